@@ -1,0 +1,99 @@
+"""Facts about the Ascend chips: memories, pipes and synchronisation resources."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+KIB = 1024
+
+
+class Arch(StrEnum):
+    A3 = "a3"  # A2 and A3 have one instruction set
+    A5 = "a5"
+
+    @property
+    def label(self) -> str:
+        return "A5" if self is Arch.A5 else "A2/A3"
+
+
+ARCH_NAMES = {"a2": Arch.A3, "a3": Arch.A3, "a2a3": Arch.A3, "a5": Arch.A5}
+
+
+class Space(StrEnum):
+    """A memory, by the name that tiles give it."""
+
+    ZERO = "zero"
+    GM = "gm"
+    MAT = "mat"
+    LEFT = "left"
+    RIGHT = "right"
+    ACC = "acc"
+    VEC = "vec"
+    BIAS = "bias"
+    SCALING = "scaling"
+
+    @property
+    def hardware_name(self) -> str:
+        """The name that pointers give it."""
+        return _HARDWARE_NAMES.get(self, self.value)
+
+
+_HARDWARE_NAMES = {
+    Space.MAT: "l1",
+    Space.LEFT: "l0a",
+    Space.RIGHT: "l0b",
+    Space.ACC: "l0c",
+    Space.VEC: "ub",
+    Space.BIAS: "bt",
+    Space.SCALING: "fb",
+}
+ON_CHIP_SPACES = tuple(_HARDWARE_NAMES)
+
+
+class Memory(NamedTuple):
+    """Capacity and address alignment, in bytes."""
+
+    size: int
+    alignment: int
+
+
+_SHARED_MEMORIES = {
+    Space.MAT: Memory(512 * KIB, 32),
+    Space.LEFT: Memory(64 * KIB, 512),
+    Space.RIGHT: Memory(64 * KIB, 512),
+    Space.BIAS: Memory(64 * KIB, 32),
+}
+MEMORIES = {
+    Arch.A3: _SHARED_MEMORIES
+    | {
+        Space.VEC: Memory(192 * KIB, 32),
+        Space.ACC: Memory(128 * KIB, 512),
+        Space.SCALING: Memory(192 * KIB, 32),
+    },
+    Arch.A5: _SHARED_MEMORIES
+    | {
+        Space.VEC: Memory(248 * KIB, 32),
+        Space.ACC: Memory(256 * KIB, 512),
+        Space.SCALING: Memory(248 * KIB, 32),
+    },
+}
+
+
+class Pipe(StrEnum):
+    """An execution unit. Each runs its own queue, in order, and unordered against the others."""
+
+    S = "PIPE_S"
+    V = "PIPE_V"
+    M = "PIPE_M"
+    MTE1 = "PIPE_MTE1"
+    MTE2 = "PIPE_MTE2"
+    MTE3 = "PIPE_MTE3"
+    FIX = "PIPE_FIX"
+    ALL = "PIPE_ALL"
+
+
+EVENT_IDS = 8  # for each ordered pair of pipes
+BLOCK_BYTES = 32  # the unit of on-chip addressing and of DMA
+REGISTER_BYTES = 256
+FRACTAL_ROWS = 16
+FRACTAL_BYTES = (32, 512, 1024)  # scale factors, matrix operands, accumulators
+MULTI_BUFFER_SLOTS = range(2, 17)

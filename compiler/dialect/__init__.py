@@ -1,0 +1,1 @@
+"""What the language has: types, attributes, and each op, declared once."""

@@ -1,0 +1,105 @@
+"""Access to an op's parts by their declared names, shared by checked statements and the IR."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from typing import Any, Generic, Protocol, TypeVar
+
+from compiler.chip import Arch, Pipe
+from compiler.dialect.kinds import Effect, Kind
+from compiler.dialect.spec import OpSpec
+from compiler.dialect.types import Scalar, TileType, element_of
+
+
+class Typed(Protocol):
+    @property
+    def type(self) -> Any: ...
+
+
+V = TypeVar("V", bound=Typed)
+# For each operand or result name: whether it is a result, and its slice of those.
+Layout = Mapping[str, tuple[bool, int, int]]
+
+
+def share_out(kinds: Mapping[str, Kind], count: int) -> tuple[int, ...] | None:
+    """How many of `count` values each name gets, earlier names first; None if they do not fit."""
+    spare = count - sum(kind.least for kind in kinds.values())
+    if spare < 0:
+        return None
+    sizes = []
+    for kind in kinds.values():
+        extra = spare if kind.most is None else min(spare, kind.most - kind.least)
+        sizes.append(kind.least + extra)
+        spare -= extra
+    return None if spare else tuple(sizes)
+
+
+@cache
+def layout_of(spec: OpSpec, operand_sizes: tuple[int, ...], result_count: int) -> Layout:
+    layout = {}
+    result_sizes = share_out(spec.results, result_count) or (0,) * len(spec.results)
+    for is_result, names, sizes in (
+        (False, spec.operands, operand_sizes),
+        (True, spec.results, result_sizes),
+    ):
+        start = 0
+        for name, size in zip(names, sizes, strict=True):
+            layout[name] = (is_result, start, start + size)
+            start += size
+    return layout
+
+
+class Fields(Generic[V]):
+    """`op["dst"]`, `op.get("tmp")`, `op.all("sizes")`, `op.attr("pipe")`."""
+
+    __slots__ = ()
+    spec: OpSpec
+    layout: Layout
+    attributes: Any  # by name: both the declared ones and any others
+
+    def _values(self, results: bool) -> Sequence[V]:
+        raise NotImplementedError
+
+    def all(self, name: str) -> Sequence[V]:
+        """The operands or results of that name; none if the op has no such name."""
+        is_result, start, end = self.layout.get(name, (False, 0, 0))
+        return self._values(is_result)[start:end]
+
+    def get(self, name: str) -> V | None:
+        is_result, start, end = self.layout.get(name, (False, 0, 0))
+        return self._values(is_result)[start] if start < end else None
+
+    def __getitem__(self, name: str) -> V:
+        value = self.get(name)
+        if value is None:
+            raise KeyError(f"{self.spec.name} has no {name}")
+        return value
+
+    def has(self, name: str) -> bool:
+        """Whether an operand, result or attribute of that name is there."""
+        return self.get(name) is not None or name in self.attributes
+
+    def attr(self, name: str) -> Any:
+        """An attribute's plain Python value, else its declared default, else None."""
+        found = self.attributes.get(name)
+        if found is None and name in self.spec.attributes:
+            found = self.spec.attributes[name].default
+        return None if found is None else found.plain
+
+    def tile(self, name: str) -> TileType:
+        found = self[name].type
+        assert isinstance(found, TileType), f"{name} of {self.spec.name} is no tile"
+        return found
+
+    def element(self, name: str) -> Scalar:
+        return element_of(self[name].type)
+
+    def pipe(self, arch: Arch) -> Pipe | None:
+        declared = self.spec.pipe
+        return declared(self, arch) if callable(declared) else declared
+
+    def effects(self) -> Iterator[tuple[str, V, Effect]]:
+        """Each operand whose memory the op touches, with its name and what is done to it."""
+        for name, kind in self.spec.operands.items():
+            if kind.effect:
+                for value in self.all(name):
+                    yield name, value, kind.effect

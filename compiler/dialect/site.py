@@ -1,0 +1,185 @@
+"""What a rule sees of an op, and what it answers.
+
+A `Site` holds an op with everything that flows into it and all that encloses it, and nothing else.
+Equal inputs give the same `Site` object, so its verdict is reused while the user types.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from compiler.chip import Arch
+from compiler.dialect.fields import Fields, Layout
+from compiler.dialect.spec import OpSpec
+from compiler.dialect.types import Attr, Type
+
+
+class UnknownError(Exception):
+    """A rule looked into a broken statement. The rule is dropped: the break is reported already."""
+
+
+class Fact:
+    """A value, as far as the text before its use tells."""
+
+    __slots__ = ("_producer", "broken", "index", "name", "type")
+
+    def __init__(
+        self,
+        name: str,
+        type: Type,
+        producer: "Site | None" = None,
+        index: int = 0,
+        broken: bool = False,
+    ) -> None:
+        self.name = name
+        self.type: Any = type  # rules run after the kinds are checked, so they know its class
+        self.index = index  # among the producer's results, or the block's arguments
+        self.broken = broken
+        self._producer = producer
+
+    def __str__(self) -> str:
+        return f"`{self.name}`" if self.name else "the result"
+
+    @property
+    def producer(self) -> "Site | None":
+        """The op that defines it; None for an argument of a function or block."""
+        if self.broken:
+            raise UnknownError
+        return self._producer
+
+    def made_by(self, *names: str) -> "Site | None":
+        producer = self.producer
+        return producer if producer and producer.spec.name in names else None
+
+    @property
+    def constant(self) -> int | None:
+        """Its value, if it comes straight from an integer `arith.constant`."""
+        producer = self.made_by("arith.constant")
+        value = producer.attr("value") if producer else None
+        return value if isinstance(value, int) else None
+
+    @property
+    def folded(self) -> int | None:
+        """As `constant`, but also through integer casts."""
+        fact = self
+        while cast := fact.made_by(
+            "arith.index_cast", "arith.extsi", "arith.extui", "arith.trunci"
+        ):
+            fact = cast.operands[0]
+        return fact.constant
+
+
+class Context:
+    """An op whose region holds the one being checked: its name and attributes."""
+
+    __slots__ = ("arch", "attributes", "name", "outer")
+
+    def __init__(
+        self, arch: Arch, name: str, attributes: Mapping[str, Attr], outer: "Context | None"
+    ) -> None:
+        self.arch = arch
+        self.name = name
+        self.attributes = attributes
+        self.outer = outer
+
+    def chain(self) -> Iterator["Context"]:
+        """This one, and then outwards."""
+        context: Context | None = self
+        while context:
+            yield context
+            context = context.outer
+
+    def inside(self, *names: str) -> "Context | None":
+        """The nearest enclosing op with one of these names."""
+        return next((context for context in self.chain() if context.name in names), None)
+
+    def attr(self, name: str) -> Any:
+        found = self.attributes.get(name)
+        return None if found is None else found.plain
+
+    def inherited(self, name: str) -> Any:
+        """The attribute of the nearest enclosing op that has it."""
+        return next((c.attr(name) for c in self.chain() if name in c.attributes), None)
+
+
+class Site(Fields[Fact]):
+    __slots__ = ("attributes", "context", "faults", "layout", "operands", "results", "spec")
+
+    def __init__(
+        self,
+        spec: OpSpec,
+        layout: Layout,
+        operands: Sequence[Fact],
+        attributes: Mapping[str, Attr],
+        context: Context,
+    ) -> None:
+        self.spec = spec
+        self.layout = layout
+        self.operands = operands
+        self.attributes = attributes
+        self.context = context
+        self.results: Sequence[Fact] = ()
+        self.faults: Sequence[Fault] = ()
+
+    def _values(self, results: bool) -> Sequence[Fact]:
+        return self.results if results else self.operands
+
+    @property
+    def name(self) -> str:
+        return self.spec.name
+
+    @property
+    def arch(self) -> Arch:
+        return self.context.arch
+
+
+class Body(Protocol):
+    """A block."""
+
+    @property
+    def argument_types(self) -> Sequence[Type]: ...
+    @property
+    def ops(self) -> Sequence["Place"]: ...
+
+
+class Place(Protocol):
+    """An op where it stands: with its regions, its neighbours and its users.
+
+    Place rules run again at each edit of their function, so prefer a plain rule.
+    """
+
+    @property
+    def op(self) -> Site: ...
+    @property
+    def parent(self) -> "Place | None": ...
+    @property
+    def block(self) -> Body: ...
+    @property
+    def regions(self) -> Sequence[Sequence[Body]]: ...
+    @property
+    def successors(self) -> Sequence[Body]: ...
+    def walk(self) -> Iterator["Place"]:
+        """Every op in its regions, in order, at any depth."""
+
+    def users(self, result: str) -> Sequence["Place"]: ...
+    def lookup(self, symbol: str) -> "Place | None":
+        """The function of that name in the nearest module."""
+
+    def modules(self) -> Iterator["Place"]:
+        """The modules around it, nearest first."""
+
+
+class Fault(NamedTuple):
+    """A broken rule. The message says what was found, and what would be accepted."""
+
+    code: str
+    message: str
+    at: str | None = None  # the operand, result or attribute to underline; else the op's name
+    index: int = 0  # which of a variadic operand
+    instead: str | None = None  # evident new text for the attribute, or the result's type
+    place: Place | None = None  # for a place rule: the op at fault, if it is another
+    see: tuple[Place, str] | None = None  # for a place rule: another op to point to, and why
+
+
+Faults = Iterator[Fault]
+Rule = Callable[[Site], Iterable[Fault]]
+PlaceRule = Callable[[Place], Iterable[Fault]]

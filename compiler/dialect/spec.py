@@ -1,0 +1,172 @@
+"""The declaration of an op, which the parser, printer, verifier, editor and passes all read.
+
+`syntax` is the text after the op's name. Literal text stands for itself, and is printed with the
+spaces that it has here. The rest:
+
+    $x            the operand(s), attribute, region or successor x
+    $x:a/b        an attribute in spelling a (printed) or b; its full spelling is always read.
+                  Enums: `angled` <v>, `bare` v, `string` "v", `full`. Integers: `bare`, `full`
+    !x            the type(s) of the operand(s) or result(s) x
+    !x=y=z        one type for all of x, y and z
+    !*            the types of the operands written since the last `!*`
+    {attrs}       the attributes that stand nowhere else, if there are any
+    @x  @x=v      no text: the flag x is set; the attribute x has the value v
+    ~name         a directive written in Python, in `compiler.syntax.directives`
+    [? a | b ?]   at most one of these; the first that has something to show is printed
+    [= a | b =]   exactly one of these
+    [& a | b &]   each of these at most once, in any order
+    [* a *]       repeated; each round takes one value for each variadic operand in it
+
+A group that matched is not tried again in another way. Where that is not enough, give several
+forms: the first whose text and written types fit is read, and the first that can show all of an
+op's operands is printed. An op with no form is written in generic form only.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import Flag, auto
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+
+from compiler.chip import Arch, Pipe
+from compiler.dialect.kinds import Kind
+from compiler.dialect.properties import Property
+from compiler.dialect.types import Attr, Type
+
+if TYPE_CHECKING:
+    from compiler.dialect.fields import Fields
+    from compiler.dialect.site import PlaceRule, Rule
+
+
+class Trait(Flag):
+    NONE = 0
+    PURE = auto()  # no effect but its results: may be merged, moved and deleted
+    TERMINATOR = auto()
+    ISOLATED = auto()  # its regions see no value from outside
+    NO_TERMINATOR = auto()  # its blocks end without one
+    SINGLE_BLOCK = auto()
+    SEGMENTED = auto()  # has `operandSegmentSizes` even with fewer than two variable operands
+
+
+PipeChoice = Callable[["Fields[Any]", Arch], Pipe | None]
+# The result types that are not written, from the operands' types and the attributes by name.
+ResultTypes = Callable[[Mapping[str, Sequence[Type]], Mapping[str, Attr]], Sequence[Type]]
+
+
+class Parts(TypedDict, total=False):
+    """The parts of a declaration; `OpSpec` explains them."""
+
+    operands: Mapping[str, Kind]
+    results: Mapping[str, Kind]
+    attributes: Mapping[str, Property]
+    regions: Sequence[str]
+    successors: Sequence[str]
+    syntax: str | Sequence[str]
+    infer: ResultTypes
+    pipe: Pipe | PipeChoice | None
+    traits: Trait
+    implicit_terminator: str
+    rules: Sequence["Rule"]
+    place_rules: Sequence["PlaceRule"]
+    facts: Sequence[object]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class OpSpec:
+    name: str
+    doc: str
+    family: str = ""
+    level: str = ""  # standard, tile, vpto or vmi
+    operands: Mapping[str, Kind] = field(default_factory=dict)
+    results: Mapping[str, Kind] = field(default_factory=dict)
+    attributes: Mapping[str, Property] = field(default_factory=dict)
+    regions: Sequence[str] = ()  # a last name that ends in `*` stands for any number
+    successors: Sequence[str] = ()  # likewise
+    syntax: str | Sequence[str] = ()
+    infer: ResultTypes | None = None
+    pipe: Pipe | PipeChoice | None = None
+    traits: Trait = Trait.NONE
+    implicit_terminator: str | None = None  # added to a block that ends without one
+    rules: Sequence["Rule"] = ()  # run in order, up to the first that finds a fault
+    place_rules: Sequence["PlaceRule"] = ()  # likewise, for what needs more than the op's inputs
+    facts: Sequence[object] = ()  # further declarations, which passes look up by their class
+
+    def __repr__(self) -> str:
+        return self.name
+
+    @cached_property
+    def forms(self) -> tuple[str, ...]:
+        return (self.syntax,) if isinstance(self.syntax, str) else tuple(self.syntax)
+
+    @cached_property
+    def is_segmented(self) -> bool:
+        variable = sum(kind.least != kind.most for kind in self.operands.values())
+        return variable > 1 or Trait.SEGMENTED in self.traits
+
+    # Flag tests are slow, and these are asked of every op.
+    @cached_property
+    def is_pure(self) -> bool:
+        return Trait.PURE in self.traits
+
+    @cached_property
+    def is_terminator(self) -> bool:
+        return Trait.TERMINATOR in self.traits
+
+    @cached_property
+    def is_isolated(self) -> bool:
+        return Trait.ISOLATED in self.traits
+
+    @cached_property
+    def stored_defaults(self) -> dict[str, Attr]:
+        declared = self.attributes.items()
+        return {name: p.default for name, p in declared if p.default and not p.implied}
+
+    def fact(self, cls: type[Any]) -> Any:
+        return next((fact for fact in self.facts if isinstance(fact, cls)), None)
+
+
+DECLARED: dict[str, OpSpec] = {}
+
+
+class Family:
+    """What several ops share. Rules, traits, attributes and facts add up; the rest is replaced."""
+
+    def __init__(self, shared: OpSpec) -> None:
+        self.shared = shared
+
+    def family(self, title: str | None = None, **parts: Unpack[Parts]) -> "Family":
+        """A narrower family. Its title heads its ops in the reference."""
+        return Family(self._extended(parts, family=title or self.shared.family))
+
+    def op(self, name: str, doc: str, **parts: Unpack[Parts]) -> OpSpec:
+        spec = self._extended(parts, name=self.shared.name + name, doc=doc)
+        if DECLARED.setdefault(spec.name, spec) is not spec:
+            raise ValueError(f"{spec.name} is declared twice")
+        return spec
+
+    def _extended(self, parts: Parts, **names: str) -> OpSpec:
+        shared = self.shared
+        changes: dict[str, Any] = {
+            **parts,
+            "attributes": {**shared.attributes, **parts.get("attributes", {})},
+            "traits": shared.traits | parts.get("traits", Trait.NONE),
+            "rules": (*shared.rules, *parts.get("rules", ())),
+            "place_rules": (*shared.place_rules, *parts.get("place_rules", ())),
+            "facts": (*shared.facts, *parts.get("facts", ())),
+        }
+        return replace(shared, **changes, **names)
+
+
+def _level(level: str, prefix: str) -> Family:
+    return Family(OpSpec(prefix, "", level=level))
+
+
+STANDARD_LEVEL = _level("standard", "")
+TILE_LEVEL = _level("tile", "pto.")
+VPTO_LEVEL = _level("vpto", "pto.")
+VMI_LEVEL = _level("vmi", "pto.vmi.")
+
+
+def type_of(operand: str, count: int = 1) -> ResultTypes:
+    """For `infer`: each result has this operand's type."""
+    return lambda types, _: [types[operand][0]] * count

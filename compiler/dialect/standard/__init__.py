@@ -1,0 +1,1 @@
+"""The parts of MLIR's own dialects that PTO programs use."""

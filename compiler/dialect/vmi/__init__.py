@@ -1,0 +1,1 @@
+"""VMI ops: logical vectors of any length."""

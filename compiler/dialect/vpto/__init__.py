@@ -1,0 +1,1 @@
+"""VPTO ops: pointers, vector registers, DMA, the cube unit and SIMT."""

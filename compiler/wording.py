@@ -1,0 +1,31 @@
+"""Small helpers that keep messages grammatical."""
+
+from collections.abc import Iterable
+
+
+def one_of(choices: Iterable[object], conjunction: str = "or") -> str:
+    """`a`, `a or b`, `a, b or c`."""
+    *others, last = [str(choice) for choice in choices] or ["nothing"]
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def in_bytes(size: int) -> str:
+    """`96 bytes`, or `8192 bytes (8 KiB)` where that reads better."""
+    exact = counted(size, "byte")
+    return f"{exact} ({size / 1024:g} KiB)" if size >= 1024 and size % 256 == 0 else exact
+
+
+def closest(word: str, candidates: Iterable[str]) -> str | None:
+    """The candidate that `word` most likely misspells."""
+    from difflib import get_close_matches
+
+    similar_length = [other for other in candidates if abs(len(other) - len(word)) <= 3]
+    return next(iter(get_close_matches(word, similar_length, n=1, cutoff=0.72)), None)
+
+
+def did_you_mean(guess: str | None) -> str:
+    return f"; did you mean `{guess}`?" if guess else ""
