@@ -1,0 +1,51 @@
+"""Where a vector or mask load or store reaches: the fact that the address passes read."""
+
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+from compiler.chip import BLOCK_BYTES
+from compiler.dialect.fields import Fields
+
+
+class Unit(Enum):
+    """What an offset counts."""
+
+    ELEMENT = auto()  # of the base pointer
+    BYTE = auto()
+    WORD = auto()
+    BLOCK = auto()
+    MASK = auto()  # the alignment of a mask in memory, which depends on `dist`
+
+
+_UNIT_BYTES = {Unit.BYTE: 1, Unit.WORD: 4, Unit.BLOCK: BLOCK_BYTES}
+_MASK_ALIGNMENT = {"NORM": 32, "DS": 32, "US": 16, "PK": 16}
+ANY_CONSTANT = range(-(2**63), 2**63)
+
+
+class Addressing(NamedTuple):
+    """The names of the operands and result that make up an op's address.
+
+    The plain form accesses `base + offset`. The post-update form, which has the result
+    `updated_base`, accesses `base` and returns `base + offset`.
+    """
+
+    base: str
+    offset: str | None = None
+    unit: Unit = Unit.ELEMENT
+    updated_base: str | None = None  # None: the op has no post-update form
+    only_advances: bool = False  # the plain form too accesses `base`, whatever the offset
+    immediate: range | None = None  # the offset must be a constant, out of these
+
+    def is_post_update(self, op: Fields[Any]) -> bool:
+        return self.updated_base is not None and op.has(self.updated_base)
+
+    def adds_offset(self, op: Fields[Any]) -> bool:
+        """Whether this op accesses `base + offset`, and not `base` itself."""
+        return self.offset is not None and not self.only_advances and not self.is_post_update(op)
+
+    def unit_bytes(self, op: Fields[Any]) -> int:
+        if self.unit is Unit.ELEMENT:
+            return op.element(self.base).bytes
+        return (
+            _MASK_ALIGNMENT[op.attr("dist")] if self.unit is Unit.MASK else _UNIT_BYTES[self.unit]
+        )

@@ -1,0 +1,106 @@
+"""Ops that make and combine mask registers, which say which lanes of an op are active."""
+
+from compiler.dialect.kinds import I16, I32, MASK, exactly
+from compiler.dialect.properties import choice
+from compiler.dialect.rules import describe
+from compiler.dialect.site import Fault, Faults, Rule, Site
+from compiler.dialect.types import MaskType
+from compiler.dialect.vpto.vector_rules import HALF, REGISTER_OP
+from compiler.wording import one_of
+
+GRANULARITIES = (8, 16, 32)
+PATTERN = choice(
+    "PAT_ALL PAT_ALLF PAT_H PAT_Q PAT_M3 PAT_M4 "
+    "PAT_VL1 PAT_VL2 PAT_VL3 PAT_VL4 PAT_VL8 PAT_VL16 PAT_VL32 PAT_VL64 PAT_VL128"
+)
+
+MAKE = REGISTER_OP.family("Making masks")
+COMBINE = REGISTER_OP.family("Combining masks", results={"result": MASK})
+
+
+def _declare_for_granularity(bits: int) -> None:
+    mask, lanes = exactly(MaskType(bits)), f"{bits}-bit lanes"
+    from_pattern = MAKE.family(
+        results={"result": mask},
+        attributes={"pattern": PATTERN},
+        syntax="$pattern {attrs} : !result",
+    )
+    from_pattern.op(f"pset_b{bits}", f"Marks the {lanes} that a pattern names.")
+    from_pattern.op(f"pge_b{bits}", f"Makes a tail mask for {lanes} from a pattern.")
+    MAKE.op(
+        f"plt_b{bits}",
+        f"Marks the first `scalar` {lanes}, and gives the count left for the next register.",
+        operands={"scalar": I32},
+        results={"mask": mask, "scalar_out": I32},
+        syntax="$scalar {attrs} : !* -> !mask, !scalar_out",
+    )
+    MAKE.op(
+        f"pltm_b{bits}",
+        f"Marks the {lanes} of register number `loop` that lie before element `bound`.",
+        operands={"loop": I16, "bound": I32},
+        results={"mask": mask},
+        syntax="$loop, $bound {attrs} : !* -> !mask",
+    )
+    shuffle = COMBINE.family(
+        operands={"lhs": mask, "rhs": mask},
+        results={"low": mask, "high": mask},
+        syntax="$lhs, $rhs {attrs} : !* -> !low, !high",
+    )
+    shuffle.op(f"pintlv_b{bits}", f"Interleaves the {lanes} of two masks, and gives both halves.")
+    shuffle.op(f"pdintlv_b{bits}", f"Splits two masks into their even and their odd {lanes}.")
+
+
+for _bits in GRANULARITIES:
+    _declare_for_granularity(_bits)
+
+LOGIC = COMBINE.family(
+    operands={"src0": MASK, "src1": MASK, "mask": MASK},
+    syntax="$src0, $src1, $mask {attrs} : !* -> !result",
+)
+LOGIC.op("pand", "Marks the active lanes that both masks mark.")
+LOGIC.op("por", "Marks the active lanes that either mask marks.")
+LOGIC.op("pxor", "Marks the active lanes that exactly one of two masks marks.")
+LOGIC.op("psel", "Takes `src0` in the active lanes, and `src1` in the others.")
+COMBINE.op(
+    "pnot",
+    "Marks the active lanes that `input` does not.",
+    operands={"input": MASK, "mask": MASK},
+    syntax="$input, $mask {attrs} : !* -> !result",
+)
+COMBINE.op(
+    "pbitcast",
+    "Reads a mask's bits at another granularity.",
+    operands={"input": MASK},
+    syntax="$input {attrs} : !* -> !result",
+)
+
+
+def _granularity_kept_or(steps: dict[int, int]) -> Rule:
+    def rule(op: Site) -> Faults:
+        source, result = op["input"], op["result"]
+        accepted = sorted({source.type.bits, steps.get(source.type.bits, source.type.bits)})
+        if result.type.bits not in accepted:
+            message = (
+                f"{result} is {result.type}, but from {describe('input', source)}, which is "
+                f"{source.type}, `{op.name}` makes {one_of(map(MaskType, accepted))}"
+            )
+            yield Fault("mask-granularity", message, "result")
+
+    return rule
+
+
+RESIZE = COMBINE.family(
+    operands={"input": MASK},
+    attributes={"part": HALF},
+    syntax="$input, $part {attrs} : !* -> !result",
+)
+RESIZE.op(
+    "ppack",
+    "Packs every second bit of a mask into one half of the result, and clears the other half.",
+    rules=[_granularity_kept_or({32: 16, 16: 8})],
+)
+RESIZE.op(
+    "punpack",
+    "Spreads one half of a mask over every second bit of the result.",
+    rules=[_granularity_kept_or({8: 16, 16: 32})],
+)

@@ -1,0 +1,109 @@
+"""Kinds and rules that the ops on vector and mask registers share."""
+
+from collections.abc import Callable
+from string import digits
+
+from compiler.chip import REGISTER_BYTES, Pipe
+from compiler.dialect.kinds import MASK, REGISTER
+from compiler.dialect.properties import choice
+from compiler.dialect.rules import agree, describe, require
+from compiler.dialect.site import Fault, Faults, Rule, Site
+from compiler.dialect.spec import VPTO_LEVEL, Trait
+from compiler.dialect.types import MaskType, RegisterType, Scalar, element_of, scalar
+
+VECTOR_UNIT = VPTO_LEVEL.family(pipe=Pipe.V)
+# An op that only computes registers from registers.
+REGISTER_OP = VECTOR_UNIT.family(results={"result": REGISTER}, traits=Trait.PURE)
+ONE_REGISTER = REGISTER_OP.family(
+    operands={"input": REGISTER, "mask": MASK},
+    syntax="$input, $mask {attrs} : !* -> !result",
+)
+
+HALF = choice("LOWER HIGHER")
+SCOPES = ("pto.vecscope", "pto.strict_vecscope")
+
+
+def elements_where(names: str, wanted: str, holds: Callable[[Scalar], bool]) -> Rule:
+    """For a set of element types that is easier described than listed."""
+    return require(names, "element-type", wanted, lambda type: holds(element_of(type)))
+
+
+def integer_elements(names: str) -> Rule:
+    return elements_where(names, "integer elements", lambda element: element.is_integer)
+
+
+def full_precision(names: str) -> Rule:
+    return elements_where(
+        names,
+        "integers or floats of 16 bits or more; convert it with `pto.vcvt`",
+        lambda element: not element.is_low_precision,
+    )
+
+
+def same_lanes(names: str) -> Rule:
+    return agree(names, "lane-count", "lane count", lambda register: register.lanes)
+
+
+def mask_of(bits: int | Callable[[Site], int | None], name: str = "mask") -> Rule:
+    """A mask has this granularity. A function answers None where any will do."""
+
+    def rule(op: Site) -> Faults:
+        wanted = bits(op) if callable(bits) else bits
+        if wanted and op[name].type.bits != wanted:
+            message = f"{describe(name, op[name])} is {op[name].type}, but `{op.name}` needs"
+            yield Fault("mask-granularity", f"{message} {MaskType(wanted)} here", name)
+
+    return rule
+
+
+def mask_fits(register: str) -> Rule:
+    """The mask has one lane for each lane of the register."""
+    return mask_of(lambda op: op.element(register).bits)
+
+
+def scalar_fits(name: str, register: str) -> Rule:
+    """A scalar has the register's element type; a signless integer stands for either sign."""
+
+    def rule(op: Site) -> Faults:
+        element, value = op.element(register), op[name]
+        signless = scalar(f"i{element.bits}") if element.is_integer else element
+        if value.type not in (element, signless):
+            wanted = element if element == signless else f"{element} or {signless}"
+            message = (
+                f"{describe(name, value)} is {value.type}, but must be {wanted}, "
+                f"since {describe(register, op[register])} holds {element}"
+            )
+            yield Fault("element-type", message, name)
+
+    return rule
+
+
+def result_element(wanted: Callable[[Site], Scalar], reason: str) -> Rule:
+    """The result holds what follows from the operands: "... but must hold WANTED REASON"."""
+
+    def rule(op: Site) -> Faults:
+        if (found := op.element("result")) != (element := wanted(op)):
+            message = f"{op['result']} holds {found}, but must hold {element} {reason}"
+            yield Fault("element-type", message, "result", instead=str(register_of(element)))
+
+    return rule
+
+
+def register_of(element: Scalar) -> RegisterType:
+    return RegisterType(REGISTER_BYTES * 8 // element.bits, element)
+
+
+def resized(integer: Scalar, bits: int) -> Scalar:
+    """The integer type of the same signedness with another width."""
+    return scalar(f"{integer.spelling.rstrip(digits)}{bits}")
+
+
+def inside_vector_scope(op: Site) -> Faults:
+    if not op.context.inside(*SCOPES):
+        yield Fault("misplaced-op", f"`{op.name}` must stand inside a `pto.vecscope`")
+
+
+def outside_vector_scope(op: Site) -> Faults:
+    if scope := op.context.inside(*SCOPES):
+        message = f"`{op.name}` works on memory, not on registers, and must stand outside"
+        yield Fault("misplaced-op", f"{message} `{scope.name}`")
