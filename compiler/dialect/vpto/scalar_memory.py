@@ -1,0 +1,180 @@
+"""Loads, stores and atomic updates of single elements."""
+
+from compiler.chip import Pipe, Space
+from compiler.dialect import types
+from compiler.dialect.enums import L1CACHE, LD_L2CACHE, SIGNEDNESS, ST_L2CACHE
+from compiler.dialect.kinds import ANY, BUFFER, INDEX, POINTER, Kind, exactly
+from compiler.dialect.properties import enum
+from compiler.dialect.rules import (
+    Elements,
+    describe,
+    element_types,
+    forbids,
+    in_space,
+    require,
+    same_type,
+    when,
+)
+from compiler.dialect.site import Fault, Faults, Place, Site
+from compiler.dialect.spec import VPTO_LEVEL
+from compiler.dialect.types import BF16, F16, F32, PointerType, Type, VectorType
+from compiler.dialect.vpto.simt import (
+    NO_SIGNEDNESS_ON_FLOATS,
+    SIGNEDNESS_CLAUSE,
+    inside_simt,
+    pair_of,
+    runs_per_thread,
+)
+
+_KERNEL_MARKS = ("pto.kernel", "pto.entry", "pto.aicore", "hacc.entry")
+# By number of lanes, what one access to global memory can move; None is a plain scalar.
+_GLOBAL_ELEMENTS: dict[types.Shape | None, Elements] = {
+    None: Elements("int8 int16 int32 int64 f16 bf16 f32 f64 fp8 hif8 !pto.hif8x2"),
+    (2,): Elements("int8 int16 int32 f16 bf16 f32 fp8"),
+    (4,): Elements("fp8"),
+    (8,): Elements("fp8"),
+}
+
+
+def _fits_one_access(type: Type) -> bool:
+    shape, element = (type.shape, type.element) if isinstance(type, VectorType) else (None, type)
+    return shape in _GLOBAL_ELEMENTS and element in _GLOBAL_ELEMENTS[shape].types
+
+
+def _value_is_element(op: Site) -> Faults:
+    value, pointer = op["value"], op["ptr"]
+    if value.type != (element := pointer.type.element):
+        message = f"{describe('value', value)} is {value.type}, but {pointer} points to {element}"
+        yield Fault("element-type", message, "value", instead=str(element))
+
+
+def _in_scalar_code_of_kernel(op: Site) -> Faults:
+    function = op.context.inside("func.func")
+    if runs_per_thread(op):
+        message = f"`{op.name}` cannot run in SIMT code, which has `pto.ldg` and `pto.stg`"
+        yield Fault("misplaced-op", message)
+    elif function is None or function.attributes.keys().isdisjoint(_KERNEL_MARKS):
+        yield Fault("misplaced-op", f"`{op.name}` belongs in a function marked `pto.kernel`")
+
+
+def _load(clauses: str = "") -> str:
+    return f"$ptr[$offset]{clauses} {{attrs}} : !ptr -> !value"
+
+
+def _store(clauses: str = "") -> str:
+    return f"$value, $ptr[$offset]{clauses} {{attrs}} : !ptr, !value"
+
+
+ACCESS = VPTO_LEVEL.family("Scalar memory access", rules=[_value_is_element])
+ACCESS.op(
+    "load",
+    "Reads the element that is `offset` elements after `ptr`.",
+    operands={"ptr": BUFFER.read, "offset": INDEX},
+    results={"value": ANY},
+    syntax=_load(),
+    pipe=Pipe.S,
+)
+ACCESS.op(
+    "store",
+    "Writes the element that is `offset` elements after `ptr`.",
+    operands={"ptr": BUFFER.write, "offset": INDEX, "value": ANY},
+    syntax=_store(),
+    pipe=Pipe.S,
+)
+
+_UNCACHED = exactly(types.I8, types.I16, types.I32, types.I64)
+UNCACHED = ACCESS.family(
+    pipe=Pipe.S,
+    rules=[
+        forbids("l1cache", "since it bypasses the cache"),
+        forbids("l2cache", "since it bypasses the cache"),
+        in_space("ptr", Space.GM),
+        _in_scalar_code_of_kernel,
+    ],
+)
+UNCACHED.op(
+    "ld_dev",
+    "Reads an integer from global memory, bypassing the scalar unit's data cache.",
+    operands={"ptr": POINTER.read, "offset": INDEX},
+    results={"value": _UNCACHED},
+    syntax=_load(),
+)
+UNCACHED.op(
+    "st_dev",
+    "Writes an integer to global memory, bypassing the scalar unit's data cache.",
+    operands={"value": _UNCACHED, "ptr": POINTER.write, "offset": INDEX},
+    syntax=_store(),
+)
+
+_GLOBAL = Kind("a number, a pair of numbers of up to 32 bits, or 4 or 8 fp8", _fits_one_access)
+_L1_POLICY, _L2_POLICY = "[?  l1cache($l1cache:bare) ?]", "[?  l2cache($l2cache:bare) ?]"
+_STORE_POLICY = {"l2cache": enum(ST_L2CACHE).defaults_to("nmfv")}
+PER_THREAD = ACCESS.family(
+    attributes={"l1cache": enum(L1CACHE).defaults_to("cache")},
+    pipe=Pipe.V,
+    rules=[in_space("ptr", Space.GM), inside_simt],
+)
+PER_THREAD.op(
+    "ldg",
+    "Reads an element of global memory from a SIMT thread, under the given cache policies.",
+    operands={"ptr": POINTER.read, "offset": INDEX},
+    results={"value": _GLOBAL},
+    attributes={"l2cache": enum(LD_L2CACHE).defaults_to("nmfv")},
+    syntax=_load(_L1_POLICY + _L2_POLICY),
+)
+PER_THREAD.op(
+    "stg",
+    "Writes an element of global memory from a SIMT thread, under the given cache policies.",
+    operands={"ptr": POINTER.write, "offset": INDEX, "value": _GLOBAL},
+    attributes=_STORE_POLICY,
+    syntax=_store(_L1_POLICY + _L2_POLICY),
+)
+
+
+def _is_packed(op: Site) -> bool:
+    return isinstance(op["value"].type, VectorType)
+
+
+def _packed_result_is_unused(place: Place) -> Faults:
+    if _is_packed(place.op) and (users := place.users("old")):
+        message = "an atomic update of a packed pair gives no old value; leave its result unused"
+        yield Fault("operand-type", message, "old", see=(users[0], "it is used here"))
+
+
+_UPDATED = exactly(types.I32, types.I64, F16, BF16, F32, pair_of(F16), pair_of(BF16))
+_ATOMIC_TAIL = f"{_L2_POLICY}{SIGNEDNESS_CLAUSE} {{attrs}} : !ptr, "
+ATOMIC = ACCESS.family(
+    "Atomics",
+    operands={"ptr": POINTER.update, "value": _UPDATED},
+    results={"old": _UPDATED},
+    attributes={**_STORE_POLICY, "signedness": enum(SIGNEDNESS).optional},
+    syntax=f"$ptr, $value{_ATOMIC_TAIL}!value -> !old",
+    rules=[
+        same_type("value compare old"),
+        in_space("ptr", Space.GM, Space.VEC),
+        require(
+            "ptr",
+            "memory-space",
+            "global memory to update an i64",
+            lambda type: type != PointerType(types.I64, Space.VEC),
+        ),
+        NO_SIGNEDNESS_ON_FLOATS,
+        when(_is_packed, inside_simt),
+    ],
+    place_rules=[_packed_result_is_unused],
+)
+ATOMIC.op("atomic_exch", "Replaces an element atomically, and gives its old value.")
+ATOMIC.op("atomic_add", "Adds to an element atomically, and gives its old value.")
+ATOMIC.op("atomic_sub", "Subtracts from an element atomically, and gives its old value.")
+ATOMIC.op("atomic_max", "Raises an element to at least `value` atomically; gives its old value.")
+ATOMIC.op("atomic_min", "Lowers an element to at most `value` atomically; gives its old value.")
+ATOMIC.op(
+    "atomic_cas",
+    "Replaces an element atomically if it equals `compare`, and gives its old value.",
+    operands={"ptr": POINTER.update, "compare": _UPDATED, "value": _UPDATED},
+    syntax=f"$ptr, $compare, $value{_ATOMIC_TAIL}!value=compare -> !old",
+)
+BITWISE = ATOMIC.family(rules=[element_types("value", "i32 i64")])
+BITWISE.op("atomic_and", "Clears the bits that `value` lacks atomically, and gives the old value.")
+BITWISE.op("atomic_or", "Sets the bits of `value` atomically, and gives the old value.")
+BITWISE.op("atomic_xor", "Flips the bits of `value` atomically, and gives the old value.")
