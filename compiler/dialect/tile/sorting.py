@@ -1,0 +1,183 @@
+"""Sorting, merging of sorted runs, and the histogram behind radix selection."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from compiler.dialect.attributes import TRUE
+from compiler.dialect.fields import Fields
+from compiler.dialect.kinds import INTEGER, TILE, Kind
+from compiler.dialect.properties import BOOL, INT32
+from compiler.dialect.rules import (
+    A5_ONLY,
+    attribute_in,
+    constant_in,
+    element_types,
+    given,
+    needs,
+    on_a3,
+    same_element,
+    when,
+)
+from compiler.dialect.site import Fault, Faults, Site
+from compiler.dialect.spec import Trait
+from compiler.dialect.tile.rules import (
+    COLS,
+    ROWS,
+    VALID_COLS,
+    VALID_ROWS,
+    all_of,
+    blayout_is,
+    in_vec,
+    nd_vec,
+    ordinary,
+    row_major_vec,
+    scratch_bytes,
+    two_dimensional,
+    unboxed,
+)
+from compiler.dialect.tile.vector_unit import FLOATS, TILE_LIKE, TMP, VECTOR_OP, ins_outs
+from compiler.dialect.types import COL_MAJOR, Dim, VectorType, element_of
+
+_SORTING = VECTOR_OP.family("Sorting")
+
+_SORTING.family(**ins_outs(src=TILE.read, idx=TILE.read, tmp=TMP)).op(
+    "tsort32",
+    "Sorts each run of 32 elements, largest first, into pairs of a value and its entry in `idx`.",
+    traits=Trait.SEGMENTED,
+    rules=[
+        ordinary("src idx tmp dst"),
+        row_major_vec("src idx tmp dst"),
+        same_element("src dst"),
+        element_types("src", FLOATS),
+        element_types("idx", "int32"),
+        on_a3(scratch_bytes(lambda op: op.tile("src").bytes)),
+    ],
+)
+
+_FOUR_COUNTS = Kind(
+    "vector<4xi16>",
+    lambda type: (
+        isinstance(type, VectorType)
+        and type.shape == (4,)
+        and element_of(type).is_integer
+        and element_of(type).bits == 16
+    ),
+)
+
+
+def _source_count(op: Site) -> Faults:
+    count = len(op.all("srcs"))
+    if count not in ((1,) if op.has("block_len") else (2, 3, 4)):
+        message = f"`{op.name}` merges one source with a block length, or 2 to 4 without; found"
+        yield Fault("operand-count", f"{message} {count}")
+
+
+def _merged_cols(op: Site) -> Dim:
+    widths = [COLS.of(source.type) for source in op.all("srcs")]
+    return None if None in widths else sum(filter(None, widths))
+
+
+_SORTING.op(
+    "tmrgsort",
+    "Merges sorted runs of value and index pairs: every four runs of `block_len` elements in one "
+    "tile, or two to four whole tiles, of which `excuted` counts the pairs taken.",
+    operands={
+        "srcs": TILE_LIKE.read.variadic,
+        "block_len": INTEGER.optional,
+        "dsts": TILE_LIKE.write,
+        "tmp": TILE_LIKE.scratch.optional,
+        "excuted": _FOUR_COUNTS.write.optional,
+    },
+    attributes={"exhausted": BOOL.defaults_to(False)},
+    syntax=[
+        "ins($srcs, $block_len : !*) outs($dsts : !*) {attrs}",
+        "ins($srcs, $tmp [?{exhausted = $exhausted}?] : !*) outs($dsts, $excuted : !*) {attrs}",
+        "ins($srcs no_tmp [?{exhausted = $exhausted}?] : !*) outs($dsts, $excuted : !*) {attrs}",
+    ],
+    rules=[
+        _source_count,
+        same_element("srcs tmp dsts"),
+        two_dimensional("srcs tmp dsts"),
+        ROWS.among("srcs tmp dsts", 1),
+        given(
+            "block_len",
+            element_types("srcs", FLOATS),
+            COLS.same("srcs dsts"),
+            constant_in("block_len", range(64, 2**63, 64)),
+        ),
+        when(
+            lambda op: not op.has("block_len"),
+            needs("excuted", "to merge several tiles"),
+            COLS.at_least("tmp", lambda op: COLS.of(op["dsts"].type), "as many as the result"),
+            COLS.at_least("tmp", _merged_cols, "as many as all sources together"),
+        ),
+    ],
+)
+
+_BINS = 256
+
+
+def histogram_byte(op: Fields[Any]) -> int:
+    """The byte that `thistogram` counts. `isMSB` is the older way to choose byte 1 or 0."""
+    older = op.attributes.get("isMSB")
+    return int(older == TRUE) if older and BOOL.accepts(older) else int(op.attr("byte"))
+
+
+def _byte_chosen_once(op: Site) -> Faults:
+    if op.has("byte") and op.attr("byte") != histogram_byte(op):
+        message = f"`byte` is {op.attr('byte')}, but `isMSB` means {histogram_byte(op)}; keep one"
+        yield Fault("attribute-value", message, "byte")
+
+
+_ONE_FILTER_PER_ROW = all_of(
+    attribute_in("byte", (0, 1)),
+    blayout_is("idx", COL_MAJOR),
+    unboxed("idx"),
+    ROWS.same("src idx"),
+    VALID_ROWS.same("src idx"),
+    COLS.among("idx", 1),
+    VALID_COLS.among("idx", 0, 1),
+)
+
+
+def _filter_shape(op: Site) -> Iterable[Fault]:
+    """`idx` holds the higher bytes that an element must have to be counted."""
+    if op.element("src").bits == 16:
+        return _ONE_FILTER_PER_ROW(op)
+    if not (higher_bytes := 3 - histogram_byte(op)):
+        return ()
+    one_row_per_byte = all_of(
+        nd_vec("idx"),
+        COLS.same("src idx"),
+        VALID_COLS.same("src idx"),
+        ROWS.among("idx", higher_bytes),
+        VALID_ROWS.among("idx", 0, higher_bytes),
+    )
+    return one_row_per_byte(op)
+
+
+_SORTING.family(**ins_outs(src=TILE.read, idx=TILE.read)).op(
+    "thistogram",
+    "Counts, for each row, the elements whose chosen byte is at most 0, 1, ... 255. Only elements "
+    "whose higher bytes match `idx` count.",
+    attributes={"byte": INT32.defaults_to(1, implied=True)},
+    rules=[
+        A5_ONLY,
+        _byte_chosen_once,
+        attribute_in("byte", range(4)),
+        ordinary("src idx dst"),
+        nd_vec("src dst"),
+        in_vec("idx"),
+        element_types("src", "int16 int32"),
+        element_types("idx", "int8"),
+        element_types("dst", "int32"),
+        ROWS.same("src dst"),
+        VALID_ROWS.same("src dst"),
+        _filter_shape,
+        COLS.at_least("dst", _BINS, "one for each bin"),
+        when(
+            lambda op: op.tile("dst").valid[1],
+            VALID_COLS.at_least("dst", _BINS, "one for each bin"),
+        ),
+    ],
+)

@@ -1,0 +1,71 @@
+"""What the declarations of the vector unit's tile ops are built from."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, TypedDict
+
+from compiler.chip import Arch, Pipe
+from compiler.dialect.enums import PRECISION
+from compiler.dialect.kinds import FLOAT, PARTITION_VIEW, SIGNLESS, TENSOR, TILE, Kind
+from compiler.dialect.properties import Property, enum
+from compiler.dialect.site import Site
+from compiler.dialect.spec import TILE_LEVEL, Trait
+
+VECTOR_OP = TILE_LEVEL.family(pipe=Pipe.V)
+
+SCALAR = SIGNLESS | FLOAT
+TILE_LIKE = TILE | PARTITION_VIEW | TENSOR
+TMP = TILE.scratch.optional
+
+# Sets of element types
+FLOATS = "f16 f32"
+INTEGERS = "int8 int16 int32"
+WIDE_NUMBERS = "f16 f32 int16 int32"
+NUMBERS_BUT_BF16 = "f16 f32 int8 int16 int32"
+NUMBERS = "f16 bf16 f32 int8 int16 int32"
+
+
+class IdleScratch(NamedTuple):
+    """A fact: on this arch the op accepts `tmp` and never touches it."""
+
+    arch: Arch
+
+
+TMP_IDLE_ON_A5 = IdleScratch(Arch.A5)
+
+
+class Signature(TypedDict):
+    operands: Mapping[str, Kind]
+    syntax: str | Sequence[str]
+
+
+class SignatureWithTmp(Signature):
+    traits: Trait
+    facts: Sequence[object]
+
+
+def ins_outs(**inputs: Kind) -> Signature:
+    """The operands and syntax of an op that reads `inputs` and writes the tile `dst`."""
+    return {"operands": {**inputs, "dst": TILE.write}, "syntax": ins_outs_syntax(*inputs)}
+
+
+def ins_outs_syntax(*inputs: str) -> str:
+    written = ", ".join(f"${name}" for name in inputs).replace(", $tmp", "[?, $tmp?]")
+    return f"ins({written} : !*) outs($dst : !*) {{attrs}}"
+
+
+def ins_tmp_outs(**inputs: Kind) -> SignatureWithTmp:
+    """As `ins_outs`, with an optional last input `tmp` that only A2/A3 works in."""
+    return {**ins_outs(**inputs, tmp=TMP), "traits": Trait.SEGMENTED, "facts": [TMP_IDLE_ON_A5]}
+
+
+def precision(function: str) -> dict[str, Property]:
+    return {"precisionType": enum(PRECISION[function]).defaults_to("default")}
+
+
+def is_high_precision(op: Site) -> bool:
+    return bool(op.attr("precisionType") == "high_precision")
+
+
+def targets_a3_itself(op: Site) -> bool:
+    """Whether the module names A3, which refuses some aliasing that A2 allows."""
+    return str(op.context.inherited("pto.target_arch")).lower() == "a3"
