@@ -92,6 +92,8 @@ class Pipe(StrEnum):
 
 
 EVENT_IDS = 8  # for each ordered pair of pipes
+BUFFER_IDS = 32  # the locks of `pto.get_buf`
+CROSS_CORE_FLAGS = 16
 BLOCK_BYTES = 32  # the unit of on-chip addressing and of DMA
 REGISTER_BYTES = 256
 FRACTAL_ROWS = 16

@@ -98,11 +98,16 @@ class Scalar(Type):
 
 
 _FLOAT_BITS = {
-    **{"f16": 16, "bf16": 16, "tf32": 32, "f32": 32, "f64": 64},
+    "f16": 16,
+    "bf16": 16,
+    "tf32": 32,
+    "f32": 32,
+    "f64": 64,
     **dict.fromkeys(["f8E4M3", "f8E4M3FN", "f8E4M3FNUZ", "f8E4M3B11FNUZ"], 8),
     **dict.fromkeys(["f8E5M2", "f8E5M2FNUZ"], 8),
     **dict.fromkeys(["!pto.hif8", "!pto.f8E8M0", "!pto.f4E1M2x2", "!pto.f4E2M1x2"], 8),
-    **{"!pto.hif8x2": 16, "!pto.bf16x2": 32},
+    "!pto.hif8x2": 16,
+    "!pto.bf16x2": 32,
 }
 SCALAR_NAMES = ("index", *_FLOAT_BITS, *(s + w for s in ("i", "si", "ui") for w in ("8", "16", "32", "64")), "i1")  # fmt: skip
 _INTEGER_NAME = re.compile(r"[su]?i([1-9]\d{0,3})")

@@ -1,0 +1,236 @@
+"""Transfers and signals between devices, and asynchronous transfers."""
+
+from compiler.chip import EVENT_IDS, Space
+from compiler.dialect import enums, types
+from compiler.dialect.kinds import I1, I32, PARTITION_VIEW, POINTER, TILE, VIEW, exactly
+from compiler.dialect.properties import INT32, INT64, enum
+from compiler.dialect.rules import (
+    NON_NEGATIVE,
+    POSITIVE,
+    agree,
+    attribute_in,
+    element_types,
+    in_space,
+    require,
+    same_element,
+    same_type,
+)
+from compiler.dialect.site import Fault, Faults, Rule, Site
+from compiler.dialect.spec import TILE_LEVEL, Trait
+from compiler.dialect.types import PartitionViewType, ViewType, spell_shape
+from compiler.wording import counted
+
+EVENT, SESSION, CONTEXT = map(
+    exactly, [types.ASYNC_EVENT, types.ASYNC_SESSION, types.PREFETCH_CONTEXT]
+)
+_GROUP = VIEW.variadic._replace(least=1)
+
+
+def _is_static(view: ViewType) -> bool:
+    return bool(view.shape and view.count)
+
+
+def _is_transferable(view: ViewType) -> bool:
+    if isinstance(view, PartitionViewType):
+        return bool(view.shape) and 0 not in view.shape
+    return _is_static(view)
+
+
+def _is_flat(view: ViewType) -> bool:
+    return bool(view.shape) and view.count is not None and set(view.shape[:-1]) <= {1}
+
+
+def _static(names: str) -> Rule:
+    return require(names, "view-shape", "every extent to be static and positive", _is_static)
+
+
+def _flat(names: str) -> Rule:
+    return require(names, "view-shape", "a static shape of the form 1x...x1xN", _is_flat)
+
+
+def _staging(names: str) -> list[Rule]:
+    not_empty = require(names, "tile-shape", "a tile that is not empty", lambda t: min(t.shape) > 0)
+    return [in_space(names, Space.VEC), not_empty, same_type(names)]
+
+
+def _root_is_in_group(op: Site) -> Faults:
+    root, size = op.attr("root"), len(op.all("group"))
+    if not 0 <= root < size:
+        message = f"`root` is {root}, but the group has {counted(size, 'member')}, numbered from 0"
+        yield Fault("attribute-value", message, "root")
+
+
+_SAME_SHAPE = agree("src dst", "view-shape", "shape", lambda view: spell_shape(view.shape))
+_BYTE_WORKSPACE = element_types("workspace", "int8")
+
+COMMUNICATION = TILE_LEVEL.family("Communication between devices")
+TRANSFER = COMMUNICATION.family(
+    operands={
+        "dst": VIEW.write,
+        "src": VIEW.read,
+        "ping": TILE.update,
+        "pong": TILE.optional.update,
+    },
+    syntax="($dst, $src, buf($ping[? , $pong ?]) : !*) {attrs}",
+    rules=[
+        require(
+            "dst src",
+            "view-shape",
+            "positive extents, with `?` only in a partition view",
+            _is_transferable,
+        ),
+        *_staging("ping pong"),
+        same_element("src dst ping"),
+        _SAME_SHAPE,
+    ],
+)
+TRANSFER.op(
+    "comm.tput",
+    "Copies local global memory to another device, through one or two staging tiles.",
+    attributes={"atomicType": enum(enums.ATOMIC_TYPE).defaults_to("atomic_none")},
+)
+TRANSFER.op(
+    "comm.tget",
+    "Copies from another device to local global memory, through one or two staging tiles.",
+)
+
+SIGNAL = COMMUNICATION.family(rules=[_static("signal"), element_types("signal", "i32")])
+SIGNAL.op(
+    "comm.tnotify",
+    "Sets, or atomically adds to, a signal word on another device.",
+    operands={"signal": VIEW.write, "value": I32},
+    attributes={"notifyOp": enum(enums.NOTIFY_OP)},
+    syntax="($signal, $value : !*) {attrs}",
+)
+SIGNAL_TEST = SIGNAL.family(attributes={"cmp": enum(enums.WAIT_CMP)})
+SIGNAL_TEST.op(
+    "comm.twait",
+    "Waits until every word of a signal compares with a value as `cmp` says.",
+    # The signal changes during the wait, so this is ordered as a write.
+    operands={"signal": VIEW.update, "cmp_value": I32},
+    syntax="($signal, $cmp_value : !*) {attrs}",
+)
+SIGNAL_TEST.op(
+    "comm.ttest",
+    "Tells, without waiting, whether every word of a signal compares with a value as `cmp` says.",
+    operands={"signal": VIEW.read, "cmp_value": I32},
+    results={"result": I1},
+    syntax="($signal, $cmp_value : !*) {attrs} -> !result",
+)
+
+COLLECTIVE = COMMUNICATION.family(
+    attributes={"root": INT32},
+    rules=[
+        _static("src dst group"),
+        *_staging("ping pong acc recv_ping recv_pong"),
+        same_type("group"),
+        _root_is_in_group,
+        same_element("src dst group ping acc"),
+    ],
+)
+DISTRIBUTION = COLLECTIVE.family(
+    operands={
+        "src": VIEW.read,
+        "ping": TILE.update,
+        "pong": TILE.optional.update,
+        "group": _GROUP.write,
+    },
+    syntax="($src, recv($ping[? , $pong ?]), group($group) : !*) {attrs}",
+)
+DISTRIBUTION.op(
+    "comm.tbroadcast",
+    "Copies the root's data to every member of a group.",
+    rules=[same_type("src group")],
+)
+DISTRIBUTION.op("comm.tscatter", "Deals the root's data out in equal parts, one to each member.")
+COLLECTIVE.op(
+    "comm.tgather",
+    "Collects the data of every member of a group on the root, one after the other.",
+    operands={
+        "dst": VIEW.write,
+        "ping": TILE.update,
+        "pong": TILE.optional.update,
+        "group": _GROUP.read,
+    },
+    syntax="($dst, recv($ping[? , $pong ?]), group($group) : !*) {attrs}",
+)
+COLLECTIVE.op(
+    "comm.treduce",
+    "Combines the data of every member of a group on the root, element by element.",
+    operands={
+        "dst": VIEW.write,
+        "acc": TILE.update,
+        "recv_ping": TILE.update,
+        "recv_pong": TILE.optional.update,
+        "group": _GROUP.read,
+    },
+    attributes={"reduceOp": enum(enums.REDUCE_OP)},
+    syntax="($dst, $acc, recv($recv_ping[? , $recv_pong ?]), group($group) : !*) {attrs}",
+)
+
+ASYNCHRONOUS = TILE_LEVEL.family("Asynchronous transfers")
+ASYNCHRONOUS.op(
+    "comm.build_async_session",
+    "Opens a session with the DMA engine that makes asynchronous transfers.",
+    operands={"scratch": TILE.read, "workspace": POINTER.read},
+    results={"session": SESSION},
+    attributes={
+        "sync_id": INT32.optional,
+        "block_bytes": INT64.optional,
+        "comm_block_offset": INT64.optional,
+        "queue_num": INT32.optional,
+        "channel_group_idx": INT64.optional,
+    },
+    syntax="($scratch, $workspace : !*) {attrs} -> !session",
+    rules=[
+        in_space("scratch", Space.VEC),
+        require("scratch", "scratch-operand", "at least 8 bytes", lambda tile: tile.bytes >= 8),
+        _BYTE_WORKSPACE,
+        attribute_in("sync_id", range(EVENT_IDS)),
+        attribute_in("block_bytes", POSITIVE),
+        attribute_in("comm_block_offset", NON_NEGATIVE),
+        attribute_in("queue_num", POSITIVE),
+        attribute_in("channel_group_idx", range(2**32)),
+    ],
+)
+ASYNC_TRANSFER = ASYNCHRONOUS.family(
+    operands={"dst": VIEW.write, "src": VIEW.read, "session": SESSION},
+    results={"event": EVENT},
+    syntax="($dst, $src, $session : !*) {attrs} -> !event",
+    rules=[same_element("src dst"), _flat("dst src"), _SAME_SHAPE],
+)
+ASYNC_TRANSFER.op("comm.tput_async", "Starts a copy to another device, and gives its event.")
+ASYNC_TRANSFER.op("comm.tget_async", "Starts a copy from another device, and gives its event.")
+
+COMPLETION = ASYNCHRONOUS.family(
+    operands={"event": EVENT, "session": SESSION},
+    results={"completed": I1},
+    syntax="($event, $session : !*) {attrs} -> !completed",
+)
+COMPLETION.op("comm.wait_async_event", "Waits for a transfer, and tells whether it completed.")
+COMPLETION.op("comm.test_async_event", "Tells, without waiting, whether a transfer has completed.")
+
+ASYNCHRONOUS.op(
+    "make_prefetch_async_context",
+    "Sets up asynchronous prefetching, with a workspace in global memory.",
+    operands={"workspace": POINTER},
+    results={"ctx": CONTEXT},
+    syntax="($workspace : !*) {attrs} -> !ctx",
+    rules=[_BYTE_WORKSPACE],
+)
+ASYNCHRONOUS.op(
+    "tprefetch_async",
+    "Starts to bring a stretch of global memory into the L2 cache, and gives its event.",
+    operands={"src": PARTITION_VIEW.read, "ctx": CONTEXT},
+    results={"event": EVENT},
+    syntax="($src, $ctx : !*) {attrs} -> !event",
+    rules=[_flat("src")],
+)
+ASYNCHRONOUS.op(
+    "get_prefetch_async_session",
+    "Gives the session of a prefetch context, to wait for its events.",
+    operands={"ctx": CONTEXT},
+    results={"session": SESSION},
+    syntax="$ctx {attrs} : !ctx -> !session",
+    traits=Trait.PURE,
+)

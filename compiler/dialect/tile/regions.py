@@ -1,0 +1,79 @@
+"""Sections that run on one kind of core, and regions of fused tile ops."""
+
+from compiler.dialect.kinds import ANY
+from compiler.dialect.properties import INT32
+from compiler.dialect.rules import NON_NEGATIVE, attribute_in, directly_inside
+from compiler.dialect.site import Fault, Faults, Place, Site
+from compiler.dialect.spec import TILE_LEVEL, Trait
+
+_DIMENSIONS = ("dimX", "dimY", "dimZ")
+
+
+def in_function(op: Site) -> Faults:
+    if not op.context.inside("func.func"):
+        yield Fault("misplaced-op", f"`{op.name}` stands outside any function, but belongs in one")
+
+
+def _outside_thread_code(op: Site) -> Faults:
+    function = op.context.inside("func.func")
+    if op.context.inside(op.name):
+        place = f"another `{op.name}`"
+    elif function and "pto.simt_entry" in function.attributes:
+        place = "a `pto.simt_entry` function"
+    else:
+        return
+    yield Fault("misplaced-op", f"`{op.name}` stands in {place}, but threads cannot launch threads")
+
+
+def _yields_its_results(place: Place) -> Faults:
+    body = next(iter(place.regions[0]), None)
+    if not body or not body.ops or body.ops[-1].op.name != "pto.yield":
+        yield Fault("invalid-region", "the body of `pto.fusion_region` must end with `pto.yield`")
+        return
+    if body.argument_types:
+        yield Fault("invalid-region", "the body of `pto.fusion_region` takes no arguments")
+    last = body.ops[-1]
+    yielded, results = (
+        ", ".join(value.type.text for value in values)
+        for values in (last.op.operands, place.op.results)
+    )
+    if yielded != results:
+        message = f"the region's results are ({results}), but its body yields ({yielded})"
+        yield Fault("invalid-region", message, see=(last, "the body ends here"))
+
+
+REGIONS = TILE_LEVEL.family("Sections and regions")
+SECTION = REGIONS.family(
+    regions=["body"], syntax="$body {attrs}", traits=Trait.SINGLE_BLOCK | Trait.NO_TERMINATOR
+)
+SECTION.op("section.cube", "Holds code that only the cube core runs.")
+SECTION.op("section.vector", "Holds code that only the vector cores run.")
+SECTION.op(
+    "section.simt",
+    "Runs its body once in each thread of an x by y by z grid.",
+    attributes=dict.fromkeys(_DIMENSIONS, INT32),
+    syntax="<<<$dimX, $dimY, $dimZ>>> $body {attrs}",
+    rules=[
+        in_function,
+        *(attribute_in(name, NON_NEGATIVE) for name in _DIMENSIONS),
+        _outside_thread_code,
+    ],
+)
+
+REGIONS.op(
+    "fusion_region",
+    "Groups tile ops whose loops are to be merged; its results are what the body yields.",
+    results={"outputs": ANY.variadic},
+    regions=["body"],
+    syntax="$body {attrs} : !outputs",
+    traits=Trait.SINGLE_BLOCK,
+    place_rules=[_yields_its_results],
+)
+REGIONS.op(
+    "yield",
+    "Ends a fusion region, and names the values that are used after it.",
+    operands={"values": ANY.variadic},
+    syntax="($values) {attrs} : (!values) -> ()",
+    traits=Trait.TERMINATOR,
+    rules=[directly_inside("pto.fusion_region")],
+)

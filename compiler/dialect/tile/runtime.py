@@ -1,0 +1,59 @@
+"""What a kernel asks of the runtime: which core it runs on, printing, and stopping."""
+
+from compiler.chip import Pipe, Space
+from compiler.dialect import enums
+from compiler.dialect.kinds import I64, NUMBER, PARTITION_VIEW, TILE
+from compiler.dialect.properties import STRING, enum
+from compiler.dialect.rules import (
+    element_types,
+    forbids,
+    given,
+    in_space,
+    needs,
+    on_a3,
+    on_a5,
+    same_element,
+    when,
+)
+from compiler.dialect.spec import TILE_LEVEL, Trait
+
+LAUNCH = TILE_LEVEL.family(
+    "Blocks and cores", results={"result": I64}, syntax="{attrs}", traits=Trait.PURE
+)
+LAUNCH.op("get_block_idx", "Gives the number of the block that runs this code, from 0.")
+LAUNCH.op("get_block_num", "Gives the number of blocks that the kernel was launched with.")
+LAUNCH.op("get_subblock_idx", "Gives the number of this vector core within its block, from 0.")
+LAUNCH.op("get_subblock_num", "Gives the number of vector cores in a block.")
+
+DEBUGGING = TILE_LEVEL.family("Debugging")
+DEBUGGING.op(
+    "print",
+    "Prints one scalar with a `printf` format.",
+    operands={"scalar": NUMBER},
+    attributes={"format": STRING},
+    syntax="ins($format, $scalar : !*) {attrs}",
+)
+DEBUGGING.op(
+    "tprint",
+    "Prints a tile or a view. A tile outside vec is first copied to `tmp`, in global memory.",
+    # `src` counts as written, so that printing is ordered against other readers too.
+    operands={"src": (TILE | PARTITION_VIEW).update, "tmp": PARTITION_VIEW.optional.scratch},
+    attributes={"printFormat": enum(enums.PRINT_FORMAT).optional},
+    syntax="ins($src[? , $tmp ?] : !*) {attrs}",
+    pipe=Pipe.V,
+    rules=[
+        when(lambda op: PARTITION_VIEW.accepts(op["src"].type), forbids("tmp", "for a view")),
+        when(
+            lambda op: TILE.accepts(op["src"].type),
+            element_types("src", "f16 f32 int8 int16 int32"),
+            on_a3(in_space("src", Space.VEC, Space.MAT, Space.ACC)),
+            on_a5(in_space("src", Space.VEC, Space.ACC)),
+            when(
+                lambda op: op.tile("src").space is not Space.VEC,
+                needs("tmp", "for a tile outside vec"),
+            ),
+        ),
+        given("tmp", same_element("src tmp")),
+    ],
+)
+DEBUGGING.op("trap", "Stops the kernel at once.", syntax="{attrs}")

@@ -1,0 +1,111 @@
+"""Views: strided tensors in global memory, and windows on them."""
+
+from compiler.chip import Space
+from compiler.dialect import enums
+from compiler.dialect.aliases import Aliases
+from compiler.dialect.kinds import INDEX, PARTITION_VIEW, POINTER, TENSOR_VIEW, VIEW
+from compiler.dialect.properties import enum
+from compiler.dialect.rules import (
+    NON_NEGATIVE,
+    POSITIVE,
+    constant_in,
+    in_space,
+    same_element,
+)
+from compiler.dialect.site import Fault, Faults, Rule, Site
+from compiler.dialect.spec import TILE_LEVEL, Trait
+from compiler.dialect.types import PartitionViewType
+from compiler.wording import counted
+
+
+def one_per_dimension(names: str, shaped: str) -> Rule:
+    """Each named list of operands is as long as the rank of `shaped`."""
+
+    def rule(op: Site) -> Faults:
+        rank = len(op[shaped].type.shape)
+        for name in names.split():
+            if (count := len(op.all(name))) != rank:
+                message = (
+                    f"`{name}` lists {counted(count, 'value')}, but {op[shaped]} has "
+                    f"{counted(rank, 'dimension')}; give one for each"
+                )
+                yield Fault("operand-count", message, name if count else None)
+                return
+
+    return rule
+
+
+def _result_has_the_sizes(op: Site) -> Faults:
+    result, sizes = op["result"].type, op.all("sizes")
+    if result.rank != len(sizes):
+        return  # a window may drop or add dimensions
+    shape = tuple(
+        extent if extent is None or size.constant is None else size.constant
+        for size, extent in zip(sizes, result.shape, strict=True)
+    )
+    if shape != result.shape:
+        wanted = PartitionViewType(shape, result.element).text
+        message = f"the result is {result}, but the sizes make it {wanted}"
+        yield Fault("view-shape", message, "result", instead=wanted)
+
+
+def _window_inside_source(op: Site) -> Faults:
+    source = op["source"]
+    window = zip(op.all("offsets"), op.all("sizes"), source.type.shape, strict=True)
+    for axis, (offset, size, extent) in enumerate(window):
+        if extent is None or size.constant is None:
+            continue
+        if (end := (offset.constant or 0) + size.constant) > extent:
+            message = f"the window ends at {end} in dimension {axis}, but {source} ends at {extent}"
+            yield Fault(
+                "view-shape", message, "sizes" if size.constant > extent else "offsets", axis
+            )
+            return
+
+
+VIEWS = TILE_LEVEL.family("Views", traits=Trait.PURE)
+VIEWS.op(
+    "make_tensor_view",
+    "Describes global memory as a tensor, by its shape and its strides in elements.",
+    operands={"ptr": POINTER, "shape": INDEX.variadic, "strides": INDEX.variadic},
+    results={"result": TENSOR_VIEW},
+    attributes={"layout": enum(enums.LAYOUT).optional},
+    syntax="$ptr, shape = [$shape], strides = [$strides] {attrs} : !result",
+    rules=[
+        in_space("ptr", Space.GM),
+        same_element("ptr result"),
+        one_per_dimension("shape strides", "result"),
+    ],
+    facts=[Aliases("ptr")],
+)
+VIEWS.op(
+    "partition_view",
+    "Cuts a window out of a tensor view, by an offset and a size in each dimension.",
+    operands={"source": TENSOR_VIEW, "offsets": INDEX.variadic, "sizes": INDEX.variadic},
+    results={"result": PARTITION_VIEW},
+    syntax="$source, offsets = [$offsets], sizes = [$sizes] {attrs} : !source [? -> !result ?]",
+    rules=[
+        same_element("source result"),
+        one_per_dimension("offsets sizes", "source"),
+        constant_in("offsets", NON_NEGATIVE),
+        constant_in("sizes", POSITIVE),
+        _result_has_the_sizes,
+        _window_inside_source,
+    ],
+    facts=[Aliases("source")],
+)
+
+VIEW_QUERY = VIEWS.family(
+    operands={"tensor_view": VIEW, "dim_index": INDEX},
+    results={"result": INDEX},
+    syntax="$tensor_view, $dim_index : !tensor_view -> !result {attrs}",
+)
+VIEW_QUERY.op("get_tensor_view_dim", "Gives a view's extent in one dimension.")
+VIEW_QUERY.op("get_tensor_view_stride", "Gives a view's stride in one dimension, in elements.")
+
+TILE_LEVEL.family("Views").op(
+    "declare_global",
+    "Declares a view with no address yet; `pto.talloc` or `pto.tpop` points it at a queue slot.",
+    results={"entry": TENSOR_VIEW},
+    syntax="{attrs} -> !entry",
+)
