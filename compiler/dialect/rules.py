@@ -6,7 +6,8 @@ a rule may rely on those before it.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from compiler.chip import Arch, Space
 from compiler.dialect.kinds import Kind
@@ -34,7 +35,8 @@ def describe(name: str, value: Fact) -> str:
     return f"{name} {value}" if value.name and name != "result" else str(value)
 
 
-class When(NamedTuple):
+@dataclass(frozen=True)
+class When:
     """Rules that hold only where a condition does."""
 
     condition: Callable[[Site], object]
@@ -53,7 +55,8 @@ def given(name: str, *rules: Rule) -> When:
     return When(lambda op: op.has(name), rules)
 
 
-class OnArch(NamedTuple):
+@dataclass(frozen=True)
+class OnArch:
     arch: Arch
     rules: Sequence[Rule]
 
@@ -70,7 +73,8 @@ def on_a5(*rules: Rule) -> OnArch:
     return OnArch(Arch.A5, rules)
 
 
-class OnlyOn(NamedTuple):
+@dataclass(frozen=True)
+class OnlyOn:
     arch: Arch
 
     def __call__(self, op: Site) -> Faults:
@@ -107,7 +111,8 @@ class Elements:
         return one_of(f"(s/u)i{w[3:]}" if w.startswith("int") else w for w in self.words)
 
 
-class ElementTypes(NamedTuple):
+@dataclass(frozen=True)
+class ElementTypes:
     """Hover lists these, so prefer this rule to a function that says the same."""
 
     names: str
