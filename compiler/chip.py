@@ -97,5 +97,6 @@ CROSS_CORE_FLAGS = 16
 BLOCK_BYTES = 32  # the unit of on-chip addressing and of DMA
 REGISTER_BYTES = 256
 FRACTAL_ROWS = 16
+MX_GROUP = 32  # elements that share one scale in the microscaling formats
 FRACTAL_BYTES = (32, 512, 1024)  # scale factors, matrix operands, accumulators
 MULTI_BUFFER_SLOTS = range(2, 17)

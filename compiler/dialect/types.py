@@ -294,7 +294,7 @@ class TileType(Type):
     @property
     def layout(self) -> str:
         """`ND` or `DN` without boxes; else the order of boxes and within them: `NZ`, `ZN`..."""
-        return _LAYOUT_NAMES[self.blayout, self.slayout]
+        return LAYOUT_NAMES[self.blayout, self.slayout]
 
     @property
     def box(self) -> tuple[int, int]:
@@ -311,7 +311,7 @@ class TileType(Type):
         return self.rows * self.cols * element_of(self).bytes
 
 
-_LAYOUT_NAMES = {
+LAYOUT_NAMES = {
     (ROW_MAJOR, NONE_BOX): "ND",
     (COL_MAJOR, NONE_BOX): "DN",
     (COL_MAJOR, ROW_MAJOR): "NZ",

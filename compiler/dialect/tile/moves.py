@@ -1,0 +1,269 @@
+"""Copies between tiles: whole, out of a larger tile, and into one."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from compiler.chip import FRACTAL_ROWS, Arch, Pipe, Space
+from compiler.dialect import enums
+from compiler.dialect.fields import Fields
+from compiler.dialect.kinds import INDEX, TENSOR, TILE
+from compiler.dialect.properties import enum
+from compiler.dialect.rules import (
+    NON_NEGATIVE,
+    agree,
+    attribute_in,
+    constant_in,
+    element_types,
+    forbids,
+    given,
+    in_space,
+    on_a3,
+    on_a5,
+    same_element,
+    when,
+)
+from compiler.dialect.site import Rule
+from compiler.dialect.spec import TILE_LEVEL
+from compiler.dialect.tile.measures import DST, SRC, at_least, at_most, constant, equal, multiple_of
+from compiler.dialect.tile.movement import (
+    FIXPIPE_ATTRIBUTES,
+    FIXPIPE_OPERANDS,
+    FIXPIPE_RULES,
+    applies_relu,
+    element_table,
+    fractal,
+    laid_out,
+    only_on_route,
+    quantises,
+    route,
+    routes,
+)
+from compiler.dialect.tile.rules import (
+    distinct,
+    in_vec,
+    ordinary,
+    same_shape,
+    scratch_bytes,
+    static_valid_shape,
+)
+from compiler.dialect.types import scalar
+
+VEC, MAT, ACC = Space.VEC, Space.MAT, Space.ACC
+LEFT, RIGHT, BIAS, SCALING = Space.LEFT, Space.RIGHT, Space.BIAS, Space.SCALING
+
+MOVE = TILE_LEVEL.family(
+    "Moves between tiles",
+    attributes={"accToVecMode": enum(enums.ACC_TO_VEC_MODE).optional, **FIXPIPE_ATTRIBUTES},
+    rules=[on_a3(ordinary("src dst fp")), only_on_route("accToVecMode", ACC, VEC)],
+)
+
+# Whole tiles
+
+
+def _mov_pipe(op: Fields[Any], _: Arch) -> Pipe:
+    source, target = route(op)
+    if source is MAT:
+        feeds_fixpipe = target is SCALING and op.element("dst") != scalar("!pto.f8E8M0")
+        return Pipe.FIX if feeds_fixpipe else Pipe.MTE1
+    return Pipe.FIX if source is ACC else Pipe.V
+
+
+def packs_exponents(op: Fields[Any]) -> bool:
+    """Whether a `tmov` boxes MX exponents. Its third tile is then scratch, not scale factors."""
+    return op.has("fp") and op.tile("fp").space is not SCALING
+
+
+_PACKING = "when it packs exponents"
+_PACKED_BYTES = DST.v_row.rounded_up(FRACTAL_ROWS) * DST.v_col
+_PACKING_OFFSETS = DST.v_row.blocks(FRACTAL_ROWS) * DST.v_col + 64
+_PACK_EXPONENTS = when(
+    packs_exponents,
+    on_a3(in_space("fp", SCALING)),
+    in_vec("src dst fp"),
+    forbids("result", _PACKING),
+    forbids("pre_quant_scalar", _PACKING),
+    attribute_in("reluPreMode", ["no_relu"]),
+    distinct("src dst fp"),
+    static_valid_shape("src dst", _PACKING),
+    same_element("src dst fp"),
+    element_types("src", "ui8 hif8 e8m0"),
+    laid_out("src", "ND"),
+    laid_out("dst", "ZZ"),
+    equal(DST.v_row * DST.v_col, SRC.v_row * SRC.v_col),
+    when(
+        lambda op: op.attr("grpAxis") != "axis0",
+        multiple_of(DST.v_col, 2),
+        when(lambda op: op.tile("src").valid[0] != 1, equal(SRC.v_col, SRC.cols)),
+        at_least(SRC.bytes, _PACKED_BYTES, "since it zeroes the padding rows in place"),
+        at_least(DST.bytes, _PACKED_BYTES),
+        scratch_bytes(lambda op: _PACKING_OFFSETS.read(op) or 0, "fp"),
+    ),
+    when(
+        lambda op: op.attr("grpAxis") == "axis0",
+        at_least(SRC.v_row, 2),
+        multiple_of(SRC.v_row, 2),
+        multiple_of(SRC.v_col, FRACTAL_ROWS),
+        equal(SRC.v_col, SRC.cols),
+    ),
+)
+
+_SAME_SHAPE = same_shape("src dst")
+_MOV_ROUTES: dict[tuple[Space, Space], Sequence[Rule]] = {
+    **{(MAT, target): [_SAME_SHAPE] for target in (LEFT, RIGHT, BIAS, SCALING)},
+    (VEC, VEC): (),
+    (ACC, VEC): (),
+    (ACC, MAT): (),
+}
+_COPY = when(
+    lambda op: not packs_exponents(op),
+    forbids("grpAxis", "unless it packs exponents, with a third tile in vec"),
+    on_a3(
+        routes(
+            _MOV_ROUTES | {(ACC, MAT): [given("fp", laid_out("dst", "NZ")), fractal("dst", 512)]}
+        ),
+        _SAME_SHAPE,
+    ),
+    on_a5(routes(_MOV_ROUTES | {(VEC, MAT): ()})),
+    *FIXPIPE_RULES,
+    given("fp", element_types("src", "f32 int32")),
+    when(quantises, attribute_in("accToVecMode", ["single_mode_vec0", "single_mode_vec1"])),
+    when(lambda op: op.has("fp") or applies_relu(op), laid_out("src", "NZ")),
+)
+MOVE.op(
+    "tmov",
+    "Copies a tile to another memory or layout. From an accumulator it can quantise and apply "
+    "ReLU; with a third tile in vec as scratch, it packs MX exponents into ZZ boxes.",
+    operands={"src": TILE.read, "dst": TILE.write, **FIXPIPE_OPERANDS},
+    results={"result": TENSOR.optional},
+    attributes={"grpAxis": enum(enums.MX_GROUP_AXIS).optional},
+    syntax="ins($src : !src[?, $fp : !fp?][?, $pre_quant_scalar : !pre_quant_scalar?]) "
+    "outs($dst : !dst) {attrs}[? -> !result?]",
+    pipe=_mov_pipe,
+    rules=[_PACK_EXPONENTS, _COPY],
+)
+
+# Parts of tiles
+
+WINDOW = MOVE.family(
+    operands={
+        "src": TILE.read,
+        "index_row": INDEX,
+        "index_col": INDEX,
+        "dst": TILE.write,
+        **FIXPIPE_OPERANDS,
+    },
+    rules=[
+        constant_in("index_row index_col", NON_NEGATIVE),
+        *FIXPIPE_RULES,
+        when(
+            lambda op: op.tile("src").space is not ACC,
+            same_element("src dst"),
+            on_a3(element_types("dst", "f16 bf16 f32 int8")),
+        ),
+    ],
+)
+ROW, COL = constant("index_row"), constant("index_col")
+
+
+def _drains_acc(*, plain: Sequence[Sequence[str]], quantised: Sequence[Sequence[str]]) -> Rule:
+    """The element types that an accumulator may be converted to."""
+    return when(
+        lambda op: op.tile("src").space is ACC,
+        laid_out("src", "NZ"),
+        when(quantises, element_table("src dst", *quantised)),
+        when(lambda op: not quantises(op), element_table("src dst", *plain)),
+    )
+
+
+_A3_ACC_TO_MAT = (
+    laid_out("dst", "NZ"),
+    fractal("dst", 512),
+    _drains_acc(
+        plain=[("f32", "f16 bf16")], quantised=[("f32", "int8"), ("int32", "int8 int16 f16")]
+    ),
+)
+
+
+def _extract_pipe(op: Fields[Any], _: Arch) -> Pipe:
+    source, target = route(op)
+    if source is MAT:
+        return Pipe.MTE1
+    return Pipe.V if source is target else Pipe.FIX
+
+
+WINDOW.op(
+    "textract",
+    "Copies the window of `src` that starts at a row and column, and has the shape of `dst`.",
+    syntax="ins($src, $index_row, $index_col[?, $pre_quant_scalar?] : !*[? fp $fp : !fp?]) "
+    "outs($dst : !dst) {attrs}",
+    pipe=_extract_pipe,
+    rules=[
+        at_most(ROW + DST.rows, SRC.rows),
+        at_most(COL + DST.cols, SRC.cols),
+        on_a3(
+            routes(
+                {
+                    (MAT, LEFT): [laid_out("src", "NZ ZN ZZ ND"), laid_out("dst", "ZZ")],
+                    (MAT, RIGHT): [laid_out("src", "NZ ZN ZZ ND"), laid_out("dst", "ZN")],
+                    (VEC, VEC): [],
+                    (ACC, MAT): _A3_ACC_TO_MAT,
+                }
+            ),
+            given("pre_quant_scalar", element_types("dst", "int8 f16")),
+        ),
+        on_a5(
+            element_types("dst", "f16 bf16 f32 int8 fp8 hif8 fp4"),
+            routes(
+                {
+                    (MAT, LEFT): [laid_out("src", "NZ ZN ZZ ND"), laid_out("dst", "NZ")],
+                    (MAT, RIGHT): [laid_out("src", "NZ ZN"), laid_out("dst", "ZN")],
+                    (MAT, SCALING): [laid_out("src", "NZ ZN")],
+                    (VEC, MAT): [],
+                    (VEC, VEC): [laid_out("src dst", "ND")],
+                    (ACC, MAT): [laid_out("dst", "NZ")],
+                    (ACC, VEC): [laid_out("dst", "ND")],
+                }
+            ),
+            _drains_acc(
+                plain=[("f32", "f16 bf16 f32")],
+                quantised=[("f32 int32", "int8 f16 bf16"), ("f32", "f32 fp8")],
+            ),
+        ),
+    ],
+)
+
+_INSERT_PIPES = {(VEC, VEC): Pipe.V, (VEC, MAT): Pipe.MTE3}
+_A5_INSERTED = element_types("src", "f16 bf16 f32 int8 int32 fp8 hif8 fp4")
+WINDOW.op(
+    "tinsert",
+    "Copies the valid part of `src` into `dst`, with its top left corner at a row and column.",
+    attributes={"tinsertMode": enum(enums.TINSERT_MODE).optional},
+    syntax="ins($src, $index_row, $index_col : !*[? fp $fp : !fp?]"
+    "[? pre_quant $pre_quant_scalar : !pre_quant_scalar?]) outs($dst : !dst) {attrs}",
+    pipe=lambda op, _: _INSERT_PIPES.get(route(op), Pipe.FIX),
+    rules=[
+        at_most(ROW + SRC.v_row, DST.rows),
+        at_most(COL + SRC.v_col, DST.cols),
+        only_on_route("tinsertMode", VEC, MAT),
+        given("tinsertMode", laid_out("src", "NZ")),
+        on_a3(routes({(VEC, VEC): [], (ACC, MAT): _A3_ACC_TO_MAT})),
+        on_a5(
+            routes(
+                {
+                    (VEC, MAT): [_A5_INSERTED, laid_out("src", "ND NZ"), laid_out("dst", "NZ")],
+                    (VEC, VEC): [
+                        _A5_INSERTED,
+                        laid_out("src", "ND NZ"),
+                        agree("src dst", "tile-layout", "layout", lambda tile: tile.layout),
+                    ],
+                    (ACC, MAT): [laid_out("dst", "NZ")],
+                    (ACC, VEC): [laid_out("dst", "ND NZ")],
+                }
+            ),
+            _drains_acc(
+                plain=[("f32", "f16 bf16 f32"), ("int32", "int32")],
+                quantised=[("f32 int32", "int8 f16 bf16"), ("f32", "f32 fp8 hif8")],
+            ),
+        ),
+    ],
+)
