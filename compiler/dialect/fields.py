@@ -99,7 +99,8 @@ class Fields(Generic[V]):
 
     def effects(self) -> Iterator[tuple[str, V, Effect]]:
         """Each operand whose memory the op touches, with its name and what is done to it."""
+        special = self.spec.effects(self) if self.spec.effects else {}
         for name, kind in self.spec.operands.items():
-            if kind.effect:
+            if effect := special.get(name, kind.effect):
                 for value in self.all(name):
-                    yield name, value, kind.effect
+                    yield name, value, effect

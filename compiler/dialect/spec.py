@@ -29,7 +29,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from compiler.chip import Arch, Pipe
-from compiler.dialect.kinds import Kind
+from compiler.dialect.kinds import Effect, Kind
 from compiler.dialect.properties import Property
 from compiler.dialect.types import Attr, Type
 
@@ -49,6 +49,8 @@ class Trait(Flag):
 
 
 PipeChoice = Callable[["Fields[Any]", Arch], Pipe | None]
+# The operands on which an op, in its present form, has another effect than the declared one.
+EffectChoice = Callable[["Fields[Any]"], Mapping[str, Effect]]
 # The result types that are not written, from the operands' types and the attributes by name.
 ResultTypes = Callable[[Mapping[str, Sequence[Type]], Mapping[str, Attr]], Sequence[Type]]
 
@@ -64,6 +66,7 @@ class Parts(TypedDict, total=False):
     syntax: str | Sequence[str]
     infer: ResultTypes
     pipe: Pipe | PipeChoice | None
+    effects: EffectChoice
     traits: Trait
     implicit_terminator: str
     rules: Sequence["Rule"]
@@ -85,6 +88,7 @@ class OpSpec:
     syntax: str | Sequence[str] = ()
     infer: ResultTypes | None = None
     pipe: Pipe | PipeChoice | None = None
+    effects: EffectChoice | None = None
     traits: Trait = Trait.NONE
     implicit_terminator: str | None = None  # added to a block that ends without one
     rules: Sequence["Rule"] = ()  # run in order, up to the first that finds a fault

@@ -42,7 +42,7 @@ from compiler.dialect.tile.vector_unit import (
     TMP_IDLE_ON_A5,
     ins_outs,
 )
-from compiler.dialect.types import COL_MAJOR, F16, F32, Shape, TileType, spell_shape
+from compiler.dialect.types import COL_MAJOR, F16, F32, Shape, TileType, element_of, spell_shape
 
 CONVERSION = TILE_LEVEL.family("Conversion and quantisation", pipe=Pipe.V)
 
@@ -54,7 +54,7 @@ _MOST_REPEATS = 255
 
 def _unpacked(tile: TileType, shape: Shape) -> Shape:
     """A shape in values: an fp4 element holds two, next to each other in memory."""
-    if tile.element not in _PACKED:
+    if element_of(tile) not in _PACKED:
         return shape
     rows, cols = shape
     return (rows and 2 * rows, cols) if tile.blayout == COL_MAJOR else (rows, cols and 2 * cols)

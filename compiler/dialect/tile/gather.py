@@ -210,8 +210,10 @@ def _declared_layout(view: Fact) -> str | None:
     while partition := view.made_by("pto.partition_view"):
         view = partition["source"]
     made = view.made_by("pto.make_tensor_view")
-    if made is None or made.has("layout"):
-        return made and made.attr("layout")
+    if made is None:
+        return None
+    if made.has("layout"):
+        return str(made.attr("layout"))
     shape = view.type.shape
     strides = [number for value in made.all("strides") if (number := value.constant) is not None]
     if None in shape or len(strides) != len(shape):

@@ -125,7 +125,7 @@ def _gemv(left: Extents, right: Extents) -> list[Rule]:
 _TYPES = [("int8", "int8", "int32"), *((type, type, "f32") for type in ("f16", "bf16", "f32"))]
 _A5_TYPES = [*_TYPES, ("fp8", "fp8", "f32"), ("hif8", "hif8", "f32")]
 _MX_TYPES = [("f8E4M3FN f8E5M2", "f8E4M3FN f8E5M2", "f32"), ("fp4", "fp4", "f32")]
-_BIAS = [
+_BIAS: list[Rule] = [
     in_space("bias", Space.BIAS),
     equal(BIAS.rows, 1),
     same_element("dst bias"),

@@ -1,7 +1,10 @@
 """Quantisation to the MX formats, in which each group of 32 values shares an exponent."""
 
+from typing import Any
+
 from compiler.chip import BLOCK_BYTES, MX_GROUP, REGISTER_BYTES
 from compiler.dialect import enums
+from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import TILE
 from compiler.dialect.properties import BOOL, enum
 from compiler.dialect.rules import (
@@ -61,9 +64,10 @@ def _is_unrolled(op: Site) -> bool:
     return whole > 1024 and whole % 256 == 0 and used % 256 == 0
 
 
-def _pads_by_register(op: Site) -> bool:
+def _zeroes_padding(op: Fields[Any]) -> bool:
+    """Whether the op writes zeros to the columns of `src` beyond the valid ones."""
     src = op.tile("src")
-    return src.element != F32 and src.valid[1] != src.cols and HALF_LANES % src.cols == 0
+    return src.element != F32 and src.valid[1] != src.cols
 
 
 _FLAT_EXPONENTS = when(
@@ -132,6 +136,7 @@ CONVERSION.op(
         "interleave": BOOL.defaults_to(False),
     },
     syntax="ins($src : !*) outs($dst, $exp, $max, $scaling[?, $exp_zz?] : !*) {attrs}",
+    effects=lambda op: {"src": TILE.update.effect} if _zeroes_padding(op) else {},
     rules=[
         A5_ONLY,
         attribute_in("quant_type", ["MXFP8", "MXFP4_E2M1"]),
@@ -157,7 +162,7 @@ CONVERSION.op(
         _ALONG_ROWS,
         _ALONG_COLUMNS,
         when(
-            _pads_by_register,
+            lambda op: _zeroes_padding(op) and HALF_LANES % op.tile("src").cols == 0,
             multiple_of(SRC.v_row * SRC.cols, HALF_LANES, "to zero the padding in whole registers"),
         ),
     ],

@@ -6,7 +6,7 @@ from typing import Any
 from compiler.chip import FRACTAL_ROWS, Arch, Pipe, Space
 from compiler.dialect import enums
 from compiler.dialect.fields import Fields
-from compiler.dialect.kinds import INDEX, TENSOR, TILE
+from compiler.dialect.kinds import INDEX, TENSOR, TILE, Effect
 from compiler.dialect.properties import enum
 from compiler.dialect.rules import (
     NON_NEGATIVE,
@@ -71,6 +71,14 @@ def _mov_pipe(op: Fields[Any], _: Arch) -> Pipe:
 def packs_exponents(op: Fields[Any]) -> bool:
     """Whether a `tmov` boxes MX exponents. Its third tile is then scratch, not scale factors."""
     return op.has("fp") and op.tile("fp").space is not SCALING
+
+
+def _mov_effects(op: Fields[Any]) -> dict[str, Effect]:
+    if not packs_exponents(op):
+        return {}
+    if op.attr("grpAxis") == "axis0":
+        return {"fp": Effect.NONE}
+    return {"src": TILE.update.effect, "fp": TILE.scratch.effect}
 
 
 _PACKING = "when it packs exponents"
@@ -139,6 +147,7 @@ MOVE.op(
     syntax="ins($src : !src[?, $fp : !fp?][?, $pre_quant_scalar : !pre_quant_scalar?]) "
     "outs($dst : !dst) {attrs}[? -> !result?]",
     pipe=_mov_pipe,
+    effects=_mov_effects,
     rules=[_PACK_EXPONENTS, _COPY],
 )
 

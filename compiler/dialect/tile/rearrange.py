@@ -5,7 +5,7 @@ from typing import Any
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Pipe, Space
 from compiler.dialect import enums
 from compiler.dialect.fields import Fields
-from compiler.dialect.kinds import TILE
+from compiler.dialect.kinds import TILE, Effect
 from compiler.dialect.properties import enum
 from compiler.dialect.rules import (
     describe,
@@ -99,6 +99,7 @@ REARRANGE.op(
     "ttrans",
     "Transposes a tile.",
     **ins_outs(src=TILE.read, tmp=TMP),
+    effects=lambda op: {} if transposes_through_scratch(op) else {"tmp": Effect.NONE},
     rules=[
         same_element("src dst tmp"),
         element_types("src", NUMBERS),
