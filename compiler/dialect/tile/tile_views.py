@@ -15,6 +15,7 @@ from compiler.dialect.tile.buffers import (
     valid_extents_come_together,
     valid_extents_fit,
 )
+from compiler.dialect.tile.rules import same_shape, valid_within_shape
 from compiler.dialect.tile.views import one_per_dimension
 from compiler.dialect.types import (
     NONE_BOX,
@@ -150,12 +151,7 @@ REINTERPRET.op(
     "Reads the bytes of a tile in another shape, layout or element type, with no copy.",
     pipe=Pipe.S,
     rules=[
-        require(
-            "src result",
-            "valid-shape",
-            "its valid shape to fit in its shape",
-            lambda tile: all((v or 0) <= n for v, n in zip(tile.valid, tile.shape, strict=True)),
-        ),
+        valid_within_shape("src result"),
         agree("src result", "tile-shape", "a size of", lambda tile: in_bytes(_size(tile))),
         agree(
             "src result",
@@ -169,7 +165,7 @@ REINTERPRET.op(
     "bitcast",
     "Reads the bytes of a tile as another element type, in the same shape, with no copy.",
     rules=[
-        agree("src result", "tile-shape", "shape", lambda tile: spell_shape(tile.shape)),
+        same_shape("src result"),
         agree("src result", "valid-shape", "valid shape", lambda tile: spell_shape(tile.valid)),
         *_same_configuration("src result"),
         _changes_element_within_source,

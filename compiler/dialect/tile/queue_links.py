@@ -1,0 +1,102 @@
+"""How the ops of a cube/vector queue find each other, within a function and across two.
+
+The language calls these queues pipes; here a pipe is always an execution unit.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from enum import IntEnum
+from functools import lru_cache
+
+from compiler.dialect.site import Fault, Faults, Place, PlaceRule, Site
+
+
+class Direction(IntEnum):
+    """The values of `dir_mask`."""
+
+    C2V = 1
+    V2C = 2
+    BOTH = 3
+
+    @property
+    def label(self) -> str:
+        return ("from cube to vector", "from vector to cube", "both ways")[self - 1]
+
+
+CUBE_SIDE, VECTOR_SIDE = "pto.aic_initialize_pipe", "pto.aiv_initialize_pipe"
+HANDLE_MAKERS = ("pto.initialize_l2l_pipe", "pto.initialize_l2g2l_pipe")
+RESERVE, IMPORT = "pto.reserve_buffer", "pto.import_reserved_buffer"
+LOWERED_ID = "__pto.frontend_id"  # on a handle's op: the `id` of the queue that it came from
+
+
+def function_of(place: Place) -> Place:
+    """Only for ops whose own rules have found them to be in a function."""
+    while place.op.name != "func.func":
+        assert place.parent
+        place = place.parent
+    return place
+
+
+# Each of a function's queue ops asks the same question, so one walk must answer them all.
+@lru_cache(maxsize=16)
+def _grouped(scope: Place, names: tuple[str, ...], key: str) -> Mapping[object, Sequence[Place]]:
+    groups = defaultdict(list)
+    for place in scope.walk():
+        if place.op.name in names:
+            groups[place.op.attr(key)].append(place)
+    return groups
+
+
+def find(scope: Place, names: tuple[str, ...], key: str, value: object) -> Sequence[Place]:
+    """The ops in `scope` with one of these names, whose attribute `key` has this value."""
+    return _grouped(scope, names, key).get(value, ())
+
+
+def with_same_id(place: Place, *names: str) -> Sequence[Place]:
+    return find(function_of(place), names, "id", place.op.attr("id"))
+
+
+def queue_of(place: Place) -> Place | None:
+    """The op that sets up the queue whose `id` this op names."""
+    return next(iter(with_same_id(place, CUBE_SIDE, VECTOR_SIDE)), None)
+
+
+def no_such_queue(op: Site) -> Fault:
+    message = (
+        f"this function sets up no queue with id {op.attr('id')}; "
+        f"that takes `{CUBE_SIDE}` or `{VECTOR_SIDE}`"
+    )
+    return Fault("invalid-queue", message, "id")
+
+
+def peer_of(importer: Place) -> Place | None:
+    """The function that an import names: in its own module, or public in a sibling module."""
+    name = importer.op.attr("peer_func")
+    if local := importer.lookup(name):
+        return local
+    _, container, *_ = *importer.modules(), None
+    if not container:
+        return None
+    public = {
+        function
+        for key in ("sym_name", "pto.ptodsl.logical_name")
+        for function in find(container, ("func.func",), key, name)
+        if function.op.attr("sym_visibility") != "private"
+    }
+    return public.pop() if len(public) == 1 else None
+
+
+def unique_in_function(names: tuple[str, ...], key: str, *, along_with: str = "") -> PlaceRule:
+    """No other op with one of these names has the same `key` (and the same `along_with`)."""
+
+    def rule(place: Place) -> Faults:
+        op = place.op
+        for other in find(function_of(place), names, key, op.attr(key)):
+            if other != place and other.op.attr(along_with) == op.attr(along_with):
+                message = (
+                    f"the {key} `{op.attr(key)}` is used twice in this function; give each its own"
+                )
+                yield Fault("invalid-queue", message, key, see=(other, "it is also used here"))
+                return
+
+    return rule
