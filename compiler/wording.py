@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+_MOST_COMPARED = 24
+
 
 def one_of(choices: Iterable[object], conjunction: str = "or") -> str:
     """`a`, `a or b`, `a, b or c`."""
@@ -23,8 +25,14 @@ def closest(word: str, candidates: Iterable[str]) -> str | None:
     """The candidate that `word` most likely misspells."""
     from difflib import get_close_matches
 
-    similar_length = [other for other in candidates if abs(len(other) - len(word)) <= 3]
-    return next(iter(get_close_matches(word, similar_length, n=1, cutoff=0.72)), None)
+    similar = [other for other in candidates if abs(len(other) - len(word)) <= 3]
+    # Comparing is slow, and one slip leaves the start or the end of a word intact.
+    kept = 1
+    while len(similar) > _MOST_COMPARED and kept <= len(word):
+        start, end = word[:kept], word[-kept:]
+        closer = [other for other in similar if other.startswith(start) or other.endswith(end)]
+        similar, kept = closer or similar[:_MOST_COMPARED], kept + 1
+    return next(iter(get_close_matches(word, similar, n=1, cutoff=0.72)), None)
 
 
 def did_you_mean(guess: str | None) -> str:

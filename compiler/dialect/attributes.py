@@ -204,16 +204,18 @@ class OpaqueAttr(Attr):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Location(Attr):
-    """`loc(...)`: the first place in a file and the first name that it holds, if any."""
+    """`loc(...)`: the first place in a file, name and alias that it holds."""
 
-    spelling: str
     file: str | None = None
     line: int = 0
     column: int = 0
     label: str | None = None
+    alias: str | None = None
 
     def spell(self) -> str:
-        return self.spelling
+        if self.file is not None:
+            return f"loc({quoted(self.file)}:{self.line}:{self.column})"
+        return f"loc({quoted(self.label) if self.label is not None else self.alias or 'unknown'})"
 
 
 UNIT = OpaqueAttr("unit")

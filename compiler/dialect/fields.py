@@ -1,6 +1,6 @@
 """Access to an op's parts by their declared names, shared by checked statements and the IR."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -18,6 +18,10 @@ class Typed(Protocol):
 V = TypeVar("V", bound=Typed)
 # For each operand or result name: whether it is a result, and its slice of those.
 Layout = Mapping[str, tuple[bool, int, int]]
+
+
+def types_of(values: Iterable[Typed]) -> tuple[Any, ...]:
+    return tuple(value.type for value in values)
 
 
 def share_out(kinds: Mapping[str, Kind], count: int) -> tuple[int, ...] | None:

@@ -164,6 +164,9 @@ class Place(Protocol):
     def lookup(self, symbol: str) -> "Place | None":
         """The function of that name in the nearest module."""
 
+    def symbols(self) -> Iterable[str]:
+        """The names in the nearest module."""
+
     def modules(self) -> Iterator["Place"]:
         """The modules around it, nearest first."""
 

@@ -45,6 +45,7 @@ class Trait(Flag):
     ISOLATED = auto()  # its regions see no value from outside
     NO_TERMINATOR = auto()  # its blocks end without one
     SINGLE_BLOCK = auto()
+    LOOSE_SEGMENTS = auto()  # has `operandSegmentSizes`, but among its undeclared attributes
     SEGMENTED = auto()  # has `operandSegmentSizes` even with fewer than two variable operands
 
 
@@ -105,7 +106,7 @@ class OpSpec:
     @cached_property
     def is_segmented(self) -> bool:
         variable = sum(kind.least != kind.most for kind in self.operands.values())
-        return variable > 1 or Trait.SEGMENTED in self.traits
+        return variable > 1 or bool(self.traits & (Trait.SEGMENTED | Trait.LOOSE_SEGMENTS))
 
     # Flag tests are slow, and these are asked of every op.
     @cached_property

@@ -1,0 +1,1 @@
+"""Facts about programs that several passes and checks share."""

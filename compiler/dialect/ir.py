@@ -1,0 +1,241 @@
+"""The IR that passes work on: xDSL's blocks, regions and use lists, and one class for all ops.
+
+An op's behaviour comes from its declaration, not from a class of its own: defining 800 xDSL op
+classes, and importing xDSL's dialects, would double the start-up time.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self, cast
+
+from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
+
+from compiler.diagnostics import CompileError, Diagnostic, Related, Severity, Span
+from compiler.dialect.attributes import Location
+from compiler.dialect.fields import Fields, layout_of
+from compiler.dialect.spec import OpSpec
+from compiler.dialect.types import Attr, Type
+
+Value = SSAValue[Any]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Origin(Attr):
+    """The statement that an op came from, and its `loc(...)`. Ops that replace it inherit this."""
+
+    span: Span
+    source: Location | None = None
+
+    def spell(self) -> str:
+        return f"origin({self.span.start}, {self.span.end})"
+
+
+NOWHERE = Origin(Span(0, 0))
+
+
+class Op(Operation, Fields[Value]):
+    """Make one with a `Builder`. All its attributes, declared or not, are in `attributes`."""
+
+    attributes: dict[str, Any]
+
+    def __init__(
+        self,
+        spec: OpSpec,
+        origin: Origin,
+        operands: Sequence[Value],
+        operand_sizes: tuple[int, ...],
+        result_types: Sequence[Type],
+        attributes: Mapping[str, Attr],
+        regions: Sequence[Region] = (),
+        successors: Sequence[Block] = (),
+    ) -> None:
+        self.spec = spec
+        self.name = spec.name  # type: ignore[misc]
+        self.origin = origin
+        self.operand_sizes = operand_sizes
+        self.layout = layout_of(spec, operand_sizes, len(result_types))
+        super().__init__(
+            operands=operands,
+            result_types=result_types,
+            attributes=attributes,
+            location=cast(Any, origin),
+            regions=regions,
+            successors=successors,
+        )
+
+    def __repr__(self) -> str:
+        from compiler.syntax.printer import print_op
+
+        return print_op(self).rstrip()
+
+    __str__ = __repr__
+
+    def _values(self, results: bool) -> Sequence[Value]:
+        return self.results if results else self._operands
+
+    @property
+    def result(self) -> Value:
+        return self.results[0]
+
+    @property
+    def body(self) -> Block:
+        """The first block of the first region."""
+        block = self.regions[0].first_block
+        assert block, f"{self.name} has no body"
+        return block
+
+    def set_attr(self, name: str, value: object) -> None:
+        """Set an attribute; a declared one may be given as its plain value."""
+        is_plain = not isinstance(value, Attr)
+        self.attributes[name] = self.spec.attributes[name].wrap(value) if is_plain else value
+
+    def set_operands(self, name: str, *values: Value) -> None:
+        """Replace, add or remove the operands of that name."""
+        _, start, end = self.layout[name]
+        self.operands = [*self._operands[:start], *values, *self._operands[end:]]
+        self.operand_sizes = tuple(
+            len(values) if role == name else size
+            for role, size in zip(self.spec.operands, self.operand_sizes, strict=True)
+        )
+        self.layout = layout_of(self.spec, self.operand_sizes, len(self.results))
+
+    def ancestors(self) -> Iterator["Op"]:
+        op = self.parent_op()
+        while op:
+            yield cast(Op, op)
+            op = op.parent_op()
+
+    def enclosing(self, *names: str) -> "Op | None":
+        return next((op for op in self.ancestors() if op.name in names), None)
+
+    def inherited(self, name: str) -> Any:
+        """The attribute of this op, or of the nearest one around it that has it."""
+        return next((op.attr(name) for op in (self, *self.ancestors()) if op.has(name)), None)
+
+    def nested(self, *names: str) -> list["Op"]:
+        """The ops inside, in order; all, or those with these names. Safe to change while used."""
+        found: list[Op] = []
+        _collect(self, found)
+        return [op for op in found if op.name in names] if names else found
+
+    def remove(self) -> None:
+        """Delete an op whose results are unused."""
+        self.detach()
+        self.erase()
+
+    def replace_with(self, *values: Value) -> None:
+        for result, value in zip(self.results, values, strict=True):
+            result.replace_all_uses_with(value)
+        self.remove()
+
+    def clone_without_regions(
+        self,
+        value_mapper: dict[SSAValue, SSAValue] | None = None,
+        block_mapper: dict[Block, Block] | None = None,
+        *,
+        clone_name_hints: bool = True,
+        clone_operands: bool = True,
+    ) -> Self:
+        values, blocks = {} if value_mapper is None else value_mapper, block_mapper or {}
+        copy = type(self)(
+            self.spec,
+            self.origin,
+            [values.get(operand, operand) for operand in self._operands] if clone_operands else (),
+            self.operand_sizes,
+            cast(Sequence[Type], self.result_types),
+            self.attributes,
+            [Region() for _ in self.regions],
+            [blocks.get(block, block) for block in self.successors],
+        )
+        for result, copied in zip(self.results, copy.results, strict=True):
+            values[result] = named(copied, result.name_hint)
+        return copy
+
+    def finding(
+        self,
+        code: str,
+        message: str,
+        *related: tuple["Op", str],
+        severity: Severity = Severity.ERROR,
+    ) -> Diagnostic:
+        """A diagnostic on the user's statement that this op came from."""
+        notes = tuple(Related(op.origin.span, note) for op, note in related)
+        return Diagnostic(code, message, self.origin.span, severity, notes)
+
+    def error(self, code: str, message: str, *related: tuple["Op", str]) -> CompileError:
+        return CompileError([self.finding(code, message, *related)])
+
+    def unsupported(self, what: str = "") -> CompileError:
+        """`what` completes "pto-ls does not support OP ...", as in "with a dynamic shape"."""
+        return self.error("unsupported", f"pto-ls does not support `{self.name}` {what}".rstrip())
+
+
+def _collect(op: Op, found: list[Op]) -> None:
+    for region in op.regions:
+        for block in region.blocks:
+            for inner in ops_in(block):
+                found.append(inner)
+                if inner.regions:
+                    _collect(inner, found)
+
+
+def ops_in(block: Block) -> list[Op]:
+    """A block's ops. Safe to change the block while going through them."""
+    found = []
+    op = block.first_op
+    while op:
+        found.append(op)
+        op = op.next_op
+    return cast(list[Op], found)
+
+
+def terminator(block: Block) -> Op:
+    return cast(Op, block.last_op)
+
+
+def new_block(argument_types: Iterable[Type] = ()) -> Block:
+    block = Block()
+    for index, type in enumerate(argument_types):
+        block.insert_arg(type, index, cast(Any, NOWHERE))  # the default would import a dialect
+    return block
+
+
+def producer(value: Value, *names: str) -> Op | None:
+    """The op that defines `value`, if there is one and it has one of these names, or any."""
+    if isinstance(value, OpResult) and (not names or value.op.name in names):
+        return cast(Op, value.op)
+    return None
+
+
+def owner(value: Value) -> Op:
+    """The op that defines `value`, or whose region has it as an argument."""
+    return cast(Op, producer(value) or value.owner.parent_op())
+
+
+def users(value: Value) -> list[Op]:
+    return list(dict.fromkeys(cast(Op, use.operation) for use in value.uses))
+
+
+def named(value: Value, name: str | None) -> Value:
+    """Remember the user's name for a value, without its `%`. A number is no name."""
+    value._name = name if name and SSAValue.is_valid_name(name) else None  # the setter drops `_1`
+    return value
+
+
+def retype(value: Value, type: Type) -> None:
+    value._type = type
+
+
+def functions(module: Op) -> list[Op]:
+    """The functions with a body, in this module and those inside it."""
+    found = []
+    for op in ops_in(module.body):
+        if op.name == "builtin.module":
+            found += functions(op)
+        elif op.name == "func.func" and op.regions[0].first_block:
+            found.append(op)
+    return found
+
+
+def symbols(module: Op) -> dict[str, Op]:
+    return {op.attr("sym_name"): op for op in ops_in(module.body) if op.has("sym_name")}

@@ -1,0 +1,265 @@
+"""Scalar arithmetic: the `arith` and `math` dialects."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+from compiler.dialect import enums, types
+from compiler.dialect import properties as p
+from compiler.dialect.attributes import DenseAttr, FloatAttr, IntAttr
+from compiler.dialect.kinds import ANY, Kind
+from compiler.dialect.rules import agree, same_type
+from compiler.dialect.site import Fault, Faults, Rule, Site
+from compiler.dialect.spec import STANDARD_LEVEL, Family, Trait, type_of
+from compiler.dialect.types import Attr, Scalar, TensorType, Type, VectorType, element_of
+
+
+def _like(description: str, holds: Callable[[Scalar], bool]) -> Kind:
+    """A scalar, or a vector or tensor of them."""
+    return Kind(
+        description,
+        lambda type: isinstance(type, Scalar | VectorType | TensorType) and holds(element_of(type)),
+    )
+
+
+INTEGERS = _like("a signless integer or index", lambda s: s.is_signless or s == types.INDEX)
+FIXED_WIDTH = _like("a signless integer", lambda s: s.is_signless)
+FLOATS = _like("a float", lambda s: s.is_float)
+BOOLS = _like("i1", lambda s: s == types.I1)
+
+FAST_MATH = {"fastmath": p.enum(enums.FAST_MATH).defaults_to("none")}
+_FAST = "[? fastmath$fastmath ?] "
+ARITH = STANDARD_LEVEL.family("Scalar arithmetic", traits=Trait.PURE)
+
+
+def _uniform(kind: Kind, operands: str, flags: str = "") -> Family:
+    """Operands and result have one type."""
+    names = operands.split()
+    return ARITH.family(
+        operands=dict.fromkeys(names, kind),
+        results={"result": kind},
+        syntax=f"{', '.join(f'${n}' for n in names)} {flags}{{attrs}} : !{'='.join(names)}=result",
+        infer=type_of(names[0]),
+        rules=[same_type(f"{operands} result")],
+    )
+
+
+def _declare(family: Family, dialect: str, docs: Mapping[str, str]) -> None:
+    for name, doc in docs.items():
+        family.op(f"{dialect}.{name}", doc)
+
+
+def _floats(operands: str) -> Family:
+    return _uniform(FLOATS, operands, _FAST).family(attributes=FAST_MATH)
+
+
+_declare(
+    _uniform(INTEGERS, "lhs rhs", "[? overflow$overflowFlags ?] ").family(
+        attributes={"overflowFlags": p.enum(enums.OVERFLOW).defaults_to("none")}
+    ),
+    "arith",
+    {
+        "addi": "Adds integers, wrapping around.",
+        "subi": "Subtracts integers, wrapping around.",
+        "muli": "Multiplies integers, wrapping around.",
+        "shli": "Shifts bits to the left.",
+    },
+)
+_declare(
+    _uniform(INTEGERS, "lhs rhs"),
+    "arith",
+    {
+        "divsi": "Divides signed integers, rounding towards zero.",
+        "divui": "Divides unsigned integers.",
+        "ceildivsi": "Divides signed integers, rounding up.",
+        "ceildivui": "Divides unsigned integers, rounding up.",
+        "floordivsi": "Divides signed integers, rounding down.",
+        "remsi": "The remainder of a signed division; it has the sign of lhs.",
+        "remui": "The remainder of an unsigned division.",
+        "andi": "Bitwise and.",
+        "ori": "Bitwise or.",
+        "xori": "Bitwise exclusive or.",
+        "shrsi": "Shifts bits to the right, copying the sign.",
+        "shrui": "Shifts bits to the right, filling with zeros.",
+        "maxsi": "The greater of two signed integers.",
+        "maxui": "The greater of two unsigned integers.",
+        "minsi": "The lesser of two signed integers.",
+        "minui": "The lesser of two unsigned integers.",
+    },
+)
+_declare(
+    _floats("lhs rhs"),
+    "arith",
+    {
+        "addf": "Adds floats.",
+        "subf": "Subtracts floats.",
+        "mulf": "Multiplies floats.",
+        "divf": "Divides floats.",
+        "remf": "The remainder of a float division; it has the sign of lhs.",
+        "maximumf": "The greater of two floats; NaN if either is.",
+        "minimumf": "The lesser of two floats; NaN if either is.",
+        "maxnumf": "The greater of two floats; NaN only if both are.",
+        "minnumf": "The lesser of two floats; NaN only if both are.",
+    },
+)
+_floats("operand").op("arith.negf", "Flips the sign of a float.")
+_declare(
+    _floats("operand"),
+    "math",
+    {
+        "absf": "The magnitude of a float.",
+        "ceil": "Rounds up to a whole number.",
+        "floor": "Rounds down to a whole number.",
+        "round": "Rounds to the nearest whole number, halves away from zero.",
+        "roundeven": "Rounds to the nearest whole number, halves to the even one.",
+        "trunc": "Rounds towards zero to a whole number.",
+        "sqrt": "The square root.",
+        "rsqrt": "One over the square root.",
+        "exp": "Raises e to a power.",
+        "exp2": "Raises 2 to a power.",
+        "log": "The natural logarithm.",
+        "log2": "The logarithm to base 2.",
+        "sin": "The sine of an angle in radians.",
+        "cos": "The cosine of an angle in radians.",
+        "tanh": "The hyperbolic tangent.",
+        "erf": "The error function.",
+    },
+)
+_floats("lhs rhs").op("math.powf", "Raises lhs to the power rhs.")
+_floats("lhs rhs").op("math.copysign", "The magnitude of lhs with the sign of rhs.")
+_floats("a b c").op("math.fma", "Computes a * b + c with one rounding.")
+_uniform(INTEGERS, "operand").op("math.absi", "The magnitude of a signed integer.")
+
+
+def _same_shape(names: str) -> Rule:
+    return agree(names, "operand-type", "shape", lambda type: list(getattr(type, "shape", ())))
+
+
+def _flags_like(operands: Mapping[str, Sequence[Type]], _: Mapping[str, Attr]) -> list[Type]:
+    type = operands["lhs"][0]
+    return [replace(type, element=types.I1) if isinstance(type, types.ShapedType) else types.I1]
+
+
+_COMPARISON = ARITH.family(
+    results={"result": BOOLS},
+    infer=_flags_like,
+    rules=[same_type("lhs rhs"), _same_shape("lhs result")],
+)
+_COMPARISON.op(
+    "arith.cmpi",
+    "Compares integers.",
+    operands={"lhs": INTEGERS, "rhs": INTEGERS},
+    attributes={"predicate": p.enum(enums.INTEGER_PREDICATE)},
+    syntax="$predicate:bare/string, $lhs, $rhs {attrs} : !lhs=rhs",
+)
+_COMPARISON.op(
+    "arith.cmpf",
+    "Compares floats.",
+    operands={"lhs": FLOATS, "rhs": FLOATS},
+    attributes={"predicate": p.enum(enums.FLOAT_PREDICATE), **FAST_MATH},
+    syntax=f"$predicate:bare/string, $lhs, $rhs {_FAST}{{attrs}} : !lhs=rhs",
+)
+ARITH.op(
+    "arith.select",
+    "Picks the first value if the condition holds, and otherwise the second.",
+    operands={"condition": BOOLS, "true_value": ANY, "false_value": ANY},
+    results={"result": ANY},
+    syntax=[
+        "$condition, $true_value, $false_value {attrs} : !true_value=false_value=result",
+        "$condition, $true_value, $false_value {attrs} : !condition, !true_value=false_value=result",
+    ],
+    infer=type_of("true_value"),
+    rules=[same_type("true_value false_value result")],
+)
+
+_WIDE = ARITH.family(operands={"lhs": INTEGERS, "rhs": INTEGERS})
+for _name, _sign in (("mulsi", "signed"), ("mului", "unsigned")):
+    _WIDE.op(
+        f"arith.{_name}_extended",
+        f"Multiplies {_sign} integers, and gives both halves of the product.",
+        results={"low": INTEGERS, "high": INTEGERS},
+        syntax="$lhs, $rhs {attrs} : !lhs=rhs=low=high",
+        infer=type_of("lhs", 2),
+        rules=[same_type("lhs rhs low high")],
+    )
+_WIDE.op(
+    "arith.addui_extended",
+    "Adds unsigned integers, and gives the carry too.",
+    results={"sum": INTEGERS, "overflow": BOOLS},
+    syntax="$lhs, $rhs {attrs} : !lhs=rhs=sum, !overflow",
+    rules=[same_type("lhs rhs sum"), _same_shape("lhs overflow")],
+)
+
+
+def _constant_fits(op: Site) -> Faults:
+    type = op["result"].type
+    if op.attributes["value"].type != type:
+        yield Fault("operand-type", f"the value is no {type}", "value")
+    elif isinstance(type, Scalar) and type.is_integer and not type.is_signless:
+        yield Fault("operand-type", f"a constant is signless: i{type.bits}, not {type}", "value")
+
+
+ARITH.op(
+    "arith.constant",
+    "A constant.",
+    results={"result": ANY},
+    attributes={
+        "value": p.Property("a number", lambda a: isinstance(a, IntAttr | FloatAttr | DenseAttr))
+    },
+    syntax="{attrs} ~typed(value)",
+    infer=lambda _, attributes: [attributes["value"].type],  # type: ignore[attr-defined]
+    rules=[_constant_fits],
+)
+
+
+def _cast(
+    name: str,
+    doc: str,
+    source: Kind,
+    result: Kind,
+    wanted: str = "",
+    holds: Callable[[Scalar, Scalar], bool] = lambda _, __: True,
+    attributes: Mapping[str, p.Property] | None = None,
+) -> None:
+    def rule(op: Site) -> Faults:
+        if not holds(before := op.element("input"), after := op.element("result")):
+            message = f"`{op.name}` cannot turn {before} into {after}: it needs {wanted}"
+            yield Fault("operand-type", message, "result")
+
+    flags = "[? $roundingmode ?] " * (name == "truncf") + _FAST * bool(attributes)
+    ARITH.op(
+        f"arith.{name}",
+        doc,
+        operands={"input": source},
+        results={"result": result},
+        attributes=attributes or {},
+        syntax=f"$input {flags}{{attrs}} : !input to !result",
+        rules=[_same_shape("input result"), rule],
+    )
+
+
+_Condition = tuple[str, Callable[[Scalar, Scalar], bool]]
+_WIDER: _Condition = "a wider result", lambda a, b: b.bits > a.bits
+_NARROWER: _Condition = "a narrower result", lambda a, b: b.bits < a.bits
+_SAME_WIDTH: _Condition = "equal widths", lambda a, b: b.bits == a.bits
+_ONE_INDEX: _Condition = (
+    "index on exactly one side",
+    lambda a, b: (a == types.INDEX) != (b == types.INDEX),
+)
+_MAYBE_FAST = {"fastmath": p.enum(enums.FAST_MATH).optional}
+_ROUNDED = _MAYBE_FAST | {"roundingmode": p.enum(enums.ARITH_ROUNDING).optional}
+_BITS = FIXED_WIDTH | FLOATS
+
+_cast("extsi", "Widens an integer, copying its sign.", FIXED_WIDTH, FIXED_WIDTH, *_WIDER)
+_cast("extui", "Widens an integer with zeros.", FIXED_WIDTH, FIXED_WIDTH, *_WIDER)
+_cast("trunci", "Keeps the low bits of an integer.", FIXED_WIDTH, FIXED_WIDTH, *_NARROWER)
+_cast("extf", "Widens a float.", FLOATS, FLOATS, *_WIDER, _MAYBE_FAST)
+_cast("truncf", "Rounds a float to a narrower one.", FLOATS, FLOATS, *_NARROWER, _ROUNDED)
+_cast("sitofp", "Turns a signed integer into a float.", FIXED_WIDTH, FLOATS)
+_cast("uitofp", "Turns an unsigned integer into a float.", FIXED_WIDTH, FLOATS)
+_cast("fptosi", "Turns a float into a signed integer, towards zero.", FLOATS, FIXED_WIDTH)
+_cast("fptoui", "Turns a float into an unsigned integer, towards zero.", FLOATS, FIXED_WIDTH)
+_cast("index_cast", "Casts to or from index, copying the sign.", INTEGERS, INTEGERS, *_ONE_INDEX)
+_cast(
+    "index_castui", "Casts to or from index, filling with zeros.", INTEGERS, INTEGERS, *_ONE_INDEX
+)
+_cast("bitcast", "Reads the same bits as another type.", _BITS, _BITS, *_SAME_WIDTH)

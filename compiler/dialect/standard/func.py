@@ -1,0 +1,141 @@
+"""Modules, functions and calls."""
+
+from compiler.dialect import properties as p
+from compiler.dialect.attributes import SymbolAttr
+from compiler.dialect.fields import types_of
+from compiler.dialect.kinds import ANY, instance_of
+from compiler.dialect.rules import directly_inside
+from compiler.dialect.site import Fault, Faults, Place, Site
+from compiler.dialect.spec import STANDARD_LEVEL, Trait
+from compiler.dialect.standard.rules import passes, takes
+from compiler.dialect.types import FunctionType
+from compiler.wording import closest, did_you_mean
+
+FUNCTIONS = STANDARD_LEVEL.family("Modules and functions")
+_VISIBILITY = p.choice("public private nested").optional
+_FUNCTION = instance_of("a function", FunctionType)
+
+
+def _dialect_attributes_only(op: Site) -> Faults:
+    for name in op.attributes:
+        if "." not in name and name not in op.spec.attributes:
+            message = f"a module's attributes belong to a dialect, as in `pto.{name}`"
+            yield Fault("attribute-value", message, name)
+
+
+FUNCTIONS.op(
+    "builtin.module",
+    "Holds functions and other modules, and the attributes that they share.",
+    attributes={"sym_name": p.STRING.optional, "sym_visibility": _VISIBILITY},
+    regions=["body"],
+    syntax="[? ~symbol_name ?] ~attributes $body",
+    traits=Trait.ISOLATED | Trait.NO_TERMINATOR | Trait.SINGLE_BLOCK,
+    rules=[_dialect_attributes_only],
+)
+FUNCTIONS.op(
+    "builtin.unrealized_conversion_cast",
+    "Claims that values have other types. No back end can compile one that is left.",
+    operands={"inputs": ANY.variadic},
+    results={"outputs": ANY.variadic},
+    syntax="[? $inputs : !inputs ?] to !outputs {attrs}",
+    traits=Trait.PURE,
+)
+
+
+def _body_fits_signature(place: Place) -> Faults:
+    op, blocks = place.op, place.regions[0]
+    if blocks:
+        yield from takes(blocks[0], op.attr("function_type").inputs, "the function's body")
+    elif op.attr("sym_visibility") in (None, "public"):
+        yield Fault("invalid-region", "a function without a body must be `private`")
+
+
+def _returns_results(place: Place) -> Faults:
+    function = place.op.context
+    wanted = function.attr("function_type").outputs
+    return passes(place.op, "operands", wanted, f"`@{function.attr('sym_name')}` returns")
+
+
+def callee_of(place: Place, name: str = "callee") -> tuple[Place | None, list[Fault]]:
+    """The function that an attribute names, or the fault that there is none."""
+    symbol = place.op.attr(name)
+    found = place.lookup(symbol)
+    if found and found.op.name == "func.func":
+        return found, []
+    guess = closest(symbol, place.symbols())
+    instead = SymbolAttr(guess).text if guess else None
+    message = f"there is no function `@{symbol}` in this module{did_you_mean(instead)}"
+    return None, [Fault("unknown-symbol", message, name, instead=instead)]
+
+
+def _call_fits_callee(place: Place) -> Faults:
+    callee, faults = callee_of(place)
+    if callee:
+        signature, name = callee.op.attr("function_type"), f"`@{place.op.attr('callee')}`"
+        faults = list(passes(place.op, "operands", signature.inputs, f"{name} takes"))
+        faults = faults or list(passes(place.op, "results", signature.outputs, f"{name} returns"))
+    for fault in faults:
+        yield fault._replace(see=(callee, "the function is declared here") if callee else None)
+
+
+def _indirect_call_fits(op: Site) -> Faults:
+    written = FunctionType(types_of(op.all("operands")), types_of(op.results))
+    if op["callee"].type != written:
+        yield Fault(
+            "operand-type", f"{op['callee']} is {op['callee'].type}, not {written}", "callee"
+        )
+
+
+FUNCTIONS.op(
+    "func.func",
+    "Defines a kernel or a helper; without a body, declares one.",
+    attributes={
+        "sym_name": p.STRING,
+        "sym_visibility": _VISIBILITY,
+        "function_type": p.attribute_of("a function type", FunctionType),
+        "arg_attrs": p.ARRAY.optional,
+        "res_attrs": p.ARRAY.optional,
+    },
+    regions=["body"],
+    syntax=(
+        "[? private @sym_visibility=private | public @sym_visibility=public"
+        " | nested @sym_visibility=nested ?] ~symbol_name~signature ~attributes [? $body ?]"
+    ),
+    traits=Trait.ISOLATED,
+    rules=[directly_inside("builtin.module")],
+    place_rules=[_body_fits_signature],
+)
+FUNCTIONS.op(
+    "func.return",
+    "Ends a function, and gives its results.",
+    operands={"operands": ANY.variadic},
+    syntax="{attrs} [? $operands : !operands ?]",
+    traits=Trait.TERMINATOR,
+    place_rules=[lambda place: directly_inside("func.func")(place.op), _returns_results],
+)
+FUNCTIONS.op(
+    "func.call",
+    "Calls a function of the same module.",
+    operands={"operands": ANY.variadic},
+    results={"results": ANY.variadic},
+    attributes={"callee": p.SYMBOL},
+    syntax="$callee($operands) {attrs} : ~functional(operands, results)",
+    place_rules=[_call_fits_callee],
+)
+FUNCTIONS.op(
+    "func.constant",
+    "Takes a function as a value.",
+    results={"result": _FUNCTION},
+    attributes={"value": p.SYMBOL},
+    syntax="{attrs} $value : !result",
+    traits=Trait.PURE,
+    place_rules=[lambda place: callee_of(place, "value")[1]],
+)
+FUNCTIONS.op(
+    "func.call_indirect",
+    "Calls a function that is given as a value.",
+    operands={"callee": _FUNCTION, "operands": ANY.variadic},
+    results={"results": ANY.variadic},
+    syntax="$callee($operands) {attrs} : ~callee_type(operands, results)",
+    rules=[_indirect_call_fits],
+)

@@ -1,0 +1,218 @@
+"""A program as it is written: statements in their regions, with every name resolved.
+
+Positions are counted from the start of a `Unit`, which is one function or what lies around the
+functions. A function that only moved keeps its tree, and gets a new `offset`.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+from compiler.diagnostics import Diagnostic, Span
+from compiler.dialect.site import Fact, Site, UnknownError
+from compiler.dialect.types import Type
+from compiler.syntax.statement import Mention, Statement
+
+
+class Unit:
+    def __init__(self, starts: Sequence[int]) -> None:
+        self.starts = starts  # of its pieces
+        self.offset = 0
+        self.nodes: list[Node] = []  # in written order
+        self.diagnostics: list[Diagnostic] = []
+        self.is_broken = False  # something could not be read, so the whole cannot be judged
+        self.placed: list[Node] = []  # the nodes that have place rules
+        self.place_diagnostics: list[Diagnostic] | None = None
+        self.looks_outside = False  # its place rules read other functions
+        self.location_aliases: list[Node] = []  # the nodes that end with `loc(#name)`
+
+    @cached_property
+    def uses(self) -> dict["Definition", list["Use"]]:
+        found: dict[Definition, list[Use]] = {}
+        for node in self.nodes:
+            for definition, mention in zip(node.operands, node.statement.operands, strict=True):
+                if definition:
+                    found.setdefault(definition, []).append((node, mention))
+        return found
+
+
+class Definition:
+    """A value. `node` is the statement that names it: its op, or the owner or label of its block."""
+
+    __slots__ = ("block", "fact", "mention", "node")
+
+    def __init__(self, fact: Fact, mention: Mention, node: "Node", block: "Block") -> None:
+        self.fact = fact
+        self.mention = mention
+        self.node = node
+        self.block = block
+
+    @property
+    def name(self) -> str:
+        return self.mention.name
+
+    @property
+    def span(self) -> Span:
+        return self.node.locate(self.mention.span)
+
+    @property
+    def is_argument(self) -> bool:
+        return self in self.block.arguments
+
+    @property
+    def uses(self) -> Sequence["Use"]:
+        return self.node.unit.uses.get(self, ())
+
+
+Use = tuple["Node", Mention]
+
+
+class Block:
+    __slots__ = ("arguments", "label", "ops", "owner", "pieces", "symbols")
+
+    def __init__(self, owner: "Node | None", label: "Node | None" = None) -> None:
+        self.owner = owner
+        self.label = label
+        self.arguments: list[Definition] = []
+        self.ops: list[Node] = []
+        self.symbols: dict[str, Node] = {}
+        self.pieces = range(0)  # within the owner's unit; empty for `{}`
+
+    @property
+    def argument_types(self) -> Sequence[Type]:
+        return [argument.fact.type for argument in self.arguments]
+
+
+class Node:
+    """One statement in its place."""
+
+    __slots__ = ("block", "operands", "parts", "regions", "results", "site", "statement", "successors", "unit")  # fmt: skip
+
+    def __init__(
+        self,
+        statement: Statement,
+        unit: Unit,
+        parts: Sequence[int],
+        block: Block,
+        operands: list[Definition | None],
+    ) -> None:
+        self.statement = statement
+        self.unit = unit
+        self.parts = parts  # its own pieces, within the unit
+        self.block = block
+        self.operands = operands  # None where the name is not defined
+        self.site: Site | None = None  # None where it is broken, or no op
+        self.results: Sequence[Definition] = ()
+        self.regions: Sequence[Sequence[Block]] = ()  # in declared order
+        self.successors: Sequence[Block] = ()
+
+    # Positions
+
+    def in_unit(self, span: Span) -> Span:
+        """A span of its statement, counted from the start of the unit."""
+        starts, parts = self.unit.starts, self.parts
+        if len(parts) == 1:
+            return span.shifted(starts[parts[0]])
+
+        def place(offset: int, is_end: bool) -> int:
+            for part in parts[:-1]:
+                length = starts[part + 1] - starts[part]
+                if offset < length + is_end:
+                    return starts[part] + offset
+                offset -= length
+            return starts[parts[-1]] + offset
+
+        return Span(place(span.start, False), place(span.end, True))
+
+    def locate(self, span: Span) -> Span:
+        """A span of its statement, counted from the start of the text."""
+        return self.in_unit(span).shifted(self.unit.offset)
+
+    def relative(self, offset: int) -> int | None:
+        """The reverse of `locate`, for an offset in its own text."""
+        starts, before = self.unit.starts, 0
+        offset -= self.unit.offset
+        for part in self.parts:
+            if starts[part] <= offset <= starts[part + 1]:
+                return before + offset - starts[part]
+            before += starts[part + 1] - starts[part]
+        return None
+
+    @property
+    def span(self) -> Span:
+        """From its first word to its last, regions included."""
+        return self.locate(self.statement.span)
+
+    @property
+    def head_span(self) -> Span:
+        """As `span`, but only up to its first region."""
+        first = self.parts[0]
+        length = self.unit.starts[first + 1] - self.unit.starts[first]
+        start, end = self.statement.span
+        return self.locate(Span(start, min(end, length)))
+
+    @property
+    def name_span(self) -> Span:
+        return self.locate(self.statement.name_span)
+
+    # Structure
+
+    @property
+    def name(self) -> str:
+        """The op's full name."""
+        spec = self.statement.spec
+        return spec.name if spec else self.statement.name
+
+    @property
+    def symbol(self) -> str | None:
+        found = self.statement.attributes.get("sym_name")
+        return str(found.plain) if found else None
+
+    @property
+    def op(self) -> Site:
+        if self.site is None or self.site.faults:
+            raise UnknownError
+        return self.site
+
+    @property
+    def parent(self) -> "Node | None":
+        return self.block.owner
+
+    def ancestors(self) -> Iterator["Node"]:
+        node = self.parent
+        while node:
+            yield node
+            node = node.parent
+
+    def walk(self) -> Iterator["Node"]:
+        for blocks in self.regions:
+            for block in blocks:
+                for node in block.ops:
+                    yield node
+                    if node.regions:
+                        yield from node.walk()
+
+    def definitions(self, role: str) -> Sequence[Definition | None]:
+        """The operands or results of that name."""
+        is_result, start, end = self.statement.layout.get(role, (False, 0, 0))
+        return (self.results if is_result else self.operands)[start:end]
+
+    def users(self, result: str) -> Sequence["Node"]:
+        return [node for value in self.definitions(result) if value for node, _ in value.uses]
+
+    def modules(self) -> Iterator["Node"]:
+        self.unit.looks_outside = True
+        return (node for node in self.ancestors() if node.name == "builtin.module")
+
+    def symbol_table(self) -> dict[str, "Node"]:
+        """The functions and modules in the nearest module."""
+        self.unit.looks_outside = True
+        block = self.block
+        while block.owner and block.owner.name != "builtin.module":
+            block = block.owner.block
+        return block.symbols
+
+    def lookup(self, symbol: str) -> "Node | None":
+        return self.symbol_table().get(symbol)
+
+    def symbols(self) -> Iterable[str]:
+        return self.symbol_table()

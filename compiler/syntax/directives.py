@@ -1,0 +1,381 @@
+"""The parts of MLIR's own op syntax that a format cannot express: `~name(arguments)`."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from compiler.dialect import types
+from compiler.dialect.attributes import (
+    ArrayAttr,
+    DenseArrayAttr,
+    DenseAttr,
+    DictAttr,
+    StringAttr,
+    SymbolAttr,
+    int_attr,
+    spell_dictionary,
+)
+from compiler.dialect.fields import types_of
+from compiler.dialect.types import FunctionType, spell_results
+from compiler.syntax.attribute_readers import number_value
+from compiler.syntax.cursor import Cursor
+from compiler.syntax.elements import Element
+from compiler.syntax.grammar import fault, span_of
+from compiler.syntax.statement import Mention
+from compiler.wording import counted
+
+if TYPE_CHECKING:
+    from compiler.dialect.ir import Op
+    from compiler.syntax.printer import Line
+
+
+class Directive(Element):
+    """Its arguments name the operands, results and attributes that it stands for."""
+
+    owns: Sequence[str] = ()
+
+    def __init__(self, *names: str) -> None:
+        self.names = names
+
+    def shows(self, op: "Op") -> Iterator[str]:
+        return iter((*self.names, *self.owns))
+
+    def has_content(self, op: "Op") -> bool:
+        return any(map(op.has, self.shows(op)))
+
+
+def read_functional_type(cursor: Cursor, operands: Sequence[Mention], result_role: str) -> None:
+    """`(types) -> types`, with one type for each of `operands`."""
+    first = cursor.at
+    written = cursor.listed("(", cursor.type)
+    if len(written) != len(operands):
+        message = f"{counted(len(written), 'type')} for {counted(len(operands), 'operand')}"
+        raise fault("operand-count", f"this lists {message}", cursor.since(first))
+    for operand, (type, span) in zip(operands, written, strict=True):
+        operand.type, operand.type_span = type, span
+    cursor.expect("->")
+    cursor.result_types(result_role)
+
+
+class FunctionalType(Directive):
+    """`~functional(operands, results)`."""
+
+    def read(self, cursor: Cursor) -> None:
+        operands = [mention for mention in cursor.operands if mention.role in self.names]
+        read_functional_type(cursor, operands, self.names[-1])
+
+    def print(self, line: "Line") -> None:
+        inputs = tuple(value.type for name in self.names[:-1] for value in line.op.all(name))
+        line.write(FunctionType(inputs, types_of(line.op.results)).text)
+
+
+class CalleeType(FunctionalType):
+    """As `~functional`, which is also the type of the first operand."""
+
+    def read(self, cursor: Cursor) -> None:
+        super().read(cursor)
+        callee, *arguments = cursor.operands
+        inputs, outputs = (
+            tuple(m.type for m in side if m.type) for side in (arguments, cursor.results)
+        )
+        callee.type = FunctionType(inputs, outputs)
+
+
+class ResultList(Directive):
+    """`~results(name)`: one type, or any number in parentheses."""
+
+    def read(self, cursor: Cursor) -> None:
+        cursor.result_types(self.names[0])
+
+    def print(self, line: "Line") -> None:
+        line.write(spell_results(types_of(line.op.results)))
+
+
+class KeywordDictionary(Directive):
+    """`attributes {...}`."""
+
+    def read(self, cursor: Cursor) -> None:
+        if cursor.accept("attributes"):
+            cursor.attributes += cursor.listed("{", cursor.entry)
+
+    def print(self, line: "Line") -> None:
+        line.dictionary("attributes ")
+
+
+class SymbolName(Directive):
+    owns = ("sym_name",)
+
+    def read(self, cursor: Cursor) -> None:
+        if cursor.next.type != "SYMBOL":
+            raise cursor.mismatch("a name that starts with `@`")
+        cursor.set("sym_name", StringAttr(str(cursor.attribute()[0].plain)))
+
+    def print(self, line: "Line") -> None:
+        line.write(SymbolAttr(line.op.attr("sym_name")).text)
+
+
+class Signature(Directive):
+    """`(%a: type {attrs}, ...) -> (types)`; a declaration may leave out the names."""
+
+    owns = ("function_type", "arg_attrs", "res_attrs")
+
+    def read(self, cursor: Cursor) -> None:
+        first = cursor.at
+        is_named = cursor.peek(1).type == "VALUE"
+
+        def entry(named: bool, results: bool = False) -> tuple[types.Type, DictAttr]:
+            if named:
+                cursor.arguments.append(cursor.argument())
+            type = (cursor.arguments[-1].type if named else None) or cursor.type()[0]
+            entries = cursor.listed("{", cursor.entry) if cursor.next.value == "{" else []
+            if not results:
+                cursor.location()
+            return type, DictAttr({entry.name: entry.value for entry in entries})
+
+        inputs = cursor.listed("(", lambda: entry(is_named))
+        outputs = []
+        if cursor.accept("->"):
+            if cursor.next.value == "(":
+                outputs = cursor.listed("(", lambda: entry(False, results=True))
+            else:
+                outputs = [(cursor.type()[0], DictAttr({}))]
+        signature = FunctionType(*(tuple(type for type, _ in side) for side in (inputs, outputs)))
+        cursor.set("function_type", signature, cursor.since(first))
+        for name, side in (("arg_attrs", inputs), ("res_attrs", outputs)):
+            if any(entries.value for _, entries in side):
+                cursor.set(name, ArrayAttr(tuple(entries for _, entries in side)))
+
+    def print(self, line: "Line") -> None:
+        op = line.op
+        signature, body = op.attr("function_type"), op.regions[0].first_block
+
+        def entries(written: Sequence[str], name: str) -> str:
+            extras = op.attr(name) or [{}] * len(written)
+            return ", ".join(
+                f"{text} {spell_dictionary(extra)}" if extra else text
+                for text, extra in zip(written, extras, strict=False)
+            )
+
+        inputs = line.arguments(body.args) if body else [type.text for type in signature.inputs]
+        line.write(f"({entries(inputs, 'arg_attrs')})")
+        if op.has("res_attrs"):
+            line.write(f" -> ({entries([t.text for t in signature.outputs], 'res_attrs')})")
+        elif signature.outputs:
+            line.write(f" -> {spell_results(signature.outputs)}")
+
+
+def _assignments(cursor: Cursor, role: str) -> list[tuple[Mention, Mention]]:
+    def assignment() -> tuple[Mention, Mention]:
+        cursor.arguments.append(argument := cursor.value())
+        cursor.expect("=")
+        return argument, cursor.operand(role)
+
+    return cursor.listed("(", assignment)
+
+
+def _type_as(source: Mention, *mentions: Mention) -> None:
+    for mention in mentions:
+        mention.type, mention.type_span = source.type, source.type_span
+
+
+class ForHeader(Directive):
+    """`%i = %lower to %upper step %step iter_args(%x = %init) -> (types) : type`."""
+
+    owns = ("lower", "upper", "step", "inits", "results")
+
+    def read(self, cursor: Cursor) -> None:
+        counters = [cursor.value()]
+        cursor.arguments.append(counters[0])
+        for word, role in (("=", "lower"), ("to", "upper"), ("step", "step")):
+            cursor.expect(word)
+            counters.append(cursor.operand(role))
+        if cursor.accept("iter_args"):
+            carried = _assignments(cursor, "inits")
+            cursor.expect("->")
+            first = cursor.at
+            cursor.result_types("results")
+            if len(carried) != len(cursor.results):
+                found = (
+                    f"{counted(len(cursor.results), 'type')} for {counted(len(carried), 'value')}"
+                )
+                raise fault("operand-count", f"this lists {found}", cursor.since(first))
+            for result, pair in zip(cursor.results, carried, strict=True):
+                _type_as(result, *pair)
+        if cursor.accept(":"):
+            cursor.give_type(counters)
+        else:
+            _type_as(Mention("", counters[0].span, type=types.INDEX), *counters)
+
+    def print(self, line: "Line") -> None:
+        op, name = line.op, line.name
+        counter, *carried = op.body.args
+        line.write(f"{name(counter)} = {name(op['lower'])} to {name(op['upper'])}")
+        line.write(f" step {name(op['step'])}")
+        if carried:
+            line.write(f" iter_args({line.assignments(carried, op.all('inits'))})")
+            line.write(f" -> ({', '.join(map(str, op.result_types))})")
+        if counter.type != types.INDEX:
+            line.write(f"  : {counter.type}")
+        line.named_arguments = op.body
+
+
+class WhileHeader(Directive):
+    """`(%x = %init) : (types) -> types`."""
+
+    owns = ("inits", "results")
+
+    def read(self, cursor: Cursor) -> None:
+        carried = _assignments(cursor, "inits") if cursor.next.value == "(" else []
+        cursor.expect(":")
+        read_functional_type(cursor, cursor.operands, "results")
+        for argument, init in carried:
+            _type_as(init, argument)
+
+    def print(self, line: "Line") -> None:
+        op = line.op
+        if op.operands:
+            line.write(f"({line.assignments(op.body.args, op.operands)}) ")
+        line.write(f": {FunctionType(types_of(op.operands), types_of(op.results))}")
+        line.named_arguments = op.body
+
+
+class SwitchCases(Directive):
+    """`case 0 {...} case 1 {...} default {...}`."""
+
+    owns = ("cases",)
+
+    def read(self, cursor: Cursor) -> None:
+        numbers = []
+        while cursor.accept("case"):
+            numbers.append(number_value(cursor.take("NUMBER", "a number"), types.I64).value)
+            cursor.region("cases*")
+        cursor.expect("default")
+        cursor.set("cases", DenseArrayAttr(types.I64, tuple(numbers)))
+        cursor.region("default")
+
+    def print(self, line: "Line") -> None:
+        default, *cases = line.op.regions
+        labels = [*(f"case {number}" for number in line.op.attr("cases")), "default"]
+        for label, region in zip(labels, [*cases, default], strict=True):
+            line.write(f"\n{line.indent}{label} ")
+            line.region(region)
+
+
+def _read_branch(cursor: Cursor, role: str) -> int:
+    """`^block(%a, %b : type, type)`. Gives the number of operands."""
+    cursor.successor()
+    if not cursor.accept("("):
+        return 0
+    operands = cursor.operand_list(role)
+    cursor.expect(":")
+    cursor.give_types(operands)
+    cursor.expect(")")
+    return len(operands)
+
+
+class Branch(Directive):
+    """`~branch(operands, successor number)`."""
+
+    def read(self, cursor: Cursor) -> None:
+        _read_branch(cursor, self.names[0])
+
+    def print(self, line: "Line") -> None:
+        line.branch(line.op.successors[int(self.names[1])], line.op.all(self.names[0]))
+
+
+class BranchTable(Directive):
+    """`[default: ^a, 0: ^b(%x : type)]`."""
+
+    owns = ("default_operands", "case_operands", "case_values", "case_operand_segments")
+
+    def read(self, cursor: Cursor) -> None:
+        flag = types.element_of(cursor.operands[0].type or types.I32)
+        cursor.expect("[", "default", ":")
+        _read_branch(cursor, "default_operands")
+        values, sizes = [], []
+        while cursor.accept(","):
+            values.append(number_value(cursor.take("NUMBER", "a number"), flag))
+            cursor.expect(":")
+            sizes.append(_read_branch(cursor, "case_operands"))
+        cursor.expect("]")
+        cursor.set("case_operand_segments", DenseArrayAttr(types.I32, tuple(sizes)))
+        if values:
+            cursor.set(
+                "case_values", DenseAttr(tuple(values), types.VectorType((len(values),), flag))
+            )
+
+    def print(self, line: "Line") -> None:
+        op = line.op
+        labels = ["default", *map(str, op.attr("case_values") or ())]
+        sizes = [len(op.all("default_operands")), *op.attr("case_operand_segments")]
+        start = 1
+        line.write("[")
+        for label, size, block in zip(labels, sizes, op.successors, strict=True):
+            line.write(f"{',' * (label != 'default')}\n{line.indent}  {label}: ")
+            line.branch(block, op.operands[start : start + size])
+            start += size
+        line.write(f"\n{line.indent}]")
+
+
+class MixedList(Directive):
+    """`~mixed(operands, attribute)`: `[%a, 4]`. The attribute marks each operand's place."""
+
+    def read(self, cursor: Cursor) -> None:
+        role, name = self.names
+        type = cursor.spec.attributes[name].number_type or types.I64
+
+        def item() -> float:
+            if cursor.next.type == "NUMBER":
+                return number_value(cursor.take("NUMBER", ""), type).value
+            cursor.operand(role)
+            return dynamic_mark(type)
+
+        first = cursor.at
+        cursor.set(name, DenseArrayAttr(type, tuple(cursor.listed("[", item))), cursor.since(first))
+
+    def print(self, line: "Line") -> None:
+        values, static = iter(line.op.all(self.names[0])), line.op.attributes[self.names[1]]
+        mark = dynamic_mark(static.type)
+        items = (line.name(next(values)) if n == mark else str(n) for n in static.value)
+        line.write(f"[{', '.join(items)}]")
+
+
+def dynamic_mark(type: types.Scalar) -> int:
+    return int_attr(1 << (type.bits - 1), type).value
+
+
+class TypedValue(Directive):
+    """`~typed(attribute)`: any attribute with its type, as in `arith.constant 1 : i32`."""
+
+    def read(self, cursor: Cursor) -> None:
+        token = cursor.next
+        if token.type == "NAME" and token.value not in ("true", "false"):
+            raise fault("invalid-literal", f"`{token}` is no constant", span_of(token))
+        cursor.set(self.names[0], *cursor.attribute())
+
+    def print(self, line: "Line") -> None:
+        line.write(line.op.attributes[self.names[0]].text)
+
+
+class TypeAttribute(TypedValue):
+    """`~type(attribute)`: an attribute that is a type."""
+
+    def read(self, cursor: Cursor) -> None:
+        cursor.set(self.names[0], *cursor.type())
+
+
+DIRECTIVES: dict[str, Callable[..., Element]] = {
+    "attributes": KeywordDictionary,
+    "branch": Branch,
+    "branch_table": BranchTable,
+    "callee_type": CalleeType,
+    "for_header": ForHeader,
+    "functional": FunctionalType,
+    "mixed": MixedList,
+    "results": ResultList,
+    "signature": Signature,
+    "switch_cases": SwitchCases,
+    "symbol_name": SymbolName,
+    "type": TypeAttribute,
+    "typed": TypedValue,
+    "while_header": WhileHeader,
+}

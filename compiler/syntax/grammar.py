@@ -1,0 +1,79 @@
+"""Runs `grammar.lark`, and turns its failures into our own."""
+
+from functools import cache
+
+from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
+
+from compiler.diagnostics import Diagnostic, Edit, Fix, Span
+from compiler.wording import did_you_mean, one_of
+
+ParseTree = Tree[Token]
+
+
+class SyntaxFaultError(Exception):
+    """Text that cannot be read. Its span counts from the start of what was being read."""
+
+    def __init__(self, diagnostic: Diagnostic) -> None:
+        self.diagnostic = diagnostic
+
+
+def fault(code: str, message: str, span: Span, guess: str | None = None) -> SyntaxFaultError:
+    """`guess` is what the text in `span` probably should have been."""
+    fixes = (Fix(f"Change to `{guess}`", (Edit(span, guess),)),) if guess else ()
+    return SyntaxFaultError(Diagnostic(code, message + did_you_mean(guess), span, fixes=fixes))
+
+
+def span_of(part: Token | ParseTree) -> Span:
+    """The span of a token, or from the first to the last word of a tree."""
+    if isinstance(part, Token):
+        return Span(part.start_pos or 0, part.end_pos or 0)
+    tokens = list(part.scan_values(lambda _: True))
+    return Span(span_of(tokens[0]).start, span_of(tokens[-1]).end) if tokens else Span(0, 1)
+
+
+@cache
+def _parser() -> Lark:
+    # Not `cache=True`: that unpickles from the shared temporary folder.
+    return Lark.open_from_package(
+        __name__, "grammar.lark", parser="lalr", start=["statement", "attribute"]
+    )
+
+
+_WORDS = {
+    "VALUE": "a value",
+    "NUMBER": "a number",
+    "DECIMAL": "a number",
+    "NAME": "a name",
+    "STRING": "a string",
+    "DIALECT_NAME": "a type",
+    "DIMENSIONS": "a shape",
+}
+
+
+def parse(text: str, start: str) -> ParseTree:
+    try:
+        return _parser().parse(text, start)
+    except UnexpectedInput as error:
+        raise _explained(error, text) from None
+
+
+def _explained(error: UnexpectedInput, text: str) -> SyntaxFaultError:
+    if isinstance(error, UnexpectedToken) and error.token.type != "$END":
+        span, expected = span_of(error.token), error.accepts or error.expected
+    elif isinstance(error, UnexpectedCharacters):
+        at = error.pos_in_stream or 0
+        span, expected = Span(at, at + 1), error.allowed
+    else:
+        return fault("syntax", "this ends too early", Span(max(len(text) - 1, 0), len(text)))
+    literals = {
+        t.name: f"`{t.pattern.value}`" for t in _parser().terminals if t.pattern.type == "str"
+    }
+    wanted = sorted({word for name in expected if (word := _WORDS.get(name) or literals.get(name))})
+    found = shortened(text[span.start : span.end])
+    return fault("syntax", f"expected {one_of(wanted)}, but found `{found}`", span)
+
+
+def shortened(text: str) -> str:
+    """Source text as a message quotes it: on one line, and not too long."""
+    line = " ".join(text.split()) or ascii(text)[1:-1]
+    return line if len(line) <= 40 else line[:37] + "..."

@@ -1,0 +1,94 @@
+"""The names that MLIR gives values and blocks when it prints: `%arg0`, `%3#1`, `%c2_i16`."""
+
+from typing import NamedTuple
+
+from xdsl.ir import Block, Region, SSAValue
+
+from compiler.dialect import types
+from compiler.dialect.attributes import IntAttr
+from compiler.dialect.ir import Op, ops_in
+
+_RESULT_NAMES = {
+    "func.constant": "f",
+    **{f"memref.{name}": name for name in ("alloc", "alloca", "cast", "dim", "subview")},
+    "memref.reinterpret_cast": "reinterpret_cast",
+}
+
+
+def _suggested(op: Op) -> str | None:
+    if op.name != "arith.constant":
+        return _RESULT_NAMES.get(op.name)
+    value = op.attributes["value"]
+    if not isinstance(value, IntAttr):
+        return "cst"
+    if value.type == types.I1:
+        return value.literal
+    return f"c{value.value}" if value.type == types.INDEX else f"c{value.value}_{value.type}"
+
+
+class _Counters(NamedTuple):
+    value: int = 0
+    argument: int = 0
+    conflict: int = 0
+
+
+class Names:
+    """A region counts on from the one around it. Only in generic form do siblings differ."""
+
+    def __init__(self, root: Op, generic: bool) -> None:
+        self._generic = generic
+        self._values: dict[SSAValue, str] = {}
+        self._blocks: dict[Block, str] = {}
+        self._taken: set[str] = set()
+        self._counters = _Counters()
+        self._name_results(root, [])
+        self._name_regions(list(root.regions))
+
+    def use(self, value: SSAValue) -> str:
+        return self._values.get(value, "<<UNKNOWN SSA VALUE>>")
+
+    def block(self, block: Block) -> str:
+        return self._blocks[block]
+
+    def definition(self, op: Op) -> str:
+        if not op.results:
+            return ""
+        name = self._values[op.results[0]].removesuffix("#0")
+        return f"{name} = " if len(op.results) == 1 else f"{name}:{len(op.results)} = "
+
+    def _name_regions(self, regions: list[Region]) -> None:
+        outer = self._counters
+        for region in reversed(regions):
+            if not self._generic:
+                self._counters = outer
+            taken: list[str] = []
+            inner: list[Region] = []
+            for number, block in enumerate(region.blocks):
+                self._blocks[block] = f"^bb{number}"
+                for argument in block.args:
+                    self._values[argument] = self._next("argument" if number == 0 else "value")
+                for op in ops_in(block):
+                    self._name_results(op, taken)
+                    inner += op.regions
+            self._name_regions(inner)
+            self._taken.difference_update(taken)
+
+    def _next(self, counter: str) -> str:
+        number = getattr(self._counters, counter)
+        self._counters = self._counters._replace(**{counter: number + 1})
+        return {"value": "%", "argument": "%arg", "conflict": "_"}[counter] + str(number)
+
+    def _name_results(self, op: Op, taken: list[str]) -> None:
+        if not op.results:
+            return
+        suggested = None if self._generic else _suggested(op)
+        if suggested:
+            name = f"%{suggested}"
+            while name in self._taken:
+                name = f"%{suggested}{self._next('conflict')}"
+            self._taken.add(name)
+            taken.append(name)
+        else:
+            name = self._next("value")
+        for index, result in enumerate(op.results):
+            self._values[result] = name if len(op.results) == 1 else f"{name}#{index}"

@@ -1,0 +1,207 @@
+"""Cuts text into pieces: statements, and the parts of a statement around its regions.
+
+Statements have no terminator, so a piece ends where the next one starts. White space and comments
+belong to the piece after them, and the pieces joined are the text. Nothing is remembered from one
+piece to the next, so after an edit only the pieces around it are cut again.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from enum import Enum, auto
+from functools import lru_cache
+from itertools import accumulate
+
+from compiler.dialect.registry import lookup
+
+
+class Role(Enum):
+    OP = auto()
+    CLOSE = auto()  # `}` and the rest of its statement, such as `} else {`
+    LABEL = auto()
+    ALIAS = auto()
+    SEPARATOR = auto()  # `// -----`
+    END = auto()  # what follows the last statement
+
+
+_SEPARATOR = r"(?<![^\n\ufeff])//[ ]-----\r?(?![^\n])"
+_GAP = rf"(?:[\s\ufeff]+|(?!{_SEPARATOR})//[^\r\n]*)*+"
+_VALUE = r"%[\w$.-]*+(?:\#\d+|[ ]*:[ ]*\d+\b)?"
+_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+_NAME = r"[A-Za-z_][\w$.]*+"
+_OP_NAME = rf"(?:{_NAME}|{_STRING})"
+_PARENTHESES = r"\((?:[^(){}^]++|\((?:[^(){}^]++|\([^(){}^]*+\))*+\))*+\)"
+
+_TOKEN = re.compile(
+    rf"""{_GAP}(?:
+        (?P<values>{_VALUE}(?:\s*,\s*{_VALUE})*+(?P<equals>\s*=(?P<op>{_GAP}{_OP_NAME})?)?)
+      | (?P<alias>[!\#][\w$.]++[ ]*=)
+      | (?P<plain>[!\#][\w$.]*+(?:<[^<>%{{}}/"-]*+>)? | ->|[,:=] | [@\d][\w$.]*+ | \{{[ ]*\}})
+      | (?P<open>[(\[<]) | (?P<shut>[)\]>]) | (?P<brace>\{{) | (?P<unbrace>\}})
+      | (?P<dotted>(?:[A-Za-z_]\w*+\.[\w$.]*+|(?:return|module|call|call_indirect)\b(?![$.]))
+            (?!\s*[=,]))
+      | (?P<word>{_NAME})
+      | (?P<generic>"[\w$]+\.[\w$.]+"(?=\s*\())
+      | (?P<label>\^[\w$.-]++(?=\s*(?:{_PARENTHESES}\s*)?:))
+      | (?P<separator>{_SEPARATOR})
+      | (?P<other>{_STRING}|\^[\w$.-]*|.)
+      | (?P<end>\Z))""",
+    re.VERBOSE | re.DOTALL,
+)
+_ENTRY = re.compile(rf"{_GAP}{_OP_NAME}{_GAP}(?:(?P<more>[=,])|\}})")
+_HEAD = re.compile(rf'{_GAP}(?:%[^=]*={_GAP})?"?({_NAME})')
+_ROLES = {
+    "unbrace": Role.CLOSE,
+    "label": Role.LABEL,
+    "alias": Role.ALIAS,
+    "separator": Role.SEPARATOR,
+    "end": Role.END,
+}
+
+
+class Piece:
+    __slots__ = ("head", "lead", "opens", "role", "shapes_tree", "text")
+
+    def __init__(self, text: str, role: Role, lead: int, opens: bool) -> None:
+        self.text = text
+        self.role = role
+        self.lead = lead  # the length of the white space and comments in front
+        self.opens = opens  # it ends with the `{` of a region
+        self.shapes_tree = opens or role in (Role.CLOSE, Role.SEPARATOR, Role.END)
+        head = _HEAD.match(text) if opens and role is Role.OP else None
+        self.head = head[1] if head else ""  # the name of an op that has regions
+
+    @property
+    def indent(self) -> int | None:
+        """Its column, if it is the first thing on its line."""
+        _, newline, before = self.text[: self.lead].rpartition("\n")
+        return len(before.expandtabs(4)) if newline or not self.lead else None
+
+
+# Equal text gives the same object, which makes pieces cheap keys for the caches further on.
+_piece = lru_cache(maxsize=1 << 15)(Piece)
+
+
+def _next_token(text: str, at: int) -> re.Match[str]:
+    token = _TOKEN.match(text, at)
+    assert token, "the pattern ends with a case for any character"
+    return token
+
+
+def _opens_region(text: str, start: int, after_brace: int) -> bool:
+    """Tells `{ scf.yield }` from `{pto.kernel}`."""
+    entry = _ENTRY.match(text, after_brace)
+    if not entry:
+        following = _next_token(text, after_brace)
+        return following.lastgroup not in ("word", "other") or "\n" in following[0]
+    if entry["more"]:
+        return False
+    head = _HEAD.match(text, start)
+    owner = head[1] if head else "scf.if"  # after `}`, as in `} else {`
+    spec = lookup("builtin.module" if owner == "module" else owner)
+    if head:
+        return bool(spec and spec.regions)
+    return text[start:after_brace].split()[-2:-1] in (["else"], ["do"], ["default"], ["},"])
+
+
+def _cut_one(text: str, start: int) -> Piece:
+    token = _next_token(text, start)
+    kind = token.lastgroup or ""
+    role, lead = _ROLES.get(kind, Role.OP), token.start(kind) - start
+    if role in (Role.SEPARATOR, Role.END):
+        return _piece(token[0], role, lead, False)
+    brackets, braces, before = int(kind == "open"), int(kind == "brace"), token
+    while True:
+        token = _next_token(text, before.end())
+        kind = token.lastgroup or ""
+        if kind == "plain" or kind == "word":  # noqa: SIM109 - the hot path
+            pass
+        elif kind == "open":
+            brackets += 1
+        elif kind == "shut":
+            brackets = max(brackets - 1, 0)
+        elif kind == "brace":
+            is_dictionary = braces or before["word"] == "attributes" or before["open"] == "<"
+            if not is_dictionary and _opens_region(text, start, token.end()):
+                return _piece(text[start : token.end()], role, lead, True)
+            braces += 1
+        elif kind == "unbrace" and braces:
+            braces -= 1
+        elif kind != "other" and (end := _statement_start(text, token, before, brackets, braces)):
+            return _piece(text[start:end], role, lead, False)
+        before = token
+
+
+def _statement_start(
+    text: str, token: re.Match[str], before: re.Match[str], brackets: int, braces: int
+) -> int | None:
+    """Where the next piece starts, if it does at this token."""
+    kind = token.lastgroup or ""
+    if kind in ("unbrace", "separator", "end"):
+        return token.start()
+    if kind == "values" and not token["equals"]:
+        return None
+    # A start at the beginning of a line ends any open bracket: the statement before it is broken.
+    begins_line = "\n" in text[token.start() : token.start(kind)]
+    if (brackets or braces) and not begins_line:
+        return None
+    if kind == "values":
+        results = text[token.start(kind) : token.start("equals")]
+        if not begins_line and "\n" in results:  # a list of operands broke off after a comma
+            return token.start(kind) + len(results[: results.rindex("\n")].rstrip())
+        half_typed = begins_line and not brackets and before["dotted"] != "scf.for"
+        return token.start() if token["op"] or half_typed else None
+    if kind == "dotted" and braces and not lookup(token[kind]) and token[kind] != "return":
+        return None
+    return token.start()
+
+
+def _cut_from(text: str, start: int) -> Iterator[Piece]:
+    while True:
+        piece = _cut_one(text, start)
+        yield piece
+        if piece.role is Role.END:
+            return
+        start += len(piece.text)
+
+
+class Pieces:
+    """A text as pieces. `starts` has one entry more, the length of the text."""
+
+    def __init__(self, text: str, earlier: "Pieces | None" = None) -> None:
+        self.text = text
+        self.items: Sequence[Piece] = earlier._recut(text) if earlier else list(_cut_from(text, 0))
+        self.starts = [0, *accumulate([len(piece.text) for piece in self.items])]
+
+    def index_at(self, offset: int) -> int:
+        return min(bisect_right(self.starts, offset), len(self.items)) - 1
+
+    def _recut(self, text: str) -> list[Piece]:
+        same_start, same_end = common_ends(self.text, text)
+        growth = len(text) - len(self.text)
+        # Where a piece ends depends on the head of the next one, and that on the one after it.
+        first = max(self.index_at(same_start) - 3, 0)
+        items, at = list(self.items[:first]), self.starts[first]
+        for piece in _cut_from(text, at):
+            items.append(piece)
+            at += len(piece.text)
+            if at > len(text) - same_end and piece.role is not Role.END:
+                old = self.index_at(at - growth)
+                if self.starts[old] == at - growth:
+                    return [*items, *self.items[old:]]
+        return items
+
+
+def common_ends(old: str, new: str) -> tuple[int, int]:
+    """The lengths of the common start and of the common end, which do not overlap."""
+    limit = min(len(old), len(new))
+    start = end = 0
+    for step in (1 << 16, 1 << 10, 1 << 5, 1):  # slices compare at the speed of memory
+        while start + step <= limit and old[start : start + step] == new[start : start + step]:
+            start += step
+    for step in (1 << 16, 1 << 10, 1 << 5, 1):
+        while start + end + step <= limit and (
+            old[-end - step : len(old) - end] == new[-end - step : len(new) - end]
+        ):
+            end += step
+    return start, end
