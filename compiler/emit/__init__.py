@@ -1,0 +1,1 @@
+"""Writes finished IR as C++, LLVM IR or bytecode."""

@@ -1,0 +1,1 @@
+"""The passes, the order in which they run, and the options that choose them."""

@@ -1,0 +1,30 @@
+"""Chooses a module's back end, and runs the shared passes and then that back end."""
+
+from compiler.dialect.ir import Op
+from compiler.pipeline import shared
+from compiler.pipeline.manager import Compilation
+from compiler.pipeline.options import Backend
+from compiler.syntax.printer import print_op
+
+
+def backend_of(module: Op, compilation: Compilation) -> Backend:
+    stated = compilation.options.backend or module.attr("pto.backend") or "emitc"
+    if stated not in ("emitc", "vpto"):
+        raise module.error("attribute-value", f'`pto.backend` is "emitc" or "vpto", not {stated!r}')
+    return "vpto" if stated == "vpto" else "emitc"
+
+
+def compile_module(module: Op, compilation: Compilation) -> str:
+    backend = backend_of(module, compilation)
+    compilation.run(shared.passes(compilation.options, backend), module)
+    if compilation.options.output == "pto-ir":
+        return print_op(module)
+    return _to_cpp(module, compilation) if backend == "emitc" else _to_vpto(module, compilation)
+
+
+def _to_cpp(module: Op, compilation: Compilation) -> str:
+    raise module.unsupported("in the C++ back end")
+
+
+def _to_vpto(module: Op, compilation: Compilation) -> str:
+    raise module.unsupported("in the VPTO back end")

@@ -1,0 +1,3 @@
+"""Passes that tidy any IR, whatever its level."""
+
+PASSES: dict[str, str] = {}

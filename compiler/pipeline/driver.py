@@ -1,0 +1,47 @@
+"""From a checked program to output: the one path that `compile`, `--check` and the editor share."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from compiler.chip import ARCH_NAMES
+from compiler.diagnostics import CompileError, Diagnostic
+from compiler.dialect.attributes import StringAttr
+from compiler.dialect.ir import Op
+from compiler.frontend.document import Program
+from compiler.frontend.translation import build_module
+from compiler.frontend.tree import Node
+from compiler.pipeline import backends
+from compiler.pipeline.manager import Compilation, Observer
+from compiler.pipeline.options import Options
+
+
+class Compiled(NamedTuple):
+    text: str | None  # None if it was refused
+    diagnostics: list[Diagnostic]
+
+
+def targeted_module(program: Program, options: Options, only: set[Node] | None = None) -> Op:
+    """The program's IR, with the arch that it is compiled for written on its module."""
+    module = build_module(program, only)
+    stated = str(module.attr("pto.target_arch"))
+    known = stated if stated.lower() in ARCH_NAMES and stated != "a2a3" else program.arch.value
+    module.attributes["pto.target_arch"] = StringAttr(options.arch or known)
+    return module
+
+
+def compile_program(
+    program: Program,
+    options: Options,
+    observers: Sequence[Observer] = (),
+    only: set[Node] | None = None,
+    work: Callable[[Op, Compilation], str] = backends.compile_module,
+) -> Compiled:
+    """`program`, or the functions in `only`, must be free of errors."""
+    compilation = Compilation(options, program.arch, observers)
+    text = None
+    try:
+        text = work(targeted_module(program, options, only), compilation)
+    except CompileError as error:
+        compilation.report(*error.diagnostics)
+    # Inlining and unrolling copy an op, and with it whatever is wrong with it.
+    return Compiled(text, list(dict.fromkeys(compilation.diagnostics)))

@@ -1,0 +1,65 @@
+"""Runs passes by name.
+
+A pass is a module with a function `run(module, compilation)`. It changes the IR in place, and
+either reports findings to the compilation or raises `CompileError`. No pass runs after an error.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib import import_module
+
+from compiler.chip import Arch
+from compiler.diagnostics import CompileError, Diagnostic, errors
+from compiler.dialect.ir import Op
+from compiler.pipeline.options import Options
+
+_GROUPS = ("cleanup", "shared", "sync", "vmi", "vpto")
+
+
+class Observer:
+    """Watches a compilation, and changes nothing: dumps, timing, lints and editor views."""
+
+    def before(self, name: str, module: Op, compilation: "Compilation") -> None:
+        """A pass is about to run."""
+
+    def after(self, name: str, module: Op, compilation: "Compilation") -> None:
+        """A pass has run without an error."""
+
+
+@dataclass
+class Compilation:
+    options: Options
+    arch: Arch
+    observers: Sequence[Observer] = ()
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+
+    def report(self, *found: Diagnostic) -> None:
+        self.diagnostics += found
+
+    def run(self, names: Iterable[str], module: Op) -> None:
+        for name in names:
+            for observer in self.observers:
+                observer.before(name, module, self)
+            _load(name)(module, self)
+            if errors(self.diagnostics):
+                raise CompileError([])
+            for observer in self.observers:
+                observer.after(name, module, self)
+
+
+@cache
+def pass_modules() -> dict[str, str]:
+    """Each pass's name and module. A group's `PASSES` lists its own, and imports none."""
+    packages = [import_module(f"compiler.pipeline.{group}") for group in _GROUPS]
+    return {
+        name: f"{package.__name__}.{module}"
+        for package in packages
+        for name, module in package.PASSES.items()
+    }
+
+
+@cache
+def _load(name: str) -> Callable[[Op, Compilation], None]:
+    run: Callable[[Op, Compilation], None] = import_module(pass_modules()[name]).run
+    return run

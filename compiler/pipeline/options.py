@@ -1,0 +1,27 @@
+"""What a compilation is asked for."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from compiler.chip import ARCH_NAMES, Arch
+
+Level = Literal["level1", "level2", "level3"]
+Backend = Literal["emitc", "vpto"]
+Sync = Literal["manual", "insert", "barriers"]
+Output = Literal["default", "pto-ir", "vpto", "llvm"]
+
+
+@dataclass(frozen=True)
+class Options:
+    arch: str | None = None  # a key of `ARCH_NAMES`; None leaves it to the module, then a3
+    level: Level = "level2"  # at level3 the source places its own tiles
+    backend: Backend | None = None  # None leaves it to the module, then emitc
+    sync: Sync = "manual"
+    output: Output = "default"
+    infer_layout: bool = True
+    soft_post_update: bool = False
+    cann_version: str = ""
+
+    @property
+    def chip(self) -> Arch | None:
+        return ARCH_NAMES[self.arch] if self.arch else None

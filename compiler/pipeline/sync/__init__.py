@@ -1,0 +1,3 @@
+"""Passes that order the pipes."""
+
+PASSES: dict[str, str] = {}

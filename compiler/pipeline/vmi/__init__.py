@@ -1,0 +1,3 @@
+"""Passes that lower logical vectors to physical registers."""
+
+PASSES: dict[str, str] = {}

@@ -1,0 +1,3 @@
+"""The passes of the VPTO back end."""
+
+PASSES: dict[str, str] = {}

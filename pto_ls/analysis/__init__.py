@@ -1,0 +1,1 @@
+"""Documents and editor queries, as plain data."""

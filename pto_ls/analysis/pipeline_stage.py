@@ -1,0 +1,74 @@
+"""The second tier of checking: the whole pipeline, for each group of functions."""
+
+from bisect import bisect_left
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+
+from compiler.diagnostics import Diagnostic, Severity, errors
+from compiler.frontend.document import Document, Program
+from compiler.frontend.tree import Node
+from compiler.pipeline.driver import compile_program
+from compiler.pipeline.groups import function_groups
+from compiler.pipeline.options import Options
+
+
+class PipelineStage:
+    """Remembers the groups of the last document, so that only changed ones are compiled again."""
+
+    def __init__(self) -> None:
+        self._known: dict[Hashable, list[Diagnostic]] = {}
+
+    def findings(self, document: Document, options: Options) -> list[Diagnostic]:
+        return [found for batch in self.batches(document, options) for found in batch]
+
+    def batches(self, document: Document, options: Options) -> Iterator[list[Diagnostic]]:
+        """The findings of each group in turn; a caller may stop early when the text moves on."""
+        current = set()
+        for program in document.programs:
+            for group in sound_groups(program):
+                start = group[0].unit.offset if group else 0
+                # A function that only moved keeps its node. The offsets within a group matter.
+                key = (options, *((node, node.unit.offset - start) for node in group))
+                found = self._known.get(key)
+                if found is None:
+                    found = [f.shifted(-start) for f in _compile(program, group, options)]
+                    if group and all(_is_within(group, f.shifted(start)) for f in found):
+                        self._known[key] = found
+                current.add(key)
+                yield [finding.shifted(start) for finding in found]
+        self._known = {key: found for key, found in self._known.items() if key in current}
+
+
+def sound_groups(program: Program) -> list[list[Node]]:
+    """The groups that have no error, provided that what lies around them has none."""
+    if errors(program.units[0].diagnostics) or program.units[0].is_broken:
+        return []
+    faults = sorted(found.span.start for found in errors(program.diagnostics))
+    groups = function_groups(program) or [[]]
+    faulty = {
+        node
+        for group in groups
+        for node in group
+        if node.unit.is_broken or _holds_any(node, faults)
+    }
+    if faults and not faulty:
+        return []
+    return [group for group in groups if faulty.isdisjoint(group)]
+
+
+def _holds_any(node: Node, offsets: list[int]) -> bool:
+    start, end = node.span
+    return bisect_left(offsets, start) < bisect_left(offsets, end)
+
+
+def _is_within(group: list[Node], found: Diagnostic) -> bool:
+    spans = (found.span, *(related.span for related in found.related))
+    return all(any(node.span.touches(span.start) for node in group) for span in spans)
+
+
+def _compile(program: Program, group: list[Node], options: Options) -> list[Diagnostic]:
+    found = compile_program(program, options, only=set(group)).diagnostics
+    # What we cannot compile may be fine for ptoas.
+    return [
+        replace(f, severity=Severity.INFORMATION) if f.code == "unsupported" else f for f in found
+    ]
