@@ -59,7 +59,7 @@ def _run(items: list[e.Element]) -> e.Run:
             for comma, after in zip(rest[::2], rest[1::2], strict=False):
                 if getattr(comma, "text", "") != "," or not isinstance(after, e.Operands):
                     break
-                item.leave += after.kind.least
+                item.leave += after.kind.most is not None
     return e.Run(items)
 
 

@@ -54,6 +54,7 @@ _SORTING.family(**ins_outs(src=TILE.read, idx=TILE.read, tmp=TMP)).op(
     ],
 )
 
+_EXHAUSTED = "[={exhausted = $exhausted} | =]"  # always printed, but need not be written
 _FOUR_COUNTS = Kind(
     "vector<4xi16>",
     lambda type: (
@@ -91,8 +92,8 @@ _SORTING.op(
     attributes={"exhausted": BOOL.defaults_to(False)},
     syntax=[
         "ins($srcs, $block_len : !*) outs($dsts : !*) {attrs}",
-        "ins($srcs, $tmp [?{exhausted = $exhausted}?] : !*) outs($dsts, $excuted : !*) {attrs}",
-        "ins($srcs no_tmp [?{exhausted = $exhausted}?] : !*) outs($dsts, $excuted : !*) {attrs}",
+        f"ins($srcs, $tmp {_EXHAUSTED} : !*) outs($dsts, $excuted : !*) {{attrs}}",
+        f"ins($srcs no_tmp {_EXHAUSTED} : !*) outs($dsts, $excuted : !*) {{attrs}}",
     ],
     rules=[
         _source_count,
