@@ -29,6 +29,7 @@ class Property(NamedTuple):
     default: Attr | None = None
     implied: bool = False  # the default is not stored, so the generic form does not show it
     enum: Enum | None = None
+    other_enums: tuple[Enum, ...] = ()  # those that `|` added
     number_type: Scalar | None = None
     choices: tuple[str, ...] = ()  # the strings that it may be, if they can be listed
 
@@ -40,10 +41,11 @@ class Property(NamedTuple):
         return self._replace(required=False, default=self.wrap(value), implied=implied)
 
     def __or__(self, other: "Property") -> "Property":
-        """Either of two; plain values and short spellings mean the first."""
+        """Either of two; a plain value or a short spelling means the first that has it."""
         return self._replace(
             description=f"{self.description} or {other.description}",
             accepts=lambda attr: self.accepts(attr) or other.accepts(attr),
+            other_enums=(*self.other_enums, *filter(None, [other.enum]), *other.other_enums),
         )
 
 

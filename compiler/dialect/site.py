@@ -139,6 +139,8 @@ class Body(Protocol):
     def argument_types(self) -> Sequence[Type]: ...
     @property
     def ops(self) -> Sequence["Place"]: ...
+    def walk(self) -> Iterator["Place"]:
+        """Every op in it, in order, at any depth."""
 
 
 class Place(Protocol):
@@ -146,6 +148,10 @@ class Place(Protocol):
 
     Place rules run again at each edit of their function, so prefer a plain rule.
     """
+
+    @property
+    def name(self) -> str:
+        """Known even where the op is broken, and `op` is not."""
 
     @property
     def op(self) -> Site: ...
@@ -167,8 +173,8 @@ class Place(Protocol):
     def symbols(self) -> Iterable[str]:
         """The names in the nearest module."""
 
-    def modules(self) -> Iterator["Place"]:
-        """The modules around it, nearest first."""
+    def module_bodies(self) -> Iterator[Body]:
+        """Those around it, nearest first. The top of the text is the last."""
 
 
 class Fault(NamedTuple):

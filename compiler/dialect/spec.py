@@ -15,6 +15,7 @@ spaces that it has here. The rest:
     [? a | b ?]   at most one of these; the first that has something to show is printed
     [= a | b =]   exactly one of these
     [& a | b &]   each of these at most once, in any order
+    [, a | b ,]   likewise, with commas between them
     [* a *]       repeated; each round takes one value for each variadic operand in it
 
 A group that matched is not tried again in another way. Where that is not enough, give several
@@ -26,7 +27,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Flag, auto
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, Unpack
 
 from compiler.chip import Arch, Pipe
 from compiler.dialect.kinds import Effect, Kind
@@ -54,6 +55,15 @@ PipeChoice = Callable[["Fields[Any]", Arch], Pipe | None]
 EffectChoice = Callable[["Fields[Any]"], Mapping[str, Effect]]
 # The result types that are not written, from the operands' types and the attributes by name.
 ResultTypes = Callable[[Mapping[str, Sequence[Type]], Mapping[str, Attr]], Sequence[Type]]
+
+
+class ImpliedResult(NamedTuple):
+    """For `facts`: as `infer`, for one result whose type depends on which operands are constants.
+
+    `type_for` takes the op, and a function that gives the value of a constant operand.
+    """
+
+    type_for: Callable[["Fields[Any]", Callable[[Any], int | None]], Type]
 
 
 class Parts(TypedDict, total=False):

@@ -81,6 +81,12 @@ class Block:
     def argument_types(self) -> Sequence[Type]:
         return [argument.fact.type for argument in self.arguments]
 
+    def walk(self) -> Iterator["Node"]:
+        for node in self.ops:
+            yield node
+            if node.regions:
+                yield from node.walk()
+
 
 class Node:
     """One statement in its place."""
@@ -186,10 +192,7 @@ class Node:
     def walk(self) -> Iterator["Node"]:
         for blocks in self.regions:
             for block in blocks:
-                for node in block.ops:
-                    yield node
-                    if node.regions:
-                        yield from node.walk()
+                yield from block.walk()
 
     def definitions(self, role: str) -> Sequence[Definition | None]:
         """The operands or results of that name."""
@@ -199,17 +202,14 @@ class Node:
     def users(self, result: str) -> Sequence["Node"]:
         return [node for value in self.definitions(result) if value for node, _ in value.uses]
 
-    def modules(self) -> Iterator["Node"]:
+    def module_bodies(self) -> Iterator[Block]:
         self.unit.looks_outside = True
-        return (node for node in self.ancestors() if node.name == "builtin.module")
+        blocks = (node.block for node in (self, *self.ancestors()))
+        return (b for b in blocks if b.owner is None or b.owner.name == "builtin.module")
 
     def symbol_table(self) -> dict[str, "Node"]:
         """The functions and modules in the nearest module."""
-        self.unit.looks_outside = True
-        block = self.block
-        while block.owner and block.owner.name != "builtin.module":
-            block = block.owner.block
-        return block.symbols
+        return next(self.module_bodies()).symbols
 
     def lookup(self, symbol: str) -> "Node | None":
         return self.symbol_table().get(symbol)

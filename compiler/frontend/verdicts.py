@@ -1,12 +1,14 @@
 """Checks one op against its declaration, once for each distinct set of inputs."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 
 from compiler.chip import Arch
 from compiler.dialect.fields import types_of
 from compiler.dialect.rules import describe
 from compiler.dialect.site import Context, Fact, Fault, Faults, Rule, Site, UnknownError
+from compiler.dialect.spec import ImpliedResult
 from compiler.dialect.types import Attr, Handle, Type
 from compiler.syntax.statement import Mention, Statement
 from compiler.wording import closest, counted, did_you_mean
@@ -136,4 +138,7 @@ def _result_types(statement: Statement, site: Site, can_infer: bool) -> list[Typ
         operands = {name: types_of(site.all(name)) for name in spec.operands}
         inferred = spec.infer(operands, site.attributes)
         types = [type or other for type, other in zip(types, inferred, strict=True)]
+    elif can_infer and not all(types) and (implied := spec.fact(ImpliedResult)):
+        with suppress(UnknownError):
+            types = [implied.type_for(site, lambda value: value.constant)]
     return [type or UNKNOWN_TYPE for type in types]

@@ -1,7 +1,7 @@
 """The parts of MLIR's own op syntax that a format cannot express: `~name(arguments)`."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from compiler.dialect import types
 from compiler.dialect.attributes import (
@@ -15,6 +15,7 @@ from compiler.dialect.attributes import (
     spell_dictionary,
 )
 from compiler.dialect.fields import types_of
+from compiler.dialect.spec import ImpliedResult
 from compiler.dialect.types import FunctionType, spell_results
 from compiler.syntax.attribute_readers import number_value
 from compiler.syntax.cursor import Cursor
@@ -88,6 +89,23 @@ class ResultList(Directive):
 
     def print(self, line: "Line") -> None:
         line.write(spell_results(types_of(line.op.results)))
+
+
+class ResultUnlessImplied(Directive):
+    """`~unless_implied(result)`: its type, left out where the op's `ImpliedResult` gives it."""
+
+    def read(self, cursor: Cursor) -> None:
+        cursor.give_type([cursor.new_result(self.names[0])])
+
+    def print(self, line: "Line") -> None:
+        line.types(line.op.results)
+
+    def has_content(self, op: "Op") -> bool:
+        def constant(value: Any) -> int | None:
+            maker = value.owner
+            return maker.attr("value") if getattr(maker, "name", "") == "arith.constant" else None
+
+        return bool(op.result.type != op.spec.fact(ImpliedResult).type_for(op, constant))
 
 
 class KeywordDictionary(Directive):
@@ -377,5 +395,6 @@ DIRECTIVES: dict[str, Callable[..., Element]] = {
     "symbol_name": SymbolName,
     "type": TypeAttribute,
     "typed": TypedValue,
+    "unless_implied": ResultUnlessImplied,
     "while_header": WhileHeader,
 }

@@ -262,6 +262,25 @@ class AnyOrder(Group):
             left.remove(found)
 
 
+class Listed(Group):
+    """Any order, with commas between; as in ptoas, also after the last."""
+
+    def read(self, cursor: Cursor) -> None:
+        left = list(self.alternatives)
+        while found := next((run for run in left if _advances(cursor, run)), None):
+            left.remove(found)
+            if not cursor.accept(","):
+                return
+
+    def _printed(self, op: "Op") -> Sequence[Run]:
+        return [run for run in self.alternatives if run.can_print(op)]
+
+    def print(self, line: "Line") -> None:
+        for position, run in enumerate(self._printed(line.op)):
+            line.write("," if position else "")
+            line.group(run, continues=position > 0)
+
+
 _MOST_ROUNDS = 64
 
 

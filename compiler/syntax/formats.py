@@ -13,7 +13,7 @@ from compiler.syntax.directives import DIRECTIVES
 from compiler.syntax.spellings import AttributeField
 
 _PART = re.compile(
-    r"""(?P<space>\s+) | (?P<open>\[[?=&*]) | (?P<close>[?=&*]\]) | (?P<bar>\|)
+    r"""(?P<space>\s+) | (?P<open>\[[?=&,*]) | (?P<close>[?=&,*]\]) | (?P<bar>\|)
       | \$(?P<field>\w+)(?::(?P<spellings>[a-z/]+))?
       | !(?P<types>\*|\w+(?:=\w+)*) | (?P<dictionary>\{attrs\})
       | @(?P<setting>\w+)(?:=(?P<value>[\w-]+))?
@@ -21,7 +21,13 @@ _PART = re.compile(
       | (?P<literal>->|[A-Za-z_][\w.]*|"[^"]*"|\d+|.)""",
     re.VERBOSE,
 )
-_GROUPS: dict[str, type[e.Group]] = {"?": e.Optional, "=": e.Choice, "&": e.AnyOrder, "*": e.Repeat}
+_GROUPS: dict[str, type[e.Group]] = {
+    "?": e.Optional,
+    "=": e.Choice,
+    "&": e.AnyOrder,
+    ",": e.Listed,
+    "*": e.Repeat,
+}
 
 
 @cache

@@ -10,7 +10,7 @@ from compiler.dialect.fields import types_of
 from compiler.dialect.ir import Op, ops_in
 from compiler.dialect.spec import Trait
 from compiler.dialect.types import Attr, FunctionType
-from compiler.syntax.elements import Run
+from compiler.syntax.elements import Group, Run
 from compiler.syntax.formats import forms_of
 from compiler.syntax.naming import Names
 from compiler.syntax.parser import SEGMENTS
@@ -45,6 +45,13 @@ class Printer:
         self.parts.append("\n")
 
 
+def _starts_with_bracket(run: Run) -> bool:
+    first = run.items[0] if run.items else None
+    if isinstance(first, Group):
+        first = next(iter(first.alternatives[0].words), None)
+    return getattr(first, "text", "") in ("(", "[", "<", "{")
+
+
 class Line:
     """One op being printed. A space is held back until something follows it."""
 
@@ -74,8 +81,7 @@ class Line:
                 _DEFAULT_DIALECTS.get(parent.name, "") if parent else "builtin."
             )
         )
-        opener = getattr(form.words[0], "text", "") if form.words else ""
-        self._space = opener not in ("(", "[", "<") or form.items[0] is not form.words[0]
+        self._space = not _starts_with_bracket(form)
         form.print(self)
 
     def generic(self) -> None:

@@ -72,7 +72,8 @@ class AttributeField(Element):
             cursor.expect(">")
             return enum_value(enum, list(words))
         if token.type == "STRING" and "string" in self.spellings:
-            return enum_value(enum, [cursor.take("STRING", "")])
+            others = (other for other in self.declared.other_enums if token[1:-1] in other.cases)
+            return enum_value(next(others, enum), [cursor.take("STRING", "")])
         if "bare" in self.spellings:
             # Not an error yet: the word may belong to what follows an optional group.
             case = next((case for case in enum.cases if cursor.accept(case)), None)
@@ -84,8 +85,7 @@ class AttributeField(Element):
         if spelling == "full":
             return value.text
         if isinstance(value, EnumAttr):
-            is_declared = value.enum is self.declared.enum
-            return _ENUM_SPELLINGS[spelling].format(value.value) if is_declared else value.text
+            return _ENUM_SPELLINGS[spelling].format(value.value)
         if isinstance(value, DenseArrayAttr):
             return f"[{', '.join(map(str, value.value))}]"
         if isinstance(value, IntAttr):
@@ -99,10 +99,14 @@ class AttributeField(Element):
         line.write(self._spell(line.op.attributes.get(self.name) or self.declared.default))
 
     def has_content(self, op: "Op") -> bool:
+        if self.declared.implied:  # written or not, it reads back as it was
+            return self.name in op.attributes
         return op.attributes.get(self.name, self.declared.default) != self.declared.default
 
     def can_print(self, op: "Op") -> bool:
-        return self.name in op.attributes or self.declared.default is not None
+        value = op.attributes.get(self.name, self.declared.default)
+        is_other_enum = isinstance(value, EnumAttr) and value.enum is not self.declared.enum
+        return value is not None and not (is_other_enum and self.spellings[0] != "full")
 
     def shows(self, op: "Op") -> Iterator[str]:
         yield self.name

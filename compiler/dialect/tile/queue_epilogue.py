@@ -94,7 +94,7 @@ def _consumer_function(producer: Place) -> Place | None:
 def _other_ends(queue: Place) -> list[Place]:
     """The queues on the other core that use this one's buffer."""
     name, own = _buffer_name(queue), function_of(queue)
-    scope = _consumer_function(queue) if queue.op.name == CUBE_SIDE else next(queue.modules())
+    scope = _consumer_function(queue) if queue.op.name == CUBE_SIDE else next(queue.module_bodies())
     side = VECTOR_SIDE if queue.op.name == CUBE_SIDE else CUBE_SIDE
     return [
         other
@@ -197,8 +197,8 @@ def push_suits_conversion(push: Place, epilogue: AccPushEpilogue) -> Faults:
 
 
 def _follows(push: Place, setter: str) -> bool:
-    earlier = takewhile(lambda place: place != push, push.block.ops)
-    return any(p.op.name == setter and p.op.attr("id") == push.op.attr("id") for p in earlier)
+    earlier = takewhile(lambda place: place != push, with_same_id(push, setter, push.name))
+    return any(place.name == setter and place.block == push.block for place in earlier)
 
 
 def queue_takes_this_scale(place: Place) -> Faults:

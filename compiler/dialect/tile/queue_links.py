@@ -7,8 +7,9 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from functools import lru_cache
+from typing import Any
 
-from compiler.dialect.site import Fault, Faults, Place, PlaceRule, Site
+from compiler.dialect.site import Body, Fault, Faults, Place, PlaceRule, Site
 
 
 class Direction(IntEnum):
@@ -31,7 +32,7 @@ LOWERED_ID = "__pto.frontend_id"  # on a handle's op: the `id` of the queue that
 
 def function_of(place: Place) -> Place:
     """Only for ops whose own rules have found them to be in a function."""
-    while place.op.name != "func.func":
+    while place.name != "func.func":
         assert place.parent
         place = place.parent
     return place
@@ -39,15 +40,15 @@ def function_of(place: Place) -> Place:
 
 # Each of a function's queue ops asks the same question, so one walk must answer them all.
 @lru_cache(maxsize=16)
-def _grouped(scope: Place, names: tuple[str, ...], key: str) -> Mapping[object, Sequence[Place]]:
+def _grouped(scope: Any, names: tuple[str, ...], key: str) -> Mapping[object, Sequence[Place]]:
     groups = defaultdict(list)
     for place in scope.walk():
-        if place.op.name in names:
+        if place.name in names:
             groups[place.op.attr(key)].append(place)
     return groups
 
 
-def find(scope: Place, names: tuple[str, ...], key: str, value: object) -> Sequence[Place]:
+def find(scope: Place | Body, names: tuple[str, ...], key: str, value: object) -> Sequence[Place]:
     """The ops in `scope` with one of these names, whose attribute `key` has this value."""
     return _grouped(scope, names, key).get(value, ())
 
@@ -74,7 +75,7 @@ def peer_of(importer: Place) -> Place | None:
     name = importer.op.attr("peer_func")
     if local := importer.lookup(name):
         return local
-    _, container, *_ = *importer.modules(), None
+    _, container, *_ = *importer.module_bodies(), None
     if not container:
         return None
     public = {

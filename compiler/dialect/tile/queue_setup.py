@@ -156,7 +156,7 @@ SLOT_RULES = (
 )
 
 NAMED_BY_ID = QUEUES.family(
-    attributes={"id": INT32.defaults_to(0)}, rules=[in_function, _no_foreign_settings]
+    attributes={"id": INT32.defaults_to(0, implied=True)}, rules=[in_function, _no_foreign_settings]
 )
 _MEMORIES = {
     "gm_slot_buffer": POINTER.optional,
@@ -165,13 +165,17 @@ _MEMORIES = {
     "v2c_consumer_buf": I32.optional,
 }
 _SETTINGS = ("id", "dir_mask", "slot_size", "slot_num", "local_slot_num", "nosplit", EPILOGUE)
+_SETTING_CLAUSES = " | ".join(f"{name} = ${name}" for name in _SETTINGS)
+_MEMORY_CLAUSES = " | ".join(f"{name} = ${name} : !{name}" for name in _MEMORIES)
 SETUP = NAMED_BY_ID.family(
     operands=_MEMORIES,
-    attributes={**SLOT_ATTRIBUTES, "slot_num": INT32.optional, "local_slot_num": INT32.optional},
-    syntax="{[& " + " | ".join(f"{name} = ${name}[? , ?]" for name in _SETTINGS) + " &]}"
-    "([& "
-    + " | ".join(f"{name} = ${name} : !{name}[? , ?]" for name in _MEMORIES)
-    + " &]) {attrs}",
+    attributes={
+        "id": INT32.defaults_to(0),
+        **SLOT_ATTRIBUTES,
+        "slot_num": INT32.optional,
+        "local_slot_num": INT32.optional,
+    },
+    syntax=f" {{[, {_SETTING_CLAUSES} ,]}}([, {_MEMORY_CLAUSES} ,]) {{attrs}}",
     rules=[
         *SLOT_RULES,
         given(

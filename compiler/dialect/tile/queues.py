@@ -67,7 +67,7 @@ def _end(core: str, direction: Direction) -> Family:
 CUBE_PRODUCER, VECTOR_CONSUMER = _end("cube", Direction.C2V), _end("vector", Direction.C2V)
 VECTOR_PRODUCER, CUBE_CONSUMER = _end("vector", Direction.V2C), _end("cube", Direction.V2C)
 
-_QUEUE = "{[? id = $id, ?]split = $split}"
+_QUEUE = "{[? id = $id, ?] split = $split}"
 _SUBBLOCK = "[? aiv_subblockid($aiv_subblockid) ?]"
 _POP = f"[? ($valid_row, $valid_col) ?] {_QUEUE}"
 _VALID_OPERANDS = {"valid_row": INDEX.optional, "valid_col": INDEX.optional}
@@ -79,7 +79,7 @@ for _producer, _name, _core in (
 ):
     _producer.op(
         _name,
-        f"Waits for a free slot, in global memory, of a queue to the {_core}, and gives a view of it.",
+        f"Waits for a free slot of a queue to the {_core}, and gives a view of it.",
         results={"entry": TENSOR_VIEW},
         syntax=f"{_QUEUE} {{attrs}} -> !entry",
     )

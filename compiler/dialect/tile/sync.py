@@ -102,8 +102,8 @@ PIPE_SYNC.op(
 BUFFER_LOCK = PIPE_SYNC.family(
     attributes={"op_type": _PIPE | _OP_CLASS, "mode": INT32.defaults_to(0)},
     syntax=[
-        "$op_type:string, $buf_id[? , $mode ?] {attrs}",
-        "[$op_type:full, $buf_id[? , $mode ?]] {attrs}",
+        "$op_type:string, $buf_id[= , $mode | =] {attrs}",
+        "[$op_type:full, $buf_id[= , $mode | =]] {attrs}",
     ],
     rules=[_names_one_pipe, attribute_in("mode", NON_NEGATIVE)],
 )

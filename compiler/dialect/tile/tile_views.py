@@ -1,15 +1,18 @@
 """Tiles that show the memory of another tile: a part of it, or in another shape or type."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from operator import attrgetter
+from typing import Any
 
 from compiler.chip import Pipe
 from compiler.dialect.aliases import Aliases
+from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import INDEX, TILE
 from compiler.dialect.properties import INT64_LIST
 from compiler.dialect.rules import agree, describe, require, same_element
 from compiler.dialect.site import Fault, Faults, Rule, Site
-from compiler.dialect.spec import TILE_LEVEL, Trait
+from compiler.dialect.spec import TILE_LEVEL, ImpliedResult, Trait
 from compiler.dialect.tile.buffers import (
     VALID_OPERANDS,
     valid_extents_come_together,
@@ -34,6 +37,17 @@ def _same_space(names: str) -> Rule:
 
 def _same_configuration(names: str) -> list[Rule]:
     return [agree(names, "tile-layout", key, attrgetter(key)) for key in TILE_DEFAULTS]
+
+
+def _part_type(op: Fields[Any], constant: Callable[[Any], int | None]) -> TileType:
+    source, sizes = op.tile("source"), op.attr("sizes")
+    if len(sizes) != 2:
+        return source  # the rules say what is wrong
+    rows, cols = (
+        constant(op[name]) if op.has(name) else size
+        for name, size in zip(VALID_OPERANDS, sizes, strict=True)
+    )
+    return replace(source, shape=sizes, valid=(rows, cols))
 
 
 def _sizes_are_the_shape(op: Site) -> Faults:
@@ -128,7 +142,7 @@ TILE_VIEWS.op(
         _valid_shape_follows_operands,
         _cuts_between_boxes,
     ],
-    facts=[Aliases("source")],
+    facts=[Aliases("source"), ImpliedResult(_part_type)],
 )
 
 REINTERPRET = TILE_VIEWS.family(

@@ -1,8 +1,12 @@
 """Views: strided tensors in global memory, and windows on them."""
 
+from collections.abc import Callable
+from typing import Any
+
 from compiler.chip import Space
 from compiler.dialect import enums
 from compiler.dialect.aliases import Aliases
+from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import INDEX, PARTITION_VIEW, POINTER, TENSOR_VIEW, VIEW
 from compiler.dialect.properties import enum
 from compiler.dialect.rules import (
@@ -13,7 +17,7 @@ from compiler.dialect.rules import (
     same_element,
 )
 from compiler.dialect.site import Fault, Faults, Rule, Site
-from compiler.dialect.spec import TILE_LEVEL, Trait
+from compiler.dialect.spec import TILE_LEVEL, ImpliedResult, Trait
 from compiler.dialect.types import PartitionViewType
 from compiler.wording import counted
 
@@ -33,6 +37,10 @@ def one_per_dimension(names: str, shaped: str) -> Rule:
                 return
 
     return rule
+
+
+def _window_type(op: Fields[Any], constant: Callable[[Any], int | None]) -> PartitionViewType:
+    return PartitionViewType(tuple(map(constant, op.all("sizes"))), op["source"].type.element)
 
 
 def _result_has_the_sizes(op: Site) -> Faults:
@@ -83,7 +91,8 @@ VIEWS.op(
     "Cuts a window out of a tensor view, by an offset and a size in each dimension.",
     operands={"source": TENSOR_VIEW, "offsets": INDEX.variadic, "sizes": INDEX.variadic},
     results={"result": PARTITION_VIEW},
-    syntax="$source, offsets = [$offsets], sizes = [$sizes] {attrs} : !source [? -> !result ?]",
+    syntax="$source, offsets = [$offsets], sizes = [$sizes] {attrs} "
+    ": !source [? -> ~unless_implied(result) ?]",
     rules=[
         same_element("source result"),
         one_per_dimension("offsets sizes", "source"),
@@ -92,7 +101,7 @@ VIEWS.op(
         _result_has_the_sizes,
         _window_inside_source,
     ],
-    facts=[Aliases("source")],
+    facts=[Aliases("source"), ImpliedResult(_window_type)],
 )
 
 VIEW_QUERY = VIEWS.family(
