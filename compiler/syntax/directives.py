@@ -119,6 +119,29 @@ class KeywordDictionary(Directive):
         line.dictionary("attributes ")
 
 
+class FullDictionary(Directive):
+    """`~all_attrs`: as `{attrs}`, but prints defaults too.
+
+    `~all_attrs(written, declared)` also gives one attribute another name in the text.
+    """
+
+    def shows(self, op: "Op") -> Iterator[str]:
+        return iter(())
+
+    def read(self, cursor: Cursor) -> None:
+        if cursor.next.value == "{":
+            for entry in cursor.listed("{", cursor.entry):
+                cursor.attributes.append(entry._replace(name=_renamed(entry.name, self.names)))
+
+    def print(self, line: "Line") -> None:
+        attributes = line.op.attributes.items()
+        line.write(spell_dictionary({_renamed(n, self.names[::-1]): a for n, a in attributes}))
+
+
+def _renamed(name: str, change: Sequence[str]) -> str:
+    return change[1] if change and name == change[0] else name
+
+
 class SymbolName(Directive):
     owns = ("sym_name",)
 
@@ -382,6 +405,7 @@ class TypeAttribute(TypedValue):
 
 
 DIRECTIVES: dict[str, Callable[..., Element]] = {
+    "all_attrs": FullDictionary,
     "attributes": KeywordDictionary,
     "branch": Branch,
     "branch_table": BranchTable,

@@ -20,7 +20,7 @@ from compiler.dialect.rules import (
     when,
 )
 from compiler.dialect.site import Fact, Fault, Faults, Rule, Site
-from compiler.dialect.spec import TILE_LEVEL
+from compiler.dialect.spec import TILE_LEVEL, Trait
 from compiler.dialect.tile.movement import (
     element_table,
 )
@@ -110,7 +110,8 @@ CONVERSION.op(
         "rmode": enum(enums.ROUND_MODE).defaults_to("CAST_RINT"),
         "sat_mode": enum(enums.SATURATION_MODE).defaults_to("OFF"),
     },
-    syntax="ins($src[?, $tmp?] {attrs} : !*) outs($dst : !*)",
+    syntax="ins($src[?, $tmp?] ~all_attrs(satmode, sat_mode) : !*) outs($dst : !*)",
+    traits=Trait.LOOSE_SEGMENTS,
     facts=[TMP_IDLE_ON_A5],
     rules=[
         when(

@@ -135,7 +135,7 @@ CONVERSION.op(
         "grpAxis": enum(enums.MX_GROUP_AXIS).defaults_to("axis1"),
         "interleave": BOOL.defaults_to(False),
     },
-    syntax="ins($src : !*) outs($dst, $exp, $max, $scaling[?, $exp_zz?] : !*) {attrs}",
+    syntax="ins($src : !*) outs($dst, $exp, $max, $scaling[?, $exp_zz?] : !*) ~all_attrs",
     effects=lambda op: {"src": TILE.update.effect} if _zeroes_padding(op) else {},
     rules=[
         A5_ONLY,

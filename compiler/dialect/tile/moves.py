@@ -144,8 +144,10 @@ MOVE.op(
     operands={"src": TILE.read, "dst": TILE.write, **FIXPIPE_OPERANDS},
     results={"result": TENSOR.optional},
     attributes={"grpAxis": enum(enums.MX_GROUP_AXIS).optional},
-    syntax="ins($src : !src[?, $fp : !fp?][?, $pre_quant_scalar : !pre_quant_scalar?]) "
-    "outs($dst : !dst) {attrs}[? -> !result?]",
+    syntax=[
+        f"ins($src : !*[?, ${extra} : !*?]) outs($dst : !*) {{attrs}}[? -> !result?]"
+        for extra in ("fp", "pre_quant_scalar")
+    ],
     pipe=_mov_pipe,
     effects=_mov_effects,
     rules=[_PACK_EXPONENTS, _COPY],

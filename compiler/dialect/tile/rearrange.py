@@ -22,7 +22,7 @@ from compiler.dialect.rules import (
     when,
 )
 from compiler.dialect.site import Fault, Faults, Site
-from compiler.dialect.spec import TILE_LEVEL
+from compiler.dialect.spec import TILE_LEVEL, Trait
 from compiler.dialect.tile.measures import DST, SRC, Extents, at_least, at_most
 from compiler.dialect.tile.movement import element_bytes
 from compiler.dialect.tile.rules import (
@@ -99,6 +99,7 @@ REARRANGE.op(
     "ttrans",
     "Transposes a tile.",
     **ins_outs(src=TILE.read, tmp=TMP),
+    traits=Trait.LOOSE_SEGMENTS,
     effects=lambda op: {} if transposes_through_scratch(op) else {"tmp": Effect.NONE},
     rules=[
         same_element("src dst tmp"),
