@@ -69,7 +69,7 @@ BARRIER.op(
     "dsb",
     "Waits until the scalar unit's earlier accesses to the named memory are done.",
     attributes={"mem": enum(DSB_MEM)},
-    syntax=" $mem:string {attrs}",
+    syntax="$mem:string {attrs}",
     pipe=Pipe.S,
 )
 BARRIER.op(
@@ -77,7 +77,7 @@ BARRIER.op(
     "Writes back and invalidates the data cache: the line that holds `ptr`, or all of it.",
     operands={"ptr": POINTER},
     attributes={"cache": enum(DCCI_CACHE_LINE), "dst": enum(DCCI_DST).optional},
-    syntax="$ptr  $cache:string [? , $dst:string ?] {attrs} : !*",
+    syntax="$ptr $cache:string[?, $dst:string?] {attrs} : !*",
     pipe=Pipe.S,
     rules=[in_space("ptr", Space.GM, Space.VEC)],
 )

@@ -57,13 +57,13 @@ def _wrapper(base: Family, pointers: dict[str, Kind], clause: str = "") -> Famil
         operands=operands,
         syntax=loosely(
             " ".join(operands),
-            "[?  unit_flag($unit_flag_mode:bare) ?][?  disable_gemv@disable_gemv ?]"
-            f"[?  $sat_mode:bare ?]{clause}[?  n_dir@n_dir ?] {{attrs}} : !*",
+            "[? unit_flag($unit_flag_mode:bare)?][? disable_gemv@disable_gemv?]"
+            f"[? $sat_mode:bare?]{clause}[? n_dir@n_dir?] {{attrs}} : !*",
         ),
     )
 
 
-_TF32_CLAUSE = "[?  tf32_mode($tf32_mode:bare) ?]"
+_TF32_CLAUSE = "[? tf32_mode($tf32_mode:bare)?]"
 PLAIN = WRAPPER.family(
     attributes={"tf32_mode": enum(TF32_MODE).optional},
     rules=[

@@ -48,8 +48,8 @@ _L1_TO_UB = [in_l1("source"), in_space("destination", Space.VEC), *SAME_WIDTH]
 _BURSTS = "n_burst nburst_src_stride nburst_dst_stride"
 _LOOPS = "loop_counts loop_src_strides loop_dst_strides"
 _BURST_TEXT = f" nburst({values(_BURSTS)})"
-_LOOP_TEXT = f"[*  [= loop | loop1 | loop2 =]({values(_LOOPS)}) *]"
-_LOOP_TYPES = f"[* , [= loop | loop1 | loop2 =] {types_of(_LOOPS)} *]"
+_LOOP_TEXT = f"[* [= loop|loop1|loop2=]({values(_LOOPS)})*]"
+_LOOP_TYPES = f"[*, [= loop|loop1|loop2=] {types_of(_LOOPS)}*]"
 _LOOP_OPERANDS = controls(_LOOPS, I64.variadic)
 _STRIDED_TYPES = " {attrs} : " + types_of(f"source destination len_burst {_BURSTS}")
 
@@ -73,9 +73,9 @@ STRIDED.op(
     syntax=loosely(
         "source destination l2_cache_ctl len_burst",
         f"{_BURST_TEXT}{_LOOP_TEXT}"
-        "[?  pad($pad_value[? , $left_padding_count, $right_padding_count ?]) ?] {attrs} : "
+        "[? pad($pad_value[?, $left_padding_count, $right_padding_count?])?] {attrs} : "
         f"{types_of(f'source destination l2_cache_ctl len_burst {_BURSTS}')}{_LOOP_TYPES}"
-        "[? , pad !pad_value[? , !left_padding_count, !right_padding_count ?] ?]",
+        "[?, pad !pad_value[?, !left_padding_count, !right_padding_count?]?]",
     ),
     pipe=Pipe.MTE2,
     rules=[
@@ -94,8 +94,8 @@ STRIDED.op(
     | _LOOP_OPERANDS,
     syntax=loosely(
         "source destination len_burst",
-        f"{_BURST_TEXT}[?  l2_cache_ctl($l2_cache_ctl) ?]{_LOOP_TEXT}"
-        f"{_STRIDED_TYPES}[? , !l2_cache_ctl ?]{_LOOP_TYPES}",
+        f"{_BURST_TEXT}[? l2_cache_ctl($l2_cache_ctl)?]{_LOOP_TEXT}"
+        f"{_STRIDED_TYPES}[?, !l2_cache_ctl?]{_LOOP_TYPES}",
     ),
     pipe=Pipe.MTE3,
     rules=[
@@ -152,10 +152,10 @@ WRAPPER.op(
     attributes={"mode": enum(CUBE_LOAD_FRAC_MODE)},
     syntax=[
         f"$source, $destination, {mode}@mode={mode}, shape($n_value, $d_value), "
-        "src_layout($src_inner_stride[? , $src_outer_stride ?]), "
+        "src_layout($src_inner_stride[?, $src_outer_stride?]), "
         f"dst_group({values(_GROUP)}), ctrl($l2_cache_ctrl, $smallc0_en) {{attrs}} : "
         f"!source, !destination, {mode}, shape !n_value, !d_value, "
-        "src_layout(!src_inner_stride[? , !src_outer_stride ?]), "
+        "src_layout(!src_inner_stride[?, !src_outer_stride?]), "
         f"dst_group {types_of(_GROUP)}, ctrl !l2_cache_ctrl, !smallc0_en"
         for mode in CUBE_LOAD_FRAC_MODE.cases
     ],

@@ -108,7 +108,7 @@ def _unit_flag_has_unit_stride(op: Site) -> Faults:
         yield Fault("operand-value", message, "loop0_src_stride")
 
 
-_RELU_RULES = [
+_RELU_RULES: list[Rule] = [
     attribute_in("pre_relu_mode", ("no_relu", "normal_relu", "scalar_relu", "vector_relu")),
     where("pre_relu_mode", None, forbids("clip_value", "without a `pre_relu` clause")),
     when(
@@ -127,7 +127,7 @@ _RELU_RULES = [
     given("clip_value", _clip_fits),
 ]
 _LOOP3 = "loop3_count loop3_src_stride loop3_dst_stride"
-_LAYOUT_RULES = [
+_LAYOUT_RULES: list[Rule] = [
     together(_LOOP3),
     when(lambda op: op.attr("mode") != "nz2nz", forbids("split", "except with nz2nz")),
     when(lambda op: op.attr("mode") != "nz2dn", forbids("loop0_src_stride", "except with nz2dn")),
@@ -144,15 +144,15 @@ _LEADING = ends(BUFFER) | controls(_SHAPE)
 _PAYLOADS = {"pre_quant": _PAYLOAD, "pre_relu": _PAYLOAD, "clip_value": NUMBER.optional}
 _LAYOUT = controls(f"split loop0_src_stride {_LOOP3}", I64.optional)
 _CLAUSES = (
-    "[? , unit_flag(check_only)@unit_flag=check_only"
-    " | , unit_flag(check_and_clear)@unit_flag=check_and_clear ?]"
-    "[? , pre_quant($pre_quant, mode = $pre_quant_mode:bare) ?]"
-    "[? , pre_relu([? $pre_relu,  ?]mode = $pre_relu_mode:bare[? , clip = $clip_value ?]) ?]"
-    "[? , nz2nd@mode=nz2nd | , nz2dn@mode=nz2dn[? ($loop0_src_stride) ?]"
-    " | , nz2nz@mode=nz2nz[? ($split) ?] ?]"
-    f"[? , loop3({values(_LOOP3)}) ?]"
-    "[? , sat(preserve_nan)@sat_mode=sat_preserve_nan | , sat@sat_mode=sat"
-    " | , nosat@sat_mode=nosat ?]"
+    "[?, unit_flag(check_only)@unit_flag=check_only"
+    " |, unit_flag(check_and_clear)@unit_flag=check_and_clear?]"
+    "[?, pre_quant($pre_quant, mode = $pre_quant_mode:bare)?]"
+    "[?, pre_relu([=$pre_relu, mode|mode=] = $pre_relu_mode:bare[?, clip = $clip_value?])?]"
+    "[?, nz2nd@mode=nz2nd |, nz2dn@mode=nz2dn[?($loop0_src_stride)?]"
+    " |, nz2nz@mode=nz2nz[?($split)?]?]"
+    f"[?, loop3({values(_LOOP3)})?]"
+    "[?, sat(preserve_nan)@sat_mode=sat_preserve_nan |, sat@sat_mode=sat"
+    " |, nosat@sat_mode=nosat?]"
 )
 _TYPES = " {attrs} : !*"
 _ATOMIC = {
@@ -189,7 +189,7 @@ WRAPPER.op(
     attributes=_ATOMIC,
     syntax=loosely(
         f"source destination {_SHAPE} sid l2_cache_ctrl",
-        f"{_CLAUSES}[? , atomic(type = $atomic_type:bare, op = $atomic_op:bare) ?]{_TYPES}",
+        f"{_CLAUSES}[?, atomic(type = $atomic_type:bare, op = $atomic_op:bare)?]{_TYPES}",
     ),
     rules=[in_space("destination", Space.GM), together("atomic_type atomic_op")],
 )
@@ -210,8 +210,8 @@ WRAPPER.op(
     attributes={"dst_mode": enum(enums.ACC_STORE_UB_DST_MODE)},
     syntax=loosely(
         f"source destination {_SHAPE}",
-        ", dst_mode([= $sub_blockid@dst_mode=single | split_m@dst_mode=split_m"
-        f" | split_n@dst_mode=split_n =]){_CLAUSES}{_TYPES}",
+        ", dst_mode([=$sub_blockid@dst_mode=single|split_m@dst_mode=split_m"
+        f"|split_n@dst_mode=split_n=]){_CLAUSES}{_TYPES}",
     ),
     rules=[
         in_space("destination", Space.VEC),

@@ -107,7 +107,8 @@ UNCACHED.op(
 )
 
 _GLOBAL = Kind("a number, a pair of numbers of up to 32 bits, or 4 or 8 fp8", _fits_one_access)
-_L1_POLICY, _L2_POLICY = "[?  l1cache($l1cache:bare) ?]", "[?  l2cache($l2cache:bare) ?]"
+# A policy may be left out, but is printed even where it is the default.
+_L1_POLICY, _L2_POLICY = "[= l1cache($l1cache:bare)|=]", "[= l2cache($l2cache:bare)|=]"
 _STORE_POLICY = {"l2cache": enum(ST_L2CACHE).defaults_to("nmfv")}
 PER_THREAD = ACCESS.family(
     attributes={"l1cache": enum(L1CACHE).defaults_to("cache")},

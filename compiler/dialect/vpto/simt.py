@@ -37,7 +37,7 @@ def inside_simt(op: Site) -> Faults:
         yield Fault("misplaced-op", message)
 
 
-SIGNEDNESS_CLAUSE = "[?  $signedness:bare ?]"
+SIGNEDNESS_CLAUSE = "[? $signedness:bare?]"
 NO_SIGNEDNESS_ON_FLOATS = when(
     lambda op: not op.element("value").is_integer, forbids("signedness", "on floats")
 )

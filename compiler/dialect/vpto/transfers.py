@@ -37,7 +37,7 @@ def in_order(operands: dict[str, Kind]) -> str:
 def loosely(names: str, rest: str) -> tuple[str, str]:
     """The forms of a wrapper, whose leading operands are also read without commas between."""
     listed = values(names)
-    return listed + rest, listed.replace(",", "[? , ?]") + rest
+    return listed + rest, listed.replace(",", "[?,?]") + rest
 
 
 def in_l1(name: str) -> Rule:
