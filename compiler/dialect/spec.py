@@ -7,6 +7,7 @@ spaces that it has here. The rest:
     $x:a/b        an attribute in spelling a (printed) or b; its full spelling is always read.
                   Enums: `angled` <v>, `bare` v, `string` "v", `full`. Integers: `bare`, `full`
     !x            the type(s) of the operand(s) or result(s) x
+    !x:short      a pointer type as `<f32, ub>`; its full spelling is read too
     !x=y=z        one type for all of x, y and z
     !*            the types of the operands written since the last `!*`
     {attrs}       the attributes that stand nowhere else, if there are any

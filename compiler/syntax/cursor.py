@@ -1,6 +1,7 @@
 """Steps through a statement's tokens, and collects what an op's format finds there."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from lark import Token
@@ -170,12 +171,13 @@ class Cursor:
 
     # Types and attributes
 
-    def _term(self, first: int) -> Attr:
+    def _term(self, first: int, name: str = "") -> Attr:
         span = self.since(first)
         try:
-            found = read_term(self.text[span.start : span.end], self.vocabulary)
+            found = read_term(name + self.text[span.start : span.end], self.vocabulary)
         except SyntaxFaultError as error:
-            raise SyntaxFaultError(error.diagnostic.shifted(span.start)) from None
+            inside = error.diagnostic.shifted(span.start - len(name))
+            raise SyntaxFaultError(replace(inside, span=span) if name else inside) from None
         self.terms[span] = found
         return found
 
@@ -210,6 +212,17 @@ class Cursor:
         if not isinstance(found, Type):
             raise fault("invalid-type", f"`{shortened(found.text)}` is no type", span)
         return found, span
+
+    def nameless_type(self, name: str) -> tuple[Type, Span]:
+        """`<...>`, the parameters of a type whose name is left out."""
+        first = self.at
+        while not self.accept(">"):
+            if self.next.type in ("END", "VALUE", "REGION"):
+                raise MismatchError
+            self.at += 1
+        found = self._term(first, name)
+        assert isinstance(found, Type)
+        return found, self.since(first)
 
     def give_type(self, mentions: Sequence[Mention]) -> None:
         """Read one type, for all of these."""

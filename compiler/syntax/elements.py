@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from compiler.dialect.ir import Op
     from compiler.syntax.printer import Line
 
+_POINTER = "!pto.ptr"
+
 
 class Element:
     def read(self, cursor: Cursor) -> None:
@@ -126,6 +128,22 @@ class Types(Element):
 
     def shows(self, op: "Op") -> Iterator[str]:
         return iter(self.results)
+
+
+class ShortPointerType(Types):
+    """`!x:short`: MLIR leaves out the name of a type that the op's declaration fixes."""
+
+    def read(self, cursor: Cursor) -> None:
+        if cursor.next.value != "<":
+            return super().read(cursor)
+        (name,) = self.names
+        operands = (mention for mention in cursor.operands if mention.role == name)
+        mention = next(operands, None) or cursor.new_result(name)
+        mention.type, mention.type_span = cursor.nameless_type(_POINTER)
+        return None
+
+    def print(self, line: "Line") -> None:
+        line.write(str(line.op[self.names[0]].type).removeprefix(_POINTER))
 
 
 class RecentTypes(Element):

@@ -15,7 +15,7 @@ from compiler.syntax.spellings import AttributeField
 _PART = re.compile(
     r"""(?P<space>\s+) | (?P<open>\[[?=&,*]) | (?P<close>[?=&,*]\]) | (?P<bar>\|)
       | \$(?P<field>\w+)(?::(?P<spellings>[a-z/]+))?
-      | !(?P<types>\*|\w+(?:=\w+)*) | (?P<dictionary>\{attrs\})
+      | !(?P<types>\*|\w+(?:=\w+)*)(?P<short>:short)? | (?P<dictionary>\{attrs\})
       | @(?P<setting>\w+)(?:=(?P<value>[\w-]+))?
       | ~(?P<directive>\w+)(?:\((?P<arguments>[\w, ]*)\))?
       | (?P<literal>->|[A-Za-z_][\w.]*|"[^"]*"|\d+|.)""",
@@ -78,6 +78,8 @@ def _element(spec: OpSpec, part: re.Match[str], repeated: bool) -> e.Element:
         return e.Dictionary()
     if part["types"] == "*":
         return e.RecentTypes()
+    if part["short"]:
+        return e.ShortPointerType(spec, [part["types"]], repeated)
     if part["types"]:
         return e.Types(spec, part["types"].split("="), repeated)
     if part["directive"]:

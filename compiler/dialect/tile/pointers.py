@@ -52,7 +52,7 @@ ADDRESS.op(
     "Moves a pointer forward by a number of elements, not bytes.",
     operands={"ptr": POINTER, "offset": INDEX},
     results={"result": POINTER},
-    syntax="$ptr, $offset {attrs} : !ptr -> !result",
+    syntax="$ptr, $offset {attrs} : !ptr:short -> !result:short",
     infer=type_of("ptr"),
     rules=[same_type("ptr result")],
     facts=[Aliases("ptr")],
@@ -71,14 +71,14 @@ ADDRESS.op(
     "Gives the byte address that a pointer holds.",
     operands={"ptr": POINTER},
     results={"result": I64},
-    syntax="$ptr {attrs} : !ptr -> !result",
+    syntax="$ptr {attrs} : !ptr:short -> !result",
 )
 ADDRESS.op(
     "inttoptr",
     "Makes a pointer from a byte address, for scalar loads and stores.",
     operands={"addr": scalar_where("a 64-bit integer", lambda t: t.is_integer and t.bits == 64)},
     results={"result": POINTER},
-    syntax="$addr {attrs} : !addr -> !result",
+    syntax="$addr {attrs} : !addr -> !result:short",
     rules=[element_types("result", "f16 bf16 f32 f64 int8 int16 int32 int64 fp8 hif8 fp4")],
 )
 
@@ -88,11 +88,11 @@ ELEMENT_ACCESS.op(
     "Reads the element at an offset from a pointer.",
     operands={"ptr": POINTER.read, "offset": INDEX},
     results={"value": ANY},
-    syntax="$ptr[$offset] {attrs} : !ptr -> !value",
+    syntax="$ptr[$offset] {attrs} : !ptr:short -> !value",
 )
 ELEMENT_ACCESS.op(
     "store_scalar",
     "Writes one element at an offset from a pointer.",
     operands={"ptr": POINTER.write, "offset": INDEX, "value": ANY},
-    syntax="$value, $ptr[$offset] {attrs} : !ptr, !value",
+    syntax="$value, $ptr[$offset] {attrs} : !ptr:short, !value",
 )

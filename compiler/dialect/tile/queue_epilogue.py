@@ -74,7 +74,7 @@ def queue_suits_epilogue(op: Site) -> Faults:
         yield Fault("missing-attribute", f"a queue with `{EPILOGUE}` needs `nosplit = true`")
     elif not (buffer and buffer.made_by(maker)):
         message = f"with `{EPILOGUE}`, this side needs a `{_BUFFER}` that comes from `{maker}`"
-        yield Fault("invalid-queue", message, _BUFFER if buffer else None)
+        yield Fault("invalid-queue", message)
     elif CONVERSIONS[quant].a5_only and op.arch is not Arch.A5:
         yield Fault("wrong-arch", f"{quant} exists only on A5, not on {op.arch.label}", EPILOGUE)
 
@@ -113,7 +113,7 @@ def ends_agree(queue: Place) -> Faults:
             f"{len(others) or 'no'} queues on the other core use the buffer "
             f"`{_buffer_name(queue)}`, but a queue with `{EPILOGUE}` needs exactly one"
         )
-        yield Fault("invalid-queue", message, _BUFFER)
+        yield Fault("invalid-queue", message)
     elif (theirs := others[0].op.attr(EPILOGUE)) != epilogue:
         message = f"the other end has {theirs or 'no epilogue'}; both ends must have the same"
         yield Fault("invalid-queue", message, EPILOGUE, see=(others[0], "the other end"))
@@ -144,7 +144,7 @@ def consumer_takes_result(queue: Place) -> Faults:
     else:
         return
     message = f"this queue is popped as {tile}, but {problem}"
-    yield Fault("invalid-queue", message, EPILOGUE, see=(other or pops[0], "it is popped here"))
+    yield Fault("invalid-queue", message, see=(other or pops[0], "it is popped here"))
 
 
 def _inconvertible_push(producer: Place, result: TileType) -> TileType | None:

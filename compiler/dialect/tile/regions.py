@@ -66,7 +66,7 @@ REGIONS.op(
     results={"outputs": ANY.variadic},
     regions=["body"],
     syntax="$body {attrs} : !outputs",
-    traits=Trait.SINGLE_BLOCK,
+    traits=Trait.SINGLE_BLOCK | Trait.NO_TERMINATOR,  # its own rule names the one that it needs
     place_rules=[_yields_its_results],
 )
 REGIONS.op(

@@ -164,7 +164,7 @@ CORE_SYNC.op(
     "set_ffts",
     "Tells the core where the runtime keeps the flags that cores signal each other with.",
     operands={"ffts": POINTER},
-    syntax="$ffts {attrs} : !ffts",
+    syntax="$ffts {attrs} : !ffts:short",
     rules=[element_types("ffts", "int64 int8")],
 )
 CORE_SYNC.op(
