@@ -47,6 +47,7 @@ class Trait(Flag):
     ISOLATED = auto()  # its regions see no value from outside
     NO_TERMINATOR = auto()  # its blocks end without one
     SINGLE_BLOCK = auto()
+    SHOWS_DEFAULTS = auto()  # `{attrs}` also prints the attributes that have their default value
     LOOSE_SEGMENTS = auto()  # has `operandSegmentSizes`, but among its undeclared attributes
     SEGMENTED = auto()  # has `operandSegmentSizes` even with fewer than two variable operands
 

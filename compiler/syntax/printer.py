@@ -142,7 +142,8 @@ class Line:
             self.write(f"({', '.join(map(self.name, values))} : {listed})")
 
     def dictionary(self, keyword: str = "") -> None:
-        declared = self.op.spec.attributes
+        spec = self.op.spec
+        declared = {} if Trait.SHOWS_DEFAULTS in spec.traits else spec.attributes
         rest = {
             name: value
             for name, value in self.op.attributes.items()

@@ -6,6 +6,7 @@ from compiler.chip import BLOCK_BYTES, REGISTER_BYTES
 from compiler.dialect.kinds import TILE
 from compiler.dialect.rules import describe, element_types, given, needs, on_a3, same_element, when
 from compiler.dialect.site import Fault, Faults, Rule, Site
+from compiler.dialect.spec import Trait
 from compiler.dialect.tile.rules import (
     VALID_COLS,
     VALID_ROWS,
@@ -202,6 +203,7 @@ _BY_ROW.op(
     "trowexpanddiv",
     "Divides each row of `src0` by that row's value in `src1`.",
     attributes=precision("div"),
+    traits=Trait.SHOWS_DEFAULTS,
     rules=[
         *elements_by_arch("dst", a3=FLOATS, a5=NUMBERS_BUT_BF16),
         when(is_high_precision, needs("tmp", "for high precision")),

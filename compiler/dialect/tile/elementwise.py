@@ -15,6 +15,7 @@ from compiler.dialect.rules import (
     when,
 )
 from compiler.dialect.site import Rule, Site
+from compiler.dialect.spec import Trait
 from compiler.dialect.tile.rules import (
     ROWS,
     VALID_COLS,
@@ -116,6 +117,7 @@ _BINARY.family(**_WITH_TMP).op(
     "trem",
     "Takes the remainder of `src0 / src1` that has the sign of `src1`.",
     attributes=precision("rem"),
+    traits=Trait.SHOWS_DEFAULTS,
     rules=remainder_rules(tmp_rows=2),
 )
 _BINARY.op(
@@ -128,6 +130,7 @@ _TWO_TILES.op(
     "Raises each element of `base` to the power of the matching element of `exp`.",
     operands={"base": TILE.read, "exp": TILE.read, "dst": TILE.write, "tmp": TMP},
     attributes=precision("pow"),
+    traits=Trait.SHOWS_DEFAULTS,
     syntax=ins_outs_syntax("base", "exp", "tmp"),
     rules=[alike("base exp dst"), *POWER_RULES],
     facts=[TMP_IDLE_ON_A5],

@@ -12,7 +12,7 @@ from compiler.dialect.rules import (
     require,
     when,
 )
-from compiler.dialect.spec import TILE_LEVEL
+from compiler.dialect.spec import TILE_LEVEL, Trait
 from compiler.dialect.tile.rules import (
     COLS,
     elements_by_arch,
@@ -55,6 +55,7 @@ _GENERATOR.family(**ins_tmp_outs(s=INTEGER)).op(
     "Fills a row with consecutive integers that count up from `s`, or down if `descending`.",
     attributes={"descending": BOOL.defaults_to(False)},
     pipe=Pipe.S,
+    traits=Trait.SHOWS_DEFAULTS,
     rules=[
         element_types("dst", "int16 int32"),
         scalar_matches("s", "dst"),

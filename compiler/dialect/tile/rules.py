@@ -86,15 +86,14 @@ def valid_within_shape(names: str) -> Rule:
 
 
 def ordinary(names: str) -> Rule:
-    """What nearly every op asks of a tile: a valid part inside it, and no low-precision type."""
-    full_precision = require(
+    """No 4-bit or 8-bit floats and no packed types, which few ops take."""
+    return require(
         names,
         "element-type",
         "elements that are not low-precision",
         lambda tile: not element_of(tile).is_low_precision,
         lambda tile: f"a tile of {tile.element}",
     )
-    return all_of(full_precision, valid_within_shape(names))
 
 
 def in_vec(names: str) -> Rule:

@@ -89,7 +89,7 @@ _SELECTION.op(
         "ins($mask, $src, $scalar : !*) outs($dst : !*) {attrs}",
         "ins($mask, $src, $tmp, $scalar : !*) outs($dst : !*) {attrs}",
     ],
-    traits=Trait.SEGMENTED,
+    traits=Trait.LOOSE_SEGMENTS,
     rules=[
         ordinary("mask src tmp dst"),
         same_element("src dst"),

@@ -43,7 +43,7 @@ _SORTING = VECTOR_OP.family("Sorting")
 _SORTING.family(**ins_outs(src=TILE.read, idx=TILE.read, tmp=TMP)).op(
     "tsort32",
     "Sorts each run of 32 elements, largest first, into pairs of a value and its entry in `idx`.",
-    traits=Trait.SEGMENTED,
+    traits=Trait.LOOSE_SEGMENTS,
     rules=[
         ordinary("src idx tmp dst"),
         row_major_vec("src idx tmp dst"),

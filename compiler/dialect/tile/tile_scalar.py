@@ -1,7 +1,10 @@
 """Element-wise ops on a tile and a scalar."""
 
+from typing import Any
+
 from compiler.dialect import types
-from compiler.dialect.kinds import F32, NUMBER, SIGNLESS, TILE
+from compiler.dialect.fields import Fields
+from compiler.dialect.kinds import F32, NUMBER, SIGNLESS, TILE, Effect
 from compiler.dialect.rules import (
     NON_NEGATIVE,
     constant_in,
@@ -12,7 +15,8 @@ from compiler.dialect.rules import (
     same_element,
     when,
 )
-from compiler.dialect.site import Rule, Site
+from compiler.dialect.site import Rule
+from compiler.dialect.spec import Trait
 from compiler.dialect.tile.elementwise import POWER_RULES, TMP_HOLDS_DST, alike, remainder_rules
 from compiler.dialect.tile.rules import (
     all_of,
@@ -68,7 +72,7 @@ for _name, _source, _doc in (
     )
 
 
-def _divides_tile(op: Site) -> bool:
+def _divides_tile(op: Fields[Any]) -> bool:
     return isinstance(op["src"].type, TileType)
 
 
@@ -76,6 +80,8 @@ _WITH_SCALAR.family(**ins_outs(src=(TILE | NUMBER).read, scalar=(TILE | NUMBER).
     "tdivs",
     "Divides each element by a scalar or, with the scalar written first, the scalar by each.",
     attributes=precision("div"),
+    effects=lambda op: {"scalar" if _divides_tile(op) else "src": Effect.NONE},
+    traits=Trait.SHOWS_DEFAULTS,
     rules=[
         when(_divides_tile, of_kind("scalar", NUMBER), _maps_to_dst("src")),
         when(lambda op: not _divides_tile(op), of_kind("scalar", TILE), _maps_to_dst("scalar")),
@@ -121,6 +127,7 @@ _SAME_TYPED.op(
     "Raises each element to the power of a scalar.",
     operands={"src": TILE.read, "scalar": SCALAR, "dst": TILE.write, "tmp": TMP},
     attributes=precision("pow"),
+    traits=Trait.SHOWS_DEFAULTS,
     syntax=ins_outs_syntax("src", "scalar", "tmp"),
     rules=POWER_RULES,
     facts=[TMP_IDLE_ON_A5],

@@ -3,6 +3,7 @@
 from compiler.chip import BLOCK_BYTES
 from compiler.dialect.kinds import TILE
 from compiler.dialect.rules import element_types, needs, on_a3, on_a5, same_element, when
+from compiler.dialect.spec import Trait
 from compiler.dialect.tile.rules import (
     VALID_COLS,
     distinct,
@@ -70,6 +71,7 @@ _OF_FLOATS.op(
     "Computes `1 / sqrt(x)` for each element.",
     operands={"src": TILE.read, "dst": TILE.write, "tmp": TMP},
     attributes=precision("rsqrt"),
+    traits=Trait.SHOWS_DEFAULTS,
     syntax=ins_outs_syntax("src", "tmp"),
     rules=[
         when(is_high_precision, needs("tmp", "for high precision")),

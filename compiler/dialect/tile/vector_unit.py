@@ -55,7 +55,11 @@ def ins_outs_syntax(*inputs: str) -> str:
 
 def ins_tmp_outs(**inputs: Kind) -> SignatureWithTmp:
     """As `ins_outs`, with an optional last input `tmp` that only A2/A3 works in."""
-    return {**ins_outs(**inputs, tmp=TMP), "traits": Trait.SEGMENTED, "facts": [TMP_IDLE_ON_A5]}
+    return {
+        **ins_outs(**inputs, tmp=TMP),
+        "traits": Trait.LOOSE_SEGMENTS,
+        "facts": [TMP_IDLE_ON_A5],
+    }
 
 
 def precision(function: str) -> dict[str, Property]:

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.compiler.dialect.tile.vector_cases import cases, program, verdict
-from tests.support import codes, round_trip, statement
+from tests.support import codes, module_of, round_trip, statement
 
 CASES = cases("""
 a3 | tmuls f32/dn $f16 > f32 | ok
@@ -43,3 +43,17 @@ def test_accepted_ops_read_back(arch, case):
 def test_a_left_shift_is_not_negative(bits, expected):
     text = f"%n = arith.constant {bits} : i32\npto.tshls ins(%t, %n : {{t}}, i32) outs(%t : {{t}})"
     assert codes(statement(text, t="!pto.tile_buf<vec, 8x8xi32>")) == expected
+
+
+@pytest.mark.parametrize(("inputs", "tile"), [("f32 $f32", "src"), ("$f32 f32", "scalar")])
+def test_a_division_reads_whichever_operand_is_the_tile(inputs, tile):
+    (op,) = (
+        op for op in module_of(program(f"tdivs {inputs} > f32")).walk() if op.name == "pto.tdivs"
+    )
+    assert [name for name, _, _ in op.effects()] == [tile, "dst"]
+
+
+def test_a_division_by_a_scalar_shows_its_default_precision():
+    assert "{precisionType = #pto<div_precision default>}" in round_trip(
+        program("tdivs f32 $f32 > f32")
+    )
