@@ -49,7 +49,7 @@ from compiler.dialect.tile.vector_unit import (
     WIDE_NUMBERS,
     ins_outs,
 )
-from compiler.dialect.types import ROW_MAJOR, Shape, spell_shape
+from compiler.dialect.types import ROW_MAJOR, Shape, element_of, spell_shape
 from compiler.wording import one_of
 
 # Within the vector memory
@@ -219,7 +219,9 @@ def _declared_layout(view: Fact) -> str | None:
     if None in shape or len(strides) != len(shape):
         return None
     if len(shape) >= 5:
-        is_fractal = shape[2] == FRACTAL_ROWS and shape[3] * view.type.element.bytes == BLOCK_BYTES
+        is_fractal = (
+            shape[2] == FRACTAL_ROWS and shape[3] * element_of(view.type).bytes == BLOCK_BYTES
+        )
         if is_fractal and strides[3:5] == [shape[4], 1]:
             return "nz"
     by_columns = _is_dense(shape, strides) and not _is_dense(shape[::-1], strides[::-1])

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from compiler.dialect.site import Fault, Faults, Rule, Site
-from compiler.dialect.types import Dim
+from compiler.dialect.types import Dim, element_of
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,9 @@ class Extents:
         self.v_row = of("v_row", "valid-shape", lambda tile: tile.valid[0])
         self.v_col = of("v_col", "valid-shape", lambda tile: tile.valid[1])
         self.bytes = of("bytes", "tile-shape", lambda tile: tile.bytes)
-        self.element_bytes = of("element_bytes", "element-type", lambda tile: tile.element.bytes)
+        self.element_bytes = of(
+            "element_bytes", "element-type", lambda tile: element_of(tile).bytes
+        )
 
 
 SRC, DST = Extents("src"), Extents("dst")

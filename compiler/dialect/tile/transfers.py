@@ -29,7 +29,7 @@ from compiler.dialect.tile.movement import (
 )
 from compiler.dialect.tile.rules import ordinary
 from compiler.dialect.tile.vector_unit import ins_outs
-from compiler.dialect.types import PAD_VALUES, spell_shape
+from compiler.dialect.types import PAD_VALUES, element_of, spell_shape
 
 A3_TYPES = "f16 bf16 f32 int8 int16 int32 int64"
 A5_TYPES = f"{A3_TYPES} fp8 hif8 e8m0 fp4 !pto.hif8x2 !pto.bf16x2"
@@ -82,7 +82,7 @@ LOAD.op(
                 "dst",
                 "tile-layout",
                 "no padding or zero padding for 64-bit elements",
-                lambda tile: tile.element.bits < 64 or PAD_VALUES[tile.pad] in ("null", "zero"),
+                lambda tile: element_of(tile).bits < 64 or PAD_VALUES[tile.pad] in ("null", "zero"),
                 lambda tile: f"padded with {PAD_VALUES[tile.pad]}",
             ),
             when(lambda op: op.tile("dst").space is Space.VEC, laid_out("dst", "ND DN NZ")),
