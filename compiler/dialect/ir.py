@@ -6,7 +6,7 @@ classes, and importing xDSL's dialects, would double the start-up time.
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
 
@@ -37,6 +37,10 @@ class Op(Operation, Fields[Value]):
     """Make one with a `Builder`. All its attributes, declared or not, are in `attributes`."""
 
     attributes: dict[str, Any]
+
+    if TYPE_CHECKING:  # the types of values are ours, not just any xDSL attribute
+        operands: Any
+        results: Any
 
     def __init__(
         self,
@@ -210,6 +214,11 @@ def producer(value: Value, *names: str) -> Op | None:
 def owner(value: Value) -> Op:
     """The op that defines `value`, or whose region has it as an argument."""
     return cast(Op, producer(value) or value.owner.parent_op())
+
+
+def block_of(value: Value) -> Block | None:
+    """The block that defines `value`."""
+    return value.op.parent if isinstance(value, OpResult) else cast(Block, value.owner)
 
 
 def users(value: Value) -> list[Op]:

@@ -109,7 +109,12 @@ _FLOAT_BITS = {
     "!pto.hif8x2": 16,
     "!pto.bf16x2": 32,
 }
-SCALAR_NAMES = ("index", *_FLOAT_BITS, *(s + w for s in ("i", "si", "ui") for w in ("8", "16", "32", "64")), "i1")  # fmt: skip
+SCALAR_NAMES = (
+    "index",
+    *_FLOAT_BITS,
+    *(s + w for s in ("i", "si", "ui") for w in ("8", "16", "32", "64")),
+    "i1",
+)
 _INTEGER_NAME = re.compile(r"[su]?i([1-9]\d{0,3})")
 
 

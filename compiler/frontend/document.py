@@ -61,9 +61,11 @@ class Document:
         self.text = text
         self.programs: list[Program] = []
         self.refusal = _too_large(text)
-        self.pieces = Pieces("" if self.refusal else text, previous and previous.pieces)
+        self.pieces: Pieces = Pieces(
+            "" if self.refusal else text, previous.pieces if previous else None
+        )
         self._nesting = Nesting(self.pieces.items)
-        self._reusable = previous._functions if previous else {}
+        self._reusable: dict[Hashable, Node] = previous._functions if previous else {}
         self._functions: dict[Hashable, Node] = {}
         depth, opener = self._nesting.deepest
         if depth > limits.MOST_NESTING:
@@ -184,7 +186,7 @@ def _with_aliases(outer: Vocabulary, *pieces: Piece) -> tuple[Vocabulary, list[S
     aliases: dict[str, Attr | None] = dict(outer.aliases)
     statements = []
     for piece in pieces:
-        # Each sees only those before it, so none may share a vocabulary, and its cache, with another.
+        # Each sees only those before it, so no two may share a vocabulary and its cache.
         statements.append(read_statement(Vocabulary(outer.arch, aliases), piece))
         aliases.setdefault(statements[-1].name, statements[-1].attributes.get("value"))
     return Vocabulary(outer.arch, aliases), statements

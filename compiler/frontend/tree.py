@@ -36,7 +36,7 @@ class Unit:
 
 
 class Definition:
-    """A value. `node` is the statement that names it: its op, or the owner or label of its block."""
+    """A value. `node` names it: its op, or the owner or the label of its block."""
 
     __slots__ = ("block", "fact", "mention", "node")
 
@@ -91,7 +91,17 @@ class Block:
 class Node:
     """One statement in its place."""
 
-    __slots__ = ("block", "operands", "parts", "regions", "results", "site", "statement", "successors", "unit")  # fmt: skip
+    __slots__ = (
+        "block",
+        "operands",
+        "parts",
+        "regions",
+        "results",
+        "site",
+        "statement",
+        "successors",
+        "unit",
+    )
 
     def __init__(
         self,

@@ -33,7 +33,11 @@ def context_inside(statement: Statement, outer: Context) -> Context:
     name, arch = statement.spec.name if statement.spec else "?", outer.arch
     attributes = statement.attributes
     if name == "builtin.module":
-        stated = [str(attributes[key].plain) for key in ("pto.target_arch", "pto.device-spec") if key in attributes]  # fmt: skip
+        stated = [
+            str(attributes[key].plain)
+            for key in ("pto.target_arch", "pto.device-spec")
+            if key in attributes
+        ]
         # The outermost module's arch is settled before it is read, since an option overrides it.
         is_nested_a5 = outer.outer is not None and "a5" in stated
         if is_nested_a5 or any(word.startswith(_A5_DEVICES) for word in stated):
@@ -114,7 +118,9 @@ def _declared(statement: Statement, site: Site) -> Faults:
         ("successor", spec.successors, len(statement.successors)),
     ):
         is_open = bool(names) and names[-1].endswith("*")
-        if statement.is_generic and (count < len(names) - is_open or (count > len(names) and not is_open)):  # fmt: skip
+        if statement.is_generic and (
+            count < len(names) - is_open or (count > len(names) and not is_open)
+        ):
             message = f"`{spec.name}` has {counted(len(names), noun)}, but here it has {count}"
             yield Fault("invalid-region", message)
     yield from _kinds(site, False)

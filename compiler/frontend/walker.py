@@ -163,10 +163,10 @@ class Walker:
             end = self.nesting.ends[opener]
             blocks[0].pieces = range(opener + 1 - self.base, end - self.base)
             self.statements(opener + 1, end, blocks, context)
-        if len(blocks) > 1 or (blocks[0].ops and blocks[0].ops[-1].statement.successors):
-            if problems := list(link_branches(blocks)):
-                self.unit.diagnostics += problems
-                self.unit.is_broken = True
+        branches = len(blocks) > 1 or (blocks[0].ops and blocks[0].ops[-1].statement.successors)
+        if branches and (problems := list(link_branches(blocks))):
+            self.unit.diagnostics += problems
+            self.unit.is_broken = True
         self.scope.close_region(blocks, *marks)
         is_empty = not (blocks[0].ops or blocks[0].label or blocks[1:])
         return [] if is_empty and owner.statement.is_generic else blocks

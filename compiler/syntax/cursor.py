@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from lark import Token
 
@@ -52,7 +52,7 @@ class Cursor:
     def attempt(self, read: Callable[["Cursor"], object]) -> bool:
         """Run `read`; if it does not match, forget what it found."""
         at, typed = self.at, self.typed_up_to
-        found = (self.operands, self.results, self.successors, self.attributes, self.regions)
+        found: tuple[list[Any], ...] = (self.operands, self.results, self.successors, self.attributes, self.regions)
         sizes = [len(items) for items in found]
         try:
             read(self)
@@ -191,7 +191,7 @@ class Cursor:
         token = self.next
         if token.type == "NAME":
             return types.is_scalar_name(token.value) or token.value == "none"
-        return (token.type == "TERM" and token.value[0] != "#") or token.value == "("
+        return (token.type == "TERM" and token[0] != "#") or token == "("
 
     def _skip_type(self) -> None:
         if not self.at_type():

@@ -308,7 +308,8 @@ def _salvage(statement: Statement, tokens: Sequence[Token], role: Role) -> None:
     statement.layout, statement.attributes = {}, {}
     is_function = "func.f" in statement.name or statement.spec is lookup("func.func")
     has_region = any(token.type == "REGION" for token in tokens)
-    used, defined = [], []
+    used: list[Mention] = []
+    defined: list[Mention] = []
     for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
         if token.type == "VALUE":
             is_counter = before is tokens[0] and statement.spec is lookup("scf.for")

@@ -114,7 +114,7 @@ def _cut_one(text: str, start: int) -> Piece:
     while True:
         token = _next_token(text, before.end())
         kind = token.lastgroup or ""
-        if kind == "plain" or kind == "word":  # noqa: SIM109 - the hot path
+        if kind == "plain" or kind == "word":
             pass
         elif kind == "open":
             brackets += 1

@@ -154,11 +154,9 @@ class Line:
     def region(self, region: Region) -> None:
         self.write("{\n")
         for block in region.blocks:
-            if (
-                block is not region.first_block
-                or (block.args and block is not self.named_arguments)
-                or (block.first_op is None and not self._is_custom)
-            ):
+            has_news = block.args and block is not self.named_arguments
+            looks_absent = block.first_op is None and not self._is_custom
+            if has_news or looks_absent or block.prev_block:
                 self._label(block)
             for op in ops_in(block):
                 is_implicit = op.name == self.op.spec.implicit_terminator and not op.operands

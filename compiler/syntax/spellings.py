@@ -96,7 +96,7 @@ class AttributeField(Element):
         )
 
     def print(self, line: "Line") -> None:
-        line.write(self._spell(line.op.attributes.get(self.name) or self.declared.default))
+        line.write(self._spell(line.op.attributes.get(self.name, self.declared.default)))
 
     def has_content(self, op: "Op") -> bool:
         if self.declared.implied:  # written or not, it reads back as it was

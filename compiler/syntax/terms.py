@@ -125,7 +125,7 @@ class Vocabulary:
 
     def _loc(self, tree: ParseTree) -> Attr:
         file, line, column, label, alias = None, 0, 0, None, None
-        for location in tree.iter_subtrees_topdown():
+        for location in reversed(list(tree.iter_subtrees())):
             match location.children:
                 case [Token(type="STRING") as name, Token() as row, Token() as col] if not file:
                     file = string_value(name)

@@ -1,4 +1,4 @@
-"""Offsets to lines and columns, and back. Lines end as in LSP: at LF, CRLF or CR, and only there."""
+"""Offsets to lines and columns, and back. As in LSP, only LF, CRLF and CR end a line."""
 
 import re
 from bisect import bisect_right

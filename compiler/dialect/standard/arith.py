@@ -164,8 +164,8 @@ ARITH.op(
     operands={"condition": BOOLS, "true_value": ANY, "false_value": ANY},
     results={"result": ANY},
     syntax=[
-        "$condition, $true_value, $false_value {attrs} : !true_value=false_value=result",
-        "$condition, $true_value, $false_value {attrs} : !condition, !true_value=false_value=result",
+        f"$condition, $true_value, $false_value {{attrs}} : {shaped}!true_value=false_value=result"
+        for shaped in ("", "!condition, ")
     ],
     infer=type_of("true_value"),
     rules=[same_type("true_value false_value result")],

@@ -113,7 +113,10 @@ _YIELDING.op(
     "Runs one region if the condition holds, and otherwise the other.",
     operands={"condition": I1},
     regions=["then", "otherwise"],
-    syntax="$condition [? -> [= (!results) | ~results(results) =] ?] $then [? else $otherwise ?] {attrs}",
+    syntax=(
+        "$condition [? -> [= (!results) | ~results(results) =] ?]"
+        " $then [? else $otherwise ?] {attrs}"
+    ),
     place_rules=[_has_body, _no_arguments, _regions_yield_results],
 )
 _YIELDING.op(

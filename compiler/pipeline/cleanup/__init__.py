@@ -1,3 +1,7 @@
 """Passes that tidy any IR, whatever its level."""
 
-PASSES: dict[str, str] = {}
+PASSES = {
+    "canonicalize": "canonicalize",
+    "cse": "cse",
+    "loop-invariant-code-motion": "hoist_invariants",
+}

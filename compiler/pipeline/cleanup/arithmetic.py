@@ -1,0 +1,111 @@
+"""Simplifies scalar arithmetic. Each rule gives the value that replaces an op's result, or None."""
+
+import math
+import operator
+from collections.abc import Callable
+
+from compiler.analysis import integers
+from compiler.analysis.ranges import constant_of
+from compiler.dialect.attributes import wrapped
+from compiler.dialect.builder import Builder
+from compiler.dialect.ir import Op, Value, producer
+from compiler.dialect.types import Scalar
+
+Constant = Callable[[float, Scalar], Value]
+
+_COMMUTATIVE = {f"arith.{n}" for n in "addi muli andi ori xori maxsi maxui minsi minui".split()}
+_NEUTRAL = {
+    **dict.fromkeys("addi subi ori xori shli shrsi shrui maxui".split(), 0),
+    **dict.fromkeys("muli divsi divui ceildivsi ceildivui floordivsi".split(), 1),
+    **dict.fromkeys("andi minui".split(), -1),
+}
+# A right operand that decides the result: that operand, and the result.
+_DECIDING = {"muli": (0, 0), "andi": (0, 0), "ori": (-1, -1), "remsi": (1, 0), "remui": (1, 0)}
+_IDEMPOTENT = "andi ori maxsi maxui minsi minui".split()
+_FLOAT: dict[str, Callable[..., float]] = {
+    "arith.addf": operator.add,
+    "arith.subf": operator.sub,
+    "arith.mulf": operator.mul,
+    "arith.divf": operator.truediv,
+    "arith.negf": operator.neg,
+    "arith.extf": float,
+}
+
+
+def simplified(op: Op, constant: Constant) -> Value | None:
+    if len(op.results) != 1 or not op.operands:
+        return None
+    if op.name == "arith.select":
+        return _select(op)
+    source, type = op.operands[0].type, op.result.type
+    if not (isinstance(source, Scalar) and isinstance(type, Scalar)):
+        return None
+    if source.is_float or type.is_float:
+        number = _float_result(op, source, type)
+        return None if number is None else constant(number, type)
+    numbers = [number for number in map(constant_of, op.operands) if number is not None]
+    if op.name == "arith.cmpi":
+        if len(numbers) == 2 or op["lhs"] is op["rhs"]:
+            lhs, rhs = numbers or (0, 0)
+            return constant(integers.compare(op.attr("predicate"), lhs, rhs, source), type)
+        return None
+    if len(numbers) == len(op.operands):
+        number = integers.evaluate(op.name, numbers, source, type)
+        return None if number is None else constant(number, type)
+    return _cast(op) if op.name in integers.INTEGER_CASTS else _binary(op, type, constant)
+
+
+def _select(op: Op) -> Value | None:
+    condition, if_true, if_false = op["condition"], op["true_value"], op["false_value"]
+    if if_true is if_false:
+        return if_true
+    return {1: if_true, 0: if_false, None: None}[constant_of(condition)]
+
+
+def _float_result(op: Op, source: Scalar, type: Scalar) -> float | None:
+    sources = [producer(operand, "arith.constant") for operand in op.operands]
+    numbers = [found.attr("value") for found in sources if found]
+    if len(numbers) < len(sources) or not all(map(math.isfinite, numbers)):
+        return None
+    if op.name == "arith.sitofp" and abs(numbers[0]) < 2**53:
+        return integers.as_signed(numbers[0], source)
+    # A double holds every exact result of narrower floats closely enough to round it again.
+    if op.name in _FLOAT and not (op.name == "arith.divf" and not numbers[1]):
+        return _FLOAT[op.name](*numbers)
+    return None
+
+
+def _cast(op: Op) -> Value | None:
+    """A cast back from a type that lost nothing."""
+    earlier = producer(op.operands[0], *integers.INTEGER_CASTS)
+    if earlier and earlier.operands[0].type == op.result.type:
+        return earlier["input"] if earlier.result.type.bits >= op.result.type.bits else None
+    return None
+
+
+def _binary(op: Op, type: Scalar, constant: Constant) -> Value | None:
+    if op.name in _COMMUTATIVE and constant_of(op.operands[0]) is not None:
+        op.operands = op.operands[::-1]
+    name, lhs, rhs = op.name.removeprefix("arith."), op["lhs"], op["rhs"]
+    number = constant_of(rhs)
+    if lhs is rhs:
+        return (
+            lhs if name in _IDEMPOTENT else constant(0, type) if name in ("subi", "xori") else None
+        )
+    if number is None:
+        added = producer(lhs, "arith.addi") if name == "subi" else None
+        return (
+            added["rhs" if added["lhs"] is rhs else "lhs"]
+            if added and rhs in added.operands
+            else None
+        )
+    if name in _NEUTRAL and number == wrapped(_NEUTRAL[name], type):
+        return lhs
+    if name in _DECIDING and number == wrapped(_DECIDING[name][0], type):
+        return constant(_DECIDING[name][1], type)
+    inner = producer(lhs, op.name) if name in ("addi", "muli") else None
+    if inner and (other := constant_of(inner["rhs"])) is not None:
+        merged = constant(number + other if name == "addi" else number * other, type)
+        again = Builder.before(op).op(op.name, inner["lhs"], merged)
+        return _binary(again, type, constant) or again.result
+    return None

@@ -1,0 +1,86 @@
+"""Simplifies loops and conditionals whose course is known, or whose results are not used."""
+
+from collections.abc import Sequence
+
+from xdsl.ir import Block
+
+from compiler.analysis.ranges import constant_of
+from compiler.dialect.builder import Builder
+from compiler.dialect.fields import types_of
+from compiler.dialect.ir import Op, Value, ops_in, terminator
+
+
+def inline_block(block: Block, before: Op, arguments: Sequence[Value] = ()) -> list[Value]:
+    """Move a block's ops in front of `before`, and give what its terminator handed on."""
+    for argument, value in zip(block.args, arguments, strict=True):
+        argument.replace_all_uses_with(value)
+    *body, last = ops_in(block)
+    builder = Builder.before(before)
+    for op in body:
+        op.detach()
+        builder.insert(op)
+    handed_on = list(last.operands)
+    last.remove()
+    return handed_on
+
+
+def dissolve(op: Op) -> bool:
+    """Replace a conditional with a constant condition, or a loop of at most one trip."""
+    if op.name == "scf.if" and (condition := constant_of(op["condition"])) is not None:
+        block = op.regions[not condition].first_block
+        op.replace_with(*(inline_block(block, op) if block else ()))
+        return True
+    if op.name == "scf.for":
+        lower, upper, step = map(constant_of, op.operands[:3])
+        if op["lower"] is op["upper"] or (
+            lower is not None and upper is not None and upper <= lower
+        ):
+            op.replace_with(*op.all("inits"))
+            return True
+        if lower is not None and upper is not None and step and upper - lower <= step:
+            op.replace_with(*inline_block(op.body, op, [op["lower"], *op.all("inits")]))
+            return True
+    return False
+
+
+def drop_needless_results(op: Op) -> bool:
+    """Drop a result that is unused, or that is the same value on every path."""
+    if op.name not in ("scf.for", "scf.if") or not op.results:
+        return False
+    is_loop, yields = op.name == "scf.for", [terminator(region.block) for region in op.regions]
+    kept = []
+    for index, result in enumerate(op.results):
+        first, last = yields[0].operands[index], yields[-1].operands[index]
+        if is_loop:
+            init, carried = op.all("inits")[index], op.body.args[index + 1]
+            if first is carried or first is init:
+                carried.replace_all_uses_with(init)
+                result.replace_all_uses_with(init)
+            if carried.first_use:
+                kept.append(index)
+                continue
+        elif first is last:
+            result.replace_all_uses_with(first)
+        if result.first_use:
+            kept.append(index)
+    if len(kept) < len(op.results):
+        _keep_results(op, kept, yields)
+    return op.parent is None
+
+
+def _keep_results(op: Op, kept: Sequence[int], yields: Sequence[Op]) -> None:
+    for ending in yields:
+        ending.set_operands("operands", *(ending.operands[index] for index in kept))
+    if op.name == "scf.for":
+        op.set_operands("inits", *(op.all("inits")[index] for index in kept))
+        for index in sorted(set(range(len(op.results))).difference(kept), reverse=True):
+            op.body.erase_arg(op.body.args[index + 1])
+    results = [op.results[index] for index in kept]
+    regions = [op.detach_region(0) for _ in op.regions]
+    narrower = Op(
+        op.spec, op.origin, op.operands, op.operand_sizes, types_of(results), op.attributes, regions
+    )
+    Builder.before(op).insert(narrower)
+    for old, new in zip(results, narrower.results, strict=True):
+        old.replace_all_uses_with(new)
+    op.remove()

@@ -1,0 +1,22 @@
+"""Which ops may be merged or moved, and how far."""
+
+from compiler.dialect.ir import Op
+from compiler.dialect.types import MultiTileType, TileType
+
+_SEALED = ("pto.vecscope", "pto.section.simt")
+
+
+def seals(op: Op) -> bool:
+    """Whether its region has registers and threads of its own."""
+    return op.name in _SEALED
+
+
+def is_movable(op: Op) -> bool:
+    """Pure, and not about a tile, whose valid shape and address can be set later."""
+    values = (*op.operands, *op.results)
+    return (
+        op.spec.is_pure
+        and not op.regions
+        and not op.spec.is_terminator
+        and not any(isinstance(value.type, TileType | MultiTileType) for value in values)
+    )
