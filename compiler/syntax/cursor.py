@@ -52,7 +52,13 @@ class Cursor:
     def attempt(self, read: Callable[["Cursor"], object]) -> bool:
         """Run `read`; if it does not match, forget what it found."""
         at, typed = self.at, self.typed_up_to
-        found: tuple[list[Any], ...] = (self.operands, self.results, self.successors, self.attributes, self.regions)
+        found: tuple[list[Any], ...] = (
+            self.operands,
+            self.results,
+            self.successors,
+            self.attributes,
+            self.regions,
+        )
         sizes = [len(items) for items in found]
         try:
             read(self)
