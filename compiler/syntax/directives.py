@@ -404,8 +404,22 @@ class TypeAttribute(TypedValue):
         cursor.set(self.names[0], *cursor.type())
 
 
+class AllTyped(Element):
+    """No text. Where types stand in optional clauses of their own, none may be left out."""
+
+    def read(self, cursor: Cursor) -> None:
+        for operand in cursor.operands:
+            if operand.type is None:
+                message = f"the list of types has none for `{operand.name}`"
+                raise fault("operand-count", message, operand.span)
+
+    def print(self, line: "Line") -> None:
+        pass
+
+
 DIRECTIVES: dict[str, Callable[..., Element]] = {
     "all_attrs": FullDictionary,
+    "all_typed": AllTyped,
     "attributes": KeywordDictionary,
     "branch": Branch,
     "branch_table": BranchTable,

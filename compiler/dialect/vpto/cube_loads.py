@@ -69,11 +69,14 @@ TO_L0 = FROM_L1.family(rules=[in_space("source", Space.MAT), *SAME_WIDTH])
 def _wrapper(shape: str, fields: str) -> Family:
     """A load that is described either by a logical shape or by the instruction's own fields."""
     named = "|".join(f", {name}(${name})" for name in f"{shape} {fields}".split())
+    # Older files give only the two sizes. They are read, so that a rule can say what they lack.
+    sizes = shape.removesuffix(" start_row start_col")
+    positional = [f", {values(names)}" for names in (shape, fields, sizes)]
     return TO_L0.family(
         operands=ends(BUFFER) | controls(f"{shape} {fields}", I64.optional),
         syntax=[
             f"$source, $destination{operands} {{attrs}} : !*"
-            for operands in (f", {values(shape)}", f", {values(fields)}", f"[&{named}&]")
+            for operands in (*positional, f"[&{named}&]")
         ],
         rules=[
             _either(shape, fields),

@@ -57,7 +57,8 @@ WRAPPER = VPTO_LEVEL.family("DMA wrappers")
 STRIDED = WRAPPER.family(
     operands=ends(BUFFER) | controls(f"len_burst {_BURSTS}") | _LOOP_OPERANDS,
     syntax=loosely(
-        "source destination len_burst", _BURST_TEXT + _LOOP_TEXT + _STRIDED_TYPES + _LOOP_TYPES
+        "source destination len_burst",
+        f"{_BURST_TEXT}{_LOOP_TEXT}{_STRIDED_TYPES}{_LOOP_TYPES}~all_typed",
     ),
     rules=[together(_LOOPS)],
 )
@@ -75,7 +76,7 @@ STRIDED.op(
         f"{_BURST_TEXT}{_LOOP_TEXT}"
         "[? pad($pad_value[?, $left_padding_count, $right_padding_count?])?] {attrs} : "
         f"{types_of(f'source destination l2_cache_ctl len_burst {_BURSTS}')}{_LOOP_TYPES}"
-        "[?, pad !pad_value[?, !left_padding_count, !right_padding_count?]?]",
+        "[?, pad !pad_value[?, !left_padding_count, !right_padding_count?]?]~all_typed",
     ),
     pipe=Pipe.MTE2,
     rules=[
@@ -95,7 +96,7 @@ STRIDED.op(
     syntax=loosely(
         "source destination len_burst",
         f"{_BURST_TEXT}[? l2_cache_ctl($l2_cache_ctl)?]{_LOOP_TEXT}"
-        f"{_STRIDED_TYPES}[?, !l2_cache_ctl?]{_LOOP_TYPES}",
+        f"{_STRIDED_TYPES}[?, !l2_cache_ctl?]{_LOOP_TYPES}~all_typed",
     ),
     pipe=Pipe.MTE3,
     rules=[
@@ -156,7 +157,7 @@ WRAPPER.op(
         f"dst_group({values(_GROUP)}), ctrl($l2_cache_ctrl, $smallc0_en) {{attrs}} : "
         f"!source, !destination, {mode}, shape !n_value, !d_value, "
         "src_layout(!src_inner_stride[?, !src_outer_stride?]), "
-        f"dst_group {types_of(_GROUP)}, ctrl !l2_cache_ctrl, !smallc0_en"
+        f"dst_group {types_of(_GROUP)}, ctrl !l2_cache_ctrl, !smallc0_en~all_typed"
         for mode in CUBE_LOAD_FRAC_MODE.cases
     ],
     pipe=Pipe.MTE2,

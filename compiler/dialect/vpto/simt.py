@@ -11,8 +11,9 @@ from compiler.dialect.properties import INT32, INT64, SYMBOL, enum
 from compiler.dialect.rules import attribute_in, forbids, needs, same_type, when
 from compiler.dialect.site import Fault, Faults, Place, Site
 from compiler.dialect.spec import VPTO_LEVEL, Trait
+from compiler.dialect.standard.func import callee_of
+from compiler.dialect.standard.rules import passes
 from compiler.dialect.types import BF16, F16, F32, Type, VectorType
-from compiler.wording import counted
 
 SIMT_ENTRY = "pto.simt_entry"
 SLOT_COUNT = 123  # 32-bit registers that outlive a SIMT function
@@ -50,27 +51,21 @@ def _launches_from_outside(op: Site) -> Faults:
 
 
 def _launches_an_entry(place: Place) -> Faults:
-    op, name = place.op, place.op.attr("callee")
-    callee = place.lookup(name)
+    callee, faults = callee_of(place)
     if callee is None:
-        yield Fault("unknown-symbol", f"there is no function `@{name}` to launch", "callee")
+        yield from faults
         return
-    see = callee, "the function is defined here"
-    signature, arguments = callee.op.attr("function_type"), op.all("args")
+    signature, name = callee.op.attr("function_type"), f"`@{place.op.attr('callee')}`"
     if not callee.op.has(SIMT_ENTRY):
-        message = f"`@{name}` lacks the attribute `{SIMT_ENTRY}`, so it cannot be launched"
-        yield Fault("missing-attribute", message, "callee", see=see)
+        message = f"{name} lacks the attribute `{SIMT_ENTRY}`, so it cannot be launched"
+        faults = [Fault("missing-attribute", message, "callee")]
     elif signature.outputs:
-        message = f"`@{name}` returns values, but a function that is launched returns none"
-        yield Fault("operand-count", message, "callee", see=see)
-    elif len(signature.inputs) != len(arguments):
-        message = f"`@{name}` takes {counted(len(signature.inputs), 'argument')}"
-        yield Fault("operand-count", f"{message}, not {len(arguments)}", "callee", see=see)
+        message = f"{name} returns values, but a function that is launched returns none"
+        faults = [Fault("operand-count", message, "callee")]
     else:
-        for index, (wanted, argument) in enumerate(zip(signature.inputs, arguments, strict=True)):
-            if argument.type != wanted:
-                message = f"{argument} is {argument.type}, but `@{name}` takes {wanted} here"
-                yield Fault("operand-type", message, "args", index, see=see)
+        faults = list(passes(place.op, "args", signature.inputs, f"{name} takes"))
+    for fault in faults:
+        yield fault._replace(see=(callee, "the function is declared here"))
 
 
 THREADS = VPTO_LEVEL.family("SIMT threads")

@@ -54,6 +54,7 @@ def test_scales_are_aligned(address: int, found: list[str]) -> None:
         ("pto.mte_l1_l0a %l1_f16, %l0b_f16, %16, %32, %0, %0 : *", "memory-space"),
         ("pto.mte_l1_l0a %l1_f16, %l0a_f16, %16, %32, %-1, %0 : *", "operand-value"),
         ("pto.mte_l1_l0a %l1_f16, %l0a_f16, %0, %0, %0, %1, %1, %1 : *", "operand-value"),
+        ("pto.mte_l1_l0a %l1_f16, %l0a_f16, %16, %32 : *", "operand-count"),
         ("pto.mte_l1_l0a %l1_f16, %l0a_f16, m(%16), k(%16) : *", "operand-count"),
         ("pto.mte_l1_l0a %l1_f16, %l0a_f16, m(%16), k_step(%1) : *", "operand-count"),
         (f"pto.load_cbuf_to_ca %l1_f4E2M1x2, %l0a_f4E2M1x2, {FIELDS} : *", "element-type"),

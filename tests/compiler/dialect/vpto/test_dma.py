@@ -64,6 +64,11 @@ def test_other_spellings_are_read(op: str) -> None:
         (f"pto.mte_ub_gm %ub_f32, %gm_f32, {BURSTS} l2_cache_ctl(%16) : *", "operand-value"),
         (f"pto.mte_l1_ub %gm_f16, %ub_f16, {BURSTS} : *", "memory-space"),
         (f"pto.mte_ub_ub %ub_f16, %l1_f16, {BURSTS} : *", "memory-space"),
+        (
+            f"pto.mte_gm_l1 %gm_i8, %l1_i8, {BURSTS} loop(%2, %256, %128) : "
+            f"!pto.ptr<i8, gm>, !pto.ptr<i8, l1>, {FOUR}",
+            "operand-count",
+        ),
         (to_fractals("nd2nz", groups=0), "operand-value"),
         (to_fractals("nd2nz", columns=5, small="%true"), "operand-value"),
         ("pto.copy_ubuf_to_gm %gm_f32, %ub_f32, %0, %1, %32, %0, %32, %32 : *", "memory-space"),

@@ -92,8 +92,8 @@ def test_only_barriers_follow_keeps() -> None:
         ("@body(%x: f32) attributes {pto.simt_entry}", []),
         ("@other(%x: f32) attributes {pto.simt_entry}", ["unknown-symbol"]),
         ("@body(%x: f32)", ["missing-attribute"]),
-        ("@body() attributes {pto.simt_entry}", ["operand-count"]),
-        ("@body(%x: f16) attributes {pto.simt_entry}", ["operand-type"]),
+        ("@body() attributes {pto.simt_entry}", ["signature-mismatch"]),
+        ("@body(%x: f16) attributes {pto.simt_entry}", ["signature-mismatch"]),
     ],
 )
 def test_launch_fits_its_callee(callee: str, found: list[str]) -> None:
