@@ -11,6 +11,6 @@ PURE = VECTOR_UNIT.family(traits=Trait.PURE)
 def taking(base: Family, /, **operands: Kind) -> Family:
     """The ops of `base` with these operands, written `%a, %b {attrs} : A, B -> R`."""
     first, *others = operands
-    rest = "".join(f", ${name}" if operands[name].least else f"[? , ${name} ?]" for name in others)
+    rest = "".join(f", ${name}" if operands[name].least else f"[?, ${name} ?]" for name in others)
     results = ", ".join(f"!{name}" for name in base.shared.results)
     return base.family(operands=operands, syntax=f"${first}{rest} {{attrs}} : !* -> {results}")

@@ -104,7 +104,7 @@ VECTOR_UNIT.family("Loads").op(
         "group": INT64.optional,
         **PMODE,
     },
-    syntax="$source[$offset][? , $block_stride, $repeat_stride | , $stride ?] {attrs}"
+    syntax="$source[$offset][?, $block_stride, $repeat_stride |, $stride ?] {attrs}"
     " : !source -> !results",
     rules=[
         *_one_access_pattern("results"),
@@ -196,8 +196,8 @@ GATHERS.op(
 )
 
 ANY_STORE = VECTOR_UNIT.family("Stores", results={})
-_VALUES_TO = "[* $values,  *]$destination[$offset]"
-_BY_BLOCKS = "[? , $block_stride, $repeat_stride ?]"
+_VALUES_TO = "$values, $destination[$offset]"
+_BY_BLOCKS = "[?, $block_stride, $repeat_stride ?]"
 ANY_STORE.op(
     "vstore",
     "Stores a vector: to consecutive elements, by groups or blocks with a stride, or two vectors "
