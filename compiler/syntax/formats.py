@@ -59,6 +59,8 @@ def _run(items: list[e.Element]) -> e.Run:
     while items and isinstance(items[-1], e.Space):
         items.pop()
     words = [item for item in items if not isinstance(item, e.Space)]
+    if words and getattr(words[0], "text", "") == ",":  # `[? , $x ?]` is spaced for the eye only
+        items = items[items.index(words[0]) :]
     for position, item in enumerate(words):
         if isinstance(item, e.Operands):  # in `$values, $last` the list must leave one over
             rest = words[position + 1 :]

@@ -4,10 +4,10 @@ The language calls these queues pipes; here a pipe is always an execution unit.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from enum import IntEnum
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 from compiler.dialect.site import Body, Fault, Faults, Place, PlaceRule, Site
 
@@ -50,7 +50,7 @@ def _grouped(scope: Any, names: tuple[str, ...], key: str) -> Mapping[object, Se
 
 def find(scope: Place | Body, names: tuple[str, ...], key: str, value: object) -> Sequence[Place]:
     """The ops in `scope` with one of these names, whose attribute `key` has this value."""
-    return _grouped(scope, names, key).get(value, ())
+    return _grouped(cast(Hashable, scope), names, key).get(value, ())
 
 
 def with_same_id(place: Place, *names: str) -> Sequence[Place]:

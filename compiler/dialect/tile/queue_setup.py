@@ -165,8 +165,8 @@ _MEMORIES = {
     "v2c_consumer_buf": I32.optional,
 }
 _SETTINGS = ("id", "dir_mask", "slot_size", "slot_num", "local_slot_num", "nosplit", EPILOGUE)
-_SETTING_CLAUSES = " | ".join(f"{name} = ${name}" for name in _SETTINGS)
-_MEMORY_CLAUSES = " | ".join(f"{name} = ${name} : !{name}" for name in _MEMORIES)
+_SETTING_CLAUSES = "|".join(f"{name} = ${name}" for name in _SETTINGS)
+_MEMORY_CLAUSES = "|".join(f"{name} = ${name} : !{name}" for name in _MEMORIES)
 SETUP = NAMED_BY_ID.family(
     operands=_MEMORIES,
     attributes={
@@ -175,7 +175,7 @@ SETUP = NAMED_BY_ID.family(
         "slot_num": INT32.optional,
         "local_slot_num": INT32.optional,
     },
-    syntax=f" {{[, {_SETTING_CLAUSES} ,]}}([, {_MEMORY_CLAUSES} ,]) {{attrs}}",
+    syntax=f" {{[,{_SETTING_CLAUSES} ,]}}([,{_MEMORY_CLAUSES} ,]) {{attrs}}",
     rules=[
         *SLOT_RULES,
         given(

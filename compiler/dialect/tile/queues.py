@@ -67,9 +67,9 @@ def _end(core: str, direction: Direction) -> Family:
 CUBE_PRODUCER, VECTOR_CONSUMER = _end("cube", Direction.C2V), _end("vector", Direction.C2V)
 VECTOR_PRODUCER, CUBE_CONSUMER = _end("vector", Direction.V2C), _end("cube", Direction.V2C)
 
-_QUEUE = "{[? id = $id, ?] split = $split}"
+_QUEUE = "{[?id = $id, ?] split = $split}"
 _SUBBLOCK = "[? aiv_subblockid($aiv_subblockid) ?]"
-_POP = f"[? ($valid_row, $valid_col) ?] {_QUEUE}"
+_POP = f"[?($valid_row, $valid_col) ?] {_QUEUE}"
 _VALID_OPERANDS = {"valid_row": INDEX.optional, "valid_col": INDEX.optional}
 _VALID_RULES = (valid_extents_come_together, given("valid_row", dynamic_valid_shape("tile")))
 
@@ -124,7 +124,7 @@ for _consumer, _name, _core in (
         _name,
         f"Hands the slot of the oldest popped entry back to the {_core}.",
         operands={"entry": ENTRY.optional.read},
-        syntax=f"[? ($entry : !entry) ?] {_QUEUE} {{attrs}}",
+        syntax=f"[?($entry : !entry) ?] {_QUEUE} {{attrs}}",
     )
 
 SCALE = NAMED_BY_ID.family(place_rules=[queue_takes_this_scale])

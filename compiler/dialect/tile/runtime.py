@@ -16,6 +16,7 @@ from compiler.dialect.rules import (
     when,
 )
 from compiler.dialect.spec import TILE_LEVEL, Trait
+from compiler.dialect.tile.gather import nd_view
 
 LAUNCH = TILE_LEVEL.family(
     "Blocks and cores", results={"result": I64}, syntax="{attrs}", traits=Trait.PURE
@@ -53,7 +54,7 @@ DEBUGGING.op(
                 needs("tmp", "for a tile outside vec"),
             ),
         ),
-        given("tmp", same_element("src tmp")),
+        given("tmp", same_element("src tmp"), nd_view("tmp")),
     ],
 )
 DEBUGGING.op("trap", "Stops the kernel at once.", syntax="{attrs}")

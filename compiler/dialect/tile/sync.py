@@ -173,7 +173,7 @@ CORE_SYNC.op(
     "workspace in global memory (soft).",
     operands={"gm_workspace": (POINTER | VIEW).optional.update, "used_cores": I32.optional},
     attributes={"mode": enum(enums.SYNC_ALL_MODE), "core_type": enum(enums.SYNC_CORE_TYPE)},
-    syntax="([? $gm_workspace[? , $used_cores ?] : !* ?]) "
+    syntax="([?$gm_workspace[? , $used_cores ?] : !* ?]) "
     "mode = $mode:full, core_type = $core_type:full {attrs}",
     rules=[
         when(
