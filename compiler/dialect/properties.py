@@ -32,6 +32,8 @@ class Property(NamedTuple):
     other_enums: tuple[Enum, ...] = ()  # those that `|` added
     number_type: Scalar | None = None
     choices: tuple[str, ...] = ()  # the strings that it may be, if they can be listed
+    synonyms: tuple[tuple[Attr, Attr], ...] = ()  # older values, with what each is read as
+    former_name: str | None = None  # read as its present name
 
     @property
     def optional(self) -> "Property":

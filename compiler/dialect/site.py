@@ -132,9 +132,28 @@ class Site(Fields[Fact]):
         return self.context.arch
 
 
+class Link(Protocol):
+    """A value where it stands: in its block, between the op that names it and its users."""
+
+    @property
+    def fact(self) -> Fact: ...
+    @property
+    def node(self) -> "Place":
+        """The op that gives it, or else the owner or the label of its block."""
+
+    @property
+    def block(self) -> "Body": ...
+    @property
+    def uses(self) -> Sequence[tuple["Place", object]]: ...
+
+
 class Body(Protocol):
     """A block."""
 
+    @property
+    def owner(self) -> "Place | None": ...
+    @property
+    def arguments(self) -> Sequence[Link]: ...
     @property
     def argument_types(self) -> Sequence[Type]: ...
     @property
@@ -165,6 +184,9 @@ class Place(Protocol):
     def successors(self) -> Sequence[Body]: ...
     def walk(self) -> Iterator["Place"]:
         """Every op in its regions, in order, at any depth."""
+
+    def definitions(self, role: str) -> Sequence[Link | None]:
+        """The operands or results of that name; None where a name is not defined."""
 
     def users(self, result: str) -> Sequence["Place"]: ...
     def lookup(self, symbol: str) -> "Place | None":

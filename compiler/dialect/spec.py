@@ -138,6 +138,10 @@ class OpSpec:
         declared = self.attributes.items()
         return {name: p.default for name, p in declared if p.default and not p.implied}
 
+    @cached_property
+    def present_names(self) -> dict[str, str]:
+        return {p.former_name: name for name, p in self.attributes.items() if p.former_name}
+
     def fact(self, cls: type[Any]) -> Any:
         return next((fact for fact in self.facts if isinstance(fact, cls)), None)
 

@@ -226,16 +226,20 @@ def _read_generic(cursor: Cursor) -> None:
 
 
 def _collect_attributes(statement: Statement, cursor: Cursor, spec: OpSpec) -> None:
-    found = statement.attributes
-    for name, value, span, name_span in cursor.attributes:
+    found, written = statement.attributes, cursor.attributes
+    if renamed := spec.present_names:
+        written = [entry._replace(name=renamed.get(entry.name, entry.name)) for entry in written]
+    for name, value, span, name_span in written:
         if name in found:
             raise fault("syntax", f"`{name}` is given twice", name_span or span)
         enum = spec.attributes[name].enum if name in spec.attributes else None
         if enum and enum.is_numbered and isinstance(value, IntAttr):
             case = enum.case_numbered(value.value)
             value = spec.attributes[name].wrap(case) if case else value
+        if name in spec.attributes and (synonyms := spec.attributes[name].synonyms):
+            value = dict(synonyms).get(value, value)
         found[name] = value
-    statement.written_attributes = cursor.attributes
+    statement.written_attributes = written
     for name, default in spec.stored_defaults.items():
         found.setdefault(name, default)
 

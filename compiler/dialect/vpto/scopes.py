@@ -15,7 +15,7 @@ SYNCHRONISATION = frozenset(
 
 
 def _body_takes_captures(scope: Place) -> Faults:
-    name, (blocks,) = scope.op.name, scope.regions
+    name, (blocks,) = scope.name, scope.regions
     if not blocks:
         yield Fault("invalid-region", f"the body of `{name}` is empty, but needs a block")
         return
@@ -28,8 +28,8 @@ def _body_takes_captures(scope: Place) -> Faults:
 
 def _holds_no_synchronisation(scope: Place) -> Faults:
     for inner in scope.walk():
-        if inner.op.name in SYNCHRONISATION:
-            message = f"`{inner.op.name}` synchronises, so it must stand outside `{scope.op.name}`"
+        if inner.name in SYNCHRONISATION:
+            message = f"`{inner.name}` synchronises, so it must stand outside `{scope.name}`"
             yield Fault("misplaced-op", message, place=inner, see=(scope, "the scope starts here"))
 
 

@@ -3,6 +3,7 @@
 from functools import cache
 from typing import NamedTuple
 
+from compiler.dialect.attributes import StringAttr
 from compiler.dialect.kinds import F32, MASK, REGISTER
 from compiler.dialect.properties import Property, choice
 from compiler.dialect.rules import element_types, same_type
@@ -91,7 +92,7 @@ def _conversion_exists(op: Site) -> Faults:
         yield Fault("element-type", message, "result")
 
 
-# Older spellings, which mean the same as the short ones.
+# Older spellings, which are read as the short ones.
 _LONG_SPELLINGS = {
     **{f"ROUND_{mode}": mode for mode in _ANY_ROUNDING.split()},
     **{f"PART_{part}": part for part in ("EVEN", "ODD", "P0", "P1", "P2", "P3")},
@@ -100,15 +101,10 @@ _LONG_SPELLINGS = {
 }
 
 
-def short_spelling(control: str) -> str:
-    """`R` for `ROUND_R`, `EVEN` for `PART_EVEN`, `SAT` for `RS_ENABLE`, and so on."""
-    return _LONG_SPELLINGS.get(control, control)
-
-
 def _control(values: str) -> Property:
-    short = choice(values)
-    long = (name for name, value in _LONG_SPELLINGS.items() if value in short.choices)
-    return short._replace(accepts=choice(" ".join([values, *long])).accepts)
+    control = choice(values)
+    synonyms = (pair for pair in _LONG_SPELLINGS.items() if pair[1] in control.choices)
+    return control._replace(synonyms=tuple((StringAttr(a), StringAttr(b)) for a, b in synonyms))
 
 
 def _controls_fit(op: Site) -> Faults:
@@ -122,7 +118,7 @@ def _controls_fit(op: Site) -> Faults:
             yield Fault("missing-attribute", f"{conversion} needs `{name}`: {wanted}")
         elif value is not None and not accepted:
             yield Fault("attribute-value", f"{conversion} takes no `{name}`", name)
-        elif accepted and short_spelling(value) not in accepted:
+        elif accepted and value not in accepted:
             message = f'`{name}` is "{value}", but {conversion} takes {wanted}'
             yield Fault("attribute-value", message, name)
 
@@ -132,7 +128,7 @@ CONVERSION.op(
     "vcvt",
     "Converts the active lanes to another type; `part` says which of the narrower lanes are used.",
     attributes={
-        "rnd": _control(_ANY_ROUNDING).optional,
+        "rnd": _control(_ANY_ROUNDING)._replace(former_name="round_mode").optional,
         "sat": _control("SAT NOSAT").optional,
         "part": _control("EVEN ODD P0 P1 P2 P3").optional,
     },
@@ -146,7 +142,7 @@ CONVERSION.op(
     "vtrc",
     "Rounds each active lane to a whole number, which stays a float.",
     attributes={"round_mode": _control("R A F C Z")},
-    syntax="$input, $mask, $round_mode {attrs} : !* -> !result",
+    syntax="$input, $mask, $round_mode:full/bare {attrs} : !* -> !result",
     rules=[same_type("input result"), element_types("input", "f16 bf16 f32"), mask_fits("input")],
 )
 CONVERSION.op(

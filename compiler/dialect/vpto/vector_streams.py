@@ -5,12 +5,14 @@ from compiler.dialect.kinds import BUFFER, I32, INDEX, MASK, POINTER, REGISTER, 
 from compiler.dialect.properties import choice
 from compiler.dialect.rules import element_types, given, needs, when
 from compiler.dialect.vpto.addressing import Addressing
+from compiler.dialect.vpto.stream_rules import Step, keeps_to_its_stream
 from compiler.dialect.vpto.vector_memory import ACCESS
 from compiler.dialect.vpto.vector_rules import VECTOR_UNIT, mask_of
 
 ALIGN = exactly(types.ALIGN)
+_LOADS, _STORES = "pto.vldas", "pto.init_align"
 _TITLE = "Unaligned loads and stores"
-STREAM = ACCESS.family(_TITLE)
+STREAM = ACCESS.family(_TITLE, place_rules=[keeps_to_its_stream])
 
 STREAM.op(
     "vldas",
@@ -18,7 +20,7 @@ STREAM.op(
     operands={"source": POINTER.read},
     results={"result": ALIGN},
     syntax="$source {attrs} : !* -> !result",
-    facts=[Addressing("source")],
+    facts=[Addressing("source"), Step(_LOADS, gives="result")],
 )
 STREAM.op(
     "vldus",
@@ -31,7 +33,10 @@ STREAM.op(
         given("increment", needs("updated_base", "as a third result, since it has an increment")),
         given("updated_base", needs("increment", "to advance the pointer by")),
     ],
-    facts=[Addressing("source", "increment", updated_base="updated_base", only_advances=True)],
+    facts=[
+        Addressing("source", "increment", updated_base="updated_base", only_advances=True),
+        Step(_LOADS, "align", "updated_align"),
+    ],
 )
 
 VECTOR_UNIT.family(_TITLE).op(
@@ -39,14 +44,17 @@ VECTOR_UNIT.family(_TITLE).op(
     "Starts a stream of unaligned stores.",
     results={"result": ALIGN},
     syntax="{attrs} : !result",
+    place_rules=[keeps_to_its_stream],
+    facts=[Step(_STORES, gives="result")],
 )
+_APPENDS, _ENDS = Step(_STORES, "align_in", "align_out"), Step(_STORES, "value")
 STREAM.op(
     "vstus",
     "Appends the first `offset` lanes to an unaligned stream, and can advance the pointer.",
     operands={"align_in": ALIGN, "offset": I32, "value": REGISTER, "base": POINTER.write},
     results={"align_out": ALIGN, "base_out": POINTER.optional},
     syntax="$align_in, $offset, $value, $base {attrs} : !* -> !align_out[?, !base_out?]",
-    facts=[Addressing("base", "offset", updated_base="base_out", only_advances=True)],
+    facts=[Addressing("base", "offset", updated_base="base_out", only_advances=True), _APPENDS],
 )
 STREAM.op(
     "vstur",
@@ -55,7 +63,7 @@ STREAM.op(
     results={"align_out": ALIGN},
     attributes={"mode": choice("POST_UPDATE NO_POST_UPDATE")},
     syntax="$align_in, $value, $base, $mode {attrs} : !* -> !align_out",
-    facts=[Addressing("base")],
+    facts=[Addressing("base"), _APPENDS],
 )
 STREAM.op(
     "pstu",
@@ -70,7 +78,7 @@ STREAM.op(
             mask_of(lambda op: op.element("base").bits, "value"),
         ),
     ],
-    facts=[Addressing("base", updated_base="base_out")],
+    facts=[Addressing("base", updated_base="base_out"), _APPENDS],
 )
 STREAM.op(
     "vstas",
@@ -78,12 +86,12 @@ STREAM.op(
     operands={"value": ALIGN, "destination": BUFFER.write, "offset": I32},
     results={"updated_base": BUFFER.optional},
     syntax="$value, $destination, $offset {attrs} : !* [?-> !updated_base?]",
-    facts=[Addressing("destination", "offset", updated_base="updated_base")],
+    facts=[Addressing("destination", "offset", updated_base="updated_base"), _ENDS],
 )
 STREAM.op(
     "vstar",
     "Ends a stream of unaligned stores that has reached `destination` plus AR.",
     operands={"value": ALIGN, "destination": BUFFER.write},
     syntax="$value, $destination {attrs} : !*",
-    facts=[Addressing("destination")],
+    facts=[Addressing("destination"), _ENDS],
 )
