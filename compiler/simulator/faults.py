@@ -1,0 +1,10 @@
+"""How an op says that the kernel cannot go on."""
+
+
+class Fault(Exception):
+    """Raised anywhere below an op; it becomes an error on that op's line, with the loop indices."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message

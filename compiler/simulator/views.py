@@ -1,0 +1,40 @@
+"""The value of a tensor view or a memref: a strided window on memory."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import prod
+
+from compiler.simulator.data import Data, DType
+from compiler.simulator.machine import Core
+from compiler.simulator.memory import Pointer
+
+
+@dataclass(slots=True)
+class View:
+    start: Pointer  # a queue may point a declared view elsewhere
+    dtype: DType
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]  # in elements
+    layout: str | None = None  # nd, dn, nz..., where the program states it
+
+    @staticmethod
+    def dense(start: Pointer, dtype: DType, shape: Sequence[int]) -> "View":
+        strides = tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
+        return View(start, dtype, tuple(shape), strides)
+
+    @property
+    def byte_strides(self) -> list[int]:
+        return [stride * self.dtype.itemsize for stride in self.strides]
+
+    def element(self, indices: Sequence[int]) -> Pointer:
+        distance = sum(i * stride for i, stride in zip(indices, self.strides, strict=True))
+        return self.start.moved(distance * self.dtype.itemsize)
+
+    def window(self, offsets: Sequence[int], sizes: Sequence[int]) -> "View":
+        return View(self.element(offsets), self.dtype, tuple(sizes), self.strides, self.layout)
+
+    def read(self, core: Core) -> Data:
+        return core.load(self.start, self.dtype, self.shape, self.byte_strides)
+
+    def write(self, core: Core, data: Data) -> None:
+        core.store(self.start, data.moved(lambda flat: flat.reshape(self.shape)), self.byte_strides)
