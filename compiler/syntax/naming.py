@@ -26,6 +26,12 @@ def _suggested(op: Op) -> str | None:
     return f"c{value.value}" if value.type == types.INDEX else f"c{value.value}_{value.type}"
 
 
+def _names_each_result(op: Op) -> bool:
+    """An op that declares several results calls them by their roles: `%low, %high`."""
+    kinds = op.spec.results.values()
+    return len(kinds) > 1 and all(kind.most == 1 for kind in kinds)
+
+
 class _Counters(NamedTuple):
     value: int = 0
     argument: int = 0
@@ -53,8 +59,10 @@ class Names:
     def definition(self, op: Op) -> str:
         if not op.results:
             return ""
-        name = self._values[op.results[0]].removesuffix("#0")
-        return f"{name} = " if len(op.results) == 1 else f"{name}:{len(op.results)} = "
+        names = [self._values[result] for result in op.results]
+        if names[0].endswith("#0"):
+            return f"{names[0].removesuffix('#0')}:{len(names)} = "
+        return f"{', '.join(names)} = "
 
     def _name_regions(self, regions: list[Region]) -> None:
         outer = self._counters
@@ -81,14 +89,20 @@ class Names:
     def _name_results(self, op: Op, taken: list[str]) -> None:
         if not op.results:
             return
+        if not self._generic and _names_each_result(op):
+            for role in op.spec.results:
+                for result in op.all(role):
+                    self._values[result] = self._unique(role, taken)
+            return
         suggested = None if self._generic else _suggested(op)
-        if suggested:
-            name = f"%{suggested}"
-            while name in self._taken:
-                name = f"%{suggested}{self._next('conflict')}"
-            self._taken.add(name)
-            taken.append(name)
-        else:
-            name = self._next("value")
+        name = self._unique(suggested, taken) if suggested else self._next("value")
         for index, result in enumerate(op.results):
             self._values[result] = name if len(op.results) == 1 else f"{name}#{index}"
+
+    def _unique(self, suggested: str, taken: list[str]) -> str:
+        name = f"%{suggested}"
+        while name in self._taken:
+            name = f"%{suggested}{self._next('conflict')}"
+        self._taken.add(name)
+        taken.append(name)
+        return name

@@ -100,3 +100,9 @@ def test_older_spellings_are_read_as_the_present_ones(old, new):
 def test_a_missing_conversion_lists_those_that_exist():
     (found,) = support.findings(function("pto.vcvt %vui16, %b16 : * -> vf32"))
     assert found.message == "`pto.vcvt` converts ui16 to ui32 or ui8, not to f32"
+
+
+def test_several_results_are_printed_under_their_roles():
+    text = support.round_trip(function("pto.vintlv %vi8, %vi8 : * -> vi8, vi8\n" * 2))
+    assert "%low, %high = pto.vintlv" in text
+    assert "%low_0, %high_1 = pto.vintlv" in text
