@@ -22,7 +22,6 @@ from compiler.syntax.parser import read_statement
 from compiler.syntax.pieces import Piece, Pieces, Role
 from compiler.syntax.statement import Statement
 from compiler.syntax.terms import Vocabulary
-from compiler.wording import in_bytes
 
 _ARCH = re.compile(r'pto\.target_arch"?\s*=\s*"(\w+)"')
 _LOCATION_ALIAS = re.compile(r"#[\w$.]+\s*=\s*loc\b")
@@ -60,7 +59,7 @@ class Document:
     ) -> None:
         self.text = text
         self.programs: list[Program] = []
-        self.refusal = _too_large(text)
+        self.refusal = limits.too_large() if len(text) > limits.MOST_BYTES else None
         self.pieces: Pieces = Pieces(
             "" if self.refusal else text, previous.pieces if previous else None
         )
@@ -165,15 +164,6 @@ def capped(diagnostics: Sequence[Diagnostic]) -> list[Diagnostic]:
         message = f"{len(cut)} more findings are not shown; the limit is {len(kept)} for a file"
         kept.append(Diagnostic("limit-exceeded", message, cut[0].span, cut[0].severity))
     return sorted(kept, key=lambda found: found.span)
-
-
-def too_large(size: int) -> Diagnostic:
-    message = f"the file has {in_bytes(size)}; the limit is {limits.MOST_BYTES >> 20} MiB"
-    return Diagnostic("limit-exceeded", message, Span(0, 0))
-
-
-def _too_large(text: str) -> Diagnostic | None:
-    return too_large(len(text)) if len(text) > limits.MOST_BYTES else None
 
 
 @lru_cache(maxsize=len(Arch))

@@ -9,6 +9,7 @@ from functools import cached_property
 
 from compiler.diagnostics import Diagnostic, Span
 from compiler.dialect.site import Fact, Site, UnknownError
+from compiler.dialect.spec import OpSpec
 from compiler.dialect.types import Type
 from compiler.syntax.statement import Mention, Statement
 
@@ -24,6 +25,18 @@ class Unit:
         self.place_diagnostics: list[Diagnostic] | None = None
         self.looks_outside = False  # its place rules read other functions
         self.location_aliases: list[Node] = []  # the nodes that end with `loc(#name)`
+
+    @cached_property
+    def by_piece(self) -> dict[int, "Node"]:
+        return {part: node for node in self.nodes for part in node.parts}
+
+    @cached_property
+    def ops_by_spec(self) -> dict[OpSpec, list["Node"]]:
+        found: dict[OpSpec, list[Node]] = {}
+        for node in self.nodes:
+            if spec := node.statement.spec:
+                found.setdefault(spec, []).append(node)
+        return found
 
     @cached_property
     def uses(self) -> dict["Definition", list["Use"]]:

@@ -2,7 +2,7 @@
 
 from compiler.dialect.ir import Op
 from compiler.pipeline import shared
-from compiler.pipeline.manager import Compilation
+from compiler.pipeline.manager import SEAM, SOURCE, Compilation
 from compiler.pipeline.options import Backend
 from compiler.syntax.printer import print_op
 
@@ -16,7 +16,9 @@ def backend_of(module: Op, compilation: Compilation) -> Backend:
 
 def compile_module(module: Op, compilation: Compilation) -> str:
     backend = backend_of(module, compilation)
+    compilation.reach(SOURCE, module)
     compilation.run(shared.passes(compilation.options, backend), module)
+    compilation.reach(SEAM, module)
     if compilation.options.output == "pto-ir":
         return print_op(module)
     return _to_cpp(module, compilation) if backend == "emitc" else _to_vpto(module, compilation)

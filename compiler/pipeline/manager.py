@@ -14,6 +14,8 @@ from compiler.diagnostics import CompileError, Diagnostic, errors
 from compiler.dialect.ir import Op
 from compiler.pipeline.options import Options
 
+SOURCE = "source"  # before any pass
+SEAM = "seam"  # after the shared passes, before a back end
 _GROUPS = ("cleanup", "shared", "sync", "vmi", "vpto")
 
 
@@ -26,6 +28,9 @@ class Observer:
     def after(self, name: str, module: Op, compilation: "Compilation") -> None:
         """A pass has run without an error."""
 
+    def reached(self, stage: str, module: Op, compilation: "Compilation") -> None:
+        """The module is at `SOURCE` or at `SEAM`."""
+
 
 @dataclass
 class Compilation:
@@ -36,6 +41,10 @@ class Compilation:
 
     def report(self, *found: Diagnostic) -> None:
         self.diagnostics += found
+
+    def reach(self, stage: str, module: Op) -> None:
+        for observer in self.observers:
+            observer.reached(stage, module, self)
 
     def run(self, names: Iterable[str], module: Op) -> None:
         for name in names:

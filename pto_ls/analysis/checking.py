@@ -1,18 +1,93 @@
 """Everything that is reported about a document, for `--check`, the editor and the Python API."""
 
-from typing import Literal
+import re
+import traceback
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any, Literal
 
-from compiler.diagnostics import Diagnostic
+from compiler.diagnostics import Diagnostic, Severity, Span
 from compiler.frontend.document import Document, capped
 from compiler.pipeline.options import Options
+from pto_ls.analysis.editing import line_start
+from pto_ls.analysis.fixes import fixer_for
+from pto_ls.analysis.places import node_at, owner_of_piece
+from pto_ls.configuration import selects
 
 Stage = Literal["verify", "pipeline"]
+IGNORE_COMMENT = re.compile(r"pto-ls:[ ]*ignore\[([\w\s,*-]*)\]")
+_HUGIN_PROJECT = re.compile(r"\ufeff?(?:# hugin project file|(?:#.*\n|\s)*+p f\d+ w\d)")
+_UNSILENCEABLE = ("internal-error", "limit-exceeded")
 
 
-def check(document: Document, options: Options, stage: Stage = "pipeline") -> list[Diagnostic]:
+def check(
+    document: Document,
+    options: Options,
+    stage: Stage = "pipeline",
+    settings: Mapping[str, Any] | None = None,
+) -> list[Diagnostic]:
     found = document.diagnostics
     if stage == "pipeline":
         from pto_ls.analysis.pipeline_stage import PipelineStage
 
-        found = capped([*found, *PipelineStage().findings(document, options)])
+        found = [*found, *PipelineStage().findings(document, options)]
+    return presented(document, found, settings or {})
+
+
+def presented(
+    document: Document, found: Iterable[Diagnostic], settings: Mapping[str, Any]
+) -> list[Diagnostic]:
+    """Findings as the user sees them: filtered, with fixes, and with their Python lines."""
+    if _HUGIN_PROJECT.match(document.text):
+        message = "this is a Hugin panorama project, not a PTO kernel; it is not checked"
+        return [Diagnostic("not-a-kernel", message, Span(0, 0), Severity.INFORMATION)]
+    ignored = list(_ignored(document))
+    select, ignore = settings.get("select"), settings.get("ignore", ())
+
+    def is_wanted(finding: Diagnostic) -> bool:
+        local = (
+            code for span, codes in ignored if span.touches(finding.span.start) for code in codes
+        )
+        return finding.code in _UNSILENCEABLE or (
+            (select is None or any(selects(prefix, finding.code) for prefix in select))
+            and not any(selects(prefix, finding.code) for prefix in (*ignore, *local))
+        )
+
+    return [amended(document, finding) for finding in capped(list(filter(is_wanted, found)))]
+
+
+def amended(document: Document, found: Diagnostic) -> Diagnostic:
+    node, program = node_at(document, found.span.start), document.program_at(found.span.start)
+    if node is None or program is None:
+        return found
+    if fixer := fixer_for(found.code):
+        found = fixer(document, node, found)
+    source = program.location(node)
+    if source and source.file is not None:
+        where = f"{source.file}:{source.line}:{source.column}"
+        found = replace(found, message=f"{found.message} (from {where})")
     return found
+
+
+def _ignored(document: Document) -> Iterator[tuple[Span, list[str]]]:
+    """A comment speaks for the statement on its line, or, alone on its line, for the next."""
+    text, pieces = document.text, document.pieces
+    for comment in IGNORE_COMMENT.finditer(text):
+        before, slashes, _ = text[line_start(text, comment.start()) : comment.start()].partition(
+            "//"
+        )
+        index = pieces.index_at(comment.start())
+        ends_statement = (
+            before.strip() and comment.start() < pieces.starts[index] + pieces.items[index].lead
+        )
+        node = owner_of_piece(document, index - 1 if ends_statement and index else index)
+        if node and slashes:
+            yield node.head_span, comment[1].replace(",", " ").split()
+
+
+def internal_error(error: Exception, span: Span | None = None) -> Diagnostic:
+    """A bug of ours, with enough in one line to find it."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    where = f"{frame.filename.replace(chr(92), '/').rpartition('/')[2]}:{frame.lineno}"
+    message = f"pto-ls failed here, which is a bug in pto-ls: {error!r:.200} at {where}"
+    return Diagnostic("internal-error", message, span or Span(0, 0))

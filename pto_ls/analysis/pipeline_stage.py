@@ -10,6 +10,7 @@ from compiler.frontend.tree import Node
 from compiler.pipeline.driver import compile_program
 from compiler.pipeline.groups import function_groups
 from compiler.pipeline.options import Options
+from pto_ls.analysis.checking import internal_error
 
 
 class PipelineStage:
@@ -67,7 +68,10 @@ def _is_within(group: list[Node], found: Diagnostic) -> bool:
 
 
 def _compile(program: Program, group: list[Node], options: Options) -> list[Diagnostic]:
-    found = compile_program(program, options, only=set(group)).diagnostics
+    try:
+        found = compile_program(program, options, only=set(group)).diagnostics
+    except Exception as error:  # the other functions are still checked
+        return [internal_error(error, group[0].name_span if group else None)]
     # What we cannot compile may be fine for ptoas.
     return [
         replace(f, severity=Severity.INFORMATION) if f.code == "unsupported" else f for f in found

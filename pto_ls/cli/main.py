@@ -1,92 +1,71 @@
-"""The console script."""
+"""The console script. It loads only the command that is asked for."""
 
-import json
+import os
 import sys
-from pathlib import Path
+from importlib import import_module
 
-from compiler.diagnostics import errors
-from compiler.frontend.document import Document
-from compiler.pipeline.driver import compile_program
-from compiler.pipeline.manager import Observer
-from compiler.pipeline.options import Options
-from compiler.syntax.printer import print_op
-from pto_ls.analysis.checking import check
-from pto_ls.analysis.lines import Lines
+from compiler.wording import closest, did_you_mean
+from pto_ls.flags import UsageError
+from pto_ls.version import VERSION
 
-_SWITCHES = {
-    "enable-insert-sync": {"sync": "insert"},
-    "enable-inject-barrier-all-sync": {"sync": "barriers"},
-    "emit-pto-ir": {"output": "pto-ir"},
-    "emit-vpto": {"output": "vpto"},
-    "emit-vpto-llvm-ir": {"output": "llvm"},
-    "enable-vpto-soft-postupdate": {"soft_post_update": True},
-    "disable-infer-layout": {"infer_layout": False},
+# Each has a module of its name here, with a function `main(arguments)`.
+_COMMANDS = {
+    "compile": "compile a kernel to C++, VPTO or LLVM IR, with the flags of ptoas",
+    "run": "run a kernel in the simulator",
+    "fmt": "format files",
+    "explain": "explain a diagnostic code",
+    "opt": "run named passes, and print the IR",
+    "shim": "write a `ptoas` launcher, for PyPTO",
 }
-_VALUED = {
-    "pto-arch": "arch",
-    "pto-level": "level",
-    "pto-backend": "backend",
-    "cann-output-version": "cann_version",
-}
+_USAGE = "\n".join(
+    [
+        "usage: pto-ls [--stdio]           the language server",
+        "       pto-ls --check [PATH...]   check files and folders",
+        "       pto-ls COMMAND ...\n\ncommands:",
+        *(f"  {name:10}{about}" for name, about in _COMMANDS.items()),
+        "\n`pto-ls COMMAND --help` and `pto-ls --check --help` list their options.",
+    ]
+)
 
 
 def main() -> int:
-    from compiler.pipeline.manager import pass_modules
+    try:
+        return _dispatch(sys.argv[1:])
+    except UsageError as error:
+        print(f"pto-ls: error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # as with `| head`; keep the interpreter from failing again at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except Exception as error:
+        from pto_ls.analysis.checking import internal_error
 
-    verb, *words = sys.argv[1:]
-    flags = [w.lstrip("-").partition("=")[::2] for w in words if w[0] == "-"]
-    given = dict(flags)
-    chosen = {_VALUED[k]: v for k, v in flags if k in _VALUED}
-    for name in given:
-        chosen |= _SWITCHES.get(name, {})
-    options = Options(**chosen)
-    path = next(w for w in words if w[0] != "-")
-    document = Document(Path(path).read_text(), options.chip)
-    lines = Lines(document.text)
+        if os.environ.get("PTO_LS_TRACEBACK"):
+            raise
+        print(f"pto-ls: error: {internal_error(error).message} [internal-error]", file=sys.stderr)
+        return 1
 
-    class Dump(Observer):
-        def after(self, name, module, compilation):
-            if given.get("mlir-print-ir-after") == name or "mlir-print-ir-after-all" in given:
-                print(
-                    f"// -----// IR Dump After {name} //----- //\n{print_op(module)}",
-                    file=sys.stderr,
-                )
 
-    def opt(module, compilation):
-        compilation.run([name for name, _ in flags if name in pass_modules()], module)
-        return print_op(module, generic="mlir-print-op-generic" in given)
+def _dispatch(words: list[str]) -> int:
+    if words and words[0] in _COMMANDS:
+        return _run(words[0], words[1:])
+    if "--check" in words or words[:1] == ["check"]:
+        words.remove("--check" if "--check" in words else "check")
+        return _run("check", words)
+    if all(word == "--stdio" or word.startswith("--clientProcessId") for word in words):
+        from pto_ls.server.main import serve
 
-    found = check(
-        document, options, given.get("stage", "pipeline") if verb == "--check" else "verify"
-    )
-    if verb != "--check" and not errors(found):
-        for program in document.programs:
-            text, more = compile_program(
-                program, options, [Dump()], **({"work": opt} if verb == "opt" else {})
-            )
-            found = [*found, *more]
-            sys.stdout.write(text or "")
-    rows = []
-    for d in found:
-        (line, column), (end_line, end_column) = map(lines.position, d.span)
-        rows.append(
-            dict(
-                path=path,
-                line=line + 1,
-                column=column + 1,
-                end_line=end_line + 1,
-                end_column=end_column + 1,
-                severity=d.severity,
-                code=d.code,
-                message=d.message,
-            )
-        )
-    if given.get("format") == "json":
-        print(json.dumps(rows))
-    else:
-        for row in rows:
-            print(
-                "{path}:{line}:{column}: {severity}: {message} [{code}]".format(**row),
-                file=sys.stderr,
-            )
-    return int(bool(errors(found)))
+        return serve()
+    if words[0] in ("-h", "--help", "--version"):
+        print(f"pto-ls {VERSION}" if words[0] == "--version" else _USAGE)
+        return 0
+    guess = closest(words[0], [*_COMMANDS, "--check", "--version"])
+    guess = f"pto-ls --check {words[0]}" if os.path.exists(words[0]) else guess
+    raise UsageError(f"unknown command `{words[0]}`{did_you_mean(guess)}\n\n{_USAGE}")
+
+
+def _run(command: str, arguments: list[str]) -> int:
+    status: int = import_module(f"pto_ls.cli.{command}").main(arguments)
+    return status

@@ -1,0 +1,102 @@
+"""Edits to statements that keep the comments and layout around them."""
+
+import re
+from collections.abc import Collection, Iterable
+from itertools import count
+
+from compiler.diagnostics import Edit, Span
+from compiler.dialect.types import INDEX, Scalar, Type
+from compiler.frontend.document import Document
+from compiler.frontend.reporting import spelled_like
+from compiler.frontend.tree import Node
+from compiler.syntax.statement import Mention
+from pto_ls.analysis.places import visible_values
+
+STRING_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*"|(//[^\r\n]*)')
+_REST_OF_LINE = re.compile(r"[ \t]*(\r?\n|\Z)?")
+
+
+def line_start(text: str, offset: int) -> int:
+    return text.rfind("\n", 0, offset) + 1
+
+
+def indentation(text: str, offset: int) -> str:
+    """That of the line which holds the offset."""
+    line = text[line_start(text, offset) : offset]
+    return line[: len(line) - len(line.lstrip(" \t"))]
+
+
+def line_end_of(text: str) -> str:
+    """What ends the file's lines, going by the first."""
+    return "\r\n" if text[: text.find("\n") + 1].endswith("\r\n") else "\n"
+
+
+def insert_before(text: str, node: Node, lines: Iterable[str]) -> Edit:
+    start = node.span.start
+    separator = line_end_of(text) + indentation(text, start)
+    return Edit(Span(start, start), "".join(line + separator for line in lines))
+
+
+def insert_after(text: str, node: Node, lines: Iterable[str]) -> Edit:
+    """After any comment at the end of the statement's line."""
+    end = node.span.end
+    if comment := re.compile(r"[ \t]*//[^\r\n]*").match(text, end):
+        end = comment.end()
+    separator = line_end_of(text) + indentation(text, node.span.start)
+    return Edit(Span(end, end), "".join(separator + line for line in lines))
+
+
+def delete(text: str, node: Node) -> Edit:
+    """Its comments stay; its lines go if nothing else is on them."""
+    start, end = node.span
+    comments = [found[1] for found in STRING_OR_COMMENT.finditer(text, start, end) if found[1]]
+    rest = _REST_OF_LINE.match(text, end)
+    assert rest
+    ends_line, first = rest[1] is not None, line_start(text, start)
+    if comments:
+        separator = line_end_of(text) + indentation(text, start)
+        kept = separator.join(comments if ends_line else [*comments, ""])
+        return Edit(Span(start, end if ends_line else rest.end()), kept)
+    if ends_line and not text[first:start].strip():
+        return Edit(Span(first, rest.end()), "")
+    return Edit(Span(start, end if ends_line else rest.end()), "")
+
+
+def rewrite_type(node: Node, mention: Mention, type: Type) -> list[Edit]:
+    """Nothing where no type is written for it."""
+    if mention.type_span is None:
+        return []
+    return [
+        Edit(
+            node.locate(mention.type_span),
+            spelled_like(type, node.statement.quote(mention.type_span)),
+        )
+    ]
+
+
+def fresh(name: str, taken: Collection[str]) -> str:
+    names = (f"{name}_{number}" if number else name for number in count())
+    return next(candidate for candidate in names if candidate not in taken)
+
+
+def value_names(node: Node) -> set[str]:
+    """Of the whole function, so that a new name clashes with none."""
+    blocks = (block for n in node.unit.nodes for blocks in n.regions for block in blocks)
+    values = [
+        *(v for n in node.unit.nodes for v in n.results),
+        *(v for b in blocks for v in b.arguments),
+    ]
+    return {value.name for value in values}
+
+
+def constant_before(
+    document: Document, node: Node, number: int, type: Scalar = INDEX
+) -> tuple[str, list[Edit]]:
+    """The name of a constant that `node` can use, and the edit that adds it if there is none."""
+    for value in visible_values(document, node.span.start):
+        if value.fact.type == type and not value.fact.broken and value.fact.constant == number:
+            return value.name, []
+    name = fresh(f"%c{number}" if type == INDEX else f"%c{number}_{type}", value_names(node))
+    return name, [
+        insert_before(document.text, node, [f"{name} = arith.constant {number} : {type}"])
+    ]

@@ -1,0 +1,55 @@
+"""Remembers each file's findings, by its content, its options and the version of pto-ls.
+
+There is one entry for each path, so the cache does not grow as files change. It may be deleted at
+any time, and a cache that cannot be read or written only costs time.
+"""
+
+import hashlib
+import json
+import os
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import compiler
+import pto_ls
+from pto_ls.cli.report import Finding
+from pto_ls.version import VERSION
+
+
+def _folder() -> Path:
+    base = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    return Path(os.environ.get("PTO_LS_CACHE") or Path(base, "pto-ls"))
+
+
+@cache
+def _build() -> str:
+    """A checkout changes without a new version number."""
+    folders = (os.walk(package.__path__[0]) for package in (compiler, pto_ls))
+    sources = (
+        Path(root, name)
+        for walk in folders
+        for root, _, names in walk
+        for name in names
+        if name.endswith(".py")
+    )
+    return f"{VERSION} {max((source.stat().st_mtime_ns for source in sources), default=0)}"
+
+
+class Entry:
+    def __init__(self, path: str, content: bytes, options: object) -> None:
+        self._file = _folder() / hashlib.sha256(os.fsencode(os.path.abspath(path))).hexdigest()
+        self._key = hashlib.sha256(ascii((_build(), path, options)).encode() + content).hexdigest()
+
+    def load(self) -> list[Finding] | None:
+        with suppress(OSError, ValueError):
+            key, _, body = self._file.read_text("ascii").partition("\n")
+            if key == self._key:
+                findings: list[Finding] = json.loads(body)
+                return findings
+        return None
+
+    def store(self, findings: list[Finding]) -> None:
+        with suppress(OSError):
+            self._file.parent.mkdir(parents=True, exist_ok=True)
+            self._file.write_text(f"{self._key}\n{json.dumps(findings)}", "ascii")

@@ -1,0 +1,50 @@
+"""What the debugging flags print to standard error while passes run."""
+
+import sys
+import time
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from compiler.dialect.ir import Op
+from compiler.pipeline.manager import SEAM, Compilation, Observer
+from compiler.syntax.printer import print_op
+from pto_ls import files
+
+
+class Dumps(Observer):
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        self.settings = settings
+        self.seconds: Counter[str] = Counter()
+        self.last: Op | None = None
+        self._started = 0.0
+
+    def before(self, name: str, module: Op, compilation: Compilation) -> None:
+        self._dump("Before", name, module)
+        self._started = time.perf_counter()
+
+    def after(self, name: str, module: Op, compilation: Compilation) -> None:
+        self.seconds.update({name: time.perf_counter() - self._started})
+        self.last = module
+        self._dump("After", name, module)
+
+    def reached(self, stage: str, module: Op, compilation: Compilation) -> None:
+        if stage == SEAM and self.settings.get("print_seam"):
+            sys.stderr.write(self._text(module))
+        if stage == SEAM and (path := self.settings.get("seam_file")):
+            files.write(path, self._text(module).encode())
+
+    def finish(self) -> None:
+        if self.last and self.settings.get("print_final"):
+            sys.stderr.write(self._text(self.last))
+        if self.settings.get("timing"):
+            for name, seconds in [*self.seconds.items(), ("total", sum(self.seconds.values()))]:
+                print(f"{seconds * 1000:10.1f} ms  {name}", file=sys.stderr)
+
+    def _text(self, module: Op) -> str:
+        return print_op(module, generic=self.settings.get("generic", False))
+
+    def _dump(self, when: str, name: str, module: Op) -> None:
+        if not {name, "*"}.isdisjoint(self.settings.get(f"print_{when.lower()}", ())):
+            heading = f"// -----// IR Dump {when} {name} ({name}) //----- //"
+            print(heading, self._text(module), sep="\n", file=sys.stderr)

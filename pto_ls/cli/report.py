@@ -1,0 +1,79 @@
+"""Findings with lines and columns, as plain data that every output format and the cache share."""
+
+from collections.abc import Iterable
+from typing import TypedDict
+
+from compiler.diagnostics import Diagnostic, Span
+from pto_ls.analysis.lines import Lines
+
+_LONGEST_EXCERPT = 2000
+
+
+class Range(TypedDict):
+    """Lines and columns count from 1, in code points; the end is exclusive."""
+
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+
+class Note(Range):
+    message: str
+    source_line: str
+
+
+class TextEdit(Range):
+    text: str
+
+
+class FixRecord(TypedDict):
+    title: str
+    safe: bool
+    edits: list[TextEdit]
+
+
+class Finding(Note):
+    path: str
+    severity: str
+    code: str
+    related: list[Note]
+    fixes: list[FixRecord]
+
+
+def findings_of(path: str, text: str, diagnostics: Iterable[Diagnostic]) -> list[Finding]:
+    diagnostics = list(diagnostics)
+    lines = Lines(text if diagnostics else "")
+
+    def range_of(span: Span) -> Range:
+        (line, column), (end_line, end_column) = map(lines.position, span)
+        return Range(
+            line=line + 1, column=column + 1, end_line=end_line + 1, end_column=end_column + 1
+        )
+
+    def note(span: Span, message: str) -> Note:
+        where = range_of(span)
+        return {
+            **where,
+            "message": message,
+            "source_line": lines.line(where["line"] - 1)[:_LONGEST_EXCERPT],
+        }
+
+    return [
+        {
+            "path": path,
+            "severity": found.severity.value,
+            "code": found.code,
+            **note(found.span, found.message),
+            "related": [note(*related) for related in found.related],
+            "fixes": [
+                {
+                    "title": title,
+                    "safe": safe,
+                    "edits": [{**range_of(s), "text": t} for s, t in edits],
+                }
+                for title, edits, safe in found.fixes
+            ],
+        }
+        for found in diagnostics
+    ]

@@ -1,0 +1,37 @@
+"""`pto-ls shim DIR`: a `ptoas` for build systems that call it by that name, such as PyPTO."""
+
+import shlex
+import sys
+from argparse import ArgumentParser
+from pathlib import Path
+
+import pto_ls
+from pto_ls import files
+from pto_ls.flags import UsageError
+
+_MARK = "# Written by `pto-ls shim`."
+# Finds this very pto-ls, however it was installed. `-P` keeps the working folder off the path.
+_START = (
+    "import sys; sys.path.append(sys.argv.pop(1)); "
+    "from pto_ls.cli.main import main; sys.exit(main())"
+)
+
+
+def main(words: list[str]) -> int:
+    parser = ArgumentParser("pto-ls shim", description="Write a `ptoas` launcher into a folder.")
+    parser.add_argument("folder", type=Path, help="what PTOAS_ROOT will name")
+    folder: Path = parser.parse_args(words).folder
+    launcher = folder / "ptoas"
+    command = [sys.executable, "-P", "-c", _START, str(Path(pto_ls.__path__[0]).parent), "compile"]
+    try:
+        if launcher.exists() and _MARK.encode() not in files.read_bytes(str(launcher))[:100]:
+            raise UsageError(f"{launcher} exists and is not ours; choose another folder")
+        folder.mkdir(parents=True, exist_ok=True)
+        files.write(
+            str(launcher), f'#!/bin/sh\n{_MARK}\nexec {shlex.join(command)} "$@"\n'.encode()
+        )
+        launcher.chmod(0o755)
+    except OSError as error:
+        raise UsageError(f"cannot write {launcher}: {error.strerror}") from None
+    print(f"Wrote {launcher}. To use it:\n  export PTOAS_ROOT={shlex.quote(str(folder.resolve()))}")
+    return 0

@@ -1,0 +1,117 @@
+"""`pto-ls.toml`, or `[tool.pto-ls]` in `pyproject.toml`: the nearest one above a file applies."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from compiler.wording import closest, did_you_mean, one_of
+from pto_ls.flags import CHOICES, UsageError
+
+FILE_NAMES = ("pto-ls.toml", "pyproject.toml")
+_LISTS = ("select", "ignore")
+
+
+class Layer(NamedTuple):
+    """Settings from one place. Of several layers, the first that has a setting decides it."""
+
+    origin: str
+    settings: Mapping[str, Any]
+
+
+class Configuration(NamedTuple):
+    path: Path
+    settings: Mapping[str, Any]
+    overrides: Sequence[Mapping[str, Any]]
+
+    def layer_for(self, file: Path) -> Layer:
+        settings = dict(self.settings)
+        for override in self.overrides:
+            if self._matches(override["paths"], file):
+                settings |= override
+        return Layer(self.path.name, settings)
+
+    def excludes(self, file: Path) -> bool:
+        return self._matches(self.settings.get("exclude", ()), file)
+
+    def _matches(self, patterns: Sequence[str], file: Path) -> bool:
+        if not patterns:
+            return False
+        from pathspec import GitIgnoreSpec
+
+        relative = file.absolute().resolve().relative_to(self.path.parent)
+        return GitIgnoreSpec.from_lines(patterns).match_file(relative)
+
+
+class Configurations:
+    """Reads each folder's configuration once. Make a new one when such a file changes."""
+
+    def __init__(self) -> None:
+        self._nearest: dict[Path, Configuration | None] = {}
+
+    def nearest(self, file: Path) -> Configuration | None:
+        return self._in_or_above(file.absolute().resolve().parent)
+
+    def layers_for(self, file: Path) -> list[Layer]:
+        found = self.nearest(file)
+        return [found.layer_for(file)] if found else []
+
+    def _in_or_above(self, folder: Path) -> Configuration | None:
+        if folder not in self._nearest:
+            found = next(filter(None, (_read(folder / name) for name in FILE_NAMES)), None)
+            is_root = folder.parent == folder
+            self._nearest[folder] = found or (None if is_root else self._in_or_above(folder.parent))
+        return self._nearest[folder]
+
+
+def _read(path: Path) -> Configuration | None:
+    if not path.is_file():
+        return None
+    try:
+        text = path.read_text("utf-8-sig")
+        if path.name == "pyproject.toml" and "pto-ls" not in text:
+            return None  # somebody else's file; its errors are not ours to report
+        table = tomllib.loads(text)
+        if path.name == "pyproject.toml" and (table := table.get("tool", {}).get("pto-ls")) is None:
+            return None
+        if not isinstance(table, dict):
+            raise UsageError("`tool.pto-ls` must be a table")
+        overrides = table.pop("overrides", [])
+        if not isinstance(overrides, list) or not all(
+            isinstance(override, dict) and "paths" in override for override in overrides
+        ):
+            raise UsageError("write each override as `[[overrides]]`, with `paths`")
+        check_settings(table, "exclude")
+        for override in overrides:
+            check_settings(override, "paths")
+    except (OSError, ValueError, UsageError) as error:
+        raise UsageError(f"{path}: {error}") from None
+    return Configuration(path, table, overrides)
+
+
+def check_settings(settings: Mapping[str, Any], *other_lists: str) -> None:
+    lists = (*_LISTS, *other_lists)
+    for key, value in settings.items():
+        if key in CHOICES:
+            if value not in CHOICES[key]:
+                raise UsageError(f"`{key}` is {one_of(CHOICES[key])}, not {value!r}")
+        elif key not in lists:
+            guess = did_you_mean(closest(key, [*CHOICES, *lists, "overrides"]))
+            raise UsageError(f"unknown setting `{key}`{guess}")
+        elif not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+            raise UsageError(f"`{key}` is a list of strings, not {value!r}")
+        elif key in _LISTS:
+            check_codes(value)
+
+
+def check_codes(prefixes: Sequence[str]) -> None:
+    from pto_ls.explanations import codes
+
+    for prefix in prefixes:
+        if not any(selects(prefix, code) for code in codes()):
+            raise UsageError(f"unknown code `{prefix}`{did_you_mean(closest(prefix, codes()))}")
+
+
+def selects(prefix: str, code: str) -> bool:
+    """`sync` selects `sync-race` and its like."""
+    return code == prefix or code.startswith(prefix.rstrip("-*") + "-")

@@ -1,0 +1,163 @@
+"""The flags of ptoas, in all the spellings that LLVM's command line allows."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from compiler.chip import ARCH_NAMES
+from compiler.wording import closest, did_you_mean, one_of
+
+
+class UsageError(Exception):
+    """A wrong command line or configuration, or a file that cannot be read or written."""
+
+
+CHOICES = {
+    "arch": tuple(ARCH_NAMES),
+    "level": ("level1", "level2", "level3"),
+    "backend": ("emitc", "vpto"),
+    "sync": ("manual", "insert", "barriers"),
+}
+
+
+class Flag(NamedTuple):
+    """A switch sets `setting` to `value`; a flag that `takes` something sets it to that."""
+
+    about: str
+    setting: str | None = None
+    value: object = True
+    takes: str | None = None
+    lacking: str | None = (
+        None  # what we do instead, for a flag that is accepted but not implemented
+    )
+    default: str = "false"  # the value that asks for nothing
+
+
+def _tuning(about: str, takes: str | None = None, default: str = "false") -> Flag:
+    return Flag(about, takes=takes, lacking="compiling without it", default=default)
+
+
+def _other_solver(about: str) -> Flag:
+    return Flag(about, "sync", "insert", lacking="using --enable-insert-sync instead")
+
+
+FLAGS = {
+    "pto-arch": Flag("the chip", "arch", takes="a2|a3|a5"),
+    "pto-level": Flag(
+        "at level3 the source places its tiles", "level", takes="level1|level2|level3"
+    ),
+    "pto-backend": Flag("C++ or VPTO", "backend", takes="emitc|vpto"),
+    "enable-insert-sync": Flag("insert the flags that order the pipes", "sync", "insert"),
+    "enable-inject-barrier-all-sync": Flag(
+        "order the pipes with full barriers", "sync", "barriers"
+    ),
+    "disable-infer-layout": Flag("do not infer the layout of views", "infer_layout", False),
+    "enable-vpto-soft-postupdate": Flag("use post-update addressing", "soft_post_update"),
+    "cann-output-version": Flag("the CANN release to write for", "cann_version", takes="VERSION"),
+    "emit-pto-ir": Flag("write the IR after the shared passes", "output", "pto-ir"),
+    "emit-vpto": Flag("write VPTO", "output", "vpto"),
+    "emit-vpto-llvm-ir": Flag("write LLVM 19 IR", "output", "llvm"),
+    "mlir-print-ir-before": Flag(
+        "dump the IR before these passes", "print_before", takes="PASS,..."
+    ),
+    "mlir-print-ir-after": Flag("dump the IR after these passes", "print_after", takes="PASS,..."),
+    "mlir-print-ir-before-all": Flag("dump the IR before each pass", "print_before", "*"),
+    "mlir-print-ir-after-all": Flag("dump the IR after each pass", "print_after", "*"),
+    "mlir-print-op-generic": Flag("print ops in generic form", "generic"),
+    "mlir-timing": Flag("report the time that each pass takes", "timing"),
+    "vpto-print-ir": Flag("dump the final VPTO", "print_final"),
+    "dump-vpto-ir": Flag("dump the final VPTO", "print_final"),
+    "pto-print-seam-ir": Flag("dump the IR after the shared passes", "print_seam"),
+    "pto-seam-ir-file": Flag("save the IR after the shared passes", "seam_file", takes="PATH"),
+    "enable-tile-op-expand": Flag("no effect, as in ptoas"),
+    "mlir-disable-threading": Flag("no effect: one file is compiled on one thread"),
+    "mlir-print-ir-module-scope": Flag("no effect: dumps always show the module"),
+    "enable-graph-sync-solver": _other_solver("another way to insert flags"),
+    "enable-bufid_sync": _other_solver("order the pipes with buffer locks"),
+    "enable-bufid-sync-debug": _tuning("trace the buffer locks"),
+    "graph-sync-solver-event-id-max": _tuning("limit that solver's event ids", "N", "8"),
+    "plan-memory-impl": _tuning("another memory planner", "legacy|modern", "legacy"),
+    "plan-memory-order-by-size": _tuning("place large tiles first"),
+    "enable-op-fusion": _tuning("fuse tile ops"),
+    "enable-unroll-after-loop-fusion": _tuning("unroll fused loops"),
+    "enable-vfsim-costmodel-optimization": _tuning("fuse by a cost model"),
+    "dump-vfsim-unroll-test": _tuning("trace that cost model"),
+    "enable-shape-inference": _tuning("infer shapes for fusion"),
+    "enable-vexpdif-fusion": _tuning("fuse vsub and vexp"),
+    "vpto-scheduler": _tuning("reorder VPTO instructions", "off|analyze|on", "off"),
+    "vpto-lowering-strategy": _tuning(
+        "choose loop forms", "post-update|no-post-update", "post-update"
+    ),
+    "vpto-fix-vfsimt-size": _tuning("patch device objects", "auto|off|verify", "auto"),
+    "emit-addptr-trace": _tuning("comment pointer arithmetic in the C++"),
+    "mlir-print-debuginfo": _tuning("print locations"),
+}
+_BOOLEANS = {"true": "true", "1": "true", "false": "false", "0": "false"}
+_LISTS = ("print_before", "print_after")
+
+
+class ParsedFlags(NamedTuple):
+    settings: dict[str, Any]
+    notes: list[str]  # one for each flag that is not implemented
+    rest: list[str]  # the words that are no flags of ptoas
+
+
+def parse_flags(words: Sequence[str]) -> ParsedFlags:
+    parsed = ParsedFlags({}, [], [])
+    setters: dict[str, str] = {}
+    left = iter(words)
+    for word in left:
+        name, equals, value = word.lstrip("-").partition("=")
+        if word == "--":
+            parsed.rest.extend([word, *left])
+        elif not word.startswith("-") or name not in FLAGS:
+            parsed.rest.append(word)
+        else:
+            flag = FLAGS[name]
+            value = _value(name, value if equals else None, left)
+            if flag.lacking and value != flag.default:
+                parsed.notes.append(f"--{name} is not implemented; {flag.lacking}")
+            if flag.setting and (flag.takes or value == "true"):
+                earlier = setters.setdefault(flag.setting, name)
+                if earlier != name and flag.setting in ("sync", "output"):
+                    raise UsageError(f"--{earlier} and --{name} exclude each other")
+                _set(parsed.settings, flag.setting, value if flag.takes else flag.value)
+            elif flag.setting == "sync":
+                parsed.settings.setdefault("sync", "manual")
+    return parsed
+
+
+def _value(name: str, attached: str | None, following: Iterator[str]) -> str:
+    flag = FLAGS[name]
+    if not flag.takes:
+        if attached and attached.lower() not in _BOOLEANS:
+            raise UsageError(f"--{name} is true or false, not `{attached}`")
+        return _BOOLEANS[(attached or "true").lower()]
+    value = next(following, None) if attached is None else attached
+    if value is None:
+        raise UsageError(f"--{name} needs a value: {flag.takes}")
+    if "|" in flag.takes:
+        choices = CHOICES.get(flag.setting or "") or flag.takes.split("|")
+        if (value := value.lower()) not in choices:
+            raise UsageError(f"--{name} is {one_of(flag.takes.split('|'))}, not `{value}`")
+    return value
+
+
+def _set(settings: dict[str, Any], setting: str, value: object) -> None:
+    if setting in _LISTS:
+        value = (*settings.get(setting, ()), *str(value).split(","))
+    settings[setting] = value
+
+
+def unknown_flag(word: str, others: Sequence[str] = ()) -> UsageError:
+    guess = closest(word.lstrip("-").partition("=")[0], [*FLAGS, *others])
+    return UsageError(f"unknown option `{word}`{did_you_mean(guess and f'--{guess}')}")
+
+
+def flags_help() -> str:
+    rows = (
+        (f"--{name}{f'={flag.takes}' if flag.takes else ''}", flag.about)
+        for name, flag in FLAGS.items()
+        if flag.setting and not flag.lacking
+    )
+    listed = "\n".join(f"  {spelling:38}{about}" for spelling, about in rows)
+    return f"flags of ptoas (its tuning flags are accepted too):\n{listed}"
