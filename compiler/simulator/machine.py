@@ -101,6 +101,7 @@ class Block(Stateful):
         self.index = index
         self._memories: dict[Hashable, Memory] = {}
         self.storages: dict[int, Memory] = {}  # by address
+        self._requests: dict[Memory, tuple[Hashable, str, Space, int]] = {}
 
     def memory(self, space: Space, subblock: int = 0) -> Memory:
         """Each vector core has a unified buffer of its own."""
@@ -112,14 +113,25 @@ class Block(Stateful):
             self._memories[key] = Memory(space.hardware_name.upper(), space, size)
         return self._memories[key]
 
-    def storage(self, key: Hashable, name: str, space: Space, size: int) -> Memory:
+    def storage(
+        self, key: Hashable, name: str, space: Space, size: int, subblock: int = 0
+    ) -> Memory:
         """Memory for something without an address; the same for the same key."""
-        if key not in self._memories:
+        owned = (key, subblock if space is Space.VEC else 0)
+        if owned not in self._memories:
             base = (len(self.storages) + 1) * _LOCAL_SPACING
             # A vector load takes whole registers, even at the end of a tile.
             slack = 2 * REGISTER_BYTES if space is Space.VEC else 0
-            self._memories[key] = self.storages[base] = Memory(name, space, size + slack, base)
-        return self._memories[key]
+            memory = Memory(name, space, size + slack, base)
+            self._memories[owned] = self.storages[base] = memory
+            self._requests[memory] = (key, name, space, size)
+        return self._memories[owned]
+
+    def on_vector_core(self, pointer: Pointer, subblock: int) -> Pointer:
+        """The same place in the unified buffer of another vector core."""
+        request = self._requests.get(pointer.memory)
+        memory = self.storage(*request, subblock) if request else self.memory(Space.VEC, subblock)
+        return Pointer(memory, pointer.offset)
 
 
 class Frame(NamedTuple):

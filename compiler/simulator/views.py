@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import prod
+from typing import Literal
 
 from compiler.simulator.data import Data, DType
+from compiler.simulator.faults import Fault
 from compiler.simulator.machine import Core
 from compiler.simulator.memory import Pointer
 
@@ -16,6 +18,7 @@ class View:
     shape: tuple[int, ...]
     strides: tuple[int, ...]  # in elements
     layout: str | None = None  # nd, dn, nz..., where the program states it
+    origin: Pointer | None = None  # of the memref that this one was cut from
 
     @staticmethod
     def dense(start: Pointer, dtype: DType, shape: Sequence[int]) -> "View":
@@ -25,6 +28,12 @@ class View:
     @property
     def byte_strides(self) -> list[int]:
         return [stride * self.dtype.itemsize for stride in self.strides]
+
+    def measure(self, what: Literal["shape", "strides"], axis: int) -> int:
+        if not 0 <= axis < len(self.shape):
+            message = f"this asks for dimension {axis}, but there are {len(self.shape)}"
+            raise Fault("out-of-bounds", message)
+        return (self.shape if what == "shape" else self.strides)[axis]
 
     def element(self, indices: Sequence[int]) -> Pointer:
         distance = sum(i * stride for i, stride in zip(indices, self.strides, strict=True))

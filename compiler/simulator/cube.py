@@ -1,0 +1,49 @@
+"""What the cube unit computes, for tile ops and VPTO ops alike."""
+
+import ml_dtypes
+import numpy as np
+
+from compiler.chip import MX_GROUP, Space
+from compiler.dialect.types import Scalar
+from compiler.simulator.arithmetic import matrix_product
+from compiler.simulator.data import Array, Data, DType, lanewise
+from compiler.simulator.elements import is_pair, numbers
+from compiler.simulator.machine import Core
+from compiler.simulator.memory import Pointer
+
+_BYTES_PER_SCALE_BYTE = 16
+
+
+def scales_of(core: Core, operand: Pointer) -> Pointer:
+    """L0A and L0B each have a buffer of MX scales beside them, a sixteenth of their size."""
+    memory = operand.memory
+    name, size = f"the scales of {memory.name}", memory.size // _BYTES_PER_SCALE_BYTE
+    scales = core.block.storage(("scales", memory), name, Space.SCALING, size)
+    return Pointer(scales, operand.offset // _BYTES_PER_SCALE_BYTE)
+
+
+def factor(lines: Data, element: Scalar, exponents: Data | None = None) -> Data:
+    """A matrix operand as numbers. Its last axis is K; so is that of its MX exponents."""
+    junk = lines.junk.repeat(2, -1) if lines.junk is not None and is_pair(element) else lines.junk
+    found = Data(numbers(lines.values, element), junk)
+    if exponents is None:
+        return found
+    scales = exponents.moved(lambda array: array.repeat(MX_GROUP, -1)[:, : found.values.shape[1]])
+    return lanewise(
+        lambda values, bits: values * bits.view(ml_dtypes.float8_e8m0fnu).astype(np.float64),
+        found,
+        scales,
+    )
+
+
+def multiply(rows: Data, columns: Data, dtype: DType, addend: Data | None = None) -> Data:
+    """The product of an MxK and an NxK factor, plus a matrix or a row of biases."""
+
+    def rounded(exact: Array, added: Array | int) -> Array:
+        total = exact + np.asarray(added, np.float64)
+        return total.astype(np.int64).astype(dtype) if dtype.kind in "iu" else total.astype(dtype)
+
+    junk = None
+    if rows.junk is not None or columns.junk is not None:
+        junk = np.logical_or.outer(rows.marks.any(axis=1), columns.marks.any(axis=1))
+    return lanewise(rounded, Data(matrix_product(rows.values, columns.values.T), junk), addend or 0)
