@@ -1,7 +1,7 @@
 """Chooses a module's back end, and runs the shared passes and then that back end."""
 
 from compiler.dialect.ir import Op
-from compiler.pipeline import shared
+from compiler.pipeline import shared, vpto
 from compiler.pipeline.manager import SEAM, SOURCE, Compilation
 from compiler.pipeline.options import Backend
 from compiler.syntax.printer import print_op
@@ -29,4 +29,14 @@ def _to_cpp(module: Op, compilation: Compilation) -> str:
 
 
 def _to_vpto(module: Op, compilation: Compilation) -> str:
-    raise module.unsupported("in the VPTO back end")
+    output = compilation.options.output
+    compilation.run(vpto.passes(compilation.options), module)
+    if output == "default":
+        message = (
+            "pto-ls does not write device objects; ask for `--emit-vpto-llvm-ir` and compile that"
+            " with Bisheng, or for `--emit-vpto`"
+        )
+        raise module.error("unsupported", message)
+    if output == "llvm":
+        raise module.unsupported("as LLVM IR")
+    return print_op(module) if output == "vpto" else ""

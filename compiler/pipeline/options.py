@@ -8,7 +8,8 @@ from compiler.chip import ARCH_NAMES, Arch
 Level = Literal["level1", "level2", "level3"]
 Backend = Literal["emitc", "vpto"]
 Sync = Literal["manual", "insert", "barriers"]
-Output = Literal["default", "pto-ir", "vpto", "llvm"]
+# "default" is C++ or a device object; "findings" runs the back end only for what it reports.
+Output = Literal["default", "pto-ir", "vpto", "llvm", "findings"]
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,22 @@
 """The passes of the VPTO back end."""
 
-PASSES: dict[str, str] = {}
+from compiler.pipeline.options import Options
+
+PASSES = {
+    "vpto-split-cv-module": "split_cores",
+    "inline": "inline_helpers",
+}
+_TIDY = ("canonicalize", "cse")
+
+
+def passes(options: Options) -> list[str]:
+    return [
+        "vpto-split-cv-module",
+        # Tile ops and views become instructions and pointers.
+        "inline",
+        # Logical vectors become registers.
+        *_TIDY,
+        # Instructions take the form that the hardware has.
+        "loop-invariant-code-motion",
+        *_TIDY,
+    ]
