@@ -105,7 +105,7 @@ def run(
 def launch(kernel: Kernel, arguments: Iterable[Any], settings: "Settings") -> Findings:
     from compiler.simulator.launch import run_kernel
 
-    outcome = run_kernel(kernel.module, kernel.parts, kernel.arch, list(arguments), settings)
+    outcome = run_kernel(kernel.parts, kernel.arch, list(arguments), settings)
     findings = Findings(outcome.findings)
     findings.counts, findings.results = outcome.counts, outcome.results
     return findings

@@ -1,20 +1,29 @@
 """Checks the arguments of a launch against the kernel's signature, and turns them into values."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
 from compiler.chip import Space
+from compiler.diagnostics import CompileError
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import PointerType, Scalar, ShapedType, space_of
 from compiler.simulator.conversions import from_numbers
 from compiler.simulator.data import BYTE
 from compiler.simulator.elements import as_scalar, dtype_of, is_whole
-from compiler.simulator.machine import Launch
+from compiler.simulator.machine import Core, Launch
 from compiler.simulator.views import View
 from compiler.wording import counted
+
+
+# PyPTO's runtime fills in these parameters, and so does a launch that leaves them out.
+_AUTOMATIC: dict[str, Callable[[Core], int]] = {
+    "__pypto_spmd_block_idx": lambda core: core.block.index,
+    "__pypto_spmd_block_num": lambda core: core.launch.settings.blocks,
+    "__pypto_spmd_subblock_idx": lambda core: core.subblock,
+}
 
 
 class Unsuitable(Exception):
@@ -30,32 +39,55 @@ def signature(function: Op) -> str:
     return f"@{function.attr('sym_name')}({', '.join(listed)})"
 
 
-def widest(parts: Sequence[Op]) -> Op:
-    """The part of a kernel that takes all arguments; the others take the first of them."""
-    return max(parts, key=lambda part: len(part.body.args))
+def given_parameters(parts: Sequence[Op], count: int) -> list[Value]:
+    """The parameters that `count` arguments are for. Each part of a kernel takes the first ones."""
+    every = max((list(part.body.args) for part in parts), key=len)
+    chosen = max((_without_automatic(part) for part in parts), key=len)
+    return every if count == len(every) else chosen
 
 
-def bind_arguments(parts: Sequence[Op], arguments: Sequence[Any], launch: Launch) -> list[Any]:
-    function = widest(parts)
-    parameters = function.body.args
+def _without_automatic(function: Op) -> list[Value]:
+    return [parameter for parameter in function.body.args if parameter.name_hint not in _AUTOMATIC]
+
+
+def launch_error(parts: Sequence[Op], problem: object) -> CompileError:
+    function = max(parts, key=lambda part: len(part.body.args))
+    return function.error("invalid-launch", f"{problem}; the signature is {signature(function)}")
+
+
+def check_count(parts: Sequence[Op], count: int) -> None:
+    if count != (wanted := len(given_parameters(parts, count))):
+        problem = f"the kernel takes {counted(wanted, 'argument')}, but is given {count}"
+        raise launch_error(parts, problem)
+
+
+def bind_arguments(
+    parts: Sequence[Op], arguments: Sequence[Any], launch: Launch
+) -> Callable[[Core], list[Any]]:
+    """The function that gives the values for a core's parameters."""
+    check_count(parts, len(arguments))
+    parameters = given_parameters(parts, len(arguments))
+    is_explicit = any(parameter.name_hint in _AUTOMATIC for parameter in parameters)
     try:
         if launch.settings.blocks < 1:
             raise Unsuitable(f"a launch needs at least 1 block, not {launch.settings.blocks}")
         for part in parts:
-            if any(a.type != b.type for a, b in zip(part.body.args, parameters, strict=False)):
+            own = part.body.args if is_explicit else _without_automatic(part)
+            if any(a.type != b.type for a, b in zip(own, parameters, strict=False)):
                 raise Unsuitable(f"{signature(part)} cannot share the arguments of its partner")
-        if len(arguments) != len(parameters):
-            wanted = counted(len(parameters), "argument")
-            raise Unsuitable(f"the kernel takes {wanted}, but is given {len(arguments)}")
-        return [
-            _bind(parameter_name(parameter, position), parameter.type, argument, launch)
-            for position, (parameter, argument) in enumerate(
-                zip(parameters, arguments, strict=True)
-            )
+        values = [
+            _bind(parameter_name(parameter, at), parameter.type, arguments[at], launch)
+            for at, parameter in enumerate(parameters)
         ]
     except Unsuitable as problem:
-        message = f"{problem}; the signature is {signature(function)}"
-        raise function.error("invalid-launch", message) from None
+        raise launch_error(parts, problem) from None
+
+    def values_for(core: Core) -> list[Any]:
+        given, automatic = iter(values), {} if is_explicit else _AUTOMATIC
+        names = (parameter.name_hint or "" for parameter in core.op.body.args)
+        return [automatic[name](core) if name in automatic else next(given) for name in names]
+
+    return values_for
 
 
 def _bind(name: str, type: Any, argument: Any, launch: Launch) -> Any:

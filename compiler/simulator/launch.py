@@ -1,4 +1,4 @@
-"""Starts a kernel: finds it, binds its arguments, and runs it on every core of every block."""
+"""Starts a kernel: chooses its cores, binds its arguments, and runs every block."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -14,6 +14,8 @@ from compiler.simulator.decoding import Code
 from compiler.simulator.machine import CUBE, VECTOR, Block, Core, Launch, Settings, Task
 from compiler.simulator.scheduling import run_to_end
 
+_SECTIONS = {"pto.section.cube": CUBE, "pto.section.vector": VECTOR}
+
 
 class Outcome(NamedTuple):
     findings: list[Diagnostic]
@@ -21,56 +23,73 @@ class Outcome(NamedTuple):
     results: list[Any]  # what the first core's function returned
 
 
-def kernels(module: Op) -> dict[str, list[Op]]:
-    """The functions by name. The cube and vector halves of a kernel may share one."""
-    found: dict[str, list[Op]] = {}
-    for function in functions(module):
-        found.setdefault(function.attr("sym_name"), []).append(function)
+def _reachable(function: Op) -> list[Op]:
+    """A function, those that it calls, and all their ops."""
+    *_, module = function.ancestors()
+    known = {other.attr("sym_name"): other for other in functions(module)}
+    found = [function]
+    for op in found:
+        if op.name == "func.func":
+            found += op.nested()
+        elif op.name == "func.call" and (callee := known.pop(op.attr("callee"), None)):
+            found.append(callee)
     return found
 
 
-def core_kind(function: Op) -> str | None:
-    kind: str | None = function.inherited("pto.kernel_kind")
-    return kind
-
-
-def _kinds_needed(function: Op, known: dict[str, list[Op]], seen: set[Op]) -> set[str]:
-    """The kinds of core that a function, or one that it calls, has code for."""
-    if kind := core_kind(function):
+def _kinds(function: Op) -> set[str]:
+    """The kinds of core that a function has code for."""
+    if kind := function.inherited("pto.kernel_kind"):
         return {kind}
-    seen.add(function)
-    kinds = set()
-    for op in function.nested("pto.section.cube", "pto.section.vector", "func.call"):
-        if op.name != "func.call":
-            kinds.add(op.name.removeprefix("pto.section."))
-        for callee in known.get(op.attr("callee"), ()):
-            kinds |= set() if callee in seen else _kinds_needed(callee, known, seen)
-    return kinds
+    stated = (_SECTIONS.get(op.name) or op.attr("pto.kernel_kind") for op in _reachable(function))
+    return set(filter(None, stated)) or {VECTOR}
 
 
-def _cores(parts: Sequence[Op], module: Op) -> list[tuple[str, int, Op]]:
+def with_partner(parts: Sequence[Op]) -> list[Op]:
+    """Adds the function for the other kind of core that a lone one shares a queue with."""
+
+    def imports_from(importer: Op, peer: Op) -> bool:
+        imports = importer.nested("pto.import_reserved_buffer")
+        return any(op.attr("peer_func") == peer.attr("sym_name") for op in imports)
+
+    function, *others = parts
+    if others or not function.nested("pto.reserve_buffer", "pto.import_reserved_buffer"):
+        return list(parts)
+    *_, module = function.ancestors()
+    linked = (
+        f for f in functions(module) if imports_from(f, function) or imports_from(function, f)
+    )
+    return [function, *[other for other in linked if not _kinds(other) & _kinds(function)][:1]]
+
+
+def _cores(parts: Sequence[Op], arch: Arch) -> list[tuple[str, int, Op]]:
     """The kind, number and function of each core of a block."""
-    known, by_kind = kernels(module), {}
-    for part in reversed(parts):
-        by_kind |= dict.fromkeys(_kinds_needed(part, known, set()) or [VECTOR], part)
+    by_kind = {kind: part for part in reversed(parts) for kind in _kinds(part)}
     if len(by_kind) == 1:
         return [(kind, 0, part) for kind, part in by_kind.items()]
-    return [(CUBE, 0, by_kind[CUBE]), (VECTOR, 0, by_kind[VECTOR]), (VECTOR, 1, by_kind[VECTOR])]
+    ops = _reachable(by_kind[VECTOR])
+    # On A5, an unsplit queue leads to the first vector core, and the compiler idles the second.
+    is_alone = (
+        arch is Arch.A5
+        and any(op.attr("split") == 0 and op.spec.level == "tile" for op in ops)
+        and not any(op.name.startswith("pto.get_subblock") for op in ops)
+    )
+    vector_cores = [(VECTOR, number, by_kind[VECTOR]) for number in range(1 if is_alone else 2)]
+    return [(CUBE, 0, by_kind[CUBE]), *vector_cores]
 
 
 def run_kernel(
-    module: Op, parts: Sequence[Op], arch: Arch, arguments: Sequence[Any], settings: Settings
+    parts: Sequence[Op], arch: Arch, arguments: Sequence[Any], settings: Settings
 ) -> Outcome:
     """`parts` is one function, or one for each kind of core. A fault raises `CompileError`."""
-    cores = _cores(parts, module)
+    parts = with_partner(parts)
+    cores = _cores(parts, arch)
     launch, code = Launch(arch, settings, [kind for kind, _, _ in cores]), Code(settings)
-    values = bind_arguments(parts, arguments, launch)
+    values_for = bind_arguments(parts, arguments, launch)
     results: dict[tuple[int, int], list[Any]] = {}
 
     def task(core: Core, position: int) -> Task:
         function = code.function(core.op)
-        taken = values[: len(core.op.body.args)]
-        results[core.block.index, position] = yield from function.call(core, taken)
+        results[core.block.index, position] = yield from function.call(core, values_for(core))
 
     def tasks() -> Iterator[tuple[Core, Task]]:
         for index in range(settings.blocks):

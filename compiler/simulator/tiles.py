@@ -38,8 +38,9 @@ class Axis(NamedTuple):
 def axes_of(type: TileType, shape: Pair) -> tuple[Axis, Axis]:
     """The layout of a tile of this type that takes up `shape`."""
     size, (box_rows, box_cols) = dtype_of(type).itemsize, type.box
-    rows = shape[0] if type.space is Space.VEC else rounded_up(shape[0], box_rows)
-    cols = rounded_up(shape[1], box_cols)
+    rows, cols = rounded_up(shape[0], box_rows), rounded_up(shape[1], box_cols)
+    if type.space is Space.VEC:  # where the rows need not fill their boxes
+        rows, box_rows = shape[0], min(box_rows, max(shape[0], 1))
     inner = (size, box_rows * size) if type.slayout == COL_MAJOR else (box_cols * size, size)
     if type.blayout == ROW_MAJOR:
         outer = box_rows * cols * size, box_rows * box_cols * size

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import prod
-from typing import Literal
+from typing import Any, Literal
 
+from compiler.chip import Space
+from compiler.simulator.elements import dtype_of
 from compiler.simulator.data import Data, DType
 from compiler.simulator.faults import Fault
 from compiler.simulator.machine import Core
@@ -24,6 +26,12 @@ class View:
     def dense(start: Pointer, dtype: DType, shape: Sequence[int]) -> "View":
         strides = tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
         return View(start, dtype, tuple(shape), strides)
+
+    @staticmethod
+    def declared(core: Core, type: Any) -> "View":
+        """A view of this type that points nowhere yet."""
+        shape = [extent or 0 for extent in type.shape]
+        return View.dense(core.pointer(Space.GM, 0), dtype_of(type), shape)
 
     @property
     def byte_strides(self) -> list[int]:

@@ -7,12 +7,12 @@ import numpy as np
 
 from compiler.chip import BLOCK_BYTES
 from compiler.dialect.ir import Op
-from compiler.dialect.types import ROW_MAJOR
 from compiler.simulator.arithmetic import COMPARISONS, OPERATIONS
 from compiler.simulator.data import BYTE, Array, Data, lanewise, select
 from compiler.simulator.decoding import Action, action, executes
-from compiler.simulator.elements import as_element
+from compiler.simulator.elements import as_element, bits_dtype
 from compiler.simulator.machine import Core
+from compiler.simulator.tile.transfers import pad_value
 from compiler.simulator.tiles import Tile, overlap
 
 _UNARY = "neg not relu abs exp log sqrt recip rsqrt".split()
@@ -53,12 +53,17 @@ def _axpy(core: Core, src: Tile, scalar: Any, dst: Tile) -> None:
 
 
 def _per_row(core: Core, tile: Tile, dst: Tile) -> Data:
-    """A column holds one value for each row; rows hold a 32-byte block each, which is repeated."""
-    rows, cols = dst.valid
-    block = BLOCK_BYTES // tile.dtype.itemsize
-    if tile.type.blayout == ROW_MAJOR and tile.valid[1] == block:
-        return tile.read(core, (rows, block)).at((slice(None), np.arange(cols) % block))
-    return tile.read(core, (rows, 1))
+    """The first element of each row. A row of 32 bytes is meant to hold copies of it."""
+    is_block = tile.valid[1] * tile.dtype.itemsize == BLOCK_BYTES
+    data = tile.read(core, (dst.valid[0], tile.valid[1] if is_block else 1))
+    bits = data.values.view(bits_dtype(tile.dtype.itemsize))
+    if (bits != bits[:, :1]).any():
+        core.warn(
+            "backend-dependent",
+            "the elements of a row of the narrow operand differ; the VPTO back end uses the first, "
+            "as the simulator does, and the C++ library repeats the whole row",
+        )
+    return data.at(np.s_[:, :1])
 
 
 @executes(*(f"pto.trowexpand{name}" for name in _BROADCAST))
@@ -105,14 +110,17 @@ def _write_where(core: Core, dst: Tile, data: Data, where: Array) -> None:
 
 @executes("pto.tpartadd", "pto.tpartmul", "pto.tpartmax", "pto.tpartmin")
 def _partial(op: Op) -> Action:
-    function = OPERATIONS[op.name.removeprefix("pto.tpart")]
+    name = op.name.removeprefix("pto.tpart")
+    function, padding = OPERATIONS[name], {"max": "min", "min": "max"}.get(name)
 
     def compute(core: Core, src0: Tile, src1: Tile, dst: Tile) -> None:
         first, second = _padded(core, src0, dst), _padded(core, src1, dst)
         in_first, in_second = _inside(src0, dst), _inside(src1, dst)
         alone = select(in_first, first, second)
         result = select(in_first & in_second, lanewise(function, first, second), alone)
-        _write_where(core, dst, result, in_first | in_second)
+        # Where neither is valid, a maximum is the lowest value, and a sum is not written.
+        neither = Data(np.array(pad_value(padding, dst.dtype))) if padding else dst.read(core)
+        dst.write(core, select(in_first | in_second, result, neither))
 
     return compute
 

@@ -3,6 +3,7 @@
 from math import prod
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 
 from compiler.chip import BLOCK_BYTES, Space
@@ -10,7 +11,6 @@ from compiler.dialect.ir import Op
 from compiler.dialect.types import COL_MAJOR, NONE_BOX, PAD_VALUES
 from compiler.simulator.data import Array, Data, DType, lanewise
 from compiler.simulator.decoding import Action, action, executes
-from compiler.simulator.elements import extremes
 from compiler.simulator.machine import Core
 from compiler.simulator.tile.fixpipe import drained
 from compiler.simulator.tiles import Pair, Tile, overlap, rounded_up
@@ -64,15 +64,19 @@ def _grouping(view: View, tile: Tile) -> tuple[tuple[int, ...], ...]:
         return tuple(range(len(view.shape) - 1)), (-1,)
     if len(view.shape) == 5 and view.layout in _BOXED:
         return _BOXED[view.layout]
-    if len(view.shape) == 5 and tile.type.layout == "NZ" and view.shape[3:] == tile.type.box:
-        is_boxed = view.layout is None and tile.valid[1] > view.shape[4]
+    if len(view.shape) == 5 and tile.type.layout == "NZ":
+        is_boxed = view.layout is None and tile.type.box[1] == view.shape[4] < tile.valid[1]
         return _BOXED["nz"] if is_boxed else _BY_ROWS
     is_tall = len(view.shape) > 1 and view.shape[-2] < tile.valid[0]
     return _BY_COLUMNS if tile.type.layout in ("DN", "ZN") and not is_tall else _BY_ROWS
 
 
 def pad_value(kind: str, dtype: DType) -> Any:
-    return extremes(dtype)[kind == "max"] if kind in ("min", "max") else dtype.type(0)
+    """`min` and `max` are finite."""
+    if kind not in ("min", "max"):
+        return dtype.type(0)
+    limits = np.iinfo(dtype) if dtype.kind in "iu" else ml_dtypes.finfo(dtype)
+    return dtype.type(getattr(limits, kind))
 
 
 def _pad_last_block(core: Core, tile: Tile, loaded: Pair) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from compiler.chip import Space
 from compiler.dialect.ir import Op
 from compiler.dialect.types import EventIdArrayType
 from compiler.simulator.decoding import Action, action, executes
@@ -35,9 +34,7 @@ def _measure(op: Op) -> Action:
 
 @executes("pto.declare_global")
 def _declare_global(op: Op) -> Action:
-    type = op.result.type
-    shape = [extent or 0 for extent in type.shape]
-    return lambda core: View.dense(core.pointer(Space.GM, 0), dtype_of(type), shape)
+    return lambda core: View.declared(core, op.result.type)
 
 
 @action("pto.declare_local_array", "pto.declare_eventid_array", "pto.declare_struct")
