@@ -1,0 +1,42 @@
+"""Replaces each tile op with its template, specialised to the op's exact types.
+
+The instructions are written in place, so no type is widened to fit a shared helper and no cast
+is needed. They reach tiles and views through queries, which `fold_buffers` answers.
+"""
+
+from compiler.dialect.fields import types_of
+from compiler.dialect.ir import Op
+from compiler.pipeline.cleanup.inlining import inline_calls
+from compiler.pipeline.manager import Compilation
+from compiler.pipeline.vpto.fold_buffers import FOLDED, is_buffer
+from compiler.templates.emitter import Emitter
+from compiler.templates.selection import candidates, template_for, why_no_template
+
+
+def _passes_buffers(function: Op) -> bool:
+    signature = function.attr("function_type")
+    return any(map(is_buffer, (*signature.inputs, *signature.outputs)))
+
+
+def _is_tile_op(op: Op) -> bool:
+    return (
+        op.spec.level == "tile"
+        and op.name not in FOLDED
+        and any(map(is_buffer, types_of(op.operands)))
+    )
+
+
+def run(module: Op, compilation: Compilation) -> None:
+    inline_calls(module, _passes_buffers)
+    ops = module.nested()
+    resized = {op["source"] for op in ops if op.name == "pto.set_validshape"}
+    for op in filter(_is_tile_op, ops):
+        if not candidates(op.name):
+            compilation.report(*op.unsupported("in the VPTO back end").diagnostics)
+        elif any(result.first_use for result in op.results if is_buffer(result.type)):
+            compilation.report(*op.unsupported("with a result in the VPTO back end").diagnostics)
+        elif chosen := template_for(op):
+            chosen.emit(Emitter(op, resized))
+            op.remove()
+        else:
+            compilation.report(op.finding("no-template", why_no_template(op)))

@@ -1,0 +1,354 @@
+"""Answers the queries on tiles and views, and then removes all tiles and views.
+
+Each becomes a few scalars, its parts: a tile its pointer and valid extents, and a view its
+pointer, extents and strides. A branch or loop hands on the parts where it handed on the buffer,
+and also those of any outer tile whose valid shape it changes.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, cast
+
+from xdsl.ir import Block
+
+from compiler.chip import Space
+from compiler.dialect.builder import Builder
+from compiler.dialect.fields import types_of
+from compiler.dialect.ir import (
+    NOWHERE,
+    Op,
+    Value,
+    block_of,
+    functions,
+    ops_in,
+    owner,
+    retype,
+    terminator,
+    users,
+)
+from compiler.dialect.tile.buffers import PLANNED_ADDRESSES, VALID_OPERANDS
+from compiler.dialect.types import (
+    I1,
+    I64,
+    INDEX,
+    MultiTileType,
+    PointerType,
+    TileType,
+    Type,
+    ViewType,
+    element_of,
+    space_of,
+)
+from compiler.pipeline.manager import Compilation
+from compiler.templates import operands
+
+Parts = list[Value]
+
+
+def is_buffer(type: Type) -> bool:
+    return isinstance(type, TileType | MultiTileType | ViewType)
+
+
+def _pointer_type(type: Type) -> PointerType:
+    return PointerType(element_of(type), space_of(type) or Space.GM)
+
+
+def _part_types(type: Type) -> list[Type]:
+    if isinstance(type, MultiTileType):
+        return [*[_pointer_type(type)] * type.count, INDEX, INDEX]
+    if isinstance(type, TileType | ViewType):
+        return [
+            _pointer_type(type),
+            *[INDEX] * (2 * type.rank if isinstance(type, ViewType) else 2),
+        ]
+    return [type]
+
+
+def run(module: Op, compilation: Compilation) -> None:
+    for function in functions(module):
+        if any(
+            is_buffer(value.type)
+            for op in function.nested()
+            for value in (*op.operands, *op.results)
+        ):
+            _Folder().fold_function(function)
+
+
+class _Folder:
+    def __init__(self) -> None:
+        self.parts: dict[Value, Parts] = {}
+        self.stale: list[Op] = []  # ops that still name buffers, in order
+        self.stale_arguments: list[Any] = []
+        self.resized: dict[
+            Op, dict[Value, None]
+        ] = {}  # by each op, the outer tiles that it resizes
+
+    def fold_function(self, function: Op) -> None:
+        for op in function.nested("pto.set_validshape"):
+            home = cast(Block, block_of(op["source"])).parent_op()
+            for outer in op.ancestors():
+                if outer is home:
+                    break
+                self.resized.setdefault(outer, {})[op["source"]] = None
+            if home and len(home.regions[0].blocks) > 1:
+                raise op.unsupported("among `cf` branches in the VPTO back end")
+        self.fold_regions(function)
+        for op in self.stale:
+            op.operands = []
+        for op in self.stale:
+            op.remove()
+        for argument in self.stale_arguments:
+            argument.block.erase_arg(argument)
+
+    def fold_regions(self, op: Op) -> None:
+        for region in op.regions:
+            for block in region.blocks:
+                self.fold_block(block)
+
+    def fold_block(self, block: Block) -> None:
+        for op in ops_in(block):
+            names_buffer = any(map(is_buffer, types_of((*op.operands, *op.results))))
+            if op.regions and op.name.startswith("scf.") and (names_buffer or op in self.resized):
+                self.hand_on(op)
+            elif names_buffer and op.name in _FOLDS:
+                self.bind(op.results, _FOLDS[op.name](self, op, Builder.before(op)))
+                self.stale.append(op)
+            elif op in self.resized:
+                raise op.unsupported("around `pto.set_validshape` of an outer tile")
+            elif names_buffer and op.name not in ("scf.yield", "scf.condition"):
+                raise op.unsupported("on tiles or views in the VPTO back end")
+            else:
+                self.fold_regions(op)
+
+    def of(self, value: Value, user: Op) -> Parts:
+        if is_buffer(value.type) and not self.parts.get(value):
+            makers = (
+                "`pto.make_tensor_view`" if isinstance(value.type, ViewType) else "`pto.alloc_tile`"
+            )
+            message = (
+                f"the address of this {value.type} is not known; in the VPTO back end it must "
+                f"come from {makers} in this function, or in one that calls it"
+            )
+            raise user.error("unknown-address", message, (owner(value), "it comes from here"))
+        return self.parts.get(value) or [value]
+
+    def flatten(self, values: Iterable[Value], user: Op) -> Parts:
+        return [part for value in values for part in self.of(value, user)]
+
+    def bind(self, values: Iterable[Value], parts: Sequence[Value]) -> None:
+        """Give each value its share of the parts."""
+        start = 0
+        for value in values:
+            end = start + len(_part_types(value.type))
+            if is_buffer(value.type):
+                self.parts[value] = list(parts[start:end])
+            else:
+                value.replace_all_uses_with(parts[start])
+            start = end
+
+    def hand_on(self, op: Op) -> None:
+        """Rebuild a branch or loop so that it yields and carries parts."""
+        if any(len(region.blocks) > 1 for region in op.regions):
+            raise op.unsupported("with several blocks that hand on tiles or views")
+        outer = list(self.resized.get(op, ()))
+        before = {tile: self.of(tile, op) for tile in outer}
+        is_loop = "inits" in op.spec.operands
+        given = {name: op.all(name) for name in op.spec.operands}
+        if is_loop:
+            given["inits"] = self.flatten([*op.all("inits"), *outer], op)
+        for region in op.regions:
+            self.parts |= before
+            if not region.first_block:
+                region.add_block(Block())
+                Builder(region.block, op.origin).op("scf.yield")
+            if is_loop:
+                self.carry(region.block, int(op.name == "scf.for"), outer)
+            self.fold_block(region.block)
+            end = terminator(region.block)
+            end.set_operands("operands", *self.flatten([*end.all("operands"), *outer], end))
+        results = [*op.results, *outer]
+        rebuilt = Builder.before(op).op(
+            op.name,
+            *given.values(),
+            results=[type for value in results for type in _part_types(value.type)],
+            regions=[op.detach_region(region) for region in list(op.regions)],
+            **op.attributes,
+        )
+        self.bind(results, rebuilt.results)
+        self.stale.append(op)
+
+    def carry(self, block: Block, counters: int, outer: Sequence[Value]) -> None:
+        carried: list[Any] = list(block.args[counters:])
+        types = [type for value in (*carried, *outer) for type in _part_types(value.type)]
+        fresh = [block.insert_arg(type, len(block.args), cast(Any, NOWHERE)) for type in types]
+        self.bind([*carried, *outer], fresh)
+        self.stale_arguments += carried
+
+
+def _moved(b: Builder, pointer: Value, steps: Iterable[tuple[Value, Value]]) -> Value:
+    """The pointer, moved by each offset times its stride."""
+    total = None
+    for offset, stride in steps:
+        if operands.constant(offset) != 0:
+            term = b.value("arith.muli", offset, stride)
+            total = term if total is None else b.value("arith.addi", total, term)
+    return pointer if total is None else b.value("pto.addptr", pointer, total)
+
+
+def _pointing(b: Builder, address: Value, type: Type) -> Value:
+    wanted = _pointer_type(type)
+    return address if address.type == wanted else b.value("pto.castptr", address, result=wanted)
+
+
+def _extents(op: Op, b: Builder, tile: TileType, inherited: Sequence[Value] = ()) -> Parts:
+    """The valid shape that the type or the operands state; else `inherited`, or the whole shape."""
+    return [
+        b.constant(static)
+        if static is not None
+        else op.get(name) or (inherited[axis] if inherited else b.constant(tile.shape[axis]))
+        for axis, (name, static) in enumerate(zip(VALID_OPERANDS, tile.valid, strict=True))
+    ]
+
+
+def _address(op: Op) -> Value:
+    if not op.has("addr"):
+        message = "this tile has no address; give it `addr`, or let the memory planner place it"
+        raise op.error("unknown-address", message)
+    return op["addr"]
+
+
+def _allocate(folder: _Folder, op: Op, b: Builder) -> Parts:
+    tile = op.result.type
+    return [_pointing(b, _address(op), tile), *_extents(op, b, tile)]
+
+
+def _allocate_slots(folder: _Folder, op: Op, b: Builder) -> Parts:
+    slot, count = op.result.type.slot, op.result.type.count
+    if planned := op.attr(PLANNED_ADDRESSES):
+        addresses = [b.constant(address, I64) for address in planned]
+    else:
+        offsets = [b.constant(number * slot.bytes, I64) for number in range(count)]
+        addresses = [b.value("arith.addi", _address(op), offset) for offset in offsets]
+    return [*(_pointing(b, address, slot) for address in addresses), *_extents(op, b, slot)]
+
+
+def _picked(b: Builder, options: Sequence[Value], number: Value) -> Value:
+    if (known := operands.constant(number)) is not None and 0 <= known < len(options):
+        return options[known]
+    chosen = options[0]
+    for position, option in enumerate(options[1:], 1):
+        is_it = b.value("arith.cmpi", number, b.constant(position), predicate="eq", result=I1)
+        chosen = b.value("arith.select", is_it, option, chosen, result=chosen.type)
+    return chosen
+
+
+def _pick_slot(folder: _Folder, op: Op, b: Builder) -> Parts:
+    *slots, rows, cols = folder.of(op["source"], op)
+    return [_picked(b, slots, op["slot"]), rows, cols]
+
+
+def _assign(folder: _Folder, op: Op, b: Builder) -> Parts:
+    tile = op.result.type
+    return [
+        _pointing(b, op["addr"], tile),
+        *_extents(op, b, tile, folder.parts.get(op["tile"], [])[1:]),
+    ]
+
+
+def _cut_tile(folder: _Folder, op: Op, b: Builder) -> Parts:
+    source = op["source"]
+    strides, *others = {
+        operands.strides_of(source.type, shape) for shape in operands.storage_shapes(source)
+    }
+    if others:
+        raise op.unsupported("of a tile whose strides depend on the path that led to it")
+    steps = zip(op.all("offsets"), map(b.constant, strides), strict=True)
+    return [_moved(b, folder.of(source, op)[0], steps), *_extents(op, b, op.result.type)]
+
+
+def _reinterpret(folder: _Folder, op: Op, b: Builder) -> Parts:
+    pointer, *valid = folder.of(op["src"], op)
+    source, tile = op.tile("src"), op.tile("result")
+    inherited = (
+        valid
+        if tile.shape == source.shape
+        else valid[::-1]
+        if tile.shape == source.shape[::-1]
+        else ()
+    )
+    return [_pointing(b, pointer, tile), *_extents(op, b, tile, inherited)]
+
+
+def _resize(folder: _Folder, op: Op, b: Builder) -> Parts:
+    folder.parts[op["source"]] = [folder.of(op["source"], op)[0], op["valid_row"], op["valid_col"]]
+    return []
+
+
+def _cut_view(folder: _Folder, op: Op, b: Builder) -> Parts:
+    pointer, *sizes = folder.of(op["source"], op)
+    strides, axes = sizes[len(sizes) // 2 :], operands.window_axes(op)
+    if axes is None:
+        raise op.unsupported("that merges dimensions in the VPTO back end")
+    return [
+        _moved(b, pointer, zip(op.all("offsets"), strides, strict=True)),
+        *(b.constant(1) if axis is None else op.all("sizes")[axis] for axis in axes),
+        *(b.constant(0) if axis is None else strides[axis] for axis in axes),
+    ]
+
+
+def _view_size(folder: _Folder, op: Op, b: Builder) -> Parts:
+    view, axis = op["tensor_view"], operands.constant(op["dim_index"])
+    rank = view.type.rank
+    if axis is not None and not 0 <= axis < rank:
+        message = f"the dimension is {axis}, but those of {view.type} go from 0 to {rank - 1}"
+        raise op.error("operand-value", message)
+    start = 1 if op.name == "pto.get_tensor_view_dim" else 1 + rank
+    return [_picked(b, folder.of(view, op)[start : start + rank], op["dim_index"])]
+
+
+def _first_address(folder: _Folder, op: Op, b: Builder) -> Parts:
+    pointer = folder.of(op["src"], op)[0]
+    if not isinstance(op.result.type, PointerType):
+        for user in users(op.result):
+            if user.spec.level == "standard":
+                raise user.unsupported(
+                    "on the address of a tile or view; ask for it as a `!pto.ptr`"
+                )
+        retype(op.result, pointer.type)
+    return [_pointing(b, pointer, op.result.type)]
+
+
+def _cast(folder: _Folder, op: Op, b: Builder) -> Parts:
+    if types_of(op.operands) != types_of(op.results):
+        raise op.unsupported("between different types of tiles or views")
+    return folder.flatten(op.operands, op)
+
+
+def _select(folder: _Folder, op: Op, b: Builder) -> Parts:
+    condition, first, second = op.operands
+    pairs = zip(folder.of(first, op), folder.of(second, op), strict=True)
+    return [b.value("arith.select", condition, x, y, result=x.type) for x, y in pairs]
+
+
+_FOLDS: dict[str, Callable[[_Folder, Op, Builder], Parts]] = {
+    "pto.alloc_tile": _allocate,
+    "pto.alloc_multi_tile": _allocate_slots,
+    "pto.multi_tile_get": _pick_slot,
+    "pto.declare_tile": lambda *_: [],  # no address until `pto.tassign` gives one
+    "pto.tassign": _assign,
+    "pto.subview": _cut_tile,
+    "pto.treshape": _reinterpret,
+    "pto.bitcast": _reinterpret,
+    "pto.set_validshape": _resize,
+    "pto.get_validshape": lambda folder, op, _: folder.of(op["source"], op)[1:],
+    "pto.tile_valid_rows": lambda folder, op, _: folder.of(op["src"], op)[1:2],
+    "pto.tile_valid_cols": lambda folder, op, _: folder.of(op["src"], op)[2:],
+    "pto.tile_buf_addr": _first_address,
+    "pto.make_tensor_view": lambda _, op, __: list(op.operands),
+    "pto.partition_view": _cut_view,
+    "pto.get_tensor_view_dim": _view_size,
+    "pto.get_tensor_view_stride": _view_size,
+    "pto.tensor_view_addr": _first_address,
+    "arith.select": _select,
+    operands.CAST: _cast,
+}
+FOLDED = frozenset(_FOLDS)

@@ -1,0 +1,79 @@
+"""What a template asks of an op. A constraint answers yes, no or unknown (None)."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from compiler.chip import Space
+from compiler.dialect.types import Scalar, element_of, space_of
+from compiler.templates.operands import TileOp, view_layout
+from compiler.wording import one_of
+
+Answer = bool | None
+
+
+class Constraint(NamedTuple):
+    wanted: str  # completes "the template needs ..."
+    test: Callable[[TileOp], Answer]
+
+
+def every(answers: Iterable[Answer]) -> Answer:
+    found = set(answers)
+    return False if False in found else None if None in found else True
+
+
+def equal(left: object, right: object) -> Answer:
+    """None stands for what is not known."""
+    return None if left is None or right is None else left == right
+
+
+def each(names: str, wanted: str, test: Callable[[Any], Answer]) -> Constraint:
+    """The test holds for every operand of these names that the op has."""
+    listed = ", ".join(f"`{name}`" for name in names.split())
+    return Constraint(
+        f"{listed} {wanted}",
+        lambda op: every(test(value) for name in names.split() for value in op.all(name)),
+    )
+
+
+def in_space(names: str, *spaces: Space) -> Constraint:
+    return each(names, f"in {one_of(spaces)}", lambda value: space_of(value.type) in spaces)
+
+
+def laid_out(names: str, layouts: str) -> Constraint:
+    """Tiles have one of these layouts, such as "ND DN"."""
+    accepted = layouts.split()
+    return each(names, f"laid out {one_of(accepted)}", lambda tile: tile.type.layout in accepted)
+
+
+def viewed_as(names: str, layouts: str) -> Constraint:
+    """Views have one of these layouts, such as "nd", written or inferred."""
+
+    def test(view: Any) -> Answer:
+        layout = view_layout(view)
+        return None if layout is None else layout in layouts.split()
+
+    return each(names, f"with layout {one_of(layouts.split())}", test)
+
+
+def elements(names: str, wanted: str, test: Callable[[Scalar], bool]) -> Constraint:
+    return each(names, f"to hold {wanted}", lambda value: test(element_of(value.type)))
+
+
+def holding(names: str, spellings: str) -> Constraint:
+    accepted = spellings.split()
+    return elements(names, one_of(accepted), lambda element: element.spelling in accepted)
+
+
+def with_attribute(name: str, *values: object) -> Constraint:
+    return Constraint(
+        f"`{name}` to be {one_of(map(str, values))}", lambda op: op.attr(name) in values
+    )
+
+
+def given(name: str) -> Constraint:
+    return Constraint(f"`{name}`", lambda op: op.has(name))
+
+
+def without(names: str) -> Constraint:
+    listed = one_of(f"`{name}`" for name in names.split())
+    return Constraint(f"no {listed}", lambda op: not any(map(op.has, names.split())))
