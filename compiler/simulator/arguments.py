@@ -17,7 +17,6 @@ from compiler.simulator.machine import Core, Launch
 from compiler.simulator.views import View
 from compiler.wording import counted
 
-
 # PyPTO's runtime fills in these parameters, and so does a launch that leaves them out.
 _AUTOMATIC: dict[str, Callable[[Core], int]] = {
     "__pypto_spmd_block_idx": lambda core: core.block.index,

@@ -5,21 +5,23 @@ import numpy as np
 
 from compiler.chip import MX_GROUP, Space
 from compiler.dialect.types import Scalar
-from compiler.simulator.arithmetic import matrix_product
+from compiler.simulator.arithmetic import matrix_product, relu
+from compiler.simulator.conversions import from_numbers
 from compiler.simulator.data import Array, Data, DType, lanewise
-from compiler.simulator.elements import is_pair, numbers
+from compiler.simulator.elements import dtype_of, is_pair, numbers
 from compiler.simulator.machine import Core
 from compiler.simulator.memory import Pointer
 
-_BYTES_PER_SCALE_BYTE = 16
+BYTES_PER_SCALE_BYTE = 16
+WORD = np.dtype(np.uint64)  # of quantisation parameters
 
 
 def scales_of(core: Core, operand: Pointer) -> Pointer:
     """L0A and L0B each have a buffer of MX scales beside them, a sixteenth of their size."""
     memory = operand.memory
-    name, size = f"the scales of {memory.name}", memory.size // _BYTES_PER_SCALE_BYTE
+    name, size = f"the scales of {memory.name}", memory.size // BYTES_PER_SCALE_BYTE
     scales = core.block.storage(("scales", memory), name, Space.SCALING, size)
-    return Pointer(scales, operand.offset // _BYTES_PER_SCALE_BYTE)
+    return Pointer(scales, operand.offset // BYTES_PER_SCALE_BYTE)
 
 
 def factor(lines: Data, element: Scalar, exponents: Data | None = None) -> Data:
@@ -47,3 +49,36 @@ def multiply(rows: Data, columns: Data, dtype: DType, addend: Data | None = None
     if rows.junk is not None or columns.junk is not None:
         junk = np.logical_or.outer(rows.marks.any(axis=1), columns.marks.any(axis=1))
     return lanewise(rounded, Data(matrix_product(rows.values, columns.values.T), junk), addend or 0)
+
+
+def _unpack(words: Array) -> tuple[Array, Array]:
+    """A quantisation word holds an f32 scale, and a signed 9-bit offset from bit 37."""
+    offset = (words >> np.uint64(37)).astype(np.int64)
+    return words.astype(np.uint32).view(np.float32), (offset + 256) % 512 - 256
+
+
+def quantised(
+    data: Data,
+    target: Scalar,
+    factors: Data | None,
+    applies_relu: bool,
+    saturate: bool | None = None,
+) -> Data:
+    """`factors` holds floats or quantisation words: one, or one for each column.
+
+    Unless `saturate` says otherwise, only what is scaled and narrowed saturates.
+    """
+
+    def compute(values: Array, given: Array | None) -> Array:
+        values = relu(values) if applies_relu else values
+        if given is None:
+            return from_numbers(values, target, saturate=bool(saturate))
+        scale, offset = _unpack(given.view(WORD)) if given.itemsize == 8 else (given, 0)
+        scaled = values.astype(np.float32) * scale.astype(np.float32)
+        if dtype_of(target).kind in "iu":
+            scaled = np.rint(scaled) + offset
+        return from_numbers(
+            scaled, target, saturate=target.bits < 32 if saturate is None else saturate
+        )
+
+    return lanewise(compute, data, factors)

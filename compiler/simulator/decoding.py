@@ -94,7 +94,7 @@ class Code:
     def callee(self, op: Op, name: str) -> "Function":
         """The function that `op` means by that name."""
         for module in op.ancestors():
-            for found in module.name == "builtin.module" and ops_in(module.body) or ():
+            for found in (module.name == "builtin.module" and ops_in(module.body)) or ():
                 if found.attr("sym_name") == name and found.regions[0].first_block:
                     return self.function(found)
         raise Fault("unsupported", f"`@{name}` has no body in this file, so it cannot be run")

@@ -6,8 +6,8 @@ from math import prod
 from typing import Any, Literal
 
 from compiler.chip import Space
-from compiler.simulator.elements import dtype_of
 from compiler.simulator.data import Data, DType
+from compiler.simulator.elements import dtype_of
 from compiler.simulator.faults import Fault
 from compiler.simulator.machine import Core
 from compiler.simulator.memory import Pointer

@@ -6,6 +6,7 @@ from typing import Any
 from xdsl.ir import Region
 
 from compiler.dialect.ir import Op
+from compiler.dialect.vpto.simt import SIMT_ENTRY
 from compiler.simulator.decoding import CORE, Action, Function, Step, action, controls, executes
 from compiler.simulator.faults import Fault
 from compiler.simulator.machine import Slots, Task
@@ -89,8 +90,12 @@ def _call(op: Op, function: Function) -> Step:
 
     def run(slots: Slots) -> Task:
         callee, core = direct or slots[pointer], slots[CORE]
+        if callee.op.has(SIMT_ENTRY) and core.thread is None:
+            from compiler.simulator.vpto.threads import call_threads
+
+            yield from call_threads(core, callee, [slots[at] for at in operands])
         # A function for one kind of core is empty on the other.
-        if callee.op.attr("pto.kernel_kind") in (None, core.kind) or results:
+        elif callee.op.attr("pto.kernel_kind") in (None, core.kind) or results:
             _keep(slots, results, (yield from callee.call(core, [slots[at] for at in operands])))
 
     return run

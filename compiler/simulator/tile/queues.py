@@ -22,6 +22,7 @@ from compiler.dialect.tile.queue_links import (
 )
 from compiler.dialect.tile.queue_setup import slot_count
 from compiler.dialect.types import TileType, Type
+from compiler.simulator.cube import quantised
 from compiler.simulator.data import Data
 from compiler.simulator.decoding import Action, executes
 from compiler.simulator.elements import as_element, dtype_of
@@ -30,7 +31,7 @@ from compiler.simulator.machine import CUBE, VECTOR, Core, Task
 from compiler.simulator.memory import Pointer
 from compiler.simulator.scalars import start_of
 from compiler.simulator.tile.buffers import valid_shape
-from compiler.simulator.tile.fixpipe import column_factors, quantised
+from compiler.simulator.tile.fixpipe import column_factors
 from compiler.simulator.tiles import Pair, Tile, footprint, overlap
 from compiler.simulator.views import View
 

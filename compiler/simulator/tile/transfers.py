@@ -82,7 +82,7 @@ def pad_value(kind: str, dtype: DType) -> Any:
 def _pad_last_block(core: Core, tile: Tile, loaded: Pair) -> None:
     """A load writes whole 32-byte blocks, and fills the rest of each line's last one."""
     type, shape, origin = tile.type, list(loaded), [0, 0]
-    axis = int(COL_MAJOR != (type.blayout if type.slayout == NONE_BOX else type.slayout))
+    axis = int((type.blayout if type.slayout == NONE_BOX else type.slayout) != COL_MAJOR)
     end = min(rounded_up(loaded[axis], BLOCK_BYTES // tile.dtype.itemsize), type.shape[axis])
     origin[axis], shape[axis] = loaded[axis], end - loaded[axis]
     if shape[axis]:
