@@ -95,6 +95,7 @@ EVENT_IDS = 8  # for each ordered pair of pipes
 BUFFER_IDS = 32  # the locks of `pto.get_buf`
 CROSS_CORE_FLAGS = 16
 BLOCK_BYTES = 32  # the unit of on-chip addressing and of DMA
+RESERVED_ALIGNMENT = 256  # of the buffer that holds a queue's slots
 REGISTER_BYTES = 256
 FRACTAL_ROWS = 16
 MX_GROUP = 32  # elements that share one scale in the microscaling formats

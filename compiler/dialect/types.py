@@ -315,6 +315,19 @@ class TileType(Type):
     def bytes(self) -> int:
         return self.rows * self.cols * element_of(self).bytes
 
+    @property
+    def strides(self) -> tuple[int, int]:
+        """Elements from one row to the next and one column to the next, between box corners."""
+        (box_rows, box_cols), spare = self.box, COMPACT_MODES[self.compact] == "row_plus_one"
+        is_by_rows = self.blayout == ROW_MAJOR
+        return (self.cols + spare, box_rows) if is_by_rows else (box_cols, self.rows + spare)
+
+    @property
+    def footprint(self) -> int:
+        """The bytes that it takes, with the spare element of each line of `row_plus_one`."""
+        axis = self.blayout != ROW_MAJOR
+        return self.shape[axis] * self.strides[axis] * element_of(self).bytes
+
 
 LAYOUT_NAMES = {
     (ROW_MAJOR, NONE_BOX): "ND",

@@ -1,11 +1,53 @@
-"""The passes that run before either back end."""
+"""The passes that run before either back end.
+
+After them every tile is an argument, a `pto.alloc_tile` with an address, a `pto.declare_tile`, or
+a reinterpretation of one; queues are `!pto.pipe` values with their flags; and each
+`pto.make_tensor_view`, with its loads and stores, has a `layout`.
+"""
 
 from compiler.pipeline.options import Backend, Options
 
 PASSES = {
     "pto-check-view-widening": "check_view_widening",
+    "pto-check-source": "check_source",
+    "pto-check-level": "check_level",
+    "pto-validate-inttoptr-uses": "check_inttoptr",
+    "pto-inline-backend-helpers": "inline_helpers",
+    "pto-inline-view-helpers": "inline_view_helpers",
+    "pto-lower-frontend-pipe-ops": "lower_queues",
+    "pto-infer-validate-pipe-init": "infer_queue_split",
+    "pto-lowering-sync-to-pipe": "lower_events",
+    "pto-infer-layout": "infer_layout",
+    "pto-a5-normalize-tmov": "normalize_moves",
+    "pto-materialize-implicit-tmp": "scratch_tiles",
+    "pto-rematerialize-fixpipe-vector-quant": "repeat_queue_scales",
+    "pto-plan-memory": "plan_memory",
+    "pto-resolve-reserved-buffers": "resolve_queues",
+    "pto-remove-identity-tmov": "remove_identity_moves",
+    "pto-resolve-buffer-select": "resolve_tile_views",
 }
 
 
 def passes(options: Options, backend: Backend) -> list[str]:
-    return ["pto-check-view-widening"]
+    is_cpp = backend == "emitc"
+    steps = [
+        "pto-check-view-widening",
+        "pto-check-source",
+        "pto-check-level",
+        is_cpp and "pto-validate-inttoptr-uses",
+        "pto-inline-backend-helpers" if is_cpp else "pto-inline-view-helpers",
+        "pto-lower-frontend-pipe-ops",
+        "pto-infer-validate-pipe-init",
+        "pto-lowering-sync-to-pipe",
+        "canonicalize",
+        options.infer_layout and "pto-infer-layout",
+        "pto-a5-normalize-tmov",
+        "pto-materialize-implicit-tmp",
+        "pto-rematerialize-fixpipe-vector-quant",
+        options.level != "level3" and "pto-plan-memory",
+        "pto-resolve-reserved-buffers",
+        "pto-remove-identity-tmov",
+        "pto-resolve-buffer-select",
+        "cse",
+    ]
+    return [step for step in steps if isinstance(step, str)]

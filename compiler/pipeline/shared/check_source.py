@@ -1,0 +1,60 @@
+"""The rules of a compilable program that go beyond those of well-formed IR."""
+
+from collections.abc import Callable, Iterator
+
+from compiler.analysis.ranges import constant_of
+from compiler.diagnostics import Diagnostic
+from compiler.dialect.attributes import StringAttr
+from compiler.dialect.ir import Op
+from compiler.dialect.types import StructType
+from compiler.pipeline.manager import Compilation
+
+TAIL_HINT = "pto.auto_sync_tail_hint"
+_TAIL_HINTS = {
+    "default": "barrier_all",
+    "barrier_all": "barrier_all",
+    "mte3_to_s_event0": "setwait_mte3_to_s_event0",
+    "setwait_mte3_to_s_event0": "setwait_mte3_to_s_event0",
+}
+
+
+def run(module: Op, compilation: Compilation) -> None:
+    for op in module.nested(*_RULES):
+        for rule in _RULES[op.name]:
+            compilation.report(*rule(op))
+
+
+def _step_is_positive(loop: Op) -> Iterator[Diagnostic]:
+    if (step := constant_of(loop["step"])) is not None and step <= 0:
+        yield loop.finding("operand-value", f"the loop's step is {step}, but must be 1 or more")
+
+
+def _keeps_structs_local(op: Op) -> Iterator[Diagnostic]:
+    signature = op.attr("function_type")
+    handed_on = (*signature.inputs, *signature.outputs) if signature else op.result_types
+    if struct := next((type for type in handed_on if isinstance(type, StructType)), None):
+        message = (
+            f"`{op.name}` hands on a {struct}, but a struct lives on the stack and can only be "
+            "used through the result of its own `pto.declare_struct`"
+        )
+        yield op.finding("operand-type", message)
+
+
+def _normalise_tail_hint(function: Op) -> Iterator[Diagnostic]:
+    if isinstance(hint := function.attr(TAIL_HINT), str):
+        if known := _TAIL_HINTS.get(hint.lower().replace("-", "_")):
+            function.set_attr(TAIL_HINT, StringAttr(known))
+        else:
+            message = f'`{TAIL_HINT}` is "barrier-all" or "mte3-to-s-event0", not {hint!r}'
+            yield function.finding("attribute-value", message)
+
+
+_FORWARDING = (
+    "arith.select builtin.unrealized_conversion_cast pto.fusion_region "
+    "scf.if scf.while scf.index_switch scf.execute_region"
+)
+_RULES: dict[str, list[Callable[[Op], Iterator[Diagnostic]]]] = {
+    "func.func": [_keeps_structs_local, _normalise_tail_hint],
+    "scf.for": [_keeps_structs_local, _step_is_positive],
+    **{name: [_keeps_structs_local] for name in _FORWARDING.split()},
+}

@@ -1,0 +1,51 @@
+"""Puts `pto.tmov` into the forms that A5 can run."""
+
+from dataclasses import replace
+
+from compiler.chip import Arch, Space
+from compiler.dialect.builder import Builder
+from compiler.dialect.ir import Op, Value
+from compiler.dialect.types import ROW_MAJOR, TileType, space_of
+from compiler.pipeline.manager import Compilation
+
+
+def run(module: Op, compilation: Compilation) -> None:
+    if compilation.arch is not Arch.A5:
+        return
+    for op in module.nested("pto.tmov", "pto.tget_scale_addr"):
+        if op.name == "pto.tget_scale_addr":
+            _bind_before_filling(op)
+        elif _is_column_major(op["src"]) and _is_column_major(op["dst"]) and not op.has("fp"):
+            for name in ("src", "dst"):
+                op.set_operands(name, _transposed(op[name], Builder.before(op)))
+
+
+def _bind_before_filling(binding: Op) -> None:
+    """A tile of scales must have its address before they are moved into it."""
+    scales, earlier = binding["dst"], binding.prev_op
+    while earlier and scales not in earlier.operands:
+        if any(operand in earlier.results for operand in binding.operands):
+            return
+        earlier = earlier.prev_op
+    if isinstance(earlier, Op) and earlier.name == "pto.tmov" and earlier["dst"] is scales:
+        if space_of(earlier["src"].type) is Space.MAT:
+            binding.detach()
+            Builder.before(earlier).insert(binding)
+
+
+def _is_column_major(value: Value) -> bool:
+    tile = value.type
+    return isinstance(tile, TileType) and tile.space is Space.VEC and tile.layout == "DN"
+
+
+def _transposed(value: Value, builder: Builder) -> Value:
+    """The same bytes as a row-major tile: the vector unit copies along rows only."""
+    tile = value.type
+    flipped = replace(tile, shape=tile.shape[::-1], valid=tile.valid[::-1], blayout=ROW_MAJOR)
+    if None in tile.valid:
+        flipped = replace(flipped, valid=(None, None))
+    view = builder.value("pto.treshape", value, result=flipped)
+    if None in tile.valid:
+        rows, cols = builder.op("pto.get_validshape", value).results
+        builder.op("pto.set_validshape", view, cols, rows)
+    return view

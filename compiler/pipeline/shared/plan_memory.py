@@ -1,0 +1,162 @@
+"""Gives an address to each tile and reserved buffer, at level1 and level2."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from compiler.analysis.dominance import post_order
+from compiler.analysis.liveness import Lifetime, Liveness
+from compiler.chip import MEMORIES, RESERVED_ALIGNMENT, Arch, Memory, Space
+from compiler.diagnostics import CompileError
+from compiler.dialect.attributes import DenseArrayAttr
+from compiler.dialect.builder import Builder
+from compiler.dialect.ir import Op, Value, functions, producer, symbols, users
+from compiler.dialect.tile.buffers import ALLOCATIONS, PLANNED_ADDRESSES
+from compiler.dialect.tile.queue_links import RESERVE
+from compiler.dialect.tile.vector_unit import IdleScratch
+from compiler.dialect.types import I64, MultiTileType, space_of
+from compiler.pipeline.manager import Compilation
+from compiler.pipeline.shared.placement import Buffer, peak, place
+from compiler.wording import counted, in_bytes, one_of
+
+# Each element of `dst` depends only on the same element of the sources that have its type.
+_IN_PLACE = frozenset(
+    f"pto.t{name}"
+    for name in "add sub mul max min and or adds subs muls maxs mins abs neg not exp sqrt relu mov "
+    "matmul.acc gemv.acc".split()
+)
+_MOST_NAMED = 8
+
+
+def run(module: Op, compilation: Compilation) -> None:
+    callees = _callees(module)
+    ends: dict[Op, dict[Space, int]] = {}
+    # A function's tiles lie above those of the functions that it calls.
+    for function in post_order(module, callees.__getitem__)[:-1]:
+        floors: dict[Space, int] = defaultdict(int)
+        for callee in callees[function]:
+            for space, end in ends.get(callee, {}).items():
+                floors[space] = max(floors[space], end)
+        ends[function] = floors | _plan(function, floors, compilation.arch)
+
+
+def _callees(module: Op) -> dict[Op, list[Op]]:
+    """The module stands for the outside, which may call any function."""
+    found: dict[Op, list[Op]] = defaultdict(list, {module: functions(module)})
+    tables: dict[Op, dict[str, Op]] = {}
+    for function in found[module]:
+        if (home := next(function.ancestors())) not in tables:
+            tables[home] = symbols(home)
+        names = (call.attr("callee") for call in function.nested("func.call"))
+        found[function] = [tables[home][name] for name in names if name in tables[home]]
+    return found
+
+
+def _plan(function: Op, floors: dict[Space, int], arch: Arch) -> dict[Space, int]:
+    """Gives the end of what it uses of each memory."""
+    by_space = defaultdict(list)
+    for op in function.nested(*ALLOCATIONS, RESERVE):
+        if op.name == RESERVE and not op.has("base"):
+            by_space[Space(op.attr("location"))].append(op)
+        elif op.name == RESERVE or op.has("addr"):
+            continue
+        elif _is_never_touched(op.result, arch):
+            op.set_operands("addr", Builder.before(op).constant(0, I64))
+        else:
+            by_space[space_of(op.result.type) or Space.GM].append(op)
+    if not by_space:
+        return {}
+    liveness, ends = Liveness(function), {}
+    for space, allocations in by_space.items():
+        if not (memory := MEMORIES[arch].get(space)):
+            raise allocations[0].error("memory-space", f"a tile cannot be allocated in {space}")
+        buffers = {op: _buffer_of(op, memory, liveness) for op in allocations}
+        free = range(floors[space], memory.size)
+        if not (addresses := place(list(buffers.values()), free)):
+            buffers = _merged_in_place(buffers, liveness)
+            addresses = place(list(dict.fromkeys(buffers.values())), free)
+        if not addresses:
+            raise _overflow(buffers, liveness, space, free)
+        for op, buffer in buffers.items():
+            _assign(op, addresses[buffer], buffer)
+        ends[space] = max(address + buffer.size for buffer, address in addresses.items())
+    return ends
+
+
+def _is_never_touched(tile: Value, arch: Arch) -> bool:
+    return tile.first_use is not None and all(
+        user.spec.fact(IdleScratch) == IdleScratch(arch)
+        and user.get("tmp") is tile
+        and list(user.operands).count(tile) == 1
+        for user in users(tile)
+    )
+
+
+def _buffer_of(op: Op, memory: Memory, liveness: Liveness) -> Buffer:
+    if op.name == RESERVE:  # the other core writes to it at any time
+        return Buffer(op.attr("size"), RESERVED_ALIGNMENT, liveness.always)
+    type = op.result.type
+    tile, count = (type.slot, type.count) if isinstance(type, MultiTileType) else (type, 1)
+    size = tile.footprint + -tile.footprint % memory.alignment
+    return Buffer(count * size, memory.alignment, liveness.of(op))
+
+
+def _merged_in_place(buffers: dict[Op, Buffer], liveness: Liveness) -> dict[Op, Buffer]:
+    """Lets an op's result take the place of a source that it is the last to use."""
+    chains: dict[Op, list[Op]] = {}
+    for op in sorted(buffers, key=lambda op: buffers[op].lifetime):
+        start = buffers[op].lifetime.first
+        writer, chain = liveness.ops[start], []
+        if writer.name in _IN_PLACE and writer["dst"] is op.result:
+            sources = [producer(value) for value in writer.operands if value.type == op.result.type]
+            for source in sources:
+                if source in chains and chains[source][-1] is source:
+                    # Another view of the source may be read at other places than are written.
+                    if buffers[source].lifetime.last == start and set(sources) <= buffers.keys():
+                        chain = chains[source]
+        chain.append(op)
+        chains[op] = chain
+    merged: dict[Op, Buffer] = {}
+    for op, chain in chains.items():
+        lifetime = Lifetime(buffers[chain[0]].lifetime.first, buffers[chain[-1]].lifetime.last)
+        merged[op] = merged.get(chain[0]) or replace(buffers[op], lifetime=lifetime)
+    return merged
+
+
+def _assign(op: Op, address: int, buffer: Buffer) -> None:
+    if op.name == RESERVE:
+        op.set_attr("base", address)
+    elif isinstance(op.result.type, MultiTileType):
+        slots = range(address, address + buffer.size, buffer.size // op.result.type.count)
+        op.set_attr(PLANNED_ADDRESSES, DenseArrayAttr(I64, tuple(slots)))
+    else:
+        op.set_operands("addr", Builder.before(op).constant(address, I64))
+
+
+def _overflow(
+    buffers: dict[Op, Buffer], liveness: Liveness, space: Space, free: range
+) -> CompileError:
+    owners = {buffer: op for op, buffer in reversed(buffers.items())}
+    position = peak(list(owners))
+    live = [buffer for buffer in owners if buffer.lifetime.overlaps(Lifetime(position, position))]
+    live.sort(key=lambda buffer: (-buffer.size, owners[buffer].origin.span))
+    needed = sum(buffer.size for buffer in live)
+    listed = [f"{_name_of(owners[buffer])} ({buffer.size})" for buffer in live[:_MOST_NAMED]]
+    if rest := live[_MOST_NAMED:]:
+        listed.append(f"{len(rest)} more ({sum(buffer.size for buffer in rest)})")
+    room = f"{space} holds {in_bytes(free.stop)}"
+    if free.start:
+        room += f", of which called functions take {free.start}"
+    if needed <= len(free):
+        room += ", and the gaps between buffers are too small"
+    message = (
+        f"{in_bytes(needed)} are live here, in {counted(len(live), 'buffer')}, but {room}: "
+        f"{one_of(listed, 'and')}"
+    )
+    notes = [(owners[buffer], f"this takes {in_bytes(buffer.size)}") for buffer in live]
+    # A function or loop at the peak would underline too much.
+    busiest = liveness.ops[position]
+    return (notes[0][0] if busiest.regions else busiest).error("memory-overflow", message, *notes)
+
+
+def _name_of(op: Op) -> str:
+    return f"`%{op.result.name_hint}`" if op.result.name_hint else "an unnamed buffer"
