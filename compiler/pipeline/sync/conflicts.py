@@ -1,0 +1,72 @@
+"""Which accesses must not run at the same time. A set of accesses is the bits of an integer."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from compiler.analysis.footprints import Access
+from compiler.analysis.regions import Region, Slot
+from compiler.chip import Arch, Pipe, Space
+from compiler.dialect.ir import Value
+
+# These finish one op before they start the next. The others need a barrier for that.
+_IN_ORDER = {Arch.A3: (Pipe.S,), Arch.A5: (Pipe.S, Pipe.V)}
+
+
+class Conflicts:
+    def __init__(self, accesses: Sequence[Access], arch: Arch) -> None:
+        self.on_pipe: dict[Pipe, int] = defaultdict(int)
+        users: dict[Region, int] = defaultdict(int)
+        in_slot: dict[Slot, int] = defaultdict(int)
+        in_ring: dict[tuple[Value, Value], int] = defaultdict(int)
+        writers = 0
+        for number, access in enumerate(accesses):
+            bit = 1 << number
+            self.on_pipe[access.pipe] |= bit
+            writers |= bit if access.writes else 0
+            for region in access.regions:
+                users[region] |= bit
+            if slot := access.regions[0].slot:
+                in_slot[slot] |= bit
+                in_ring[slot[:2]] |= bit
+        neighbours = _neighbours(users)
+
+        self.across_trips: list[int] = []
+        self.within_trip: list[int] = []
+        for access in accesses:
+            own_pipe, found = self.on_pipe[access.pipe], 0
+            for region in access.regions:
+                found |= neighbours[region]
+            if not access.writes:
+                # The accumulator serves one pipe at a time, even to read.
+                found &= writers | (~own_pipe if access.regions[0].space is Space.ACC else 0)
+            if access.pipe in _IN_ORDER[arch]:
+                found &= ~own_pipe
+            self.across_trips.append(found)
+            if slot := access.regions[0].slot:
+                found &= ~in_ring[slot[:2]] | in_slot[slot]
+            self.within_trip.append(found)
+
+
+def _neighbours(users: dict[Region, int]) -> dict[Region, int]:
+    """For each region, the users of the regions that overlap it."""
+    found = dict(users)
+    memories: dict[tuple[Space, Value | None], list[Region]] = defaultdict(list)
+    for region in sorted(users, key=lambda region: region.start):
+        memories[region.space, region.root].append(region)
+
+    def meet(one: Region, other: Region) -> None:
+        if one.overlaps(other):
+            found[one] |= users[other]
+            found[other] |= users[one]
+
+    for regions in memories.values():
+        unfinished: list[Region] = []
+        for region in regions:
+            unfinished = [earlier for earlier in unfinished if earlier.end > region.start]
+            for earlier in unfinished:
+                meet(earlier, region)
+            unfinished.append(region)
+    for anywhere in memories.get((Space.GM, None), ()):
+        for region in users:
+            meet(anywhere, region)
+    return found

@@ -1,0 +1,42 @@
+"""Orders the pipes bluntly: a full barrier before each op that touches memory, and at the end."""
+
+from typing import cast
+
+from compiler.analysis.footprints import Footprints
+from compiler.chip import Pipe
+from compiler.dialect.builder import Builder
+from compiler.dialect.ir import Op, functions, ops_in
+from compiler.pipeline.manager import Compilation
+from compiler.pipeline.sync.outline import SEALED
+from compiler.pipeline.sync.reasons import Inserted
+
+
+def full_barrier(op: Op, is_after: bool = False) -> Op:
+    """The full barrier next to an op, which is added if there is none."""
+    neighbour = cast(Op | None, op.next_op if is_after else op.prev_op)
+    if neighbour and neighbour.name == "pto.barrier" and neighbour.attr("pipe") == Pipe.ALL:
+        return neighbour
+    builder = Builder.after(op) if is_after else Builder.before(op)
+    builder.origin = Inserted(op.origin.span, op.origin.source, is_after=is_after)
+    return builder.op("pto.barrier", pipe=Pipe.ALL)
+
+
+def separate_accesses(parent: Op, footprints: Footprints) -> bool:
+    """Puts a full barrier before each access inside an op. True if there is any."""
+    found = False
+    for region in parent.regions:
+        for block in region.blocks:
+            for op in ops_in(block):
+                if op.regions and op.name not in SEALED:
+                    found |= separate_accesses(op, footprints)
+                elif footprints.within(op):
+                    full_barrier(op)
+                    found = True
+    return found
+
+
+def run(module: Op, compilation: Compilation) -> None:
+    for function in functions(module):
+        if separate_accesses(function, Footprints(function, compilation.arch)):
+            for end in function.nested("func.return"):
+                full_barrier(end)

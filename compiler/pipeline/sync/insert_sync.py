@@ -1,0 +1,144 @@
+"""Inserts the flags and barriers that keep the pipes of a core from racing for memory."""
+
+from collections import defaultdict
+from enum import IntEnum
+
+from xdsl.ir import Block, Region
+
+from compiler.analysis.footprints import Footprints
+from compiler.chip import EVENT_IDS, Pipe
+from compiler.diagnostics import Severity
+from compiler.dialect.attributes import UNIT
+from compiler.dialect.builder import Builder, create
+from compiler.dialect.ir import Op, functions
+from compiler.pipeline.manager import Compilation
+from compiler.pipeline.sync.event_ids import EventIds
+from compiler.pipeline.sync.inject_barriers import full_barrier, separate_accesses
+from compiler.pipeline.sync.outline import SECTIONS, Outline, Shape, Step
+from compiler.pipeline.sync.planner import Link, plan
+from compiler.pipeline.sync.reasons import Inserted, Ordering
+
+SET, WAIT, BARRIER = "pto.set_flag", "pto.wait_flag", "pto.barrier"
+MANUAL_FLAGS = (SET, WAIT, f"{SET}_dyn", f"{WAIT}_dyn", "pto.record_event", "pto.wait_event")
+TAIL_BARRIER, TAIL_HINT = "pto.auto_sync_tail_barrier", "pto.auto_sync_tail_hint"
+
+
+class _Side(IntEnum):
+    """Where an op stands around a step, in program order."""
+
+    BEFORE = 0
+    ENTERING = 1
+    LEAVING = 2
+    AFTER = 3
+
+
+def run(module: Op, compilation: Compilation) -> None:
+    for function in functions(module):
+        if not function.nested(*MANUAL_FLAGS):
+            _synchronise(function, compilation)
+
+
+def _synchronise(function: Op, compilation: Compilation) -> None:
+    footprints = Footprints(function, compilation.arch)
+    if len(function.regions[0].blocks) > 1:
+        is_busy = separate_accesses(function, footprints)
+    else:
+        sections = list(dict.fromkeys(op.name for op in function.nested(*SECTIONS)))
+        outlines = {core: Outline(function, footprints, core) for core in sections or [None]}
+        for section, outline in outlines.items():
+            _Writer(outline, section, compilation).write()
+            for step in outline.plain_steps:
+                if step.shape is Shape.TANGLE:
+                    separate_accesses(step.op, footprints)
+                    full_barrier(step.op, is_after=True)
+                    full_barrier(step.op)
+        working = {access.op for outline in outlines.values() for access in outline.accesses}
+        is_busy = any(op.name != "func.call" for op in working)
+    if is_busy:
+        for end in function.nested("func.return"):
+            _drain(end, function)
+
+
+def _drain(end: Op, function: Op) -> None:
+    barrier = full_barrier(end)
+    if isinstance(barrier.origin, Inserted):
+        barrier.attributes[TAIL_BARRIER] = UNIT
+        if hint := function.attributes.get(TAIL_HINT):
+            barrier.attributes[TAIL_HINT] = hint
+
+
+class _Writer:
+    """Turns the links of one core into ops."""
+
+    def __init__(self, outline: Outline, section: str | None, compilation: Compilation) -> None:
+        self._section = section
+        self._compilation = compilation
+        self._links = plan(outline, compilation.arch)
+        flags = (link for link in self._links if not link.is_barrier)
+        self._ids = EventIds(outline, flags, compilation.arch)
+        self._ops: dict[tuple[Step, _Side], list[Op]] = defaultdict(list)
+
+    def write(self) -> None:
+        for link in self._links:
+            if link.is_barrier:
+                self._add(link, link.wait_before, _Side.BEFORE, BARRIER, pipe=link.later.pipe)
+            elif (event := self._ids.assigned.get(link)) is not None:
+                self._flag(link, link.set_after, _Side.AFTER, SET, event)
+                self._flag(link, link.wait_before, _Side.BEFORE, WAIT, event)
+                if link.loop:
+                    self._flag(link, link.loop, _Side.ENTERING, SET, event)
+                    self._flag(link, link.loop, _Side.LEAVING, WAIT, event)
+            else:
+                self._stall(link, link.wait_before, _Side.BEFORE, link.wait_before.start)
+                if link.loop:
+                    self._stall(link, link.loop, _Side.LEAVING, link.loop.end - 1)
+        # Each batch goes right next to its step, so the outer ones go first.
+        for side in (_Side.AFTER, _Side.LEAVING, _Side.BEFORE, _Side.ENTERING):
+            for (step, its_side), ops in self._ops.items():
+                if its_side is side:
+                    self._insert(step.op, side, ops)
+
+    def _stall(self, link: Link, step: Step, side: _Side, place: int) -> None:
+        """With no id to hold for long, waits on the spot for all the work of the first pipe."""
+        if (event := self._ids.free(link, range(place, place + 1))) is not None:
+            self._flag(link, step, side, SET, event)
+            self._flag(link, step, side, WAIT, event)
+        elif not any(op.attr("pipe") == Pipe.ALL for op in self._ops[step, side]):
+            self._add(link, step, side, BARRIER, pipe=Pipe.ALL)
+            if side is _Side.BEFORE:
+                self._report_exhaustion(link)
+
+    def _report_exhaustion(self, link: Link) -> None:
+        message = (
+            f"all {EVENT_IDS} event ids from {link.earlier.pipe} to {link.later.pipe} are in use "
+            "here, so a full barrier stalls every pipe; keep fewer tiles in flight between the two"
+        )
+        related = link.earlier.op, "it has to wait for this op"
+        hint = link.later.op.finding(
+            "event-ids-exhausted", message, related, severity=Severity.HINT
+        )
+        self._compilation.report(hint)
+
+    def _flag(self, link: Link, step: Step, side: _Side, name: str, event: int) -> None:
+        pipes = {"src_pipe": link.earlier.pipe, "dst_pipe": link.later.pipe}
+        self._add(link, step, side, name, **pipes, event_id=f"EVENT_ID{event}")
+
+    def _add(self, link: Link, step: Step, side: _Side, name: str, **attributes: str) -> None:
+        origin = Ordering(
+            step.op.origin.span,
+            step.op.origin.source,
+            is_after=side >= _Side.LEAVING,
+            earlier=link.earlier,
+            later=link.later,
+            is_carried=link.loop is not None,
+        )
+        self._ops[step, side].append(create(name, origin, **attributes))
+
+    def _insert(self, anchor: Op, side: _Side, ops: list[Op]) -> None:
+        builder = Builder.after(anchor) if side >= _Side.LEAVING else Builder.before(anchor)
+        if self._section and not anchor.enclosing(self._section):
+            # The other kind of core may not even have these pipes.
+            section = builder.op(self._section, regions=[Region(Block())])
+            builder = Builder(section.body, section.origin)
+        for op in ops:
+            builder.insert(op)
