@@ -76,6 +76,8 @@ MEMORIES = {
         Space.SCALING: Memory(248 * KIB, 32),
     },
 }
+# The end of UB, where no tile is placed, but which an instruction can reach.
+RESERVED_UB_BYTES = {Arch.A3: 0, Arch.A5: 8 * KIB}
 
 
 class Pipe(StrEnum):

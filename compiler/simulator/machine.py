@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from compiler.chip import MEMORIES, REGISTER_BYTES, Arch, Pipe, Space
+from compiler.chip import MEMORIES, REGISTER_BYTES, RESERVED_UB_BYTES, Arch, Pipe, Space
 from compiler.diagnostics import Diagnostic, Severity
 from compiler.dialect.ir import Op, Value
 from compiler.simulator.data import Array, Data, DType
@@ -110,6 +110,7 @@ class Block(Stateful):
             if space not in MEMORIES[self.launch.arch]:
                 raise Fault("unsupported", f"pto-ls cannot simulate the memory `{space}`")
             size = MEMORIES[self.launch.arch][space].size
+            size += RESERVED_UB_BYTES[self.launch.arch] if space is Space.VEC else 0
             self._memories[key] = Memory(space.hardware_name.upper(), space, size)
         return self._memories[key]
 

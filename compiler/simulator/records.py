@@ -1,4 +1,4 @@
-"""Sorting and merging records of 8 bytes: a value, and its index at byte 4. The largest is first."""
+"""Sorts and merges 8-byte records, largest first. Each is a value, and its index at byte 4."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Ops from logical vectors and masks to the same. Lanes are in logical order, whatever the layout."""
+"""Ops on logical vectors and masks. Lanes are in logical order, whatever the layout."""
 
 from functools import cache
 from typing import Any

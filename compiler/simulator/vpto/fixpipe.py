@@ -1,4 +1,4 @@
-"""Stores of the accumulator: the `mte_l0c_*` wrappers, and the instructions that pack their modes."""
+"""Stores of the accumulator: the `mte_l0c_*` wrappers, and their instructions."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -11,6 +11,7 @@ from compiler.dialect.vpto.addressing import Addressing, Unit
 from compiler.simulator.data import BYTE, Array, Data, lanewise
 from compiler.simulator.decoding import Action, executes
 from compiler.simulator.elements import bits_dtype, dtype_of
+from compiler.simulator.faults import Fault
 from compiler.simulator.lanes import dealt, reshaped, spread, zipped
 from compiler.simulator.machine import Core
 from compiler.simulator.memory import Pointer
@@ -33,8 +34,14 @@ class Address:
     def _moved(self, base: Any, offset: int) -> Pointer:
         return start_of(base).moved((offset % 2**16 if self.is_unsigned else offset) * self.unit)
 
-    def reached(self, base: Any, offset: int) -> Pointer:
-        return self._moved(base, offset if self.adds_offset else 0).aligned(self.alignment)
+    def reached(self, core: Core, base: Any, offset: int) -> Pointer:
+        """A misaligned address is reported, and then used as it is."""
+        start = self._moved(base, offset if self.adds_offset else 0)
+        try:
+            return start.aligned(self.alignment)
+        except Fault as fault:
+            core.warn(fault.code, fault.message)
+            return start
 
     def results(self, base: Any, offset: int, *values: Any) -> Any:
         if self.is_post_update:
@@ -94,13 +101,13 @@ def _load(op: Op) -> Action:
     if op.name == "pto.uvld" or op.attr("dist") not in _LOADS:
         plain = Address(op, BLOCK_BYTES if op.name == "pto.vlds" else 1)
         return lambda core, source, offset: plain.results(
-            source, offset, core.load(plain.reached(source, offset), dtype, shape)
+            source, offset, core.load(plain.reached(core, source, offset), dtype, shape)
         )
     size, count, arrange = _LOADS[op.attr("dist")]
     address = Address(op, min(size * count, BLOCK_BYTES))
 
     def load(core: Core, source: Any, offset: int) -> Any:
-        data = core.load(address.reached(source, offset), bits_dtype(size), (count,))
+        data = core.load(address.reached(core, source, offset), bits_dtype(size), (count,))
         return address.results(source, offset, arrange(data).bitcast(dtype))
 
     return load
@@ -112,7 +119,7 @@ def _load_pair(op: Op) -> Action:
     run = BLOCK_BYTES if op.attr("dist") == "BDINTLV" else _lane_bytes(op.attr("dist"))
 
     def load(core: Core, source: Any, offset: int) -> Any:
-        data = core.load(address.reached(source, offset), BYTE, (2 * REGISTER_BYTES,))
+        data = core.load(address.reached(core, source, offset), BYTE, (2 * REGISTER_BYTES,))
         low, high = dealt(data, 2, run)
         return address.results(source, offset, low.bitcast(dtype), high.bitcast(dtype))
 
@@ -130,7 +137,7 @@ def _store(op: Op) -> Action:
     address = Address(op, lane if kind == "1PT" else BLOCK_BYTES)
 
     def store(core: Core, value: Data, destination: Any, offset: int, mask: Data) -> Any:
-        start, data = address.reached(destination, offset), value.bitcast(stored)
+        start, data = address.reached(core, destination, offset), value.bitcast(stored)
         if kind == "1PT":
             core.store(start, data.at(np.s_[:1]))
         else:
@@ -154,7 +161,7 @@ def _store_pair(op: Op) -> Action:
     """The chip ignores the mask."""
     address, lane = Address(op, BLOCK_BYTES), bits_dtype(_lane_bytes(op.attr("dist")))
     return lambda core, low, high, destination, offset: core.store(
-        address.reached(destination, offset), zipped(low.bitcast(lane), high.bitcast(lane))
+        address.reached(core, destination, offset), zipped(low.bitcast(lane), high.bitcast(lane))
     )
 
 
@@ -174,7 +181,7 @@ def _load_blocks(op: Op) -> Action:
     def load(core: Core, source: Any, block_stride: int, repeat_stride: int, mask: Data) -> Any:
         offsets = strided_blocks(_BLOCKS, block_stride, dtype.itemsize)
         wanted = mask.values.reshape(_BLOCKS, -1).any(axis=1).repeat(offsets.size // _BLOCKS)
-        data = core.gather(address.reached(source, repeat_stride), dtype, offsets, wanted)
+        data = core.gather(address.reached(core, source, repeat_stride), dtype, offsets, wanted)
         return address.results(source, repeat_stride, data)
 
     return load
@@ -187,7 +194,7 @@ def _store_blocks(op: Op) -> Action:
     def store(
         core: Core, value: Data, destination: Any, block_stride: int, repeat_stride: int, mask: Data
     ) -> Any:
-        start = address.reached(destination, repeat_stride)
+        start = address.reached(core, destination, repeat_stride)
         core.scatter(start, strided_blocks(_BLOCKS, block_stride, size), value, active(mask, value))
         return address.results(destination, repeat_stride)
 
@@ -259,7 +266,7 @@ def _load_mask(op: Op) -> Action:
     address = Address(op, min(count, BLOCK_BYTES))
 
     def load(core: Core, source: Any, offset: int) -> Any:
-        packed = core.load(address.reached(source, offset), BYTE, (count,))
+        packed = core.load(address.reached(core, source, offset), BYTE, (count,))
         return address.results(source, offset, arrange(_unpacked_bits(packed)))
 
     return load
@@ -271,7 +278,7 @@ def _store_mask(op: Op) -> Action:
     address = Address(op, BLOCK_BYTES // step)
 
     def store(core: Core, value: Data, destination: Any, offset: int) -> Any:
-        core.store(address.reached(destination, offset), packed_bits(lanes_of(value, step)))
+        core.store(address.reached(core, destination, offset), packed_bits(lanes_of(value, step)))
         return address.results(destination, offset)
 
     return store

@@ -87,7 +87,7 @@ def _math(op: Op) -> Action:
 
 @action("pto.prmt")
 def _permute_bytes(lhs: int, rhs: int, selector: int) -> int:
-    pool = np.array([lhs, rhs], np.int32).view(np.uint8)
+    pool = np.array([rhs, lhs], np.int32).view(np.uint8)
     return int(pool[selector >> np.arange(0, 16, 4) & 7].view(np.int32)[0])
 
 

@@ -86,7 +86,7 @@ def _end(op: Op) -> Action:
     address = Address(op)
 
     def end(core: Core, value: Data, destination: Any, offset: int) -> Any:
-        _flush(core, value, address.reached(destination, offset))
+        _flush(core, value, address.reached(core, destination, offset))
         return address.results(destination, offset)
 
     return end
@@ -128,7 +128,7 @@ def _store_ar(op: Op) -> Action:
 
     def store(core: Core, destination: Pointer, offset: int) -> Any:
         count = Data(np.array([core.state(_Squeezing).ar], np.uint32))
-        core.store(address.reached(destination, offset), count)
+        core.store(address.reached(core, destination, offset), count)
         return address.results(destination, offset)
 
     return store
