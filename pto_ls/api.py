@@ -44,18 +44,33 @@ class Program:
                     kernel.parts.append(function)
         return found
 
-    def kernel(self, name: str) -> Kernel:
+    def kernel(self, name: str | None = None) -> Kernel:
         """`a+b` joins a function for the cube core and one for the vector cores."""
+        name = self._only_kernel() if name is None else name
         if name in self.kernels:
             return self.kernels[name]
         for part in name.split("+"):
             if part not in self.kernels:
-                raise self.refusal(f"there is no function `{part}`", closest(part, self.kernels))
+                raise self._refusal(f"there is no function `{part}`", closest(part, self.kernels))
         first, *others = (self.kernels[part] for part in name.split("+"))
         return first._replace(parts=first.parts + [p for other in others for p in other.parts])
 
-    def refusal(self, problem: str, guess: str | None = None) -> CompileError:
-        """The error for a launch that does not name one kernel."""
+    def _only_kernel(self) -> str:
+        """The one function, or pair that shares a queue, that no other function uses."""
+        from compiler.simulator.launch import with_partner
+
+        modules = {kernel.module for kernel in self.kernels.values()}
+        used = {op.attr("callee") for module in modules for op in module.nested()}
+        entries = {
+            frozenset(with_partner(kernel.parts)): name
+            for name, kernel in self.kernels.items()
+            if name not in used and not kernel.parts[0].has("pto.simt_entry")
+        }
+        if len(entries) != 1:
+            raise self._refusal("name the kernel to run with `--kernel`")
+        return entries.popitem()[1]
+
+    def _refusal(self, problem: str, guess: str | None = None) -> CompileError:
         names = [f"`{name}`" for name in self.kernels] or ["no function with a body"]
         if len(names) > _NAMES_SHOWN:
             names[_NAMES_SHOWN:] = [f"{len(names) - _NAMES_SHOWN} more"]
@@ -68,6 +83,7 @@ class Findings(list[Diagnostic]):
 
     counts: Counter[str]  # how often each op was executed, by name
     results: list[Any]  # what the function returned
+    written: list[str]  # the parameters whose buffers were written, as `%name`
 
 
 def parse(text: str, arch: str | None = None) -> Program:
@@ -108,4 +124,5 @@ def launch(kernel: Kernel, arguments: Iterable[Any], settings: "Settings") -> Fi
     outcome = run_kernel(kernel.parts, kernel.arch, list(arguments), settings)
     findings = Findings(outcome.findings)
     findings.counts, findings.results = outcome.counts, outcome.results
+    findings.written = outcome.written
     return findings

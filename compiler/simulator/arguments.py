@@ -40,7 +40,7 @@ def signature(function: Op) -> str:
 
 def given_parameters(parts: Sequence[Op], count: int) -> list[Value]:
     """The parameters that `count` arguments are for. Each part of a kernel takes the first ones."""
-    every = max((list(part.body.args) for part in parts), key=len)
+    every: list[Value] = max((list(part.body.args) for part in parts), key=len)
     chosen = max((_without_automatic(part) for part in parts), key=len)
     return every if count == len(every) else chosen
 

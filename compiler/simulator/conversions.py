@@ -4,12 +4,18 @@ from collections.abc import Callable
 from enum import Enum
 from functools import cache
 
-import ml_dtypes
 import numpy as np
 
 from compiler.dialect.types import Scalar
 from compiler.simulator.data import Array, Data, DType
-from compiler.simulator.elements import CODE_VALUES, dtype_of, is_pair, numbers, pack_nibbles
+from compiler.simulator.elements import (
+    CODE_VALUES,
+    dtype_of,
+    is_pair,
+    limits,
+    numbers,
+    pack_nibbles,
+)
 
 
 class Rounding(Enum):
@@ -52,7 +58,8 @@ def convert(
 ) -> Array:
     """Pairs of 4-bit floats are unpacked from, or packed along, the last axis.
 
-    Without `saturate` an integer result wraps around, and a float result overflows.
+    Without `saturate` an integer result wraps around, and a float result overflows. With it,
+    NaN gives zero as an integer or an 8-bit float.
     """
     return from_numbers(numbers(np.asarray(values), source), target, rounding, saturate)
 
@@ -101,7 +108,7 @@ def round_fraction(values: Array, places: int, least_exponent: int, rounding: Ro
 
 
 def _float_to_float(values: Array, dtype: DType, rounding: Rounding, saturate: bool) -> Array:
-    format = ml_dtypes.finfo(dtype)
+    format = limits(dtype)
     rounded = round_fraction(values, format.nmant, format.minexp, rounding)
     largest = float(format.max)
     clipped = np.clip(rounded, -largest, largest)
@@ -112,6 +119,8 @@ def _float_to_float(values: Array, dtype: DType, rounding: Rounding, saturate: b
         Rounding.FLOOR: values > 0,
         Rounding.CEIL: values < 0,
     }.get(rounding, False)
+    if saturate and dtype.itemsize == 1:
+        clipped = np.nan_to_num(clipped)
     result = np.where(saturate | (inwards & np.isfinite(values)), clipped, rounded)
     return result.astype(np.float64).astype(dtype)
 
@@ -119,10 +128,10 @@ def _float_to_float(values: Array, dtype: DType, rounding: Rounding, saturate: b
 def _float_to_integer(whole: Array, dtype: DType, saturate: bool) -> Array:
     if not saturate and dtype.itemsize < 8:
         return _float_to_integer(whole, np.dtype(np.int64), True).astype(dtype)
-    limits, whole = np.iinfo(dtype), np.nan_to_num(whole.astype(np.float64))
-    too_high = whole >= float(limits.max)  # 2**63 - 1 is no float
-    inside = np.where(too_high, 0, np.maximum(whole, limits.min)).astype(dtype)
-    return np.where(too_high, dtype.type(limits.max), inside)
+    span, whole = np.iinfo(dtype), np.nan_to_num(whole.astype(np.float64))
+    too_high = whole >= float(span.max)  # 2**63 - 1 is no float
+    inside = np.where(too_high, 0, np.maximum(whole, span.min)).astype(dtype)
+    return np.where(too_high, dtype.type(span.max), inside)
 
 
 @cache
@@ -145,4 +154,4 @@ def _nearest_codes(values: Array, format: str, rounding: Rounding, saturate: boo
     is_negative = np.signbit(values)
     if np.isnan(table[sign_bit]):  # the code of minus zero means NaN
         is_negative = is_negative & (found != 0) | np.isnan(values)
-    return (found | is_negative * sign_bit).astype(np.uint8)
+    return np.asarray(found | is_negative * sign_bit, np.uint8)

@@ -32,7 +32,7 @@ class Data(NamedTuple):
 
     def reduced(self, reduce: Callable[..., Array], axis: int = -1) -> "Data":
         """After `reduce(values, axis=axis)`, which drops that axis."""
-        junk = None if self.junk is None else self.junk.any(axis=axis)
+        junk = None if self.junk is None else np.asarray(self.junk.any(axis=axis))
         return Data(reduce(self.values, axis=axis), junk)
 
     def bitcast(self, dtype: DType) -> "Data":
@@ -68,4 +68,7 @@ def rearranged(move: Callable[..., Array], *sources: Data) -> Data:
 
 
 def select(condition: Array, chosen: Data, other: Data) -> Data:
-    return rearranged(lambda first, second: np.where(condition, first, second), chosen, other)
+    def choose(first: Array, second: Array) -> Array:
+        return np.where(condition, first, second)
+
+    return rearranged(choose, chosen, other)

@@ -79,12 +79,18 @@ def as_element(value: Any, dtype: DType) -> Array:
     return np.asarray(value).astype(dtype)
 
 
+def limits(dtype: DType) -> Any:
+    """The `iinfo` or `finfo` of any integer or float."""
+    describe: Any = np.iinfo if dtype.kind in "iu" else ml_dtypes.finfo
+    return describe(dtype)
+
+
 def extremes(dtype: DType) -> tuple[Any, Any]:
     """The lowest and highest value; for a float that has them, the infinities."""
     if dtype.kind in "iu":
         return dtype.type(np.iinfo(dtype).min), dtype.type(np.iinfo(dtype).max)
     highest = dtype.type(np.inf)
-    highest = highest if np.isinf(highest) else ml_dtypes.finfo(dtype).max
+    highest = highest if np.isinf(highest) else limits(dtype).max
     return -highest, highest
 
 

@@ -13,6 +13,7 @@ from compiler.simulator.arguments import bind_arguments
 from compiler.simulator.decoding import Code
 from compiler.simulator.machine import CUBE, VECTOR, Block, Core, Launch, Settings, Task
 from compiler.simulator.scheduling import run_to_end
+from compiler.simulator.tracing import check_names
 
 _SECTIONS = {"pto.section.cube": CUBE, "pto.section.vector": VECTOR}
 
@@ -21,6 +22,7 @@ class Outcome(NamedTuple):
     findings: list[Diagnostic]
     counts: Counter[str]  # of the executed ops, by name
     results: list[Any]  # what the first core's function returned
+    written: list[str]  # the parameters whose buffers were written
 
 
 def _reachable(function: Op) -> list[Op]:
@@ -82,6 +84,8 @@ def run_kernel(
 ) -> Outcome:
     """`parts` is one function, or one for each kind of core. A fault raises `CompileError`."""
     parts = with_partner(parts)
+    if settings.traced:
+        check_names(settings.traced, parts[0])
     cores = _cores(parts, arch)
     launch, code = Launch(arch, settings, [kind for kind, _, _ in cores]), Code(settings)
     values_for = bind_arguments(parts, arguments, launch)
@@ -100,4 +104,5 @@ def run_kernel(
 
     with np.errstate(all="ignore"):
         run_to_end(tasks())
-    return Outcome(list(launch.findings.values()), code.counts(), results[0, 0])
+    written = [buffer.name for buffer in launch.buffers if buffer.is_touched]
+    return Outcome(list(launch.findings.values()), code.counts(), results[0, 0], written)

@@ -231,7 +231,7 @@ class Core(Stateful):
         access.write(data)
         memory = access.start.memory
         if data.junk is not None and memory.written is None and data.junk.any():
-            size = in_bytes(np.count_nonzero(data.junk) * access.dtype.itemsize)
+            size = in_bytes(int(data.junk.sum()) * access.dtype.itemsize)
             self.warn(
                 "unwritten-data",
                 f"{size} stored in {memory.name} come from on-chip memory that was never written",

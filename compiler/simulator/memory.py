@@ -26,6 +26,7 @@ class Memory:
         self.base = base  # the address of its first byte
         self.bytes = np.zeros(content, np.uint8) if isinstance(content, int) else content
         self.size = self.bytes.size
+        self.is_touched = False  # by any write
         self.written = np.zeros(content, np.uint8) if isinstance(content, int) else None
 
 
@@ -114,6 +115,7 @@ class Access(NamedTuple):
             raise Fault("invalid-launch", f"this writes to {memory.name}, which is read-only")
         view, index = self._view(memory.bytes, self.dtype)
         view[index] = data.values
+        memory.is_touched = True
         if memory.written is not None:
             written = _ALL_WRITTEN[self.dtype.itemsize]
             shadow = self._view(memory.written, written.dtype)[0]

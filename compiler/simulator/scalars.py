@@ -11,7 +11,7 @@ from compiler.simulator.memory import Pointer
 
 def start_of(buffer: Any) -> Pointer:
     """Where a pointer points, or where a memref, view or tile starts."""
-    return buffer if isinstance(buffer, Pointer) else buffer.start  # type: ignore[no-any-return]
+    return buffer if isinstance(buffer, Pointer) else buffer.start
 
 
 def _count(type: Type) -> int:

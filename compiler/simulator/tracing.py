@@ -9,6 +9,7 @@ from compiler.dialect.kinds import Effect
 from compiler.simulator.data import Data
 from compiler.simulator.decoding import CORE, Function, Step
 from compiler.simulator.machine import Core, Slots, Task
+from compiler.wording import closest, did_you_mean
 
 
 def show(core: Core, value: Any) -> str:
@@ -23,12 +24,26 @@ def show(core: Core, value: Any) -> str:
     return str(value)
 
 
-def traced(op: Op, function: Function, step: Step) -> Step:
-    """The step, followed by the printing of each traced value that the op defines or writes."""
-    names = function.code.settings.traced
+def check_names(names: frozenset[str], kernel: Op) -> None:
+    *_, module = kernel.ancestors()
+    known = {value.name_hint or "" for op in module.nested() for value in _shown_after(op)}
+    for name in sorted(names - known):
+        hint = did_you_mean((guess := closest(name, known)) and f"%{guess}")
+        problem = "a value needs a name to be traced" if name.isdecimal() else "no op writes it"
+        raise kernel.error("invalid-launch", f"cannot trace `%{name}`: {problem}{hint}")
+
+
+def _shown_after(op: Op) -> list[Value]:
     written = [value for _, value, effect in op.effects() if Effect.WRITE in effect]
     defined: list[Value] = [] if op.name.startswith("pto.alloc") else list(op.results)
-    shown = [value for value in dict.fromkeys(written + defined) if value.name_hint in names]
+    return list(dict.fromkeys(written + defined))
+
+
+def traced(op: Op, function: Function, step: Step) -> Step:
+    """The step, followed by the printing of each traced value that the op defines or writes."""
+    shown = [
+        value for value in _shown_after(op) if value.name_hint in function.code.settings.traced
+    ]
 
     def run(slots: Slots) -> Task:
         yield from step(slots) or ()

@@ -30,8 +30,8 @@ _EXPONENT_BIAS, _NAN_EXPONENT = 127, 255
 def _convert(op: Op) -> Action:
     source, target = op.element("src"), op.element("dst")
     rounding = _ROUNDINGS.get(op.attr("rmode"), Rounding.EVEN)
-    # These conversions have no form that wraps around or overflows.
-    always = target.is_low_precision or (source.is_integer and target.is_unsigned)
+    # The VPTO back end saturates these whatever the mode says.
+    always = target.text.startswith("f8") or (source.is_integer and target.is_unsigned)
     saturate = always or op.attr("sat_mode") == "ON"
     if target.text == "!pto.hif8":
         rounding = Rounding.AWAY  # the only rounding to the nearest that this format has

@@ -24,8 +24,8 @@ _FUNCTIONS: dict[str, Callable[..., Array]] = {
     **{f"pto.t{name}s": OPERATIONS[name] for name in _BINARY},
     "pto.tlrelu": OPERATIONS["prelu"],
     "pto.texpands": lambda scalar: scalar,
-    **dict.fromkeys(["pto.taddc", "pto.taddsc"], lambda a, b, c: a + b + c),
-    **dict.fromkeys(["pto.tsubc", "pto.tsubsc"], lambda a, b, c: a - b + c),
+    **{name: lambda a, b, c: a + b + c for name in ("pto.taddc", "pto.taddsc")},
+    **{name: lambda a, b, c: a - b + c for name in ("pto.tsubc", "pto.tsubsc")},
 }
 
 

@@ -11,6 +11,7 @@ from compiler.simulator.arithmetic import COMPARISONS, OPERATIONS
 from compiler.simulator.data import BYTE, Array, Data, lanewise
 from compiler.simulator.decoding import Action, action, executes
 from compiler.simulator.elements import as_element
+from compiler.simulator.faults import Fault
 from compiler.simulator.machine import Core
 from compiler.simulator.tile.moves import element_at
 from compiler.simulator.tiles import Pair, Tile
@@ -77,6 +78,12 @@ def _scatter(op: Op) -> Action:
     return by_mask if op.has("maskPattern") else by_index
 
 
+def _first(indices: Array, shape: Pair) -> Array:
+    if indices.size < (needed := prod(shape)):
+        raise Fault("out-of-bounds", f"this needs {needed} indices, but is given {indices.size}")
+    return indices.ravel()[:needed].reshape(shape)
+
+
 def _table_offsets(
     core: Core, op: Op, table: View, idx: Tile | View, shape: Pair, mode: str
 ) -> tuple[Array, Array | None]:
@@ -84,11 +91,11 @@ def _table_offsets(
     indices = idx.read(core).values.view(np.uint32).astype(np.int64)
     is_elementwise = indices.shape == shape
     if op.attr("coalesce") == "row" or not (op.has("coalesce") or is_elementwise):
-        count, indices = prod(table.shape[:-1]), indices.reshape(-1, 1)[: shape[0]]
+        count, indices = prod(table.shape[:-1]), _first(indices, (shape[0], 1))
         pitch = table.byte_strides[-2] if len(table.shape) > 1 else 0
         within = np.arange(shape[1]) * table.byte_strides[-1]
     else:
-        count, indices = prod(table.shape), indices.reshape(shape)
+        count, indices = prod(table.shape), _first(indices, shape)
         pitch, within = table.dtype.itemsize, np.zeros(1, np.int64)
     if mode in ("clamp", "wrap"):
         indices = np.minimum(indices, count - 1) if mode == "clamp" else indices % count

@@ -38,7 +38,8 @@ def _triangle(op: Op) -> Action:
 
 def _philox(key: list[int], counter: list[int], steps: Array, rounds: int) -> Array:
     """Four words for the counter after each number of steps, on a new last axis."""
-    words, carry = [], steps.astype(np.uint64)
+    words = []
+    carry: Array = steps.astype(np.uint64)
     for word in counter:
         words.append(carry + word & _WORD)
         carry = carry + word >> 32

@@ -55,7 +55,8 @@ def _taken(op: Op, shape: Pair) -> Pair:
 
 def boxed_exponents(exponents: Array) -> Array:
     """A matrix of MX exponents as one run of 16x2 boxes, in ZZ order."""
-    padded = np.pad(exponents, [(0, -len(exponents) % FRACTAL_ROWS), (0, 0)])
+    rows, cols = exponents.shape
+    padded = np.pad(exponents, [(0, -rows % FRACTAL_ROWS), (0, cols % 2)])
     boxes = padded.reshape(len(padded) // FRACTAL_ROWS, FRACTAL_ROWS, -1, 2)
     return boxes.swapaxes(1, 2).ravel()
 

@@ -3,13 +3,13 @@
 import numpy as np
 
 from compiler.dialect.ir import Op
-from compiler.simulator.arithmetic import REDUCTIONS
+from compiler.simulator.arithmetic import REDUCTIONS, Function
 from compiler.simulator.data import Array, Data
 from compiler.simulator.decoding import Action, executes
 from compiler.simulator.machine import Core
 from compiler.simulator.tiles import Tile
 
-_FUNCTIONS = {
+_FUNCTIONS: dict[str, Function] = {
     "sum": REDUCTIONS["add"],
     "prod": REDUCTIONS["mul"],
     "max": REDUCTIONS["max"],
@@ -21,7 +21,7 @@ _FUNCTIONS = {
 
 def _sum_in_order(values: Array, axis: int) -> Array:
     """Down a column, the chip rounds after each addition."""
-    return np.add.accumulate(values, axis, values.dtype).take(-1, axis)
+    return np.asarray(np.add.accumulate(values, axis, values.dtype).take(-1, axis))
 
 
 def _sum_in_pairs(values: Array, axis: int) -> Array:

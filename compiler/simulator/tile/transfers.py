@@ -3,7 +3,6 @@
 from math import prod
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from compiler.chip import BLOCK_BYTES, Space
@@ -11,6 +10,7 @@ from compiler.dialect.ir import Op
 from compiler.dialect.types import COL_MAJOR, NONE_BOX, PAD_VALUES
 from compiler.simulator.data import Array, Data, DType, lanewise
 from compiler.simulator.decoding import Action, action, executes
+from compiler.simulator.elements import limits
 from compiler.simulator.machine import Core
 from compiler.simulator.tile.fixpipe import drained
 from compiler.simulator.tiles import Pair, Tile, overlap, rounded_up
@@ -73,10 +73,7 @@ def _grouping(view: View, tile: Tile) -> tuple[tuple[int, ...], ...]:
 
 def pad_value(kind: str, dtype: DType) -> Any:
     """`min` and `max` are finite."""
-    if kind not in ("min", "max"):
-        return dtype.type(0)
-    limits = np.iinfo(dtype) if dtype.kind in "iu" else ml_dtypes.finfo(dtype)
-    return dtype.type(getattr(limits, kind))
+    return dtype.type(getattr(limits(dtype), kind) if kind in ("min", "max") else 0)
 
 
 def _pad_last_block(core: Core, tile: Tile, loaded: Pair) -> None:
