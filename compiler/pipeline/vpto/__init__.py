@@ -7,6 +7,17 @@ PASSES = {
     "inline": "inline_helpers",
     "pto-expand-tile-op": "expand_tile_ops",
     "pto-fold-tile-buf-intrinsics": "fold_buffers",
+    "vpto-ptr-normalize": "normalize_pointers",
+    "pto-unroll-simt-for": "unroll_simt_loops",
+    "pto-materialize-simt-persistent-fragment": "persistent_fragments",
+    "pto-outline-simt-sections": "outline_simt_sections",
+    "vpto-optimize-vcvt": "simplify_conversions",
+    "vpto-mask-simplify": "simplify_masks",
+    "vpto-expand-wrapper-ops": "wrappers",
+    "pto-expand-soft-lib": "software_routines",
+    "pto-infer-vpto-vecscope": "infer_scopes",
+    "pto-narrow-vpto-loop-counters": "narrow_counters",
+    "pto-validate-vpto-emission-ir": "validate",
 }
 _TIDY = ("canonicalize", "cse")
 
@@ -16,11 +27,22 @@ def passes(options: Options) -> list[str]:
         "vpto-split-cv-module",
         # Tile ops and views become instructions and pointers.
         "inline",
+        "vpto-ptr-normalize",
         "pto-expand-tile-op",
         "pto-fold-tile-buf-intrinsics",
         # Logical vectors become registers.
         *_TIDY,
         # Instructions take the form that the hardware has.
+        "pto-unroll-simt-for",
+        "pto-materialize-simt-persistent-fragment",
+        "pto-outline-simt-sections",
+        "vpto-optimize-vcvt",
+        "vpto-mask-simplify",
+        "vpto-expand-wrapper-ops",
+        "pto-expand-soft-lib",
+        "pto-infer-vpto-vecscope",
         "loop-invariant-code-motion",
+        "pto-narrow-vpto-loop-counters",
         *_TIDY,
+        "pto-validate-vpto-emission-ir",
     ]

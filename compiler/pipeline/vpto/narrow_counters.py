@@ -1,0 +1,34 @@
+"""Gives the loops of a vector scope 16-bit counters, as the vector unit's own loops have."""
+
+from compiler.analysis.ranges import constant_of, full_range
+from compiler.dialect.builder import Builder
+from compiler.dialect.ir import Op, retype
+from compiler.dialect.types import I16, INDEX
+from compiler.dialect.vpto.vector_rules import SCOPES
+from compiler.pipeline.manager import Compilation
+
+
+def run(module: Op, compilation: Compilation) -> None:
+    for scope in module.nested(*SCOPES):
+        for loop in scope.nested("scf.for"):
+            bounds = [n for n in map(constant_of, loop.operands[:3]) if n is not None]
+            if len(bounds) == 3 and loop.body.args[0].type.bits > I16.bits and _fits(*bounds):
+                _narrow(loop, bounds)
+
+
+def _fits(lower: int, upper: int, step: int) -> bool:
+    """The counter also has to hold the value with which the loop is left."""
+    if step <= 0:
+        return False
+    numbers = lower, upper, step, max(lower, upper + (lower - upper) % step)
+    return full_range(I16).low <= min(numbers) and max(numbers) <= full_range(I16).high
+
+
+def _narrow(loop: Op, bounds: list[int]) -> None:
+    counter, before = loop.body.args[0], Builder.before(loop)
+    loop.operands = [*(before.constant(bound, I16) for bound in bounds), *loop.operands[3:]]
+    cast = "arith.index_cast" if counter.type == INDEX else "arith.extsi"
+    wide = Builder.at_start(loop.body, loop.origin).op(cast, counter, result=counter.type)
+    counter.replace_all_uses_with(wide.result)
+    retype(counter, I16)
+    wide.operands = [counter]

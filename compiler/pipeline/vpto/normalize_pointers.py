@@ -1,0 +1,156 @@
+"""Turns every memref into a pointer to its first element, which is all that an instruction takes."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from compiler.analysis.ranges import constant_of
+from compiler.chip import Space
+from compiler.dialect.attributes import StridedLayout
+from compiler.dialect.builder import Builder
+from compiler.dialect.ir import Op, Value, retype
+from compiler.dialect.types import (
+    Dim,
+    FunctionType,
+    MemRefType,
+    PointerType,
+    Type,
+    space_of,
+)
+from compiler.pipeline.manager import Compilation
+
+_DYNAMIC = -(2**63)  # in `static_offsets` and its like
+Extent = Value | Dim
+
+
+class _Window(NamedTuple):
+    """What a memref knows beyond its address. `offset` is counted from its allocation."""
+
+    offset: Extent
+    sizes: Sequence[Extent]
+    strides: Sequence[Extent]
+
+
+def run(module: Op, compilation: Compilation) -> None:
+    windows: dict[Value, _Window] = {}
+    for op in module.nested():
+        arguments = (a for region in op.regions for block in region.blocks for a in block.args)
+        for value in (*op.results, *arguments):
+            if isinstance(value.type, MemRefType):
+                windows[value] = _declared(value.type)
+                inherited = space_of(op.operands[0].type) if op.operands else None
+                retype(value, _pointer(value.type, inherited))
+        if op.name == "func.func":
+            old = op.attr("function_type")
+            inputs, outputs = (tuple(map(_pointer, types)) for types in (old.inputs, old.outputs))
+            op.set_attr("function_type", FunctionType(inputs, outputs))
+        elif op.name.startswith("memref."):
+            if op.name not in _REWRITES:
+                raise op.unsupported("in the VPTO back end")
+            _REWRITES[op.name](op, _Arithmetic(op), windows)
+        elif op.name in _CASTS and len(op.operands) == len(op.results) == 1:
+            _cast(op, _Arithmetic(op), windows)
+
+
+def _pointer(type: Type, inherited: Space | None = None) -> Type:
+    if isinstance(type, MemRefType):
+        return PointerType(type.element, type.space or inherited or Space.GM)
+    return type
+
+
+def _declared(type: MemRefType) -> _Window:
+    if isinstance(type.layout, StridedLayout):
+        return _Window(type.layout.offset, type.shape, type.layout.strides)
+    strides: list[Dim] = []
+    stride: Dim = None if type.layout else 1
+    for size in reversed(type.shape):
+        strides.insert(0, stride)
+        stride = None if stride is None or size is None else stride * size
+    return _Window(None if type.layout else 0, type.shape, strides)
+
+
+class _Arithmetic(Builder):
+    def __init__(self, op: Op) -> None:
+        assert op.parent
+        super().__init__(op.parent, op.origin, op)
+
+    def index(self, extent: Extent) -> Value:
+        if extent is None:
+            raise self.anchor.unsupported("on a memref whose layout is not known here")
+        return self.constant(extent) if isinstance(extent, int) else extent
+
+    def combine(self, name: str, lhs: Extent, rhs: Extent) -> Value:
+        return self.value(f"arith.{name}", self.index(lhs), self.index(rhs))
+
+    def distance(self, indices: Sequence[Extent], window: _Window) -> Value:
+        total = self.constant(0)
+        for index, stride in zip(indices, window.strides, strict=True):
+            total = self.combine("addi", total, self.combine("muli", index, stride))
+        return total
+
+
+def _mixed(op: Op, part: str) -> list[Extent]:
+    values = iter(op.all(part))
+    return [next(values) if n == _DYNAMIC else n for n in op.attr(f"static_{part}")]
+
+
+def _move(op: Op, build: _Arithmetic, distance: Value) -> Value:
+    moved = build.value("pto.addptr", op["source"], distance)
+    op.replace_with(moved)
+    return moved
+
+
+def _subview(op: Op, build: _Arithmetic, windows: dict[Value, _Window]) -> None:
+    whole, part = windows[op["source"]], windows[op.result]
+    distance = build.distance(_mixed(op, "offsets"), whole)
+    if len(part.sizes) == len(whole.sizes):
+        steps = zip(whole.strides, _mixed(op, "strides"), strict=True)
+        strides = [build.combine("muli", stride, step) for stride, step in steps]
+        part = part._replace(sizes=_mixed(op, "sizes"), strides=strides)
+    offset = None if whole.offset is None else build.combine("addi", whole.offset, distance)
+    windows[_move(op, build, distance)] = part._replace(offset=offset)
+
+
+def _reinterpret(op: Op, build: _Arithmetic, windows: dict[Value, _Window]) -> None:
+    window = _Window(_mixed(op, "offsets")[0], _mixed(op, "sizes"), _mixed(op, "strides"))
+    distance = build.combine("subi", window.offset, windows[op["source"]].offset)
+    windows[_move(op, build, distance)] = window
+
+
+def _cast(op: Op, build: _Arithmetic, windows: dict[Value, _Window]) -> None:
+    source, result = op.operands[0], op.result
+    if not (isinstance(source.type, PointerType) and isinstance(result.type, PointerType)):
+        return
+    if source.type != result.type:
+        source = build.value("pto.castptr", source, result=result.type)
+    if result in windows and op.name != "memref.cast":
+        source = build.value("pto.addptr", source, build.constant(0))  # with a window of its own
+        windows[source] = windows[result]
+    op.replace_with(source)
+
+
+def _load(op: Op, build: _Arithmetic, windows: dict[Value, _Window]) -> None:
+    offset = build.distance(op.all("indices"), windows[op["memref"]])
+    op.replace_with(build.value("pto.load_scalar", op["memref"], offset, value=op.result.type))
+
+
+def _store(op: Op, build: _Arithmetic, windows: dict[Value, _Window]) -> None:
+    offset = build.distance(op.all("indices"), windows[op["memref"]])
+    build.op("pto.store_scalar", op["memref"], offset, op["value"])
+    op.remove()
+
+
+def _dim(op: Op, build: _Arithmetic, windows: dict[Value, _Window]) -> None:
+    sizes = dict(enumerate(windows[op["source"]].sizes))
+    axis = constant_of(op["index"])
+    op.replace_with(build.index(None if axis is None else sizes.get(axis)))
+
+
+_CASTS = ("builtin.unrealized_conversion_cast", "pto.tile_buf_addr", "pto.tensor_view_addr")
+_REWRITES: dict[str, Callable[[Op, _Arithmetic, dict[Value, _Window]], None]] = {
+    "memref.subview": _subview,
+    "memref.reinterpret_cast": _reinterpret,
+    "memref.cast": _cast,
+    "memref.load": _load,
+    "memref.store": _store,
+    "memref.dim": _dim,
+}

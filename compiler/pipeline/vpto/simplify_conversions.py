@@ -1,0 +1,48 @@
+"""Saves widening conversions whose input was loaded or built in a helpful pattern."""
+
+from compiler.dialect.builder import Builder
+from compiler.dialect.ir import Op, Value, producer
+from compiler.pipeline.manager import Compilation
+from compiler.pipeline.vpto.simplify_masks import is_full
+
+_REPEATING_LOADS = ("BRC_B8", "BRC_B16", "BRC_B32", "US_B8", "US_B16", "E2B_B16", "E2B_B32")
+# By the bits of a value, and of the lane that it is padded to with zeros.
+_SPREADING_LOADS = {(8, 16): "UNPK_B8", (16, 32): "UNPK_B16", (8, 32): "UNPK4"}
+_FIRST_PARTS = ("EVEN", "P0")
+
+
+def run(module: Op, compilation: Compilation) -> None:
+    for op in module.nested("pto.vcvt"):
+        narrow, wide = op.element("input"), op.element("result")
+        if narrow.bits >= wide.bits or not is_full(op["mask"]):
+            continue
+        if op.attr("part") == "ODD" and _repeats_in_pairs(op["input"]):
+            op.set_attr("part", "EVEN")  # which `cse` then merges with its twin
+        only_pads = narrow.is_unsigned and wide.is_unsigned and op.attr("part") in _FIRST_PARTS
+        if only_pads and _is_padded(op["input"], narrow.bits, wide.bits):
+            same_bits = Builder.before(op).op("pto.vbitcast", op["input"], result=op.result.type)
+            op.replace_with(same_bits.result)
+
+
+def _repeats_in_pairs(register: Value) -> bool:
+    source = producer(register, "pto.vbr", "pto.vlds")
+    return source is not None and (
+        source.name == "pto.vbr" or source.attr("dist") in _REPEATING_LOADS
+    )
+
+
+def _is_padded(register: Value, bits: int, lane_bits: int) -> bool:
+    """Whether each lane of `lane_bits` is zero above its lowest `bits`."""
+    while cast := producer(register, "pto.vbitcast"):
+        register = cast["input"]
+    width = register.type.element.bits
+    if load := producer(register, "pto.vlds"):
+        return width == bits and load.attr("dist") == _SPREADING_LOADS.get((bits, lane_bits), "")
+    if narrowing := producer(register, "pto.vcvt"):
+        widths = width, narrowing.element("input").bits
+        is_first = narrowing.attr("part") in _FIRST_PARTS
+        return widths == (bits, lane_bits) and is_first and is_full(narrowing["mask"])
+    unpack = producer(register, "pto.vzunpack")
+    if unpack is None or width != lane_bits:
+        return False
+    return bits == width // 2 or _is_padded(unpack["src"], bits, width // 2)

@@ -1,0 +1,106 @@
+"""Checks that what leaves the VPTO back end is something that the hardware can run."""
+
+from collections.abc import Iterator
+
+from compiler.diagnostics import Diagnostic
+from compiler.dialect.attributes import IntAttr
+from compiler.dialect.ir import Op
+from compiler.dialect.types import (
+    I32,
+    MaskType,
+    MultiTileType,
+    TileType,
+    ViewType,
+    VmiMaskType,
+    VmiVectorType,
+    element_of,
+)
+from compiler.dialect.vpto.simt import SIMT_ENTRY
+from compiler.dialect.vpto.vector_rules import SCOPES
+from compiler.pipeline.manager import Compilation
+from compiler.pipeline.vpto.outline_simt_sections import MOST_THREADS
+
+_HIGH_LEVEL = TileType | MultiTileType | ViewType | VmiVectorType | VmiMaskType
+_CPP_ONLY = {
+    f"pto.comm.{name}"
+    for name in "build_async_session tput_async tget_async wait_async_event test_async_event".split()
+}
+_THREAD_LIMITS = {"pto.simt_max_threads": MOST_THREADS, "pto.simt_max_regs": 128}
+# The operand or result whose lanes all masks of an op must match.
+_MASKED = {
+    f"pto.{name}": leader
+    for leader, names in {
+        "input": "vabs vexp vln vsqrt vrelu vnot vcadd vcmax vcmin pnot",
+        "lhs": "vadd vsub vmul vdiv vmax vmin vand vor vxor vshl vshr vmull vmula "
+        "vaddc vsubc vaddcs vsubcs",
+        "src0": "vcmp vsel psel",
+        "src": "vcmps",
+        "result": "vgather2_bc vsldb",
+        "value": "vsts vsstb",
+        "low": "vstsx2",
+    }.items()
+    for name in names.split()
+}
+_PACKING_STORES = ("PK", "MRG")  # their masks count the lanes before packing
+
+
+def run(module: Op, compilation: Compilation) -> None:
+    ops = module.nested()
+    for op in ops:
+        compilation.report(*_faults(op))
+    if leftovers := list(filter(_is_left_over, ops)):
+        # The ops that only make tiles and views are left because of one that uses them.
+        culprit = next((op for op in leftovers if not op.results), leftovers[-1])
+        if culprit.name in _CPP_ONLY:
+            return
+        raise culprit.unsupported("in the VPTO back end")
+
+
+def _is_left_over(op: Op) -> bool:
+    return (
+        op.spec.level == "vmi"
+        or op.name == "builtin.unrealized_conversion_cast"
+        and isinstance(op.result.type, _HIGH_LEVEL)
+        or any(isinstance(operand.type, _HIGH_LEVEL) for operand in op.operands)
+    )
+
+
+def _faults(op: Op) -> Iterator[Diagnostic]:
+    if op.name in _MASKED:
+        yield from _mask_faults(op)
+    elif op.name in SCOPES and (outer := op.enclosing(*SCOPES)):
+        yield op.finding("vector-scope", "vector scopes do not nest", (outer, "one starts here"))
+    elif op.name == "func.func":
+        yield from _thread_limit_faults(op)
+    elif op.name == "pto.store_vfsimt_info" and any(f.has(SIMT_ENTRY) for f in op.ancestors()):
+        yield op.finding("misplaced-op", f"`{op.name}` belongs in the caller of a SIMT function")
+    elif op.name == "arith.constant" and element_of(op.result.type).is_low_precision:
+        message = f"there are no {op.result.type} constants; make the value with `pto.convert`"
+        yield op.finding("element-type", message)
+    elif op.name in _CPP_ONLY:
+        yield op.finding("wrong-backend", f"only the C++ back end compiles `{op.name}`")
+
+
+def _mask_faults(op: Op) -> Iterator[Diagnostic]:
+    leader = op[_MASKED[op.name]].type
+    lane = leader if isinstance(leader, MaskType) else element_of(leader)
+    is_free = lane.bits not in (8, 16, 32) or getattr(lane, "is_low_precision", False)
+    if is_free or (op.attr("dist") or "").startswith(_PACKING_STORES):
+        return
+    types = (value.type for value in (*op.operands, *op.results))
+    if wrong := next((t for t in types if isinstance(t, MaskType) and t.bits != lane.bits), None):
+        message = f"`{op.name}` works on {leader}, so it needs {MaskType(lane.bits)}, not {wrong}"
+        yield op.finding("mask-granularity", message)
+
+
+def _thread_limit_faults(function: Op) -> Iterator[Diagnostic]:
+    for name, most in _THREAD_LIMITS.items():
+        limit = function.attributes.get(name)
+        if limit is None:
+            continue
+        if not (isinstance(limit, IntAttr) and limit.type == I32 and 1 <= limit.value <= most):
+            message = f"`{name}` is {limit}, but must be an i32 from 1 to {most}"
+            yield function.finding("attribute-value", message)
+        elif not function.has(SIMT_ENTRY):
+            message = f"`{name}` belongs on a function that is marked `{SIMT_ENTRY}`"
+            yield function.finding("attribute-value", message)
