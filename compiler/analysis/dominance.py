@@ -40,6 +40,7 @@ class Dominance(Generic[B]):
                         other = parent[other]
                 changed |= parent.get(block) is not common
                 parent[block] = common
+        self.parent = parent  # each block's immediate dominator
         # In a post-order of the dominator tree, a block's subtree is the run that ends with it.
         children: dict[B, list[B]] = {block: [] for block in order}
         for block in order[:-1]:

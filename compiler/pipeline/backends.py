@@ -25,7 +25,9 @@ def compile_module(module: Op, compilation: Compilation) -> str:
 
 
 def _to_cpp(module: Op, compilation: Compilation) -> str:
-    raise module.unsupported("in the C++ back end")
+    from compiler.emit.cpp.module import emit_cpp
+
+    return emit_cpp(module, compilation.arch).text
 
 
 def _to_vpto(module: Op, compilation: Compilation) -> str:

@@ -26,7 +26,7 @@ from compiler.dialect.vpto.simt import (
     runs_per_thread,
 )
 
-_KERNEL_MARKS = ("pto.kernel", "pto.entry", "pto.aicore", "hacc.entry")
+KERNEL_MARKS = ("pto.kernel", "pto.entry", "pto.aicore", "hacc.entry")
 # By number of lanes, what one access to global memory can move; None is a plain scalar.
 _GLOBAL_ELEMENTS: dict[types.Shape | None, Elements] = {
     None: Elements("int8 int16 int32 int64 f16 bf16 f32 f64 fp8 hif8 !pto.hif8x2"),
@@ -53,7 +53,7 @@ def _in_scalar_code_of_kernel(op: Site) -> Faults:
     if runs_per_thread(op):
         message = f"`{op.name}` cannot run in SIMT code, which has `pto.ldg` and `pto.stg`"
         yield Fault("misplaced-op", message)
-    elif function is None or function.attributes.keys().isdisjoint(_KERNEL_MARKS):
+    elif function is None or function.attributes.keys().isdisjoint(KERNEL_MARKS):
         yield Fault("misplaced-op", f"`{op.name}` belongs in a function marked `pto.kernel`")
 
 

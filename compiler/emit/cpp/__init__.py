@@ -1,0 +1,1 @@
+"""C++ that calls the pto-isa library. `module.emit_cpp` is the way in."""

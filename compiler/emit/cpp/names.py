@@ -1,0 +1,56 @@
+"""C++ identifiers for the user's names: valid, unique, and out of reach of macros."""
+
+import re
+from collections.abc import Iterable
+
+_KEYWORDS = frozenset(
+    """alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t
+    char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr
+    constinit continue decltype default delete do double dynamic_cast else enum explicit export
+    extern false float for friend goto if inline int long mutable namespace new noexcept not not_eq
+    nullptr operator or or_eq private protected public register reinterpret_cast requires restrict
+    return short signed sizeof static static_assert static_cast struct switch template this
+    thread_local throw true try typedef typeid typename typeof union unsigned using virtual void
+    volatile wchar_t while xor xor_eq""".split()
+)
+# What the emitted code itself names, and the lower-case macros of the device compiler and of libc.
+_LIBRARY_NAME = re.compile(
+    r"""pto | cce | std | half | trap | dcci | dsb | pipe_barrier | (set|wait)_flag | (get|rls)_buf
+    | get_(block_idx|block_num|subblockid|subblockdim) | set_(ffts_base_addr|mask_norm|vector_mask)
+    | (u?int\d+|b?float\d\w*|hifloat8|event|cache_line|mem_dsb)_t
+    | block_(idx|num) | errno | std(in|out|err) | linux | unix | math_errhandling | sched_priority
+    | sa_(handler|sigaction) | st_[acm]time | sigev_\w+
+    | si_(addr\w*|arch|band|call_addr|fd|int|lower|overrun|[pu]id|pkey|ptr|status|[su]time|syscall
+         |timerid|upper|value)""",
+    re.VERBOSE,
+)
+# Every other macro and library name starts with a capital or an underscore.
+_ORDINARY = re.compile(r"[a-z]\w*|[A-HJ-Z]")
+_FOREIGN_CHARACTER = re.compile(r"\W", re.ASCII)
+
+
+def _is_taken(name: str) -> bool:
+    return name in _KEYWORDS or _LIBRARY_NAME.fullmatch(name) is not None
+
+
+def can_name_function(name: str) -> bool:
+    """Whether a symbol can keep its name, by which other files link to it."""
+    return name.isascii() and name.isidentifier() and not _is_taken(name)
+
+
+class Names:
+    """Gives out identifiers, each only once."""
+
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self._repeats = dict.fromkeys(taken, 0)
+
+    def fresh(self, hint: str | None) -> str:
+        stem = _FOREIGN_CHARACTER.sub("_", hint or "v")
+        if _is_taken(stem) or not _ORDINARY.fullmatch(stem):
+            stem = f"v_{stem.lstrip('_')}"
+        name = stem
+        while name in self._repeats:
+            self._repeats[stem] += 1
+            name = f"{stem}{'_' if hint else ''}{self._repeats[stem]}"
+        self._repeats[name] = 0
+        return name

@@ -1,0 +1,32 @@
+"""How each op is written in C++, one file per family."""
+
+from compiler.emit.cpp.ops import (
+    arithmetic,
+    branches,
+    communication,
+    control_flow,
+    cube,
+    movement,
+    queues,
+    scalars,
+    synchronisation,
+    tiles,
+    vector,
+    views,
+)
+from compiler.emit.cpp.writer import Emit
+
+EMITTERS: dict[str, Emit] = {
+    **arithmetic.EMITTERS,
+    **branches.EMITTERS,
+    **communication.EMITTERS,
+    **control_flow.EMITTERS,
+    **cube.EMITTERS,
+    **movement.EMITTERS,
+    **queues.EMITTERS,
+    **scalars.EMITTERS,
+    **synchronisation.EMITTERS,
+    **tiles.EMITTERS,
+    **vector.EMITTERS,
+    **views.EMITTERS,
+}

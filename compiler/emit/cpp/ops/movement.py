@@ -1,0 +1,98 @@
+"""Moving tiles: to and from global memory, between memories, and within one."""
+
+from compiler.chip import Space
+from compiler.dialect.ir import Op
+from compiler.emit.cpp.calls import call, calls, write_call
+from compiler.emit.cpp.ops.tiles import start_together
+from compiler.emit.cpp.writer import Emit, Writer
+
+_FIXPIPE = "<!dst, !src, !fp, $accToVecMode, $reluPreMode>?"
+
+
+def _through_fixpipe(instruction: str, position: str = "") -> dict[str, str]:
+    """With a tile of scales and no split between vector cores, the name ends in `_FP`."""
+    signature = f"{_FIXPIPE}(dst, src, fp, pre_quant_scalar{position})"
+    return {
+        "accToVecMode": instruction + signature,
+        "fp": f"{instruction}_FP{signature}",
+        "": instruction + signature,
+    }
+
+
+_STORE = "<$stPhase?, !src, !dst, $atomicType, $reluPreMode>(dst, src, pre_quant_scalar)"
+_SCATTER = "$coalesce, $scatterAtomicOp, $scatterOob, $scatterConflict"
+_CALLS: dict[str, str | dict[str, str]] = {
+    "tload": "TLOAD(dst, src)",
+    "tprefetch": "TPREFETCH(dst, src)",
+    "tstore": {
+        "fp": "TSTORE_FP<!src, !dst, !fp, $atomicType, $reluPreMode>?(dst, src, fp)",
+        "pre_quant_scalar": f"TSTORE{_STORE}",
+        "reluPreMode": f"TSTORE{_STORE}",
+        "atomicType": "TSTORE<$stPhase?, !src, !dst, $atomicType>(dst, src)",
+        "": "TSTORE<$stPhase>?(dst, src)",
+    },
+    "mgather": "MGATHER<$coalesce, $gatherOob?>(dst, mem, idx, scratch)",
+    "mscatter": {"coalesce": f"MSCATTER<{_SCATTER}>(mem, src, idx)", "": "MSCATTER(mem, src, idx)"},
+    "textract": _through_fixpipe("TEXTRACT", ", index_row, index_col"),
+    "tinsert": {
+        "tinsertMode": "TINSERT<$tinsertMode>(dst, src, index_row, index_col)",
+        **_through_fixpipe("TINSERT", ", index_row, index_col"),
+    },
+    "ttrans": "TTRANS(dst, src, tmp)",
+    "tconcat": "TCONCAT(dst, src0, src1)",
+    "tconcatidx": "TCONCAT(dst, src0, src1, src0_idx, src1_idx)",
+    "tgatherb": "TGATHERB(dst, src, offsets)",
+    "tprint": "TPRINT<$printFormat>(src, tmp)",
+}
+_convert_and_move = call(_through_fixpipe("TMOV"))
+
+
+def _move(w: Writer, op: Op) -> None:
+    if op.has("fp") and op.tile("fp").space is not Space.SCALING:  # scratch, to pack exponents
+        write_call(w, op, f"TMOV{'<0>' if op.attr('grpAxis') == 'axis0' else ''}(dst, src, fp)")
+    else:
+        _convert_and_move(w, op)
+
+
+def _fill_padding(w: Writer, op: Op) -> None:
+    src, dst = op.tile("src"), op.tile("dst")
+    in_vec = src.space is Space.VEC and dst.space is Space.VEC
+    if src.shape != dst.shape and not in_vec:
+        message = f"`{op.name}` pads into a larger tile only in vec, not in {dst.space}"
+        raise op.error("memory-space", message)
+    if op.has("padValue"):
+        parameters = "<!dst, $padValue>"
+    elif src.shape != dst.shape:
+        parameters = "<pto::TFillPadMode::Expand>"
+    elif in_vec and start_together(op["src"], op["dst"]):
+        parameters = "<pto::TFillPadMode::InPlace>"
+    else:
+        parameters = ""
+    write_call(w, op, f"TFILLPAD{parameters}(dst, src)")
+
+
+def _gather(w: Writer, op: Op) -> None:
+    if op.has("indices"):
+        form = "TGATHER(dst, src, indices, tmp)"
+    elif op.has("cdst"):
+        mode = "$cmpMode" if op.has("cmpMode") else "CmpMode::EQ"
+        arguments = f"dst, src, k_value, tmp, cdst, {op.attr('offset') or 0}"
+        form = f"TGATHER<!dst, !src, !tmp, !cdst, {mode}>({arguments})"
+    else:
+        axis = ", pto::GatherAxis::GATHER_COL" if op.attr("axis") == "col" else ""
+        form = f"TGATHER<!dst, !src, $maskPattern{axis}>(dst, src)"
+    write_call(w, op, form)
+
+
+def _scatter(w: Writer, op: Op) -> None:
+    axis = ", pto::ScatterAxis::SCATTER_COL" if op.attr("axis") == "col" else ""
+    write_call(w, op, f"TSCATTER<$maskPattern{axis}>?(dst, src, indexes)")
+
+
+EMITTERS: dict[str, Emit] = {
+    **calls(_CALLS),
+    "pto.tmov": _move,
+    "pto.tfillpad": _fill_padding,
+    "pto.tgather": _gather,
+    "pto.tscatter": _scatter,
+}

@@ -1,0 +1,80 @@
+"""What the scalar unit does besides arithmetic: pointers, its stack, core numbers and printing."""
+
+from compiler.dialect.ir import Op
+from compiler.dialect.types import TileType
+from compiler.emit.cpp.calls import call, value_of
+from compiler.emit.cpp.spelling import cpp_type, string_literal
+from compiler.emit.cpp.writer import Emit, Writer
+
+
+def _add_to_pointer(w: Writer, op: Op) -> None:
+    w.define(op.result, f"{w[op['ptr']]} + {w[op['offset']]}")
+
+
+def _cast(w: Writer, op: Op) -> None:
+    if len(op.operands) != 1 or len(op.results) != 1:
+        raise op.unsupported("with several values in C++")
+    source = op.operands[0]
+    if source.type == op.result.type and source not in w.tensors:
+        w.bind(op.result, w[source])
+        return
+    data = ".data()" if isinstance(source.type, TileType) else ""
+    w.define(op.result, f"({cpp_type(op.result.type)}){w[source]}{data}")
+
+
+def _place(w: Writer, op: Op) -> str:
+    """The element or field that an access names."""
+    if op.has("path"):
+        return w[op["s"]] + "".join(f".f{index}" for index in op.attr("path"))
+    indices = (*op.all("offset"), *op.all("index"), *op.all("indices"))
+    return w[op.operands[0]] + "".join(f"[{w[index]}]" for index in indices)
+
+
+def _load(w: Writer, op: Op) -> None:
+    w.define(op.result, _place(w, op))
+
+
+def _store(w: Writer, op: Op) -> None:
+    w.line(f"{_place(w, op)} = {w[op['value']]};")
+
+
+def _declare_array(w: Writer, op: Op) -> None:
+    array = op.result.type
+    extents = "".join(f"[{size}]" for size in array.shape)
+    w.line(f"{cpp_type(array.element)} {w.name(op.result)}{extents};")
+
+
+def _declare_event_ids(w: Writer, op: Op) -> None:
+    w.line(f"int32_t {w.name(op.result)}[{op.result.type.size}] = {{}};")
+
+
+def _declare_struct(w: Writer, op: Op) -> None:
+    w.line(f"{cpp_type(op.result.type)} {w.name(op.result)};")
+
+
+def _print(w: Writer, op: Op) -> None:
+    w.line(f"cce::printf({string_literal(op.attr('format') or '%f')}, {w[op['scalar']]});")
+
+
+EMITTERS: dict[str, Emit] = {
+    "pto.addptr": _add_to_pointer,
+    **dict.fromkeys(["pto.castptr", "pto.ptrtoint", "pto.inttoptr"], _cast),
+    **dict.fromkeys(["memref.cast", "builtin.unrealized_conversion_cast"], _cast),
+    "pto.load_scalar": _load,
+    "pto.store_scalar": _store,
+    "pto.declare_local_array": _declare_array,
+    "pto.local_array_get": _load,
+    "pto.local_array_set": _store,
+    "pto.declare_eventid_array": _declare_event_ids,
+    "pto.eventid_array_get": _load,
+    "pto.eventid_array_set": _store,
+    "pto.declare_struct": _declare_struct,
+    "pto.struct_get": _load,
+    "pto.struct_set": _store,
+    "pto.get_block_idx": value_of("get_block_idx()"),
+    "pto.get_block_num": value_of("get_block_num()"),
+    "pto.get_subblock_idx": value_of("get_subblockid()"),
+    "pto.get_subblock_num": value_of("get_subblockdim()"),
+    "pto.print": _print,
+    "pto.trap": call("trap()"),
+}

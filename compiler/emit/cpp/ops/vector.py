@@ -1,0 +1,120 @@
+"""What the vector unit computes on tiles."""
+
+from compiler.chip import Arch
+from compiler.dialect.ir import Op
+from compiler.emit.cpp.calls import alike, calls, write_call
+from compiler.emit.cpp.ops.tiles import start_together
+from compiler.emit.cpp.spelling import cpp_type
+from compiler.emit.cpp.writer import Emit, Writer
+
+_PRECISION = "<$precisionType>?"
+_ELEMENTWISE = {
+    **alike("tabs tneg tnot trelu", "(dst, src)"),
+    **alike("texp tlog tsqrt trecip", f"{_PRECISION}(dst, src)"),
+    "trsqrt": f"TRSQRT{_PRECISION}(dst, src, tmp)",
+    **alike("tadd tsub tmul tmax tmin tand tor tshl tshr", "(dst, src0, src1)"),
+    **alike("tpartadd tpartmul tpartmax tpartmin", "(dst, src0, src1)"),
+    **alike("tpartargmax tpartargmin", "(dst, src0, src1, dst_idx, src0_idx, src1_idx)"),
+    **alike("tprelu txor", "(dst, src0, src1, tmp)"),
+    **alike("tdiv tfmod", f"{_PRECISION}(dst, src0, src1)"),
+    "trem": f"TREM{_PRECISION}(dst, src0, src1, tmp)",
+    "tpow": f"TPOW{_PRECISION}(dst, base, exp, tmp)",
+    "tsel": "TSEL(dst, mask, src0, src1, tmp)",
+}
+_WITH_SCALAR = {
+    **alike("tadds tsubs tmaxs tmins taxpy tfmods tands tors tshls tshrs", "(dst, src, scalar)"),
+    **alike("trems txors", "(dst, src, scalar, tmp)"),
+    "tmuls": "TMULS(dst, src0, scalar)",
+    "tdivs": f"TDIVS{_PRECISION}(dst, src, scalar)",
+    "tpows": f"TPOWS{_PRECISION}(dst, src, scalar, tmp)",
+    "tlrelu": "TLRELU(dst, src, slope)",
+    "tcmps": "TCMPS(dst, src, scalar, $cmpMode)",
+    "tsels": "TSELS(dst, mask, src, tmp, scalar)",
+    "texpands": "TEXPANDS(dst, scalar)",
+    "ttri": "TTRI<!dst, $upperOrLower>(dst, diagonal)",
+}
+_ALONG_AN_AXIS = {
+    **alike("trowexpand tcolexpand tcolprod tcolmax tcolmin", "(dst, src)"),
+    **alike("trowsum trowprod trowmax trowmin", "(dst, src, tmp)"),
+    **alike("trowargmax trowargmin tcolargmax tcolargmin", "(dst, src, tmp)"),
+    **alike("tcolexpandadd tcolexpandsub tcolexpandmul", "(dst, src0, src1)"),
+    **alike("tcolexpandmax tcolexpandmin tcolexpandexpdif", "(dst, src0, src1)"),
+    **alike("trowexpandadd trowexpandsub trowexpandmul", "(dst, src0, src1, tmp)"),
+    **alike("trowexpandmax trowexpandmin trowexpandexpdif", "(dst, src0, src1, tmp)"),
+    "tcolexpanddiv": f"TCOLEXPANDDIV{_PRECISION}(dst, src0, src1)",
+    "trowexpanddiv": f"TROWEXPANDDIV{_PRECISION}(dst, src0, src1, tmp)",
+}
+_OTHERS: dict[str, str | dict[str, str]] = {
+    "tcmp": {
+        "cmpMode": "TCMP(dst, src0, src1, $cmpMode)",
+        "": "TCMP(dst, src0, src1, CmpMode::EQ)",
+    },
+    "tcolsum": {
+        "tmp isBinary": "TCOLSUM(dst, src, tmp, $isBinary)",
+        "tmp": "TCOLSUM(dst, src, tmp, false)",
+        "": "TCOLSUM(dst, src)",
+    },
+    "tcvt": "TCVT(dst, src, tmp, $rmode, $sat_mode)",
+    "tquant": "TQUANT<$quant_type, !dst, !src, !fp, !tmp>(dst, src, fp, tmp, &offset)",
+    "tdequant": "TDEQUANT(dst, src, scale, offset)",
+    "tsort32": "TSORT32(dst, src, idx, tmp)",
+    "tmrgsort": {
+        "block_len": "TMRGSORT(dsts, srcs, block_len)",
+        "": "TMRGSORT<!dsts, !tmp, !srcs, $exhausted>(dsts, excuted, tmp, srcs)",
+    },
+}
+
+
+def _two_steps(first: str, second: str, late: str) -> Emit:
+    """The library has no one instruction for these. Only the second reads the operand `late`."""
+
+    def emit(w: Writer, op: Op) -> None:
+        if start_together(op[late], op["dst"]):
+            raise op.unsupported(f"with `dst` in the memory of `{late}` in C++")
+        write_call(w, op, first)
+        if w.arch is Arch.A3:  # whose vector unit does not wait for its own results
+            w.line("pipe_barrier(PIPE_V);")
+        write_call(w, op, second)
+
+    return emit
+
+
+def _count(w: Writer, op: Op) -> None:
+    start, descending = cpp_type(op["s"].type), int(op.attr("descending"))
+    write_call(w, op, f"TCI<!dst, !tmp, {start}, {descending}>(dst, s, tmp)")
+
+
+def _histogram(w: Writer, op: Op) -> None:
+    byte = int(op.attr("isMSB" if op.has("isMSB") else "byte"))
+    write_call(w, op, f"THISTOGRAM<HistByte::BYTE_{byte}>(dst, src, idx)")
+
+
+def _random(w: Writer, op: Op) -> None:
+    words = [f"(uint32_t){w[operand]}" for operand in op.operands[:-1]]
+    key = w.temporary("key", "TRandomKey", f"{{{', '.join(words[:2])}}}")
+    counter = w.temporary("counter", "TRandomCounter", f"{{{', '.join(words[2:])}}}")
+    w.line(f"TRANDOM<{op.attr('rounds')}>({w[op['dst']]}, {key}, {counter});")
+
+
+def _quantise_mx(w: Writer, op: Op) -> None:
+    if op.has("exp_zz"):
+        algorithm = "" if op.has("storeMode") else ", $quantScaleAlg?"
+        parameters = f"$quant_type, $storeMode, !dst, !src, !exp, !max, !scaling{algorithm}"
+    else:
+        format = "Fp8E4M3" if op.attr("quant_type") == "MXFP8" else "Fp4E2M1"
+        algorithm = f"pto::MxQuantAlg::{op.attr('quantScaleAlg').title()}Mx{format}"
+        parameters = f"{op.attr('grpAxis')[-1]}, {algorithm}, $interleave?"
+    write_call(w, op, f"TQUANT<{parameters}>(dst, src, &exp, &max, &scaling, &exp_zz)")
+
+
+EMITTERS: dict[str, Emit] = {
+    **calls({**_ELEMENTWISE, **_WITH_SCALAR, **_ALONG_AN_AXIS, **_OTHERS}),
+    "pto.taddc": _two_steps("TADD(dst, src0, src1)", "TADD(dst, dst, src2)", "src2"),
+    "pto.tsubc": _two_steps("TSUB(dst, src0, src1)", "TADD(dst, dst, src2)", "src2"),
+    "pto.taddsc": _two_steps("TADDS(dst, src0, scalar)", "TADD(dst, dst, src1)", "src1"),
+    "pto.tsubsc": _two_steps("TSUBS(dst, src0, scalar)", "TADD(dst, dst, src1)", "src1"),
+    "pto.tci": _count,
+    "pto.thistogram": _histogram,
+    "pto.trandom": _random,
+    "pto.tquant.mx": _quantise_mx,
+}

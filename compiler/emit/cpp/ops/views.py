@@ -1,0 +1,76 @@
+"""Views of global memory. One becomes a C++ object only if an op needs it whole."""
+
+from compiler.dialect.ir import Op, Value, users
+from compiler.emit.cpp.tensors import (
+    RANK,
+    Number,
+    Tensor,
+    dense_strides,
+    displaced,
+    portable_type,
+    times,
+)
+from compiler.emit.cpp.variables import layout_of
+from compiler.emit.cpp.writer import Emit, Writer
+
+_STRIDES = "__pto.globaltensor_strides"  # of a queue's slots, on the entries that it fills
+
+
+def _needs_object(user: Op) -> bool:
+    return user.name != "pto.partition_view"
+
+
+def _define(w: Writer, view: Value, tensor: Tensor) -> None:
+    w.tensors[view] = tensor
+    if any(_needs_object(user) for user in users(view)):
+        w.construct(view, tensor.exact_type(), tensor.exact())
+
+
+def _numbers(w: Writer, op: Op, name: str) -> list[Number]:
+    return [w.number(value) for value in op.all(name)]
+
+
+def _make(w: Writer, op: Op) -> None:
+    sizes, strides = _numbers(w, op, "shape"), _numbers(w, op, "strides")
+    tensor = Tensor(op.result.type, w[op["ptr"]], sizes, strides, layout_of(op.result))
+    _define(w, op.result, tensor)
+
+
+def _partition(w: Writer, op: Op) -> None:
+    source, sizes = w.tensors[op["source"]], _numbers(w, op, "sizes")
+    if op.result.type.rank != len(sizes):
+        raise op.unsupported("with a result of another rank than its source in C++")
+    pointer = displaced(source.pointer, map(times, _numbers(w, op, "offsets"), source.strides))
+    tensor = Tensor(op.result.type, pointer, sizes, source.strides, layout_of(op.result))
+    _define(w, op.result, tensor)
+
+
+def _declare(w: Writer, op: Op) -> None:
+    """An entry of a queue, which a pop or an allocation points at a slot."""
+    view = op.result.type
+    if None in view.shape:
+        type, strides = portable_type(view, "nd"), None
+    else:
+        strides = op.attr(_STRIDES) or dense_strides(view.shape)
+        type = Tensor(view, "nullptr", view.shape, strides).exact_type()
+    w.construct(op.result, type, f"{type}(nullptr)")
+    tensor = Tensor.held_in(w[op.result], view)
+    w.tensors[op.result] = tensor._replace(strides=strides or tensor.strides)
+
+
+def _measure(method: str) -> Emit:
+    def emit(w: Writer, op: Op) -> None:
+        view = op["tensor_view"]
+        axis = displaced(w[op["dim_index"]], [RANK - view.type.rank])
+        w.define(op.result, f"{w[view]}.{method}({axis})")
+
+    return emit
+
+
+EMITTERS: dict[str, Emit] = {
+    "pto.make_tensor_view": _make,
+    "pto.partition_view": _partition,
+    "pto.declare_global": _declare,
+    "pto.get_tensor_view_dim": _measure("GetShape"),
+    "pto.get_tensor_view_stride": _measure("GetStride"),
+}

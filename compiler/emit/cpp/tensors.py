@@ -1,0 +1,114 @@
+"""Views of global memory as the emitter knows them, and the `GlobalTensor` that each becomes."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from compiler.chip import FRACTAL_ROWS
+from compiler.dialect.types import Dim, Shape, ShapedType
+from compiler.emit.cpp.spelling import NoSpellingError, cpp_type, integer_literal, listed
+
+RANK = 5  # of every `GlobalTensor`
+Number = int | str  # known now, or a C++ product that gives it
+# The multiples of rows and columns in which microscaling exponents are stored.
+_SCALE_BOXES = {"mx_a_zz": (FRACTAL_ROWS, 2), "mx_b_nn": (2, FRACTAL_ROWS)}
+
+
+def times(a: Number, b: Number) -> Number:
+    if isinstance(a, int) and isinstance(b, int):
+        return (a * b + 2**63) % 2**64 - 2**63
+    if 0 in (a, b):
+        return 0
+    return b if a == 1 else a if b == 1 else f"{a} * {b}"
+
+
+def displaced(base: str, terms: Iterable[Number]) -> str:
+    """`base` plus the sum of the terms."""
+    terms = list(terms)
+    parts = [term for term in terms if isinstance(term, str)]
+    if known := sum(term for term in terms if isinstance(term, int)):
+        parts.append(integer_literal(known))
+    offset = " + ".join(parts)
+    return f"{base} + ({offset})" if len(parts) > 1 else f"{base} + {offset}" if parts else base
+
+
+def dense_strides(sizes: Sequence[Number]) -> list[Number]:
+    strides: list[Number] = [1]
+    for size in reversed(sizes[1:]):
+        strides.append(times(size, strides[-1]))
+    return strides[::-1] if sizes else []
+
+
+def _known(numbers: Iterable[Number]) -> list[Dim]:
+    return [number if isinstance(number, int) else None for number in numbers]
+
+
+def _parameters(template: str, dims: Sequence[Dim]) -> str:
+    padded = [1] * (RANK - len(dims)) + [-1 if dim is None else dim for dim in dims]
+    return f"pto::{template}<{listed(padded)}>"
+
+
+def _tensor_type(type: ShapedType, shape: str, stride: str, layout: str) -> str:
+    if type.rank > RANK:
+        raise NoSpellingError(type)
+    element = cpp_type(type.element)
+    return f"GlobalTensor<{element}, {shape}, {stride}, pto::Layout::{layout.upper()}>"
+
+
+def portable_type(type: ShapedType, layout: str) -> str:
+    """The type that holds any view of this shape, for parameters and variables."""
+    return _tensor_type(
+        type, _parameters("Shape", type.shape), _parameters("Stride", [None] * RANK), layout
+    )
+
+
+class Tensor(NamedTuple):
+    type: ShapedType
+    pointer: str
+    sizes: Sequence[Number]
+    strides: Sequence[Number]
+    layout: str = "nd"
+
+    @classmethod
+    def held_in(cls, variable: str, type: ShapedType, layout: str = "nd") -> "Tensor":
+        """A view that is known only by asking the `GlobalTensor` in a variable."""
+        axes = range(RANK - type.rank, RANK)
+        sizes: list[Number] = [
+            f"{variable}.GetShape({axis})" if size is None else size
+            for axis, size in zip(axes, type.shape, strict=True)
+        ]
+        strides = [f"{variable}.GetStride({axis})" for axis in axes]
+        return cls(type, f"{variable}.data()", sizes, strides, layout)
+
+    def _padded(self) -> tuple[list[Number], list[Number]]:
+        """Sizes and strides with leading axes of one element."""
+        missing = RANK - len(self.sizes)
+        whole = times(self.sizes[0], self.strides[0]) if self.sizes else 1
+        return [*[1] * missing, *self.sizes], [*[whole] * missing, *self.strides]
+
+    def _scale_parameters(self, shape: Shape) -> str | None:
+        box = _SCALE_BOXES.get(self.layout)
+        if not box or self.type.element.text != "!pto.f8E8M0" or len(shape) != 2 or None in shape:
+            return None
+        rows, cols = (-(-(size or 0) // n) * n for size, n in zip(shape, box, strict=True))
+        return f"{cpp_type(self.type.element)}, {rows}, {cols}, pto::Layout::{self.layout.upper()}"
+
+    def exact_type(self) -> str:
+        """The type that states all that is known at compile time."""
+        if scales := self._scale_parameters(self.type.shape):
+            shape, stride = f"TileShape2D<{scales}>", f"BaseShape2D<{scales}>"
+        else:
+            shape = _parameters("Shape", self.type.shape)
+            stride = _parameters("Stride", _known(self._padded()[1]))
+        return _tensor_type(self.type, shape, stride, self.layout)
+
+    def exact(self) -> str:
+        sizes, strides = self._padded()
+        is_static = None not in self.type.shape and None not in _known(strides)
+        if is_static or self._scale_parameters(self.type.shape):
+            return f"{self.exact_type()}({self.pointer})"
+        return f"{self.exact_type()}({self.pointer}, {{{listed(sizes)}}}, {{{listed(strides)}}})"
+
+    def portable(self) -> str:
+        sizes, strides = self._padded()
+        arguments = f"{self.pointer}, {{{listed(sizes)}}}, {{{listed(strides)}}}"
+        return f"{portable_type(self.type, self.layout)}({arguments})"
