@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from compiler.chip import BLOCK_BYTES, Space
+from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Space
 from compiler.dialect.types import COL_MAJOR, NONE_BOX, ROW_MAJOR, Scalar, TileType, element_of
 from compiler.simulator.data import Array, Data, DType
 from compiler.simulator.elements import dtype_of
@@ -34,13 +34,22 @@ class Axis(NamedTuple):
         return index // self.box * self.outer + index % self.box * self.inner
 
 
+def _boxed(type: TileType, shape: Pair) -> tuple[Pair, Pair]:
+    """The size of a box, and `shape` with its last boxes complete."""
+    rows, (box_rows, box_cols) = shape[0], type.box
+    if type.space is Space.ACC:  # the cube unit writes these, whatever `fractal` says
+        box_rows = box_cols = FRACTAL_ROWS
+    elif type.space is Space.VEC or (type.rows == 1 and type.slayout == ROW_MAJOR):
+        # Here the rows need not fill their boxes, so a row vector is contiguous.
+        box_rows = min(box_rows, max(rows, 1))
+        return (box_rows, box_cols), (rows, rounded_up(shape[1], box_cols))
+    return (box_rows, box_cols), (rounded_up(rows, box_rows), rounded_up(shape[1], box_cols))
+
+
 @cache
 def axes_of(type: TileType, shape: Pair) -> tuple[Axis, Axis]:
     """The layout of a tile of this type that takes up `shape`."""
-    size, (box_rows, box_cols) = dtype_of(type).itemsize, type.box
-    rows, cols = rounded_up(shape[0], box_rows), rounded_up(shape[1], box_cols)
-    if type.space is Space.VEC:  # where the rows need not fill their boxes
-        rows, box_rows = shape[0], min(box_rows, max(shape[0], 1))
+    size, ((box_rows, box_cols), (rows, cols)) = dtype_of(type).itemsize, _boxed(type, shape)
     inner = (size, box_rows * size) if type.slayout == COL_MAJOR else (box_cols * size, size)
     if type.blayout == ROW_MAJOR:
         outer = box_rows * cols * size, box_rows * box_cols * size
@@ -50,9 +59,10 @@ def axes_of(type: TileType, shape: Pair) -> tuple[Axis, Axis]:
 
 
 def footprint(type: TileType) -> int:
-    """In bytes, with the last boxes complete."""
-    (box_rows, box_cols), size = type.box, dtype_of(type).itemsize
-    return rounded_up(type.rows, box_rows) * rounded_up(type.cols, box_cols) * size
+    """In bytes: up to the end of the last box."""
+    rows, cols = axes_of(type, (type.rows + (type.compact == _ROW_PLUS_ONE), type.cols))
+    ends = (rounded_up(type.rows, rows.box) - 1, rounded_up(type.cols, cols.box) - 1)
+    return int(rows.offset(ends[0]) + cols.offset(ends[1])) + dtype_of(type).itemsize
 
 
 @dataclass(slots=True)
