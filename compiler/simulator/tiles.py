@@ -91,8 +91,10 @@ class Tile:
         if self.parent_axes:
             return self.parent_axes
         type, shape = self.type, self.type.shape
-        if type.compact == _COMPACT and type.slayout != NONE_BOX:
-            shape = rounded_up(self.valid[0], type.box[0]), self.valid[1]
+        # The cube unit takes the strides of its operands from the sizes that it multiplies.
+        is_compact = type.compact == _COMPACT or type.space in (Space.LEFT, Space.RIGHT)
+        if is_compact and type.slayout != NONE_BOX:
+            shape = min(rounded_up(self.valid[0], type.box[0]), type.rows), self.valid[1]
         elif type.compact == _ROW_PLUS_ONE and type.slayout != NONE_BOX:
             shape = rounded_up(self.valid[0], type.box[0]) + 1, shape[1]
         return axes_of(type, shape)
