@@ -78,6 +78,11 @@ MEMORIES = {
 }
 # The end of UB, where no tile is placed, but which an instruction can reach.
 RESERVED_UB_BYTES = {Arch.A3: 0, Arch.A5: 8 * KIB}
+# ptoas lets tiles fill the sizes above, but the pto-isa library says that these have only so much.
+INSTALLED_BYTES = {
+    Arch.A3: {Space.BIAS: 1 * KIB, Space.SCALING: 2 * KIB},
+    Arch.A5: {Space.BIAS: 4 * KIB, Space.SCALING: 4 * KIB},
+}
 
 
 class Pipe(StrEnum):

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 from compiler.analysis.dominance import post_order
 from compiler.analysis.liveness import Lifetime, Liveness
-from compiler.chip import MEMORIES, RESERVED_ALIGNMENT, Arch, Memory, Space
-from compiler.diagnostics import CompileError
+from compiler.chip import INSTALLED_BYTES, MEMORIES, RESERVED_ALIGNMENT, Arch, Memory, Space
+from compiler.diagnostics import Diagnostic, Severity
 from compiler.dialect.attributes import DenseArrayAttr
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, Value, functions, producer, symbols, users
 from compiler.dialect.tile.buffers import ALLOCATIONS, PLANNED_ADDRESSES
 from compiler.dialect.tile.queue_links import RESERVE
 from compiler.dialect.tile.vector_unit import IdleScratch
-from compiler.dialect.types import I64, MultiTileType, space_of
+from compiler.dialect.types import I64, MultiTileType, element_of, space_of
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.shared.placement import Buffer, peak, place
 from compiler.wording import counted, in_bytes, one_of
@@ -36,7 +36,7 @@ def run(module: Op, compilation: Compilation) -> None:
         for callee in callees[function]:
             for space, end in ends.get(callee, {}).items():
                 floors[space] = max(floors[space], end)
-        ends[function] = floors | _plan(function, floors, compilation.arch)
+        ends[function] = floors | _plan(function, floors, compilation)
 
 
 def _callees(module: Op) -> dict[Op, list[Op]]:
@@ -51,35 +51,49 @@ def _callees(module: Op) -> dict[Op, list[Op]]:
     return found
 
 
-def _plan(function: Op, floors: dict[Space, int], arch: Arch) -> dict[Space, int]:
+def _plan(function: Op, floors: dict[Space, int], compilation: Compilation) -> dict[Space, int]:
     """Gives the end of what it uses of each memory."""
     by_space = defaultdict(list)
     for op in function.nested(*ALLOCATIONS, RESERVE):
-        if op.name == RESERVE and not op.has("base"):
-            by_space[Space(op.attr("location"))].append(op)
-        elif op.name == RESERVE or op.has("addr"):
+        if op.has("base" if op.name == RESERVE else "addr"):
             continue
-        elif _is_never_touched(op.result, arch):
+        if op.name == RESERVE:
+            by_space[Space(op.attr("location"))].append(op)
+        elif _is_never_touched(op.result, compilation.arch):
             op.set_operands("addr", Builder.before(op).constant(0, I64))
         else:
             by_space[space_of(op.result.type) or Space.GM].append(op)
     if not by_space:
         return {}
-    liveness, ends = Liveness(function), {}
-    for space, allocations in by_space.items():
-        if not (memory := MEMORIES[arch].get(space)):
-            raise allocations[0].error("memory-space", f"a tile cannot be allocated in {space}")
-        buffers = {op: _buffer_of(op, memory, liveness) for op in allocations}
-        free = range(floors[space], memory.size)
+    liveness = Liveness(function)
+    return {
+        space: _plan_space(allocations, space, floors[space], liveness, compilation)
+        for space, allocations in by_space.items()
+    }
+
+
+def _plan_space(
+    allocations: list[Op], space: Space, floor: int, liveness: Liveness, compilation: Compilation
+) -> int:
+    if not (memory := MEMORIES[compilation.arch].get(space)):
+        raise allocations[0].error("memory-space", f"a tile cannot be allocated in {space}")
+    limits = [(memory.size, Severity.ERROR)]
+    # MX scales are written as tiles in `scaling`, but live beside their matrices.
+    are_mx_scales = any(element_of(op.result.type).is_low_precision for op in allocations)
+    if (installed := INSTALLED_BYTES[compilation.arch].get(space)) and not are_mx_scales:
+        limits.insert(0, (installed, Severity.WARNING))
+    apart = {op: _buffer_of(op, memory, liveness) for op in allocations}
+    for limit, severity in limits:
+        buffers, free = apart, range(floor, limit)
         if not (addresses := place(list(buffers.values()), free)):
-            buffers = _merged_in_place(buffers, liveness)
+            buffers = _merged_in_place(apart, liveness)
             addresses = place(list(dict.fromkeys(buffers.values())), free)
-        if not addresses:
-            raise _overflow(buffers, liveness, space, free)
-        for op, buffer in buffers.items():
-            _assign(op, addresses[buffer], buffer)
-        ends[space] = max(address + buffer.size for buffer, address in addresses.items())
-    return ends
+        if addresses:
+            for op, buffer in buffers.items():
+                _assign(op, addresses[buffer], buffer)
+            return max(address + buffer.size for buffer, address in addresses.items())
+        compilation.report(_overflow(buffers, liveness, space, free, severity))
+    return floor
 
 
 def _is_never_touched(tile: Value, arch: Arch) -> bool:
@@ -133,8 +147,8 @@ def _assign(op: Op, address: int, buffer: Buffer) -> None:
 
 
 def _overflow(
-    buffers: dict[Op, Buffer], liveness: Liveness, space: Space, free: range
-) -> CompileError:
+    buffers: dict[Op, Buffer], liveness: Liveness, space: Space, free: range, severity: Severity
+) -> Diagnostic:
     owners = {buffer: op for op, buffer in reversed(buffers.items())}
     position = peak(list(owners))
     live = [buffer for buffer in owners if buffer.lifetime.overlaps(Lifetime(position, position))]
@@ -155,7 +169,8 @@ def _overflow(
     notes = [(owners[buffer], f"this takes {in_bytes(buffer.size)}") for buffer in live]
     # A function or loop at the peak would underline too much.
     busiest = liveness.ops[position]
-    return (notes[0][0] if busiest.regions else busiest).error("memory-overflow", message, *notes)
+    blamed = notes[0][0] if busiest.regions else busiest
+    return blamed.finding("memory-overflow", message, *notes, severity=severity)
 
 
 def _name_of(op: Op) -> str:

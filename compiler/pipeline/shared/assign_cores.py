@@ -1,0 +1,127 @@
+"""Says which core runs the code for which the source does not.
+
+A module or function that needs one kind of core gets a `pto.kernel_kind`. In a function that needs
+both, each run of ops for one core goes into a section.
+"""
+
+from xdsl.ir import Block, Region
+
+from compiler.analysis.cores import KERNEL_KIND, SECTIONS, core_of
+from compiler.chip import Arch
+from compiler.dialect import enums
+from compiler.dialect.attributes import EnumAttr
+from compiler.dialect.builder import Builder
+from compiler.dialect.ir import Op, block_of, ops_in, symbols, users
+from compiler.dialect.tile.buffers import ALLOCATIONS
+from compiler.pipeline.cleanup.scopes import is_movable
+from compiler.pipeline.manager import Compilation
+
+_REMEDY = "put it in `pto.section.cube` or `pto.section.vector`"
+_TILE_NAMES = (*ALLOCATIONS, "pto.declare_tile")
+
+
+def run(module: Op, compilation: Compilation) -> None:
+    members = ops_in(module.body)
+    for inner in members:
+        if inner.name == "builtin.module":
+            run(inner, compilation)
+    if module.inherited(KERNEL_KIND):
+        return
+    functions = [op for op in members if op.name == "func.func" and op.regions[0].first_block]
+    kinds = {function: _kind_of(function, compilation.arch) for function in functions}
+    named = symbols(module)
+    for function in functions:
+        if callee := _only_callee(function):
+            kinds[function] = kinds[function] or kinds.get(named[callee])
+    distinct = set(kinds.values())
+    if len(distinct) == 1 and (common := distinct.pop()):
+        module.set_attr(KERNEL_KIND, EnumAttr(enums.KERNEL_KIND, common))
+        return
+    for function, kind in kinds.items():
+        if kind:
+            function.set_attr(KERNEL_KIND, EnumAttr(enums.KERNEL_KIND, kind))
+        else:
+            for block in function.regions[0].blocks:
+                _wrap_in_sections(block, compilation.arch)
+
+
+def _kind_of(function: Op, arch: Arch) -> str | None:
+    if stated := function.attr(KERNEL_KIND):
+        return str(stated)
+    if function.has("pto.simt_entry"):
+        return "vector"
+    cores = {"both" if op.name in SECTIONS else core_of(op, arch) for op in function.nested()}
+    cores.discard(None)
+    return cores.pop() if len(cores) == 1 and "both" not in cores else None
+
+
+def _only_callee(function: Op) -> str | None:
+    """The function that a wrapper hands all its work to."""
+    first, *rest = ops_in(function.body)
+    return first.attr("callee") if first.name == "func.call" and len(rest) == 1 else None
+
+
+def _wrap_in_sections(block: Block, arch: Arch) -> None:
+    section, wrapped = None, []
+    for op in ops_in(block):
+        core = _core_of_all(op, arch)
+        if section and not core and not op.spec.is_terminator and op.name not in SECTIONS:
+            inputs = (value for user in (op, *op.nested()) for value in user.operands)
+            if section.body in map(block_of, inputs):
+                core = SECTIONS[section.name]
+            elif is_movable(op) or op.name in _TILE_NAMES:  # later sections may need it too
+                op.detach()
+                Builder.before(section).insert(op)
+                continue
+        if not core:
+            section = None
+            continue
+        if not section or SECTIONS[section.name] != core:
+            section = Builder.before(op).op(f"pto.section.{core}", regions=[Region(Block())])
+        op.detach()
+        section.body.add_op(op)
+        wrapped.append((op, section))
+    for op, section in wrapped:
+        _check_stays_inside(op, section)
+
+
+def _check_stays_inside(op: Op, section: Op) -> None:
+    for result in op.results:
+        for user in users(result):
+            if not section.is_ancestor(user):
+                message = (
+                    f"`{user.name}` uses a value that only the {SECTIONS[section.name]} core "
+                    "computes; pass it through memory, or put both in one section"
+                )
+                raise user.error("kernel-kind", message, (op, "it is computed here"))
+
+
+def _core_of_all(op: Op, arch: Arch) -> str | None:
+    """The one core for an op and all inside it; None if it has sections, or either core will do."""
+    first: dict[str | None, Op] = {}
+    waiting = [op]
+    while waiting:
+        inner = waiting.pop()
+        if inner.name in SECTIONS:
+            first.setdefault("sections", inner)
+            continue
+        if (core := core_of(inner, arch)) or inner.has("src_pipe"):
+            first[core] = inner
+        waiting += [
+            nested for region in inner.regions for b in region.blocks for nested in ops_in(b)
+        ]
+    cores = [core for core in SECTIONS.values() if core in first]
+    if "sections" in first and cores:
+        message = f"`{first[cores[0]].name}` stands beside a section, in none; {_REMEDY}"
+        raise first[cores[0]].error("kernel-kind", message, (first["sections"], "the section"))
+    if len(cores) > 1:
+        message = (
+            f"`{op.name}` holds code for both kinds of core; give each its own, in "
+            "`pto.section.cube` and `pto.section.vector`"
+        )
+        notes = ((first[core], f"the {core} core runs this") for core in cores)
+        raise op.error("kernel-kind", message, *notes)
+    if None in first and not cores:
+        message = f"both kinds of core have the pipes of this `{first[None].name}`; {_REMEDY}"
+        raise first[None].error("kernel-kind", message)
+    return cores[0] if cores else None
