@@ -67,15 +67,17 @@ def routine(op: Op, arch: Arch) -> Routine | None:
     return _COLLECTIVES.get(op.name)
 
 
+# What each function does, by its module and name. The footprints of a module can share one.
+Callees = dict[tuple[Op | None, str], list[Access]]
+
+
 class Footprints:
     """The accesses of the ops in one function. Make a new one after changing its values."""
 
-    def __init__(self, function: Op, arch: Arch, callers: tuple[Op, ...] = ()) -> None:
+    def __init__(self, function: Op, arch: Arch, callees: Callees | None = None) -> None:
         self.regions = Regions(function, arch)
-        self._function = function
         self._arch = arch
-        self._callers = callers
-        self._callees: dict[str, list[Access]] = {}
+        self._callees = {} if callees is None else callees
 
     def of(self, op: Op) -> list[Access]:
         """Those of the op itself, not of the ops inside it. A call has those of its callee."""
@@ -113,13 +115,11 @@ class Footprints:
                     yield Access(call, access.pipe, "operands", passed, access.effect, (*places,))
 
     def _of_callee(self, call: Op) -> list[Access]:
-        name = call.attr("callee")
-        if name not in self._callees:
-            module, callers = call.enclosing("builtin.module"), (*self._callers, self._function)
-            callee = symbols(module).get(name) if module else None
-            inside = []
-            if callee and callee not in callers:
-                inside = Footprints(callee, self._arch, callers).within(callee)
-            distinct = {(access.pipe, access.effect, access.regions): access for access in inside}
-            self._callees[name] = list(distinct.values())
-        return self._callees[name]
+        module, name = call.enclosing("builtin.module"), call.attr("callee")
+        if (module, name) not in self._callees:
+            self._callees[module, name] = []  # ends a recursion
+            if module and (callee := symbols(module).get(name)):
+                inside = Footprints(callee, self._arch, self._callees).within(callee)
+                distinct = {(found.pipe, found.effect, found.regions): found for found in inside}
+                self._callees[module, name] = list(distinct.values())
+        return self._callees[module, name]

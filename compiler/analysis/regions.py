@@ -181,6 +181,8 @@ class Regions:
             if (amount := self._ranges.constant(step["rhs"])) is None or amount < 0:
                 break
             counter, offset = step["lhs"], offset + amount
+        if count.bit_count() > 1 and self._ranges.of(counter).low < 0:
+            return slots  # the turns break where the counter wraps round
         return tuple(slot._replace(slot=Slot(buffer, counter, offset % count)) for slot in slots)
 
     def _part(self, subview: Op, source: Region) -> Region:

@@ -51,6 +51,8 @@ def passes(options: Options, backend: Backend) -> list[str]:
         options.level != "level3" and "pto-plan-memory",
         "pto-resolve-reserved-buffers",
         "pto-remove-identity-tmov",
+        options.sync == "insert" and "pto-insert-sync",
+        options.sync == "barriers" and "pto-inject-barrier-all-sync",
         "pto-resolve-buffer-select",
         "cse",
     ]

@@ -16,8 +16,9 @@ class Conflicts:
     def __init__(self, accesses: Sequence[Access], arch: Arch) -> None:
         self.on_pipe: dict[Pipe, int] = defaultdict(int)
         users: dict[Region, int] = defaultdict(int)
-        in_slot: dict[Slot, int] = defaultdict(int)
-        in_ring: dict[tuple[Value, Value], int] = defaultdict(int)
+        self._slots = [access.regions[0].slot for access in accesses]
+        self._in_slot: dict[Slot, int] = defaultdict(int)
+        self._in_ring: dict[tuple[Value, Value], int] = defaultdict(int)
         writers = 0
         for number, access in enumerate(accesses):
             bit = 1 << number
@@ -25,13 +26,13 @@ class Conflicts:
             writers |= bit if access.writes else 0
             for region in access.regions:
                 users[region] |= bit
-            if slot := access.regions[0].slot:
-                in_slot[slot] |= bit
-                in_ring[slot[:2]] |= bit
+            if slot := self._slots[number]:
+                self._in_slot[slot] |= bit
+                self._in_ring[slot.buffer, slot.counter] |= bit
         neighbours = _neighbours(users)
 
-        self.across_trips: list[int] = []
-        self.within_trip: list[int] = []
+        self.slot_counters = {counter for _, counter in self._in_ring}
+        self._conflicts: list[int] = []
         for access in accesses:
             own_pipe, found = self.on_pipe[access.pipe], 0
             for region in access.regions:
@@ -41,10 +42,26 @@ class Conflicts:
                 found &= writers | (~own_pipe if access.regions[0].space is Space.ACC else 0)
             if access.pipe in _IN_ORDER[arch]:
                 found &= ~own_pipe
-            self.across_trips.append(found)
-            if slot := access.regions[0].slot:
-                found &= ~in_ring[slot[:2]] | in_slot[slot]
-            self.within_trip.append(found)
+            self._conflicts.append(found)
+
+    def in_any_trip(self, number: int) -> int:
+        return self._conflicts[number]
+
+    def in_same_trip(self, number: int) -> int:
+        return self._in_same_slot(number, 0)
+
+    def in_last_trip(self, counter: Value, stride: int, number: int) -> int:
+        slot = self._slots[number]
+        is_turned = slot and slot.counter is counter
+        return self._in_same_slot(number, stride) if is_turned else self._conflicts[number]
+
+    def _in_same_slot(self, number: int, lag: int) -> int:
+        """Leaves out those that took another slot, when its counter was smaller by `lag`."""
+        if not (slot := self._slots[number]):
+            return self._conflicts[number]
+        same = slot._replace(offset=(slot.offset + lag) % slot.buffer.type.count)
+        elsewhere = self._in_ring[slot.buffer, slot.counter] & ~self._in_slot[same]
+        return self._conflicts[number] & ~elsewhere
 
 
 def _neighbours(users: dict[Region, int]) -> dict[Region, int]:

@@ -33,9 +33,24 @@ class EventIds:
         for link in sorted(flags, key=lambda link: len(_span(link))):
             if (free := self.free(link, _span(link))) is not None:
                 self.assigned[link] = free
-                self._held[link.earlier.pipe, link.later.pipe][free] |= _bits(_span(link))
+                self._toggle(link)
+        self._spread()
 
-    def free(self, link: Link, places: range) -> int | None:
+    def free(self, link: Link, places: range, first: int = 0) -> int | None:
         """An id for the link's pipes that nothing holds at these places."""
-        held, wanted = self._held[link.earlier.pipe, link.later.pipe], _bits(places)
-        return next((event for event in range(EVENT_IDS) if not held[event] & wanted), None)
+        held, wanted = self._held[link.pipes], _bits(places)
+        events = (event % EVENT_IDS for event in range(first, first + EVENT_IDS))
+        return next((event for event in events if not held[event] & wanted), None)
+
+    def _toggle(self, link: Link) -> None:
+        self._held[link.pipes][self.assigned[link]] ^= _bits(_span(link))
+
+    def _spread(self) -> None:
+        """Takes the ids in turn, so that a pipe that runs ahead seldom finds its flag still set."""
+        turn: dict[tuple[Pipe, Pipe], int] = defaultdict(int)
+        for link in sorted(self.assigned, key=lambda link: _span(link).start):
+            self._toggle(link)
+            event = self.free(link, _span(link), turn[link.pipes])
+            assert event is not None, "its own id is free"
+            self.assigned[link], turn[link.pipes] = event, event + 1
+            self._toggle(link)

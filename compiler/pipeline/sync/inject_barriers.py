@@ -2,7 +2,7 @@
 
 from typing import cast
 
-from compiler.analysis.footprints import Footprints
+from compiler.analysis.footprints import Callees, Footprints
 from compiler.chip import Pipe
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, functions, ops_in
@@ -36,7 +36,8 @@ def separate_accesses(parent: Op, footprints: Footprints) -> bool:
 
 
 def run(module: Op, compilation: Compilation) -> None:
+    callees: Callees = {}
     for function in functions(module):
-        if separate_accesses(function, Footprints(function, compilation.arch)):
+        if separate_accesses(function, Footprints(function, compilation.arch, callees)):
             for end in function.nested("func.return"):
                 full_barrier(end)

@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from xdsl.ir import Block, Region
 
-from compiler.analysis.footprints import Footprints
+from compiler.analysis.footprints import Access, Callees, Footprints
 from compiler.chip import EVENT_IDS, Pipe
 from compiler.diagnostics import Severity
 from compiler.dialect.attributes import UNIT
@@ -33,18 +33,18 @@ class _Side(IntEnum):
 
 
 def run(module: Op, compilation: Compilation) -> None:
+    callees: Callees = {}
     for function in functions(module):
         if not function.nested(*MANUAL_FLAGS):
-            _synchronise(function, compilation)
+            _synchronise(function, Footprints(function, compilation.arch, callees), compilation)
 
 
-def _synchronise(function: Op, compilation: Compilation) -> None:
-    footprints = Footprints(function, compilation.arch)
+def _synchronise(function: Op, footprints: Footprints, compilation: Compilation) -> None:
     if len(function.regions[0].blocks) > 1:
         is_busy = separate_accesses(function, footprints)
     else:
-        sections = list(dict.fromkeys(op.name for op in function.nested(*SECTIONS)))
-        outlines = {core: Outline(function, footprints, core) for core in sections or [None]}
+        sections = dict.fromkeys(op.name for op in function.nested(*SECTIONS)) or (None,)
+        outlines = {section: Outline(function, footprints, section) for section in sections}
         for section, outline in outlines.items():
             _Writer(outline, section, compilation).write()
             for step in outline.plain_steps:
@@ -52,11 +52,15 @@ def _synchronise(function: Op, compilation: Compilation) -> None:
                     separate_accesses(step.op, footprints)
                     full_barrier(step.op, is_after=True)
                     full_barrier(step.op)
-        working = {access.op for outline in outlines.values() for access in outline.accesses}
-        is_busy = any(op.name != "func.call" for op in working)
+        is_busy = any(any(map(_may_outlast, outline.accesses)) for outline in outlines.values())
     if is_busy:
         for end in function.nested("func.return"):
             _drain(end, function)
+
+
+def _may_outlast(access: Access) -> bool:
+    """Whether it may still run when its function returns. A callee drains its own pipes."""
+    return access.op.name != "func.call" and (access.writes or access.pipe is not Pipe.S)
 
 
 def _drain(end: Op, function: Op) -> None:

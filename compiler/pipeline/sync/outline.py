@@ -34,6 +34,7 @@ class Step:
     accesses: range = range(0)  # with those of the steps inside
     arms: list[list["Step"]] = field(default_factory=list)
     may_skip: bool = False  # it may run none of its arms
+    stride: int | None = None  # what a trip adds to a loop's counter
     # Places in program order. Flags are waited for at `start` and set at `end`; the places next
     # to those are for the flags that go round a loop.
     start: int = 0
@@ -75,7 +76,8 @@ class Outline:
         if op.name == "scf.for":
             lower, upper, stride = map(self._ranges.of, op.operands[:3])
             shape = Shape.BRANCH if upper.high - lower.low <= stride.low else Shape.LOOP
-            return Step(op, shape, arms=[self._steps(op.body)], may_skip=lower.high >= upper.low)
+            arms, may_skip = [self._steps(op.body)], lower.high >= upper.low
+            return Step(op, shape, arms=arms, may_skip=may_skip, stride=stride.constant)
         if op.name == "scf.while" and not any(map(self._footprints.within, ops_in(op.body))):
             return Step(op, Shape.LOOP, arms=[self._steps(op.regions[1].block)], may_skip=True)
         if op.name in _BRANCHES and all(len(region.blocks) <= 1 for region in op.regions):

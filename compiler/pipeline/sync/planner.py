@@ -10,8 +10,9 @@ pipe was given before the block.
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from compiler.analysis.footprints import Access
@@ -33,6 +34,10 @@ class Link:
     loop: Step | None  # if the wait is one trip after the set
 
     @property
+    def pipes(self) -> tuple[Pipe, Pipe]:
+        return self.earlier.pipe, self.later.pipe
+
+    @property
     def is_barrier(self) -> bool:
         return self.earlier.pipe is self.later.pipe
 
@@ -47,6 +52,12 @@ class Need(NamedTuple):
 class Summary(NamedTuple):
     needs: list[Need]
     pending: Pending  # at the step's end, counted from its start
+
+
+class _Sweep(NamedTuple):
+    conflicts: Callable[[int], int]  # of an access, with those that are pending
+    loop: Step | None = None  # if those are from an earlier trip of it
+    has_slack: bool = False  # a whole trip lies between
 
 
 def plan(outline: Outline, arch: Arch) -> list[Link]:
@@ -87,18 +98,18 @@ class _Planner:
         return Summary([], pending)
 
     def block(self, steps: list[Step]) -> Summary:
-        block = _Block(self, steps)
-        return block.order_within_trip()
+        return _Block(self, steps).order_within_trip()
 
     def loop(self, loop: Step) -> Summary:
         body = _Block(self, loop.arms[0])
         summary = body.order_within_trip()
-        if not body.order_across_trips(loop, summary.pending):
+        count = len(self.links)
+        body.order_across_trips(loop, summary.pending)
+        if len(self.links) == count:
             ends = [summary.pending] + [self.at_start] * loop.may_skip
             return Summary(summary.needs, _either(ends))
         # The new flags are also set before the loop and waited for after it, which orders more.
-        carried = [link for links in body.waits.values() for link in links if link.loop]
-        carried = [link for link in carried if not link.is_barrier]
+        carried = [link for link in self.links[count:] if not link.is_barrier]
         for link in carried:
             body.signals[link] = self.signal(link, self.at_start) | self.all_accesses
         skipped = body.received(carried, self.at_start)
@@ -134,10 +145,11 @@ class _Block:
 
     def order_within_trip(self) -> Summary:
         planner = self.planner
-        pending, needs = dict(planner.at_start), []
+        pending, needs = planner.at_start, []
+        sweep = _Sweep(planner.conflicts.in_same_trip)
         for step, summary in zip(self.steps, self.summaries, strict=True):
             pending = self.received(self.waits[step], pending)
-            pending = self._satisfied(step, summary.needs, pending, None)
+            pending = self._satisfied(step, summary.needs, pending, sweep)
             for number, follows in summary.needs:
                 unfinished = planner.unfinished(planner.accesses[number].pipe, follows, pending)
                 needs.append(Need(number, planner.finished_pipes(unfinished)))
@@ -149,17 +161,25 @@ class _Block:
                 self._record(link)
         return Summary(needs, pending)
 
-    def order_across_trips(self, loop: Step, pending: Pending) -> bool:
-        """Follows what one trip leaves pending through the next. True if that took more links."""
-        count = len(self.planner.links)
+    def order_across_trips(self, loop: Step, pending: Pending) -> None:
+        """Follows what one trip leaves pending through the later ones."""
+        conflicts = self.planner.conflicts
+        if loop.stride and (counter := loop.op.body.args[0]) in conflicts.slot_counters:
+            # Where slots take turns, much can be left to run during the next trip.
+            in_last_trip = partial(conflicts.in_last_trip, counter, loop.stride)
+            pending = self._next_trip(pending, _Sweep(in_last_trip, loop))
+            self._next_trip(pending, _Sweep(conflicts.in_any_trip, loop, has_slack=True))
+        else:
+            self._next_trip(pending, _Sweep(conflicts.in_any_trip, loop))
+
+    def _next_trip(self, pending: Pending, sweep: _Sweep) -> Pending:
         for step, summary in zip(self.steps, self.summaries, strict=True):
             pending = self.received(self.waits[step], pending)
-            pending = self._satisfied(step, summary.needs, pending, loop)
+            pending = self._satisfied(step, summary.needs, pending, sweep)
             pending = self._past(step, summary, pending)
             for link in self.sets[step]:
-                if not link.loop:
-                    self.signals[link] = self.planner.signal(link, pending)
-        return len(self.planner.links) > count
+                self.signals[link] = self.planner.signal(link, pending)
+        return pending
 
     def received(self, links: Iterable[Link], pending: Pending) -> Pending:
         for link in links:
@@ -183,29 +203,26 @@ class _Block:
         later = self.planner.all_accesses >> done << done
         self.signals[link] = self.planner.signal(link, self.after[link.set_after]) | later
 
-    def _satisfied(
-        self, step: Step, needs: list[Need], pending: Pending, loop: Step | None
-    ) -> Pending:
+    def _satisfied(self, step: Step, needs: list[Need], pending: Pending, sweep: _Sweep) -> Pending:
         """Adds links in front of a step until it can run."""
         planner, accesses = self.planner, self.planner.accesses
-        conflicts = planner.conflicts.across_trips if loop else planner.conflicts.within_trip
         while True:
             # Flags before barriers, and the latest access first: these may imply the others.
             unmet = []
             for need in needs:
                 pipe = accesses[need.number].pipe
-                racing = conflicts[need.number] & planner.unfinished(pipe, need.follows, pending)
-                if racing:
+                unfinished = planner.unfinished(pipe, need.follows, pending)
+                if racing := sweep.conflicts(need.number) & unfinished:
                     elsewhere = racing & ~planner.work[pipe]
                     unmet.append((bool(elsewhere), (elsewhere or racing).bit_length() - 1, need))
             if not unmet:
                 return pending
             _, earlier, need = max(unmet, key=lambda race: race[:2])
             source = self.steps[bisect_right(self.ends, earlier)]
-            link = Link(accesses[earlier], accesses[need.number], source, step, loop)
+            link = Link(accesses[earlier], accesses[need.number], source, step, sweep.loop)
             if not link.is_barrier:
-                if loop and source.start < step.start:
-                    link.wait_before = source  # or the next trip would set the flag again first
+                if sweep.has_slack or (sweep.loop and source.start < step.start):
+                    link.wait_before = source  # the last moment before the flag is set again
                 self.sets[source].append(link)
                 self._record(link)
             self.waits[link.wait_before].append(link)

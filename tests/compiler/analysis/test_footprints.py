@@ -1,0 +1,111 @@
+import pytest
+
+from compiler.analysis.footprints import Footprints
+from compiler.analysis.regions import Region
+from compiler.chip import Arch, Pipe, Space
+from tests.compiler.pipeline.sync.kernels import (
+    HALF,
+    TILE,
+    half,
+    load,
+    loop,
+    negate,
+    program,
+    ring,
+    slot,
+)
+from tests.support import module_of
+
+
+def accesses(*lines, arch="a3"):
+    """Those of the last op that has any."""
+    (function,) = module_of(program(*lines), arch).nested("func.func")
+    found = Footprints(function, Arch(arch)).within(function)
+    return [access for access in found if access.op is found[-1].op]
+
+
+def places(*lines):
+    return sorted((r.start, r.end, r.is_exact) for r in accesses(*lines)[0].regions)
+
+
+def test_a_load_reads_its_window_and_writes_its_tile():
+    source, target = accesses(load("%t1", row="%c8"))
+    assert (source.pipe, source.writes, target.writes) == (Pipe.MTE2, False, True)
+    assert source.regions[0].root.name_hint == "x"
+    assert source.regions[0][2:4] == (2048, 4096)
+    assert target.regions == (Region(Space.VEC, None, 2048, 4096, is_exact=True),)
+
+
+def test_a_window_that_moves_covers_all_its_places():
+    assert places(loop(load("%t0", row="%i"), upper="%c3")) == [(0, 10 * 256, False)]
+
+
+def test_a_scalar_access_touches_one_element():
+    moved = "%at = pto.addptr %x, %c8 : <f32> -> <f32>"
+    assert places(moved, "%v = pto.load_scalar %at[%c2] : !pto.ptr<f32> -> f32") == [(40, 44, True)]
+
+
+def test_a_subview_keeps_the_pitch_of_its_source():
+    quarter = "!pto.tile_buf<vec, 2x8xf32>"
+    inner = f"%part = pto.subview %right[%c1, %c8] sizes [2, 8] : {HALF} -> {quarter}"
+    source, _ = accesses(half("%right", "%t0", "%c32"), inner, negate("%part", "%part", quarter))
+    assert source.regions == (Region(Space.VEC, None, 416, 704, 32, 256, is_exact=True),)
+
+
+def test_a_subview_of_boxes_counts_in_columns_of_boxes():
+    whole, part = (
+        f"!pto.tile_buf<vec, {shape}xf16, blayout=col_major, slayout=row_major>"
+        for shape in ("64x64", "32x32")
+    )
+    source, _ = accesses(
+        f"%boxes = pto.alloc_tile addr = %a0 : {whole}",
+        f"%part = pto.subview %boxes[%c32, %c32] sizes [32, 32] : {whole} -> {part}",
+        f"pto.tmov ins(%part : {part}) outs(%part : {part})",
+    )
+    assert source.regions[0][2:6] == (4096 + 1024, 8192, 1024, 2048)
+
+
+def test_a_slot_that_is_not_constant_may_be_any():
+    assert places(ring(8192), slot("%s", "%c2", 1), negate("%s", "%s")) == [(10240, 12288, True)]
+    assert len(places(ring(8192), slot("%s", "%n", 1), negate("%s", "%s"))) == 2
+
+
+def test_a_carried_tile_may_be_any_that_reaches_it():
+    found = places(
+        f"%chosen = arith.select %p, %t1, %t3 : {TILE}",
+        f"%last = scf.for %i = %c0 to %n step %c1 iter_args(%t = %t0) -> ({TILE}) {{",
+        negate("%t", "%t"),
+        f"scf.yield %chosen : {TILE}\n}}",
+    )
+    assert [start for start, *_ in found] == [0, 2048, 6144]
+
+
+def test_an_assigned_tile_is_at_its_address():
+    declared = f"%t = pto.declare_tile -> {TILE}"
+    assigned = f"%placed = pto.tassign %t, %a2 : {TILE} -> {TILE}"
+    assert places(declared, assigned, negate("%placed", "%t0")) == [(4096, 6144, True)]
+
+
+def test_a_pointer_made_from_a_number_may_point_behind_any_argument():
+    (anywhere,) = accesses(
+        "%raw = pto.inttoptr %a1 : i64 -> !pto.ptr<f32>",
+        "pto.store_scalar %one, %raw[%c0] : !pto.ptr<f32>, f32",
+    )
+    window, tile = accesses(load("%t0"))
+    assert anywhere.overlaps(window)
+    assert not anywhere.overlaps(tile)
+
+
+@pytest.mark.parametrize("pitches", [(8, 8), (8, 0), (0, 8), (8, 12)])
+def test_regions_with_common_bytes_overlap(pitches):
+    def regions(pitch):
+        for start in range(12):
+            for run in (1, 3, 7):
+                count = 3 if pitch else 1
+                touched = {start + line * pitch + n for line in range(count) for n in range(run)}
+                yield Region(Space.VEC, None).lines(start, count, run, pitch, True), touched
+
+    for one, its_bytes in regions(pitches[0]):
+        for other, other_bytes in regions(pitches[1]):
+            if its_bytes & other_bytes or 12 not in pitches:  # unlike pitches get a safe guess
+                assert one.overlaps(other) == bool(its_bytes & other_bytes)
