@@ -3,6 +3,7 @@
 import re
 from textwrap import dedent, indent
 
+import pto_ls
 from compiler.diagnostics import CompileError, errors
 from compiler.frontend.document import Document
 from compiler.pipeline.driver import compile_program, targeted_module
@@ -86,3 +87,62 @@ def compiled(text, arch=None, *, passes=None, **options):
     if output is None:
         raise CompileError(found)
     return output
+
+
+_SHORTHANDS = {
+    r"#(-?\d+):(\w+)": lambda value, type: f"%c{value.replace('-', 'n')}_{type}",
+    r"\b(gm|ub|l1|l0a|l0b|l0c|bt|fb)<([\w!.]+)>": lambda space, type: f"!pto.ptr<{type}, {space}>",
+    r"(?<![.\w])(vreg|mask|vmi\.vreg|vmi\.mask)<": lambda name: f"!pto.{name}<",
+}
+
+
+def run_instructions(body, *buffers, after="", arch="a5", kind="vector"):
+    """Run VPTO or VMI statements on the arrays `%0`, `%1`...; give the warnings' codes.
+
+    Written short: `#4:i64` is a constant, `ub<f32>` a pointer type, `@ub<f32>:64` a pointer to
+    that address, and register types need no `!pto.`. `after` is more functions.
+    """
+    names = {"float32": "f32", "float16": "f16", "uint8": "ui8", "int16": "i16", "int32": "i32"}
+
+    def expanded(text):
+        casts = {}
+
+        def pointer(found):
+            name = "%" + re.sub(r"\W", "_", found[0][1:])
+            casts[name] = f"{name} = pto.castptr #{found[2]}:i64 : i64 -> {found[1]}\n"
+            return name
+
+        text = re.sub(r"@(\w+<[\w!.]+>):(\d+)", pointer, dedent(text))
+        text = "".join(casts.values()) + text
+        constants = dict.fromkeys(re.findall(r"#(-?\d+):(\w+)", text))
+        text = "".join(f"#{v}:{t} = arith.constant {v} : {t}\n" for v, t in constants) + text
+        for pattern, spell in _SHORTHANDS.items():
+            text = re.sub(pattern, lambda found, spell=spell: spell(*found.groups()), text)
+        return text
+
+    arguments = ", ".join(
+        f"%{n}: !pto.ptr<{names[b.dtype.name]}, gm>" for n, b in enumerate(buffers)
+    )
+    attributes = f"pto.kernel, pto.kernel_kind = #pto.kernel_kind<{kind}>"
+    text = kernel(expanded(body), arguments, attributes) + after
+    return [found.code for found in pto_ls.run(pto_ls.parse(text, arch=arch), "kernel", *buffers)]
+
+
+def run_on_ub(body, source, result, arch="a5"):
+    """`run_instructions`, with `source` copied to UB at 0, and `result` to and from it at 4096."""
+    have, want = (
+        f"{'f' if a.dtype.kind == 'f' else 'i'}{a.itemsize * 8}" for a in (source, result)
+    )
+    have, want = (name.replace("i8", "ui8") for name in (have, want))
+    once, sizes = "nburst(#1:i64, #0:i64, #0:i64)", "i64, i64, i64, i64"
+    return run_instructions(
+        f"pto.mte_gm_ub %0, @ub<{have}>:0, #0:i64, #{source.nbytes}:i64 {once}"
+        f" : gm<{have}>, ub<{have}>, i64, {sizes}\n"
+        f"pto.mte_gm_ub %1, @ub<{want}>:4096, #0:i64, #{result.nbytes}:i64 {once}"
+        f" : gm<{want}>, ub<{want}>, i64, {sizes}\n{dedent(body)}\n"
+        f"pto.mte_ub_gm @ub<{want}>:4096, %1, #{result.nbytes}:i64 {once}"
+        f" : ub<{want}>, gm<{want}>, {sizes}",
+        source,
+        result,
+        arch=arch,
+    )

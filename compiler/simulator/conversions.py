@@ -59,7 +59,7 @@ def convert(
     """Pairs of 4-bit floats are unpacked from, or packed along, the last axis.
 
     Without `saturate` an integer result wraps around, and a float result overflows. With it,
-    NaN gives zero as an integer or an 8-bit float.
+    NaN gives zero, except as an f32 or f64.
     """
     return from_numbers(numbers(np.asarray(values), source), target, rounding, saturate)
 
@@ -84,6 +84,8 @@ def from_numbers(
 ) -> Array:
     """Integers, f32 or f64 as elements of `target`."""
     dtype, is_whole = dtype_of(target), values.dtype.kind in "iub"
+    if saturate and not is_whole and target.bits < 32:
+        values = np.where(np.isnan(values), 0, values)
     if target.text in CODE_VALUES:
         codes = _nearest_codes(values.astype(np.float64), target.text, rounding, saturate)
         return pack_nibbles(codes) if is_pair(target) else codes
@@ -119,8 +121,6 @@ def _float_to_float(values: Array, dtype: DType, rounding: Rounding, saturate: b
         Rounding.FLOOR: values > 0,
         Rounding.CEIL: values < 0,
     }.get(rounding, False)
-    if saturate and dtype.itemsize == 1:
-        clipped = np.nan_to_num(clipped)
     result = np.where(saturate | (inwards & np.isfinite(values)), clipped, rounded)
     return result.astype(np.float64).astype(dtype)
 

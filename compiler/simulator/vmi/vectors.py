@@ -9,7 +9,7 @@ from compiler.dialect.ir import Op
 from compiler.dialect.types import BF16, Scalar, Type, VmiMaskType, element_of, scalar
 from compiler.dialect.vmi.rules import BF16X2
 from compiler.simulator import lanes
-from compiler.simulator.arithmetic import COMPARISONS, OPERATIONS
+from compiler.simulator.arithmetic import COMPARISONS, OPERATIONS, Function
 from compiler.simulator.conversions import convert_data
 from compiler.simulator.data import Data, DType
 from compiler.simulator.decoding import Action, action, executes
@@ -50,7 +50,7 @@ _TYPED = {
     "log": "ln",
     **{name: name for name in ("sqrt", "exp", "relu", "fma")},
 }
-_LANEWISE = {
+_LANEWISE: dict[str, Function] = {
     **{f"pto.vmi.{name}": compute for name, compute in lanes.LANEWISE.items()},
     **{op: OPERATIONS[name] for name, ops in _TYPED.items() for op in vmi(ops)},
     "pto.vmi.vexpdif": lanes.exp_difference,
@@ -78,14 +78,16 @@ def _lanewise(op: Op) -> Action:
     return lambda *operands: zeroed(apply(function, dtype, *operands[:-1]), operands[-1].values)
 
 
+def _ordered_unequal(left: Any, right: Any) -> Any:
+    return (left < right) | (left > right)
+
+
 @executes(*vmi("vcmp vcmps cmpf cmpi"))
 def _compare(op: Op) -> Action:
     name, dtype = op.attr("cmp") or op.attr("predicate"), lane_type(op.operands[0].type)
-    prefix, relation = name[:-2], COMPARISONS.get(name[-2:])
+    prefix, relation = name[:-2], _ordered_unequal if name == "one" else COMPARISONS.get(name[-2:])
     if relation is None or prefix not in (("", "s", "u") if dtype.kind in "iu" else ("", "o")):
         raise op.unsupported(f'with the predicate "{name}"')
-    if name == "one":
-        relation = lambda left, right: (left < right) | (left > right)  # noqa: E731
     if prefix in ("s", "u"):
         dtype = np.dtype(f"{prefix.replace('s', 'i')}{dtype.itemsize}")
 

@@ -67,12 +67,12 @@ def _set_word(op: Op) -> Action:
     "pto.set_channel_para",
 )
 def _set_pair(op: Op) -> Action:
+    """Counts come outer first. Strides come source first, in both directions."""
     name = _register(op)
 
     def set_pair(core: Core, first: int, second: int) -> None:
         is_count = "size" in name
         word = first << LOOP_COUNT_BITS | second if is_count else second << LOOP_STRIDE_BITS | first
-        # The strides from UB are kept like those to it: the source's in the low field.
         core.state(Registers)[name] = word
 
     return set_pair

@@ -10,8 +10,9 @@ from compiler.dialect import enums
 from compiler.dialect.ir import Op
 from compiler.dialect.types import F16, Scalar
 from compiler.simulator.arithmetic import leaky_relu
+from compiler.simulator.conversions import from_numbers
 from compiler.simulator.cube import WORD, quantised
-from compiler.simulator.data import Data, DType, lanewise
+from compiler.simulator.data import Data, DType, lanewise, select
 from compiler.simulator.decoding import Action, executes
 from compiler.simulator.elements import as_element, dtype_of
 from compiler.simulator.faults import Fault
@@ -65,11 +66,11 @@ def _processed(core: Core, store: _Store, data: Data, target: Scalar) -> Data:
         raise core.op.unsupported("with that activation in the simulator")
     is_scaled = store.quantisation not in _ONLY_CONVERTING
     factors = _parameters(core, store.factors, WORD, store.n) if is_scaled else None
-    saturates = target.bits < 32 and not field(store.ctrl, *control.NO_SATURATION)
-    if saturates and not (target.bits == 8 and field(store.ctrl, *control.KEEP_NAN)):
-        data = lanewise(lambda values: np.where(np.isnan(values), 0, values), data)
-    applies_relu = store.activation == "normal_relu"
-    data = quantised(data, target, factors, applies_relu, saturates or target.is_integer)
+    saturates = target.is_integer or not field(store.ctrl, *control.NO_SATURATION)
+    applies_relu, is_nan = store.activation == "normal_relu", np.isnan(data.values)
+    data = quantised(data, target, factors, applies_relu, saturates and target.bits < 32)
+    if target.is_low_precision and field(store.ctrl, *control.KEEP_NAN):
+        data = select(is_nan, Data(from_numbers(np.array([np.nan]), target)), data)
     if store.clip is not None:
         data = lanewise(np.minimum, data, as_element(store.clip, data.values.dtype))
     return data

@@ -146,10 +146,10 @@ def _load_blocks(
 
 
 def _window_of(
-    lines: int, depth: int, row: int, column: int, element: Scalar, transpose: bool
+    lines: int, depth: int, start: list[int], element: Scalar, transpose: bool
 ) -> _Window:
     """For an operand with `lines` rows (left) or columns (right), each `depth` long."""
-    pair = 2 if is_pair(element) else 1
+    (row, column), pair = start, 2 if is_pair(element) else 1
     width = BLOCK_BYTES // element.bytes * pair
     if not transpose:
         rows = ceiling(lines, FRACTAL_ROWS)
@@ -180,7 +180,7 @@ def _to_operand(op: Op) -> Action:
         transpose = bool(fields.pop() if stated is None else stated)
         lines = m or n or 0
         window = (
-            _window_of(lines, k, *fields[2:], element, transpose) if by_shape else _Window(*fields)
+            _window_of(lines, k, fields[2:], element, transpose) if by_shape else _Window(*fields)
         )
         ends = on_chip(core, source, Space.MAT), on_chip(core, destination, space)
         _load_blocks(core, *ends, window, element, transpose)
@@ -219,10 +219,11 @@ def _to_scales(op: Op) -> Action:
     return load
 
 
-def _bursts(op: Op, fields: tuple[int, ...]) -> tuple[int, ...]:
-    """The count, the length and both gaps; a wrapper has the length first."""
-    first, second, *gaps = fields[-4:]
-    return (second, first, *gaps) if op.name.startswith("pto.mte") else (first, second, *gaps)
+def _bursts(op: Op, operands: tuple[Any, ...], unit: int) -> tuple[int, Loop]:
+    """A burst's length in bytes, and their loop. A wrapper has the length before the count."""
+    first, second, source_gap, destination_gap = operands[-4:]
+    count, length = (second, first) if op.name.startswith("pto.mte") else (first, second)
+    return length * unit, gapped(count, length, source_gap, destination_gap, unit)
 
 
 @executes("pto.mte_l1_bt", "pto.copy_cbuf_to_bt")
@@ -230,17 +231,13 @@ def _to_bias(op: Op) -> Action:
     element = op.element("source")
 
     def load(core: Core, conv_control: int | None = None, *operands: Any) -> None:
-        count, length, *gaps = _bursts(op, operands)
-        source, loop = (
-            on_chip(core, operands[0], Space.MAT),
-            gapped(count, length, *gaps, BLOCK_BYTES),
-        )
-        rows = read_bursts(core, source, length * BLOCK_BYTES, [loop])
+        length, loop = _bursts(op, operands, BLOCK_BYTES)
+        rows = read_bursts(core, on_chip(core, operands[0], Space.MAT), length, [loop])
         if element in (F16, BF16):  # each bias gets a 32-bit slot
             converts = element == BF16 or conv_control != 0
-            narrow, wide = (dtype_of(element), np.float32) if converts else (np.uint16, np.uint32)
-            rows = lanewise(lambda values: values.astype(wide), rows.bitcast(np.dtype(narrow)))
-            loop = gapped(count, 2 * length, *gaps, BLOCK_BYTES)
+            narrow, wide = (dtype_of(element), "f4") if converts else (bits_dtype(2), "u4")
+            rows = lanewise(lambda values: values.astype(wide), rows.bitcast(narrow))
+            loop = loop._replace(destination_stride=loop.destination_stride + length)
         write_bursts(core, on_chip(core, operands[1], Space.BIAS), rows, [loop])
 
     return load
@@ -249,8 +246,8 @@ def _to_bias(op: Op) -> Action:
 @executes("pto.mte_l1_fb", "pto.copy_cbuf_to_fbuf")
 def _to_fixpipe(op: Op) -> Action:
     def load(core: Core, *operands: Any) -> None:
-        count, length, *gaps = _bursts(op, operands)
+        length, loop = _bursts(op, operands, _PARAMETER_UNIT)
         ends = on_chip(core, operands[0], Space.MAT), on_chip(core, operands[1], Space.SCALING)
-        copy(core, *ends, length * _PARAMETER_UNIT, [gapped(count, length, *gaps, _PARAMETER_UNIT)])
+        copy(core, *ends, length, [loop])
 
     return load

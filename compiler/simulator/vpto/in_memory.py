@@ -83,7 +83,7 @@ def _enabled(core: Core, repeat: int, lanes: int) -> Array:
         return np.broadcast_to(bits, (repeat % 256, lanes))
     if (count := unit.mask % 2**64) > core.block.memory(core.op["dst"].type.space).size:
         raise Fault("invalid-value", f"the mask counts {count} elements, more than UB holds")
-    return np.arange(count + -count % lanes).reshape(-1, lanes) < count
+    return np.asarray(np.arange(count + -count % lanes).reshape(-1, lanes) < count)
 
 
 _FUNCTIONS = {

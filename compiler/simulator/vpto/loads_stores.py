@@ -50,10 +50,10 @@ class Address:
 
 
 class _Distribution(NamedTuple):
-    """How a load fills a register from `count` elements of `size` bytes."""
+    """How a load fills a register from so many elements of `size` bytes."""
 
     size: int
-    count: int
+    elements: int
     arrange: Callable[[Data], Data]
 
 

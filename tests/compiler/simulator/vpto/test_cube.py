@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+
+from tests.support import run_instructions
+
+M, K, N = 20, 40, 48
+RANDOM = np.random.default_rng(1)
+A, B = (RANDOM.integers(-3, 4, shape).astype(np.float16) for shape in ((M, K), (K, N)))
+PRODUCT = A.astype(np.float32) @ B.astype(np.float32)
+CUBE = "l0a<f16>, l0b<f16>, l0c<f32>"
+OPERANDS = "@l0a<f16>:0, @l0b<f16>:0, @l0c<f32>:0"
+MAD = f"pto.mad {OPERANDS}, #{M}:i64, #{N}:i64, #{K}:i64 : {CUBE}, i64, i64, i64"
+
+
+def to_l1(source, address, mode, rows, cols, stride):
+    return f"""pto.mte_gm_l1_frac {source}, @l1<f16>:{address}, {mode},
+        shape(#{rows}:i64, #{cols}:i64), src_layout(#{stride}:i64),
+        dst_group(#1:i64, #1:i64, #{-(-rows // 16) * 16}:i64, #0:i64), ctrl(#0:i64, %no)
+        : gm<f16>, l1<f16>, {mode}, shape i64, i64, src_layout(i64),
+          dst_group i64, i64, i64, i64, ctrl i64, i1"""
+
+
+def multiplied(statements, result, transpose=True):
+    right = ("nd2nz", K, N) if transpose else ("dn2nz", N, K)
+    warnings = run_instructions(
+        f"""%no = arith.constant false
+        {to_l1("%0", 0, "nd2nz", M, K, 2 * K)}
+        {to_l1("%1", 8192, *right, 2 * N)}
+        pto.mte_l1_l0a @l1<f16>:0, @l0a<f16>:0, #{M}:i64, #{K}:i64, #0:i64, #0:i64
+          : l1<f16>, l0a<f16>, i64, i64, i64, i64
+        pto.mte_l1_l0b @l1<f16>:8192, @l0b<f16>:0, #{K}:i64, #{N}:i64, #0:i64, #0:i64
+          {{transpose = {str(transpose).lower()}}} : l1<f16>, l0b<f16>, i64, i64, i64, i64
+        {statements}""",
+        A,
+        B,
+        result,
+        kind="cube",
+    )
+    assert warnings == []
+    return result
+
+
+def store(stride, clauses, element="f32", types=""):
+    return f"""
+        pto.mte_l0c_gm @l0c<f32>:0, %2, #{M}:i64, #{N}:i64, #32:i64, #{stride}:i64, #0:i64, #0:i64,
+          {clauses} : l0c<f32>, gm<{element}>{", i64" * 6}{types}"""
+
+
+@pytest.mark.parametrize("transpose", [True, False])
+def test_product_of_partial_fractals(transpose):
+    found = multiplied(MAD + store(N, "nz2nd"), np.zeros((M, N), "f4"), transpose)
+    assert np.array_equal(found, PRODUCT)
+
+
+def test_layouts_of_the_result():
+    found = multiplied(MAD + store(M, "nz2dn(#1:i64)", types=", i64"), np.zeros((N, M), "f4"))
+    assert np.array_equal(found, PRODUCT.T)
+    found = multiplied(MAD + store(M * 16, "nz2nz"), np.zeros((3, M, 16), "f4"))
+    assert np.array_equal(np.hstack(found), PRODUCT)
+
+
+def test_scaling_then_clipping():
+    values = "%half = arith.constant 0.5 : f32\n%top = arith.constant 6.0 : f16\n"
+    clauses = """pre_quant(%half, mode = qf322f16_pre_scalar),
+                 pre_relu(mode = normal_relu, clip = %top), nz2nd"""
+    statements = values + MAD + store(N, clauses, "f16", ", f32, f16")
+    found = multiplied(statements, np.zeros((M, N), "f2"))
+    assert np.array_equal(found, np.clip(PRODUCT / 2, 0, 6))
+
+
+def test_instructions_unpack_their_fields():
+    statements = f"""{MAD}
+        pto.mad_raw {OPERANDS}, #{M | K << 12 | N << 24}:i64 : {CUBE}, i64
+        pto.set_loop3_para #1:i64, #0:i64 : i64, i64
+        pto.copy_matrix_cc_to_gm @l0c<f32>:0, %2, #{N << 4 | M << 16 | N << 32}:i64,
+          #{32 | 1 << 39 | 1 << 43}:i64 : l0c<f32>, gm<f32>, i64, i64"""
+    found = multiplied(statements, np.zeros((M, N), "f4"))
+    assert np.array_equal(found, np.maximum(2 * PRODUCT, 0))

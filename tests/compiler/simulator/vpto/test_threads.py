@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+
+from pto_ls import CompileError
+from tests.support import run_instructions
+
+THREAD = np.arange(40)
+STORE = "pto.store %r, %0[%at] : gm<i32>, i32"
+
+
+def from_threads(statements):
+    result = np.zeros(40, np.int32)
+    run_instructions(
+        f"""pto.section.simt<<<40, 1, 1>>> {{
+        %t = pto.get_tid_x : i32
+        %at = arith.index_cast %t : i32 to index
+        {statements}
+        }}""",
+        result,
+    )
+    return result
+
+
+@pytest.mark.parametrize(
+    ("statement", "expected"),
+    [
+        ("pto.redux_add %t : i32 -> i32", np.where(THREAD < 32, 496, 284)),
+        ("pto.shuffle_bfly %t, #1:i32 : i32, i32 -> i32", THREAD ^ 1),
+        ("pto.shuffle_up %t, #1:i32 : i32, i32 -> i32", THREAD - (THREAD % 32 > 0)),
+        ("pto.mulhi #-1:i32, %t unsigned : i32, i32 -> i32", np.maximum(THREAD - 1, 0)),
+        ("pto.prmt #1:i32, %t, #4372:i32 : i32, i32, i32 -> i32", [1] * 40),
+    ],
+)
+def test_each_thread_s_result(statement, expected):
+    assert np.array_equal(from_threads(f"%r = {statement}\n{STORE}"), expected)
+
+
+def test_diverged_lanes_meet_again():
+    found = from_threads(f"""
+        %low = arith.cmpi slt, %t, #3:i32 : i32
+        %v = scf.if %low -> i32 {{
+          %few = pto.vote_ballot %low : i1 -> i32
+          scf.yield %few : i32
+        }} else {{
+          scf.yield #0:i32 : i32
+        }}
+        %r = pto.redux_add %v : i32 -> i32
+        {STORE}""")
+    assert found.tolist() == [3 * 0b111] * 32 + [0] * 8
+
+
+def test_a_barrier_waits_for_every_atomic():
+    found = from_threads(f"""
+        %old = pto.atomic_add %0, #1:i32 : gm<i32>, i32 -> i32
+        pto.syncthreads
+        %r = pto.load %0[#0:index] : gm<i32> -> i32
+        {STORE}""")
+    assert (found == 40).all()
+
+
+def test_a_call_starts_the_configured_threads():
+    result = np.zeros(1, np.int32)
+    run_instructions(
+        """pto.store_vfsimt_info #2:i32, #3:i32, #4:i32 : i32, i32, i32
+           func.call @add(%0) : (gm<i32>) -> ()""",
+        result,
+        after="""func.func @add(%sum: !pto.ptr<i32, gm>) attributes {pto.simt_entry} {
+          %z = pto.get_tid_z : i32
+          %old = pto.atomic_add %sum, %z : !pto.ptr<i32, gm>, i32 -> i32
+          return
+        }""",
+    )
+    assert result[0] == 12
+
+
+def test_a_fault_names_its_thread():
+    with pytest.raises(CompileError) as raised:
+        from_threads(
+            "%next = arith.addi %at, #1:index : index\npto.store %t, %0[%next] : gm<i32>, i32"
+        )
+    assert "thread 39" in raised.value.diagnostics[0].message
