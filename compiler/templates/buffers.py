@@ -3,8 +3,9 @@
 What is not constant is asked for with a query op, which `pto-fold-tile-buf-intrinsics` answers.
 """
 
+from copy import copy
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from compiler.chip import Space
 from compiler.dialect.ir import Value, producer
@@ -12,15 +13,19 @@ from compiler.dialect.types import (
     INDEX,
     ROW_MAJOR,
     PointerType,
+    Scalar,
     Shape,
     TileType,
     element_of,
+    scalar,
 )
 from compiler.templates import operands
 from compiler.templates.values import Index, Pointer, Size
 
 if TYPE_CHECKING:
     from compiler.templates.emitter import Emitter
+
+S = TypeVar("S", bound=Size)
 
 
 class Tile:
@@ -73,6 +78,26 @@ class Tile:
     def pitch(self) -> int:
         """The elements from one line to the next."""
         return self.strides[self.type.blayout != ROW_MAJOR]
+
+    def read_as(self, element: Scalar) -> "Tile":
+        """The same bytes as elements of another type, more or fewer to a line."""
+
+        def scaled(count: S) -> S:
+            have, want = self.element.bytes, element.bytes
+            return cast(S, count * (have // want) if have >= want else count // (want // have))
+
+        other = copy(self)
+        other.element, other.pointer = element, self.pointer.to(element)
+        if self.type.blayout == ROW_MAJOR:
+            other.valid, other.strides = (self.rows, scaled(self.cols)), (scaled(self.pitch), 1)
+        else:
+            other.valid, other.strides = (scaled(self.rows), self.cols), (1, scaled(self.pitch))
+        return other
+
+    def movable(self) -> "Tile":
+        """With elements that every instruction can move, whatever they mean."""
+        is_plain = self.element.bits <= 32 and not self.element.is_low_precision
+        return self if is_plain else self.read_as(scalar(f"ui{min(self.element.bits, 32)}"))
 
     def offset(self, row: Size, col: Size = 0) -> Size:
         """In elements. In a tile with boxes, only of a box's corner."""

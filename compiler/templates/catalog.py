@@ -7,6 +7,25 @@ MODULES = {
     "elementwise": "tadd tsub tmul tmax tmin tand tor txor tshl tshr tprelu "
     "tadds tsubs tmuls tmaxs tmins tands tors txors tshls tshrs tlrelu "
     "tabs tneg tnot trelu texpands",
+    "division": "tdiv tdivs trecip tfmod tfmods trem trems",
+    "functions": "texp tlog tsqrt trsqrt",
+    "broadcasts": " ".join(
+        f"t{line}expand{name}"
+        for line in ("row", "col")
+        for name in ("", "add", "sub", "mul", "div", "max", "min", "expdif")
+    ),
+    "reductions": " ".join(
+        f"t{line}{name}"
+        for line in ("row", "col")
+        for name in ("sum", "prod", "max", "min", "argmax", "argmin")
+    ),
+    "conversions": "tcvt tdequant",
+    "predicates": "tcmp tcmps tsel tsels",
+    "partial": "tpartadd tpartmul tpartmax tpartmin tfillpad",
+    "copies": "tmov textract tinsert tconcat tgetval tsetval",
+    "gather": "tgather tgatherb tscatter ttrans",
+    "generators": "tci ttri trandom",
+    "sorting": "tsort32 tmrgsort thistogram",
 }
 
 

@@ -2,31 +2,16 @@
 
 from collections.abc import Callable
 
-from compiler.dialect.types import I16, TileType
-from compiler.templates.constraints import Constraint, elements
+from compiler.dialect.types import I16
 from compiler.templates.emitter import Emitter
-from compiler.templates.loops import sweep, vector_template
-from compiler.templates.operands import TileOp
+from compiler.templates.loops import ALIKE, NUMBERS, sweep, vector_template
 from compiler.templates.registers import Mask, Register
 from compiler.templates.values import Held
 
-_SOURCES = "src src0 src1"
 
-
-def _run_alike(op: TileOp) -> bool:
-    types = [value.type for name in f"{_SOURCES} dst".split() for value in op.all(name)]
-    return {type.layout for type in types if isinstance(type, TileType)} in ({"ND"}, {"DN"})
-
-
-ALIKE = Constraint("its tiles all laid out ND, or all DN", _run_alike)
-NUMBERS = elements(
-    "dst",
-    "integers of up to 32 bits, f16, bf16 or f32",
-    lambda element: element.bits <= 32 and not element.is_low_precision,
-)
-
-
-def map_elements(t: Emitter, compute: Callable[..., Register], names: str = _SOURCES) -> None:
+def map_elements(
+    t: Emitter, compute: Callable[..., Register], names: str = "src src0 src1"
+) -> None:
     """`dst = compute(sources...)`, a register at a time."""
     dst, *sources = t.tiles(f"dst {names}")
     for lanes in sweep(t, dst, *sources):

@@ -2,6 +2,7 @@
 
 from math import inf
 
+from compiler.dialect.floats import FORMATS
 from compiler.dialect.types import PAD_VALUES, Scalar, TileType, element_of
 
 
@@ -15,6 +16,16 @@ def highest(element: Scalar) -> float:
     return lowest(element) + (1 << element.bits) - 1 if element.is_integer else inf
 
 
+def neutral(operation: str, element: Scalar) -> float:
+    """What leaves the other operand of `add`, `mul`, `max` or `min` as it is."""
+    return {"add": -0.0, "mul": 1, "max": lowest(element), "min": highest(element)}[operation]
+
+
 def pad_value(tile: TileType) -> float | None:
+    """`max` and `min` are finite, as in the VPTO that ptoas makes."""
     element = element_of(tile)
-    return {"zero": 0, "max": highest(element), "min": lowest(element)}.get(PAD_VALUES[tile.pad])
+    low, high = lowest(element), highest(element)
+    if format := FORMATS.get(element.text):
+        high = format.decode(format.infinity - 1)
+        low = -high
+    return {"zero": 0, "max": high, "min": low}.get(PAD_VALUES[tile.pad])

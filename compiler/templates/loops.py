@@ -7,10 +7,10 @@ from typing import NamedTuple
 from compiler.chip import REGISTER_BYTES, Space
 from compiler.dialect.types import I32, TileType
 from compiler.templates.buffers import Tile
-from compiler.templates.constraints import Constraint
+from compiler.templates.constraints import Constraint, elements
 from compiler.templates.emitter import Emitter
 from compiler.templates.operands import TileOp
-from compiler.templates.registers import Mask, Register
+from compiler.templates.registers import PACKING, UNPACKING, Mask, Register
 from compiler.templates.selection import Body, template
 from compiler.templates.values import Held, Index, Size
 
@@ -21,6 +21,26 @@ def _tiles(op: TileOp) -> list[TileType]:
 
 
 IN_UB = Constraint("its tiles in vec", lambda op: all(t.space is Space.VEC for t in _tiles(op)))
+
+ROW_MAJOR = Constraint(
+    "its tiles laid out ND", lambda op: all(tile.layout == "ND" for tile in _tiles(op))
+)
+ALIKE = Constraint(
+    "its tiles all laid out ND, or all DN",
+    lambda op: {tile.layout for tile in _tiles(op)} in ({"ND"}, {"DN"}),
+)
+
+
+def numbers(names: str) -> Constraint:
+    """The elements that the vector unit computes with."""
+    return elements(
+        names,
+        "integers of up to 32 bits, f16, bf16 or f32",
+        lambda element: element.bits <= 32 and not element.is_low_precision,
+    )
+
+
+NUMBERS = numbers("dst")
 
 
 def vector_template(
@@ -41,20 +61,31 @@ def vector_template(
 
 
 class Lanes(NamedTuple):
-    """One register's worth of a line: a row, or a column of a column-major tile."""
+    """One register's worth of a line: a row, or a column of a column-major tile.
+
+    An element that is narrower than the lanes, which have `bits` bits, sits in their low end.
+    """
 
     line: Size
     start: Size
     mask: Mask
+    bits: int
+
+    def on(self, line: Size) -> "Lanes":
+        return self._replace(line=line)
 
     def offset(self, tile: Tile) -> Size:
         return self.line * tile.pitch + self.start
 
-    def load(self, tile: Tile, dist: str | None = None) -> Register:
+    def load(self, tile: Tile) -> Register:
+        dist = UNPACKING.get((self.bits, tile.element.bits))
         return self.mask.load(tile.pointer, self.offset(tile), dist)
 
-    def store(self, tile: Tile, register: Register, dist: str | None = None) -> None:
-        register.under(self.mask).store(tile.pointer, self.offset(tile), dist)
+    def store(self, tile: Tile, register: Register) -> None:
+        dist = PACKING.get((self.bits, tile.element.bits))
+        if tile.element.bits != self.mask.bits and not dist:
+            dist = f"NORM_B{self.mask.bits}"
+        register.bitcast(tile.element).under(self.mask).store(tile.pointer, self.offset(tile), dist)
 
 
 class Run:
@@ -63,19 +94,22 @@ class Run:
     def __init__(self, t: Emitter, count: Size, bits: int) -> None:
         self.t, self.count, self.bits = t, count, bits
         self.step = REGISTER_BYTES * 8 // bits
-        is_uniform = isinstance(count, int) and (count < self.step or count % self.step == 0)
-        self.mask = Mask.first(t, bits, count) if is_uniform else None
+        self.is_one_register = isinstance(count, int) and count <= self.step
+        is_uniform = self.is_one_register or (isinstance(count, int) and count % self.step == 0)
+        self._mask_bits = min(bits, 32)  # a 64-bit lane takes two lanes of a mask
+        self._marked = count * (bits // self._mask_bits)
+        self.mask = Mask.first(t, self._mask_bits, self._marked) if is_uniform else None
 
     def along(self, line: Size = 0, carry: Sequence[Held] = ()) -> Iterator[Lanes]:
         t = self.t
         if self.mask:
             for start in t.range(self.count, step=self.step, carry=carry):
-                yield Lanes(line, start, self.mask)
+                yield Lanes(line, start, self.mask, self.bits)
             return
-        left = Index(t, t.integer(self.count, I32))
+        left = Index(t, t.integer(self._marked, I32))
         for start in t.range(self.count, step=self.step, carry=[left, *carry]):
-            mask, left.value = t.emit(f"plt_b{self.bits}", left).results
-            yield Lanes(line, start, Mask(t, mask))
+            mask, left.value = t.emit(f"plt_b{self._mask_bits}", left).results
+            yield Lanes(line, start, Mask(t, mask), self.bits)
 
 
 def grid(t: Emitter, lines: Size, length: Size, bits: int) -> Iterator[Lanes]:

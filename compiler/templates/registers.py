@@ -8,13 +8,22 @@ from compiler.dialect.types import I16, MaskType, Scalar, scalar
 from compiler.dialect.vpto.vector_conversions import conversion_controls
 from compiler.dialect.vpto.vector_rules import register_of
 from compiler.templates.emitter import Emitter
-from compiler.templates.values import Held, Pointer, Size
+from compiler.templates.values import Held, Index, Pointer, Size, larger
 
 Number = float | Held  # for all lanes alike, unless it is a register
 
 
 def lanes_of(element: Scalar) -> int:
     return REGISTER_BYTES // element.bytes
+
+
+def unsigned(bits: int) -> Scalar:
+    return scalar(f"ui{bits}")
+
+
+# By the width of a lane, and that of the narrower element in its low end.
+UNPACKING = {(16, 8): "UNPK_B8", (32, 16): "UNPK_B16", (64, 32): "UNPK_B32", (32, 8): "UNPK4"}
+PACKING = {(16, 8): "PK_B16", (32, 16): "PK_B32", (64, 32): "PK_B64", (32, 8): "PK4_B32"}
 
 
 class Mask(Held):
@@ -47,13 +56,18 @@ class Mask(Held):
         """One element, in every lane."""
         return self.load(pointer, offset, f"BRC_B{pointer.element.bits}")
 
+    def remaining(self, count: Size, start: Size) -> "Mask":
+        """The lanes that lie before element `count`, where the first is element `start`."""
+        return Mask.first(self.t, self.bits, larger(count - start, 0))
+
     def full(self, number: Number, element: Scalar) -> "Register":
         if isinstance(number, Register):
             return number
         return self.make("vbr", element, _scalar(self.t, number, element))
 
-    def counting(self, start: Size, element: Scalar, order: str = "ASC") -> "Register":
-        return self.make("vci", element, self.t.integer(start, element), order=order)
+    def counting(self, element: Scalar) -> "Register":
+        """0, 1, 2 and so on."""
+        return self.make("vci", element, self.t.constant(0, element), order="ASC")
 
     def choose(self, active: "Register", other: Number) -> "Register":
         """`active` in these lanes, and `other` in the rest."""
@@ -73,11 +87,10 @@ class Mask(Held):
     def __or__(self, other: "Mask") -> "Mask":
         return self.derived("psel", other, self)
 
-    def without(self, other: "Mask") -> "Mask":
-        return other.derived("pnot", self)
-
 
 def _scalar(t: Emitter, number: Number, element: Scalar) -> Value:
+    if isinstance(number, Index):
+        return t.integer(number, element)
     return number.value if isinstance(number, Held) else t.constant(number, element)
 
 
@@ -168,7 +181,8 @@ class Register(Held):
         controls = {name: given for name, given in (("rnd", rnd), ("sat", sat)) if name in needed}
         if "part" in needed:
             controls["part"] = needed["part"][part]
-        mask = self.mask.as_bits(min(self.element.bits, 32))
+        bits = min(self.element.bits, 32)
+        mask = self.mask if self.mask.bits == bits else Mask.pattern(self.t, bits)
         return self.mask.make("vcvt", element, self, mask, **controls)
 
     def shuffle(self, name: str, other: "Register") -> tuple["Register", "Register"]:

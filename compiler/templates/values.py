@@ -46,6 +46,9 @@ class Index(Held):
     def __floordiv__(self, other: "Size") -> "Size":
         return self if other == 1 else self.combined("divsi", other)
 
+    def __rfloordiv__(self, other: int) -> "Size":
+        return Index(self.t, self.t.integer(other, self.element)) // self
+
     def __mod__(self, other: "Size") -> "Size":
         return 0 if other == 1 else self.combined("remsi", other)
 

@@ -1,0 +1,64 @@
+"""Quotients and remainders. A later pass turns `pto.vdiv` of integers into a routine."""
+
+from collections.abc import Callable
+from functools import partial
+
+from compiler.dialect.types import F16, TileType, scalar
+from compiler.templates.elementwise import broadcast, map_elements
+from compiler.templates.emitter import Emitter
+from compiler.templates.loops import ALIKE, NUMBERS, vector_template
+from compiler.templates.precision import in_single_precision, is_precise, precise_quotient
+from compiler.templates.registers import Register
+
+
+def quotient(lhs: Register, rhs: Register) -> Register:
+    """As precise as the op asks for."""
+    return precise_quotient(lhs, rhs) if is_precise(lhs.t) and lhs.element.is_float else lhs / rhs
+
+
+def _map_pairs(t: Emitter, compute: Callable[[Register, Register], Register]) -> None:
+    """Of two tiles, or of a tile and a scalar on either side."""
+    if t.op.has("src1"):
+        map_elements(t, compute)
+    elif isinstance(t.op["src"].type, TileType):
+        divisor = broadcast(t, "scalar")
+        map_elements(t, lambda src: compute(src, divisor))
+    else:
+        dividend = broadcast(t, "src")
+        map_elements(t, lambda src: compute(dividend.under(src.mask), src), "scalar")
+
+
+@vector_template("tdiv tdivs", "divide", ALIKE, NUMBERS)
+def divide(t: Emitter) -> None:
+    """One division for each register, refined if `high_precision` is asked for."""
+    _map_pairs(t, quotient)
+
+
+@vector_template("trecip", "reciprocal", ALIKE, NUMBERS)
+def reciprocal(t: Emitter) -> None:
+    """One divided by each register, refined if `high_precision` is asked for."""
+    map_elements(t, lambda src: quotient(src.mask.full(1, src.element), src))
+
+
+def _remainder(lhs: Register, rhs: Register, *, is_floored: bool) -> Register:
+    element = lhs.element
+    if element == F16:
+        return in_single_precision(partial(_remainder, is_floored=is_floored), lhs, rhs)
+    if element.is_integer:
+        rest = lhs - lhs / rhs * rhs
+        if element.is_unsigned or not is_floored:
+            return rest
+    else:
+        times = (lhs / rhs).apply("vtrc", round_mode="F" if is_floored else "Z")
+        rest = times.apply("vmadd", -rhs, lhs)
+    # Where the quotient was one too large, the remainder has the wrong sign.
+    bits = scalar(f"i{element.bits}")
+    signs = rest.bitcast(bits) ^ (rhs if is_floored else lhs).bitcast(bits)
+    step = rhs if is_floored else (lhs < 0).choose(-abs(rhs), abs(rhs))
+    return rest.under(signs < 0).compare("ne", 0).choose(rest + step, rest)
+
+
+@vector_template("tfmod tfmods trem trems", "remainder", ALIKE, NUMBERS)
+def remainder(t: Emitter) -> None:
+    """The dividend less the whole quotient times the divisor; f16 is computed as f32."""
+    _map_pairs(t, partial(_remainder, is_floored=t.name.startswith("trem")))
