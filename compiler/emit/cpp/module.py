@@ -20,7 +20,7 @@ from compiler.emit.cpp.variables import declaration
 from compiler.emit.cpp.writer import Line, Unit, Writer, no_spelling
 
 # PyPTO finds these two lines, and the words before a function's name, by their spelling.
-_HEAD = ('#include "pto/pto-inst.hpp"', "using namespace pto;")
+_HEAD = '#include "pto/pto-inst.hpp"\nusing namespace pto;'
 
 
 class Emitted(NamedTuple):
@@ -31,13 +31,15 @@ class Emitted(NamedTuple):
 def emit_cpp(module: Op, arch: Arch) -> Emitted:
     functions = list(_functions(module))
     _refuse_other_levels(functions)
-    unit = Unit(arch, EMITTERS, _function_names(functions), functions)
-    lines = [Line(text) for text in _HEAD]
+    unit = Unit(arch, EMITTERS, _function_names(functions), set())
+    lines: list[Line] = []
     for function in _callees_first(functions):
         try:
             lines += [Line(""), *_function_lines(function, unit)]
         except NoSpellingError as error:
             raise no_spelling(function, error) from None
+    head = "\n\n".join([_HEAD, *sorted(unit.helpers)])
+    lines[:0] = map(Line, head.splitlines())
     return Emitted("".join(f"{line.text}\n" for line in lines), [line.span for line in lines])
 
 

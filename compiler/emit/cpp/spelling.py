@@ -37,7 +37,7 @@ _PLAIN_TYPES = {
     "!pto.f8E8M0": "float8_e8m0_t",
     "!pto.f4E1M2x2": "float4_e1m2x2_t",
     "!pto.f4E2M1x2": "float4_e2m1x2_t",
-    "vector<4xi16>": "MrgSortExecutedNumList",
+    "vector<4xi16>": "pto::MrgSortExecutedNumList",
     types.ASYNC_EVENT.text: "pto::comm::AsyncEvent",
     types.ASYNC_SESSION.text: "pto::comm::AsyncSession",
     types.PREFETCH_CONTEXT.text: "pto::PrefetchAsyncContext",

@@ -30,7 +30,7 @@ class Unit(NamedTuple):
     arch: Arch
     emitters: Mapping[str, Emit]
     function_names: Mapping[str, str]
-    functions: list[Op]
+    helpers: set[str]  # definitions that must stand before the functions
 
 
 class Writer:

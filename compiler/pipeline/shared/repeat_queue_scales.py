@@ -1,4 +1,4 @@
-"""Sets a queue's vector of scales right before each push that converts with it.
+"""Sets a queue's scale, or vector of scales, right before each push that converts with it.
 
 The fixpipe has one such setting for all queues, and reads the tile only when the push runs.
 """
@@ -6,26 +6,45 @@ The fixpipe has one such setting for all queues, and reads the tile only when th
 from xdsl.ir import Block
 
 from compiler.dialect.builder import Builder
-from compiler.dialect.ir import Op, ops_in, owner
-from compiler.dialect.tile.queue_links import LOWERED_ID
+from compiler.dialect.ir import Op, ops_in, owner, users
+from compiler.dialect.tile.queue_links import LOWERED_ID, SCALED_ELEMENT
+from compiler.dialect.types import Scalar
 from compiler.pipeline.manager import Compilation
+from compiler.pipeline.shared.queue_ends import Reservations, queues_of
+
+_SETTERS = ("pto.set_quant_scalar", "pto.set_quant_vector")
 
 
 def run(module: Op, compilation: Compilation) -> None:
-    settings = module.nested("pto.set_quant_vector")
-    for block in dict.fromkeys(op.parent for op in settings if op.parent):
-        _repeat_in(block)
+    if settings := module.nested(*_SETTERS):
+        popped = _popped_elements(module)
+        for block in dict.fromkeys(op.parent for op in settings if op.parent):
+            _repeat_in(block, popped)
 
 
-def _repeat_in(block: Block) -> None:
+def _popped_elements(module: Op) -> dict[Op, Scalar]:
+    """For each end of a queue, what its consumer takes out."""
+    found: dict[Op, Scalar] = {}
+    for ends in queues_of(module, Reservations(module)):
+        pops = (op for end in ends for op in users(end.result) if op.name == "pto.tpop")
+        if pop := next(pops, None):
+            found |= dict.fromkeys(ends, pop.element("tile"))
+    return found
+
+
+def _repeat_in(block: Block, popped: dict[Op, Scalar]) -> None:
     current: dict[int, Op] = {}
     repeated = set()
     for op in ops_in(block):
-        if op.name == "pto.set_quant_vector":
+        if op.name in _SETTERS:
             current[op.attr("id")] = op
         elif op.name == "pto.tpush":
-            if setting := current.get(owner(op["pipe_handle"]).attr(LOWERED_ID)):
-                Builder.before(op).insert(setting.clone())
+            queue = owner(op["pipe_handle"])
+            if setting := current.get(queue.attr(LOWERED_ID)):
+                copy = setting.clone()
+                if copy.has("scale") and queue in popped:
+                    copy.set_attr(SCALED_ELEMENT, popped[queue])
+                Builder.before(op).insert(copy)
                 repeated.add(setting)
     for setting in repeated:
         setting.remove()

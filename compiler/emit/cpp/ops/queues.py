@@ -3,23 +3,22 @@
 from compiler.chip import Arch
 from compiler.dialect.attributes import AccPushEpilogue
 from compiler.dialect.ir import Op, producer
-from compiler.emit.cpp.calls import write_call
-from compiler.emit.cpp.spelling import camel, listed
+from compiler.dialect.tile.queue_links import SCALED_ELEMENT, Direction
+from compiler.emit.cpp.calls import call, write_call
+from compiler.emit.cpp.spelling import camel, cpp_type, listed
 from compiler.emit.cpp.writer import Emit, Writer
 
-_CUBE_TO_VECTOR, _VECTOR_TO_CUBE = 1, 2
-_DIRECTIONS = {_CUBE_TO_VECTOR: "DIR_C2V", _VECTOR_TO_CUBE: "DIR_V2C", 3: "DIR_BOTH"}
 _SPLITS = ("NO_SPLIT", "UP_DOWN", "LEFT_RIGHT", "UP_DOWN_ODD", "LEFT_RIGHT_ODD")
 _DEFAULT_LOCAL_SLOTS = 2
 _QUANT_MODES = {"no_convert": "NoQuant", "f32_f16": "F322F16", "f32_bf16": "F322BF16"}
 
 
 def _queue_type(op: Op, arch: Arch) -> str:
-    mask, through_gm = op.attr("dir_mask"), op.has("gm_addr")
-    direction = _DIRECTIONS[mask] + ("_GM" if through_gm and arch is Arch.A5 and mask != 3 else "")
+    direction, through_gm = Direction(op.attr("dir_mask")), op.has("gm_addr")
+    route = "_GM" if through_gm and arch is Arch.A5 and direction is not Direction.BOTH else ""
     parameters = [
         op.attr("flag_base"),
-        f"Direction::{direction}",
+        f"Direction::DIR_{direction.name}{route}",
         op.attr("slot_size"),
         op.attr("slot_num"),
         op.attr("local_slot_num") or (op.attr("slot_num") if through_gm else _DEFAULT_LOCAL_SLOTS),
@@ -31,7 +30,7 @@ def _queue_type(op: Op, arch: Arch) -> str:
 def _initialise(w: Writer, op: Op) -> None:
     slots = w.pointer(op["gm_addr"]) if op.has("gm_addr") else "(__gm__ void*)nullptr"
     own, peer = (w[op[name]] if op.has(name) else "0" for name in ("local_addr", "peer_local_addr"))
-    buffers = ("0", own) if op.attr("dir_mask") == _VECTOR_TO_CUBE else (own, peer)
+    buffers = ("0", own) if op.attr("dir_mask") == Direction.V2C else (own, peer)
     type = _queue_type(op, w.arch)
     w.construct(op.result, type, f"{type}({slots}, {listed(buffers)})")
 
@@ -66,6 +65,11 @@ def _push(w: Writer, op: Op) -> None:
     _transfer(w, op, "TPUSH", _fixpipe(epilogue) if epilogue else _split(op))
 
 
+def _set_scale(w: Writer, op: Op) -> None:
+    if op.has(SCALED_ELEMENT):  # else nothing is popped that it would scale
+        write_call(w, op, f"SET_QUANT_SCALAR<{cpp_type(op.attr(SCALED_ELEMENT))}>(scale)")
+
+
 def _on_entry(instruction: str) -> Emit:
     return lambda w, op: write_call(
         w, op, f"{instruction}<!pipe_handle, !entry, {_split(op)}>(pipe_handle, entry)"
@@ -75,6 +79,8 @@ def _on_entry(instruction: str) -> Emit:
 EMITTERS: dict[str, Emit] = {
     "pto.initialize_l2l_pipe": _initialise,
     "pto.initialize_l2g2l_pipe": _initialise,
+    "pto.set_quant_scalar": _set_scale,
+    "pto.set_quant_vector": call("SET_QUANT_VECTOR(scaling_tile)"),
     "pto.tpush": _push,
     "pto.tpop": lambda w, op: _transfer(w, op, "TPOP", _split(op)),
     "pto.talloc": _on_entry("TALLOC"),

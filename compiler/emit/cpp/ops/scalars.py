@@ -59,7 +59,7 @@ def _print(w: Writer, op: Op) -> None:
 EMITTERS: dict[str, Emit] = {
     "pto.addptr": _add_to_pointer,
     **dict.fromkeys(["pto.castptr", "pto.ptrtoint", "pto.inttoptr"], _cast),
-    **dict.fromkeys(["memref.cast", "builtin.unrealized_conversion_cast"], _cast),
+    "builtin.unrealized_conversion_cast": _cast,
     "pto.load_scalar": _load,
     "pto.store_scalar": _store,
     "pto.declare_local_array": _declare_array,

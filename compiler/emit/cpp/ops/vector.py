@@ -63,6 +63,16 @@ _OTHERS: dict[str, str | dict[str, str]] = {
         "": "TMRGSORT<!dsts, !tmp, !srcs, $exhausted>(dsts, excuted, tmp, srcs)",
     },
 }
+# The library takes the key and the counter as arrays.
+_RANDOM_HELPER = """\
+template <uint16_t Rounds, typename Destination>
+static AICORE inline void PTOAS__TRANDOM(
+    Destination& dst, uint32_t k0, uint32_t k1,
+    uint32_t c0, uint32_t c1, uint32_t c2, uint32_t c3) {
+  TRandomKey key = {k0, k1};
+  TRandomCounter counter = {c0, c1, c2, c3};
+  TRANDOM<Rounds>(dst, key, counter);
+}"""
 
 
 def _two_steps(first: str, second: str, late: str) -> Emit:
@@ -90,10 +100,9 @@ def _histogram(w: Writer, op: Op) -> None:
 
 
 def _random(w: Writer, op: Op) -> None:
-    words = [f"(uint32_t){w[operand]}" for operand in op.operands[:-1]]
-    key = w.temporary("key", "TRandomKey", f"{{{', '.join(words[:2])}}}")
-    counter = w.temporary("counter", "TRandomCounter", f"{{{', '.join(words[2:])}}}")
-    w.line(f"TRANDOM<{op.attr('rounds')}>({w[op['dst']]}, {key}, {counter});")
+    w.unit.helpers.add(_RANDOM_HELPER)
+    words = "key0, key1, counter0, counter1, counter2, counter3"
+    write_call(w, op, f"PTOAS__TRANDOM<$rounds>(dst, {words})")
 
 
 def _quantise_mx(w: Writer, op: Op) -> None:

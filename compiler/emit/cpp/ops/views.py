@@ -1,6 +1,7 @@
 """Views of global memory. One becomes a C++ object only if an op needs it whole."""
 
 from compiler.dialect.ir import Op, Value, users
+from compiler.dialect.tile.queue_links import SLOT_STRIDES
 from compiler.emit.cpp.tensors import (
     RANK,
     Number,
@@ -12,8 +13,6 @@ from compiler.emit.cpp.tensors import (
 )
 from compiler.emit.cpp.variables import layout_of
 from compiler.emit.cpp.writer import Emit, Writer
-
-_STRIDES = "__pto.globaltensor_strides"  # of a queue's slots, on the entries that it fills
 
 
 def _needs_object(user: Op) -> bool:
@@ -51,7 +50,7 @@ def _declare(w: Writer, op: Op) -> None:
     if None in view.shape:
         type, strides = portable_type(view, "nd"), None
     else:
-        strides = op.attr(_STRIDES) or dense_strides(view.shape)
+        strides = op.attr(SLOT_STRIDES) or dense_strides(view.shape)
         type = Tensor(view, "nullptr", view.shape, strides).exact_type()
     w.construct(op.result, type, f"{type}(nullptr)")
     tensor = Tensor.held_in(w[op.result], view)
