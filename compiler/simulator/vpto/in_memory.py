@@ -108,7 +108,7 @@ def _repeated(op: Op) -> Action:
             given[name].aligned(BLOCK_BYTES, f"the address of `{name}`")
             row = strided_blocks(REGISTER_BYTES // BLOCK_BYTES, given[f"{name}_block_stride"], size)
             step = given[f"{name}_repeat_stride"] * BLOCK_BYTES
-            return np.add.outer(np.arange(len(enabled)) * step, row)[enabled]
+            return np.asarray(np.arange(len(enabled))[:, None] * step + row)[enabled]
 
         sources = [name for name in ("src", "src0", "src1") if name in given]
         inputs = [core.gather(given[name], dtype, offsets(name)) for name in sources]

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, MX_GROUP, Space
@@ -12,7 +11,7 @@ from compiler.simulator.conversions import Rounding, round_fraction
 from compiler.simulator.cube import factor, multiply, scales_of
 from compiler.simulator.data import BYTE, Array, Data, lanewise
 from compiler.simulator.decoding import Action, executes
-from compiler.simulator.elements import dtype_of, is_pair
+from compiler.simulator.elements import dtype_of, is_pair, limits
 from compiler.simulator.lanes import reshaped
 from compiler.simulator.machine import Core
 from compiler.simulator.memory import Pointer
@@ -44,7 +43,7 @@ def _exponents(core: Core, operand: Pointer, lines: int, depth: int, is_vector: 
 
 def _finite(values: Array) -> Array:
     """Under saturation NaN counts as zero, and an infinity as the largest number."""
-    largest = float(ml_dtypes.finfo(values.dtype).max)
+    largest = float(limits(values.dtype).max)
     return np.nan_to_num(values.astype(np.float32), posinf=largest, neginf=-largest).astype(
         values.dtype
     )

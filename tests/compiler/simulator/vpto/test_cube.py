@@ -76,3 +76,31 @@ def test_instructions_unpack_their_fields():
           #{32 | 1 << 39 | 1 << 43}:i64 : l0c<f32>, gm<f32>, i64, i64"""
     found = multiplied(statements, np.zeros((M, N), "f4"))
     assert np.array_equal(found, np.maximum(2 * PRODUCT, 0))
+
+
+def test_scaled_product_with_a_bias():
+    fp8, words = "f8E4M3FN", ", i64" * 4
+    ones, scales = np.full(1024, 0x38, np.uint8), RANDOM.integers(125, 130, (2, 16, 2), np.uint8)
+    bias, result = np.arange(16, dtype=np.float16), np.zeros((16, 16), np.float32)
+    staged = np.concatenate([ones, scales.ravel(), bias.view(np.uint8)])
+    loads = "\n".join(
+        f"pto.mte_l1_l0{to}{mx} @l1<{fp8}>:{at}, @l0{to}<{fp8}>:0, {shape}, #0:i64, #0:i64"
+        f" : l1<{fp8}>, l0{to}<{fp8}>{words}"
+        for to, shape, start in (("a", "#16:i64, #64:i64", 1024), ("b", "#64:i64, #16:i64", 1056))
+        for mx, at in (("", 0), ("_mx", start))
+    )
+    once = "nburst(#1:i64, #0:i64, #0:i64)"
+    run_instructions(
+        f"""pto.mte_gm_l1 %0, @l1<ui8>:0, #1120:i64 {once} : gm<ui8>, l1<ui8>{words}
+        {loads}
+        pto.mte_l1_bt @l1<f16>:1088, @bt<f32>:0, #1:i64 {once} : l1<f16>, bt<f32>{words}
+        pto.mad_mx_bias @l0a<{fp8}>:0, @l0b<{fp8}>:0, @l0c<f32>:0, @bt<f32>:0,
+          #16:i64, #16:i64, #64:i64 : l0a<{fp8}>, l0b<{fp8}>, l0c<f32>, bt<f32>, i64, i64, i64
+        pto.mte_l0c_gm @l0c<f32>:0, %1, #16:i64, #16:i64, #16:i64, #16:i64, #0:i64, #0:i64, nz2nd
+          : l0c<f32>, gm<f32>, i64, i64{words}""",
+        staged,
+        result,
+        kind="cube",
+    )
+    left, right = 2.0 ** (scales - 127.0)
+    assert np.array_equal(result, 32 * left @ right.T + bias)
