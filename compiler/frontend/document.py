@@ -63,16 +63,20 @@ class Document:
         self.pieces: Pieces = Pieces(
             "" if self.refusal else text, previous.pieces if previous else None
         )
-        self._nesting = Nesting(self.pieces.items)
+        self.nesting = Nesting(self.pieces.items)
         self._reusable: dict[Hashable, Node] = previous._functions if previous else {}
         self._functions: dict[Hashable, Node] = {}
-        depth, opener = self._nesting.deepest
+        depth, opener = self.nesting.deepest
         if depth > limits.MOST_NESTING:
             end = self.pieces.starts[opener + 1]
             message = f"regions nest {depth} deep; the limit is {limits.MOST_NESTING}"
             self.refusal = Diagnostic("limit-exceeded", message, Span(end - 1, end))
         if not self.refusal:
-            self.programs = [self._program(chunk, arch) for chunk in self._nesting.chunks]
+            self.programs = [self._program(chunk, arch) for chunk in self.nesting.chunks]
+        if previous:
+            outdated = [node.unit for node in self._reusable.values()]
+            for unit in (*outdated, *(program.units[0] for program in previous.programs)):
+                unit.release()
         self._reusable = {}
 
     @cached_property
@@ -96,16 +100,16 @@ class Document:
         outer = Unit(starts)
         program = Program(span, arch, Block(None), {}, [outer], [])
         self._units = program.units
-        walker = Walker(outer, 0, pieces, self._nesting, _no_aliases(arch), self._function)
+        walker = Walker(outer, 0, pieces, self.nesting, _no_aliases(arch), self._function)
         index = chunk.start
         while index < chunk.stop:
             end = index
             while pieces[end].role is Role.ALIAS:
-                end = self._nesting.after(end)
+                end = self.nesting.after(end)
             if end > index:
                 self._aliases(walker, program, range(index, end))
             else:
-                end = self._nesting.after(index)
+                end = self.nesting.after(index)
                 walker.statements(index, end, [program.top], top_context(arch))
             index = end
         walker.scope.finish()
@@ -130,13 +134,13 @@ class Document:
                 walker.unit.diagnostics.append(at(node, "redefined-value", message))
 
     def _function(self, first: int, block: Block, context: Context, vocabulary: Vocabulary) -> Node:
-        pieces, starts, end = self.pieces.items, self.pieces.starts, self._nesting.after(first)
-        key = (context, vocabulary, self._nesting.repairs(first, end), *pieces[first:end])
+        pieces, starts, end = self.pieces.items, self.pieces.starts, self.nesting.after(first)
+        key = (context, vocabulary, self.nesting.repairs(first, end), *pieces[first:end])
         node = self._reusable.pop(key, None)
         if node is None:
             origin = starts[first]
             unit = Unit([start - origin for start in starts[first : end + 1]])
-            walker = Walker(unit, first, pieces, self._nesting, vocabulary)
+            walker = Walker(unit, first, pieces, self.nesting, vocabulary)
             node = walker.op_with_regions(first, Block(None), context)
             walker.scope.finish()
         node.block, node.unit.offset = block, starts[first]

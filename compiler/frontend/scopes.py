@@ -8,6 +8,7 @@ from compiler.diagnostics import Diagnostic, Edit, Fix, Related
 from compiler.frontend.reporting import at, pointer_to, type_disagreement
 from compiler.frontend.tree import Block, Definition, Node, Unit
 from compiler.frontend.verdicts import UNKNOWN_TYPE, unknown_fact
+from compiler.syntax.statement import Mention
 from compiler.wording import closest, did_you_mean
 
 _MOST_GUESSES = 20  # each looks at every name in scope
@@ -75,6 +76,9 @@ class Scope:
         for node, position, guess in self.unresolved:
             if not node.statement.is_broken:
                 self.unit.diagnostics.append(self._undefined(node, position, guess))
+                later = self.hidden.get(node.statement.operand_names[position])
+                if later and later.node.parts[0] >= node.parts[0]:
+                    self.unit.diagnostics += _clash(node, node.statement.operands[position], later)
         self.unresolved = []
 
     def _undefined(self, node: Node, position: int, guess: str | None) -> Diagnostic:
@@ -101,9 +105,16 @@ def _early_use(
     if _block_among(blocks, node) is later.block:
         message = f"`{mention.name}` is used before it is defined"
         yield at(node, "use-before-definition", message, mention.span, pointer_to(later))
-    if mention.type and later.fact.type not in (mention.type, UNKNOWN_TYPE):
+    yield from _clash(node, mention, later)
+
+
+def _clash(node: Node, mention: Mention, later: Definition) -> Iterator[Diagnostic]:
+    """A use that comes first fixes the type, so the definition can be at odds with it."""
+    assert node.statement.spec
+    wanted = mention.type or node.statement.spec.operands[mention.role].only
+    if wanted and later.fact.type not in (wanted, UNKNOWN_TYPE):
         note = Related(node.in_unit(mention.type_span or mention.span), "the earlier use")
-        message = type_disagreement(mention.name, later.fact.type, mention.type)
+        message = type_disagreement(mention.name, later.fact.type, wanted)
         yield at(later.node, "type-mismatch", f"{message} further up", later.mention.span, note)
 
 

@@ -26,6 +26,15 @@ class Unit:
         self.looks_outside = False  # its place rules read other functions
         self.location_aliases: list[Node] = []  # the nodes that end with `loc(#name)`
 
+    def release(self) -> None:
+        """Break the tree's cycles, so that it is freed now and not in a pause of the collector."""
+        for node in self.nodes:
+            for blocks in node.regions:
+                for block in blocks:
+                    block.ops, block.arguments, block.symbols, block.label = [], [], {}, None
+            node.results = node.regions = node.successors = ()
+        vars(self).clear()
+
     @cached_property
     def by_piece(self) -> dict[int, "Node"]:
         return {part: node for node in self.nodes for part in node.parts}

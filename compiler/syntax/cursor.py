@@ -41,6 +41,7 @@ class Cursor:
         self.spec = spec
         self.by_kind = by_kind
         self.at = 1
+        self.attribute_name = ""  # of the attribute that is being read in a short spelling
         self.typed_up_to = 0
         self.operands: list[Mention] = []
         self.results: list[Mention] = []
@@ -65,7 +66,7 @@ class Cursor:
         except MismatchError:
             for items, size in zip(found, sizes, strict=True):
                 del items[size:]
-            self.at, self.typed_up_to = at, typed
+            self.at, self.typed_up_to, self.attribute_name = at, typed, ""
             return False
         return True
 

@@ -35,6 +35,16 @@ def forms_of(spec: OpSpec) -> tuple[e.Run, ...]:
     return tuple(_compile(spec, form) for form in spec.forms)
 
 
+def attribute_field(spec: OpSpec, name: str) -> AttributeField | None:
+    """How the op's syntax spells an attribute that has its own place in it."""
+    waiting: list[e.Element] = list(forms_of(spec))
+    for element in waiting:
+        if isinstance(element, AttributeField) and element.name == name:
+            return element
+        waiting += getattr(element, "words", None) or getattr(element, "alternatives", ())
+    return None
+
+
 def _compile(spec: OpSpec, form: str) -> e.Run:
     # For each open group: its mark, and its alternatives so far.
     stack: list[tuple[str, list[list[e.Element]]]] = [("", [[]])]

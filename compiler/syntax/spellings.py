@@ -27,9 +27,12 @@ class AttributeField(Element):
             "angled" if is_angled else "bare" if declared.enum or declared.number_type else "full"
         )
         self.spellings = (spellings or usual).split("/")
+        # How a value goes into each short spelling; the first is the one that is printed.
+        short = [_ENUM_SPELLINGS[s] for s in self.spellings if declared.enum and s != "full"]
+        self.templates = short or ['"{}"' if declared.choices else "{}"]
 
     def read(self, cursor: Cursor) -> None:
-        first = cursor.at
+        first, cursor.attribute_name = cursor.at, self.name
         value = self._read_short(cursor)
         if value is None:
             if self.declared.enum and cursor.next.type != "TERM":
@@ -37,6 +40,7 @@ class AttributeField(Element):
             is_number = cursor.next.type == "NUMBER"
             value, _ = cursor.attribute(typed=is_number and "full" in self.spellings)
         cursor.set(self.name, value, cursor.since(first))
+        cursor.attribute_name = ""
 
     def _example(self, enum: Enum) -> str:
         return f"a value such as `{self._spell(EnumAttr(enum, next(iter(enum.cases))))}`"

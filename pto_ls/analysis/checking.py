@@ -38,7 +38,7 @@ def presented(
     document: Document, found: Iterable[Diagnostic], settings: Mapping[str, Any]
 ) -> list[Diagnostic]:
     """Findings as the user sees them: filtered, with fixes, and with their Python lines."""
-    if _HUGIN_PROJECT.match(document.text):
+    if is_hugin_project(document.text):
         message = "this is a Hugin panorama project, not a PTO kernel; it is not checked"
         return [Diagnostic("not-a-kernel", message, Span(0, 0), Severity.INFORMATION)]
     ignored = list(_ignored(document))
@@ -54,6 +54,10 @@ def presented(
         )
 
     return [amended(document, finding) for finding in capped(list(filter(is_wanted, found)))]
+
+
+def is_hugin_project(text: str) -> bool:
+    return bool(_HUGIN_PROJECT.match(text))
 
 
 def amended(document: Document, found: Diagnostic) -> Diagnostic:

@@ -9,6 +9,7 @@ from compiler.dialect.types import INDEX, Scalar, Type
 from compiler.frontend.document import Document
 from compiler.frontend.reporting import spelled_like
 from compiler.frontend.tree import Node
+from compiler.syntax.pieces import common_ends
 from compiler.syntax.statement import Mention
 from pto_ls.analysis.places import visible_values
 
@@ -29,6 +30,16 @@ def indentation(text: str, offset: int) -> str:
 def line_end_of(text: str) -> str:
     """What ends the file's lines, going by the first."""
     return "\r\n" if text[: text.find("\n") + 1].endswith("\r\n") else "\n"
+
+
+def smallest_edit(old: str, new: str, start: int = 0) -> Edit:
+    """Turns `old`, which stands at `start`, into `new`, and leaves their common ends alone."""
+    same_start, same_end = common_ends(old, new)
+    # LSP has no position between CR and LF.
+    same_start -= old.endswith("\r", 0, same_start)
+    same_end -= same_end > 0 and old.endswith("\r", 0, len(old) - same_end)
+    span = Span(same_start, len(old) - same_end).shifted(start)
+    return Edit(span, new[same_start : len(new) - same_end])
 
 
 def insert_before(text: str, node: Node, lines: Iterable[str]) -> Edit:

@@ -4,6 +4,9 @@ from bisect import bisect_left, insort
 from collections.abc import Callable, Sequence
 
 from compiler.diagnostics import Diagnostic, Fix, Span, apply_edits, errors
+from pto_ls.analysis.checking import Stage, check
+from pto_ls.analysis.reading import read
+from pto_ls.configuration import Layer
 
 # The findings of a text: those of the verifier alone, and all.
 Checker = Callable[[str], tuple[Sequence[Diagnostic], Sequence[Diagnostic]]]
@@ -11,9 +14,17 @@ _MOST_ROUNDS = 50
 _MOST_SINGLE_TRIES = 20
 
 
-def fix_all(text: str, check: Checker, *, unsafe: bool = False) -> tuple[str, int]:
+def findings_in(
+    text: str, layers: Sequence[Layer], infer: bool, stage: Stage = "pipeline"
+) -> tuple[Sequence[Diagnostic], Sequence[Diagnostic]]:
+    """A `Checker`, once it is given all but the text."""
+    document, options, settings, _ = read(text, layers, infer=infer)
+    return document.diagnostics, check(document, options, stage, settings)
+
+
+def fix_all(text: str, checker: Checker, *, unsafe: bool = False) -> tuple[str, int]:
     """The fixed text, and how many fixes it took."""
-    verified, found = check(text)
+    verified, found = checker(text)
     applied = 0
     for _ in range(_MOST_ROUNDS):
         fixes = [d.fixes[0] for d in found if d.fixes and (unsafe or d.fixes[0].safe)]
@@ -21,7 +32,7 @@ def fix_all(text: str, check: Checker, *, unsafe: bool = False) -> tuple[str, in
         alone = [[fix] for fix in fixes[:_MOST_SINGLE_TRIES]] if fixes[1:] else []
         for batch in [_apart(fixes), *alone] if fixes else []:
             changed = apply_edits(text, (edit for fix in batch for edit in fix.edits))
-            now_verified, now_found = check(changed)
+            now_verified, now_found = checker(changed)
             # A later pass may now be reached, and have findings that were hidden before.
             codes = {d.code for d in found if d.fixes and d.fixes[0] in batch}
             was, now = (sum(d.code in codes for d in side) for side in (found, now_found))

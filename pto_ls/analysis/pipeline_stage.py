@@ -1,7 +1,7 @@
 """The second tier of checking: the whole pipeline, for each group of functions."""
 
 from bisect import bisect_left
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from dataclasses import replace
 
 from compiler.diagnostics import Diagnostic, Severity, errors
@@ -9,6 +9,7 @@ from compiler.frontend.document import Document, Program
 from compiler.frontend.tree import Node
 from compiler.pipeline.driver import compile_program
 from compiler.pipeline.groups import function_groups
+from compiler.pipeline.manager import Observer
 from compiler.pipeline.options import Options
 from pto_ls.analysis.checking import internal_error
 
@@ -19,12 +20,12 @@ class PipelineStage:
     def __init__(self) -> None:
         self._known: dict[Hashable, list[Diagnostic]] = {}
 
-    def findings(self, document: Document, options: Options) -> list[Diagnostic]:
-        return [found for batch in self.batches(document, options) for found in batch]
-
-    def batches(self, document: Document, options: Options) -> Iterator[list[Diagnostic]]:
-        """The findings of each group in turn; a caller may stop early when the text moves on."""
+    def findings(
+        self, document: Document, options: Options, *observers: Observer
+    ) -> list[Diagnostic]:
+        """If an observer ends this early, the groups that were finished are still remembered."""
         current = set()
+        findings: list[Diagnostic] = []
         for program in document.programs:
             for group in sound_groups(program):
                 start = group[0].unit.offset if group else 0
@@ -32,12 +33,15 @@ class PipelineStage:
                 key = (options, *((node, node.unit.offset - start) for node in group))
                 found = self._known.get(key)
                 if found is None:
-                    found = [f.shifted(-start) for f in _compile(program, group, options)]
+                    found = [
+                        f.shifted(-start) for f in _compile(program, group, options, observers)
+                    ]
                     if group and all(_is_within(group, f.shifted(start)) for f in found):
                         self._known[key] = found
                 current.add(key)
-                yield [finding.shifted(start) for finding in found]
+                findings += (finding.shifted(start) for finding in found)
         self._known = {key: found for key, found in self._known.items() if key in current}
+        return findings
 
 
 def sound_groups(program: Program) -> list[list[Node]]:
@@ -67,11 +71,11 @@ def _is_within(group: list[Node], found: Diagnostic) -> bool:
     return all(any(node.span.touches(span.start) for node in group) for span in spans)
 
 
-def _compile(program: Program, group: list[Node], options: Options) -> list[Diagnostic]:
-    if options.output == "default":
-        options = replace(options, output="findings")
+def _compile(
+    program: Program, group: list[Node], options: Options, observers: Sequence[Observer]
+) -> list[Diagnostic]:
     try:
-        found = compile_program(program, options, only=set(group)).diagnostics
+        found = compile_program(program, options, observers, only=set(group)).diagnostics
     except Exception as error:  # the other functions are still checked
         return [internal_error(error, group[0].name_span if group else None)]
     # What we cannot compile may be fine for ptoas.

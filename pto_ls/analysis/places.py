@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 
+from compiler.diagnostics import Span
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Block, Definition, Node
 
@@ -63,3 +64,10 @@ def visible_values(document: Document, offset: int) -> Iterator[Definition]:
             yield from reversed(earlier.arguments)
         is_sealed = owner is None or (owner.statement.spec and owner.statement.spec.is_isolated)
         block = None if is_sealed or owner is None else owner.block
+
+
+def nodes_in(document: Document, span: Span) -> list[Node]:
+    """The statements of which some own text lies in the span, in written order."""
+    pieces = document.pieces
+    indices = range(pieces.index_at(span.start), pieces.index_at(span.end) + 1)
+    return list(dict.fromkeys(filter(None, (owner_of_piece(document, index) for index in indices))))

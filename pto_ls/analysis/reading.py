@@ -47,6 +47,20 @@ def read(
     return Reading(document, options, settings, origins)
 
 
+def effective_choices(reading: Reading) -> dict[str, tuple[str, str]]:
+    """The arch, level, back end and sync mode in force, each with where it came from."""
+    options = reading.options
+    modules = (node for program in reading.document.programs for node in program.units[0].nodes)
+    stated = {key: value for node in modules for key, value in node.statement.attributes.items()}
+    defaults = {"arch": "a3", "level": options.level, "backend": "emitc", "sync": options.sync}
+    choices = {name: (value, "the default") for name, value in defaults.items()}
+    for name, attribute in (("arch", "pto.target_arch"), ("backend", "pto.backend")):
+        if attribute in stated:
+            choices[name] = str(stated[attribute].plain), attribute
+    given = (name for name in defaults if reading.settings.get(name))
+    return choices | {name: (reading.settings[name], reading.origins[name]) for name in given}
+
+
 def options_from(settings: Mapping[str, Any]) -> Options:
     return Options(**{name: settings[name] for name in _OPTION_NAMES if name in settings})
 

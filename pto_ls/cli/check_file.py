@@ -1,9 +1,10 @@
 """Checks, and perhaps fixes, one file. This is the part of `--check` that runs on every core."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from compiler.diagnostics import CompileError, Diagnostic
+from compiler.diagnostics import CompileError
 from pto_ls import files
 from pto_ls.cli.report import Finding, findings_of
 from pto_ls.configuration import Layer
@@ -46,14 +47,9 @@ def check_file(job: Job) -> Outcome:
 
 
 def _check(job: Job, shown: str, source: files.Source) -> Outcome:
-    from pto_ls.analysis.checking import check
-    from pto_ls.analysis.fixing import fix_all
-    from pto_ls.analysis.reading import read
+    from pto_ls.analysis.fixing import findings_in, fix_all
 
-    def checker(text: str) -> tuple[Sequence[Diagnostic], Sequence[Diagnostic]]:
-        document, options, settings, _ = read(text, job.layers, infer=not job.isolated)
-        return document.diagnostics, check(document, options, job.stage, settings)
-
+    checker = partial(findings_in, layers=job.layers, infer=not job.isolated, stage=job.stage)
     text, count, output = source.text, 0, ""
     if job.fix:
         fixed, count = fix_all(text, checker, unsafe=job.unsafe_fixes)

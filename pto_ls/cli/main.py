@@ -1,5 +1,6 @@
 """The console script. It loads only the command that is asked for."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -29,6 +30,8 @@ _USAGE = "\n".join(
 
 
 def main() -> int:
+    # Nearly all that we allocate is either kept or freed at once; the default scans it in vain.
+    gc.set_threshold(50_000, 10, 10)
     try:
         return _dispatch(sys.argv[1:])
     except UsageError as error:

@@ -13,7 +13,7 @@ Fixer = Callable[[Document, Node, Diagnostic], Diagnostic]
 _MODULES = {
     "view-widening": "view_widening",
     "valid-shape": "missing_valid_extent",
-    "syntax": "short_cube_load",
+    "operand-count": "short_cube_load",
 }
 
 

@@ -18,12 +18,15 @@ from pto_ls.analysis.editing import constant_before
 
 def amend(document: Document, node: Node, found: Diagnostic) -> Diagnostic:
     statement = node.statement
-    code = statement.quote(statement.span).partition(" loc(")[0].rstrip()
-    is_short = len(statement.operands) == 4 and code.endswith("i64") and "(" not in code
-    if statement.name not in ("pto.mte_l1_l0a", "pto.mte_l1_l0b") or not is_short:
+    operands = statement.operands
+    is_short = len(operands) == 4 and "(" not in statement.quote(statement.span).partition(":")[0]
+    if node.name not in ("pto.mte_l1_l0a", "pto.mte_l1_l0b") or not is_short:
         return found
     zero, definition = constant_before(document, node, 0, I64)
-    after_operands, after_types = statement.operands[-1].span.end, statement.span.start + len(code)
+    after_operands, after_types = (
+        operands[-1].span.end,
+        (operands[-1].type_span or operands[-1].span).end,
+    )
     edits = (
         *definition,
         Edit(node.locate(Span(after_operands, after_operands)), f", {zero}, {zero}"),

@@ -7,7 +7,7 @@ becomes
 
     call @helper(%part) : (view<32x64xf32>) -> ()
 
-The helper's parameter is narrowed too. If other callers pass another shape, this shape gets a copy.
+The helper's parameter is narrowed too. If other callers pass another shape, it is copied.
 """
 
 from collections.abc import Sequence
@@ -134,10 +134,9 @@ class _Narrowing:
             targets.append(owner.regions[0][0].arguments[position + 1])
         for source in filter(None, sources):
             if not self._fits(source) and _root(source) not in targets:
-                shapes = f"{spell_shape(self.type.shape)} and {spell_shape(_root(source).fact.type.shape)}"
-                raise _UnsoundError(
-                    f"the paths through `{owner.name}` yield different shapes, {shapes}"
-                )
+                other = spell_shape(_root(source).fact.type.shape)
+                shapes = f"different shapes, {spell_shape(self.type.shape)} and {other}"
+                raise _UnsoundError(f"the paths through `{owner.name}` yield {shapes}")
         for target in targets:
             self.narrow(target)
         for source in filter(None, sources):

@@ -1,0 +1,24 @@
+"""Code actions that are not a diagnostic's own fix. One file each, with an example at its top."""
+
+from collections.abc import Iterator
+
+from compiler.diagnostics import Fix
+from compiler.frontend.document import Document
+from pto_ls.analysis.actions import change_type, inline_helper, remove_unused, tile_spelling
+from pto_ls.analysis.places import node_at
+
+# Each with its kind, in LSP's words.
+_ACTIONS = (
+    ("quickfix", change_type.offer),
+    ("quickfix", remove_unused.offer),
+    ("refactor.inline", inline_helper.offer),
+    ("refactor.rewrite", tile_spelling.offer),
+)
+
+
+def actions_at(document: Document, offset: int) -> Iterator[tuple[str, Fix]]:
+    node = node_at(document, offset)
+    at = node.relative(offset) if node else None
+    if node and at is not None:
+        for kind, offer in _ACTIONS:
+            yield from ((kind, fix) for fix in offer(document, node, at))

@@ -1,0 +1,23 @@
+"""Silences one warning for one statement.
+
+    pto.tload ins(...) outs(...)
+
+becomes
+
+    // pto-ls: ignore[sync-race]
+    pto.tload ins(...) outs(...)
+"""
+
+from compiler.diagnostics import Diagnostic, Fix, Severity
+from compiler.frontend.document import Document
+from pto_ls.analysis.editing import insert_before, line_start
+from pto_ls.analysis.places import node_at
+
+
+def offer(document: Document, found: Diagnostic) -> Fix | None:
+    node, text = node_at(document, found.span.start), document.text
+    if node is None or found.severity is Severity.ERROR or found.code == "unused-value":
+        return None
+    starts_line = not text[line_start(text, node.span.start) : node.span.start].strip()
+    lines = [""] * (not starts_line) + [f"// pto-ls: ignore[{found.code}]"]
+    return Fix(f"Suppress `{found.code}` here", (insert_before(text, node, lines),))

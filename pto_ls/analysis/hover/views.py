@@ -1,0 +1,66 @@
+"""Hover on a view: its real shape, the window that it covers, and the ops that made it."""
+
+from collections.abc import Iterator, Sequence
+from math import prod
+
+from compiler.dialect.types import ViewType, element_of
+from compiler.frontend.tree import Definition
+from compiler.wording import in_bytes
+from pto_ls.analysis.hover.markdown import code
+from pto_ls.analysis.hover.words import LAYOUTS, Row, element_in_words, extents, number_in_words
+from pto_ls.analysis.numbers import Number, Numbers, fixed, made_by, origin_chain
+
+_LONGEST_CHAIN = 8
+
+
+def rows(type: ViewType, value: Definition | None) -> Iterator[Row]:
+    numbers = Numbers()
+    shape = numbers.view_shape(value) if value else list(map(fixed, type.shape))
+    tensor = made_by(value, "pto.make_tensor_view") if value else None
+    strides = numbers.operands(tensor, "strides")
+    yield "Shape", f"{extents(shape)} (rank {type.rank})"
+    yield "Strides", f"{extents(strides, ', ')} elements" if strides else ""
+    yield "Layout", _layout(tensor.op.attr("layout") if tensor else None, strides)
+    yield "Element", element_in_words(type)
+    known = [number.constant for number in shape if number.constant is not None]
+    yield "Size", in_bytes(prod(known) * element_of(type).bytes) if len(known) == type.rank else ""
+    if value:
+        yield "Window", _window(value, shape, numbers)
+        links = [_link(link) for link in origin_chain(value)][:_LONGEST_CHAIN]
+        yield "Made by", " → ".join(reversed(links))
+
+
+def _layout(written: str | None, strides: Sequence[Number]) -> str:
+    if written:
+        name = written.upper()
+        return f"{name}, {LAYOUTS[name]}" if name in LAYOUTS else name
+    for name, stride in zip(("ND", "DN"), reversed(strides), strict=False):
+        if stride.constant == 1:
+            return f"{name}, {LAYOUTS[name]} (by its strides)"
+    return ""
+
+
+def _window(value: Definition, shape: Sequence[Number], numbers: Numbers) -> str:
+    cut = made_by(value, "pto.partition_view")
+    parent = cut.definitions("source")[0] if cut else None
+    if parent is None or not isinstance(parent.fact.type, ViewType):
+        return ""
+    offsets = numbers.operands(cut, "offsets")
+    slices = (
+        f"{start}:{start.constant + size.constant}"
+        if start.constant is not None and size.constant is not None
+        else f"{start}:+{size}"
+        for start, size in zip(offsets, shape, strict=False)
+    )
+    moving = [number_in_words(start) for start in offsets if start.range and start.constant is None]
+    covered = code(f"{parent.name}[{', '.join(slices)}]")
+    window = f"{covered} of {extents(numbers.view_shape(parent))}"
+    return f"{window}, with {', '.join(moving)}" if moving else window
+
+
+def _link(value: Definition) -> str:
+    return (
+        f"argument {code(value.name)}"
+        if value.is_argument
+        else f"{code(value.node.name)} {code(value.name)}"
+    )

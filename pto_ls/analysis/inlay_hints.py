@@ -1,0 +1,44 @@
+"""Shows the real extents behind `?`, and the value of an index that is computed from constants."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from compiler.diagnostics import Span
+from compiler.dialect.types import MultiTileType, TileType, ViewType
+from compiler.frontend.document import Document
+from compiler.frontend.tree import Definition
+from pto_ls.analysis.numbers import Number, Numbers, tile_of
+from pto_ls.analysis.places import nodes_in
+
+
+class Hint(NamedTuple):
+    offset: int
+    label: str
+    kind: Literal["extents", "values"]  # each has a setting of this name
+
+
+def inlay_hints(document: Document, span: Span) -> Iterator[Hint]:
+    numbers = Numbers()
+    for node in nodes_in(document, span):
+        for value in node.results:
+            type = value.fact.type
+            if isinstance(type, ViewType):
+                yield from _extents(value, type.shape, numbers.view_shape(value))
+            elif isinstance(type, TileType | MultiTileType):
+                yield from _extents(value, tile_of(value).valid, numbers.valid_shape(value))
+            elif (
+                node.name != "arith.constant" and (known := numbers.of(value).constant) is not None
+            ):
+                yield Hint(node.head_span.end, f" = {known}", "values")
+
+
+def _extents(
+    value: Definition, written: Sequence[int | None], real: Sequence[Number]
+) -> Iterator[Hint]:
+    if span := value.mention.type_span:
+        marks = re.finditer(r"\?", value.node.statement.quote(span))
+        hidden = (number for dim, number in zip(written, real, strict=True) if dim is None)
+        for mark, number in zip(marks, hidden, strict=False):
+            if number.constant is not None:
+                yield Hint(value.node.locate(span).start + mark.end(), f"={number}", "extents")

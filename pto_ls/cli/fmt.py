@@ -1,0 +1,58 @@
+"""`pto-ls fmt`: exit 0 when done, 1 if `--check` finds work or a file is refused, 2 for bad I/O."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+
+from compiler.diagnostics import CompileError, apply_edits
+from compiler.frontend.document import Document
+from compiler.wording import counted
+from pto_ls import files
+from pto_ls.analysis.checking import is_hugin_project
+from pto_ls.analysis.formatting import can_format, formatting_edits
+from pto_ls.cli.check import expand
+from pto_ls.cli.check_file import unified_diff
+from pto_ls.cli.text_format import inert, print_diagnostics
+from pto_ls.configuration import Configurations
+
+
+def main(words: list[str]) -> int:
+    parser = ArgumentParser("pto-ls fmt", description="Tidy the white space of .pto files.")
+    parser.add_argument(
+        "paths", nargs="*", metavar="PATH", help="`-` is standard input; the default is `.`"
+    )
+    parser.add_argument(
+        "--check", action="store_true", help="only name the files that would change"
+    )
+    parser.add_argument("--diff", action="store_true", help="only show what would change")
+    own = parser.parse_args(words)
+    paths = expand(own.paths, Configurations())
+    outcomes = [_format(path, own) for path in paths]
+    changed, is_dry = outcomes.count(True), own.check or own.diff
+    print(
+        f"{'Would format' if is_dry else 'Formatted'} {changed} of {counted(len(paths), 'file')}.",
+        file=sys.stderr,
+    )
+    return int(None in outcomes or (is_dry and changed > 0))
+
+
+def _format(path: str, own: Namespace) -> bool | None:
+    """Whether it changes; None if it is refused."""
+    try:
+        source = files.decode(files.read_bytes(path))
+    except CompileError as error:
+        print_diagnostics(path, "", error.diagnostics)
+        return None
+    text = source.text
+    if not is_hugin_project(text):
+        document = Document(text)
+        if not can_format(document):
+            print_diagnostics(path, text, document.diagnostics)
+            return None
+        text = apply_edits(text, formatting_edits(document))
+    if own.diff:
+        files.write(files.STANDARD_STREAM, unified_diff(path, source.text, text).encode())
+    elif own.check and text != source.text:
+        print(inert(path))
+    elif not own.check and (text != source.text or path == files.STANDARD_STREAM):
+        files.write(path, source._replace(text=text).encoded())
+    return text != source.text

@@ -1,0 +1,92 @@
+"""Hover, completion and signature help."""
+
+import re
+
+from lsprotocol import types as lsp
+
+from pto_ls.analysis.completion import complete
+from pto_ls.analysis.completion.items import Category, Item
+from pto_ls.analysis.hover import hover
+from pto_ls.analysis.signature_help import signature_help
+from pto_ls.server.routes import handles
+from pto_ls.server.session import Session
+
+_KINDS: dict[Category, lsp.CompletionItemKind] = {
+    "op": lsp.CompletionItemKind.Function,
+    "value": lsp.CompletionItemKind.Variable,
+    "type": lsp.CompletionItemKind.Class,
+    "attribute": lsp.CompletionItemKind.Property,
+    "case": lsp.CompletionItemKind.EnumMember,
+    "function": lsp.CompletionItemKind.Method,
+    "keyword": lsp.CompletionItemKind.Keyword,
+}
+
+
+@handles(lsp.TEXT_DOCUMENT_HOVER)
+def show_hover(ls: Session, params: lsp.HoverParams) -> lsp.Hover | None:
+    file = ls.file(params)
+    found = hover(file.buffer.document, file.offset(params.position))
+    if found is None:
+        return None
+    return lsp.Hover(
+        lsp.MarkupContent(lsp.MarkupKind.Markdown, found.markdown), file.range(found.span)
+    )
+
+
+@handles(lsp.TEXT_DOCUMENT_COMPLETION, lsp.CompletionOptions(trigger_characters=list("%@^!#.:<=")))
+def show_completions(ls: Session, params: lsp.CompletionParams) -> lsp.CompletionList:
+    file = ls.file(params)
+    span, items, is_complete = complete(file.buffer.document, file.offset(params.position))
+    replaced, snippets = (
+        file.range(span),
+        ls.can("text_document.completion.completion_item.snippet_support"),
+    )
+    return lsp.CompletionList(
+        is_incomplete=not is_complete,
+        items=[
+            lsp.CompletionItem(
+                item.label,
+                kind=_KINDS[item.category],
+                detail=item.detail or None,
+                documentation=item.doc or None,
+                sort_text=f"{rank:04}",
+                insert_text_format=lsp.InsertTextFormat.Snippet
+                if item.is_snippet and snippets
+                else None,
+                text_edit=lsp.TextEdit(replaced, _inserted(item, snippets)),
+            )
+            for rank, item in enumerate(items)
+        ],
+    )
+
+
+def _inserted(item: Item, snippets: bool) -> str:
+    if item.insert is None or snippets or not item.is_snippet:
+        return item.insert or item.label
+    return (
+        item.label
+        if item.category == "op"
+        else re.sub(r"\$\{\d+[:|]([^,|}]*)[^}]*\}", r"\1", item.insert)
+    )
+
+
+@handles(lsp.TEXT_DOCUMENT_SIGNATURE_HELP, lsp.SignatureHelpOptions(list("(,["), [" "]))
+def show_signature(ls: Session, params: lsp.SignatureHelpParams) -> lsp.SignatureHelp | None:
+    file = ls.file(params)
+    found = signature_help(file.buffer.document, file.offset(params.position))
+    if found is None:
+        return None
+    signatures = [
+        lsp.SignatureInformation(
+            label,
+            doc or None,
+            [
+                lsp.ParameterInformation(
+                    (file.lines.width(label[:start]), file.lines.width(label[:end])), about or None
+                )
+                for (start, end), about in parameters
+            ],
+        )
+        for label, doc, parameters in found.signatures
+    ]
+    return lsp.SignatureHelp(signatures, found.form, found.parameter)

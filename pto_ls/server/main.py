@@ -1,0 +1,28 @@
+"""Starts the server on standard input and output."""
+
+import gc
+import logging
+import sys
+from importlib import import_module
+from typing import BinaryIO, cast
+
+from pto_ls.analysis.worker import claim_standard_output
+from pto_ls.server.routes import ROUTES
+from pto_ls.server.session import Session
+
+_HANDLERS = ("lifecycle", "assistance", "navigation", "presentation", "rewriting", "workspace")
+
+
+def serve() -> int:
+    if sys.stdin.isatty():
+        print("pto-ls: waiting for an editor; `pto-ls --help` lists the commands", file=sys.stderr)
+    output = claim_standard_output()
+    logging.basicConfig(level=logging.ERROR, stream=sys.stderr)
+    session = Session()
+    for module in _HANDLERS:
+        import_module(f"pto_ls.server.{module}")
+    for method, (handler, options) in ROUTES.items():
+        session.feature(method, options)(handler)
+    gc.freeze()  # what is loaded by now stays, and need not be scanned while the user types
+    session.start_io(sys.stdin.buffer, cast(BinaryIO, output))
+    return 0 if session.protocol._shutdown else 1

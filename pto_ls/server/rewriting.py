@@ -1,0 +1,98 @@
+"""Code actions, rename and formatting."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from lsprotocol import types as lsp
+from pygls.exceptions import JsonRpcException
+
+from compiler.diagnostics import Diagnostic, Fix, Span
+from pto_ls.analysis.actions import actions_at, suppress
+from pto_ls.analysis.formatting import formatting_edits
+from pto_ls.analysis.references import RenameError, defined_target, rename
+from pto_ls.analysis.worker import every_safe_fix
+from pto_ls.server.open_file import OpenFile
+from pto_ls.server.routes import handles
+from pto_ls.server.session import Session
+
+_FIX_ALL = "source.fixAll.pto"
+_KINDS = ["quickfix", "refactor.inline", "refactor.rewrite", _FIX_ALL]
+_PATIENCE_SECONDS = 5
+
+
+@handles(lsp.TEXT_DOCUMENT_CODE_ACTION, lsp.CodeActionOptions(_KINDS))
+async def code_actions(ls: Session, params: lsp.CodeActionParams) -> list[dict[str, Any]]:
+    file, only = ls.file(params), params.context.only
+
+    def is_wanted(kind: str) -> bool:
+        asked = (getattr(prefix, "value", prefix) for prefix in only or ())
+        return not only or any(f"{kind}.".startswith(f"{prefix}.") for prefix in asked)
+
+    if (
+        params.context.diagnostics
+        or params.context.trigger_kind != lsp.CodeActionTriggerKind.Automatic
+    ):
+        await ls.settled(file, _PATIENCE_SECONDS)  # the fixes of the slow tier are for one revision
+    offers = list(_offers(file, file.span(params.range)))
+    if (
+        only
+        and is_wanted(_FIX_ALL)
+        and (edits := await ls.in_worker(file, _FIX_ALL, every_safe_fix))
+    ):
+        offers.append((_FIX_ALL, Fix("Fix all safe problems", tuple(edits)), None))
+    return [
+        {
+            "title": fix.title,
+            "kind": kind,
+            "edit": file.workspace_edit(fix.edits),
+            **(
+                {"diagnostics": [file.diagnostic(found)], "isPreferred": fix in found.fixes[:1]}
+                if found
+                else {}
+            ),
+        }
+        for kind, fix, found in offers
+        if is_wanted(kind)
+    ]
+
+
+def _offers(file: OpenFile, span: Span) -> Iterator[tuple[str, Fix, Diagnostic | None]]:
+    document = file.buffer.document
+    for found in file.buffer.diagnostics:
+        if found.span.start <= span.end and span.start <= found.span.end:
+            fixes = (*found.fixes, suppress.offer(document, found))
+            yield from (("quickfix", fix, found) for fix in fixes if fix)
+    yield from ((kind, fix, None) for kind, fix in actions_at(document, span.start))
+
+
+@handles(lsp.TEXT_DOCUMENT_PREPARE_RENAME)
+def prepare_rename(ls: Session, params: lsp.PrepareRenameParams) -> lsp.Range | None:
+    file = ls.file(params)
+    target = defined_target(file.buffer.document, file.offset(params.position))
+    return file.range(Span(target.span.start + 1, target.span.end)) if target else None
+
+
+@handles(lsp.TEXT_DOCUMENT_RENAME)
+def rename_all(ls: Session, params: lsp.RenameParams) -> lsp.WorkspaceEdit | None:
+    file = ls.file(params)
+    target = defined_target(file.buffer.document, file.offset(params.position))
+    try:
+        return (
+            file.workspace_edit(rename(file.buffer.document, target, params.new_name))
+            if target
+            else None
+        )
+    except RenameError as error:
+        raise JsonRpcException(str(error), lsp.LSPErrorCodes.RequestFailed) from None
+
+
+@handles(lsp.TEXT_DOCUMENT_FORMATTING)
+def format_all(ls: Session, params: lsp.DocumentFormattingParams) -> list[lsp.TextEdit]:
+    file = ls.file(params)
+    return file.text_edits(formatting_edits(file.buffer.document))
+
+
+@handles(lsp.TEXT_DOCUMENT_RANGE_FORMATTING)
+def format_range(ls: Session, params: lsp.DocumentRangeFormattingParams) -> list[lsp.TextEdit]:
+    file = ls.file(params)
+    return file.text_edits(formatting_edits(file.buffer.document, file.span(params.range)))

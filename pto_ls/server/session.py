@@ -1,0 +1,148 @@
+"""The server's state: open files, settings, and the flow of diagnostics in two tiers."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Hashable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from lsprotocol import types as lsp
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+from pygls.lsp._capabilities import get_capability
+from pygls.lsp.server import LanguageServer
+
+from compiler.diagnostics import Diagnostic, Span, errors
+from pto_ls.analysis.lines import Encoding
+from pto_ls.analysis.supervisor import Supervisor, WorkerError
+from pto_ls.analysis.worker import Work, late_findings
+from pto_ls.configuration import Layer
+from pto_ls.flags import UsageError
+from pto_ls.server.open_file import OpenFile, path_of
+from pto_ls.server.protocol import Protocol
+from pto_ls.server.settings import Settings
+from pto_ls.version import VERSION
+
+T = TypeVar("T")
+_PAUSE_SECONDS = 0.04  # for a burst of keys
+# A function with an error has no later findings. Most errors are gone with the next few keys.
+_PAUSE_AFTER_ERROR_SECONDS = 0.6
+
+
+def outdated() -> JsonRpcException:
+    return JsonRpcException("the text has changed", lsp.LSPErrorCodes.ContentModified)
+
+
+class Session(LanguageServer):
+    protocol: Protocol
+
+    def __init__(self) -> None:
+        super().__init__("pto-ls", VERSION, protocol_cls=Protocol)
+        self.files: dict[str, OpenFile] = {}
+        self.settings = Settings()
+        self.supervisor = Supervisor()
+        self.pulls_diagnostics = False
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self._shown: set[str] = set()
+
+    def can(self, capability: str) -> bool:
+        return bool(get_capability(self.client_capabilities, capability, None))
+
+    @property
+    def encoding(self) -> Encoding:
+        kind = self.workspace.position_encoding or "utf-16"
+        return cast(Encoding, getattr(kind, "value", kind))
+
+    @property
+    def folders(self) -> list[Path]:
+        uris = list(self.workspace.folders) or [self.workspace.root_uri or ""]
+        return [path for uri in uris if (path := path_of(uri))]
+
+    def file(self, params: Any) -> OpenFile:
+        """The file that a request is about."""
+        return self.opened(params.text_document.uri)
+
+    def opened(self, uri: str) -> OpenFile:
+        if uri not in self.files:
+            raise JsonRpcInvalidParams(f"{uri} is not open")
+        return self.files[uri]
+
+    def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        """For notifications, whose async handlers pygls would never forget."""
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    def layers(self, uri: str) -> Sequence[Layer]:
+        try:
+            return self.settings.layers(uri)
+        except UsageError as error:
+            if str(error) not in self._shown:
+                self._shown.add(str(error))
+                self.window_show_message(lsp.ShowMessageParams(lsp.MessageType.Error, str(error)))
+            return self.settings.editor_layers(uri)
+
+    def reconfigure(self) -> None:
+        for file in self.files.values():
+            if (layers := self.layers(file.uri)) != file.buffer.layers:
+                file.buffer.configure(layers)
+                self.changed(file)
+        self.refresh("diagnostics")
+        self.refresh("inlay_hint")
+
+    def changed(self, file: OpenFile) -> None:
+        """Tell at once what the verifier finds, and start the slow tier."""
+        self.publish(file)
+        if file.checking:
+            file.checking.cancel()
+        file.checking = self.spawn(self._check_later(file))
+
+    def publish(self, file: OpenFile, diagnostics: Sequence[Diagnostic] | None = None) -> None:
+        if not self.pulls_diagnostics:
+            found = file.buffer.diagnostics if diagnostics is None else diagnostics
+            params = {
+                "uri": file.uri,
+                "version": file.version,
+                "diagnostics": list(map(file.diagnostic, found)),
+            }
+            self.protocol.send(method=lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params=params)
+
+    def refresh(self, feature: str) -> None:
+        """Ask the client to request `diagnostics`, `inlay_hint` or `code_lens` again."""
+        is_used = feature != "diagnostics" or self.pulls_diagnostics
+        if is_used and self.can(f"workspace.{feature}.refresh_support"):
+            getattr(self, f"workspace_{feature.removesuffix('s')}_refresh")(None)
+
+    async def _check_later(self, file: OpenFile) -> None:
+        buffer = file.buffer
+        pause = (
+            _PAUSE_AFTER_ERROR_SECONDS if errors(buffer.document.diagnostics) else _PAUSE_SECONDS
+        )
+        with suppress(TimeoutError):
+            await asyncio.wait_for(file.is_awaited.wait(), pause)
+        file.is_awaited.clear()
+        try:
+            found = await self.in_worker(file, "findings", late_findings)
+        except WorkerError as error:
+            message = f"the pipeline could not be run, which is a bug in pto-ls: {error}"
+            found = [Diagnostic("internal-error", message, Span(0, 0))]
+        if buffer.settle(found):
+            self.publish(file)
+            self.refresh("diagnostics")
+
+    async def in_worker(self, file: OpenFile, purpose: Hashable, task: Callable[[Work], T]) -> T:
+        """The task's result for the present text; it must not be None."""
+        buffer, revision = file.buffer, file.buffer.revision
+        result = await self.supervisor.run(file.uri, purpose, buffer.text, buffer.layers, task)
+        if result is None or buffer.revision != revision:
+            raise outdated()
+        return result
+
+    async def settled(self, file: OpenFile, patience: float | None = None) -> None:
+        """Wait for the slow tier. Raises if the text changes meanwhile."""
+        revision = file.buffer.revision
+        if file.checking and not file.buffer.is_settled:
+            file.is_awaited.set()
+            await asyncio.wait([file.checking], timeout=patience)
+        if file.buffer.revision != revision:
+            raise outdated()

@@ -1,0 +1,44 @@
+"""The editor's settings (section `pto`), for each workspace folder, and choices for one file."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pto_ls.configuration import Configurations, Layer
+from pto_ls.flags import CHOICES
+from pto_ls.server.open_file import path_of
+
+SECTION = "pto"
+
+
+def _chosen(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Anything else, such as "auto", leaves the choice to the next layer."""
+    return {key: values[key] for key, choices in CHOICES.items() if values.get(key) in choices}
+
+
+class Settings:
+    def __init__(self) -> None:
+        self.by_folder: dict[str, Mapping[str, Any]] = {"": {}}  # "" is for every other file
+        self.by_file: dict[str, dict[str, Any]] = {}
+        self.configurations = Configurations()
+
+    def take(self, values: object, folder: str = "") -> None:
+        if isinstance(values, Mapping):
+            self.by_folder[folder and folder.rstrip("/") + "/"] = values
+
+    def of(self, uri: str) -> Mapping[str, Any]:
+        return self.by_folder[max((f for f in self.by_folder if uri.startswith(f)), key=len)]
+
+    def editor_layers(self, uri: str) -> list[Layer]:
+        return [
+            Layer("your choice for this file", _chosen(self.by_file.get(uri, {}))),
+            Layer("the editor's settings", _chosen(self.of(uri))),
+        ]
+
+    def layers(self, uri: str) -> list[Layer]:
+        """Raises `UsageError` for a broken configuration file."""
+        path = path_of(uri)
+        return [*self.editor_layers(uri), *(self.configurations.layers_for(path) if path else ())]
+
+    def shows_hints(self, uri: str, kind: str) -> bool:
+        hints = self.of(uri).get("inlayHints")
+        return not isinstance(hints, Mapping) or hints.get(kind) is not False
