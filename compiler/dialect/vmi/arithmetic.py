@@ -1,7 +1,7 @@
 """Lane-by-lane arithmetic.
 
-Programs use the `v...` ops, which take any element type and a mask. Lowering first rewrites them
-to the typed ops (`addf`, `shrui`...), which take neither.
+Programs use the `v...` ops, which take any element type and a mask. The typed ops (`addf`,
+`shrui`...) take neither, and lowering first rewrites them to the `v...` ops.
 """
 
 from compiler.dialect.kinds import ANY, FLOAT, I16, VMI_MASK, VMI_VECTOR

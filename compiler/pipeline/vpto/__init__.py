@@ -32,6 +32,10 @@ def passes(options: Options) -> list[str]:
         "pto-fold-tile-buf-intrinsics",
         # Logical vectors become registers.
         *_TIDY,
+        "vmi-lower-unified-to-legacy",
+        "vmi-mask-granularity-assignment",
+        "vmi-layout-assignment",
+        "vmi-to-vpto",
         # Instructions take the form that the hardware has.
         "pto-unroll-simt-for",
         "pto-materialize-simt-persistent-fragment",
@@ -44,5 +48,6 @@ def passes(options: Options) -> list[str]:
         "loop-invariant-code-motion",
         "pto-narrow-vpto-loop-counters",
         *_TIDY,
+        "vpto-combine-reductions",
         "pto-validate-vpto-emission-ir",
     ]

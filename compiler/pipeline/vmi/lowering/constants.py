@@ -1,0 +1,82 @@
+"""Computes registers of constants, since no instruction takes a vector as an immediate."""
+
+from collections.abc import Iterator
+
+from compiler.dialect.ir import Value
+from compiler.dialect.types import I16
+from compiler.dialect.vpto.vector_rules import register_of
+from compiler.pipeline.vmi.lowering.emitter import Emitter, integer
+from compiler.pipeline.vmi.placement import Lanes, distinct, lanes_of
+
+
+def numbers(emit: Emitter, wanted: Lanes) -> Value:
+    """A register of unsigned integers, whose width follows from the number of lanes."""
+    bits, values = lanes_of(len(wanted)), distinct(wanted)
+    element = integer(bits, "u")
+    if len(values) > 1 and (formula := _by_lane_number(wanted)):
+        start, weights = formula
+        terms = [_term(emit, bits, *field) for field in _fields(weights)]
+        made = terms[0]
+        for term in terms[1:]:
+            made = emit.everywhere("pto.vadd", made, term)
+        return (
+            emit.everywhere("pto.vadds", made, emit.constant(start, integer(bits)))
+            if start
+            else made
+        )
+    made = emit.filled(values[0] if values else 0, element)
+    for value in values[1:]:
+        lanes = emit.mask([number == value for number in wanted])
+        made = emit.select(lanes, emit.filled(value, element), made)
+    return made
+
+
+def _by_lane_number(wanted: Lanes) -> tuple[int, list[int]] | None:
+    """A start, and what each bit of a lane's number adds to it, if that gives the wanted values."""
+    known = {lane: number for lane, number in enumerate(wanted) if number is not None}
+    weights = [0]
+    for bit in (1 << shift for shift in range(len(wanted).bit_length() - 1)):
+        steps = (
+            known[lane | bit] - known[lane]
+            for lane in known
+            if not lane & bit and lane | bit in known
+        )
+        weights.append(next(steps, 2 * weights[-1]))
+    del weights[0]
+    starts = {
+        number - sum(weight for shift, weight in enumerate(weights) if lane >> shift & 1)
+        for lane, number in known.items()
+    }
+    return (starts.pop(), weights) if len(starts) == 1 else None
+
+
+def _fields(weights: list[int]) -> Iterator[tuple[int, int | None, int]]:
+    """Runs of bits whose weights double: the lowest, how many (None for all), and its weight."""
+    low = 0
+    for end in range(1, len(weights) + 1):
+        if end == len(weights) or weights[end] != 2 * weights[end - 1]:
+            if weights[low]:
+                yield low, end - low if end < len(weights) else None, weights[low]
+            low = end
+
+
+def _term(emit: Emitter, bits: int, low: int, count: int | None, weight: int) -> Value:
+    element = integer(bits, "u")
+    made = emit.value("pto.vci", emit.constant(0, integer(bits)), result=register_of(element))
+    if low:
+        made = emit.everywhere("pto.vshrs", made, emit.constant(low, I16))
+    if count:
+        made = emit.everywhere("pto.vand", made, emit.filled(2**count - 1, element))
+    if weight == 1:
+        return made
+    if weight > 0 and weight.bit_count() == 1:
+        return emit.everywhere("pto.vshls", made, emit.constant(weight.bit_length() - 1, I16))
+    if bits > 8:
+        return emit.everywhere("pto.vmuls", made, emit.constant(weight, integer(bits)))
+    product = emit.filled(0, element)  # nothing multiplies bytes
+    for shift in range(8):
+        if weight >> shift & 1:
+            product = emit.everywhere(
+                "pto.vadd", product, _term(emit, bits, low, count, 1 << shift)
+            )
+    return product

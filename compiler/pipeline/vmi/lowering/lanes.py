@@ -1,0 +1,184 @@
+"""Ops that fill vectors, and ops that move lanes."""
+
+from dataclasses import replace
+
+from compiler.chip import REGISTER_BYTES
+from compiler.dialect.attributes import FloatAttr
+from compiler.dialect.ir import Op, Value
+from compiler.dialect.types import MaskType, Scalar
+from compiler.dialect.vmi.layouts import register_count
+from compiler.dialect.vpto.vector_rules import register_of
+from compiler.pipeline.vmi.lowering.constants import numbers
+from compiler.pipeline.vmi.lowering.emitter import Emitter, Held, Results, integer
+from compiler.pipeline.vmi.lowering.moves import converted, from_contiguous, gathered, in_layout
+from compiler.pipeline.vmi.one_to_n import Parts
+from compiler.pipeline.vmi.placement import (
+    CONTIGUOUS,
+    bits_of,
+    laid_out,
+    lanes_of,
+    layout_of,
+    own_contents,
+)
+
+
+def _constant(emit: Emitter, op: Op) -> Results:
+    items, type = op.attributes["value"].items, op.result.type
+    bits = [item.bits if isinstance(item, FloatAttr) else item.value for item in items]
+    return [
+        [
+            numbers(emit, tuple(None if lane is None else bits[lane % len(bits)] for lane in lanes))
+            for lanes in own_contents(type)
+        ]
+    ]
+
+
+def _broadcast(emit: Emitter, op: Op) -> Results:
+    value, type = op["value"], op.result.type
+    if isinstance(value.type, Scalar):
+        return [[emit.splat(value, type.element)] * register_count(type)]
+    size = type.lanes // value.type.lanes
+    return [gathered(emit, [emit.held(value)], type, lambda lane: lane // size)]
+
+
+def _ramp(emit: Emitter, op: Op) -> Results:
+    type, base, order = op.result.type, op["base"], op.attr("order")
+    size, width = type.lanes // (op.attr("group") or 1), lanes_of(bits_of(type))
+
+    def counting_from(distance: int) -> Value:
+        start = base
+        if base.type.is_float and distance:
+            start = emit.like("arith.addf", base, emit.constant(distance, base.type))
+        elif base.type.is_signless:
+            start = emit.plus(base, distance)
+        made = emit.value("pto.vci", start, order=order, result=register_of(type.element))
+        if distance and start is base:  # `arith` does not add integers that have a sign
+            return emit.everywhere(
+                "pto.vadds", made, emit.constant(distance, integer(base.type.bits))
+            )
+        return made
+
+    registers = [counting_from(-at if order == "DESC" else at) for at in range(0, size, width)]
+    group = Held(replace(type, lanes=size, layout=CONTIGUOUS), registers)
+    return [gathered(emit, [group], type, lambda lane: lane % size)]
+
+
+def _change_layout(emit: Emitter, op: Op) -> Results:
+    return [converted(emit, emit.held(op["source"]), op.result.type)]
+
+
+def _pack(emit: Emitter, op: Op) -> Results:
+    return [op.operands]
+
+
+def _unpack(emit: Emitter, op: Op) -> Results:
+    return [[part] for part in emit.parts(op["source"])]
+
+
+def _shuffle(emit: Emitter, op: Op) -> Results:
+    indices = op.attr("indices")
+    return [gathered(emit, [emit.held(op["source"])], op.result.type, lambda lane: indices[lane])]
+
+
+def _data_operands(emit: Emitter, op: Op) -> list[Held]:
+    return [
+        emit.held(value) for role in op.spec.operands if role != "mask" for value in op.all(role)
+    ]
+
+
+def _interleave(emit: Emitter, op: Op) -> Results:
+    """The operands take turns to give a lane, and the results share that stream in order."""
+    inputs = _data_operands(emit, op)
+    count, size = len(inputs), inputs[0].type.lanes
+
+    def part(result: Value, start: int) -> Parts:
+        return gathered(
+            emit,
+            inputs,
+            result.type,
+            lambda lane: (start + lane) % count * size + (start + lane) // count,
+        )
+
+    return [part(result, index * result.type.lanes) for index, result in enumerate(op.results)]
+
+
+def _deinterleave(emit: Emitter, op: Op) -> Results:
+    """The operands, in order, make one stream, from which the results take lanes in turn."""
+    inputs, count = _data_operands(emit, op), len(op.results)
+
+    def part(result: Value, turn: int) -> Parts:
+        return gathered(emit, inputs, result.type, lambda lane: lane * count + turn)
+
+    return [part(result, turn) for turn, result in enumerate(op.results)]
+
+
+def _select_lanes(emit: Emitter, op: Op) -> Results:
+    bits = bits_of(op.result.type)
+    width, element = lanes_of(bits), integer(bits, "u")
+    # An index cannot name a lane beyond its own range.
+    first, *others = map(emit.plain, in_layout(emit, op["source"], CONTIGUOUS)[: 2**bits // width])
+    made = []
+    for part in in_layout(emit, op["index"], layout_of(op.result.type)):
+        index = emit.cast(part, element)
+        lane = (
+            emit.everywhere("pto.vand", index, emit.filled(width - 1, element)) if others else index
+        )
+        found = emit.like("pto.vselr", first, lane)
+        for number, source in enumerate(others, 1):
+            start = emit.constant(number * width, integer(bits))
+            reaches = emit.value(
+                "pto.vcmps", index, start, emit.all_on(bits), result=MaskType(bits), cmp_mode="ge"
+            )
+            found = emit.select(reaches, emit.like("pto.vselr", source, lane), found)
+        made.append(found)
+    return [made]
+
+
+def active_masks(emit: Emitter, mask: Value) -> Parts:
+    """A mask in contiguous registers, with the lanes beyond its end off."""
+    held = own_contents(laid_out(mask.type, CONTIGUOUS))
+    pairs = zip(in_layout(emit, mask, CONTIGUOUS), held, strict=True)
+    return [emit.without_padding(register, lanes) for register, lanes in pairs]
+
+
+def active_before(emit: Emitter, masks: Parts, element: Scalar) -> Parts:
+    """For each lane, how many active lanes come before it."""
+    signed = integer(element.bits, "s")
+    made, earlier = [], None
+    for mask in masks:
+        counts = emit.like("pto.vusqz", emit.filled(0, signed), mask)
+        made.append(emit.everywhere("pto.vadd", counts, earlier) if earlier else counts)
+        with_own = emit.select(
+            mask, emit.everywhere("pto.vadd", made[-1], emit.filled(1, signed)), made[-1]
+        )
+        earlier = emit.everywhere("pto.vdup", with_own, position="HIGHEST")
+    return made
+
+
+def _active_prefix(emit: Emitter, op: Op) -> Results:
+    counts = active_before(emit, active_masks(emit, op["mask"]), op.element("result"))
+    return [from_contiguous(emit, counts, op.result.type)]
+
+
+def _compress(emit: Emitter, op: Op) -> Results:
+    source, *others = in_layout(emit, op["source"], CONTIGUOUS)
+    if others:
+        raise op.unsupported(f"on more than one register, which is {REGISTER_BYTES} bytes")
+    squeezed = emit.like("pto.vsqz", emit.plain(source), *active_masks(emit, op["mask"]))
+    return [from_contiguous(emit, [squeezed], op.result.type)]
+
+
+LOWERINGS = {
+    "constant": _constant,
+    "vbrc": _broadcast,
+    "vci": _ramp,
+    "ensure_layout ensure_mask_layout ensure_mask_granularity": _change_layout,
+    "pack": _pack,
+    "unpack": _unpack,
+    "shuffle": _shuffle,
+    "vintlv channel_merge": _interleave,
+    "vdintlv channel_split": _deinterleave,
+    "vselr": _select_lanes,
+    "active_prefix_index": _active_prefix,
+    "compress": _compress,
+}

@@ -1,0 +1,44 @@
+"""Ops that make masks."""
+
+from collections.abc import Callable
+
+from compiler.analysis.ranges import constant_of
+from compiler.dialect.ir import Op, Value
+from compiler.dialect.types import I32, VmiMaskType
+from compiler.dialect.vmi.layouts import register_count
+from compiler.pipeline.vmi.lowering.emitter import Emitter, Held, Results
+from compiler.pipeline.vmi.lowering.moves import gathered
+from compiler.pipeline.vmi.placement import CONTIGUOUS, lane_bits, own_contents
+
+
+def _known(emit: Emitter, type: VmiMaskType, is_on: Callable[[int], bool]) -> Results:
+    masks = ([lane is not None and is_on(lane) for lane in lanes] for lanes in own_contents(type))
+    return [list(map(emit.mask, masks))]
+
+
+def _constant(emit: Emitter, op: Op) -> Results:
+    listed = op.attr("value")
+    return _known(emit, op.result.type, lambda lane: bool(listed[lane % len(listed)]))
+
+
+def _first_lanes(emit: Emitter, op: Op) -> Results:
+    type, (active,) = op.result.type, op.operands
+    size = op.attr("group_size") or type.lanes
+    if (count := constant_of(active)) is not None:
+        return _known(emit, type, lambda lane: lane % size < count)
+    group = _prefix(emit, active, VmiMaskType(size, lane_bits(type), CONTIGUOUS))
+    return [gathered(emit, [group], type, lambda lane: lane % size)]
+
+
+def _prefix(emit: Emitter, active: Value, type: VmiMaskType) -> Held:
+    # `plt` counts in 32 bits, without a sign.
+    active = emit.like("arith.maxsi", active, emit.constant(0))
+    active = emit.like("arith.minsi", active, emit.constant(type.lanes))
+    left, registers = emit.as_integer(active, I32), []
+    for _ in range(register_count(type)):
+        mask, left = emit.results(f"pto.plt_b{type.bits}", left)
+        registers.append(mask)
+    return Held(type, registers)
+
+
+LOWERINGS = {"constant_mask": _constant, "create_mask create_group_mask": _first_lanes}

@@ -1,0 +1,103 @@
+"""Moves lanes between registers: every layout change and rearrangement comes down to this."""
+
+from collections.abc import Callable, Sequence
+
+from compiler.dialect.ir import Value
+from compiler.dialect.types import MaskType, VmiLayout, VmiMaskType
+from compiler.dialect.vmi.layouts import VmiType
+from compiler.pipeline.vmi.lowering.constants import numbers
+from compiler.pipeline.vmi.lowering.emitter import Emitter, Held, integer, part_type, width_of
+from compiler.pipeline.vmi.one_to_n import Parts
+from compiler.pipeline.vmi.placement import (
+    CONTIGUOUS,
+    Lanes,
+    contents,
+    distinct,
+    laid_out,
+    lane_bits,
+    lanes_of,
+    positions,
+)
+from compiler.pipeline.vmi.shuffles import Plan, plan, sources_of
+
+
+def converted(emit: Emitter, value: Held, type: VmiType) -> Parts:
+    """The same lanes in the registers of another layout or granularity."""
+    return (
+        value.registers if value.type == type else gathered(emit, [value], type, lambda lane: lane)
+    )
+
+
+def in_layout(emit: Emitter, value: Value, layout: VmiLayout) -> Parts:
+    return converted(emit, emit.held(value), laid_out(value.type, layout))
+
+
+def from_contiguous(emit: Emitter, registers: Parts, type: VmiType) -> Parts:
+    return converted(emit, Held(laid_out(type, CONTIGUOUS), registers), type)
+
+
+def gathered(
+    emit: Emitter, values: Sequence[Held], type: VmiType, source_lane: Callable[[int], int]
+) -> Parts:
+    """A value whose lanes are taken from those of `values`, which are numbered through."""
+    bits = min(lane_bits(type), *(lane_bits(value.type) for value in values))
+    registers: list[Value] = []
+    places: list[int] = []
+    for value in values:
+        start = len(registers) * lanes_of(bits)
+        places += (start + position for position in positions(value.type, bits))
+        registers += value.registers
+    if isinstance(type, VmiMaskType):
+        registers = [emit.cast(register, MaskType(bits)) for register in registers]
+    wanted = (
+        tuple(None if lane is None else places[source_lane(lane)] for lane in lanes)
+        for lanes in contents(type, bits)
+    )
+    return [emit.cast(picked(emit, registers, lanes), part_type(type)) for lanes in wanted]
+
+
+def picked(emit: Emitter, registers: Parts, wanted: Lanes) -> Value:
+    """A register with the wanted position of `registers` in each lane."""
+    if (steps := plan(wanted)) is not None:
+        return _follow(emit, registers, steps)
+    if isinstance(registers[0].type, MaskType):
+        return _picked_mask(emit, registers, wanted)
+    width, made = len(wanted), None
+    for source in sources_of(wanted):
+        lanes = tuple(None if at is None or at // width != source else at % width for at in wanted)
+        moved = _within(emit, emit.plain(registers[source]), lanes)
+        made = emit.select(emit.without_padding(None, lanes), moved, made) if made else moved
+    assert made
+    return made
+
+
+def _follow(emit: Emitter, registers: Parts, step: Plan) -> Value:
+    if isinstance(step, int):
+        return registers[step]
+    lhs = _follow(emit, registers, step.lhs)
+    rhs = emit.cast(_follow(emit, registers, step.rhs), lhs.type)
+    is_mask = isinstance(lhs.type, MaskType)
+    name = f"pto.p{step.name}_b{width_of(lhs)}" if is_mask else f"pto.v{step.name}"
+    return emit.results(name, lhs, rhs, low=lhs.type, high=lhs.type)[step.half]
+
+
+def _within(emit: Emitter, register: Value, wanted: Lanes) -> Value:
+    if all(at in (None, lane) for lane, at in enumerate(wanted)):
+        return register
+    if distinct(wanted) == [0]:
+        return emit.everywhere("pto.vdup", register, position="LOWEST")
+    return emit.like("pto.vselr", register, numbers(emit, wanted))
+
+
+def _picked_mask(emit: Emitter, masks: Parts, wanted: Lanes) -> Value:
+    """Masks have no instruction that picks by index, so they travel as ones and zeros."""
+    bits = width_of(masks[0])
+    one, zero = (emit.filled(number, integer(bits, "u")) for number in (1, 0))
+    needed = sources_of(wanted)
+    vectors = [
+        emit.select(mask, one, zero) if n in needed else zero for n, mask in enumerate(masks)
+    ]
+    moved = picked(emit, vectors, wanted)
+    return emit.value(
+        "pto.vcmp", moved, zero, emit.all_on(bits), result=MaskType(bits), cmp_mode="ne"
+    )

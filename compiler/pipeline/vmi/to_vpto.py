@@ -1,0 +1,66 @@
+"""Replaces logical vectors and masks by the registers that hold them, and their ops by VPTO's."""
+
+from collections.abc import Sequence
+
+from compiler.dialect.ir import Op, Value
+from compiler.dialect.types import FunctionType, Type, VmiMaskType, VmiVectorType
+from compiler.dialect.vmi.layouts import register_count
+from compiler.pipeline.cleanup.dead_code import remove_dead_code
+from compiler.pipeline.manager import Compilation
+from compiler.pipeline.vmi import flow
+from compiler.pipeline.vmi.assign_layouts import assign_layouts
+from compiler.pipeline.vmi.lowering import (
+    conversions,
+    lanes,
+    lanewise,
+    loads,
+    masks,
+    reductions,
+    stores,
+)
+from compiler.pipeline.vmi.lowering.emitter import Emitter, part_type
+from compiler.pipeline.vmi.one_to_n import Expansion, Parts
+
+_LOWERINGS = {
+    f"pto.vmi.{name}": lower
+    for family in (conversions, lanes, lanewise, loads, masks, reductions, stores)
+    for names, lower in family.LOWERINGS.items()
+    for name in names.split()
+}
+
+
+def run(module: Op, compilation: Compilation) -> None:
+    if not flow.holds_logical_values(module):
+        return
+    assign_layouts(module, compilation)
+    for op in module.nested("func.func", "func.constant"):
+        _check_signature(op)
+    expansion = Expansion(_part_types)
+    known_masks: dict[Value, tuple[bool, ...]] = {}
+
+    def rewrite(op: Op) -> Sequence[Parts] | None:
+        if op.spec.level != "vmi":
+            return None
+        emit = Emitter(op, expansion.parts, known_masks)
+        results = zip(op.results, _LOWERINGS[op.name](emit, op), strict=True)
+        return [[emit.cast(part, part_type(r.type)) for part in parts] for r, parts in results]
+
+    expansion.run(module, rewrite)
+    remove_dead_code(module)
+
+
+def _part_types(type: Type) -> list[Type] | None:
+    if isinstance(type, VmiVectorType | VmiMaskType):
+        return [part_type(type)] * register_count(type)
+    return None
+
+
+def _check_signature(op: Op) -> None:
+    is_value = op.name == "func.constant"
+    signature: FunctionType = op.result.type if is_value else op.attr("function_type")
+    for type in (*signature.inputs, *signature.outputs):
+        if isinstance(type, flow.LOGICAL) and is_value:
+            raise op.unsupported("of a function that takes or gives logical vectors")
+        if isinstance(type, flow.LOGICAL) and not type.layout:
+            message = f"`@{op.attr('sym_name')}` has no body from which to choose a layout for"
+            raise op.error("vmi-layout", f"{message} {type}; write the layout in the type")
