@@ -55,6 +55,9 @@ class Memory(NamedTuple):
     size: int
     alignment: int
 
+    def aligned(self, address: int) -> int:
+        return address + -address % self.alignment
+
 
 _SHARED_MEMORIES = {
     Space.MAT: Memory(512 * KIB, 32),

@@ -70,7 +70,7 @@ class Liveness:
         return Lifetime(min(first for first, _ in covered), max(last for _, last in covered))
 
     def _rewritten_in(self, tile: Value, uses: list[Op]) -> Iterator[Op]:
-        """The ops in which every use follows a write of the whole tile, so no trip needs the last."""
+        """The ops in which every use follows a write of the whole tile."""
         writer, block = uses[0], uses[0].parent
         effects = [effect for _, value, effect in writer.effects() if value is tile]
         if (

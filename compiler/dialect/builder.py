@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 from xdsl.ir import Block, Region, SSAValue
 
@@ -97,6 +97,11 @@ class Builder:
         else:
             self.block.insert_op_before(op, self.anchor)
         return op
+
+    def move(self, op: Op) -> None:
+        """Take an op from where it stands."""
+        assert op.parent
+        self.insert(cast(Op, op.parent.detach_op(op)))
 
     def op(self, name: str, /, *operands: Any, **parts: Any) -> Op:
         """See `create`."""

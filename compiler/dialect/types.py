@@ -322,12 +322,6 @@ class TileType(Type):
         is_by_rows = self.blayout == ROW_MAJOR
         return (self.cols + spare, box_rows) if is_by_rows else (box_cols, self.rows + spare)
 
-    @property
-    def footprint(self) -> int:
-        """The bytes that it takes, with the spare element of each line of `row_plus_one`."""
-        axis = self.blayout != ROW_MAJOR
-        return self.shape[axis] * self.strides[axis] * element_of(self).bytes
-
 
 LAYOUT_NAMES = {
     (ROW_MAJOR, NONE_BOX): "ND",

@@ -25,6 +25,7 @@ PASSES = {
     "pto-rematerialize-fixpipe-vector-quant": "repeat_queue_scales",
     "pto-plan-memory": "plan_memory",
     "pto-resolve-reserved-buffers": "resolve_queues",
+    "pto-check-overlap": "check_overlap",
     "pto-remove-identity-tmov": "remove_identity_moves",
     "pto-resolve-buffer-select": "resolve_tile_views",
 }
@@ -50,6 +51,7 @@ def passes(options: Options, backend: Backend) -> list[str]:
         "pto-rematerialize-fixpipe-vector-quant",
         options.level != "level3" and "pto-plan-memory",
         "pto-resolve-reserved-buffers",
+        "pto-check-overlap",
         "pto-remove-identity-tmov",
         options.sync == "insert" and "pto-insert-sync",
         options.sync == "barriers" and "pto-inject-barrier-all-sync",

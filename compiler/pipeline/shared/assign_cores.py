@@ -70,16 +70,14 @@ def _wrap_in_sections(block: Block, arch: Arch) -> None:
             if section.body in map(block_of, inputs):
                 core = SECTIONS[section.name]
             elif is_movable(op) or op.name in _TILE_NAMES:  # later sections may need it too
-                op.detach()
-                Builder.before(section).insert(op)
+                Builder.before(section).move(op)
                 continue
         if not core:
             section = None
             continue
         if not section or SECTIONS[section.name] != core:
             section = Builder.before(op).op(f"pto.section.{core}", regions=[Region(Block())])
-        op.detach()
-        section.body.add_op(op)
+        Builder(section.body, op.origin).move(op)
         wrapped.append((op, section))
     for op, section in wrapped:
         _check_stays_inside(op, section)
@@ -107,9 +105,8 @@ def _core_of_all(op: Op, arch: Arch) -> str | None:
             continue
         if (core := core_of(inner, arch)) or inner.has("src_pipe"):
             first[core] = inner
-        waiting += [
-            nested for region in inner.regions for b in region.blocks for nested in ops_in(b)
-        ]
+        for region in inner.regions:
+            waiting += [nested for block in region.blocks for nested in ops_in(block)]
     cores = [core for core in SECTIONS.values() if core in first]
     if "sections" in first and cores:
         message = f"`{first[cores[0]].name}` stands beside a section, in none; {_REMEDY}"

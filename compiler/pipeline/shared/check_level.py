@@ -1,4 +1,4 @@
-"""Checks that memory is placed by whoever the level says: the source at level3, else the planner."""
+"""Checks who places memory: the source at level3, and the planner at the other levels."""
 
 from collections.abc import Iterator
 

@@ -27,10 +27,13 @@ def _bind_before_filling(binding: Op) -> None:
         if any(operand in earlier.results for operand in binding.operands):
             return
         earlier = earlier.prev_op
-    if isinstance(earlier, Op) and earlier.name == "pto.tmov" and earlier["dst"] is scales:
-        if space_of(earlier["src"].type) is Space.MAT:
-            binding.detach()
-            Builder.before(earlier).insert(binding)
+    if (
+        isinstance(earlier, Op)
+        and earlier.name == "pto.tmov"
+        and earlier["dst"] is scales
+        and space_of(earlier["src"].type) is Space.MAT
+    ):
+        Builder.before(earlier).move(binding)
 
 
 def _is_column_major(value: Value) -> bool:

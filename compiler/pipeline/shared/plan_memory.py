@@ -5,15 +5,17 @@ from dataclasses import replace
 
 from compiler.analysis.dominance import post_order
 from compiler.analysis.liveness import Lifetime, Liveness
+from compiler.analysis.regions import tile_bytes
 from compiler.chip import INSTALLED_BYTES, MEMORIES, RESERVED_ALIGNMENT, Arch, Memory, Space
 from compiler.diagnostics import Diagnostic, Severity
 from compiler.dialect.attributes import DenseArrayAttr
 from compiler.dialect.builder import Builder
-from compiler.dialect.ir import Op, Value, functions, producer, symbols, users
+from compiler.dialect.ir import Op, Value, functions, owner, producer, symbols, users
+from compiler.dialect.kinds import Effect
 from compiler.dialect.tile.buffers import ALLOCATIONS, PLANNED_ADDRESSES
 from compiler.dialect.tile.queue_links import RESERVE
 from compiler.dialect.tile.vector_unit import IdleScratch
-from compiler.dialect.types import I64, MultiTileType, element_of, space_of
+from compiler.dialect.types import I64, MultiTileType, TileType, element_of, space_of
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.shared.placement import Buffer, peak, place
 from compiler.wording import counted, in_bytes, one_of
@@ -21,8 +23,11 @@ from compiler.wording import counted, in_bytes, one_of
 # Each element of `dst` depends only on the same element of the sources that have its type.
 _IN_PLACE = frozenset(
     f"pto.t{name}"
-    for name in "add sub mul max min and or adds subs muls maxs mins abs neg not exp sqrt relu mov "
-    "matmul.acc gemv.acc".split()
+    for name in (
+        *"add sub mul div max min and or shl shr adds subs muls maxs mins shls shrs".split(),
+        *"abs neg not exp log sqrt relu lrelu mov matmul.acc gemv.acc".split(),
+        *(f"{line}expand{op}" for line in ("row", "col") for op in ("add", "sub", "mul", "div")),
+    )
 )
 _MOST_NAMED = 8
 
@@ -110,30 +115,31 @@ def _buffer_of(op: Op, memory: Memory, liveness: Liveness) -> Buffer:
         return Buffer(op.attr("size"), RESERVED_ALIGNMENT, liveness.always)
     type = op.result.type
     tile, count = (type.slot, type.count) if isinstance(type, MultiTileType) else (type, 1)
-    size = tile.footprint + -tile.footprint % memory.alignment
-    return Buffer(count * size, memory.alignment, liveness.of(op))
+    return Buffer(count * memory.aligned(tile_bytes(tile)), memory.alignment, liveness.of(op))
 
 
 def _merged_in_place(buffers: dict[Op, Buffer], liveness: Liveness) -> dict[Op, Buffer]:
     """Lets an op's result take the place of a source that it is the last to use."""
-    chains: dict[Op, list[Op]] = {}
-    for op in sorted(buffers, key=lambda op: buffers[op].lifetime):
-        start = buffers[op].lifetime.first
-        writer, chain = liveness.ops[start], []
-        if writer.name in _IN_PLACE and writer["dst"] is op.result:
-            sources = [producer(value) for value in writer.operands if value.type == op.result.type]
-            for source in sources:
-                if source in chains and chains[source][-1] is source:
-                    # Another view of the source may be read at other places than are written.
-                    if buffers[source].lifetime.last == start and set(sources) <= buffers.keys():
-                        chain = chains[source]
-        chain.append(op)
-        chains[op] = chain
+    first_of: dict[Op, Op] = {}  # the tile that began the chain which this one continues
     merged: dict[Op, Buffer] = {}
-    for op, chain in chains.items():
-        lifetime = Lifetime(buffers[chain[0]].lifetime.first, buffers[chain[-1]].lifetime.last)
-        merged[op] = merged.get(chain[0]) or replace(buffers[op], lifetime=lifetime)
-    return merged
+    for op in sorted(buffers, key=lambda op: buffers[op].lifetime):
+        start, end = buffers[op].lifetime
+        chains = (first_of.get(source) for source in _replaceable(liveness.ops[start], op))
+        first = next((c for c in chains if c and merged[c].lifetime.last == start), op)
+        first_of[op] = first
+        merged[first] = replace(buffers[op], lifetime=buffers[first].lifetime._replace(last=end))
+    return {op: merged[first] for op, first in first_of.items()}
+
+
+def _replaceable(writer: Op, allocation: Op) -> list[Op]:
+    """The tiles that `writer` could overwrite instead of the one allocated."""
+    if writer.name not in _IN_PLACE or writer["dst"] is not allocation.result:
+        return []
+    tiles = [value for value in writer.operands if isinstance(value.type, TileType)]
+    if not all(producer(tile, *ALLOCATIONS) for tile in tiles):
+        return []  # a view may show another operand's bytes at other places
+    read = (value for _, value, effect in writer.effects() if effect is Effect.READ)
+    return [owner(value) for value in read if value.type == allocation.result.type]
 
 
 def _assign(op: Op, address: int, buffer: Buffer) -> None:

@@ -71,6 +71,7 @@ def queues_of(module: Op, reservations: Reservations) -> list[list[Op]]:
     queues: dict[Op, list[Op]] = defaultdict(list)
     for end in ends:
         if end not in first_end:
-            first_end |= dict.fromkeys(post_order(end, links.__getitem__), end)
+            start: Hashable = end
+            first_end |= dict.fromkeys(post_order(start, links.__getitem__), end)
         queues[first_end[end]].append(end)
     return list(queues.values())

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from compiler.analysis.regions import tile_bytes
 from compiler.chip import MEMORIES, Arch
 from compiler.dialect.attributes import StringAttr
 from compiler.dialect.builder import Builder
@@ -35,7 +36,7 @@ def _resolve_slot(op: Op, arch: Arch) -> None:
         raise op.unsupported("on a buffer that does not come straight from its allocation")
     builder, tile = Builder.before(op), op.tile("result")
     if buffer.has("addr"):
-        stride = tile.footprint + -tile.footprint % MEMORIES[arch][tile.space].alignment
+        stride = MEMORIES[arch][tile.space].aligned(tile_bytes(tile))
         offsets = (builder.constant(slot * stride, I64) for slot in range(op["source"].type.count))
         addresses = [builder.value("arith.addi", buffer["addr"], offset) for offset in offsets]
     elif buffer.has(PLANNED_ADDRESSES):

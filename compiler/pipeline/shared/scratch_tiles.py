@@ -1,6 +1,7 @@
 """Gives a scratch tile to each op that needs one and has no `tmp`."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from compiler.chip import BLOCK_BYTES, KIB, REGISTER_BYTES, Arch, Space
@@ -81,7 +82,8 @@ def _rows_of(name: str, rows: int) -> Sizing:
     return sizing
 
 
-class _Placeholder(NamedTuple):
+@dataclass(frozen=True)
+class _Placeholder:
     """One block, which the library's signature asks for and nothing touches."""
 
     operand: str

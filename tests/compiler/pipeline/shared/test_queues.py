@@ -1,0 +1,72 @@
+import pytest
+
+from compiler.analysis.ranges import constant_of
+from tests.compiler.pipeline.shared.sketches import SMALL, ops, refusal
+
+ACC = "!pto.tile_buf<acc, 16x16xf32, blayout=col_major, slayout=row_major, fractal=1024>"
+SETUPS = ("pto.initialize_l2l_pipe", "pto.initialize_l2g2l_pipe")
+
+
+def queues(count=1, push=0, pop=0, slot_size=1024, memory="gm_slot_buffer = %gm : !pto.ptr<f32>,"):
+    cube, vector = "", ""
+    for n in range(count):
+        buffers = f"({memory} c2v_consumer_buf = %b{n} : i32)"
+        cube += f"""
+            %b{n} = pto.import_reserved_buffer {{name = "b{n}", peer_func = @vector}} -> i32
+            pto.aic_initialize_pipe {{id = {n}, dir_mask = 1, slot_size = 1024}}{buffers}"""
+        vector += f"""
+            %b{n} = pto.reserve_buffer {{name = "b{n}", size = 8192, location = <vec>, auto = true}} -> i32
+            pto.aiv_initialize_pipe {{id = {n}, dir_mask = 1, slot_size = {slot_size}}}{buffers}"""
+    return f"""
+        func.func @cube(%gm: !pto.ptr<f32>) attributes {{pto.kernel_kind = #pto.kernel_kind<cube>}} {{
+          {cube}
+          %sum = pto.alloc_tile : {ACC}
+          pto.tpush_to_aiv(%sum : {ACC}) {{split = {push}}}
+          return
+        }}
+        func.func @vector(%gm: !pto.ptr<f32>) attributes {{pto.kernel_kind = #pto.kernel_kind<vector>}} {{
+          {vector}
+          %entry = pto.tpop_from_aic {{split = {pop}}} -> {SMALL}
+          %copy = pto.alloc_tile : {SMALL}
+          pto.tmov ins(%entry : {SMALL}) outs(%copy : {SMALL})
+          pto.tfree_from_aic {{split = {pop}}}
+          return
+        }}"""
+
+
+@pytest.mark.parametrize(("arch", "setup"), [("a5", SETUPS[0]), ("a3", SETUPS[1])])
+def test_both_ends_get_the_same_buffer_and_flags(arch, setup):
+    ends = ops(queues(2), setup, arch=arch)
+    found = [
+        (constant_of(op["local_addr"]), op.attr("flag_base"), op.attr("nosplit")) for op in ends
+    ]
+    assert found == [(0, 0, True), (8192, 2, False)] * 2
+
+
+def test_a_pop_fills_a_declared_tile_and_other_tiles_avoid_the_slots():
+    pop, move = ops(queues(), "pto.tpop", "pto.tmov")
+    assert move["src"] is pop["tile"]
+    assert pop["tile"].owner.name == "pto.declare_tile"
+    assert constant_of(move["dst"].owner["addr"]) == 8192
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (queues(pop=1), "this queue has both"),
+        (queues(slot_size=2048), "`slot_size` is 1024 at this end"),
+        (queues(9), "leave too few of the 16"),
+        (queues(memory=""), "needs `gm_slot_buffer`"),
+        (
+            queues()
+            .replace("c2v_consumer_buf = %b0", "c2v_consumer_buf = %k", 1)
+            .replace("pto.aic_init", "%k = arith.constant 0 : i32 pto.aic_init"),
+            "cannot be found",
+        ),
+    ],
+    ids=["split", "slot size", "flags", "no global memory", "no peer"],
+)
+def test_refused(text, words):
+    found = refusal(text, "a3")
+    assert found.code == "invalid-queue"
+    assert words in found.message
