@@ -10,7 +10,7 @@ from compiler.dialect.ir import Op
 from compiler.simulator.arithmetic import COMPARISONS, OPERATIONS
 from compiler.simulator.data import BYTE, Array, Data, lanewise
 from compiler.simulator.decoding import Action, action, executes
-from compiler.simulator.elements import as_element
+from compiler.simulator.elements import as_element, bits_dtype
 from compiler.simulator.faults import Fault
 from compiler.simulator.machine import Core
 from compiler.simulator.tile.moves import element_at
@@ -25,6 +25,10 @@ def _picked(op: Op) -> tuple[slice, ...]:
     return (kept,) if op.attr("axis") == "col" else (slice(None), kept)
 
 
+def _unsigned(indices: Array) -> Array:
+    return indices.view(bits_dtype(indices.itemsize)).astype(np.int64)
+
+
 def _depending_on(data: Data, indices: Data) -> Data:
     """What is found by an index that was never written is junk too."""
     return lanewise(lambda values, _: values, data, indices)
@@ -37,7 +41,7 @@ def _gather(op: Op) -> Action:
 
     def by_index(core: Core, src: Tile, indices: Tile, dst: Tile) -> None:
         picks = indices.read(core, dst.valid)
-        found = core.gather(src.start, src.dtype, element_at(src, picks.values))
+        found = core.gather(src.start, src.dtype, element_at(src, _unsigned(picks.values)))
         dst.write(core, _depending_on(found, picks))
 
     def by_comparison(core: Core, src: Tile, k_value: Any, dst: Tile, cdst: Tile) -> None:
@@ -72,7 +76,8 @@ def _scatter(op: Op) -> Action:
         dst.write(core, src.read(core).moved(spread))
 
     def by_index(core: Core, src: Tile, indexes: Tile, dst: Tile) -> None:
-        data, places = src.read(core, indexes.valid), indexes.read(core).values
+        data, places = src.read(core, indexes.valid), _unsigned(indexes.read(core).values)
+        dst.write(core, Data(np.zeros(dst.type.shape, dst.dtype)))
         core.scatter(dst.start, element_at(dst, places), data)
 
     return by_mask if op.has("maskPattern") else by_index
@@ -88,7 +93,7 @@ def _table_offsets(
     core: Core, op: Op, table: View, idx: Tile | View, shape: Pair, mode: str
 ) -> tuple[Array, Array | None]:
     """Where in a table each element of a tile is, in bytes, and which of them take part."""
-    indices = idx.read(core).values.view(np.uint32).astype(np.int64)
+    indices = _unsigned(idx.read(core).values)
     is_elementwise = indices.shape == shape
     if op.attr("coalesce") == "row" or not (op.has("coalesce") or is_elementwise):
         count, indices = prod(table.shape[:-1]), _first(indices, (shape[0], 1))

@@ -1,0 +1,153 @@
+"""Matrix products, fractal layouts, and the queues that lead to the vector cores."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import pto_ls
+from tests.compiler.simulator.tile_kernels import (
+    NZ,
+    ZN,
+    Tile,
+    expand,
+    fault_of,
+    numbers,
+    on_tiles,
+    zeros,
+)
+
+A, B = numbers(32, 64, np.float16), numbers(64, 32, np.float16, seed=1)
+PRODUCT = A.astype(np.float32) @ B.astype(np.float32)
+TYPES = {
+    "left": f"!pto.tile_buf<left, 32x32xf16, {NZ}>",
+    "right": f"!pto.tile_buf<right, 32x32xf16, {ZN}>",
+    "acc": f"!pto.tile_buf<acc, 32x32xf32, {NZ}, fractal=1024>",
+}
+MULTIPLY = """
+%left = pto.alloc_tile : {left}
+%right = pto.alloc_tile : {right}
+%acc = pto.alloc_tile : {acc}
+pto.textract ins(%a, %c0, %c0 : {a}, index, index) outs(<left>)
+pto.textract ins(%b, %c0, %c0 : {b}, index, index) outs(<right>)
+pto.tmatmul ins(<left right>) outs(<acc>)
+pto.textract ins(%a, %c0, %c32 : {a}, index, index) outs(<left>)
+pto.textract ins(%b, %c32, %c0 : {b}, index, index) outs(<right>)
+pto.tmatmul.acc ins(<acc left right>) outs(<acc>)
+"""
+
+
+@pytest.mark.parametrize("arch", ["a3", "a5"])
+def test_a_product_is_accumulated_over_k(arch):
+    out = np.ones((32, 32), np.float32)
+    store = "pto.tstore ins(<acc>) outs(<out_view>) {atomicType = #pto<atomic_type atomic_add>}"
+    operands = {"a": Tile(A, NZ, "mat"), "b": Tile(B, NZ, "mat"), "out": Tile(out, space="gm")}
+    assert on_tiles(MULTIPLY + store, arch, TYPES, **operands) == []
+    assert_array_equal(out, PRODUCT + 1)
+
+
+def test_an_accumulator_is_scaled_and_rectified_on_its_way_out():
+    out, word = zeros(32, 32, np.int8), int(np.float32(0.5).view(np.uint32))
+    store = "pto.tstore ins(%acc : {acc}, %q : i64) outs(<out_view>) {reluPreMode = #pto<relu_pre_mode normal_relu>}"
+    operands = {"a": Tile(A - 4, NZ, "mat"), "b": Tile(B, NZ, "mat"), "out": Tile(out, space="gm")}
+    on_tiles(MULTIPLY + store, "a5", TYPES, q=("i64", word), **operands)
+    assert_array_equal(out, np.clip(np.rint((A - 4.0) @ B.astype(float) / 2), 0, 127))
+
+
+def test_boxes_lie_column_by_column():
+    flat = zeros(128, 16, np.float16)
+    body = """%at = arith.constant 0 : i64
+              %boxed = pto.alloc_tile addr = %at : {boxed}
+              %plain = pto.alloc_tile addr = %at : {flat}
+              pto.tmov ins(<a>) outs(<boxed>)
+              pto.tmov ins(%plain : {flat}) outs(<flat>)"""
+    on_tiles(body, types={"boxed": f"!pto.tile_buf<vec, 32x64xf16, {NZ}>"}, a=A, flat=flat)
+    assert_array_equal(flat, np.vstack(np.hsplit(A, 4)))
+
+
+def pair(cube, vector, direction, space):
+    """Two functions that share a queue with two slots, in the consumer's memory."""
+    reserve = f'pto.reserve_buffer {{name = "slots", size = 8192, location = #pto.address_space<{space}>, auto = true}} -> i32'
+    other = "on_vector" if direction == 1 else "on_cube"
+    ends = [reserve, f'pto.import_reserved_buffer {{name = "slots", peer_func = @{other}}} -> i32']
+    buffer = "c2v_consumer_buf" if direction == 1 else "v2c_consumer_buf"
+    types = {
+        **TYPES,
+        "mat": f"!pto.tile_buf<mat, 32x32xf16, {NZ}>",
+        "half": "!pto.tile_buf<vec, 16x32xf32>",
+        "narrow": "!pto.tile_buf<vec, 16x32xf16>",
+        "boxed": f"!pto.tile_buf<vec, 16x32xf16, {NZ}>",
+        "whole": "!pto.partition_tensor_view<32x32xf16>",
+    }
+    text = ""
+    for kind, side, body in (("cube", "aic", cube), ("vector", "aiv", vector)):
+        body = f"""%slots = {ends[(kind == "vector") != (direction == 1)]}
+            pto.{side}_initialize_pipe {{dir_mask = {direction}, slot_size = 4096, slot_num = 2}}({buffer} = %slots : i32)
+            %in = pto.make_tensor_view %x, shape = [%c32, %c32], strides = [%c32, %c1] : !pto.tensor_view<?x?xf16>
+            %out = pto.make_tensor_view %y, shape = [%c160, %c32], strides = [%c32, %c1] : !pto.tensor_view<?x?xf32>
+            {body}"""
+        text += f"""func.func @on_{kind}(%x: !pto.ptr<f16>, %y: !pto.ptr<f32>, %n: index) attributes {{pto.kernel_kind = #pto.kernel_kind<{kind}>}} {{
+            {expand(body, types)}
+            return
+        }}\n"""
+    return pto_ls.parse(text, "a5")
+
+
+SQUARE = """%left = pto.alloc_tile : {left}
+    %right = pto.alloc_tile : {right}
+    %acc = pto.alloc_tile : {acc}
+    pto.tmov ins(<mat>) outs(<left>)
+    pto.tmov ins(<mat>) outs(<right>)
+    pto.tmatmul ins(<left right>) outs(<acc>)"""
+OWN_ROWS = """%core = pto.get_subblock_idx
+    %number = arith.index_cast %core : i64 to index
+    %first = arith.muli %number, %c16 : index"""
+SENDS_MULTIPLES = f"""%mat = pto.alloc_tile : {{mat}}
+    %whole = pto.partition_view %in, offsets = [%c0, %c0], sizes = [%c32, %c32] : !pto.tensor_view<?x?xf16> -> {{whole}}
+    pto.tload ins(<whole>) outs(<mat>)
+    {SQUARE}
+    scf.for %i = %c0 to %c5 step %c1 {{
+      pto.tpush_to_aiv(<acc>) {{split = 1}}
+      pto.tmatmul.acc ins(<acc left right>) outs(<acc>)
+    }}"""
+STORES_HALVES = f"""{OWN_ROWS}
+    scf.for %i = %c0 to %n step %c32 {{
+      %half = pto.tpop_from_aic {{split = 1}} -> {{half}}
+      %row = arith.addi %i, %first : index
+      %rows = pto.partition_view %out, offsets = [%row, %c0], sizes = [%c16, %c32] : !pto.tensor_view<?x?xf32> -> !pto.partition_tensor_view<16x32xf32>
+      pto.tstore ins(<half>) outs(%rows : !pto.partition_tensor_view<16x32xf32>)
+      pto.tfree_from_aic {{split = 1}}
+    }}"""
+X = numbers(32, 32, np.float16)
+SQUARED = X.astype(np.float32) @ X.astype(np.float32)
+
+
+def test_each_vector_core_gets_its_half_of_each_entry():
+    y = zeros(160, 32)
+    assert pto_ls.run(pair(SENDS_MULTIPLES, STORES_HALVES, 1, "vec"), "on_cube", X, y, 160) == []
+    assert_array_equal(y, np.vstack([SQUARED * times for times in range(1, 6)]))
+
+
+def test_a_full_queue_that_nobody_drains_is_a_deadlock():
+    program = pair(SENDS_MULTIPLES, STORES_HALVES, 1, "vec")
+    assert fault_of(pto_ls.run, program, "on_vector+on_cube", X, zeros(160, 32), 32) == (
+        "sync-deadlock",
+        "this waits for ever for a free slot of the queue from cube to vector (cube core, %i = 3)",
+    )
+
+
+def test_the_cube_core_gets_both_halves_joined():
+    cube = f"""%mat = pto.tpop_from_aiv {{split = 1}} -> {{mat}}
+        {SQUARE}
+        pto.tfree_from_aiv {{split = 1}}
+        %rows = pto.partition_view %out, offsets = [%c0, %c0], sizes = [%c32, %c32] : !pto.tensor_view<?x?xf32> -> !pto.partition_tensor_view<32x32xf32>
+        pto.tstore ins(<acc>) outs(%rows : !pto.partition_tensor_view<32x32xf32>)"""
+    vector = f"""{OWN_ROWS}
+        %rows = pto.partition_view %in, offsets = [%first, %c0], sizes = [%c16, %c32] : !pto.tensor_view<?x?xf16> -> !pto.partition_tensor_view<16x32xf16>
+        %narrow = pto.alloc_tile : {{narrow}}
+        %boxed = pto.alloc_tile : {{boxed}}
+        pto.tload ins(%rows : !pto.partition_tensor_view<16x32xf16>) outs(<narrow>)
+        pto.tmov ins(<narrow>) outs(<boxed>)
+        pto.tpush_to_aic(<boxed>) {{split = 1}}"""
+    y = zeros(160, 32)
+    assert pto_ls.run(pair(cube, vector, 2, "mat"), "on_cube", X, y, 0) == []
+    assert_array_equal(y[:32], SQUARED)

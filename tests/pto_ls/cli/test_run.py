@@ -1,0 +1,88 @@
+import ml_dtypes
+import numpy as np
+import pytest
+
+from pto_ls.cli.run import main
+from pto_ls.flags import UsageError
+
+SCALE = """func.func @scale(%x: !pto.ptr<bf16>, %y: !pto.ptr<bf16>, %k: bf16, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  scf.for %i = %c0 to %n step %c1 {
+    %v = pto.load_scalar %x[%i] : !pto.ptr<bf16> -> bf16
+    %w = arith.mulf %v, %k : bf16
+    pto.store_scalar %w, %y[%i] : !pto.ptr<bf16>, bf16
+  }
+  return
+}
+"""
+X = np.arange(4).astype(ml_dtypes.bfloat16)
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "scale.pto").write_text(SCALE)
+    np.save("x.npy", X)
+    X.tofile("x.bin")
+    np.save("want.npy", np.float32([0, -2, -4, -6]))
+
+
+def run(line):
+    return main(["scale.pto", *line.split()])
+
+
+def test_written_buffers_are_saved_as_they_came(tmp_path):
+    assert run("x.bin zeros:2x2 -2 4 --out first") == 0
+    assert run("first/y.npy x.bin 0.5 4 --out second") == 0
+    assert [path.name for path in (tmp_path / "first").iterdir()] == ["y.npy"]
+    assert np.load("first/y.npy").shape == (2, 2)
+    assert list(np.fromfile("second/y.bin", X.dtype)) == [0, -1, -2, -3]
+    assert (tmp_path / "x.bin").read_bytes() == X.tobytes()
+
+
+def test_expectations_decide_the_status(capsys):
+    assert run("x.npy zeros:4 -2 4 --expect y=want.npy") == 0
+    assert run("x.npy zeros:4 -2 3 --expect 1=want.npy") == 1
+    assert capsys.readouterr().out.splitlines() == [
+        "%y is as expected",
+        "%y is wrong: 1 of 4 elements differ; the first, [3], is 0.0 but should be -6.0",
+    ]
+
+
+def test_traces_counts_and_results_are_printed(capsys):
+    assert run("x.npy zeros:2 3 2 --trace %w --counts") == 0
+    lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
+    assert lines[1] == "%w after arith.mulf (%i = 1): 3"
+    assert "2 arith.mulf" in lines
+    assert lines[-2:] == ["%y =", "[0. 3.]"]
+
+
+def test_a_fault_is_shown_on_its_line(capsys):
+    assert run("x.npy zeros:2 1 4") == 1
+    assert capsys.readouterr().err.startswith(
+        "scale.pto:7:5: error: this writes bytes 4 to 5 of %y"
+    )
+
+
+def test_too_few_arguments_show_the_signature(capsys):
+    assert run("x.npy") == 2
+    assert "@scale(%x: !pto.ptr<bf16, gm>" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("line", "problem"),
+    [
+        ("gone.npy zeros:4 1 4", "cannot use `gone.npy` for %x: No such file"),
+        ("x.npy zeros:four 1 4", "write the shape as in"),
+        ("x.npy zeros:4 1 4.5", "cannot use `4.5` for %n: it is no number of type index"),
+        ("x.npy zeros:4 1 4 --expect k=want.npy", "%k, which is no buffer"),
+        ("x.npy zeros:4 1 4 --expect want.npy", "NAME=FILE"),
+        ("objects.npy zeros:4 1 4", "cannot be read as a .npy file"),
+        ("x.npy zeros:4 1 4 --out x.bin", "cannot use `x.bin` for --out"),
+    ],
+)
+def test_bad_usage_names_its_cause(line, problem):
+    np.save("objects.npy", np.array([{}]))
+    with pytest.raises(UsageError, match=problem):
+        run(line)
