@@ -1,6 +1,6 @@
 """Chooses a module's back end, and runs the shared passes and then that back end."""
 
-from compiler.dialect.ir import Op
+from compiler.dialect.ir import Op, new_block, ops_in
 from compiler.pipeline import shared, vpto
 from compiler.pipeline.manager import SEAM, SOURCE, Compilation
 from compiler.pipeline.options import Backend
@@ -8,20 +8,49 @@ from compiler.syntax.printer import print_op
 
 
 def backend_of(module: Op, compilation: Compilation) -> Backend:
-    stated = compilation.options.backend or module.attr("pto.backend") or "emitc"
+    """The flag decides, then the outermost module that names a back end."""
+    modules = reversed([module, *module.ancestors()])
+    named = next((outer for outer in modules if outer.has("pto.backend")), module)
+    stated = compilation.options.backend or named.attr("pto.backend") or "emitc"
     if stated not in ("emitc", "vpto"):
-        raise module.error("attribute-value", f'`pto.backend` is "emitc" or "vpto", not {stated!r}')
+        raise named.error("attribute-value", f'`pto.backend` is "emitc" or "vpto", not {stated!r}')
     return "vpto" if stated == "vpto" else "emitc"
 
 
 def compile_module(module: Op, compilation: Compilation) -> str:
-    backend = backend_of(module, compilation)
+    children = [op for op in ops_in(module.body) if op.name == "builtin.module"]
+    chosen = {part: backend_of(part, compilation) for part in children or [module]}
+    backend: Backend = "emitc" if "emitc" in chosen.values() else "vpto"
     compilation.reach(SOURCE, module)
     compilation.run(shared.passes(compilation.options, backend), module)
     compilation.reach(SEAM, module)
     if compilation.options.output == "pto-ir":
         return print_op(module)
-    return _to_cpp(module, compilation) if backend == "emitc" else _to_vpto(module, compilation)
+    if backend == "vpto":
+        return _to_vpto(module, compilation)
+    if "vpto" in chosen.values():
+        return _to_both(module, [part for part in chosen if chosen[part] == "vpto"], compilation)
+    if compilation.options.output in ("vpto", "llvm"):
+        message = 'this output needs `--pto-backend=vpto`, or `pto.backend = "vpto"` on the module'
+        raise module.error("wrong-backend", message)
+    return _to_cpp(module, compilation)
+
+
+def _to_both(module: Op, for_vpto: list[Op], compilation: Compilation) -> str:
+    """Only a device object can hold the output of both back ends, so they run for their findings."""
+    if compilation.options.output != "findings":
+        message = (
+            "pto-ls does not link modules with different back ends; compile each by itself, or"
+            " choose one back end with `--pto-backend`"
+        )
+        raise module.error("unsupported", message)
+    other = module.clone_without_regions()
+    other.regions[0].add_block(new_block())
+    for child in for_vpto:
+        child.detach()
+        other.body.add_op(child)
+    _to_cpp(module, compilation)
+    return _to_vpto(other, compilation)
 
 
 def _to_cpp(module: Op, compilation: Compilation) -> str:

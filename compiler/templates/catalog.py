@@ -26,6 +26,12 @@ MODULES = {
     "gather": "tgather tgatherb tscatter ttrans",
     "generators": "tci ttri trandom",
     "sorting": "tsort32 tmrgsort thistogram",
+    "cube.loads": "tload",
+    "cube.extraction": "textract tmov",
+    "cube.staging": "textract tinsert tmov",
+    "cube.fixpipe": "textract tinsert tmov tstore",
+    "cube.multiply": "tmatmul tmatmul.acc tmatmul.bias tmatmul.mx tmatmul.mx.acc tmatmul.mx.bias "
+    "tgemv tgemv.acc tgemv.bias tgemv.mx tgemv.mx.acc tgemv.mx.bias",
 }
 
 

@@ -1,4 +1,4 @@
-"""Loads and stores between global memory and tiles in UB."""
+"""Loads and stores between global memory and tiles in UB or L1 that keep their layout."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from compiler.templates.buffers import Tile, View
 from compiler.templates.constraints import (
     Answer,
     Constraint,
+    equal,
     in_space,
     laid_out,
     with_attribute,
@@ -118,7 +119,9 @@ def _copy(t: Emitter, tile: Tile, view: View, length: Size, levels: Sequence[Lev
             "loop_src_strides": source[1:],
             "loop_dst_strides": destination[1:],
         }
-        if loads:
+        if tile.type.space is Space.MAT:
+            t.emit("mte_gm_l1", gm, ub, **bursts)
+        elif loads:
             t.emit("mte_gm_ub", gm, ub, l2_cache_ctl=0, pad_value=_padding(t, tile), **bursts)
         else:
             t.emit("mte_ub_gm", ub, gm, **bursts)
@@ -138,15 +141,22 @@ def _padding(t: Emitter, tile: Tile) -> Value | None:
     return t.constant(value, element)
 
 
+_LOADS = in_space("dst", Space.VEC, Space.MAT)
+_BOXED_FOR_L1 = Constraint(
+    "a view with layout nz, to fill a tile in mat",
+    lambda op: op.tile("dst").space is Space.VEC or equal(view_layout(op["src"]), "nz"),
+)
+
+
 @template(
-    "tload", "load-lines", in_space("dst", Space.VEC), laid_out("dst", "ND DN"), CONTIGUOUS_LINES
+    "tload", "load-lines", _LOADS, laid_out("dst", "ND DN"), CONTIGUOUS_LINES
 )
 def load_lines(t: Emitter) -> None:
     """One burst from global memory for each row, or each column of a column-major tile."""
     _by_lines(t)
 
 
-@template("tload", "load-fractals", in_space("dst", Space.VEC), laid_out("dst", "NZ"), NZ_VIEW)
+@template("tload", "load-fractals", _LOADS, laid_out("dst", "NZ"), NZ_VIEW, _BOXED_FOR_L1)
 def load_fractals(t: Emitter) -> None:
     """One burst from global memory for each column of boxes."""
     _by_fractals(t)

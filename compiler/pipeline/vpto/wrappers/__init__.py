@@ -1,5 +1,6 @@
 """Replaces each wrapper op with the control registers and the instruction that it stands for."""
 
+from compiler.chip import Arch
 from compiler.dialect.ir import Op
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.vpto.wrappers import copies, cube, fixpipe
@@ -20,6 +21,10 @@ _EXPANSIONS = {
 
 def run(module: Op, compilation: Compilation) -> None:
     for op in module.nested():
-        if expand := _EXPANSIONS.get(op.name):
-            expand(op, Words(op, compilation.arch))
-            op.remove()
+        if op.name in _EXPANSIONS:
+            expand(op, compilation.arch)
+
+
+def expand(wrapper: Op, arch: Arch) -> None:
+    _EXPANSIONS[wrapper.name](wrapper, Words(wrapper, arch))
+    wrapper.remove()

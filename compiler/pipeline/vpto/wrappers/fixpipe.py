@@ -70,7 +70,7 @@ def _set_parameters(op: Op, words: Words) -> None:
     tables: dict[int, Word] = {}
     if quantisation and quantisation.endswith("_vec"):
         tables[8] = _table(words, op["pre_quant"], 7)
-    elif quantisation not in (None, "no_convert"):
+    elif op.has("pre_quant") and quantisation != "no_convert":
         words.emit("set_quant_pre", _factor(words, op["pre_quant"]))
     if activation == "vector_relu":
         tables[0] = _table(words, op["pre_relu"], 6)
