@@ -148,9 +148,7 @@ _BOXED_FOR_L1 = Constraint(
 )
 
 
-@template(
-    "tload", "load-lines", _LOADS, laid_out("dst", "ND DN"), CONTIGUOUS_LINES
-)
+@template("tload", "load-lines", _LOADS, laid_out("dst", "ND DN"), CONTIGUOUS_LINES)
 def load_lines(t: Emitter) -> None:
     """One burst from global memory for each row, or each column of a column-major tile."""
     _by_lines(t)
