@@ -1,7 +1,7 @@
 """The second tier of checking: the whole pipeline, for each group of functions."""
 
 from bisect import bisect_left
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 from compiler.diagnostics import Diagnostic, Severity, errors
