@@ -1,5 +1,6 @@
 """Chooses a module's back end, and runs the shared passes and then that back end."""
 
+from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, new_block, ops_in
 from compiler.pipeline import shared, vpto
 from compiler.pipeline.manager import SEAM, SOURCE, Compilation
@@ -47,8 +48,7 @@ def _to_both(module: Op, for_vpto: list[Op], compilation: Compilation) -> str:
     other = module.clone_without_regions()
     other.regions[0].add_block(new_block())
     for child in for_vpto:
-        child.detach()
-        other.body.add_op(child)
+        Builder(other.body, child.origin).move(child)
     _to_cpp(module, compilation)
     return _to_vpto(other, compilation)
 

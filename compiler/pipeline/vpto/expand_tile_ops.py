@@ -12,6 +12,8 @@ from compiler.pipeline.vpto.fold_buffers import FOLDED, is_buffer
 from compiler.templates.emitter import Emitter
 from compiler.templates.selection import candidates, template_for, why_no_template
 
+_CPP_ONLY = ("pto.comm.build_async_session", "pto.comm.tput_async", "pto.comm.tget_async")
+
 
 def _passes_buffers(function: Op) -> bool:
     signature = function.attr("function_type")
@@ -31,7 +33,10 @@ def run(module: Op, compilation: Compilation) -> None:
     ops = module.nested()
     resized = {op["source"] for op in ops if op.name == "pto.set_validshape"}
     for op in filter(_is_tile_op, ops):
-        if not candidates(op.name):
+        if op.name in _CPP_ONLY:
+            message = f"only the C++ back end compiles `{op.name}`; use `--pto-backend=emitc`"
+            compilation.report(op.finding("wrong-backend", message))
+        elif not candidates(op.name):
             compilation.report(*op.unsupported("in the VPTO back end").diagnostics)
         elif any(result.first_use for result in op.results if is_buffer(result.type)):
             compilation.report(*op.unsupported("with a result in the VPTO back end").diagnostics)

@@ -10,8 +10,9 @@ from itertools import groupby
 
 from xdsl.ir import Block, Region, SSAValue
 
+from compiler.diagnostics import CompileError
 from compiler.dialect.builder import Builder
-from compiler.dialect.ir import Op, Value, ops_in, producer, users
+from compiler.dialect.ir import Op, Value, ops_in, owner, producer, users
 from compiler.dialect.types import ALIGN, MaskType, RegisterType
 from compiler.dialect.vpto.vector_rules import SCOPES
 from compiler.pipeline.cleanup.dead_code import remove_dead_code
@@ -30,13 +31,14 @@ class _Unit(IntEnum):
     SCALAR = 2
 
 
-def is_register(value: Value) -> bool:
+def _is_register(value: Value) -> bool:
     return isinstance(value.type, RegisterType | MaskType) or value.type is ALIGN
 
 
 def run(module: Op, compilation: Compilation) -> None:
-    scopes: list[Op] = []
-    _visit(module, scopes)
+    units: dict[Op, _Unit] = {}
+    _classify(module, units)
+    scopes = list(_make_scopes(module, units))
     homes = {inner: scope for scope in scopes for inner in ops_in(scope.body)}
     copies: dict[Op, dict[SSAValue, SSAValue]] = {}
     for op in list(homes):
@@ -49,32 +51,55 @@ def run(module: Op, compilation: Compilation) -> None:
             scope.remove()
 
 
-def _blocks(op: Op) -> Iterator[Block]:
-    return (block for region in op.regions for block in region.blocks)
+def _members(op: Op) -> Iterator[list[Op]]:
+    return (ops_in(block) for region in op.regions for block in region.blocks)
 
 
-def _visit(op: Op, scopes: list[Op]) -> _Unit:
-    """Finds the unit of an op, and makes scopes inside it if that is the scalar unit."""
-    if op.name in SCOPES or op.name in _OUTSIDE_ONLY:
-        return _Unit.SCALAR
-    if not op.regions:
-        if op.name.startswith("pto.") and (
-            op.name in _WITHOUT_REGISTERS or any(map(is_register, (*op.operands, *op.results)))
-        ):
-            return _Unit.VECTOR
-        return _Unit.EITHER if op.spec.is_pure else _Unit.SCALAR
-    bodies = [
-        {inner: _visit(inner, scopes) for inner in ops_in(block) if not inner.spec.is_terminator}
-        for block in _blocks(op)
-    ]
-    highest = max((unit for body in bodies for unit in body.values()), default=_Unit.EITHER)
-    if op.name in _STRUCTURED and highest is not _Unit.SCALAR:
-        return highest
-    for body in bodies:
-        for is_scalar, members in groupby(body.items(), lambda item: item[1] is _Unit.SCALAR):
-            if not is_scalar and (scope := _wrap(dict(members))):
-                scopes.append(scope)
-    return _Unit.SCALAR
+def _needs(op: Op) -> Iterator[Value]:
+    return (value for inner in (op, *op.nested()) for value in inner.operands)
+
+
+def _classify(op: Op, units: dict[Op, _Unit]) -> _Unit:
+    if op.name in SCOPES or op.name in _OUTSIDE_ONLY or op.spec.is_terminator:
+        unit = _Unit.SCALAR
+    elif op.regions:
+        held = {inner: _classify(inner, units) for ops in _members(op) for inner in ops}
+        work = [unit for inner, unit in held.items() if not inner.spec.is_terminator]
+        unit = max(work, default=_Unit.EITHER) if op.name in _STRUCTURED else _Unit.SCALAR
+    elif op.name in _WITHOUT_REGISTERS or (
+        op.name.startswith("pto.") and any(map(_is_register, (*op.operands, *op.results)))
+    ):
+        unit = _Unit.VECTOR
+    else:
+        unit = _Unit.EITHER if op.spec.is_pure else _Unit.SCALAR
+    units[op] = unit
+    return unit
+
+
+def _make_scopes(parent: Op, units: dict[Op, _Unit]) -> Iterator[Op]:
+    for ops in _members(parent):
+        if any(op.regions and op.results and units[op] is _Unit.VECTOR for op in ops):
+            _keep_results_outside(ops, units)
+        for is_scalar, members in groupby(ops, lambda op: units[op] is _Unit.SCALAR):
+            if is_scalar:
+                holders = (op for op in members if op.regions and op.name not in SCOPES)
+                yield from (scope for op in holders for scope in _make_scopes(op, units))
+            elif scope := _wrap({op: units[op] for op in members}):
+                yield scope
+
+
+def _keep_results_outside(ops: list[Op], units: dict[Op, _Unit]) -> None:
+    """A scope has no results, so control flow whose scalars are needed later stays outside."""
+    outside: set[Value] = set()
+    in_run: set[Value] = set()
+    for op in reversed(ops):
+        is_needed = not outside.isdisjoint(op.results) and not any(map(_is_register, op.results))
+        if is_needed and op.regions and units[op] is _Unit.VECTOR:
+            units[op] = _Unit.SCALAR
+        if units[op] is _Unit.SCALAR:
+            outside |= in_run
+            in_run.clear()
+        (outside if is_needed or units[op] is _Unit.SCALAR else in_run).update(_needs(op))
 
 
 def _wrap(members: dict[Op, _Unit]) -> Op | None:
@@ -85,10 +110,8 @@ def _wrap(members: dict[Op, _Unit]) -> Op | None:
     scope.origin = next(op.origin for op, unit in members.items() if unit is _Unit.VECTOR)
     inside: set[Value] = set()
     for op, unit in members.items():
-        needed = (value for inner in (op, *op.nested()) for value in inner.operands)
-        if unit is _Unit.VECTOR or not inside.isdisjoint(needed):
-            op.detach()
-            scope.body.add_op(op)
+        if unit is _Unit.VECTOR or not inside.isdisjoint(_needs(op)):
+            Builder(scope.body, op.origin).move(op)
             inside.update(op.results)
     return scope
 
@@ -106,7 +129,7 @@ def _reach(
     known = copies.setdefault(scope, {})
     builder = Builder.at_start(scope.body, user.origin)
     if known:  # after the earlier copies, which this one may build on
-        builder.anchor = next(reversed(known.values())).owner.next_op
+        builder = Builder.after(owner(next(reversed(known.values()))))
     waiting = [source]
     while waiting:
         op = waiting[-1]
@@ -120,7 +143,7 @@ def _reach(
     user.operands = [known[value] if operand is value else operand for operand in user.operands]
 
 
-def _escape(source: Op, user: Op) -> Exception:
+def _escape(source: Op, user: Op) -> CompileError:
     message = (
         f"the result of `{source.name}` lives only in its vector scope, which ends before"
         f" `{user.name}` needs it; store it to UB, or move what divides the two"

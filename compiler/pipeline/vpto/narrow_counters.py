@@ -12,7 +12,7 @@ def run(module: Op, compilation: Compilation) -> None:
     for scope in module.nested(*SCOPES):
         for loop in scope.nested("scf.for"):
             bounds = [n for n in map(constant_of, loop.operands[:3]) if n is not None]
-            if len(bounds) == 3 and loop.body.args[0].type.bits > I16.bits and _fits(*bounds):
+            if len(bounds) == 3 and loop.operands[0].type.bits > I16.bits and _fits(*bounds):
                 _narrow(loop, bounds)
 
 

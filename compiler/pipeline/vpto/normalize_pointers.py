@@ -1,4 +1,4 @@
-"""Turns every memref into a pointer to its first element, which is all that an instruction takes."""
+"""Turns every memref into a pointer to its first element, as instructions take it."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple

@@ -2,6 +2,7 @@
 
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, Value, producer
+from compiler.dialect.types import element_of
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.vpto.simplify_masks import is_full
 
@@ -35,7 +36,7 @@ def _is_padded(register: Value, bits: int, lane_bits: int) -> bool:
     """Whether each lane of `lane_bits` is zero above its lowest `bits`."""
     while cast := producer(register, "pto.vbitcast"):
         register = cast["input"]
-    width = register.type.element.bits
+    width = element_of(register.type).bits
     if load := producer(register, "pto.vlds"):
         return width == bits and load.attr("dist") == _SPREADING_LOADS.get((bits, lane_bits), "")
     if narrowing := producer(register, "pto.vcvt"):

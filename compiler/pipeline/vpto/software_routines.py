@@ -89,7 +89,7 @@ def _divide(op: Op) -> Value:
 
 
 def _divide_magnitudes(words: _Lanes, rest: Value, divisor: Value, *, rounds: int) -> Value:
-    """Each round of estimating in f32 finds 18 bits of the quotient, and leaves it at most 1 short."""
+    """Each estimate in f32 finds 18 more bits of the quotient; the last is at most 1 short."""
 
     def as_float(magnitude: Value) -> Value:  # 2**31 reads as negative
         converted = words("vcvt", words.viewed(magnitude, I32), result=_register(F32), rnd="R")

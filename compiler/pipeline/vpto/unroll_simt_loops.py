@@ -40,7 +40,7 @@ def _unroll(loop: Op, trips: range) -> None:
     builder, carried = Builder.before(loop), loop.operands[3:]
     *body, ending = ops_in(loop.body)
     for trip in trips:
-        counter = builder.constant(trip, loop.body.args[0].type)
+        counter = builder.constant(trip, loop.operands[0].type)
         values: dict[SSAValue, SSAValue] = dict(
             zip(loop.body.args, (counter, *carried), strict=True)
         )

@@ -21,10 +21,6 @@ from compiler.pipeline.manager import Compilation
 from compiler.pipeline.vpto.outline_simt_sections import MOST_THREADS
 
 _HIGH_LEVEL = TileType | MultiTileType | ViewType | VmiVectorType | VmiMaskType
-_CPP_ONLY = {
-    f"pto.comm.{name}"
-    for name in "build_async_session tput_async tget_async wait_async_event test_async_event".split()
-}
 _THREAD_LIMITS = {"pto.simt_max_threads": MOST_THREADS, "pto.simt_max_regs": 128}
 # The operand or result whose lanes all masks of an op must match.
 _MASKED = {
@@ -51,18 +47,11 @@ def run(module: Op, compilation: Compilation) -> None:
     if leftovers := list(filter(_is_left_over, ops)):
         # The ops that only make tiles and views are left because of one that uses them.
         culprit = next((op for op in leftovers if not op.results), leftovers[-1])
-        if culprit.name in _CPP_ONLY:
-            return
         raise culprit.unsupported("in the VPTO back end")
 
 
 def _is_left_over(op: Op) -> bool:
-    return (
-        op.spec.level == "vmi"
-        or op.name == "builtin.unrealized_conversion_cast"
-        and isinstance(op.result.type, _HIGH_LEVEL)
-        or any(isinstance(operand.type, _HIGH_LEVEL) for operand in op.operands)
-    )
+    return any(isinstance(value.type, _HIGH_LEVEL) for value in (*op.operands, *op.results))
 
 
 def _faults(op: Op) -> Iterator[Diagnostic]:
@@ -77,8 +66,6 @@ def _faults(op: Op) -> Iterator[Diagnostic]:
     elif op.name == "arith.constant" and element_of(op.result.type).is_low_precision:
         message = f"there are no {op.result.type} constants; make the value with `pto.convert`"
         yield op.finding("element-type", message)
-    elif op.name in _CPP_ONLY:
-        yield op.finding("wrong-backend", f"only the C++ back end compiles `{op.name}`")
 
 
 def _mask_faults(op: Op) -> Iterator[Diagnostic]:

@@ -1,1 +1,1 @@
-"""Templates for the cube core: into L1, on to its operands, the multiply, and out by the fixpipe."""
+"""Templates for the cube core: loads, extraction, products and the fixpipe."""

@@ -21,8 +21,9 @@ from compiler.templates.operands import view_layout
 from compiler.templates.selection import template
 from compiler.templates.values import Pointer, Size, round_up, smaller
 
-# By whether the accumulator holds floats: each target, and the mode that scales to it.
-_SCALINGS = {
+# By whether the accumulator holds floats: each target, and the mode that converts to it.
+_Modes = dict[bool, dict[str, str | None]]
+_SCALINGS: _Modes = {
     True: {
         "int8": "qf322b8_pre",
         "hif8": "qf322hif8_pre",
@@ -39,7 +40,7 @@ _SCALINGS = {
         "bf16": "qs322bf16_pre",
     },
 }
-_CASTS = {True: {"f16": "f32_f16", "bf16": "f32_bf16", "f32": None}, False: {"int32": None}}
+_CASTS: _Modes = {True: {"f16": "f32_f16", "bf16": "f32_bf16", "f32": None}, False: {"int32": None}}
 _WRAPPERS = {Space.GM: "mte_l0c_gm", Space.MAT: "mte_l0c_l1", Space.VEC: "mte_l0c_ub"}
 _UNIT_FLAGS = {"partial": "check_only", "final": "check_and_clear"}
 _SPLITS = {"dual_mode_split_m": "split_m", "dual_mode_split_n": "split_n"}

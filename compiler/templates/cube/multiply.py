@@ -1,11 +1,11 @@
 """Matrix products: plain, accumulating or biased, and with or without MX scales."""
 
 from compiler.chip import FRACTAL_ROWS
-from compiler.dialect.ir import Value, producer, users
+from compiler.dialect.ir import Value, users
 from compiler.templates.buffers import Tile
 from compiler.templates.cube.geometry import is_compact
 from compiler.templates.emitter import Emitter
-from compiler.templates.operands import constant, origins
+from compiler.templates.operands import constant, made_by, origins
 from compiler.templates.selection import template
 from compiler.templates.values import Size, larger
 
@@ -33,7 +33,7 @@ def _lines(operand: Tile, axis: int) -> Size:
 
 
 def _addresses(tile: Value) -> set[int | None]:
-    allocations = (producer(origin, "pto.alloc_tile") for origin in origins(tile))
+    allocations = (made_by(origin, "pto.alloc_tile") for origin in origins(tile))
     return {constant(op["addr"]) if op and op.has("addr") else None for op in allocations}
 
 
@@ -42,10 +42,8 @@ def multiply(t: Emitter) -> None:
     """One instruction of the cube unit. MX scales already lie beside their operands."""
     (left,), (right,), dst = t.tiles("lhs a"), t.tiles("rhs b"), t.tile("dst")
     for tile, axis in ((left, 0), (right, 1), (dst, 0)):
-        if (
-            tile.storage[axis] != tile.type.shape[axis]
-            and tile.type.shape[1 - axis] > tile.type.box[1 - axis]
-        ):
+        is_cut = tile.storage[axis] != tile.type.shape[axis]
+        if is_cut and tile.type.shape[1 - axis] > tile.type.box[1 - axis]:
             raise t.op.unsupported("on a part of a tile whose fractals are not adjacent")
     for addend in t.tiles("acc_in c_in"):
         read, written = _addresses(addend.value), _addresses(dst.value)
