@@ -29,10 +29,11 @@ class _Translation:
         self.blocks: dict[Block, IrBlock] = {}
 
     def ops(self, block: Block) -> list[Op]:
-        only = self.only
-        return [
-            self._op(n) for n in block.ops if only is None or n in only or n.name != "func.func"
-        ]
+        return [self._op(node) for node in block.ops if self._is_wanted(node)]
+
+    def _is_wanted(self, node: Node) -> bool:
+        is_definition = node.name == "func.func" and any(node.regions)
+        return self.only is None or node in self.only or not is_definition
 
     def _op(self, node: Node) -> Op:
         site, statement = node.op, node.statement

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from compiler.chip import Arch
 from compiler.diagnostics import CompileError, Span
 from compiler.dialect.ir import Op, ops_in
-from compiler.dialect.vpto.scalar_memory import KERNEL_MARKS
 from compiler.dialect.types import Type, ViewType
+from compiler.dialect.vpto.scalar_memory import KERNEL_MARKS
 from compiler.emit.cpp.cores import only_on
 from compiler.emit.cpp.names import Names, can_name_function
 from compiler.emit.cpp.ops import EMITTERS
@@ -30,8 +30,9 @@ class Emitted(NamedTuple):
 
 def emit_cpp(module: Op, arch: Arch) -> Emitted:
     functions = list(_functions(module))
-    _refuse_other_levels(functions)
-    unit = Unit(arch, EMITTERS, _function_names(functions), set())
+    _refuse_vpto_ops(functions)
+    names = _function_names(functions)
+    unit = Unit(arch, EMITTERS, names, set(names.values()), set())
     lines: list[Line] = []
     for function in _callees_first(functions):
         try:
@@ -55,15 +56,23 @@ def _has_body(function: Op) -> bool:
     return function.regions[0].first_block is not None
 
 
-def _refuse_other_levels(functions: list[Op]) -> None:
+def _is_entry(function: Op) -> bool:
+    return any(function.has(mark) for mark in KERNEL_MARKS)
+
+
+def _is_for_vpto(op: Op) -> bool:
+    return op.spec.level != "standard" or op.name.startswith(("math.", "llvm."))
+
+
+def _refuse_vpto_ops(functions: list[Op]) -> None:
     """Reports the first such op of each function: the cure is the same for all."""
     found = []
     for function in functions:
         for op in function.nested():
-            if op.spec.level in ("vpto", "vmi") and op.name not in EMITTERS:
+            if op.name not in EMITTERS and _is_for_vpto(op):
                 message = (
-                    f"`{op.name}` is a {op.spec.level.upper()} op, which the C++ back end cannot "
-                    'take; compile with `--pto-backend=vpto`, or set `pto.backend = "vpto"`'
+                    f"the C++ back end cannot take `{op.name}`; compile with "
+                    '`--pto-backend=vpto`, or set `pto.backend = "vpto"` on the module'
                 )
                 found.append(op.finding("wrong-backend", message))
                 break
@@ -115,7 +124,7 @@ def _recursion(function: Op, awaited: dict[Op, set[Op]]) -> CompileError:
 def _specifiers(function: Op) -> str:
     if not _has_body(function):
         return 'extern "C" AICORE'
-    if any(function.has(mark) for mark in KERNEL_MARKS):
+    if _is_entry(function):
         return 'extern "C" __global__ AICORE'
     if function.attr("sym_visibility") == "private":
         return "static AICORE"
@@ -130,10 +139,15 @@ def _function_lines(function: Op, unit: Unit) -> list[Line]:
     signature, span = function.attr("function_type"), function.origin.span
     if len(signature.outputs) > 1:
         raise function.unsupported("with more than one result in C++")
+    if signature.outputs and _is_entry(function):
+        message = "a kernel entry returns nothing; write its result through a pointer parameter"
+        raise function.error("operand-type", message)
     returned = _signature_type(signature.outputs[0]) if signature.outputs else "void"
     head = f"{_specifiers(function)} {returned} {unit.function_names[function.attr('sym_name')]}"
     parameters = [_signature_type(type) for type in signature.inputs]
     if not _has_body(function):
+        if _is_entry(function):
+            raise function.error("invalid-region", "a kernel entry needs a body")
         return [Line(f"{head}({listed(parameters)});", span)]
     w = Writer(function, unit)
     parameters = [declaration(w, argument) for argument in function.body.args]

@@ -1,7 +1,8 @@
 """C++ identifiers for the user's names: valid, unique, and out of reach of macros."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Container
 
 _KEYWORDS = frozenset(
     """alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t
@@ -41,16 +42,18 @@ def can_name_function(name: str) -> bool:
 class Names:
     """Gives out identifiers, each only once."""
 
-    def __init__(self, taken: Iterable[str] = ()) -> None:
-        self._repeats = dict.fromkeys(taken, 0)
+    def __init__(self, outer: Container[str] = ()) -> None:
+        self._outer = outer  # names that must not be hidden
+        self._given: set[str] = set()
+        self._repeats: Counter[str] = Counter()
 
     def fresh(self, hint: str | None) -> str:
         stem = _FOREIGN_CHARACTER.sub("_", hint or "v")
         if _is_taken(stem) or not _ORDINARY.fullmatch(stem):
             stem = f"v_{stem.lstrip('_')}"
         name = stem
-        while name in self._repeats:
+        while name in self._given or name in self._outer:
             self._repeats[stem] += 1
             name = f"{stem}{'_' if hint else ''}{self._repeats[stem]}"
-        self._repeats[name] = 0
+        self._given.add(name)
         return name

@@ -7,6 +7,7 @@ from functools import lru_cache
 from compiler.chip import Space
 from compiler.dialect import enums, types
 from compiler.dialect.attributes import DenseAttr, EnumAttr, FloatAttr, IntAttr
+from compiler.dialect.floats import FORMATS
 from compiler.dialect.types import (
     MemRefType,
     PointerType,
@@ -122,8 +123,11 @@ def _float_literal(number: float, type: Scalar) -> str:
         return f'{sign}__builtin_nan{suffix}("")'
     if math.isinf(number):
         return f"{sign}__builtin_inf{suffix}()"
-    # Nine digits tell any two floats apart.
-    return f"{float(f'{number:.9g}')!r}f" if suffix else repr(number)
+    if type == types.F64:
+        return repr(number)
+    single = FORMATS["f32"]
+    rounded = (float(f"{number:.{digits}g}") for digits in range(6, 10))
+    return next(f"{short!r}f" for short in rounded if single.encode(short) == single.encode(number))
 
 
 def literal(constant: object) -> str:

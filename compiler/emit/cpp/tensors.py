@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from compiler.chip import FRACTAL_ROWS
-from compiler.dialect.types import Dim, Shape, ShapedType
+from compiler.dialect.types import Dim, ShapedType
 from compiler.emit.cpp.spelling import NoSpellingError, cpp_type, integer_literal, listed
 
 RANK = 5  # of every `GlobalTensor`
@@ -54,11 +54,13 @@ def _tensor_type(type: ShapedType, shape: str, stride: str, layout: str) -> str:
     return f"GlobalTensor<{element}, {shape}, {stride}, pto::Layout::{layout.upper()}>"
 
 
+def _portable_parts(type: ShapedType) -> tuple[str, str]:
+    return _parameters("Shape", type.shape), _parameters("Stride", [None] * RANK)
+
+
 def portable_type(type: ShapedType, layout: str) -> str:
     """The type that holds any view of this shape, for parameters and variables."""
-    return _tensor_type(
-        type, _parameters("Shape", type.shape), _parameters("Stride", [None] * RANK), layout
-    )
+    return _tensor_type(type, *_portable_parts(type), layout)
 
 
 class Tensor(NamedTuple):
@@ -85,30 +87,33 @@ class Tensor(NamedTuple):
         whole = times(self.sizes[0], self.strides[0]) if self.sizes else 1
         return [*[1] * missing, *self.sizes], [*[whole] * missing, *self.strides]
 
-    def _scale_parameters(self, shape: Shape) -> str | None:
-        box = _SCALE_BOXES.get(self.layout)
+    def _scale_parameters(self) -> str | None:
+        box, shape = _SCALE_BOXES.get(self.layout), self.type.shape
         if not box or self.type.element.text != "!pto.f8E8M0" or len(shape) != 2 or None in shape:
             return None
         rows, cols = (-(-(size or 0) // n) * n for size, n in zip(shape, box, strict=True))
         return f"{cpp_type(self.type.element)}, {rows}, {cols}, pto::Layout::{self.layout.upper()}"
 
+    def _exact_parts(self) -> tuple[str, str]:
+        if scales := self._scale_parameters():
+            return f"TileShape2D<{scales}>", f"BaseShape2D<{scales}>"
+        strides = _known(self._padded()[1])
+        return _parameters("Shape", self.type.shape), _parameters("Stride", strides)
+
+    def _constructed(self, shape: str, stride: str) -> str:
+        sizes, strides = self._padded()
+        arguments = f"{self.pointer}, {shape}({listed(sizes)}), {stride}({listed(strides)})"
+        return f"{_tensor_type(self.type, shape, stride, self.layout)}({arguments})"
+
     def exact_type(self) -> str:
         """The type that states all that is known at compile time."""
-        if scales := self._scale_parameters(self.type.shape):
-            shape, stride = f"TileShape2D<{scales}>", f"BaseShape2D<{scales}>"
-        else:
-            shape = _parameters("Shape", self.type.shape)
-            stride = _parameters("Stride", _known(self._padded()[1]))
-        return _tensor_type(self.type, shape, stride, self.layout)
+        return _tensor_type(self.type, *self._exact_parts(), self.layout)
 
     def exact(self) -> str:
-        sizes, strides = self._padded()
-        is_static = None not in self.type.shape and None not in _known(strides)
-        if is_static or self._scale_parameters(self.type.shape):
+        is_static = None not in (*self.type.shape, *_known(self._padded()[1]))
+        if is_static or self._scale_parameters():
             return f"{self.exact_type()}({self.pointer})"
-        return f"{self.exact_type()}({self.pointer}, {{{listed(sizes)}}}, {{{listed(strides)}}})"
+        return self._constructed(*self._exact_parts())
 
     def portable(self) -> str:
-        sizes, strides = self._padded()
-        arguments = f"{self.pointer}, {{{listed(sizes)}}}, {{{listed(strides)}}}"
-        return f"{portable_type(self.type, self.layout)}({arguments})"
+        return self._constructed(*_portable_parts(self.type))

@@ -17,12 +17,16 @@ def _first_source(value: Value) -> Value | None:
     op, index = owner(value), getattr(value, "index", 0)
     is_result = producer(value) is not None
     if op.name == "scf.for":
-        return op.all("inits")[index if is_result else index - 1]
-    if op.name == "scf.while" and not is_result and value.owner is op.body:
-        return op.all("inits")[index]
-    if op.name.startswith("scf.") and terminator(op.body).name.startswith("scf."):
-        return terminator(op.body).all("operands")[index]
-    return op.get("true_value") or op.get("source") if is_result else None
+        sources, index = op.all("inits"), index if is_result else index - 1
+    elif op.name == "scf.while":
+        sources = op.all("inits") if value.owner is op.body else terminator(op.body).all("operands")
+    elif not is_result:
+        return None
+    elif op.regions and terminator(op.body).name == "scf.yield":
+        sources = terminator(op.body).all("operands")
+    else:
+        return op.get("true_value") or op.get("source")
+    return sources[index]
 
 
 def layout_of(view: Value) -> str:

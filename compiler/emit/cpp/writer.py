@@ -1,6 +1,6 @@
 """The state of writing one function: its lines so far, and what C++ calls each value."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from typing import NamedTuple
@@ -30,6 +30,7 @@ class Unit(NamedTuple):
     arch: Arch
     emitters: Mapping[str, Emit]
     function_names: Mapping[str, str]
+    global_names: Container[str]
     helpers: set[str]  # definitions that must stand before the functions
 
 
@@ -40,7 +41,7 @@ class Writer:
         self.function = function
         self.unit = unit
         self.arch = unit.arch
-        self.names = Names(unit.function_names)
+        self.names = Names(unit.global_names)
         self.constants: list[Line] = []  # stand first, and only those that are used
         self.lines: list[Line] = []
         self.tensors: dict[Value, Tensor] = {}

@@ -9,8 +9,11 @@ _ALLOCATIONS = ("pto.alloc_tile", "pto.alloc_multi_tile", "memref.alloc", "memre
 
 def is_removable(op: Op) -> bool:
     """Whether it could go if its results were unused."""
-    if op.spec.is_pure or op.name in _ALLOCATIONS:
+    if op.spec.is_pure:
         return True
+    if op.name in _ALLOCATIONS:
+        # PyPTO gives every tile both. Its C++ shows them all, used or not, as that of ptoas does.
+        return not (op.has("addr") and (op.has("valid_row") or op.has("valid_col")))
     if op.name in _STRUCTURED:
         inner = (nested for region in op.regions for b in region.blocks for nested in ops_in(b))
         return all(nested.name == "scf.yield" or is_removable(nested) for nested in inner)

@@ -94,7 +94,7 @@ def _call(w: Writer, op: Op) -> None:
 
 
 def _return(w: Writer, op: Op) -> None:
-    if stores_scalars(w.function):
+    if w.contains("pto.store_scalar") and stores_scalars(w.function):
         flush_data_cache(w)
     w.line(f"return {passed(w, op.operands[0])};" if op.operands else "return;")
 

@@ -2,6 +2,7 @@
 
 from compiler.chip import Space
 from compiler.dialect.ir import Op
+from compiler.dialect.types import Shape, TileType
 from compiler.emit.cpp.calls import call, calls, write_call
 from compiler.emit.cpp.ops.tiles import start_together
 from compiler.emit.cpp.writer import Emit, Writer
@@ -20,7 +21,6 @@ def _through_fixpipe(instruction: str, position: str = "") -> dict[str, str]:
 
 
 _STORE = "<$stPhase?, !src, !dst, $atomicType, $reluPreMode>(dst, src, pre_quant_scalar)"
-_SCATTER = "$coalesce, $scatterAtomicOp, $scatterOob, $scatterConflict"
 _CALLS: dict[str, str | dict[str, str]] = {
     "tload": "TLOAD(dst, src)",
     "tprefetch": "TPREFETCH(dst, src)",
@@ -32,7 +32,6 @@ _CALLS: dict[str, str | dict[str, str]] = {
         "": "TSTORE<$stPhase>?(dst, src)",
     },
     "mgather": "MGATHER<$coalesce, $gatherOob?>(dst, mem, idx, scratch)",
-    "mscatter": {"coalesce": f"MSCATTER<{_SCATTER}>(mem, src, idx)", "": "MSCATTER(mem, src, idx)"},
     "textract": _through_fixpipe("TEXTRACT", ", index_row, index_col"),
     "tinsert": {
         "tinsertMode": "TINSERT<$tinsertMode>(dst, src, index_row, index_col)",
@@ -89,10 +88,24 @@ def _scatter(w: Writer, op: Op) -> None:
     write_call(w, op, f"TSCATTER<$maskPattern{axis}>?(dst, src, indexes)")
 
 
+def _extents(tile: TileType) -> Shape:
+    return tile.shape if None in tile.valid else tile.valid
+
+
+def _scatter_to_memory(w: Writer, op: Op) -> None:
+    if op.has("coalesce"):
+        parameters = "<$coalesce, $scatterAtomicOp, $scatterOob, $scatterConflict>"
+    else:  # the library would take each index for a row, whatever their number
+        is_per_element = _extents(op.tile("idx")) == _extents(op.tile("src"))
+        parameters = "<pto::Coalesce::Elem>" if is_per_element else ""
+    write_call(w, op, f"MSCATTER{parameters}(mem, src, idx)")
+
+
 EMITTERS: dict[str, Emit] = {
     **calls(_CALLS),
     "pto.tmov": _move,
     "pto.tfillpad": _fill_padding,
     "pto.tgather": _gather,
     "pto.tscatter": _scatter,
+    "pto.mscatter": _scatter_to_memory,
 }

@@ -1,10 +1,17 @@
 """What the scalar unit does besides arithmetic: pointers, its stack, core numbers and printing."""
 
+import re
+
 from compiler.dialect.ir import Op
 from compiler.dialect.types import TileType
 from compiler.emit.cpp.calls import call, value_of
 from compiler.emit.cpp.spelling import cpp_type, string_literal
 from compiler.emit.cpp.writer import Emit, Writer
+
+_PERCENT = re.compile("%%?")
+_FIRST_CONVERSION = re.compile(
+    r"((?:[^%]|%%?+)*?)(%[-+ #0]*+\d*+(?:\.\d*)?[hlz]{0,2}[diouxXeEfFgGaAc])(.*)", re.DOTALL
+)
 
 
 def _add_to_pointer(w: Writer, op: Op) -> None:
@@ -52,8 +59,16 @@ def _declare_struct(w: Writer, op: Op) -> None:
     w.line(f"{cpp_type(op.result.type)} {w.name(op.result)};")
 
 
+def _format_for_one_number(format: str) -> str:
+    """Any `%` but the first conversion of a number would read arguments that are not there."""
+    found = _FIRST_CONVERSION.match(format)
+    before, conversion, after = found.groups() if found else (format, "", "")
+    return f"{_PERCENT.sub('%%', before)}{conversion}{_PERCENT.sub('%%', after)}"
+
+
 def _print(w: Writer, op: Op) -> None:
-    w.line(f"cce::printf({string_literal(op.attr('format') or '%f')}, {w[op['scalar']]});")
+    format = _format_for_one_number(op.attr("format") or "%f")
+    w.line(f"cce::printf({string_literal(format)}, {w[op['scalar']]});")
 
 
 EMITTERS: dict[str, Emit] = {

@@ -52,7 +52,7 @@ def _place(w: Writer, tile: str, address: Value) -> None:
 
 
 def _allocate(w: Writer, op: Op) -> None:
-    if op.result.first_use:
+    if op.result.first_use or None in op.result.type.valid:
         tile = _declare(w, op)
         if op.has("addr"):
             _place(w, tile, op["addr"])
