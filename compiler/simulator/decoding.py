@@ -26,7 +26,7 @@ from typing import Any, TypeVar
 
 from xdsl.ir import Block, Region
 
-from compiler.dialect.ir import Op, Value, ops_in
+from compiler.dialect.ir import Op, Value, functions, ops_in
 from compiler.simulator.faults import Fault
 from compiler.simulator.machine import Core, Frame, Settings, Slots, Task
 
@@ -93,9 +93,10 @@ class Code:
 
     def callee(self, op: Op, name: str) -> "Function":
         """The function that `op` means by that name."""
+        # A declaration may stand for a function of a sibling module, so the search widens.
         for module in op.ancestors():
-            for found in (module.name == "builtin.module" and ops_in(module.body)) or ():
-                if found.attr("sym_name") == name and found.regions[0].first_block:
+            for found in functions(module) if module.name == "builtin.module" else ():
+                if found.attr("sym_name") == name:
                     return self.function(found)
         raise Fault("unsupported", f"`@{name}` has no body in this file, so it cannot be run")
 

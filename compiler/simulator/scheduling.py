@@ -34,6 +34,9 @@ def _resume(core: Core, task: Task) -> Wait | None:
         return next(task, None)
     except Fault as fault:
         raise CompileError([core.finding(fault.code, fault.message)]) from None
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        message = f"the simulator failed on `{core.op.name}`: {error!r}; this is a fault in pto-ls"
+        raise CompileError([core.finding("internal-error", message)]) from error
 
 
 def run_to_end(tasks: Iterable[tuple[Core, Task]]) -> None:

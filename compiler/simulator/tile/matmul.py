@@ -59,4 +59,6 @@ def _product(op: Op) -> Action:
 
 @action("pto.tget_scale_addr")
 def _place_scales(core: Core, src: Tile, dst: Tile) -> None:
-    dst.place = scales_of(core, src.start)
+    # A tile without an address that was filled already is taken to have been planned there.
+    if not (dst.place and dst.place.memory.is_touched and src.start.memory.base):
+        dst.place = scales_of(core, src.start)

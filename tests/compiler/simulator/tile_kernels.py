@@ -9,7 +9,13 @@ import pytest
 import pto_ls
 from tests.support import kernel
 
-NAMES = {"float32": "f32", "float16": "f16", "bfloat16": "bf16", "float8_e4m3fn": "f8E4M3FN"}
+NAMES = {
+    "float32": "f32",
+    "float16": "f16",
+    "bfloat16": "bf16",
+    "float8_e4m3fn": "f8E4M3FN",
+    "float8_e8m0fnu": "!pto.f8E8M0",
+}
 NZ, ZN = "blayout=col_major, slayout=row_major", "blayout=row_major, slayout=col_major"
 DN = "blayout=col_major"
 

@@ -1,5 +1,6 @@
 """Matrix products, fractal layouts, and the queues that lead to the vector cores."""
 
+import ml_dtypes
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -151,3 +152,69 @@ def test_the_cube_core_gets_both_halves_joined():
     y = zeros(160, 32)
     assert pto_ls.run(pair(cube, vector, 2, "mat"), "on_cube", X, y, 0) == []
     assert_array_equal(y[:32], SQUARED)
+
+
+@pytest.mark.parametrize("binds_first", [True, False])
+def test_each_group_of_a_microscaled_product_has_its_scale(binds_first):
+    a, b = (numbers(*shape, ml_dtypes.float8_e4m3fn) for shape in ((16, 64), (64, 32)))
+    by_row, by_column = (2.0 ** numbers(*shape, low=-2, high=3) for shape in ((16, 2), (2, 32)))
+    zz, nn = (f"blayout={o}_major, slayout={o}_major, fractal=32" for o in ("row", "col"))
+    types = {
+        "left": f"!pto.tile_buf<left, 16x64xf8E4M3FN, {NZ}>",
+        "right": f"!pto.tile_buf<right, 64x32xf8E4M3FN, {ZN}>",
+        "left_scale": f"!pto.tile_buf<scaling, 16x2x!pto.f8E8M0, {zz}>",
+        "right_scale": f"!pto.tile_buf<scaling, 2x32x!pto.f8E8M0, {nn}>",
+        "acc": f"!pto.tile_buf<acc, 16x32xf32, {NZ}, fractal=1024>",
+    }
+    moves = zip(["a", "b", "a_scale", "b_scale"], types, strict=False)
+    fill = [f"pto.tmov ins(<{source}>) outs(<{target}>)" for source, target in moves]
+    bind = [f"pto.tget_scale_addr ins(<{side}>) outs(<{side}_scale>)" for side in ("left", "right")]
+    body = [
+        *(f"%{name} = pto.alloc_tile : {{{name}}}" for name in types),
+        *(bind + fill if binds_first else fill + bind),
+        "pto.tmatmul.mx ins(<left left_scale right right_scale>) outs(<acc>)",
+        "pto.tstore ins(<acc>) outs(<out_view>)",
+    ]
+    out = zeros(16, 32)
+    operands = {
+        "a": Tile(a, NZ, "mat"),
+        "b": Tile(b, NZ, "mat"),
+        "a_scale": Tile(by_row.astype(ml_dtypes.float8_e8m0fnu), zz, "mat"),
+        "b_scale": Tile(by_column.astype(ml_dtypes.float8_e8m0fnu), nn, "mat"),
+        "out": Tile(out, space="gm"),
+    }
+    assert on_tiles("\n".join(body), "a5", types, **operands) == []
+    wanted = a.astype(float) * by_row.repeat(32, 1) @ (b.astype(float) * by_column.repeat(32, 0))
+    assert_array_equal(out, wanted)
+
+
+def test_entries_may_be_slots_in_global_memory():
+    slot = "!pto.tensor_view<1x8xf32>"
+    text = ""
+    for kind, side, body in (
+        ("cube", "aic", "%e = pto.tpop_from_aiv {split = 0} -> {slot}"),
+        ("vector", "aiv", "%e = pto.talloc_to_aic {split = 0} -> {slot}"),
+    ):
+        end = "pto.tfree_from_aiv" if kind == "cube" else "pto.tpush_to_aic"
+        ends = "%part : {part}", "%row : {part}"
+        source, target = ends if kind == "cube" else ends[::-1]
+        tile = "!pto.tile_buf<mat, 1x8xf32>" if kind == "cube" else "!pto.tile_buf<vec, 1x8xf32>"
+        loop = f"""%slots = pto.make_tensor_view %fifo, shape = [%c1, %c8], strides = [%c8, %c1] : {{slot}}
+            %rows = pto.make_tensor_view %{"y" if kind == "cube" else "x"}, shape = [%c5, %c8], strides = [%c8, %c1] : !pto.tensor_view<5x8xf32>
+            pto.{side}_initialize_pipe {{dir_mask = 2, slot_size = 32, slot_num = 2}}(gm_slot_tensor = %slots : {{slot}})
+            %tile = pto.alloc_tile : {tile}
+            scf.for %i = %c0 to %c5 step %c1 {{
+              {body}
+              %part = pto.partition_view %e, offsets = [%c0, %c0], sizes = [%c1, %c8] : {{slot}} -> {{part}}
+              %row = pto.partition_view %rows, offsets = [%i, %c0], sizes = [%c1, %c8] : !pto.tensor_view<5x8xf32> -> {{part}}
+              pto.tload ins({source}) outs(%tile : {tile})
+              pto.tstore ins(%tile : {tile}) outs({target})
+              {end}(%e : {{slot}}) {{split = 0}}
+            }}"""
+        text += f"""func.func @{kind}(%x: !pto.ptr<f32>, %y: !pto.ptr<f32>, %fifo: !pto.ptr<f32>) attributes {{pto.kernel_kind = #pto.kernel_kind<{kind}>}} {{
+            {expand(loop, {"slot": slot, "part": "!pto.partition_tensor_view<1x8xf32>"})}
+            return
+        }}\n"""
+    x, y = numbers(5, 8), zeros(5, 8)
+    pto_ls.run(pto_ls.parse(text, "a3"), "cube+vector", x, y, zeros(2, 8))
+    assert_array_equal(y, x)
