@@ -51,9 +51,15 @@ def waits(op):
     ]
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_random_kernels_run_clean(seed):
     safe(RandomKernel(Random(seed)).text, ["a3", "a5"][seed % 2])
+
+
+@pytest.mark.parametrize("seed", range(100, 120))
+def test_random_kernels_run_clean_when_ids_are_scarce(seed, monkeypatch):
+    monkeypatch.setattr("compiler.pipeline.sync.event_ids.EVENT_IDS", 1)
+    safe(RandomKernel(Random(seed)).text)
 
 
 @pytest.mark.parametrize("seed", range(5))
