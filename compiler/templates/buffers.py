@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeVar, cast
 
 from compiler.chip import Space
 from compiler.dialect.ir import Value, producer
+from compiler.dialect.tile.buffers import VALID_OPERANDS, VIEW_SEMANTICS
 from compiler.dialect.types import (
     INDEX,
     ROW_MAJOR,
@@ -51,7 +52,7 @@ class Tile:
         known = list(self.type.valid)
         allocation = producer(self.value, "pto.alloc_tile")
         if allocation and self.value not in self.t.resized:
-            for axis, name in enumerate(("valid_row", "valid_col")):
+            for axis, name in enumerate(VALID_OPERANDS):
                 if allocation.has(name):
                     known[axis] = operands.constant(allocation[name])
         query = self.t.prologue.op("pto.get_validshape", self.value) if None in known else None
@@ -73,6 +74,14 @@ class Tile:
     def lines(self) -> tuple[Size, Size]:
         """How many valid rows it has and their length; of a column-major tile, columns."""
         return self.valid if self.type.blayout == ROW_MAJOR else (self.cols, self.rows)
+
+    @property
+    def all_lines(self) -> tuple[Size, Size]:
+        """As `lines`, valid or not. A subview that took its parent's shape owns only valid ones."""
+        if (allocation := producer(self.value)) and allocation.has(VIEW_SEMANTICS):
+            return self.lines
+        rows, cols = self.type.shape
+        return (rows, cols) if self.type.blayout == ROW_MAJOR else (cols, rows)
 
     @property
     def pitch(self) -> int:

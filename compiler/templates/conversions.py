@@ -19,7 +19,7 @@ def _is_pair(element: Scalar) -> bool:
 
 def _saturates(op: TileOp) -> bool:
     source, target = op.element("src"), op.element("dst")
-    always = target.is_low_precision or (source.is_integer and target.is_unsigned)
+    always = target.spelling.startswith("f8") or (source.is_integer and target.is_unsigned)
     return always or op.attr("sat_mode") == "ON"
 
 

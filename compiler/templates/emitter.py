@@ -12,7 +12,8 @@ from xdsl.ir import Block, Region
 
 from compiler.dialect.attributes import number_attr
 from compiler.dialect.builder import Builder
-from compiler.dialect.ir import Op, Value
+from compiler.dialect.fields import types_of
+from compiler.dialect.ir import Op, Value, producer
 from compiler.dialect.registry import lookup
 from compiler.dialect.types import F32, INDEX, Attr, Scalar, scalar
 from compiler.dialect.vpto.vector_rules import SCOPES
@@ -49,7 +50,11 @@ class Emitter:
 
     def scalar(self, name: str, element: Scalar) -> Held:
         """A scalar operand, as an element of that type."""
-        return Held(self, self.converted(self.op[name], element))
+        value = self.op[name]
+        cast = producer(value, operands.CAST)
+        if cast and types_of(cast.operands) == (element,) and _signless(element) == value.type:
+            value = cast.operands[0]  # it only dropped the sign, which the instruction can take
+        return Held(self, self.converted(value, element))
 
     def constant(self, number: float, type: Scalar) -> Value:
         attribute = number_attr(number, _signless(type))

@@ -58,7 +58,7 @@ def gather(t: Emitter) -> None:
 def scatter(t: Emitter) -> None:
     """The result is cleared, and each lane stores its element where its index says."""
     src, indices, dst = (tile.movable() for tile in t.tiles("src indexes dst"))
-    for lanes in grid(t, *dst.type.shape, dst.element.bits):
+    for lanes in grid(t, *dst.all_lines, dst.element.bits):
         lanes.store(dst, lanes.mask.full(0, dst.element))
     t.emit("mem_bar", kind="VST_VST")
     for lanes in grid(t, indices.rows, indices.cols, _lane_bits(dst)):

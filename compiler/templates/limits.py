@@ -3,7 +3,7 @@
 from math import inf
 
 from compiler.dialect.floats import FORMATS
-from compiler.dialect.types import PAD_VALUES, Scalar, TileType, element_of
+from compiler.dialect.types import Scalar
 
 
 def lowest(element: Scalar) -> float:
@@ -21,11 +21,10 @@ def neutral(operation: str, element: Scalar) -> float:
     return {"add": -0.0, "mul": 1, "max": lowest(element), "min": highest(element)}[operation]
 
 
-def pad_value(tile: TileType) -> float | None:
+def pad_value(kind: str, element: Scalar) -> float | None:
     """`max` and `min` are finite, as in the VPTO that ptoas makes."""
-    element = element_of(tile)
     low, high = lowest(element), highest(element)
     if format := FORMATS.get(element.text):
         high = format.decode(format.infinity - 1)
         low = -high
-    return {"zero": 0, "max": high, "min": low}.get(PAD_VALUES[tile.pad])
+    return {"zero": 0, "max": high, "min": low}.get(kind)

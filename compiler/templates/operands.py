@@ -1,6 +1,7 @@
 """What is provable about an op's operands, alike for the IR and for a checked statement."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from compiler.dialect.fields import Fields
@@ -81,8 +82,7 @@ def _parent(tile: Operand) -> Operand | None:
 
 def strides_of(tile: TileType, storage: tuple[int, int]) -> tuple[int, int]:
     """In elements, from row to row and column to column; with boxes, between their corners."""
-    (rows, cols), (box_rows, box_cols) = storage, tile.box
-    return (cols, box_rows) if tile.blayout == "row_major" else (box_cols, rows)
+    return replace(tile, shape=storage).strides
 
 
 def window_axes(window: TileOp) -> list[int | None] | None:

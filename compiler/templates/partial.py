@@ -1,5 +1,6 @@
 """Ops whose sources cover only a part of the result."""
 
+from compiler.dialect.types import PAD_VALUES
 from compiler.templates.buffers import Tile
 from compiler.templates.emitter import Emitter
 from compiler.templates.limits import neutral, pad_value
@@ -24,6 +25,8 @@ def partial(t: Emitter) -> None:
     """Outside its valid part, a source counts as the value that changes nothing."""
     dst, *sources = t.tiles("dst src0 src1")
     name = t.name.removeprefix("tpart")
+    # Where neither source is valid, a maximum is the lowest value, and a sum is not written.
+    fallback = pad_value({"max": "min", "min": "max"}.get(name, "null"), dst.element)
 
     def padded(lanes: Lanes, src: Tile, valid: Mask) -> Register:
         if valid is lanes.mask:
@@ -34,21 +37,23 @@ def partial(t: Emitter) -> None:
     for lanes in grid(t, *dst.lines, dst.element.bits):
         valid = [_valid_lanes(lanes, src, dst) for src in sources]
         lhs, rhs = (padded(lanes, src, mask) for src, mask in zip(sources, valid, strict=True))
-        if (
-            name in ("add", "mul") and lanes.mask not in valid
-        ):  # these write only where one is valid
-            lanes = lanes._replace(mask=lanes.mask & (valid[0] | valid[1]))
-        lanes.store(dst, lhs.apply(f"v{name}", rhs))
+        result = lhs.under(lanes.mask).apply(f"v{name}", rhs)
+        if lanes.mask in valid:
+            lanes.store(dst, result)
+        elif fallback is None:
+            lanes._replace(mask=lanes.mask & (valid[0] | valid[1])).store(dst, result)
+        else:
+            lanes.store(dst, (valid[0] | valid[1]).choose(result, fallback))
 
 
 @vector_template("tfillpad", "fill-padding", ALIKE, NUMBERS)
 def fill_padding(t: Emitter) -> None:
     """Each register is stored once, with the pad value beyond the source's valid part."""
     src, dst = t.tiles("src dst")
-    (lines, length), shape = src.lines, dst.type.shape
-    all_lines, full_length = shape if dst.type.layout == "ND" else shape[::-1]
+    (lines, length), (all_lines, full_length) = src.lines, dst.all_lines
+    value = pad_value(PAD_VALUES[dst.type.pad], dst.element) or 0
     run = Run(t, full_length, dst.element.bits)
-    padding = Mask.pattern(t, run.bits).full(pad_value(dst.type) or 0, dst.element)
+    padding = Mask.pattern(t, run.bits).full(value, dst.element)
     for line in t.range(lines):
         for lanes in run.along(line):
             valid = lanes.mask.remaining(length, lanes.start)

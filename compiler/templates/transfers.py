@@ -131,13 +131,13 @@ def _copy(t: Emitter, tile: Tile, view: View, length: Size, levels: Sequence[Lev
 
 def _padding(t: Emitter, tile: Tile) -> Value | None:
     """What fills each line's last 32-byte block."""
-    value, element = pad_value(tile.type), tile.element
-    if value is None:
+    kind, element = PAD_VALUES[tile.type.pad], tile.element
+    if (value := pad_value(kind, element)) is None:
         return None
     if value == 0:
         return t.constant(0, scalar(f"i{min(element.bits, 32)}"))
     if element.is_low_precision:
-        raise t.op.unsupported(f"of {element} padded with {PAD_VALUES[tile.type.pad]}")
+        raise t.op.unsupported(f"of {element} padded with {kind}")
     return t.constant(value, element)
 
 

@@ -7,12 +7,10 @@ from compiler.chip import MEMORIES, Arch
 from compiler.dialect.attributes import StringAttr
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, Value, functions, named, producer, users
-from compiler.dialect.tile.buffers import PLANNED_ADDRESSES, VALID_OPERANDS
+from compiler.dialect.tile.buffers import PLANNED_ADDRESSES, VALID_OPERANDS, VIEW_SEMANTICS
 from compiler.dialect.types import I64, PointerType, TileType, element_of
 from compiler.pipeline.cleanup.canonicalize import canonicalize
 from compiler.pipeline.manager import Compilation
-
-VIEW_SEMANTICS = "pto.view_semantics"
 
 
 def run(module: Op, compilation: Compilation) -> None:

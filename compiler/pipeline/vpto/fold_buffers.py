@@ -21,16 +21,12 @@ from compiler.dialect.ir import (
     functions,
     ops_in,
     owner,
-    retype,
     terminator,
-    users,
 )
-from compiler.dialect.tile.buffers import PLANNED_ADDRESSES, VALID_OPERANDS
+from compiler.dialect.tile.buffers import VALID_OPERANDS
 from compiler.dialect.types import (
     I1,
-    I64,
     INDEX,
-    MultiTileType,
     PointerType,
     TileType,
     Type,
@@ -45,7 +41,7 @@ Parts = list[Value]
 
 
 def is_buffer(type: Type) -> bool:
-    return isinstance(type, TileType | MultiTileType | ViewType)
+    return isinstance(type, TileType | ViewType)
 
 
 def _pointer_type(type: Type) -> PointerType:
@@ -53,8 +49,6 @@ def _pointer_type(type: Type) -> PointerType:
 
 
 def _part_types(type: Type) -> list[Type]:
-    if isinstance(type, MultiTileType):
-        return [*[_pointer_type(type)] * type.count, INDEX, INDEX]
     if isinstance(type, TileType | ViewType):
         return [
             _pointer_type(type),
@@ -209,26 +203,11 @@ def _extents(op: Op, b: Builder, tile: TileType, inherited: Sequence[Value] = ()
     ]
 
 
-def _address(op: Op) -> Value:
+def _allocate(folder: _Folder, op: Op, b: Builder) -> Parts:
     if not op.has("addr"):
         message = "this tile has no address; give it `addr`, or let the memory planner place it"
         raise op.error("unknown-address", message)
-    return op["addr"]
-
-
-def _allocate(folder: _Folder, op: Op, b: Builder) -> Parts:
-    tile = op.result.type
-    return [_pointing(b, _address(op), tile), *_extents(op, b, tile)]
-
-
-def _allocate_slots(folder: _Folder, op: Op, b: Builder) -> Parts:
-    slot, count = op.result.type.slot, op.result.type.count
-    if planned := op.attr(PLANNED_ADDRESSES):
-        addresses = [b.constant(address, I64) for address in planned]
-    else:
-        offsets = [b.constant(number * slot.bytes, I64) for number in range(count)]
-        addresses = [b.value("arith.addi", _address(op), offset) for offset in offsets]
-    return [*(_pointing(b, address, slot) for address in addresses), *_extents(op, b, slot)]
+    return [_pointing(b, op["addr"], op.result.type), *_extents(op, b, op.result.type)]
 
 
 def _picked(b: Builder, options: Sequence[Value], number: Value) -> Value:
@@ -239,11 +218,6 @@ def _picked(b: Builder, options: Sequence[Value], number: Value) -> Value:
         is_it = b.value("arith.cmpi", number, b.constant(position), predicate="eq", result=I1)
         chosen = b.value("arith.select", is_it, option, chosen, result=chosen.type)
     return chosen
-
-
-def _pick_slot(folder: _Folder, op: Op, b: Builder) -> Parts:
-    *slots, rows, cols = folder.of(op["source"], op)
-    return [_picked(b, slots, op["slot"]), rows, cols]
 
 
 def _assign(folder: _Folder, op: Op, b: Builder) -> Parts:
@@ -306,15 +280,7 @@ def _view_size(folder: _Folder, op: Op, b: Builder) -> Parts:
 
 
 def _first_address(folder: _Folder, op: Op, b: Builder) -> Parts:
-    pointer = folder.of(op["src"], op)[0]
-    if not isinstance(op.result.type, PointerType):
-        for user in users(op.result):
-            if user.spec.level == "standard":
-                raise user.unsupported(
-                    "on the address of a tile or view; ask for it as a `!pto.ptr`"
-                )
-        retype(op.result, pointer.type)
-    return [_pointing(b, pointer, op.result.type)]
+    return [_pointing(b, folder.of(op["src"], op)[0], op.result.type)]
 
 
 def _cast(folder: _Folder, op: Op, b: Builder) -> Parts:
@@ -331,8 +297,6 @@ def _select(folder: _Folder, op: Op, b: Builder) -> Parts:
 
 _FOLDS: dict[str, Callable[[_Folder, Op, Builder], Parts]] = {
     "pto.alloc_tile": _allocate,
-    "pto.alloc_multi_tile": _allocate_slots,
-    "pto.multi_tile_get": _pick_slot,
     "pto.declare_tile": lambda *_: [],  # no address until `pto.tassign` gives one
     "pto.tassign": _assign,
     "pto.subview": _cut_tile,

@@ -71,9 +71,11 @@ def _row_broadcast(op: Op) -> Action:
     function = OPERATIONS[op.name.removeprefix("pto.trowexpand")]
 
     def compute(core: Core, src0: Tile, src1: Tile, dst: Tile) -> None:
-        if src0.valid != dst.valid and src1.valid == dst.valid:
-            src0, src1 = src1, src0  # the library takes the narrow operand on either side
-        dst.write(core, lanewise(function, src0.read(core, dst.valid), _per_row(core, src1, dst)))
+        if src0.valid != dst.valid and src1.valid == dst.valid:  # either may be the narrow one
+            operands = _per_row(core, src0, dst), src1.read(core, dst.valid)
+        else:
+            operands = src0.read(core, dst.valid), _per_row(core, src1, dst)
+        dst.write(core, lanewise(function, *operands))
 
     return compute
 
