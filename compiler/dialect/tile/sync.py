@@ -37,7 +37,9 @@ PIPE_OF_OP_CLASS = {
 }
 _PIPE, _EVENT = enum(enums.PIPE), enum(enums.EVENT)
 _OP_CLASS = enum(enums.PIPE_EVENT_TYPE) | enum(enums.SYNC_OP_TYPE)
-_BARRIER_WORDS = 16  # the counters of a soft barrier fill one cache line
+BARRIER_WORDS = 16  # the counters of a soft barrier fill one cache line
+# On the barrier that ends a synchronised function, and on a function that wants a lighter one.
+TAIL_BARRIER, TAIL_HINT = "pto.auto_sync_tail_barrier", "pto.auto_sync_tail_hint"
 
 
 def _names_one_pipe(op: Site) -> Faults:
@@ -54,7 +56,7 @@ def _has_one_event_id(op: Site) -> Faults:
 def _holds_barrier_words(workspace: PointerType | ViewType) -> bool:
     if isinstance(workspace, PointerType):
         return True
-    return 0 not in workspace.shape and (workspace.count or _BARRIER_WORDS) >= _BARRIER_WORDS
+    return 0 not in workspace.shape and (workspace.count or BARRIER_WORDS) >= BARRIER_WORDS
 
 
 PIPE_SYNC = TILE_LEVEL.family("Synchronisation between pipes")
@@ -187,7 +189,7 @@ CORE_SYNC.op(
         require(
             "gm_workspace",
             "view-shape",
-            f"at least {_BARRIER_WORDS} elements ({4 * _BARRIER_WORDS} bytes)",
+            f"at least {BARRIER_WORDS} elements ({4 * BARRIER_WORDS} bytes)",
             _holds_barrier_words,
         ),
     ],

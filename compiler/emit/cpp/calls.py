@@ -62,7 +62,7 @@ def _expanded(w: Writer, op: Op, words: Iterable[str]) -> str:
     return ", ".join(texts)
 
 
-def expression(w: Writer, op: Op, form: str) -> str:
+def _expression(w: Writer, op: Op, form: str) -> str:
     callee, parameters, are_optional, arguments = _parsed(form)
     if are_optional and not any(
         is_given(op, word[1:].rstrip("?")) for word in parameters if word[0] == "$"
@@ -73,7 +73,7 @@ def expression(w: Writer, op: Op, form: str) -> str:
 
 
 def write_call(w: Writer, op: Op, form: str) -> None:
-    w.line(f"{expression(w, op, form)};")
+    w.line(f"{_expression(w, op, form)};")
     if op.results:  # the older spelling, in which an op also returns its destination
         w.bind(op.result, w[op["dst"]], w.type_of(op["dst"]))
 
@@ -92,7 +92,7 @@ def call(forms: str | Mapping[str, str]) -> Emit:
 
 def value_of(form: str) -> Emit:
     """For an op whose result is what the call returns."""
-    return lambda w, op: w.define(op.result, expression(w, op, form))
+    return lambda w, op: w.define(op.result, _expression(w, op, form))
 
 
 def calls(table: Mapping[str, str | Mapping[str, str]]) -> dict[str, Emit]:

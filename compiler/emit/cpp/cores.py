@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+from compiler.analysis.cores import SECTIONS
 from compiler.chip import Arch, Space
 from compiler.dialect.ir import Op, ops_in
 from compiler.dialect.types import space_of
 from compiler.emit.cpp.writer import Writer
 
-SECTIONS = {"pto.section.cube": "cube", "pto.section.vector": "vector"}
 _MACROS = {"cube": "__DAV_CUBE__", "vector": "__DAV_VEC__"}
 
 

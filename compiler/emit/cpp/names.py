@@ -19,6 +19,7 @@ _LIBRARY_NAME = re.compile(
     r"""pto | cce | std | half | trap | dcci | dsb | pipe_barrier | (set|wait)_flag | (get|rls)_buf
     | get_(block_idx|block_num|subblockid|subblockdim) | set_(ffts_base_addr|mask_norm|vector_mask)
     | (u?int\d+|b?float\d\w*|hifloat8|event|cache_line|mem_dsb)_t
+    | AICORE | Tile | GlobalTensor | TPipe | PIPE_[A-Z0-9]+ | EVENT_ID\d | NULL | EOF
     | block_(idx|num) | errno | std(in|out|err) | linux | unix | math_errhandling | sched_priority
     | sa_(handler|sigaction) | st_[acm]time | sigev_\w+
     | si_(addr\w*|arch|band|call_addr|fd|int|lower|overrun|[pu]id|pkey|ptr|status|[su]time|syscall

@@ -6,10 +6,10 @@ from compiler.analysis.ranges import constant_of
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.attributes import StringAttr
 from compiler.dialect.ir import Op
+from compiler.dialect.tile.sync import TAIL_HINT
 from compiler.dialect.types import StructType
 from compiler.pipeline.manager import Compilation
 
-TAIL_HINT = "pto.auto_sync_tail_hint"
 _TAIL_HINTS = {
     "default": "barrier_all",
     "barrier_all": "barrier_all",

@@ -11,6 +11,7 @@ from compiler.diagnostics import Severity
 from compiler.dialect.attributes import UNIT
 from compiler.dialect.builder import Builder, create
 from compiler.dialect.ir import Op, functions
+from compiler.dialect.tile.sync import TAIL_BARRIER, TAIL_HINT
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.sync.event_ids import EventIds
 from compiler.pipeline.sync.inject_barriers import full_barrier, separate_accesses
@@ -20,7 +21,6 @@ from compiler.pipeline.sync.reasons import Inserted, Ordering
 
 SET, WAIT, BARRIER = "pto.set_flag", "pto.wait_flag", "pto.barrier"
 MANUAL_FLAGS = (SET, WAIT, f"{SET}_dyn", f"{WAIT}_dyn", "pto.record_event", "pto.wait_event")
-TAIL_BARRIER, TAIL_HINT = "pto.auto_sync_tail_barrier", "pto.auto_sync_tail_hint"
 
 
 class _Side(IntEnum):

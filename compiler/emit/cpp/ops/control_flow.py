@@ -2,8 +2,9 @@
 
 from typing import cast
 
+from compiler.analysis.cores import SECTIONS
 from compiler.dialect.ir import Op, ops_in
-from compiler.emit.cpp.cores import SECTIONS, flush_data_cache, only_on, stores_scalars
+from compiler.emit.cpp.cores import flush_data_cache, only_on, stores_scalars
 from compiler.emit.cpp.ops.branches import write_region
 from compiler.emit.cpp.spelling import cpp_type, integer_literal, listed
 from compiler.emit.cpp.variables import assign, declaration, declare, passed, share

@@ -2,21 +2,20 @@
 
 from compiler.chip import Arch, Space
 from compiler.dialect.ir import Op
-from compiler.dialect.tile.sync import PIPE_OF_OP_CLASS
+from compiler.dialect.tile.sync import BARRIER_WORDS, PIPE_OF_OP_CLASS, TAIL_BARRIER, TAIL_HINT
 from compiler.dialect.types import I32, TensorViewType
-from compiler.emit.cpp.calls import calls, expression, write_call
+from compiler.emit.cpp.calls import calls, write_call
 from compiler.emit.cpp.cores import core_of
+from compiler.emit.cpp.spelling import attribute_text
 from compiler.emit.cpp.tensors import Tensor
 from compiler.emit.cpp.writer import Emit, Writer
 
-_BARRIER_WORDS = 16
 _WITH_OWN_VECTOR_CORES = 2  # the mode of a cross-core flag that stays inside one block
-_TAIL_HINT = "pto.auto_sync_tail_hint"
 
 
 def _barrier(w: Writer, op: Op) -> None:
-    is_tail = op.has("pto.auto_sync_tail_barrier")
-    if is_tail and op.inherited(_TAIL_HINT) == "setwait_mte3_to_s_event0":
+    is_tail = op.has(TAIL_BARRIER)
+    if is_tail and op.inherited(TAIL_HINT) == "setwait_mte3_to_s_event0":
         w.line("set_flag(PIPE_MTE3, PIPE_S, EVENT_ID0);")
         w.line("wait_flag(PIPE_MTE3, PIPE_S, EVENT_ID0);")
     else:
@@ -86,11 +85,11 @@ def _all_cores(w: Writer, op: Op) -> None:
         return
     workspace = w[op["gm_workspace"]]
     if op["gm_workspace"] not in w.tensors:
-        counters = Tensor(TensorViewType((_BARRIER_WORDS,), I32), workspace, [_BARRIER_WORDS], [1])
+        counters = Tensor(TensorViewType((BARRIER_WORDS,), I32), workspace, [BARRIER_WORDS], [1])
         workspace = w.temporary("counters", "auto", counters.exact())
     cores = f"(int32_t){w[op['used_cores']] if op.has('used_cores') else 0}"
-    callee = expression(w, op, "SYNCALL<SyncAllMode::Soft, $core_type>()").removesuffix("()")
-    w.line(f"{callee}({workspace}, {cores});")
+    participants = attribute_text(op.attributes["core_type"])
+    w.line(f"SYNCALL<SyncAllMode::Soft, {participants}>({workspace}, {cores});")
 
 
 def _fence(w: Writer, op: Op) -> None:

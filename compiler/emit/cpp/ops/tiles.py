@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from compiler.analysis.ranges import constant_of
 from compiler.dialect.ir import Op, Value, producer
+from compiler.dialect.tile.buffers import VALID_OPERANDS
 from compiler.dialect.types import TileType
 from compiler.emit.cpp.spelling import cpp_type, listed, packing
 from compiler.emit.cpp.tensors import Number, times
 from compiler.emit.cpp.writer import Emit, Writer
 
-_VALID_OPERANDS = ("valid_row", "valid_col")
 _VALID_GETTERS = ("GetValidRow", "GetValidCol")
 
 
@@ -31,7 +31,7 @@ def _valid_extents(w: Writer, op: Op, tile: TileType) -> Sequence[Number]:
     """In the library's elements. Without an operand, the whole extent."""
     return [
         times(w.number(op[name]) if op.has(name) else size, packed)
-        for name, size, packed in zip(_VALID_OPERANDS, tile.shape, packing(tile), strict=True)
+        for name, size, packed in zip(VALID_OPERANDS, tile.shape, packing(tile), strict=True)
     ]
 
 
