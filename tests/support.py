@@ -96,7 +96,25 @@ _SHORTHANDS = {
 }
 
 
-def run_instructions(body, *buffers, after="", arch="a5", kind="vector"):
+def expanded(text):
+    """Statements in the short spelling of `run_instructions`, written out."""
+    casts = {}
+
+    def pointer(found):
+        name = "%" + re.sub(r"\W", "_", found[0][1:])
+        casts[name] = f"{name} = pto.castptr #{found[2]}:i64 : i64 -> {found[1]}\n"
+        return name
+
+    text = re.sub(r"@(\w+<[\w!.]+>):(\d+)", pointer, dedent(text))
+    text = "".join(casts.values()) + text
+    constants = dict.fromkeys(re.findall(r"#(-?\d+):(\w+)", text))
+    text = "".join(f"#{v}:{t} = arith.constant {v} : {t}\n" for v, t in constants) + text
+    for pattern, spell in _SHORTHANDS.items():
+        text = re.sub(pattern, lambda found, spell=spell: spell(*found.groups()), text)
+    return text
+
+
+def run_instructions(body, *buffers, after="", arch="a5", kind="vector", lowered=False):
     """Run VPTO or VMI statements on the arrays `%0`, `%1`...; give the warnings' codes.
 
     Written short: `#4:i64` is a constant, `ub<f32>` a pointer type, `@ub<f32>:64` a pointer to
@@ -104,31 +122,17 @@ def run_instructions(body, *buffers, after="", arch="a5", kind="vector"):
     """
     names = {"float32": "f32", "float16": "f16", "uint8": "ui8", "int16": "i16", "int32": "i32"}
 
-    def expanded(text):
-        casts = {}
-
-        def pointer(found):
-            name = "%" + re.sub(r"\W", "_", found[0][1:])
-            casts[name] = f"{name} = pto.castptr #{found[2]}:i64 : i64 -> {found[1]}\n"
-            return name
-
-        text = re.sub(r"@(\w+<[\w!.]+>):(\d+)", pointer, dedent(text))
-        text = "".join(casts.values()) + text
-        constants = dict.fromkeys(re.findall(r"#(-?\d+):(\w+)", text))
-        text = "".join(f"#{v}:{t} = arith.constant {v} : {t}\n" for v, t in constants) + text
-        for pattern, spell in _SHORTHANDS.items():
-            text = re.sub(pattern, lambda found, spell=spell: spell(*found.groups()), text)
-        return text
-
     arguments = ", ".join(
         f"%{n}: !pto.ptr<{names[b.dtype.name]}, gm>" for n, b in enumerate(buffers)
     )
     attributes = f"pto.kernel, pto.kernel_kind = #pto.kernel_kind<{kind}>"
     text = kernel(expanded(body), arguments, attributes) + after
+    if lowered:
+        text = compiled(text, arch, backend="vpto", output="vpto")
     return [found.code for found in pto_ls.run(pto_ls.parse(text, arch=arch), "kernel", *buffers)]
 
 
-def run_on_ub(body, source, result, arch="a5"):
+def run_on_ub(body, source, result, **options):
     """`run_instructions`, with `source` copied to UB at 0, and `result` to and from it at 4096."""
     have, want = (
         f"{'f' if a.dtype.kind == 'f' else 'i'}{a.itemsize * 8}" for a in (source, result)
@@ -144,5 +148,5 @@ def run_on_ub(body, source, result, arch="a5"):
         f" : ub<{want}>, gm<{want}>, {sizes}",
         source,
         result,
-        arch=arch,
+        **options,
     )

@@ -74,6 +74,8 @@ def _is_within(group: list[Node], found: Diagnostic) -> bool:
 def _compile(
     program: Program, group: list[Node], options: Options, observers: Sequence[Observer]
 ) -> list[Diagnostic]:
+    if options.output == "default":
+        options = replace(options, output="findings")
     try:
         found = compile_program(program, options, observers, only=set(group)).diagnostics
     except Exception as error:  # the other functions are still checked

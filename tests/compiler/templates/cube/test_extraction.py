@@ -1,0 +1,115 @@
+import ml_dtypes
+import numpy as np
+import pytest
+
+from tests.compiler.simulator.tile_kernels import fault_of, numbers, zeros
+from tests.compiler.templates.cube.kernels import MULTIPLY, Kernel, exact
+
+ELEMENTS = [np.float16, ml_dtypes.bfloat16, np.float32, np.int8, ml_dtypes.float8_e4m3fn]
+
+
+@pytest.mark.parametrize("order", ["NZ", "ZN"])
+@pytest.mark.parametrize("dtype", ELEMENTS)
+def test_windows_of_both_operands_are_multiplied(dtype, order):
+    a, b = numbers(96, 128, dtype), numbers(128, 96, dtype, seed=1)
+    k = Kernel()
+    k.staged("a", a, order)
+    k.staged("b", b, order)
+    k.operands(32, 64, 32, dtype)
+    k.index("row", 32)
+    k.extract("a", 64, 32, "left")
+    k.extract("b", "row", 64, "right")
+    k.add(MULTIPLY)
+    out = k.store("acc", zeros(32, 32, np.int32 if dtype == np.int8 else np.float32))
+    k.run()
+    assert np.array_equal(out, exact(a[64:, 32:96], b[32:96, 64:]))
+
+
+@pytest.mark.parametrize("order", ["NZ", "ZN"])
+@pytest.mark.parametrize("layout", [np.ascontiguousarray, np.asfortranarray])
+def test_either_view_layout_fills_either_fractal_order(layout, order):
+    a, b = numbers(20, 40, np.float16), numbers(40, 24, np.float16, seed=1)
+    k = Kernel()
+    k.staged("a", layout(a), order, (64, 64))
+    k.staged("b", layout(b), order, (64, 64))
+    k.tile("left", "left", (32, 48), "f16", options="valid=20x40")
+    k.tile("right", "right", (48, 32), "f16", "ZN", "valid=40x24")
+    k.tile("acc", "acc", (32, 32), "f32", options="valid=20x24")
+    k.extract("a", 0, 0, "left")
+    k.extract("b", 0, 0, "right")
+    k.add(MULTIPLY)
+    out = k.store("acc", zeros(20, 24))
+    k.run()
+    assert np.array_equal(out, exact(a, b))
+
+
+@pytest.mark.parametrize("compact", ["", ", compact=1"])
+@pytest.mark.parametrize("dtype", [np.float16, np.int8])
+@pytest.mark.parametrize("order", ["NZ", "ZN"])
+def test_a_valid_part_much_smaller_than_its_tile(order, dtype, compact):
+    a, b = numbers(64, 64, dtype), numbers(64, 64, dtype, seed=1)
+    out = zeros(10, 40, np.int32 if dtype == np.int8 else np.float32)
+    k = Kernel()
+    k.staged("a", a, order)
+    k.staged("b", b, order)
+    k.tile("left", "left", (64, 64), dtype, options=f"valid=10x50{compact}")
+    k.tile("right", "right", (64, 64), dtype, "ZN", f"valid=50x40{compact}")
+    k.tile("acc", "acc", (64, 64), out.dtype, options=f"valid=10x40{compact}")
+    k.extract("a", 0, 0, "left")
+    k.extract("b", 0, 0, "right")
+    k.add(MULTIPLY)
+    k.store("acc", out)
+    k.run()
+    assert np.array_equal(out, exact(a[:10, :50], b[:50, :40]))
+
+
+def test_one_row_is_multiplied_as_a_vector():
+    a, b = numbers(1, 512, np.float16), numbers(256, 32, np.float16, seed=1)
+    k = Kernel()
+    k.staged("a", a, "ND")
+    k.staged("b", b)
+    k.operands(1, 256, 32, np.float16)
+    k.extract("a", 0, 256, "left")
+    k.add("pto.tmov ins(<b>) outs(<right>)", MULTIPLY.replace("tmatmul", "tgemv"))
+    out = k.store("acc", zeros(1, 32))
+    k.run()
+    assert np.array_equal(out, exact(a[:, 256:], b))
+
+
+def extraction(scalar, order, row, col, options=""):
+    k = Kernel()
+    k.tile("src", "mat", (128, 256), scalar, order)
+    k.tile("dst", "left", (64, 128), scalar, options=options)
+    k.extract("src", row, col, "dst")
+    return k
+
+
+@pytest.mark.parametrize(
+    ("scalar", "order", "options", "expected"),
+    [
+        ("f16", "NZ", "", [4, 8, 4, 8, 8, 4]),
+        ("f16", "ZN", "", [8, 4, 8, 4, 16, 4]),
+        ("f32", "ZN", "", [8, 8, 8, 8, 16, 4]),
+        ("f16", "NZ", "valid=20x40, compact=1", [4, 8, 2, 3, 8, 2]),
+        ("i8", "ZN", "valid=20x32, compact=1", [8, 2, 2, 1, 16, 2]),
+        ("!pto.f4E2M1x2", "NZ", "", [4, 2, 4, 2, 8, 4]),
+        ("!pto.f4E2M1x2", "ZN", "valid=64x64, compact=1", [8, 1, 4, 1, 16, 4]),
+    ],
+)
+def test_controls_count_blocks_of_the_source(scalar, order, options, expected):
+    assert extraction(scalar, order, 64, 128, options).controls() == [expected]
+
+
+@pytest.mark.parametrize(
+    ("scalar", "order", "row", "col", "unit"),
+    [
+        ("f16", "NZ", 8, 0, 16),
+        ("i8", "NZ", 0, 16, 32),
+        ("i8", "ZN", 16, 0, 32),
+        ("f32", "ZN", 0, 8, 16),
+    ],
+)
+def test_an_offset_inside_a_fractal_is_refused(scalar, order, row, col, unit):
+    code, message = fault_of(extraction(scalar, order, row, col).lowered)
+    assert code == "alignment"
+    assert message.endswith(f"multiple of {unit}")

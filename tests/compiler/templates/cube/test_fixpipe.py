@@ -1,0 +1,129 @@
+import numpy as np
+import pytest
+
+from tests.compiler.simulator.tile_kernels import fault_of, numbers, zeros
+from tests.compiler.templates.cube.kernels import MULTIPLY, Kernel, exact
+
+A, B = numbers(32, 32, np.float16, low=-3, high=4), numbers(32, 48, np.float16, -3, 4, seed=1)
+PRODUCT = exact(A, B)
+# Each core waits until the other is done, whichever way the data goes.
+TO_VECTOR = "pto.set_intra_block <PIPE_FIX>, 0 }", "pto.wait_intra_block <PIPE_MTE3>, 0"
+ON_FIRST_CORE = """pto.section.vector {
+%core = pto.get_subblock_idx
+%zero = arith.constant 0 : i64
+%is_first = arith.cmpi eq, %core, %zero : i64
+scf.if %is_first {"""
+
+
+def multiplied():
+    k = Kernel()
+    k.product(A, B)
+    return k
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float16])
+@pytest.mark.parametrize("order", "CF")
+def test_stores_convert_and_lay_out(order, dtype):
+    k = multiplied()
+    out = k.store("acc", np.zeros((32, 48), dtype, order))
+    k.run()
+    assert np.array_equal(out, PRODUCT)
+
+
+def test_a_store_adds_after_relu():
+    k = multiplied()
+    modes = (
+        "{atomicType = #pto<atomic_type atomic_add>, reluPreMode = #pto<relu_pre_mode normal_relu>}"
+    )
+    out = k.store("acc", zeros(32, 48) + 1, modes)
+    k.run()
+    assert np.array_equal(out, np.maximum(PRODUCT, 0) + 1)
+
+
+def test_a_store_quantises_by_a_scalar():
+    k, out = multiplied(), zeros(32, 48, np.int8)
+    k.view("out", out)
+    k.add(
+        f"%scale = arith.constant {np.float32(0.5).view(np.uint32)} : i64",
+        "pto.tstore ins(%acc : {acc}, %scale : i64) outs(<out>)",
+    )
+    k.run()
+    assert np.array_equal(out, np.rint(PRODUCT / 2))
+
+
+def test_bias_and_accumulation():
+    k, bias = multiplied(), numbers(1, 48)
+    k.staged("row", bias, "ND")
+    k.tile("bias", "bias", bias.shape, "f32", "ND")
+    k.add(
+        "pto.tmov ins(<row>) outs(<bias>)",
+        "pto.tmatmul.bias ins(<left right bias>) outs(<acc>)",
+        "pto.tmatmul.acc ins(<acc left right>) outs(<acc>)",
+    )
+    out = k.store("acc", zeros(32, 48))
+    k.run()
+    assert np.array_equal(out, 2 * PRODUCT + bias)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+def test_a_window_of_the_accumulator_feeds_the_next_product(dtype):
+    k, identity = multiplied(), np.eye(32, dtype=dtype)
+    k.staged("eye", identity)
+    k.tile("part", "mat", (16, 32), dtype)
+    k.tile("left2", "left", (16, 32), dtype)
+    k.tile("right2", "right", (32, 32), dtype, "ZN")
+    k.tile("acc2", "acc", (16, 32), "f32")
+    k.extract("acc", 5, 16, "part")
+    k.add(
+        "pto.tmov ins(<part>) outs(<left2>)",
+        "pto.tmov ins(<eye>) outs(<right2>)",
+        "pto.tmatmul ins(<left2 right2>) outs(<acc2>)",
+    )
+    out = k.store("acc2", zeros(16, 32))
+    k.run()
+    assert np.array_equal(out, PRODUCT[5:21, 16:])
+
+
+def test_an_accumulator_is_inserted_into_a_vector_tile():
+    k = multiplied()
+    k.body.insert(0, "pto.section.cube {")
+    k.tile("big", "vec", (40, 64), "f32", "ND")
+    k.insert("acc", 3, 8, "big")
+    k.add(TO_VECTOR[0], ON_FIRST_CORE, TO_VECTOR[1])
+    out = k.store("big", zeros(40, 64))
+    k.add("} }")
+    k.run()
+    assert np.array_equal(out[3:35, 8:56], PRODUCT)
+
+
+def test_rows_in_ub_become_an_operand():
+    k, wide = Kernel(), numbers(40, 64, np.float16)
+    k.view("wide_gm", wide)
+    k.tile("wide", "vec", wide.shape, "f16", "ND")
+    k.tile("a", "mat", (32, 32), "f16")
+    k.add(ON_FIRST_CORE, "pto.tload ins(<wide_gm>) outs(<wide>)")
+    k.extract("wide", 3, 16, "a")
+    k.add("pto.set_intra_block <PIPE_MTE3>, 0 } }", "pto.section.cube {")
+    k.staged("b", B)
+    k.operands(32, 32, 48, np.float16)
+    k.add("pto.wait_intra_block <PIPE_MTE1>, 0")
+    k.add("pto.tmov ins(<a>) outs(<left>)", "pto.tmov ins(<b>) outs(<right>)", MULTIPLY)
+    out = k.store("acc", zeros(32, 48))
+    k.add("}")
+    k.run()
+    assert np.array_equal(out, exact(wide[3:35, 16:48], B))
+
+
+def test_a_column_inside_a_fractal_of_the_accumulator_is_refused():
+    k = multiplied()
+    k.tile("part", "mat", (16, 16), "f16")
+    k.extract("acc", 0, 8, "part")
+    assert fault_of(k.lowered)[0] == "alignment"
+
+
+def test_adding_into_another_accumulator_is_unsupported():
+    k = multiplied()
+    k.tile("other", "acc", (32, 48), "f32")
+    k.add("pto.tmatmul.acc ins(<acc left right>) outs(<other>)")
+    k.store("acc", zeros(32, 48))
+    assert fault_of(k.lowered)[0] == "unsupported"
