@@ -26,7 +26,8 @@ def core_of(op: Op, arch: Arch) -> str | None:
     if op.spec.pipe is None:
         if op.name == "pto.section.simt":
             return "vector"
-        pipes = map(op.attr, _FLAG_PIPES) if op.attributes and _signals(op) else ()
+        own_first = _FLAG_PIPES[::-1] if op.name.startswith("pto.wait_flag") else _FLAG_PIPES
+        pipes = map(op.attr, own_first) if op.attributes and _signals(op) else ()
         return next((_PIPE_CORES[pipe] for pipe in pipes if pipe in _PIPE_CORES), None)
     if op.spec.level == "tile" and op.spec.is_pure:  # it only names a tile anew
         return None

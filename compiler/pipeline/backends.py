@@ -38,7 +38,7 @@ def compile_module(module: Op, compilation: Compilation) -> str:
 
 
 def _to_both(module: Op, for_vpto: list[Op], compilation: Compilation) -> str:
-    """Only a device object can hold the output of both back ends, so they run for their findings."""
+    """Only a device object holds the output of both back ends, so they run just for findings."""
     if compilation.options.output != "findings":
         message = (
             "pto-ls does not link modules with different back ends; compile each by itself, or"

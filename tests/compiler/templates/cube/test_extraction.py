@@ -113,3 +113,28 @@ def test_an_offset_inside_a_fractal_is_refused(scalar, order, row, col, unit):
     code, message = fault_of(extraction(scalar, order, row, col).lowered)
     assert code == "alignment"
     assert message.endswith(f"multiple of {unit}")
+
+
+@pytest.mark.parametrize(
+    ("offset", "is_refused"),
+    [
+        ("arith.muli %i, %c16", False),
+        ("arith.muli %i, %c8", True),
+        ("arith.addi %whole, %c4", True),
+        ("arith.addi %unknown, %c4", False),
+        ("arith.subi %i, %i", False),
+    ],
+)
+def test_a_computed_offset_is_refused_where_it_must_miss_the_fractals(offset, is_refused):
+    k = extraction("f16", "NZ", "row", 0)
+    k.index("unknown", 12)
+    k.body[:0] = [
+        "scf.for %i = %c0 to %c4 step %c1 {",
+        "%whole = arith.muli %unknown, %c32 : index",
+        f"%row = {offset} : index",
+    ]
+    k.add("}")
+    if is_refused:
+        assert fault_of(k.lowered)[0] == "alignment"
+    else:
+        assert "pto.load_cbuf_to_ca" in k.lowered()
