@@ -27,7 +27,7 @@ def deinterleaved(factor: int) -> VmiLayout:
 
 
 def laid_out(type: T, layout: VmiLayout) -> T:
-    return replace(type, layout=layout)  # type: ignore[type-var]
+    return replace(type, layout=layout)
 
 
 def layout_of(type: VmiType) -> VmiLayout:

@@ -57,8 +57,7 @@ def memory_layout(type: VmiType) -> VmiLayout:
 
 
 def _in_order_or_paired(type: VmiType) -> int | None:
-    layout = layout_of(type)
-    return register_count(type) // layout.factor if layout == memory_layout(type) else None
+    return register_count(type) if type.layout == memory_layout(type) else None
 
 
 def _slots(*accepted: int, cost: Cost = register_count) -> Cost:

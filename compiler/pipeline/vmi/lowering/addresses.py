@@ -38,8 +38,10 @@ class Address(NamedTuple):
         alignment is the program's duty, and not for shorter ones, which are often packed.
         """
         unknown = self.block if elements >= self.block else 1
-        moved = producer(self.buffer, "pto.addptr")
-        offsets = [self.offset, *(moved.all("offset") if moved else ())]
+        buffer, offsets = self.buffer, [self.offset]
+        while len(offsets) < _DEPTH and (moved := producer(buffer, "pto.addptr")):
+            buffer = moved["ptr"]
+            offsets.append(moved["offset"])
         return all(_divisor(offset, unknown, _DEPTH) % self.block == 0 for offset in offsets)
 
     def pointer(self, emit: Emitter) -> Value:

@@ -149,6 +149,10 @@ class Emitter(Builder):
         mask = self.cast(mask, MaskType(width_of(on)))
         return self.like("pto.vsel", on, self.cast(off, on.type), mask)
 
+    def compare(self, lhs: Value, relation: str, rhs: Value) -> Value:
+        mask = self.all_on(width_of(lhs))
+        return self.value("pto.vcmp", lhs, rhs, mask, result=mask.type, cmp_mode=relation)
+
     def all_on(self, bits: int) -> Value:
         return self._first(lanes_of(bits), bits)
 

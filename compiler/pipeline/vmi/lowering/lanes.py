@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 
-from compiler.chip import REGISTER_BYTES
 from compiler.dialect.attributes import FloatAttr
 from compiler.dialect.ir import Op, Value
-from compiler.dialect.types import MaskType, Scalar
+from compiler.dialect.types import Scalar
 from compiler.dialect.vmi.layouts import register_count
 from compiler.dialect.vpto.vector_rules import register_of
 from compiler.pipeline.vmi.lowering.constants import numbers
@@ -125,10 +124,7 @@ def _select_lanes(emit: Emitter, op: Op) -> Results:
         )
         found = emit.like("pto.vselr", first, lane)
         for number, source in enumerate(others, 1):
-            start = emit.constant(number * width, integer(bits))
-            reaches = emit.value(
-                "pto.vcmps", index, start, emit.all_on(bits), result=MaskType(bits), cmp_mode="ge"
-            )
+            reaches = emit.compare(index, "ge", emit.filled(number * width, element))
             found = emit.select(reaches, emit.like("pto.vselr", source, lane), found)
         made.append(found)
     return [made]
@@ -161,11 +157,24 @@ def _active_prefix(emit: Emitter, op: Op) -> Results:
 
 
 def _compress(emit: Emitter, op: Op) -> Results:
-    source, *others = in_layout(emit, op["source"], CONTIGUOUS)
-    if others:
-        raise op.unsupported(f"on more than one register, which is {REGISTER_BYTES} bytes")
-    squeezed = emit.like("pto.vsqz", emit.plain(source), *active_masks(emit, op["mask"]))
-    return [from_contiguous(emit, [squeezed], op.result.type)]
+    """Squeezes each register, and moves that up by the number of active lanes before it."""
+    type, masks = op.result.type, active_masks(emit, op["mask"])
+    bits = bits_of(type)
+    if type.lanes > 2**bits:
+        raise op.unsupported(f"on more than {2**bits} lanes of {type.element}")
+    width, element = lanes_of(bits), integer(bits, "u")
+    sources = (emit.plain(part) for part in in_layout(emit, op["source"], CONTIGUOUS))
+    squeezed = [emit.like("pto.vsqz", *pair) for pair in zip(sources, masks, strict=True)]
+    made = [squeezed[0]] + [emit.filled(0, squeezed[0].type.element)] * (len(masks) - 1)
+    for number, before in list(enumerate(active_before(emit, masks, element)))[1:]:
+        start = emit.everywhere("pto.vdup", emit.cast(before, element), position="LOWEST")
+        for target in range(number + 1):
+            lanes = numbers(emit, tuple(range(target * width, (target + 1) * width)))
+            index = emit.everywhere("pto.vsub", lanes, start)
+            inside = emit.everywhere("pto.vand", index, emit.filled(width - 1, element))
+            moved = emit.like("pto.vselr", squeezed[number], inside)
+            made[target] = emit.select(emit.compare(index, "eq", inside), moved, made[target])
+    return [from_contiguous(emit, made, type)]
 
 
 LOWERINGS = {

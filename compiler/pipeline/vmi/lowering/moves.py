@@ -97,7 +97,4 @@ def _picked_mask(emit: Emitter, masks: Parts, wanted: Lanes) -> Value:
     vectors = [
         emit.select(mask, one, zero) if n in needed else zero for n, mask in enumerate(masks)
     ]
-    moved = picked(emit, vectors, wanted)
-    return emit.value(
-        "pto.vcmp", moved, zero, emit.all_on(bits), result=MaskType(bits), cmp_mode="ne"
-    )
+    return emit.compare(picked(emit, vectors, wanted), "ne", zero)

@@ -31,7 +31,8 @@ def _reduce(emit: Emitter, op: Op) -> Results:
     element = element if operation == "add" else as_read(element)
     width = lanes_of(element.bits)
     totals = _partial_results(emit, op, operation, element)
-    registers, places = [], {}
+    registers: list[Value] = []
+    places: dict[int | None, int] = {}
     for groups, (total, *others) in totals.items():
         mask = emit.mask([lane < len(groups) for lane in range(width)])
         for other in others:
