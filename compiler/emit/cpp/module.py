@@ -17,7 +17,7 @@ from compiler.emit.cpp.ops.branches import write_region
 from compiler.emit.cpp.spelling import NoSpellingError, cpp_type, listed
 from compiler.emit.cpp.tensors import portable_type
 from compiler.emit.cpp.variables import declaration
-from compiler.emit.cpp.writer import Line, Unit, Writer, no_spelling
+from compiler.emit.cpp.writer import Line, Symbol, Unit, Writer, no_spelling, symbol_of
 
 # PyPTO finds these two lines, and the words before a function's name, by their spelling.
 _HEAD = '#include "pto/pto-inst.hpp"\nusing namespace pto;'
@@ -34,7 +34,7 @@ def emit_cpp(module: Op, arch: Arch) -> Emitted:
     names = _function_names(functions)
     unit = Unit(arch, EMITTERS, names, set(names.values()), set())
     lines: list[Line] = []
-    for function in _callees_first(functions):
+    for function in _callees_first(functions, names):
         try:
             lines += [Line(""), *_function_lines(function, unit)]
         except NoSpellingError as error:
@@ -54,6 +54,11 @@ def _functions(module: Op) -> Iterator[Op]:
 
 def _has_body(function: Op) -> bool:
     return function.regions[0].first_block is not None
+
+
+def _is_local(function: Op) -> bool:
+    is_private = function.attr("sym_visibility") == "private"
+    return is_private and _has_body(function) and not _is_entry(function)
 
 
 def _is_entry(function: Op) -> bool:
@@ -80,20 +85,31 @@ def _refuse_vpto_ops(functions: list[Op]) -> None:
         raise CompileError(found)
 
 
-def _function_names(functions: list[Op]) -> dict[str, str]:
-    symbols = dict.fromkeys(function.attr("sym_name") for function in functions)
-    names = Names(symbols)
-    return {name: name if can_name_function(name) else names.fresh(name) for name in symbols}
+def _function_names(functions: list[Op]) -> dict[Symbol, str]:
+    """Sibling modules share their public names, but may each have a private one of their own."""
+    names = Names({function.attr("sym_name") for function in functions})
+    by_owner: dict[tuple[Op | None, str], str] = {}
+    used: set[str] = set()
+    found = {}
+    for function in sorted(functions, key=_is_local):
+        name = function.attr("sym_name")
+        key = (function if _is_local(function) else None, name)
+        if key not in by_owner:
+            is_free = can_name_function(name) and name not in used
+            by_owner[key] = name if is_free else names.fresh(name)
+            used.add(name)
+        found[symbol_of(function)] = by_owner[key]
+    return found
 
 
-def _callees_first(functions: list[Op]) -> list[Op]:
+def _callees_first(functions: list[Op], names: dict[Symbol, str]) -> list[Op]:
     defined = [function for function in functions if _has_body(function)]
-    by_name = {function.attr("sym_name"): function for function in defined}
-    ordered = [function for function in functions if function.attr("sym_name") not in by_name]
+    by_name = {names[symbol_of(function)]: function for function in defined}
+    ordered = [function for function in functions if names[symbol_of(function)] not in by_name]
     callers: dict[Op, list[Op]] = {function: [] for function in defined}
     awaited: dict[Op, set[Op]] = {}
     for function in defined:
-        called = (call.attr("callee") for call in function.nested("func.call"))
+        called = (names[symbol_of(call)] for call in function.nested("func.call"))
         awaited[function] = {by_name[name] for name in called if name in by_name}
         for callee in awaited[function]:
             callers[callee].append(function)
@@ -126,7 +142,7 @@ def _specifiers(function: Op) -> str:
         return 'extern "C" AICORE'
     if _is_entry(function):
         return 'extern "C" __global__ AICORE'
-    if function.attr("sym_visibility") == "private":
+    if _is_local(function):
         return "static AICORE"
     return 'extern "C" AICORE' if function.attr("pto.visibility") == "external" else "AICORE"
 
@@ -143,7 +159,7 @@ def _function_lines(function: Op, unit: Unit) -> list[Line]:
         message = "a kernel entry returns nothing; write its result through a pointer parameter"
         raise function.error("operand-type", message)
     returned = _signature_type(signature.outputs[0]) if signature.outputs else "void"
-    head = f"{_specifiers(function)} {returned} {unit.function_names[function.attr('sym_name')]}"
+    head = f"{_specifiers(function)} {returned} {unit.function_names[symbol_of(function)]}"
     parameters = [_signature_type(type) for type in signature.inputs]
     if not _has_body(function):
         if _is_entry(function):

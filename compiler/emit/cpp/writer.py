@@ -16,6 +16,7 @@ from compiler.emit.cpp.spelling import NoSpellingError, cpp_type, literal
 from compiler.emit.cpp.tensors import Number, Tensor
 
 Emit = Callable[["Writer", Op], None]
+Symbol = tuple[Op | None, str]  # a module, and a name in it
 _INDENT = "  "
 
 
@@ -29,7 +30,7 @@ class Unit(NamedTuple):
 
     arch: Arch
     emitters: Mapping[str, Emit]
-    function_names: Mapping[str, str]
+    function_names: Mapping[Symbol, str]
     global_names: Container[str]
     helpers: set[str]  # definitions that must stand before the functions
 
@@ -137,6 +138,11 @@ class Writer:
             except NoSpellingError as error:
                 raise no_spelling(op, error) from None
         self.op = outer
+
+
+def symbol_of(op: Op) -> Symbol:
+    """The function that `op` is or calls."""
+    return op.enclosing("builtin.module"), op.attr("callee" if op.has("callee") else "sym_name")
 
 
 def no_spelling(op: Op, error: NoSpellingError) -> CompileError:

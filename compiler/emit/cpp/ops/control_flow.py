@@ -8,7 +8,7 @@ from compiler.emit.cpp.cores import flush_data_cache, only_on, stores_scalars
 from compiler.emit.cpp.ops.branches import write_region
 from compiler.emit.cpp.spelling import cpp_type, integer_literal, listed
 from compiler.emit.cpp.variables import assign, declaration, declare, passed, share
-from compiler.emit.cpp.writer import Emit, Writer
+from compiler.emit.cpp.writer import Emit, Writer, symbol_of
 
 
 def _for(w: Writer, op: Op) -> None:
@@ -91,7 +91,7 @@ def _call(w: Writer, op: Op) -> None:
         raise op.unsupported("with more than one result in C++")
     arguments = listed(passed(w, operand) for operand in op.operands)
     target = f"{declaration(w, op.result)} = " if op.results else ""
-    w.line(f"{target}{w.unit.function_names[op.attr('callee')]}({arguments});")
+    w.line(f"{target}{w.unit.function_names[symbol_of(op)]}({arguments});")
 
 
 def _return(w: Writer, op: Op) -> None:

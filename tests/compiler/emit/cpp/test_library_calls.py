@@ -147,6 +147,19 @@ def test_functions_come_before_their_callers():
     ]
 
 
+def test_sibling_modules_keep_their_own_private_functions():
+    child = """module {
+      func.func private @step() { return }
+      func.func @NAME() {
+        call @step() : () -> ()
+        return
+      }
+    }"""
+    text = compiled(f"module {{ {child.replace('NAME', 'a')} {child.replace('NAME', 'b')} }}")
+    assert "void a() {\n  step();" in text
+    assert "void b() {\n  step_1();" in text
+
+
 @pytest.mark.parametrize(
     ("number", "type", "text"),
     [
