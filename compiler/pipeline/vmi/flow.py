@@ -7,8 +7,9 @@ from compiler.dialect.builder import Builder
 from compiler.dialect.fields import types_of
 from compiler.dialect.ir import Op, Value, named, producer, retype, terminator
 from compiler.dialect.types import FunctionType, Type, VmiMaskType, VmiVectorType
+from compiler.dialect.vmi.layouts import VmiType
 
-LOGICAL = (VmiVectorType, VmiMaskType)
+_LOGICAL = (VmiVectorType, VmiMaskType)
 _GENERATORS = frozenset(
     f"pto.vmi.{name}"
     for name in "vbrc vci constant create_mask create_group_mask constant_mask".split()
@@ -16,17 +17,18 @@ _GENERATORS = frozenset(
 
 
 def logical(values: Iterable[Value]) -> list[Value]:
-    return [value for value in values if isinstance(value.type, LOGICAL)]
+    return [value for value in values if isinstance(value.type, _LOGICAL)]
 
 
-def _signature_types(op: Op) -> Sequence[Type]:
-    signature = op.attr("function_type") if op.name == "func.func" else None
-    return (*signature.inputs, *signature.outputs) if signature else ()
+def logical_types(signature: FunctionType) -> list[VmiType]:
+    return [type for type in (*signature.inputs, *signature.outputs) if isinstance(type, _LOGICAL)]
 
 
 def holds_logical_values(module: Op) -> bool:
     return any(
-        op.spec.level == "vmi" or any(isinstance(type, LOGICAL) for type in _signature_types(op))
+        logical_types(op.attr("function_type"))
+        if op.name == "func.func"
+        else op.spec.level == "vmi"
         for op in module.nested()
     )
 

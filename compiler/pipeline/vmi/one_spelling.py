@@ -182,6 +182,8 @@ def _conversion(build: Builder, op: Op) -> Sequence[Value] | None:
     value, type = op["source"], op.result.type
     if is_one_step(value.type.element, type.element):
         return None
+    if (value.type.element.text, type.element.text) == ("si32", "bf16"):  # it would round twice
+        raise op.unsupported("from si32 to bf16; convert to f32 first")
     for stop in (scalar("si32"), F32) if value.type.element.is_integer else (F32,):
         if stop not in (value.type.element, type.element):
             (value,) = _make(build, "vcvt", value, result=VmiVectorType(type.lanes, stop))

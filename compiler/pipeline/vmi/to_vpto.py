@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from compiler.dialect.ir import Op, Value
-from compiler.dialect.types import FunctionType, Type, VmiMaskType, VmiVectorType
+from compiler.dialect.types import Type, VmiMaskType, VmiVectorType
 from compiler.dialect.vmi.layouts import register_count
 from compiler.pipeline.cleanup.dead_code import remove_dead_code
 from compiler.pipeline.manager import Compilation
@@ -33,8 +33,8 @@ def run(module: Op, compilation: Compilation) -> None:
     if not flow.holds_logical_values(module):
         return
     assign_layouts(module, compilation)
-    for op in module.nested("func.func", "func.constant"):
-        _check_signature(op)
+    for op in module.nested("func.func", "func.constant", "func.call_indirect"):
+        _check_boundary(op)
     expansion = Expansion(_part_types)
     known_masks: dict[Value, tuple[bool, ...]] = {}
 
@@ -55,12 +55,12 @@ def _part_types(type: Type) -> list[Type] | None:
     return None
 
 
-def _check_signature(op: Op) -> None:
-    is_value = op.name == "func.constant"
-    signature: FunctionType = op.result.type if is_value else op.attr("function_type")
-    for type in (*signature.inputs, *signature.outputs):
-        if isinstance(type, flow.LOGICAL) and is_value:
-            raise op.unsupported("of a function that takes or gives logical vectors")
-        if isinstance(type, flow.LOGICAL) and not type.layout:
-            message = f"`@{op.attr('sym_name')}` has no body from which to choose a layout for"
-            raise op.error("vmi-layout", f"{message} {type}; write the layout in the type")
+def _check_boundary(op: Op) -> None:
+    """Layouts are chosen where both sides of a call can be seen."""
+    if op.name == "func.func":
+        for type in flow.logical_types(op.attr("function_type")):
+            if not type.layout:
+                message = f"`@{op.attr('sym_name')}` has no body from which to choose a layout for"
+                raise op.error("vmi-layout", f"{message} {type}; write the layout in the type")
+    elif flow.logical_types(op.result.type if op.name == "func.constant" else op["callee"].type):
+        raise op.unsupported("of a function that takes or gives logical vectors")

@@ -135,7 +135,11 @@ class Emitter(Builder):
         return self.cast(register, integer(width_of(register), "u")) if is_odd else register
 
     def splat(self, number: Value, element: Scalar) -> Value:
-        return self.value("pto.vbr", number, result=register_of(element))
+        if element.is_low_precision:  # which `vdup` does not take
+            return self.value("pto.vbr", number, result=register_of(element))
+        return self.value(
+            "pto.vdup", number, self.all_on(element.bits), result=register_of(element)
+        )
 
     def filled(self, bits: int, element: Scalar) -> Value:
         """A register with this bit pattern in each lane."""

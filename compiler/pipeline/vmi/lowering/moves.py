@@ -39,18 +39,23 @@ def from_contiguous(emit: Emitter, registers: Parts, type: VmiType) -> Parts:
 def gathered(
     emit: Emitter, values: Sequence[Held], type: VmiType, source_lane: Callable[[int], int]
 ) -> Parts:
-    """A value whose lanes are taken from those of `values`, which are numbered through."""
+    """A value whose lanes are taken from the equally long `values`, numbered through."""
     bits = min(lane_bits(type), *(lane_bits(value.type) for value in values))
     registers: list[Value] = []
-    places: list[int] = []
+    tables = []
     for value in values:
-        start = len(registers) * lanes_of(bits)
-        places += (start + position for position in positions(value.type, bits))
+        tables.append((len(registers) * lanes_of(bits), positions(value.type, bits)))
         registers += value.registers
+
+    def position(lane: int) -> int:
+        number, within = divmod(source_lane(lane), values[0].type.lanes)
+        start, places = tables[number]
+        return start + places[within]
+
     if isinstance(type, VmiMaskType):
         registers = [emit.cast(register, MaskType(bits)) for register in registers]
     wanted = (
-        tuple(None if lane is None else places[source_lane(lane)] for lane in lanes)
+        tuple(None if lane is None else position(lane) for lane in lanes)
         for lanes in contents(type, bits)
     )
     return [emit.cast(picked(emit, registers, lanes), part_type(type)) for lanes in wanted]

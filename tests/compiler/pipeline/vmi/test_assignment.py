@@ -127,3 +127,10 @@ def test_a_declaration_must_state_its_layouts():
         compiled(spelled("func.func private @outside(<64xf32>)"), "a5", passes=["vmi-to-vpto"])
     stated = spelled("func.func private @outside(<128xf32, [contiguous]>)")
     assert compiled(stated, "a5", passes=["vmi-to-vpto"]).count("!pto.vreg<64xf32>") == 2
+
+
+def test_an_indirect_call_is_refused():
+    type = "(<64xf32>) -> ()"
+    text = program(f"func.call_indirect %callee(%x) : {type}", f"%x: <64xf32>, %callee: {type}")
+    with pytest.raises(CompileError, match="unsupported"):
+        compiled(text, "a5", passes=["vmi-to-vpto"])
