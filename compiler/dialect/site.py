@@ -161,6 +161,9 @@ class Body(Protocol):
     def walk(self) -> Iterator["Place"]:
         """Every op in it, in order, at any depth."""
 
+    def named(self, *names: str) -> Iterator["Place"]:
+        """As `walk`, but only the ops with these names, and much faster."""
+
 
 class Place(Protocol):
     """An op where it stands: with its regions, its neighbours and its users.
@@ -184,6 +187,9 @@ class Place(Protocol):
     def successors(self) -> Sequence[Body]: ...
     def walk(self) -> Iterator["Place"]:
         """Every op in its regions, in order, at any depth."""
+
+    def named(self, *names: str) -> Iterator["Place"]:
+        """As `walk`, but only the ops with these names, and much faster."""
 
     def definitions(self, role: str) -> Sequence[Link | None]:
         """The operands or results of that name; None where a name is not defined."""

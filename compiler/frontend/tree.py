@@ -6,6 +6,7 @@ functions. A function that only moved keeps its tree, and gets a new `offset`.
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from heapq import merge
 
 from compiler.diagnostics import Diagnostic, Span
 from compiler.dialect.site import Fact, Site, UnknownError
@@ -102,6 +103,13 @@ class Block:
     @property
     def argument_types(self) -> Sequence[Type]:
         return [argument.fact.type for argument in self.arguments]
+
+    def named(self, *names: str) -> Iterator["Node"]:
+        for node in self.ops:
+            if node.name in names:
+                yield node
+            if node.regions:
+                yield from node.named(*names)
 
     def walk(self) -> Iterator["Node"]:
         for node in self.ops:
@@ -225,6 +233,12 @@ class Node:
         for blocks in self.regions:
             for block in blocks:
                 yield from block.walk()
+
+    def named(self, *names: str) -> Iterator["Node"]:
+        if self is not self.unit.nodes[0] or self.name != "func.func":
+            return (n for blocks in self.regions for block in blocks for n in block.named(*names))
+        found = (nodes for spec, nodes in self.unit.ops_by_spec.items() if spec.name in names)
+        return (n for n in merge(*found, key=lambda node: node.parts[0]) if n is not self)
 
     def definitions(self, role: str) -> Sequence[Definition | None]:
         """The operands or results of that name."""

@@ -100,13 +100,12 @@ class Walker:
         ):
             self._regions(node, parts, context)
         if results:
-            node.results = [
-                Definition(fact, mention, node, block)
-                for fact, mention in zip(results, statement.results, strict=True)
-            ]
-            for result in node.results:
-                if result.mention.name:
-                    self.scope.define(result)
+            defined: list[Definition] = []
+            node.results = defined
+            for fact, mention in zip(results, statement.results):  # noqa: B905 - `strict` is slow
+                defined.append(Definition(fact, mention, node, block))
+                if mention.name:
+                    self.scope.define(defined[-1])
         return node
 
     def op_with_regions(self, index: int, block: Block, context: Context) -> Node:

@@ -44,9 +44,8 @@ def function_of(place: Place) -> Place:
 @lru_cache(maxsize=16)
 def _grouped(scope: Any, names: tuple[str, ...], key: str) -> Mapping[object, Sequence[Place]]:
     groups = defaultdict(list)
-    for place in scope.walk():
-        if place.name in names:
-            groups[place.op.attr(key)].append(place)
+    for place in scope.named(*names):
+        groups[place.op.attr(key)].append(place)
     return groups
 
 
