@@ -1,6 +1,7 @@
 """What most tests need: text in; findings, IR or output text out."""
 
 import re
+from pathlib import Path
 from textwrap import dedent, indent
 
 import pto_ls
@@ -150,3 +151,13 @@ def run_on_ub(body, source, result, **options):
         result,
         **options,
     )
+
+
+def example(name):
+    return (Path(__file__).parent.parent / "examples" / f"{name}.pto").read_text("utf-8")
+
+
+def at_cursor(text, arch=None):
+    """The document without its `$0`, and where that stood."""
+    text = dedent(text)
+    return Document(text.replace("$0", ""), Options(arch=arch).chip), text.index("$0")

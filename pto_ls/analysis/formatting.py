@@ -93,4 +93,4 @@ def _space(before: str, after: str, had_space: bool) -> str:
         return " "
     if after in ",)]" or before in "([":
         return ""
-    return " " * had_space
+    return " " * (had_space or (after == "{" and before[-1] not in "<{"))
