@@ -17,7 +17,9 @@ ROOT = Path(__file__).parent.parent
 EXAMPLES = [
     pytest.param(code, bool(fixed), flags.split(), text, id=f"{code}{fixed}")
     for code in codes()
-    for fixed, flags, text in re.findall(r"```pto( fixed)?([^\n]*)\n(.*?)```", explanation(code), re.S)
+    for fixed, flags, text in re.findall(
+        r"```pto( fixed)?([^\n]*)\n(.*?)```", explanation(code), re.S
+    )
 ]
 
 

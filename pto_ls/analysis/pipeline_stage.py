@@ -12,6 +12,7 @@ from compiler.pipeline.groups import function_groups
 from compiler.pipeline.manager import Observer
 from compiler.pipeline.options import Options
 from pto_ls.analysis.checking import internal_error
+from pto_ls.analysis.lints import Linter
 
 
 class PipelineStage:
@@ -77,7 +78,9 @@ def _compile(
     if options.output == "default":
         options = replace(options, output="findings")
     try:
-        found = compile_program(program, options, observers, only=set(group)).diagnostics
+        found = compile_program(
+            program, options, [*observers, Linter()], only=set(group)
+        ).diagnostics
     except Exception as error:  # the other functions are still checked
         return [internal_error(error, group[0].name_span if group else None)]
     # What we cannot compile may be fine for ptoas.

@@ -44,7 +44,11 @@ def test_a_misspelt_keyword_gets_a_suggestion():
         ("    return\n  }\n", "    return\n", [("syntax", "{")]),
         ("    return\n", "      }\n    return\n", [("syntax", "}")]),
         ("    return\n", "    pt\n    return\n", [("syntax", "pt")]),
-        ("    return\n", "    %x =\n    %y = arith.addi %x, %x : index\n    return\n", [("syntax", "%x =")]),
+        (
+            "    return\n",
+            "    %x =\n    %y = arith.addi %x, %x : index\n    return\n",
+            [("syntax", "%x =")],
+        ),
         ("vec, 16x256xf32>", "vec, 16x256xf33>", [("unknown-type", "f33")]),
         ("func.func @add", "func.funcc @add", [("unknown-op", "func.funcc")]),
     ],
@@ -54,21 +58,34 @@ def test_one_break_costs_one_diagnostic(old, new, expected):
 
 
 def test_a_stale_type_names_only_what_differs():
-    text = example("softmax").replace("pto.texp ins(%x : !pto.tile_buf<loc=vec, dtype=f32", "pto.texp ins(%x : !pto.tile_buf<loc=vec, dtype=f16")
+    text = example("softmax").replace(
+        "pto.texp ins(%x : !pto.tile_buf<loc=vec, dtype=f32",
+        "pto.texp ins(%x : !pto.tile_buf<loc=vec, dtype=f16",
+    )
     (found,) = findings(text)
-    assert found.message == "`%x` has element type f32, but the type written for it has element type f16"
+    assert (
+        found.message
+        == "`%x` has element type f32, but the type written for it has element type f16"
+    )
     assert found.fixes[0].edits[0].text.startswith("!pto.tile_buf<loc=vec, dtype=f32")
 
 
 def test_a_value_does_not_leave_its_region():
-    text = kernel("scf.if %c {\n%one = arith.constant 1 : i32\n}\n%two = arith.addi %one, %one : i32", "%c: i1")
-    assert {found.message for found in findings(text)} == {"`%one` is not visible here: it belongs to another region"}
+    text = kernel(
+        "scf.if %c {\n%one = arith.constant 1 : i32\n}\n%two = arith.addi %one, %one : i32",
+        "%c: i1",
+    )
+    assert {found.message for found in findings(text)} == {
+        "`%one` is not visible here: it belongs to another region"
+    }
 
 
 def test_a_definition_must_lie_on_every_path():
     blocks = "^use:\n%b = arith.negf %a : f32\ncf.br ^end\n^define:\n%a = arith.constant 1.0 : f32\ncf.br ^use\n^end:"
     assert codes(kernel(f"cf.br ^define\n{blocks}")) == []
-    assert codes(kernel(f"cf.cond_br %c, ^define, ^use\n{blocks}", "%c: i1")) == ["use-before-definition"]
+    assert codes(kernel(f"cf.cond_br %c, ^define, ^use\n{blocks}", "%c: i1")) == [
+        "use-before-definition"
+    ]
 
 
 def test_programs_between_dashes_are_independent():
@@ -77,7 +94,10 @@ def test_programs_between_dashes_are_independent():
 
 
 def test_a_location_alias_names_the_python_line():
-    text = kernel("%a = arith.addi %n, %n : f32 loc(#here)", "%n: f32") + '#here = loc("sum"(#file))\n#file = loc("model.py":41:9)'
+    text = (
+        kernel("%a = arith.addi %n, %n : f32 loc(#here)", "%n: f32")
+        + '#here = loc("sum"(#file))\n#file = loc("model.py":41:9)'
+    )
     assert all(found.message.endswith("(from model.py:41:9)") for found in findings(text))
     assert codes(kernel("pto.barrier <PIPE_ALL> loc(#nowhere)")) == ["undefined-value"]
 
@@ -93,7 +113,9 @@ def test_a_location_alias_names_the_python_line():
     ],
 )
 def test_how_a_file_is_saved_does_not_matter(saved):
-    assert underlined(saved(example("add").replace("%b_part :", "%b_prat :"))) == [("undefined-value", "%b_prat")]
+    assert underlined(saved(example("add").replace("%b_part :", "%b_prat :"))) == [
+        ("undefined-value", "%b_prat")
+    ]
 
 
 def test_limits(monkeypatch):
@@ -106,7 +128,9 @@ def test_limits(monkeypatch):
 
 
 def test_an_edit_rebuilds_only_its_own_function():
-    text = kernel("").replace("@kernel", "@first") + kernel("%a = arith.constant 1 : i32\n%b = arith.constant 2 : i32")
+    text = kernel("").replace("@kernel", "@first") + kernel(
+        "%a = arith.constant 1 : i32\n%b = arith.constant 2 : i32"
+    )
     before = Document(text)
     first, second = before.programs[0].top.ops
     untouched = second.regions[0][0].ops[0].site

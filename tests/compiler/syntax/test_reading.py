@@ -28,7 +28,11 @@ def test_text_is_cut_where_statements_start(statements):
 
 
 def test_only_five_dashes_divide_programs():
-    assert cut("module {}\n// ----------\n// -----\nmodule {}") == ["module {}", "// -----", "module {}"]
+    assert cut("module {}\n// ----------\n// -----\nmodule {}") == [
+        "module {}",
+        "// -----",
+        "module {}",
+    ]
 
 
 LONG = "!pto.tile_buf<loc=left, dtype=f16, rows=16, cols=32, v_row=-1, v_col=32, blayout=row_major, slayout=row_major, fractal=512, pad=1>"
@@ -37,11 +41,20 @@ LONG = "!pto.tile_buf<loc=left, dtype=f16, rows=16, cols=32, v_row=-1, v_col=32,
 @pytest.mark.parametrize(
     ("written", "canonical"),
     [
-        (LONG, "!pto.tile_buf<left, 16x32xf16, valid=?x32, blayout=col_major, slayout=row_major, pad=1>"),
+        (
+            LONG,
+            "!pto.tile_buf<left, 16x32xf16, valid=?x32, blayout=col_major, slayout=row_major, pad=1>",
+        ),
         ("!pto.tile_buf<vec, 8 x 8 x f32, valid=0x8>", "!pto.tile_buf<vec, 8x8xf32, valid=0x8>"),
-        ("!pto.multi_tile_buf<vec, 8x8xi8, count=2>", "!pto.multi_tile_buf<!pto.tile_buf<vec, 8x8xi8>, count=2>"),
+        (
+            "!pto.multi_tile_buf<vec, 8x8xi8, count=2>",
+            "!pto.multi_tile_buf<!pto.tile_buf<vec, 8x8xi8>, count=2>",
+        ),
         ("!pto.ptr<f32, vec>", "!pto.ptr<f32, ub>"),
-        ("memref<4x?xf32,strided<[?,1],offset:?>,6>", "memref<4x?xf32, strided<[?, 1], offset: ?>, 6>"),
+        (
+            "memref<4x?xf32,strided<[?,1],offset:?>,6>",
+            "memref<4x?xf32, strided<[?, 1], offset: ?>, 6>",
+        ),
         ("(i32) -> (i1)", "(i32) -> i1"),
         ("255 : i8", "-1 : i8"),
         ("0.000001 : f32", "9.99999997E-7 : f32"),
@@ -121,4 +134,6 @@ def test_switches_and_foreign_generic_ops_survive():
     ^end:
     """
     assert "7: ^bb1" in round_trip(kernel(body, "%i: index, %n: i32"))
-    assert '"other.op"(%arg0) {x = 1 : i64} : (i32) -> ()' in printed(kernel('"other.op"(%n) {x = 1} : (i32) -> ()', "%n: i32"))
+    assert '"other.op"(%arg0) {x = 1 : i64} : (i32) -> ()' in printed(
+        kernel('"other.op"(%n) {x = 1} : (i32) -> ()', "%n: i32")
+    )

@@ -6,13 +6,22 @@ from pto_ls.analysis.signature_help import signature_help
 from pto_ls.analysis.syntax_outline import snippet
 from tests.support import at_cursor, kernel
 
-TILE, VIEW, REG = "!pto.tile_buf<vec, 8x8xf32>", "!pto.partition_tensor_view<8x8xf32>", "!pto.vreg<64xf32>"
-ARGUMENTS = f"%t: {TILE}, %v: {VIEW}, %r: {REG}, %m: !pto.mask<b32>, %p: !pto.ptr<f32, ub>, %n: index"
+TILE, VIEW, REG = (
+    "!pto.tile_buf<vec, 8x8xf32>",
+    "!pto.partition_tensor_view<8x8xf32>",
+    "!pto.vreg<64xf32>",
+)
+ARGUMENTS = (
+    f"%t: {TILE}, %v: {VIEW}, %r: {REG}, %m: !pto.mask<b32>, %p: !pto.ptr<f32, ub>, %n: index"
+)
 
 
 def typing(line):
     helper = "func.func private @helper(%size: index) -> index { return %size : index }\n"
-    return at_cursor(helper + kernel(f"pto.barrier <PIPE_ALL>\n{line}$0\n%later = arith.constant 1 : index", ARGUMENTS))
+    return at_cursor(
+        helper
+        + kernel(f"pto.barrier <PIPE_ALL>\n{line}$0\n%later = arith.constant 1 : index", ARGUMENTS)
+    )
 
 
 def labels(line):
@@ -57,13 +66,23 @@ def test_values_are_those_in_scope_and_comments_get_nothing():
 
 def test_an_op_is_inserted_with_its_syntax():
     ops = all_ops()
-    assert snippet(ops["pto.tadd"], True) == "pto.tadd ins(${1:%src0}, ${2:%src1} : ${3:types}) outs(${4:%dst} : ${5:types})"
-    assert snippet(ops["arith.addi"], True) == "${1:%result} = arith.addi ${2:%lhs}, ${3:%rhs} : ${4:type}"
+    assert (
+        snippet(ops["pto.tadd"], True)
+        == "pto.tadd ins(${1:%src0}, ${2:%src1} : ${3:types}) outs(${4:%dst} : ${5:types})"
+    )
+    assert (
+        snippet(ops["arith.addi"], True)
+        == "${1:%result} = arith.addi ${2:%lhs}, ${3:%rhs} : ${4:type}"
+    )
 
 
 @pytest.mark.parametrize(
     ("line", "parameter"),
-    [("pto.tadd ins(", "%src0"), ("pto.tadd ins(%t, %", "%src1"), ("%x = func.call @helper(", "%size: index")],
+    [
+        ("pto.tadd ins(", "%src0"),
+        ("pto.tadd ins(%t, %", "%src1"),
+        ("%x = func.call @helper(", "%size: index"),
+    ],
 )
 def test_signature_help_follows_the_cursor(line, parameter):
     found = signature_help(*typing(line))

@@ -33,7 +33,11 @@ def test_a_view_shows_its_real_numbers_its_window_and_its_makers():
         ("softmax", "%per$0_row =", "**Valid:** 8 × 1"),
         ("softmax", "layout<n$0d>", "How a view's elements lie"),
         ("softmax", "pto.target$0_arch", "The chip to compile for"),
-        ("matmul", "%a_$0l1 =", "NZ, boxes column after column, each row-major inside; a box is 16 × 16"),
+        (
+            "matmul",
+            "%a_$0l1 =",
+            "NZ, boxes column after column, each row-major inside; a box is 16 × 16",
+        ),
         ("add", "%le$0ft =", "left to the memory planner"),
         ("add", "pto.t$0add", "**Element types on A5:**"),
         ("add", "pto.t$0load", "`PIPE_MTE2`"),
@@ -53,5 +57,7 @@ def test_a_counter_shows_its_range_even_below_a_broken_statement():
 
 
 def test_a_comment_stays_text():
-    assert r"\[x\]\(command\:evil\) \<b\>" in shown("// [x](command:evil) <b>\n" + kernel(""), "@ker$0nel")
+    assert r"\[x\]\(command\:evil\) \<b\>" in shown(
+        "// [x](command:evil) <b>\n" + kernel(""), "@ker$0nel"
+    )
     assert shown(kernel("// %x", "%x: i32"), "// %$0x") is None

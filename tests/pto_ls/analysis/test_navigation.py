@@ -34,7 +34,13 @@ def renamed(marked, name):
 
 @pytest.mark.parametrize(
     ("marked", "name", "count"),
-    [("%p$0#1", "%new", 3), ("pair(%$0x) :", "%new", 3), ("^e$0nd,", "^new", 3), ("call @pa$0ir", "@new", 2), ("!wo$0rd =", "!new", 6)],
+    [
+        ("%p$0#1", "%new", 3),
+        ("pair(%$0x) :", "%new", 3),
+        ("^e$0nd,", "^new", 3),
+        ("call @pa$0ir", "@new", 2),
+        ("!wo$0rd =", "!new", 6),
+    ],
 )
 def test_rename_reaches_every_use_and_nothing_else(marked, name, count):
     after = renamed(marked, "new")
@@ -51,8 +57,15 @@ def test_rename_refuses(name, why):
 
 def test_symbols_calls_and_links():
     document = Document(TEXT)
-    assert [symbol.name for symbol in outline.symbols(document)] == ["!word", "pair", "main", "other"]
-    assert [(call.caller.symbol, call.callee.symbol) for call in outline.calls(document)] == [("main", "pair")]
+    assert [symbol.name for symbol in outline.symbols(document)] == [
+        "!word",
+        "pair",
+        "main",
+        "other",
+    ]
+    assert [(call.caller.symbol, call.callee.symbol) for call in outline.calls(document)] == [
+        ("main", "pair")
+    ]
     assert [(source.file, source.line) for _, source in source_links(document)] == [("model.py", 3)]
 
 
@@ -74,5 +87,14 @@ def test_hints_show_the_numbers_behind_question_marks():
 
 def test_tokens_tell_arguments_constants_and_written_tiles():
     text = example("add")
-    styles = {(text[slice(*t.span)], t.kind, *t.modifiers) for node in Document(text).nodes() for t in tokens_of(node)}
-    assert {("%rows", "parameter"), ("%c16", "variable", "readonly"), ("%left", "variable", "modification"), ("scf.for", "keyword")} <= styles
+    styles = {
+        (text[slice(*t.span)], t.kind, *t.modifiers)
+        for node in Document(text).nodes()
+        for t in tokens_of(node)
+    }
+    assert {
+        ("%rows", "parameter"),
+        ("%c16", "variable", "readonly"),
+        ("%left", "variable", "modification"),
+        ("scf.for", "keyword"),
+    } <= styles

@@ -31,7 +31,17 @@ func.func @main(%n: i32, %c: i1) -> i32 {
 #l = loc("m.py":1:2)
 """
 TEXTS = [*map(example, ["add", "matmul", "softmax", "mistakes/widening"]), CALLS]
-BITS = [*"{}()[]<>,:=\"%@^!#?\n\r\t é😀", "// -----\n", "//", "\r\n", "0", "-1", "9" * 30, "loc(", "pto.vlds "]
+BITS = [
+    *'{}()[]<>,:="%@^!#?\n\r\t é😀',
+    "// -----\n",
+    "//",
+    "\r\n",
+    "0",
+    "-1",
+    "9" * 30,
+    "loc(",
+    "pto.vlds ",
+]
 
 
 @st.composite
@@ -40,7 +50,10 @@ def edited(draw, most=6):
     text = start = draw(st.sampled_from(TEXTS))
     choose, edits = draw(st.randoms(use_true_random=False)), []
     for _ in range(draw(st.integers(1, most))):
-        words = [Span(*word.span()) for word in re.finditer(choose.choice([r"[%\w.]+", r".*\n", r"\W", r"\d+"]), text)]
+        words = [
+            Span(*word.span())
+            for word in re.finditer(choose.choice([r"[%\w.]+", r".*\n", r"\W", r"\d+"]), text)
+        ]
         span, other = (choose.choice(words or [Span(0, 0)]) for _ in range(2))
         span = choose.choice([span, Span(span.start, span.start)])
         edits.append(Edit(span, choose.choice(["", choose.choice(BITS), text[slice(*other)]])))

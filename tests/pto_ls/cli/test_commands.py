@@ -26,8 +26,13 @@ def test_two_sync_modes_exclude_each_other():
 
 
 def test_a_tuning_flag_is_noted_in_one_line(pto_ls):
-    done = pto_ls("compile", "--enable-op-fusion", "--plan-memory-impl=legacy", "-", stdin=example("add"))
-    assert (done.status, done.err) == (0, "pto-ls: note: --enable-op-fusion is not implemented; compiling without it\n")
+    done = pto_ls(
+        "compile", "--enable-op-fusion", "--plan-memory-impl=legacy", "-", stdin=example("add")
+    )
+    assert (done.status, done.err) == (
+        0,
+        "pto-ls: note: --enable-op-fusion is not implemented; compiling without it\n",
+    )
     assert "AICORE void add(" in done.out
 
 
@@ -39,17 +44,38 @@ def test_a_failed_compile_leaves_the_output_alone(pto_ls):
 
 
 def test_opt_runs_passes_and_dumps_between_them(pto_ls):
-    done = pto_ls("opt", "-canonicalize", "--mlir-print-ir-before=canonicalize", "--mlir-print-op-generic", stdin=kernel("%a = arith.constant 1 : i8"))
-    assert ('"arith.constant"' in done.err, "constant" in done.out, '"func.return"' in done.out) == (True, False, True)
+    done = pto_ls(
+        "opt",
+        "-canonicalize",
+        "--mlir-print-ir-before=canonicalize",
+        "--mlir-print-op-generic",
+        stdin=kernel("%a = arith.constant 1 : i8"),
+    )
+    assert (
+        '"arith.constant"' in done.err,
+        "constant" in done.out,
+        '"func.return"' in done.out,
+    ) == (True, False, True)
 
 
 def test_the_shim_is_a_ptoas(pto_ls):
     assert pto_ls("shim", "my $tools").status == 0
     Path("a.pto").write_text(example("softmax"))
-    command = ["my $tools/ptoas", "a.pto", "-o", "a.cpp", "--enable-insert-sync", "--pto-level=level3", "--pto-arch", "a3"]
+    command = [
+        "my $tools/ptoas",
+        "a.pto",
+        "-o",
+        "a.cpp",
+        "--enable-insert-sync",
+        "--pto-level=level3",
+        "--pto-arch",
+        "a3",
+    ]
     subprocess.run(command, check=True)
     assert '#include "pto/pto-inst.hpp"' in Path("a.cpp").read_text()
-    assert subprocess.check_output([command[0], "--version"], text=True).startswith("ptoas 0.60 (pto-ls ")
+    assert subprocess.check_output([command[0], "--version"], text=True).startswith(
+        "ptoas 0.60 (pto-ls "
+    )
     Path("ptoas").write_text("the real one")
     assert (pto_ls("shim", ".").status, Path("ptoas").read_text()) == (2, "the real one")
 

@@ -33,9 +33,13 @@ class Editor:
         raw = {"general": {"positionEncodings": [encoding]}, **(capabilities or {})}
         abilities = self.client.protocol._converter.structure(raw, lsp.ClientCapabilities)
         roots = [lsp.WorkspaceFolder(folder.as_uri(), folder.name) for folder in folders]
-        await self.client.initialize_session(lsp.InitializeParams(abilities, workspace_folders=roots))
+        await self.client.initialize_session(
+            lsp.InitializeParams(abilities, workspace_folders=roots)
+        )
         self.lines, self.uri = Lines(text, encoding), uri
-        self.client.text_document_did_open(lsp.DidOpenTextDocumentParams(lsp.TextDocumentItem(uri, "pto", 0, text)))
+        self.client.text_document_did_open(
+            lsp.DidOpenTextDocumentParams(lsp.TextDocumentItem(uri, "pto", 0, text))
+        )
         return self
 
     def at(self, text, shift=0):
@@ -47,11 +51,17 @@ class Editor:
 
     def apply(self, *edits):
         for edit in sorted(edits, key=lambda e: e.range.start, reverse=True):
-            ends = (self.lines.offset(p.line, p.character) for p in (edit.range.start, edit.range.end))
+            ends = (
+                self.lines.offset(p.line, p.character) for p in (edit.range.start, edit.range.end)
+            )
             self.lines.apply(Edit(Span(*ends), edit.new_text))
             self.version += 1
             change = lsp.TextDocumentContentChangePartial(edit.range, edit.new_text)
-            self.client.text_document_did_change(lsp.DidChangeTextDocumentParams(lsp.VersionedTextDocumentIdentifier(self.version, self.uri), [change]))
+            self.client.text_document_did_change(
+                lsp.DidChangeTextDocumentParams(
+                    lsp.VersionedTextDocumentIdentifier(self.version, self.uri), [change]
+                )
+            )
 
     def type(self, position, text):
         self.apply(lsp.TextEdit(lsp.Range(position, position), text))
@@ -60,7 +70,11 @@ class Editor:
         """Wait until exactly these errors are shown."""
         async with asyncio.timeout(60):
             while True:
-                found = [d for d in self.client.diagnostics.get(self.uri, [None]) if not d or d.severity == 1]
+                found = [
+                    d
+                    for d in self.client.diagnostics.get(self.uri, [None])
+                    if not d or d.severity == 1
+                ]
                 if None not in found and [d.code for d in found] == list(codes):
                     return found
                 await self.client.wait_for_notification(lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
@@ -72,7 +86,10 @@ class Editor:
 async def test_open_type_hover_and_fix(client):
     editor = await Editor(client).start(example("mistakes/widening"))
     (cast,) = await editor.sees("view-widening")
-    assert [note.message for note in cast.related_information] == ["the view comes from here", "the widened view is used here"]
+    assert [note.message for note in cast.related_information] == [
+        "the view comes from here",
+        "the widened view is used here",
+    ]
 
     editor.type(editor.at("module"), "// a new line\n")
     editor.type(editor.at("%tile :", 5), "z")
@@ -81,10 +98,14 @@ async def test_open_type_hover_and_fix(client):
     editor.apply(lsp.TextEdit(typo.range, "%tile"))
     (cast,) = await editor.sees("view-widening")
 
-    hover = await client.text_document_hover_async(lsp.HoverParams(DOCUMENT, editor.at("%view,", 2)))
+    hover = await client.text_document_hover_async(
+        lsp.HoverParams(DOCUMENT, editor.at("%view,", 2))
+    )
     assert "128 × 64" in hover.contents.value
 
-    actions = await client.text_document_code_action_async(lsp.CodeActionParams(DOCUMENT, cast.range, lsp.CodeActionContext([cast])))
+    actions = await client.text_document_code_action_async(
+        lsp.CodeActionParams(DOCUMENT, cast.range, lsp.CodeActionContext([cast]))
+    )
     assert actions[0].title == "Remove the cast"
     editor.apply(*actions[0].edit.changes[URI])
     await editor.sees()
@@ -107,7 +128,9 @@ async def test_a_client_that_pulls_gets_both_tiers_and_no_push(client):
     assert [found.code for found in report.items] == ["view-widening"]
     assert not client.diagnostics
     context = lsp.CodeActionContext([], only=["source.fixAll"])
-    (action,) = await client.text_document_code_action_async(lsp.CodeActionParams(DOCUMENT, report.items[0].range, context))
+    (action,) = await client.text_document_code_action_async(
+        lsp.CodeActionParams(DOCUMENT, report.items[0].range, context)
+    )
     assert action.kind == "source.fixAll.pto"
 
 
@@ -124,20 +147,27 @@ async def test_options_come_from_files_settings_and_the_user(client, tmp_path):
         return tuple((await editor.ask("pto/fileOptions", {"uri": uri})).arch)
 
     assert await arch() == ("a5", "pto-ls.toml")
-    client.workspace_did_change_configuration(lsp.DidChangeConfigurationParams({"pto": {"arch": "a2"}}))
+    client.workspace_did_change_configuration(
+        lsp.DidChangeConfigurationParams({"pto": {"arch": "a2"}})
+    )
     await editor.ask("pto/fileOptions", {"uri": uri})
     assert await arch() == ("a2", "the editor's settings")
     await editor.ask("pto/setFileOption", {"uri": uri, "name": "arch", "value": "a3"})
     assert await arch() == ("a3", "your choice for this file")
 
-    assert [s.name for s in await client.workspace_symbol_async(lsp.WorkspaceSymbolParams("el"))] == ["kernel", "relu"]
+    assert [
+        s.name for s in await client.workspace_symbol_async(lsp.WorkspaceSymbolParams("el"))
+    ] == ["kernel", "relu"]
     (checked,) = (await editor.ask("pto/checkWorkspace", {})).files
     assert [found.code for found in checked.diagnostics] == ["view-widening"]
 
 
 async def test_a_bad_request_is_answered_and_the_server_lives(client):
     editor = await Editor(client).start(kernel(""))
-    for params in ({"position": 3}, {"textDocument": {"uri": "file:///closed"}, "position": {"line": 0, "character": 0}}):
+    for params in (
+        {"position": 3},
+        {"textDocument": {"uri": "file:///closed"}, "position": {"line": 0, "character": 0}},
+    ):
         with pytest.raises(JsonRpcException):
             await editor.ask(lsp.TEXT_DOCUMENT_HOVER, params)
     assert await client.text_document_hover_async(lsp.HoverParams(DOCUMENT, editor.at("return")))
@@ -161,7 +191,22 @@ func.func @f(%p: !pto.ptr<f32>, %n: index) attributes {pto.kernel} {
 async def test_every_feature_answers_after_every_key(client):
     editor = await Editor(client).start("")
     whole = ["documentSymbol", "documentLink", "foldingRange", "semanticTokens/full", "formatting"]
-    here = ["hover", "completion", "signatureHelp", "definition", "references", "documentHighlight", "prepareRename", "rename", "prepareCallHierarchy", "selectionRange", "codeAction", "inlayHint", "rangeFormatting", "semanticTokens/range"]
+    here = [
+        "hover",
+        "completion",
+        "signatureHelp",
+        "definition",
+        "references",
+        "documentHighlight",
+        "prepareRename",
+        "rename",
+        "prepareCallHierarchy",
+        "selectionRange",
+        "codeAction",
+        "inlayHint",
+        "rangeFormatting",
+        "semanticTokens/range",
+    ]
     answered = set()
     for key in TYPED:
         editor.type(lsp.Position(*editor.lines.position(len(editor.lines.text))), key)
@@ -172,10 +217,17 @@ async def test_every_feature_answers_after_every_key(client):
             "position": position,
             "positions": [position],
             "range": {"start": {"line": line, "character": 0}, "end": position},
-            "context": {"includeDeclaration": True, "diagnostics": [], "triggerKind": 2, "isRetrigger": False},
+            "context": {
+                "includeDeclaration": True,
+                "diagnostics": [],
+                "triggerKind": 2,
+                "isRetrigger": False,
+            },
             "options": {"tabSize": 2, "insertSpaces": True},
             "newName": "renamed",
         }
-        results = await asyncio.gather(*(editor.ask(f"textDocument/{name}", params) for name in whole + here))
+        results = await asyncio.gather(
+            *(editor.ask(f"textDocument/{name}", params) for name in whole + here)
+        )
         answered |= {name for name, result in zip(whole + here, results, strict=True) if result}
     assert answered >= set(whole + here) - {"inlayHint", "formatting", "rangeFormatting"}

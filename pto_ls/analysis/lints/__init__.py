@@ -1,0 +1,31 @@
+"""Warnings about kernels that compile, and then hang, race or compute garbage.
+
+Each lint is a module here with a function `check(subject)` that yields diagnostics. A false alarm
+costs more than a miss: a lint warns only of what it can show, and gives a witness.
+"""
+
+from collections.abc import Iterable
+from importlib import import_module
+
+from compiler.diagnostics import Diagnostic
+from compiler.dialect.ir import Op, functions
+from compiler.pipeline.manager import SEAM, SOURCE, Compilation, Observer
+from pto_ls.analysis.lints.subject import Subject
+
+# For each stage of the pipeline, or pass after which to look: the lints that run there.
+_LINTS: dict[str, tuple[str, ...]] = {
+    SOURCE: (),
+    SEAM: (),
+}
+
+
+class Linter(Observer):
+    def after(self, name: str, module: Op, compilation: Compilation) -> None:
+        self.reached(name, module, compilation)
+
+    def reached(self, stage: str, module: Op, compilation: Compilation) -> None:
+        for function in functions(module) if stage in _LINTS else ():
+            subject = Subject(function, compilation.arch, compilation.options)
+            for lint in _LINTS[stage]:
+                found: Iterable[Diagnostic] = import_module(f"{__name__}.{lint}").check(subject)
+                compilation.report(*found)
