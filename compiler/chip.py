@@ -16,6 +16,7 @@ class Arch(StrEnum):
 
 
 ARCH_NAMES = {"a2": Arch.A3, "a3": Arch.A3, "a2a3": Arch.A3, "a5": Arch.A5}
+A5_DEVICES = ("Ascend950", "Ascend910_95")  # how a `pto.device-spec` for A5 starts
 
 
 class Space(StrEnum):

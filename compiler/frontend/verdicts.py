@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
-from compiler.chip import Arch
+from compiler.chip import A5_DEVICES, Arch
 from compiler.dialect.fields import types_of
 from compiler.dialect.rules import describe
 from compiler.dialect.site import Context, Fact, Fault, Faults, Rule, Site, UnknownError
@@ -14,7 +14,6 @@ from compiler.syntax.statement import Mention, Statement
 from compiler.wording import closest, counted, did_you_mean
 
 UNKNOWN_TYPE = Handle("?")
-_A5_DEVICES = ("Ascend950", "Ascend910_95")
 
 
 @lru_cache(maxsize=1 << 12)
@@ -40,7 +39,7 @@ def context_inside(statement: Statement, outer: Context) -> Context:
         ]
         # The outermost module's arch is settled before it is read, since an option overrides it.
         is_nested_a5 = outer.outer is not None and "a5" in stated
-        if is_nested_a5 or any(word.startswith(_A5_DEVICES) for word in stated):
+        if is_nested_a5 or any(word.startswith(A5_DEVICES) for word in stated):
             arch = Arch.A5
     return _context(arch, name, tuple(attributes.items()), outer)
 

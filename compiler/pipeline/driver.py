@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from compiler.chip import ARCH_NAMES
+from compiler.chip import A5_DEVICES, ARCH_NAMES, Arch
 from compiler.diagnostics import CompileError, Diagnostic
 from compiler.dialect.attributes import StringAttr
 from compiler.dialect.ir import Op
@@ -40,7 +40,10 @@ def compile_program(
     compilation = Compilation(options, program.arch, observers)
     text = None
     try:
-        text = work(targeted_module(program, options, only), compilation)
+        module = targeted_module(program, options, only)
+        if str(module.attr("pto.device-spec")).startswith(A5_DEVICES):
+            compilation.arch = Arch.A5
+        text = work(module, compilation)
     except CompileError as error:
         compilation.report(*error.diagnostics)
     # Inlining and unrolling copy an op, and with it whatever is wrong with it.

@@ -5,6 +5,7 @@ Sharing bytes makes pipes wait for each other, so the strategies go from no shar
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from compiler.analysis.liveness import Lifetime
 
@@ -21,6 +22,8 @@ Addresses = dict[Buffer, int]
 
 def place(buffers: Sequence[Buffer], memory: range) -> Addresses | None:
     """Buffers that are live together get different bytes. None if no way is found."""
+    if peak(buffers).size > len(memory):
+        return None
     strategies = _side_by_side, _in_rotation, _largest_first, _longest_lived_first
     return next(filter(None, (strategy(buffers, memory) for strategy in strategies)), None)
 
@@ -76,7 +79,12 @@ def _lowest_gap(buffer: Buffer, live: Iterable[Buffer], addresses: Addresses, st
     return start + -start % buffer.alignment
 
 
-def peak(buffers: Sequence[Buffer]) -> int:
+class Peak(NamedTuple):
+    position: int
+    size: int
+
+
+def peak(buffers: Sequence[Buffer]) -> Peak:
     """The first position at which the most bytes are live."""
     changes = [(buffer.lifetime.first, buffer.size) for buffer in buffers]
     changes += [(buffer.lifetime.last + 1, -buffer.size) for buffer in buffers]
@@ -84,4 +92,4 @@ def peak(buffers: Sequence[Buffer]) -> int:
     for position, change in sorted(changes):
         if (live := live + change) > most:
             most, busiest = live, position
-    return busiest
+    return Peak(busiest, most)

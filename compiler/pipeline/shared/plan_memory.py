@@ -156,10 +156,9 @@ def _overflow(
     buffers: dict[Op, Buffer], liveness: Liveness, space: Space, free: range, severity: Severity
 ) -> Diagnostic:
     owners = {buffer: op for op, buffer in reversed(buffers.items())}
-    position = peak(list(owners))
+    position, needed = peak(list(owners))
     live = [buffer for buffer in owners if buffer.lifetime.overlaps(Lifetime(position, position))]
     live.sort(key=lambda buffer: (-buffer.size, owners[buffer].origin.span))
-    needed = sum(buffer.size for buffer in live)
     listed = [f"{_name_of(owners[buffer])} ({buffer.size})" for buffer in live[:_MOST_NAMED]]
     if rest := live[_MOST_NAMED:]:
         listed.append(f"{len(rest)} more ({sum(buffer.size for buffer in rest)})")

@@ -70,3 +70,8 @@ def test_refused(text, words):
     found = refusal(text, "a3")
     assert found.code == "invalid-queue"
     assert words in found.message
+
+
+def test_a_device_name_chooses_the_arch():
+    text = f'module attributes {{"pto.device-spec" = "Ascend950"}} {{ {queues(memory="")} }}'
+    assert len(ops(text, SETUPS[0])) == 2
