@@ -75,8 +75,8 @@ class VerifyEachPass(Observer):
         assert not found, f"{name} broke the IR: {found[0].message}\n{text}"
 
 
-def compiled(text, arch=None, *, passes=None, **options):
-    """The compiler's output, or the IR after `passes`. The IR is verified after every pass."""
+def compiled(text, arch=None, *, passes=None, verify=True, **options):
+    """The compiler's output, or the IR after `passes`. `verify` checks the IR after every pass."""
 
     def run_passes(module, compilation):
         compilation.run(passes, module)
@@ -84,7 +84,8 @@ def compiled(text, arch=None, *, passes=None, **options):
 
     chosen = Options(arch=arch, **options)
     work = {} if passes is None else {"work": run_passes}
-    output, found = compile_program(_program(text, chosen), chosen, [VerifyEachPass()], **work)
+    observers = [VerifyEachPass()] if verify else []
+    output, found = compile_program(_program(text, chosen), chosen, observers, **work)
     if output is None:
         raise CompileError(found)
     return output

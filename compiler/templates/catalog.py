@@ -25,6 +25,7 @@ MODULES = {
     "copies": "tmov textract tinsert tconcat tgetval tsetval",
     "gather": "tgather tgatherb tscatter ttrans",
     "generators": "tci ttri trandom",
+    "microscaling": "tquant.mx tmov",
     "sorting": "tsort32 tmrgsort thistogram",
     "cube.loads": "tload",
     "cube.extraction": "textract tmov",

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from compiler.chip import BLOCK_BYTES, Space
 from compiler.dialect.ir import Value
-from compiler.dialect.types import PAD_VALUES, ROW_MAJOR, Shape, scalar
+from compiler.dialect.registry import lookup
+from compiler.dialect.types import PAD_VALUES, ROW_MAJOR, Scalar, Shape, scalar
 from compiler.templates.buffers import Tile, View
 from compiler.templates.constraints import (
     Answer,
@@ -13,7 +14,7 @@ from compiler.templates.constraints import (
     equal,
     in_space,
     laid_out,
-    with_attribute,
+    without,
 )
 from compiler.templates.emitter import Emitter
 from compiler.templates.limits import pad_value
@@ -54,7 +55,6 @@ CONTIGUOUS_LINES = Constraint("a view with stride 1 along the tile's lines", _li
 NZ_VIEW = Constraint(
     f"a view of rank {_NZ_RANK}", lambda op: op[_tile_and_view(op)[1]].type.rank == _NZ_RANK
 )
-OVERWRITES = with_attribute("atomicType", "atomic_none")
 
 
 class Level(NamedTuple):
@@ -126,7 +126,16 @@ def _copy(t: Emitter, tile: Tile, view: View, length: Size, levels: Sequence[Lev
         else:
             t.emit("mte_ub_gm", ub, gm, **bursts)
 
+    if _adds(t.op):
+        t.emit(f"set_atomic_{_atomic_type(view.element)}")
+        t.emit("set_atomic_add")
     nest(view.pointer, tile.pointer, levels)
+    if _adds(t.op):
+        t.emit("set_atomic_none")
+
+
+def _adds(op: TileOp) -> bool:
+    return bool(op.attr("atomicType") == "atomic_add")
 
 
 def _padding(t: Emitter, tile: Tile) -> Value | None:
@@ -141,29 +150,47 @@ def _padding(t: Emitter, tile: Tile) -> Value | None:
     return t.constant(value, element)
 
 
-_LOADS = in_space("dst", Space.VEC, Space.MAT)
+_LOADS = in_space("dst", Space.VEC, Space.MAT), without("left_padding_num right_padding_num")
 _BOXED_FOR_L1 = Constraint(
     "a view with layout nz, to fill a tile in mat",
     lambda op: op.tile("dst").space is Space.VEC or equal(view_layout(op["src"]), "nz"),
 )
 
 
-@template("tload", "load-lines", _LOADS, laid_out("dst", "ND DN"), CONTIGUOUS_LINES)
+@template("tload", "load-lines", *_LOADS, laid_out("dst", "ND DN"), CONTIGUOUS_LINES)
 def load_lines(t: Emitter) -> None:
     """One burst from global memory for each row, or each column of a column-major tile."""
     _by_lines(t)
 
 
-@template("tload", "load-fractals", _LOADS, laid_out("dst", "NZ"), NZ_VIEW, _BOXED_FOR_L1)
+@template("tload", "load-fractals", *_LOADS, laid_out("dst", "NZ"), NZ_VIEW, _BOXED_FOR_L1)
 def load_fractals(t: Emitter) -> None:
     """One burst from global memory for each column of boxes."""
     _by_fractals(t)
 
 
-_STORES = in_space("src", Space.VEC), OVERWRITES
+def _atomic_type(element: Scalar) -> str:
+    return f"s{element.bits}" if element.is_signless or element.is_signed else element.spelling
 
 
-@template("tstore", "store-lines", *_STORES, laid_out("src", "ND DN"), CONTIGUOUS_LINES)
+def _has_lines(op: TileOp) -> bool:
+    tile = op.tile("src")
+    return tile.layout in ("ND", "DN") or (tile.rows == 1 and tile.blayout == ROW_MAJOR)
+
+
+_STORES = (
+    in_space("src", Space.VEC),
+    Constraint(
+        "floats or signed integers of up to 32 bits, to add atomically",
+        lambda op: (
+            not _adds(op) or bool(lookup(f"pto.set_atomic_{_atomic_type(op.element('dst'))}"))
+        ),
+    ),
+)
+_IN_LINES = Constraint("`src` laid out ND or DN, or of one row", _has_lines)
+
+
+@template("tstore", "store-lines", *_STORES, _IN_LINES, CONTIGUOUS_LINES)
 def store_lines(t: Emitter) -> None:
     """One burst to global memory for each row, or each column of a column-major tile."""
     _by_lines(t)
