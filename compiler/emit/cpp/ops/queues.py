@@ -70,10 +70,15 @@ def _set_scale(w: Writer, op: Op) -> None:
         write_call(w, op, f"SET_QUANT_SCALAR<{cpp_type(op.attr(SCALED_ELEMENT))}>(scale)")
 
 
-def _on_entry(instruction: str) -> Emit:
-    return lambda w, op: write_call(
-        w, op, f"{instruction}<!pipe_handle, !entry, {_split(op)}>(pipe_handle, entry)"
-    )
+def _allocate(w: Writer, op: Op) -> None:
+    write_call(w, op, f"TALLOC<!pipe_handle, !entry, {_split(op)}>(pipe_handle, entry)")
+
+
+def _free(w: Writer, op: Op) -> None:
+    if op.get("entry") in w.tensors:
+        write_call(w, op, f"TFREE<!pipe_handle, !entry, {_split(op)}>(pipe_handle, entry)")
+    else:  # the library frees a tile's slot without being given the tile
+        write_call(w, op, f"TFREE<!pipe_handle, {_split(op)}>(pipe_handle)")
 
 
 EMITTERS: dict[str, Emit] = {
@@ -83,6 +88,6 @@ EMITTERS: dict[str, Emit] = {
     "pto.set_quant_vector": call("SET_QUANT_VECTOR(scaling_tile)"),
     "pto.tpush": _push,
     "pto.tpop": lambda w, op: _transfer(w, op, "TPOP", _split(op)),
-    "pto.talloc": _on_entry("TALLOC"),
-    "pto.tfree": _on_entry("TFREE"),
+    "pto.talloc": _allocate,
+    "pto.tfree": _free,
 }

@@ -83,7 +83,7 @@ def integer_cases(type):
             )
 
 
-@pytest.mark.parametrize("type", map(scalar, ["i1", "i8", "i16", "i32", "i64"]), ids=str)
+@pytest.mark.parametrize("type", list(map(scalar, ["i1", "i8", "i16", "i32", "i64"])), ids=str)
 def test_integers_wrap_and_keep_their_sign_without_undefined_behaviour(run, type):
     source, statements, expected = "", "", []
     for name, op, result_type, result in integer_cases(type):

@@ -129,6 +129,28 @@ def test_scalar_stores_are_flushed_on_the_core_that_made_them():
     ]
 
 
+def test_a_queue_of_tiles():
+    source = kernel(
+        f"""
+        %q = pto.initialize_l2l_pipe {{dir_mask = 1, slot_size = 2048, slot_num = 4, flag_base = 2}}
+          (%at : i32) -> !pto.pipe
+        %t = pto.declare_tile -> {TILE}
+        pto.tpop(%t, %q : {TILE}, !pto.pipe) {{split = 0}}
+        pto.tfree(%t, %q : {TILE}, !pto.pipe) {{split = 0}}
+        """,
+        "%at: i32",
+        "pto.kernel_kind = #pto.kernel_kind<vector>",
+    )
+    queue, split = "TPipe<2, Direction::DIR_C2V, 2048, 4, 2, true>", "TileSplitAxis::TILE_NO_SPLIT"
+    assert lines(source)[7:12] == [
+        "if (get_subblockid() == 0) {",
+        f"auto q = {queue}((__gm__ void*)nullptr, at, 0);",
+        f"{CPP_TILE} t;",
+        f"TPOP<{queue}, {CPP_TILE}, {split}>(q, t);",
+        f"TFREE<{queue}, {split}>(q);",
+    ]
+
+
 def test_functions_come_before_their_callers():
     source = """
     func.func @outer() {
