@@ -48,8 +48,9 @@ _TOKEN = re.compile(
       | (?P<end>\Z))""",
     re.VERBOSE | re.DOTALL,
 )
-_ENTRY = re.compile(rf"{_GAP}{_OP_NAME}{_GAP}(?:(?P<more>[=,])|\}})")
+_ENTRY = re.compile(rf"{_GAP}(?P<word>{_OP_NAME}){_GAP}(?:(?P<more>[=,])|\}})")
 _HEAD = re.compile(rf'{_GAP}(?:%[^=]*={_GAP})?"?({_NAME})')
+_GOING_ON = (["else"], ["do"], ["default"])
 _ROLES = {
     "unbrace": Role.CLOSE,
     "label": Role.LABEL,
@@ -94,14 +95,14 @@ def _opens_region(text: str, start: int, after_brace: int) -> bool:
     if not entry:
         following = _next_token(text, after_brace)
         return following.lastgroup not in ("word", "other") or "\n" in following[0]
-    if entry["more"]:
-        return False
+    word = entry["word"]
+    if entry["more"] or word == "return" or lookup(word):
+        return not entry["more"]
+    # One unknown word: on a line of its own, in an op that has regions, it is an op being typed.
     head = _HEAD.match(text, start)
-    owner = head[1] if head else "scf.if"  # after `}`, as in `} else {`
-    spec = lookup("builtin.module" if owner == "module" else owner)
-    if head:
-        return bool(spec and spec.regions)
-    return text[start:after_brace].split()[-2:-1] in (["else"], ["do"], ["default"], ["},"])
+    spec = lookup("builtin.module" if head[1] == "module" else head[1]) if head else None
+    takes_region = spec.regions if spec else text[start:after_brace].split()[-2:-1] in _GOING_ON
+    return bool(takes_region) and "\n" in text[after_brace : entry.start("word")]
 
 
 def _cut_one(text: str, start: int) -> Piece:
@@ -143,12 +144,16 @@ def _statement_start(
         return None
     # A start at the beginning of a line ends any open bracket: the statement before it is broken.
     begins_line = "\n" in text[token.start() : token.start(kind)]
+    results = text[token.start(kind) : token.start("equals")] if kind == "values" else ""
+    if not begins_line and "\n" in results:  # a list of operands broke off after a comma
+        return (
+            token.start(kind) + len(results[: results.rindex("\n")].rstrip())
+            if token["op"]
+            else None
+        )
     if (brackets or braces) and not begins_line:
         return None
     if kind == "values":
-        results = text[token.start(kind) : token.start("equals")]
-        if not begins_line and "\n" in results:  # a list of operands broke off after a comma
-            return token.start(kind) + len(results[: results.rindex("\n")].rstrip())
         half_typed = begins_line and not brackets and before["dotted"] != "scf.for"
         return token.start() if token["op"] or half_typed else None
     if kind == "dotted" and braces and not lookup(token[kind]) and token[kind] != "return":

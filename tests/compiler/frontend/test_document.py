@@ -8,7 +8,7 @@ from tests.support import codes, example, findings, kernel, underlined
 def test_all_errors_are_reported_each_once():
     text = kernel(
         """
-        %a = arith.adi %n, %n : index
+        %a = arith.addii %n, %n : index
         %b = arith.muli %a, %a : index
         %c = arith.addi %b %b : index
         %d = arith.addi %c, %nn : index
@@ -19,7 +19,7 @@ def test_all_errors_are_reported_each_once():
         "%n: index",
     )
     assert underlined(text) == [
-        ("unknown-op", "arith.adi"),
+        ("unknown-op", "arith.addii"),
         ("syntax", "%b"),
         ("undefined-value", "%nn"),
         ("unknown-op", "scf.forr"),

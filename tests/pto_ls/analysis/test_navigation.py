@@ -1,6 +1,6 @@
 import pytest
 
-from compiler.diagnostics import Span, apply_edits
+from compiler.diagnostics import Edit, Span, apply_edits
 from compiler.frontend.document import Document
 from pto_ls.analysis import outline
 from pto_ls.analysis.highlighting import tokens_of
@@ -79,7 +79,7 @@ def test_a_selection_grows_from_a_name_to_the_file():
 def test_hints_show_the_numbers_behind_question_marks():
     text = example("softmax").replace("%block, %c8", "%c8, %c8")
     hints = list(inlay_hints(Document(text), Span(0, len(text))))
-    shown = apply_edits(text, ((Span(hint.offset, hint.offset), hint.label) for hint in hints))
+    shown = apply_edits(text, (Edit(Span(hint.offset, hint.offset), hint.label) for hint in hints))
     assert "!pto.tensor_view<?=64x?=128xf32>" in shown
     assert "v_row=?=8, v_col=?=1," in shown
     assert "%c8, %c8 : index = 64" in shown

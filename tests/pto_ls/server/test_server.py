@@ -1,6 +1,7 @@
 """The server as an editor sees it."""
 
 import asyncio
+import itertools
 import sys
 
 import pytest
@@ -15,13 +16,14 @@ from tests.support import example, kernel
 
 URI = "untitled:kernel"
 DOCUMENT = lsp.TextDocumentIdentifier(URI)
+_NUMBERS = itertools.count()
 PULLING = {"textDocument": {"diagnostic": {}}}
 
 
 @pytest_lsp.fixture(config=ClientServerConfig(server_command=[sys.executable, "-m", "pto_ls"]))
 async def client(lsp_client: LanguageClient):
     yield
-    await lsp_client.shutdown_session()
+    await asyncio.wait_for(lsp_client.shutdown_session(), 60)
 
 
 class Editor:
@@ -80,7 +82,11 @@ class Editor:
                 await self.client.wait_for_notification(lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
 
     async def ask(self, method, params):
-        return await self.client.protocol.send_request_async(method, params)
+        """Send JSON as it is, right or wrong."""
+        protocol, number = self.client.protocol, next(_NUMBERS)
+        answer = protocol._request_futures[number] = asyncio.get_running_loop().create_future()
+        protocol._send_data({"jsonrpc": "2.0", "id": number, "method": method, "params": params})
+        return await asyncio.wait_for(answer, 60)
 
 
 async def test_open_type_hover_and_fix(client):
