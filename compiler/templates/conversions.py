@@ -8,7 +8,7 @@ from compiler.templates.constraints import Constraint, laid_out
 from compiler.templates.emitter import Emitter
 from compiler.templates.loops import ALIKE, Run, sweep, vector_template
 from compiler.templates.operands import TileOp
-from compiler.templates.registers import unsigned
+from compiler.templates.registers import Mask, unsigned
 
 _ROUNDINGS = {"ROUND": "A", "FLOOR": "F", "CEIL": "C", "TRUNC": "Z", "ODD": "O"}
 
@@ -55,6 +55,12 @@ def _can_round(op: TileOp) -> bool:
     return not accepted or _rounding(op) in accepted
 
 
+def _widens_to_unsigned(source: Scalar, target: Scalar) -> bool:
+    """`pto.vcvt` does not saturate when it widens, so negative values are made zero first."""
+    is_signed = source.is_integer and not source.is_unsigned
+    return is_signed and target.is_unsigned and target.bits > source.bits
+
+
 def _beside(tile: Tile, other: Tile) -> Tile:
     """Next to 4-bit floats, which come in pairs, two bf16 values count as one element."""
     return tile.read_as(unsigned(32)) if _is_pair(other.element) else tile
@@ -77,6 +83,8 @@ def convert(t: Emitter) -> None:
         value = lanes.load(src).bitcast(source.element)
         if source.element == target.element and source.element.is_float:
             value = value.apply("vtrc", round_mode=rounding)
+        if _widens_to_unsigned(source.element, target.element):
+            value = value.under(Mask.pattern(t, source.element.bits)).combine("vmax", 0)
         for element in route:
             value = value.convert(element, rounding, "SAT" if _saturates(t.op) else "NOSAT")
         lanes.store(dst, value)

@@ -144,7 +144,8 @@ def test_compare_and_select_with_a_scalar():
 @pytest.mark.parametrize(
     "pair",
     "f32:f16 f32:bf16 f32:f32 f32:i16 f32:i8 f32:i64 f32:f8E4M3FN f16:f32 f16:i8 f16:i16 f16:bf16 "
-    "bf16:f32 i8:i32 i8:f32 ui8:f16 i32:ui8 i32:i16 i32:f16 i64:f32 i64:i32 f8E5M2:f32".split(),
+    "bf16:f32 i8:i32 i8:f32 ui8:f16 i32:ui8 i32:i16 i32:f16 i64:f32 i64:i32 f8E5M2:f32 "
+    "i16:ui32".split(),
 )
 def test_conversions(pair):
     src, dst = (f"4x160x{element}, valid=3x131" for element in pair.split(":"))
