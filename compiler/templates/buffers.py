@@ -37,7 +37,7 @@ class Tile:
         self.value = value
         self.type: TileType = value.type
         self.element = element_of(self.type)
-        self.storage, *others = operands.storage_shapes(value)
+        self.storage, *others = operands.storage_shapes(value, t.storage)
         self.strides = operands.strides_of(self.type, self.storage)
         if any(operands.strides_of(self.type, other) != self.strides for other in others):
             raise t.op.unsupported("on a tile whose strides depend on the path that led to it")

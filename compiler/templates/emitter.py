@@ -25,10 +25,11 @@ from compiler.templates.values import Held, Index, Size
 class Emitter:
     """Writes the instructions for `op` behind it. `resized` are the tiles of `set_validshape`."""
 
-    def __init__(self, op: Op, resized: Collection[Value]) -> None:
+    def __init__(self, op: Op, resized: Collection[Value], storage: operands.Storage) -> None:
         self.op = op
         self.name = op.name.removeprefix("pto.")
         self.resized = resized
+        self.storage = storage
         self.builder = Builder.after(op)
         self.prologue = Builder.before(op)  # for what every instruction may use
         self._constants: dict[Attr, Value] = {}

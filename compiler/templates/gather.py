@@ -23,7 +23,7 @@ def _reachable(name: str, most_rows: int = _SHORT_OFFSETS) -> Constraint:
     def test(op: TileOp) -> bool:
         rows = min(op.tile(name).rows, most_rows)
         return op.element(name).bits == 32 or all(
-            rows * cols <= _SHORT_OFFSETS for _, cols in storage_shapes(op[name])
+            rows * cols <= _SHORT_OFFSETS for _, cols in storage_shapes(op[name], {})
         )
 
     return Constraint(f"`{name}` small enough for 16-bit offsets", test)

@@ -44,31 +44,43 @@ def _incoming(value: Value) -> Sequence[Value]:
     return [*starts, *(end.operands[index] for end in ends if end.name == "scf.yield")]
 
 
+def _earlier(value: Operand) -> Sequence[Operand]:
+    if cast := made_by(value, CAST):
+        return [given for given in cast.all("inputs") if given.type == value.type]
+    return () if isinstance(value, Fact) else _incoming(value)
+
+
 def origins(value: Operand) -> list[Operand]:
     """The values that this one may be, seen through branches, loops and casts to its own type."""
     found, seen, waiting = [], {value}, [value]
     while waiting:
         current = waiting.pop()
-        earlier: Sequence[Operand] = () if isinstance(current, Fact) else _incoming(current)
-        if cast := made_by(current, CAST):
-            earlier = [given for given in cast.all("inputs") if given.type == current.type]
-        if not earlier:
+        if not (earlier := _earlier(current)):
             found.append(current)
         waiting += [new for new in earlier if new not in seen]
         seen.update(earlier)
     return found
 
 
-def storage_shapes(tile: Operand) -> set[tuple[int, int]]:
-    """The shapes of the tiles that this one may be cut from, whose strides it keeps."""
+Storage = dict[Operand, set[tuple[int, int]]]
+
+
+def storage_shapes(tile: Operand, known: Storage) -> set[tuple[int, int]]:
+    """The shapes of the tiles that this one may be cut from, whose strides it keeps.
+
+    `known` gathers the answers, so that a long chain of branches is walked only once.
+    """
     shapes, seen, waiting = set(), {tile}, [tile]
     while waiting:
-        for origin in origins(waiting.pop()):
-            if (parent := _parent(origin)) is None:
-                shapes.add(origin.type.shape)
-            elif parent not in seen:
-                seen.add(parent)
-                waiting.append(parent)
+        if (current := waiting.pop()) in known:
+            shapes |= known[current]
+            continue
+        earlier = [parent] if (parent := _parent(current)) else _earlier(current)
+        if not earlier:
+            shapes.add(current.type.shape)
+        waiting += [new for new in earlier if new not in seen]
+        seen.update(earlier)
+    known[tile] = shapes
     return shapes
 
 

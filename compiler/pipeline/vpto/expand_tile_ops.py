@@ -10,6 +10,7 @@ from compiler.pipeline.cleanup.inlining import inline_calls
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.vpto.fold_buffers import FOLDED, is_buffer
 from compiler.templates.emitter import Emitter
+from compiler.templates.operands import Storage
 from compiler.templates.selection import candidates, template_for, why_no_template
 
 _CPP_ONLY = ("pto.comm.build_async_session", "pto.comm.tput_async", "pto.comm.tget_async")
@@ -32,6 +33,7 @@ def run(module: Op, compilation: Compilation) -> None:
     inline_calls(module, _passes_buffers)
     ops = module.nested()
     resized = {op["source"] for op in ops if op.name == "pto.set_validshape"}
+    storage: Storage = {}
     for op in filter(_is_tile_op, ops):
         if op.name in _CPP_ONLY:
             message = f"only the C++ back end compiles `{op.name}`; use `--pto-backend=emitc`"
@@ -41,7 +43,7 @@ def run(module: Op, compilation: Compilation) -> None:
         elif any(result.first_use for result in op.results if is_buffer(result.type)):
             compilation.report(*op.unsupported("with a result in the VPTO back end").diagnostics)
         elif chosen := template_for(op):
-            chosen.emit(Emitter(op, resized))
+            chosen.emit(Emitter(op, resized, storage))
             op.remove()
         else:
             compilation.report(op.finding("no-template", why_no_template(op)))

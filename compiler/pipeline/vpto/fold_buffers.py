@@ -70,6 +70,7 @@ def run(module: Op, compilation: Compilation) -> None:
 class _Folder:
     def __init__(self) -> None:
         self.parts: dict[Value, Parts] = {}
+        self.storage: dict[Op, set[tuple[int, int]]] = {}  # found before branches are rebuilt
         self.stale: list[Op] = []  # ops that still name buffers, in order
         self.stale_arguments: list[Any] = []
         self.resized: dict[
@@ -77,6 +78,9 @@ class _Folder:
         ] = {}  # by each op, the outer tiles that it resizes
 
     def fold_function(self, function: Op) -> None:
+        known: operands.Storage = {}
+        for op in function.nested("pto.subview"):
+            self.storage[op] = operands.storage_shapes(op["source"], known)
         for op in function.nested("pto.set_validshape"):
             home = cast(Block, block_of(op["source"])).parent_op()
             for outer in op.ancestors():
@@ -230,9 +234,7 @@ def _assign(folder: _Folder, op: Op, b: Builder) -> Parts:
 
 def _cut_tile(folder: _Folder, op: Op, b: Builder) -> Parts:
     source = op["source"]
-    strides, *others = {
-        operands.strides_of(source.type, shape) for shape in operands.storage_shapes(source)
-    }
+    strides, *others = {operands.strides_of(source.type, shape) for shape in folder.storage[op]}
     if others:
         raise op.unsupported("of a tile whose strides depend on the path that led to it")
     steps = zip(op.all("offsets"), map(b.constant, strides), strict=True)

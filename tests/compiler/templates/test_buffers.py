@@ -156,3 +156,20 @@ def test_an_atomic_store_adds_and_the_next_store_does_not():
         pto.tload ins(%low : PART) outs(%tile : TILE)"""
     )
     assert (result(text, 0) == X[:4, :16] + X[:4, 16:]).all()
+
+
+def test_a_subview_of_a_subview_that_a_branch_yields():
+    text = program("""%spare = pto.alloc_tile addr = #512:i64 : TILE
+        %whole = scf.if %big -> (TILE) { scf.yield %tile : TILE } else { scf.yield %spare : TILE }
+        %half = scf.if %big -> (HALF) {
+          %right = pto.subview %whole[#0, #8] sizes [4, 8] : TILE -> HALF
+          scf.yield %right : HALF
+        } else {
+          %left = pto.subview %whole[#0, #0] sizes [4, 8] : TILE -> HALF
+          scf.yield %left : HALF
+        }
+        %rows = pto.subview %half[#2, #0] sizes [2, 8] : HALF -> ROWS
+        pto.tneg ins(%rows : ROWS) outs(%rows : ROWS)""")
+    wanted = X[:4, :16].copy()
+    wanted[2:, 8:] *= -1
+    assert (result(text.replace("ROWS", "!pto.tile_buf<vec, 2x8xf32>"), 3) == wanted).all()
