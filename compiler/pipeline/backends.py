@@ -69,5 +69,7 @@ def _to_vpto(module: Op, compilation: Compilation) -> str:
         )
         raise module.error("unsupported", message)
     if output == "llvm":
-        raise module.unsupported("as LLVM IR")
+        from compiler.emit.llvm.module import emit_llvm
+
+        return emit_llvm(module, compilation.arch, compilation.options.cann_version).text
     return print_op(module) if output == "vpto" else ""

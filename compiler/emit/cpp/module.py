@@ -3,10 +3,9 @@
 from collections import deque
 from collections.abc import Iterator
 from contextlib import nullcontext
-from typing import NamedTuple
 
 from compiler.chip import Arch
-from compiler.diagnostics import CompileError, Span
+from compiler.diagnostics import CompileError
 from compiler.dialect.ir import Op, ops_in
 from compiler.dialect.types import Type, ViewType
 from compiler.dialect.vpto.scalar_memory import KERNEL_MARKS
@@ -17,15 +16,11 @@ from compiler.emit.cpp.ops.branches import write_region
 from compiler.emit.cpp.spelling import NoSpellingError, cpp_type, listed
 from compiler.emit.cpp.tensors import portable_type
 from compiler.emit.cpp.variables import declaration
-from compiler.emit.cpp.writer import Line, Symbol, Unit, Writer, no_spelling, symbol_of
+from compiler.emit.cpp.writer import Symbol, Unit, Writer, no_spelling, symbol_of
+from compiler.emit.text import Emitted, Line
 
 # PyPTO finds these two lines, and the words before a function's name, by their spelling.
 _HEAD = '#include "pto/pto-inst.hpp"\nusing namespace pto;'
-
-
-class Emitted(NamedTuple):
-    text: str
-    spans: list[Span | None]  # for each line of the text, the statement that it came from
 
 
 def emit_cpp(module: Op, arch: Arch) -> Emitted:
@@ -41,7 +36,7 @@ def emit_cpp(module: Op, arch: Arch) -> Emitted:
             raise no_spelling(function, error) from None
     head = "\n\n".join([_HEAD, *sorted(unit.helpers)])
     lines[:0] = map(Line, head.splitlines())
-    return Emitted("".join(f"{line.text}\n" for line in lines), [line.span for line in lines])
+    return Emitted.of(lines)
 
 
 def _functions(module: Op) -> Iterator[Op]:

@@ -9,20 +9,16 @@ from xdsl.ir import Block
 
 from compiler.analysis.ranges import constant_of
 from compiler.chip import Arch
-from compiler.diagnostics import CompileError, Span
+from compiler.diagnostics import CompileError
 from compiler.dialect.ir import Op, Value, ops_in, producer
 from compiler.emit.cpp.names import Names
 from compiler.emit.cpp.spelling import NoSpellingError, cpp_type, literal
 from compiler.emit.cpp.tensors import Number, Tensor
+from compiler.emit.text import Line
 
 Emit = Callable[["Writer", Op], None]
 Symbol = tuple[Op | None, str]  # a module, and a name in it
 _INDENT = "  "
-
-
-class Line(NamedTuple):
-    text: str
-    span: Span | None = None
 
 
 class Unit(NamedTuple):

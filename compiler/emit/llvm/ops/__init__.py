@@ -1,0 +1,32 @@
+"""How each op is lowered, by family."""
+
+from compiler.emit.llvm.lowering import Lower
+from compiler.emit.llvm.ops import (
+    arithmetic,
+    control,
+    control_flow,
+    conversions,
+    cube,
+    dma,
+    masks,
+    scalar_memory,
+    simt,
+    ub,
+    vector,
+    vector_memory,
+)
+
+LOWERINGS: dict[str, Lower] = {
+    **arithmetic.LOWERINGS,
+    **control.LOWERINGS,
+    **control_flow.LOWERINGS,
+    **conversions.LOWERINGS,
+    **cube.LOWERINGS,
+    **dma.LOWERINGS,
+    **masks.LOWERINGS,
+    **scalar_memory.LOWERINGS,
+    **simt.LOWERINGS,
+    **ub.LOWERINGS,
+    **vector.LOWERINGS,
+    **vector_memory.LOWERINGS,
+}

@@ -1,0 +1,208 @@
+"""Calls, structured and `cf` control flow, and vector scopes."""
+
+from collections import deque
+from collections.abc import Sequence
+
+from xdsl import ir
+from xdsl.ir import Region
+
+from compiler.dialect.ir import Op, ops_in
+from compiler.dialect.vpto.simt import SIMT_ENTRY
+from compiler.emit.llvm.builder import Block
+from compiler.emit.llvm.lowering import SIMT_CONVENTION, Lower, Lowering, Unit
+from compiler.emit.llvm.types import lowered
+from compiler.emit.llvm.values import I64, Value, i64, pointer, returning, undefined
+
+
+def _inline(at: Lowering, block: ir.Block, arguments: Sequence[Value] = ()) -> list[Value]:
+    """Lowers a block but for its terminator, and gives the operands of that."""
+    at.bind(block.args, arguments)
+    *ops, last = ops_in(block)
+    at.lower(ops)
+    return at._replace(op=last).operands
+
+
+def lower_blocks(
+    at: Lowering, region: Region, arguments: Sequence[Value] = (), after: Block | None = None
+) -> None:
+    """Lowers the blocks that can be reached, each after those that dominate it."""
+    code, blocks = at.code, dict[ir.Block, Block]()
+    waiting = deque([region.blocks[0]])
+
+    def jump(target: ir.Block, passed: Sequence[Value]) -> None:
+        if target not in blocks:
+            blocks[target] = code.block("block", [value.type for value in passed])
+            waiting.append(target)
+        code.jump(blocks[target], passed)
+
+    while waiting:
+        block = waiting.popleft()
+        passed = _inline(at, block, code.start(blocks[block]) if block in blocks else arguments)
+        last = ops_in(block)[-1]
+        code.span = last.origin.span
+        if last.name == "cf.br":
+            jump(last.successors[0], passed)
+        elif last.successors:
+            # A block for each edge, since two edges may pass different values to one target.
+            edges = [code.block("edge") for _ in last.successors]
+            _choose(at._replace(op=last), edges)
+            rest = iter(passed[1:])
+            for edge, target in zip(edges, last.successors, strict=True):
+                code.start(edge)
+                jump(target, [next(rest) for _ in target.args])
+        elif after and last.name == "scf.yield":
+            code.jump(after, passed)
+        else:
+            at.lower([last])
+
+
+def _choose(at: Lowering, edges: list[Block]) -> None:
+    if at.op.name == "cf.cond_br":
+        at.code.branch(at.operand("condition"), *edges)
+    else:
+        cases = at.op.attr("case_values") or ()
+        at.code.switch(at.operand("flag"), edges[0], zip(cases, edges[1:], strict=True))
+
+
+def _join(at: Lowering, starts: Sequence[Block]) -> list[Value]:
+    """Lowers each region of the op from its own start, and merges what they yield."""
+    end = at.code.block("end", at.result_types)
+    for start, region in zip(starts, at.op.regions, strict=True):
+        at.code.start(start)
+        at.code.jump(end, _inline(at, region.first_block) if region.first_block else ())
+    return at.code.start(end)
+
+
+def _if(at: Lowering) -> list[Value]:
+    arms = at.code.block("then"), at.code.block("else")
+    at.code.branch(at.operand("condition"), *arms)
+    return _join(at, arms)
+
+
+def _index_switch(at: Lowering) -> list[Value]:
+    default, cases = (
+        at.code.block("default"),
+        {n: at.code.block("case") for n in at.op.attr("cases")},
+    )
+    at.code.switch(at.operand("value"), default, cases.items())
+    return _join(at, [default, *cases.values()])
+
+
+def _execute_region(at: Lowering) -> list[Value]:
+    end = at.code.block("end", at.result_types)
+    lower_blocks(at, at.op.regions[0], after=end)
+    return at.code.start(end)
+
+
+def _enter_loop(at: Lowering, role: str, initial: Sequence[Value]) -> tuple[Block, list[Value]]:
+    head = at.code.block(role, [value.type for value in initial])
+    at.code.jump(head, initial)
+    return head, at.code.start(head)
+
+
+def _continue_if(at: Lowering, condition: Value) -> Block:
+    """Starts the body of a loop, and gives the block after the loop."""
+    body, end = at.code.block("body"), at.code.block("end")
+    at.code.branch(condition, body, end)
+    at.code.start(body)
+    return end
+
+
+def _for(at: Lowering) -> list[Value]:
+    code = at.code
+    head, (counter, *carried) = _enter_loop(at, "for", [at.operand("lower"), *at.all("inits")])
+    end = _continue_if(at, code.compare("slt", counter, at.operand("upper")))
+    yielded = _inline(at, at.op.body, [counter, *carried])
+    code.jump(head, [code.binary("add", counter, at.operand("step")), *yielded])
+    code.start(end)
+    return carried
+
+
+def _while(at: Lowering) -> list[Value]:
+    head, carried = _enter_loop(at, "while", at.operands)
+    condition, *passed = _inline(at, at.op.body, carried)
+    end = _continue_if(at, condition)
+    at.code.jump(head, _inline(at, at.op.regions[1].blocks[0], passed))
+    at.code.start(end)
+    return passed
+
+
+def _vector_scope(at: Lowering) -> None:
+    """Bisheng knows a scope as a marked loop of one trip, whose latch has a single way in."""
+    code = at.code
+    head, (trip,) = _enter_loop(at, "aivscope", [i64(0)])
+    end = _continue_if(at, code.compare("slt", trip, 1))
+    at.bind(at.op.body.args, at.operands)
+    at.lower(ops_in(at.op.body))
+    latch = code.block("aivscope.latch")
+    code.jump(latch)
+    code.start(latch)
+    mark = at.unit.node('!{!"llvm.loop.aivector_scope"}')
+    loop = at.unit.node(f"distinct !{{!self, {mark}}}")
+    code.jump(head, [code.binary("add", trip, 1)], f", !llvm.loop {loop}")
+    code.start(end)
+
+
+def callee_of(op: Op, unit: Unit, attribute: str = "callee") -> Op:
+    callee = unit.callees.get((op.enclosing("builtin.module"), op.attr(attribute)))
+    if callee is None:
+        raise op.unsupported("in LLVM IR with a function that this kind of core does not have")
+    return callee
+
+
+def _call_with(at: Lowering, arguments: Sequence[Value]) -> list[Value]:
+    callee = callee_of(at.op, at.unit)
+    convention = SIMT_CONVENTION * callee.has(SIMT_ENTRY)
+    return at.code.call(at.unit.names[callee], arguments, at.result_types, convention)
+
+
+def _set_thread_counts(at: Lowering) -> None:
+    counts = {0: at.operand("dim_x"), 16: at.operand("dim_y"), 32: at.operand("dim_z")}
+    at.call("store.vfsimt.info", [at.code.pack(counts, I64)])
+
+
+def _launch(at: Lowering) -> None:
+    _set_thread_counts(at)
+    _call_with(at, at.all("args"))
+
+
+def _return(at: Lowering) -> None:
+    type = returning(*(lowered(value.type) for value in at.op.operands))
+    if len(at.operands) < 2:
+        at.code.do(f"ret {at.operands[0] if at.operands else type}")
+        return
+    result = undefined(type)
+    for position, value in enumerate(at.operands):
+        result = at.code.compute(type, f"insertvalue {result}, {value}, {position}")
+    at.code.do(f"ret {result}")
+
+
+def _assert(at: Lowering) -> None:
+    failed, holds = at.code.block("failed"), at.code.block("holds")
+    at.code.branch(at.operand("condition"), holds, failed)
+    at.code.start(failed)
+    at.call("TRAP", [])
+    at.code.do("unreachable")
+    at.code.start(holds)
+
+
+LOWERINGS: dict[str, Lower] = {
+    "scf.if": _if,
+    "scf.for": _for,
+    "scf.while": _while,
+    "scf.index_switch": _index_switch,
+    "scf.execute_region": _execute_region,
+    "cf.assert": _assert,
+    "func.return": _return,
+    "func.call": lambda at: _call_with(at, at.operands),
+    "func.constant": lambda at: Value(
+        pointer(0), at.unit.names[callee_of(at.op, at.unit, "value")]
+    ),
+    "func.call_indirect": lambda at: at.code.call(
+        at.operand("callee").text, at.all("operands"), at.result_types
+    ),
+    "pto.vecscope": _vector_scope,
+    "pto.strict_vecscope": _vector_scope,
+    "pto.store_vfsimt_info": _set_thread_counts,
+    "pto.simt_launch": _launch,
+}

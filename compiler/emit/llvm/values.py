@@ -1,0 +1,139 @@
+"""LLVM's types and values, and how they are spelled."""
+
+import re
+import struct
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Type(NamedTuple):
+    text: str
+    bits: int = 0
+    lanes: int = 0  # of a vector
+    parts: tuple["Type", ...] = ()  # a vector's element, or a struct's fields
+
+    def __str__(self) -> str:
+        return self.text
+
+    @property
+    def element(self) -> "Type":
+        return self.parts[0] if self.lanes else self
+
+    @property
+    def is_integer(self) -> bool:
+        return self.text[1:].isdigit()
+
+    @property
+    def is_pointer(self) -> bool:
+        return self.text.startswith("ptr")
+
+    @property
+    def bytes(self) -> int:
+        return -(-self.bits // 8)
+
+    def holding(self, element: "Type") -> "Type":
+        """The type of the same shape, with other elements."""
+        return vector(self.lanes, element) if self.lanes else element
+
+
+def integer(bits: int) -> Type:
+    return Type(f"i{bits}", bits)
+
+
+def pointer(space: int) -> Type:
+    return Type(f"ptr addrspace({space})" if space else "ptr", 64)
+
+
+def vector(lanes: int, element: Type) -> Type:
+    return Type(f"<{lanes} x {element}>", lanes * element.bits, lanes, (element,))
+
+
+def structure(*fields: Type) -> Type:
+    return Type(f"{{ {listed(fields)} }}", parts=fields)
+
+
+def returning(*results: Type) -> Type:
+    """The one type that stands for all results of a call."""
+    return structure(*results) if len(results) > 1 else results[0] if results else VOID
+
+
+VOID = Type("void")
+I1, I8, I16, I32, I64 = map(integer, (1, 8, 16, 32, 64))
+HALF, BFLOAT = Type("half", 16), Type("bfloat", 16)
+FLOAT, DOUBLE = Type("float", 32), Type("double", 64)
+
+
+class Value(NamedTuple):
+    type: Type
+    text: str
+    bits: int | None = None  # of a constant scalar or pointer
+
+    def __str__(self) -> str:
+        return f"{self.type} {self.text}"
+
+    @property
+    def signed(self) -> int | None:
+        if self.bits is None:
+            return None
+        return self.bits - (self.bits >> (self.type.bits - 1) << self.type.bits)
+
+
+def constant(type: Type, bits: int) -> Value:
+    """The value with these bits; in a vector, every lane has them."""
+    if type.lanes:
+        return constant_vector([constant(type.element, bits)] * type.lanes)
+    value = Value(type, "", bits % (1 << type.bits))
+    return value._replace(text=_literal(type, value.bits or 0, value.signed or 0))
+
+
+def constant_vector(lanes: list[Value]) -> Value:
+    return Value(vector(len(lanes), lanes[0].type), f"<{listed(lanes)}>")
+
+
+def i32(number: int) -> Value:
+    return constant(I32, number)
+
+
+def i64(number: int) -> Value:
+    return constant(I64, number)
+
+
+def undefined(type: Type) -> Value:
+    return Value(type, "undef")
+
+
+def _literal(type: Type, bits: int, signed: int) -> str:
+    if type == I1:
+        return "true" if bits else "false"
+    if type.is_integer:
+        return str(signed)
+    if type.is_pointer:
+        return f"inttoptr (i64 {signed} to {type})" if bits else "null"
+    if type in (HALF, BFLOAT):
+        return f"0x{'H' if type == HALF else 'R'}{bits:04X}"
+    if type in (FLOAT, DOUBLE):
+        return f"0x{_as_double(bits) if type == FLOAT else bits:016X}"
+    return f"bitcast (i{type.bits} {signed} to {type})"
+
+
+def _as_double(bits: int) -> int:
+    """LLVM writes a float as the double of the same value."""
+    if bits >> 23 & 0xFF == 0xFF:  # by hand, since a conversion would quieten a NaN
+        return bits >> 31 << 63 | 0x7FF << 52 | (bits & 0x7FFFFF) << 29
+    (number,) = struct.unpack("<f", bits.to_bytes(4, "little"))
+    return int.from_bytes(struct.pack("<d", number), "little")
+
+
+def listed(items: Iterable[object]) -> str:
+    return ", ".join(map(str, items))
+
+
+def symbol(name: str) -> str:
+    """A global name, which may hold any text."""
+    if re.fullmatch(r"[A-Za-z$._][A-Za-z0-9$._]*", name):
+        return f"@{name}"
+    plain = (
+        chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\{byte:02X}"
+        for byte in name.encode(errors="surrogateescape")
+    )
+    return f'@"{"".join(plain)}"'
