@@ -43,6 +43,7 @@ if TYPE_CHECKING:
 class Trait(Flag):
     NONE = 0
     PURE = auto()  # no effect but its results: may be merged, moved and deleted
+    PINNED = auto()  # with PURE: its results depend on when it runs, so it may only be deleted
     TERMINATOR = auto()
     ISOLATED = auto()  # its regions see no value from outside
     NO_TERMINATOR = auto()  # its blocks end without one

@@ -430,7 +430,7 @@ def element_of(type: Type) -> Scalar:
     """
     while not isinstance(type, Scalar):
         inner = getattr(type, "element", None) or getattr(type, "slot", None)
-        if inner is None:
+        if inner is None or (isinstance(type, TileType) and not isinstance(inner, Scalar)):
             return Scalar(f"({type})", 0)
         type = inner
     return type

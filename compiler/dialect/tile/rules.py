@@ -75,16 +75,6 @@ def scalar_matches(name: str, tile: str) -> Rule:
 # Memory and layout
 
 
-def valid_within_shape(names: str) -> Rule:
-    return require(
-        names,
-        "valid-shape",
-        "the valid part to lie inside the tile",
-        lambda type: fits_in(valid_of(type), type.shape),
-        lambda tile: f"{spell_shape(tile.shape)} with valid shape {spell_shape(tile.valid)}",
-    )
-
-
 def ordinary(names: str) -> Rule:
     """No 4-bit or 8-bit floats and no packed types, which few ops take."""
     return require(

@@ -18,7 +18,7 @@ from compiler.dialect.tile.buffers import (
     valid_extents_come_together,
     valid_extents_fit,
 )
-from compiler.dialect.tile.rules import same_shape, valid_within_shape
+from compiler.dialect.tile.rules import same_shape
 from compiler.dialect.tile.views import one_per_dimension
 from compiler.dialect.types import (
     NONE_BOX,
@@ -165,7 +165,6 @@ REINTERPRET.op(
     "Reads the bytes of a tile in another shape, layout or element type, with no copy.",
     pipe=Pipe.S,
     rules=[
-        valid_within_shape("src result"),
         agree("src result", "tile-shape", "a size of", lambda tile: in_bytes(_size(tile))),
         agree(
             "src result",

@@ -107,10 +107,16 @@ QUERY.op("get_lanemask_lt", "Gives a mask of the lanes below this thread's.")
 QUERY.op("get_lanemask_le", "Gives a mask of this thread's lane and those below it.")
 QUERY.op("get_lanemask_gt", "Gives a mask of the lanes above this thread's.")
 QUERY.op("get_lanemask_ge", "Gives a mask of this thread's lane and those above it.")
-QUERY.op("get_clock32", "Reads the cycle counter, in 32 bits.")
-QUERY.op("get_clock64", "Reads the cycle counter, in 64 bits.", results={"result": I64})
+QUERY.op("get_clock32", "Reads the cycle counter, in 32 bits.", traits=Trait.PINNED)
+QUERY.op(
+    "get_clock64",
+    "Reads the cycle counter, in 64 bits.",
+    results={"result": I64},
+    traits=Trait.PINNED,
+)
 
-WARP = VPTO_LEVEL.family("SIMT warps", traits=Trait.PURE)
+# They talk to the lanes that are active at that point.
+WARP = VPTO_LEVEL.family("SIMT warps", traits=Trait.PURE | Trait.PINNED)
 VOTE = WARP.family(
     operands={"pred": I1}, results={"result": I1}, syntax="$pred {attrs} : !* -> !result"
 )

@@ -1,6 +1,7 @@
 """Which ops may be merged or moved, and how far."""
 
 from compiler.dialect.ir import Op
+from compiler.dialect.spec import Trait
 from compiler.dialect.types import MultiTileType, TileType
 
 _SEALED = ("pto.vecscope", "pto.section.simt")
@@ -17,6 +18,7 @@ def is_movable(op: Op) -> bool:
     return (
         op.spec.is_pure
         and not op.regions
+        and Trait.PINNED not in op.spec.traits
         and not op.spec.is_terminator
         and not any(isinstance(value.type, TileType | MultiTileType) for value in values)
     )

@@ -138,3 +138,10 @@ def test_an_edit_rebuilds_only_its_own_function():
     assert after[0] is first
     assert after[1] is not second
     assert after[1].regions[0][0].ops[0].site is untouched
+
+
+def test_a_tile_of_vectors_is_no_tile_of_their_elements():
+    tile = "!pto.tile_buf<vec, 8x8xvector<2xf32>>"
+    assert codes(kernel(f"pto.tabs ins(%t : {tile}) outs(%t : {tile})", f"%t: {tile}")) == [
+        "element-type"
+    ]

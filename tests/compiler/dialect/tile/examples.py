@@ -7,6 +7,8 @@ since the last `*`.
 
 import re
 
+import pytest
+
 from compiler.chip import Arch, Space
 from compiler.dialect.ir import Op
 from compiler.dialect.kinds import Effect
@@ -75,3 +77,21 @@ class Example:
         arguments = [f"%{name}: {_type(brief)}" for name, brief in given if " : " not in brief]
         constants = [f"%{name} = arith.constant {brief}" for name, brief in given if " : " in brief]
         return kernel("\n".join([*constants, self.op]), ", ".join(arguments))
+
+
+def accepts(examples):
+    @pytest.mark.parametrize("example", examples, ids=str)
+    def test(example):
+        assert example.errors() == []
+        assert example.printed().startswith(f"{example.name} ins(")
+
+    return test
+
+
+def refuses(examples):
+    @pytest.mark.parametrize(("example", "error"), examples, ids=str)
+    def test(example, error):
+        [found] = example.errors()
+        assert error in found
+
+    return test

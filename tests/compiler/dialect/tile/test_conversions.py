@@ -1,8 +1,6 @@
 """Casts, and quantisation to 8-bit integers."""
 
-import pytest
-
-from tests.compiler.dialect.tile.examples import Example
+from tests.compiler.dialect.tile.examples import Example, accepts, refuses
 
 CAST = Example("tcvt ins(%src, %tmp : *) outs(%dst : *)", src="vec 8x80xf32", dst="vec 8x80xi16")
 SATURATING = "tcvt ins(%src, %tmp {satmode = #pto<saturation_mode ON>} : *) outs(%dst : *)"
@@ -49,16 +47,8 @@ REFUSED = [
 ]
 
 
-@pytest.mark.parametrize("example", ACCEPTED, ids=str)
-def test_accepted_and_reads_back(example: Example) -> None:
-    assert example.errors() == []
-    assert example.printed().startswith(f"{example.name} ins(")
-
-
-@pytest.mark.parametrize(("example", "error"), REFUSED, ids=str)
-def test_refused(example: Example, error: str) -> None:
-    [found] = example.errors()
-    assert error in found
+test_accepted_and_reads_back = accepts(ACCEPTED)
+test_refused = refuses(REFUSED)
 
 
 def test_a_cast_prints_its_modes_even_when_they_are_the_defaults() -> None:

@@ -1,8 +1,6 @@
 """Quantisation to the MX formats."""
 
-import pytest
-
-from tests.compiler.dialect.tile.examples import Example
+from tests.compiler.dialect.tile.examples import Example, accepts, refuses
 
 FP8, FP4 = (f"quant_type = #pto<quant_type {name}>" for name in ("MXFP8", "MXFP4_E2M1"))
 AXIS0 = "grpAxis = #pto<mx_group_axis axis0>"
@@ -48,13 +46,5 @@ REFUSED = [
 ]
 
 
-@pytest.mark.parametrize("example", ACCEPTED, ids=str)
-def test_accepted_and_reads_back(example: Example) -> None:
-    assert example.errors() == []
-    assert example.printed().startswith(f"{example.name} ins(")
-
-
-@pytest.mark.parametrize(("example", "error"), REFUSED, ids=str)
-def test_refused(example: Example, error: str) -> None:
-    [found] = example.errors()
-    assert error in found
+test_accepted_and_reads_back = accepts(ACCEPTED)
+test_refused = refuses(REFUSED)

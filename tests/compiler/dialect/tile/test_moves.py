@@ -3,7 +3,7 @@
 import pytest
 
 from compiler.chip import Pipe
-from tests.compiler.dialect.tile.examples import Example
+from tests.compiler.dialect.tile.examples import Example, accepts, refuses
 
 ACC = "acc 32x32xf32 NZ fractal=1024"
 SPLIT = "accToVecMode = #pto.acc_to_vec_mode<dual_mode_split_m>"
@@ -81,16 +81,8 @@ REFUSED = [
 ]
 
 
-@pytest.mark.parametrize("example", ACCEPTED, ids=str)
-def test_accepted_and_reads_back(example: Example) -> None:
-    assert example.errors() == []
-    assert example.printed().startswith(f"{example.name} ins(")
-
-
-@pytest.mark.parametrize(("example", "error"), REFUSED, ids=str)
-def test_refused(example: Example, error: str) -> None:
-    [found] = example.errors()
-    assert error in found
+test_accepted_and_reads_back = accepts(ACCEPTED)
+test_refused = refuses(REFUSED)
 
 
 def test_packing_exponents_writes_its_source_and_scratch() -> None:

@@ -1,8 +1,6 @@
 """Padding, transposing and joining."""
 
-import pytest
-
-from tests.compiler.dialect.tile.examples import Example
+from tests.compiler.dialect.tile.examples import Example, accepts, refuses
 
 PAD = Example("tfillpad ins(%src : *) outs(%dst : *)", src="vec 8x8xf32", dst="vec 8x16xf32 pad=1")
 MAT_PAD = PAD.but(src="mat 16x16xf16 NZ pad=1", dst="mat 16x16xf16 NZ pad=1")
@@ -36,16 +34,8 @@ REFUSED = [
 ]
 
 
-@pytest.mark.parametrize("example", ACCEPTED, ids=str)
-def test_accepted_and_reads_back(example: Example) -> None:
-    assert example.errors() == []
-    assert example.printed().startswith(f"{example.name} ins(")
-
-
-@pytest.mark.parametrize(("example", "error"), REFUSED, ids=str)
-def test_refused(example: Example, error: str) -> None:
-    [found] = example.errors()
-    assert error in found
+test_accepted_and_reads_back = accepts(ACCEPTED)
+test_refused = refuses(REFUSED)
 
 
 def test_only_the_block_transposition_works_in_tmp() -> None:

@@ -1,8 +1,6 @@
 """Loads and stores."""
 
-import pytest
-
-from tests.compiler.dialect.tile.examples import Example
+from tests.compiler.dialect.tile.examples import Example, accepts, refuses
 
 LOAD = Example("tload ins(%src : *) outs(%dst : *)", src="gm 16x32xf32", dst="vec 16x32xf32")
 PREFETCH = LOAD.but(statement="tprefetch ins(%src : *) outs(%dst : *)")
@@ -47,13 +45,5 @@ REFUSED = [
 ]
 
 
-@pytest.mark.parametrize("example", ACCEPTED, ids=str)
-def test_accepted_and_reads_back(example: Example) -> None:
-    assert example.errors() == []
-    assert example.printed().startswith(f"{example.name} ins(")
-
-
-@pytest.mark.parametrize(("example", "error"), REFUSED, ids=str)
-def test_refused(example: Example, error: str) -> None:
-    [found] = example.errors()
-    assert error in found
+test_accepted_and_reads_back = accepts(ACCEPTED)
+test_refused = refuses(REFUSED)

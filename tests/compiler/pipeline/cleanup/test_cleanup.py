@@ -121,3 +121,8 @@ def test_helpers_are_inlined_through_each_other_and_deleted():
 def test_recursion_is_refused():
     with pytest.raises(CompileError, match="`@outer` calls itself"):
         inline_calls(module_of(HELPERS.replace("CALLEE", "outer")), lambda function: True)
+
+
+def test_two_readings_of_the_clock_stay_two():
+    text = "%a = pto.get_clock32 : i32\n%b = pto.get_clock32 : i32\n%r = arith.subi %b, %a : i32"
+    assert "\n".join(body(text, "cse", type="i32")).count("get_clock32") == 2
