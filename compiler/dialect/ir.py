@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self, cast
 
-from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
+from xdsl.ir import Block, Operation, OpResult, Region, SSAValue, SSAValues
 
 from compiler.diagnostics import CompileError, Diagnostic, Related, Severity, Span
 from compiler.dialect.attributes import Location
@@ -102,6 +102,12 @@ class Op(Operation, Fields[Value]):
             for role, size in zip(self.spec.operands, self.operand_sizes, strict=True)
         )
         self.layout = layout_of(self.spec, self.operand_sizes, len(self.results))
+
+    def add_result(self, type: Type) -> Value:
+        """Append an optional result, or one more of a list. The other results stay as they are."""
+        self.results = SSAValues((*self.results, OpResult(type, self, len(self.results))))
+        self.layout = layout_of(self.spec, self.operand_sizes, len(self.results))
+        return cast(Value, self.results[-1])
 
     def ancestors(self) -> Iterator["Op"]:
         op = self.parent_op()

@@ -17,7 +17,7 @@ def sound_node(value: Definition) -> Node | None:
     return node if is_sound else None
 
 
-def _trace(value: Definition | None) -> Source[Definition | None]:
+def trace_written(value: Definition | None) -> Source[Definition | None]:
     node = sound_node(value) if value else None
     if value is None or node is None:
         return Source(value.fact.type if value else INDEX)
@@ -63,7 +63,7 @@ def made_by(value: Definition, *names: str) -> Node | None:
 
 class Numbers:
     def __init__(self) -> None:
-        self._ranges = Ranges(_trace)
+        self._ranges = Ranges(trace_written)
 
     def of(self, value: Definition | None) -> Number:
         return Number(value.name if value else "?", self._ranges.bounded(value))

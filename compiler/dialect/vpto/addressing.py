@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from compiler.chip import BLOCK_BYTES
 from compiler.dialect.fields import Fields
+from compiler.dialect.types import INDEX
 
 
 class Unit(Enum):
@@ -42,6 +43,11 @@ class Addressing(NamedTuple):
     def adds_offset(self, op: Fields[Any]) -> bool:
         """Whether this op accesses `base + offset`, and not `base` itself."""
         return self.offset is not None and not self.only_advances and not self.is_post_update(op)
+
+    def absorbs_addptr(self, op: Fields[Any]) -> bool:
+        """Whether any number of elements can move from its base to its offset."""
+        is_free = self.unit is Unit.ELEMENT and self.adds_offset(op) and not self.immediate
+        return is_free and op[self.offset or ""].type == INDEX
 
     def unit_bytes(self, op: Fields[Any]) -> int:
         if self.unit is Unit.ELEMENT:

@@ -76,8 +76,9 @@ def _float_result(op: Op, source: Scalar, type: Scalar) -> float | None:
 
 
 def _cast(op: Op) -> Value | None:
-    """A cast back from a type that lost nothing."""
-    earlier = producer(op.operands[0], *integers.INTEGER_CASTS)
+    """A cast back from a type that lost nothing. As in MLIR, an index cast undoes only its like."""
+    undone = [op.name] if "index" in op.name else integers.INTEGER_CASTS
+    earlier = producer(op.operands[0], *undone)
     if earlier and earlier.operands[0].type == op.result.type:
         return earlier["input"] if earlier.result.type.bits >= op.result.type.bits else None
     return None

@@ -1,8 +1,7 @@
 """Moves pure ops out of the loops that they do not depend on."""
 
-from compiler.analysis.ranges import constant_of
 from compiler.dialect.ir import Op, block_of, ops_in
-from compiler.pipeline.cleanup.scopes import is_movable
+from compiler.pipeline.cleanup.scopes import may_run_early
 from compiler.pipeline.manager import Compilation
 
 
@@ -11,16 +10,6 @@ def run(module: Op, compilation: Compilation) -> None:
         assert loop.parent
         for op in ops_in(loop.body):
             homes = map(block_of, op.operands)
-            if _may_run_early(op) and loop.body not in homes:
+            if may_run_early(op) and loop.body not in homes:
                 op.detach()
                 loop.parent.insert_op_before(op, loop)
-
-
-def _may_run_early(op: Op) -> bool:
-    """The loop may run zero times, and may be what guards a division."""
-    divides = (
-        op.name.startswith("arith.")
-        and op.name.endswith("i")
-        and ("div" in op.name or "rem" in op.name)
-    )
-    return is_movable(op) and not (divides and constant_of(op["rhs"]) in (None, 0, -1))

@@ -16,9 +16,13 @@ PASSES = {
     "vpto-expand-wrapper-ops": "wrappers",
     "pto-expand-soft-lib": "software_routines",
     "pto-infer-vpto-vecscope": "infer_scopes",
+    "pto-canonicalize-integer-address": "addresses.integer_addresses",
+    "pto-absorb-addptr": "addresses.absorb_addptr",
+    "vpto-soft-postupdate": "addresses.post_update",
     "pto-narrow-vpto-loop-counters": "narrow_counters",
     "pto-validate-vpto-emission-ir": "validate",
 }
+_ADDRESSES = ("pto-canonicalize-integer-address", "pto-absorb-addptr", "vpto-soft-postupdate")
 _TIDY = ("canonicalize", "cse")
 
 
@@ -45,6 +49,7 @@ def passes(options: Options) -> list[str]:
         "vpto-expand-wrapper-ops",
         "pto-expand-soft-lib",
         "pto-infer-vpto-vecscope",
+        *(_ADDRESSES if options.soft_post_update else ()),
         "loop-invariant-code-motion",
         "pto-narrow-vpto-loop-counters",
         *_TIDY,

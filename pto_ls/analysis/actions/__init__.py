@@ -4,13 +4,20 @@ from collections.abc import Iterator
 
 from compiler.diagnostics import Fix
 from compiler.frontend.document import Document
-from pto_ls.analysis.actions import change_type, inline_helper, remove_unused, tile_spelling
+from pto_ls.analysis.actions import (
+    change_type,
+    fixed_base,
+    inline_helper,
+    remove_unused,
+    tile_spelling,
+)
 from pto_ls.analysis.places import node_at
 
 # Each with its kind, in LSP's words.
 _ACTIONS = (
     ("quickfix", change_type.offer),
     ("quickfix", remove_unused.offer),
+    ("quickfix", fixed_base.offer),
     ("refactor.inline", inline_helper.offer),
     ("refactor.rewrite", tile_spelling.offer),
 )

@@ -16,6 +16,7 @@ from pto_ls.analysis.lints.subject import Subject
 _LINTS: dict[str, tuple[str, ...]] = {
     SOURCE: (),
     SEAM: (),
+    "pto-infer-vpto-vecscope": ("rebuilt_address",),
 }
 
 

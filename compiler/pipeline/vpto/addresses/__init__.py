@@ -1,0 +1,1 @@
+"""The passes that take address arithmetic out of vector loops."""

@@ -1,0 +1,135 @@
+"""Makes a loop carry the pointers of its strided accesses, which move them on themselves."""
+
+from collections.abc import Hashable
+from functools import cached_property
+from typing import Any, cast
+
+from compiler.analysis.linear import Linear, Sums
+from compiler.chip import Arch
+from compiler.dialect.builder import Builder
+from compiler.dialect.ir import Op, Value, block_of, ops_in, producer, terminator
+from compiler.pipeline.cleanup.control_flow import drop_needless_results
+from compiler.pipeline.vpto.addresses.access import REACH, Access, Obstacle
+from compiler.pipeline.vpto.addresses.scalars import (
+    Order,
+    is_arithmetic,
+    makers,
+    write_sum,
+)
+from compiler.pipeline.vpto.addresses.strides import Strides
+
+
+class Loop:
+    """An `scf.for` inside a vector scope."""
+
+    def __init__(self, op: Op, sums: Sums[Value], arch: Arch) -> None:
+        self.op = op
+        self.sums = sums
+        self.arch = arch
+        self._order = Order(op.body)
+
+    @cached_property
+    def _strides(self) -> Strides:
+        return Strides(self.op, self.sums)
+
+    def step_of(self, access: Access) -> Linear[Value]:
+        """The step of an access in this loop, 0 if it stays in place. Raises `Obstacle`."""
+        around = access.op.parent_op()
+        if around and around is not self.op:
+            raise Obstacle(f"it is inside a `{around.name}`, not directly in the loop's body")
+        strides, offset = self._strides, access.offset
+        distance = strides.of(access.base)
+        if offset:
+            is_narrow = offset.type.bits < 64
+            moved = strides.widened(offset, access.is_unsigned) if is_narrow else strides.of(offset)
+            distance = (distance + moved * access.unit).wrapped(access.base.type)
+        if not distance:
+            return distance
+        if not access.can_post_update(self.arch):
+            raise Obstacle(f"`{access.op.name}` has no post-update form")
+        if not all(REACH.low <= self.sums.of(v).constant <= REACH.high for v in access.address):
+            raise Obstacle("its address does not fit in 32 bits")
+        step = access.step_for(distance, self.sums)
+        if offset and not access.can_point_at(strides.on_first_trip(offset)):
+            raise Obstacle("its first offset may not be a whole number of elements")
+        if not self._order.can_advance(step.terms, access.op):
+            raise Obstacle("its step is not known until after the access")
+        return step
+
+    def carry_pointers(self) -> list[Value]:
+        """Gives the values that the accesses no longer use."""
+        steps = {}
+        for access in filter(None, map(Access.of, ops_in(self.op.body))):
+            try:
+                steps[access] = self.step_of(access)
+            except Obstacle:
+                continue
+        replaced: list[Value] = []
+        carried: dict[Hashable, tuple[Value, int]] = {}  # accesses to one address share a pointer
+        ending = terminator(self.op.body)
+        for access, step in steps.items():
+            if not step:
+                continue
+            offset = access.offset
+            key = access.base, offset and self.sums.of(offset), access.step_type, access.unit
+            if key not in carried:
+                carried[key] = self._carry(self._first_address(access)), len(ending.operands) - 1
+            pointer, position = carried[key]
+            replaced += access.address
+            self._order.advance(step.terms, access.op)
+            varies = any(block_of(atom) is self.op.body for atom in step.terms)
+            place = Builder.before(access.op) if varies else self._in_front(access)
+            written = write_sum(place, step, access.step_type)
+            ending.operands[position] = access.post_update(pointer, written)
+        return replaced
+
+    def _in_front(self, access: Access) -> Builder:
+        builder = Builder.before(self.op)
+        builder.origin = access.op.origin
+        return builder
+
+    def _first_address(self, access: Access) -> Value:
+        builder, first = self._in_front(access), self._strides.first
+        offset = access.offset
+        number = self._strides.on_first_trip(offset) if offset else None
+        copied = access.address if number is None else [access.base]
+        for op in makers(copied, lambda op: op.parent is self.op.body and op.result not in first):
+            builder.insert(op.clone(first))
+        if offset and number is not None:
+            offset = builder.constant(number, offset.type)
+        base = first.get(access.base, access.base)
+        return access.pointer(builder, base, offset and first.get(offset, offset))
+
+    def _carry(self, start: Value) -> Value:
+        loop, ending = self.op, terminator(self.op.body)
+        argument = loop.body.insert_arg(start.type, len(loop.body.args), cast(Any, loop.origin))
+        loop.set_operands("inits", *loop.all("inits"), start)
+        ending.set_operands("operands", *ending.operands, argument)
+        loop.add_result(start.type)
+        return argument
+
+
+def drop_idle_counters(loop: Op) -> list[Value]:
+    """Stop carrying what is only used to compute its own next value; gives those next values."""
+    ending, arguments = terminator(loop.body), loop.body.args[1:]
+    following: dict[Value, Value] = dict(zip(arguments, ending.operands, strict=True))
+    working = (op for op in loop.nested() if op is not ending and not _is_counting(op, loop))
+    waiting = [operand for op in working for operand in op.operands]
+    waiting += [a for a, result in zip(arguments, loop.results, strict=True) if result.first_use]
+    needed = set()
+    while waiting:
+        if (value := waiting.pop()) not in needed:
+            needed.add(value)
+            if value in following:
+                waiting.append(following[value])
+            elif (op := producer(value)) and _is_counting(op, loop):
+                waiting += op.operands
+    for position, argument in enumerate(arguments):
+        if argument not in needed:
+            ending.operands[position] = argument
+    drop_needless_results(loop)
+    return [following[argument] for argument in arguments if argument not in needed]
+
+
+def _is_counting(op: Op, loop: Op) -> bool:
+    return op.parent is loop.body and is_arithmetic(op)

@@ -1,0 +1,125 @@
+"""Chains the accesses of a straight run: each hands its pointer, moved on, to the next.
+
+A constant offset is free, and a chain orders its accesses. So a run is only chained where that
+saves arithmetic.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from xdsl.ir import Block
+
+from compiler.analysis.linear import Linear, Sums
+from compiler.analysis.ranges import Ranges, constant_of, trace_ir
+from compiler.chip import Arch
+from compiler.dialect.builder import Builder
+from compiler.dialect.ir import Op, Value, ops_in, owner, producer
+from compiler.dialect.types import PointerType
+from compiler.pipeline.vpto.addresses.access import Access, Obstacle
+from compiler.pipeline.vpto.addresses.scalars import Order, is_arithmetic, write_sum
+
+_SHORTEST = 3
+
+
+class _Run(NamedTuple):
+    accesses: Sequence[Access]
+    step: Linear[Value]
+
+
+def exact_sums(ranges: Ranges[Value]) -> Sums[Value]:
+    """Sums in which nothing wraps around, so that offsets of any width add to pointers."""
+
+    def cannot_wrap(value: Value) -> bool:
+        op = owner(value)
+        promised = "nsw" in str(op.attributes.get("overflowFlags"))
+        return op.name == "pto.addptr" or promised or ranges.bounded(value) is not None
+
+    return Sums(trace_ir, ranges, cannot_wrap)
+
+
+def chain_runs(block: Block, sums: Sums[Value], arch: Arch) -> list[Value]:
+    """Gives the values that the accesses no longer use."""
+    alike: dict[Hashable, list[Access]] = defaultdict(list)
+    for access in filter(None, map(Access.of, ops_in(block))):
+        if access.can_post_update(arch):
+            roots = (a for a in sums.of(access.base).terms if isinstance(a.type, PointerType))
+            alike[access.op.spec, access.unit, next(roots)].append(access)
+    order = Order(block)
+    runs = [run for accesses in alike.values() for run in _runs(accesses, sums, order)]
+    replaced = [value for run in runs for access in run.accesses for value in access.address]
+    for accesses, step in sorted(runs, key=lambda run: order.positions[run.accesses[0].op]):
+        first = accesses[0]
+        order.advance(step.terms, first.op)
+        builder = Builder.before(first.op)
+        written = write_sum(builder, step, first.step_type)
+        pointer = first.pointer(builder, first.base, first.offset)
+        for access in accesses[:-1]:
+            pointer = access.post_update(pointer, written)
+        accesses[-1].redirect(pointer)
+    return replaced
+
+
+def _runs(accesses: Sequence[Access], sums: Sums[Value], order: Order) -> Iterator[_Run]:
+    addresses = [
+        sums.of(a.base) + sums.of(a.offset) * a.unit if a.offset else sums.of(a.base)
+        for a in accesses
+    ]
+    distances = [later - earlier for earlier, later in pairwise(addresses)]
+    start = 0
+    while start < len(distances):
+        last = start + 1
+        while last < len(distances) and distances[last] == distances[start]:
+            last += 1
+        run = accesses[start : last + 1]
+        step = _step(run, distances[start], sums) if len(run) >= _SHORTEST else None
+        if step and order.can_advance(step.terms, run[0].op):
+            yield _Run(run, step)
+            last += 1
+        start = last
+
+
+def _step(
+    run: Sequence[Access], distance: Linear[Value], sums: Sums[Value]
+) -> Linear[Value] | None:
+    """None if the run cannot be chained, or is not worth it."""
+    first, second = run[:2]
+    starts_at_base = first.offset is None or constant_of(first.offset) == 0
+    if distance.terms:
+        # Offsets 0, s, 2s...: the step is at hand. If an unsigned one has its top bit set, the
+        # second access lies far outside UB, chained or not.
+        is_at_hand = starts_at_base and all(access.base is first.base for access in run)
+        if not is_at_hand or second.offset is None or first.addressing.immediate:
+            return None
+        later = [access.offset for access in run[2:] if access.offset]
+        return Linear.atom(second.offset) if _spared(later) else None
+    offsets = [access.offset for access in run if access.offset and access.is_unsigned]
+    saved = _spared([value for access in run[1:] for value in access.address])
+    if (
+        saved <= len(run) - starts_at_base
+        or any(sums.ranges.of(offset).low < 0 for offset in offsets)
+        or not first.can_point_at(constant_of(first.offset) if first.offset else 0)
+    ):
+        return None
+    try:
+        steps = [access.step_for(distance, sums) for access in run[:-1]]  # each must allow it
+    except Obstacle:
+        return None
+    return steps[0]
+
+
+def _spared(values: list[Value]) -> int:
+    """How many ops go if each of these loses one use. A constant `addptr` was free anyway."""
+    uses_left: dict[Op, int] = {}
+    count, waiting = 0, list(values)
+    while waiting:
+        op = producer(waiting.pop())
+        if op and op.operands and is_arithmetic(op):
+            if op not in uses_left:
+                uses_left[op] = sum(1 for result in op.results for _ in result.uses)
+            uses_left[op] -= 1
+            if not uses_left[op]:
+                count += constant_of(op.operands[-1]) is None or op.name != "pto.addptr"
+                waiting += op.operands
+    return count

@@ -1,0 +1,186 @@
+"""Applies `pto-canonicalize-integer-address` and `pto-absorb-addptr` to one pointer of the source.
+
+    scf.for %i = ... {
+      %i64 = arith.index_cast %i : index to i64
+      %bytes = arith.muli %i64, %c4096_i64 : i64
+      %p = pto.castptr %bytes : i64 -> !pto.ptr<f16, ub>
+      %v = pto.vlds %p[%c0]
+
+becomes
+
+    %p_root = pto.castptr %c0_i64 : i64 -> !pto.ptr<f16, ub>
+    scf.for %i = ... {
+      %p_offset = arith.muli %i, %c2048 : index
+      %v = pto.vlds %p_root[%p_offset]
+"""
+
+from collections.abc import Iterator
+
+from compiler.analysis.linear import IntegerAddresses, Linear, Sums, outermost_loop
+from compiler.analysis.ranges import Ranges
+from compiler.diagnostics import Edit, Fix
+from compiler.dialect.types import I64, INDEX, Scalar
+from compiler.dialect.vpto.addressing import Addressing
+from compiler.frontend.document import Document
+from compiler.frontend.tree import Definition, Node
+from compiler.syntax.statement import Mention
+from pto_ls.analysis.editing import STRING_OR_COMMENT, delete, fresh, insert_before, value_names
+from pto_ls.analysis.numbers import trace_written
+from pto_ls.analysis.places import visible_values
+
+Written = Definition | None
+
+
+def offer(document: Document, node: Node, at: int) -> Iterator[Fix]:
+    """On the statement that makes the pointer, and on an access through it."""
+    if node.unit.is_broken or node.unit.diagnostics:
+        return
+    addressing = _addressing(node)
+    base = node.definitions(addressing.base)[0] if addressing else None
+    maker = base.node if base and not base.is_argument else node
+    is_named = maker.name in ("pto.castptr", "pto.addptr") and maker.results[0].name
+    if is_named and (edits := _Rewrite(document, maker).edits()):
+        title = f"Replace `{maker.results[0].name}` with a fixed base and an offset"
+        yield Fix(title, tuple(edits), safe=True)
+
+
+def _addressing(node: Node) -> Addressing | None:
+    return node.statement.spec.fact(Addressing) if node.statement.spec else None
+
+
+class _Rewrite:
+    def __init__(self, document: Document, maker: Node) -> None:
+        self.document = document
+        self.maker = maker
+        self.pointer = maker.results[0]
+        self.sums = Sums(trace_written, Ranges(trace_written))
+        self.taken = value_names(maker)
+        self.lines: dict[Node, list[str]] = {}  # to go in front of each statement
+        self.used: set[str] = set()  # the names that the new text mentions
+        self.dropped: set[tuple[Node, int]] = set()  # where the old text no longer mentions one
+
+    def edits(self) -> list[Edit]:
+        absorbing = [node for node, mention in self.pointer.uses if self._absorbs(node, mention)]
+        is_cast = self.maker.name == "pto.castptr"
+        parts = self._split() if is_cast else self._operands() if absorbing else None
+        if parts is None:
+            return []
+        base, offset = parts
+        edits = [edit for node in absorbing for edit in self._absorb(node, base, offset)]
+        is_needed = len(absorbing) < len(self.pointer.uses) or not absorbing
+        if is_needed and is_cast:
+            type = self.pointer.fact.type
+            line = f"{self.pointer.name} = pto.addptr {base}, {offset} : {type} -> {type}"
+            self.lines.setdefault(self.maker, []).append(line)
+        text, dead = self.document.text, self._dead(with_maker=is_cast or not is_needed)
+        for node in {**self.lines, **dead}:
+            lines = self.lines.get(node, [])
+            if node in dead and lines:
+                edits += _replace(text, node, lines)
+            else:
+                edits.append(
+                    delete(text, node) if node in dead else insert_before(text, node, lines)
+                )
+        return edits
+
+    def _absorbs(self, node: Node, mention: Mention) -> bool:
+        addressing = _addressing(node)
+        return bool(
+            addressing
+            and addressing.absorbs_addptr(node.op)
+            and _mention(node, addressing.base) is mention
+        )
+
+    def _operands(self) -> tuple[str, str]:
+        base, offset = self.maker.operands
+        return self._use(base), self._use(offset)
+
+    def _split(self) -> tuple[str, str] | None:
+        type = self.pointer.fact.type
+        split = IntegerAddresses(self.sums).split(self.maker.operands[0], type)
+        if split is None:
+            return None
+        home = split.root.block.owner if split.root else None
+        early = outermost_loop(self.maker.ancestors(), home) or self.maker
+        start = self._use(split.root) if split.root else self._constant(early, 0, I64)
+        root = self._add(early, "root", f"pto.castptr {start} : i64 -> {type}")
+        return root, self._sum(split.elements)
+
+    def _sum(self, total: Linear[Written]) -> str:
+        terms = []
+        for atom, factor in total.terms.items():
+            term = self._as_index(atom)
+            if factor != 1:
+                scale = self._constant(self.maker, factor, INDEX)
+                term = self._add(self.maker, "offset", f"arith.muli {term}, {scale} : index")
+            terms.append(term)
+        terms += [self._constant(self.maker, total.constant, INDEX)] if total.constant else []
+        result = terms[0]
+        for term in terms[1:]:
+            result = self._add(self.maker, "offset", f"arith.addi {result}, {term} : index")
+        return result
+
+    def _as_index(self, atom: Written) -> str:
+        assert atom
+        if not atom.is_argument and atom.node.name in ("arith.index_cast", "arith.index_castui"):
+            return self._use(atom.node.operands[0])
+        return self._add(self.maker, "index", f"arith.index_cast {self._use(atom)} : i64 to index")
+
+    def _absorb(self, node: Node, base: str, distance: str) -> Iterator[Edit]:
+        addressing = _addressing(node)
+        assert addressing and addressing.offset
+        (own,) = node.definitions(addressing.offset)
+        if self.sums.of(own):
+            distance = self._add(node, "offset", f"arith.addi {distance}, {self._use(own)} : index")
+        for role, name in ((addressing.base, base), (addressing.offset, distance)):
+            mention = _mention(node, role)
+            self.dropped.add((node, mention.span.start))
+            yield Edit(node.locate(mention.span), name)
+
+    def _use(self, value: Written) -> str:
+        assert value
+        self.used.add(value.name)
+        return value.name
+
+    def _constant(self, place: Node, number: int, type: Scalar) -> str:
+        for value in visible_values(self.document, place.span.start):
+            if value.fact.type == type and value.fact.constant == number:
+                return self._use(value)
+        name = f"%c{number}" if type == INDEX else f"%c{number}_{type}"
+        return self._define(place, name, f"arith.constant {number} : {type}")
+
+    def _add(self, place: Node, role: str, computation: str) -> str:
+        stem = self.pointer.name[1:]
+        return self._define(place, f"%{'p' * stem[0].isdigit()}{stem}_{role}", computation)
+
+    def _define(self, place: Node, wanted: str, computation: str) -> str:
+        name = fresh(wanted, self.taken)
+        self.taken.add(name)
+        self.lines.setdefault(place, []).append(f"{name} = {computation}")
+        return name
+
+    def _dead(self, with_maker: bool) -> dict[Node, None]:
+        """The arithmetic that this rewrite leaves without a use."""
+        dead = dict.fromkeys([self.maker] if with_maker else [])
+        for node in reversed(self.maker.unit.nodes):
+            uses = [use for value in node.results for use in value.uses]
+            is_free = node.name.startswith("arith.") and all(
+                value.name not in self.used for value in node.results
+            )
+            if (
+                is_free
+                and uses
+                and all(n in dead or (n, m.span.start) in self.dropped for n, m in uses)
+            ):
+                dead[node] = None
+        return dead
+
+
+def _mention(node: Node, role: str) -> Mention:
+    return node.statement.operands[node.statement.layout[role][1]]
+
+
+def _replace(text: str, node: Node, lines: list[str]) -> list[Edit]:
+    """The last line takes the statement's place, in front of a comment that follows it."""
+    comments = [found[1] for found in STRING_OR_COMMENT.finditer(text, *node.span) if found[1]]
+    return [insert_before(text, node, [*comments, *lines[:-1]]), Edit(node.span, lines[-1])]
