@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from compiler.diagnostics import CompileError, Diagnostic, Span
+from compiler.emit.bytecode.wire import MAGIC
 from compiler.frontend.limits import MOST_BYTES, too_large
 from pto_ls.flags import UsageError
 
@@ -21,6 +22,7 @@ STANDARD_STREAM = "-"
 class Source(NamedTuple):
     text: str
     has_bom: bool = False
+    is_bytecode: bool = False  # then `text` is not what the file holds, and must not replace it
 
     def encoded(self) -> bytes:
         return self.text.encode("utf-8-sig" if self.has_bom else "utf-8")
@@ -38,9 +40,13 @@ def read_bytes(path: str) -> bytes:
 
 
 def decode(data: bytes) -> Source:
-    """Raises `CompileError` for what is too large or is no text."""
+    """Raises `CompileError` for what is too large, or is neither text nor bytecode."""
     if len(data) > MOST_BYTES:
         raise CompileError([too_large()])
+    if data.startswith(MAGIC):
+        from compiler.emit.bytecode.reader import decode_module
+
+        return Source(decode_module(data), is_bytecode=True)
     try:
         return Source(data.decode("utf-8-sig"), data.startswith(codecs.BOM_UTF8))
     except UnicodeDecodeError as error:
@@ -50,6 +56,10 @@ def decode(data: bytes) -> Source:
             "be read; save it as UTF-8"
         )
         raise CompileError([Diagnostic("not-utf-8", message, Span(0, 0))]) from None
+
+
+def cannot_rewrite(path: str) -> str:
+    return f"{path} is bytecode, which is never rewritten; `pto-ls opt` prints it as text"
 
 
 def write(path: str, data: bytes) -> None:

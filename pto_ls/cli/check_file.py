@@ -1,6 +1,7 @@
 """Checks, and perhaps fixes, one file. This is the part of `--check` that runs on every core."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -51,6 +52,8 @@ def _check(job: Job, shown: str, source: files.Source) -> Outcome:
 
     checker = partial(findings_in, layers=job.layers, infer=not job.isolated, stage=job.stage)
     text, count, output = source.text, 0, ""
+    if job.fix and source.is_bytecode:
+        raise UsageError(files.cannot_rewrite(shown))
     if job.fix:
         fixed, count = fix_all(text, checker, unsafe=job.unsafe_fixes)
         if job.fix == "diff":
@@ -61,7 +64,10 @@ def _check(job: Job, shown: str, source: files.Source) -> Outcome:
                 output = "\ufeff" * source.has_bom + text
             elif count:
                 files.write(job.path, source._replace(text=text).encoded())
-    return Outcome(findings_of(shown, text, checker(text)[1]), count, output)
+    found = checker(text)[1]
+    if source.is_bytecode:  # no tool could apply edits to it
+        found = [replace(finding, fixes=()) for finding in found]
+    return Outcome(findings_of(shown, text, found), count, output)
 
 
 def unified_diff(path: str, before: str, after: str) -> str:

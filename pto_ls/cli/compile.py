@@ -57,7 +57,9 @@ def load(path: str, settings: Mapping[str, Any]) -> Document | None:
     # What we could not read, we cannot compile.
     is_whole = not any(unit.is_broken for program in document.programs for unit in program.units)
     if errors(document.diagnostics) or not is_whole:
-        _print(path, document, [replace(f, severity=Severity.ERROR) for f in document.diagnostics])
+        print_findings(
+            path, document, [replace(f, severity=Severity.ERROR) for f in document.diagnostics]
+        )
         return None
     return document
 
@@ -72,7 +74,7 @@ def translate(
     dumps, options = Dumps(settings), options_from(settings)
     outputs = [compile_program(p, options, [dumps], work=work) for p in document.programs]
     dumps.finish()
-    _print(
+    print_findings(
         source, document, [f for out in outputs for f in out.diagnostics if f.severity != "hint"]
     )
     texts = [output.text for output in outputs if output.text is not None]
@@ -82,6 +84,6 @@ def translate(
     return 0
 
 
-def _print(path: str, document: Document, found: list[Diagnostic]) -> None:
+def print_findings(path: str, document: Document, found: list[Diagnostic]) -> None:
     shown = "<stdin>" if path == files.STANDARD_STREAM else path
     print_diagnostics(shown, document.text, [amended(document, each) for each in capped(found)])

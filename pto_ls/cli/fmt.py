@@ -42,6 +42,9 @@ def _format(path: str, own: Namespace) -> bool | None:
     except CompileError as error:
         print_diagnostics(path, "", error.diagnostics)
         return None
+    if source.is_bytecode:
+        print(f"pto-ls: error: {files.cannot_rewrite(inert(path))}", file=sys.stderr)
+        return None
     text = source.text
     if not is_hugin_project(text):
         document = Document(text)

@@ -16,6 +16,7 @@ _COMMANDS = {
     "fmt": "format files",
     "explain": "explain a diagnostic code",
     "opt": "run named passes, and print the IR",
+    "encode": "write a kernel as PTO-BC bytecode",
     "shim": "write a `ptoas` launcher, for PyPTO",
 }
 _USAGE = "\n".join(

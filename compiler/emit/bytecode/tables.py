@@ -1,0 +1,127 @@
+"""Reads the tables that the ops of a bytecode file refer to."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from compiler.dialect.attributes import FloatAttr, Location, int_attr
+from compiler.dialect.types import Attr, is_scalar_name, scalar
+from compiler.emit.bytecode import wire
+from compiler.emit.bytecode.wire import Constant, Section, Stream
+from compiler.syntax import grammar
+from compiler.syntax.parameters import children
+from compiler.syntax.terms import name_of
+
+T = TypeVar("T")
+
+
+class Dictionary(NamedTuple):
+    entries: str = ""  # the text between the braces
+    names: frozenset[str] = frozenset()
+
+
+class Tables:
+    """Types and dictionaries are known to be well-formed; the front end says what they mean."""
+
+    def __init__(self, sections: Mapping[Section, Stream]) -> None:
+        self._known: dict[str, Dictionary | None] = {}
+        self.strings = _table(sections[Section.STRINGS], _string)
+        self._types = ["", *_table(sections[Section.TYPES], self._type_entry)]
+        self.dictionaries = [
+            Dictionary(),
+            *_table(sections[Section.DICTIONARIES], self._dictionary_entry),
+        ]
+        self.constants = _table(sections[Section.CONSTANTS], self._constant)
+        debug = sections.get(Section.DEBUG)
+        self.locations = self._locations(debug) if debug else {}
+
+    def type(self, stream: Stream) -> str:
+        if not (found := stream.choice(self._types, "type")):
+            raise stream.error("there is no type number 0")
+        return found
+
+    def _term(self, stream: Stream) -> tuple[str, Dictionary | None]:
+        _, flags = stream.take(2)
+        if not flags & wire.HAS_TEXT:
+            raise stream.error("an entry has no text")
+        text = stream.choice(self.strings, "string")
+        if text not in self._known:
+            try:
+                self._known[text] = _as_dictionary(text)
+            except grammar.SyntaxFaultError as error:
+                raise stream.error(f"{text[:60]!a} is no type or attribute") from error
+        return text, self._known[text]
+
+    def _type_entry(self, stream: Stream) -> str:
+        return self._term(stream)[0]
+
+    def _dictionary_entry(self, stream: Stream) -> Dictionary:
+        text, found = self._term(stream)
+        if found is None:
+            raise stream.error(f"{text[:60]!a} is no dictionary")
+        return found
+
+    def _constant(self, stream: Stream) -> Callable[[], Attr] | None:
+        """Made only when it is used, since three bytes can stand for thousands of digits."""
+        tag = stream.byte()
+        if tag not in list(Constant):
+            raise stream.error(f"there is no kind of constant number {tag}")
+        if tag == Constant.INDEX_LIST:
+            stream.listed(stream.signed)
+            return None
+        name, is_float = self.type(stream), tag == Constant.FLOAT_BITS
+        if name[0] == "!" or not is_scalar_name(name) or scalar(name).is_float != is_float:
+            kind = "a float" if is_float else "an integer"
+            raise stream.error(f"{kind} has the type {name[:60]!a}")
+        type = scalar(name)
+        if tag == Constant.INTEGER:
+            return partial(int_attr, stream.signed(), type)
+        if (size := stream.unsigned()) != (type.bits + 7) // 8:
+            raise stream.error(f"a constant of type {type} has {size} bytes")
+        bits = int.from_bytes(stream.take(size), "little")
+        return partial(FloatAttr if is_float else int_attr, bits, type)
+
+    def _locations(self, stream: Stream) -> dict[tuple[int, int], Location]:
+        """By the number of the function, and of the op in it. Names and snippets are not used."""
+
+        def file() -> str:
+            path = stream.choice(self.strings, "string")
+            if stream.byte():  # the kind of its hash
+                stream.skip(stream.unsigned())
+            return path
+
+        def skip_triples() -> None:
+            for _ in range(3 * stream.count()):
+                stream.unsigned()
+
+        files, found = stream.listed(file), {}
+        skip_triples()
+        for _ in range(stream.count()):
+            key, path = (stream.unsigned(), stream.unsigned()), stream.choice(files, "file")
+            line, column, _, _ = (stream.unsigned() for _ in range(4))
+            found[key] = Location(path, line, column)
+        skip_triples()
+        stream.finish()
+        return found
+
+
+def _table(stream: Stream, read: Callable[[Stream], T]) -> list[T]:
+    entries = stream.listed(lambda: read(stream))
+    stream.finish()
+    return entries
+
+
+def _string(stream: Stream) -> str:
+    try:
+        return stream.take(stream.unsigned()).decode()
+    except UnicodeDecodeError:
+        raise stream.error("a string is not UTF-8") from None
+
+
+def _as_dictionary(text: str) -> Dictionary | None:
+    """Raises `SyntaxFaultError` unless `text` is one type or attribute."""
+    tree = grammar.parse(text, "attribute")
+    if tree.data != "dictionary":
+        return None
+    names = frozenset(name_of(children(entry)[0]) for entry in tree.children)
+    return Dictionary(text.strip()[1:-1].strip(), names)
