@@ -1,6 +1,7 @@
 """The console script. It loads only the command that is asked for."""
 
 import gc
+import io
 import os
 import sys
 from importlib import import_module
@@ -33,6 +34,8 @@ _USAGE = "\n".join(
 def main() -> int:
     # Nearly all that we allocate is either kept or freed at once; the default scans it in vain.
     gc.set_threshold(50_000, 10, 10)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a message may quote what a console cannot show
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return _dispatch(sys.argv[1:])
     except UsageError as error:
