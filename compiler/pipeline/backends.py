@@ -5,7 +5,7 @@ from compiler.dialect.ir import Op, new_block, ops_in
 from compiler.pipeline import shared, vpto
 from compiler.pipeline.manager import SEAM, SOURCE, Compilation
 from compiler.pipeline.options import Backend
-from compiler.syntax.printer import print_op
+from compiler.syntax.printer import print_op, print_with_origins
 
 
 def backend_of(module: Op, compilation: Compilation) -> Backend:
@@ -56,7 +56,7 @@ def _to_both(module: Op, for_vpto: list[Op], compilation: Compilation) -> str:
 def _to_cpp(module: Op, compilation: Compilation) -> str:
     from compiler.emit.cpp.module import emit_cpp
 
-    return emit_cpp(module, compilation.arch).text
+    return compilation.emit(*emit_cpp(module, compilation.arch))
 
 
 def _to_vpto(module: Op, compilation: Compilation) -> str:
@@ -72,4 +72,4 @@ def _to_vpto(module: Op, compilation: Compilation) -> str:
         from compiler.emit.llvm.module import emit_llvm
 
         return emit_llvm(module, compilation.arch, compilation.options.cann_version).text
-    return print_op(module) if output == "vpto" else ""
+    return compilation.emit(*print_with_origins(module)) if output == "vpto" else ""

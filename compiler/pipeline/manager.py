@@ -8,11 +8,15 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from compiler.chip import Arch
-from compiler.diagnostics import CompileError, Diagnostic, errors
+from compiler.diagnostics import CompileError, Diagnostic, Span, errors
 from compiler.dialect.ir import Op
 from compiler.pipeline.options import Options
+
+if TYPE_CHECKING:
+    from compiler.templates.selection import Template
 
 SOURCE = "source"  # before any pass
 SEAM = "seam"  # after the shared passes, before a back end
@@ -31,6 +35,12 @@ class Observer:
     def reached(self, stage: str, module: Op, compilation: "Compilation") -> None:
         """The module is at `SOURCE` or at `SEAM`."""
 
+    def selected(self, op: Op, template: "Template") -> None:
+        """A tile op is about to be replaced with this template."""
+
+    def emitted(self, text: str, spans: Sequence[Span | None]) -> None:
+        """A back end has written its output. Each line came from one statement, or from none."""
+
 
 @dataclass
 class Compilation:
@@ -45,6 +55,11 @@ class Compilation:
     def reach(self, stage: str, module: Op) -> None:
         for observer in self.observers:
             observer.reached(stage, module, self)
+
+    def emit(self, text: str, spans: Sequence[Span | None]) -> str:
+        for observer in self.observers:
+            observer.emitted(text, spans)
+        return text
 
     def run(self, names: Iterable[str], module: Op) -> None:
         for name in names:

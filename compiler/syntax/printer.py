@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from xdsl.ir import Block, Region, SSAValue
 
+from compiler.diagnostics import Span
 from compiler.dialect import types
 from compiler.dialect.attributes import DenseArrayAttr, spell_dictionary
 from compiler.dialect.fields import types_of
@@ -25,15 +26,21 @@ def print_op(op: Op, *, generic: bool = False) -> str:
     return "".join(printer.parts)
 
 
+def print_with_origins(op: Op) -> tuple[str, list[Span]]:
+    """As `print_op`, with the statement that each line of the text came from."""
+    printer = Printer(Names(op, False), False)
+    printer.print(op, "")
+    return "".join(printer.parts), printer.origins
+
+
 class Printer:
     def __init__(self, names: Names, generic: bool) -> None:
         self.names = names
         self.generic = generic
         self.parts: list[str] = []
-        self.starts: list[tuple[int, Op]] = []  # for each op, its first index in `parts`
+        self.origins: list[Span] = []  # of each finished line
 
     def print(self, op: Op, indent: str) -> None:
-        self.starts.append((len(self.parts), op))
         self.parts.append(indent + self.names.definition(op))
         line = Line(self, op, indent)
         for form in () if self.generic else forms_of(op.spec):
@@ -42,7 +49,11 @@ class Printer:
                 break
         else:
             line.generic()
+        self.end_line(op)
+
+    def end_line(self, op: Op) -> None:
         self.parts.append("\n")
+        self.origins.append(op.origin.span)
 
 
 def _starts_with_bracket(run: Run) -> bool:
@@ -152,7 +163,8 @@ class Line:
         self.write(keyword + spell_dictionary(rest) if rest else "")
 
     def region(self, region: Region) -> None:
-        self.write("{\n")
+        self.write("{")
+        self.printer.end_line(self.op)
         for block in region.blocks:
             has_news = block.args and block is not self.named_arguments
             looks_absent = block.first_op is None and not self._is_custom
@@ -172,4 +184,4 @@ class Line:
         if sources:
             count = "pred" if len(sources) == 1 else f"{len(sources)} preds"
             self.write(f"  // {count}: {', '.join(sources)}")
-        self.write("\n")
+        self.printer.end_line(self.op)

@@ -9,6 +9,7 @@ from pto_ls.analysis.checking import internal_error, is_hugin_project, presented
 from pto_ls.analysis.editing import smallest_edit
 from pto_ls.analysis.lines import Encoding, Lines
 from pto_ls.analysis.reading import Reading, read
+from pto_ls.analysis.views.insights import Insight, Insights
 from pto_ls.configuration import Layer
 
 
@@ -22,6 +23,8 @@ class Buffer:
         self._read_at = -1
         self._early: list[Diagnostic] = []
         self._late: list[Diagnostic] = []
+        self._insights: Insights = []
+        self._unfollowed: list[Edit] = []  # the insights are many, and move only when asked for
 
     @property
     def text(self) -> str:
@@ -49,11 +52,19 @@ class Buffer:
             capped([*self._early, *self._late]) if not is_hugin_project(self.text) else self._early
         )
 
+    @property
+    def insights(self) -> Insights:
+        for edit in self._unfollowed:
+            self._insights = _moved_insights(self._insights, edit)
+        self._unfollowed = []
+        return self._insights
+
     def edit(self, edit: Edit) -> None:
         """The pipeline's findings move along with the text until new ones arrive."""
         edit = smallest_edit(self.text[slice(*edit.span)], edit.text, edit.span.start)
         self.lines.apply(edit)
         self._late = list(_moved(self._late, edit))
+        self._unfollowed.append(edit)
         self._changed()
 
     def configure(self, layers: Sequence[Layer]) -> None:
@@ -64,6 +75,12 @@ class Buffer:
         """Take the pipeline's findings for this revision. Says whether anything visible changed."""
         is_same = _without_fixes(findings) == _without_fixes(self._late)
         self._late, self.is_settled = findings, True
+        return not is_same
+
+    def learn(self, insights: Insights) -> bool:
+        """Take the pipeline's insights for this revision. Says whether they are news."""
+        is_same = insights == self.insights
+        self._insights = insights
         return not is_same
 
     def _changed(self) -> None:
@@ -81,6 +98,15 @@ def _moved(findings: Iterable[Diagnostic], edit: Edit) -> Iterable[Diagnostic]:
             spans = ((moved_span(old, edit), note) for old, note in found.related)
             related = tuple(Related(new, note) for new, note in spans if new)
             yield replace(found, span=span, related=related, fixes=())
+
+
+def _moved_insights(insights: Insights, edit: Edit) -> Insights:
+    found = []
+    for old, fact, related in insights:
+        spans = [span for each in (old, *related) if (span := moved_span(each, edit))]
+        if len(spans) > len(related):
+            found.append(Insight(spans[0], fact, tuple(spans[1:])))
+    return found
 
 
 def moved_span(span: Span, edit: Edit) -> Span | None:

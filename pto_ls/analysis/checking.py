@@ -30,7 +30,7 @@ def check(
     if stage == "pipeline":
         from pto_ls.analysis.pipeline_stage import PipelineStage
 
-        found = [*found, *PipelineStage().findings(document, options)]
+        found = [*found, *PipelineStage().run(document, options).findings]
     return presented(document, found, settings or {})
 
 

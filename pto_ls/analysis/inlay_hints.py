@@ -1,4 +1,4 @@
-"""Shows the real extents behind `?`, and the value of an index that is computed from constants."""
+"""Shows the real extents behind `?`, the values of computed indices, and the inserted flags."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,14 +8,20 @@ from compiler.diagnostics import Span
 from compiler.dialect.types import MultiTileType, TileType, ViewType
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition
+from pto_ls.analysis.hover.markdown import block, sections
+from pto_ls.analysis.lines import Lines
 from pto_ls.analysis.numbers import Number, Numbers, tile_of
 from pto_ls.analysis.places import nodes_in
+from pto_ls.analysis.views.flags import explanation
+from pto_ls.analysis.views.insights import Flag, Insights, of_kind
 
 
 class Hint(NamedTuple):
     offset: int
     label: str
-    kind: Literal["extents", "values"]  # each has a setting of this name
+    kind: Literal["extents", "values", "flags"]  # each has a setting of this name
+    tooltip: str = ""  # Markdown
+    is_leading: bool = False  # it belongs to what follows it
 
 
 def inlay_hints(document: Document, span: Span) -> Iterator[Hint]:
@@ -31,6 +37,17 @@ def inlay_hints(document: Document, span: Span) -> Iterator[Hint]:
                 node.name != "arith.constant" and (known := numbers.of(value).constant) is not None
             ):
                 yield Hint(node.head_span.end, f" = {known}", "values")
+
+
+def flag_hints(document: Document, span: Span, insights: Insights, lines: Lines) -> Iterator[Hint]:
+    shown = {node.span.start: node for node in nodes_in(document, span)}
+    for insight in dict.fromkeys(of_kind(insights, Flag)):
+        if node := shown.get(insight.span.start):
+            flag = insight.fact
+            offset = node.span.end if flag.is_after else node.span.start
+            tooltip = sections(block(flag.statement), explanation(insight, lines))
+            if span.touches(offset):
+                yield Hint(offset, flag.label, "flags", tooltip, is_leading=not flag.is_after)
 
 
 def _extents(

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 from compiler.diagnostics import Diagnostic, Severity, errors
 from compiler.frontend.document import Document, Program
@@ -14,35 +15,58 @@ from compiler.pipeline.options import Options
 from pto_ls.analysis.checking import internal_error
 from pto_ls.analysis.lints import Linter
 
+if TYPE_CHECKING:
+    from pto_ls.analysis.views.insights import Fact, Insight
+    from pto_ls.analysis.views.recorder import Recorder
+
+
+class Results(NamedTuple):
+    findings: list[Diagnostic]
+    insights: "list[Insight[Fact]]"
+
+    def shifted(self, distance: int) -> "Results":
+        return Results(
+            [found.shifted(distance) for found in self.findings],
+            [found.shifted(distance) for found in self.insights],
+        )
+
 
 class PipelineStage:
     """Remembers the groups of the last document, so that only changed ones are compiled again."""
 
-    def __init__(self) -> None:
-        self._known: dict[Hashable, list[Diagnostic]] = {}
+    def __init__(self, recorder: "type[Recorder] | None" = None) -> None:
+        """Without a recorder there are only findings, which is all that `--check` needs."""
+        self._recorder = recorder
+        self._known: dict[Hashable, Results] = {}
 
-    def findings(
-        self, document: Document, options: Options, *observers: Observer
-    ) -> list[Diagnostic]:
+    def run(self, document: Document, options: Options, *observers: Observer) -> Results:
         """If an observer ends this early, the groups that were finished are still remembered."""
         current = set()
-        findings: list[Diagnostic] = []
+        results = Results([], [])
         for program in document.programs:
             for group in sound_groups(program):
                 start = group[0].unit.offset if group else 0
                 # A function that only moved keeps its node. The offsets within a group matter.
                 key = (options, *((node, node.unit.offset - start) for node in group))
-                found = self._known.get(key)
-                if found is None:
-                    found = [
-                        f.shifted(-start) for f in _compile(program, group, options, observers)
-                    ]
-                    if group and all(_is_within(group, f.shifted(start)) for f in found):
-                        self._known[key] = found
+                if key in self._known:
+                    own = self._known[key].shifted(start)
+                else:
+                    own = self._results(program, group, options, observers)
+                    if group and all(_is_within(group, found) for found in own.findings):
+                        self._known[key] = own.shifted(-start)
                 current.add(key)
-                findings += (finding.shifted(start) for finding in found)
+                results.findings.extend(own.findings)
+                results.insights.extend(own.insights)
         self._known = {key: found for key, found in self._known.items() if key in current}
-        return findings
+        return results
+
+    def _results(
+        self, program: Program, group: list[Node], options: Options, observers: Sequence[Observer]
+    ) -> Results:
+        if self._recorder is None:
+            return Results(_compile(program, group, options, observers), [])
+        recorder = self._recorder()
+        return Results(_compile(program, group, options, [*observers, recorder]), recorder.insights)
 
 
 def sound_groups(program: Program) -> list[list[Node]]:

@@ -19,9 +19,14 @@ from compiler.pipeline.manager import Compilation, Observer
 from pto_ls.analysis.checking import check, presented
 from pto_ls.analysis.editing import smallest_edit
 from pto_ls.analysis.fixing import findings_in, fix_all
-from pto_ls.analysis.pipeline_stage import PipelineStage
+from pto_ls.analysis.pipeline_stage import PipelineStage, Results
 from pto_ls.analysis.reading import Reading, read
 from pto_ls.analysis.unused import unused_values
+from pto_ls.analysis.views.compiled import CompiledView, compiled_view
+from pto_ls.analysis.views.memory_map import function_at_line, memory_map
+from pto_ls.analysis.views.memory_picture import picture
+from pto_ls.analysis.views.recorder import Recorder
+from pto_ls.analysis.views.write_flags import flag_edits
 from pto_ls.configuration import Layer
 
 _MOST_MEMORY = 4 << 30
@@ -51,10 +56,10 @@ class Reply(NamedTuple):
     value: Any = None
 
 
-def late_findings(work: Work) -> list[Diagnostic]:
+def late_results(work: Work) -> Results:
     document, options, settings, _ = work.reading
-    found = work.stage.findings(document, options, work.watcher)
-    return presented(document, [*found, *unused_values(document)], settings)
+    found, insights = work.stage.run(document, options, work.watcher)
+    return Results(presented(document, [*found, *unused_values(document)], settings), insights)
 
 
 def all_findings(work: Work) -> list[Diagnostic]:
@@ -65,6 +70,23 @@ def every_safe_fix(work: Work) -> list[Edit]:
     text, layers = work.reading.document.text, [Layer("", work.reading.settings)]
     fixed, count = fix_all(text, partial(findings_in, layers=layers, infer=False))
     return [smallest_edit(text, fixed)] if count else []
+
+
+def written_flags(work: Work) -> list[Edit] | str:
+    return flag_edits(work.reading, work.watcher)
+
+
+def compiled(output: str, work: Work) -> CompiledView:
+    return compiled_view(work.reading, output, work.watcher)
+
+
+def memory_picture(line: int, work: Work) -> tuple[str | None, str | None]:
+    """The SVG, or why there is none."""
+    function = function_at_line(work.reading.document, line)
+    if function is None:
+        return None, f"line {line + 1} is in no function"
+    plan = memory_map(work.reading, function, work.watcher)
+    return (None, plan) if isinstance(plan, str) else (picture(plan), None)
 
 
 def frame(message: Job | Reply) -> bytes:
@@ -108,7 +130,7 @@ class _Worker(Observer):
                 self._reply(Reply(job.number, "failed", repr(error)))
 
     def _do(self, job: Job) -> Any:
-        previous, stage = self._files.pop(job.file, (None, PipelineStage()))
+        previous, stage = self._files.pop(job.file, (None, PipelineStage(Recorder)))
         reading = read(job.text, job.layers, previous)
         self._files[job.file] = reading, stage
         if len(self._files) > _MOST_FILES:

@@ -25,7 +25,7 @@ _KINDS: dict[Category, lsp.CompletionItemKind] = {
 @handles(lsp.TEXT_DOCUMENT_HOVER)
 def show_hover(ls: Session, params: lsp.HoverParams) -> lsp.Hover | None:
     file = ls.file(params)
-    found = hover(file.buffer.document, file.offset(params.position))
+    found = hover(file.buffer.document, file.offset(params.position), file.buffer.insights)
     if found is None:
         return None
     return lsp.Hover(

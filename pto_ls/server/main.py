@@ -10,7 +10,15 @@ from pto_ls.analysis.worker import claim_standard_output
 from pto_ls.server.routes import ROUTES
 from pto_ls.server.session import Session
 
-_HANDLERS = ("lifecycle", "assistance", "navigation", "presentation", "rewriting", "workspace")
+_HANDLERS = (
+    "lifecycle",
+    "assistance",
+    "navigation",
+    "presentation",
+    "rewriting",
+    "views",
+    "workspace",
+)
 
 
 def serve() -> int:

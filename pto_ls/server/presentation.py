@@ -8,7 +8,7 @@ from lsprotocol import types as lsp
 from compiler.diagnostics import Span
 from pto_ls.analysis import highlighting, outline
 from pto_ls.analysis.highlighting import Token
-from pto_ls.analysis.inlay_hints import inlay_hints
+from pto_ls.analysis.inlay_hints import Hint, flag_hints, inlay_hints
 from pto_ls.analysis.places import nodes_in
 from pto_ls.server.open_file import OpenFile
 from pto_ls.server.routes import handles
@@ -65,11 +65,22 @@ def _relative(rows: Iterable[tuple[int, ...]]) -> list[int]:
 
 
 @handles(lsp.TEXT_DOCUMENT_INLAY_HINT)
-def hints(ls: Session, params: lsp.InlayHintParams) -> list[lsp.InlayHint]:
+async def hints(ls: Session, params: lsp.InlayHintParams) -> list[lsp.InlayHint]:
     file = ls.file(params)
-    found = inlay_hints(file.buffer.document, file.span(params.range))
-    shown = (hint for hint in found if ls.settings.shows_hints(file.uri, hint.kind))
-    return [lsp.InlayHint(file.position(hint.offset), hint.label) for hint in shown]
+    if ls.settings.shows_hints(file.uri, "flags"):
+        await ls.settled_unless_refreshed(file, "inlay_hint")
+    document, span = file.buffer.document, file.span(params.range)
+    flags = flag_hints(document, span, file.buffer.insights, file.lines)
+    found = *inlay_hints(document, span), *flags
+    return [_hint(file, hint) for hint in found if ls.settings.shows_hints(file.uri, hint.kind)]
+
+
+def _hint(file: OpenFile, hint: Hint) -> lsp.InlayHint:
+    found = lsp.InlayHint(file.position(hint.offset), hint.label)
+    if hint.kind == "flags":
+        found.tooltip = lsp.MarkupContent(lsp.MarkupKind.Markdown, hint.tooltip)
+        found.padding_left, found.padding_right = not hint.is_leading, hint.is_leading
+    return found
 
 
 @handles(lsp.TEXT_DOCUMENT_FOLDING_RANGE)

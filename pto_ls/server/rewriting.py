@@ -10,14 +10,15 @@ from compiler.diagnostics import Diagnostic, Fix, Span
 from pto_ls.analysis.actions import actions_at, suppress
 from pto_ls.analysis.formatting import formatting_edits
 from pto_ls.analysis.references import RenameError, defined_target, rename
-from pto_ls.analysis.worker import every_safe_fix
+from pto_ls.analysis.views import write_flags
+from pto_ls.analysis.worker import every_safe_fix, written_flags
 from pto_ls.server.open_file import OpenFile
 from pto_ls.server.routes import handles
-from pto_ls.server.session import Session
+from pto_ls.server.session import PATIENCE_SECONDS, Session
 
 _FIX_ALL = "source.fixAll.pto"
+_WRITE_FLAGS = "refactor.rewrite.flags"
 _KINDS = ["quickfix", "refactor.inline", "refactor.rewrite", _FIX_ALL]
-_PATIENCE_SECONDS = 5
 
 
 @handles(lsp.TEXT_DOCUMENT_CODE_ACTION, lsp.CodeActionOptions(_KINDS))
@@ -28,11 +29,9 @@ async def code_actions(ls: Session, params: lsp.CodeActionParams) -> list[dict[s
         asked = (getattr(prefix, "value", prefix) for prefix in only or ())
         return not only or any(f"{kind}.".startswith(f"{prefix}.") for prefix in asked)
 
-    if (
-        params.context.diagnostics
-        or params.context.trigger_kind != lsp.CodeActionTriggerKind.Automatic
-    ):
-        await ls.settled(file, _PATIENCE_SECONDS)  # the fixes of the slow tier are for one revision
+    is_invoked = params.context.trigger_kind != lsp.CodeActionTriggerKind.Automatic
+    if params.context.diagnostics or is_invoked:
+        await ls.settled(file, PATIENCE_SECONDS)  # the fixes of the slow tier are for one revision
     offers = list(_offers(file, file.span(params.range)))
     if (
         only
@@ -40,7 +39,7 @@ async def code_actions(ls: Session, params: lsp.CodeActionParams) -> list[dict[s
         and (edits := await ls.in_worker(file, _FIX_ALL, every_safe_fix))
     ):
         offers.append((_FIX_ALL, Fix("Fix all safe problems", tuple(edits)), None))
-    return [
+    actions = [
         {
             "title": fix.title,
             "kind": kind,
@@ -54,6 +53,20 @@ async def code_actions(ls: Session, params: lsp.CodeActionParams) -> list[dict[s
         for kind, fix, found in offers
         if is_wanted(kind)
     ]
+    if is_invoked and is_wanted(_WRITE_FLAGS):  # it compiles the file twice
+        actions += await _write_flags(ls, file, file.offset(params.range.start))
+    return actions
+
+
+async def _write_flags(ls: Session, file: OpenFile, offset: int) -> list[dict[str, Any]]:
+    if not write_flags.is_offered(file.buffer.document, offset, file.buffer.insights):
+        return []
+    action = {"title": write_flags.TITLE, "kind": _WRITE_FLAGS}
+    edits = await ls.in_worker(file, _WRITE_FLAGS, written_flags)
+    if not isinstance(edits, str):
+        return [action | {"edit": file.workspace_edit(edits)}]
+    can_explain = ls.can("text_document.code_action.disabled_support")
+    return [action | {"disabled": {"reason": edits}}] if can_explain else []
 
 
 def _offers(file: OpenFile, span: Span) -> Iterator[tuple[str, Fix, Diagnostic | None]]:

@@ -14,7 +14,7 @@ from pygls.lsp.server import LanguageServer
 from compiler.diagnostics import Diagnostic, Span, errors
 from pto_ls.analysis.lines import Encoding
 from pto_ls.analysis.supervisor import Supervisor, WorkerError
-from pto_ls.analysis.worker import Work, late_findings
+from pto_ls.analysis.worker import Work, late_results
 from pto_ls.configuration import Layer
 from pto_ls.flags import UsageError
 from pto_ls.server.open_file import OpenFile, path_of
@@ -23,6 +23,7 @@ from pto_ls.server.settings import Settings
 from pto_ls.version import VERSION
 
 T = TypeVar("T")
+PATIENCE_SECONDS = 5  # of a request that can do without the slow tier
 _PAUSE_SECONDS = 0.04  # for a burst of keys
 # A function with an error has no later findings. Most errors are gone with the next few keys.
 _PAUSE_AFTER_ERROR_SECONDS = 0.6
@@ -122,10 +123,13 @@ class Session(LanguageServer):
             await asyncio.wait_for(file.is_awaited.wait(), pause)
         file.is_awaited.clear()
         try:
-            found = await self.in_worker(file, "findings", late_findings)
+            found, insights = await self.in_worker(file, "findings", late_results)
         except WorkerError as error:
             message = f"the pipeline could not be run, which is a bug in pto-ls: {error}"
-            found = [Diagnostic("internal-error", message, Span(0, 0))]
+            found, insights = [Diagnostic("internal-error", message, Span(0, 0))], []
+        if buffer.learn(insights):
+            self.refresh("inlay_hint")
+            self.refresh("code_lens")
         if buffer.settle(found):
             self.publish(file)
             self.refresh("diagnostics")
@@ -137,6 +141,11 @@ class Session(LanguageServer):
         if result is None or buffer.revision != revision:
             raise outdated()
         return result
+
+    async def settled_unless_refreshed(self, file: OpenFile, feature: str) -> None:
+        """A client that cannot be told to ask again has to get the slow tier's part now."""
+        if not self.can(f"workspace.{feature}.refresh_support"):
+            await self.settled(file, PATIENCE_SECONDS)
 
     async def settled(self, file: OpenFile, patience: float | None = None) -> None:
         """Wait for the slow tier. Raises if the text changes meanwhile."""

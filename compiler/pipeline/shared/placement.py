@@ -24,7 +24,7 @@ def place(buffers: Sequence[Buffer], memory: range) -> Addresses | None:
     """Buffers that are live together get different bytes. None if no way is found."""
     if peak(buffers).size > len(memory):
         return None
-    strategies = _side_by_side, _in_rotation, _largest_first, _longest_lived_first
+    strategies = _side_by_side, _in_rotation, largest_first, _longest_lived_first
     return next(filter(None, (strategy(buffers, memory) for strategy in strategies)), None)
 
 
@@ -53,7 +53,7 @@ def _in_rotation(buffers: Sequence[Buffer], memory: range) -> Addresses | None:
     return addresses
 
 
-def _largest_first(buffers: Sequence[Buffer], memory: range) -> Addresses | None:
+def largest_first(buffers: Sequence[Buffer], memory: range) -> Addresses | None:
     return _packed(sorted(buffers, key=lambda buffer: (-buffer.size, buffer.lifetime)), memory)
 
 

@@ -64,7 +64,7 @@ def _plan(function: Op, floors: dict[Space, int], compilation: Compilation) -> d
             continue
         if op.name == RESERVE:
             by_space[Space(op.attr("location"))].append(op)
-        elif _is_never_touched(op.result, compilation.arch):
+        elif is_never_touched(op.result, compilation.arch):
             op.set_operands("addr", Builder.before(op).constant(0, I64))
         else:
             by_space[space_of(op.result.type) or Space.GM].append(op)
@@ -87,7 +87,7 @@ def _plan_space(
     are_mx_scales = any(element_of(op.result.type).is_low_precision for op in allocations)
     if (installed := INSTALLED_BYTES[compilation.arch].get(space)) and not are_mx_scales:
         limits.insert(0, (installed, Severity.WARNING))
-    apart = {op: _buffer_of(op, memory, liveness) for op in allocations}
+    apart = {op: buffer_of(op, memory, liveness) for op in allocations}
     for limit, severity in limits:
         buffers, free = apart, range(floor, limit)
         if not (addresses := place(list(buffers.values()), free)):
@@ -101,7 +101,7 @@ def _plan_space(
     return floor
 
 
-def _is_never_touched(tile: Value, arch: Arch) -> bool:
+def is_never_touched(tile: Value, arch: Arch) -> bool:
     return tile.first_use is not None and all(
         user.spec.fact(IdleScratch) == IdleScratch(arch)
         and user.get("tmp") is tile
@@ -110,7 +110,7 @@ def _is_never_touched(tile: Value, arch: Arch) -> bool:
     )
 
 
-def _buffer_of(op: Op, memory: Memory, liveness: Liveness) -> Buffer:
+def buffer_of(op: Op, memory: Memory, liveness: Liveness) -> Buffer:
     if op.name == RESERVE:  # the other core writes to it at any time
         return Buffer(op.attr("size"), RESERVED_ALIGNMENT, liveness.always)
     type = op.result.type

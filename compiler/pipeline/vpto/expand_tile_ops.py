@@ -43,6 +43,8 @@ def run(module: Op, compilation: Compilation) -> None:
         elif any(result.first_use for result in op.results if is_buffer(result.type)):
             compilation.report(*op.unsupported("with a result in the VPTO back end").diagnostics)
         elif chosen := template_for(op):
+            for observer in compilation.observers:
+                observer.selected(op, chosen)
             chosen.emit(Emitter(op, resized, storage))
             op.remove()
         else:

@@ -11,6 +11,7 @@ from pto_ls.analysis.hover import attributes, functions, ops, values
 from pto_ls.analysis.hover.markdown import block, sections
 from pto_ls.analysis.places import node_at
 from pto_ls.analysis.targets import mentions_of, target_at
+from pto_ls.analysis.views.insights import ChosenTemplate, Insights, about
 
 
 class Hover(NamedTuple):
@@ -18,10 +19,10 @@ class Hover(NamedTuple):
     markdown: str
 
 
-def hover(document: Document, offset: int) -> Hover | None:
+def hover(document: Document, offset: int, insights: Insights = ()) -> Hover | None:
     target = target_at(document, offset)
     if target and isinstance(target.meaning, Definition):
-        return Hover(target.span, values.describe_value(target.meaning))
+        return Hover(target.span, values.describe_value(target.meaning, insights))
     if target and isinstance(target.meaning, Node) and target.name[0] == "@":
         return Hover(target.span, functions.describe(target.meaning))
     node, program = node_at(document, offset), document.program_at(offset)
@@ -30,19 +31,24 @@ def hover(document: Document, offset: int) -> Hover | None:
         return None
     statement = node.statement
     if statement.spec and statement.name_span.touches(at):
-        return Hover(node.name_span, ops.describe(statement.spec, program.arch, node.site))
-    found = min(_parts(node, at), key=lambda part: part.span.end - part.span.start, default=None)
+        templates = about(insights, node, ChosenTemplate)
+        return Hover(
+            node.name_span, ops.describe(statement.spec, program.arch, node.site, templates)
+        )
+    found = min(
+        _parts(node, at, insights), key=lambda part: part.span.end - part.span.start, default=None
+    )
     if found is None and target and isinstance(alias := target.meaning, Node):
         return Hover(target.span, block(alias.statement.quote(alias.statement.span)))
     return found and Hover(node.locate(found.span), found.markdown)
 
 
-def _parts(node: Node, at: int) -> Iterator[Hover]:
+def _parts(node: Node, at: int, insights: Insights) -> Iterator[Hover]:
     statement = node.statement
     for mention, value in mentions_of(node):
         span = mention.type_span
         if span and span.touches(at) and value and value.fact.type == mention.type:
-            yield Hover(span, values.describe_value(value))
+            yield Hover(span, values.describe_value(value, insights))
     for written in statement.written_attributes:
         for span in (written.span, written.name_span):
             if span and span.touches(at) and written.name != "function_type":

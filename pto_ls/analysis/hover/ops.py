@@ -10,6 +10,7 @@ from compiler.dialect.spec import OpSpec
 from pto_ls.analysis.hover.markdown import block, code, facts, sections
 from pto_ls.analysis.hover.words import PIPES, Row
 from pto_ls.analysis.syntax_outline import outlines
+from pto_ls.analysis.views.insights import ChosenTemplate
 
 _EFFECTS = {
     Effect.READ: "read",
@@ -19,9 +20,17 @@ _EFFECTS = {
 }
 
 
-def describe(spec: OpSpec, arch: Arch | None = None, site: Site | None = None) -> str:
+def describe(
+    spec: OpSpec,
+    arch: Arch | None = None,
+    site: Site | None = None,
+    templates: Iterable[ChosenTemplate] = (),
+) -> str:
     syntax = "\n".join(dict.fromkeys(outline.text for outline in outlines(spec)))
-    rows = [*_pipe(spec, arch, site), *_limits(spec.rules, "")]
+    rows = [
+        ("VPTO template", f"{code(name)}. {doc}".strip()) for name, doc in dict.fromkeys(templates)
+    ]
+    rows += [*_pipe(spec, arch, site), *_limits(spec.rules, "")]
     rows += _parts("Operands", ((name, _kind(kind)) for name, kind in spec.operands.items()))
     attributes = spec.attributes.items()
     rows += _parts("Attributes", ((name, part.description) for name, part in attributes))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from compiler.dialect.types import NONE_BOX, PAD_VALUES, MultiTileType, TileType
 from compiler.frontend.tree import Definition
-from compiler.wording import in_bytes
+from compiler.wording import in_bytes, one_of
 from pto_ls.analysis.hover.markdown import code
 from pto_ls.analysis.hover.words import (
     LAYOUTS,
@@ -14,10 +14,13 @@ from pto_ls.analysis.hover.words import (
     extents,
     number_in_words,
 )
-from pto_ls.analysis.numbers import Numbers, fixed, made_by
+from pto_ls.analysis.numbers import Number, Numbers, fixed, made_by
+from pto_ls.analysis.views.insights import Insights, Placement, about
 
 
-def rows(type: TileType | MultiTileType, value: Definition | None) -> Iterator[Row]:
+def rows(
+    type: TileType | MultiTileType, value: Definition | None, insights: Insights
+) -> Iterator[Row]:
     tile, slots = (type.slot, type.count) if isinstance(type, MultiTileType) else (type, 1)
     numbers = Numbers()
     valid = numbers.valid_shape(value) if value else list(map(fixed, tile.valid))
@@ -29,25 +32,31 @@ def rows(type: TileType | MultiTileType, value: Definition | None) -> Iterator[R
     yield "Padding", PAD_VALUES[tile.pad] if tile.pad else ""
     yield "Layout", f"{tile.layout}, {LAYOUTS[tile.layout]}{boxes}"
     yield "Size", in_bytes(tile.bytes) + f" in each of {slots} slots" * (slots > 1)
-    yield "Address", _address(value, numbers) if value else ""
+    yield "Address", _address(value, numbers, insights) if value else ""
 
 
-def _address(value: Definition, numbers: Numbers) -> str:
+def _address(value: Definition, numbers: Numbers, insights: Insights) -> str:
     node = made_by(value, "pto.alloc_tile", "pto.alloc_multi_tile", "pto.tassign")
     if node is None:
         return ""
-    if not (given := numbers.operands(node, "addr")):
+    whole = node.results[0]
+    if given := numbers.operands(node, "addr"):
+        where = _written(whole, given[0])
+    elif planned := about(insights, node, Placement):
+        places = (f"{start} to {end - 1}" for start, end in dict.fromkeys(planned))
+        where = f"bytes {one_of(places, 'and')}, chosen by the memory planner"
+    else:
         return "left to the memory planner"
-    whole, start = node.results[0], given[0].constant
-    type = whole.fact.type
+    return where if whole is value else f"within {code(whole.name)}, {where}"
+
+
+def _written(tile: Definition, address: Number) -> str:
+    type, start = tile.fact.type, address.constant
+    if start is None:
+        return f"from byte {number_in_words(address)}"
     size = (
         type.slot.bytes * type.count
         if isinstance(type, MultiTileType)
         else getattr(type, "bytes", 0)
     )
-    where = (
-        f"from byte {number_in_words(given[0])}"
-        if start is None
-        else f"bytes {start} to {start + size - 1}"
-    )
-    return where if whole is value else f"within {code(whole.name)}, {where}"
+    return f"bytes {start} to {start + size - 1}"

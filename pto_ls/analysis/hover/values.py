@@ -12,22 +12,25 @@ from pto_ls.analysis.hover import tiles, views
 from pto_ls.analysis.hover.markdown import block, code, facts, sections
 from pto_ls.analysis.hover.words import MEMORIES, Row, element_in_words, range_in_words
 from pto_ls.analysis.numbers import Numbers, made_by
+from pto_ls.analysis.views.insights import AssignedLayout, Insights, about, logical_shape
 
 
-def describe_value(value: Definition) -> str:
+def describe_value(value: Definition, insights: Insights = ()) -> str:
     type = value.fact.type
-    return sections(block(f"{value.name or '%result'} : {type}"), describe_type(type, value))
+    return sections(
+        block(f"{value.name or '%result'} : {type}"), describe_type(type, value, insights)
+    )
 
 
-def describe_type(type: Type, value: Definition | None = None) -> str:
+def describe_type(type: Type, value: Definition | None = None, insights: Insights = ()) -> str:
     if isinstance(type, types.ViewType):
         return facts(views.rows(type, value))
     if isinstance(type, types.TileType | types.MultiTileType):
-        return facts(tiles.rows(type, value))
-    return facts(_rows(type, value))
+        return facts(tiles.rows(type, value, insights))
+    return facts(_rows(type, value, insights))
 
 
-def _rows(type: Type, value: Definition | None) -> Iterator[Row]:
+def _rows(type: Type, value: Definition | None, insights: Insights) -> Iterator[Row]:
     match type:
         case types.Scalar():
             yield from _scalar(value) if value else [("Type", element_in_words(type))]
@@ -44,10 +47,10 @@ def _rows(type: Type, value: Definition | None) -> Iterator[Row]:
             yield "Mask", f"one bit for each of {lanes} lanes of {type.bits} bits"
         case types.VmiVectorType():
             yield "Logical vector", f"{type.lanes} lanes of {element_in_words(type)}"
-            yield from _vmi_layout(type)
+            yield from _vmi_layout(type, value, insights)
         case types.VmiMaskType():
             yield "Logical mask", f"{type.lanes} lanes" + f" of {type.bits} bits" * bool(type.bits)
-            yield from _vmi_layout(type)
+            yield from _vmi_layout(type, value, insights)
 
 
 def _scalar(value: Definition) -> Iterator[Row]:
@@ -67,6 +70,20 @@ def _address(pointer: Definition) -> str:
     return f"byte {range_in_words(known)}" if known else ""
 
 
-def _vmi_layout(type: types.VmiVectorType | types.VmiMaskType) -> Iterator[Row]:
+def _vmi_layout(
+    type: types.VmiVectorType | types.VmiMaskType, value: Definition | None, insights: Insights
+) -> Iterator[Row]:
     if type.layout:
         yield "Layout", f"{code(type.layout)}, in {counted(register_count(type), 'register')}"
+    elif value:
+        # What a statement becomes may define more values, and a number is no name to go by.
+        found = [
+            a for a in about(insights, value.node, AssignedLayout) if a.shape == logical_shape(type)
+        ]
+        named = [a for a in found if a.name == value.name[1:].replace("#", "_")]
+        layouts = dict.fromkeys(
+            f"{code(a.layout)}, in {counted(a.registers, 'register')}"
+            for a in named or found
+            if named or not a.name
+        )
+        yield "Assigned layout", "; or ".join(layouts)

@@ -12,6 +12,7 @@ from pto_ls.analysis.checking import check
 from pto_ls.analysis.formatting import formatting_edits
 from pto_ls.analysis.lines import Lines
 from pto_ls.analysis.pipeline_stage import PipelineStage
+from pto_ls.analysis.views.recorder import Recorder
 from tests.support import example, printed, round_trip
 
 CALLS = """
@@ -65,16 +66,16 @@ def edited(draw, most=6):
 @given(edited())
 def test_after_any_edits_the_findings_are_those_of_a_fresh_open(case):
     text, edits = case
-    buffer, stage = Buffer(text, "utf-16", []), PipelineStage()
+    buffer, stage = Buffer(text, "utf-16", []), PipelineStage(Recorder)
     for edit in edits:
-        stage.findings(buffer.document, buffer.reading.options)
+        stage.run(buffer.document, buffer.reading.options)
         buffer.edit(edit)
     fresh = Buffer(buffer.text, "utf-16", [])
     assert buffer.lines.starts == Lines(buffer.text).starts
     assert buffer.diagnostics == fresh.diagnostics
-    late = stage.findings(buffer.document, buffer.reading.options)
-    assert late == PipelineStage().findings(fresh.document, fresh.reading.options)
-    assert "internal-error" not in [found.code for found in (*fresh.diagnostics, *late)]
+    late = stage.run(buffer.document, buffer.reading.options)
+    assert late == PipelineStage(Recorder).run(fresh.document, fresh.reading.options)
+    assert "internal-error" not in [found.code for found in (*fresh.diagnostics, *late.findings)]
 
 
 @settings(max_examples=200)

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from pto_ls.analysis.supervisor import Supervisor, WorkerError
-from pto_ls.analysis.worker import late_findings
+from pto_ls.analysis.worker import late_results
 from tests.support import example
 
 
@@ -30,9 +30,9 @@ async def test_a_lost_worker_is_replaced_and_other_jobs_go_on(task, why):
     supervisor = Supervisor(patience=4)
     lost = asyncio.create_task(supervisor.run("a", 1, "", [], task))
     other = asyncio.create_task(
-        supervisor.run("b", 1, example("mistakes/widening"), [], late_findings)
+        supervisor.run("b", 1, example("mistakes/widening"), [], late_results)
     )
     with pytest.raises(WorkerError, match=why):
         await lost
-    assert [found.code for found in await other] == ["view-widening"]
+    assert [found.code for found in (await other).findings] == ["view-widening"]
     await supervisor.close()

@@ -1,0 +1,82 @@
+"""The flags and barriers that the compiler inserted, and what each is there for."""
+
+from collections.abc import Iterator
+
+from compiler.analysis.cores import SECTIONS
+from compiler.analysis.footprints import Access
+from compiler.diagnostics import Span
+from compiler.dialect.ir import Op, ops_in
+from compiler.dialect.tile.sync import TAIL_BARRIER, TAIL_HINT
+from compiler.pipeline.sync.reasons import Inserted, Ordering
+from pto_ls.analysis.hover.markdown import code
+from pto_ls.analysis.lines import Lines
+from pto_ls.analysis.views.insights import Flag, Insight, Order, Touch
+
+SYNC_OPS = ("pto.set_flag", "pto.wait_flag", "pto.barrier")
+
+
+def inserted_flags(function: Op) -> Iterator[Insight[Flag]]:
+    """In the order in which they run."""
+    for op in function.nested(*SYNC_OPS):
+        if isinstance(origin := op.origin, Inserted):
+            flag = Flag(_label(op), statement_of(op), origin.is_after, _own_section(op), None)
+            if isinstance(origin, Ordering):
+                accesses = origin.earlier, origin.later
+                earlier, later = map(_touch, accesses)
+                order = Order(origin.hazard.value, earlier, later, origin.is_carried)
+                spans = tuple(access.op.origin.span for access in accesses)
+                yield Insight(origin.span, flag._replace(order=order), spans)
+            else:
+                yield Insight(origin.span, flag)
+
+
+def _label(op: Op) -> str:
+    if op.name == "pto.barrier":
+        text = f"barrier {op.attr('pipe')}"
+    else:
+        verb = op.name.removeprefix("pto.").removesuffix("_flag")
+        text = f"{verb} {op.attr('src_pipe')}→{op.attr('dst_pipe')} {op.attr('event_id')}"
+    return text.replace("PIPE_", "").replace("EVENT_ID", "#")
+
+
+def statement_of(op: Op) -> str:
+    if op.name != "pto.barrier":
+        return (
+            f"{op.name}[<{op.attr('src_pipe')}>, <{op.attr('dst_pipe')}>, <{op.attr('event_id')}>]"
+        )
+    # The mark matters only in a function that asks for a lighter ending.
+    is_marked = op.has(TAIL_BARRIER) and op.inherited(TAIL_HINT)
+    return f"{op.name} <{op.attr('pipe')}>" + f" {{{TAIL_BARRIER}}}" * bool(is_marked)
+
+
+def _own_section(op: Op) -> str | None:
+    holder = next(op.ancestors())
+    is_own = holder.name in SECTIONS and all(
+        isinstance(inner.origin, Inserted) for inner in ops_in(holder.body)
+    )
+    return holder.name if is_own else None
+
+
+def _touch(access: Access) -> Touch:
+    return Touch(
+        access.op.name, access.pipe.value, access.writes, access.role, access.value.name_hint
+    )
+
+
+def explanation(insight: Insight[Flag], lines: Lines) -> str:
+    """One paragraph of Markdown, which also reads well as it is."""
+    order = insight.fact.order
+    if order is None:
+        return "Lets every pipe finish all its work."
+    earlier, later = (
+        _in_words(touch, span, lines)
+        for touch, span in zip((order.earlier, order.later), insight.related, strict=True)
+    )
+    when = ", in an earlier trip of the loop" * order.is_carried
+    return f"{order.hazard.capitalize()}: {later} only after {earlier}{when}."
+
+
+def _in_words(touch: Touch, span: Span, lines: Lines) -> str:
+    what = code(f"%{touch.name}") if touch.name else f"its {code(touch.role)}"
+    where = f"line {lines.position(span.start)[0] + 1}, {touch.pipe.removeprefix('PIPE_')}"
+    return f"{code(touch.op)} ({where}) {'writes' if touch.writes else 'reads'} {what}"

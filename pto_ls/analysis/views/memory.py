@@ -1,0 +1,68 @@
+"""The bytes of on-chip memory that each tile and queue buffer of a function takes."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from compiler.analysis.regions import Region, Regions
+from compiler.chip import MEMORIES, ON_CHIP_SPACES, Arch, Space
+from compiler.dialect.ir import Op
+from compiler.dialect.tile.buffers import ALLOCATIONS
+from compiler.dialect.tile.queue_links import RESERVE
+from compiler.pipeline.shared.plan_memory import is_never_touched
+
+# Before this pass, addresses and flags are final, and views have not yet become tiles of their own.
+PLANNED = "pto-resolve-buffer-select"
+
+
+class Extent(NamedTuple):
+    """One buffer, or one slot of it."""
+
+    op: Op
+    space: Space
+    addresses: range  # empty if nothing useful is known
+    is_exact: bool  # otherwise it lies somewhere among these
+
+
+def extents_in(function: Op, arch: Arch) -> list[Extent]:
+    regions = Regions(function, arch)
+    return [
+        extent
+        for op in function.nested(*ALLOCATIONS, "pto.declare_tile", RESERVE)
+        for extent in _extents_of(op, regions, arch)
+        if extent.space in ON_CHIP_SPACES
+    ]
+
+
+def _extents_of(op: Op, regions: Regions, arch: Arch) -> Iterator[Extent]:
+    if op.name == RESERVE:
+        base = op.attr("base")
+        addresses = range(0) if base is None else range(base, base + op.attr("size"))
+        yield Extent(op, Space(op.attr("location")), addresses, True)
+    elif not is_never_touched(op.result, arch):
+        for region in regions.of(op.result):
+            # A declared tile with no address of its own lies in the buffer of a queue.
+            if region.root is None or op.name in ALLOCATIONS:
+                yield Extent(op, region.space, _addresses(region, arch), region.is_exact)
+
+
+def _addresses(region: Region, arch: Arch) -> range:
+    is_bounded = region.is_exact or region.end <= capacity(region.space, arch)
+    return range(region.start, region.end) if region.root is None and is_bounded else range(0)
+
+
+def capacity(space: Space, arch: Arch) -> int:
+    return memory.size if (memory := MEMORIES[arch].get(space)) else 0
+
+
+def by_space(extents: list[Extent]) -> dict[Space, list[Extent]]:
+    found = {space: [e for e in extents if e.space is space] for space in ON_CHIP_SPACES}
+    return {space: own for space, own in found.items() if own}
+
+
+def occupied(ranges: Iterable[range]) -> int:
+    """A byte that is shared counts once."""
+    total = end = 0
+    for addresses in sorted(ranges, key=lambda addresses: addresses.start):
+        total += max(addresses.stop - max(addresses.start, end), 0)
+        end = max(end, addresses.stop)
+    return total

@@ -1,0 +1,156 @@
+"""A function's memory map: in each space, which bytes hold which tile, and when."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from compiler.analysis.liveness import Lifetime, Liveness
+from compiler.chip import MEMORIES, Arch, Space
+from compiler.diagnostics import CompileError, Diagnostic, errors
+from compiler.dialect.ir import Op, functions
+from compiler.dialect.tile.queue_links import RESERVE
+from compiler.frontend.document import Document, Program
+from compiler.frontend.tree import Node
+from compiler.pipeline.driver import compile_program
+from compiler.pipeline.manager import Compilation, Observer
+from compiler.pipeline.shared.placement import largest_first
+from compiler.pipeline.shared.plan_memory import buffer_of
+from pto_ls.analysis.lines import Lines
+from pto_ls.analysis.pipeline_stage import sound_groups
+from pto_ls.analysis.places import node_at
+from pto_ls.analysis.reading import Reading
+from pto_ls.analysis.views.compiled import why_not
+from pto_ls.analysis.views.memory import PLANNED, Extent, by_space, capacity, extents_in, occupied
+
+_ENDLESS = range(1 << 62)
+
+
+class Block(NamedTuple):
+    name: str
+    addresses: range
+    lifetime: Lifetime
+    is_exact: bool
+
+
+class SpaceMap(NamedTuple):
+    space: Space
+    capacity: int
+    blocks: list[Block]
+    unplaced: list[str]  # the tiles whose addresses are chosen at run time
+
+    def peak(self) -> tuple[int, int]:
+        """The first position at which the most bytes are live, and how many."""
+        starting: dict[int, list[Block]] = defaultdict(list)
+        for block in self.blocks:
+            starting[block.lifetime.first].append(block)
+        live: list[Block] = []
+        sizes = {0: 0}
+        for position in sorted(starting):
+            live = [block for block in live if block.lifetime.last >= position] + starting[position]
+            sizes[position] = occupied(block.addresses for block in live)
+        return max(sizes.items(), key=lambda item: item[1])
+
+
+class MemoryMap(NamedTuple):
+    function: str
+    arch: Arch
+    spaces: list[SpaceMap]
+    lines: list[int]  # the source line, from 1, of each position in a lifetime
+    is_refused: bool  # the planner found no room, so the addresses only show how much is missing
+
+
+class _Last(Observer):
+    """Holds on to the module, and ends the compilation once its memory is planned."""
+
+    module: Op | None = None
+
+    def before(self, name: str, module: Op, compilation: Compilation) -> None:
+        self.module, self.arch = module, compilation.arch
+        if name == PLANNED:
+            raise CompileError([])
+
+
+def functions_of(document: Document) -> Iterator[Node]:
+    firsts = (unit.nodes[0] for program in document.programs for unit in program.units[1:])
+    return (node for node in firsts if any(node.regions))
+
+
+def function_at_line(document: Document, line: int) -> Node | None:
+    lines = Lines(document.text)
+    for function in functions_of(document):
+        first, last = (lines.position(end)[0] for end in function.span)
+        if first <= line <= last:
+            return function
+    return None
+
+
+def memory_map(reading: Reading, function: Node, *observers: Observer) -> MemoryMap | str:
+    """The map, or why there is none."""
+    document, last = reading.document, _Last()
+    program = document.program_at(function.span.start)
+    assert program
+    group = next((group for group in sound_groups(program) if function in group), None)
+    if group is None:
+        return why_not(document, CompileError(_faults(program, function)))
+    options = replace(reading.options, output="pto-ir")
+    found = errors(compile_program(program, options, [*observers, last], set(group)).diagnostics)
+    if last.module is None or any(each.code != "memory-overflow" for each in found):
+        return why_not(document, CompileError(found))
+    own = [op for op in functions(last.module) if op.origin.span == function.head_span]
+    if not own:
+        return f"`@{function.symbol}` is inlined, so its tiles are in the maps of its callers"
+    return _map_of(own[0], last.arch, document, is_refused=bool(found))
+
+
+def _faults(program: Program, function: Node) -> list[Diagnostic]:
+    own = [found for found in program.diagnostics if function.span.touches(found.span.start)]
+    return errors(own) or list(program.diagnostics)
+
+
+def _map_of(function: Op, arch: Arch, document: Document, is_refused: bool) -> MemoryMap:
+    liveness, spaces, is_sketch = Liveness(function), [], False
+    for space, extents in by_space(extents_in(function, arch)).items():
+        if is_refused and not all(extent.addresses for extent in extents):
+            extents, is_sketch = _packed(extents, space, arch, liveness), True
+        slots: dict[Op, list[Extent]] = defaultdict(list)
+        for extent in extents:
+            slots[extent.op].append(extent)
+        blocks, unplaced = [], []
+        for op, own in slots.items():
+            name = _name_of(op, document)
+            lifetime = liveness.always if op.name == RESERVE else liveness.of(op)
+            for number, (_, _, addresses, is_exact) in enumerate(own):
+                label = f"{name}[{number}]" if len(own) > 1 else name
+                if addresses:
+                    blocks.append(Block(label, addresses, lifetime, is_exact))
+                else:
+                    unplaced.append(label)
+        spaces.append(SpaceMap(space, capacity(space, arch), blocks, unplaced))
+    lines = _source_lines(liveness.ops, Lines(document.text))
+    return MemoryMap(function.attr("sym_name"), arch, spaces, lines, is_sketch)
+
+
+def _packed(extents: list[Extent], space: Space, arch: Arch, liveness: Liveness) -> list[Extent]:
+    """As if the memory had no end."""
+    buffers = {op: buffer_of(op, MEMORIES[arch][space], liveness) for op, *_ in extents}
+    starts = largest_first(list(buffers.values()), _ENDLESS) or {}
+    return [
+        Extent(op, space, range(starts[buffer], starts[buffer] + buffer.size), True)
+        for op, buffer in buffers.items()
+    ]
+
+
+def _name_of(op: Op, document: Document) -> str:
+    node = node_at(document, op.origin.span.start)
+    if node is None or node.name != op.name:
+        return f"scratch of {node.name if node else 'an op'}"
+    return node.results[0].name or op.name
+
+
+def _source_lines(ops: list[Op], lines: Lines) -> list[int]:
+    found: list[int] = []
+    for op in ops:
+        is_unwritten = op.spec.is_terminator and op.origin is next(op.ancestors()).origin
+        found.append(found[-1] if is_unwritten else lines.position(op.origin.span.start)[0] + 1)
+    return found

@@ -1,0 +1,197 @@
+"""Draws a memory map as SVG: one chart for each space, with time across and addresses upward.
+
+Neither axis is to scale. Each step at which a tile starts or ends gets one column, and each run of
+addresses is at least as high as a line of text, so that a tile of 32 bytes still has its name.
+"""
+
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from compiler.wording import counted, in_bytes
+from pto_ls.analysis.views.memory import occupied
+from pto_ls.analysis.views.memory_map import Block, MemoryMap, SpaceMap
+from pto_ls.analysis.views.totals import in_kib, usage
+
+_WIDTH, _MARGIN = 1000, 16
+_LEFT, _RIGHT = 76, 860  # of the charts; names may run on to the margin
+_ROW, _CHARACTER = 14, 6.7  # the height of a line of text, and the width of a letter
+_SHARED_HEIGHT = 160  # is dealt out among a chart's rows by their size
+_TICK_DISTANCE = 44
+_FILLS = ("#4e9be6", "#f0a03c", "#4dbd7d", "#b583e0", "#3fc1c9", "#d6c43a", "#ec85b5")
+_ALERT, _GREY = "#e5484d", "#888888"
+# The picture has its own background, so it can be read even where this is not applied.
+_DARK = (
+    "@media (prefers-color-scheme: dark) {"
+    " .memory-map { fill: #e2e2e2 } .memory-map .paper { fill: #1f1f1f } }"
+)
+
+
+def _add(parent: Element, tag: str, text: str | None = None, **attributes: object) -> Element:
+    spelled = {
+        name.strip("_").replace("_", "-"): f"{value:.1f}"
+        if isinstance(value, float)
+        else str(value)
+        for name, value in attributes.items()
+    }
+    element = SubElement(parent, tag, spelled)
+    # XML cannot hold control characters, even escaped.
+    element.text = text and "".join(c if c.isprintable() else "\ufffd" for c in text)
+    return element
+
+
+def _fitted(text: str, room: float) -> str:
+    most = int(room / _CHARACTER)
+    if len(text) <= most:
+        return text
+    return f"{text[: most - 1]}…" if most > 3 else ""
+
+
+def picture(plan: MemoryMap) -> str:
+    svg = Element("svg", xmlns="http://www.w3.org/2000/svg")
+    _add(svg, "style", _DARK)
+    page = _add(
+        svg, "g", class_="memory-map", fill="#1f1f1f", font_family="monospace", font_size=11
+    )
+    _add(page, "rect", class_="paper", width="100%", height="100%", fill="#ffffff")
+    title = f"@{_fitted(plan.function, 560)} on {plan.arch.label}"
+    _add(page, "text", title, x=_MARGIN, y=28, font_size=15, font_weight="bold")
+    y = 40.0
+    if plan.is_refused:
+        note = "The tiles do not fit. They are packed here as if the memory had no end."
+        _add(page, "text", note, x=_MARGIN, y=(y := y + _ROW), fill=_ALERT)
+    if not plan.spaces:
+        _add(page, "text", "This function allocates no tile.", x=_MARGIN, y=(y := y + _ROW))
+    columns = _columns(plan)
+    for space in plan.spaces:
+        y = _heading(page, space, plan.lines, y + 26)
+        if space.blocks:
+            y = _Chart(page, space, columns, plan.lines, y + 12).draw()
+    height = round(y + _MARGIN)
+    svg.attrib |= {"width": str(_WIDTH), "height": str(height), "viewBox": f"0 0 {_WIDTH} {height}"}
+    return tostring(svg, "unicode") + "\n"
+
+
+def _columns(plan: MemoryMap) -> dict[int, float]:
+    """The x of each position that matters. All charts have the same."""
+    positions = sorted({end for space in plan.spaces for b in space.blocks for end in b.lifetime})
+    step = (_RIGHT - _LEFT) / max(len(positions), 1)
+    return {position: _LEFT + step * (rank + 0.5) for rank, position in enumerate(positions)}
+
+
+def _heading(page: Element, space: SpaceMap, lines: list[int], y: float) -> float:
+    """The figures, and a gauge of the whole memory. Gives the y of its last line."""
+    used, (position, peak) = occupied(block.addresses for block in space.blocks), space.peak()
+    heading = _add(page, "text", x=_MARGIN, y=y)
+    figures = usage(space.space, used, space.capacity)
+    _add(heading, "tspan", figures, font_size=13, font_weight="bold")
+    if peak:
+        tiles = counted(len(space.blocks), "buffer")
+        about = f"{space.space}, {tiles}; peak {in_kib(peak)} KiB live, at line {lines[position]}"
+        _add(heading, "tspan", about, dx=12)
+    colour, length = _ALERT if used > space.capacity else _FILLS[0], 200
+    left = _WIDTH - _MARGIN - length
+    for size, fill, opacity in (
+        (space.capacity, _GREY, 0.25),
+        (used, colour, 0.5),
+        (peak, colour, 1),
+    ):
+        width = length * min(size / space.capacity, 1.0)
+        _add(page, "rect", x=left, y=y - 10, width=width, height=11, fill=fill, opacity=opacity)
+    if space.unplaced:
+        note = _fitted(f"placed at run time: {', '.join(space.unplaced)}", _WIDTH - 2 * _MARGIN)
+        _add(page, "text", note, x=_MARGIN, y=(y := y + _ROW + 2))
+    return y
+
+
+class _Box(NamedTuple):
+    left: float
+    right: float
+    rows: range
+    block: Block
+
+
+class _Chart:
+    def __init__(
+        self,
+        page: Element,
+        space: SpaceMap,
+        columns: dict[int, float],
+        lines: list[int],
+        top: float,
+    ) -> None:
+        self.page, self.space, self.columns, self.lines, self.top = page, space, columns, lines, top
+        ends = {0, *(end for b in space.blocks for end in (b.addresses.start, b.addresses.stop))}
+        if max(ends) > space.capacity:
+            ends.add(space.capacity)
+        self.addresses = sorted(ends)
+        self.row_at = {address: row for row, address in enumerate(self.addresses)}
+        scale = min(_SHARED_HEIGHT, 2 * _ROW * len(space.blocks)) / max(ends)
+        heights = [_ROW + scale * (end - start) for start, end in pairwise(self.addresses)]
+        self.bottom = top + sum(heights)
+        self.ys = [self.bottom - height for height in accumulate(heights, initial=0.0)]
+
+    def draw(self) -> float:
+        """Gives the y at which it ends."""
+        self._axes()
+        boxes = sorted(map(self._box, self.space.blocks), key=lambda box: box.left)
+        for number, box in enumerate(boxes):
+            self._tile(box, _FILLS[number % len(_FILLS)])
+        x = self.columns[self.space.peak()[0]]
+        self._line(x, self.top - 4, x, self.bottom, stroke=_ALERT, stroke_dasharray="2 3")
+        if (row := self.row_at.get(self.space.capacity)) is not None:
+            y = self.ys[row]
+            self._line(_LEFT, y, _WIDTH - _MARGIN, y, stroke=_ALERT)
+            self._text("capacity", _WIDTH - _MARGIN, y - 3, text_anchor="end", fill=_ALERT)
+        self._names(boxes)
+        return self.bottom + _ROW + 4
+
+    def _axes(self) -> None:
+        for address, y in zip(self.addresses, self.ys, strict=True):
+            self._line(_LEFT - 3, y, _RIGHT, y, stroke=_GREY, opacity=0.25)
+            self._text(str(address), _LEFT - 6, y + 4, text_anchor="end", opacity=0.75)
+        self._line(_LEFT, self.top, _LEFT, self.bottom, stroke=_GREY)
+        self._line(_LEFT, self.bottom, _RIGHT, self.bottom, stroke=_GREY)
+        free, y = 0.0, self.bottom + _ROW + 1
+        for position, x in self.columns.items():
+            if x >= free:
+                self._line(x, self.bottom, x, self.bottom + 4, stroke=_GREY)
+                self._text(str(self.lines[position]), x, y, text_anchor="middle", opacity=0.75)
+                free = x + _TICK_DISTANCE
+        self._text("source line", _RIGHT + 20, y, opacity=0.75)
+
+    def _box(self, block: Block) -> _Box:
+        # A little wider than its lifetime, so that a tile which one op uses can be seen.
+        left, right = (self.columns[end] for end in block.lifetime)
+        rows = range(self.row_at[block.addresses.start], self.row_at[block.addresses.stop])
+        return _Box(left - 1.5, right + 1.5, rows, block)
+
+    def _tile(self, box: _Box, fill: str) -> None:
+        left, right, rows, (name, addresses, lifetime, is_exact) = box
+        top, bottom = self.ys[rows.stop], self.ys[rows.start]
+        shape = {"x": left, "y": top + 0.5, "width": right - left, "height": bottom - top - 1}
+        paint = {"fill": fill, "stroke": fill, "fill_opacity": 0.4 if is_exact else 0.12}
+        dashes = {} if is_exact else {"stroke_dasharray": "4 2"}
+        where = f"bytes {addresses.start} to {addresses.stop - 1}"
+        where = f"{in_bytes(len(addresses))}, {where}" if is_exact else f"somewhere in {where}"
+        first, last = (self.lines[end] for end in lifetime)
+        tile = _add(self.page, "rect", None, **shape, **paint, **dashes)
+        _add(tile, "title", f"{name}: {where}; live from line {first} to {last}")
+
+    def _names(self, boxes: list[_Box]) -> None:
+        """A name runs on until the next tile, in whichever of its rows has the most room."""
+        limits = [float(_WIDTH - _MARGIN)] * len(self.addresses)
+        for left, _, rows, block in reversed(boxes):
+            wanted = left + 6 + _CHARACTER * len(block.name)
+            middle = (rows.start + rows.stop - 1) / 2
+            row = max(rows, key=lambda row: (min(limits[row], wanted), -abs(row - middle)))
+            if name := _fitted(block.name, limits[row] - left - 5):
+                y = (self.ys[row] + self.ys[row + 1]) / 2 + 4
+                self._text(name, left + 4, y, pointer_events="none")
+            limits[rows.start : rows.stop] = [left] * len(rows)
+
+    def _line(self, x1: float, y1: float, x2: float, y2: float, **paint: object) -> None:
+        _add(self.page, "line", None, x1=x1, y1=y1, x2=x2, y2=y2, **paint)
+
+    def _text(self, text: str, x: float, y: float, **paint: object) -> None:
+        _add(self.page, "text", text, x=x, y=y, **paint)

@@ -1,0 +1,65 @@
+"""Takes down the insights while a group of functions is compiled."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from compiler.dialect.ir import Op, functions, owner
+from compiler.dialect.tile.buffers import ALLOCATIONS
+from compiler.dialect.vmi.layouts import register_count
+from compiler.pipeline.manager import Compilation, Observer
+from compiler.pipeline.vmi.flow import logical_values
+from pto_ls.analysis.views.flags import inserted_flags
+from pto_ls.analysis.views.insights import (
+    AssignedLayout,
+    ChosenTemplate,
+    Fact,
+    Insight,
+    Placement,
+    Totals,
+    logical_shape,
+)
+from pto_ls.analysis.views.memory import PLANNED, extents_in
+from pto_ls.analysis.views.totals import summary
+
+if TYPE_CHECKING:
+    from compiler.templates.selection import Template
+
+_CONVERSIONS = ("pto.vmi.ensure_layout", "pto.vmi.ensure_mask_layout")
+
+
+class Recorder(Observer):
+    def __init__(self) -> None:
+        self.insights: list[Insight[Fact]] = []
+
+    def before(self, name: str, module: Op, compilation: Compilation) -> None:
+        for function in functions(module) if name == PLANNED else ():
+            self._plan_of(function, compilation)
+
+    def after(self, name: str, module: Op, compilation: Compilation) -> None:
+        if name == "vmi-layout-assignment":
+            self.insights += dict.fromkeys(_layouts(module))
+
+    def selected(self, op: Op, template: "Template") -> None:
+        self.insights.append(Insight(op.origin.span, ChosenTemplate(template.name, template.doc)))
+
+    def _plan_of(self, function: Op, compilation: Compilation) -> None:
+        extents = extents_in(function, compilation.arch)
+        if totals := summary(function, extents, compilation.arch):
+            self.insights.append(Insight(function.origin.span, Totals(totals)))
+        self.insights += inserted_flags(function)
+        if compilation.options.level != "level3":
+            self.insights += (
+                Insight(op.origin.span, Placement(addresses.start, addresses.stop))
+                for op, _, addresses, _ in extents
+                if op.name in ALLOCATIONS and addresses
+            )
+
+
+def _layouts(module: Op) -> Iterator[Insight[AssignedLayout]]:
+    for value in logical_values(module):
+        op, type = owner(value), value.type
+        if value.name_hint or op.name not in _CONVERSIONS:
+            layout = AssignedLayout(
+                value.name_hint, logical_shape(type), str(type.layout), register_count(type)
+            )
+            yield Insight(op.origin.span, layout)

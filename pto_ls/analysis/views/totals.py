@@ -1,0 +1,31 @@
+"""A kernel in one line: "UB 64 of 248 KiB, 23 flags, 2 barriers"."""
+
+from collections import Counter
+
+from compiler.chip import KIB, Arch, Space
+from compiler.dialect.ir import Op
+from compiler.wording import counted
+from pto_ls.analysis.views.memory import Extent, by_space, capacity, occupied
+
+
+def summary(function: Op, extents: list[Extent], arch: Arch) -> str:
+    """Empty for a function with no tile, flag or barrier."""
+    parts = [
+        usage(space, size, capacity(space, arch))
+        for space, own in by_space(extents).items()
+        if (size := occupied(extent.addresses for extent in own))
+    ]
+    if unplaced := sum(not extent.addresses for extent in extents):
+        parts.append(f"{counted(unplaced, 'tile')} placed at run time")
+    ops = Counter(op.name for op in function.nested())
+    counts = {"flag": ops["pto.set_flag"] + ops["pto.set_flag_dyn"], "barrier": ops["pto.barrier"]}
+    return ", ".join([*parts, *(counted(count, noun) for noun, count in counts.items() if count)])
+
+
+def usage(space: Space, size: int, limit: int) -> str:
+    return f"{space.hardware_name.upper()} {in_kib(size)} of {in_kib(limit)} KiB"
+
+
+def in_kib(size: int) -> str:
+    """Rounded up, so that too much never looks as if it fitted."""
+    return f"{-(-size * 10 // KIB) / 10:.1f}".removesuffix(".0")

@@ -1,0 +1,109 @@
+"""Writes the inserted flags and barriers into the source.
+
+    pto.tload ins(%part : !window) outs(%tile : !tile)
+    pto.tabs ins(%tile : !tile) outs(%tile : !tile)
+
+becomes
+
+    pto.tload ins(%part : !window) outs(%tile : !tile)
+    pto.set_flag[<PIPE_MTE2>, <PIPE_V>, <EVENT_ID0>]
+    pto.wait_flag[<PIPE_MTE2>, <PIPE_V>, <EVENT_ID0>]
+    pto.tabs ins(%tile : !tile) outs(%tile : !tile)
+
+It does the whole file, since a file that has flags of its own is no longer given any.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from compiler.analysis.cores import SECTIONS
+from compiler.diagnostics import CompileError, Edit, Span, apply_edits
+from compiler.dialect.ir import Op, functions
+from compiler.frontend.document import Document
+from compiler.pipeline.manager import Compilation, Observer
+from compiler.pipeline.options import Options
+from pto_ls.analysis.editing import insert_after, insert_before
+from pto_ls.analysis.places import node_at
+from pto_ls.analysis.reading import Reading
+from pto_ls.analysis.views.compiled import compile_all, why_not
+from pto_ls.analysis.views.flags import SYNC_OPS, inserted_flags, statement_of
+from pto_ls.analysis.views.insights import Flag, Insight, Insights, of_kind
+from pto_ls.analysis.views.memory import PLANNED
+
+TITLE = "Write the inserted flags and barriers into the file"
+_NO_PLACE = (
+    "some flags have no place in the source: they stand inside what one statement becomes, or"
+    " differ between the calls of a helper"
+)
+
+
+class _Schedule(Observer):
+    """The inserted flags, and the order of all ops that are not pure."""
+
+    def __init__(self) -> None:
+        self.flags: list[Insight[Flag]] = []
+        self.steps: list[tuple[str, ...]] = []
+
+    def before(self, name: str, module: Op, compilation: Compilation) -> None:
+        for function in functions(module) if name == PLANNED else ():
+            self.flags += inserted_flags(function)
+            self.steps += (
+                (statement_of(op) if op.name in SYNC_OPS else op.name, *_nesting(op))
+                for op in function.nested()
+                if not op.spec.is_pure and op.name not in SECTIONS
+            )
+
+
+def _nesting(op: Op) -> Iterator[str]:
+    return (outer.name for outer in op.ancestors())
+
+
+def is_offered(document: Document, offset: int, insights: Insights) -> bool:
+    """On a statement that has an inserted flag next to it, and on the head of its function."""
+    node = node_at(document, offset)
+    if node is None:
+        return False
+    span = node.span if node.name == "func.func" else node.head_span
+    return any(span.touches(flag.span.start) for flag in of_kind(insights, Flag))
+
+
+def flag_edits(reading: Reading, *observers: Observer) -> list[Edit] | str:
+    """The edits, or why there are none. Their result is compiled, to see that it is the same."""
+    document, options = reading.document, reading.options
+    try:
+        automatic = _schedule(document, options, observers)
+    except CompileError as error:
+        return why_not(document, error)
+    edits = list(_edits(document, automatic.flags))
+    written = Document(apply_edits(document.text, edits), options.chip)
+    try:
+        manual = _schedule(written, replace(options, sync="manual"), observers)
+    except CompileError:
+        return _NO_PLACE
+    return edits if manual.steps == automatic.steps else _NO_PLACE
+
+
+def _schedule(document: Document, options: Options, observers: Sequence[Observer]) -> _Schedule:
+    schedule = _Schedule()
+    compile_all(document, replace(options, output="pto-ir"), [*observers, schedule])
+    return schedule
+
+
+def _edits(document: Document, flags: list[Insight[Flag]]) -> Iterator[Edit]:
+    places: dict[tuple[Span, bool], list[Flag]] = defaultdict(list)
+    for span, flag, _ in dict.fromkeys(flags):
+        places[span, flag.is_after].append(flag)
+    for (span, is_after), batch in places.items():
+        if node := node_at(document, span.start):
+            insert = insert_after if is_after else insert_before
+            yield insert(document.text, node, _lines(batch))
+
+
+def _lines(flags: list[Flag]) -> Iterator[str]:
+    for section, run in groupby(flags, key=lambda flag: flag.section):
+        statements = [flag.statement for flag in run]
+        if section:
+            statements = [f"{section} {{", *(f"  {statement}" for statement in statements), "}"]
+        yield from statements
