@@ -1,22 +1,64 @@
-"""The public Python API."""
+"""The public Python API: `parse`, `check`, `compile` and `run`."""
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, get_args
 
-from compiler.chip import ARCH_NAMES, Arch
-from compiler.diagnostics import CompileError, Diagnostic, Span, errors
+from compiler import diagnostics
+from compiler.chip import Arch
+from compiler.diagnostics import Diagnostic, Span
 from compiler.dialect.ir import Op, functions
 from compiler.frontend.document import Document
 from compiler.frontend.translation import build_module
+from compiler.pipeline.options import Backend, Level, Options, Sync
+from compiler.syntax.printer import print_op
 from compiler.wording import closest, did_you_mean, one_of
+from pto_ls import files
+from pto_ls.analysis import checking
+from pto_ls.analysis.lines import Lines
+from pto_ls.analysis.reading import read
+from pto_ls.building import Module
+from pto_ls.configuration import Configurations, Layer
+from pto_ls.flags import CHOICES, UsageError
 
 if TYPE_CHECKING:
     from compiler.simulator.machine import Settings
 
-__all__ = ["CompileError", "Findings", "Program", "parse", "run"]
+# Bytes are the content of a file: text or bytecode.
+Source: TypeAlias = "str | bytes | Module | Program"
+Output = Literal["default", "pto-ir", "vpto", "llvm"]
+_CHOICES = {**CHOICES, "output": get_args(Output), "stage": get_args(checking.Stage)}
+_CHUNK_DIVIDER = "\n// -----\n"
 _NAMES_SHOWN = 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding(Diagnostic):
+    """Lines and columns count from 1, in code points; the end is exclusive."""
+
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+    def __str__(self) -> str:
+        is_placed = self.span != Span(0, 0)  # else it is about the whole file or launch
+        return (
+            f"line {self.line}, column {self.column}: " * is_placed + f"{self.code}: {self.message}"
+        )
+
+
+class CompileError(diagnostics.CompileError):
+    """The program is refused, or its run has a fault."""
+
+    diagnostics: list[Finding]  # type: ignore[assignment]
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.diagnostics))
 
 
 class Kernel(NamedTuple):
@@ -28,9 +70,14 @@ class Kernel(NamedTuple):
 class Program:
     """A text that is free of errors. `diagnostics` holds its warnings."""
 
-    def __init__(self, document: Document) -> None:
-        self.document = document
-        self.diagnostics = document.diagnostics
+    def __init__(self, document: Document, arch: str | None = None) -> None:
+        self.document, self.arch = document, arch
+        self.diagnostics = _presented(document, document.diagnostics)
+
+    def __str__(self) -> str:
+        """The module in custom form, as `pto-ls opt` prints it."""
+        chunks = self.document.programs
+        return _CHUNK_DIVIDER.join(print_op(build_module(chunk)) for chunk in chunks)
 
     @cached_property
     def kernels(self) -> dict[str, Kernel]:
@@ -75,10 +122,10 @@ class Program:
         if len(names) > _NAMES_SHOWN:
             names[_NAMES_SHOWN:] = [f"{len(names) - _NAMES_SHOWN} more"]
         hint = did_you_mean(guess) or f"; the file has {one_of(names, 'and')}"
-        return CompileError([Diagnostic("invalid-launch", problem + hint, Span(0, 0))])
+        return _error(self.document, [Diagnostic("invalid-launch", problem + hint, Span(0, 0))])
 
 
-class Findings(list[Diagnostic]):
+class Findings(list[Finding]):
     """The warnings of a run, and what else it gave."""
 
     counts: Counter[str]  # how often each op was executed, by name
@@ -86,14 +133,73 @@ class Findings(list[Diagnostic]):
     written: list[str]  # the parameters whose buffers were written, as `%name`
 
 
-def parse(text: str, arch: str | None = None) -> Program:
-    """Read and verify a text. Without `arch`, its `pto.target_arch` decides, or else A2/A3."""
-    if arch is not None and arch.lower() not in ARCH_NAMES:
-        raise ValueError(f"arch is {arch!r}, but must be {one_of(ARCH_NAMES)}")
-    document = Document(text, ARCH_NAMES[arch.lower()] if arch else None)
-    if errors(document.diagnostics):
-        raise CompileError(document.diagnostics)
-    return Program(document)
+def parse(source: Source, arch: str | None = None) -> Program:
+    """Read and verify a module. Without `arch`, its `pto.target_arch` decides, or else A2/A3."""
+    arch = _settings(source, arch=arch).get("arch")
+    if isinstance(source, Program) and source.arch == arch:
+        return source
+    document = Document(_text_of(source), Options(arch=arch).chip)
+    if document.obstacles:
+        raise _error(document, document.obstacles)
+    return Program(document, arch)
+
+
+def check(
+    source: Source,
+    *,
+    path: str | PathLike[str] | None = None,
+    arch: str | None = None,
+    level: Level | None = None,
+    backend: Backend | None = None,
+    sync: Sync | None = None,
+    stage: checking.Stage = "pipeline",
+    isolated: bool = False,
+) -> list[Finding]:
+    """What `pto-ls --check` reports.
+
+    An option that is not given comes from the configuration that applies to `path`, then from a
+    `// RUN:` line, then from the content. With `isolated`, it is as in `compile`.
+    """
+    given = _settings(source, arch=arch, level=level, backend=backend, sync=sync, stage=stage)
+    layers = [Layer("the call", given)]
+    try:
+        layers += Configurations().layers_for(Path(path)) if path and not isolated else []
+        text = _text_of(source)
+    except UsageError as error:
+        raise ValueError(str(error)) from None
+    except CompileError as error:
+        return error.diagnostics
+    document, options, settings, _ = read(text, layers, infer=not isolated)
+    return _placed(text, checking.check(document, options, stage, settings))
+
+
+def compile(
+    source: Source,
+    *,
+    arch: str | None = None,
+    level: Level = "level2",
+    backend: Backend | None = None,
+    sync: Sync = "manual",
+    output: Output = "default",
+    infer_layout: bool = True,
+    soft_post_update: bool = False,
+    cann_version: str = "",
+) -> str:
+    """What `pto-ls compile` writes, with the same defaults. `check` gives the warnings."""
+    from compiler.pipeline.driver import compile_program
+
+    options = Options(
+        **_settings(source, arch=arch, level=level, backend=backend, sync=sync, output=output),
+        infer_layout=infer_layout,
+        soft_post_update=soft_post_update,
+        cann_version=cann_version,
+    )
+    document = parse(source, options.arch).document
+    outputs = [compile_program(chunk, options) for chunk in document.programs]
+    texts = [each.text for each in outputs if each.text is not None]
+    if len(texts) < len(outputs):
+        raise _error(document, diagnostics.errors(f for each in outputs for f in each.diagnostics))
+    return _CHUNK_DIVIDER.join(texts)
 
 
 def run(
@@ -115,14 +221,68 @@ def run(
     limit = STEP_LIMIT if step_limit is None else step_limit
     traced = frozenset(name.removeprefix("%") for name in trace)
     settings = Settings(blocks, limit, traced, output=lambda text: print(text, end=""))
-    return launch(program.kernel(kernel), arguments, settings)
+    return launch(program, program.kernel(kernel), arguments, settings)
 
 
-def launch(kernel: Kernel, arguments: Iterable[Any], settings: "Settings") -> Findings:
+def launch(
+    program: Program, kernel: Kernel, arguments: Iterable[Any], settings: "Settings"
+) -> Findings:
     from compiler.simulator.launch import run_kernel
 
-    outcome = run_kernel(kernel.parts, kernel.arch, list(arguments), settings)
-    findings = Findings(outcome.findings)
+    try:
+        outcome = run_kernel(kernel.parts, kernel.arch, list(arguments), settings)
+    except diagnostics.CompileError as error:
+        raise _error(program.document, error.diagnostics) from None
+    findings = Findings(_presented(program.document, outcome.findings))
     findings.counts, findings.results = outcome.counts, outcome.results
     findings.written = outcome.written
     return findings
+
+
+def _settings(source: Source, **given: str | None) -> dict[str, Any]:
+    """Those that are set, once they are known to be valid. A `Program` remembers its arch."""
+    if given["arch"] is None and isinstance(source, Program):
+        given["arch"] = source.arch
+    settings = {name: str(value).lower() for name, value in given.items() if value is not None}
+    for name, value in settings.items():
+        if value not in _CHOICES[name]:
+            raise ValueError(f"{name} is {given[name]!r}, but must be {one_of(_CHOICES[name])}")
+    return settings
+
+
+def _text_of(source: Source) -> str:
+    if isinstance(source, Program):
+        return source.document.text
+    if isinstance(source, str | Module):
+        return str(source)
+    if not isinstance(source, bytes):
+        raise TypeError(f"expected text, bytes, a Module or a Program, not {source!r:.80}")
+    try:
+        return files.decode(source).text
+    except diagnostics.CompileError as error:
+        raise CompileError(_placed("", error.diagnostics)) from None
+
+
+def _placed(text: str, found: Iterable[Diagnostic]) -> list[Finding]:
+    found = list(found)
+    lines, placed = Lines(text if found else ""), []
+    for each in found:
+        (line, column), (end_line, end_column) = map(lines.position, each.span)
+        placed.append(
+            Finding(
+                *(getattr(each, field.name) for field in fields(Diagnostic)),
+                line=line + 1,
+                column=column + 1,
+                end_line=end_line + 1,
+                end_column=end_column + 1,
+            )
+        )
+    return placed
+
+
+def _presented(document: Document, found: Iterable[Diagnostic]) -> list[Finding]:
+    return _placed(document.text, (checking.amended(document, each) for each in found))
+
+
+def _error(document: Document, found: Iterable[Diagnostic]) -> CompileError:
+    return CompileError(_presented(document, found))

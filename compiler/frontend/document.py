@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from compiler.chip import ARCH_NAMES, Arch
-from compiler.diagnostics import Diagnostic, Span
+from compiler.diagnostics import Diagnostic, Severity, Span, errors
 from compiler.dialect.attributes import Location
 from compiler.dialect.site import Context, UnknownError
 from compiler.dialect.types import Attr
@@ -85,6 +85,14 @@ class Document:
         if self.refusal:
             return [self.refusal]
         return capped([found for program in self.programs for found in program.diagnostics])
+
+    @property
+    def obstacles(self) -> list[Diagnostic]:
+        """Why the text cannot become IR, if it cannot: an error, or an op that was not read."""
+        if errors(self.diagnostics):
+            return self.diagnostics
+        is_broken = any(unit.is_broken for program in self.programs for unit in program.units)
+        return [replace(f, severity=Severity.ERROR) for f in self.diagnostics if is_broken]
 
     def nodes(self) -> Iterator[Node]:
         """Every statement, labels and aliases too, function by function."""

@@ -3,10 +3,9 @@
 import sys
 from argparse import ArgumentParser
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Any
 
-from compiler.diagnostics import CompileError, Diagnostic, Severity, errors
+from compiler.diagnostics import CompileError, Diagnostic
 from compiler.dialect.ir import Op
 from compiler.frontend.document import Document, capped
 from compiler.pipeline import backends
@@ -54,12 +53,8 @@ def load(path: str, settings: Mapping[str, Any]) -> Document | None:
         print_diagnostics(path, "", error.diagnostics)
         return None
     document = Document(text, options_from(settings).chip)
-    # What we could not read, we cannot compile.
-    is_whole = not any(unit.is_broken for program in document.programs for unit in program.units)
-    if errors(document.diagnostics) or not is_whole:
-        print_findings(
-            path, document, [replace(f, severity=Severity.ERROR) for f in document.diagnostics]
-        )
+    if document.obstacles:
+        print_findings(path, document, document.obstacles)
         return None
     return document
 

@@ -10,7 +10,7 @@ from typing import Any
 from tqdm import tqdm
 
 from compiler.chip import ARCH_NAMES
-from compiler.diagnostics import CompileError, errors
+from compiler.diagnostics import CompileError
 from compiler.dialect.types import Scalar, Type, element_of
 from compiler.simulator.arguments import Unsuitable, check_count, given_parameters, parameter_name
 from compiler.simulator.buffers import Buffer, difference
@@ -91,8 +91,8 @@ def main(arguments: list[str]) -> int:
         stated = {"arch": ARCH_NAMES[options.pto_arch].value} if options.pto_arch else {}
         configured = Configurations().layers_for(Path(options.file))
         document = read(text, [Layer("the command line", stated), *configured]).document
-        if errors(document.diagnostics):
-            raise CompileError(document.diagnostics)
+        if document.obstacles:
+            raise CompileError(document.obstacles)
         return _run(api.Program(document), options)
     except CompileError as error:
         print_diagnostics(options.file, text, error.diagnostics)
@@ -123,7 +123,7 @@ def _run(program: api.Program, options: Namespace) -> int:
         launched = [
             value.array if isinstance(value, Buffer) else value for value in values.values()
         ]
-        findings = api.launch(kernel, launched, settings)
+        findings = api.launch(program, kernel, launched, settings)
     print_diagnostics(options.file, program.document.text, findings)
 
     for name, count in findings.counts.most_common() if options.counts else ():

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, cast
+
+from lark import Token
 
 from compiler.dialect.attributes import FloatAttr, Location, int_attr
 from compiler.dialect.types import Attr, is_scalar_name, scalar
@@ -123,5 +125,5 @@ def _as_dictionary(text: str) -> Dictionary | None:
     tree = grammar.parse(text, "attribute")
     if tree.data != "dictionary":
         return None
-    names = frozenset(name_of(children(entry)[0]) for entry in tree.children)
+    names = frozenset(name_of(cast(Token, children(entry)[0])) for entry in tree.children)
     return Dictionary(text.strip()[1:-1].strip(), names)

@@ -87,7 +87,7 @@ def test_an_observer_sees_accesses_and_flags_with_their_pipes():
         def sync(self, core, action, key, pipe):
             seen.append((pipe, action))
 
-    launch(PROGRAM.kernel("kernel"), [zeros(1, 8), 1], Settings(observer=Recorder()))
+    launch(PROGRAM, PROGRAM.kernel("kernel"), [zeros(1, 8), 1], Settings(observer=Recorder()))
     assert seen == [
         (Pipe.MTE2, "the tile %tile", (0, 32)),
         (Pipe.MTE2, "set"),
