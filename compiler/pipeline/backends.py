@@ -71,5 +71,6 @@ def _to_vpto(module: Op, compilation: Compilation) -> str:
     if output == "llvm":
         from compiler.emit.llvm.module import emit_llvm
 
-        return emit_llvm(module, compilation.arch, compilation.options.cann_version).text
+        emitted = emit_llvm(module, compilation.arch, compilation.options.cann_version)
+        return compilation.emit(*emitted)
     return compilation.emit(*print_with_origins(module)) if output == "vpto" else ""
