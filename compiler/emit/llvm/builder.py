@@ -170,7 +170,7 @@ class Builder:
     def advance(self, base: Value, element: Type, offset: Value) -> Value:
         if offset.bits == 0:
             return base
-        if base.bits is not None and offset.signed is not None:
+        if base.bits is not None and offset.signed is not None and element.bits in (8, 16, 32, 64):
             return constant(base.type, base.bits + offset.signed * element.bytes)
         return self.compute(base.type, f"getelementptr {element}, {base}, {offset}")
 

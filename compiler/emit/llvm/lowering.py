@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from compiler.chip import Arch
 from compiler.dialect import ir
@@ -80,7 +80,7 @@ class Lowering(NamedTuple):
     def spell(self, template: str) -> str:
         """Fills in `{attribute}`, and `{operand:style}` with a style out of `SUFFIXES`."""
 
-        def suffix(match: Any) -> str:
+        def suffix(match: re.Match[str]) -> str:
             name, style = match.groups()
             return SUFFIXES[style](self.op[name].type) if style else str(self.op.attr(name))
 

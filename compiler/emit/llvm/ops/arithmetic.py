@@ -70,7 +70,7 @@ def _compare(opcode: str) -> Lower:
 def _narrow_float(at: Lowering) -> Value:
     if at.op.attr("roundingmode") not in (None, "to_nearest_even"):
         raise NoLoweringError("with a rounding mode; use `pto.convert`")
-    return _cast("fptrunc")(at)
+    return at.code.cast("fptrunc", at.operand("input"), at.result_type)
 
 
 def _rounded_division(sign: str, *, upwards: bool) -> Lower:

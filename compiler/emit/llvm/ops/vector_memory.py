@@ -44,7 +44,11 @@ def _update_flag(at: Lowering) -> Value:
 
 
 def _named(stem: str, suffix: str = "") -> Callable[[Lowering], str]:
-    return lambda at: f"{stem}{'.post' * _is_post_update(at)}{suffix}"
+    def name(at: Lowering) -> str:
+        spelled = at.spell(f"{stem}{'.post' * _is_post_update(at)}{suffix}")
+        return spelled.replace("v256hif8", "v256s8") if at.unit.is_cann_9 else spelled
+
+    return name
 
 
 def _address(at: Lowering) -> tuple[Value, Value, Value | None]:
