@@ -6,8 +6,8 @@ from compiler.templates.constraints import Constraint, laid_out
 from compiler.templates.division import quotient
 from compiler.templates.emitter import Emitter
 from compiler.templates.loops import NUMBERS, ROW_MAJOR, Run, vector_template
-from compiler.templates.operands import TileOp
 from compiler.templates.registers import Mask, Register
+from compiler.templates.tracing import TileOp
 from compiler.templates.values import Size
 
 _OPERATIONS = ("add", "sub", "mul", "div", "max", "min", "expdif")

@@ -37,7 +37,7 @@ class Tile:
         self.value = value
         self.type: TileType = value.type
         self.element = element_of(self.type)
-        self.storage, *others = operands.storage_shapes(value, t.storage)
+        self.storage, *others = operands.storage_shapes(value)
         self.strides = operands.strides_of(self.type, self.storage)
         if any(operands.strides_of(self.type, other) != self.strides for other in others):
             raise t.op.unsupported("on a tile whose strides depend on the path that led to it")
@@ -45,7 +45,8 @@ class Tile:
     @cached_property
     def pointer(self) -> Pointer:
         type = PointerType(self.element, self.type.space)
-        return Pointer(self.t, self.t.prologue.value("pto.tile_buf_addr", self.value, dst=type))
+        address = self.t.prologue.value("pto.tile_buf_addr", self.value, dst=type)
+        return Pointer(self.t, address, self.value)
 
     @cached_property
     def valid(self) -> tuple[Size, Size]:

@@ -7,8 +7,8 @@ from compiler.templates.buffers import Tile
 from compiler.templates.constraints import Constraint, laid_out
 from compiler.templates.emitter import Emitter
 from compiler.templates.loops import ALIKE, Run, sweep, vector_template
-from compiler.templates.operands import TileOp
 from compiler.templates.registers import Mask, unsigned
+from compiler.templates.tracing import TileOp
 
 _ROUNDINGS = {"ROUND": "A", "FLOOR": "F", "CEIL": "C", "TRUNC": "Z", "ODD": "O"}
 

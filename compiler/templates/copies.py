@@ -5,9 +5,10 @@ from compiler.templates.buffers import Tile
 from compiler.templates.constraints import Answer, Constraint, in_space, without
 from compiler.templates.emitter import Emitter
 from compiler.templates.loops import ALIKE, ROW_MAJOR, grid, sweep, vector_template
-from compiler.templates.operands import TileOp, constant
+from compiler.templates.operands import constant
 from compiler.templates.registers import Mask, Register, lanes_of
 from compiler.templates.selection import template
+from compiler.templates.tracing import TileOp
 from compiler.templates.values import Pointer, Size, smaller
 
 _UNCHANGED = (

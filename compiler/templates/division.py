@@ -3,17 +3,43 @@
 from collections.abc import Callable
 from functools import partial
 
-from compiler.dialect.types import F16, TileType, scalar
+from compiler.dialect.types import F16, I16, TileType, scalar
+from compiler.dialect.vpto.vector_rules import resized
 from compiler.templates.elementwise import broadcast, map_elements
 from compiler.templates.emitter import Emitter
 from compiler.templates.loops import ALIKE, NUMBERS, vector_template
 from compiler.templates.precision import in_single_precision, is_precise, precise_quotient
-from compiler.templates.registers import Register
+from compiler.templates.registers import Mask, Register
 
 
 def quotient(lhs: Register, rhs: Register) -> Register:
-    """As precise as the op asks for."""
-    return precise_quotient(lhs, rhs) if is_precise(lhs.t) and lhs.element.is_float else lhs / rhs
+    """As precise as the op asks for. `pto.vdiv` takes neither bytes nor unsigned integers."""
+    if lhs.element.is_float:
+        return precise_quotient(lhs, rhs) if is_precise(lhs.t) else lhs / rhs
+    if lhs.element.bits == 8:
+        return _byte_quotient(lhs, rhs)
+    return _unsigned_quotient(lhs, rhs) if lhs.element.is_unsigned else lhs / rhs
+
+
+def _byte_quotient(lhs: Register, rhs: Register) -> Register:
+    """The low and the high byte of each 16-bit lane are extended, and divided by themselves."""
+    every, wide = Mask.pattern(lhs.t, 16), resized(lhs.element, 16)
+
+    def extended(x: Register, is_low: bool) -> Register:
+        pairs = x.bitcast(wide).under(every)
+        return ((pairs << 8 if is_low else pairs) >> 8).bitcast(I16)
+
+    low, high = (extended(lhs, is_low) / extended(rhs, is_low) for is_low in (True, False))
+    return (low & 0xFF | high << 8).bitcast(lhs.element).under(lhs.mask)
+
+
+def _unsigned_quotient(lhs: Register, rhs: Register) -> Register:
+    """Half the dividend has no sign bit, and twice its quotient is at most one too small."""
+    signed = scalar(f"i{lhs.element.bits}")
+    divisor = rhs.bitcast(signed).under(lhs.mask)
+    half = (lhs >> 1).bitcast(signed) / divisor
+    estimate = (divisor.compare("ge", 0).choose(half, 0) << 1).bitcast(lhs.element)
+    return (lhs - estimate * rhs).compare("ge", rhs).choose(estimate + 1, estimate)
 
 
 def _map_pairs(t: Emitter, compute: Callable[[Register, Register], Register]) -> None:
@@ -45,7 +71,7 @@ def _remainder(lhs: Register, rhs: Register, *, is_floored: bool) -> Register:
     if element == F16:
         return in_single_precision(partial(_remainder, is_floored=is_floored), lhs, rhs)
     if element.is_integer:
-        rest = lhs - lhs / rhs * rhs
+        rest = lhs - quotient(lhs, rhs) * rhs
         if element.is_unsigned or not is_floored:
             return rest
     else:

@@ -4,32 +4,35 @@
 branch that they emit. Where the bounds are constants that need none, none is emitted.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from xdsl.ir import Block, Region
 
+from compiler.chip import BLOCK_BYTES, Space
 from compiler.dialect.attributes import number_attr
 from compiler.dialect.builder import Builder
 from compiler.dialect.fields import types_of
-from compiler.dialect.ir import Op, Value, producer
+from compiler.dialect.ir import Op, Value, owner, producer
 from compiler.dialect.registry import lookup
 from compiler.dialect.types import F32, INDEX, Attr, Scalar, scalar
 from compiler.dialect.vpto.vector_rules import SCOPES
 from compiler.templates import operands
+from compiler.templates.alignment import skew, takes_any_address
 from compiler.templates.buffers import Tile, View
-from compiler.templates.values import Held, Index, Size
+from compiler.templates.tracing import CAST
+from compiler.templates.values import Held, Index, Pointer, Size
+from compiler.wording import in_bytes
 
 
 class Emitter:
     """Writes the instructions for `op` behind it. `resized` are the tiles of `set_validshape`."""
 
-    def __init__(self, op: Op, resized: Collection[Value], storage: operands.Storage) -> None:
+    def __init__(self, op: Op, resized: Collection[Value]) -> None:
         self.op = op
         self.name = op.name.removeprefix("pto.")
         self.resized = resized
-        self.storage = storage
         self.builder = Builder.after(op)
         self.prologue = Builder.before(op)  # for what every instruction may use
         self._constants: dict[Attr, Value] = {}
@@ -52,7 +55,7 @@ class Emitter:
     def scalar(self, name: str, element: Scalar) -> Held:
         """A scalar operand, as an element of that type."""
         value = self.op[name]
-        cast = producer(value, operands.CAST)
+        cast = producer(value, CAST)
         if cast and types_of(cast.operands) == (element,) and _signless(element) == value.type:
             value = cast.operands[0]  # it only dropped the sign, which the instruction can take
         return Held(self, self.converted(value, element))
@@ -83,10 +86,23 @@ class Emitter:
         spec = lookup(f"pto.{name}")
         assert spec, f"there is no op pto.{name}"
         parts.update(zip(spec.operands, given, strict=False))
+        if not takes_any_address(name, parts.get("dist")):
+            self._require_blocks(parts.values())
         for role, kind in spec.operands.items():
             if role in parts:
                 parts[role] = self._operand(parts[role], kind.only)
         return self.builder.op(spec.name, **parts)
+
+    def _require_blocks(self, parts: Iterable[Any]) -> None:
+        for tile in (part.tile for part in parts if isinstance(part, Pointer)):
+            if tile and tile.type.space is Space.VEC and (past := skew(tile)):
+                role = next(name for name in self.op.spec.operands if tile in self.op.all(name))
+                message = (
+                    f"`{role}` starts {in_bytes(past)} past a multiple of {BLOCK_BYTES}, where "
+                    f"`{self.op.name}` cannot reach it; `pto.textract` and `pto.tinsert` copy "
+                    "from and to any column"
+                )
+                raise self.op.error("alignment", message, (owner(tile), "it is made here"))
 
     def _operand(self, given: Any, type: Any) -> Any:
         if isinstance(given, list | tuple):

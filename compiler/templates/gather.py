@@ -6,8 +6,9 @@ from compiler.templates.buffers import Tile
 from compiler.templates.constraints import Constraint, elements, given
 from compiler.templates.emitter import Emitter
 from compiler.templates.loops import ROW_MAJOR, Lanes, Run, grid, vector_template
-from compiler.templates.operands import TileOp, storage_shapes
+from compiler.templates.operands import storage_shapes
 from compiler.templates.registers import Mask, Register, lanes_of, unsigned
+from compiler.templates.tracing import TileOp
 from compiler.templates.values import Pointer, Size, ceil_div
 
 _NARROW = elements("src dst", "elements of up to 32 bits", lambda element: element.bits <= 32)
@@ -23,7 +24,7 @@ def _reachable(name: str, most_rows: int = _SHORT_OFFSETS) -> Constraint:
     def test(op: TileOp) -> bool:
         rows = min(op.tile(name).rows, most_rows)
         return op.element(name).bits == 32 or all(
-            rows * cols <= _SHORT_OFFSETS for _, cols in storage_shapes(op[name], {})
+            rows * cols <= _SHORT_OFFSETS for _, cols in storage_shapes(op[name])
         )
 
     return Constraint(f"`{name}` small enough for 16-bit offsets", test)

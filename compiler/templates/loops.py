@@ -9,9 +9,9 @@ from compiler.dialect.types import I32, TileType
 from compiler.templates.buffers import Tile
 from compiler.templates.constraints import Constraint, elements
 from compiler.templates.emitter import Emitter
-from compiler.templates.operands import TileOp
 from compiler.templates.registers import PACKING, UNPACKING, Mask, Register
 from compiler.templates.selection import Body, template
+from compiler.templates.tracing import TileOp
 from compiler.templates.values import Held, Index, Size
 
 

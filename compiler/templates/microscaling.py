@@ -13,8 +13,8 @@ from compiler.templates.buffers import Tile
 from compiler.templates.constraints import Answer, Constraint, laid_out, with_attribute, without
 from compiler.templates.emitter import Emitter
 from compiler.templates.loops import Lanes, grid, vector_template
-from compiler.templates.operands import TileOp
 from compiler.templates.registers import Mask, Register, unsigned
+from compiler.templates.tracing import TileOp
 from compiler.templates.values import Size
 
 _LARGEST = {"MXFP8": 448.0, "MXFP4_E2M1": 6.0}

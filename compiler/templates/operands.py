@@ -2,89 +2,36 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from operator import or_
+from typing import NamedTuple
 
-from compiler.dialect.fields import Fields
-from compiler.dialect.ir import Value, owner, producer, terminator
-from compiler.dialect.site import Fact
 from compiler.dialect.types import Dim, Shape, TileType, element_of
+from compiler.templates.tracing import Operand, TileOp, made_by, traced
 
-TileOp = Fields[Any]
-Operand = Fact | Value
-
-CAST = "builtin.unrealized_conversion_cast"
-_INTEGER_CASTS = ("arith.index_cast", "arith.extsi")
-
-
-def made_by(value: Operand, *names: str) -> TileOp | None:
-    return value.made_by(*names) if isinstance(value, Fact) else producer(value, *names)
+INTEGER_CASTS = ("arith.index_cast", "arith.extsi")
 
 
 def constant(value: Operand) -> int | None:
-    while cast := made_by(value, *_INTEGER_CASTS):
+    while cast := made_by(value, *INTEGER_CASTS):
         value = cast.all(next(iter(cast.spec.operands)))[0]
     op = made_by(value, "arith.constant")
     number = op.attr("value") if op else None
     return number if isinstance(number, int) else None
 
 
-def _incoming(value: Value) -> Sequence[Value]:
-    """The values that a branch or loop may hand on as this one."""
-    op, index = owner(value), getattr(value, "index", 0)
-    if op.name == "arith.select":
-        return list(op.operands[1:])
-    if not op.name.startswith("scf."):
-        return ()
-    ends = [terminator(block) for region in op.regions for block in region.blocks]
-    if op.name == "scf.while" and value.owner is not op.body:
-        return [ends[0].all("operands")[index]]
-    if op.name == "scf.for" and value.owner is op.body:
-        index -= 1
-    starts = op.all("inits")[index : index + 1]
-    return [*starts, *(end.operands[index] for end in ends if end.name == "scf.yield")]
+Shapes = frozenset[tuple[int, int]]
 
 
-def _earlier(value: Operand) -> Sequence[Operand]:
-    if cast := made_by(value, CAST):
-        return [given for given in cast.all("inputs") if given.type == value.type]
-    return () if isinstance(value, Fact) else _incoming(value)
+def storage_shapes(tile: Operand) -> Shapes:
+    """The shapes of the tiles that this one may be cut from, whose strides it keeps."""
+    return traced(tile, _larger_tile, _storage, or_)
 
 
-def origins(value: Operand) -> list[Operand]:
-    """The values that this one may be, seen through branches, loops and casts to its own type."""
-    found, seen, waiting = [], {value}, [value]
-    while waiting:
-        current = waiting.pop()
-        if not (earlier := _earlier(current)):
-            found.append(current)
-        waiting += [new for new in earlier if new not in seen]
-        seen.update(earlier)
-    return found
+def _storage(tile: Operand, inherited: Shapes | None) -> Shapes:
+    return inherited or frozenset([tile.type.shape])
 
 
-Storage = dict[Operand, set[tuple[int, int]]]
-
-
-def storage_shapes(tile: Operand, known: Storage) -> set[tuple[int, int]]:
-    """The shapes of the tiles that this one may be cut from, whose strides it keeps.
-
-    `known` gathers the answers, so that a long chain of branches is walked only once.
-    """
-    shapes, seen, waiting = set(), {tile}, [tile]
-    while waiting:
-        if (current := waiting.pop()) in known:
-            shapes |= known[current]
-            continue
-        earlier = [parent] if (parent := _parent(current)) else _earlier(current)
-        if not earlier:
-            shapes.add(current.type.shape)
-        waiting += [new for new in earlier if new not in seen]
-        seen.update(earlier)
-    known[tile] = shapes
-    return shapes
-
-
-def _parent(tile: Operand) -> Operand | None:
+def _larger_tile(tile: Operand) -> Operand | None:
     if part := made_by(tile, "pto.subview"):
         source: Operand = part["source"]
         return source
@@ -109,57 +56,59 @@ def window_axes(window: TileOp) -> list[int | None] | None:
     return [*[None] * -extra, *kept] if len(units) >= extra else None
 
 
-def _agreed(options: Sequence[Shape]) -> Shape:
-    return tuple(dims[0] if len(set(dims)) == 1 else None for dims in zip(*options, strict=True))
+class _Geometry(NamedTuple):
+    """Of a view. None stands for what is not known."""
+
+    shape: Shape
+    strides: Shape
+    layout: str | None
+
+
+def _agreed(first: _Geometry, second: _Geometry) -> _Geometry:
+    def common(a: Shape, b: Shape) -> Shape:
+        return tuple(x if x == y else None for x, y in zip(a, b, strict=True))
+
+    layout = first.layout if first.layout == second.layout else None
+    return _Geometry(
+        common(first.shape, second.shape), common(first.strides, second.strides), layout
+    )
+
+
+def _larger_view(view: Operand) -> Operand | None:
+    window = made_by(view, "pto.partition_view")
+    return window["source"] if window else None
+
+
+def _own_geometry(view: Operand, source: _Geometry | None) -> _Geometry:
+    dims: Sequence[Dim] = view.type.shape
+    strides: Sequence[Dim] = [None] * len(dims)
+    layout = None
+    if whole := made_by(view, "pto.make_tensor_view"):
+        dims, strides = ([constant(n) for n in whole.all(name)] for name in ("shape", "strides"))
+        *_, row, col = None, *strides
+        layout = whole.attr("layout") or ("dn" if row == 1 and col != 1 else "nd")
+    elif (
+        source and (window := made_by(view, "pto.partition_view")) and (axes := window_axes(window))
+    ):
+        dims = [1 if axis is None else constant(window.all("sizes")[axis]) for axis in axes]
+        strides = [0 if axis is None else source.strides[axis] for axis in axes]
+        layout = source.layout
+    shape = tuple(dim or stated for dim, stated in zip(dims, view.type.shape, strict=True))
+    return _Geometry(shape, tuple(strides), layout)
+
+
+def _geometry(view: Operand) -> _Geometry:
+    return traced(view, _larger_view, _own_geometry, _agreed)
 
 
 def view_shape(view: Operand) -> Shape:
-    def own(origin: Operand) -> Shape:
-        dims: Sequence[Dim] = origin.type.shape
-        if whole := made_by(origin, "pto.make_tensor_view"):
-            dims = [constant(size) for size in whole.all("shape")]
-        elif (window := made_by(origin, "pto.partition_view")) and (axes := window_axes(window)):
-            dims = [1 if axis is None else constant(window.all("sizes")[axis]) for axis in axes]
-        return tuple(dim or stated for dim, stated in zip(dims, origin.type.shape, strict=True))
-
-    return _agreed([own(origin) for origin in origins(view)])
-
-
-def _roots(view: Operand) -> list[tuple[TileOp, tuple[int | None, ...]]] | None:
-    """Each `pto.make_tensor_view` that a view may come from, with the dimensions that it shows."""
-    roots = []
-    waiting: list[tuple[Operand, tuple[int | None, ...]]] = [(view, tuple(range(view.type.rank)))]
-    seen = set(waiting)
-    while waiting:
-        current, shown = waiting.pop()
-        for origin in origins(current):
-            if whole := made_by(origin, "pto.make_tensor_view"):
-                roots.append((whole, shown))
-            elif (window := made_by(origin, "pto.partition_view")) and (
-                axes := window_axes(window)
-            ):
-                step = window["source"], tuple(None if n is None else axes[n] for n in shown)
-                waiting += [] if step in seen else [step]
-                seen.add(step)
-            else:
-                return None
-    return roots
+    return _geometry(view).shape
 
 
 def view_strides(view: Operand) -> Shape:
-    options = [
-        tuple(0 if axis is None else constant(whole.all("strides")[axis]) for axis in shown)
-        for whole, shown in _roots(view) or ()
-    ]
-    return _agreed(options) if options else (None,) * view.type.rank
+    return _geometry(view).strides
 
 
 def view_layout(view: Operand) -> str | None:
     """As written on its `pto.make_tensor_view`; else dn if only its columns are contiguous."""
-
-    def layout(whole: TileOp) -> str:
-        *_, row, col = None, *map(constant, whole.all("strides"))
-        return whole.attr("layout") or ("dn" if row == 1 and col != 1 else "nd")
-
-    layouts = {layout(whole) for whole, _ in _roots(view) or ()}
-    return layouts.pop() if len(layouts) == 1 else None
+    return _geometry(view).layout

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from compiler.templates.catalog import modules_for
 from compiler.templates.constraints import Constraint
-from compiler.templates.operands import TileOp
+from compiler.templates.tracing import TileOp
 
 if TYPE_CHECKING:
     from compiler.templates.emitter import Emitter

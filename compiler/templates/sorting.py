@@ -9,9 +9,9 @@ from compiler.templates.constraints import Answer, Constraint, given, laid_out
 from compiler.templates.emitter import Emitter
 from compiler.templates.limits import lowest
 from compiler.templates.loops import IN_UB, ROW_MAJOR, Lanes, Run, vector_template
-from compiler.templates.operands import TileOp
 from compiler.templates.registers import Mask, Register, unsigned
 from compiler.templates.selection import template
+from compiler.templates.tracing import TileOp
 from compiler.templates.values import Pointer, Size, smaller
 
 _RUN, _WAYS, _RECORD_BYTES, _MOST_REPEATS = 32, 4, 8, 255

@@ -18,8 +18,9 @@ from compiler.templates.constraints import (
 )
 from compiler.templates.emitter import Emitter
 from compiler.templates.limits import pad_value
-from compiler.templates.operands import TileOp, view_layout, view_shape, view_strides
+from compiler.templates.operands import view_layout, view_shape, view_strides
 from compiler.templates.selection import template
+from compiler.templates.tracing import TileOp
 from compiler.templates.values import Pointer, Size, smaller
 
 _HARDWARE_LOOPS = 2  # around the bursts of one instruction

@@ -96,15 +96,21 @@ def round_up(size: Size, unit: int) -> Size:
 
 
 class Pointer(Held):
+    def __init__(self, t: "Emitter", value: Value, tile: Value | None = None) -> None:
+        super().__init__(t, value)
+        self.tile = tile  # that it points into
+
     def __add__(self, elements: Size) -> "Pointer":
         if elements == 0:
             return self
         offset = self.t.integer(elements, INDEX)
-        return Pointer(self.t, self.t.builder.value("pto.addptr", self.value, offset))
+        return Pointer(self.t, self.t.builder.value("pto.addptr", self.value, offset), self.tile)
 
     def to(self, element: Scalar) -> "Pointer":
         """The same address, read as another type."""
         if element == self.element:
             return self
         wanted = PointerType(element, self.value.type.space)
-        return Pointer(self.t, self.t.builder.value("pto.castptr", self.value, result=wanted))
+        return Pointer(
+            self.t, self.t.builder.value("pto.castptr", self.value, result=wanted), self.tile
+        )

@@ -10,8 +10,8 @@ from compiler.pipeline.cleanup.inlining import inline_calls
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.vpto.fold_buffers import FOLDED, is_buffer
 from compiler.templates.emitter import Emitter
-from compiler.templates.operands import Storage
 from compiler.templates.selection import candidates, template_for, why_no_template
+from compiler.templates.tracing import remembering
 
 _CPP_ONLY = ("pto.comm.build_async_session", "pto.comm.tput_async", "pto.comm.tget_async")
 
@@ -29,11 +29,11 @@ def _is_tile_op(op: Op) -> bool:
     )
 
 
+@remembering()
 def run(module: Op, compilation: Compilation) -> None:
     inline_calls(module, _passes_buffers)
     ops = module.nested()
     resized = {op["source"] for op in ops if op.name == "pto.set_validshape"}
-    storage: Storage = {}
     for op in filter(_is_tile_op, ops):
         if op.name in _CPP_ONLY:
             message = f"only the C++ back end compiles `{op.name}`; use `--pto-backend=emitc`"
@@ -45,7 +45,7 @@ def run(module: Op, compilation: Compilation) -> None:
         elif chosen := template_for(op):
             for observer in compilation.observers:
                 observer.selected(op, chosen)
-            chosen.emit(Emitter(op, resized, storage))
+            chosen.emit(Emitter(op, resized))
             op.remove()
         else:
             compilation.report(op.finding("no-template", why_no_template(op)))

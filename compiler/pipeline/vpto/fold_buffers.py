@@ -36,6 +36,7 @@ from compiler.dialect.types import (
 )
 from compiler.pipeline.manager import Compilation
 from compiler.templates import operands
+from compiler.templates.tracing import CAST, remembering
 
 Parts = list[Value]
 
@@ -70,17 +71,15 @@ def run(module: Op, compilation: Compilation) -> None:
 class _Folder:
     def __init__(self) -> None:
         self.parts: dict[Value, Parts] = {}
-        self.storage: dict[Op, set[tuple[int, int]]] = {}  # found before branches are rebuilt
+        self.storage: dict[Op, operands.Shapes] = {}  # found before branches are rebuilt
         self.stale: list[Op] = []  # ops that still name buffers, in order
         self.stale_arguments: list[Any] = []
-        self.resized: dict[
-            Op, dict[Value, None]
-        ] = {}  # by each op, the outer tiles that it resizes
+        self.resized: dict[Op, dict[Value, None]] = {}  # the outer tiles that each op resizes
 
     def fold_function(self, function: Op) -> None:
-        known: operands.Storage = {}
-        for op in function.nested("pto.subview"):
-            self.storage[op] = operands.storage_shapes(op["source"], known)
+        with remembering():
+            for op in function.nested("pto.subview"):
+                self.storage[op] = operands.storage_shapes(op["source"])
         for op in function.nested("pto.set_validshape"):
             home = cast(Block, block_of(op["source"])).parent_op()
             for outer in op.ancestors():
@@ -315,6 +314,6 @@ _FOLDS: dict[str, Callable[[_Folder, Op, Builder], Parts]] = {
     "pto.get_tensor_view_stride": _view_size,
     "pto.tensor_view_addr": _first_address,
     "arith.select": _select,
-    operands.CAST: _cast,
+    CAST: _cast,
 }
 FOLDED = frozenset(_FOLDS)

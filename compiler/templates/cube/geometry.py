@@ -1,21 +1,17 @@
 """What the cube's templates share: views as matrices, windows, and how fractals are spaced."""
 
-import operator
-from itertools import takewhile
-
 from compiler.chip import FRACTAL_ROWS, Space
-from compiler.dialect.ir import Op, Value, owner
 from compiler.dialect.types import COMPACT_MODES, Shape
+from compiler.templates.alignment import remainders
 from compiler.templates.buffers import Tile, View
 from compiler.templates.constraints import Answer, Constraint, each, in_space
 from compiler.templates.emitter import Emitter
-from compiler.templates.operands import Operand, constant, view_layout, view_shape, view_strides
+from compiler.templates.operands import constant, view_layout, view_shape, view_strides
+from compiler.templates.tracing import Operand
 from compiler.templates.values import Size, round_up
 
 Pair = tuple[Size, Size]
 OFFSETS = ("index_row", "index_col")
-_ARITHMETIC = {"arith.addi": operator.add, "arith.subi": operator.sub, "arith.muli": operator.mul}
-_DEPTH = 6  # of the arithmetic that is looked through
 
 
 def route(source: Space, *targets: Space) -> tuple[Constraint, Constraint]:
@@ -38,32 +34,11 @@ def window_origin(t: Emitter, row_unit: int, col_unit: int) -> Pair:
     row, col = (t.size(name) if t.op.has(name) else 0 for name in OFFSETS)
     for name, unit in zip(OFFSETS, (row_unit, col_unit), strict=True):
         for offset in t.op.all(name):
-            if past := max(_remainders(offset, unit, t.op) or {0}):
+            if past := max(remainders(offset, unit, t.op) or {0}):
                 found = constant(offset) or f"{past} past a multiple of {unit}"
                 message = f"`{name}` is {found}, but this copy can only start at a multiple of"
                 raise t.op.error("alignment", f"{message} {unit}")
     return row, col
-
-
-def _remainders(value: Value, unit: int, user: Op, depth: int = _DEPTH) -> set[int]:
-    """Some remainders, modulo `unit`, that the value is sure to have when `user` runs."""
-    if (number := constant(value)) is not None:
-        return {number % unit}
-    source = owner(value)
-    if source.name == "scf.for" and value is source.body.args[0]:
-        lower, upper, step = map(constant, source.operands[:3])
-        around = takewhile(lambda op: op is not source, user.ancestors())
-        if lower is None or upper is None or not step or any(op.name != "scf.for" for op in around):
-            return set()
-        return {trip % unit for trip in range(lower, upper, step)[:2]}
-    if source.name not in _ARITHMETIC or not depth:
-        return set()
-    lhs, rhs = (_remainders(operand, unit, user, depth - 1) for operand in source.operands)
-    if source.name == "arith.muli" and {0} in (lhs, rhs):
-        return {0}
-    if len(lhs) > 1 and len(rhs) > 1:  # two that vary may cancel
-        return set()
-    return {_ARITHMETIC[source.name](a, b) % unit for a in lhs for b in rhs}
 
 
 def _matrix_axes(shape: Shape) -> tuple[int, int] | None:

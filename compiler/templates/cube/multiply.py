@@ -1,12 +1,15 @@
 """Matrix products: plain, accumulating or biased, and with or without MX scales."""
 
+from operator import or_
+
 from compiler.chip import FRACTAL_ROWS
 from compiler.dialect.ir import Value, users
 from compiler.templates.buffers import Tile
 from compiler.templates.cube.geometry import is_compact
 from compiler.templates.emitter import Emitter
-from compiler.templates.operands import constant, made_by, origins
+from compiler.templates.operands import constant
 from compiler.templates.selection import template
+from compiler.templates.tracing import Operand, answers_to, made_by, traced
 from compiler.templates.values import Size, larger
 
 PRODUCTS = " ".join(
@@ -15,13 +18,17 @@ PRODUCTS = " ".join(
     for scaling in ("", ".mx")
     for addend in ("", ".acc", ".bias")
 )
+_Addresses = frozenset[int | None]
 _UNIT_FLAGS = {"partial": "check_only", "final": "check_and_set"}
 
 
 def _is_loaded_by_extents(tile: Value) -> bool:
     """The short form of `mte_l1_l0a` and `mte_l1_l0b` packs fractals as compact mode does."""
-    pointers = (user.result for user in users(tile) if user.name == "pto.tile_buf_addr")
-    return any(user.has("start_row") for pointer in pointers for user in users(pointer))
+    known: dict[Operand, bool] = answers_to(_is_loaded_by_extents)
+    if tile not in known:
+        pointers = (user.result for user in users(tile) if user.name == "pto.tile_buf_addr")
+        known[tile] = any(user.has("start_row") for pointer in pointers for user in users(pointer))
+    return known[tile]
 
 
 def _lines(operand: Tile, axis: int) -> Size:
@@ -32,9 +39,13 @@ def _lines(operand: Tile, axis: int) -> Size:
     return larger(operand.valid[axis], last + 1) if last else operand.valid[axis]
 
 
-def _addresses(tile: Value) -> set[int | None]:
-    allocations = (made_by(origin, "pto.alloc_tile") for origin in origins(tile))
-    return {constant(op["addr"]) if op and op.has("addr") else None for op in allocations}
+def _own_address(tile: Operand, inherited: _Addresses | None) -> _Addresses:
+    op = made_by(tile, "pto.alloc_tile")
+    return frozenset([constant(op["addr"]) if op and op.has("addr") else None])
+
+
+def _addresses(tile: Value) -> _Addresses:
+    return traced(tile, lambda _: None, _own_address, or_)
 
 
 @template(PRODUCTS, "multiply")

@@ -38,7 +38,8 @@ def both_results(text, *arguments):
     results = []
     for program in (text, lowered(text)):
         copies = [given.copy() if isinstance(given, np.ndarray) else given for given in arguments]
-        pto_ls.run(pto_ls.parse(program, arch="a5"), "kernel", *copies)
+        warnings = pto_ls.run(pto_ls.parse(program, arch="a5"), "kernel", *copies)
+        assert program is text or "misaligned-access" not in {found.code for found in warnings}
         results.append([copy for copy in copies if isinstance(copy, np.ndarray)])
     return results
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from compiler.templates import tracing
 from tests.compiler.templates.lowering import (
     VPTO,
     both_results,
@@ -173,3 +174,43 @@ def test_a_subview_of_a_subview_that_a_branch_yields():
     wanted = X[:4, :16].copy()
     wanted[2:, 8:] *= -1
     assert (result(text.replace("ROWS", "!pto.tile_buf<vec, 2x8xf32>"), 3) == wanted).all()
+
+
+BRANCH = "scf.if %big -> (TILE) { scf.yield %tile : TILE } else { scf.yield %tile : TILE }"
+NEGATE = "pto.tneg ins(%part : HALF) outs(%part : HALF)"
+
+
+@pytest.mark.parametrize("source", ["pto.treshape %tile : TILE -> TILE", BRANCH])
+@pytest.mark.parametrize(("step", "is_refused"), [(4, True), (8, False)])
+def test_registers_cannot_reach_a_subview_between_blocks(source, step, is_refused):
+    text = program(f"""%whole = {source}
+        scf.for %col = #0 to #9 step #{step} {{
+          %part = pto.subview %whole[#0, %col] sizes [4, 8] : TILE -> HALF
+          {NEGATE}
+        }}""")
+    assert ("alignment" in codes(text, "a5", "pipeline", **VPTO)) == is_refused
+
+
+def test_single_elements_of_such_a_subview_can_be_reached():
+    text = program("""%spare = pto.alloc_tile addr = #512:i64 : TILE
+        %part = pto.subview %tile[#0, #3] sizes [4, 8] : TILE -> HALF
+        pto.trowexpand ins(%part : HALF) outs(%spare : TILE)
+        pto.tmov ins(%spare : TILE) outs(%tile : TILE)""")
+    assert (result(text, 0) == X[:4, 3:4]).all()
+
+
+def test_each_link_of_a_chain_of_branches_is_traced_once(monkeypatch):
+    def steps(links):
+        chain = [
+            f"%v{n + 1} = scf.if %big -> (PART) {{ scf.yield %v{n} : PART }} "
+            "else { scf.yield %low : PART }"
+            for n in range(links)
+        ]
+        loads = [f"pto.tload ins(%v{n} : PART) outs(%tile : TILE)" for n in range(links, 0, -1)]
+        asked.clear()
+        lowered(program("\n".join([*chain, *loads]).replace("%v0", "%top")))
+        return len(asked)
+
+    asked, incoming = [], tracing._incoming
+    monkeypatch.setattr(tracing, "_incoming", lambda value: asked.append(value) or incoming(value))
+    assert 10 <= steps(20) - steps(10) <= 20
