@@ -26,7 +26,7 @@ def _field_address(at: Lowering) -> Value:
 def _indexed_address(at: Lowering) -> Value:
     computed, raw = iter(at.all("indices")), at.op.attr("rawConstantIndices")
     indices = [next(computed) if n in (None, _COMPUTED_INDEX) else i32(n) for n in raw]
-    parts = listed([stored(at.op.attr("elem_type")), at.operand("base"), *indices])
+    parts = listed([lowered(at.op.attr("elem_type")), at.operand("base"), *indices])
     inbounds = "inbounds " * at.op.has("inbounds")
     return at.code.compute(at.result_type, f"getelementptr {inbounds}{parts}")
 
@@ -61,8 +61,8 @@ def _store(address: Computed) -> Lower:
 
 
 def _allocate(at: Lowering) -> Value:
-    element = stored(at.op.attr("elem_type"))
-    text = f"alloca {element}, {at.operand('count')}, align {_alignment(at, element) or 8}"
+    element = lowered(at.op.attr("elem_type"))
+    text = f"alloca {element}, {at.operand('count')}, align {_alignment(at, element)}"
     return at.code.compute(at.result_type, text)
 
 
