@@ -106,10 +106,8 @@ def _lines_of(span: Span | None, lines: Lines) -> tuple[int, int] | None:
 
 
 def require_whole(document: Document) -> None:
-    """What we could not read, we cannot compile."""
-    units = (unit for program in document.programs for unit in program.units)
-    if errors(document.diagnostics) or any(unit.is_broken for unit in units):
-        raise CompileError(document.diagnostics)
+    if document.obstacles:
+        raise CompileError(document.obstacles)
 
 
 def compile_all(document: Document, options: Options, observers: Sequence[Observer]) -> None:

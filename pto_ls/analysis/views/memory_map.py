@@ -31,6 +31,7 @@ class Block(NamedTuple):
     addresses: range
     lifetime: Lifetime
     is_exact: bool
+    aliases: tuple[str, ...] = ()
 
 
 class SpaceMap(NamedTuple):
@@ -126,9 +127,24 @@ def _map_of(function: Op, arch: Arch, document: Document, is_refused: bool) -> M
                     blocks.append(Block(label, addresses, lifetime, is_exact))
                 else:
                     unplaced.append(label)
-        spaces.append(SpaceMap(space, capacity(space, arch), blocks, unplaced))
+        spaces.append(SpaceMap(space, capacity(space, arch), _without_aliases(blocks), unplaced))
     lines = _source_lines(liveness.ops, Lines(document.text))
     return MemoryMap(function.attr("sym_name"), arch, spaces, lines, is_sketch)
+
+
+def _without_aliases(blocks: list[Block]) -> list[Block]:
+    """A tile that has another's very bytes, and only while that one lives, is just its alias."""
+    hosts: dict[range, list[tuple[Block, list[str]]]] = defaultdict(list)
+    for block in sorted(blocks, key=lambda block: (block.lifetime.first, -block.lifetime.last)):
+        same = hosts[block.addresses]
+        if same and block.is_exact and block.lifetime.last <= same[-1][0].lifetime.last:
+            same[-1][1].append(block.name)
+        else:
+            same.append((block, []))
+    kept = (
+        host for _, same in sorted(hosts.items(), key=lambda item: item[0].start) for host in same
+    )
+    return [host._replace(aliases=tuple(names)) for host, names in kept]
 
 
 def _packed(extents: list[Extent], space: Space, arch: Arch, liveness: Liveness) -> list[Extent]:

@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from compiler.wording import counted, in_bytes
+from compiler.wording import counted, in_bytes, one_of
 from pto_ls.analysis.views.memory import occupied
 from pto_ls.analysis.views.memory_map import Block, MemoryMap, SpaceMap
 from pto_ls.analysis.views.totals import in_kib, usage
@@ -20,6 +20,10 @@ _SHARED_HEIGHT = 160  # is dealt out among a chart's rows by their size
 _TICK_DISTANCE = 44
 _FILLS = ("#4e9be6", "#f0a03c", "#4dbd7d", "#b583e0", "#3fc1c9", "#d6c43a", "#ec85b5")
 _ALERT, _GREY = "#e5484d", "#888888"
+_LEGEND = (
+    "Byte addresses upward, time across; neither is to scale. The dotted line is the peak."
+    " (+N) counts a tile's aliases."
+)
 # The picture has its own background, so it can be read even where this is not applied.
 _DARK = (
     "@media (prefers-color-scheme: dark) {"
@@ -67,6 +71,8 @@ def picture(plan: MemoryMap) -> str:
         y = _heading(page, space, plan.lines, y + 26)
         if space.blocks:
             y = _Chart(page, space, columns, plan.lines, y + 12).draw()
+    if columns:
+        _add(page, "text", _LEGEND, x=_MARGIN, y=(y := y + 2 * _ROW), opacity=0.75)
     height = round(y + _MARGIN)
     svg.attrib |= {"width": str(_WIDTH), "height": str(height), "viewBox": f"0 0 {_WIDTH} {height}"}
     return tostring(svg, "unicode") + "\n"
@@ -142,7 +148,7 @@ class _Chart:
         if (row := self.row_at.get(self.space.capacity)) is not None:
             y = self.ys[row]
             self._line(_LEFT, y, _WIDTH - _MARGIN, y, stroke=_ALERT)
-            self._text("capacity", _WIDTH - _MARGIN, y - 3, text_anchor="end", fill=_ALERT)
+            self._text("capacity", _WIDTH - _MARGIN, y + 12, text_anchor="end", fill=_ALERT)
         self._names(boxes)
         return self.bottom + _ROW + 4
 
@@ -167,7 +173,7 @@ class _Chart:
         return _Box(left - 1.5, right + 1.5, rows, block)
 
     def _tile(self, box: _Box, fill: str) -> None:
-        left, right, rows, (name, addresses, lifetime, is_exact) = box
+        left, right, rows, (name, addresses, lifetime, is_exact, aliases) = box
         top, bottom = self.ys[rows.stop], self.ys[rows.start]
         shape = {"x": left, "y": top + 0.5, "width": right - left, "height": bottom - top - 1}
         paint = {"fill": fill, "stroke": fill, "fill_opacity": 0.4 if is_exact else 0.12}
@@ -176,16 +182,18 @@ class _Chart:
         where = f"{in_bytes(len(addresses))}, {where}" if is_exact else f"somewhere in {where}"
         first, last = (self.lines[end] for end in lifetime)
         tile = _add(self.page, "rect", None, **shape, **paint, **dashes)
-        _add(tile, "title", f"{name}: {where}; live from line {first} to {last}")
+        also = f"; also named {one_of(aliases, 'and')}" if aliases else ""
+        _add(tile, "title", f"{name}: {where}; live from line {first} to {last}{also}")
 
     def _names(self, boxes: list[_Box]) -> None:
         """A name runs on until the next tile, in whichever of its rows has the most room."""
         limits = [float(_WIDTH - _MARGIN)] * len(self.addresses)
         for left, _, rows, block in reversed(boxes):
-            wanted = left + 6 + _CHARACTER * len(block.name)
+            label = block.name + f" (+{len(block.aliases)})" * bool(block.aliases)
+            wanted = left + 6 + _CHARACTER * len(label)
             middle = (rows.start + rows.stop - 1) / 2
             row = max(rows, key=lambda row: (min(limits[row], wanted), -abs(row - middle)))
-            if name := _fitted(block.name, limits[row] - left - 5):
+            if name := _fitted(label, limits[row] - left - 5):
                 y = (self.ys[row] + self.ys[row + 1]) / 2 + 4
                 self._text(name, left + 4, y, pointer_events="none")
             limits[rows.start : rows.stop] = [left] * len(rows)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from compiler.dialect.ir import Op, functions, owner
+from compiler.dialect.ir import Op, Value, functions, owner, users
 from compiler.dialect.tile.buffers import ALLOCATIONS
 from compiler.dialect.vmi.layouts import register_count
 from compiler.pipeline.manager import Compilation, Observer
@@ -58,8 +58,15 @@ class Recorder(Observer):
 def _layouts(module: Op) -> Iterator[Insight[AssignedLayout]]:
     for value in logical_values(module):
         op, type = owner(value), value.type
-        if value.name_hint or op.name not in _CONVERSIONS:
+        if value.name_hint or _is_result_of_statement(value):
             layout = AssignedLayout(
                 value.name_hint, logical_shape(type), str(type.layout), register_count(type)
             )
             yield Insight(op.origin.span, layout)
+
+
+def _is_result_of_statement(value: Value) -> bool:
+    """Not a step on the way to it, nor an operand that was converted for it."""
+    op = owner(value)
+    is_inner = value.first_use and all(user.origin is op.origin for user in users(value))
+    return not is_inner and op.name not in _CONVERSIONS

@@ -18,9 +18,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from compiler.analysis.cores import SECTIONS
+from compiler.analysis.cores import KERNEL_KIND, SECTIONS
 from compiler.diagnostics import CompileError, Edit, Span, apply_edits
 from compiler.dialect.ir import Op, functions
+from compiler.dialect.tile.buffers import ALLOCATIONS
 from compiler.frontend.document import Document
 from compiler.pipeline.manager import Compilation, Observer
 from compiler.pipeline.options import Options
@@ -33,14 +34,15 @@ from pto_ls.analysis.views.insights import Flag, Insight, Insights, of_kind
 from pto_ls.analysis.views.memory import PLANNED
 
 TITLE = "Write the inserted flags and barriers into the file"
+_IDLE = (*SECTIONS, *ALLOCATIONS, "pto.declare_tile")  # a flag may stand on either side
 _NO_PLACE = (
-    "some flags have no place in the source: they stand inside what one statement becomes, or"
-    " differ between the calls of a helper"
+    "some flags have no place in the source: they stand inside what one statement becomes, differ"
+    " between the calls of a helper, or would change which core runs a function"
 )
 
 
 class _Schedule(Observer):
-    """The inserted flags, and the order of all ops that are not pure."""
+    """The inserted flags, and what each core runs, in order."""
 
     def __init__(self) -> None:
         self.flags: list[Insight[Flag]] = []
@@ -49,10 +51,11 @@ class _Schedule(Observer):
     def before(self, name: str, module: Op, compilation: Compilation) -> None:
         for function in functions(module) if name == PLANNED else ():
             self.flags += inserted_flags(function)
+            self.steps.append((function.attr("sym_name"), function.inherited(KERNEL_KIND)))
             self.steps += (
                 (statement_of(op) if op.name in SYNC_OPS else op.name, *_nesting(op))
                 for op in function.nested()
-                if not op.spec.is_pure and op.name not in SECTIONS
+                if not op.spec.is_pure and op.name not in _IDLE
             )
 
 
