@@ -102,6 +102,8 @@ class Pipe(StrEnum):
     ALL = "PIPE_ALL"
 
 
+# These finish one op before they start the next. The others need a barrier for that.
+IN_ORDER_PIPES = {Arch.A3: (Pipe.S,), Arch.A5: (Pipe.S, Pipe.V)}
 EVENT_IDS = 8  # for each ordered pair of pipes
 BUFFER_IDS = 32  # the locks of `pto.get_buf`
 CROSS_CORE_FLAGS = 16

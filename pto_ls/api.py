@@ -209,18 +209,21 @@ def run(
     blocks: int = 1,
     step_limit: int | None = None,
     trace: Iterable[str] = (),
+    races: bool = False,
 ) -> Findings:
     """Simulate a launch, and return its warnings. A fault raises `CompileError`.
 
     A pointer takes a contiguous NumPy array, which is changed in place: of the pointer's element
     type, or of uint8 for raw bytes. A scalar takes a Python number. The values that `trace` names
-    are printed each time they are written.
+    are printed each time they are written. With `races`, races and deadlocks are looked for.
     """
     from compiler.simulator.machine import STEP_LIMIT, Settings
+    from compiler.simulator.races import RaceDetector
 
     limit = STEP_LIMIT if step_limit is None else step_limit
     traced = frozenset(name.removeprefix("%") for name in trace)
-    settings = Settings(blocks, limit, traced, output=lambda text: print(text, end=""))
+    observer = RaceDetector() if races else None
+    settings = Settings(blocks, limit, traced, lambda text: print(text, end=""), observer=observer)
     return launch(program, program.kernel(kernel), arguments, settings)
 
 

@@ -35,6 +35,10 @@ class Routine(NamedTuple):
     pipes: Mapping[str, tuple[Pipe, ...]]  # for each operand
     event_ids: int = 1  # it takes the first so many
 
+    @property
+    def all_pipes(self) -> set[Pipe]:
+        return {pipe for used in self.pipes.values() for pipe in used}
+
 
 _STAGED = {"src": (MTE2,), "dst": (MTE3,), "ping": (MTE2, MTE3), "pong": (MTE2, MTE3)}
 _RECEIVED = dict.fromkeys(["recv_ping", "recv_pong"], (MTE2, V))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from compiler.chip import Arch
-from compiler.diagnostics import Diagnostic
+from compiler.diagnostics import CompileError, Diagnostic, errors
 from compiler.dialect.ir import Op, functions
 from compiler.simulator.arguments import bind_arguments
 from compiler.simulator.decoding import Code
@@ -105,4 +105,8 @@ def run_kernel(
     with np.errstate(all="ignore"):
         run_to_end(tasks())
     written = [buffer.name for buffer in launch.buffers if buffer.is_touched]
-    return Outcome(list(launch.findings.values()), code.counts(), results[0, 0], written)
+    findings = list(launch.findings.values())
+    findings += settings.observer.findings() if settings.observer else ()
+    if errors(findings):
+        raise CompileError(findings)
+    return Outcome(findings, code.counts(), results[0, 0], written)

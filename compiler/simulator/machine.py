@@ -50,6 +50,10 @@ class Observer:
     def sync(self, core: "Core", action: str, key: Hashable, pipe: Pipe | None) -> None:
         """`action` is set, wait, acquire, release or barrier; equal keys name the same thing."""
 
+    def findings(self) -> list[Diagnostic]:
+        """What it has to report, once the launch is over."""
+        return []
+
 
 @dataclass(frozen=True)
 class Settings:

@@ -17,6 +17,7 @@ from compiler.simulator.buffers import Buffer, difference
 from compiler.simulator.elements import is_whole
 from compiler.simulator.launch import with_partner
 from compiler.simulator.machine import STEP_LIMIT, Settings
+from compiler.simulator.races import RaceDetector
 from compiler.wording import closest, counted, did_you_mean, one_of
 from pto_ls import api, files
 from pto_ls.analysis.reading import read
@@ -80,6 +81,7 @@ def _parser() -> ArgumentParser:
         metavar="N",
         help=f"stop after so many ops (default {STEP_LIMIT:,})",
     )
+    add("--races", action="store_true", help="report where the flags leave pipes unordered")
     add("--strict", action="store_true", help="fail on warnings too")
     return parser
 
@@ -119,6 +121,7 @@ def _run(program: api.Program, options: Namespace) -> int:
             frozenset(name.removeprefix("%") for name in options.trace),
             output=lambda text: bar.write("\n".join(map(inert, text.split("\n"))), end=""),
             progress=lambda steps: bar.update(steps - bar.n),
+            observer=RaceDetector() if options.races else None,
         )
         launched = [
             value.array if isinstance(value, Buffer) else value for value in values.values()

@@ -5,11 +5,8 @@ from collections.abc import Sequence
 
 from compiler.analysis.footprints import Access
 from compiler.analysis.regions import Region, Slot
-from compiler.chip import Arch, Pipe, Space
+from compiler.chip import IN_ORDER_PIPES, Arch, Pipe, Space
 from compiler.dialect.ir import Value
-
-# These finish one op before they start the next. The others need a barrier for that.
-_IN_ORDER = {Arch.A3: (Pipe.S,), Arch.A5: (Pipe.S, Pipe.V)}
 
 
 class Conflicts:
@@ -40,7 +37,7 @@ class Conflicts:
             if not access.writes:
                 # The accumulator serves one pipe at a time, even to read.
                 found &= writers | (~own_pipe if access.regions[0].space is Space.ACC else 0)
-            if access.pipe in _IN_ORDER[arch]:
+            if access.pipe in IN_ORDER_PIPES[arch]:
                 found &= ~own_pipe
             self._conflicts.append(found)
 

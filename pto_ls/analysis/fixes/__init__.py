@@ -14,6 +14,7 @@ _MODULES = {
     "view-widening": "view_widening",
     "valid-shape": "missing_valid_extent",
     "operand-count": "short_cube_load",
+    "sync-race": "race",
 }
 
 

@@ -15,7 +15,8 @@ from pto_ls.analysis.lints.subject import Subject
 # For each stage of the pipeline, or pass after which to look: the lints that run there.
 _LINTS: dict[str, tuple[str, ...]] = {
     SOURCE: (),
-    SEAM: (),
+    "pto-infer-validate-pipe-init": ("sync_queue_size", "sync_queue_uneven"),
+    SEAM: ("sync_pairs", "sync_races", "sync_missing", "sync_turned_off"),
     "pto-infer-vpto-vecscope": ("rebuilt_address",),
 }
 

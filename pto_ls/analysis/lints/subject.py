@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from compiler.analysis.footprints import Footprints
+from compiler.analysis.ordering.check import FLAGS_AND_LOCKS, Verdict, check_ordering
 from compiler.analysis.ranges import Ranges, ir_ranges
 from compiler.chip import Arch
 from compiler.dialect.ir import Op, Value
@@ -27,3 +28,15 @@ class Subject:
     @cached_property
     def footprints(self) -> Footprints:
         return Footprints(self.function, self.arch)
+
+    @cached_property
+    def flags_and_locks(self) -> list[Op]:
+        return [op for op in self.ops if op.name in FLAGS_AND_LOCKS]
+
+    @property
+    def is_unsynchronised(self) -> bool:
+        return self.options.sync == "manual" and not self.flags_and_locks
+
+    @cached_property
+    def ordering(self) -> Verdict:
+        return check_ordering(self.function, self.arch)

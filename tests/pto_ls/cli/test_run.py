@@ -86,3 +86,11 @@ def test_bad_usage_names_its_cause(line, problem):
     np.save("objects.npy", np.array([{}]))
     with pytest.raises(UsageError, match=problem):
         run(line)
+
+
+def test_races_finds_a_wait_with_no_set(tmp_path, capsys):
+    wait = "pto.wait_flag[<PIPE_V>, <PIPE_S>, <EVENT_ID0>]\n  return"
+    (tmp_path / "scale.pto").write_text(SCALE.replace("return", wait))
+    assert run("x.bin zeros:4 2 4") == 0
+    assert run("x.bin zeros:4 2 4 --races") == 1
+    assert "[sync-deadlock]" in capsys.readouterr().err

@@ -2,6 +2,14 @@
 
 from itertools import count
 
+import numpy as np
+
+from compiler.chip import Arch
+from compiler.diagnostics import CompileError
+from compiler.dialect.ir import functions
+from compiler.simulator.launch import run_kernel
+from compiler.simulator.machine import Settings
+from compiler.simulator.races import RaceDetector
 from tests.support import kernel
 
 TILE = "!pto.tile_buf<vec, 8x64xf32>"
@@ -25,6 +33,25 @@ def program(*lines, tiles=None):
         head.append(f"%a{index} = arith.constant {address} : i64")
         head.append(f"%t{index} = pto.alloc_tile addr = %a{index} : {TILE}")
     return kernel("\n".join([*head, *lines]), ARGUMENTS)
+
+
+def simulated(module, arch, n=0, m=0, p=False, q=False):
+    """The `sync-*` findings of one run of a `program`."""
+    arguments = [*np.zeros((2, 128, 64), np.float32), n, m, int(p), int(q)]
+    settings = Settings(observer=RaceDetector())
+    try:
+        found = run_kernel(functions(module), Arch(arch), arguments, settings).findings
+    except CompileError as error:
+        found = error.diagnostics
+    return [finding for finding in found if finding.code != "unwritten-data"]
+
+
+def flag(verb, source, target, event=0):
+    return f"pto.{verb}_flag[<PIPE_{source}>, <PIPE_{target}>, <EVENT_ID{event}>]"
+
+
+def ordered(source, target, event=0):
+    return f"{flag('set', source, target, event)}\n{flag('wait', source, target, event)}"
 
 
 def _window(tensor, row):
@@ -80,8 +107,9 @@ def slot(name, counter, offset, slots=2):
 class RandomKernel:
     """Loops, branches, carried tiles, slots, subviews, and tiles that overlap by address."""
 
-    def __init__(self, random):
-        self.random = random
+    def __init__(self, random, must_compile=False):
+        """Later passes refuse a subview of a tile that control flow chooses."""
+        self.random, self.must_compile = random, must_compile
         self.slots = random.choice([2, 3])
         places = random.choice([8, 16, 40])
         addresses = [random.randrange(places) * TILE_BYTES // 2 for _ in range(places // 2)]
@@ -113,7 +141,8 @@ class RandomKernel:
             last = move(tile(), pick(["%X", "%Y"]), pick(["%c0", "%c8", "%c32", *counters]))
         elif kind == "halves":
             names = [f"%h{next(_fresh)}" for _ in range(2)]
-            halves = [half(name, tile(), pick(["%c0", "%c32"])) for name in names]
+            whole = (lambda: pick(tiles[:2])) if self.must_compile else tile
+            halves = [half(name, whole(), pick(["%c0", "%c32"])) for name in names]
             last = "\n".join([*halves, negate(*names, HALF)])
         elif kind == "barrier":
             last = f"pto.barrier <PIPE_{pick(['ALL', 'MTE2', 'MTE3'])}>"

@@ -16,13 +16,14 @@ from tests.compiler.pipeline.sync.kernels import (
     load,
     loop,
     negate,
+    ordered,
     poke,
     program,
     ring,
+    simulated,
     slot,
     store,
 )
-from tests.compiler.pipeline.sync.oracle import Run
 from tests.support import compiled, kernel, module_of
 
 SYNC_OPS = ("pto.set_flag", "pto.wait_flag", "pto.barrier")
@@ -37,7 +38,7 @@ def synchronised(text, arch="a3", name="pto-insert-sync"):
 def safe(text, arch="a3", name="pto-insert-sync"):
     module, _ = synchronised(text, arch, name)
     for trips in range(6):
-        Run(module, arch, n=trips, m=(trips * 2 + 1) % 3, p=trips % 2, q=trips < 3)
+        assert not simulated(module, arch, trips, (trips * 2 + 1) % 3, trips % 2, trips < 3)
     return module
 
 
@@ -75,8 +76,7 @@ def test_each_flag_of_a_simple_loop_is_needed(dropped):
     for op in module.nested(*SYNC_OPS):
         if op.attributes == sync.attributes:
             op.remove()
-    with pytest.raises(AssertionError, match="races"):
-        Run(module, "a3", n=3)
+    assert {found.code for found in simulated(module, "a3", n=3)} == {"sync-race"}
 
 
 @pytest.mark.parametrize(
@@ -128,11 +128,9 @@ def test_flags_inside_a_loop_count_only_if_it_must_run():
 def test_two_slots_let_a_load_run_beside_the_work_on_the_other_slot(ahead):
     slots = slot("%fill", "%i", ahead), slot("%use", "%i", 0)
     module = safe(program(ring(16384), loop(*slots, load("%fill"), negate("%use", "%t0"))), "a5")
-    history = Run(module, "a5", n=5).history
-    loads_follow = [known["PIPE_V"] for pipe, known in history if pipe == "PIPE_MTE2"]
-    work_follows = [known["PIPE_MTE2"] for pipe, known in history if pipe == "PIPE_V"]
-    assert loads_follow == ([0, 1, 2, 3, 4] if ahead else [0, 0, 1, 2, 3])
-    assert work_follows == ([0, 1, 2, 3, 4] if ahead else [1, 2, 3, 4, 5])
+    for pick in module.nested("pto.multi_tile_get"):  # what runs side by side now races
+        pick.set_operands("slot", module.nested("arith.constant")[0].result)
+    assert {found.code for found in simulated(module, "a5", n=5)} == {"sync-race"}
 
 
 @pytest.mark.parametrize(("in_condition", "has_flags"), [("", True), (store("%t1"), False)])
@@ -180,8 +178,7 @@ def test_a_full_barrier_steps_in_when_a_loop_holds_every_id():
 
 
 def test_leaves_a_function_with_its_own_flags_alone():
-    flag = "[<PIPE_V>, <PIPE_S>, <EVENT_ID0>]"
-    text = program(load("%t0"), f"pto.set_flag{flag}", f"pto.wait_flag{flag}", store("%t0"))
+    text = program(load("%t0"), ordered("V", "S"), store("%t0"))
     assert waits(synchronised(text)[0]) == ["V>S"]
 
 

@@ -1,0 +1,108 @@
+"""Orders the pipes of each core only by the flags, locks and barriers that really ran."""
+
+from collections import defaultdict, deque
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from compiler.analysis.footprints import routine
+from compiler.analysis.ordering.faults import Flag, Lock, Mistake, Moment, Touch
+from compiler.analysis.ordering.order import PIPES, Clock, PipeOrder
+from compiler.chip import Pipe, Space
+from compiler.diagnostics import Diagnostic, Severity
+from compiler.simulator.data import Array
+from compiler.simulator.machine import Core, Observer
+from compiler.simulator.memory import Access
+
+# A pushed tile leaves its memory on the pipe that stores from there.
+_PUSHING_PIPES = {Space.ACC: Pipe.FIX, Space.VEC: Pipe.MTE3}
+
+
+class _Bytes:
+    """Equal for accesses of one shape at one place, so that a loop does not grow the log."""
+
+    def __init__(self, access: Access) -> None:
+        self._access = access
+        self._low, self._high = access.reach()
+        listed = None if access.offsets is None else access.offsets.tobytes()
+        self._key = self._low, self._high, *access.shape, *(access.strides or ()), listed
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Bytes) and self._key == other._key
+
+    def _all(self) -> Array:
+        starts = self._access.element_offsets().reshape(-1, 1) + self._access.start.offset
+        return np.asarray(starts + np.arange(self._access.dtype.itemsize))
+
+    def first_shared(self, other: "_Bytes") -> str | None:
+        if self._low >= other._high or other._low >= self._high:
+            return None
+        mine = self._all()
+        shared = mine[np.isin(mine, other._all())]
+        return f"byte {shared.min()} of {self._access.start.memory.name}" if shared.size else None
+
+
+class RaceDetector(Observer):
+    def __init__(self) -> None:
+        self._orders: dict[Hashable, PipeOrder] = {}
+        self._sent: dict[Hashable, deque[Clock]] = defaultdict(deque)
+        self._now: Moment | None = None
+
+    def access(self, core: Core, access: Access, is_write: bool) -> None:
+        op, memory, order = core.op, access.start.memory, self._order(core)
+        if op.name.startswith("pto.tpop"):  # the queue itself guards the slot that this fills
+            return
+        if steps := routine(op, core.arch):
+            order.join(steps.all_pipes)
+            return
+        is_push = op.name.startswith("pto.tpush")
+        if (pipe := _PUSHING_PIPES.get(memory.space) if is_push else core.pipe) in PIPES:
+            touch = Touch(self._moment(core), pipe, is_write)
+            # Below the tile level, a pipe's own accesses are ordered by other means.
+            order.access(touch, memory, _Bytes(access), by_itself=op.spec.level == "tile")
+
+    def sync(self, core: Core, action: str, key: Any, pipe: Pipe | None) -> None:
+        order, at = self._order(core), Moment(core.op, core.whereabouts())
+        if action == "barrier":
+            if pipe:
+                order.order(pipe, pipe)
+        elif not isinstance(key[0], Core):
+            if action == "set":
+                self._sent[key].append(order.signal(pipe or Pipe.ALL))
+            else:
+                order.receive(Pipe.ALL, self._sent[key].popleft())
+        elif action in ("set", "wait"):
+            if (flag := Flag(*key[1:])).source in PIPES and flag.target in PIPES:
+                (order.set if action == "set" else order.wait)(flag, at)
+        elif pipe:
+            (order.acquire if action == "acquire" else order.release)(Lock(pipe, key[1]), at)
+
+    def findings(self) -> list[Diagnostic]:
+        """One for each op and code, however many cores ran into it. A deadlock is an error."""
+        found: list[Diagnostic] = []
+        for order in self._orders.values():
+            order.finish()
+            found += (race.finding() for race in order.races.values())
+            for misuse in order.misuses:
+                hangs = misuse.mistake is Mistake.NEVER_SET
+                found.append(misuse.finding(Severity.ERROR if hangs else Severity.WARNING))
+        first: dict[Hashable, Diagnostic] = {}
+        for finding in found:
+            first.setdefault((finding.span, finding.code), finding)
+        return list(first.values())
+
+    def _order(self, core: Core) -> PipeOrder:
+        key = core.block.index, core.kind, core.subblock  # SIMT threads share their core's pipes
+        if key not in self._orders:
+            self._orders[key] = PipeOrder(core.arch)
+        return self._orders[key]
+
+    def _moment(self, core: Core) -> Moment:
+        """The same object for all accesses of one execution of an op."""
+        if (now := Moment(core.op, core.whereabouts())) != self._now:
+            self._now = now
+        return self._now

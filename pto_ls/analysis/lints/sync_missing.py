@@ -1,0 +1,13 @@
+"""A function that needs flags has none, and the compiler was not asked to add them."""
+
+from collections.abc import Iterator
+
+from compiler.diagnostics import Diagnostic
+from pto_ls.analysis.lints.subject import Subject
+
+
+def check(subject: Subject) -> Iterator[Diagnostic]:
+    if subject.is_unsynchronised and (races := subject.ordering.races):
+        first = min(races, key=lambda race: race.later.at.op.origin.span)
+        advice = "the function has no flags, so compile it with `--enable-insert-sync` or add them"
+        yield first.finding("sync-missing", advice)

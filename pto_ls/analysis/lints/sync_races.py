@@ -1,0 +1,35 @@
+"""Two ops touch the same bytes, and nothing orders them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from compiler.analysis.ordering.check import keys_of
+from compiler.analysis.ordering.faults import Flag, Lock, Race
+from compiler.chip import EVENT_IDS
+from compiler.diagnostics import Diagnostic, Edit, Fix, Span
+from pto_ls.analysis.lints.subject import Subject
+
+
+def check(subject: Subject) -> Iterator[Diagnostic]:
+    if subject.is_unsynchronised or not subject.ordering.races:
+        return
+    used = {key for op in subject.flags_and_locks for key in keys_of(op)}
+    for race in subject.ordering.races:
+        found = race.finding()
+        if lines := _cure(race, used):
+            start = found.span.start
+            edits = tuple(Edit(Span(start, start), f"{line}\n") for line in lines)
+            found = replace(found, fixes=(Fix(f"Insert {race.cure}", edits, safe=True),))
+        yield found
+
+
+def _cure(race: Race, used: set[Flag | Lock]) -> list[str]:
+    source, target = race.earlier.pipe, race.later.pipe
+    if source is target:
+        return [f"pto.barrier <{source}>"]
+    free = (event for event in range(EVENT_IDS) if Flag(source, target, event) not in used)
+    if (event := next(free, None)) is None:
+        return []
+    return [
+        f"pto.{verb}_flag[<{source}>, <{target}>, <EVENT_ID{event}>]" for verb in ("set", "wait")
+    ]
