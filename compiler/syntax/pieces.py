@@ -25,16 +25,17 @@ class Role(Enum):
 
 
 _SEPARATOR = r"(?<![^\n\ufeff])//[ ]-----\r?(?![^\n])"
-_GAP = rf"(?:[\s\ufeff]+|(?!{_SEPARATOR})//[^\r\n]*)*+"
+# Groups are repeated as `(?>(...)*)`: Python before 3.11.5 mismatches a possessive group.
+_GAP = rf"(?>(?:[\s\ufeff]+|(?!{_SEPARATOR})//[^\r\n]*)*)"
 _VALUE = r"%[\w$.-]*+(?:\#\d+|[ ]*:[ ]*\d+\b)?"
-_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+_STRING = r'"(?>(?:[^"\\\n]|\\.)*)"'
 _NAME = r"[A-Za-z_][\w$.]*+"
 _OP_NAME = rf"(?:{_NAME}|{_STRING})"
-_PARENTHESES = r"\((?:[^(){}^]++|\((?:[^(){}^]++|\([^(){}^]*+\))*+\))*+\)"
+_PARENTHESES = r"\((?>(?:[^(){}^]++|\((?>(?:[^(){}^]++|\([^(){}^]*+\))*)\))*)\)"
 
 _TOKEN = re.compile(
     rf"""{_GAP}(?:
-        (?P<values>{_VALUE}(?:\s*,\s*{_VALUE})*+(?P<equals>\s*=(?P<op>{_GAP}{_OP_NAME})?)?)
+        (?P<values>{_VALUE}(?>(?:\s*,\s*{_VALUE})*)(?P<equals>\s*=(?P<op>{_GAP}{_OP_NAME})?)?)
       | (?P<alias>[!\#][\w$.]++[ ]*=)
       | (?P<plain>[!\#][\w$.]*+(?:<[^<>%{{}}/"-]*+>)? | ->|[,:=] | [@\d][\w$.]*+ | \{{[ ]*\}})
       | (?P<open>[(\[<]) | (?P<shut>[)\]>]) | (?P<brace>\{{) | (?P<unbrace>\}})

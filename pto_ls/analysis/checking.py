@@ -16,7 +16,7 @@ from pto_ls.configuration import selects
 
 Stage = Literal["verify", "pipeline"]
 IGNORE_COMMENT = re.compile(r"pto-ls:[ ]*ignore\[([\w\s,*-]*)\]")
-_HUGIN_PROJECT = re.compile(r"\ufeff?(?:# hugin project file|(?:#.*\n|\s)*+p f\d+ w\d)")
+_HUGIN_PROJECT = re.compile(r"\ufeff?(?:# hugin project file|(?>(?:#.*\n|\s)*)p f\d+ w\d)")
 _UNSILENCEABLE = ("internal-error", "limit-exceeded")
 
 
