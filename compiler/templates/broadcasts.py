@@ -1,6 +1,7 @@
 """Ops that spread one element over each row, or one row over all rows."""
 
-from compiler.dialect.types import F32
+from compiler.chip import BLOCK_BYTES
+from compiler.dialect.types import F32, TileType
 from compiler.templates.buffers import Tile
 from compiler.templates.constraints import Constraint, laid_out
 from compiler.templates.division import quotient
@@ -41,11 +42,19 @@ def spread_rows(t: Emitter) -> None:
             lanes.store(dst, element)
 
 
+def _widest(tile: TileType) -> int:
+    return tile.valid[1] or tile.cols
+
+
 def _narrow_first(op: TileOp) -> bool:
+    """The narrow source is a column, or has rows of at most a block; usually it is `src1`."""
     src0, src1, dst = map(op.tile, ("src0", "src1", "dst"))
-    if src0.valid == src1.valid:
-        return src0.cols < dst.cols <= src1.cols
-    return src0.valid != dst.valid and src1.valid == dst.valid and src1.cols > 1
+    if src0.layout != src1.layout:
+        return src0.layout == "DN"
+    if _widest(src0) < min(_widest(src1), _widest(dst)):
+        return True
+    is_too_wide = _widest(src1) * op.element("src1").bytes > BLOCK_BYTES
+    return src0.valid != dst.valid == src1.valid and (is_too_wide or None not in src0.valid)
 
 
 @vector_template(

@@ -96,6 +96,7 @@ def copy_part(t: Emitter) -> None:
 def concatenate(t: Emitter) -> None:
     """Each source is inserted; the second by unaligned stores, unless it starts on a block."""
     first, second, dst = t.tiles("src0 src1 dst")
+    first.valid, second.valid = (dst.rows, first.cols), (dst.rows, second.cols)
     _copy_part(t, first, dst, (0, 0), is_aligned=True)
     is_aligned = isinstance(first.cols, int) and first.cols * dst.element.bytes % BLOCK_BYTES == 0
     if not is_aligned:

@@ -144,10 +144,8 @@ def _padding(t: Emitter, tile: Tile) -> Value | None:
     kind, element = PAD_VALUES[tile.type.pad], tile.element
     if (value := pad_value(kind, element)) is None:
         return None
-    if value == 0:
+    if value == 0 or element.is_low_precision:  # which pto-isa pads only with zeros
         return t.constant(0, scalar(f"i{min(element.bits, 32)}"))
-    if element.is_low_precision:
-        raise t.op.unsupported(f"of {element} padded with {kind}")
     return t.constant(value, element)
 
 

@@ -83,7 +83,8 @@ def _pad_last_block(core: Core, tile: Tile, loaded: Pair) -> None:
     end = min(rounded_up(loaded[axis], BLOCK_BYTES // tile.dtype.itemsize), type.shape[axis])
     origin[axis], shape[axis] = loaded[axis], end - loaded[axis]
     if shape[axis]:
-        value = pad_value(PAD_VALUES[type.pad] if type.slayout == NONE_BOX else "zero", tile.dtype)
+        has_choice = type.slayout == NONE_BOX and not tile.element.is_low_precision
+        value = pad_value(PAD_VALUES[type.pad] if has_choice else "zero", tile.dtype)
         tile.write(core, Data(np.full(shape, value)), (origin[0], origin[1]))
 
 

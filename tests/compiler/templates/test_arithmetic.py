@@ -88,8 +88,17 @@ def test_broadcasts(name, element):
     check(f"pto.tcolexpand{name} ins(a, b) outs(dst)", a=wide, b=row, dst=wide, rtol=1e-2)
 
 
-def test_the_narrow_operand_may_come_first():
-    check("pto.trowexpandsub ins(a, b) outs(dst)", a=f"8x1xf32{DN}", b="8x64xf32", dst="8x64xf32")
+@pytest.mark.parametrize(
+    ("narrow", "wide"),
+    [
+        (f"8x1xf32{DN}", "8x96xf32"),
+        (f"8x1xf32, valid=?x1{DN}", "8x96xf32, valid=?x?"),
+        ("8x8xf32, valid=?x1", "8x96xf32, valid=?x?"),
+    ],
+)
+def test_the_narrow_operand_may_come_first(narrow, wide):
+    op = "pto.trowexpandsub ins(a, b) outs(dst)"
+    check(op, a=narrow, b=wide, dst="8x96xf32", valid=(8, 96))
 
 
 def test_spreading():

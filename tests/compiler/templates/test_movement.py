@@ -28,6 +28,17 @@ def test_concatenate(cols):
     check("pto.tconcat ins(a, b) outs(dst)", a=first, b="2x72xf32", dst=joined)
 
 
+def test_concatenating_writes_only_the_valid_rows():
+    tiles = {"a": "4x96xf16, valid=?x70", "b": "4x32xf16, valid=?x5"}
+    check("pto.tconcat ins(a, b) outs(dst)", dst="4x128xf16, valid=2x75", **tiles)
+
+
+@pytest.mark.parametrize("element", ["f16", "ui8", "f8E4M3FN", "!pto.hif8"])
+def test_a_load_pads_the_last_block(element):
+    op = f"pto.tload ins (%a_part : !pto.partition_tensor_view<2x64x{element}>) outs(dst)"
+    check(op, a=f"2x64x{element}", dst=f"2x64x{element}, valid=2x33, pad=2")
+
+
 @pytest.mark.parametrize("pad", [1, 2, 3])
 def test_fill_padding(pad):
     check("pto.tfillpad ins(a) outs(dst)", a="4x96xf32, valid=?x?", dst=f"6x136xf32, pad={pad}")

@@ -18,12 +18,14 @@ class Kernel:
         self.types, self.parameters, self.arguments = {}, [], []
         self.definitions, self.body = [], []
 
-    def tile(self, name, space, shape, dtype, order="NZ", options=""):
+    def tile(self, name, space, shape, dtype, order="NZ", options="", valid=None):
+        """`valid` names the two indices that give a dynamic valid shape."""
         scalar = dtype if isinstance(dtype, str) else element(dtype)
         parts = [space, f"{shape[0]}x{shape[1]}x{scalar}", ORDERS[order], options]
-        parts += ["fractal=1024"] * (space == "acc")
+        parts += ["valid=?x?"] * bool(valid) + ["fractal=1024"] * (space == "acc")
         self.types[name] = f"!pto.tile_buf<{', '.join(filter(None, parts))}>"
-        self.definitions.append(f"%{name} = pto.alloc_tile : {{{name}}}")
+        extents = "valid_row = %{} valid_col = %{}".format(*valid) if valid else ""
+        self.definitions.append(f"%{name} = pto.alloc_tile {extents} : {{{name}}}")
 
     def view(self, name, array):
         """A Fortran-ordered array gives a dn view."""

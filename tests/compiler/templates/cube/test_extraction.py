@@ -138,3 +138,36 @@ def test_a_computed_offset_is_refused_where_it_must_miss_the_fractals(offset, is
         assert fault_of(k.lowered)[0] == "alignment"
     else:
         assert "pto.load_cbuf_to_ca" in k.lowered()
+
+
+@pytest.mark.parametrize("compact", ["", "compact=1"])
+@pytest.mark.parametrize(
+    ("dtype", "order", "sizes"),
+    [
+        (np.float16, "NZ", (1, 33, 64)),
+        (np.float16, "ZN", (47, 1, 17)),
+        (np.float32, "NZ", (17, 9, 1)),
+        (np.float32, "ZN", (33, 7, 33)),
+        (np.int8, "NZ", (1, 33, 1)),
+        (np.int8, "ZN", (35, 63, 15)),
+    ],
+)
+def test_dynamic_shapes_down_to_one_row_or_column(dtype, order, sizes, compact):
+    a, b = numbers(64, 64, dtype), numbers(64, 64, dtype, seed=1)
+    out, k = zeros(64, 64, np.int32 if dtype == np.int8 else np.float32), Kernel()
+    for name, size in zip("mkn", sizes, strict=True):
+        k.index(name, size)
+    for name, array, valid in (("a", a, "mk"), ("b", b, "kn")):
+        k.view(f"{name}_gm", array)
+        k.tile(name, "mat", (64, 64), dtype, order, valid=valid)
+        k.add(f"pto.tload ins(<{name}_gm>) outs(<{name}>)")
+    k.tile("left", "left", (64, 64), dtype, "NZ", compact, "mk")
+    k.tile("right", "right", (64, 64), dtype, "ZN", compact, "kn")
+    k.tile("acc", "acc", (64, 64), out.dtype, "NZ", compact, "mn")
+    k.add("pto.tmov ins(<a>) outs(<left>)", "pto.tmov ins(<b>) outs(<right>)", MULTIPLY)
+    k.store("acc", out)
+    k.run()
+    rows, depth, cols = sizes
+    wanted = np.zeros_like(out)
+    wanted[:rows, :cols] = exact(a[:rows, :depth], b[:depth, :cols])
+    assert np.array_equal(out, wanted)
