@@ -10,7 +10,7 @@ from compiler.analysis.cores import SECTIONS
 from compiler.analysis.footprints import routine
 from compiler.analysis.ordering.faults import Flag, Lock, Misuse, Race, Touch
 from compiler.analysis.ordering.order import PIPES, Clock, PipeOrder
-from compiler.analysis.ordering.places import PLACERS, Lines, of_argument, touched
+from compiler.analysis.ordering.places import PLACERS, Lines, Place, of_argument, touched
 from compiler.analysis.ordering.walks import OutOfStepsError, Walk, Walks
 from compiler.chip import BUFFER_IDS, EVENT_IDS, Arch, Pipe, Space
 from compiler.dialect.ir import Op, Value, owner, symbols
@@ -32,6 +32,7 @@ _FENCES = ("pto.tsync", "pto.fence.barrier_all", "pto.syncall")
 _TO_CORES = ("pto.sync.set", "pto.set_cross_block", "pto.set_intra_block")
 _FROM_CORES = ("pto.sync.wait", "pto.wait_cross_block", "pto.wait_intra_block")
 _ORDERING = {*_PAIRED, *_FENCES, *_TO_CORES, *_FROM_CORES, "pto.barrier", "func.call"}
+_FOLLOWED = {*_ORDERING, "pto.tassign", "pto.set_validshape"}
 _PIPES = {**{pipe.value: pipe for pipe in Pipe}, **PIPE_OF_OP_CLASS}
 
 
@@ -92,7 +93,7 @@ class _Facts:
         self.routines = {op for op in ops if routine(op, arch)}
         self.busy: set[Op] = set()
         for op in ops:
-            if op in self.accesses or op in self.routines or op.name in _ORDERING:
+            if op in self.accesses or op in self.routines or op.name in _FOLLOWED:
                 inner: Op | None = op
                 while inner and inner not in self.busy:
                     self.busy.add(inner)
@@ -196,7 +197,7 @@ class _Follower:
             elif place and 0 in place.extents:
                 return  # with one empty operand, the op may do nothing at all
         for touch, value, place, lines in found:
-            inputs = _steering(op, value, walk)
+            inputs = _steering(op, value, place, walk)
             if any(owner(input).enclosing("scf.for", "scf.while") for input in inputs):
                 continue  # it may be somewhere else on each trip
             # That inputs make two places meet may be a case that the kernel is never given.
@@ -205,11 +206,8 @@ class _Follower:
             self._order.access(touch, memory, certain, space_of(value.type) is not Space.GM)
 
 
-def _steering(op: Op, value: Value, walk: Walk) -> frozenset[Value]:
+def _steering(op: Op, value: Value, place: Place, walk: Walk) -> frozenset[Value]:
     """The inputs that the address of an access depends on."""
-    behind, maker = walk.walks.inputs.behind, owner(value)
-    if space_of(value.type) is Space.GM:
-        offset = op.get("offset")
-        return behind(value) | behind(offset) if offset else behind(value)
-    address = maker.get("addr") if maker.name == "pto.alloc_tile" else None
-    return behind(address) if address else frozenset()
+    is_global = space_of(value.type) is Space.GM
+    parts = filter(None, (value, op.get("offset")) if is_global else (place.address,))
+    return frozenset[Value]().union(*map(walk.walks.inputs.behind, parts))

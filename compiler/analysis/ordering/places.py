@@ -1,7 +1,7 @@
 """Where tiles, pointers and windows are on one walk, and the bytes that an op surely touches."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from compiler.analysis.ordering.inputs import Values
@@ -9,6 +9,8 @@ from compiler.analysis.ordering.walks import name_of
 from compiler.chip import Space
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import NONE_BOX, ROW_MAJOR, TileType, element_of, space_of
+
+_MOST_LINES = 4096  # that are compared
 
 
 class Lines(NamedTuple):
@@ -28,7 +30,9 @@ class Lines(NamedTuple):
         if self.start >= other.end or other.start >= self.end:
             return None
         few, many = (self, other) if self.number <= other.number else (other, self)
-        for start in range(few.start, few.start + few.number * few.pitch, few.pitch):
+        for start in range(
+            few.start, few.start + min(few.number, _MOST_LINES) * few.pitch, few.pitch
+        ):
             line = max((start - many.start - many.run) // many.pitch + 1, 0)
             byte = max(start, many.start + line * many.pitch)
             if line < many.number and byte < start + few.run:
@@ -49,6 +53,7 @@ class Place:
     extents: Sequence[int | None] = ()
     strides: Sequence[int | None] = ()  # in elements
     lifetime: Hashable = None  # places with different ones never meet
+    address: Value | None = None  # what gave a tile its `start`
 
 
 def _valid(op: Op, tile: TileType, values: Values) -> list[int | None]:
@@ -59,7 +64,7 @@ def _valid(op: Op, tile: TileType, values: Values) -> list[int | None]:
 def _allocated(op: Op, values: Values) -> Place:
     tile = op.result.type
     if address := op.get("addr"):
-        return Place(tile.space, values.get(address), _valid(op, tile, values))
+        return Place(tile.space, values.get(address), _valid(op, tile, values), address=address)
     return Place(op.result, 0, _valid(op, tile, values))
 
 
@@ -67,13 +72,14 @@ def _reinterpreted(op: Op, values: Values) -> Place | None:
     source = values.get(op.operands[0])
     if not source or 0 in source.extents:
         return None
-    return Place(source.memory, source.start, op.result.type.valid, (), source.lifetime)
+    return replace(source, extents=op.result.type.valid)
 
 
 def _assigned(op: Op, values: Values) -> Place | None:
     place: Place | None = values.get(op["tile"])
     if place:
-        place.memory, place.start = op.tile("tile").space, values.get(op["addr"])
+        place.memory, place.address = op.tile("tile").space, op["addr"]
+        place.start = values.get(place.address)
     return place
 
 

@@ -141,6 +141,17 @@ def test_slots_and_event_ids_take_turns(event, expected):
     assert codes(ring(16384), *before, loop(slot("%s", "%i", 0), tile, *work), *after) == expected
 
 
+@pytest.mark.parametrize(("second", "races"), [("%n", 1), ("%m", 0)])
+def test_addresses_from_different_inputs_are_not_taken_to_meet(second, races):
+    placed = [
+        f"{name}_at = arith.index_cast {address} : index to i64\n"
+        f"{name}_any = pto.declare_tile -> {TILE}\n"
+        f"{name} = pto.tassign {name}_any, {name}_at : {TILE} -> {TILE}"
+        for name, address in (("%u", "%n"), ("%v", second))
+    ]
+    assert codes(OTHER, *placed, load("%u"), store("%v")) == ["sync-race"] * races
+
+
 def test_a_function_without_flags_gets_one_warning():
     lines = load("%t0"), negate("%t0", "%t1"), store("%t1"), load("%t1")
     assert codes(*lines) == ["sync-missing"]
