@@ -151,12 +151,12 @@ class IntegerAddresses(Generic[V]):
         self._from_pointer: dict[V, bool] = {}
 
     def split(self, address: V, pointer: Any) -> Split[V] | None:
-        """None where it has no such form, and where it is a bare root or a constant already."""
+        """None where it has no such form, and where it is a bare root already."""
         size = element_bytes(pointer)
         if not size or not is_plain_address(self._sums.trace(address).type, pointer):
             return None
         total = self._sums.of(address)
-        if not total.terms or self._comes_from_pointer(address):
+        if self._comes_from_pointer(address):
             return None
         bare = [atom for atom, coefficient in total.terms.items() if coefficient == 1]
         root = bare[0] if len(bare) == 1 else None

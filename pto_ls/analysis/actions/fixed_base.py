@@ -98,7 +98,7 @@ class _Rewrite:
     def _split(self) -> tuple[str, str] | None:
         type = self.pointer.fact.type
         split = IntegerAddresses(self.sums).split(self.maker.operands[0], type)
-        if split is None:
+        if split is None or not split.elements.terms:  # a constant address is a fixed base
             return None
         home = split.root.block.owner if split.root else None
         early = outermost_loop(self.maker.ancestors(), home) or self.maker

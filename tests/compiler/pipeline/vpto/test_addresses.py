@@ -71,12 +71,18 @@ def test_the_root_leaves_the_loop_and_one_run_is_enough():
         cast("%bytes = arith.subi %scaled, %x : i64"),
         cast("%raw = pto.castptr %p : ub<f32> -> i64\n%bytes = arith.addi %raw, %scaled : i64"),
         cast("%bytes = arith.addi %x, %scaled : i64", space="gm"),
-        cast("%bytes = arith.addi #64:i64, #64:i64 : i64"),
+        cast("%bytes = arith.addi #0:i64, #0:i64 : i64"),
     ],
-    ids=["indivisible", "two roots", "negated root", "from a pointer", "gm", "constant"],
+    ids=["indivisible", "two roots", "negated root", "from a pointer", "gm", "zero"],
 )
 def test_addresses_that_are_not_split(text):
     assert is_kept(text, SPLIT)
+
+
+def test_a_constant_address_counts_from_the_root_zero():
+    after = tidied(cast("%bytes = arith.addi #64:i64, #64:i64 : i64"), SPLIT)
+    assert "pto.castptr %c0_i64" in after
+    assert re.search(r"pto.addptr %\d+, %c32 ", after)
 
 
 def test_a_chain_of_addptr_is_absorbed():
