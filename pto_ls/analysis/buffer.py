@@ -79,8 +79,8 @@ class Buffer:
 
     def learn(self, insights: Insights) -> bool:
         """Take the pipeline's insights for this revision. Says whether they are news."""
-        is_same = insights == self.insights
-        self._insights = insights
+        is_same = not self._unfollowed and insights == self._insights
+        self._insights, self._unfollowed = insights, []
         return not is_same
 
     def _changed(self) -> None:

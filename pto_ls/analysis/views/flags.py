@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from compiler.analysis.cores import SECTIONS
 from compiler.analysis.footprints import Access
 from compiler.diagnostics import Span
-from compiler.dialect.ir import Op, ops_in
+from compiler.dialect.ir import Op
 from compiler.dialect.tile.sync import TAIL_BARRIER, TAIL_HINT
 from compiler.pipeline.sync.reasons import Inserted, Ordering
 from pto_ls.analysis.hover.markdown import code
@@ -19,7 +19,7 @@ def inserted_flags(function: Op) -> Iterator[Insight[Flag]]:
     """In the order in which they run."""
     for op in function.nested(*SYNC_OPS):
         if isinstance(origin := op.origin, Inserted):
-            flag = Flag(_label(op), statement_of(op), origin.is_after, _own_section(op), None)
+            flag = Flag(_label(op), statement_of(op), origin.is_after, _section(op), None)
             if isinstance(origin, Ordering):
                 accesses = origin.earlier, origin.later
                 earlier, later = map(_touch, accesses)
@@ -49,12 +49,9 @@ def statement_of(op: Op) -> str:
     return f"{op.name} <{op.attr('pipe')}>" + f" {{{TAIL_BARRIER}}}" * bool(is_marked)
 
 
-def _own_section(op: Op) -> str | None:
+def _section(op: Op) -> str | None:
     holder = next(op.ancestors())
-    is_own = holder.name in SECTIONS and all(
-        isinstance(inner.origin, Inserted) for inner in ops_in(holder.body)
-    )
-    return holder.name if is_own else None
+    return holder.name if holder.name in SECTIONS else None
 
 
 def _touch(access: Access) -> Touch:

@@ -20,7 +20,7 @@ class Flag(NamedTuple):
     label: str
     statement: str
     is_after: bool
-    section: str | None  # that has to be opened for it
+    section: str | None  # that it stands in directly, written or not
     order: "Order | None"
 
 

@@ -101,12 +101,13 @@ def _edits(document: Document, flags: list[Insight[Flag]]) -> Iterator[Edit]:
     for (span, is_after), batch in places.items():
         if node := node_at(document, span.start):
             insert = insert_after if is_after else insert_before
-            yield insert(document.text, node, _lines(batch))
+            has_core = any(outer.name in SECTIONS for outer in node.ancestors())
+            yield insert(document.text, node, _lines(batch, has_core))
 
 
-def _lines(flags: list[Flag]) -> Iterator[str]:
+def _lines(flags: list[Flag], has_core: bool) -> Iterator[str]:
     for section, run in groupby(flags, key=lambda flag: flag.section):
         statements = [flag.statement for flag in run]
-        if section:
+        if section and not has_core:
             statements = [f"{section} {{", *(f"  {statement}" for statement in statements), "}"]
         yield from statements

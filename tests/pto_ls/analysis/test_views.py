@@ -161,6 +161,15 @@ def test_written_flags_compile_to_the_same_code(name, sync):
     assert "pto.barrier" in written
 
 
+def test_written_flags_stay_on_their_core_in_a_function_for_both():
+    matrix, view = "!pto.tile_buf<mat, 16x256xf32>", "!pto.partition_tensor_view<16x256xf32>"
+    body = f"%t = pto.alloc_tile : {TILE}\n%m = pto.alloc_tile : {matrix}\n"
+    body += absolute("t", "t") * 2 + f"pto.tload ins(%v : {view}) outs(%m : {matrix})"
+    text = kernel(body, f"%v: {view}")
+    written = apply_edits(text, flag_edits(reading(text)))
+    assert "  pto.section.vector {\n    pto.barrier <PIPE_V>\n  }\n" in written
+
+
 def test_flags_that_differ_between_the_calls_of_a_helper_are_not_written():
     view = "!pto.partition_tensor_view<16x256xf32>"
     body = f"pto.tload ins(%v : {view}) outs(%t : {TILE})\n" + absolute("t", "t")
