@@ -50,6 +50,12 @@ def mentions_of(node: Node) -> Iterator[tuple[Mention, Definition | None]]:
     yield from ((value.mention, value) for value in (*node.results, *arguments))
 
 
+def operand(node: Node, role: str) -> Definition | None:
+    """The first operand of that name."""
+    written = zip(node.statement.operands, node.operands, strict=True)
+    return next((value for mention, value in written if mention.role == role), None)
+
+
 def _meaning(document: Document, node: Node, name: str, span: Span) -> Definition | Node | None:
     if name[0] == "%":
         written = (

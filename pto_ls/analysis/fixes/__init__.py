@@ -11,6 +11,8 @@ from compiler.frontend.tree import Node
 Fixer = Callable[[Document, Node, Diagnostic], Diagnostic]
 
 _MODULES = {
+    "scratch-too-small": "small_scratch",
+    "valid-out-of-range": "loop_past_end",
     "view-widening": "view_widening",
     "valid-shape": "missing_valid_extent",
     "operand-count": "short_cube_load",

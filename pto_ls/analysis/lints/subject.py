@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from compiler.analysis.contents import Contents
 from compiler.analysis.footprints import Footprints
 from compiler.analysis.ordering.check import FLAGS_AND_LOCKS, Verdict, check_ordering
 from compiler.analysis.ranges import Ranges, ir_ranges
+from compiler.analysis.rehearsal import Rehearsal
 from compiler.chip import Arch
 from compiler.dialect.ir import Op, Value
-from compiler.pipeline.options import Options
+from compiler.pipeline.options import Backend, Options
 
 
 @dataclass
@@ -16,6 +18,7 @@ class Subject:
     function: Op
     arch: Arch
     options: Options
+    backend: Backend
 
     @cached_property
     def ops(self) -> list[Op]:
@@ -40,3 +43,11 @@ class Subject:
     @cached_property
     def ordering(self) -> Verdict:
         return check_ordering(self.function, self.arch)
+
+    @cached_property
+    def rehearsal(self) -> Rehearsal:
+        return Rehearsal(self.function, self.arch)
+
+    @cached_property
+    def contents(self) -> Contents:
+        return Contents(self.rehearsal, self.footprints.regions, self.arch)

@@ -1,0 +1,36 @@
+"""Gives a scratch tile the shape of the source, wherever its type is written.
+
+    %tmp = pto.alloc_tile : <vec, 32x8xf32>
+    pto.trowmax ins(%src, %tmp : <vec, 32x256xf32>, <vec, 32x8xf32>) ...
+
+becomes
+
+    %tmp = pto.alloc_tile : <vec, 32x256xf32>
+    pto.trowmax ins(%src, %tmp : <vec, 32x256xf32>, <vec, 32x256xf32>) ...
+"""
+
+from dataclasses import replace
+
+from compiler.diagnostics import Diagnostic, Fix
+from compiler.dialect.types import TileType, spell_shape
+from compiler.frontend.document import Document
+from compiler.frontend.tree import Node
+from pto_ls.analysis.editing import rewrite_type
+from pto_ls.analysis.targets import operand
+
+
+def amend(document: Document, node: Node, found: Diagnostic) -> Diagnostic:
+    src, tmp = operand(node, "src"), operand(node, "tmp")
+    if not src or not tmp or tmp.node.name != "pto.alloc_tile" or operand(tmp.node, "addr"):
+        return found  # a tile with an address may have no room to grow
+    model, old = src.fact.type, tmp.fact.type
+    assert isinstance(model, TileType)
+    assert isinstance(old, TileType)
+    if any(mention.role != "tmp" for _, mention in tmp.uses):
+        return found
+    rows, cols = map(max, model.shape, old.shape)
+    valid = None if old.valid[0] is None else rows, None if old.valid[1] is None else cols
+    grown = replace(old, shape=(rows, cols), valid=valid, blayout=model.blayout)
+    places = [(tmp.node, tmp.mention), *tmp.uses]
+    edits = tuple(edit for where, mention in places for edit in rewrite_type(where, mention, grown))
+    return replace(found, fixes=(Fix(f"Make `{tmp.name}` {spell_shape(grown.shape)}", edits),))

@@ -1,0 +1,34 @@
+"""An op works on a tile whose type fixes a valid extent at 0, which the library cannot ask for."""
+
+from collections.abc import Iterator
+
+from compiler.diagnostics import Diagnostic
+from compiler.dialect.ir import owner, producer
+from compiler.dialect.kinds import Effect
+from compiler.dialect.types import TileType, spell_shape
+from pto_ls.analysis.lints.naming import name_of, once_per_statement, warning
+from pto_ls.analysis.lints.subject import Subject
+
+# These hand a tile on whole, or reach into it by an index, without asking for its valid shape.
+_IGNORE_VALID_SHAPE = ("pto.tpush", "pto.tpop", "pto.tfree", "pto.tgetval", "pto.tsetval")
+
+
+@once_per_statement
+def check(subject: Subject) -> Iterator[Diagnostic]:
+    for op in subject.ops if subject.backend == "emitc" else ():
+        if op.spec.pipe is None or op.name in _IGNORE_VALID_SHAPE:
+            continue
+        for _, value, effect in op.effects():
+            tile = value.type
+            if isinstance(tile, TileType) and 0 in tile.valid and Effect.SCRATCH not in effect:
+                message = (
+                    f"the C++ will not compile: the type of {name_of(value)} fixes its valid shape "
+                    f"at {spell_shape(tile.valid)}, but the library takes 0 only at run time; "
+                    f"write `?` and pass 0, or drop the `{op.name}`"
+                )
+                yield warning(
+                    owner(value) if producer(value) else op,
+                    "library-empty-tile",
+                    message,
+                    (op, "it is used here"),
+                )

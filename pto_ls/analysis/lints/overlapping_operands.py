@@ -1,0 +1,75 @@
+"""An op writes over its own source, in a way that destroys elements before it has read them."""
+
+from collections.abc import Iterator
+
+from compiler.analysis.contents import is_idle, shared_bytes, touched_bytes
+from compiler.analysis.rehearsal import Step, Touch
+from compiler.analysis.shapes import Tile
+from compiler.chip import Arch, Space
+from compiler.diagnostics import Diagnostic
+from compiler.dialect.kinds import Effect
+from compiler.dialect.types import element_of
+from pto_ls.analysis.lints.naming import name_of, once_per_statement, spell_bytes, warning
+from pto_ls.analysis.lints.subject import Subject
+
+
+def _ops(names: str, reason: str) -> dict[str, str]:
+    return {f"pto.{name}": reason for name in names.split()}
+
+
+_REORDERING = _ops(
+    "ttrans tgather tgatherb tscatter tsort32 tmrgsort", "it moves elements to other places"
+)
+_NEVER_IN_PLACE = {
+    Arch.A3: _REORDERING
+    | _ops(
+        "trecip tands tors txor txors tfmod tfmods tprelu",
+        "on A2/A3 it takes several steps, and reads its source again after the first",
+    ),
+    Arch.A5: _REORDERING,
+}
+
+
+@once_per_statement
+def check(subject: Subject) -> Iterator[Diagnostic]:
+    for step, written, target in subject.rehearsal.touches:
+        if Effect.WRITE not in written.effect or target.type.space is not Space.VEC:
+            continue
+        for read in step.touches:
+            source = read.tile
+            if read.effect is not Effect.READ or not source or source.root is not target.root:
+                continue
+            mine, theirs = touched_bytes(step, written), touched_bytes(step, read)
+            shared = mine and theirs and shared_bytes(mine, theirs)
+            if not mine or not theirs or not shared or is_idle(step.op, written, subject.arch):
+                continue
+            reason = _harm(step, written, target, source, mine.start - theirs.start, subject.arch)
+            if not reason or (when := step.moment.witness(read.value, written.value)) is None:
+                continue
+            message = (
+                f"{name_of(read.value, 'a tile')} ({read.role}) and "
+                f"{name_of(written.value, 'a tile')} ({written.role}) share {spell_bytes(shared)}"
+                f"{when}, but `{step.op.name}` cannot work in place: {reason}"
+            )
+            notes = [(source.allocation, f"{read.role} lies here")]
+            notes += [(target.allocation, f"{written.role} lies here")]
+            yield warning(step.op, "overlapping-operands", message, *notes)
+
+
+def _harm(
+    step: Step, written: Touch, target: Tile, source: Tile, lead: int, arch: Arch
+) -> str | None:
+    """`lead` is how many bytes after its first read the op's first write lies."""
+    if reason := _NEVER_IN_PLACE[arch].get(step.op.name):
+        return reason
+    if Effect.SCRATCH in written.effect:
+        return "it fills its scratch before it has read all of its source"
+    if lead > 0:
+        return f"it writes {lead} bytes ahead of where it reads"
+    sizes = [element_of(tile.type).bytes for tile in (source, target)]
+    if step.op.name == "pto.tcvt" and sizes[0] < sizes[1] and not lead:
+        return "its results are wider than the elements that they replace"
+    spreads = "expand" in step.op.name and source.type.bytes < target.type.bytes
+    if spreads and step.op.name != "pto.tcolexpand" and (target.valid[0] or 0) > 1:
+        return "it needs the broadcast values again for later rows"
+    return None
