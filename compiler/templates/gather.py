@@ -1,6 +1,7 @@
 """Ops that move elements to other places: by index, by a repeating pattern, or transposed."""
 
 from compiler.chip import BLOCK_BYTES
+from compiler.dialect.types import I32
 from compiler.dialect.vpto.vector_rules import register_of, resized
 from compiler.templates.buffers import Tile
 from compiler.templates.constraints import Constraint, elements, given
@@ -53,6 +54,27 @@ def gather(t: Emitter) -> None:
     src, indices, dst = (tile.movable() for tile in t.tiles("src indices dst"))
     for lanes in grid(t, dst.rows, dst.cols, _lane_bits(dst)):
         lanes.store(dst, _gathered(lanes, src.pointer, _offsets(t, lanes, indices)))
+
+
+@vector_template("tgather", "list-matches", given("k_value"), ROW_MAJOR, _NARROW)
+def list_matches(t: Emitter) -> None:
+    """The positions that pass are squeezed together, and scattered behind the earlier ones."""
+    src, dst, counts = t.tiles("src dst cdst")
+    wanted, mode = t.scalar("k_value", src.element), t.op.attr("cmpMode") or "eq"
+    every, first = Mask.pattern(t, 32), Mask.pattern(t, 32, "VL1")
+    lane, run = every.counting(I32), Run(t, src.cols, 32)
+    for row in t.range(src.rows):
+        total, origin = every.full(0, I32), row * src.type.cols + (t.op.attr("offset") or 0)
+        for lanes in run.along(row, carry=[total]):
+            values = lanes.load(src).under(lanes.mask.as_bits(src.element.bits))
+            passes = values.compare(mode, wanted).as_bits(32)
+            found = (lane + (origin + lanes.start)).under(passes).apply("vsqz")
+            count = passes.choose(every.full(1, I32), 0).apply("vcadd").apply("vdup")
+            places = lane + total
+            fits = places.under(lane < count) < dst.type.cols
+            t.emit("vscatter", found.bitcast(dst.element), dst.at(row), places, fits)
+            total.set(total + count)
+        total.bitcast(counts.element).under(first).store_one(counts.pointer, row)
 
 
 @vector_template("tscatter", "scatter", given("indexes"), ROW_MAJOR, _NARROW, _reachable("dst"))

@@ -8,22 +8,20 @@ from typing import NamedTuple
 
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, MX_GROUP
 from compiler.dialect.tile.moves import packs_exponents
-from compiler.dialect.types import BF16, F32, I32, scalar
+from compiler.dialect.types import BF16, F32, I32, Scalar, scalar
 from compiler.templates.buffers import Tile
-from compiler.templates.constraints import Answer, Constraint, laid_out, with_attribute, without
+from compiler.templates.constraints import Answer, Constraint, laid_out, with_attribute
 from compiler.templates.emitter import Emitter
 from compiler.templates.loops import Lanes, grid, vector_template
 from compiler.templates.registers import Mask, Register, unsigned
 from compiler.templates.tracing import TileOp
 from compiler.templates.values import Size
 
+_Pair = tuple[Size, Size]
 _LARGEST = {"MXFP8": 448.0, "MXFP4_E2M1": 6.0}
 _FRACTION_BITS, _NAN_EXPONENT = 23, 255
 _INFINITY, _NAN, _HALF_OF_SMALLEST_NORMAL = 0x7F800000, 0x7FC00000, 0x00400000
-_ROUNDS_ONCE = Constraint(
-    "a bf16 source for MXFP4",
-    lambda op: op.attr("quant_type") == "MXFP8" or op.element("src") == BF16,
-)
+_LOW_HALF = 0xFFFF
 
 
 class Scale(NamedTuple):
@@ -33,9 +31,8 @@ class Scale(NamedTuple):
     peak: Register
     factor: Register
 
-    def converted(self, tiles: list[Tile]) -> list[Register]:
-        """Each in the low end of its lanes, as its tile holds it."""
-        element = tiles[1].element
+    def converted(self, element: Scalar) -> list[Register]:
+        """Each in the low end of its lanes, for a source of that type."""
         if element == F32:
             return list(self)
         return [self.exponent, self.peak.convert(element, "Z"), self.factor.convert(element)]
@@ -70,40 +67,52 @@ def _store_quantised(t: Emitter, lanes: Lanes, dst: Tile, scaled: Register) -> N
     if t.op.attr("quant_type") == "MXFP8":
         lanes.store(dst, scaled.convert(scalar("f8E4M3FN"), sat="SAT"))
         return
-    spaced = scaled.convert(BF16).bitcast(unsigned(32))
+    # Only bf16 converts to fp4. Rounding to odd on the way there keeps the result rounded once.
+    bits = scaled.bitcast(unsigned(32))
+    spaced = (bits | (bits & _LOW_HALF) + _LOW_HALF) >> 16
     dense = lanes.mask.make("vpack", unsigned(16), spaced, part="LOWER").bitcast(BF16)
     pairs = lanes.mask.derived("ppack", part="LOWER")
     lanes._replace(start=lanes.start // 2, mask=pairs).store(dst, dense.convert(dst.element))
 
 
-@vector_template(
-    "tquant.mx",
-    "quantise-columns",
-    with_attribute("grpAxis", "axis0"),
-    with_attribute("interleave", False),
-    _ROUNDS_ONCE,
-)
+@vector_template("tquant.mx", "quantise-columns", with_attribute("grpAxis", "axis0"))
 def quantise_columns(t: Emitter) -> None:
     """Each 32 rows are read once for their largest magnitudes, and once to be scaled."""
-    src, dst, *outputs = t.tiles("src dst exp max scaling")
-    for lanes in grid(t, src.rows // MX_GROUP, src.cols, 32):
+    src, dst, exp, *others = t.tiles("src dst exp max scaling")
+
+    def quantise_group(lanes: Lanes) -> Register:
         first, peak = lanes.line * MX_GROUP, lanes.mask.full(0, I32)
         for row in t.range(MX_GROUP, carry=[peak]):
             peak.set(peak.apply("vmax", _magnitudes(_values(lanes.on(first + row), src))))
         scale = _scale(t, peak)
-        for tile, register in zip(outputs, scale.converted(outputs), strict=True):
+        exponent, *registers = scale.converted(src.element)
+        for tile, register in zip(others, registers, strict=True):
             lanes.store(tile, register)
         for row in t.range(MX_GROUP):
             line = lanes.on(first + row)
             _store_quantised(t, line, dst, _values(line, src) * scale.factor)
+        return exponent
+
+    if not t.op.attr("interleave"):
+        for lanes in grid(t, src.rows // MX_GROUP, src.cols, 32):
+            lanes.store(exp, quantise_group(lanes))
+        return
+    pairs = exp.read_as(unsigned(16))
+    for lanes in grid(t, src.rows // (2 * MX_GROUP), src.cols, 32):
+        even, odd = (quantise_group(lanes.on(2 * lanes.line + parity)) for parity in (0, 1))
+        lanes.store(pairs, even | odd << 8)
+
+
+def _can_box(op: TileOp) -> bool:
+    cols = op.tile("src").valid[1] or 0
+    return not op.has("exp_zz") or (op.attr("storeMode") == "nz" and cols % (2 * MX_GROUP) == 0)
 
 
 @vector_template(
     "tquant.mx",
     "quantise-rows",
     with_attribute("grpAxis", "axis1"),
-    without("exp_zz"),
-    _ROUNDS_ONCE,
+    Constraint("`storeMode` nz and an even number of groups in a row, to write `exp_zz`", _can_box),
 )
 def quantise_rows(t: Emitter) -> None:
     """Each half of a register is a group, and is reduced to its largest magnitude."""
@@ -112,7 +121,7 @@ def quantise_rows(t: Emitter) -> None:
     groups = src.cols // MX_GROUP
 
     def keep(scale: Scale, row: Size, group: Size) -> None:
-        for tile, register in zip(outputs, scale.converted(outputs), strict=True):
+        for tile, register in zip(outputs, scale.converted(src.element), strict=True):
             offset = row * groups + group if tile.rows == 1 else tile.offset(row, group)
             first = Mask.pattern(t, tile.element.bits, "VL1")
             register.bitcast(tile.element).under(first).store_one(tile.pointer, offset)
@@ -128,6 +137,10 @@ def quantise_rows(t: Emitter) -> None:
         for _ in t.when(group + 1 < groups):
             keep(second, lanes.line, group + 1)
         _store_quantised(t, lanes, dst, values * low.choose(first.factor, second.factor))
+    for boxes in t.tiles("exp_zz"):
+        exp = outputs[0]
+        t.emit("mem_bar", kind="VST_VLD")
+        _box(t, exp, boxes, (src.rows, groups), (groups if exp.rows == 1 else exp.pitch, 1))
 
 
 def _groups_come_in_pairs(op: TileOp) -> Answer:
@@ -145,12 +158,17 @@ def _groups_come_in_pairs(op: TileOp) -> Answer:
 )
 def box_exponents(t: Emitter) -> None:
     """Each box of 16 x 2 exponents is one gather."""
-    src, dst = (tile.read_as(unsigned(8)) for tile in t.tiles("src dst"))
-    down: Size
+    src, dst = t.tiles("src dst")
     if t.op.attr("grpAxis") == "axis0":
-        (groups, rows), down, across = src.valid, 1, src.pitch
+        _box(t, src, dst, (src.cols, src.rows), (1, src.pitch))
     else:
-        (rows, groups), down, across = dst.valid, dst.cols if src.rows == 1 else src.pitch, 1
+        _box(t, src, dst, dst.valid, (dst.cols if src.rows == 1 else src.pitch, 1))
+
+
+def _box(t: Emitter, src: Tile, dst: Tile, shape: _Pair, strides: _Pair) -> None:
+    """`shape` is rows x groups, and `strides` says how far apart each lie in `src`."""
+    (rows, groups), (down, across) = shape, strides
+    src, dst = src.read_as(unsigned(8)), dst.read_as(unsigned(8))
     box = Mask.first(t, 16, BLOCK_BYTES)
     lane = box.counting(unsigned(16))
     first_box = (lane >> 1) * down + (lane & 1) * across

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from compiler.analysis.ranges import constant_of
-from compiler.chip import FRACTAL_ROWS, Space
+from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Space
 from compiler.dialect import enums
 from compiler.dialect.attributes import EnumAttr, int_attr
 from compiler.dialect.ir import Op, Value, users
@@ -58,9 +58,12 @@ def _possible_layouts(view: Op, transfers: Sequence[Op]) -> Sequence[str]:
     planes, rows, cols = (1, 1, *shape)[-3:]
     row_stride, col_stride = (cols * strides[-1], *strides)[-2:]
     is_dense = col_stride == 1 and row_stride == cols
-    box_bytes = planes * rows * element_of(view.result.type).bytes
-    if is_dense and planes == FRACTAL_ROWS and box_bytes == _BOX_BYTES:
+    size = element_of(view.result.type).bytes
+    if is_dense and planes == FRACTAL_ROWS and planes * rows * size == _BOX_BYTES:
         return ("nz",)
+    is_fractal_wide = cols == FRACTAL_ROWS or cols * size == BLOCK_BYTES
+    if is_dense and len(shape) == _MOST_DIMENSIONS and rows == FRACTAL_ROWS and is_fractal_wide:
+        return ("nd", "nz")  # pto-isa's fractals, which ptoas does not recognise
     if not _runs_along(rows, cols, row_stride, col_stride):
         return ("nd",)
     if not _runs_along(cols, rows, col_stride, row_stride):

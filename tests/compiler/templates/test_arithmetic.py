@@ -187,6 +187,7 @@ def test_dequantise(element):
         (0, "MXFP8", "nv", "64x96xf32", "64x96xi8", "2x96x{}"),
         (1, "MXFP8", "ocp", "32x96xf32", "32x96xi8", "1x192x{}, valid=1x96"),
         (0, "MXFP4_E2M1", "ocp", "32x128xbf16", "32x64x!pto.f4E2M1x2", "1x128x{}"),
+        (0, "MXFP4_E2M1", "ocp", "32x128xf16", "32x64x!pto.f4E2M1x2", "1x128x{}"),
         (1, "MXFP4_E2M1", "ocp", "32x128xbf16", "32x64x!pto.f4E2M1x2", "1x128x{}"),
     ],
 )
@@ -214,3 +215,30 @@ def test_division_of_bytes(element):
     tile, given = f"2x256x{element}, valid=2x255", {"a": range(256), "b": [1, 3, 255, 128, 77]}
     op = "pto.tcolexpanddiv ins(a, b) outs(dst)"
     check(op, a=tile, b=f"1x256x{element}, valid=1x255", dst=tile, given=given)
+
+
+def test_the_exponents_of_two_groups_are_interleaved():
+    op = (
+        "pto.tquant.mx ins(a) outs(dst, exp, peak, factor) {grpAxis = #pto<mx_group_axis axis0>, "
+        "interleave = true, quant_type = #pto<quant_type MXFP8>}"
+    )
+    groups, given = "4x96xf16", {"a": np.arange(128 * 96) // 1500 * 37.0 % 11 * 90 + 1}
+    check(
+        op,
+        a="128x96xf16",
+        dst="128x96xi8",
+        exp="2x192xui8",
+        peak=groups,
+        factor=groups,
+        given=given,
+    )
+
+
+def test_exponents_are_also_written_in_boxes():
+    op = (
+        "pto.tquant.mx ins(a) outs(dst, exp, peak, factor, zz) "
+        "{quant_type = #pto<quant_type MXFP8>, storeMode = #pto<vec_store_mode nz>}"
+    )
+    groups, given = "1x128x{}".format, {"a": 2.0 ** (np.arange(4096) // 32 % 61)}
+    tiles = {"exp": groups("ui8"), "peak": groups("f32"), "factor": "1x256xf32, valid=1x128"}
+    check(op, a="32x128xf32", dst="32x128xi8", zz=groups("ui8"), given=given, **tiles)

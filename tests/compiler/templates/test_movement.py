@@ -69,6 +69,17 @@ def test_scatter_by_index(pair):
     check("pto.tscatter ins(a, at) outs(dst)", given={"at": np.arange(320) * 7 % 640}, **tiles)
 
 
+@pytest.mark.parametrize(
+    ("element", "test", "room"), [("f32", "gt", 160), ("f16", "gt", 40), ("i16", "eq", 160)]
+)
+def test_gather_by_comparison(element, test, room):
+    limit = f"#{'2.0' if 'f' in element else '2'}:{element}"
+    op = f"pto.tgather ins(a, {limit}, tmp) outs(dst, counts) "
+    op += f"{{cmpMode = #pto<cmp {test}>, offset = 3 : i32}}"
+    tiles = {"tmp": "1x32xui8", "dst": f"4x{room}xi32", "counts": "1x8xi32"}
+    check(op, a=f"4x160x{element}, valid=?x?", valid=(3, 131), **tiles)
+
+
 def test_gather_blocks():
     given = {"at": np.arange(32) * 7 % 16 * 32}
     op = "pto.tgatherb ins(a, at) outs(dst)"

@@ -1,6 +1,7 @@
 """Builds cube kernels out of tile ops, lowers them to VPTO, and runs the result."""
 
 import re
+from math import prod
 
 import numpy as np
 
@@ -41,6 +42,22 @@ class Kernel:
             f" {{layout = #pto.layout<{layout}>}} : {whole}",
             f"%{name} = pto.partition_view %{name}_all, offsets = [%c0, %c0], sizes = {sizes}"
             f" : {whole} -> {{{name}}}",
+        ]
+
+    def fractals(self, name, array):
+        """An nz view of an array of columns x rows of fractals x 16 x their width."""
+        shape = (1, *array.shape)
+        sizes = ", ".join(f"%c{size}" for size in shape)
+        strides = ", ".join(f"%c{prod(shape[axis + 1 :])}" for axis in range(5))
+        whole = f"!pto.tensor_view<{'x'.join(map(str, shape))}x{element(array.dtype)}>"
+        self.types[name] = whole.replace("tensor_view", "partition_tensor_view")
+        self.parameters.append(f"%{name}_ptr: !pto.ptr<{element(array.dtype)}>")
+        self.arguments.append(array)
+        self.definitions += [
+            f"%{name}_all = pto.make_tensor_view %{name}_ptr, shape = [{sizes}], "
+            f"strides = [{strides}] {{layout = #pto.layout<nz>}} : {whole}",
+            f"%{name} = pto.partition_view %{name}_all, offsets = [%c0, %c0, %c0, %c0, %c0], "
+            f"sizes = [{sizes}] : {whole} -> {{{name}}}",
         ]
 
     def index(self, name, number):
@@ -106,3 +123,8 @@ MULTIPLY = "pto.tmatmul ins(<left right>) outs(<acc>)"
 
 def exact(a, b):
     return a.astype(np.float64) @ b.astype(np.float64)
+
+
+def in_fractals(matrix):
+    width = 32 // matrix.itemsize
+    return matrix.reshape(len(matrix) // 16, 16, -1, width).transpose(2, 0, 1, 3).copy()

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.compiler.simulator.tile_kernels import fault_of, numbers, zeros
-from tests.compiler.templates.cube.kernels import MULTIPLY, Kernel, exact
+from tests.compiler.templates.cube.kernels import MULTIPLY, Kernel, exact, in_fractals
 
 A, B = numbers(32, 32, np.float16, low=-3, high=4), numbers(32, 48, np.float16, -3, 4, seed=1)
 PRODUCT = exact(A, B)
@@ -94,6 +94,32 @@ def test_an_accumulator_is_inserted_into_a_vector_tile():
     k.add("} }")
     k.run()
     assert np.array_equal(out[3:35, 8:56], PRODUCT)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+def test_fractals_in_a_vector_tile_are_32_bytes_wide(dtype):
+    k, wanted = multiplied(), in_fractals(PRODUCT.astype(dtype))
+    k.body.insert(0, "pto.section.cube {")
+    k.tile("boxed", "vec", (32, 48), dtype)
+    k.fractals("out", out := np.zeros_like(wanted))
+    k.insert("acc", 0, 0, "boxed")
+    k.add(TO_VECTOR[0], ON_FIRST_CORE, TO_VECTOR[1], "pto.tstore ins(<boxed>) outs(<out>) } }")
+    k.run()
+    assert np.array_equal(out, wanted)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+def test_fractals_go_from_and_to_global_memory_as_they_are(dtype):
+    k, wanted = Kernel(), in_fractals(PRODUCT.astype(dtype))
+    k.fractals("a_gm", in_fractals(A))
+    k.fractals("out", out := np.zeros_like(wanted))
+    k.tile("a", "mat", A.shape, A.dtype)
+    k.staged("b", B)
+    k.operands(32, 32, 48, np.float16)
+    k.add("pto.tload ins(<a_gm>) outs(<a>)", "pto.tmov ins(<a>) outs(<left>)")
+    k.add("pto.tmov ins(<b>) outs(<right>)", MULTIPLY, "pto.tstore ins(<acc>) outs(<out>)")
+    k.run()
+    assert np.array_equal(out, wanted)
 
 
 def test_rows_in_ub_become_an_operand():
