@@ -21,6 +21,12 @@ def _signals(op: Op) -> bool:
     return op.has("src_pipe") or (op.has("pipe") and "event_id" in op.spec.attributes)
 
 
+def only_suggests_core(op: Op) -> bool:
+    """A flag of `PIPE_MTE3` is most often the vector core's, but the cube stores from L1 on it."""
+    pipes = set(map(op.attr, _FLAG_PIPES)) if op.attributes and _signals(op) else set()
+    return pipes & _PIPE_CORES.keys() == {Pipe.MTE3}
+
+
 def core_of(op: Op, arch: Arch) -> str | None:
     """None if either can. The ops inside it are not looked at."""
     if op.spec.pipe is None:

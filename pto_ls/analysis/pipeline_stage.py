@@ -58,7 +58,8 @@ class PipelineStage:
                 results.findings.extend(own.findings)
                 results.insights.extend(own.insights)
         self._known = {key: found for key, found in self._known.items() if key in current}
-        return results
+        # Each group finds again what is wrong with the module around it.
+        return results._replace(findings=list(dict.fromkeys(results.findings)))
 
     def _results(
         self, program: Program, group: list[Node], options: Options, observers: Sequence[Observer]

@@ -6,7 +6,7 @@ both, each run of ops for one core goes into a section.
 
 from xdsl.ir import Block, Region
 
-from compiler.analysis.cores import KERNEL_KIND, SECTIONS, core_of
+from compiler.analysis.cores import KERNEL_KIND, SECTIONS, core_of, only_suggests_core
 from compiler.chip import Arch
 from compiler.dialect import enums
 from compiler.dialect.attributes import EnumAttr
@@ -50,8 +50,9 @@ def _kind_of(function: Op, arch: Arch) -> str | None:
         return str(stated)
     if function.has("pto.simt_entry"):
         return "vector"
-    cores = {"both" if op.name in SECTIONS else core_of(op, arch) for op in function.nested()}
-    cores.discard(None)
+    needs = [(op, "both" if op.name in SECTIONS else core_of(op, arch)) for op in function.nested()]
+    firm = {core for op, core in needs if core and not only_suggests_core(op)}
+    cores = firm or {core for _, core in needs if core}
     return cores.pop() if len(cores) == 1 and "both" not in cores else None
 
 
