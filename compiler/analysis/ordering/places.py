@@ -69,7 +69,7 @@ def _allocated(op: Op, values: Values) -> Place:
 
 
 def _reinterpreted(op: Op, values: Values) -> Place | None:
-    source = values.get(op.operands[0])
+    source: Place | None = values.get(op.operands[0])
     if not source or 0 in source.extents:
         return None
     return replace(source, extents=op.result.type.valid)
