@@ -1,8 +1,11 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
+# Node, code-server and Neovim, from .ci/install-editors.
+WITH_EDITORS := PATH="$(BIN):$(abspath build/editors/bin):$$PATH"
+NPM := $(WITH_EDITORS) npm --prefix editors/vscode
 
-.PHONY: demo test lint docs benchmarks
+.PHONY: demo test lint docs benchmarks vsix test-editors
 
 demo: $(VENV)/.installed
 	$(BIN)/pto-ls --check examples
@@ -22,6 +25,19 @@ docs: $(VENV)/.installed
 
 benchmarks: $(VENV)/.installed
 	PATH="$(BIN):$$PATH" $(BIN)/python benchmarks/run.py $(CORPUS)
+
+vsix: editors/vscode/node_modules/.package-lock.json
+	$(PYTHON) editors/vscode/bundle_server.py
+	$(NPM) run build
+	$(NPM) run package
+
+test-editors: vsix $(VENV)/.installed
+	$(NPM) run lint
+	$(WITH_EDITORS) nvim --clean --headless -i NONE -n -l editors/neovim/test.lua
+	$(NPM) test
+
+editors/vscode/node_modules/.package-lock.json: editors/vscode/package-lock.json
+	$(NPM) ci
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

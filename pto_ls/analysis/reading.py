@@ -100,4 +100,4 @@ def _from_content(document: Document) -> Iterator[Layer]:
         spec.level == "tile" and spec.pipe and spec.name[4] in "tm" for spec in specs
     )
     if has_tile_ops and not any(_OWN_FLAGS.fullmatch(spec.name) for spec in specs):
-        yield Layer("its having no flags of its own", {"sync": "insert"})
+        yield Layer("the absence of flags", {"sync": "insert"})

@@ -78,7 +78,6 @@ async def _progress(ls: Session, title: str) -> AsyncIterator[str | None]:
     finally:
         if token:
             ls.work_done_progress.end(token, lsp.WorkDoneProgressEnd())
-            del ls.work_done_progress.tokens[token]
 
 
 @handles("pto/checkWorkspace")

@@ -147,7 +147,8 @@ async def test_options_come_from_files_settings_and_the_user(client, tmp_path):
     (folders[0] / "pto-ls.toml").write_text('arch = "a5"')
     (folders[1] / "other.pto").write_text(example("mistakes/widening"))
     uri = (folders[0] / "a.pto").as_uri()
-    editor = await Editor(client).start(kernel(""), uri=uri, folders=folders)
+    progress = {"window": {"workDoneProgress": True}}
+    editor = await Editor(client).start(kernel(""), progress, uri=uri, folders=folders)
 
     async def arch():
         return tuple((await editor.ask("pto/fileOptions", {"uri": uri})).arch)

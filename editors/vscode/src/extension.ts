@@ -1,0 +1,43 @@
+/** Starts the server, and connects each feature to it. */
+
+import * as vscode from "vscode";
+import { CompiledViews } from "./compiled";
+import { dimTypes } from "./dimming";
+import { markMatchingLines } from "./matching";
+import { showMemoryMaps } from "./memory";
+import { Server } from "./server";
+import { showFileOptions } from "./status";
+import { checkOnRequest } from "./workspace";
+
+let running: Server | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  const server = new Server(context);
+  const views = new CompiledViews(server);
+  running = server;
+  server.restart();
+  context.subscriptions.push(
+    vscode.commands.registerCommand("pto.restart", () => server.restart()),
+    vscode.commands.registerCommand("pto.showLog", () => server.log.show()),
+    vscode.commands.registerCommand("pto.fixAll", () =>
+      vscode.commands.executeCommand("editor.action.sourceAction", {
+        kind: "source.fixAll.pto",
+        apply: "first",
+      }),
+    ),
+    // This also fires when trusting the workspace uncovers its settings.
+    vscode.workspace.onDidChangeConfiguration((change) => {
+      if (change.affectsConfiguration("pto.server")) server.restart();
+    }),
+    ...showFileOptions(server),
+    ...checkOnRequest(server),
+    ...dimTypes(),
+    ...views.register(),
+    ...markMatchingLines(views),
+    ...showMemoryMaps(server),
+  );
+}
+
+export async function deactivate(): Promise<void> {
+  await running?.stop();
+}

@@ -1,0 +1,36 @@
+/** The requests that pto-ls adds to LSP. docs/editors.md and docs/views.md describe them. */
+
+import { type Diagnostic, RequestType } from "vscode-languageclient/node";
+
+export type OptionName = "arch" | "level" | "backend" | "sync";
+export type FileOptions = Record<OptionName, { value: string; origin: string }>;
+
+const request = <Params, Result>(name: string) =>
+  new RequestType<Params, Result, void>(`pto/${name}`);
+
+export const fileOptions = request<{ uri: string }, FileOptions>("fileOptions");
+
+export const setFileOption = request<{ uri: string; name: OptionName; value: string }, FileOptions>(
+  "setFileOption",
+);
+
+export const checkWorkspace = request<
+  object,
+  { files: { uri: string; diagnostics: Diagnostic[] }[] }
+>("checkWorkspace");
+
+export interface Compiled {
+  text: string | null;
+  /** For each line of the text, the first and last line of the source that it comes from. */
+  sources: ([number, number] | null)[];
+  error: string | null;
+}
+
+export const compiled = request<{ uri: string; output: string }, Compiled>("compiled");
+
+export const passes = request<{ uri: string }, { passes: string[] }>("passes");
+
+export const memoryMap = request<
+  { uri: string; line: number },
+  { svg: string | null; error: string | null }
+>("memoryMap");

@@ -1,0 +1,76 @@
+/** The status bar item: the active file's options, where each came from, and a way to change them. */
+
+import * as vscode from "vscode";
+import { contributes } from "../package.json";
+import { activeKernel } from "./kernels";
+import { type FileOptions, fileOptions, type OptionName, setFileOption } from "./protocol";
+import type { Server } from "./server";
+
+const LABELS: Record<OptionName, string> = {
+  arch: "Arch",
+  level: "Level",
+  backend: "Back end",
+  sync: "Synchronisation",
+};
+
+export function showFileOptions(server: Server): vscode.Disposable[] {
+  const item = vscode.window.createStatusBarItem("options", vscode.StatusBarAlignment.Right, 100);
+  item.name = "PTO Options";
+
+  async function update(): Promise<void> {
+    const uri = activeKernel();
+    if (!uri) return item.hide();
+    const isRunning = await server.isRunning();
+    // A file that the server has not been sent yet gets its turn with its first diagnostics.
+    const options = await server.ask(fileOptions, { uri }).catch(() => undefined);
+    if (uri !== activeKernel()) return;
+    if (options) {
+      item.text = `$(chip) ${options.arch.value} · ${options.level.value} · ${options.backend.value}`;
+      item.tooltip = rows(options)
+        .map((row) => `${row.label}, ${row.description}`)
+        .join("\n");
+      item.command = "pto.chooseOptions";
+    } else {
+      item.text = isRunning ? "$(loading~spin) PTO" : "$(error) PTO";
+      item.tooltip = isRunning ? "Reading this file" : "The server is not running";
+      item.command = "pto.showLog";
+    }
+    item.show();
+  }
+
+  async function choose(): Promise<void> {
+    const uri = activeKernel();
+    if (!uri) return;
+    const options = await server.ask(fileOptions, { uri });
+    const row = await vscode.window.showQuickPick(rows(options), { title: "This file's options" });
+    if (!row) return;
+    const setting = contributes.configuration.properties[`pto.${row.name}`];
+    const value = await vscode.window.showQuickPick(
+      setting.enum.map((label, index) => ({
+        label,
+        description:
+          label === "auto" ? "Undo your choice" : setting.markdownEnumDescriptions[index],
+      })),
+      { title: `${LABELS[row.name]}, until this file is closed` },
+    );
+    if (!value) return;
+    await server.ask(setFileOption, { uri, name: row.name, value: value.label });
+    await update();
+  }
+
+  return [
+    item,
+    vscode.commands.registerCommand("pto.chooseOptions", choose),
+    vscode.window.onDidChangeActiveTextEditor(update),
+    server.onDidChange(update),
+    server.onDidRead((uri) => uri === activeKernel() && update()),
+  ];
+}
+
+function rows(options: FileOptions) {
+  return (Object.keys(LABELS) as OptionName[]).map((name) => ({
+    name,
+    label: `${LABELS[name]}: ${options[name].value}`,
+    description: `from ${options[name].origin}`,
+  }));
+}

@@ -1,0 +1,156 @@
+/** VS Code in headless Chromium, worked by keys and mouse. Each step waits for what it needs. */
+
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { chromium, type Locator, type Page } from "playwright-core";
+import { onPath, startCodeServer } from "./code-server.mts";
+
+const PATIENCE_MS = 60_000;
+const SCREENSHOTS = join(import.meta.dirname, "../screenshots");
+const THEMES = { light: ".monaco-workbench.vs", dark: ".monaco-workbench.vs-dark" };
+const SETTINGS = {
+  "chat.disableAIFeatures": true,
+  "editor.cursorBlinking": "solid",
+  "editor.fontSize": 13,
+  "editor.minimap.enabled": false,
+  "editor.stickyScroll.enabled": false,
+  "extensions.autoCheckUpdates": false,
+  "extensions.ignoreRecommendations": true,
+  "files.autoSave": "off",
+  "git.enabled": false,
+  "security.workspace.trust.banner": "never",
+  "security.workspace.trust.startupPrompt": "never",
+  "workbench.colorTheme": "Dark Modern",
+  "workbench.preferredDarkColorTheme": "Dark Modern",
+  "workbench.preferredLightColorTheme": "Light Modern",
+  "workbench.reduceMotion": "on",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.startupEditor": "none",
+};
+
+export class Workbench {
+  page!: Page;
+  private readonly home = mkdtempSync(join(tmpdir(), "pto-"));
+  readonly folder = join(this.home, "kernels");
+  private readonly cleanups: (() => Promise<void>)[] = [];
+
+  /** Opens a folder with these files, which the user has not trusted. */
+  async start(files: Record<string, string>): Promise<void> {
+    for (const [name, text] of Object.entries(files)) write(join(this.folder, name), text);
+    write(join(this.home, "data/User/settings.json"), JSON.stringify(SETTINGS));
+    this.configure({});
+    const { host, password, stop } = await startCodeServer(this.home);
+    this.cleanups.push(stop);
+    const browser = await chromium.launch({
+      executablePath: onPath("chromium"),
+      env: { ...process.env, HOME: this.home },
+      args: ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+    });
+    this.cleanups.push(() => browser.close());
+    this.page = await browser.newPage({ viewport: { width: 1280, height: 760 } });
+    this.page.setDefaultTimeout(PATIENCE_MS);
+    await this.page.request.post(`http://${host}/login`, { form: { password }, maxRedirects: 0 });
+    await this.page.goto(`http://${host}/?folder=${this.folder}`);
+    await this.find(".explorer-item").first().waitFor();
+    await this.run("View: Close Primary Side Bar");
+  }
+
+  async stop(): Promise<void> {
+    for (const cleanup of this.cleanups.reverse()) await cleanup();
+    rmSync(this.home, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  /** Replaces the user's settings for this machine. VS Code notices them a little later. */
+  configure(settings: object): void {
+    write(join(this.home, "data/Machine/settings.json"), JSON.stringify(settings));
+  }
+
+  find(selector: string, hasText?: string | RegExp): Locator {
+    return this.page.locator(selector, { hasText }).filter({ visible: true });
+  }
+
+  see(selector: string, text?: string | RegExp): Promise<void> {
+    return this.find(selector, text).first().waitFor();
+  }
+
+  seeNo(selector: string, text?: string | RegExp): Promise<void> {
+    return this.find(selector, text).first().waitFor({ state: "detached" });
+  }
+
+  async press(...keys: string[]): Promise<void> {
+    for (const key of keys) await this.page.keyboard.press(key);
+  }
+
+  /** Waits until only a few lines of the editor in this group are marked, one with this text. */
+  async seeMarked(group: number, text: string): Promise<void> {
+    await this.page.waitForFunction(
+      ([group, text]) => {
+        const editor = document.querySelectorAll(".editor-group-container")[group];
+        const top = (element: Element) => element.getBoundingClientRect().top;
+        const all = (selector: string) => [...(editor?.querySelectorAll(selector) ?? [])];
+        const marks = all(".view-overlays [class*=TextEditorDecorationType]").map(top);
+        const marked = all(".view-line").filter((line) => marks.includes(top(line)));
+        return marked.some((line) => line.textContent.includes(text)) && marked.length < 5;
+      },
+      [group, text] as const,
+    );
+  }
+
+  /** Chooses from the quick pick that is open, or is about to be. */
+  async pick(label: string): Promise<void> {
+    await this.find(".quick-input-list .label-name", label).first().click();
+  }
+
+  async run(command: string): Promise<void> {
+    await this.quickOpen(`>${command}`);
+    await this.pick(command);
+  }
+
+  async open(name: string): Promise<void> {
+    await this.quickOpen(name);
+    await this.pick(name);
+    await this.see(`.editor-group-container.active .monaco-editor.focused[data-uri$="/${name}"]`);
+  }
+
+  async goTo(line: number, column: number): Promise<void> {
+    await this.quickOpen(`:${line}:${column}`);
+    await this.pick(`line ${line}`);
+    await this.see(".statusbar-item", `Ln ${line}, Col ${column}`);
+  }
+
+  /** Drops what was typed, and closes all but the bare window. */
+  async reset(): Promise<void> {
+    await this.press("Escape", "Escape");
+    for (let open = await this.find(".tab").count(); open > 0; open--) {
+      await this.run("View: Revert and Close Editor");
+      await this.find(".tab")
+        .nth(open - 1)
+        .waitFor({ state: "detached" });
+    }
+  }
+
+  async screenshot(name: string): Promise<void> {
+    await this.page.screenshot({ path: join(SCREENSHOTS, `${name}.png`) });
+  }
+
+  /** Takes a screenshot in each theme, after `arrange`. */
+  async screenshots(name: string, arrange?: () => Promise<void>): Promise<void> {
+    for (const [kind, theme] of Object.entries(THEMES)) {
+      await this.run("Preferences: Toggle between Light/Dark Themes");
+      await this.see(theme);
+      await arrange?.();
+      await this.screenshot(`${name}-${kind}`);
+    }
+  }
+
+  private async quickOpen(text: string): Promise<void> {
+    await this.press("F1");
+    await this.find(".quick-input-box input").fill(text);
+  }
+}
+
+function write(path: string, text: string): void {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, text, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
+}
