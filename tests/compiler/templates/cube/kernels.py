@@ -4,8 +4,10 @@ import re
 from math import prod
 
 import numpy as np
+import pytest
 
 import pto_ls
+from compiler.diagnostics import CompileError
 from tests.compiler.simulator.tile_kernels import NZ, ZN, element, expand
 from tests.support import compiled, kernel
 
@@ -106,6 +108,13 @@ class Kernel:
         body = expand("\n".join([*self.definitions, *self.body]), self.types)
         text = kernel(body, ", ".join(self.parameters), "pto.kernel")
         return compiled(text, "a5", backend="vpto", output="vpto")
+
+    def refusal(self):
+        """The code and message of the one error that lowering ends with."""
+        with pytest.raises(CompileError) as caught:
+            self.lowered()
+        (found,) = caught.value.diagnostics
+        return found.code, found.message
 
     def run(self):
         pto_ls.run(pto_ls.parse(self.lowered(), "a5"), "kernel", *self.arguments)

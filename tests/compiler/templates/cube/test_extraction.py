@@ -2,7 +2,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from tests.compiler.simulator.tile_kernels import fault_of, numbers, zeros
+from tests.compiler.simulator.tile_kernels import numbers, zeros
 from tests.compiler.templates.cube.kernels import MULTIPLY, Kernel, exact
 
 ELEMENTS = [np.float16, ml_dtypes.bfloat16, np.float32, np.int8, ml_dtypes.float8_e4m3fn]
@@ -110,7 +110,7 @@ def test_controls_count_blocks_of_the_source(scalar, order, options, expected):
     ],
 )
 def test_an_offset_inside_a_fractal_is_refused(scalar, order, row, col, unit):
-    code, message = fault_of(extraction(scalar, order, row, col).lowered)
+    code, message = extraction(scalar, order, row, col).refusal()
     assert code == "alignment"
     assert message.endswith(f"multiple of {unit}")
 
@@ -135,7 +135,7 @@ def test_a_computed_offset_is_refused_where_it_must_miss_the_fractals(offset, is
     ]
     k.add("}")
     if is_refused:
-        assert fault_of(k.lowered)[0] == "alignment"
+        assert k.refusal()[0] == "alignment"
     else:
         assert "pto.load_cbuf_to_ca" in k.lowered()
 

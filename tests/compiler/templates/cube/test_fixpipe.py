@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.compiler.simulator.tile_kernels import fault_of, numbers, zeros
+from tests.compiler.simulator.tile_kernels import numbers, zeros
 from tests.compiler.templates.cube.kernels import MULTIPLY, Kernel, exact, in_fractals
 
 A, B = numbers(32, 32, np.float16, low=-3, high=4), numbers(32, 48, np.float16, -3, 4, seed=1)
@@ -144,7 +144,7 @@ def test_a_column_inside_a_fractal_of_the_accumulator_is_refused():
     k = multiplied()
     k.tile("part", "mat", (16, 16), "f16")
     k.extract("acc", 0, 8, "part")
-    assert fault_of(k.lowered)[0] == "alignment"
+    assert k.refusal()[0] == "alignment"
 
 
 def test_adding_into_another_accumulator_is_unsupported():
@@ -152,4 +152,4 @@ def test_adding_into_another_accumulator_is_unsupported():
     k.tile("other", "acc", (32, 48), "f32")
     k.add("pto.tmatmul.acc ins(<acc left right>) outs(<other>)")
     k.store("acc", zeros(32, 48))
-    assert fault_of(k.lowered)[0] == "unsupported"
+    assert k.refusal()[0] == "unsupported"
