@@ -13,7 +13,7 @@ import pto_ls
 from compiler.dialect.registry import lookup
 from compiler.frontend.document import Document
 from compiler.pipeline.driver import compile_program
-from pto_ls.analysis.reading import options_from
+from pto_ls.analysis.checks.reading import options_from
 from pto_ls.flags import parse_flags
 
 

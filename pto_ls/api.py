@@ -18,9 +18,9 @@ from compiler.pipeline.options import Backend, Level, Options, Sync
 from compiler.syntax.printer import print_op
 from compiler.wording import closest, did_you_mean, one_of
 from pto_ls import files
-from pto_ls.analysis import checking
-from pto_ls.analysis.lines import Lines
-from pto_ls.analysis.reading import read
+from pto_ls.analysis.checks import checking
+from pto_ls.analysis.checks.reading import read
+from pto_ls.analysis.text.lines import Lines
 from pto_ls.building import Module
 from pto_ls.configuration import Configurations, Layer
 from pto_ls.flags import CHOICES, UsageError

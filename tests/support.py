@@ -11,7 +11,7 @@ from compiler.pipeline.driver import compile_program, targeted_module
 from compiler.pipeline.manager import Observer
 from compiler.pipeline.options import Options
 from compiler.syntax.printer import print_op
-from pto_ls.analysis.checking import check
+from pto_ls.analysis.checks.checking import check
 
 
 def kernel(body, arguments="", attributes=""):

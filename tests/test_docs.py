@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from compiler.dialect.registry import all_ops
-from pto_ls.analysis.checking import check
-from pto_ls.analysis.reading import read
-from pto_ls.analysis.unused import unused_values
+from pto_ls.analysis.checks.checking import check
+from pto_ls.analysis.checks.reading import read
+from pto_ls.analysis.checks.unused import unused_values
 from pto_ls.configuration import Layer
 from pto_ls.explanations import codes, explanation
 from pto_ls.flags import parse_flags

@@ -132,7 +132,7 @@ class Contents:
 def is_idle(op: Op, touch: Touch, arch: Arch) -> bool:
     """Whether the op leaves the tile as it is, though it is declared to write it."""
     if touch.role == "tmp":
-        return op.spec.fact(IdleScratch) == IdleScratch(arch)
+        return IdleScratch(arch) in op.spec.facts
     return op.name == "pto.tprint"
 
 

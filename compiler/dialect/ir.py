@@ -42,6 +42,8 @@ class Op(Operation, Fields[Value]):
         operands: Any
         results: Any
 
+        def detach(self) -> None: ...
+
     def __init__(
         self,
         spec: OpSpec,
@@ -79,7 +81,7 @@ class Op(Operation, Fields[Value]):
 
     @property
     def result(self) -> Value:
-        return self.results[0]
+        return self._values(True)[0]
 
     @property
     def body(self) -> Block:

@@ -211,7 +211,7 @@ class Fault(NamedTuple):
     code: str
     message: str
     at: str | None = None  # the operand, result or attribute to underline; else the op's name
-    index: int = 0  # which of a variadic operand
+    position: int = 0  # which of a variadic operand
     instead: str | None = None  # evident new text for the attribute, or the result's type
     place: Place | None = None  # for a place rule: the op at fault, if it is another
     see: tuple[Place, str] | None = None  # for a place rule: another op to point to, and why

@@ -166,7 +166,7 @@ class Family:
             raise ValueError(f"{spec.name} is declared twice")
         return spec
 
-    def _extended(self, parts: Parts, **names: str) -> OpSpec:
+    def _extended(self, parts: Parts, **names: Any) -> OpSpec:
         shared = self.shared
         changes: dict[str, Any] = {
             **parts,

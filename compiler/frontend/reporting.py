@@ -35,9 +35,9 @@ def report(fault: Fault, node: Node) -> Diagnostic:
     at_fault = fault.place if isinstance(fault.place, Node) else node
     statement = at_fault.statement
     span, related, replaced = statement.name_span, [], None
-    mentions = statement.mentions(fault.at or "")[fault.index :]
+    mentions = statement.mentions(fault.at or "")[fault.position :]
     if mentions:
-        mention, definition = mentions[0], at_fault.definitions(fault.at or "")[fault.index :]
+        mention, definition = mentions[0], at_fault.definitions(fault.at or "")[fault.position :]
         if statement.layout[mention.role][0]:
             span, replaced = mention.type_span or mention.span, mention.type_span
         elif fault.code == "type-mismatch" and definition[0]:

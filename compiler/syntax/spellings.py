@@ -1,7 +1,7 @@
 """`$attribute` in an op's format: the short spellings that its declaration allows."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from compiler.dialect.attributes import DenseArrayAttr, EnumAttr, IntAttr, quoted
 from compiler.dialect.enums import Enum
@@ -100,7 +100,9 @@ class AttributeField(Element):
         )
 
     def print(self, line: "Line") -> None:
-        line.write(self._spell(line.op.attributes.get(self.name, self.declared.default)))
+        line.write(
+            self._spell(line.op.attributes.get(self.name) or cast(Attr, self.declared.default))
+        )
 
     def has_content(self, op: "Op") -> bool:
         if self.declared.implied:  # written or not, it reads back as it was

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from compiler.diagnostics import Diagnostic, Edit, Related, Span
 from compiler.frontend.document import Document, capped
-from pto_ls.analysis.checking import internal_error, is_hugin_project, presented
-from pto_ls.analysis.editing import smallest_edit
-from pto_ls.analysis.lines import Encoding, Lines
-from pto_ls.analysis.reading import Reading, read
+from pto_ls.analysis.checks.checking import internal_error, is_hugin_project, presented
+from pto_ls.analysis.checks.reading import Reading, read
+from pto_ls.analysis.text.editing import smallest_edit
+from pto_ls.analysis.text.lines import Encoding, Lines
 from pto_ls.analysis.views.insights import Insight, Insights
 from pto_ls.configuration import Layer
 

@@ -9,7 +9,7 @@ import re
 from compiler.diagnostics import Edit, Span
 from compiler.frontend.document import Document
 from compiler.syntax.pieces import Piece, Role
-from pto_ls.analysis.editing import line_end_of, smallest_edit
+from pto_ls.analysis.text.editing import line_end_of, smallest_edit
 
 _STEP = "  "
 _TOKEN = re.compile(

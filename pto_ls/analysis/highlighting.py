@@ -8,7 +8,7 @@ from compiler.dialect.attributes import EnumAttr, SymbolAttr
 from compiler.dialect.kinds import Effect
 from compiler.dialect.types import Type
 from compiler.frontend.tree import Definition, Node
-from pto_ls.analysis.targets import mentions_of
+from pto_ls.analysis.text.targets import mentions_of
 
 KINDS = ("function", "keyword", "variable", "parameter", "type", "property", "enumMember", "label")
 MODIFIERS = ("declaration", "readonly", "modification")

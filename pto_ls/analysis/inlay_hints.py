@@ -9,9 +9,9 @@ from compiler.dialect.types import MultiTileType, TileType, ViewType
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition
 from pto_ls.analysis.hover.markdown import block, sections
-from pto_ls.analysis.lines import Lines
-from pto_ls.analysis.numbers import Number, Numbers, tile_of
-from pto_ls.analysis.places import nodes_in
+from pto_ls.analysis.text.lines import Lines
+from pto_ls.analysis.text.numbers import Number, Numbers, tile_of
+from pto_ls.analysis.text.places import nodes_in
 from pto_ls.analysis.views.flags import explanation
 from pto_ls.analysis.views.insights import Flag, Insights, of_kind
 

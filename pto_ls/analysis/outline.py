@@ -8,9 +8,9 @@ from compiler.diagnostics import Span
 from compiler.dialect.attributes import SymbolAttr
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Block, Node
-from pto_ls.analysis.places import block_at, node_at
 from pto_ls.analysis.references import symbol_span
-from pto_ls.analysis.targets import target_at
+from pto_ls.analysis.text.places import block_at, node_at
+from pto_ls.analysis.text.targets import target_at
 
 _FUNCTION = re.compile(r"^[ \t]*func\.func\s+(?:(?:private|public|nested)\s+)?@([\w$.]+)", re.M)
 _COMMENT_LINES = re.compile(r"(?:^[ \t]*//[^\n]*\n)+[ \t]*//[^\r\n]*", re.M)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from compiler.diagnostics import Edit, Span
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
-from pto_ls.analysis.editing import value_names
-from pto_ls.analysis.targets import Target, names_in, target_at, target_of
+from pto_ls.analysis.text.editing import value_names
+from pto_ls.analysis.text.targets import Target, names_in, target_at, target_of
 
 _VALID_NAMES = {
     **dict.fromkeys("%^", r"\d+|[A-Za-z_$.-][\w$.-]*"),

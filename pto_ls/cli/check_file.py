@@ -12,7 +12,7 @@ from pto_ls.configuration import Layer
 from pto_ls.flags import UsageError
 
 if TYPE_CHECKING:
-    from pto_ls.analysis.checking import Stage
+    from pto_ls.analysis.checks.checking import Stage
 
 
 class Job(NamedTuple):
@@ -33,7 +33,7 @@ class Outcome(NamedTuple):
 
 
 def check_file(job: Job) -> Outcome:
-    from pto_ls.analysis.checking import internal_error
+    from pto_ls.analysis.checks.checking import internal_error
 
     shown = "<stdin>" if job.path == files.STANDARD_STREAM else job.path
     try:
@@ -48,7 +48,7 @@ def check_file(job: Job) -> Outcome:
 
 
 def _check(job: Job, shown: str, source: files.Source) -> Outcome:
-    from pto_ls.analysis.fixing import findings_in, fix_all
+    from pto_ls.analysis.checks.fixing import findings_in, fix_all
 
     checker = partial(findings_in, layers=job.layers, infer=not job.isolated, stage=job.stage)
     text, count, output = source.text, 0, ""

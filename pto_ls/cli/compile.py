@@ -12,8 +12,8 @@ from compiler.pipeline import backends
 from compiler.pipeline.driver import compile_program
 from compiler.pipeline.manager import Compilation
 from pto_ls import files
-from pto_ls.analysis.checking import amended
-from pto_ls.analysis.reading import options_from
+from pto_ls.analysis.checks.checking import amended
+from pto_ls.analysis.checks.reading import options_from
 from pto_ls.cli import arguments
 from pto_ls.cli.dumps import Dumps
 from pto_ls.cli.text_format import print_diagnostics

@@ -7,7 +7,7 @@ from compiler.frontend.translation import build_module
 from compiler.pipeline.driver import targeted_module
 from compiler.pipeline.options import Options
 from pto_ls import files
-from pto_ls.analysis.reading import options_from
+from pto_ls.analysis.checks.reading import options_from
 from pto_ls.cli import arguments
 from pto_ls.cli.compile import file_parser, load, print_findings
 

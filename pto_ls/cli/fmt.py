@@ -7,7 +7,7 @@ from compiler.diagnostics import CompileError, apply_edits
 from compiler.frontend.document import Document
 from compiler.wording import counted
 from pto_ls import files
-from pto_ls.analysis.checking import is_hugin_project
+from pto_ls.analysis.checks.checking import is_hugin_project
 from pto_ls.analysis.formatting import can_format, formatting_edits
 from pto_ls.cli.check import expand
 from pto_ls.cli.check_file import unified_diff

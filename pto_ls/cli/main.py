@@ -48,7 +48,7 @@ def main() -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except Exception as error:
-        from pto_ls.analysis.checking import internal_error
+        from pto_ls.analysis.checks.checking import internal_error
 
         if os.environ.get("PTO_LS_TRACEBACK"):
             raise

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import TypedDict
 
 from compiler.diagnostics import Diagnostic, Span
-from pto_ls.analysis.lines import Lines
+from pto_ls.analysis.text.lines import Lines
 
 _LONGEST_EXCERPT = 2000
 

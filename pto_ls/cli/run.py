@@ -20,7 +20,7 @@ from compiler.simulator.machine import STEP_LIMIT, Settings
 from compiler.simulator.races import RaceDetector
 from compiler.wording import closest, counted, did_you_mean, one_of
 from pto_ls import api, files
-from pto_ls.analysis.reading import read
+from pto_ls.analysis.checks.reading import read
 from pto_ls.cli.text_format import inert, print_diagnostics
 from pto_ls.configuration import Configurations, Layer
 from pto_ls.flags import UsageError

@@ -9,9 +9,9 @@ from pathlib import Path
 from compiler.diagnostics import CompileError, apply_edits
 from compiler.wording import one_of
 from pto_ls import files
-from pto_ls.analysis.lines import Lines
-from pto_ls.analysis.places import node_at
-from pto_ls.analysis.reading import Reading, read
+from pto_ls.analysis.checks.reading import Reading, read
+from pto_ls.analysis.text.lines import Lines
+from pto_ls.analysis.text.places import node_at
 from pto_ls.analysis.views.compiled import (
     AFTER,
     OUTPUTS,

@@ -6,7 +6,7 @@ import sys
 from importlib import import_module
 from typing import BinaryIO, cast
 
-from pto_ls.analysis.worker import claim_standard_output
+from pto_ls.analysis.background.worker import claim_standard_output
 from pto_ls.server.routes import ROUTES
 from pto_ls.server.session import Session
 

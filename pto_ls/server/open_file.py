@@ -10,7 +10,7 @@ from pygls.uris import to_fs_path
 
 from compiler.diagnostics import Diagnostic, Edit, Severity, Span
 from pto_ls.analysis.buffer import Buffer
-from pto_ls.analysis.lines import Lines
+from pto_ls.analysis.text.lines import Lines
 
 _SEVERITIES = {severity: number for number, severity in enumerate(Severity, 1)}
 

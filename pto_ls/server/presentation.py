@@ -9,7 +9,7 @@ from compiler.diagnostics import Span
 from pto_ls.analysis import highlighting, outline
 from pto_ls.analysis.highlighting import Token
 from pto_ls.analysis.inlay_hints import Hint, flag_hints, inlay_hints
-from pto_ls.analysis.places import nodes_in
+from pto_ls.analysis.text.places import nodes_in
 from pto_ls.server.open_file import OpenFile
 from pto_ls.server.routes import handles
 from pto_ls.server.session import Session, outdated

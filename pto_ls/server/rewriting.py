@@ -8,10 +8,10 @@ from pygls.exceptions import JsonRpcException
 
 from compiler.diagnostics import Diagnostic, Fix, Span
 from pto_ls.analysis.actions import actions_at, suppress
+from pto_ls.analysis.background.worker import every_safe_fix, written_flags
 from pto_ls.analysis.formatting import formatting_edits
 from pto_ls.analysis.references import RenameError, defined_target, rename
 from pto_ls.analysis.views import write_flags
-from pto_ls.analysis.worker import every_safe_fix, written_flags
 from pto_ls.server.open_file import OpenFile
 from pto_ls.server.routes import handles
 from pto_ls.server.session import PATIENCE_SECONDS, Session

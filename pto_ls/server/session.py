@@ -12,9 +12,9 @@ from pygls.lsp._capabilities import get_capability
 from pygls.lsp.server import LanguageServer
 
 from compiler.diagnostics import Diagnostic, Span, errors
-from pto_ls.analysis.lines import Encoding
-from pto_ls.analysis.supervisor import Supervisor, WorkerError
-from pto_ls.analysis.worker import Work, late_results
+from pto_ls.analysis.background.supervisor import Supervisor, WorkerError
+from pto_ls.analysis.background.worker import Work, late_results
+from pto_ls.analysis.text.lines import Encoding
 from pto_ls.configuration import Layer
 from pto_ls.flags import UsageError
 from pto_ls.server.open_file import OpenFile, path_of

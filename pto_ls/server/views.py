@@ -6,8 +6,8 @@ from typing import Any
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcInvalidParams
 
-from pto_ls.analysis import worker
-from pto_ls.analysis.supervisor import WorkerError
+from pto_ls.analysis.background import worker
+from pto_ls.analysis.background.supervisor import WorkerError
 from pto_ls.analysis.views.compiled import CompiledView, pass_names
 from pto_ls.analysis.views.insights import Totals, of_kind
 from pto_ls.server.routes import handles

@@ -10,11 +10,11 @@ from lsprotocol import types as lsp
 
 from compiler.diagnostics import CompileError
 from pto_ls import files
-from pto_ls.analysis.lines import Lines
+from pto_ls.analysis.background.supervisor import WorkerError
+from pto_ls.analysis.background.worker import all_findings
+from pto_ls.analysis.checks.reading import effective_choices
 from pto_ls.analysis.outline import function_names
-from pto_ls.analysis.reading import effective_choices
-from pto_ls.analysis.supervisor import WorkerError
-from pto_ls.analysis.worker import all_findings
+from pto_ls.analysis.text.lines import Lines
 from pto_ls.flags import UsageError
 from pto_ls.server.open_file import Translator, path_of
 from pto_ls.server.routes import handles

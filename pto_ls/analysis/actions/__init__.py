@@ -11,7 +11,7 @@ from pto_ls.analysis.actions import (
     remove_unused,
     tile_spelling,
 )
-from pto_ls.analysis.places import node_at
+from pto_ls.analysis.text.places import node_at
 
 # Each with its kind, in LSP's words.
 _ACTIONS = (

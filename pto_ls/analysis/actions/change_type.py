@@ -15,8 +15,8 @@ from compiler.diagnostics import Fix
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Node
 from compiler.wording import counted
-from pto_ls.analysis.editing import rewrite_type
-from pto_ls.analysis.targets import mentions_of
+from pto_ls.analysis.text.editing import rewrite_type
+from pto_ls.analysis.text.targets import mentions_of
 
 
 def offer(document: Document, node: Node, at: int) -> Iterator[Fix]:

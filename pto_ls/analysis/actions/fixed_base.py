@@ -24,9 +24,15 @@ from compiler.dialect.vpto.addressing import Addressing
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
 from compiler.syntax.statement import Mention
-from pto_ls.analysis.editing import STRING_OR_COMMENT, delete, fresh, insert_before, value_names
-from pto_ls.analysis.numbers import trace_written
-from pto_ls.analysis.places import visible_values
+from pto_ls.analysis.text.editing import (
+    STRING_OR_COMMENT,
+    delete,
+    fresh,
+    insert_before,
+    value_names,
+)
+from pto_ls.analysis.text.numbers import trace_written
+from pto_ls.analysis.text.places import visible_values
 
 Written = Definition | None
 

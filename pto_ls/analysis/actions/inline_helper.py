@@ -15,8 +15,8 @@ from textwrap import dedent
 from compiler.diagnostics import Edit, Fix, apply_edits
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
-from pto_ls.analysis.editing import delete, fresh, indentation, line_end_of, value_names
-from pto_ls.analysis.targets import mentions_of
+from pto_ls.analysis.text.editing import delete, fresh, indentation, line_end_of, value_names
+from pto_ls.analysis.text.targets import mentions_of
 
 
 def offer(document: Document, call: Node, at: int) -> Iterator[Fix]:

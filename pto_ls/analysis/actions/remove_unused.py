@@ -14,8 +14,8 @@ from collections.abc import Iterator
 from compiler.diagnostics import Fix
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Node
-from pto_ls.analysis.editing import delete
-from pto_ls.analysis.unused import unused_statements
+from pto_ls.analysis.checks.unused import unused_statements
+from pto_ls.analysis.text.editing import delete
 
 
 def offer(document: Document, node: Node, at: int) -> Iterator[Fix]:

@@ -10,8 +10,8 @@ becomes
 
 from compiler.diagnostics import Diagnostic, Fix, Severity
 from compiler.frontend.document import Document
-from pto_ls.analysis.editing import insert_before, line_start
-from pto_ls.analysis.places import node_at
+from pto_ls.analysis.text.editing import insert_before, line_start
+from pto_ls.analysis.text.places import node_at
 
 
 def offer(document: Document, found: Diagnostic) -> Fix | None:

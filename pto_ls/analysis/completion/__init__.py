@@ -9,8 +9,8 @@ from compiler.diagnostics import Span
 from compiler.frontend.document import Document
 from pto_ls.analysis.completion import attributes, names, types
 from pto_ls.analysis.completion.items import Item
-from pto_ls.analysis.editing import STRING_OR_COMMENT, line_start
-from pto_ls.analysis.probing import expected_after, statement_before, vocabulary_at, word_start
+from pto_ls.analysis.text.editing import STRING_OR_COMMENT, line_start
+from pto_ls.analysis.text.probing import expected_after, statement_before, vocabulary_at, word_start
 
 _MOST_ITEMS = 100
 _RESULTS = re.compile(r"\s*(%[\w$.:, %-]+=\s*)?")

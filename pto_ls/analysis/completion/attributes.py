@@ -10,7 +10,7 @@ from compiler.syntax.formats import attribute_field
 from compiler.syntax.terms import Vocabulary
 from pto_ls.analysis.completion.items import Item
 from pto_ls.analysis.hover.attributes import KNOWN_ATTRIBUTES
-from pto_ls.analysis.probing import Expected
+from pto_ls.analysis.text.probing import Expected
 
 _OPEN_DICTIONARY = re.compile(r"\{(?P<earlier>[^{}]*,)?\s*(?:(?P<key>[\w.]+)\s*=\s*)?\Z")
 _OF_FUNCTIONS = {

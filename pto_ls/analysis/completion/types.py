@@ -15,8 +15,8 @@ from compiler.syntax.attribute_readers import VMI_LAYOUT_OPTIONS
 from compiler.syntax.terms import Vocabulary
 from compiler.syntax.type_readers import POINTER_SPACES, TILE_NUMBERS, TILE_WORDS
 from pto_ls.analysis.completion.items import Item
-from pto_ls.analysis.places import visible_values
-from pto_ls.analysis.probing import Expected, expected_after
+from pto_ls.analysis.text.places import visible_values
+from pto_ls.analysis.text.probing import Expected, expected_after
 
 _SKELETONS = {
     "!pto.tile_buf": "${1:vec}, ${2:16}x${3:64}x${4:f32}",

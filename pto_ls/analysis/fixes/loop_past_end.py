@@ -15,8 +15,8 @@ from dataclasses import replace
 from compiler.diagnostics import Diagnostic, Edit, Fix
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
-from pto_ls.analysis.editing import constant_before
-from pto_ls.analysis.targets import operand
+from pto_ls.analysis.text.editing import constant_before
+from pto_ls.analysis.text.targets import operand
 
 
 def amend(document: Document, node: Node, found: Diagnostic) -> Diagnostic:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from compiler.diagnostics import Diagnostic
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Node
-from pto_ls.analysis.editing import insert_before
+from pto_ls.analysis.text.editing import insert_before
 
 
 def amend(document: Document, node: Node, found: Diagnostic) -> Diagnostic:

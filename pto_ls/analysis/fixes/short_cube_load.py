@@ -13,7 +13,7 @@ from compiler.diagnostics import Diagnostic, Edit, Fix, Span
 from compiler.dialect.types import I64
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Node
-from pto_ls.analysis.editing import constant_before
+from pto_ls.analysis.text.editing import constant_before
 
 
 def amend(document: Document, node: Node, found: Diagnostic) -> Diagnostic:

@@ -15,8 +15,8 @@ from compiler.diagnostics import Diagnostic, Fix
 from compiler.dialect.types import TileType, spell_shape
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Node
-from pto_ls.analysis.editing import rewrite_type
-from pto_ls.analysis.targets import operand
+from pto_ls.analysis.text.editing import rewrite_type
+from pto_ls.analysis.text.targets import operand
 
 
 def amend(document: Document, node: Node, found: Diagnostic) -> Diagnostic:

@@ -19,7 +19,7 @@ from compiler.dialect.types import ViewType, spell_shape
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
 from compiler.pipeline.shared.check_view_widening import CAST, widens
-from pto_ls.analysis.editing import delete, fresh, indentation, line_end_of, rewrite_type
+from pto_ls.analysis.text.editing import delete, fresh, indentation, line_end_of, rewrite_type
 
 
 class _UnsoundError(Exception):

@@ -9,8 +9,8 @@ from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
 from pto_ls.analysis.hover import attributes, functions, ops, values
 from pto_ls.analysis.hover.markdown import block, sections
-from pto_ls.analysis.places import node_at
-from pto_ls.analysis.targets import mentions_of, target_at
+from pto_ls.analysis.text.places import node_at
+from pto_ls.analysis.text.targets import mentions_of, target_at
 from pto_ls.analysis.views.insights import ChosenTemplate, Insights, about
 
 

@@ -9,7 +9,7 @@ from compiler.dialect.site import Rule, Site
 from compiler.dialect.spec import OpSpec
 from pto_ls.analysis.hover.markdown import block, code, facts, sections
 from pto_ls.analysis.hover.words import PIPES, Row
-from pto_ls.analysis.syntax_outline import outlines
+from pto_ls.analysis.text.syntax_outline import outlines
 from pto_ls.analysis.views.insights import ChosenTemplate
 
 _EFFECTS = {

@@ -14,7 +14,7 @@ from pto_ls.analysis.hover.words import (
     extents,
     number_in_words,
 )
-from pto_ls.analysis.numbers import Number, Numbers, fixed, made_by
+from pto_ls.analysis.text.numbers import Number, Numbers, fixed, made_by
 from pto_ls.analysis.views.insights import Insights, Placement, about
 
 

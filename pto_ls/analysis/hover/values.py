@@ -11,7 +11,7 @@ from compiler.wording import counted
 from pto_ls.analysis.hover import tiles, views
 from pto_ls.analysis.hover.markdown import block, code, facts, sections
 from pto_ls.analysis.hover.words import MEMORIES, Row, element_in_words, range_in_words
-from pto_ls.analysis.numbers import Numbers, made_by
+from pto_ls.analysis.text.numbers import Numbers, made_by
 from pto_ls.analysis.views.insights import AssignedLayout, Insights, about, logical_shape
 
 

@@ -14,8 +14,8 @@ from compiler.pipeline.manager import Compilation, Observer
 from compiler.pipeline.options import Backend, Options
 from compiler.syntax.printer import print_with_origins
 from compiler.wording import closest, did_you_mean
-from pto_ls.analysis.lines import Lines
-from pto_ls.analysis.reading import Reading, effective_choices
+from pto_ls.analysis.checks.reading import Reading, effective_choices
+from pto_ls.analysis.text.lines import Lines
 
 AFTER = "after:"
 # Each output's language, and the options that lead to it.

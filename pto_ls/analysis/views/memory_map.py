@@ -16,10 +16,10 @@ from compiler.pipeline.driver import compile_program
 from compiler.pipeline.manager import Compilation, Observer
 from compiler.pipeline.shared.placement import largest_first
 from compiler.pipeline.shared.plan_memory import buffer_of
-from pto_ls.analysis.lines import Lines
-from pto_ls.analysis.pipeline_stage import sound_groups
-from pto_ls.analysis.places import node_at
-from pto_ls.analysis.reading import Reading
+from pto_ls.analysis.checks.pipeline_stage import sound_groups
+from pto_ls.analysis.checks.reading import Reading
+from pto_ls.analysis.text.lines import Lines
+from pto_ls.analysis.text.places import node_at
 from pto_ls.analysis.views.compiled import why_not
 from pto_ls.analysis.views.memory import PLANNED, Extent, by_space, capacity, extents_in, occupied
 

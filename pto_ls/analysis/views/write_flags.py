@@ -25,9 +25,9 @@ from compiler.dialect.tile.buffers import ALLOCATIONS
 from compiler.frontend.document import Document
 from compiler.pipeline.manager import Compilation, Observer
 from compiler.pipeline.options import Options
-from pto_ls.analysis.editing import insert_after, insert_before
-from pto_ls.analysis.places import node_at
-from pto_ls.analysis.reading import Reading
+from pto_ls.analysis.checks.reading import Reading
+from pto_ls.analysis.text.editing import insert_after, insert_before
+from pto_ls.analysis.text.places import node_at
 from pto_ls.analysis.views.compiled import compile_all, why_not
 from pto_ls.analysis.views.flags import SYNC_OPS, inserted_flags, statement_of
 from pto_ls.analysis.views.insights import Flag, Insight, Insights, of_kind

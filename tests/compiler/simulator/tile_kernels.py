@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import pto_ls
+from compiler.diagnostics import CompileError
 from tests.support import kernel
 
 NAMES = {
@@ -92,7 +93,7 @@ def on_tiles(body, arch="a5", types=(), **operands):
 
 def fault_of(run, *arguments, **options):
     """The code and message of the one error that a run ends with."""
-    with pytest.raises(pto_ls.CompileError) as caught:
+    with pytest.raises(CompileError) as caught:
         run(*arguments, **options)
     (found,) = caught.value.diagnostics
     return found.code, found.message

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from compiler.diagnostics import Edit, Span, apply_edits
 from compiler.frontend.document import Document
 from pto_ls.analysis.buffer import Buffer
-from pto_ls.analysis.checking import check
+from pto_ls.analysis.checks.checking import check
+from pto_ls.analysis.checks.pipeline_stage import PipelineStage
 from pto_ls.analysis.formatting import formatting_edits
-from pto_ls.analysis.lines import Lines
-from pto_ls.analysis.pipeline_stage import PipelineStage
+from pto_ls.analysis.text.lines import Lines
 from pto_ls.analysis.views.recorder import Recorder
 from tests.support import example, printed, round_trip
 

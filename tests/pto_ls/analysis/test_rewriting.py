@@ -5,8 +5,8 @@ import pytest
 from compiler.diagnostics import Diagnostic, Edit, Fix, Severity, Span, apply_edits
 from compiler.frontend.document import Document
 from pto_ls.analysis.actions import actions_at, suppress
-from pto_ls.analysis.checking import presented
-from pto_ls.analysis.fixing import findings_in, fix_all
+from pto_ls.analysis.checks.checking import presented
+from pto_ls.analysis.checks.fixing import findings_in, fix_all
 from pto_ls.analysis.formatting import formatting_edits
 from tests.support import at_cursor, codes, example, findings, kernel
 

@@ -7,10 +7,10 @@ import pytest
 
 from compiler.diagnostics import Edit, Span, apply_edits
 from pto_ls.analysis.buffer import Buffer
+from pto_ls.analysis.checks.pipeline_stage import PipelineStage
+from pto_ls.analysis.checks.reading import read
 from pto_ls.analysis.hover import hover
 from pto_ls.analysis.inlay_hints import flag_hints
-from pto_ls.analysis.pipeline_stage import PipelineStage
-from pto_ls.analysis.reading import read
 from pto_ls.analysis.views.compiled import compiled_view, pass_names
 from pto_ls.analysis.views.insights import Totals, of_kind
 from pto_ls.analysis.views.memory_map import functions_of, memory_map

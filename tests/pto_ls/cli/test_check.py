@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from pto_ls.analysis import pipeline_stage
-from pto_ls.analysis.reading import effective_choices, read
+from pto_ls.analysis.checks import pipeline_stage
+from pto_ls.analysis.checks.reading import effective_choices, read
 from pto_ls.configuration import Layer
 from tests.support import example, kernel
 

@@ -11,7 +11,7 @@ from pygls.exceptions import JsonRpcException
 from pytest_lsp import ClientServerConfig, LanguageClient
 
 from compiler.diagnostics import Edit, Span
-from pto_ls.analysis.lines import Lines
+from pto_ls.analysis.text.lines import Lines
 from tests.support import example, kernel
 
 URI = "untitled:kernel"

@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from pto_ls.analysis.supervisor import Supervisor, WorkerError
-from pto_ls.analysis.worker import late_results
+from pto_ls.analysis.background.supervisor import Supervisor, WorkerError
+from pto_ls.analysis.background.worker import late_results
 from tests.support import example
 
 

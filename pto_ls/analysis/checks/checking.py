@@ -9,9 +9,9 @@ from typing import Any, Literal
 from compiler.diagnostics import Diagnostic, Severity, Span
 from compiler.frontend.document import Document, capped
 from compiler.pipeline.options import Options
-from pto_ls.analysis.editing import line_start
 from pto_ls.analysis.fixes import fixer_for
-from pto_ls.analysis.places import node_at, owner_of_piece
+from pto_ls.analysis.text.editing import line_start
+from pto_ls.analysis.text.places import node_at, owner_of_piece
 from pto_ls.configuration import selects
 
 Stage = Literal["verify", "pipeline"]
@@ -28,7 +28,7 @@ def check(
 ) -> list[Diagnostic]:
     found = document.diagnostics
     if stage == "pipeline":
-        from pto_ls.analysis.pipeline_stage import PipelineStage
+        from pto_ls.analysis.checks.pipeline_stage import PipelineStage
 
         found = [*found, *PipelineStage().run(document, options).findings]
     return presented(document, found, settings or {})

@@ -12,7 +12,7 @@ from compiler.pipeline.driver import compile_program
 from compiler.pipeline.groups import function_groups
 from compiler.pipeline.manager import Observer
 from compiler.pipeline.options import Options
-from pto_ls.analysis.checking import internal_error
+from pto_ls.analysis.checks.checking import internal_error
 from pto_ls.analysis.lints import Linter
 
 if TYPE_CHECKING:

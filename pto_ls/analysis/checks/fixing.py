@@ -4,8 +4,8 @@ from bisect import bisect_left, insort
 from collections.abc import Callable, Sequence
 
 from compiler.diagnostics import Diagnostic, Fix, Span, apply_edits, errors
-from pto_ls.analysis.checking import Stage, check
-from pto_ls.analysis.reading import read
+from pto_ls.analysis.checks.checking import Stage, check
+from pto_ls.analysis.checks.reading import read
 from pto_ls.configuration import Layer
 
 # The findings of a text: those of the verifier alone, and all.

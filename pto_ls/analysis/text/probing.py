@@ -17,7 +17,7 @@ from compiler.syntax.formats import forms_of
 from compiler.syntax.grammar import SyntaxFaultError
 from compiler.syntax.statement import Mention
 from compiler.syntax.terms import BrokenAliasError, Vocabulary
-from pto_ls.analysis.places import owner_of_piece
+from pto_ls.analysis.text.places import owner_of_piece
 
 
 class Expected(NamedTuple):

@@ -9,14 +9,14 @@ from contextlib import suppress
 from itertools import count
 from typing import Any, TypeVar
 
-from pto_ls.analysis.worker import Job, Reply, Work, frame
+from pto_ls.analysis.background.worker import Job, Reply, Work, frame
 from pto_ls.configuration import Layer
 
 T = TypeVar("T")
 # `-I` and our own path: the worker is this very pto-ls, and imports nothing from the workspace.
 _START = (
     "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
-    "from pto_ls.analysis.worker import main; main()"
+    "from pto_ls.analysis.background.worker import main; main()"
 )
 
 

@@ -16,12 +16,12 @@ from typing import IO, Any, Literal, NamedTuple
 from compiler.diagnostics import Diagnostic, Edit
 from compiler.dialect.ir import Op
 from compiler.pipeline.manager import Compilation, Observer
-from pto_ls.analysis.checking import check, presented
-from pto_ls.analysis.editing import smallest_edit
-from pto_ls.analysis.fixing import findings_in, fix_all
-from pto_ls.analysis.pipeline_stage import PipelineStage, Results
-from pto_ls.analysis.reading import Reading, read
-from pto_ls.analysis.unused import unused_values
+from pto_ls.analysis.checks.checking import check, presented
+from pto_ls.analysis.checks.fixing import findings_in, fix_all
+from pto_ls.analysis.checks.pipeline_stage import PipelineStage, Results
+from pto_ls.analysis.checks.reading import Reading, read
+from pto_ls.analysis.checks.unused import unused_values
+from pto_ls.analysis.text.editing import smallest_edit
 from pto_ls.analysis.views.compiled import CompiledView, compiled_view
 from pto_ls.analysis.views.memory_map import function_at_line, memory_map
 from pto_ls.analysis.views.memory_picture import picture

@@ -8,8 +8,8 @@ from compiler.diagnostics import Span
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
 from compiler.syntax.statement import Mention
-from pto_ls.analysis.editing import line_start
-from pto_ls.analysis.places import node_at
+from pto_ls.analysis.text.editing import line_start
+from pto_ls.analysis.text.places import node_at
 
 _SKIPPED = r'"(?:[^"\\\n]|\\.)*"|//[^\r\n]*'
 _NAME = re.compile(rf'(@"[^"\n]*"|[%^][\w$.-]+|[@!#][\w$.]+)(?:#\d+)?|{_SKIPPED}')

@@ -1,0 +1,1 @@
+"""What the features share: positions, names and numbers in a text as it is being typed."""
