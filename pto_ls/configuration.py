@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from compiler.wording import closest, did_you_mean, one_of
+from pto_ls.files import is_pattern
 from pto_ls.flags import CHOICES, UsageError
 
 FILE_NAMES = ("pto-ls.toml", "pyproject.toml")
@@ -102,6 +103,8 @@ def check_settings(settings: Mapping[str, Any], *other_lists: str) -> None:
             raise UsageError(f"`{key}` is a list of strings, not {value!r}")
         elif key in _LISTS:
             check_codes(value)
+        elif wrong := [pattern for pattern in value if not is_pattern(pattern)]:
+            raise UsageError(f"{wrong[0]!r} in `{key}` is no valid pattern")
 
 
 def check_codes(prefixes: Sequence[str]) -> None:

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -128,7 +129,19 @@ def _ignores(folder: Path) -> _Ignores:
         return []
     from pathspec import GitIgnoreSpec
 
-    return [(folder, GitIgnoreSpec.from_lines(os.fsdecode(rules.read_bytes()).splitlines()))]
+    lines = os.fsdecode(rules.read_bytes()).splitlines()
+    # As in git, a pattern that makes no sense matches nothing.
+    return [(folder, GitIgnoreSpec.from_lines(filter(is_pattern, lines)))]
+
+
+def is_pattern(line: str) -> bool:
+    from pathspec import GitIgnoreSpec
+
+    try:
+        GitIgnoreSpec.from_lines([line])
+    except (ValueError, re.error):
+        return False
+    return True
 
 
 def _is_ignored(path: Path, is_folder: bool, ignores: _Ignores) -> bool:

@@ -38,6 +38,7 @@ SHORT_NAMES = {
 _COMPLETE_DIALECTS = {"pto", "arith", "func", "cf", "builtin"}
 _PARTIAL_DIALECTS = {"scf", "math", "memref", "llvm", "affine", "tensor", "vector", "emitc"}
 _MOST_RESULTS = 4096
+_LONGEST_ALIAS = 10_000
 UNKNOWN_OP = OpSpec("?", "")
 
 
@@ -129,6 +130,10 @@ def _read_label(statement: Statement, cursor: Cursor) -> None:
 def _read_alias(statement: Statement, cursor: Cursor) -> None:
     is_type = statement.name.startswith("!")
     statement.attributes = {"value": (cursor.type() if is_type else cursor.attribute())[0]}
+    # Aliases that each use the last one twice would otherwise double without end.
+    if len(statement.attributes["value"].text) > _LONGEST_ALIAS + 20 * len(statement.text):
+        message = f"written out, this alias has more than {_LONGEST_ALIAS} characters"
+        raise fault("limit-exceeded", message, statement.name_span)
     if "." in statement.name:
         raise fault("syntax", "the name of an alias has no `.`", statement.name_span)
     _expect_end(statement, cursor)

@@ -45,7 +45,7 @@ _TOKEN = re.compile(
       | (?P<generic>"[\w$]+\.[\w$.]+"(?=\s*\())
       | (?P<label>\^[\w$.-]++(?=\s*(?:{_PARENTHESES}\s*)?:))
       | (?P<separator>{_SEPARATOR})
-      | (?P<other>{_STRING}|\^[\w$.-]*|.)
+      | (?P<other>{_STRING}|"[^\n]*|\^[\w$.-]*|.)
       | (?P<end>\Z))""",
     re.VERBOSE | re.DOTALL,
 )

@@ -13,7 +13,7 @@ from pto_ls.analysis.text.editing import line_end_of, smallest_edit
 
 _STEP = "  "
 _TOKEN = re.compile(
-    r'(\s*)("(?:[^"\\\n]|\\.)*"|//[^\r\n]*|%[\w$.-]+|->|[\w$.!#@^]+(?:<(?!<))?|\S)', re.ASCII
+    r'(\s*)("(?:[^"\\\n]|\\.)*"?|//[^\r\n]*|%[\w$.-]+|->|[\w$.!#@^]+(?:<(?!<))?|\S)', re.ASCII
 )
 
 

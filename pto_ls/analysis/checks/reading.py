@@ -15,7 +15,7 @@ from pto_ls.configuration import Layer
 from pto_ls.flags import UsageError, parse_flags
 
 _OPTION_NAMES = [field.name for field in fields(Options)]
-_RUN_LINE = re.compile(r"// RUN:[^\n]*?\bptoas\b((?:\\\r?\n\s*// RUN:|[^\n|])*)")
+_RUN_LINE = re.compile(r"// RUN:(?:(?!// RUN:).)*?\bptoas\b((?:\\\r?\n\s*// RUN:|[^\n|])*)")
 _OWN_FLAGS = re.compile(r"pto\.((set|wait)_flag(_dyn)?|(record|wait)_event|get_buf(_dyn)?|tassign)")
 _PLACED = ("pto.alloc_tile", "pto.alloc_multi_tile", "pto.tassign")
 # VPTO ops that the C++ back end takes too.

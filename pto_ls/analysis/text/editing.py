@@ -13,7 +13,7 @@ from compiler.syntax.pieces import common_ends
 from compiler.syntax.statement import Mention
 from pto_ls.analysis.text.places import visible_values
 
-STRING_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*"|(//[^\r\n]*)')
+STRING_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*"?|(//[^\r\n]*)')
 _REST_OF_LINE = re.compile(r"[ \t]*(\r?\n|\Z)?")
 
 

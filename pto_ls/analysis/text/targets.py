@@ -11,7 +11,7 @@ from compiler.syntax.statement import Mention
 from pto_ls.analysis.text.editing import line_start
 from pto_ls.analysis.text.places import node_at
 
-_SKIPPED = r'"(?:[^"\\\n]|\\.)*"|//[^\r\n]*'
+_SKIPPED = r'"(?:[^"\\\n]|\\.)*"?|//[^\r\n]*'
 _NAME = re.compile(rf'(@"[^"\n]*"|[%^][\w$.-]+|[@!#][\w$.]+)(?:#\d+)?|{_SKIPPED}')
 
 

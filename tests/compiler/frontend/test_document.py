@@ -123,6 +123,8 @@ def test_limits(monkeypatch):
     assert codes(kernel("scf.if %c {\n" * 101 + "}\n" * 101, "%c: i1")) == ["limit-exceeded"]
     assert codes(kernel("scf.if %c {\n" * 98 + "}\n" * 98, "%c: i1"), stage="pipeline") == []
     assert codes(kernel("pto.nothing\n" * 600))[-2:] == ["unknown-op", "limit-exceeded"]
+    doubling = "".join(f"!t{n + 1} = !pto.struct<!t{n}, !t{n}>\n" for n in range(60))
+    assert codes("!t0 = i32\n" + doubling) == ["limit-exceeded"]
     monkeypatch.setattr(limits, "MOST_BYTES", 10)
     assert codes(kernel("")) == ["limit-exceeded"]
 

@@ -62,7 +62,7 @@ def test_folders_are_walked_in_order_honouring_gitignore_and_exclude(pto_ls):
     save(
         dict.fromkeys(names, BROKEN)
         | {
-            ".gitignore": "build/\n*.gen.pto\n",
+            ".gitignore": "build/\nnonsense\\\n*.gen.pto\n",
             "a/.gitignore": "!keep.gen.pto",
             "pto-ls.toml": 'exclude = ["old"]',
         }
@@ -124,6 +124,7 @@ def test_a_file_says_what_it_needs():
         (["--stict"], "", "did you mean `--strict`?"),
         (["--ignore=sintax"], "", "did you mean `syntax`?"),
         ([], 'levl = "level3"', "pto-ls.toml: unknown setting `levl`; did you mean `level`?"),
+        ([], "exclude = ['[z-a]']", "'[z-a]' in `exclude` is no valid pattern"),
         ([], "arch = ", "pto-ls.toml: Invalid value"),
     ],
 )
