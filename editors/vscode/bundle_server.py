@@ -53,11 +53,10 @@ def compile_bytecode() -> None:
     command = [sys.executable, "-I", "-S", "-B", "-c", LIST_IMPORTS, str(BUNDLE)]
     imported = map(Path, subprocess.check_output(command, text=True).splitlines())
     for source in {*imported, *BUNDLE.glob("compiler/**/*.py"), *BUNDLE.glob("pto_ls/**/*.py")}:
+        cached = source.parent / "__pycache__" / f"{source.stem}.{sys.implementation.cache_tag}.pyc"
         py_compile.compile(
             str(source),
-            str(
-                source.parent / "__pycache__" / f"{source.stem}.{sys.implementation.cache_tag}.pyc"
-            ),
+            str(cached),
             str(source.relative_to(BUNDLE)),
             doraise=True,
             # Unpacking the .vsix changes the times of the files.

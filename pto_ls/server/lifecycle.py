@@ -97,7 +97,8 @@ def opened(ls: Session, params: lsp.DidOpenTextDocumentParams) -> None:
 
 @handles(lsp.TEXT_DOCUMENT_DID_CHANGE)
 def edited(ls: Session, params: lsp.DidChangeTextDocumentParams) -> None:
-    file = ls.file(params)
+    if not (file := ls.files.get(params.text_document.uri)):
+        return  # VS Code can send the edit that reverts a file after closing it
     file.version = params.text_document.version
     for change in params.content_changes:
         span = Span(0, len(file.buffer.text))

@@ -27,6 +27,11 @@ PATIENCE_SECONDS = 5  # of a request that can do without the slow tier
 _PAUSE_SECONDS = 0.04  # for a burst of keys
 # A function with an error has no later findings. Most errors are gone with the next few keys.
 _PAUSE_AFTER_ERROR_SECONDS = 0.6
+_REFRESHES = {
+    "diagnostics": lsp.WORKSPACE_DIAGNOSTIC_REFRESH,
+    "inlay_hint": lsp.WORKSPACE_INLAY_HINT_REFRESH,
+    "code_lens": lsp.WORKSPACE_CODE_LENS_REFRESH,
+}
 
 
 def outdated() -> JsonRpcException:
@@ -112,7 +117,7 @@ class Session(LanguageServer):
         """Ask the client to request `diagnostics`, `inlay_hint` or `code_lens` again."""
         is_used = feature != "diagnostics" or self.pulls_diagnostics
         if is_used and self.can(f"workspace.{feature}.refresh_support"):
-            getattr(self, f"workspace_{feature.removesuffix('s')}_refresh")(None)
+            self.protocol.send_request(_REFRESHES[feature])
 
     async def _check_later(self, file: OpenFile) -> None:
         buffer = file.buffer

@@ -27,7 +27,10 @@ export function activate(context: vscode.ExtensionContext): void {
     ),
     // This also fires when trusting the workspace uncovers its settings.
     vscode.workspace.onDidChangeConfiguration((change) => {
-      if (change.affectsConfiguration("pto.server")) server.restart();
+      // The client is about to tell the old server of this change; let it.
+      if (["pto.server", "pto.trace"].some((section) => change.affectsConfiguration(section))) {
+        setTimeout(() => server.restart());
+      }
     }),
     ...showFileOptions(server),
     ...checkOnRequest(server),

@@ -32,8 +32,9 @@ export function markMatchingLines(views: CompiledViews): vscode.Disposable[] {
     for (const editor of vscode.window.visibleTextEditors) {
       const marked = active ? linesToMark(editor, active) : [];
       editor.setDecorations(matching, marked);
-      if (reveal && marked[0]) {
-        editor.revealRange(marked[0], vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+      if (reveal && marked.length > 0) {
+        const all = marked.reduce((range, next) => range.union(next));
+        editor.revealRange(all, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
       }
       const view = views.of(editor.document);
       const isStale = view?.text && view.error;

@@ -73,6 +73,7 @@ export class Server {
         documentSelector: KERNELS,
         initializationOptions: () => vscode.workspace.getConfiguration().get("pto"),
         outputChannel: this.log,
+        traceOutputChannel: this.traceChannel(),
       });
       client.onDidChangeState(() => this.changed.fire());
       await client.start();
@@ -81,6 +82,12 @@ export class Server {
       void this.explain(error instanceof Error ? error.message : String(error));
       return undefined;
     }
+  }
+
+  /** The client traces only to a channel at level Trace; the setting alone should be enough. */
+  private traceChannel(): vscode.LogOutputChannel {
+    if (vscode.workspace.getConfiguration("pto").get("trace.server") === "off") return this.log;
+    return { ...this.log, logLevel: vscode.LogLevel.Trace, trace: this.log.info };
   }
 
   private async explain(failure: string): Promise<void> {

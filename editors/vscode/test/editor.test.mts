@@ -19,6 +19,10 @@ function step(name: string, body: () => Promise<void>): void {
   test(name, async () => {
     try {
       await body();
+      assert.deepEqual(
+        await code.find(".notification-toast:has(.codicon-error)").allInnerTexts(),
+        [],
+      );
     } catch (error) {
       await code.screenshot(`failed-${name.replace(/\W+/g, "-")}`);
       throw error;
@@ -134,11 +138,11 @@ step("the compiled output follows the cursor and the text", async () => {
   await code.page.keyboard.insertText("mul");
   await code.seeMarked(1, "TMUL(");
   await code.seeNo(STATUS, "Output is out of date");
-  await code.find(`${LINE} span span`, "TSTORE").click({ position: { x: 5, y: 5 } });
+  await code.find(`${LINE} span span`, /TSTORE/).click({ position: { x: 5, y: 5 } });
   await code.seeMarked(0, "pto.tstore");
 });
 
-step("the IR after a pass is shown, and its pass's work with it", async () => {
+step("the IR after a pass is shown", async () => {
   await code.open("add.pto");
   await code.run("PTO: Show Compiled Output");
   await code.find(".quick-input-box input").fill("memory");
@@ -154,7 +158,7 @@ step("a code lens leads to the memory map, where names stay text", async () => {
   const map = code.page.frameLocator("iframe.webview").frameLocator("#active-frame");
   await map.locator("svg text", { hasText: "<b>&amp;" }).waitFor();
   await map.locator("svg text", { hasText: "%right" }).waitFor();
-  await code.screenshots("memory-map", () => map.locator("svg").waitFor());
+  await code.screenshots("memory-map", (kind) => map.locator(`body.vscode-${kind}`).waitFor());
   await code
     .find(LINE, "%right")
     .first()
@@ -190,12 +194,10 @@ step("without Python it says what to do, and recovers", async () => {
   await code.see(".notification-toast", "needs Python 3.11 or later");
   await code.seeNo(ERROR);
   await code.screenshot("no-python");
-  code.configure({ "pto.server.path": "pto-ls" });
+  await code.run("Notifications: Clear All Notifications");
+  code.configure({ "pto.server.path": "pto-ls", "pto.trace.server": "messages" });
   await code.see(ERROR);
-  await code.run("Developer: Set Log Level...");
-  await code.pick("PTO");
-  await code.pick("Trace");
   await code.run("PTO: Restart the Server");
   await code.run("PTO: Show the Server's Log");
-  await code.see(`.output-view ${LINE}`, "[trace]");
+  await code.see(`.output-view ${LINE}`, /Received\sresponse/);
 });

@@ -10,10 +10,13 @@ const PATIENCE_MS = 60_000;
 const SCREENSHOTS = join(import.meta.dirname, "../screenshots");
 const THEMES = { light: ".monaco-workbench.vs", dark: ".monaco-workbench.vs-dark" };
 const SETTINGS = {
+  "breadcrumbs.enabled": false,
   "chat.disableAIFeatures": true,
   "editor.cursorBlinking": "solid",
   "editor.fontSize": 13,
+  "editor.hover.above": false,
   "editor.minimap.enabled": false,
+  "editor.scrollBeyondLastLine": false,
   "editor.stickyScroll.enabled": false,
   "extensions.autoCheckUpdates": false,
   "extensions.ignoreRecommendations": true,
@@ -45,14 +48,19 @@ export class Workbench {
     const browser = await chromium.launch({
       executablePath: onPath("chromium"),
       env: { ...process.env, HOME: this.home },
-      args: ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+      args: [
+        "--disable-gpu",
+        "--disable-lcd-text",
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+      ],
     });
     this.cleanups.push(() => browser.close());
-    this.page = await browser.newPage({ viewport: { width: 1280, height: 760 } });
+    this.page = await browser.newPage({ viewport: { width: 1440, height: 760 } });
     this.page.setDefaultTimeout(PATIENCE_MS);
     await this.page.request.post(`http://${host}/login`, { form: { password }, maxRedirects: 0 });
     await this.page.goto(`http://${host}/?folder=${this.folder}`);
     await this.find(".explorer-item").first().waitFor();
+    await this.see(THEMES.dark);
     await this.run("View: Close Primary Side Bar");
   }
 
@@ -135,11 +143,11 @@ export class Workbench {
   }
 
   /** Takes a screenshot in each theme, after `arrange`. */
-  async screenshots(name: string, arrange?: () => Promise<void>): Promise<void> {
+  async screenshots(name: string, arrange?: (kind: string) => Promise<void>): Promise<void> {
     for (const [kind, theme] of Object.entries(THEMES)) {
       await this.run("Preferences: Toggle between Light/Dark Themes");
       await this.see(theme);
-      await arrange?.();
+      await arrange?.(kind);
       await this.screenshot(`${name}-${kind}`);
     }
   }

@@ -19,7 +19,7 @@ def rows(type: ViewType, value: Definition | None) -> Iterator[Row]:
     tensor = made_by(value, "pto.make_tensor_view") if value else None
     strides = numbers.operands(tensor, "strides")
     yield "Shape", f"{extents(shape)} (rank {type.rank})"
-    yield "Strides", f"{extents(strides, ', ')} elements" if strides else ""
+    yield "Strides", f"{extents(strides, ', ')} (in elements)" if strides else ""
     yield "Layout", _layout(tensor.op.attr("layout") if tensor else None, strides)
     yield "Element", element_in_words(type)
     known = [number.constant for number in shape if number.constant is not None]

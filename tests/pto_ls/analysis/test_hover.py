@@ -16,7 +16,7 @@ def test_a_view_shows_its_real_numbers_its_window_and_its_makers():
         "```",
         "",
         "- **Shape:** 32 × 64 (rank 2)",
-        "- **Strides:** 64, 1 elements",
+        "- **Strides:** 64, 1 (in elements)",
         "- **Layout:** ND, row after row (by its strides)",
         "- **Element:** `f32` (4 bytes)",
         "- **Size:** 8192 bytes (8 KiB)",
