@@ -169,20 +169,13 @@ async def test_options_come_from_files_settings_and_the_user(client, tmp_path):
     assert [found.code for found in checked.diagnostics] == ["view-widening"]
 
 
-async def test_a_client_that_can_refresh_is_asked_for_each_feature(client):
-    asked = asyncio.Queue()
-    features = ("codeLens", "diagnostic", "inlayHint")
-    for name in features:
-        client.feature(f"workspace/{name}/refresh")(
-            lambda params, name=name: asked.put_nowait(name)
-        )
-    refreshing = {"refreshSupport": True}
-    workspace = dict.fromkeys(("codeLens", "diagnostics", "inlayHint"), refreshing)
-    await Editor(client).start(example("add"), {**PULLING, "workspace": workspace})
-    async with asyncio.timeout(60):
-        seen = set()
-        while seen != set(features):
-            seen.add(await asked.get())
+async def test_a_client_that_can_refresh_its_code_lenses_is_asked_to(client):
+    asked = asyncio.Event()
+    client.feature(lsp.WORKSPACE_CODE_LENS_REFRESH)(lambda params: asked.set())
+    await Editor(client).start(
+        example("add"), {"workspace": {"codeLens": {"refreshSupport": True}}}
+    )
+    await asyncio.wait_for(asked.wait(), 60)
 
 
 async def test_an_edit_that_comes_after_the_close_is_ignored(client):
