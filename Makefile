@@ -26,12 +26,12 @@ docs: $(VENV)/.installed
 benchmarks: $(VENV)/.installed
 	PATH="$(BIN):$$PATH" $(BIN)/python benchmarks/run.py $(CORPUS)
 
-vsix: editors/vscode/node_modules/.package-lock.json
-	$(PYTHON) editors/vscode/bundle_server.py
+vsix: $(VENV)/.installed editors/vscode/node_modules/.package-lock.json
+	$(BIN)/python editors/vscode/bundle_server.py
 	$(NPM) run build
 	$(NPM) run package
 
-test-editors: vsix $(VENV)/.installed
+test-editors: vsix
 	$(NPM) run lint
 	$(WITH_EDITORS) nvim --clean --headless -i NONE -n -l editors/neovim/test.lua
 	$(NPM) test

@@ -61,7 +61,9 @@ export class CompiledViews implements vscode.TextDocumentContentProvider {
 
   private async compile(uri: string, output: string): Promise<Compiled> {
     // A view can outlive its source's editor, and the server reads only open documents.
-    await vscode.workspace.openTextDocument(vscode.Uri.parse(uri));
+    if (!vscode.workspace.textDocuments.some((document) => `${document.uri}` === uri)) {
+      await vscode.workspace.openTextDocument(vscode.Uri.parse(uri));
+    }
     return this.server.ask(compiled, { uri, output });
   }
 

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
+import { onPath } from "./code-server.mts";
 import { Workbench } from "./workbench.mts";
 
 const LINE = ".view-line";
@@ -130,6 +131,7 @@ step("the compiled output follows the cursor and the text", async () => {
   await code.pick("C++");
   await code.goTo(24, 12);
   await code.seeMarked(1, "TADD(");
+  await code.see(`${LINE} span span`, /^\s*TADD$/); // once it is coloured
   await code.screenshots("compiled");
   await code.press("Delete", "Delete", "Delete");
   await code.see(STATUS, "Output is out of date");
@@ -195,7 +197,7 @@ step("without Python it says what to do, and recovers", async () => {
   await code.seeNo(ERROR);
   await code.screenshot("no-python");
   await code.run("Notifications: Clear All Notifications");
-  code.configure({ "pto.server.path": "pto-ls", "pto.trace.server": "messages" });
+  code.configure({ "pto.server.path": onPath("pto-ls"), "pto.trace.server": "messages" });
   await code.see(ERROR);
   await code.run("PTO: Restart the Server");
   await code.run("PTO: Show the Server's Log");
