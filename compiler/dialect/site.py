@@ -180,6 +180,10 @@ class Place(Protocol):
     @property
     def parent(self) -> "Place | None": ...
     @property
+    def function(self) -> "Place":
+        """Only for ops whose own rules have found them to be in a function."""
+
+    @property
     def block(self) -> Body: ...
     @property
     def regions(self) -> Sequence[Sequence[Body]]: ...

@@ -149,7 +149,7 @@ class Document:
             origin = starts[first]
             unit = Unit([start - origin for start in starts[first : end + 1]])
             walker = Walker(unit, first, pieces, self.nesting, vocabulary)
-            node = walker.op_with_regions(first, Block(None), context)
+            node = walker.op(first, Block(None), context)
             walker.scope.finish()
         node.block, node.unit.offset = block, starts[first]
         self._functions[key] = node

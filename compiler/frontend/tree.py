@@ -25,7 +25,6 @@ class Unit:
         self.placed: list[Node] = []  # the nodes that have place rules
         self.place_diagnostics: list[Diagnostic] | None = None
         self.looks_outside = False  # its place rules read other functions
-        self.location_aliases: list[Node] = []  # the nodes that end with `loc(#name)`
 
     def release(self) -> None:
         """Break the tree's cycles, so that it is freed now and not in a pause of the collector."""
@@ -35,6 +34,11 @@ class Unit:
                     block.ops, block.arguments, block.symbols, block.label = [], [], {}, None
             node.results = node.regions = node.successors = ()
         vars(self).clear()
+
+    @cached_property
+    def location_aliases(self) -> list["Node"]:
+        """The nodes that end with `loc(#name)`."""
+        return [n for n in self.nodes if n.statement.location and n.statement.location.alias]
 
     @cached_property
     def by_piece(self) -> dict[int, "Node"]:
@@ -222,6 +226,13 @@ class Node:
     @property
     def parent(self) -> "Node | None":
         return self.block.owner
+
+    @property
+    def function(self) -> "Node":
+        root = self.unit.nodes[0]
+        if root.statement.name == "func.func":
+            return root
+        return next(node for node in (self, *self.ancestors()) if node.name == "func.func")
 
     def ancestors(self) -> Iterator["Node"]:
         node = self.parent

@@ -5,6 +5,8 @@ little more than two cache lookups.
 """
 
 from collections.abc import Callable, Sequence
+from operator import attrgetter
+from typing import Any
 
 from compiler.diagnostics import Span
 from compiler.dialect.site import Context, Fact
@@ -21,6 +23,7 @@ from compiler.syntax.terms import Vocabulary
 
 # Gives the node of the function that starts at a piece, which is a unit of its own.
 FunctionReader = Callable[[int, Block, Context, Vocabulary], Node]
+_FACT = attrgetter("fact")
 
 
 class Walker:
@@ -45,12 +48,8 @@ class Walker:
     def statements(self, start: int, end: int, blocks: list[Block], context: Context) -> None:
         """Add the statements among these pieces to the last block, or to new ones."""
         pieces, index = self.pieces, start
-        while index < end:
+        while (index := self._ordinary_run(index, end, blocks[-1], context)) < end:
             piece = pieces[index]
-            if piece.role is Role.OP and not piece.opens:
-                self._op(read_statement(self.vocabulary, piece), (index,), blocks[-1], context)
-                index += 1
-                continue
             if piece.role is Role.LABEL and blocks[-1].owner:
                 self._label(index, blocks, context)
             elif piece.role is not Role.OP:
@@ -59,8 +58,40 @@ class Walker:
                 node = self.read_function(index, blocks[-1], context, self.vocabulary)
                 blocks[-1].ops.append(node)
             else:
-                self.op_with_regions(index, blocks[-1], context)
+                self.op(index, blocks[-1], context)
             index = self.nesting.after(index)
+
+    def _ordinary_run(self, start: int, end: int, block: Block, context: Context) -> int:
+        """`op` for what nearly all statements are, with nothing that they do not need.
+
+        Gives the index of the first piece that is anything else.
+        """
+        pieces, vocabulary, unit, base = self.pieces, self.vocabulary, self.unit, self.base
+        visible, define, nodes, ops = self.scope.visible, self.scope.define, unit.nodes, block.ops
+        for index in range(start, end):
+            piece = pieces[index]
+            if (
+                not piece.is_plain_op
+                or not (statement := read_statement(vocabulary, piece)).is_ordinary
+            ):
+                return index
+            try:
+                operands: list[Any] = [*map(visible.__getitem__, statement.operand_names)]
+            except KeyError:
+                return index
+            site = site_of(statement, context, *map(_FACT, operands))
+            if site.faults:
+                return index
+            node = Node(statement, unit, (index - base,), block, operands)
+            node.site = site
+            nodes.append(node)
+            ops.append(node)
+            if site.spec.place_rules:
+                unit.placed.append(node)
+            if statement.results:
+                node.results = (Definition(site.results[0], statement.results[0], node, block),)
+                define(node.results[0])
+        return end
 
     def node(self, statement: Statement, parts: Sequence[int], block: Block) -> Node:
         base, unit, visible = self.base, self.unit, self.scope.visible
@@ -70,8 +101,6 @@ class Walker:
         if statement.diagnostics or statement.is_broken:
             unit.diagnostics += [placed(found, node) for found in statement.diagnostics]
             unit.is_broken = True
-        if statement.location and statement.location.alias:
-            unit.location_aliases.append(node)
         return node
 
     def _op(
@@ -82,8 +111,8 @@ class Walker:
         facts = [value.fact for value in node.operands if value]
         if len(facts) != len(node.operands):
             self.scope.miss(node)
-            pairs = zip(node.operands, statement.operand_names, strict=True)
-            facts = [value.fact if value else unknown_fact(name) for value, name in pairs]
+            uses = zip(node.operands, statement.operand_names, strict=True)
+            facts = [value.fact if value else unknown_fact(name) for value, name in uses]
         if statement.is_broken:
             results: Sequence[Fact] = [unknown_fact(mention.name) for mention in statement.results]
         else:
@@ -100,15 +129,14 @@ class Walker:
         ):
             self._regions(node, parts, context)
         if results:
-            defined: list[Definition] = []
-            node.results = defined
-            for fact, mention in zip(results, statement.results):  # noqa: B905 - `strict` is slow
-                defined.append(Definition(fact, mention, node, block))
-                if mention.name:
-                    self.scope.define(defined[-1])
+            pairs = zip(results, statement.results, strict=True)
+            node.results = [Definition(fact, mention, node, block) for fact, mention in pairs]
+            for result in node.results:
+                if result.name:
+                    self.scope.define(result)
         return node
 
-    def op_with_regions(self, index: int, block: Block, context: Context) -> Node:
+    def op(self, index: int, block: Block, context: Context) -> Node:
         nesting, parts = self.nesting, [index]
         while parts[-1] in nesting.ends and parts[-1] not in nesting.unclosed:
             parts.append(nesting.ends[parts[-1]])

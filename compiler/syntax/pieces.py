@@ -62,13 +62,14 @@ _ROLES = {
 
 
 class Piece:
-    __slots__ = ("head", "lead", "opens", "role", "shapes_tree", "text")
+    __slots__ = ("head", "is_plain_op", "lead", "opens", "role", "shapes_tree", "text")
 
     def __init__(self, text: str, role: Role, lead: int, opens: bool) -> None:
         self.text = text
         self.role = role
         self.lead = lead  # the length of the white space and comments in front
         self.opens = opens  # it ends with the `{` of a region
+        self.is_plain_op = role is Role.OP and not opens
         self.shapes_tree = opens or role in (Role.CLOSE, Role.SEPARATOR, Role.END)
         head = _HEAD.match(text) if opens and role is Role.OP else None
         self.head = head[1] if head else ""  # the name of an op that has regions

@@ -17,7 +17,6 @@ from compiler.dialect.tile.queue_links import (
     VECTOR_SIDE,
     Direction,
     find,
-    function_of,
     no_such_queue,
     peer_of,
     queue_of,
@@ -86,14 +85,14 @@ def _buffer_name(queue: Place) -> str | None:
 
 
 def _consumer_function(producer: Place) -> Place | None:
-    imports = find(function_of(producer), (IMPORT,), "name", _buffer_name(producer))
+    imports = find(producer.function, (IMPORT,), "name", _buffer_name(producer))
     maker = producer.op[_BUFFER].producer if imports else None
     return next((peer_of(place) for place in imports if place.op is maker), None)
 
 
 def _other_ends(queue: Place) -> list[Place]:
     """The queues on the other core that use this one's buffer."""
-    name, own = _buffer_name(queue), function_of(queue)
+    name, own = _buffer_name(queue), queue.function
     scope = _consumer_function(queue) if queue.op.name == CUBE_SIDE else next(queue.module_bodies())
     side = VECTOR_SIDE if queue.op.name == CUBE_SIDE else CUBE_SIDE
     return [
@@ -203,7 +202,7 @@ def _follows(push: Place, setter: str) -> bool:
 
 def queue_takes_this_scale(place: Place) -> Faults:
     op = place.op
-    lowered = find(function_of(place), HANDLE_MAKERS, LOWERED_ID, op.attr("id"))
+    lowered = find(place.function, HANDLE_MAKERS, LOWERED_ID, op.attr("id"))
     queue = queue_of(place) or next(iter(lowered), None)
     if not queue:
         yield no_such_queue(op)

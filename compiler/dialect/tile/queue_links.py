@@ -32,14 +32,6 @@ SCALED_ELEMENT = "__pto.scaled_element"  # on a `pto.set_quant_scalar`: what the
 SLOT_STRIDES = "__pto.globaltensor_strides"  # on a `pto.declare_global` that is a queue's entry
 
 
-def function_of(place: Place) -> Place:
-    """Only for ops whose own rules have found them to be in a function."""
-    while place.name != "func.func":
-        assert place.parent
-        place = place.parent
-    return place
-
-
 # Each of a function's queue ops asks the same question, so one walk must answer them all.
 @lru_cache(maxsize=16)
 def _grouped(scope: Any, names: tuple[str, ...], key: str) -> Mapping[object, Sequence[Place]]:
@@ -55,7 +47,7 @@ def find(scope: Place | Body, names: tuple[str, ...], key: str, value: object) -
 
 
 def with_same_id(place: Place, *names: str) -> Sequence[Place]:
-    return find(function_of(place), names, "id", place.op.attr("id"))
+    return find(place.function, names, "id", place.op.attr("id"))
 
 
 def queue_of(place: Place) -> Place | None:
@@ -93,7 +85,7 @@ def unique_in_function(names: tuple[str, ...], key: str, *, along_with: str = ""
 
     def rule(place: Place) -> Faults:
         op = place.op
-        for other in find(function_of(place), names, key, op.attr(key)):
+        for other in find(place.function, names, key, op.attr(key)):
             if other != place and other.op.attr(along_with) == op.attr(along_with):
                 message = (
                     f"the {key} `{op.attr(key)}` is used twice in this function; give each its own"
