@@ -131,7 +131,7 @@ step("the compiled output follows the cursor and the text", async () => {
   await code.pick("C++");
   await code.goTo(24, 12);
   await code.seeMarked(1, "TADD(");
-  await code.see(`${LINE} span span`, /^\s*TADD$/); // once it is coloured
+  await code.see(`${LINE} span span:not(.mtk1)`, /TADD/); // once it is coloured
   await code.screenshots("compiled");
   await code.press("Delete", "Delete", "Delete");
   await code.see(STATUS, "Output is out of date");
