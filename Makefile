@@ -9,7 +9,7 @@ NPM := $(WITH_EDITORS) npm --prefix editors/vscode
 
 demo: $(VENV)/.installed
 	$(BIN)/pto-ls --check examples
-	-$(BIN)/pto-ls --check --diff examples/mistakes/widening.pto
+	$(BIN)/pto-ls --check --diff examples/mistakes/widening.pto; test $$? = 1
 
 test: $(VENV)/.installed
 	PATH="$(BIN):$$PATH" $(BIN)/pytest -q -n auto

@@ -33,7 +33,7 @@ def _step(n: int) -> str:
 def measure() -> Iterator[tuple[str, str, str]]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "long.pto")
-        for lines in (12_500, 25_000, 50_000, 100_000):
+        for lines in (10_000, 30_000, 100_000):
             path.write_text(_HEAD + "".join(map(_step, range(lines // 5))) + "  return\n}\n")
             for stage in ("verify", "pipeline"):
                 seconds, megabytes = cost_of(

@@ -1,6 +1,7 @@
 """The server's state: open files, settings, and the flow of diagnostics in two tiers."""
 
 import asyncio
+import logging
 from collections.abc import Callable, Coroutine, Hashable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -76,8 +77,14 @@ class Session(LanguageServer):
         """For notifications, whose async handlers pygls would never forget."""
         task = asyncio.create_task(work)
         self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+        task.add_done_callback(self._finished)
         return task
+
+    def _finished(self, task: asyncio.Task[Any]) -> None:
+        self._tasks.discard(task)
+        error = None if task.cancelled() else task.exception()
+        if error and getattr(error, "code", None) != lsp.LSPErrorCodes.ContentModified:
+            logging.getLogger(__name__).error("a background task failed", exc_info=error)
 
     def layers(self, uri: str) -> Sequence[Layer]:
         try:
