@@ -1,12 +1,15 @@
 """`--check` and `compile`, each as a new process."""
 
+import json
 import os
+import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from timing import LONGEST_FUNCTION, MOST_FUNCTIONS, TYPICAL, cost_of
 
+_MODEL = re.compile("samples/(Qwen|Deepseek)")
 _AS_PYPTO = ("compile", "--enable-insert-sync", "--pto-level=level3")
 _TO_VPTO = ("compile", "--pto-arch=a5", "--pto-backend=vpto", "--emit-vpto")
 _VERIFY = ("--check", "--no-cache", "--stage=verify")
@@ -14,7 +17,9 @@ _VERIFY = ("--check", "--no-cache", "--stage=verify")
 
 def measure(folder: Path) -> Iterator[tuple[str, str, str]]:
     samples = folder / "corpus/samples"
-    models = sorted([*samples.glob("Qwen*/**/*.pto"), *samples.glob("Deepseek*/**/*.pto")])
+    rows = map(json.loads, (folder / "expected/emitc.jsonl").read_text().splitlines())
+    accepted = {row["file"] for row in rows if "cpp" in row}
+    models = [folder / "corpus" / name for name in sorted(accepted) if _MODEL.match(name)]
     softmax, all_models = (
         samples / "Qwen3DecodeA5/kernels/softmax.pto",
         f"{len(models)} model kernels",

@@ -111,19 +111,16 @@ export class Workbench {
   }
 
   async run(command: string): Promise<void> {
-    await this.quickOpen(`>${command}`);
-    await this.pick(command);
+    await this.quickOpen(`>${command}`, command);
   }
 
   async open(name: string): Promise<void> {
-    await this.quickOpen(name);
-    await this.pick(name);
+    await this.quickOpen(name, name);
     await this.see(`.editor-group-container.active .monaco-editor.focused[data-uri$="/${name}"]`);
   }
 
   async goTo(line: number, column: number): Promise<void> {
-    await this.quickOpen(`:${line}:${column}`);
-    await this.pick(`line ${line}`);
+    await this.quickOpen(`:${line}:${column}`, `line ${line}`);
     await this.see(".statusbar-item", `Ln ${line}, Col ${column}`);
   }
 
@@ -152,9 +149,21 @@ export class Workbench {
     }
   }
 
-  private async quickOpen(text: string): Promise<void> {
-    await this.press("F1");
-    await this.find(".quick-input-box input").fill(text);
+  /** Types into the command palette, and chooses from it. */
+  private async quickOpen(text: string, label: string): Promise<void> {
+    const timeout = 5000;
+    for (let triesLeft = 11; ; triesLeft--) {
+      try {
+        await this.press("F1");
+        await this.find(".quick-input-box input").fill(text, { timeout });
+        const choice = this.find(".quick-input-list .label-name", label).first();
+        return await choice.click({ timeout, noWaitAfter: true });
+      } catch (error) {
+        if (!triesLeft) throw error;
+        // A webview can take the focus at any time; that closes the palette, and swallows keys.
+        await this.page.locator(".part.titlebar").click({ position: { x: 100, y: 10 } });
+      }
+    }
   }
 }
 
