@@ -1,5 +1,6 @@
 """The console script. It loads only the command that is asked for."""
 
+import atexit
 import gc
 import io
 import os
@@ -35,6 +36,8 @@ _USAGE = "\n".join(
 def main() -> int:
     # Nearly all that we allocate is either kept or freed at once; the default scans it in vain.
     gc.set_threshold(50_000, 10, 10)
+    atexit.unregister(gc.freeze)
+    atexit.register(gc.freeze)  # a last collection would only delay the exit
     if isinstance(sys.stdout, io.TextIOWrapper):  # a message may quote what a console cannot show
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
