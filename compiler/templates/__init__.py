@@ -1,5 +1,8 @@
 """How each tile op becomes VPTO instructions, and how its template is chosen.
 
-`selection.template_for(op)` chooses, from what `operands` can prove. A template is a function
-that writes the instructions through an `Emitter`. `catalog` says which module holds which ops.
+    ops/        the templates; start at `ops/vector/elementwise.py`
+    builder/    what a template writes its instructions with
+    facts/      what can be proved about an op's operands
+
+`selection` chooses among the templates that `catalog` names for an op, by their `constraints`.
 """

@@ -1,32 +1,32 @@
-"""Which module holds the templates of which ops, so that only those at hand are imported."""
+"""Which module of `ops` has the templates of which ops, so that only those are imported."""
 
 from functools import cache
 
 MODULES = {
     "transfers": "tload tstore",
-    "elementwise": "tadd tsub tmul tmax tmin tand tor txor tshl tshr tprelu "
+    "vector.elementwise": "tadd tsub tmul tmax tmin tand tor txor tshl tshr tprelu "
     "tadds tsubs tmuls tmaxs tmins tands tors txors tshls tshrs tlrelu "
     "tabs tneg tnot trelu texpands",
-    "division": "tdiv tdivs trecip tfmod tfmods trem trems",
-    "functions": "texp tlog tsqrt trsqrt",
-    "broadcasts": " ".join(
+    "vector.division": "tdiv tdivs trecip tfmod tfmods trem trems",
+    "vector.functions": "texp tlog tsqrt trsqrt",
+    "vector.broadcasts": " ".join(
         f"t{line}expand{name}"
         for line in ("row", "col")
         for name in ("", "add", "sub", "mul", "div", "max", "min", "expdif")
     ),
-    "reductions": " ".join(
+    "vector.reductions": " ".join(
         f"t{line}{name}"
         for line in ("row", "col")
         for name in ("sum", "prod", "max", "min", "argmax", "argmin")
     ),
-    "conversions": "tcvt tdequant",
-    "predicates": "tcmp tcmps tsel tsels",
-    "partial": "tpartadd tpartmul tpartmax tpartmin tfillpad",
-    "copies": "tmov textract tinsert tconcat tgetval tsetval",
-    "gather": "tgather tgatherb tscatter ttrans",
-    "generators": "tci ttri trandom",
-    "microscaling": "tquant.mx tmov",
-    "sorting": "tsort32 tmrgsort thistogram",
+    "vector.conversions": "tcvt tdequant",
+    "vector.predicates": "tcmp tcmps tsel tsels",
+    "vector.partial": "tpartadd tpartmul tpartmax tpartmin tfillpad",
+    "vector.copies": "tmov textract tinsert tconcat tgetval tsetval",
+    "vector.gather": "tgather tgatherb tscatter ttrans",
+    "vector.generators": "tci ttri trandom",
+    "vector.microscaling": "tquant.mx tmov",
+    "vector.sorting": "tsort32 tmrgsort thistogram",
     "cube.loads": "tload",
     "cube.extraction": "textract tmov",
     "cube.staging": "textract tinsert tmov",
@@ -40,5 +40,5 @@ MODULES = {
 def modules_for(op_name: str) -> tuple[str, ...]:
     short = op_name.removeprefix("pto.")
     return tuple(
-        f"{__package__}.{module}" for module, ops in MODULES.items() if short in ops.split()
+        f"{__package__}.ops.{module}" for module, ops in MODULES.items() if short in ops.split()
     )

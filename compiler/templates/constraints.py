@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from compiler.chip import Space
 from compiler.dialect.types import Scalar, element_of, space_of
-from compiler.templates.operands import view_layout
-from compiler.templates.tracing import TileOp
+from compiler.templates.facts.operands import view_layout
+from compiler.templates.facts.tracing import TileOp
 from compiler.wording import one_of
 
 Answer = bool | None

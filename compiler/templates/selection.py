@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from compiler.templates.catalog import modules_for
 from compiler.templates.constraints import Constraint
-from compiler.templates.tracing import TileOp
+from compiler.templates.facts.tracing import TileOp
 
 if TYPE_CHECKING:
-    from compiler.templates.emitter import Emitter
+    from compiler.templates.builder.emitter import Emitter
 
 Body = Callable[["Emitter"], None]
 

@@ -1,4 +1,8 @@
-"""The passes of the VPTO back end."""
+"""The passes of the VPTO back end. Start at `passes`, which gives their order.
+
+`simt/` turns SIMT sections into functions, `wrappers/` writes control words, and `addresses/` takes
+address arithmetic out of loops. Tile ops are lowered by `compiler.templates`.
+"""
 
 from compiler.pipeline.options import Options
 
@@ -8,9 +12,9 @@ PASSES = {
     "pto-expand-tile-op": "expand_tile_ops",
     "pto-fold-tile-buf-intrinsics": "fold_buffers",
     "vpto-ptr-normalize": "normalize_pointers",
-    "pto-unroll-simt-for": "unroll_simt_loops",
-    "pto-materialize-simt-persistent-fragment": "persistent_fragments",
-    "pto-outline-simt-sections": "outline_simt_sections",
+    "pto-unroll-simt-for": "simt.unroll_loops",
+    "pto-materialize-simt-persistent-fragment": "simt.persistent_fragments",
+    "pto-outline-simt-sections": "simt.outline_sections",
     "vpto-optimize-vcvt": "simplify_conversions",
     "vpto-mask-simplify": "simplify_masks",
     "vpto-expand-wrapper-ops": "wrappers",

@@ -9,9 +9,9 @@ from compiler.dialect.ir import Op
 from compiler.pipeline.cleanup.inlining import inline_calls
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.vpto.fold_buffers import FOLDED, is_buffer
-from compiler.templates.emitter import Emitter
+from compiler.templates.builder.emitter import Emitter
+from compiler.templates.facts.tracing import remembering
 from compiler.templates.selection import candidates, template_for, why_no_template
-from compiler.templates.tracing import remembering
 
 _CPP_ONLY = ("pto.comm.build_async_session", "pto.comm.tput_async", "pto.comm.tget_async")
 

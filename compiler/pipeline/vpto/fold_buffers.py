@@ -35,8 +35,8 @@ from compiler.dialect.types import (
     space_of,
 )
 from compiler.pipeline.manager import Compilation
-from compiler.templates import operands
-from compiler.templates.tracing import CAST, remembering
+from compiler.templates.facts import operands
+from compiler.templates.facts.tracing import CAST, remembering
 
 Parts = list[Value]
 

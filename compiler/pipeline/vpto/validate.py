@@ -18,7 +18,7 @@ from compiler.dialect.types import (
 from compiler.dialect.vpto.simt import SIMT_ENTRY
 from compiler.dialect.vpto.vector_rules import SCOPES
 from compiler.pipeline.manager import Compilation
-from compiler.pipeline.vpto.outline_simt_sections import MOST_THREADS
+from compiler.pipeline.vpto.simt.outline_sections import MOST_THREADS
 
 _HIGH_LEVEL = TileType | MultiTileType | ViewType | VmiVectorType | VmiMaskType
 _THREAD_LIMITS = {"pto.simt_max_threads": MOST_THREADS, "pto.simt_max_regs": 128}

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from compiler.templates import tracing
+from compiler.templates.facts import tracing
 from tests.compiler.templates.lowering import (
     VPTO,
     both_results,

@@ -61,7 +61,7 @@ def test_a_tie_is_reported_on_the_op(monkeypatch):
 
 def test_the_catalog_lists_exactly_what_each_module_declares():
     listed = {
-        (f"compiler.templates.{module}", f"pto.{op}")
+        (f"compiler.templates.ops.{module}", f"pto.{op}")
         for module, ops in MODULES.items()
         for op in ops.split()
     }

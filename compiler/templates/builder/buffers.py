@@ -1,0 +1,146 @@
+"""An op's tiles and views as a template sees them: a pointer, extents and strides.
+
+What is not constant is asked for with a query op, which `pto-fold-tile-buf-intrinsics` answers.
+"""
+
+from copy import copy
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar, cast
+
+from compiler.chip import Space
+from compiler.dialect.ir import Value, producer
+from compiler.dialect.tile.buffers import VALID_OPERANDS, VIEW_SEMANTICS
+from compiler.dialect.types import (
+    INDEX,
+    ROW_MAJOR,
+    PointerType,
+    Scalar,
+    Shape,
+    TileType,
+    element_of,
+    scalar,
+)
+from compiler.templates.builder.values import Index, Pointer, Size
+from compiler.templates.facts import operands
+
+if TYPE_CHECKING:
+    from compiler.templates.builder.emitter import Emitter
+
+S = TypeVar("S", bound=Size)
+
+
+class Tile:
+    """`rows` and `cols` are the valid extents; `type.shape` is the allocated one."""
+
+    def __init__(self, t: "Emitter", value: Value) -> None:
+        self.t = t
+        self.value = value
+        self.type: TileType = value.type
+        self.element = element_of(self.type)
+        self.storage, *others = operands.storage_shapes(value)
+        self.strides = operands.strides_of(self.type, self.storage)
+        if any(operands.strides_of(self.type, other) != self.strides for other in others):
+            raise t.op.unsupported("on a tile whose strides depend on the path that led to it")
+
+    @cached_property
+    def pointer(self) -> Pointer:
+        type = PointerType(self.element, self.type.space)
+        address = self.t.prologue.value("pto.tile_buf_addr", self.value, dst=type)
+        return Pointer(self.t, address, self.value)
+
+    @cached_property
+    def valid(self) -> tuple[Size, Size]:
+        known = list(self.type.valid)
+        allocation = producer(self.value, "pto.alloc_tile")
+        if allocation and self.value not in self.t.resized:
+            for axis, name in enumerate(VALID_OPERANDS):
+                if allocation.has(name):
+                    known[axis] = operands.constant(allocation[name])
+        query = self.t.prologue.op("pto.get_validshape", self.value) if None in known else None
+        rows, cols = (
+            Index(self.t, query.results[axis]) if query and extent is None else extent or 0
+            for axis, extent in enumerate(known)
+        )
+        return rows, cols
+
+    @property
+    def rows(self) -> Size:
+        return self.valid[0]
+
+    @property
+    def cols(self) -> Size:
+        return self.valid[1]
+
+    @property
+    def lines(self) -> tuple[Size, Size]:
+        """How many valid rows it has and their length; of a column-major tile, columns."""
+        return self.valid if self.type.blayout == ROW_MAJOR else (self.cols, self.rows)
+
+    @property
+    def all_lines(self) -> tuple[Size, Size]:
+        """As `lines`, valid or not. A subview that took its parent's shape owns only valid ones."""
+        if (allocation := producer(self.value)) and allocation.has(VIEW_SEMANTICS):
+            return self.lines
+        rows, cols = self.type.shape
+        return (rows, cols) if self.type.blayout == ROW_MAJOR else (cols, rows)
+
+    @property
+    def pitch(self) -> int:
+        """The elements from one line to the next."""
+        return self.strides[self.type.blayout != ROW_MAJOR]
+
+    def read_as(self, element: Scalar) -> "Tile":
+        """The same bytes as elements of another type, more or fewer to a line."""
+
+        def scaled(count: S) -> S:
+            have, want = self.element.bytes, element.bytes
+            return cast(S, count * (have // want) if have >= want else count // (want // have))
+
+        other = copy(self)
+        other.element, other.pointer = element, self.pointer.to(element)
+        if self.type.blayout == ROW_MAJOR:
+            other.valid, other.strides = (self.rows, scaled(self.cols)), (scaled(self.pitch), 1)
+        else:
+            other.valid, other.strides = (scaled(self.rows), self.cols), (1, scaled(self.pitch))
+        return other
+
+    def movable(self) -> "Tile":
+        """With elements that every instruction can move, whatever they mean."""
+        is_plain = self.element.bits <= 32 and not self.element.is_low_precision
+        return self if is_plain else self.read_as(scalar(f"ui{min(self.element.bits, 32)}"))
+
+    def offset(self, row: Size, col: Size = 0) -> Size:
+        """In elements. In a tile with boxes, only of a box's corner."""
+        return row * self.strides[0] + col * self.strides[1]
+
+    def at(self, row: Size, col: Size = 0) -> Pointer:
+        return self.pointer + self.offset(row, col)
+
+
+class View:
+    def __init__(self, t: "Emitter", value: Value) -> None:
+        self.t = t
+        self.value = value
+        self.element = element_of(value.type)
+
+    @cached_property
+    def pointer(self) -> Pointer:
+        type = PointerType(self.element, Space.GM)
+        return Pointer(self.t, self.t.prologue.value("pto.tensor_view_addr", self.value, dst=type))
+
+    @cached_property
+    def shape(self) -> list[Size]:
+        return self._sizes("pto.get_tensor_view_dim", operands.view_shape(self.value))
+
+    @cached_property
+    def strides(self) -> list[Size]:
+        """In elements."""
+        return self._sizes("pto.get_tensor_view_stride", operands.view_strides(self.value))
+
+    def _sizes(self, query: str, known: Shape) -> list[Size]:
+        def asked(axis: int) -> Index:
+            return Index(
+                self.t, self.t.prologue.value(query, self.value, self.t.constant(axis, INDEX))
+            )
+
+        return [asked(axis) if size is None else size for axis, size in enumerate(known)]

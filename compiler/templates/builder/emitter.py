@@ -1,0 +1,161 @@
+"""What a template writes its instructions with.
+
+`for i in t.range(n)` and `for _ in t.when(condition)` run their body once, inside the loop or
+branch that they emit. Where the bounds are constants that need none, none is emitted.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from xdsl.ir import Block, Region
+
+from compiler.chip import BLOCK_BYTES, Space
+from compiler.dialect.attributes import number_attr
+from compiler.dialect.builder import Builder
+from compiler.dialect.fields import types_of
+from compiler.dialect.ir import Op, Value, owner, producer
+from compiler.dialect.registry import lookup
+from compiler.dialect.types import F32, INDEX, Attr, Scalar, scalar
+from compiler.dialect.vpto.vector_rules import SCOPES
+from compiler.templates.builder.buffers import Tile, View
+from compiler.templates.builder.values import Held, Index, Pointer, Size
+from compiler.templates.facts import operands
+from compiler.templates.facts.alignment import skew, takes_any_address
+from compiler.templates.facts.tracing import CAST
+from compiler.wording import in_bytes
+
+
+class Emitter:
+    """Writes the instructions for `op` behind it. `resized` are the tiles of `set_validshape`."""
+
+    def __init__(self, op: Op, resized: Collection[Value]) -> None:
+        self.op = op
+        self.name = op.name.removeprefix("pto.")
+        self.resized = resized
+        self.builder = Builder.after(op)
+        self.prologue = Builder.before(op)  # for what every instruction may use
+        self._constants: dict[Attr, Value] = {}
+
+    def tile(self, name: str) -> Tile:
+        return Tile(self, self.op[name])
+
+    def tiles(self, names: str) -> list[Tile]:
+        """Those of these operands that the op has."""
+        return [Tile(self, value) for name in names.split() for value in self.op.all(name)]
+
+    def view(self, name: str) -> View:
+        return View(self, self.op[name])
+
+    def size(self, name: str) -> Size:
+        """An integer operand, as an index."""
+        known = operands.constant(self.op[name])
+        return Index(self, self.converted(self.op[name], INDEX)) if known is None else known
+
+    def scalar(self, name: str, element: Scalar) -> Held:
+        """A scalar operand, as an element of that type."""
+        value = self.op[name]
+        cast = producer(value, CAST)
+        if cast and types_of(cast.operands) == (element,) and _signless(element) == value.type:
+            value = cast.operands[0]  # it only dropped the sign, which the instruction can take
+        return Held(self, self.converted(value, element))
+
+    def constant(self, number: float, type: Scalar) -> Value:
+        attribute = number_attr(number, _signless(type))
+        if attribute not in self._constants:
+            self._constants[attribute] = self.prologue.value("arith.constant", value=attribute)
+        return self._constants[attribute]
+
+    def integer(self, size: Size, type: Scalar) -> Value:
+        if isinstance(size, Index):
+            return self.converted(size.value, type)
+        return self.constant(size, type)
+
+    def converted(self, value: Value, type: Scalar) -> Value:
+        source, target = value.type, _signless(type)
+        if source in (type, target):
+            return value
+        if source != _signless(source):
+            raise self.op.unsupported(f"with a scalar of type {source} where {type} is needed")
+        if source.is_float and target.is_float and source.bits == target.bits:
+            return self.converted(self.converted(value, F32), target)
+        return self.builder.value(f"arith.{_conversion(source, target)}", value, result=target)
+
+    def emit(self, name: str, /, *given: Any, **parts: Any) -> Op:
+        """The op `pto.NAME`, as for `Builder.op`. A `Size` takes its operand's type."""
+        spec = lookup(f"pto.{name}")
+        assert spec, f"there is no op pto.{name}"
+        parts.update(zip(spec.operands, given, strict=False))
+        if not takes_any_address(name, parts.get("dist")):
+            self._require_blocks(parts.values())
+        for role, kind in spec.operands.items():
+            if role in parts:
+                parts[role] = self._operand(parts[role], kind.only)
+        return self.builder.op(spec.name, **parts)
+
+    def _require_blocks(self, parts: Iterable[Any]) -> None:
+        for tile in (part.tile for part in parts if isinstance(part, Pointer)):
+            if tile and tile.type.space is Space.VEC and (past := skew(tile)):
+                role = next(name for name in self.op.spec.operands if tile in self.op.all(name))
+                message = (
+                    f"`{role}` starts {in_bytes(past)} past a multiple of {BLOCK_BYTES}, where "
+                    f"`{self.op.name}` cannot reach it; `pto.textract` and `pto.tinsert` copy "
+                    "from and to any column"
+                )
+                raise self.op.error("alignment", message, (owner(tile), "it is made here"))
+
+    def _operand(self, given: Any, type: Any) -> Any:
+        if isinstance(given, list | tuple):
+            return [self._operand(one, type) for one in given]
+        if isinstance(given, int | Index) and type:
+            return self.integer(given, type)
+        return given.value if isinstance(given, Held) else given
+
+    def range(
+        self, stop: Size, *, start: Size = 0, step: int = 1, carry: Sequence[Held] = ()
+    ) -> Iterator[Size]:
+        if isinstance(start, int) and isinstance(stop, int) and stop - start <= step:
+            yield from range(start, stop, step)
+            return
+        lower, upper, stride = (self.integer(size, INDEX) for size in (start, stop, step))
+        with self.builder.loop(lower, upper, stride, *(held.value for held in carry)) as loop:
+            counter, *arguments = loop.body.args
+            _rebind(carry, arguments)
+            yield Index(self, counter)
+            self.builder.op("scf.yield", [held.value for held in carry])
+        _rebind(carry, loop.results)
+
+    def when(self, condition: bool | Index) -> Iterator[None]:
+        if isinstance(condition, Index):
+            with self.builder.when(condition.value):
+                yield
+        elif condition:
+            yield
+
+    @contextmanager
+    def vector_scope(self) -> Iterator[None]:
+        """Each template has its own: the end of a scope orders its stores before later loads."""
+        if self.op.enclosing(*SCOPES):
+            yield
+            return
+        with self.builder.inside(self.builder.op("pto.vecscope", regions=[Region(Block())]).body):
+            yield
+
+
+def _rebind(carried: Sequence[Held], values: Sequence[Value]) -> None:
+    for held, value in zip(carried, values, strict=True):
+        held.value = value
+
+
+def _signless(type: Scalar) -> Scalar:
+    return scalar(f"i{type.bits}") if type.is_integer else type
+
+
+def _conversion(source: Scalar, target: Scalar) -> str:
+    if INDEX in (source, target):
+        return "index_cast"
+    if source.is_float != target.is_float:
+        return "fptosi" if source.is_float else "sitofp"
+    if source.bits > target.bits:
+        return "truncf" if source.is_float else "trunci"
+    return "extf" if source.is_float else "extsi"

@@ -1,0 +1,1 @@
+"""What can be proved about an op's operands: constants, shapes, strides and alignment."""

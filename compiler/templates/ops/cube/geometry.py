@@ -1,0 +1,70 @@
+"""What the cube's templates share: views as matrices, windows, and how fractals are spaced."""
+
+from compiler.chip import FRACTAL_ROWS, Space
+from compiler.dialect.types import COMPACT_MODES, Shape
+from compiler.templates.builder.buffers import Tile, View
+from compiler.templates.builder.emitter import Emitter
+from compiler.templates.builder.values import Size, round_up
+from compiler.templates.constraints import Answer, Constraint, each, in_space
+from compiler.templates.facts.alignment import remainders
+from compiler.templates.facts.operands import constant, view_layout, view_shape, view_strides
+from compiler.templates.facts.tracing import Operand
+
+Pair = tuple[Size, Size]
+OFFSETS = ("index_row", "index_col")
+
+
+def route(source: Space, *targets: Space) -> tuple[Constraint, Constraint]:
+    return in_space("src", source), in_space("dst", *targets)
+
+
+def is_compact(tile: Tile) -> bool:
+    """Whether its fractals are spaced by its valid extents, and not by its shape."""
+    return COMPACT_MODES[tile.type.compact] == "normal"
+
+
+def column_height(accumulator: Tile) -> Size:
+    """The rows from one column of its fractals to the next."""
+    rows = accumulator.rows if is_compact(accumulator) else accumulator.storage[0]
+    return round_up(rows, FRACTAL_ROWS)
+
+
+def window_origin(t: Emitter, row_unit: int, col_unit: int) -> Pair:
+    """The op's offsets, which the hardware takes only in these units. `tmov` has none."""
+    row, col = (t.size(name) if t.op.has(name) else 0 for name in OFFSETS)
+    for name, unit in zip(OFFSETS, (row_unit, col_unit), strict=True):
+        for offset in t.op.all(name):
+            if past := max(remainders(offset, unit, t.op) or {0}):
+                found = constant(offset) or f"{past} past a multiple of {unit}"
+                message = f"`{name}` is {found}, but this copy can only start at a multiple of"
+                raise t.op.error("alignment", f"{message} {unit}")
+    return row, col
+
+
+def _matrix_axes(shape: Shape) -> tuple[int, int] | None:
+    """Of a view whose other dimensions are 1: the one that counts rows, and the columns'."""
+    long = [axis for axis in range(-len(shape), -1) if shape[axis] != 1] or [-2]
+    return (long[0], -1) if len(long) == 1 and len(shape) > 1 else None
+
+
+def as_matrix(view: View) -> tuple[Pair, Pair]:
+    """Its rows and columns, and their strides in elements."""
+    axes = _matrix_axes(view_shape(view.value))
+    assert axes
+    row, col = axes
+    return (view.shape[row], view.shape[col]), (view.strides[row], view.strides[col])
+
+
+def matrix_view(name: str, layout: str) -> Constraint:
+    """`layout` is "nd" or "dn". Where the stride that it names is not known, it promises 1."""
+
+    def test(view: Operand) -> Answer:
+        shape, found = view_shape(view), view_layout(view)
+        axes = _matrix_axes(shape)
+        if axes is None or found != layout:
+            return None if found is None else False
+        along = axes[layout == "nd"]
+        return shape[along] == 1 or view_strides(view)[along] in (1, None)
+
+    lines = "rows" if layout == "nd" else "columns"
+    return each(name, f"to be one matrix with layout {layout} and contiguous {lines}", test)

@@ -1,0 +1,75 @@
+"""Matrix products: plain, accumulating or biased, and with or without MX scales."""
+
+from operator import or_
+
+from compiler.chip import FRACTAL_ROWS
+from compiler.dialect.ir import Value, users
+from compiler.templates.builder.buffers import Tile
+from compiler.templates.builder.emitter import Emitter
+from compiler.templates.builder.values import Size, larger
+from compiler.templates.facts.operands import constant
+from compiler.templates.facts.tracing import Operand, answers_to, made_by, traced
+from compiler.templates.ops.cube.geometry import is_compact
+from compiler.templates.selection import template
+
+PRODUCTS = " ".join(
+    f"{shape}{scaling}{addend}"
+    for shape in ("tmatmul", "tgemv")
+    for scaling in ("", ".mx")
+    for addend in ("", ".acc", ".bias")
+)
+_Addresses = frozenset[int | None]
+_UNIT_FLAGS = {"partial": "check_only", "final": "check_and_set"}
+
+
+def _is_loaded_by_extents(tile: Value) -> bool:
+    """The short form of `mte_l1_l0a` and `mte_l1_l0b` packs fractals as compact mode does."""
+    known: dict[Operand, bool] = answers_to(_is_loaded_by_extents)
+    if tile not in known:
+        pointers = (user.result for user in users(tile) if user.name == "pto.tile_buf_addr")
+        known[tile] = any(user.has("start_row") for pointer in pointers for user in users(pointer))
+    return known[tile]
+
+
+def _lines(operand: Tile, axis: int) -> Size:
+    """The instruction derives the spacing of fractals from m and n, so they reach the last one."""
+    if is_compact(operand) or _is_loaded_by_extents(operand.value):
+        return operand.valid[axis]
+    last = (operand.type.shape[axis] - 1) // FRACTAL_ROWS * FRACTAL_ROWS
+    return larger(operand.valid[axis], last + 1) if last else operand.valid[axis]
+
+
+def _own_address(tile: Operand, inherited: _Addresses | None) -> _Addresses:
+    op = made_by(tile, "pto.alloc_tile")
+    return frozenset([constant(op["addr"]) if op and op.has("addr") else None])
+
+
+def _addresses(tile: Value) -> _Addresses:
+    return traced(tile, lambda _: None, _own_address, or_)
+
+
+@template(PRODUCTS, "multiply")
+def multiply(t: Emitter) -> None:
+    """One instruction of the cube unit. MX scales already lie beside their operands."""
+    (left,), (right,), dst = t.tiles("lhs a"), t.tiles("rhs b"), t.tile("dst")
+    for tile, axis in ((left, 0), (right, 1), (dst, 0)):
+        is_cut = tile.storage[axis] != tile.type.shape[axis]
+        if is_cut and tile.type.shape[1 - axis] > tile.type.box[1 - axis]:
+            raise t.op.unsupported("on a part of a tile whose fractals are not adjacent")
+    for addend in t.tiles("acc_in c_in"):
+        read, written = _addresses(addend.value), _addresses(dst.value)
+        if None not in read | written and read.isdisjoint(written):
+            raise t.op.unsupported("into another accumulator than the one that it adds to")
+    is_vector = left.type.rows == 1
+    t.emit(
+        "_".join(["mad", *t.name.split(".")[1:]]),
+        left.pointer,
+        right.pointer,
+        dst.pointer,
+        *(bias.pointer for bias in t.tiles("bias")),
+        m=_lines(left, 0),
+        n=_lines(right, 1),
+        k=left.cols,
+        disable_gemv=None if is_vector else True,
+        unit_flag_mode=_UNIT_FLAGS.get(t.op.attr("accPhase")),
+    )

@@ -1,0 +1,201 @@
+"""Loads and stores between global memory and tiles in UB or L1 that keep their layout."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from compiler.chip import BLOCK_BYTES, Space
+from compiler.dialect.ir import Value
+from compiler.dialect.registry import lookup
+from compiler.dialect.types import PAD_VALUES, ROW_MAJOR, Scalar, Shape, scalar
+from compiler.templates.builder.buffers import Tile, View
+from compiler.templates.builder.emitter import Emitter
+from compiler.templates.builder.values import Pointer, Size, smaller
+from compiler.templates.constraints import (
+    Answer,
+    Constraint,
+    equal,
+    in_space,
+    laid_out,
+    without,
+)
+from compiler.templates.facts.operands import view_layout, view_shape, view_strides
+from compiler.templates.facts.tracing import TileOp
+from compiler.templates.ops.limits import pad_value
+from compiler.templates.selection import template
+
+_HARDWARE_LOOPS = 2  # around the bursts of one instruction
+_NZ_RANK = 5
+
+
+def _tile_and_view(op: TileOp) -> tuple[str, str]:
+    return ("dst", "src") if op.spec.name == "pto.tload" else ("src", "dst")
+
+
+def _line_axis(op: TileOp, shape: Shape) -> int:
+    """The view's dimension that runs along the tile's lines, counted from the end."""
+    tile = op.tile(_tile_and_view(op)[0])
+    by_rows = tile.blayout == ROW_MAJOR
+    long = [axis for axis in range(-len(shape), 0) if shape[axis] != 1]
+    if tile.shape[not by_rows] == 1 and len(long) == 1:
+        return long[0]  # a single line may lie either way
+    return -1 if by_rows or len(shape) == 1 else -2
+
+
+def _lines_are_contiguous(op: TileOp) -> Answer:
+    view = op[_tile_and_view(op)[1]]
+    shape = view_shape(view)
+    axis = _line_axis(op, shape)
+    stride = 1 if shape[axis] == 1 else view_strides(view)[axis]
+    if stride is not None:
+        return stride == 1
+    # A layout is the promise that this stride is 1.
+    return view_layout(view) == ("nd" if axis == -1 else "dn") or None
+
+
+CONTIGUOUS_LINES = Constraint("a view with stride 1 along the tile's lines", _lines_are_contiguous)
+NZ_VIEW = Constraint(
+    f"a view of rank {_NZ_RANK}", lambda op: op[_tile_and_view(op)[1]].type.rank == _NZ_RANK
+)
+
+
+class Level(NamedTuple):
+    """One level of a nested copy. Its strides count elements."""
+
+    times: Size
+    in_view: Size
+    in_tile: Size
+
+
+def _by_lines(t: Emitter) -> None:
+    """The view's other dimensions, taken together, number the tile's lines."""
+    tile_name, view_name = _tile_and_view(t.op)
+    tile, view = t.tile(tile_name), t.view(view_name)
+    lines, length = tile.lines
+    dimensions = list(zip(view.shape, view.strides, strict=True))
+    extent, _ = dimensions.pop(_line_axis(t.op, view_shape(view.value)))
+    across = [(size, stride) for size, stride in dimensions if size != 1] or [(1, 0)]
+    if len(across) == 1:
+        across = [(smaller(size, lines), stride) for size, stride in across]
+    levels: list[Level] = []
+    pitch: Size = tile.pitch
+    for size, stride in reversed(across):
+        levels.append(Level(size, stride, pitch))
+        pitch = pitch * size
+    _copy(t, tile, view, smaller(length, extent), levels)
+
+
+def _by_fractals(t: Emitter) -> None:
+    """The view is batches x box columns x box rows x 16 x 32 bytes; a burst is a box column."""
+    tile_name, view_name = _tile_and_view(t.op)
+    tile, view = t.tile(tile_name), t.view(view_name)
+    width = BLOCK_BYTES // tile.element.bytes
+    (batches, columns, *_), column = view.shape, tile.pitch * width
+    levels = [Level(columns, view.strides[1], column)]
+    if batches != 1:
+        levels.append(Level(batches, view.strides[0], columns * column))
+    _copy(t, tile, view, tile.rows * width, levels)
+
+
+def _copy(t: Emitter, tile: Tile, view: View, length: Size, levels: Sequence[Level]) -> None:
+    """`levels` go from the bursts outwards. Those that the instruction lacks become loops."""
+    size = tile.element.bytes
+
+    def nest(gm: Pointer, ub: Pointer, levels: Sequence[Level]) -> None:
+        if len(levels) > 1 + _HARDWARE_LOOPS:
+            outer = levels[-1]
+            for step in t.range(outer.times):
+                nest(gm + step * outer.in_view, ub + step * outer.in_tile, levels[:-1])
+            return
+        counts = [level.times for level in levels]
+        in_gm = [level.in_view * size for level in levels]
+        in_ub = [level.in_tile * size for level in levels]
+        loads = t.name == "tload"
+        source, destination = (in_gm, in_ub) if loads else (in_ub, in_gm)
+        bursts = {
+            "len_burst": length * size,
+            "n_burst": counts[0],
+            "nburst_src_stride": source[0],
+            "nburst_dst_stride": destination[0],
+            "loop_counts": counts[1:],
+            "loop_src_strides": source[1:],
+            "loop_dst_strides": destination[1:],
+        }
+        if tile.type.space is Space.MAT:
+            t.emit("mte_gm_l1", gm, ub, **bursts)
+        elif loads:
+            t.emit("mte_gm_ub", gm, ub, l2_cache_ctl=0, pad_value=_padding(t, tile), **bursts)
+        else:
+            t.emit("mte_ub_gm", ub, gm, **bursts)
+
+    if _adds(t.op):
+        t.emit(f"set_atomic_{_atomic_type(view.element)}")
+        t.emit("set_atomic_add")
+    nest(view.pointer, tile.pointer, levels)
+    if _adds(t.op):
+        t.emit("set_atomic_none")
+
+
+def _adds(op: TileOp) -> bool:
+    return bool(op.attr("atomicType") == "atomic_add")
+
+
+def _padding(t: Emitter, tile: Tile) -> Value | None:
+    """What fills each line's last 32-byte block."""
+    kind, element = PAD_VALUES[tile.type.pad], tile.element
+    if (value := pad_value(kind, element)) is None:
+        return None
+    if value == 0 or element.is_low_precision:  # which pto-isa pads only with zeros
+        return t.constant(0, scalar(f"i{min(element.bits, 32)}"))
+    return t.constant(value, element)
+
+
+_LOADS = in_space("dst", Space.VEC, Space.MAT), without("left_padding_num right_padding_num")
+_BOXED_FOR_L1 = Constraint(
+    "a view with layout nz, to fill a tile in mat",
+    lambda op: op.tile("dst").space is Space.VEC or equal(view_layout(op["src"]), "nz"),
+)
+
+
+@template("tload", "load-lines", *_LOADS, laid_out("dst", "ND DN"), CONTIGUOUS_LINES)
+def load_lines(t: Emitter) -> None:
+    """One burst from global memory for each row, or each column of a column-major tile."""
+    _by_lines(t)
+
+
+@template("tload", "load-fractals", *_LOADS, laid_out("dst", "NZ"), NZ_VIEW, _BOXED_FOR_L1)
+def load_fractals(t: Emitter) -> None:
+    """One burst from global memory for each column of boxes."""
+    _by_fractals(t)
+
+
+def _atomic_type(element: Scalar) -> str:
+    return f"s{element.bits}" if element.is_signless or element.is_signed else element.spelling
+
+
+def _has_lines(op: TileOp) -> bool:
+    tile = op.tile("src")
+    return tile.layout in ("ND", "DN") or (tile.rows == 1 and tile.blayout == ROW_MAJOR)
+
+
+_STORES = (
+    in_space("src", Space.VEC),
+    Constraint(
+        "floats or signed integers of up to 32 bits, to add atomically",
+        lambda op: (
+            not _adds(op) or bool(lookup(f"pto.set_atomic_{_atomic_type(op.element('dst'))}"))
+        ),
+    ),
+)
+_IN_LINES = Constraint("`src` laid out ND or DN, or of one row", _has_lines)
+
+
+@template("tstore", "store-lines", *_STORES, _IN_LINES, CONTIGUOUS_LINES)
+def store_lines(t: Emitter) -> None:
+    """One burst to global memory for each row, or each column of a column-major tile."""
+    _by_lines(t)
+
+
+@template("tstore", "store-fractals", *_STORES, laid_out("src", "NZ"), NZ_VIEW)
+def store_fractals(t: Emitter) -> None:
+    """One burst to global memory for each column of boxes."""
+    _by_fractals(t)

@@ -1,0 +1,1 @@
+"""Templates for the vector cores, which work on tiles in UB."""

@@ -1,0 +1,102 @@
+"""Ops that spread one element over each row, or one row over all rows."""
+
+from compiler.chip import BLOCK_BYTES
+from compiler.dialect.types import F32, TileType
+from compiler.templates.builder.buffers import Tile
+from compiler.templates.builder.emitter import Emitter
+from compiler.templates.builder.loops import NUMBERS, ROW_MAJOR, Run, vector_template
+from compiler.templates.builder.registers import Mask, Register
+from compiler.templates.builder.values import Size
+from compiler.templates.constraints import Constraint, laid_out
+from compiler.templates.facts.tracing import TileOp
+from compiler.templates.ops.vector.division import quotient
+
+_OPERATIONS = ("add", "sub", "mul", "div", "max", "min", "expdif")
+
+
+def _combined(t: Emitter, lhs: Register, rhs: Register) -> Register:
+    name = t.name.partition("expand")[2]
+    if name == "div":
+        return quotient(lhs, rhs)
+    if name != "expdif":
+        return lhs.apply(f"v{name}", rhs)
+    return (
+        lhs.apply("vexpdif", rhs, part="ODD") if lhs.element == F32 else (lhs - rhs).apply("vexp")
+    )
+
+
+def first_of_row(t: Emitter, tile: Tile, row: Size) -> Register:
+    return Mask.pattern(t, tile.element.bits).load_one(tile.pointer, tile.offset(row))
+
+
+@vector_template(
+    "trowexpand", "spread-rows", laid_out("src", "ND DN"), laid_out("dst", "ND"), NUMBERS
+)
+def spread_rows(t: Emitter) -> None:
+    """Each row's element is loaded into every lane, and stored along the row."""
+    src, dst = t.tiles("src dst")
+    run = Run(t, dst.cols, dst.element.bits)
+    for row in t.range(dst.rows):
+        element = first_of_row(t, src, row)
+        for lanes in run.along(row):
+            lanes.store(dst, element)
+
+
+def _widest(tile: TileType) -> int:
+    return tile.valid[1] or tile.cols
+
+
+def _narrow_first(op: TileOp) -> bool:
+    """The narrow source is a column, or has rows of at most a block; usually it is `src1`."""
+    src0, src1, dst = map(op.tile, ("src0", "src1", "dst"))
+    if src0.layout != src1.layout:
+        return src0.layout == "DN"
+    if _widest(src0) < min(_widest(src1), _widest(dst)):
+        return True
+    is_too_wide = _widest(src1) * op.element("src1").bytes > BLOCK_BYTES
+    return src0.valid != dst.valid == src1.valid and (is_too_wide or None not in src0.valid)
+
+
+@vector_template(
+    " ".join(f"trowexpand{name}" for name in _OPERATIONS),
+    "with-row-element",
+    laid_out("dst", "ND"),
+    laid_out("src0 src1", "ND DN"),
+    Constraint(
+        "the wide source laid out ND",
+        lambda op: op.tile("src1" if _narrow_first(op) else "src0").layout == "ND",
+    ),
+    NUMBERS,
+)
+def with_row_element(t: Emitter) -> None:
+    """The narrow source's element is loaded into every lane, once for each row."""
+    is_swapped = _narrow_first(t.op)
+    wide, narrow, dst = t.tiles("src1 src0 dst" if is_swapped else "src0 src1 dst")
+    run = Run(t, dst.cols, dst.element.bits)
+    for row in t.range(dst.rows):
+        element = first_of_row(t, narrow, row)
+        for lanes in run.along(row):
+            pair = [lanes.load(wide), element.under(lanes.mask)]
+            lanes.store(dst, _combined(t, *(pair[::-1] if is_swapped else pair)))
+
+
+@vector_template("tcolexpand", "spread-columns", ROW_MAJOR, NUMBERS)
+def spread_columns(t: Emitter) -> None:
+    """Each register of the first row is loaded once, and stored in every row."""
+    src, dst = t.tiles("src dst")
+    for lanes in Run(t, dst.cols, dst.element.bits).along():
+        first = lanes.load(src)
+        for row in t.range(dst.rows):
+            lanes.on(row).store(dst, first)
+
+
+@vector_template(
+    " ".join(f"tcolexpand{name}" for name in _OPERATIONS), "with-first-row", ROW_MAJOR, NUMBERS
+)
+def with_first_row(t: Emitter) -> None:
+    """Each register of the one-row source is loaded once, and used for every row."""
+    src0, src1, dst = t.tiles("src0 src1 dst")
+    for lanes in Run(t, dst.cols, dst.element.bits).along():
+        first = lanes.load(src1)
+        for row in t.range(dst.rows):
+            lanes.on(row).store(dst, _combined(t, lanes.on(row).load(src0), first))

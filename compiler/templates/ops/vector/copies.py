@@ -1,0 +1,119 @@
+"""Copies within UB: whole tiles, parts of them, and single elements."""
+
+from compiler.chip import BLOCK_BYTES, Space
+from compiler.templates.builder.buffers import Tile
+from compiler.templates.builder.emitter import Emitter
+from compiler.templates.builder.loops import ALIKE, ROW_MAJOR, grid, sweep, vector_template
+from compiler.templates.builder.registers import Mask, Register, lanes_of
+from compiler.templates.builder.values import Pointer, Size, smaller
+from compiler.templates.constraints import Answer, Constraint, in_space, without
+from compiler.templates.facts.operands import constant
+from compiler.templates.facts.tracing import TileOp
+from compiler.templates.selection import template
+
+_UNCHANGED = (
+    without("fp pre_quant_scalar"),
+    Constraint(
+        "`src` and `dst` with elements of one size",
+        lambda op: op.element("src").bits == op.element("dst").bits,
+    ),
+)
+
+
+@vector_template("tmov", "copy", ALIKE, *_UNCHANGED)
+def copy(t: Emitter) -> None:
+    """What is valid in both tiles goes through the registers."""
+    src, dst = (tile.movable() for tile in t.tiles("src dst"))
+    dst.valid = smaller(src.rows, dst.rows), smaller(src.cols, dst.cols)
+    for lanes in sweep(t, dst, src):
+        lanes.store(dst, lanes.load(src))
+
+
+def _load_unaligned(mask: Mask, pointer: Pointer) -> Register:
+    stream = mask.t.emit("vldas", pointer).result
+    return mask.make("vldus", pointer.element, pointer, stream)
+
+
+def _store_unaligned(t: Emitter, value: Register, pointer: Pointer, count: Size) -> None:
+    stream = t.emit("init_align").result
+    stream, end = t.emit(
+        "vstus", stream, count, value, pointer, base_out=pointer.value.type
+    ).results
+    t.emit("vstas", stream, end, 0)
+
+
+def _copy_part(
+    t: Emitter, part: Tile, whole: Tile, corner: tuple[Size, Size], *, is_aligned: bool
+) -> None:
+    """Between all of `part`, and the rectangle of `whole` that starts at `corner`."""
+    scale = whole.element.bits // whole.movable().element.bits
+    start = whole.offset(*corner) * scale
+    part, whole = part.movable(), whole.movable()
+    origin, (lines, length) = whole.pointer.to(part.element) + start, part.lines
+    for lanes in grid(t, lines, length, part.element.bits):
+        offset = lanes.offset(whole)
+        if t.name == "textract" and is_aligned:
+            lanes.store(part, lanes.mask.load(origin, offset))
+        elif t.name == "textract":
+            lanes.store(part, _load_unaligned(lanes.mask, origin + offset))
+        elif is_aligned:
+            lanes.load(part).store(origin, offset)
+        else:
+            count = smaller(length - lanes.start, lanes_of(part.element))
+            _store_unaligned(t, lanes.load(part), origin + offset, count)
+
+
+def _copy_at_indices(t: Emitter, *, is_aligned: bool) -> None:
+    part, whole = t.tiles("dst src" if t.name == "textract" else "src dst")
+    _copy_part(t, part, whole, (t.size("index_row"), t.size("index_col")), is_aligned=is_aligned)
+
+
+def _starts_on_a_block(op: TileOp) -> Answer:
+    start = constant(op["index_col" if op.tile("src").layout == "ND" else "index_row"])
+    return None if start is None else start * op.element("src").bytes % BLOCK_BYTES == 0
+
+
+@vector_template(
+    "textract tinsert",
+    "copy-aligned-part",
+    ALIKE,
+    *_UNCHANGED,
+    Constraint(f"lines that start on a multiple of {BLOCK_BYTES} bytes", _starts_on_a_block),
+    priority=1,
+)
+def copy_aligned_part(t: Emitter) -> None:
+    """Plain loads and stores, from the offset on."""
+    _copy_at_indices(t, is_aligned=True)
+
+
+@vector_template("textract tinsert", "copy-part", ALIKE, *_UNCHANGED)
+def copy_part(t: Emitter) -> None:
+    """The larger tile is read or written by unaligned accesses, so any offset will do."""
+    _copy_at_indices(t, is_aligned=False)
+
+
+@vector_template("tconcat", "concatenate", ROW_MAJOR)
+def concatenate(t: Emitter) -> None:
+    """Each source is inserted; the second by unaligned stores, unless it starts on a block."""
+    first, second, dst = t.tiles("src0 src1 dst")
+    first.valid, second.valid = (dst.rows, first.cols), (dst.rows, second.cols)
+    _copy_part(t, first, dst, (0, 0), is_aligned=True)
+    is_aligned = isinstance(first.cols, int) and first.cols * dst.element.bytes % BLOCK_BYTES == 0
+    if not is_aligned:
+        t.emit("mem_bar", kind="VST_VST")  # both write the block in which they meet
+    _copy_part(t, second, dst, (0, first.cols), is_aligned=is_aligned)
+
+
+@template("tgetval", "read-element", in_space("src", Space.VEC))
+def read_element(t: Emitter) -> None:
+    """One load by the scalar unit."""
+    src = t.tile("src")
+    load = t.emit("load_scalar", src.pointer, t.size("offset"), value=src.element)
+    t.op.result.replace_all_uses_with(load.result)
+
+
+@template("tsetval", "write-element", in_space("dst", Space.VEC))
+def write_element(t: Emitter) -> None:
+    """One store by the scalar unit."""
+    value = t.op["val"]
+    t.emit("store_scalar", t.tile("dst").pointer.to(value.type), t.size("offset"), value)

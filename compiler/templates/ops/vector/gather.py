@@ -1,0 +1,161 @@
+"""Ops that move elements to other places: by index, by a repeating pattern, or transposed."""
+
+from compiler.chip import BLOCK_BYTES
+from compiler.dialect.types import I32
+from compiler.dialect.vpto.vector_rules import register_of, resized
+from compiler.templates.builder.buffers import Tile
+from compiler.templates.builder.emitter import Emitter
+from compiler.templates.builder.loops import ROW_MAJOR, Lanes, Run, grid, vector_template
+from compiler.templates.builder.registers import Mask, Register, lanes_of, unsigned
+from compiler.templates.builder.values import Pointer, Size, ceil_div
+from compiler.templates.constraints import Constraint, elements, given
+from compiler.templates.facts.operands import storage_shapes
+from compiler.templates.facts.tracing import TileOp
+
+_NARROW = elements("src dst", "elements of up to 32 bits", lambda element: element.bits <= 32)
+_SHORT_OFFSETS = 2**16
+
+
+def _lane_bits(tile: Tile) -> int:
+    """Gathers and scatters have no 8-bit lanes."""
+    return max(tile.element.bits, 16)
+
+
+def _reachable(name: str, most_rows: int = _SHORT_OFFSETS) -> Constraint:
+    def test(op: TileOp) -> bool:
+        rows = min(op.tile(name).rows, most_rows)
+        return op.element(name).bits == 32 or all(
+            rows * cols <= _SHORT_OFFSETS for _, cols in storage_shapes(op[name])
+        )
+
+    return Constraint(f"`{name}` small enough for 16-bit offsets", test)
+
+
+def _offsets(t: Emitter, lanes: Lanes, indices: Tile) -> Register:
+    """The indices, as wide as the lanes."""
+    element = unsigned(lanes.bits)
+    if indices.element.bits <= lanes.bits:
+        return lanes.load(indices).bitcast(element)
+    halves, type = indices.pointer.to(element), register_of(element)
+    load = t.emit(
+        "vldsx2", halves, 2 * lanes.offset(indices), dist="DINTLV_B16", low=type, high=type
+    )
+    return Register(lanes.mask, load.result)
+
+
+def _gathered(lanes: Lanes, source: Pointer, offsets: Register) -> Register:
+    element = resized(source.element, lanes.bits) if source.element.is_integer else source.element
+    return lanes.mask.make("vgather2", element, source, offsets, lanes.mask)
+
+
+@vector_template("tgather", "gather", given("indices"), ROW_MAJOR, _NARROW, _reachable("src"))
+def gather(t: Emitter) -> None:
+    """Each lane loads the element that its index names."""
+    src, indices, dst = (tile.movable() for tile in t.tiles("src indices dst"))
+    for lanes in grid(t, dst.rows, dst.cols, _lane_bits(dst)):
+        lanes.store(dst, _gathered(lanes, src.pointer, _offsets(t, lanes, indices)))
+
+
+@vector_template("tgather", "list-matches", given("k_value"), ROW_MAJOR, _NARROW)
+def list_matches(t: Emitter) -> None:
+    """The positions that pass are squeezed together, and scattered behind the earlier ones."""
+    src, dst, counts = t.tiles("src dst cdst")
+    wanted, mode = t.scalar("k_value", src.element), t.op.attr("cmpMode") or "eq"
+    every, first = Mask.pattern(t, 32), Mask.pattern(t, 32, "VL1")
+    lane, run = every.counting(I32), Run(t, src.cols, 32)
+    for row in t.range(src.rows):
+        total, origin = every.full(0, I32), row * src.type.cols + (t.op.attr("offset") or 0)
+        for lanes in run.along(row, carry=[total]):
+            values = lanes.load(src).under(lanes.mask.as_bits(src.element.bits))
+            passes = values.compare(mode, wanted).as_bits(32)
+            found = (lane + (origin + lanes.start)).under(passes).apply("vsqz")
+            count = passes.choose(every.full(1, I32), 0).apply("vcadd").apply("vdup")
+            places = lane + total
+            fits = places.under(lane < count) < dst.type.cols
+            t.emit("vscatter", found.bitcast(dst.element), dst.at(row), places, fits)
+            total.set(total + count)
+        total.bitcast(counts.element).under(first).store_one(counts.pointer, row)
+
+
+@vector_template("tscatter", "scatter", given("indexes"), ROW_MAJOR, _NARROW, _reachable("dst"))
+def scatter(t: Emitter) -> None:
+    """The result is cleared, and each lane stores its element where its index says."""
+    src, indices, dst = (tile.movable() for tile in t.tiles("src indexes dst"))
+    for lanes in grid(t, *dst.all_lines, dst.element.bits):
+        lanes.store(dst, lanes.mask.full(0, dst.element))
+    t.emit("mem_bar", kind="VST_VST")
+    for lanes in grid(t, indices.rows, indices.cols, _lane_bits(dst)):
+        t.emit("vscatter", lanes.load(src), dst.pointer, _offsets(t, lanes, indices), lanes.mask)
+
+
+@vector_template("tgatherb", "gather-blocks", ROW_MAJOR, _NARROW)
+def gather_blocks(t: Emitter) -> None:
+    """Eight byte offsets give the eight blocks of a register."""
+    src, offsets, dst = (tile.movable() for tile in t.tiles("src offsets dst"))
+    per_block = BLOCK_BYTES // dst.element.bytes
+    for lanes in grid(t, dst.rows, dst.cols, dst.element.bits):
+        blocks = Mask.first(t, 32, ceil_div(dst.cols - lanes.start, per_block))
+        starts = blocks.load(offsets.pointer, offsets.offset(lanes.line, lanes.start // per_block))
+        lanes.store(
+            dst, blocks.make("vgatherb", dst.element, src.pointer.to(dst.element), starts, blocks)
+        )
+
+
+@vector_template("ttrans", "transpose", ROW_MAJOR, _NARROW, _reachable("src", most_rows=128))
+def transpose(t: Emitter) -> None:
+    """Each column is gathered, and stored as a row."""
+    src, dst = (tile.movable() for tile in t.tiles("src dst"))
+    bits = _lane_bits(src)
+    first_column = Mask.pattern(t, bits).counting(unsigned(bits)) * src.pitch
+    for lanes in Run(t, src.rows, bits).along():
+        rows = src.at(lanes.start)
+        for col in t.range(src.cols):
+            lanes.on(col).store(dst, _gathered(lanes, rows, first_column + col))
+
+
+def _pattern(t: Emitter) -> tuple[int, int]:
+    """The period of the op's mask pattern, and the place in it that is kept."""
+    bits = t.op.attr("maskPattern")[:0:-1]
+    return len(bits) // bits.count("1"), bits.index("1")
+
+
+@vector_template("tgather", "thin-out", given("maskPattern"), ROW_MAJOR, _NARROW)
+def thin_out(t: Emitter) -> None:
+    """Every second or fourth row is copied; columns are picked by deinterleaving registers."""
+    src, dst = (tile.movable() for tile in t.tiles("src dst"))
+    period, place = _pattern(t)
+
+    def picked(mask: Mask, offset: Size, period: int) -> Register:
+        if period == 1:
+            return mask.load(src.pointer, offset)
+        half = period // 2
+        low, high = (picked(mask, offset + n * lanes_of(src.element), half) for n in (0, half))
+        return low.shuffle("vdintlv", high)[place // half % 2]
+
+    for lanes in grid(t, dst.rows, dst.cols, dst.element.bits):
+        if t.op.attr("axis") == "col":
+            lanes.store(dst, lanes.on(lanes.line * period + place).load(src))
+        else:
+            lanes.store(
+                dst, picked(lanes.mask, src.offset(lanes.line, lanes.start * period), period)
+            )
+
+
+@vector_template("tscatter", "space-out", given("maskPattern"), ROW_MAJOR, _NARROW)
+def space_out(t: Emitter) -> None:
+    """Rows are copied between rows of zeros; columns are interleaved with zeros."""
+    src, dst = (tile.movable() for tile in t.tiles("src dst"))
+    period, place = _pattern(t)
+    zeros = Mask.pattern(t, src.element.bits).full(0, src.element)
+    if t.op.attr("axis") == "col":
+        for lanes in grid(t, src.rows, src.cols, src.element.bits):
+            value = lanes.load(src)
+            for row in range(period):
+                lanes.on(lanes.line * period + row).store(dst, value if row == place else zeros)
+        return
+    for lanes in grid(t, src.rows, src.cols * period, src.element.bits):
+        value = lanes._replace(start=lanes.start // period).load(src)
+        for bit in reversed(range(period.bit_length() - 1)):
+            even, odd = (zeros, value) if place >> bit & 1 else (value, zeros)
+            value, _ = even.shuffle("vintlv", odd)
+        lanes.store(dst, value)

@@ -1,0 +1,73 @@
+"""Routines for `high_precision`. The plain instructions flush subnormals, and may be 1 ulp off."""
+
+from collections.abc import Callable
+from math import inf
+
+from compiler.dialect.floats import FORMATS
+from compiler.dialect.types import F16, F32, I32, Scalar
+from compiler.templates.builder.emitter import Emitter
+from compiler.templates.builder.registers import Mask, Register
+
+_FRACTION_BITS, _BIAS = 23, 127
+_EXPONENT = 0xFF << _FRACTION_BITS
+_MOST_SCALING = 250  # beyond this a quotient is 0 or infinite, and half of it is a normal exponent
+
+
+def is_precise(t: Emitter) -> bool:
+    return bool(t.op.attr("precisionType") == "high_precision")
+
+
+def smallest_normal(element: Scalar) -> float:
+    return 2.0 ** (1 - FORMATS[element.text].bias)
+
+
+def lift(element: Scalar) -> int:
+    """An even power of two that makes every subnormal normal."""
+    return FORMATS[element.text].fraction_bits // 2 * 2 + 2
+
+
+def lifted(x: Register) -> tuple[Register, Mask]:
+    """`x` with its subnormals multiplied by 2 ** `lift`, and which lanes those are."""
+    tiny = abs(x) < smallest_normal(x.element)
+    return tiny.choose(x * 2.0 ** lift(x.element), x), tiny
+
+
+def in_single_precision(compute: Callable[..., Register], *halves: Register) -> Register:
+    """For f16 registers: the even and the odd lanes are computed as f32, and rounded once."""
+    every = Mask.pattern(halves[0].t, 32)
+    even, odd = (
+        compute(*(x.convert(F32, part=part).under(every) for x in halves)).convert(F16, part=part)
+        for part in (0, 1)
+    )
+    return even.under(halves[0].mask) | odd
+
+
+def precise_quotient(lhs: Register, rhs: Register) -> Register:
+    if lhs.element == F16:
+        return in_single_precision(Register.__truediv__, lhs, rhs)
+    (lhs, lhs_tiny), (rhs, rhs_tiny) = lifted(lhs), lifted(rhs)
+    (a, a_exponent), (b, b_exponent) = _split(lhs, lhs_tiny), _split(rhs, rhs_tiny)
+    quotient = a / b
+    quotient += quotient.apply("vmadd", -b, a) / b  # the fused residual is exact
+    exponent = (a_exponent - b_exponent).combine("vmax", -_MOST_SCALING)
+    exponent = exponent.combine("vmin", _MOST_SCALING)
+    half = exponent >> 1
+    quotient = quotient * _power_of_two(half) * _power_of_two(exponent - half)
+    return (_is_regular(lhs) & _is_regular(rhs)).choose(quotient, lhs / rhs)
+
+
+def _split(x: Register, was_lifted: Mask) -> tuple[Register, Register]:
+    """The signed significand, from 1 up to 2, and the biased exponent."""
+    bits = x.bitcast(I32)
+    exponent = (bits & _EXPONENT) >> _FRACTION_BITS
+    significand = bits & ~_EXPONENT | _BIAS << _FRACTION_BITS
+    return significand.bitcast(F32), was_lifted.choose(exponent - lift(F32), exponent)
+
+
+def _power_of_two(exponent: Register) -> Register:
+    return (exponent + _BIAS << _FRACTION_BITS).bitcast(F32)
+
+
+def _is_regular(x: Register) -> Mask:
+    magnitude = abs(x)
+    return magnitude.under(magnitude > 0) < inf

@@ -1,0 +1,141 @@
+"""Ops that reduce each row, or each column, to a value or to the index of one."""
+
+from compiler.dialect.types import I32
+from compiler.dialect.vpto.vector_rules import resized
+from compiler.templates.builder.buffers import Tile
+from compiler.templates.builder.emitter import Emitter
+from compiler.templates.builder.loops import ROW_MAJOR, Run, numbers, vector_template
+from compiler.templates.builder.registers import Mask, Register
+from compiler.templates.builder.values import Size
+from compiler.templates.constraints import Constraint, given, laid_out, with_attribute
+from compiler.templates.ops.limits import neutral
+
+_NUMBERS = numbers("src")
+_BY_ROW = laid_out("src", "ND"), laid_out("dst", "ND DN"), _NUMBERS
+_BEATS = {"max": "gt", "min": "lt"}
+
+
+def _operation(t: Emitter) -> str:
+    name = t.name[len("trow") :].removeprefix("arg")
+    return {"sum": "add", "prod": "mul"}.get(name, name)
+
+
+def _folded(t: Emitter, src: Tile, run: Run, row: Size) -> Register:
+    """The registers of a row, combined lane by lane into one."""
+    if run.mask and run.is_one_register:
+        return run.mask.load(src.pointer, src.offset(row))
+    name = _operation(t)
+    total = Mask.pattern(t, run.bits).full(neutral(name, src.element), src.element)
+    for lanes in run.along(row, carry=[total]):
+        more = lanes.load(src).apply(f"v{name}", total)
+        total.set(more if run.mask else lanes.mask.choose(more, total))
+    return total
+
+
+def _product(factors: Register, count: Size) -> Register:
+    """No instruction multiplies across lanes, so neighbours are multiplied until one is left."""
+    ones = Mask.pattern(factors.t, factors.mask.bits).full(1, factors.element)
+    lanes: int = factors.value.type.lanes
+    factors = factors.mask.choose(factors, ones).under(ones.mask)
+    for _ in range((min(count, lanes) - 1 if isinstance(count, int) else lanes - 1).bit_length()):
+        even, odd = factors.shuffle("vdintlv", ones)
+        factors = even * odd
+    return factors
+
+
+def _across(t: Emitter, values: Register, count: Size) -> Register:
+    name, element = _operation(t), values.element
+    if name == "mul":
+        return _product(values, count)
+    if name == "add" and element.is_integer:
+        element = resized(element, min(2 * element.bits, 32))
+    return values.mask.make(f"vc{name}", element, values, values.mask)
+
+
+def _store_first(t: Emitter, result: Register, dst: Tile, row: Size) -> None:
+    first = Mask.pattern(t, dst.element.bits, "VL1")
+    result.bitcast(dst.element).under(first).store_one(dst.pointer, dst.offset(row))
+
+
+@vector_template("trowsum trowprod trowmax trowmin", "reduce-rows", *_BY_ROW)
+def reduce_rows(t: Emitter) -> None:
+    """A row's registers are combined lane by lane, and then the lanes of the result."""
+    src, dst = t.tiles("src dst")
+    run = Run(t, src.cols, src.element.bits)
+    for row in t.range(src.rows):
+        _store_first(t, _across(t, _folded(t, src, run, row), src.cols), dst, row)
+
+
+@vector_template("trowargmax trowargmin", "find-in-rows", *_BY_ROW)
+def find_in_rows(t: Emitter) -> None:
+    """Each register's extreme and its index replace those found so far, if they beat them."""
+    src, dst = t.tiles("src dst")
+    name, element = _operation(t), src.element
+    run = Run(t, src.cols, element.bits)
+    first, first_index = Mask.pattern(t, element.bits, "VL1"), Mask.pattern(t, 32, "VL1")
+    for row in t.range(src.rows):
+        best, found = first.full(neutral(name, element), element), first_index.full(0, I32)
+        for lanes in run.along(row, carry=[best, found]):
+            extreme = lanes.load(src).apply(f"vc{name}").under(first)
+            value, lane = extreme.shuffle("vdintlv", first.full(0, element))
+            wins = value.compare(_BEATS[name], best)
+            best.set(wins.choose(value, best))
+            index = lane.bitcast(I32).under(first_index) + lanes.start
+            found.set(wins.as_bits(32).choose(index, found))
+        _store_first(t, found, dst, row)
+
+
+@vector_template("tcolsum tcolprod tcolmax tcolmin", "reduce-columns", ROW_MAJOR, _NUMBERS)
+def reduce_columns(t: Emitter) -> None:
+    """A register of columns is combined down the rows, in order."""
+    src, dst = t.tiles("src dst")
+    for lanes in Run(t, src.cols, src.element.bits).along():
+        total = lanes.load(src)
+        for row in t.range(src.rows, start=1, carry=[total]):
+            total.set(total.apply(f"v{_operation(t)}", lanes.on(row).load(src)))
+        lanes.store(dst, total)
+
+
+@vector_template(
+    "tcolsum",
+    "sum-columns-in-pairs",
+    with_attribute("isBinary", True),
+    given("tmp"),
+    ROW_MAJOR,
+    _NUMBERS,
+    Constraint(
+        "a constant number of valid rows", lambda op: op.tile("src").valid[0] is not None or None
+    ),
+    priority=1,
+)
+def sum_columns_in_pairs(t: Emitter) -> None:
+    """Neighbouring rows are added into `tmp` until one is left, which rounds less."""
+    src, tmp, dst = t.tiles("src tmp dst")
+    for lanes in Run(t, src.cols, src.element.bits).along():
+        terms, count = src, src.type.valid[0] or 0
+        while count > 1:
+            count, is_odd = divmod(count, 2)
+            for row in t.range(count - 1):
+                pair = lanes.on(2 * row).load(terms) + lanes.on(2 * row + 1).load(terms)
+                lanes.on(row).store(tmp, pair)
+            total = lanes.on(2 * count - 2).load(terms) + lanes.on(2 * count - 1).load(terms)
+            last = total + lanes.on(2 * count).load(terms) if is_odd else total
+            lanes.on(count - 1).store(tmp, last)
+            t.emit("mem_bar", kind="VST_VLD")
+            terms = tmp
+        lanes.store(dst, lanes.load(terms))
+
+
+@vector_template("tcolargmax tcolargmin", "find-in-columns", ROW_MAJOR, _NUMBERS)
+def find_in_columns(t: Emitter) -> None:
+    """Going down the rows, each lane notes the row in which it last beat its best."""
+    src, dst = t.tiles("src dst")
+    name, every = _operation(t), Mask.pattern(t, src.element.bits)
+    for lanes in Run(t, src.cols, 32).along():
+        best, found = lanes.load(src).under(every), lanes.mask.full(0, I32)
+        for row in t.range(src.rows, start=1, carry=[best, found]):
+            value = lanes.on(row).load(src).under(every)
+            wins = value.compare(_BEATS[name], best)
+            best.set(wins.choose(value, best))
+            found.set(wins.as_bits(32).choose(lanes.mask.full(row, I32), found))
+        lanes.store(dst, found)

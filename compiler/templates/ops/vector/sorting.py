@@ -1,0 +1,135 @@
+"""Sorting, merging and counting. Sorted data is 8-byte records of a value and its index."""
+
+from collections.abc import Sequence
+
+from compiler.chip import REGISTER_BYTES
+from compiler.dialect.tile.sorting import histogram_byte
+from compiler.templates.builder.buffers import Tile
+from compiler.templates.builder.emitter import Emitter
+from compiler.templates.builder.loops import IN_UB, ROW_MAJOR, Lanes, Run, vector_template
+from compiler.templates.builder.registers import Mask, Register, unsigned
+from compiler.templates.builder.values import Pointer, Size, smaller
+from compiler.templates.constraints import Answer, Constraint, given, laid_out
+from compiler.templates.facts.tracing import TileOp
+from compiler.templates.ops.limits import lowest
+from compiler.templates.selection import template
+
+_RUN, _WAYS, _RECORD_BYTES, _MOST_REPEATS = 32, 4, 8, 255
+
+
+def _whole_runs(op: TileOp) -> Answer:
+    cols = op.tile("src").valid[1]
+    return None if cols is None else cols % _RUN == 0
+
+
+def _sort_rows(t: Emitter, *, pads: bool) -> None:
+    src, idx, dst = t.tiles("src idx dst")
+    runs, rest = src.cols // _RUN, src.cols % _RUN
+    per_record = _RECORD_BYTES // src.element.bytes
+
+    def sort(row: Size, col: Size, values: Pointer, count: Size) -> None:
+        indices = idx.at(row * smaller(idx.rows - 1, 1), col)  # one row of indices serves all
+        t.emit("vbitsort", dst.at(row, col * per_record), values, indices, count)
+
+    for row in t.range(dst.rows):
+        for run in t.range(runs, step=_MOST_REPEATS):
+            sort(row, run * _RUN, src.at(row, run * _RUN), smaller(runs - run, _MOST_REPEATS))
+        for _ in t.when(pads and rest > 0):
+            tmp = t.tile("tmp").pointer.to(src.element)
+            with t.vector_scope():
+                values = Mask.first(t, src.element.bits, _RUN).load(src.at(row, runs * _RUN))
+                values.mask.remaining(rest, 0).choose(values, lowest(src.element)).store(tmp)
+            sort(row, runs * _RUN, tmp, 1)
+
+
+@template(
+    "tsort32",
+    "sort-runs",
+    IN_UB,
+    ROW_MAJOR,
+    Constraint(f"rows of a multiple of {_RUN} valid elements", _whole_runs),
+    priority=1,
+)
+def sort_runs(t: Emitter) -> None:
+    """One instruction sorts up to 255 runs of a row."""
+    _sort_rows(t, pads=False)
+
+
+@template("tsort32", "sort-padded-runs", IN_UB, ROW_MAJOR, given("tmp"))
+def sort_padded_runs(t: Emitter) -> None:
+    """A row's last, shorter run is padded with minus infinity in `tmp`, and sorted from there."""
+    _sort_rows(t, pads=True)
+
+
+def _merge(t: Emitter, dst: Pointer, lists: Sequence[tuple[Pointer, Size]], repeats: Size) -> None:
+    """Each list is its start, and its length in elements."""
+    starts = [start for start, _ in lists]
+    counts = sum(
+        length * dst.element.bytes // _RECORD_BYTES * 2 ** (16 * way)
+        for way, (_, length) in enumerate(lists)
+    )
+    config = repeats + (2 ** len(lists) - 1 << 8 | t.op.attr("exhausted") << 12)
+    t.emit("vmrgsort4", dst, *starts, *starts[:1] * (_WAYS - len(lists)), counts, config)
+
+
+@template("tmrgsort", "merge-blocks", IN_UB, given("block_len"), priority=1)
+def merge_blocks(t: Emitter) -> None:
+    """One instruction merges up to 255 groups of four blocks."""
+    (src, dst), length = t.tiles("srcs dsts"), t.size("block_len")
+    groups = src.cols // (_WAYS * length)
+    for group in t.range(groups, step=_MOST_REPEATS):
+        start = group * _WAYS * length
+        lists = [(src.pointer + (start + way * length), length) for way in range(_WAYS)]
+        _merge(t, dst.pointer + start, lists, smaller(groups - group, _MOST_REPEATS))
+
+
+@template("tmrgsort", "merge-tiles", IN_UB, given("tmp"))
+def merge_tiles(t: Emitter) -> None:
+    """The tiles are merged into `tmp`, of which the result takes as much as it holds."""
+    tmp, dst = t.tiles("tmp dsts")
+    _merge(t, tmp.pointer, [(src.pointer, src.cols) for src in t.tiles("srcs")], 1)
+    with t.vector_scope():
+        for lanes in Run(t, dst.cols, dst.element.bits).along():
+            lanes.store(dst, lanes.load(tmp))
+
+
+def _bytes_of(lanes: Lanes, src: Tile) -> list[Register]:
+    """For 256 elements, a register of their lowest bytes, one of their next bytes, and so on."""
+    size, pointer = src.element.bytes, src.pointer.to(unsigned(8))
+    planes = [
+        lanes.mask.load(pointer, lanes.offset(src) * size + n * REGISTER_BYTES) for n in range(size)
+    ]
+    for _ in range(size.bit_length() - 1):
+        pairs = [a.shuffle("vdintlv", b) for a, b in zip(planes[::2], planes[1::2], strict=True)]
+        planes = [pair[parity] for parity in (0, 1) for pair in pairs]
+    return planes
+
+
+@vector_template("thistogram", "histogram", laid_out("src dst", "ND"))
+def histogram(t: Emitter) -> None:
+    """Bytes are counted into 16-bit bins, 128 at a time, which are added up as 32-bit ones."""
+    src, idx, dst = t.tiles("src idx dst")
+    byte, size, run = histogram_byte(t.op), src.element.bytes, Run(t, src.cols, 8)
+    every_byte, every_bin, every_total = (Mask.pattern(t, bits) for bits in (8, 16, 32))
+    filters = idx.pointer.to(unsigned(8))
+    for row in t.range(src.rows):
+        wanted = {
+            higher: every_byte.load_one(
+                filters, idx.offset(row if size == 2 else size - 1 - higher)
+            )
+            for higher in range(byte + 1, size)
+        }
+        totals = [every_total.full(0, unsigned(32)) for _ in range(4)]
+        for lanes in run.along(row, carry=totals):
+            planes, counted = _bytes_of(lanes, src), lanes.mask
+            for higher, value in wanted.items():
+                counted = planes[higher].under(counted).compare("eq", value)
+            for half in (0, 1):
+                empty = every_bin.full(0, unsigned(16))
+                bins = every_bin.make("chistv2", empty.element, empty, planes[byte], counted, half)
+                for part, total in enumerate(totals[2 * half : 2 * half + 2]):
+                    total.set(total + bins.convert(total.element, part=part))
+        for half in (0, 1):
+            even, odd = totals[2 * half : 2 * half + 2]
+            pointer, offset = dst.pointer.to(even.element), dst.offset(row, 128 * half)
+            t.emit("vstsx2", even, odd, pointer, offset, every_total, dist="INTLV_B32")
