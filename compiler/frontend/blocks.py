@@ -9,12 +9,13 @@ from compiler.frontend.tree import Block, Node
 from compiler.wording import closest, did_you_mean
 
 
-def link_branches(blocks: Sequence[Block]) -> Iterator[Diagnostic]:
+def link_branches(blocks: Sequence[Block]) -> None:
     """Give each branch its target blocks."""
     labelled: dict[str, Block] = {}
     for block in blocks:
         if (label := block.label) and labelled.setdefault(label.statement.name, block) is not block:
-            yield at(label, "redefined-value", f"`{label.statement.name}` is already defined")
+            message = f"`{label.statement.name}` is already defined"
+            label.report_break(at(label, "redefined-value", message))
     for branch in (node for block in blocks for node in block.ops if node.statement.successors):
         targets = []
         for mention in branch.statement.successors:
@@ -22,11 +23,10 @@ def link_branches(blocks: Sequence[Block]) -> Iterator[Diagnostic]:
             if target is None:
                 guess = did_you_mean(closest(mention.name, labelled))
                 message = f"there is no block `{mention.name}` in this region{guess}"
-                yield at(branch, "undefined-value", message, mention.span)
+                branch.report_break(at(branch, "undefined-value", message, mention.span))
             elif target is blocks[0]:
-                yield at(
-                    branch, "invalid-region", "no branch may go to a first block", mention.span
-                )
+                message = "no branch may go to a first block"
+                branch.report_break(at(branch, "invalid-region", message, mention.span))
             else:
                 targets.append(target)
         branch.successors = targets
@@ -44,9 +44,7 @@ def check_terminators(owner: Node) -> Iterator[Diagnostic]:
             continue
         for block in blocks:
             *others, last = block.ops or [owner]
-            ends = [
-                node for node in others if node.statement.spec and node.statement.spec.is_terminator
-            ]
+            ends = [node for node in others if (own := node.statement.spec) and own.is_terminator]
             if ends:
                 message = f"`{ends[0].statement.name}` ends a block, but more ops follow it"
                 yield at(ends[0], "misplaced-op", message)

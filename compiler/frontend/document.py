@@ -1,7 +1,7 @@
 """Reads and verifies a whole text. Given the previous version, it redoes only what changed."""
 
 import re
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -9,15 +9,15 @@ from typing import NamedTuple
 from compiler.chip import ARCH_NAMES, Arch
 from compiler.diagnostics import Diagnostic, Severity, Span, errors
 from compiler.dialect.attributes import Location
-from compiler.dialect.site import Context, UnknownError
 from compiler.dialect.types import Attr
 from compiler.frontend import limits
-from compiler.frontend.blocks import check_terminators, enter_symbols
+from compiler.frontend.functions import Functions
 from compiler.frontend.nesting import Nesting
-from compiler.frontend.reporting import at, report
+from compiler.frontend.reporting import at
 from compiler.frontend.tree import Block, Node, Unit
 from compiler.frontend.verdicts import top_context
 from compiler.frontend.walker import Walker
+from compiler.frontend.whole_program import all_findings
 from compiler.syntax.parser import read_statement
 from compiler.syntax.pieces import Piece, Pieces, Role
 from compiler.syntax.statement import Statement
@@ -64,8 +64,9 @@ class Document:
             "" if self.refusal else text, previous.pieces if previous else None
         )
         self.nesting = Nesting(self.pieces.items)
-        self._reusable: dict[Hashable, Node] = previous._functions if previous else {}
-        self._functions: dict[Hashable, Node] = {}
+        self._functions: Functions = Functions(
+            self.pieces, self.nesting, previous._functions if previous else None
+        )
         depth, opener = self.nesting.deepest
         if depth > limits.MOST_NESTING:
             end = self.pieces.starts[opener + 1]
@@ -73,11 +74,9 @@ class Document:
             self.refusal = Diagnostic("limit-exceeded", message, Span(end - 1, end))
         if not self.refusal:
             self.programs = [self._program(chunk, arch) for chunk in self.nesting.chunks]
-        if previous:
-            outdated = [node.unit for node in self._reusable.values()]
-            for unit in (*outdated, *(program.units[0] for program in previous.programs)):
-                unit.release()
-        self._reusable = {}
+        self._functions.release_outdated()
+        for program in previous.programs if previous else ():
+            program.units[0].release()
 
     @cached_property
     def diagnostics(self) -> list[Diagnostic]:
@@ -105,10 +104,15 @@ class Document:
         pieces, starts = self.pieces.items, self.pieces.starts
         span = Span(starts[chunk.start], starts[chunk.stop + 1])
         arch = arch or stated_arch(self.text, span) or Arch.A3
-        outer = Unit(starts)
-        program = Program(span, arch, Block(None), {}, [outer], [])
-        self._units = program.units
-        walker = Walker(outer, 0, pieces, self.nesting, _no_aliases(arch), self._function)
+        top = Block(None, top_context(arch))
+        program = Program(span, arch, top, {}, [Unit(pieces, starts)], [])
+
+        def read_function(first: int, block: Block, vocabulary: Vocabulary) -> Node:
+            node = self._functions.read(first, block, vocabulary)
+            program.units.append(node.unit)
+            return node
+
+        walker = Walker(program.units[0], 0, self.nesting, _no_aliases(arch), read_function)
         index = chunk.start
         while index < chunk.stop:
             end = index
@@ -118,10 +122,10 @@ class Document:
                 self._aliases(walker, program, range(index, end))
             else:
                 end = self.nesting.after(index)
-                walker.statements(index, end, [program.top], top_context(arch))
+                walker.statements(index, end, [top])
             index = end
         walker.scope.finish()
-        _finish(program)
+        program.diagnostics.extend(all_findings(top, program.units, program.aliases))
         return program
 
     def _aliases(self, walker: Walker, program: Program, run: range) -> None:
@@ -139,22 +143,7 @@ class Document:
             node = walker.node(statement, (index,), program.top)
             if statement.name and program.aliases.setdefault(statement.name, node) is not node:
                 message = f"`{statement.name}` is already defined"
-                walker.unit.diagnostics.append(at(node, "redefined-value", message))
-
-    def _function(self, first: int, block: Block, context: Context, vocabulary: Vocabulary) -> Node:
-        pieces, starts, end = self.pieces.items, self.pieces.starts, self.nesting.after(first)
-        key = (context, vocabulary, self.nesting.repairs(first, end), *pieces[first:end])
-        node = self._reusable.pop(key, None)
-        if node is None:
-            origin = starts[first]
-            unit = Unit([start - origin for start in starts[first : end + 1]])
-            walker = Walker(unit, first, pieces, self.nesting, vocabulary)
-            node = walker.op(first, Block(None), context)
-            walker.scope.finish()
-        node.block, node.unit.offset = block, starts[first]
-        self._functions[key] = node
-        self._units.append(node.unit)
-        return node
+                node.report(at(node, "redefined-value", message))
 
 
 def stated_arch(text: str, span: Span) -> Arch | None:
@@ -192,32 +181,3 @@ def _with_aliases(outer: Vocabulary, *pieces: Piece) -> tuple[Vocabulary, list[S
         statements.append(read_statement(Vocabulary(outer.arch, aliases), piece))
         aliases.setdefault(statements[-1].name, statements[-1].attributes.get("value"))
     return Vocabulary(outer.arch, aliases), statements
-
-
-def _finish(program: Program) -> None:
-    """Run the checks that span functions, and gather all findings."""
-    modules = (node for node in program.units[0].nodes if node.name == "builtin.module")
-    for block in (program.top, *(b for node in modules for blocks in node.regions for b in blocks)):
-        program.diagnostics.extend(enter_symbols(block))
-    is_whole = not program.units[0].is_broken
-    for unit in program.units:
-        if unit.place_diagnostics is None or unit.looks_outside:
-            unit.place_diagnostics = [] if unit.is_broken else list(_place_diagnostics(unit))
-        found = unit.diagnostics + unit.place_diagnostics * (is_whole or not unit.looks_outside)
-        for node in unit.location_aliases:
-            alias = node.statement.location and node.statement.location.alias
-            if alias not in program.aliases:
-                message = f"the location `{alias}` is not defined"
-                found.append(at(node, "undefined-value", message, node.statement.location_span))
-        program.diagnostics.extend(diagnostic.shifted(unit.offset) for diagnostic in found)
-
-
-def _place_diagnostics(unit: Unit) -> Iterator[Diagnostic]:
-    for node in unit.placed:
-        try:
-            found = list(check_terminators(node)) if node.regions else []
-            for rule in node.op.spec.place_rules:
-                found = found or [report(fault, node) for fault in rule(node)]
-        except UnknownError:
-            continue
-        yield from found

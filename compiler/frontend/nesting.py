@@ -16,7 +16,7 @@ class Nesting:
         self.stray: set[int] = set()
         self.chunks: list[range] = []
         self.deepest = (0, 0)  # depth, and the opener there
-        self._pieces = pieces
+        self.pieces = pieces
         marks: list[int] = []
         start = 0
         for index in [index for index, piece in enumerate(pieces) if piece.shapes_tree]:
@@ -28,7 +28,7 @@ class Nesting:
                 marks.append(index)
 
     def _pair(self, marks: list[int], end: int) -> None:
-        pieces = self._pieces
+        pieces = self.pieces
         # Only as many repairs as the count calls for: odd indentation alone is no error.
         excess = sum(pieces[index].opens - (pieces[index].role is Role.CLOSE) for index in marks)
         stack: list[int] = []
@@ -50,14 +50,14 @@ class Nesting:
             self._abandon(stack.pop(), end)
 
     def _has_ended(self, opener: int, later: Piece) -> bool:
-        piece = self._pieces[opener]
+        piece = self.pieces[opener]
         if later.role is Role.CLOSE:
             return _deeper(piece, later)
         return later.head == "func.func" and piece.head not in _MODULES
 
     def _abandon(self, opener: int, limit: int) -> None:
         """End an unclosed region where the indentation falls back, or else at `limit`."""
-        pieces, end = self._pieces, opener + 1
+        pieces, end = self.pieces, opener + 1
         if _deeper(pieces[end], pieces[opener]):
             while end < limit and (
                 pieces[end].indent is None or _deeper(pieces[end], pieces[opener])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from compiler.analysis.dominance import Dominance
 from compiler.diagnostics import Diagnostic, Edit, Fix, Related
 from compiler.frontend.reporting import at, pointer_to, type_disagreement
-from compiler.frontend.tree import Block, Definition, Node, Unit
+from compiler.frontend.tree import Block, Definition, Node
 from compiler.frontend.verdicts import UNKNOWN_TYPE, unknown_fact
 from compiler.syntax.statement import Mention
 from compiler.wording import closest, did_you_mean
@@ -21,10 +21,9 @@ class _Unresolved(NamedTuple):
 
 
 class Scope:
-    """The values that are visible while a unit is walked. Diagnostics go to the unit."""
+    """The values that are visible while a unit is walked."""
 
-    def __init__(self, unit: Unit) -> None:
-        self.unit = unit
+    def __init__(self) -> None:
         self.visible: dict[str, Definition] = {}
         self.defined: list[str] = []  # in order, so that a region can take its own back
         self.hidden: dict[str, Definition] = {}  # in a region that has ended, or outside this one
@@ -39,16 +38,14 @@ class Scope:
         elif "#" not in name:
             node, note = definition.node, pointer_to(earlier, "is first defined here")
             message = f"`{name}` is already defined"
-            self.unit.diagnostics.append(
-                at(node, "redefined-value", message, definition.mention.span, note)
-            )
-            self.unit.is_broken = True
+            node.report_break(at(node, "redefined-value", message, definition.mention.span, note))
             # Later uses may mean either, so they are not judged.
             unknown = Definition(unknown_fact(name), earlier.mention, earlier.node, earlier.block)
             self.visible[name] = earlier if earlier.fact.type == definition.fact.type else unknown
 
     def miss(self, node: Node) -> None:
         """Note the operands of `node` that are not visible. A later block may yet define them."""
+        node.report()
         for position, definition in enumerate(node.operands):
             if definition is None:
                 self._guesses += 1
@@ -56,8 +53,12 @@ class Scope:
                 guess = closest(name, self.visible) if self._guesses <= _MOST_GUESSES else None
                 self.unresolved.append(_Unresolved(node, position, guess))
 
-    def close_region(self, blocks: Sequence[Block], defined: int, unresolved: int) -> None:
-        """Leave a region; the counts are those of `defined` and `unresolved` when it began."""
+    def open_region(self) -> tuple[int, int]:
+        """Gives the mark for `close_region`."""
+        return len(self.defined), len(self.unresolved)
+
+    def close_region(self, blocks: Sequence[Block], mark: tuple[int, int]) -> None:
+        defined, unresolved = mark
         waiting, self.unresolved[unresolved:] = self.unresolved[unresolved:], []
         for use in waiting:
             definition = self.visible.get(use.node.statement.operand_names[use.position])
@@ -65,20 +66,21 @@ class Scope:
                 self.unresolved.append(use)
             else:
                 use.node.operands[use.position] = definition
-                self.unit.diagnostics += _early_use(use, definition, blocks)
+                use.node.report(*_early_use(use, definition, blocks))
         if len(blocks) > 1:
-            self.unit.diagnostics += _undominated(blocks)
+            _check_dominance(blocks)
         for name in self.defined[defined:]:
             self.hidden[name] = self.visible.pop(name)
         del self.defined[defined:]
 
     def finish(self) -> None:
+        """Report the names that nothing came to define."""
         for node, position, guess in self.unresolved:
             if not node.statement.is_broken:
-                self.unit.diagnostics.append(self._undefined(node, position, guess))
+                node.report(self._undefined(node, position, guess))
                 later = self.hidden.get(node.statement.operand_names[position])
                 if later and later.node.parts[0] >= node.parts[0]:
-                    self.unit.diagnostics += _clash(node, node.statement.operands[position], later)
+                    node.report(*_clash(node, node.statement.operands[position], later))
         self.unresolved = []
 
     def _undefined(self, node: Node, position: int, guess: str | None) -> Diagnostic:
@@ -118,7 +120,7 @@ def _clash(node: Node, mention: Mention, later: Definition) -> Iterator[Diagnost
         yield at(later.node, "type-mismatch", f"{message} further up", later.mention.span, note)
 
 
-def _undominated(blocks: Sequence[Block]) -> Iterator[Diagnostic]:
+def _check_dominance(blocks: Sequence[Block]) -> None:
     dominance = Dominance(blocks[0], lambda block: block.ops[-1].successors if block.ops else ())
     own = set(blocks)
     for block in blocks:
@@ -126,6 +128,5 @@ def _undominated(blocks: Sequence[Block]) -> Iterator[Diagnostic]:
             for value, mention in zip(node.operands, node.statement.operands, strict=True):
                 if value and value.block in own and not dominance.dominates(value.block, block):
                     message = f"`{value.name}` is not defined on every path that leads here"
-                    yield at(
-                        node, "use-before-definition", message, mention.span, pointer_to(value)
-                    )
+                    note = pointer_to(value)
+                    node.report(at(node, "use-before-definition", message, mention.span, note))

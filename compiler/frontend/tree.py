@@ -4,27 +4,42 @@ Positions are counted from the start of a `Unit`, which is one function or what 
 functions. A function that only moved keeps its tree, and gets a new `offset`.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from heapq import merge
 
 from compiler.diagnostics import Diagnostic, Span
-from compiler.dialect.site import Fact, Site, UnknownError
+from compiler.dialect.site import Context, Fact, Site, UnknownError
 from compiler.dialect.spec import OpSpec
 from compiler.dialect.types import Type
+from compiler.syntax.pieces import Piece, starts_of
 from compiler.syntax.statement import Mention, Statement
 
 
 class Unit:
-    def __init__(self, starts: Sequence[int]) -> None:
-        self.starts = starts  # of its pieces
+    def __init__(self, pieces: Sequence[Piece], starts: Sequence[int] | None = None) -> None:
+        """`starts` spares a sum where the offsets of the pieces are known already."""
         self.offset = 0
         self.nodes: list[Node] = []  # in written order
+        self.value_names: Collection[str] = ()  # of all its values, visible or not
+        self.revision = 0  # counts the times that it was patched
+        self._clear(pieces, starts)
+
+    def _clear(self, pieces: Sequence[Piece], starts: Sequence[int] | None = None) -> None:
+        self.pieces = pieces
+        self.starts = starts or starts_of(pieces)
         self.diagnostics: list[Diagnostic] = []
+        self.troubled: set[Node] = set()  # those with a finding, or an operand that was not visible
         self.is_broken = False  # something could not be read, so the whole cannot be judged
-        self.placed: list[Node] = []  # the nodes that have place rules
         self.place_diagnostics: list[Diagnostic] | None = None
         self.looks_outside = False  # its place rules read other functions
+
+    def restart(self, pieces: Sequence[Piece]) -> None:
+        """Keep the nodes for these pieces, and forget all that was found out about them."""
+        self.revision += 1
+        self._clear(pieces)
+        for derived in ("location_aliases", "ops_by_spec", "uses"):
+            vars(self).pop(derived, None)
 
     def release(self) -> None:
         """Break the tree's cycles, so that it is freed now and not in a pause of the collector."""
@@ -36,9 +51,13 @@ class Unit:
         vars(self).clear()
 
     @cached_property
-    def location_aliases(self) -> list["Node"]:
-        """The nodes that end with `loc(#name)`."""
-        return [n for n in self.nodes if n.statement.location and n.statement.location.alias]
+    def location_aliases(self) -> list[tuple["Node", str, Span | None]]:
+        """Each `loc(#name)`: its node, that name, and its span in the statement."""
+        return [
+            (node, location.alias, node.statement.location_span)
+            for node in self.nodes
+            if (location := node.statement.location) and location.alias
+        ]
 
     @cached_property
     def by_piece(self) -> dict[int, "Node"]:
@@ -94,11 +113,12 @@ Use = tuple["Node", Mention]
 
 
 class Block:
-    __slots__ = ("arguments", "label", "ops", "owner", "pieces", "symbols")
+    __slots__ = ("arguments", "context", "label", "ops", "owner", "pieces", "symbols")
 
-    def __init__(self, owner: "Node | None", label: "Node | None" = None) -> None:
+    def __init__(self, owner: "Node | None", context: Context) -> None:
         self.owner = owner
-        self.label = label
+        self.context = context  # what the rules of its ops may know of their surroundings
+        self.label: Node | None = None
         self.arguments: list[Definition] = []
         self.ops: list[Node] = []
         self.symbols: dict[str, Node] = {}
@@ -138,22 +158,28 @@ class Node:
     )
 
     def __init__(
-        self,
-        statement: Statement,
-        unit: Unit,
-        parts: Sequence[int],
-        block: Block,
-        operands: list[Definition | None],
+        self, statement: Statement, unit: Unit, parts: Sequence[int], block: Block
     ) -> None:
         self.statement = statement
         self.unit = unit
         self.parts = parts  # its own pieces, within the unit
         self.block = block
-        self.operands = operands  # None where the name is not defined
+        self.operands: list[Definition | None] = []  # None where the name is not defined
         self.site: Site | None = None  # None where it is broken, or no op
         self.results: Sequence[Definition] = ()
         self.regions: Sequence[Sequence[Block]] = ()  # in declared order
         self.successors: Sequence[Block] = ()
+
+    # Findings, whose spans count from the start of the unit
+
+    def report(self, *found: Diagnostic) -> None:
+        self.unit.troubled.add(self)
+        self.unit.diagnostics += found
+
+    def report_break(self, *found: Diagnostic) -> None:
+        """As `report`, for what keeps the unit from being judged as a whole."""
+        self.report(*found)
+        self.unit.is_broken = True
 
     # Positions
 
@@ -216,6 +242,11 @@ class Node:
     def symbol(self) -> str | None:
         found = self.statement.attributes.get("sym_name")
         return str(found.plain) if found else None
+
+    @property
+    def is_isolated(self) -> bool:
+        """Whether its regions see no value from outside."""
+        return self.statement.spec is not None and self.statement.spec.is_isolated
 
     @property
     def op(self) -> Site:

@@ -169,10 +169,6 @@ def _read_operation(statement: Statement, cursor: Cursor) -> None:
     _collect_attributes(statement, cursor, spec)
     _collect_values(statement, cursor, spec)
     statement.successors, statement.regions = cursor.successors, cursor.regions
-    names = [bool(result.name) for result in statement.results]
-    statement.is_ordinary = not (
-        spec.regions or cursor.regions or statement.diagnostics
-    ) and names in ([], [True])
 
 
 def _declaration(statement: Statement, name: str) -> OpSpec:

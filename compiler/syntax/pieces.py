@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from functools import lru_cache
 from itertools import accumulate
+from operator import attrgetter
 
 from compiler.dialect.registry import lookup
 
@@ -62,10 +63,11 @@ _ROLES = {
 
 
 class Piece:
-    __slots__ = ("head", "is_plain_op", "lead", "opens", "role", "shapes_tree", "text")
+    __slots__ = ("head", "is_plain_op", "lead", "length", "opens", "role", "shapes_tree", "text")
 
     def __init__(self, text: str, role: Role, lead: int, opens: bool) -> None:
         self.text = text
+        self.length = len(text)
         self.role = role
         self.lead = lead  # the length of the white space and comments in front
         self.opens = opens  # it ends with the `{` of a region
@@ -169,7 +171,7 @@ def _cut_from(text: str, start: int) -> Iterator[Piece]:
         yield piece
         if piece.role is Role.END:
             return
-        start += len(piece.text)
+        start += piece.length
 
 
 class Pieces:
@@ -178,7 +180,7 @@ class Pieces:
     def __init__(self, text: str, earlier: "Pieces | None" = None) -> None:
         self.text = text
         self.items: Sequence[Piece] = earlier._recut(text) if earlier else list(_cut_from(text, 0))
-        self.starts = [0, *accumulate([len(piece.text) for piece in self.items])]
+        self.starts = starts_of(self.items)
 
     def index_at(self, offset: int) -> int:
         return min(bisect_right(self.starts, offset), len(self.items)) - 1
@@ -191,12 +193,17 @@ class Pieces:
         items, at = list(self.items[:first]), self.starts[first]
         for piece in _cut_from(text, at):
             items.append(piece)
-            at += len(piece.text)
+            at += piece.length
             if at > len(text) - same_end and piece.role is not Role.END:
                 old = self.index_at(at - growth)
                 if self.starts[old] == at - growth:
                     return [*items, *self.items[old:]]
         return items
+
+
+def starts_of(pieces: Sequence[Piece]) -> list[int]:
+    """The offset of each piece, and then that of their end."""
+    return list(accumulate(map(attrgetter("length"), pieces), initial=0))
 
 
 def common_ends(old: str, new: str) -> tuple[int, int]:

@@ -51,7 +51,6 @@ class Statement:
     layout: Layout = field(default_factory=dict)
     is_generic: bool = False
     is_broken: bool = False  # only names and spans can be trusted
-    is_ordinary: bool = False  # a sound op with no regions, and one named result or none
     results: Sequence[Mention] = ()
     operands: Sequence[Mention] = ()  # in declared order; in written order if broken
     operand_names: Sequence[str] = ()

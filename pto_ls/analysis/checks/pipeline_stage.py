@@ -46,8 +46,8 @@ class PipelineStage:
         for program in document.programs:
             for group in sound_groups(program):
                 start = group[0].unit.offset if group else 0
-                # A function that only moved keeps its node. The offsets within a group matter.
-                key = (options, *((node, node.unit.offset - start) for node in group))
+                # A function that only moved keeps its revision. The offsets within a group matter.
+                key = (options, *((n, n.unit.revision, n.unit.offset - start) for n in group))
                 if key in self._known:
                     own = self._known[key].shifted(start)
                 else:

@@ -136,7 +136,7 @@ def test_an_edit_rebuilds_only_its_own_function():
     before = Document(text)
     first, second = before.programs[0].top.ops
     untouched = second.regions[0][0].ops[0].site
-    after = Document(text.replace("2 : i32", "3 : i32"), previous=before).programs[0].top.ops
+    after = Document(text.replace("%b = ", "%c = "), previous=before).programs[0].top.ops
     assert after[0] is first
     assert after[1] is not second
     assert after[1].regions[0][0].ops[0].site is untouched
