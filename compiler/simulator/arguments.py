@@ -10,11 +10,11 @@ from compiler.chip import Space
 from compiler.diagnostics import CompileError
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import PointerType, Scalar, ShapedType, space_of
-from compiler.simulator.conversions import from_numbers
-from compiler.simulator.data import BYTE
-from compiler.simulator.elements import as_scalar, dtype_of, is_whole
-from compiler.simulator.machine import Core, Launch
-from compiler.simulator.views import View
+from compiler.simulator.handles.views import View
+from compiler.simulator.machine.cores import Core, Launch
+from compiler.simulator.numerics.conversions import from_numbers
+from compiler.simulator.numerics.data import BYTE
+from compiler.simulator.numerics.elements import as_scalar, dtype_of, is_whole
 from compiler.wording import counted
 
 # PyPTO's runtime fills in these parameters, and so does a launch that leaves them out.

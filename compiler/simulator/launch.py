@@ -10,10 +10,10 @@ from compiler.chip import Arch
 from compiler.diagnostics import CompileError, Diagnostic, errors
 from compiler.dialect.ir import Op, functions
 from compiler.simulator.arguments import bind_arguments
-from compiler.simulator.decoding import Code
-from compiler.simulator.machine import CUBE, VECTOR, Block, Core, Launch, Settings, Task
-from compiler.simulator.scheduling import run_to_end
-from compiler.simulator.tracing import check_names
+from compiler.simulator.machine.cores import CUBE, VECTOR, Block, Core, Launch, Settings, Task
+from compiler.simulator.machine.decoding import Code
+from compiler.simulator.machine.scheduling import run_to_end
+from compiler.simulator.machine.tracing import check_names
 
 _SECTIONS = {"pto.section.cube": CUBE, "pto.section.vector": VECTOR}
 

@@ -11,9 +11,9 @@ from compiler.analysis.ordering.faults import Flag, Lock, Mistake, Moment, Touch
 from compiler.analysis.ordering.order import PIPES, Clock, PipeOrder
 from compiler.chip import Pipe, Space
 from compiler.diagnostics import Diagnostic, Severity
-from compiler.simulator.data import Array
-from compiler.simulator.machine import Core, Observer
-from compiler.simulator.memory import Access
+from compiler.simulator.machine.cores import Core, Observer
+from compiler.simulator.machine.memory import Access
+from compiler.simulator.numerics.data import Array
 
 # A pushed tile leaves its memory on the pipe that stores from there.
 _PUSHING_PIPES = {Space.ACC: Pipe.FIX, Space.VEC: Pipe.MTE3}

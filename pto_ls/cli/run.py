@@ -13,10 +13,10 @@ from compiler.chip import ARCH_NAMES
 from compiler.diagnostics import CompileError
 from compiler.dialect.types import Scalar, Type, element_of
 from compiler.simulator.arguments import Unsuitable, check_count, given_parameters, parameter_name
-from compiler.simulator.buffers import Buffer, difference
-from compiler.simulator.elements import is_whole
+from compiler.simulator.array_files import Buffer, difference
 from compiler.simulator.launch import with_partner
 from compiler.simulator.machine import STEP_LIMIT, Settings
+from compiler.simulator.numerics.elements import is_whole
 from compiler.simulator.races import RaceDetector
 from compiler.wording import closest, counted, did_you_mean, one_of
 from pto_ls import api, files

@@ -8,7 +8,7 @@ import pytest
 
 import pto_ls
 from compiler.chip import Pipe
-from compiler.simulator.machine import Observer, Settings
+from compiler.simulator.machine.cores import Observer, Settings
 from pto_ls.api import launch
 from tests.compiler.simulator.tile_kernels import Tile, expand, fault_of, numbers, on_tiles, zeros
 from tests.support import kernel

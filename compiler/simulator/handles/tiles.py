@@ -1,0 +1,158 @@
+"""The value of a tile: where it starts, how its elements lie, and how many of them are valid."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Space
+from compiler.dialect.types import COL_MAJOR, NONE_BOX, ROW_MAJOR, Scalar, TileType, element_of
+from compiler.rounding import round_up
+from compiler.simulator.faults import Fault
+from compiler.simulator.machine.cores import Core
+from compiler.simulator.machine.memory import Pointer
+from compiler.simulator.numerics.data import Array, Data, DType
+from compiler.simulator.numerics.elements import dtype_of
+from compiler.wording import in_bytes
+
+Pair = tuple[int, int]
+_COMPACT, _ROW_PLUS_ONE = 1, 2  # the values of `compact=`
+
+
+class Axis(NamedTuple):
+    """How the rows, or the columns, of a tile lie. Distances are in bytes."""
+
+    box: int  # how many of them make a box
+    inner: int  # from one to the next within a box
+    outer: int  # from one box to the next
+
+    def offset(self, index: "int | Array") -> "int | Array":
+        return index // self.box * self.outer + index % self.box * self.inner
+
+
+def _boxed(type: TileType, shape: Pair) -> tuple[Pair, Pair]:
+    """The size of a box, and `shape` with its last boxes complete."""
+    rows, (box_rows, box_cols) = shape[0], type.box
+    if type.space is Space.ACC:  # the cube unit writes these, whatever `fractal` says
+        box_rows = box_cols = FRACTAL_ROWS
+    elif type.space is Space.VEC or (type.rows == 1 and type.slayout == ROW_MAJOR):
+        # Here the rows need not fill their boxes, so a row vector is contiguous.
+        box_rows = min(box_rows, max(rows, 1))
+        return (box_rows, box_cols), (rows, round_up(shape[1], box_cols))
+    return (box_rows, box_cols), (round_up(rows, box_rows), round_up(shape[1], box_cols))
+
+
+@cache
+def axes_of(type: TileType, shape: Pair) -> tuple[Axis, Axis]:
+    """The layout of a tile of this type that takes up `shape`."""
+    size, ((box_rows, box_cols), (rows, cols)) = dtype_of(type).itemsize, _boxed(type, shape)
+    inner = (size, box_rows * size) if type.slayout == COL_MAJOR else (box_cols * size, size)
+    if type.blayout == ROW_MAJOR:
+        outer = box_rows * cols * size, box_rows * box_cols * size
+    else:
+        outer = box_rows * box_cols * size, rows * box_cols * size
+    return Axis(box_rows, inner[0], outer[0]), Axis(box_cols, inner[1], outer[1])
+
+
+def footprint(type: TileType) -> int:
+    """In bytes: up to the end of the last box."""
+    rows, cols = axes_of(type, (type.rows + (type.compact == _ROW_PLUS_ONE), type.cols))
+    ends = (round_up(type.rows, rows.box) - 1, round_up(type.cols, cols.box) - 1)
+    return int(rows.offset(ends[0]) + cols.offset(ends[1])) + dtype_of(type).itemsize
+
+
+@dataclass(slots=True)
+class Tile:
+    type: TileType
+    place: Pointer | None  # None until a declared tile is given an address
+    valid: Pair
+    parent_axes: tuple[Axis, Axis] | None = None  # of the tile that this one is a part of
+
+    @property
+    def start(self) -> Pointer:
+        if self.place is None:
+            raise Fault("invalid-value", "this uses a declared tile before it has an address")
+        return self.place
+
+    @property
+    def dtype(self) -> DType:
+        return dtype_of(self.type)
+
+    @property
+    def element(self) -> Scalar:
+        return element_of(self.type)
+
+    @property
+    def axes(self) -> tuple[Axis, Axis]:
+        if self.parent_axes:
+            return self.parent_axes
+        type, shape = self.type, self.type.shape
+        # The cube unit takes the strides of its operands from the sizes that it multiplies.
+        is_compact = type.compact == _COMPACT or type.space in (Space.LEFT, Space.RIGHT)
+        if is_compact and type.slayout != NONE_BOX:
+            shape = min(round_up(self.valid[0], type.box[0]), type.rows), self.valid[1]
+        elif type.compact == _ROW_PLUS_ONE and type.slayout != NONE_BOX:
+            shape = round_up(self.valid[0], type.box[0]) + 1, shape[1]
+        return axes_of(type, shape)
+
+    def at(self, row: int, col: int) -> Pointer:
+        rows, cols = self.axes
+        return self.start.moved(int(rows.offset(row) + cols.offset(col)))
+
+    def read(self, core: Core, shape: Pair | None = None, origin: Pair = (0, 0)) -> Data:
+        """A rectangle of elements; the valid part unless told."""
+        shape = shape or self.valid
+        self._check(core, shape, origin)
+        if boxes := self._boxes(shape, origin):
+            data = core.load(self.at(*origin), self.dtype, *boxes)
+            return data.moved(lambda array: array.reshape(shape))
+        return core.gather(self.start, self.dtype, self._offsets(shape, origin))
+
+    def write(self, core: Core, data: Data, origin: Pair = (0, 0)) -> None:
+        """The elements are written as the bits that they are."""
+        shape = data.values.shape
+        self._check(core, shape, origin)
+        if boxes := self._boxes(shape, origin):
+            boxed = data.moved(lambda array: array.reshape(boxes[0]))
+            core.store(self.at(*origin), boxed, boxes[1])
+        else:
+            core.scatter(self.start, self._offsets(shape, origin), data)
+
+    def fill(self, core: Core, data: Data) -> None:
+        """Write the valid part, repeating `data` along any axis where it has one element."""
+        self.write(core, data.moved(lambda array: np.broadcast_to(array, self.valid)))
+
+    def _check(self, core: Core, shape: Pair, origin: Pair) -> None:
+        if 0 in shape:
+            return
+        if self.start.offset % BLOCK_BYTES:
+            wanted = f"must start at a multiple of {in_bytes(BLOCK_BYTES)}"
+            core.warn("misaligned-access", f"a tile starts at {self.start}, but {wanted}")
+        for line, first, count, limit in zip(
+            ("rows", "columns"), origin, shape, self.type.shape, strict=True
+        ):
+            if first < 0 or first + count > limit:
+                span = f"{line} {first} to {first + count - 1}"
+                raise Fault("out-of-bounds", f"this touches {span} of a tile that has {limit}")
+
+    def _boxes(self, shape: Pair, origin: Pair) -> tuple[list[int], list[int]] | None:
+        """The rectangle as extents and strides, if it is made of whole boxes."""
+        extents, strides = [], []
+        for axis, first, count in zip(self.axes, origin, shape, strict=True):
+            if first % axis.box or count % axis.box:
+                return None
+            extents += [count // axis.box, axis.box] if axis.box > 1 else [count]
+            strides += [axis.outer, axis.inner] if axis.box > 1 else [axis.outer]
+        return extents, strides
+
+    def _offsets(self, shape: Pair, origin: Pair) -> Array:
+        rows, cols = (
+            axis.offset(np.arange(first, first + count))
+            for axis, first, count in zip(self.axes, origin, shape, strict=True)
+        )
+        return np.add.outer(rows, cols)
+
+
+def overlap(first: Pair, second: Pair) -> Pair:
+    return min(first[0], second[0]), min(first[1], second[1])

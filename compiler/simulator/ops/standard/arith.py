@@ -1,0 +1,208 @@
+"""Arithmetic on scalars, and on the short vectors of SIMT code."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from compiler.dialect.attributes import DenseAttr, FloatAttr, IntAttr
+from compiler.dialect.ir import Op
+from compiler.dialect.types import Scalar, Type, VectorType, element_of
+from compiler.rounding import ceil_div
+from compiler.simulator.faults import Fault
+from compiler.simulator.machine.decoding import Action, action, executes
+from compiler.simulator.numerics.arithmetic import COMPARISONS, OPERATIONS, precisely
+from compiler.simulator.numerics.conversions import TO_WHOLE, Rounding, convert
+from compiler.simulator.numerics.elements import (
+    as_element,
+    as_scalar,
+    bits_dtype,
+    dtype_of,
+    wrapper,
+)
+
+Integers = Callable[..., int]
+
+
+def _quotient(left: int, right: int) -> int:
+    return abs(left) // abs(right) * (-1 if (left < 0) != (right < 0) else 1)
+
+
+# These see their operands as they are held. Results are wrapped into the result's type.
+_SIGNLESS: dict[str, Integers] = {
+    "arith.addi": operator.add,
+    "arith.subi": operator.sub,
+    "arith.muli": operator.mul,
+    "arith.andi": operator.and_,
+    "arith.ori": operator.or_,
+    "arith.xori": operator.xor,
+    "arith.trunci": int,
+}
+_SIGNED: dict[str, Integers] = {
+    "arith.divsi": _quotient,
+    "arith.ceildivsi": ceil_div,
+    "arith.floordivsi": operator.floordiv,
+    "arith.remsi": lambda left, right: left - right * _quotient(left, right),
+    "arith.shrsi": lambda value, count: value >> min(count % (1 << 64), 1 << 14),
+    "arith.maxsi": max,
+    "arith.minsi": min,
+    "arith.extsi": int,
+    "arith.index_cast": int,
+    "math.absi": abs,
+}
+_UNSIGNED: dict[str, Integers] = {
+    "arith.divui": operator.floordiv,
+    "arith.ceildivui": ceil_div,
+    "arith.remui": operator.mod,
+    "arith.shli": lambda value, count: value << min(count, 1 << 14),
+    "arith.shrui": operator.rshift,
+    "arith.maxui": max,
+    "arith.minui": min,
+    "arith.extui": int,
+    "arith.index_castui": int,
+}
+_INTEGER = _SIGNLESS | _SIGNED | _UNSIGNED
+_FLOAT = {
+    **{f"arith.{name}f": OPERATIONS[name] for name in "add sub mul div neg".split()},
+    **{f"math.{n}": OPERATIONS[n] for n in "sqrt rsqrt exp exp2 log log2 sin cos tanh erf".split()},
+    "arith.remf": OPERATIONS["fmod"],
+    "arith.maximumf": OPERATIONS["max"],
+    "arith.minimumf": OPERATIONS["min"],
+    "arith.maxnumf": OPERATIONS["fmax"],
+    "arith.minnumf": OPERATIONS["fmin"],
+    "math.absf": OPERATIONS["abs"],
+    "math.powf": OPERATIONS["pow"],
+    "math.copysign": OPERATIONS["copysign"],
+    "math.fma": OPERATIONS["fma"],
+    "math.ceil": precisely(TO_WHOLE[Rounding.CEIL]),
+    "math.floor": precisely(TO_WHOLE[Rounding.FLOOR]),
+    "math.round": precisely(TO_WHOLE[Rounding.AWAY]),
+    "math.roundeven": precisely(TO_WHOLE[Rounding.EVEN]),
+    "math.trunc": precisely(TO_WHOLE[Rounding.TRUNC]),
+}
+_ROUNDINGS = {
+    "downward": Rounding.FLOOR,
+    "upward": Rounding.CEIL,
+    "toward_zero": Rounding.TRUNC,
+    "to_nearest_away": Rounding.AWAY,
+}
+
+
+def _reading(type: Scalar, is_unsigned: bool, function: Callable[..., Any]) -> Callable[..., Any]:
+    """The function, after its operands' bits are read as unsigned or as signed numbers."""
+    mask, half = (1 << type.bits) - 1, 1 << (type.bits - 1)
+    if is_unsigned:
+        return lambda *operands: function(*[value & mask for value in operands])
+    if type.bits == 1 or type.is_unsigned:
+        return lambda *operands: function(*[(value + half & mask) - half for value in operands])
+    return function
+
+
+def _for_each_lane(op: Op, compute: Integers) -> Action:
+    if not isinstance(op.result.type, VectorType):
+        return compute
+    each, dtype = np.frompyfunc(compute, len(op.operands), 1), dtype_of(op.result.type)
+    return lambda *operands: each(*operands).astype(dtype)
+
+
+@executes(*_INTEGER)
+def _integer(op: Op) -> Action:
+    function, wrap = _INTEGER[op.name], wrapper(element_of(op.result.type))
+    if op.name not in _SIGNLESS:
+        function = _reading(element_of(op.operands[0].type), op.name in _UNSIGNED, function)
+
+    def compute(*operands: int) -> int:
+        try:
+            return wrap(function(*operands))
+        except ZeroDivisionError:
+            raise Fault("invalid-value", f"this divides {operands[0]} by zero") from None
+
+    return _for_each_lane(op, compute)
+
+
+@executes("arith.cmpi")
+def _compare_integers(op: Op) -> Action:
+    predicate = op.attr("predicate")
+    compare = _reading(op.element("lhs"), predicate[0] == "u", getattr(operator, predicate[-2:]))
+    return _for_each_lane(op, lambda *operands: int(compare(*operands)))
+
+
+@executes("arith.mulsi_extended", "arith.mului_extended", "arith.addui_extended")
+def _extended(op: Op) -> Action:
+    type = op.element("lhs")
+    exact = _reading(type, "ui_" in op.name, operator.add if "add" in op.name else operator.mul)
+    low, high = (wrapper(element_of(result.type)) for result in op.results)
+    return lambda lhs, rhs: (low(exact(lhs, rhs)), high(exact(lhs, rhs) >> type.bits))
+
+
+@executes(*_FLOAT)
+def _float(op: Op) -> Action:
+    function = _FLOAT[op.name]
+    return lambda *operands: function(*operands)[()]
+
+
+def from_array(values: Any, type: Type) -> Any:
+    """An array with the elements of a scalar or vector, as a slot holds that."""
+    if isinstance(type, VectorType):
+        return values.reshape(type.shape)
+    return as_scalar(values.reshape(-1)[0], type)
+
+
+@executes("arith.cmpf")
+def _compare_floats(op: Op) -> Action:
+    predicate = op.attr("predicate")
+    if_unordered = predicate[0] == "u" or predicate == "true"
+    compare = COMPARISONS.get(predicate[1:], lambda *_: predicate in ("ord", "true"))
+    return lambda lhs, rhs: from_array(
+        np.where(np.isnan(lhs) | np.isnan(rhs), if_unordered, compare(lhs, rhs)), op.result.type
+    )
+
+
+@action("arith.select")
+def _select(condition: Any, true_value: Any, false_value: Any) -> Any:
+    if isinstance(condition, np.ndarray):
+        return np.where(condition, true_value, false_value)
+    return true_value if condition else false_value
+
+
+@executes(*(f"arith.{name}" for name in "extf truncf sitofp uitofp fptosi fptoui".split()))
+def _convert(op: Op) -> Action:
+    source, target = op.element("input"), op.element("result")
+    dtype = dtype_of(source)
+    if op.name == "arith.uitofp":
+        dtype = bits_dtype(dtype.itemsize)
+    rounding = _ROUNDINGS.get(op.attr("roundingmode"), Rounding.EVEN)
+    if target.is_integer:
+        rounding = Rounding.TRUNC
+    return lambda input: from_array(
+        convert(as_element(input, dtype), source, target, rounding), op.result.type
+    )
+
+
+@executes("arith.bitcast", "llvm.bitcast")
+def _bitcast(op: Op) -> Action:
+    if not isinstance(op.result.type, Scalar | VectorType):
+        return lambda input: input
+    source, target = dtype_of(op["input"].type), dtype_of(op.result.type)
+    return lambda input: from_array(as_element(input, source).ravel().view(target), op.result.type)
+
+
+def _literal(attribute: IntAttr | FloatAttr) -> Any:
+    if isinstance(attribute, IntAttr):
+        return as_scalar(attribute.value, attribute.type)
+    dtype = dtype_of(attribute.type)
+    if attribute.type.text in ("tf32", "f8E4M3"):  # their bits are laid out otherwise here
+        return dtype.type(attribute.value)
+    return np.array(attribute.bits, bits_dtype(dtype.itemsize)).view(dtype)[()]
+
+
+@executes("arith.constant", "llvm.mlir.constant")
+def _constant(op: Op) -> Action:
+    attribute = op.attributes["value"]
+    if isinstance(attribute, DenseAttr):
+        items = np.array([_literal(item) for item in attribute.items], dtype_of(attribute.type))
+        value = np.resize(items, [extent or 0 for extent in attribute.type.shape])
+    else:
+        value = _literal(attribute)
+    return lambda: value

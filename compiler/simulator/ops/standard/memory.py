@@ -1,0 +1,154 @@
+"""Memrefs, and the few ops of the LLVM dialect that kernels use."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from compiler.chip import Space
+from compiler.dialect.ir import Op
+from compiler.dialect.types import VectorType
+from compiler.simulator.faults import Fault
+from compiler.simulator.handles.scalars import load_value, size_of, store_value
+from compiler.simulator.handles.views import View
+from compiler.simulator.machine.cores import Core
+from compiler.simulator.machine.decoding import Action, action, executes
+from compiler.simulator.machine.memory import Memory, Pointer
+from compiler.simulator.numerics.elements import as_element, as_scalar, dtype_of
+
+_DYNAMIC, _DYNAMIC_INDEX = -(1 << 63), -(1 << 31)  # stand for an operand in a list of numbers
+
+
+def _merged(static: Sequence[int | None], dynamic: list[int], gap: int | None) -> list[int]:
+    remaining = iter(dynamic)
+    return [next(remaining) if number is None or number == gap else number for number in static]
+
+
+@executes("memref.subview", "memref.reinterpret_cast")
+def _window(op: Op) -> Action:
+    def cut(source: View, offsets: list[int], sizes: list[int], strides: list[int]) -> View:
+        offsets, sizes, strides = (
+            _merged(op.attr(f"static_{name}"), given, _DYNAMIC)
+            for name, given in (("offsets", offsets), ("sizes", sizes), ("strides", strides))
+        )
+        if op.name == "memref.reinterpret_cast":
+            start = (source.origin or source.start).moved(offsets[0] * source.dtype.itemsize)
+        else:
+            start = source.element(offsets)
+            strides = [step * stride for step, stride in zip(strides, source.strides, strict=True)]
+        while len(sizes) > op.result.type.rank:  # a subview may drop axes of one element
+            del strides[sizes.index(1)], sizes[sizes.index(1)]
+        origin = source.origin or source.start
+        return replace(source, start=start, shape=(*sizes,), strides=(*strides,), origin=origin)
+
+    return cut
+
+
+action("memref.cast")(lambda source: source)
+action("memref.dim")(lambda source, index: source.measure("shape", index))
+
+
+@executes("memref.alloc", "memref.alloca")
+def _allocate(op: Op) -> Action:
+    type = op.result.type
+
+    def allocate(sizes: list[int]) -> View:
+        shape, dtype = _merged(type.shape, sizes, None), dtype_of(type)
+        return View.dense(_fresh(op, type.space, prod(shape) * dtype.itemsize), dtype, shape)
+
+    return allocate
+
+
+def _fresh(op: Op, space: Space | None, size: int) -> Pointer:
+    if size < 0:
+        raise Fault("invalid-value", f"this allocates {size} bytes")
+    return Pointer(Memory(f"the memory of `{op.name}`", space or Space.GM, size), 0)
+
+
+def _element(memref: View, indices: list[int]) -> Pointer:
+    if not all(0 <= index < extent for index, extent in zip(indices, memref.shape, strict=True)):
+        message = f"this touches element {indices} of a memref of shape {list(memref.shape)}"
+        raise Fault("out-of-bounds", message)
+    return memref.element(indices)
+
+
+@executes("memref.load")
+def _load_element(op: Op) -> Action:
+    return lambda core, memref, indices: load_value(core, _element(memref, indices), op.result.type)
+
+
+@executes("memref.store")
+def _store_element(op: Op) -> Action:
+    return lambda core, value, memref, indices: store_value(
+        core, _element(memref, indices), op["value"].type, value
+    )
+
+
+@executes("llvm.load")
+def _load(op: Op) -> Action:
+    return lambda core, address: load_value(core, address, op.result.type)
+
+
+@executes("llvm.store")
+def _store(op: Op) -> Action:
+    return lambda core, value, address: store_value(core, address, op["value"].type, value)
+
+
+@executes("llvm.alloca")
+def _allocate_on_stack(op: Op) -> Action:
+    return lambda count: _fresh(op, None, count * size_of(op.attr("elem_type")))
+
+
+@executes("llvm.getelementptr")
+def _element_pointer(op: Op) -> Action:
+    static, size = op.attr("rawConstantIndices"), size_of(op.attr("elem_type"))
+    if len(static) != 1:
+        raise op.unsupported("with several indices in the simulator")
+    return lambda base, indices: base.moved(_merged(static, indices, _DYNAMIC_INDEX)[0] * size)
+
+
+@executes("llvm.inttoptr")
+def _to_pointer(op: Op) -> Action:
+    number = "".join(filter(str.isdigit, op.result.type.text))
+    space = list(Space)[int(number)] if number and 0 < int(number) < len(Space) else Space.GM
+
+    def convert(core: Core, input: int) -> Pointer:
+        return core.pointer(space, input)
+
+    return convert
+
+
+@executes("llvm.ptrtoint")
+def _to_integer(op: Op) -> Action:
+    return lambda input: as_scalar(input.address, op.result.type)
+
+
+action("llvm.addrspacecast")(lambda input: input)
+
+
+def _lane(vector: Any, position: int) -> int:
+    if not 0 <= position < len(vector):
+        raise Fault("out-of-bounds", f"this touches element {position} of {len(vector)}")
+    return position
+
+
+@executes("llvm.extractelement")
+def _extract(op: Op) -> Action:
+    return lambda vector, position: as_scalar(vector[_lane(vector, position)], op.result.type)
+
+
+@action("llvm.insertelement")
+def _insert(vector: Any, value: Any, position: int) -> Any:
+    changed = vector.copy()
+    changed[_lane(vector, position)] = as_element(value, vector.dtype)
+    return changed
+
+
+@executes("llvm.mlir.undef")
+def _undefined(op: Op) -> Action:
+    type = op.result.type
+    if isinstance(type, VectorType):
+        return lambda: np.zeros(type.count or 0, dtype_of(type))
+    return lambda: as_scalar(0, type)

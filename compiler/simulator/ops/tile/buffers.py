@@ -1,0 +1,141 @@
+"""Making tiles, and tiles that show the memory of another."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+
+from compiler.chip import BLOCK_BYTES, MEMORIES, Space
+from compiler.dialect.ir import Op
+from compiler.dialect.tile.buffers import PLANNED_ADDRESSES
+from compiler.dialect.types import TileType
+from compiler.rounding import round_up
+from compiler.simulator.faults import Fault
+from compiler.simulator.handles.tiles import Pair, Tile, footprint, overlap
+from compiler.simulator.handles.views import View
+from compiler.simulator.machine.cores import Core
+from compiler.simulator.machine.decoding import Action, action, executes
+from compiler.simulator.machine.memory import Pointer
+from compiler.simulator.numerics.cube import scales_of
+
+
+def valid_shape(type: TileType, rows: int | None = None, cols: int | None = None) -> Pair:
+    """What is given, else what the type states, else the whole tile."""
+    found = []
+    for line, given, stated, limit in zip(
+        ("rows", "columns"), (rows, cols), type.valid, type.shape, strict=True
+    ):
+        found.append(next(extent for extent in (given, stated, limit) if extent is not None))
+        if not 0 <= found[-1] <= limit:
+            message = f"{found[-1]} {line} are said to be valid, but the tile has {limit}"
+            raise Fault("out-of-bounds", message)
+    return found[0], found[1]
+
+
+def own_storage(core: Core, op: Op, type: TileType, slot: Hashable = None) -> Pointer:
+    name = f"the tile %{op.result.name_hint}" if op.result.name_hint else "a tile"
+    memory = core.block.storage((op, slot), name, type.space, footprint(type), core.subblock)
+    return Pointer(memory, 0)
+
+
+def placed(core: Core, type: TileType, address: int) -> Pointer:
+    if type.space is Space.SCALING and type.fractal == BLOCK_BYTES:  # MX scales
+        operand = core.pointer(Space.LEFT if type.layout == "ZZ" else Space.RIGHT, 0)
+        return scales_of(core, operand).moved(address)
+    return core.pointer(type.space, address)
+
+
+@executes("pto.alloc_tile")
+def _alloc_tile(op: Op) -> Action:
+    type = op.tile("result")
+
+    def allocate(core: Core, addr: int | None, valid_row: int, valid_col: int) -> Tile:
+        start = own_storage(core, op, type) if addr is None else placed(core, type, addr)
+        return Tile(type, start, valid_shape(type, valid_row, valid_col))
+
+    return allocate
+
+
+@executes("pto.alloc_multi_tile")
+def _alloc_multi_tile(op: Op) -> Action:
+    type, slots = op.result.type.slot, range(op.result.type.count)
+
+    def allocate(core: Core, addr: int | None, valid_row: int, valid_col: int) -> list[Tile]:
+        addresses = op.attr(PLANNED_ADDRESSES)
+        if addr is not None:
+            pitch = round_up(type.bytes, MEMORIES[core.arch][type.space].alignment)
+            addresses = [addr + slot * pitch for slot in slots]
+        valid = valid_shape(type, valid_row, valid_col)
+        if addresses:
+            return [Tile(type, placed(core, type, address), valid) for address in addresses]
+        return [Tile(type, own_storage(core, op, type, slot), valid) for slot in slots]
+
+    return allocate
+
+
+@action("pto.multi_tile_get")
+def _multi_tile_get(source: list[Tile], slot: int) -> Tile:
+    if not 0 <= slot < len(source):
+        raise Fault("out-of-bounds", f"this picks slot {slot}, but the buffer has {len(source)}")
+    return replace(source[slot])
+
+
+@executes("pto.declare_tile")
+def _declare_tile(op: Op) -> Action:
+    type = op.tile("tile")
+    return lambda: Tile(type, None, valid_shape(type))
+
+
+@action("pto.tassign")
+def _assign(core: Core, tile: Tile | View, addr: int) -> Tile | View:
+    if isinstance(tile, View):
+        tile.start = core.pointer(Space.GM, addr)
+    else:
+        tile.place = placed(core, tile.type, addr)
+    return tile
+
+
+@action("pto.set_validshape")
+def _set_validshape(source: Tile, valid_row: int, valid_col: int) -> None:
+    source.valid = valid_shape(source.type, valid_row, valid_col)
+
+
+action("pto.get_validshape")(lambda source: source.valid)
+action("pto.tile_valid_rows")(lambda src: src.valid[0])
+action("pto.tile_valid_cols")(lambda src: src.valid[1])
+
+
+@executes("pto.subview")
+def _subview(op: Op) -> Action:
+    type = op.tile("result")
+
+    def cut(source: Tile, offsets: list[int], valid_row: int | None, valid_col: int) -> Tile:
+        given = () if valid_row is None else overlap((valid_row, valid_col), type.shape)
+        valid = valid_shape(type, *given)
+        for line, first, count, limit in zip(
+            ("rows", "columns"), offsets, valid, source.type.shape, strict=True
+        ):
+            if count and not 0 <= first <= limit - count:
+                span = f"{line} {first} to {first + count - 1}"
+                raise Fault("out-of-bounds", f"this names {span} of a tile that has {limit}")
+        return Tile(type, source.at(*offsets), valid, source.axes)
+
+    return cut
+
+
+@executes("pto.treshape")
+def _reshape(op: Op) -> Action:
+    type = op.tile("result")
+
+    def reshape(src: Tile) -> Tile:
+        # An open valid shape carries over where the tile is only turned, or stays as it is.
+        carried = {src.type.shape[::-1]: src.valid[::-1], src.type.shape: src.valid}
+        given = carried.get(type.shape, ()) if None in type.valid else ()
+        return Tile(type, src.start, valid_shape(type, *given))
+
+    return reshape
+
+
+@executes("pto.bitcast")
+def _bitcast(op: Op) -> Action:
+    type = op.tile("result")
+    keeps_size = op.element("src").bits == op.element("result").bits
+    return lambda src: Tile(type, src.start, src.valid, src.parent_axes if keeps_size else None)

@@ -1,0 +1,118 @@
+"""Tile ops that change the element type: conversion and quantisation."""
+
+import ml_dtypes
+import numpy as np
+
+from compiler.chip import MX_GROUP
+from compiler.dialect.ir import Op
+from compiler.dialect.types import scalar
+from compiler.simulator.handles.tiles import Tile
+from compiler.simulator.machine.cores import Core
+from compiler.simulator.machine.decoding import Action, action, executes
+from compiler.simulator.numerics.conversions import TO_WHOLE, Rounding, convert_data, from_numbers
+from compiler.simulator.numerics.data import Array, Data, lanewise
+from compiler.simulator.numerics.elements import is_pair
+from compiler.simulator.ops.tile.moves import boxed_exponents
+
+_ROUNDINGS = {
+    "ROUND": Rounding.AWAY,
+    "FLOOR": Rounding.FLOOR,
+    "CEIL": Rounding.CEIL,
+    "TRUNC": Rounding.TRUNC,
+    "ODD": Rounding.ODD,
+}
+# The element type of each MX format, and its largest value.
+_MX_FORMATS = {"MXFP8": (scalar("f8E4M3FN"), 448.0), "MXFP4_E2M1": (scalar("!pto.f4E2M1x2"), 6.0)}
+_EXPONENT_BIAS, _NAN_EXPONENT = 127, 255
+
+
+@executes("pto.tcvt")
+def _convert(op: Op) -> Action:
+    source, target = op.element("src"), op.element("dst")
+    rounding = _ROUNDINGS.get(op.attr("rmode"), Rounding.EVEN)
+    # The VPTO back end saturates these whatever the mode says.
+    always = target.text.startswith("f8") or (source.is_integer and target.is_unsigned)
+    saturate = always or op.attr("sat_mode") == "ON"
+    if target.text == "!pto.hif8":
+        rounding = Rounding.AWAY  # the only rounding to the nearest that this format has
+
+    def compute(core: Core, src: Tile, dst: Tile) -> None:
+        rows, cols = dst.valid
+        data = src.read(core, (rows, cols * (1 + is_pair(target)) // (1 + is_pair(source))))
+        if source == target and source.is_float:
+            dst.write(core, lanewise(TO_WHOLE[rounding], data))
+        else:
+            dst.write(core, convert_data(data, source, target, rounding, saturate))
+
+    return compute
+
+
+def _per_row(core: Core, tile: Tile | None, dst: Tile) -> Data | int:
+    return tile.read(core, (dst.valid[0], 1)) if tile else 0
+
+
+@executes("pto.tquant")
+def _quantise(op: Op) -> Action:
+    target = scalar("ui8" if op.attr("quant_type") == "INT8_ASYM" else "i8")
+
+    def compute(values: Array, factor: Array, offset: Array) -> Array:
+        return from_numbers(values * factor + offset, target, saturate=True)
+
+    return lambda core, src, fp, offset, dst: dst.write(
+        core,
+        lanewise(
+            compute, src.read(core, dst.valid), _per_row(core, fp, dst), _per_row(core, offset, dst)
+        ),
+    )
+
+
+@action("pto.tdequant")
+def _dequantise(core: Core, src: Tile, scale: Tile, offset: Tile, dst: Tile) -> None:
+    operands = src.read(core, dst.valid), _per_row(core, offset, dst), _per_row(core, scale, dst)
+    dst.write(core, lanewise(lambda q, zero, unit: (q.astype(dst.dtype) - zero) * unit, *operands))
+
+
+def _shared_exponents(peaks: Array, largest: float, rounds_up: bool) -> Array:
+    """The biased power of two by which each group is divided to fit the format."""
+    bits = (peaks * np.float32(1 / largest) if rounds_up else peaks).view(np.int32)
+    if rounds_up:
+        is_above = (bits & 0x7FFFFF) > np.where(bits >> 23, 0, 0x400000)
+        exponents = np.minimum((bits >> 23) + is_above, _NAN_EXPONENT - 1)
+    else:
+        exponents = np.maximum((bits >> 23) - int(np.log2(largest)), 0)
+    return np.where(np.isnan(peaks), _NAN_EXPONENT, exponents).astype(np.uint8)
+
+
+@executes("pto.tquant.mx")
+def _quantise_in_groups(op: Op) -> Action:
+    format, largest = _MX_FORMATS[op.attr("quant_type")]
+    axis, rounds_up = int(op.attr("grpAxis") == "axis1"), op.attr("quantScaleAlg") == "nv"
+    if op.attr("storeMode") == "nd":
+        raise op.unsupported("with storeMode nd in the simulator")
+
+    def grouped(array: Array) -> Array:
+        rows, cols = array.shape
+        return array.reshape((rows, -1, MX_GROUP) if axis else (-1, MX_GROUP, cols))
+
+    def interleaved(exponents: Array) -> Array:
+        return exponents.reshape(len(exponents) // 2, 2, -1).swapaxes(1, 2)
+
+    def compute(
+        core: Core, src: Tile, dst: Tile, exp: Tile, max: Tile, scaling: Tile, exp_zz: Tile | None
+    ) -> None:
+        def put(tile: Tile, data: Data) -> None:
+            tile.write(core, data.moved(lambda array: array.reshape(tile.valid)))
+
+        data = lanewise(lambda values: values.astype(np.float32), src.read(core))
+        peaks = lanewise(np.abs, data).moved(grouped).reduced(np.max, axis + 1)
+        exponents = lanewise(_shared_exponents, peaks, largest, rounds_up)
+        factors = lanewise(lambda e: 1 / e.view(ml_dtypes.float8_e8m0fnu).astype("f4"), exponents)
+        scaled = lanewise(np.multiply, data, factors.moved(lambda f: f.repeat(MX_GROUP, axis)))
+        put(dst, convert_data(scaled, scalar("f32"), format, saturate=True))
+        put(exp, exponents.moved(interleaved) if op.attr("interleave") else exponents)
+        put(max, convert_data(peaks, scalar("f32"), max.element, Rounding.TRUNC))
+        put(scaling, convert_data(factors, scalar("f32"), scaling.element))
+        if exp_zz:
+            core.store(exp_zz.start, exponents.moved(boxed_exponents))
+
+    return compute

@@ -1,0 +1,34 @@
+"""Printing from a kernel, and stopping it."""
+
+import re
+from typing import Any
+
+from compiler.dialect.ir import Op
+from compiler.simulator.faults import Fault
+from compiler.simulator.machine.cores import Core
+from compiler.simulator.machine.decoding import Action, action, executes
+from compiler.simulator.machine.tracing import show
+
+_LENGTH_MODIFIER = re.compile(r"(%[-+ #0-9.]*)(?:hh|ll|[zjt])")  # C has them, Python does not
+
+
+@executes("pto.print")
+def _print(op: Op) -> Action:
+    format = _LENGTH_MODIFIER.sub(r"\1", op.attr("format"))
+
+    def put(core: Core, scalar: Any) -> None:
+        try:
+            text = format % (scalar if isinstance(scalar, int) else float(scalar))
+        except (TypeError, ValueError, OverflowError):
+            text = f"{format} {scalar}\n"
+        core.launch.settings.output(text)
+
+    return put
+
+
+action("pto.tprint")(lambda core, src: core.launch.settings.output(show(core, src) + "\n"))
+
+
+@action("pto.trap")
+def _trap() -> None:
+    raise Fault("kernel-trap", "the kernel stops itself here")

@@ -1,0 +1,65 @@
+"""Matrix products of tiles."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from compiler.chip import MX_GROUP
+from compiler.dialect.ir import Op
+from compiler.dialect.types import scalar
+from compiler.rounding import ceil_div
+from compiler.simulator.handles.tiles import Tile
+from compiler.simulator.machine.cores import Core
+from compiler.simulator.machine.decoding import Action, action, executes
+from compiler.simulator.numerics.cube import factor, multiply, scales_of
+from compiler.simulator.numerics.data import Data
+from compiler.simulator.numerics.elements import is_pair
+
+_PRODUCTS = [
+    f"pto.{shape}{scaling}{addend}"
+    for shape in ("tmatmul", "tgemv")
+    for scaling in ("", ".mx")
+    for addend in ("", ".acc", ".bias")
+]
+
+
+def _lines(core: Core, tile: Tile, count: int, depth: int, is_right: bool) -> Data:
+    """So many rows of a left tile, or columns of a right one, with K as the last axis."""
+    if is_right:
+        return tile.read(core, (depth, count)).moved(np.transpose)
+    return tile.read(core, (count, depth))
+
+
+def _factor(core: Core, tile: Tile, scale: Tile | None, count: int, k: int, is_right: bool) -> Data:
+    exponents = None
+    if scale:
+        as_bytes = replace(scale, type=replace(scale.type, element=scalar("ui8")))
+        exponents = _lines(core, as_bytes, count, ceil_div(k, MX_GROUP), is_right)
+    stored = ceil_div(k, 2) if is_pair(tile.element) else k
+    return factor(_lines(core, tile, count, stored, is_right), tile.element, exponents)
+
+
+@executes(*_PRODUCTS)
+def _product(op: Op) -> Action:
+    def compute(core: Core, *operands: Any) -> None:
+        tiles: dict[str, Tile] = dict(zip(op.spec.operands, operands, strict=True))
+        left, right = tiles.get("lhs") or tiles["a"], tiles.get("rhs") or tiles["b"]
+        (m, k), n, dst = left.valid, right.valid[1], tiles["dst"]
+        addend = None
+        if "bias" in tiles:
+            addend = core.load(tiles["bias"].start, dst.dtype, (1, n))
+        elif earlier := tiles.get("acc_in") or tiles.get("c_in"):
+            addend = earlier.read(core, (m, n))
+        rows = _factor(core, left, tiles.get("a_scale"), m, k, is_right=False)
+        columns = _factor(core, right, tiles.get("b_scale"), n, k, is_right=True)
+        dst.write(core, multiply(rows, columns, dst.dtype, addend))
+
+    return compute
+
+
+@action("pto.tget_scale_addr")
+def _place_scales(core: Core, src: Tile, dst: Tile) -> None:
+    # A tile without an address that was filled already is taken to have been planned there.
+    if not (dst.place and dst.place.memory.is_touched and src.start.memory.base):
+        dst.place = scales_of(core, src.start)

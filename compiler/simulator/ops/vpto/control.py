@@ -1,0 +1,131 @@
+"""Control registers: 64-bit words that the instructions after them read."""
+
+from typing import Any
+
+from compiler.dialect.enums import ACC_STORE_ATOMIC_OP, ACC_STORE_ATOMIC_TYPE
+from compiler.dialect.ir import Op
+from compiler.dialect.types import I64, scalar
+from compiler.simulator.faults import Fault
+from compiler.simulator.machine.cores import Core
+from compiler.simulator.machine.decoding import Action, action, executes
+from compiler.simulator.machine.memory import Extents, Pointer
+from compiler.simulator.numerics.arithmetic import OPERATIONS
+from compiler.simulator.numerics.data import Data, lanewise
+from compiler.simulator.numerics.elements import as_element, dtype_of, wrapper
+
+# Fields of CTRL: the lowest bit, and the width.
+ATOMIC_TYPE, ATOMIC_OP = (6, 3), (9, 2)
+HIF8, TF32, TF32_AWAY, NO_SATURATION, KEEP_NAN = ((bit, 1) for bit in (45, 46, 47, 48, 50))
+# The DMA loop registers hold two fields, which divide at these bits.
+LOOP_COUNT_BITS, LOOP_STRIDE_BITS = 21, 40
+_PATHS = ("outtoub", "ubtoout", "outtol1")
+_wrap = wrapper(I64)
+
+
+def field(word: int, low: int, width: int) -> int:
+    return word >> low & (1 << width) - 1
+
+
+def with_field(word: int, low: int, width: int, value: int) -> int:
+    return _wrap(word & ~((1 << width) - 1 << low) | value << low)
+
+
+class Registers(dict[str, Any]):
+    """By the name of the op that sets each, less its `set_`."""
+
+    def __init__(self) -> None:
+        super().__init__({f"loop_size_{path}": 1 << LOOP_COUNT_BITS | 1 for path in _PATHS})
+        self["ctrl"] = with_field(0, *NO_SATURATION, 1)
+        self["loop3_para"] = 1
+        self["mov_pad_val"] = as_element(0, dtype_of(scalar("i8")))
+
+    def __missing__(self, name: str) -> int:
+        return 0
+
+
+def _register(op: Op) -> str:
+    return op.name.removeprefix("pto.set_")
+
+
+@executes(
+    *(
+        f"pto.set_{name}_outtol1"
+        for name in ("pad_val", "loop_size", "loop1_stride", "loop2_stride")
+    ),
+    *(f"pto.set_{name}" for name in "ctrl mte2_nz_para quant_pre relu_alpha fix_clip_relu".split()),
+    "pto.set_fpc",
+    "pto.set_store_atomic_cfg",
+)
+def _set_word(op: Op) -> Action:
+    name = _register(op)
+    return lambda core, value: core.state(Registers).update({name: value})
+
+
+@executes(
+    *(f"pto.set_loop{n}_{path}" for n in ("_size", "1_stride", "2_stride") for path in _PATHS[:2]),
+    "pto.set_loop3_para",
+    "pto.set_channel_para",
+)
+def _set_pair(op: Op) -> Action:
+    """Counts come outer first. Strides come source first, in both directions."""
+    name = _register(op)
+
+    def set_pair(core: Core, first: int, second: int) -> None:
+        is_count = "size" in name
+        word = first << LOOP_COUNT_BITS | second if is_count else second << LOOP_STRIDE_BITS | first
+        core.state(Registers)[name] = word
+
+    return set_pair
+
+
+@executes("pto.set_mov_pad_val")
+def _set_padding(op: Op) -> Action:
+    dtype = dtype_of(op["value"].type)
+    return lambda core, value: core.state(Registers).update(mov_pad_val=as_element(value, dtype))
+
+
+action("pto.get_ctrl")(lambda core: core.state(Registers)["ctrl"])
+action("pto.sbitset0")(lambda first, second: with_field(first, second % 64, 1, 0))
+action("pto.sbitset1")(lambda first, second: with_field(first, second % 64, 1, 1))
+
+_ATOMIC_SETTINGS = {
+    "pto.set_atomic_none": (*ATOMIC_TYPE, 0),
+    **{
+        f"pto.set_atomic_{case}": (*ATOMIC_TYPE, n)
+        for case, n in ACC_STORE_ATOMIC_TYPE.cases.items()
+    },
+    **{f"pto.set_atomic_{case}": (*ATOMIC_OP, n) for case, n in ACC_STORE_ATOMIC_OP.cases.items()},
+}
+
+
+@executes(*_ATOMIC_SETTINGS)
+def _set_atomic(op: Op) -> Action:
+    setting = _ATOMIC_SETTINGS[op.name]
+
+    def set_atomic(core: Core) -> None:
+        registers = core.state(Registers)
+        registers["ctrl"] = with_field(registers["ctrl"], *setting)
+
+    return set_atomic
+
+
+def store_to_global(
+    core: Core, start: Pointer, data: Data, strides: Extents, ctrl: int | None = None
+) -> None:
+    """Overwrite, or combine as CTRL says. The last axis is dense."""
+    ctrl = core.state(Registers)["ctrl"] if ctrl is None else ctrl
+    if element := ACC_STORE_ATOMIC_TYPE.case_numbered(field(ctrl, *ATOMIC_TYPE)):
+        dtype = dtype_of(scalar(element.replace("s", "i")))
+        operation = ACC_STORE_ATOMIC_OP.case_numbered(field(ctrl, *ATOMIC_OP))
+        if operation is None or data.values.shape[-1] * data.values.itemsize % dtype.itemsize:
+            message = f"CTRL asks for an atomic store of {element}, but this cannot be one"
+            raise Fault("invalid-value", message)
+        data, strides = data.bitcast(dtype), (*strides[:-1], dtype.itemsize)
+        old = core.load(start, dtype, data.values.shape, strides)
+        data = lanewise(OPERATIONS[operation], old, data)
+    core.store(start, data, strides)
+
+
+@action("pto.mem_bar", "pto.dsb", "pto.dcci")
+def _no_effect() -> None:
+    """The simulated core has no caches, and finishes each access before the next."""

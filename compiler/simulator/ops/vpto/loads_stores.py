@@ -1,0 +1,284 @@
+"""Aligned loads and stores, gathers and scatters, between UB and vector or mask registers."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from compiler.chip import BLOCK_BYTES, REGISTER_BYTES
+from compiler.dialect.ir import Op
+from compiler.dialect.vpto.addressing import Addressing, Unit
+from compiler.simulator.faults import Fault
+from compiler.simulator.handles.scalars import start_of
+from compiler.simulator.machine.cores import Core
+from compiler.simulator.machine.decoding import Action, executes
+from compiler.simulator.machine.memory import Pointer
+from compiler.simulator.numerics.data import BYTE, Array, Data, lanewise
+from compiler.simulator.numerics.elements import bits_dtype, dtype_of
+from compiler.simulator.numerics.lanes import dealt, reshaped, spread, zipped
+from compiler.simulator.ops.vpto.masks import active, lanes_of
+
+_BLOCKS = REGISTER_BYTES // BLOCK_BYTES
+
+
+class Address:
+    """Where an op's plain or post-update form reaches, and what it returns."""
+
+    def __init__(self, op: Op, alignment: int = 1) -> None:
+        addressing: Addressing = op.spec.fact(Addressing)
+        self.unit, self.alignment = addressing.unit_bytes(op), alignment
+        self.adds_offset = addressing.adds_offset(op)
+        self.is_post_update = addressing.is_post_update(op)
+        self.is_unsigned = addressing.unit is Unit.BLOCK
+
+    def _moved(self, base: Any, offset: int) -> Pointer:
+        return start_of(base).moved((offset % 2**16 if self.is_unsigned else offset) * self.unit)
+
+    def reached(self, core: Core, base: Any, offset: int) -> Pointer:
+        """A misaligned address is reported, and then used as it is."""
+        start = self._moved(base, offset if self.adds_offset else 0)
+        try:
+            return start.aligned(self.alignment)
+        except Fault as fault:
+            core.warn(fault.code, fault.message)
+            return start
+
+    def results(self, base: Any, offset: int, *values: Any) -> Any:
+        if self.is_post_update:
+            values = (*values, self._moved(base, offset))
+        return values[0] if len(values) == 1 else values
+
+
+class _Distribution(NamedTuple):
+    """How a load fills a register from so many elements of `size` bytes."""
+
+    size: int
+    elements: int
+    arrange: Callable[[Data], Data]
+
+
+def _repeating(size: int, count: int) -> _Distribution:
+    times = REGISTER_BYTES // size // count
+    return _Distribution(size, count, lambda data: data.moved(lambda row: row.repeat(times)))
+
+
+def _skipping(size: int, step: int) -> _Distribution:
+    return _Distribution(size, REGISTER_BYTES // size * step, lambda data: data.at(np.s_[::step]))
+
+
+def _widening(size: int, factor: int) -> _Distribution:
+    return _Distribution(size, REGISTER_BYTES // size // factor, lambda data: spread(data, factor))
+
+
+_LOADS = {
+    "BRC_BLK": _Distribution(
+        1, BLOCK_BYTES, lambda data: data.moved(lambda block: np.tile(block, _BLOCKS))
+    ),
+    "UNPK4": _widening(1, 4),
+    "SPLT4CHN": _skipping(1, 4),
+    **{
+        f"{name}_B{8 * size}": distribution
+        for size in (1, 2, 4)
+        for name, distribution in {
+            "BRC": _repeating(size, 1),
+            "E2B": _repeating(size, _BLOCKS),
+            "US": _repeating(size, REGISTER_BYTES // size // 2),
+            "DS": _skipping(size, 2),
+            "SPLT2CHN": _skipping(size, 2),
+            "UNPK": _widening(size, 2),
+        }.items()
+    },
+}
+
+
+def _lane_bytes(distribution: str) -> int:
+    return int(distribution.rpartition("_B")[2]) // 8
+
+
+@executes("pto.vlds", "pto.uvld")
+def _load(op: Op) -> Action:
+    dtype, shape = dtype_of(op["result"].type), (op["result"].type.lanes,)
+    if op.name == "pto.uvld" or op.attr("dist") not in _LOADS:
+        plain = Address(op, BLOCK_BYTES if op.name == "pto.vlds" else 1)
+        return lambda core, source, offset: plain.results(
+            source, offset, core.load(plain.reached(core, source, offset), dtype, shape)
+        )
+    size, count, arrange = _LOADS[op.attr("dist")]
+    address = Address(op, min(size * count, BLOCK_BYTES))
+
+    def load(core: Core, source: Any, offset: int) -> Any:
+        data = core.load(address.reached(core, source, offset), bits_dtype(size), (count,))
+        return address.results(source, offset, arrange(data).bitcast(dtype))
+
+    return load
+
+
+@executes("pto.vldsx2")
+def _load_pair(op: Op) -> Action:
+    address, dtype = Address(op, BLOCK_BYTES), dtype_of(op["low"].type)
+    run = BLOCK_BYTES if op.attr("dist") == "BDINTLV" else _lane_bytes(op.attr("dist"))
+
+    def load(core: Core, source: Any, offset: int) -> Any:
+        data = core.load(address.reached(core, source, offset), BYTE, (2 * REGISTER_BYTES,))
+        low, high = dealt(data, 2, run)
+        return address.results(source, offset, low.bitcast(dtype), high.bitcast(dtype))
+
+    return load
+
+
+@executes("pto.vsts")
+def _store(op: Op) -> Action:
+    distribution = op.attr("dist") or f"NORM_B{op.element('value').bits}"
+    kind, lane = distribution.partition("_")[0], _lane_bytes(distribution)
+    if kind.startswith("MRG"):
+        raise op.unsupported(f"with `{distribution}` in the simulator")
+    packing = {"PK": 2, "PK4": 4}.get(kind, 1)  # a packing store keeps the low end of each lane
+    stored = bits_dtype(lane // packing)
+    address = Address(op, lane if kind == "1PT" else BLOCK_BYTES)
+
+    def store(core: Core, value: Data, destination: Any, offset: int, mask: Data) -> Any:
+        start, data = address.reached(core, destination, offset), value.bitcast(stored)
+        if kind == "1PT":
+            core.store(start, data.at(np.s_[:1]))
+        else:
+            store_active(core, start, data.at(np.s_[::packing]), mask.values[::lane])
+        return address.results(destination, offset)
+
+    return store
+
+
+def store_active(core: Core, start: Pointer, data: Data, where: Array) -> None:
+    """Most masks mark a prefix, which is a plain store."""
+    count = np.count_nonzero(where)
+    if count == where.size or not where[count:].any():
+        core.store(start, data.at(np.s_[:count]))
+    else:
+        core.store(start, data, where=where)
+
+
+@executes("pto.vstsx2")
+def _store_pair(op: Op) -> Action:
+    """The chip ignores the mask."""
+    address, lane = Address(op, BLOCK_BYTES), bits_dtype(_lane_bytes(op.attr("dist")))
+    return lambda core, low, high, destination, offset: core.store(
+        address.reached(core, destination, offset), zipped(low.bitcast(lane), high.bitcast(lane))
+    )
+
+
+def block_offsets(starts: Array, size: int) -> Array:
+    """The byte offset of each element of the 32-byte blocks that start at these."""
+    return (starts[:, None] + np.arange(0, BLOCK_BYTES, size)).ravel()
+
+
+def strided_blocks(count: int, block_stride: int, size: int) -> Array:
+    return block_offsets(np.arange(count) * (block_stride % 2**16 * BLOCK_BYTES), size)
+
+
+@executes("pto.vsldb")
+def _load_blocks(op: Op) -> Action:
+    address, dtype = Address(op, BLOCK_BYTES), dtype_of(op["result"].type)
+
+    def load(core: Core, source: Any, block_stride: int, repeat_stride: int, mask: Data) -> Any:
+        offsets = strided_blocks(_BLOCKS, block_stride, dtype.itemsize)
+        wanted = mask.values.reshape(_BLOCKS, -1).any(axis=1).repeat(offsets.size // _BLOCKS)
+        data = core.gather(address.reached(core, source, repeat_stride), dtype, offsets, wanted)
+        return address.results(source, repeat_stride, data)
+
+    return load
+
+
+@executes("pto.vsstb")
+def _store_blocks(op: Op) -> Action:
+    address, size = Address(op, BLOCK_BYTES), op.element("value").bytes
+
+    def store(
+        core: Core, value: Data, destination: Any, block_stride: int, repeat_stride: int, mask: Data
+    ) -> Any:
+        start = address.reached(core, destination, repeat_stride)
+        core.scatter(start, strided_blocks(_BLOCKS, block_stride, size), value, active(mask, value))
+        return address.results(destination, repeat_stride)
+
+    return store
+
+
+def unsigned(indices: Data) -> Array:
+    return indices.values.view(bits_dtype(indices.values.itemsize)).astype(np.int64)
+
+
+@executes("pto.vgather2", "pto.vgather2_bc")
+def _gather(op: Op) -> Action:
+    dtype = dtype_of(op.result.type)
+    size = min(op.element("source").bytes, dtype.itemsize)
+
+    def gather(core: Core, source: Pointer, offsets: Data, mask: Data) -> Data:
+        distances, wanted = unsigned(offsets) * size, active(mask, offsets)
+        data = core.gather(source.aligned(size), bits_dtype(size), distances, wanted)
+        return spread(data, dtype.itemsize // size).bitcast(dtype)
+
+    return gather
+
+
+@executes("pto.vgatherb")
+def _gather_blocks(op: Op) -> Action:
+    dtype = dtype_of(op.result.type)
+
+    def gather(core: Core, source: Pointer, offsets: Data, mask: Data) -> Data:
+        starts, wanted = unsigned(offsets)[:_BLOCKS], active(mask, offsets)[:_BLOCKS]
+        for start in starts[wanted].tolist():
+            source.moved(start).aligned(BLOCK_BYTES, "the address of a block")
+        each = block_offsets(starts, dtype.itemsize)
+        return core.gather(source, dtype, each, wanted.repeat(each.size // _BLOCKS))
+
+    return gather
+
+
+@executes("pto.vscatter")
+def _scatter(op: Op) -> Action:
+    size = op.element("value").bytes
+    taken = np.s_[:: op.element("offsets").bytes // size]
+    return lambda core, value, destination, offsets, mask: core.scatter(
+        destination.aligned(size), unsigned(offsets) * size, value.at(taken), active(mask, offsets)
+    )
+
+
+def packed_bits(bits: Data) -> Data:
+    """Eight bools to a byte, the first in its lowest bit."""
+    return reshaped(bits, -1, 8).reduced(
+        lambda rows, axis: np.packbits(rows, axis, bitorder="little").ravel()
+    )
+
+
+def _unpacked_bits(packed: Data) -> Data:
+    weights = (1 << np.arange(REGISTER_BYTES * 2) % 8)[: packed.values.size * 8]
+    return lanewise(lambda each: each & weights != 0, packed.moved(lambda row: row.repeat(8)))
+
+
+_MASK_LOADS = {
+    "NORM": _Distribution(1, REGISTER_BYTES // 8, lambda bits: bits),
+    "US": _Distribution(1, REGISTER_BYTES // 16, lambda bits: zipped(bits, bits)),
+    "DS": _Distribution(1, REGISTER_BYTES // 4, lambda bits: lanes_of(bits, 2)),
+}
+
+
+@executes("pto.plds", "pto.pldi")
+def _load_mask(op: Op) -> Action:
+    _, count, arrange = _MASK_LOADS[op.attr("dist")]
+    address = Address(op, min(count, BLOCK_BYTES))
+
+    def load(core: Core, source: Any, offset: int) -> Any:
+        packed = core.load(address.reached(core, source, offset), BYTE, (count,))
+        return address.results(source, offset, arrange(_unpacked_bits(packed)))
+
+    return load
+
+
+@executes("pto.psts", "pto.psti")
+def _store_mask(op: Op) -> Action:
+    step = 2 if op.attr("dist") == "PK" else 1
+    address = Address(op, BLOCK_BYTES // step)
+
+    def store(core: Core, value: Data, destination: Any, offset: int) -> Any:
+        core.store(address.reached(core, destination, offset), packed_bits(lanes_of(value, step)))
+        return address.results(destination, offset)
+
+    return store
