@@ -8,12 +8,12 @@ from compiler.diagnostics import Span
 from compiler.dialect.types import MultiTileType, TileType, ViewType
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition
-from pto_ls.analysis.hover.markdown import block, sections
 from pto_ls.analysis.text.lines import Lines
+from pto_ls.analysis.text.markdown import block, sections
 from pto_ls.analysis.text.numbers import Number, Numbers, tile_of
 from pto_ls.analysis.text.places import nodes_in
 from pto_ls.analysis.views.flags import explanation
-from pto_ls.analysis.views.insights import Flag, Insights, of_kind
+from pto_ls.analysis.views.insights import Flag, InsightIndex, Insights, indexed
 
 
 class Hint(NamedTuple):
@@ -39,14 +39,16 @@ def inlay_hints(document: Document, span: Span) -> Iterator[Hint]:
                 yield Hint(node.head_span.end, f" = {known}", "values")
 
 
-def flag_hints(document: Document, span: Span, insights: Insights, lines: Lines) -> Iterator[Hint]:
-    shown = {node.span.start: node for node in nodes_in(document, span)}
-    for insight in dict.fromkeys(of_kind(insights, Flag)):
-        if node := shown.get(insight.span.start):
+def flag_hints(
+    document: Document, span: Span, insights: Insights | InsightIndex, lines: Lines
+) -> Iterator[Hint]:
+    insights = indexed(insights)
+    for node in nodes_in(document, span):
+        for insight in dict.fromkeys(insights.at(node, Flag)):
             flag = insight.fact
             offset = node.span.end if flag.is_after else node.span.start
-            tooltip = sections(block(flag.statement), explanation(insight, lines))
             if span.touches(offset):
+                tooltip = sections(block(flag.statement), explanation(insight, lines))
                 yield Hint(offset, flag.label, "flags", tooltip, is_leading=not flag.is_after)
 
 

@@ -1,12 +1,14 @@
 """Definition, references and rename, for values, blocks, functions and aliases."""
 
 import re
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from compiler.diagnostics import Edit, Span
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
 from pto_ls.analysis.text.editing import value_names
+from pto_ls.analysis.text.places import region_of
 from pto_ls.analysis.text.targets import Target, names_in, target_at, target_of
 
 _VALID_NAMES = {
@@ -32,12 +34,10 @@ def defined_target(document: Document, offset: int) -> Target | None:
 
 def definition_span(target: Target) -> Span:
     meaning = target.meaning
+    assert meaning
     if isinstance(meaning, Definition):
         return meaning.span
-    assert meaning
-    if target.name[0] != "@":
-        return meaning.name_span
-    return symbol_span(meaning)
+    return symbol_span(meaning) if target.sigil == "@" else meaning.name_span
 
 
 def symbol_span(node: Node) -> Span:
@@ -45,49 +45,62 @@ def symbol_span(node: Node) -> Span:
     statement = node.statement
     if written := statement.written("sym_name"):
         return node.locate(written.span)
-    names = (name for name in names_in(statement.text, statement.span) if name[1][0] == "@")
-    return next((node.locate(Span(*name.span(1))) for name in names), node.name_span)
+    names = (name for name in names_in(statement.text, statement.span) if name[0].startswith("@"))
+    return next((node.locate(Span(*name.span())) for name in names), node.name_span)
 
 
 def occurrences(document: Document, target: Target) -> list[Occurrence]:
-    """In written order. The results of one `%x:2` count as one name."""
-    meaning, defined = target.meaning, definition_span(target)
-    if isinstance(meaning, Definition):
-        group = [value for value in meaning.node.results if value.span == defined] or [meaning]
-        starts = (node.locate(use.span).start for value in group for node, use in value.uses)
-        spans = [Span(start, start + len(target.name)) for start in starts]
+    """In written order."""
+    defined = definition_span(target)
+    if isinstance(target.meaning, Definition):
+        uses = _uses_of_value(target.meaning, target.name)
     else:
-        program = document.program_at(target.span.start)
-        assert program
-        parent = target.node.parent
-        area = parent.span if target.name[0] == "^" and parent else program.span
-        same = (name for name in names_in(document.text, area) if name[1] == target.name)
-        others = (target_of(document, name) for name in same)
-        spans = [other.span for other in others if other and other.meaning is meaning]
-    return [Occurrence(span, span == defined) for span in sorted({defined, *spans})]
+        uses = _uses_of_name(document, target)
+    return [Occurrence(span, span == defined) for span in sorted({defined, *uses})]
+
+
+def _uses_of_value(value: Definition, name: str) -> Iterator[Span]:
+    """The results of one `%x:2` count as one name, and a use's `#1` is not part of it."""
+    group = [result for result in value.node.results if result.span == value.span] or [value]
+    for node, mention in (use for member in group for use in member.uses):
+        start = node.locate(mention.span).start
+        yield Span(start, start + len(name))
+
+
+def _uses_of_name(document: Document, target: Target) -> Iterator[Span]:
+    program, parent = document.program_at(target.span.start), target.node.parent
+    assert program
+    area = parent.span if target.sigil == "^" and parent else program.span
+    for found in names_in(document.text, area):
+        if found["name"].replace('"', "") == target.name.replace('"', ""):
+            other = target_of(document, found)
+            if other and other.meaning is target.meaning:
+                yield other.span
 
 
 def rename(document: Document, target: Target, wanted: str) -> list[Edit]:
     """`wanted` may leave out the sigil."""
-    sigil = target.name[0]
-    bare = wanted.strip().removeprefix(sigil)
-    if not re.fullmatch(_VALID_NAMES[sigil], bare, re.ASCII):
-        raise RenameError(f"`{wanted}` is no valid name: use ASCII letters, digits and `_`")
-    if sigil + bare != target.name and sigil + bare in _taken(document, target):
-        raise RenameError(f"`{sigil}{bare}` is already in use")
+    bare = wanted.strip().removeprefix(target.sigil)
+    name = target.sigil + bare
+    if not re.fullmatch(_VALID_NAMES[target.sigil], bare, re.ASCII):
+        rule = "start with an ASCII letter or `_`, and go on with those or digits"
+        raise RenameError(f"`{wanted}` is no valid name: {rule}")
+    if name != target.name and name in _taken(document, target):
+        raise RenameError(f"`{name}` is already in use")
+    # In generic form, a function's name is a string.
     return [
-        Edit(span, f'"{bare}"' if document.text[span.start] == '"' else sigil + bare)
+        Edit(span, f'"{bare}"' if document.text[span.start] == '"' else name)
         for span, _ in occurrences(document, target)
     ]
 
 
-def _taken(document: Document, target: Target) -> set[str]:
-    node = target.node
-    if target.name[0] == "%":
-        return value_names(node)
-    if target.name[0] == "@":
-        return {f"@{name}" for name in node.symbols()}
+def _taken(document: Document, target: Target) -> Collection[str]:
+    meaning = target.meaning
+    if not isinstance(meaning, Node):
+        return value_names(target.node)
+    if target.sigil == "@":
+        return {f"@{name}" for name in (*meaning.symbols(), *target.node.symbols())}
+    if target.sigil == "^":
+        return {block.label.name for block in region_of(meaning.block) if block.label}
     program = document.program_at(target.span.start)
-    return {other.statement.name for other in node.unit.nodes} | set(
-        program.aliases if program else ()
-    )
+    return program.aliases if program else ()

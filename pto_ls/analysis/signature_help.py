@@ -5,8 +5,8 @@ from typing import NamedTuple
 from compiler.dialect.spec import OpSpec
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Node
+from pto_ls.analysis.text.op_syntax import Outline, outlines
 from pto_ls.analysis.text.probing import expected_after, statement_before, vocabulary_at, word_start
-from pto_ls.analysis.text.syntax_outline import Outline, outlines
 
 
 class Signature(NamedTuple):

@@ -21,11 +21,16 @@ _ACTIONS = (
     ("refactor.inline", inline_helper.offer),
     ("refactor.rewrite", tile_spelling.offer),
 )
+# These read the whole file, which is too much to do each time that the cursor moves.
+_ON_REQUEST = (("refactor.rewrite", tile_spelling.offer_for_file),)
 
 
-def actions_at(document: Document, offset: int) -> Iterator[tuple[str, Fix]]:
+def actions_at(
+    document: Document, offset: int, *, is_invoked: bool = True
+) -> Iterator[tuple[str, Fix]]:
+    """`is_invoked` says that the user asked, and not only the editor's light bulb."""
     node = node_at(document, offset)
     at = node.relative(offset) if node else None
     if node and at is not None:
-        for kind, offer in _ACTIONS:
+        for kind, offer in (*_ACTIONS, *_ON_REQUEST) if is_invoked else _ACTIONS:
             yield from ((kind, fix) for fix in offer(document, node, at))

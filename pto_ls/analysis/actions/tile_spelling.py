@@ -19,15 +19,28 @@ _LONG = re.compile(r"!pto\.tile_buf<\s*loc\s*=")
 
 
 def offer(document: Document, node: Node, at: int) -> Iterator[Fix]:
+    if wanted := _other_spelling(node, at):
+        edits = tuple(_respelled(node, wanted))
+        yield Fix(f"Use the {wanted} spelling of tiles in this statement", edits, safe=True)
+
+
+def offer_for_file(document: Document, node: Node, at: int) -> Iterator[Fix]:
+    if wanted := _other_spelling(node, at):
+        edits = tuple(edit for each in document.nodes() for edit in _respelled(each, wanted))
+        if edits != tuple(_respelled(node, wanted)):
+            yield Fix(f"Use the {wanted} spelling of tiles in this file", edits, safe=True)
+
+
+def _spelling(node: Node, span: Span) -> str:
+    return "long" if _LONG.match(node.statement.quote(span)) else "short"
+
+
+def _other_spelling(node: Node, at: int) -> str | None:
+    """Than that of the tile type at the cursor."""
     for span, _ in _tiles(node):
         if span.touches(at):
-            to_long = not _LONG.match(node.statement.quote(span))
-            title = f"Use the {'long' if to_long else 'short'} spelling of tiles"
-            here = tuple(_respelled(node, to_long))
-            yield Fix(f"{title} in this statement", here, safe=True)
-            everywhere = tuple(e for other in document.nodes() for e in _respelled(other, to_long))
-            if len(everywhere) > len(here):
-                yield Fix(f"{title} in this file", everywhere, safe=True)
+            return "short" if _spelling(node, span) == "long" else "long"
+    return None
 
 
 def _tiles(node: Node) -> Iterator[tuple[Span, TileType]]:
@@ -37,7 +50,7 @@ def _tiles(node: Node) -> Iterator[tuple[Span, TileType]]:
             yield span, term
 
 
-def _respelled(node: Node, to_long: bool) -> Iterator[Edit]:
+def _respelled(node: Node, wanted: str) -> Iterator[Edit]:
     for span, tile in _tiles(node):
-        if bool(_LONG.match(node.statement.quote(span))) != to_long:
-            yield Edit(node.locate(span), tile.spell_long() if to_long else tile.text)
+        if _spelling(node, span) != wanted:
+            yield Edit(node.locate(span), tile.spell_long() if wanted == "long" else tile.text)

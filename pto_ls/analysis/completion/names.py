@@ -8,8 +8,8 @@ from compiler.dialect.registry import all_ops
 from compiler.dialect.spec import OpSpec
 from compiler.frontend.document import Document
 from pto_ls.analysis.completion.items import Item
+from pto_ls.analysis.text.op_syntax import snippet, written_name
 from pto_ls.analysis.text.places import block_at, visible_values
-from pto_ls.analysis.text.syntax_outline import snippet, written_name
 
 _LEVEL_ORDER = ("tile", "standard", "vpto", "vmi")
 

@@ -8,10 +8,10 @@ from compiler.dialect.types import Type
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
 from pto_ls.analysis.hover import attributes, functions, ops, values
-from pto_ls.analysis.hover.markdown import block, sections
+from pto_ls.analysis.text.markdown import block, sections
 from pto_ls.analysis.text.places import node_at
 from pto_ls.analysis.text.targets import mentions_of, target_at
-from pto_ls.analysis.views.insights import ChosenTemplate, Insights, about
+from pto_ls.analysis.views.insights import ChosenTemplate, InsightIndex, Insights, indexed
 
 
 class Hover(NamedTuple):
@@ -19,7 +19,8 @@ class Hover(NamedTuple):
     markdown: str
 
 
-def hover(document: Document, offset: int, insights: Insights = ()) -> Hover | None:
+def hover(document: Document, offset: int, insights: Insights | InsightIndex = ()) -> Hover | None:
+    insights = indexed(insights)
     target = target_at(document, offset)
     if target and isinstance(target.meaning, Definition):
         return Hover(target.span, values.describe_value(target.meaning, insights))
@@ -31,7 +32,7 @@ def hover(document: Document, offset: int, insights: Insights = ()) -> Hover | N
         return None
     statement = node.statement
     if statement.spec and statement.name_span.touches(at):
-        templates = about(insights, node, ChosenTemplate)
+        templates = insights.about(node, ChosenTemplate)
         return Hover(
             node.name_span, ops.describe(statement.spec, program.arch, node.site, templates)
         )
@@ -43,7 +44,7 @@ def hover(document: Document, offset: int, insights: Insights = ()) -> Hover | N
     return found and Hover(node.locate(found.span), found.markdown)
 
 
-def _parts(node: Node, at: int, insights: Insights) -> Iterator[Hover]:
+def _parts(node: Node, at: int, insights: InsightIndex) -> Iterator[Hover]:
     statement = node.statement
     for mention, value in mentions_of(node):
         span = mention.type_span
@@ -55,4 +56,6 @@ def _parts(node: Node, at: int, insights: Insights) -> Iterator[Hover]:
                 yield Hover(span, attributes.describe(statement.spec, written))
     for span, term in statement.terms:
         if span.touches(at) and isinstance(term, Type):
-            yield Hover(span, sections(block(term.text), values.describe_type(term)))
+            yield Hover(
+                span, sections(block(term.text), values.describe_type(term, None, insights))
+            )

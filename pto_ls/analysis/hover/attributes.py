@@ -5,8 +5,8 @@ from compiler.dialect.attributes import EnumAttr
 from compiler.dialect.enums import ADDRESS_SPACE
 from compiler.dialect.spec import OpSpec
 from compiler.syntax.statement import WrittenAttribute
-from pto_ls.analysis.hover.markdown import block, code, facts, sections
 from pto_ls.analysis.hover.words import LAYOUTS, MEMORIES, PIPES
+from pto_ls.analysis.text.markdown import block, code, facts, sections
 
 # Those that modules and functions carry, which no op declares.
 KNOWN_ATTRIBUTES = {

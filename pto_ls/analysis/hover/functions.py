@@ -5,7 +5,7 @@ from itertools import takewhile
 from compiler.dialect.types import FunctionType, spell_results
 from compiler.frontend.tree import Node
 from compiler.wording import counted
-from pto_ls.analysis.hover.markdown import block, code, facts, plain, sections
+from pto_ls.analysis.text.markdown import block, code, facts, plain, sections
 
 _LONGEST_LINE = 80
 

@@ -7,9 +7,9 @@ from compiler.dialect.kinds import Effect, Kind
 from compiler.dialect.rules import ElementTypes, OnArch, OnlyOn
 from compiler.dialect.site import Rule, Site
 from compiler.dialect.spec import OpSpec
-from pto_ls.analysis.hover.markdown import block, code, facts, sections
 from pto_ls.analysis.hover.words import PIPES, Row
-from pto_ls.analysis.text.syntax_outline import outlines
+from pto_ls.analysis.text.markdown import block, code, facts, sections
+from pto_ls.analysis.text.op_syntax import outlines
 from pto_ls.analysis.views.insights import ChosenTemplate
 
 _EFFECTS = {

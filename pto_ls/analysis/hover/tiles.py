@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from compiler.dialect.types import NONE_BOX, PAD_VALUES, MultiTileType, TileType
 from compiler.frontend.tree import Definition
 from compiler.wording import in_bytes, one_of
-from pto_ls.analysis.hover.markdown import code
 from pto_ls.analysis.hover.words import (
     LAYOUTS,
     MEMORIES,
@@ -14,12 +13,13 @@ from pto_ls.analysis.hover.words import (
     extents,
     number_in_words,
 )
+from pto_ls.analysis.text.markdown import code
 from pto_ls.analysis.text.numbers import Number, Numbers, fixed, made_by
-from pto_ls.analysis.views.insights import Insights, Placement, about
+from pto_ls.analysis.views.insights import InsightIndex, Placement
 
 
 def rows(
-    type: TileType | MultiTileType, value: Definition | None, insights: Insights
+    type: TileType | MultiTileType, value: Definition | None, insights: InsightIndex
 ) -> Iterator[Row]:
     tile, slots = (type.slot, type.count) if isinstance(type, MultiTileType) else (type, 1)
     numbers = Numbers()
@@ -35,14 +35,14 @@ def rows(
     yield "Address", _address(value, numbers, insights) if value else ""
 
 
-def _address(value: Definition, numbers: Numbers, insights: Insights) -> str:
+def _address(value: Definition, numbers: Numbers, insights: InsightIndex) -> str:
     node = made_by(value, "pto.alloc_tile", "pto.alloc_multi_tile", "pto.tassign")
     if node is None:
         return ""
     whole = node.results[0]
     if given := numbers.operands(node, "addr"):
         where = _written(whole, given[0])
-    elif planned := about(insights, node, Placement):
+    elif planned := insights.about(node, Placement):
         places = (f"{start} to {end - 1}" for start, end in dict.fromkeys(planned))
         where = f"bytes {one_of(places, 'and')}, chosen by the memory planner"
     else:

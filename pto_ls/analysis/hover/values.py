@@ -9,20 +9,20 @@ from compiler.dialect.vmi.layouts import register_count
 from compiler.frontend.tree import Definition
 from compiler.wording import counted
 from pto_ls.analysis.hover import tiles, views
-from pto_ls.analysis.hover.markdown import block, code, facts, sections
 from pto_ls.analysis.hover.words import MEMORIES, Row, element_in_words, range_in_words
+from pto_ls.analysis.text.markdown import block, code, facts, sections
 from pto_ls.analysis.text.numbers import Numbers, made_by
-from pto_ls.analysis.views.insights import AssignedLayout, Insights, about, logical_shape
+from pto_ls.analysis.views.insights import AssignedLayout, InsightIndex, logical_shape
 
 
-def describe_value(value: Definition, insights: Insights = ()) -> str:
+def describe_value(value: Definition, insights: InsightIndex) -> str:
     type = value.fact.type
     return sections(
         block(f"{value.name or '%result'} : {type}"), describe_type(type, value, insights)
     )
 
 
-def describe_type(type: Type, value: Definition | None = None, insights: Insights = ()) -> str:
+def describe_type(type: Type, value: Definition | None, insights: InsightIndex) -> str:
     if isinstance(type, types.ViewType):
         return facts(views.rows(type, value))
     if isinstance(type, types.TileType | types.MultiTileType):
@@ -30,7 +30,7 @@ def describe_type(type: Type, value: Definition | None = None, insights: Insight
     return facts(_rows(type, value, insights))
 
 
-def _rows(type: Type, value: Definition | None, insights: Insights) -> Iterator[Row]:
+def _rows(type: Type, value: Definition | None, insights: InsightIndex) -> Iterator[Row]:
     match type:
         case types.Scalar():
             yield from _scalar(value) if value else [("Type", element_in_words(type))]
@@ -71,14 +71,14 @@ def _address(pointer: Definition) -> str:
 
 
 def _vmi_layout(
-    type: types.VmiVectorType | types.VmiMaskType, value: Definition | None, insights: Insights
+    type: types.VmiVectorType | types.VmiMaskType, value: Definition | None, insights: InsightIndex
 ) -> Iterator[Row]:
     if type.layout:
         yield "Layout", f"{code(type.layout)}, in {counted(register_count(type), 'register')}"
     elif value:
         # What a statement becomes may define more values, and a number is no name to go by.
         found = [
-            a for a in about(insights, value.node, AssignedLayout) if a.shape == logical_shape(type)
+            a for a in insights.about(value.node, AssignedLayout) if a.shape == logical_shape(type)
         ]
         named = [a for a in found if a.name == value.name[1:].replace("#", "_")]
         layouts = dict.fromkeys(

@@ -6,8 +6,8 @@ from math import prod
 from compiler.dialect.types import ViewType, element_of
 from compiler.frontend.tree import Definition
 from compiler.wording import in_bytes
-from pto_ls.analysis.hover.markdown import code
 from pto_ls.analysis.hover.words import LAYOUTS, Row, element_in_words, extents, number_in_words
+from pto_ls.analysis.text.markdown import code
 from pto_ls.analysis.text.numbers import Number, Numbers, fixed, made_by, origin_chain
 
 _LONGEST_CHAIN = 8

@@ -6,7 +6,7 @@ from compiler.analysis.ranges import Range
 from compiler.chip import Space
 from compiler.dialect.types import Type, element_of
 from compiler.wording import counted
-from pto_ls.analysis.hover.markdown import code
+from pto_ls.analysis.text.markdown import code
 from pto_ls.analysis.text.numbers import Number
 
 Row = tuple[str, str]

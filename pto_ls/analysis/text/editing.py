@@ -42,6 +42,17 @@ def smallest_edit(old: str, new: str, start: int = 0) -> Edit:
     return Edit(span, new[same_start : len(new) - same_end])
 
 
+def moved_span(span: Span, edit: Edit) -> Span | None:
+    """Where the text of `span` is after the edit; None if the edit took one of its ends."""
+    start, end = edit.span
+    growth = len(edit.text) - (end - start)
+    if span.end <= start:
+        return span
+    if end <= span.start:
+        return span.shifted(growth)
+    return Span(span.start, span.end + growth) if span.start < start and end <= span.end else None
+
+
 def insert_before(text: str, node: Node, lines: Iterable[str]) -> Edit:
     start = node.span.start
     separator = line_end_of(text) + indentation(text, start)

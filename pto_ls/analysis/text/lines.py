@@ -16,6 +16,7 @@ class Lines:
 
     def __init__(self, text: str, encoding: Encoding = "utf-32") -> None:
         self.text = text
+        self.encoding: Encoding = encoding
         self.starts = [0, *(end.end() for end in _LINE_END.finditer(text))]
         self._codec, self._unit = _CODECS[encoding]
 

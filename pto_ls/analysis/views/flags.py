@@ -8,8 +8,8 @@ from compiler.diagnostics import Span
 from compiler.dialect.ir import Op
 from compiler.dialect.tile.sync import TAIL_BARRIER, TAIL_HINT
 from compiler.pipeline.sync.reasons import Inserted, Ordering
-from pto_ls.analysis.hover.markdown import code
 from pto_ls.analysis.text.lines import Lines
+from pto_ls.analysis.text.markdown import code
 from pto_ls.analysis.views.insights import Flag, Insight, Order, Touch
 
 SYNC_OPS = ("pto.set_flag", "pto.wait_flag", "pto.barrier")

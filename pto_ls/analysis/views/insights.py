@@ -1,11 +1,14 @@
 """What the pipeline decided about the user's statements, as plain data that can follow edits."""
 
-from collections.abc import Iterator, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
 
-from compiler.diagnostics import Span
+from compiler.diagnostics import Edit, Span
 from compiler.dialect.types import VmiMaskType, VmiVectorType
 from compiler.frontend.tree import Node
+from pto_ls.analysis.text.editing import moved_span
 
 
 class Totals(NamedTuple):
@@ -83,10 +86,65 @@ def of_kind(insights: Insights, kind: type[F]) -> Iterator[Insight[F]]:
     return (Insight(span, fact, rest) for span, fact, rest in insights if isinstance(fact, kind))
 
 
-def about(insights: Insights, node: Node, kind: type[F]) -> list[F]:
-    """There may be several: a helper is compiled once for each call."""
-    start = node.span.start
-    return [found.fact for found in of_kind(insights, kind) if found.span.start == start]
+class InsightIndex:
+    """Finds insights by their place, in a text that may have been edited since.
+
+    A file can have thousands, so an insight is moved only when it is asked for.
+    """
+
+    def __init__(self, insights: Insights = ()) -> None:
+        self._by_kind: dict[type, list[Insight[Any]]] = defaultdict(list)
+        for insight in sorted(insights, key=lambda insight: insight.span.start):
+            self._by_kind[type(insight.fact)].append(insight)
+        self._edits: list[Edit] = []
+
+    def follow(self, edit: Edit) -> None:
+        self._edits.append(edit)
+
+    def is_same(self, other: "InsightIndex") -> bool:
+        """Never after an edit: finding out would cost more than showing them again."""
+        unedited = not self._edits and not other._edits
+        return unedited and all(
+            self._by_kind[kind] == other._by_kind[kind]
+            for kind in {*self._by_kind, *other._by_kind}
+        )
+
+    def of_kind(self, kind: type[F]) -> Iterator[Insight[F]]:
+        return self._moved(self._by_kind[kind])
+
+    def within(self, span: Span, kind: type[F]) -> Iterator[Insight[F]]:
+        """Those whose statements start in the span, or at its end."""
+        insights = self._by_kind[kind]
+        first = bisect_left(insights, span.start, key=self._start_now)
+        stop = bisect_right(insights, span.end, lo=first, key=self._start_now)
+        return self._moved(insights[first:stop])
+
+    def at(self, node: Node, kind: type[F]) -> Iterator[Insight[F]]:
+        """There may be several: a helper is compiled once for each call."""
+        start = node.span.start
+        return self.within(Span(start, start), kind)
+
+    def about(self, node: Node, kind: type[F]) -> list[F]:
+        return list(dict.fromkeys(insight.fact for insight in self.at(node, kind)))
+
+    def _start_now(self, insight: Insight[F]) -> int:
+        offset = insight.span.start
+        for (start, end), text in self._edits:
+            offset = offset + len(text) - (end - start) if end <= offset else min(offset, start)
+        return offset
+
+    def _moved(self, insights: Iterable[Insight[F]]) -> Iterator[Insight[F]]:
+        """Without those that lost a statement."""
+        for span, fact, related in insights:
+            spans = [span, *related]
+            for edit in self._edits:
+                spans = [new for old in spans if (new := moved_span(old, edit))]
+            if len(spans) > len(related):
+                yield Insight(spans[0], fact, tuple(spans[1:]))
+
+
+def indexed(insights: Insights | InsightIndex) -> InsightIndex:
+    return insights if isinstance(insights, InsightIndex) else InsightIndex(insights)
 
 
 def logical_shape(type: VmiVectorType | VmiMaskType) -> str:

@@ -21,7 +21,14 @@ from pto_ls.analysis.checks.reading import Reading
 from pto_ls.analysis.text.lines import Lines
 from pto_ls.analysis.text.places import node_at
 from pto_ls.analysis.views.compiled import why_not
-from pto_ls.analysis.views.memory import PLANNED, Extent, by_space, capacity, extents_in, occupied
+from pto_ls.analysis.views.occupancy import (
+    PLANNED,
+    Extent,
+    by_space,
+    capacity,
+    extents_in,
+    occupied,
+)
 
 _ENDLESS = range(1 << 62)
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from compiler.wording import counted, in_bytes, one_of
-from pto_ls.analysis.views.memory import occupied
 from pto_ls.analysis.views.memory_map import Block, MemoryMap, SpaceMap
+from pto_ls.analysis.views.occupancy import occupied
 from pto_ls.analysis.views.totals import in_kib, usage
 
 _WIDTH, _MARGIN = 1000, 16

@@ -18,7 +18,7 @@ from pto_ls.analysis.views.insights import (
     Totals,
     logical_shape,
 )
-from pto_ls.analysis.views.memory import PLANNED, extents_in
+from pto_ls.analysis.views.occupancy import PLANNED, extents_in
 from pto_ls.analysis.views.totals import summary
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from collections import Counter
 from compiler.chip import KIB, Arch, Space
 from compiler.dialect.ir import Op
 from compiler.wording import counted
-from pto_ls.analysis.views.memory import Extent, by_space, capacity, occupied
+from pto_ls.analysis.views.occupancy import Extent, by_space, capacity, occupied
 
 
 def summary(function: Op, extents: list[Extent], arch: Arch) -> str:

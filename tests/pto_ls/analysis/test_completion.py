@@ -3,7 +3,7 @@ import pytest
 from compiler.dialect.registry import all_ops
 from pto_ls.analysis.completion import complete
 from pto_ls.analysis.signature_help import signature_help
-from pto_ls.analysis.text.syntax_outline import snippet
+from pto_ls.analysis.text.op_syntax import snippet
 from tests.support import at_cursor, kernel
 
 TILE, VIEW, REG = (
