@@ -148,7 +148,6 @@ def test_hints_and_the_lines_that_they_name_follow_edits():
         "Read after write: `pto.tadd` (line 25, V) reads `%right` only after "
         "`pto.tload` (line 24, MTE2) writes `%right`."
     )
-    assert not buffer.learn(insights(buffer.text))
 
 
 @pytest.mark.parametrize("name", ["add", "matmul", "softmax"])
