@@ -5,7 +5,7 @@ BIN := $(abspath $(VENV))/bin
 WITH_EDITORS := PATH="$(BIN):$(abspath build/editors/bin):$$PATH"
 NPM := $(WITH_EDITORS) npm --prefix editors/vscode
 
-.PHONY: demo test lint docs benchmarks vsix test-editors
+.PHONY: demo test lint generated benchmarks vsix test-editors
 
 demo: $(VENV)/.installed
 	$(BIN)/pto-ls --check examples
@@ -20,7 +20,8 @@ lint: $(VENV)/.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-docs: $(VENV)/.installed
+generated: $(VENV)/.installed
+	$(BIN)/python -m compiler.syntax.parse_tables > compiler/syntax/parse_tables.json
 	$(BIN)/python docs/generate.py
 
 benchmarks: $(VENV)/.installed

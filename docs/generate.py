@@ -1,4 +1,4 @@
-"""Writes the pages that come from the source: run `make docs`. A test fails if they are stale."""
+"""Writes the pages that come from the source: run `make generated`. A test fails if they are stale."""
 
 from collections import defaultdict
 from pathlib import Path

@@ -52,4 +52,4 @@ def test_every_op_is_declared_with_a_sentence():
 
 def test_the_generated_pages_are_current():
     for name, page in runpy.run_path(str(ROOT / "docs/generate.py"))["PAGES"].items():
-        assert (ROOT / "docs" / name).read_text("utf-8") == page(), "run `make docs`"
+        assert (ROOT / "docs" / name).read_text("utf-8") == page(), "run `make generated`"

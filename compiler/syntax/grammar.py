@@ -1,10 +1,12 @@
 """Runs `grammar.lark`, and turns its failures into our own."""
 
+import re
 from functools import cache
 
-from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
+from lark import Token, Tree, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
 from compiler.diagnostics import Diagnostic, Edit, Fix, Span
+from compiler.syntax import parse_tables
 from compiler.wording import did_you_mean, one_of
 
 ParseTree = Tree[Token]
@@ -31,15 +33,29 @@ def span_of(part: Token | ParseTree) -> Span:
     return Span(span_of(tokens[0]).start, span_of(tokens[-1]).end) if tokens else Span(0, 1)
 
 
+_parser = cache(parse_tables.load)
+
+
 @cache
-def _parser() -> Lark:
-    # Not `cache=True`: that unpickles from the shared temporary folder.
-    return Lark.open_from_package(
-        __name__, "grammar.lark", parser="lalr", start=["statement", "attribute"]
-    )
+def _word_pattern() -> re.Pattern[str]:
+    def group(name: str) -> str:
+        return f"(?P<{name}>{_parser().get_terminal(name).pattern.to_regexp()})"
+
+    kinds = (rule.expansion[0].name for rule in _parser().rules if rule.origin.name == "word")
+    ranked = sorted(["GAP", *kinds], key=lambda name: -_parser().get_terminal(name).priority)
+    return re.compile("|".join(map(group, ranked)))
 
 
-_WORDS = {
+def words(text: str, start: int) -> list[Token]:
+    """The text from `start` on, as the alternatives of the rule `word`."""
+    return [
+        Token(kind, word[0], word.start(), end_pos=word.end())
+        for word in _word_pattern().finditer(text, start)
+        if (kind := word.lastgroup) and kind != "GAP"
+    ]
+
+
+_DESCRIPTIONS = {
     "VALUE": "a value",
     "NUMBER": "a number",
     "DECIMAL": "a number",
@@ -68,7 +84,9 @@ def _explained(error: UnexpectedInput, text: str) -> SyntaxFaultError:
     literals = {
         t.name: f"`{t.pattern.value}`" for t in _parser().terminals if t.pattern.type == "str"
     }
-    wanted = sorted({word for name in expected if (word := _WORDS.get(name) or literals.get(name))})
+    wanted = sorted(
+        {word for name in expected if (word := _DESCRIPTIONS.get(name) or literals.get(name))}
+    )
     found = shortened(text[span.start : span.end])
     return fault("syntax", f"expected {one_of(wanted)}, but found `{found}`", span)
 

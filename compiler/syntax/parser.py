@@ -65,7 +65,7 @@ def read_statement(vocabulary: Vocabulary, *pieces: Piece) -> Statement:
     cursor = None
     try:
         tree = _parse_head(statement)
-        cursor = Cursor(text, _tokens(tree, region_starts), vocabulary)
+        cursor = Cursor(text, _tokens(text, tree, region_starts), vocabulary)
         cursor.restart(UNKNOWN_OP)
         statement.name, statement.name_span = cursor.tokens[0].value, span_of(cursor.tokens[0])
         _READERS[tree.data](statement, cursor)
@@ -105,8 +105,10 @@ def _named(result: Sequence[Token | ParseTree]) -> list[Mention]:
     return [Mention(f"{name}#{n}" if n else name, span) for n in range(int(digits))]
 
 
-def _tokens(tree: ParseTree, region_starts: set[int]) -> list[Token]:
+def _tokens(text: str, tree: ParseTree, region_starts: set[int]) -> list[Token]:
     tokens = [child for child in tree.children if isinstance(child, Token)]
+    if tokens[-1].type == "REST":
+        tokens += grammar.words(text, span_of(tokens.pop()).start)
     if not region_starts:
         return tokens
     return [
