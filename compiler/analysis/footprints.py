@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from compiler.analysis.calls import CallGraph
 from compiler.analysis.regions import Region, Regions
 from compiler.chip import Arch, Pipe, Space
-from compiler.dialect.ir import Op, Value, owner, symbols
+from compiler.dialect.ir import Op, Value, owner
 from compiler.dialect.kinds import Effect
 from compiler.dialect.tile.vector_unit import IdleScratch
 from compiler.dialect.types import space_of
@@ -24,9 +25,6 @@ class Access(NamedTuple):
     @property
     def writes(self) -> bool:
         return Effect.WRITE in self.effect
-
-    def overlaps(self, other: "Access") -> bool:
-        return any(mine.overlaps(theirs) for mine in self.regions for theirs in other.regions)
 
 
 class Routine(NamedTuple):
@@ -71,30 +69,35 @@ def routine(op: Op, arch: Arch) -> Routine | None:
     return _COLLECTIVES.get(op.name)
 
 
-# What each function does, by its module and name. The footprints of a module can share one.
-Callees = dict[tuple[Op | None, str], list[Access]]
+def live_effects(op: Op, arch: Arch) -> list[tuple[str, Value, Effect]]:
+    """The op's declared effects, without the scratch that this arch leaves untouched."""
+    is_idle = op.has("tmp") and IdleScratch(arch) in op.spec.facts
+    return [effect for effect in op.effects() if not (is_idle and effect[0] == "tmp")]
 
 
 class Footprints:
     """The accesses of the ops in one function. Make a new one after changing its values."""
 
-    def __init__(self, function: Op, arch: Arch, callees: Callees | None = None) -> None:
+    def __init__(self, function: Op, arch: Arch, called: Mapping[Op, list[Access]]) -> None:
+        """`called` gives, for each call, the accesses of its callee where they are known."""
         self.regions = Regions(function, arch)
         self._arch = arch
-        self._callees = {} if callees is None else callees
+        self._called = called
 
-    def of(self, op: Op) -> list[Access]:
-        """Those of the op itself, not of the ops inside it. A call has those of its callee."""
+    def within(self, op: Op) -> list[Access]:
+        """Those of the op and of all ops inside it. A call has those of its callee."""
+        if not op.regions:
+            return self._own(op)
+        return [access for inner in (op, *op.nested()) for access in self._own(inner)]
+
+    def _own(self, op: Op) -> list[Access]:
         if op.name == "func.call":
-            return list(self._called(op))
+            return list(self._of_call(op) if op in self._called else self._of_unknown_call(op))
         if op.spec.pipe is None and op.name not in _COLLECTIVES:
             return []
         steps, own = routine(op, self._arch), op.pipe(self._arch)
-        idle = op.spec.fact(IdleScratch)
         found = []
-        for role, value, effect in op.effects():
-            if role == "tmp" and idle and idle.arch is self._arch:
-                continue
+        for role, value, effect in live_effects(op, self._arch):
             if op.name in ("pto.load_scalar", "pto.store_scalar"):
                 regions = self.regions.element(value, op["offset"])
             else:
@@ -104,26 +107,34 @@ class Footprints:
                     found.append(Access(op, pipe, role, value, effect, regions))
         return found
 
-    def within(self, op: Op) -> list[Access]:
-        """Those of the op and of all ops inside it."""
-        return [access for inner in (op, *op.nested()) for access in self.of(inner)]
-
-    def _called(self, call: Op) -> Iterator[Access]:
-        for access in self._of_callee(call):
+    def _of_call(self, call: Op) -> Iterator[Access]:
+        for access in self._called[call]:
             for region in access.regions:
                 if region.root is None:
                     yield access._replace(op=call, regions=(region._replace(slot=None),))
                 elif owner(region.root).name == "func.func":
                     passed = call.operands[getattr(region.root, "index", 0)]
-                    places = (place._replace(is_exact=False) for place in self.regions.of(passed))
-                    yield Access(call, access.pipe, "operands", passed, access.effect, (*places,))
+                    yield self._through(call, passed, access.pipe, access.effect)
 
-    def _of_callee(self, call: Op) -> list[Access]:
-        module, name = call.enclosing("builtin.module"), call.attr("callee")
-        if (module, name) not in self._callees:
-            self._callees[module, name] = []  # ends a recursion
-            if module and (callee := symbols(module).get(name)):
-                inside = Footprints(callee, self._arch, self._callees).within(callee)
-                distinct = {(found.pipe, found.effect, found.regions): found for found in inside}
-                self._callees[module, name] = list(distinct.values())
-        return self._callees[module, name]
+    def _of_unknown_call(self, call: Op) -> Iterator[Access]:
+        """Waiting on the scalar pipe holds up whichever pipes the callee uses."""
+        for passed in call.operands:
+            if space_of(passed.type):
+                yield self._through(call, passed, S, Effect.READ | Effect.WRITE)
+
+    def _through(self, call: Op, passed: Value, pipe: Pipe, effect: Effect) -> Access:
+        places = tuple(place._replace(is_exact=False) for place in self.regions.of(passed))
+        return Access(call, pipe, "operands", passed, effect, places)
+
+
+def footprints_by_function(calls: CallGraph, arch: Arch) -> Iterator[tuple[Op, Footprints]]:
+    """Callees come before their callers."""
+    distinct: dict[Op, list[Access]] = {}
+    for function in calls.callees_first():
+        known = (call for call in calls.calls[function] if calls.callee.get(call) in distinct)
+        called = {call: distinct[calls.callee[call]] for call in known}
+        footprints = Footprints(function, arch, called)
+        if function in calls.called:
+            accesses = footprints.within(function)
+            distinct[function] = list({(a.pipe, a.effect, a.regions): a for a in accesses}.values())
+        yield function, footprints

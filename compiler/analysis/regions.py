@@ -1,13 +1,13 @@
 """The bytes of memory that a tile, view or pointer can stand for."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from compiler.analysis.aliasing import merged_in, viewed_by
 from compiler.analysis.ranges import Range, ir_ranges
-from compiler.chip import Arch, Space
-from compiler.dialect.aliases import Aliases
-from compiler.dialect.ir import Op, Value, block_of, ops_in, owner, producer
+from compiler.chip import MEMORIES, Arch, Space
+from compiler.dialect.ir import Op, Value, owner, producer
 from compiler.dialect.tile.buffers import PLANNED_ADDRESSES
 from compiler.dialect.types import (
     COMPACT_MODES,
@@ -17,8 +17,10 @@ from compiler.dialect.types import (
     element_of,
     space_of,
 )
+from compiler.rounding import ceil_div
 
 FAR = 1 << 62  # beyond any address
+_MOST_PLACES = 32  # a value that may be in more is taken to be anywhere between them
 
 
 class Slot(NamedTuple):
@@ -72,15 +74,30 @@ class Region(NamedTuple):
         return Region(self.space, self.root, start, end, run, pitch, is_exact, self.slot)
 
 
+class _Pointer(NamedTuple):
+    """A pointer lies `low` to `high` bytes after `base`."""
+
+    base: Value
+    low: int = 0
+    high: int = 0
+
+    @property
+    def is_from_argument(self) -> bool:
+        return owner(self.base).name == "func.func" and not merged_in(self.base)
+
+
 class Regions:
     """Follows the values of one function to their memory. Answers are remembered."""
 
     def __init__(self, function: Op, arch: Arch) -> None:
-        self._ranges = ir_ranges()
+        self.ranges = ir_ranges()
+        self._arch = arch
         self._known: dict[Value, tuple[Region, ...]] = {}
+        self._bases: dict[Value, Value] = {}
+        self._pointers: dict[Value, _Pointer] = {}
         self._rebound: dict[Value, list[Region]] = defaultdict(list)
         for op in function.nested("pto.tassign", "pto.tpop"):
-            tile = _chain(op["tile"])[-1]
+            tile = self._base(op["tile"])
             if op.name == "pto.tassign":
                 self._rebound[tile].append(self._placed(op.tile("tile"), op["addr"]))
             elif arch is Arch.A3 and isinstance(tile.type, TileType):
@@ -89,32 +106,45 @@ class Regions:
 
     def of(self, value: Value) -> tuple[Region, ...]:
         """One region for each place that the value may be in; none if it is not in memory."""
-        if value not in self._known:
-            *views, base = _chain(value)
-            if base not in self._known:
-                merges = _merged(base)
-                self._known[base] = self._union(base) if merges else self._own(base)
-            for view in reversed(views):
-                if view not in self._known:
-                    self._known[view] = self._viewed(view, self._known[base])
-                base = view
-        return self._known[value]
+        known, views = self._known, []
+        while value not in known and (source := viewed_by(value)):
+            views.append(value)
+            value = source
+        if value not in known:
+            known[value] = self._union(value) if merged_in(value) else self._own(value)
+        regions = known[value]
+        for view in reversed(views):
+            regions = known[view] = self._viewed(view, regions)
+        return regions
 
     def element(self, pointer: Value, offset: Value) -> tuple[Region, ...]:
         """The element at an offset from a pointer."""
-        size = element_of(pointer.type).bytes
-        root, low, high = self._address(pointer)
-        if root is None:
+        size, start = _element_bytes(pointer), self._pointer(pointer)
+        if not start.is_from_argument:
             return self.of(pointer)
-        index = self._ranges.of(offset)
-        low, high = low + index.low * size, high + index.high * size
-        return (self.of(root)[0].lines(low, 1, high - low + size, 0, low == high),)
+        index = self.ranges.of(offset)
+        low, high = start.low + index.low * size, start.high + index.high * size
+        return (self.of(start.base)[0].lines(low, 1, high - low + size, 0, low == high),)
+
+    def _base(self, value: Value) -> Value:
+        """The value that is no view, behind any number of views."""
+        views = []
+        while value not in self._bases and (source := viewed_by(value)):
+            views.append(value)
+            value = source
+        base = self._bases.get(value, value)
+        self._bases.update(dict.fromkeys(views, base))
+        return base
 
     def _own(self, value: Value) -> tuple[Region, ...]:
         type, op = value.type, producer(value)
         if (space := space_of(type)) is None:
             return ()
         rebound = tuple(dict.fromkeys(self._rebound.get(value, ())))
+        if op and op.name == "func.call":  # it may give back what it was given, or its own
+            given = (region for operand in op.operands for region in self.of(operand))
+            roots = dict.fromkeys([None, *(region.root for region in given)])
+            return tuple(Region(space, root) for root in roots)
         if isinstance(type, MultiTileType):
             return self._slots(value, type)
         if op and op.name == "pto.declare_tile" and rebound:
@@ -127,13 +157,13 @@ class Regions:
         return (Region(space, None if is_from_integer else value),)
 
     def _placed(self, tile: TileType, address: Value) -> Region:
-        low, high = self._ranges.of(address)
+        low, high = self.ranges.of(address)
         return Region(tile.space, None, max(low, 0), high + tile_bytes(tile), is_exact=low == high)
 
     def _slots(self, buffer: Value, type: MultiTileType) -> tuple[Region, ...]:
-        op, size = producer(buffer, "pto.alloc_multi_tile"), tile_bytes(type.slot)
-        first = Region(type.slot.space, buffer, 0, size, is_exact=True)
-        shifts = [size * index for index in range(type.count)]
+        op, stride = producer(buffer, "pto.alloc_multi_tile"), slot_stride(type.slot, self._arch)
+        first = Region(type.slot.space, buffer, 0, tile_bytes(type.slot), is_exact=True)
+        shifts = [stride * index for index in range(type.count)]
         if op and op.has(PLANNED_ADDRESSES):
             first, shifts = first._replace(root=None), op.attr(PLANNED_ADDRESSES)
         elif op and op.has("addr"):
@@ -148,13 +178,16 @@ class Regions:
                 continue
             seen.add(visit)
             value, is_whole = visit
-            base = _chain(value)[-1]
-            if sources := _merged(base):
+            base = self._base(value)
+            if sources := merged_in(base):
                 # A view of a carried value may move on each trip, but stays inside its source.
-                waiting += [(source, is_whole and value is base) for source in sources]
-            else:
-                found += self.of(value) if is_whole else map(_somewhere_in, self.of(value))
-        return tuple(dict.fromkeys(region._replace(slot=None) for region in found))
+                value, is_whole = base, is_whole and value is base
+                if base not in self._known:
+                    waiting += [(source, is_whole) for source in sources]
+                    continue
+            found += self.of(value) if is_whole else map(_somewhere_in, self.of(value))
+        places = dict.fromkeys(region._replace(slot=None) for region in found)
+        return tuple(places) if len(places) <= _MOST_PLACES else _hulls(places)
 
     def _viewed(self, view: Value, sources: tuple[Region, ...]) -> tuple[Region, ...]:
         op = owner(view)
@@ -164,26 +197,35 @@ class Regions:
             return self._picked(op, sources)
         if op.name == "pto.partition_view" and (window := self._window(op)):
             return (window,)
+        if op.name in ("pto.treshape", "pto.bitcast"):
+            return tuple(map(_without_gaps, sources))
         if isinstance(view.type, TileType):
             return sources
         return tuple(map(_somewhere_in, sources))
 
     def _picked(self, op: Op, slots: tuple[Region, ...]) -> tuple[Region, ...]:
-        buffer, index = op["source"], op["slot"]
-        count, constant = buffer.type.count, self._ranges.constant(index)
-        if constant is not None and 0 <= constant < count and not _merged(buffer):
-            return (slots[constant],)
-        wrap = producer(index, "arith.remui", "arith.remsi")
-        if not wrap or self._ranges.constant(wrap["rhs"]) != count:
+        buffer, index = op["source"], self.ranges.constant(op["slot"])
+        if len(slots) != buffer.type.count or merged_in(buffer):
             return slots
+        if index is not None and 0 <= index < len(slots):
+            return (slots[index],)
+        may_move = not slots[0].is_exact and owner(buffer).enclosing("scf.for", "scf.while")
+        turn = None if may_move else self._turn(buffer, op["slot"])
+        return tuple(slot._replace(slot=turn) for slot in slots)
+
+    def _turn(self, buffer: Value, index: Value) -> Slot | None:
+        """Where the index is `(counter + constant) % count`."""
+        count, wrap = buffer.type.count, producer(index, "arith.remui", "arith.remsi")
+        if not wrap or self.ranges.constant(wrap["rhs"]) != count:
+            return None
         counter, offset = wrap["lhs"], 0
         while step := producer(counter, "arith.addi"):
-            if (amount := self._ranges.constant(step["rhs"])) is None or amount < 0:
+            if (amount := self.ranges.constant(step["rhs"])) is None or amount < 0:
                 break
             counter, offset = step["lhs"], offset + amount
-        if count.bit_count() > 1 and self._ranges.of(counter).low < 0:
-            return slots  # the turns break where the counter wraps round
-        return tuple(slot._replace(slot=Slot(buffer, counter, offset % count)) for slot in slots)
+        if count.bit_count() > 1 and self.ranges.of(counter).low < 0:
+            return None  # the turns break where the counter wraps round
+        return Slot(buffer, counter, offset % count)
 
     def _part(self, subview: Op, source: Region) -> Region:
         if not source.is_exact:
@@ -193,7 +235,7 @@ class Regions:
         for offset, size, extent in zip(
             subview.all("offsets"), subview.attr("sizes"), tile.shape, strict=True
         ):
-            low, high = self._ranges.of(offset)
+            low, high = self.ranges.of(offset)
             if low != high:
                 last = max(extent - size, 0)
                 low, high, is_exact = min(max(low, 0), last), max(min(high, last), 0), False
@@ -204,31 +246,34 @@ class Regions:
         step = depth * element_of(tile).bytes
         pitch = source.pitch or (tile.shape[1 - major] + _padding(tile)) * step
         start = source.start + first // depth * pitch + left * step
-        count = -(-last // depth) - first // depth
+        count = ceil_div(last, depth) - first // depth
         return source.lines(start, count, (right - left) * step, pitch, is_exact)
 
-    def _address(self, pointer: Value) -> tuple[Value | None, int, int]:
-        """The argument that a pointer counts from, if it is known, and the least and most bytes."""
-        low = high = 0
-        while step := producer(pointer, "pto.addptr"):
-            offset, size = self._ranges.of(step["offset"]), element_of(pointer.type).bytes
-            pointer, low, high = step["ptr"], low + offset.low * size, high + offset.high * size
-        return pointer if owner(pointer).name == "func.func" else None, low, high
+    def _pointer(self, pointer: Value) -> _Pointer:
+        steps = []
+        while pointer not in self._pointers and (step := producer(pointer, "pto.addptr")):
+            steps.append(step)
+            pointer = step["ptr"]
+        found = self._pointers.get(pointer) or _Pointer(pointer)
+        for step in reversed(steps):
+            (low, high), size = self.ranges.of(step["offset"]), _element_bytes(step.result)
+            found = _Pointer(found.base, found.low + low * size, found.high + high * size)
+            self._pointers[step.result] = found
+        return found
 
     def _window(self, partition: Op) -> Region | None:
         tensor = producer(partition["source"], "pto.make_tensor_view")
         if not tensor or tensor.attr("layout") not in (None, "nd", "dn"):
             return None
-        root, low, high = self._address(tensor["ptr"])
-        if root is None or _merged(root):
+        if not (pointer := self._pointer(tensor["ptr"])).is_from_argument:
             return None
-        size = element_of(tensor.result.type).bytes
-        axes = []  # the bytes of a step, and the indices that may be touched
+        size, (base, low, high) = _element_bytes(tensor.result), pointer
+        axes = []  # the bytes of a step, and how many steps may be taken
         is_exact = low == high
         for values in zip(
             tensor.all("strides"), partition.all("offsets"), partition.all("sizes"), strict=True
         ):
-            stride, offset, count = map(self._ranges.of, values)
+            stride, offset, count = map(self.ranges.of, values)
             indices = Range(max(offset.low, 0), offset.high + count.high - 1)
             if indices == (0, 0):
                 continue
@@ -239,14 +284,35 @@ class Regions:
             high += indices.low * stride.low * size
             if indices.high > indices.low:
                 axes.append((stride.low * size, indices.high - indices.low))
-        pitch, more_lines = max(axes) if len(axes) > 1 or (axes and axes[0][0] != size) else (0, 0)
+        # The axis with the longest step gives the lines; all others lie within one line.
+        is_one_line = [step for step, _ in axes] in ([], [size])
+        pitch, more_lines = (0, 0) if is_one_line else max(axes)
         run = high - low + sum(step * steps for step, steps in axes) - pitch * more_lines + size
         is_exact &= sum(step != size for step, _ in axes) <= 1
-        return self.of(root)[0].lines(low, more_lines + 1, run, pitch, is_exact)
+        return self.of(base)[0].lines(low, more_lines + 1, run, pitch, is_exact)
+
+
+def _element_bytes(value: Value) -> int:
+    return max(element_of(value.type).bytes, 1)  # an `i1` takes a byte
 
 
 def _somewhere_in(region: Region) -> Region:
     return region._replace(is_exact=False)
+
+
+def _without_gaps(region: Region) -> Region:
+    """A tile that is read as another type has lines of its own, not those of a subview."""
+    return region._replace(run=0, pitch=0, is_exact=False) if region.pitch else region
+
+
+def _hulls(regions: Iterable[Region]) -> tuple[Region, ...]:
+    """One region for each memory, from the first byte of these to the last."""
+    hulls: dict[tuple[Space, Value | None], Region] = {}
+    for space, root, start, end, *_ in regions:
+        if hull := hulls.get((space, root)):
+            start, end = min(start, hull.start), max(end, hull.end)
+        hulls[space, root] = Region(space, root, start, end)
+    return tuple(hulls.values())
 
 
 def _padding(tile: TileType) -> int:
@@ -259,46 +325,7 @@ def tile_bytes(tile: TileType) -> int:
     return tile.bytes + _padding(tile) * (lines - 1) * element_of(tile).bytes
 
 
-def _chain(value: Value) -> list[Value]:
-    """The value, then what it is a view of, and so on."""
-    chain = [value]
-    while (op := producer(value)) and not op.regions and op.name != "arith.select":
-        if alias := op.spec.fact(Aliases):
-            value = op[alias.operand]
-        elif op.name == "pto.inttoptr" and (cast := producer(op["addr"], "pto.ptrtoint")):
-            value = cast["ptr"]
-        elif op.operands:  # casts, `pto.tassign`, post-updated pointers
-            in_memory = (v for v in op.operands if space_of(v.type) is space_of(chain[-1].type))
-            value = next(in_memory, op.operands[0])
-        if value is chain[-1] or space_of(value.type) is None:
-            break
-        chain.append(value)
-    return chain
-
-
-def _merged(value: Value) -> list[Value]:
-    """The values that control flow may make this one."""
-    op, index, block = owner(value), getattr(value, "index", 0), block_of(value)
-    is_result = producer(value) is not None
-    if op.name == "arith.select":
-        return list(op.operands[1:])
-    if not is_result and block and block.prev_block:
-        jumps = (jump for jump in _terminators(op) if block in jump.successors)
-        return [passed for jump in jumps for passed in jump.operands if passed.type == value.type]
-    if op.name == "scf.for":
-        index -= not is_result  # the counter comes first
-        return [op.all("inits")[index], *(end.operands[index] for end in _terminators(op))]
-    if op.name == "scf.while":
-        condition, end = _terminators(op)
-        if block is op.body:
-            return [op.operands[index], end.operands[index]]
-        return [condition.operands[index + 1]]
-    if is_result:
-        return [end.operands[index] for end in _terminators(op) if not end.successors]
-    return list(op.operands[index : index + 1])
-
-
-def _terminators(op: Op) -> Iterator[Op]:
-    for region in op.regions:
-        for block in region.blocks:
-            yield from ops_in(block)[-1:]
+def slot_stride(slot: TileType, arch: Arch) -> int:
+    """The bytes from one slot of a multi-buffer tile to the next."""
+    memory = MEMORIES[arch].get(slot.space)
+    return memory.aligned(tile_bytes(slot)) if memory else tile_bytes(slot)

@@ -1,86 +1,89 @@
-"""Which accesses must not run at the same time. A set of accesses is the bits of an integer."""
+"""Finds the latest unfinished access that a new one must not run beside."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 from compiler.analysis.footprints import Access
 from compiler.analysis.regions import Region, Slot
 from compiler.chip import IN_ORDER_PIPES, Arch, Pipe, Space
 from compiler.dialect.ir import Value
 
+# With more unfinished accesses than this on one pipe and memory, the next one simply waits for
+# them. That keeps the search linear, and costs one stall in so many ops.
+MOST_IN_FLIGHT = 256
 
-class Conflicts:
-    def __init__(self, accesses: Sequence[Access], arch: Arch) -> None:
-        self.on_pipe: dict[Pipe, int] = defaultdict(int)
-        users: dict[Region, int] = defaultdict(int)
-        self._slots = [access.regions[0].slot for access in accesses]
-        self._in_slot: dict[Slot, int] = defaultdict(int)
-        self._in_ring: dict[tuple[Value, Value], int] = defaultdict(int)
-        writers = 0
-        for number, access in enumerate(accesses):
-            bit = 1 << number
-            self.on_pipe[access.pipe] |= bit
-            writers |= bit if access.writes else 0
-            for region in access.regions:
-                users[region] |= bit
-            if slot := self._slots[number]:
-                self._in_slot[slot] |= bit
-                self._in_ring[slot.buffer, slot.counter] |= bit
-        neighbours = _neighbours(users)
-
-        self.slot_counters = {counter for _, counter in self._in_ring}
-        self._conflicts: list[int] = []
-        for access in accesses:
-            own_pipe, found = self.on_pipe[access.pipe], 0
-            for region in access.regions:
-                found |= neighbours[region]
-            if not access.writes:
-                # The accumulator serves one pipe at a time, even to read.
-                found &= writers | (~own_pipe if access.regions[0].space is Space.ACC else 0)
-            if access.pipe in IN_ORDER_PIPES[arch]:
-                found &= ~own_pipe
-            self._conflicts.append(found)
-
-    def in_any_trip(self, number: int) -> int:
-        return self._conflicts[number]
-
-    def in_same_trip(self, number: int) -> int:
-        return self._in_same_slot(number, 0)
-
-    def in_last_trip(self, counter: Value, stride: int, number: int) -> int:
-        slot = self._slots[number]
-        is_turned = slot and slot.counter is counter
-        return self._in_same_slot(number, stride) if is_turned else self._conflicts[number]
-
-    def _in_same_slot(self, number: int, lag: int) -> int:
-        """Leaves out those that took another slot, when its counter was smaller by `lag`."""
-        if not (slot := self._slots[number]):
-            return self._conflicts[number]
-        same = slot._replace(offset=(slot.offset + lag) % slot.buffer.type.count)
-        elsewhere = self._in_ring[slot.buffer, slot.counter] & ~self._in_slot[same]
-        return self._conflicts[number] & ~elsewhere
+# How much smaller a slot's counter was at the earlier access; None if that is not known.
+Lag = Callable[[Value], int | None]
 
 
-def _neighbours(users: dict[Region, int]) -> dict[Region, int]:
-    """For each region, the users of the regions that overlap it."""
-    found = dict(users)
-    memories: dict[tuple[Space, Value | None], list[Region]] = defaultdict(list)
-    for region in sorted(users, key=lambda region: region.start):
-        memories[region.space, region.root].append(region)
+class Issued(NamedTuple):
+    number: int  # of the access
+    position: int  # of its step in the block
 
-    def meet(one: Region, other: Region) -> None:
-        if one.overlaps(other):
-            found[one] |= users[other]
-            found[other] |= users[one]
 
-    for regions in memories.values():
-        unfinished: list[Region] = []
-        for region in regions:
-            unfinished = [earlier for earlier in unfinished if earlier.end > region.start]
-            for earlier in unfinished:
-                meet(earlier, region)
-            unfinished.append(region)
-    for anywhere in memories.get((Space.GM, None), ()):
-        for region in users:
-            meet(anywhere, region)
-    return found
+class Kind(NamedTuple):
+    """Accesses of one kind are known to finish in program order."""
+
+    pipe: Pipe
+    writes: bool
+    precedes: frozenset[Pipe]  # the pipes that flags inside their step have made wait for them
+
+
+_Log = dict[Region, Issued]  # the latest access to each region, oldest first
+
+
+class Backlog:
+    """The accesses that the steps of one block have issued."""
+
+    def __init__(self, arch: Arch) -> None:
+        self._in_order = IN_ORDER_PIPES[arch]
+        self._logs: dict[Space, dict[Value | None, dict[Kind, _Log]]] = defaultdict(dict)
+
+    def add(self, access: Access, precedes: frozenset[Pipe], issued: Issued) -> None:
+        kind = Kind(access.pipe, access.writes, precedes)
+        for region in access.regions:
+            log = self._logs[region.space].setdefault(region.root, {}).setdefault(kind, {})
+            log.pop(region, None)
+            log[region] = issued
+
+    def conflicts(
+        self, access: Access, finished: Callable[[Kind], int], lag: Lag
+    ) -> Iterator[tuple[Pipe, Issued]]:
+        """The latest of each kind. `finished` gives the last position whose accesses have ended."""
+        writes = access.writes
+        for region in access.regions:
+            for logs in self._memories(region):
+                for kind, log in logs.items():
+                    if kind.pipe is access.pipe:
+                        may_clash = (writes or kind.writes) and kind.pipe not in self._in_order
+                    else:  # the accumulator serves one pipe at a time, even to read
+                        may_clash = writes or kind.writes or region.space is Space.ACC
+                    if may_clash and (issued := _latest(log, region, finished(kind), lag)):
+                        yield kind.pipe, issued
+
+    def _memories(self, region: Region) -> Iterable[dict[Kind, _Log]]:
+        by_root = self._logs[region.space]
+        if region.space is Space.GM and region.root is None:
+            return by_root.values()
+        roots = (region.root, None) if region.space is Space.GM else (region.root,)
+        return [by_root[root] for root in roots if root in by_root]
+
+
+def _latest(log: _Log, region: Region, finished: int, lag: Lag) -> Issued | None:
+    for count, (other, issued) in enumerate(reversed(log.items())):
+        if issued.position <= finished:
+            break
+        if count == MOST_IN_FLIGHT:
+            return next(reversed(log.values()))
+        if region.overlaps(other) and not _are_other_slots(other.slot, region.slot, lag):
+            return issued
+    return None
+
+
+def _are_other_slots(earlier: Slot | None, later: Slot | None, lag: Lag) -> bool:
+    if not earlier or not later or earlier.buffer is not later.buffer:
+        return False
+    if earlier.counter is not later.counter or (behind := lag(later.counter)) is None:
+        return False
+    return bool((later.offset + behind - earlier.offset) % later.buffer.type.count)

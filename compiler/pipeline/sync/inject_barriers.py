@@ -2,10 +2,11 @@
 
 from typing import cast
 
-from compiler.analysis.footprints import Callees, Footprints
+from compiler.analysis.calls import CallGraph
+from compiler.analysis.footprints import Footprints, footprints_by_function
 from compiler.chip import Pipe
 from compiler.dialect.builder import Builder
-from compiler.dialect.ir import Op, functions, ops_in
+from compiler.dialect.ir import Op, ops_in
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.sync.outline import SEALED
 from compiler.pipeline.sync.reasons import Inserted
@@ -36,8 +37,7 @@ def separate_accesses(parent: Op, footprints: Footprints) -> bool:
 
 
 def run(module: Op, compilation: Compilation) -> None:
-    callees: Callees = {}
-    for function in functions(module):
-        if separate_accesses(function, Footprints(function, compilation.arch, callees)):
+    for function, footprints in footprints_by_function(CallGraph(module), compilation.arch):
+        if separate_accesses(function, footprints):
             for end in function.nested("func.return"):
                 full_barrier(end)

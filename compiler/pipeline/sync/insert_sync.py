@@ -5,22 +5,23 @@ from enum import IntEnum
 
 from xdsl.ir import Block, Region
 
-from compiler.analysis.footprints import Access, Callees, Footprints
+from compiler.analysis.calls import CallGraph
+from compiler.analysis.cores import SECTIONS
+from compiler.analysis.footprints import Access, Footprints, footprints_by_function
 from compiler.chip import EVENT_IDS, Pipe
 from compiler.diagnostics import Severity
 from compiler.dialect.attributes import UNIT
 from compiler.dialect.builder import Builder, create
-from compiler.dialect.ir import Op, functions
+from compiler.dialect.ir import Op
 from compiler.dialect.tile.sync import TAIL_BARRIER, TAIL_HINT
 from compiler.pipeline.manager import Compilation
-from compiler.pipeline.sync.event_ids import EventIds
+from compiler.pipeline.sync.event_ids import FLAG_OPS, BorrowedIds, EventIds
 from compiler.pipeline.sync.inject_barriers import full_barrier, separate_accesses
-from compiler.pipeline.sync.outline import SECTIONS, Outline, Shape, Step
+from compiler.pipeline.sync.outline import Outline, Shape, Step
 from compiler.pipeline.sync.planner import Link, plan
 from compiler.pipeline.sync.reasons import Inserted, Ordering
 
 SET, WAIT, BARRIER = "pto.set_flag", "pto.wait_flag", "pto.barrier"
-MANUAL_FLAGS = (SET, WAIT, f"{SET}_dyn", f"{WAIT}_dyn", "pto.record_event", "pto.wait_event")
 
 
 class _Side(IntEnum):
@@ -33,21 +34,27 @@ class _Side(IntEnum):
 
 
 def run(module: Op, compilation: Compilation) -> None:
-    callees: Callees = {}
-    for function in functions(module):
-        if not function.nested(*MANUAL_FLAGS):
-            _synchronise(function, Footprints(function, compilation.arch, callees), compilation)
+    calls = CallGraph(module)
+    borrowed = BorrowedIds(calls, compilation.arch)
+    for function, footprints in footprints_by_function(calls, compilation.arch):
+        if not function.nested(*FLAG_OPS):
+            _synchronise(function, footprints, borrowed, compilation)
+        if function in calls.called:
+            borrowed.record(function)
 
 
-def _synchronise(function: Op, footprints: Footprints, compilation: Compilation) -> None:
+def _synchronise(
+    function: Op, footprints: Footprints, borrowed: BorrowedIds, compilation: Compilation
+) -> None:
     if len(function.regions[0].blocks) > 1:
         is_busy = separate_accesses(function, footprints)
     else:
         sections = dict.fromkeys(op.name for op in function.nested(*SECTIONS)) or (None,)
         outlines = {section: Outline(function, footprints, section) for section in sections}
         for section, outline in outlines.items():
-            _Writer(outline, section, compilation).write()
-            for step in outline.plain_steps:
+            links = plan(outline, compilation.arch)
+            _Writer(EventIds(outline, links, borrowed), section, compilation).write(links)
+            for step in outline.leaves:
                 if step.shape is Shape.TANGLE:
                     separate_accesses(step.op, footprints)
                     full_barrier(step.op, is_after=True)
@@ -74,16 +81,14 @@ def _drain(end: Op, function: Op) -> None:
 class _Writer:
     """Turns the links of one core into ops."""
 
-    def __init__(self, outline: Outline, section: str | None, compilation: Compilation) -> None:
+    def __init__(self, ids: EventIds, section: str | None, compilation: Compilation) -> None:
+        self._ids = ids
         self._section = section
         self._compilation = compilation
-        self._links = plan(outline, compilation.arch)
-        flags = (link for link in self._links if not link.is_barrier)
-        self._ids = EventIds(outline, flags, compilation.arch)
         self._ops: dict[tuple[Step, _Side], list[Op]] = defaultdict(list)
 
-    def write(self) -> None:
-        for link in self._links:
+    def write(self, links: list[Link]) -> None:
+        for link in links:
             if link.is_barrier:
                 self._add(link, link.wait_before, _Side.BEFORE, BARRIER, pipe=link.later.pipe)
             elif (event := self._ids.assigned.get(link)) is not None:

@@ -3,24 +3,28 @@
 Blocks are solved from the inside out. A solved step is known to the block around it only by its
 `Summary`. Both halves of a flag stand in one block, so they pair up on every path.
 
-The state of a sweep over a block is, for each pipe, the accesses that it cannot yet take to be
-finished. Above the accesses there is one more bit for each pipe, which stands for all that the
-pipe was given before the block.
+A sweep over a block keeps a vector clock for each pipe, whose times are positions of steps.
+`clocks[V][MTE2] == 3` says that V has waited for all that MTE2 was given up to the end of step 3.
+The next trip of a loop goes on counting where the first one stopped.
 """
 
-from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
 from compiler.analysis.footprints import Access
 from compiler.chip import Arch, Pipe
-from compiler.pipeline.sync.conflicts import Conflicts
+from compiler.dialect.ir import Value
+from compiler.pipeline.sync.conflicts import Backlog, Issued, Kind
 from compiler.pipeline.sync.outline import Outline, Shape, Step
 
-Pending = dict[Pipe, int]
+Pipes = frozenset[Pipe]
+Clock = dict[Pipe, int]  # only the pipes that were waited for; never changed in place
+Clocks = dict[Pipe, Clock]
+_NO_PIPES: Pipes = frozenset()
+_NEVER, _BEFORE_BLOCK, _FOR_EVER = -2, -1, 1 << 62
 
 
 @dataclass(eq=False, slots=True)
@@ -42,198 +46,220 @@ class Link:
         return self.earlier.pipe is self.later.pipe
 
 
-class Need(NamedTuple):
-    """An access in a step, whose conflicts before that step must have finished."""
-
-    number: int
-    follows: tuple[Pipe, ...]  # the pipes that flags inside the step already put ahead of it
-
-
 class Summary(NamedTuple):
-    needs: list[Need]
-    pending: Pending  # at the step's end, counted from its start
+    """What the flags inside a step order, on every path through it. Accesses go by number."""
+
+    follows: dict[int, Pipes]  # for each access, the pipes whose earlier work it waits for
+    precedes: dict[int, Pipes]  # for each access, the pipes that have waited for it by the end
+    drains: dict[Pipe, Pipes]  # for each pipe, those whose earlier work it has waited for by then
 
 
-class _Sweep(NamedTuple):
-    conflicts: Callable[[int], int]  # of an access, with those that are pending
-    loop: Step | None = None  # if those are from an earlier trip of it
-    has_slack: bool = False  # a whole trip lies between
+class _Trip(NamedTuple):
+    """A sweep looks for conflicts with the accesses of trip 0."""
+
+    number: int = 0
+    loop: Step | None = None
+
+    def lag(self, counter: Value) -> int | None:
+        if not self.loop:
+            return 0
+        is_next_turn = self.number == 1 and self.loop.stride and counter is _counter_of(self.loop)
+        return self.loop.stride if is_next_turn else None
 
 
 def plan(outline: Outline, arch: Arch) -> list[Link]:
     planner = _Planner(outline.accesses, arch)
-    planner.block(outline.steps)
+    _Block(planner, outline.steps)
     return planner.links
 
 
 class _Planner:
-    def __init__(self, accesses: Sequence[Access], arch: Arch) -> None:
-        self.accesses = accesses
-        self.conflicts = Conflicts(accesses, arch)
+    def __init__(self, accesses: list[Access], arch: Arch) -> None:
+        self.accesses, self.arch = accesses, arch
         self.links: list[Link] = []
-        self.all_accesses = (1 << len(accesses)) - 1
-        pipes = self.conflicts.on_pipe
-        self.before = {pipe: 1 << number for number, pipe in enumerate(pipes, len(accesses))}
-        self.work = {pipe: pipes[pipe] | self.before[pipe] for pipe in pipes}
-        self.at_start = dict.fromkeys(pipes, sum(self.before.values()))
+        self.pipes = frozenset(access.pipe for access in accesses)
+        self.at_start: Clocks = {pipe: {} for pipe in self.pipes}
+        slots = (access.regions[0].slot for access in accesses)
+        self._slot_counters = {slot.counter for slot in slots if slot}
 
     def summary(self, step: Step) -> Summary:
         if step.shape is Shape.PLAIN:
-            own = (1 << step.accesses.stop) - (1 << step.accesses.start)
-            pending = {pipe: earlier | own for pipe, earlier in self.at_start.items()}
-            return Summary([Need(number, ()) for number in step.accesses], pending)
+            unordered = dict.fromkeys(step.accesses, _NO_PIPES)
+            return Summary(unordered, unordered, {})
         if step.shape is Shape.LOOP:
-            return self.loop(step)
+            return self._loop(step)
         if step.shape is Shape.BRANCH:
-            arms = [self.block(arm) for arm in step.arms]
-            ends = [arm.pending for arm in arms] + [self.at_start] * step.may_skip
-            return Summary([need for arm in arms for need in arm.needs], _either(ends))
+            arms = [_Block(self, arm).summary() for arm in step.arms]
+            return _either(arms + [Summary({}, {}, {})] * step.may_skip)
         # A tangle is fenced in by full barriers.
-        drained = Pipe(step.op.attr("pipe")) if step.shape is Shape.BARRIER else Pipe.ALL
-        if drained is Pipe.ALL:
-            return Summary([], dict.fromkeys(self.at_start, 0))
-        pending = dict(self.at_start)
-        if drained in pending:
-            pending[drained] &= ~self.before[drained]
-        return Summary([], pending)
+        pipe = Pipe(step.op.attr("pipe")) if step.shape is Shape.BARRIER else Pipe.ALL
+        drained = self.pipes if pipe is Pipe.ALL else self.pipes & {pipe}
+        return Summary({}, {}, dict.fromkeys(drained, drained))
 
-    def block(self, steps: list[Step]) -> Summary:
-        return _Block(self, steps).order_within_trip()
-
-    def loop(self, loop: Step) -> Summary:
+    def _loop(self, loop: Step) -> Summary:
         body = _Block(self, loop.arms[0])
-        summary = body.order_within_trip()
         count = len(self.links)
-        body.order_across_trips(loop, summary.pending)
-        if len(self.links) == count:
-            ends = [summary.pending] + [self.at_start] * loop.may_skip
-            return Summary(summary.needs, _either(ends))
-        # The new flags are also set before the loop and waited for after it, which orders more.
-        carried = [link for link in self.links[count:] if not link.is_barrier]
-        for link in carried:
-            body.signals[link] = self.signal(link, self.at_start) | self.all_accesses
-        skipped = body.received(carried, self.at_start)
-        summary = body.order_within_trip()
-        ends = [body.received(carried, summary.pending)] + [skipped] * loop.may_skip
-        return Summary(summary.needs, _either(ends))
-
-    def signal(self, link: Link, pending: Pending) -> int:
-        """What a flag that is set now does not vouch for."""
-        pipe = link.earlier.pipe
-        return pending[pipe] & ~self.work[pipe]
-
-    def unfinished(self, pipe: Pipe, follows: Iterable[Pipe], pending: Pending) -> int:
-        found = pending[pipe]
-        for ahead in follows:
-            found &= pending[ahead] & ~self.work[ahead]
-        return found
-
-    def finished_pipes(self, pending: int) -> tuple[Pipe, ...]:
-        return tuple(pipe for pipe, earlier in self.before.items() if not pending & earlier)
+        clocks = body.sweep(body.at_end, _Trip(1, loop))
+        if loop.stride and _counter_of(loop) in self._slot_counters:
+            body.sweep(clocks, _Trip(2, loop))  # slots that take turns meet again later
+        skipped = body.wrap_round(self.links[count:])
+        return _either([body.summary()] + [skipped] * loop.may_skip)
 
 
 class _Block:
+    """Making one orders the conflicts within one run of its steps."""
+
     def __init__(self, planner: _Planner, steps: list[Step]) -> None:
-        self.planner = planner
-        self.steps = steps
-        self.summaries = [planner.summary(step) for step in steps]
-        self.ends = [step.accesses.stop for step in steps]
-        self.waits: dict[Step, list[Link]] = defaultdict(list)
-        self.sets: dict[Step, list[Link]] = defaultdict(list)
-        self.signals: dict[Link, int] = {}
-        self.after: dict[Step, Pending] = {}
+        self._planner = planner
+        self._steps = steps
+        self._summaries = [planner.summary(step) for step in steps]
+        self._backlog = Backlog(planner.arch)
+        self._waits: dict[Step, list[Link]] = defaultdict(list)
+        self._sets: dict[Step, list[Link]] = defaultdict(list)
+        self._signals: dict[Link, Clock] = {}  # what each flag vouched for when it was last set
+        # The clocks of trip 0, as each step starts and ends.
+        self._before: dict[int, Clocks] = {}
+        self._after: dict[int, Clocks] = {}
+        self.at_end = self.sweep(planner.at_start, _Trip())
 
-    def order_within_trip(self) -> Summary:
-        planner = self.planner
-        pending, needs = planner.at_start, []
-        sweep = _Sweep(planner.conflicts.in_same_trip)
-        for step, summary in zip(self.steps, self.summaries, strict=True):
-            pending = self.received(self.waits[step], pending)
-            pending = self._satisfied(step, summary.needs, pending, sweep)
-            for number, follows in summary.needs:
-                unfinished = planner.unfinished(planner.accesses[number].pipe, follows, pending)
-                needs.append(Need(number, planner.finished_pipes(unfinished)))
-            pending = self._past(step, summary, pending)
-            for pipe, left in summary.pending.items():
-                pending[pipe] |= left & planner.all_accesses
-            self.after[step] = pending
-            for link in self.sets[step]:
-                self._record(link)
-        return Summary(needs, pending)
+    def sweep(self, clocks: Clocks, trip: _Trip, is_solved: bool = False) -> Clocks:
+        """Goes through the steps once, and adds the links that they need."""
+        for position, step in enumerate(self._steps):
+            now, summary = trip.number * len(self._steps) + position, self._summaries[position]
+            clocks = self._received(self._waits.get(step, ()), clocks, now)
+            if not is_solved:
+                clocks = self._satisfied(position, clocks, trip, now)
+            before, clocks = clocks, _drained(clocks, summary.drains, now)
+            if not trip.number:
+                self._before[position], self._after[position] = before, clocks
+                for number, pipes in () if is_solved else summary.precedes.items():
+                    access = self._planner.accesses[number]
+                    self._backlog.add(access, pipes, Issued(number, position))
+            for link in self._sets.get(step, ()):
+                self._signal(link, clocks, now)
+        return clocks
 
-    def order_across_trips(self, loop: Step, pending: Pending) -> None:
-        """Follows what one trip leaves pending through the later ones."""
-        conflicts = self.planner.conflicts
-        if loop.stride and (counter := loop.op.body.args[0]) in conflicts.slot_counters:
-            # Where slots take turns, much can be left to run during the next trip.
-            in_last_trip = partial(conflicts.in_last_trip, counter, loop.stride)
-            pending = self._next_trip(pending, _Sweep(in_last_trip, loop))
-            self._next_trip(pending, _Sweep(conflicts.in_any_trip, loop, has_slack=True))
-        else:
-            self._next_trip(pending, _Sweep(conflicts.in_any_trip, loop))
+    def wrap_round(self, carried: list[Link]) -> Summary:
+        """Carried flags are also set before their loop and waited for after it, which orders more.
 
-    def _next_trip(self, pending: Pending, sweep: _Sweep) -> Pending:
-        for step, summary in zip(self.steps, self.summaries, strict=True):
-            pending = self.received(self.waits[step], pending)
-            pending = self._satisfied(step, summary.needs, pending, sweep)
-            pending = self._past(step, summary, pending)
-            for link in self.sets[step]:
-                self.signals[link] = self.planner.signal(link, pending)
-        return pending
+        Gives the summary of a loop that makes no trip.
+        """
+        flags, at_start = [link for link in carried if not link.is_barrier], self._planner.at_start
+        for link in flags:
+            self._signal(link, at_start, _BEFORE_BLOCK)
+        skipped = self._received(flags, at_start, 0)
+        if carried:
+            at_end = self.sweep(at_start, _Trip(), is_solved=True)
+            self.at_end = self._received(flags, at_end, len(self._steps))
+        return Summary({}, {}, _waited_for(skipped))
 
-    def received(self, links: Iterable[Link], pending: Pending) -> Pending:
+    def summary(self) -> Summary:
+        """An access that is ordered with every pipe is left out."""
+        accesses, every_pipe = self._planner.accesses, self._planner.pipes
+        found = Summary({}, {}, _waited_for(self.at_end))
+        for position, inner in enumerate(self._summaries):
+            for number, pipes in inner.follows.items():
+                clock = _having_waited(self._before[position], accesses[number].pipe, pipes, 0)
+                if len(clock) < len(every_pipe):
+                    found.follows[number] = frozenset(clock)
+            for number, pipes in inner.precedes.items():
+                kind = Kind(accesses[number].pipe, accesses[number].writes, pipes)
+                waiting = [p for p in every_pipe if _finished(p, self.at_end[p], kind) >= position]
+                if len(waiting) < len(every_pipe):
+                    found.precedes[number] = frozenset(waiting)
+        return found
+
+    def _satisfied(self, position: int, clocks: Clocks, trip: _Trip, now: int) -> Clocks:
+        """Adds links in front of a step until it can run."""
+        accesses, follows = self._planner.accesses, self._summaries[position].follows
+        unsure: Iterable[int] = follows
+        while True:
+            races = []
+            for number in unsure:
+                access = accesses[number]
+                clock = _having_waited(clocks, access.pipe, follows[number], now)
+                finished = partial(_finished, access.pipe, clock)
+                for pipe, earlier in self._backlog.conflicts(access, finished, trip.lag):
+                    races.append(_Race(pipe is not access.pipe, earlier, number))
+            if not races:
+                return clocks
+            # Flags before barriers, and the latest access first: these may imply the others.
+            first = max(races, key=lambda race: (race.needs_flag, race.earlier))
+            clocks = self._received([self._link(first, position, trip)], clocks, now)
+            unsure = dict.fromkeys(race.later for race in races)
+
+    def _link(self, race: "_Race", position: int, trip: _Trip) -> Link:
+        accesses, (number, source) = self._planner.accesses, race.earlier
+        ends = self._steps[source], self._steps[position]
+        link = Link(accesses[number], accesses[race.later], *ends, trip.loop)
+        if race.needs_flag:
+            if trip.number * len(self._steps) + position > len(self._steps) + source:
+                link.wait_before = link.set_after  # the last moment before it is set again
+            self._sets[link.set_after].append(link)
+            self._signal(link, self._after[source], source)
+        self._waits[link.wait_before].append(link)
+        self._planner.links.append(link)
+        return link
+
+    def _signal(self, link: Link, clocks: Clocks, time: int) -> None:
+        pipe = link.earlier.pipe
+        self._signals[link] = clocks[pipe] | {pipe: time}
+
+    def _received(self, links: Iterable[Link], clocks: Clocks, now: int) -> Clocks:
         for link in links:
             pipe = link.later.pipe
-            left = ~self.planner.work[pipe] if link.is_barrier else self.signals[link]
-            pending = pending | {pipe: pending[pipe] & left}
-        return pending
-
-    def _past(self, step: Step, summary: Summary, pending: Pending) -> Pending:
-        """What is still pending after a step, of what was pending before it."""
-        if step.shape is Shape.PLAIN:
-            return dict(pending)
-        planner = self.planner
-        return {
-            pipe: planner.unfinished(pipe, planner.finished_pipes(left), pending)
-            for pipe, left in summary.pending.items()
-        }
-
-    def _record(self, link: Link) -> None:
-        done = link.set_after.accesses.stop
-        later = self.planner.all_accesses >> done << done
-        self.signals[link] = self.planner.signal(link, self.after[link.set_after]) | later
-
-    def _satisfied(self, step: Step, needs: list[Need], pending: Pending, sweep: _Sweep) -> Pending:
-        """Adds links in front of a step until it can run."""
-        planner, accesses = self.planner, self.planner.accesses
-        while True:
-            # Flags before barriers, and the latest access first: these may imply the others.
-            unmet = []
-            for need in needs:
-                pipe = accesses[need.number].pipe
-                unfinished = planner.unfinished(pipe, need.follows, pending)
-                if racing := sweep.conflicts(need.number) & unfinished:
-                    elsewhere = racing & ~planner.work[pipe]
-                    unmet.append((bool(elsewhere), (elsewhere or racing).bit_length() - 1, need))
-            if not unmet:
-                return pending
-            _, earlier, need = max(unmet, key=lambda race: race[:2])
-            source = self.steps[bisect_right(self.ends, earlier)]
-            link = Link(accesses[earlier], accesses[need.number], source, step, sweep.loop)
-            if not link.is_barrier:
-                if sweep.has_slack or (sweep.loop and source.start < step.start):
-                    link.wait_before = source  # the last moment before the flag is set again
-                self.sets[source].append(link)
-                self._record(link)
-            self.waits[link.wait_before].append(link)
-            planner.links.append(link)
-            pending = self.received([link], pending)
-            needs = [need for *_, need in unmet]
+            signal = {pipe: now - 1} if link.is_barrier else self._signals[link]
+            clocks = clocks | {pipe: _merged(clocks[pipe], signal)}
+        return clocks
 
 
-def _either(ends: list[Pending]) -> Pending:
-    merged = dict.fromkeys(ends[0], 0)
-    for end in ends:
-        for pipe, pending in end.items():
-            merged[pipe] |= pending
-    return merged
+class _Race(NamedTuple):
+    needs_flag: bool  # and not a barrier
+    earlier: Issued
+    later: int
+
+
+def _counter_of(loop: Step) -> Value:
+    return loop.op.body.args[0]
+
+
+def _merged(clock: Clock, other: Clock) -> Clock:
+    return clock | {pipe: time for pipe, time in other.items() if time > clock.get(pipe, _NEVER)}
+
+
+def _having_waited(clocks: Clocks, pipe: Pipe, others: Pipes, now: int) -> Clock:
+    """The clock of a pipe that has waited for all that the others were given before step `now`."""
+    clock = clocks[pipe]
+    for other in others:
+        clock = _merged(clock, clocks[other] | {other: now - 1})
+    return clock
+
+
+def _drained(clocks: Clocks, drains: dict[Pipe, Pipes], now: int) -> Clocks:
+    if not drains:
+        return clocks
+    return clocks | {pipe: _having_waited(clocks, pipe, drains[pipe], now) for pipe in drains}
+
+
+def _finished(pipe: Pipe, clock: Clock, kind: Kind) -> int:
+    """The last position whose accesses of this kind a pipe with this clock can rely on."""
+    if pipe in kind.precedes:
+        return _FOR_EVER
+    time = clock.get(kind.pipe, _NEVER)
+    for witness in kind.precedes:
+        time = max(time, clock.get(witness, _NEVER))
+    return time
+
+
+def _waited_for(clocks: Clocks) -> dict[Pipe, Pipes]:
+    return {pipe: frozenset(clock) for pipe, clock in clocks.items() if clock}
+
+
+def _either(paths: list[Summary]) -> Summary:
+    """Of a step that takes one of these paths."""
+    either, *others = paths
+    for path in others:
+        shared = either.drains.keys() & path.drains.keys()
+        drains = {pipe: either.drains[pipe] & path.drains[pipe] for pipe in shared}
+        either = Summary(either.follows | path.follows, either.precedes | path.precedes, drains)
+    return either

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from compiler.analysis.contents import Contents
-from compiler.analysis.footprints import Footprints
 from compiler.analysis.ordering.check import FLAGS_AND_LOCKS, Verdict, check_ordering
 from compiler.analysis.ranges import Ranges, ir_ranges
+from compiler.analysis.regions import Regions
 from compiler.analysis.rehearsal import Rehearsal
 from compiler.chip import Arch
 from compiler.dialect.ir import Op, Value
@@ -29,8 +29,8 @@ class Subject:
         return ir_ranges()
 
     @cached_property
-    def footprints(self) -> Footprints:
-        return Footprints(self.function, self.arch)
+    def regions(self) -> Regions:
+        return Regions(self.function, self.arch)
 
     @cached_property
     def flags_and_locks(self) -> list[Op]:
@@ -50,4 +50,4 @@ class Subject:
 
     @cached_property
     def contents(self) -> Contents:
-        return Contents(self.rehearsal, self.footprints.regions, self.arch)
+        return Contents(self.rehearsal, self.regions, self.arch)

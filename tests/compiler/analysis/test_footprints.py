@@ -1,7 +1,7 @@
 import pytest
 
 from compiler.analysis.footprints import Footprints
-from compiler.analysis.regions import Region
+from compiler.analysis.regions import Region, Regions
 from compiler.chip import Arch, Pipe, Space
 from tests.compiler.pipeline.sync.kernels import (
     HALF,
@@ -20,7 +20,7 @@ from tests.support import module_of
 def accesses(*lines, arch="a3"):
     """Those of the last op that has any."""
     (function,) = module_of(program(*lines), arch).nested("func.func")
-    found = Footprints(function, Arch(arch)).within(function)
+    found = Footprints(function, Arch(arch), {}).within(function)
     return [access for access in found if access.op is found[-1].op]
 
 
@@ -70,6 +70,30 @@ def test_a_slot_that_is_not_constant_may_be_any():
     assert len(places(ring(8192), slot("%s", "%n", 1), negate("%s", "%s"))) == 2
 
 
+def test_slots_start_at_the_alignment_of_their_memory():
+    row = "!pto.tile_buf<left, 1x16xf16, slayout=row_major>"
+    buffer = f"%ring = pto.alloc_multi_tile addr = %a0 : !pto.multi_tile_buf<{row}, count=2>"
+    (function,) = module_of(program(buffer)).nested("func.func")
+    slots = Regions(function, Arch.A3).of(function.nested("pto.alloc_multi_tile")[0].result)
+    assert [(slot.start, slot.end) for slot in slots] == [(0, 32), (512, 544)]
+
+
+def test_a_reshaped_subview_runs_through_the_gaps_of_its_source():
+    flat = "!pto.tile_buf<vec, 1x256xf32>"
+    reshaped = f"%flat = pto.treshape %left : {HALF} -> {flat}"
+    source, _ = accesses(half("%left", "%t0", "%c0"), reshaped, negate("%flat", "%flat", flat))
+    assert source.regions[0].overlaps(Region(Space.VEC, None, 128, 256))
+
+
+def test_a_tile_with_very_many_places_is_anywhere_between_them():
+    lines = [f"%v0 = arith.select %p, %t0, %t0 : {TILE}"]
+    for n in range(40):
+        lines.append(f"%at{n} = arith.constant {2048 * n} : i64")
+        lines.append(f"%u{n} = pto.alloc_tile addr = %at{n} : {TILE}")
+        lines.append(f"%v{n + 1} = arith.select %p, %v{n}, %u{n} : {TILE}")
+    assert places(*lines, negate("%v40", "%t0")) == [(0, 40 * 2048, False)]
+
+
 def test_a_carried_tile_may_be_any_that_reaches_it():
     found = places(
         f"%chosen = arith.select %p, %t1, %t3 : {TILE}",
@@ -92,8 +116,8 @@ def test_a_pointer_made_from_a_number_may_point_behind_any_argument():
         "pto.store_scalar %one, %raw[%c0] : !pto.ptr<f32>, f32",
     )
     window, tile = accesses(load("%t0"))
-    assert anywhere.overlaps(window)
-    assert not anywhere.overlaps(tile)
+    assert anywhere.regions[0].overlaps(window.regions[0])
+    assert not anywhere.regions[0].overlaps(tile.regions[0])
 
 
 @pytest.mark.parametrize("pitches", [(8, 8), (8, 0), (0, 8), (8, 12)])

@@ -4,6 +4,7 @@ import pytest
 
 from compiler.chip import Arch
 from compiler.diagnostics import Severity
+from compiler.dialect.ir import functions
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.options import Options
 from compiler.pipeline.sync.reasons import Hazard
@@ -26,6 +27,7 @@ from tests.compiler.pipeline.sync.kernels import (
 )
 from tests.support import compiled, kernel, module_of
 
+SIGNATURE = "!pto.ptr<f32>, !pto.ptr<f32>, index, index, i1, i1"
 SYNC_OPS = ("pto.set_flag", "pto.wait_flag", "pto.barrier")
 
 
@@ -211,6 +213,48 @@ def test_a_call_waits_for_what_its_callee_reads():
     text = callee + program(load("%t0"), f"func.call @flip(%t0) : ({TILE}) -> ()")
     caller = synchronised(text)[0].nested("func.func")[1]
     assert waits(caller) == ["MTE2>V", "ALL"]
+
+
+@pytest.mark.parametrize("own_flags", ["", ordered("MTE2", "V", 0) + ordered("MTE2", "V", 1)])
+def test_no_flag_is_held_across_a_callee_that_uses_its_id(own_flags):
+    work = [own_flags] if own_flags else [load("%t2"), negate("%t2", "%t3")]
+    callee = program(*work).replace("@kernel", "private @helper")
+    call = f"func.call @helper(%y, %y, %n, %m, %p, %q) : ({SIGNATURE}) -> ()"
+    lines = load("%t0"), loop(call, upper="%m"), negate("%t0", "%t1")
+    module, _ = synchronised(program(*lines) + callee)
+    caller, helper = (
+        {str(op) for op in function.nested("pto.set_flag")} for function in functions(module)
+    )
+    assert caller.isdisjoint(helper)
+
+
+def test_a_declared_function_may_touch_all_that_it_is_given():
+    call = f"func.call @outside(%t0) : ({TILE}) -> ()"
+    text = f"func.func private @outside({TILE})" + program(load("%t0"), call, store("%t0"))
+    assert waits(synchronised(text)[0]) == ["MTE2>S", "S>MTE3", "ALL"]
+
+
+def test_a_callee_may_give_back_any_tile():
+    both = f"({TILE}, {TILE}) -> {TILE}"
+    callee = f"func.func private @second(%a: {TILE}, %b: {TILE}) -> {TILE} {{ return %b : {TILE} }}"
+    text = callee + program(f"%u = func.call @second(%t0, %t1) : {both}", load("%t1"), store("%u"))
+    assert waits(synchronised(text)[0]) == ["MTE2>MTE3", "ALL"]
+
+
+def test_accesses_are_seen_through_a_long_chain_of_calls():
+    def link(n):
+        work = f"func.call @f{n - 1}(%t) : ({TILE}) -> ()" if n else negate("%t", "%t")
+        return f"func.func private @f{n}(%t: {TILE}) {{\n{work}\nreturn\n}}\n"
+
+    caller = program(load("%t0"), f"func.call @f299(%t0) : ({TILE}) -> ()")
+    module, _ = synchronised(caller + "".join(map(link, range(300))))
+    assert waits(functions(module)[0]) == ["MTE2>V", "ALL"]
+
+
+def test_a_pipe_with_too_many_accesses_in_flight_is_waited_for(monkeypatch):
+    monkeypatch.setattr("compiler.pipeline.sync.conflicts.MOST_IN_FLIGHT", 2)
+    loads = [load(f"%t{n}") for n in range(3)]
+    assert waits(safe(program(*loads, negate("%t0", "%t3")), "a5")) == ["MTE2>V", "ALL"]
 
 
 def test_keeps_clear_of_the_ids_that_a_library_routine_uses():
