@@ -1,6 +1,6 @@
 """Output that remembers which statement each of its lines came from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from compiler.diagnostics import Span
@@ -18,3 +18,7 @@ class Emitted(NamedTuple):
     @classmethod
     def of(cls, lines: Sequence[Line]) -> "Emitted":
         return cls("".join(f"{line.text}\n" for line in lines), [line.span for line in lines])
+
+
+def listed(items: Iterable[object]) -> str:
+    return ", ".join(map(str, items))

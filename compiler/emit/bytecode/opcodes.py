@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 GENERIC = 0xFFFF  # the record that spells out its op's name and all its counts
 
-# Opcodes count up from each key. An entry is `name/OPERANDS>RESULTS`, where `*` is a count that
-# the record holds, and an `@` for each region. A byte chooses among entries joined by `|`.
+# Opcodes count up from each key. An entry is `name/OPERANDS>RESULTS` and an `@` for each region;
+# `*` is a count that the record holds. Entries joined by `|` are variants, chosen by a byte.
 _TABLE = {
     (0x0000, "pto"): """
         get_block_idx/0>1 get_block_num/0>1 get_subblock_idx/0>1 get_subblock_num/0>1
@@ -97,22 +97,23 @@ class Record(NamedTuple):
     results: int | None
     regions: int
     immediate: Immediate | None
-    roles: list[str]
+    roles: list[str]  # the names of its operands, if they are not stored in declared order
 
 
 def _records() -> Iterator[Record]:
     for (first, dialect), entries in _TABLE.items():
         for opcode, entry in enumerate(entries.split(), first):
             for variant, (mnemonic, operands, results, regions) in enumerate(_ENTRY.findall(entry)):
+                name = f"{dialect}.{mnemonic}"
                 yield Record(
-                    name := f"{dialect}.{mnemonic}",
+                    name,
                     opcode,
-                    variant if "|" in entry else None,
-                    None if operands == "*" else int(operands),
-                    None if results == "*" else int(results or 0),
-                    len(regions),
-                    _IMMEDIATES.get(name),
-                    _ROLES.get(opcode, "").split(),
+                    variant=variant if "|" in entry else None,
+                    operands=None if operands == "*" else int(operands),
+                    results=None if results == "*" else int(results or 0),
+                    regions=len(regions),
+                    immediate=_IMMEDIATES.get(name),
+                    roles=_ROLES.get(opcode, "").split(),
                 )
 
 

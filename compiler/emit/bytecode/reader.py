@@ -13,6 +13,8 @@ from compiler.emit.bytecode.tables import Dictionary, Tables
 from compiler.frontend.limits import MOST_BYTES, MOST_NESTING
 from compiler.syntax.parser import SEGMENTS
 
+_INDENT = "  "
+
 
 def decode_module(data: bytes) -> str:
     """`data` starts with `wire.MAGIC`. Raises `CompileError` if it is damaged."""
@@ -35,6 +37,12 @@ class _Head(NamedTuple):
     implied: Mapping[str, str]  # the attributes that the record holds outside its dictionary
 
 
+class _Function(NamedTuple):
+    has_region: bool
+    attributes: Dictionary
+    implied: Mapping[str, str]
+
+
 class _Reader:
     def __init__(self, stream: wire.Stream, tables: Tables) -> None:
         self.stream, self.tables = stream, tables
@@ -50,14 +58,14 @@ class _Reader:
         if stream.unsigned():
             raise stream.error("it has globals, for which version 0 defines no form")
         self._write('"builtin.module"() ({\n^bb0:\n')
-        for number, (head, own) in enumerate(stream.listed(self._declaration)):
+        for number, function in enumerate(stream.listed(self._declaration)):
             self.values, self.function_number, self.op_number = [], number, 0
             self._write('  "func.func"() (')
-            if head.regions:
+            if function.has_region:
                 self._region(1)
             else:
                 self._write("{}")
-            self._write(f"){_spelled(own, head.implied)} : () -> ()\n")
+            self._write(f"){_spelled(function.attributes, function.implied)} : () -> ()\n")
         self._write(f"}}){_spelled(attributes, {})} : () -> ()\n")
         stream.finish()
         return "".join(self.parts)
@@ -73,8 +81,9 @@ class _Reader:
             raise self.stream.error(problem, "limit-exceeded")
         return text
 
-    def _write_list(self, items: Iterable[str]) -> None:
-        self.parts.append(", ".join(map(self._charged, items)))
+    def _write_list(self, before: str, items: Iterable[str], after: str) -> None:
+        listed = ", ".join(map(self._charged, items))
+        self.parts.append(self._charged(before) + listed + self._charged(after))
 
     def _type(self) -> str:
         return self.tables.type(self.stream)
@@ -93,21 +102,20 @@ class _Reader:
         self.values += defined
         return defined
 
-    def _declaration(self) -> tuple[_Head, Dictionary]:
+    def _declaration(self) -> _Function:
         implied = {"sym_name": quoted(self._charged(self._string())), "function_type": self._type()}
         has_region = not self.stream.byte() & wire.IS_IMPORT
-        return _Head("func.func", (), (), has_region, implied), self._dictionary()
+        return _Function(has_region, self._dictionary(), implied)
 
     def _region(self, depth: int) -> None:
         if depth >= MOST_NESTING:
             raise self.stream.error(f"regions nest over {MOST_NESTING} deep", "limit-exceeded")
-        indent = "  " * depth
+        indent = _INDENT * depth
         self._write("{\n")
         for number in range(self.stream.count()):
             arguments = self._define(self.stream.listed(self._type))
-            self._write(f"{indent}^bb{number}(")
-            self._write_list(f"{name}: {type}" for name, type in arguments)
-            self._write("):\n")
+            declared = (f"{name}: {type}" for name, type in arguments)
+            self._write_list(f"{indent}^bb{number}(", declared, "):\n")
             for _ in range(self.stream.count()):
                 self._op(depth + 1)
         self._write(indent + "}")
@@ -120,17 +128,19 @@ class _Reader:
             raise self.stream.error(f"there is no opcode 0x{opcode:04X}")
         attributes = self._dictionary()
         head = self._generic() if opcode == opcodes.GENERIC else self._short(self._record(opcode))
-        results = ", ".join(value.name for value in self._define(head.result_types))
-        operands = ", ".join(value.name for value in head.operands)
-        self._write(f"{'  ' * depth}{results and results + ' = '}{quoted(head.name)}({operands})")
-        for number in range(head.regions):
-            self._write(", " if number else " (")
-            self._region(depth)
-        self._write(f"{')' if head.regions else ''}{_spelled(attributes, head.implied)} : (")
-        self._write_list(value.type for value in head.operands)
-        self._write(") -> (")
-        self._write_list(head.result_types)
-        self._write(f") {location.spell()}\n" if location else ")\n")
+        self._write(_INDENT * depth)
+        if head.result_types:
+            self._write_list("", (value.name for value in self._define(head.result_types)), " = ")
+        self._write_list(f"{quoted(head.name)}(", (value.name for value in head.operands), ")")
+        if head.regions:
+            for number in range(head.regions):
+                self._write(", " if number else " (")
+                self._region(depth)
+            self._write(")")
+        self._write(_spelled(attributes, head.implied))
+        self._write_list(" : (", (value.type for value in head.operands), ")")
+        self._write_list(" -> (", head.result_types, ")")
+        self._write(f" {location.spell()}\n" if location else "\n")
 
     def _generic(self) -> _Head:
         name, result_types = self._string(), self.stream.listed(self._type)
@@ -138,7 +148,7 @@ class _Reader:
 
     def _record(self, opcode: int) -> Record:
         variants = opcodes.BY_OPCODE[opcode]
-        return self.stream.choice(variants, "variant") if variants[1:] else variants[0]
+        return self.stream.choice(variants, "variant") if len(variants) > 1 else variants[0]
 
     def _short(self, record: Record) -> _Head:
         implied, more = self._immediate(record.immediate)
@@ -157,22 +167,28 @@ class _Reader:
             case Immediate.PREDICATE:
                 return {"predicate": f"{stream.byte()} : i64"}, 0
             case Immediate.EVENT:
-                return {n: self._case(enum) for n, enum in opcodes.EVENT_ATTRIBUTES.items()}, 0
+                enums = opcodes.EVENT_ATTRIBUTES
+                return {name: self._case(enum) for name, enum in enums.items()}, 0
             case Immediate.CONSTANT:
-                if not (value := stream.choice(self.tables.constants, "constant")):
+                if not (make := stream.choice(self.tables.constants, "constant")):
                     raise stream.error("`arith.constant` is given a list of indices")
-                return {"value": value().text}, 0
+                return {"value": make().text}, 0
             case Immediate.LISTS:
                 if mode := stream.byte():
                     raise stream.error(f"there is no list mode {mode}")
                 return {}, stream.count() + stream.count()
             case Immediate.PRESENCE:
-                return {}, (stream.byte() % (1 << len(opcodes.PRESENCE_BITS))).bit_count()
+                present = stream.byte() % (1 << len(opcodes.PRESENCE_BITS))
+                return {}, present.bit_count()
         return {}, 0
 
     def _case(self, enum_name: str) -> str:
         enum = ENUMS[enum_name]
-        return enum.spell(self.stream.choice(list(enum.cases), f"`#{enum_name}`"))
+        number = self.stream.byte()
+        for case, code in enum.cases.items():
+            if code == number:
+                return enum.spell(case)
+        raise self.stream.error(f"there is no `#{enum_name}` number {number}")
 
 
 def _in_declared_order(
@@ -191,6 +207,7 @@ def _in_declared_order(
 
 
 def _spelled(stored: Dictionary, implied: Mapping[str, str]) -> str:
+    """All attributes of an op, with a blank in front; nothing if it has none."""
     added = (f"{name} = {value}" for name, value in implied.items() if name not in stored.names)
     entries = ", ".join(filter(None, [stored.entries, *added]))
     return f" {{{entries}}}" if entries else ""

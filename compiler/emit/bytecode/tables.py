@@ -1,5 +1,6 @@
 """Reads the tables that the ops of a bytecode file refer to."""
 
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple, TypeVar, cast
@@ -15,6 +16,7 @@ from compiler.syntax.parameters import children
 from compiler.syntax.terms import name_of
 
 T = TypeVar("T")
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")  # as `_string` keeps it
 
 
 class Dictionary(NamedTuple):
@@ -26,7 +28,7 @@ class Tables:
     """Types and dictionaries are known to be well-formed; the front end says what they mean."""
 
     def __init__(self, sections: Mapping[Section, Stream]) -> None:
-        self._known: dict[str, Dictionary | None] = {}
+        self._parsed: dict[str, Dictionary | None] = {}
         self.strings = _table(sections[Section.STRINGS], _string)
         self._types = ["", *_table(sections[Section.TYPES], self._type_entry)]
         self.dictionaries = [
@@ -43,16 +45,19 @@ class Tables:
         return found
 
     def _term(self, stream: Stream) -> tuple[str, Dictionary | None]:
-        _, flags = stream.take(2)
+        """An entry of the types or the dictionaries: its text, parsed if it is a dictionary."""
+        _tag, flags = stream.take(2)
         if not flags & wire.HAS_TEXT:
             raise stream.error("an entry has no text")
         text = stream.choice(self.strings, "string")
-        if text not in self._known:
+        if text not in self._parsed:
+            if _STRAY_BYTE.search(text):
+                raise stream.error(f"{_excerpt(text)} is not UTF-8")
             try:
-                self._known[text] = _as_dictionary(text)
+                self._parsed[text] = _as_dictionary(text)
             except grammar.SyntaxFaultError as error:
-                raise stream.error(f"{text[:60]!a} is no type or attribute") from error
-        return text, self._known[text]
+                raise stream.error(f"{_excerpt(text)} is no type or attribute") from error
+        return text, self._parsed[text]
 
     def _type_entry(self, stream: Stream) -> str:
         return self._term(stream)[0]
@@ -60,7 +65,7 @@ class Tables:
     def _dictionary_entry(self, stream: Stream) -> Dictionary:
         text, found = self._term(stream)
         if found is None:
-            raise stream.error(f"{text[:60]!a} is no dictionary")
+            raise stream.error(f"{_excerpt(text)} is no dictionary")
         return found
 
     def _constant(self, stream: Stream) -> Callable[[], Attr] | None:
@@ -74,7 +79,7 @@ class Tables:
         name, is_float = self.type(stream), tag == Constant.FLOAT_BITS
         if name[0] == "!" or not is_scalar_name(name) or scalar(name).is_float != is_float:
             kind = "a float" if is_float else "an integer"
-            raise stream.error(f"{kind} has the type {name[:60]!a}")
+            raise stream.error(f"{kind} has the type {_excerpt(name)}")
         type = scalar(name)
         if tag == Constant.INTEGER:
             return partial(int_attr, stream.signed(), type)
@@ -84,7 +89,7 @@ class Tables:
         return partial(FloatAttr if is_float else int_attr, bits, type)
 
     def _locations(self, stream: Stream) -> dict[tuple[int, int], Location]:
-        """By the number of the function, and of the op in it. Names and snippets are not used."""
+        """By the number of the function, and of the op in it."""
 
         def file() -> str:
             path = stream.choice(self.strings, "string")
@@ -96,13 +101,15 @@ class Tables:
             for _ in range(3 * stream.count()):
                 stream.unsigned()
 
-        files, found = stream.listed(file), {}
-        skip_triples()
+        files = stream.listed(file)
+        skip_triples()  # the names of values
+        found = {}
         for _ in range(stream.count()):
-            key, path = (stream.unsigned(), stream.unsigned()), stream.choice(files, "file")
-            line, column, _, _ = (stream.unsigned() for _ in range(4))
-            found[key] = Location(path, line, column)
-        skip_triples()
+            function, op = stream.unsigned(), stream.unsigned()
+            path = stream.choice(files, "file")
+            line, column, _end_line, _end_column = (stream.unsigned() for _ in range(4))
+            found[function, op] = Location(path, line, column)
+        skip_triples()  # snippets of source
         stream.finish()
         return found
 
@@ -114,10 +121,12 @@ def _table(stream: Stream, read: Callable[[Stream], T]) -> list[T]:
 
 
 def _string(stream: Stream) -> str:
-    try:
-        return stream.take(stream.unsigned()).decode()
-    except UnicodeDecodeError:
-        raise stream.error("a string is not UTF-8") from None
+    """A name may hold any bytes."""
+    return stream.take(stream.unsigned()).decode(errors="surrogateescape")
+
+
+def _excerpt(text: str) -> str:
+    return ascii(text[:60])
 
 
 def _as_dictionary(text: str) -> Dictionary | None:

@@ -63,6 +63,10 @@ def signed(number: int) -> bytes:
     return bytes([*encoded, number & 0x7F])
 
 
+def sign_extended(number: int, bits: int) -> int:
+    return number - (1 << bits) if number >> (bits - 1) else number
+
+
 def sized(data: bytes) -> bytes:
     return unsigned(len(data)) + data
 
@@ -106,8 +110,7 @@ class Stream:
 
     def signed(self) -> int:
         start, number = self.at, self.unsigned()
-        bits = 7 * (self.at - start)
-        return number - (number >> (bits - 1) << bits)
+        return sign_extended(number, 7 * (self.at - start))
 
     def count(self) -> int:
         """The length of a list whose items take at least a byte each."""
@@ -140,11 +143,16 @@ def sections_of(data: bytes) -> dict[Section, Stream]:
     file.finish()
     file.at = HEADER.size
     sections: dict[Section, Stream] = {}
-    while file.at < file.end or len(sections) < len(REQUIRED_SECTIONS):
+
+    def read_section(*expected: Section) -> None:
         number, size = SECTION_HEADER.unpack(file.take(SECTION_HEADER.size))
-        missing = [kind for kind in Section if kind not in sections]
-        if number not in (missing[:1] if len(sections) < len(REQUIRED_SECTIONS) else missing):
+        if number not in expected or number in sections:
             raise file.error(f"a section of kind {number} cannot stand here")
-        kind = Section(number)
-        sections[kind] = Stream(data, f"its {kind.name.lower()} section", file.skip(size), file.at)
+        kind, start = Section(number), file.skip(size)
+        sections[kind] = Stream(data, f"its {kind.name.lower()} section", start, file.at)
+
+    for kind in REQUIRED_SECTIONS:
+        read_section(kind)
+    while file.at < file.end:
+        read_section(Section.DEBUG, Section.EXTRA)
     return sections

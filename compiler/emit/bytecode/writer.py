@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from xdsl.ir import Region
 
+from compiler.analysis.integers import as_signed
+from compiler.diagnostics import CompileError
 from compiler.dialect.attributes import (
     DenseArrayAttr,
     EnumAttr,
@@ -16,15 +18,25 @@ from compiler.dialect.ir import Op, Value, ops_in
 from compiler.dialect.types import I32, Attr
 from compiler.emit.bytecode import opcodes, wire
 from compiler.emit.bytecode.opcodes import Immediate, Record
+from compiler.emit.bytecode.reader import decode_module
 from compiler.emit.bytecode.wire import Constant, Section, signed, sized, unsigned
 from compiler.syntax.parser import SEGMENTS
 
 _LAST_SHORT_PREDICATE = 5  # `sge`; the unsigned comparisons have no short record
+_WIDEST_NUMBER = 64  # bits; a wider integer is stored as its bytes
+_NO_PROFILE = _NO_GLOBALS = _NO_FLAGS = _NO_DICTIONARY = _OPAQUE_TAG = _PLAIN_LISTS = 0
 
 
 def encode_module(module: Op) -> bytes:
     """Raises `CompileError` for what the format has no place for."""
-    return _Writer().file(module)
+    data = _Writer().file(module)
+    try:
+        decode_module(data)  # its text can pass a limit that the source kept to
+    except CompileError as error:
+        [reason] = error.diagnostics
+        message = f"the module would not open again: {reason.message}"
+        raise module.error(reason.code, message) from None
+    return data
 
 
 class _Table(dict[bytes, int]):
@@ -41,6 +53,8 @@ class _Table(dict[bytes, int]):
 
 
 class _Packed(NamedTuple):
+    """An op's `Immediate`."""
+
     data: bytes = b""
     attributes: Iterable[str] = ()  # those that it stands for
     operands: int = 0  # how many more it announces
@@ -55,33 +69,40 @@ class _Writer:
 
     def file(self, module: Op) -> bytes:
         functions = ops_in(module.body)
-        profile, globals = 0, 0
-        self.out += bytes([profile, wire.INDEX_BITS]) + self._dictionary(module.attributes)
-        self.out += unsigned(globals, len(functions))
+        self.out += bytes([_NO_PROFILE, wire.INDEX_BITS]) + self._dictionary(module.attributes)
+        self.out += unsigned(_NO_GLOBALS, len(functions))
         for op in functions:
             if op.name != "func.func":
                 raise op.error("unsupported", f"bytecode holds only functions, and no `{op.name}`")
             self.out += self._string(op.attr("sym_name"))
             self.out += self._type(op.attributes["function_type"])
-            self.out += b"\0" + self._dictionary(op.attributes)
+            self.out += bytes([_NO_FLAGS]) + self._dictionary(op.attributes)
         for op in functions:
             self.values.clear()
             self._region(op.regions[0])
-        tables = (self.strings, self.types, self.dictionaries, self.constants)
-        sections = [(kind, table.encoded()) for kind, table in zip(Section, tables, strict=False)]
-        return wire.container([*sections, (Section.MODULE, bytes(self.out))])
+        return wire.container(
+            [
+                (Section.STRINGS, self.strings.encoded()),
+                (Section.TYPES, self.types.encoded()),
+                (Section.DICTIONARIES, self.dictionaries.encoded()),
+                (Section.CONSTANTS, self.constants.encoded()),
+                (Section.MODULE, bytes(self.out)),
+            ]
+        )
 
     def _string(self, text: str) -> bytes:
         return unsigned(self.strings[sized(text.encode("utf-8", "surrogateescape"))])
 
     def _spelled(self, table: _Table, text: str) -> bytes:
-        return unsigned(table[bytes([0, wire.HAS_TEXT]) + self._string(text)])
+        return unsigned(table[bytes([_OPAQUE_TAG, wire.HAS_TEXT]) + self._string(text)])
 
     def _type(self, type: Attr) -> bytes:
         return self._spelled(self.types, type.text)
 
     def _dictionary(self, entries: Mapping[str, Attr]) -> bytes:
-        return self._spelled(self.dictionaries, spell_dictionary(entries)) if entries else b"\0"
+        if not entries:
+            return unsigned(_NO_DICTIONARY)
+        return self._spelled(self.dictionaries, spell_dictionary(entries))
 
     def _define(self, values: Sequence[Value], *, with_count: bool = True) -> None:
         self.out += unsigned(len(values)) if with_count else b""
@@ -119,7 +140,7 @@ class _Writer:
     def _short(self, op: Op, record: Record) -> bool:
         """Writes the record, unless it would lose something of the op."""
         packed = self._immediate(op, record.immediate)
-        operands = [v for role in record.roles for v in op.all(role)] or op.operands
+        operands = [value for role in record.roles for value in op.all(role)] or op.operands
         if not (
             packed
             and len(operands) == len(op.operands)
@@ -154,9 +175,10 @@ class _Writer:
                     return _Packed(unsigned(self.constants[self._constant(value)]), ["value"])
             case Immediate.LISTS:
                 lengths = op.operand_sizes[1:]
-                return _Packed(unsigned(0, *lengths), operands=sum(lengths))
+                return _Packed(unsigned(_PLAIN_LISTS, *lengths), operands=sum(lengths))
             case Immediate.PRESENCE:
-                mask = sum(bool(op.all(r)) << bit for bit, r in enumerate(opcodes.PRESENCE_BITS))
+                roles = enumerate(opcodes.PRESENCE_BITS)
+                mask = sum(1 << bit for bit, role in roles if op.all(role))
                 return _Packed(bytes([mask]), operands=mask.bit_count())
         return None
 
@@ -164,10 +186,10 @@ class _Writer:
         width, type = value.type.bits, self._type(value.type)
         if isinstance(value, FloatAttr):
             tag, bits = Constant.FLOAT_BITS, value.bits
-        else:
+        elif width > _WIDEST_NUMBER:
             tag, bits = Constant.INTEGER_BITS, value.value % (1 << width)
-        if tag is Constant.INTEGER_BITS and width <= 64:
-            return bytes([Constant.INTEGER]) + type + signed(bits - (bits >> (width - 1) << width))
+        else:
+            return bytes([Constant.INTEGER]) + type + signed(as_signed(value.value, value.type))
         return bytes([tag]) + type + sized(bits.to_bytes((width + 7) // 8, "little"))
 
 

@@ -37,36 +37,37 @@ def _parsed(form: str) -> _Form:
     return _Form(found[1], parameters, bool(found[3]), arguments)
 
 
-def is_given(op: Op, name: str) -> bool:
+def _is_given(op: Op, name: str) -> bool:
     """Whether the op has that operand, or that attribute with other than its default."""
-    if name in op.attributes and name in op.spec.attributes:
+    if name in op.attributes:
         return bool(op.attributes[name] != op.spec.attributes[name].default)
     return op.get(name) is not None
 
 
-def _expanded(w: Writer, op: Op, words: Iterable[str]) -> str:
-    texts: list[str] = []
-    for word in words:
-        mark, name = word[0], word[1:].rstrip("?")
-        if word in op.layout:
-            texts += [w[value] for value in op.all(word)]
-        elif mark == "&":
-            texts += [f"&{w[value]}" for value in op.all(name)]
-        elif mark == "!":
-            texts += [w.type_of(value) for value in op.all(name)]
-        elif mark != "$":
-            texts.append(word)
-        elif word[-1] != "?" or is_given(op, name):
+def _texts(w: Writer, op: Op, word: str) -> list[str]:
+    if word in op.layout:
+        return [w[value] for value in op.all(word)]
+    name = word[1:].rstrip("?")
+    match word[0]:
+        case "&":
+            return [f"&{w[value]}" for value in op.all(name)]
+        case "!":
+            return [w.type_of(value) for value in op.all(name)]
+        case "$":
             attribute = op.attributes.get(name) or op.spec.attributes[name].default
-            texts += [attribute_text(attribute)] if attribute else []
-    return ", ".join(texts)
+            is_shown = not word.endswith("?") or _is_given(op, name)
+            return [attribute_text(attribute)] if attribute and is_shown else []
+    return [word]
+
+
+def _expanded(w: Writer, op: Op, words: Iterable[str]) -> str:
+    return ", ".join([text for word in words for text in _texts(w, op, word)])
 
 
 def _expression(w: Writer, op: Op, form: str) -> str:
     callee, parameters, are_optional, arguments = _parsed(form)
-    if are_optional and not any(
-        is_given(op, word[1:].rstrip("?")) for word in parameters if word[0] == "$"
-    ):
+    attributes = (word.strip("$?") for word in parameters if word.startswith("$"))
+    if are_optional and not any(_is_given(op, name) for name in attributes):
         parameters = ()
     template = _expanded(w, op, parameters)
     return f"{callee}{f'<{template}>' if template else ''}({_expanded(w, op, arguments)})"
@@ -79,12 +80,12 @@ def write_call(w: Writer, op: Op, form: str) -> None:
 
 
 def call(forms: str | Mapping[str, str]) -> Emit:
-    """One form, or several: the first is taken whose key names only what `is_given`."""
+    """One form, or several: the first is taken whose key names only what the op is given."""
     if isinstance(forms, str):
         return lambda w, op: write_call(w, op, forms)
 
     def emit(w: Writer, op: Op) -> None:
-        key = next(key for key in forms if all(is_given(op, name) for name in key.split()))
+        key = next(key for key in forms if all(_is_given(op, name) for name in key.split()))
         write_call(w, op, forms[key])
 
     return emit

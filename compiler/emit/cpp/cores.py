@@ -3,18 +3,11 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from compiler.analysis.cores import SECTIONS
-from compiler.chip import Arch, Space
-from compiler.dialect.ir import Op, ops_in
-from compiler.dialect.types import space_of
+from compiler.chip import Arch
+from compiler.dialect.ir import Op
 from compiler.emit.cpp.writer import Writer
 
 _MACROS = {"cube": "__DAV_CUBE__", "vector": "__DAV_VEC__"}
-
-
-def core_of(op: Op) -> str | None:
-    section = op.enclosing(*SECTIONS)
-    return SECTIONS[section.name] if section else op.inherited("pto.kernel_kind")
 
 
 def _is_for_one_vector_core(scope: Op) -> bool:
@@ -39,21 +32,3 @@ def only_on(w: Writer, core: str, scope: Op) -> Iterator[None]:
                 guards.enter_context(w.braces("if (get_subblockid() == 0)"))
         yield
     w.line(f"#endif // {_MACROS[core]}")
-
-
-def stores_scalars(scope: Op) -> bool:
-    """Whether it writes global memory through the data cache, outside the sections in it."""
-    return any(
-        space_of(op["ptr"].type) in (Space.GM, Space.ZERO, None)
-        if op.name == "pto.store_scalar"
-        else bool(op.regions) and op.name not in SECTIONS and stores_scalars(op)
-        for region in scope.regions
-        for block in region.blocks
-        for op in ops_in(block)
-    )
-
-
-def flush_data_cache(w: Writer) -> None:
-    w.line("pipe_barrier(PIPE_ALL);")
-    w.line("dcci((__gm__ void*)0, cache_line_t::ENTIRE_DATA_CACHE);")
-    w.line("dsb((mem_dsb_t)0);")

@@ -18,6 +18,7 @@ _KEYWORDS = frozenset(
 _LIBRARY_NAME = re.compile(
     r"""pto | cce | std | half | trap | dcci | dsb | pipe_barrier | (set|wait)_flag | (get|rls)_buf
     | get_(block_idx|block_num|subblockid|subblockdim) | set_(ffts_base_addr|mask_norm|vector_mask)
+    | getFFTSMsg | PTOAS__TRANDOM | __\w+__ | __builtin_\w+ | _Pragma
     | (u?int\d+|b?float\d\w*|hifloat8|event|cache_line|mem_dsb)_t
     | AICORE | Tile | GlobalTensor | TPipe | PIPE_[A-Z0-9]+ | EVENT_ID\d | NULL | EOF
     | block_(idx|num) | errno | std(in|out|err) | linux | unix | math_errhandling | sched_priority
@@ -52,9 +53,9 @@ class Names:
         stem = _FOREIGN_CHARACTER.sub("_", hint or "v")
         if _is_taken(stem) or not _ORDINARY.fullmatch(stem):
             stem = f"v_{stem.lstrip('_')}"
-        name = stem
+        name, separator = stem, "_" if hint else ""
         while name in self._given or name in self._outer:
             self._repeats[stem] += 1
-            name = f"{stem}{'_' if hint else ''}{self._repeats[stem]}"
+            name = f"{stem}{separator}{self._repeats[stem]}"
         self._given.add(name)
         return name

@@ -1,7 +1,6 @@
 """How C++ and pto-isa spell types, literals and enumerators."""
 
 import math
-from collections.abc import Iterable
 from functools import lru_cache
 
 from compiler.chip import Space
@@ -15,14 +14,15 @@ from compiler.dialect.types import (
     StructType,
     TileType,
     Type,
-    element_of,
 )
+from compiler.emit.text import listed
 
 
 class NoSpellingError(Exception):
     """C++ has nothing for a type. The writer reports this on the op at hand."""
 
 
+MERGE_COUNTS = "vector<4xi16>"  # what `tmrgsort` took from each list; the only vector in C++
 _PLAIN_TYPES = {
     "index": "int64_t",
     "i1": "bool",
@@ -38,7 +38,7 @@ _PLAIN_TYPES = {
     "!pto.f8E8M0": "float8_e8m0_t",
     "!pto.f4E1M2x2": "float4_e1m2x2_t",
     "!pto.f4E2M1x2": "float4_e2m1x2_t",
-    "vector<4xi16>": "pto::MrgSortExecutedNumList",
+    MERGE_COUNTS: "pto::MrgSortExecutedNumList",
     types.ASYNC_EVENT.text: "pto::comm::AsyncEvent",
     types.ASYNC_SESSION.text: "pto::comm::AsyncSession",
     types.PREFETCH_CONTEXT.text: "pto::PrefetchAsyncContext",
@@ -56,10 +56,6 @@ _SCALE_ROLES = {"ZZ": "ScaleLeft", "NN": "ScaleRight"}
 
 def camel(name: str) -> str:
     return name.title().replace("_", "")
-
-
-def listed(items: Iterable[object]) -> str:
-    return ", ".join(map(str, items))
 
 
 @lru_cache(maxsize=1024)
@@ -89,7 +85,7 @@ def _tile_type(tile: TileType) -> str:
     if tile.space is Space.SCALING and tile.element.text == "!pto.f8E8M0":
         role = _SCALE_ROLES.get(tile.layout, role)
     valid = list(tile.valid)
-    if element_of(tile).spelling.startswith(("f8", "!pto.f4")):
+    if tile.element.text.startswith(("f8", "!pto.f4")):
         # The cube unit reads the whole K axis of an 8-bit or 4-bit operand.
         if tile.space is Space.LEFT and tile.rows != 1 and valid[1] is not None:
             valid[1] = tile.cols
@@ -125,7 +121,7 @@ def _float_literal(number: float, type: Scalar) -> str:
         return f"{sign}__builtin_inf{suffix}()"
     if type == types.F64:
         return repr(number)
-    single = FORMATS["f32"]
+    single = FORMATS["f32"]  # nine digits tell any two apart; take the fewest that do
     rounded = (float(f"{number:.{digits}g}") for digits in range(6, 10))
     return next(f"{short!r}f" for short in rounded if single.encode(short) == single.encode(number))
 
@@ -135,8 +131,9 @@ def literal(constant: object) -> str:
         return constant.literal if constant.type == types.I1 else integer_literal(constant.value)
     if isinstance(constant, FloatAttr):
         return _float_literal(constant.value, constant.type)
-    if isinstance(constant, DenseAttr) and constant.type.text == "vector<4xi16>":
-        return f"{{{listed(int(count) % 2**16 for count in (constant.value * 4)[:4])}}}"
+    if isinstance(constant, DenseAttr) and constant.type.text == MERGE_COUNTS:
+        counts = constant.value * (4 // len(constant.value))  # one item stands for all
+        return f"{{{listed(int(count) % 2**16 for count in counts)}}}"
     raise NoSpellingError(getattr(constant, "type", constant))
 
 
@@ -156,6 +153,7 @@ def _round_mode(case: str) -> str:
     return f"CAST_{case.removeprefix('CAST_')}"
 
 
+_CORE_TYPES = {"aiv_only": "AIVOnly", "aic_only": "AICOnly", "mix": "Mix"}
 # For each enumeration: the library's name for it, and how it writes a case.
 _ENUMERATIONS = {
     enums.ACC_PHASE.name: ("AccPhase", camel),
@@ -178,10 +176,7 @@ _ENUMERATIONS = {
     enums.SCATTER_CONFLICT.name: ("pto::ScatterConflict", camel),
     enums.SCATTER_OOB.name: ("pto::ScatterOOB", camel),
     enums.ST_PHASE.name: ("STPhase", camel),
-    enums.SYNC_CORE_TYPE.name: (
-        "SyncCoreType",
-        {"aiv_only": "AIVOnly", "aic_only": "AICOnly", "mix": "Mix"}.__getitem__,
-    ),
+    enums.SYNC_CORE_TYPE.name: ("SyncCoreType", _CORE_TYPES.__getitem__),
     enums.TINSERT_MODE.name: ("pto::TInsertMode", str.upper),
     enums.VEC_STORE_MODE.name: ("pto::VecStoreMode", str.upper),
     enums.WAIT_CMP.name: ("pto::comm::WaitCmp", str.upper),

@@ -4,8 +4,11 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from compiler.chip import FRACTAL_ROWS
-from compiler.dialect.types import Dim, ShapedType
-from compiler.emit.cpp.spelling import NoSpellingError, cpp_type, integer_literal, listed
+from compiler.dialect.attributes import wrapped
+from compiler.dialect.types import INDEX, Dim, ShapedType
+from compiler.emit.cpp.spelling import NoSpellingError, cpp_type, integer_literal
+from compiler.emit.text import listed
+from compiler.rounding import round_up
 
 RANK = 5  # of every `GlobalTensor`
 Number = int | str  # known now, or a C++ product that gives it
@@ -15,10 +18,12 @@ _SCALE_BOXES = {"mx_a_zz": (FRACTAL_ROWS, 2), "mx_b_nn": (2, FRACTAL_ROWS)}
 
 def times(a: Number, b: Number) -> Number:
     if isinstance(a, int) and isinstance(b, int):
-        return (a * b + 2**63) % 2**64 - 2**63
+        return wrapped(a * b, INDEX)
     if 0 in (a, b):
         return 0
-    return b if a == 1 else a if b == 1 else f"{a} * {b}"
+    if 1 in (a, b):
+        return b if a == 1 else a
+    return f"{a} * {b}"
 
 
 def displaced(base: str, terms: Iterable[Number]) -> str:
@@ -26,9 +31,10 @@ def displaced(base: str, terms: Iterable[Number]) -> str:
     terms = list(terms)
     parts = [term for term in terms if isinstance(term, str)]
     if known := sum(term for term in terms if isinstance(term, int)):
-        parts.append(integer_literal(known))
-    offset = " + ".join(parts)
-    return f"{base} + ({offset})" if len(parts) > 1 else f"{base} + {offset}" if parts else base
+        parts.append(integer_literal(wrapped(known, INDEX)))
+    if len(parts) > 1:
+        return f"{base} + ({' + '.join(parts)})"
+    return " + ".join([base, *parts])
 
 
 def dense_strides(sizes: Sequence[Number]) -> list[Number]:
@@ -64,6 +70,8 @@ def portable_type(type: ShapedType, layout: str) -> str:
 
 
 class Tensor(NamedTuple):
+    """A view. Its `exact` C++ type states all that is known, and its `portable` one no stride."""
+
     type: ShapedType
     pointer: str
     sizes: Sequence[Number]
@@ -88,10 +96,11 @@ class Tensor(NamedTuple):
         return [*[1] * missing, *self.sizes], [*[whole] * missing, *self.strides]
 
     def _scale_parameters(self) -> str | None:
+        """For microscaling exponents, whose shape and strides the library works out."""
         box, shape = _SCALE_BOXES.get(self.layout), self.type.shape
         if not box or self.type.element.text != "!pto.f8E8M0" or len(shape) != 2 or None in shape:
             return None
-        rows, cols = (-(-(size or 0) // n) * n for size, n in zip(shape, box, strict=True))
+        rows, cols = (round_up(size or 0, unit) for size, unit in zip(shape, box, strict=True))
         return f"{cpp_type(self.type.element)}, {rows}, {cols}, pto::Layout::{self.layout.upper()}"
 
     def _exact_parts(self) -> tuple[str, str]:
@@ -106,7 +115,6 @@ class Tensor(NamedTuple):
         return f"{_tensor_type(self.type, shape, stride, self.layout)}({arguments})"
 
     def exact_type(self) -> str:
-        """The type that states all that is known at compile time."""
         return _tensor_type(self.type, *self._exact_parts(), self.layout)
 
     def exact(self) -> str:

@@ -1,11 +1,13 @@
 """Variables that take values from several places: parameters, and what control flow carries."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import cast
+
+from xdsl.ir import BlockArgument, OpResult
 
 from compiler.dialect.ir import Value, owner, producer, terminator
 from compiler.dialect.types import ViewType
-from compiler.emit.cpp.spelling import cpp_type
 from compiler.emit.cpp.tensors import Tensor, portable_type
 from compiler.emit.cpp.writer import Writer
 
@@ -14,53 +16,49 @@ _IDENTIFIER = re.compile(r"\w+")
 
 def _first_source(value: Value) -> Value | None:
     """One of the values that `value` is a copy or a part of."""
-    op, index = owner(value), getattr(value, "index", 0)
+    op, index = owner(value), cast(OpResult | BlockArgument, value).index
     is_result = producer(value) is not None
     if op.name == "scf.for":
-        sources, index = op.all("inits"), index if is_result else index - 1
-    elif op.name == "scf.while":
-        sources = op.all("inits") if value.owner is op.body else terminator(op.body).all("operands")
-    elif not is_result:
+        return op.all("inits")[index if is_result else index - 1]  # the counter comes first
+    if op.name == "scf.while":
+        is_initial = value.owner is op.body
+        return (op.all("inits") if is_initial else terminator(op.body).all("operands"))[index]
+    if not is_result:
         return None
-    elif op.regions and terminator(op.body).name == "scf.yield":
-        sources = terminator(op.body).all("operands")
-    else:
-        return op.get("true_value") or op.get("source")
-    return sources[index]
+    if op.regions and terminator(op.body).name == "scf.yield":
+        return terminator(op.body).all("operands")[index]
+    return op.get("true_value") or op.get("source")
 
 
-def layout_of(view: Value) -> str:
+def layout_of(view: Value, known: Mapping[Value, Tensor] | None = None) -> str:
     """The layout on the op that makes a view, or else on those that it is made from."""
     value: Value | None = view
     while value:
+        if known and value in known:
+            return known[value].layout
         if (op := producer(value)) and op.has("layout"):
             return str(op.attr("layout"))
         value = _first_source(value)
     return "nd"
 
 
-def variable_type(value: Value) -> str:
-    if isinstance(value.type, ViewType):
-        return portable_type(value.type, layout_of(value))
-    return cpp_type(value.type)
-
-
 def share(w: Writer, value: Value, variable: str) -> None:
     """Let a variable that exists stand for `value`."""
-    w.bind(value, variable, variable_type(value))
+    w.bind(value, variable)
     if isinstance(value.type, ViewType):
-        w.tensors[value] = Tensor.held_in(variable, value.type, layout_of(value))
+        layout = layout_of(value, w.tensors)
+        w.bind(value, variable, portable_type(value.type, layout))
+        w.tensors[value] = Tensor.held_in(variable, value.type, layout)
 
 
 def declaration(w: Writer, value: Value) -> str:
     """The type and name of a new variable for `value`."""
-    type = variable_type(value)
     share(w, value, w.name(value))
-    return f"{type} {w[value]}"
+    return f"{w.type_of(value)} {w[value]}"
 
 
 def passed(w: Writer, value: Value, layout: str = "nd") -> str:
-    """`value` in the type of a variable; one for views has a layout."""
+    """`value` as a variable or parameter takes it. One that holds views has a fixed layout."""
     if not isinstance(value.type, ViewType):
         return w[value]
     tensor = w.tensors[value]
@@ -71,7 +69,8 @@ def passed(w: Writer, value: Value, layout: str = "nd") -> str:
 
 
 def passed_to(w: Writer, value: Value, target: Value) -> str:
-    return passed(w, value, layout_of(target)) if isinstance(value.type, ViewType) else w[value]
+    is_view = isinstance(value.type, ViewType)
+    return passed(w, value, layout_of(target, w.tensors)) if is_view else w[value]
 
 
 def declare(w: Writer, targets: Sequence[Value], initial: Sequence[Value] = ()) -> None:

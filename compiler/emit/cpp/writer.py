@@ -11,13 +11,15 @@ from compiler.analysis.ranges import constant_of
 from compiler.chip import Arch
 from compiler.diagnostics import CompileError
 from compiler.dialect.ir import Op, Value, ops_in, producer
+from compiler.dialect.types import TileType, ViewType
+from compiler.emit.cpp import data_cache
 from compiler.emit.cpp.names import Names
-from compiler.emit.cpp.spelling import NoSpellingError, cpp_type, literal
+from compiler.emit.cpp.spelling import MERGE_COUNTS, NoSpellingError, cpp_type, literal
 from compiler.emit.cpp.tensors import Number, Tensor
+from compiler.emit.functions import Symbol
 from compiler.emit.text import Line
 
 Emit = Callable[["Writer", Op], None]
-Symbol = tuple[Op | None, str]  # a module, and a name in it
 _INDENT = "  "
 
 
@@ -42,6 +44,7 @@ class Writer:
         self.constants: list[Line] = []  # stand first, and only those that are used
         self.lines: list[Line] = []
         self.tensors: dict[Value, Tensor] = {}
+        self.memref_strides: dict[Value, list[Number]] = {}
         self.labels: dict[Block | Op, str] = {}  # before a block, or after an op
         self.op = function  # the one that is being written
         self._expressions: dict[Value, str] = {}
@@ -51,12 +54,15 @@ class Writer:
     def __getitem__(self, value: Value) -> str:
         return self._expressions.get(value) or self._declare_constant(value)
 
+    def __contains__(self, value: Value) -> bool:
+        return value in self._expressions
+
     def _declare_constant(self, value: Value) -> str:
         op = producer(value, "arith.constant")
         assert op, f"{value} is used before it is written"
         name = self.bind(value, self.names.fresh(value.name_hint or _constant_hint(op)))
         # The library writes its counts into a vector, even one that starts as a constant.
-        qualifier = "" if value.type.text.startswith("vector") else "const "
+        qualifier = "" if value.type.text == MERGE_COUNTS else "const "
         text = f"{qualifier}{cpp_type(value.type)} {name} = {literal(op.attributes['value'])};"
         self.constants.append(Line(_INDENT + text, op.origin.span))
         return name
@@ -66,16 +72,27 @@ class Writer:
         return self[value] if known is None else known
 
     def pointer(self, value: Value) -> str:
-        """A pointer, or where a view starts."""
-        return f"{self[value]}.data()" if value in self.tensors else self[value]
+        """Where a tile or a view starts; any other value as it is."""
+        has_data = isinstance(value.type, TileType | ViewType)
+        return f"{self[value]}.data()" if has_data else self[value]
 
-    def contains(self, name: str) -> bool:
+    def has_op(self, name: str) -> bool:
         """Whether the function has an op of that name."""
         return name in self._op_names
 
     @cached_property
     def _op_names(self) -> set[str]:
         return {op.name for op in self.function.nested()}
+
+    def flush_data_cache(self, scope: Op) -> None:
+        """At the end of a section or of the function, if that needs it."""
+        if self.has_op("pto.store_scalar") and scope in self._scopes_to_flush:
+            for statement in data_cache.FLUSH:
+                self.line(statement)
+
+    @cached_property
+    def _scopes_to_flush(self) -> set[Op]:
+        return data_cache.scopes_to_flush(self.function)
 
     def type_of(self, value: Value) -> str:
         return self._types.get(value) or cpp_type(value.type)
@@ -134,11 +151,6 @@ class Writer:
             except NoSpellingError as error:
                 raise no_spelling(op, error) from None
         self.op = outer
-
-
-def symbol_of(op: Op) -> Symbol:
-    """The function that `op` is or calls."""
-    return op.enclosing("builtin.module"), op.attr("callee" if op.has("callee") else "sym_name")
 
 
 def no_spelling(op: Op, error: NoSpellingError) -> CompileError:

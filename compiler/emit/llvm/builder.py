@@ -14,11 +14,10 @@ from compiler.emit.llvm.values import (
     Value,
     constant,
     integer,
-    listed,
     pointer,
     returning,
 )
-from compiler.emit.text import Line
+from compiler.emit.text import Line, listed
 
 _FOLDS: dict[str, Callable[[int, int], int]] = {
     "add": operator.add,
@@ -27,10 +26,11 @@ _FOLDS: dict[str, Callable[[int, int], int]] = {
     "and": operator.and_,
     "or": operator.or_,
     "xor": operator.xor,
-    "shl": lambda bits, by: bits << min(by, 64),
+    "shl": operator.lshift,
     "lshr": operator.rshift,
 }
-_KEEPS_BITS = ("trunc", "zext", "bitcast", "inttoptr", "ptrtoint")
+_RIGHT_IDENTITIES = {"mul": 1, "or": 0, "shl": 0, "lshr": 0}
+_FOLDED_CASTS = ("trunc", "zext", "sext", "bitcast", "inttoptr", "ptrtoint")
 
 
 @dataclass
@@ -123,8 +123,9 @@ class Builder:
         rhs = constant(lhs.type, rhs) if isinstance(rhs, int) else rhs
         assert lhs.type == rhs.type, f"{opcode} {lhs}, {rhs}"
         if lhs.bits is not None and rhs.bits is not None and opcode in _FOLDS:
-            return constant(lhs.type, _FOLDS[opcode](lhs.bits, rhs.bits))
-        if rhs.bits == {"mul": 1, "or": 0, "shl": 0, "lshr": 0}.get(opcode, -1):
+            right = min(rhs.bits, lhs.type.bits) if opcode == "shl" else rhs.bits
+            return constant(lhs.type, _FOLDS[opcode](lhs.bits, right))
+        if opcode in _RIGHT_IDENTITIES and rhs.bits == _RIGHT_IDENTITIES[opcode]:
             return lhs
         return self.compute(lhs.type, f"{opcode} {flags}{lhs}, {rhs.text}")
 
@@ -138,8 +139,8 @@ class Builder:
     def cast(self, opcode: str, value: Value, type: Type) -> Value:
         if value.type == type:
             return value
-        bits = value.signed if opcode == "sext" else value.bits if opcode in _KEEPS_BITS else None
-        if bits is not None and not type.lanes:
+        bits = value.signed if opcode == "sext" else value.bits
+        if bits is not None and opcode in _FOLDED_CASTS and not type.lanes:
             return constant(type, bits)
         return self.compute(type, f"{opcode} {value} to {type}")
 

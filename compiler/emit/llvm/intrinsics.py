@@ -51,7 +51,7 @@ def by_arch(*, a3: Lower, a5: Lower) -> Lower:
 
 def by_element(operand: str, names: Mapping[str, str]) -> Callable[[Lowering], str]:
     def name(at: Lowering) -> str:
-        element = at.spell(f"{{{operand}:element}}")
+        element = at.element(operand)
         if element not in names:
             raise NoLoweringError(f"with {at.op.element(operand)} elements in `{operand}`")
         return names[element]
@@ -96,11 +96,11 @@ def into(space: Space, operand: str) -> Computed:
     return bits_as(pointer_into(space), operand)
 
 
-def low(bits: int, argument: Argument) -> Computed:
+def low_bits(bits: int, argument: Argument) -> Computed:
     return lambda at: at.code.binary("and", evaluate(at, argument), (1 << bits) - 1)
 
 
-def over(shift: int, argument: Argument) -> Computed:
+def shifted_right(shift: int, argument: Argument) -> Computed:
     return lambda at: at.code.binary("lshr", evaluate(at, argument), shift)
 
 

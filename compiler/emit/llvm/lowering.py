@@ -9,12 +9,14 @@ from compiler.chip import Arch
 from compiler.dialect import ir
 from compiler.dialect.ir import Op
 from compiler.emit.llvm.builder import Builder
+from compiler.emit.llvm.linking import Linked
 from compiler.emit.llvm.types import SUFFIXES, NoLoweringError, lowered
-from compiler.emit.llvm.values import Type, Value, listed, returning, symbol
+from compiler.emit.llvm.values import Type, Value, returning, symbol
+from compiler.emit.text import listed
 
 # Gives the results of the op.
 Lower = Callable[["Lowering"], Value | Sequence[Value] | None]
-SIMT_CONVENTION = "simt_entry "
+_PLACEHOLDER = re.compile(r"\{(\w+):?(\w*)\}")
 
 
 @dataclass
@@ -24,8 +26,7 @@ class Unit:
     arch: Arch
     is_cann_9: bool  # 9.0.0 or later, and not one of its betas
     lowerings: Mapping[str, Lower]
-    names: dict[Op, str]
-    callees: dict[tuple[Op | None, str], Op]  # by the module that calls, and the name it uses
+    linked: Linked
     declarations: dict[str, str] = field(default_factory=dict)
     metadata: list[str] = field(default_factory=list)
 
@@ -37,6 +38,8 @@ class Unit:
 
 
 class Lowering(NamedTuple):
+    """The op at hand. The tables' functions call it `at`."""
+
     op: Op
     code: Builder
     unit: Unit
@@ -77,6 +80,10 @@ class Lowering(NamedTuple):
                 self.bind(op.results, [results] if isinstance(results, Value) else results)
         self.code.span = self.op.origin.span
 
+    def element(self, name: str) -> str:
+        """The element type of an operand or result, as intrinsics name it: `s32`, `f8e4m3`."""
+        return SUFFIXES["element"](self.op[name].type)
+
     def spell(self, template: str) -> str:
         """Fills in `{attribute}`, and `{operand:style}` with a style out of `SUFFIXES`."""
 
@@ -84,7 +91,7 @@ class Lowering(NamedTuple):
             name, style = match.groups()
             return SUFFIXES[style](self.op[name].type) if style else str(self.op.attr(name))
 
-        return re.sub(r"\{(\w+):?(\w*)\}", suffix, template)
+        return _PLACEHOLDER.sub(suffix, template)
 
     def call(
         self, name: str, arguments: Sequence[Value], results: Sequence[Type] = ()

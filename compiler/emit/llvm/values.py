@@ -1,9 +1,14 @@
 """LLVM's types and values, and how they are spelled."""
 
 import re
-import struct
-from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
+
+from compiler.dialect.attributes import quoted
+from compiler.dialect.floats import FORMATS
+from compiler.emit.text import listed
+
+_BARE_NAME = re.compile(r"[A-Za-z$._][A-Za-z0-9$._]*")
 
 
 class Type(NamedTuple):
@@ -54,7 +59,9 @@ def structure(*fields: Type) -> Type:
 
 def returning(*results: Type) -> Type:
     """The one type that stands for all results of a call."""
-    return structure(*results) if len(results) > 1 else results[0] if results else VOID
+    if len(results) > 1:
+        return structure(*results)
+    return results[0] if results else VOID
 
 
 VOID = Type("void")
@@ -73,17 +80,20 @@ class Value(NamedTuple):
 
     @property
     def signed(self) -> int | None:
-        if self.bits is None:
-            return None
-        return self.bits - (self.bits >> (self.type.bits - 1) << self.type.bits)
+        return None if self.bits is None else _signed(self.bits, self.type)
 
 
+def _signed(bits: int, type: Type) -> int:
+    return bits - (1 << type.bits) if bits >> (type.bits - 1) else bits
+
+
+@lru_cache(maxsize=1024)
 def constant(type: Type, bits: int) -> Value:
     """The value with these bits; in a vector, every lane has them."""
     if type.lanes:
         return constant_vector([constant(type.element, bits)] * type.lanes)
-    value = Value(type, "", bits % (1 << type.bits))
-    return value._replace(text=_literal(type, value.bits or 0, value.signed or 0))
+    bits %= 1 << type.bits
+    return Value(type, _literal(type, bits), bits)
 
 
 def constant_vector(lanes: list[Value]) -> Value:
@@ -102,7 +112,8 @@ def undefined(type: Type) -> Value:
     return Value(type, "undef")
 
 
-def _literal(type: Type, bits: int, signed: int) -> str:
+def _literal(type: Type, bits: int) -> str:
+    signed = _signed(bits, type)
     if type == I1:
         return "true" if bits else "false"
     if type.is_integer:
@@ -118,22 +129,13 @@ def _literal(type: Type, bits: int, signed: int) -> str:
 
 def _as_double(bits: int) -> int:
     """LLVM writes a float as the double of the same value."""
-    if bits >> 23 & 0xFF == 0xFF:  # by hand, since a conversion would quieten a NaN
-        return bits >> 31 << 63 | 0x7FF << 52 | (bits & 0x7FFFFF) << 29
-    (number,) = struct.unpack("<f", bits.to_bytes(4, "little"))
-    return int.from_bytes(struct.pack("<d", number), "little")
-
-
-def listed(items: Iterable[object]) -> str:
-    return ", ".join(map(str, items))
+    single, double = FORMATS["f32"], FORMATS["f64"]
+    if bits % single.sign <= single.infinity:
+        return double.encode(single.decode(bits))
+    payload = bits % (1 << single.fraction_bits) << (double.fraction_bits - single.fraction_bits)
+    return (double.sign if bits & single.sign else 0) | double.infinity | payload  # of a NaN
 
 
 def symbol(name: str) -> str:
     """A global name, which may hold any text."""
-    if re.fullmatch(r"[A-Za-z$._][A-Za-z0-9$._]*", name):
-        return f"@{name}"
-    plain = (
-        chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\{byte:02X}"
-        for byte in name.encode(errors="surrogateescape")
-    )
-    return f'@"{"".join(plain)}"'
+    return f"@{name if _BARE_NAME.fullmatch(name) else quoted(name)}"  # escaped as in MLIR

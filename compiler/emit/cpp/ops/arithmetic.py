@@ -69,13 +69,13 @@ def _bits(value: Value) -> int:
     return value.type.bits
 
 
-def signed(w: Writer, value: Value) -> str:
+def _signed(w: Writer, value: Value) -> str:
     if _bits(value) == 1:
         return f"(-(int32_t){w[value]})"
     return f"(int{_bits(value)}_t){w[value]}" if value.type.is_unsigned else w[value]
 
 
-def unsigned(w: Writer, value: Value) -> str:
+def _unsigned(w: Writer, value: Value) -> str:
     """At least 32 bits wide, as C++ would promote anything narrower to a signed `int`."""
     bits = _bits(value)
     cast = "" if bits == 1 else f"(uint{bits}_t)"
@@ -84,13 +84,12 @@ def unsigned(w: Writer, value: Value) -> str:
 
 def _define_narrowed(w: Writer, result: Value, expression: str) -> None:
     operand = f"({expression})" if " " in expression else expression
-    w.define(
-        result, f"{operand} & 1" if _bits(result) == 1 else f"({cpp_type(result.type)}){operand}"
-    )
+    is_bit = _bits(result) == 1  # a cast to `bool` would look at all bits
+    w.define(result, f"{operand} & 1" if is_bit else f"({cpp_type(result.type)}){operand}")
 
 
 def _on_integers(formula: str, is_signed: bool) -> Emit:
-    read = signed if is_signed else unsigned
+    read = _signed if is_signed else _unsigned
 
     def emit(w: Writer, op: Op) -> None:
         expression = formula.format(*(read(w, operand) for operand in op.operands))
@@ -113,7 +112,7 @@ def _remainder(w: Writer, op: Op) -> None:
 
 def _compare_integers(w: Writer, op: Op) -> None:
     predicate = op.attr("predicate")
-    read = {"u": unsigned, "s": signed}.get(predicate[0], Writer.__getitem__)
+    read = {"u": _unsigned, "s": _signed}.get(predicate[0], Writer.__getitem__)
     w.define(op.result, f"{read(w, op['lhs'])} {_RELATIONS[predicate[-2:]]} {read(w, op['rhs'])}")
 
 
@@ -133,8 +132,9 @@ def _convert(w: Writer, op: Op) -> None:
     w.define(op.result, f"({cpp_type(op.result.type)}){w[op['input']]}")
 
 
-def _float_to_unsigned(w: Writer, op: Op) -> None:
-    _define_narrowed(w, op.result, f"(uint{max(_bits(op.result), 32)}_t){w[op['input']]}")
+def _float_to_integer(w: Writer, op: Op) -> None:
+    sign = "u" if op.name == "arith.fptoui" else ""
+    _define_narrowed(w, op.result, f"({sign}int{max(_bits(op.result), 32)}_t){w[op['input']]}")
 
 
 def _bitcast(w: Writer, op: Op) -> None:
@@ -144,16 +144,18 @@ def _bitcast(w: Writer, op: Op) -> None:
 
 
 def _add_with_carry(w: Writer, op: Op) -> None:
-    lhs, rhs = (unsigned(w, operand) for operand in op.operands)
+    lhs, rhs = (_unsigned(w, operand) for operand in op.operands)
     _define_narrowed(w, op["sum"], f"{lhs} + {rhs}")
-    w.define(op["overflow"], f"{unsigned(w, op['sum'])} < {lhs}")
+    w.define(op["overflow"], f"{_unsigned(w, op['sum'])} < {lhs}")
 
 
 def _multiply_wide(w: Writer, op: Op) -> None:
     bits, is_signed = _bits(op["lhs"]), op.name == "arith.mulsi_extended"
-    wide = ("int64_t", "__int128") if is_signed else ("uint64_t", "unsigned __int128")
-    type = wide[bits > 32]
-    lhs, rhs = ((signed if is_signed else unsigned)(w, operand) for operand in op.operands)
+    if bits > 32:
+        type = "__int128" if is_signed else "unsigned __int128"
+    else:
+        type = "int64_t" if is_signed else "uint64_t"
+    lhs, rhs = ((_signed if is_signed else _unsigned)(w, operand) for operand in op.operands)
     product = w.temporary("product", type, f"({type}){lhs} * ({type}){rhs}")
     _define_narrowed(w, op["low"], product)
     _define_narrowed(w, op["high"], f"{product} >> {bits}")
@@ -168,8 +170,8 @@ _BY_NAME: dict[str, Emit] = {
     "cmpi": _compare_integers,
     "cmpf": _compare_floats,
     "select": _select,
-    **dict.fromkeys(["extf", "truncf", "fptosi"], _convert),
-    "fptoui": _float_to_unsigned,
+    **dict.fromkeys(["extf", "truncf"], _convert),
+    **dict.fromkeys(["fptosi", "fptoui"], _float_to_integer),
     "bitcast": _bitcast,
     "addui_extended": _add_with_carry,
     **dict.fromkeys(["mulsi_extended", "mului_extended"], _multiply_wide),

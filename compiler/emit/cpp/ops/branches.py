@@ -4,8 +4,9 @@ C++ forbids a jump past a declaration. So blocks are nested as they dominate eac
 sees the values of those around it, and no jump enters a scope from outside.
 """
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from xdsl.ir import Block, Region
 
@@ -15,34 +16,47 @@ from compiler.emit.cpp.spelling import integer_literal, string_literal
 from compiler.emit.cpp.variables import assign, declare
 from compiler.emit.cpp.writer import Emit, Writer
 
+_DEEP = 8  # from this many scopes on, nesting little matters more than the order of the source
+
+
+class _Tree(NamedTuple):
+    """The blocks that each block dominates."""
+
+    children: dict[Block, list[Block]]
+    sizes: Counter[Block]
+
 
 def _successors(block: Block) -> Sequence[Block]:
     return list(terminator(block).successors)[::-1]  # so that the first one is written first
 
 
 def write_region(w: Writer, region: Region) -> None:
-    entry = region.first_block
-    assert entry
+    entry = region.blocks[0]
     if entry is region.last_block:
         w.block(entry)
         return
-    dominance = Dominance(entry, _successors)
-    dominated: dict[Block, list[Block]] = defaultdict(list)
-    for block in post_order(entry, _successors)[-2::-1]:
+    parents = Dominance(entry, _successors).parent
+    *blocks, _ = post_order(entry, _successors)
+    tree = _Tree(defaultdict(list), Counter())
+    for block in reversed(blocks):
         w.labels[block] = w.names.fresh("block")
-        dominated[dominance.parent[block]].append(block)
+        tree.children[parents[block]].append(block)
         declare(w, block.args)
-    _write_nested(w, entry, dominated)
+    for block in blocks:
+        tree.sizes[parents[block]] += tree.sizes[block] + 1
+    _write_nested(w, entry, tree, depth=0)
 
 
-def _write_nested(w: Writer, block: Block, dominated: Mapping[Block, list[Block]]) -> None:
+def _write_nested(w: Writer, block: Block, tree: _Tree, depth: int) -> None:
     w.block(block)
-    while dominated[block]:
-        *earlier, block = dominated[block]
-        for inner in earlier:
-            with w.braces(f"{w.labels[inner]}:"):
-                _write_nested(w, inner, dominated)
-        w.line(f"{w.labels[block]}:;")  # no jump passes the last one, so it needs no scope
+    while children := tree.children[block]:
+        # No jump passes the last child, so it needs no scope.
+        block = children[-1] if depth < _DEEP else max(children, key=tree.sizes.__getitem__)
+        for child in children:
+            if child is not block:
+                with w.braces(f"{w.labels[child]}:"):
+                    _write_nested(w, child, tree, depth + 1)
+        w.line(f"{w.labels[block]}:;")
         w.block(block)
 
 

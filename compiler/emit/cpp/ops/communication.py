@@ -2,10 +2,11 @@
 
 from compiler.dialect.ir import Op
 from compiler.emit.cpp.calls import calls, value_of
-from compiler.emit.cpp.spelling import attribute_text, cpp_type, listed
+from compiler.emit.cpp.spelling import attribute_text, cpp_type
 from compiler.emit.cpp.tensors import portable_type
 from compiler.emit.cpp.variables import passed
 from compiler.emit.cpp.writer import Emit, Writer
+from compiler.emit.text import listed
 
 _ENGINE = "pto::comm::DmaEngine::SDMA"
 _SESSION_DEFAULTS = {

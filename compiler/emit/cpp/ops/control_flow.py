@@ -3,23 +3,25 @@
 from typing import cast
 
 from compiler.analysis.cores import SECTIONS
-from compiler.dialect.ir import Op, ops_in
-from compiler.emit.cpp.cores import flush_data_cache, only_on, stores_scalars
+from compiler.dialect.ir import Op
+from compiler.emit.cpp.cores import only_on
 from compiler.emit.cpp.ops.branches import write_region
-from compiler.emit.cpp.spelling import cpp_type, integer_literal, listed
+from compiler.emit.cpp.spelling import cpp_type, integer_literal
 from compiler.emit.cpp.variables import assign, declaration, declare, passed, share
-from compiler.emit.cpp.writer import Emit, Writer, symbol_of
+from compiler.emit.cpp.writer import Emit, Writer
+from compiler.emit.functions import symbol_of
+from compiler.emit.text import listed
 
 
 def _for(w: Writer, op: Op) -> None:
     counter, *carried = op.body.args
     declare(w, carried, op.all("inits"))
     lower, upper, step = (w[op[name]] for name in ("lower", "upper", "step"))
-    i = w.name(counter)
-    with w.braces(f"for ({cpp_type(counter.type)} {i} = {lower}; {i} < {upper}; {i} += {step})"):
+    type, i = cpp_type(counter.type), w.name(counter)
+    with w.braces(f"for ({type} {i} = {lower}; {i} < {upper}; {i} += {step})"):
         w.block(op.body)
     for result, variable in zip(op.results, carried, strict=True):
-        if result.name_hint and result.first_use:
+        if result.name_hint and result.first_use:  # a copy, only to keep the user's name
             declare(w, [result], [variable])
         else:
             share(w, result, w[variable])
@@ -30,7 +32,7 @@ def _if(w: Writer, op: Op) -> None:
     with w.braces(f"if ({w[op['condition']]})"):
         w.block(op.body)
     otherwise = op.regions[1].first_block
-    if otherwise and (op.results or len(ops_in(otherwise)) > 1):
+    if otherwise and (op.results or otherwise.first_op is not otherwise.last_op):
         with w.braces("else"):
             w.block(otherwise)
 
@@ -82,21 +84,18 @@ def _yield(w: Writer, op: Op) -> None:
 def _section(w: Writer, op: Op) -> None:
     with only_on(w, SECTIONS[op.name], op):
         w.block(op.body)
-        if stores_scalars(op):
-            flush_data_cache(w)
+        w.flush_data_cache(op)
 
 
 def _call(w: Writer, op: Op) -> None:
-    if len(op.results) > 1:
-        raise op.unsupported("with more than one result in C++")
     arguments = listed(passed(w, operand) for operand in op.operands)
     target = f"{declaration(w, op.result)} = " if op.results else ""
-    w.line(f"{target}{w.unit.function_names[symbol_of(op)]}({arguments});")
+    callee = w.unit.function_names[symbol_of(op, "callee")]
+    w.line(f"{target}{callee}({arguments});")
 
 
 def _return(w: Writer, op: Op) -> None:
-    if w.contains("pto.store_scalar") and stores_scalars(w.function):
-        flush_data_cache(w)
+    w.flush_data_cache(w.function)
     w.line(f"return {passed(w, op.operands[0])};" if op.operands else "return;")
 
 

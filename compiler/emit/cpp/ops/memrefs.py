@@ -14,25 +14,25 @@ def _numbers(w: Writer, op: Op, name: str) -> list[Number]:
     return [w.number(next(operands)) if n == _DYNAMIC else n for n in op.attr(f"static_{name}")]
 
 
-def _strides(w: Writer, memref: Value) -> list[Number]:
-    if op := producer(memref, "memref.reinterpret_cast"):
-        return _numbers(w, op, "strides")
-    if op := producer(memref, "memref.subview"):
-        if memref.type.rank == op["source"].type.rank:
-            return list(map(times, _strides(w, op["source"]), _numbers(w, op, "strides")))
-    elif op := producer(memref, "memref.cast"):
-        return _strides(w, op["source"])
+def _strides(w: Writer, memref: Value) -> list[Number] | None:
+    """As the ops that made it gave them, or else as its type states them."""
+    if memref in w.memref_strides:
+        return w.memref_strides[memref]
     layout, shape = memref.type.layout, memref.type.shape
     if isinstance(layout, StridedLayout) and None not in layout.strides:
         return [stride or 0 for stride in layout.strides]
     if layout is None and None not in shape[1:]:
         return dense_strides(shape)
-    raise w.op.unsupported("on a memref whose strides are not known, in C++")
+    return None
 
 
 def _subview(w: Writer, op: Op) -> None:
-    terms = map(times, _numbers(w, op, "offsets"), _strides(w, op["source"]))
-    w.define(op.result, displaced(w[op["source"]], terms))
+    source, strides = op["source"], _strides(w, op["source"])
+    if strides is None:
+        raise op.unsupported("on a memref whose strides are not known, in C++")
+    w.define(op.result, displaced(w[source], map(times, _numbers(w, op, "offsets"), strides)))
+    if op.result.type.rank == source.type.rank:
+        w.memref_strides[op.result] = list(map(times, strides, _numbers(w, op, "strides")))
 
 
 def _reinterpret(w: Writer, op: Op) -> None:
@@ -40,10 +40,18 @@ def _reinterpret(w: Writer, op: Op) -> None:
     while source := producer(base, *_DERIVED):  # the offset counts from the start of the buffer
         base = source["source"]
     w.define(op.result, displaced(w[base], _numbers(w, op, "offsets")))
+    w.memref_strides[op.result] = _numbers(w, op, "strides")
+
+
+def _cast(w: Writer, op: Op) -> None:
+    source = op["source"]
+    w.define(op.result, w[source])
+    if strides := _strides(w, source):
+        w.memref_strides[op.result] = strides
 
 
 EMITTERS: dict[str, Emit] = {
     "memref.subview": _subview,
     "memref.reinterpret_cast": _reinterpret,
-    "memref.cast": lambda w, op: w.define(op.result, w[op["source"]]),
+    "memref.cast": _cast,
 }

@@ -22,7 +22,6 @@ def _through_fixpipe(instruction: str, position: str = "") -> dict[str, str]:
 
 _STORE = "<$stPhase?, !src, !dst, $atomicType, $reluPreMode>(dst, src, pre_quant_scalar)"
 _CALLS: dict[str, str | dict[str, str]] = {
-    "tload": "TLOAD(dst, src)",
     "tprefetch": "TPREFETCH(dst, src)",
     "tstore": {
         "fp": "TSTORE_FP<!src, !dst, !fp, $atomicType, $reluPreMode>?(dst, src, fp)",
@@ -44,6 +43,12 @@ _CALLS: dict[str, str | dict[str, str]] = {
     "tprint": "TPRINT<$printFormat>(src, tmp)",
 }
 _convert_and_move = call(_through_fixpipe("TMOV"))
+
+
+def _load(w: Writer, op: Op) -> None:
+    if op.has("left_padding_num") or op.has("right_padding_num") or op.attr("init_out_buffer"):
+        raise op.unsupported("with explicit padding in C++; give the tile a `pad` instead")
+    write_call(w, op, "TLOAD(dst, src)")
 
 
 def _move(w: Writer, op: Op) -> None:
@@ -103,6 +108,7 @@ def _scatter_to_memory(w: Writer, op: Op) -> None:
 
 EMITTERS: dict[str, Emit] = {
     **calls(_CALLS),
+    "pto.tload": _load,
     "pto.tmov": _move,
     "pto.tfillpad": _fill_padding,
     "pto.tgather": _gather,

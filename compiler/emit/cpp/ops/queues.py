@@ -5,8 +5,9 @@ from compiler.dialect.attributes import AccPushEpilogue
 from compiler.dialect.ir import Op, producer
 from compiler.dialect.tile.queue_links import SCALED_ELEMENT, Direction
 from compiler.emit.cpp.calls import call, write_call
-from compiler.emit.cpp.spelling import camel, cpp_type, listed
+from compiler.emit.cpp.spelling import camel, cpp_type
 from compiler.emit.cpp.writer import Emit, Writer
+from compiler.emit.text import listed
 
 _SPLITS = ("NO_SPLIT", "UP_DOWN", "LEFT_RIGHT", "UP_DOWN_ODD", "LEFT_RIGHT_ODD")
 _DEFAULT_LOCAL_SLOTS = 2
@@ -16,12 +17,13 @@ _QUANT_MODES = {"no_convert": "NoQuant", "f32_f16": "F322F16", "f32_bf16": "F322
 def _queue_type(op: Op, arch: Arch) -> str:
     direction, through_gm = Direction(op.attr("dir_mask")), op.has("gm_addr")
     route = "_GM" if through_gm and arch is Arch.A5 and direction is not Direction.BOTH else ""
+    usual_local_slots = op.attr("slot_num") if through_gm else _DEFAULT_LOCAL_SLOTS
     parameters = [
         op.attr("flag_base"),
         f"Direction::DIR_{direction.name}{route}",
         op.attr("slot_size"),
         op.attr("slot_num"),
-        op.attr("local_slot_num") or (op.attr("slot_num") if through_gm else _DEFAULT_LOCAL_SLOTS),
+        op.attr("local_slot_num") or usual_local_slots,
         "true" if op.attr("nosplit") else "false",
     ]
     return f"TPipe<{listed(parameters)}>"

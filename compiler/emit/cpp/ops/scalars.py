@@ -3,15 +3,12 @@
 import re
 
 from compiler.dialect.ir import Op
-from compiler.dialect.types import TileType
 from compiler.emit.cpp.calls import call, value_of
 from compiler.emit.cpp.spelling import cpp_type, string_literal
 from compiler.emit.cpp.writer import Emit, Writer
 
-_PERCENT = re.compile("%%?")
-_FIRST_CONVERSION = re.compile(
-    r"((?:[^%]|%%?+)*?)(%[-+ #0]*+\d*+(?:\.\d*)?[hlz]{0,2}[diouxXeEfFgGaAc])(.*)", re.DOTALL
-)
+_NUMBER_CONVERSION = r"%[-+ #0]*(?:[1-9][0-9]*)?(?:\.[0-9]*)?[hlz]{0,2}[diouxXeEfFgGaAc]"
+_PERCENT = re.compile(f"%%|({_NUMBER_CONVERSION})|%")
 
 
 def _add_to_pointer(w: Writer, op: Op) -> None:
@@ -25,8 +22,7 @@ def _cast(w: Writer, op: Op) -> None:
     if source.type == op.result.type and source not in w.tensors:
         w.bind(op.result, w[source])
         return
-    data = ".data()" if isinstance(source.type, TileType) else ""
-    w.define(op.result, f"({cpp_type(op.result.type)}){w[source]}{data}")
+    w.define(op.result, f"({cpp_type(op.result.type)}){w.pointer(source)}")
 
 
 def _place(w: Writer, op: Op) -> str:
@@ -61,9 +57,12 @@ def _declare_struct(w: Writer, op: Op) -> None:
 
 def _format_for_one_number(format: str) -> str:
     """Any `%` but the first conversion of a number would read arguments that are not there."""
-    found = _FIRST_CONVERSION.match(format)
-    before, conversion, after = found.groups() if found else (format, "", "")
-    return f"{_PERCENT.sub('%%', before)}{conversion}{_PERCENT.sub('%%', after)}"
+    first = next((found.start() for found in _PERCENT.finditer(format) if found[1]), None)
+
+    def defused(found: re.Match[str]) -> str:
+        return found[0] if found[0] == "%%" or found.start() == first else f"%{found[0]}"
+
+    return _PERCENT.sub(defused, format)
 
 
 def _print(w: Writer, op: Op) -> None:

@@ -1,21 +1,20 @@
 """Flags, barriers and fences: between the pipes of a core, and between cores."""
 
-from compiler.chip import Arch, Space
+from compiler.analysis.cores import KERNEL_KIND, SECTIONS
+from compiler.chip import Arch, Pipe, Space
 from compiler.dialect.ir import Op
 from compiler.dialect.tile.sync import BARRIER_WORDS, PIPE_OF_OP_CLASS, TAIL_BARRIER, TAIL_HINT
 from compiler.dialect.types import I32, TensorViewType
 from compiler.emit.cpp.calls import calls, write_call
-from compiler.emit.cpp.cores import core_of
+from compiler.emit.cpp.data_cache import INVALIDATE_ALL
 from compiler.emit.cpp.spelling import attribute_text
 from compiler.emit.cpp.tensors import Tensor
 from compiler.emit.cpp.writer import Emit, Writer
-
-_WITH_OWN_VECTOR_CORES = 2  # the mode of a cross-core flag that stays inside one block
+from compiler.emit.signals import signal_mode
 
 
 def _barrier(w: Writer, op: Op) -> None:
-    is_tail = op.has(TAIL_BARRIER)
-    if is_tail and op.inherited(TAIL_HINT) == "setwait_mte3_to_s_event0":
+    if op.has(TAIL_BARRIER) and op.inherited(TAIL_HINT) == "setwait_mte3_to_s_event0":
         w.line("set_flag(PIPE_MTE3, PIPE_S, EVENT_ID0);")
         w.line("wait_flag(PIPE_MTE3, PIPE_S, EVENT_ID0);")
     else:
@@ -44,7 +43,7 @@ def _event_id(w: Writer, op: Op) -> str:
 
 
 def _require_base_address(w: Writer, op: Op) -> None:
-    if w.arch is Arch.A3 and not w.contains("pto.set_ffts"):
+    if w.arch is Arch.A3 and not w.has_op("pto.set_ffts"):
         message = (
             f"on A2/A3 `{op.name}` signals through an address that `pto.set_ffts` gives, "
             "but this function has no `pto.set_ffts`"
@@ -54,8 +53,7 @@ def _require_base_address(w: Writer, op: Op) -> None:
 
 def _signal_cores(w: Writer, op: Op) -> None:
     _require_base_address(w, op)
-    mode = 0 if op.name == "pto.set_cross_block" else op.attr("ffts_mode")
-    message = f"getFFTSMsg({_WITH_OWN_VECTOR_CORES if mode is None else mode}, {_event_id(w, op)})"
+    message = f"getFFTSMsg({signal_mode(op)}, {_event_id(w, op)})"
     w.line(f"__builtin_cce_ffts_cross_core_sync({op.attr('pipe')}, {message});")
 
 
@@ -95,8 +93,10 @@ def _all_cores(w: Writer, op: Op) -> None:
 def _fence(w: Writer, op: Op) -> None:
     if op.attr("scope") == "local_memory":
         raise op.unsupported("for local memory in C++")
-    for pipe in ["ALL"] if core_of(op) == "vector" else ["MTE2", "MTE3", "FIX"]:
-        w.line(f"pipe_barrier(PIPE_{pipe});")
+    section = op.enclosing(*SECTIONS)
+    core = SECTIONS[section.name] if section else op.inherited(KERNEL_KIND)
+    for pipe in [Pipe.ALL] if core == "vector" else [Pipe.MTE2, Pipe.MTE3, Pipe.FIX]:
+        w.line(f"pipe_barrier({pipe});")
     w.line("dsb(DSB_DDR);")
 
 
@@ -106,7 +106,7 @@ def _invalidate_cache(w: Writer, op: Op) -> None:
     if address := op.get("addr"):
         w.line(f"dcci((__gm__ void*){w.pointer(address)}, cache_line_t::SINGLE_CACHE_LINE);")
     else:
-        w.line("dcci((__gm__ void*)0, cache_line_t::ENTIRE_DATA_CACHE);")
+        w.line(INVALIDATE_ALL)
 
 
 EMITTERS: dict[str, Emit] = {

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from compiler.analysis.ranges import constant_of
-from compiler.dialect.ir import Op, Value, producer
+from compiler.dialect.ir import Op, Value, producer, users
 from compiler.dialect.tile.buffers import VALID_OPERANDS
 from compiler.dialect.types import TileType
-from compiler.emit.cpp.spelling import cpp_type, listed, packing
+from compiler.emit.cpp.spelling import cpp_type, packing
 from compiler.emit.cpp.tensors import Number, times
 from compiler.emit.cpp.writer import Emit, Writer
+from compiler.emit.text import listed
 
 _VALID_GETTERS = ("GetValidRow", "GetValidCol")
 
@@ -51,8 +52,13 @@ def _place(w: Writer, tile: str, address: Value) -> None:
     w.line(f"TASSIGN({tile}, (uint64_t){w.number(address)});")
 
 
+def _is_used(tile: Value) -> bool:
+    """Whether anything is done with it, other than moving it to where scales lie."""
+    return any(user.name != "pto.tget_scale_addr" or user["src"] is tile for user in users(tile))
+
+
 def _allocate(w: Writer, op: Op) -> None:
-    if op.result.first_use or None in op.result.type.valid:
+    if _is_used(op.result) or None in op.result.type.valid:
         tile = _declare(w, op)
         if op.has("addr"):
             _place(w, tile, op["addr"])
@@ -67,18 +73,17 @@ def _reshape(w: Writer, op: Op) -> None:
 
 
 def _bitcast(w: Writer, op: Op) -> None:
-    w.line(f"TASSIGN({_declare(w, op)}, (uint64_t){w[op['src']]}.data());")
+    w.line(f"TASSIGN({_declare(w, op)}, (uint64_t){w.pointer(op['src'])});")
 
 
 def _address(w: Writer, op: Op) -> None:
     # Read where it is used: a pop or `pto.tassign` in between moves the tile.
-    source = op.operands[0]
-    data = ".data()" if isinstance(source.type, TileType) else ""
-    w.bind(op.result, f"(({cpp_type(op.result.type)}){w[source]}{data})")
+    w.bind(op.result, f"(({cpp_type(op.result.type)}){w.pointer(op.operands[0])})")
 
 
 def _place_scales(w: Writer, op: Op) -> None:
-    w.line(f"TASSIGN({w[op['dst']]}, GetScaleAddr({w[op['src']]}.data()));")
+    if op["dst"] in w:
+        w.line(f"TASSIGN({w[op['dst']]}, GetScaleAddr({w.pointer(op['src'])}));")
 
 
 def _set_valid_shape(w: Writer, op: Op) -> None:

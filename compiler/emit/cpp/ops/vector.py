@@ -2,6 +2,7 @@
 
 from compiler.chip import Arch
 from compiler.dialect.ir import Op
+from compiler.dialect.tile.sorting import histogram_byte
 from compiler.emit.cpp.calls import alike, calls, write_call
 from compiler.emit.cpp.ops.tiles import start_together
 from compiler.emit.cpp.spelling import cpp_type
@@ -95,8 +96,7 @@ def _count(w: Writer, op: Op) -> None:
 
 
 def _histogram(w: Writer, op: Op) -> None:
-    byte = int(op.attr("isMSB" if op.has("isMSB") else "byte"))
-    write_call(w, op, f"THISTOGRAM<HistByte::BYTE_{byte}>(dst, src, idx)")
+    write_call(w, op, f"THISTOGRAM<HistByte::BYTE_{histogram_byte(op)}>(dst, src, idx)")
 
 
 def _random(w: Writer, op: Op) -> None:
@@ -112,7 +112,8 @@ def _quantise_mx(w: Writer, op: Op) -> None:
     else:
         format = "Fp8E4M3" if op.attr("quant_type") == "MXFP8" else "Fp4E2M1"
         algorithm = f"pto::MxQuantAlg::{op.attr('quantScaleAlg').title()}Mx{format}"
-        parameters = f"{op.attr('grpAxis')[-1]}, {algorithm}, $interleave?"
+        axis = op.attr("grpAxis").removeprefix("axis")
+        parameters = f"{axis}, {algorithm}, $interleave?"
     write_call(w, op, f"TQUANT<{parameters}>(dst, src, &exp, &max, &scaling, &exp_zz)")
 
 

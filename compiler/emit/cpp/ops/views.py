@@ -15,13 +15,9 @@ from compiler.emit.cpp.variables import layout_of
 from compiler.emit.cpp.writer import Emit, Writer
 
 
-def _needs_object(user: Op) -> bool:
-    return user.name != "pto.partition_view"
-
-
 def _define(w: Writer, view: Value, tensor: Tensor) -> None:
     w.tensors[view] = tensor
-    if any(_needs_object(user) for user in users(view)):
+    if any(user.name != "pto.partition_view" for user in users(view)):
         w.construct(view, tensor.exact_type(), tensor.exact())
 
 
@@ -31,7 +27,7 @@ def _numbers(w: Writer, op: Op, name: str) -> list[Number]:
 
 def _make(w: Writer, op: Op) -> None:
     sizes, strides = _numbers(w, op, "shape"), _numbers(w, op, "strides")
-    tensor = Tensor(op.result.type, w[op["ptr"]], sizes, strides, layout_of(op.result))
+    tensor = Tensor(op.result.type, w[op["ptr"]], sizes, strides, layout_of(op.result, w.tensors))
     _define(w, op.result, tensor)
 
 
@@ -40,7 +36,7 @@ def _partition(w: Writer, op: Op) -> None:
     if op.result.type.rank != len(sizes):
         raise op.unsupported("with a result of another rank than its source in C++")
     pointer = displaced(source.pointer, map(times, _numbers(w, op, "offsets"), source.strides))
-    tensor = Tensor(op.result.type, pointer, sizes, source.strides, layout_of(op.result))
+    tensor = Tensor(op.result.type, pointer, sizes, source.strides, layout_of(op.result, w.tensors))
     _define(w, op.result, tensor)
 
 
@@ -50,7 +46,8 @@ def _declare(w: Writer, op: Op) -> None:
     if None in view.shape:
         type, strides = portable_type(view, "nd"), None
     else:
-        strides = op.attr(SLOT_STRIDES) or dense_strides(view.shape)
+        stated = op.attr(SLOT_STRIDES) or ()
+        strides = list(map(int, stated)) if len(stated) == view.rank else dense_strides(view.shape)
         type = Tensor(view, "nullptr", view.shape, strides).exact_type()
     w.construct(op.result, type, f"{type}(nullptr)")
     tensor = Tensor.held_in(w[op.result], view)

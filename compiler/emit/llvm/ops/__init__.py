@@ -3,6 +3,7 @@
 from compiler.emit.llvm.lowering import Lower
 from compiler.emit.llvm.ops import (
     arithmetic,
+    calls,
     control,
     control_flow,
     conversions,
@@ -11,6 +12,7 @@ from compiler.emit.llvm.ops import (
     masks,
     scalar_memory,
     simt,
+    synchronisation,
     ub,
     vector,
     vector_memory,
@@ -18,6 +20,7 @@ from compiler.emit.llvm.ops import (
 
 LOWERINGS: dict[str, Lower] = {
     **arithmetic.LOWERINGS,
+    **calls.LOWERINGS,
     **control.LOWERINGS,
     **control_flow.LOWERINGS,
     **conversions.LOWERINGS,
@@ -26,6 +29,7 @@ LOWERINGS: dict[str, Lower] = {
     **masks.LOWERINGS,
     **scalar_memory.LOWERINGS,
     **simt.LOWERINGS,
+    **synchronisation.LOWERINGS,
     **ub.LOWERINGS,
     **vector.LOWERINGS,
     **vector_memory.LOWERINGS,

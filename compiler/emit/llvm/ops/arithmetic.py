@@ -4,7 +4,8 @@ from compiler.dialect.attributes import DenseAttr, FloatAttr, IntAttr, number_at
 from compiler.emit.llvm.intrinsics import intrinsic
 from compiler.emit.llvm.lowering import Lower, Lowering
 from compiler.emit.llvm.types import NoLoweringError, lowered
-from compiler.emit.llvm.values import Value, constant, constant_vector, integer, undefined
+from compiler.emit.llvm.values import I1, Value, constant, constant_vector, integer, undefined
+from compiler.emit.text import listed
 
 _BINARY = {
     **{f"{name}i": name for name in ("add", "sub", "mul", "and", "or", "xor", "shl")},
@@ -43,9 +44,8 @@ def _constant(at: Lowering) -> Value:
     if isinstance(written, FloatAttr) and lowered(written.type) == type:
         return _scalar(written)
     if isinstance(written, DenseAttr) and lowered(written.type) == type:
-        return constant_vector(
-            list(map(_scalar, written.items)) * (type.lanes // len(written.items))
-        )
+        lanes = list(map(_scalar, written.items))
+        return constant_vector(lanes * type.lanes if len(lanes) == 1 else lanes)
     raise NoLoweringError(f"with the value {written} as {at.op.result.type}")
 
 
@@ -113,9 +113,7 @@ def _reciprocal_root(at: Lowering) -> Value:
 
 
 def _instruction(opcode: str) -> Lower:
-    return lambda at: at.code.compute(
-        at.result_type, f"{opcode} {', '.join(map(str, at.operands))}"
-    )
+    return lambda at: at.code.compute(at.result_type, f"{opcode} {listed(at.operands)}")
 
 
 def _same_value(at: Lowering) -> list[Value]:
@@ -142,7 +140,7 @@ LOWERINGS: dict[str, Lower] = {
     "arith.mulsi_extended": _full_product(signed=True),
     "arith.mului_extended": _full_product(signed=False),
     "arith.addui_extended": _sum_and_carry,
-    "math.absi": intrinsic("llvm.abs.{result:overload}", "operand", constant(integer(1), 0)),
+    "math.absi": intrinsic("llvm.abs.{result:overload}", "operand", constant(I1, 0)),
     "math.rsqrt": _reciprocal_root,
     "llvm.mlir.constant": _constant,
     "llvm.mlir.undef": lambda at: undefined(at.result_type),

@@ -1,4 +1,4 @@
-"""Calls, structured and `cf` control flow, and vector scopes."""
+"""Structured and `cf` control flow, and vector scopes."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -6,12 +6,10 @@ from collections.abc import Sequence
 from xdsl import ir
 from xdsl.ir import Region
 
-from compiler.dialect.ir import Op, ops_in
-from compiler.dialect.vpto.simt import SIMT_ENTRY
+from compiler.dialect.ir import ops_in, terminator
 from compiler.emit.llvm.builder import Block
-from compiler.emit.llvm.lowering import SIMT_CONVENTION, Lower, Lowering, Unit
-from compiler.emit.llvm.types import lowered
-from compiler.emit.llvm.values import I64, Value, i64, pointer, returning, undefined
+from compiler.emit.llvm.lowering import Lower, Lowering
+from compiler.emit.llvm.values import Value, i64
 
 
 def _inline(at: Lowering, block: ir.Block, arguments: Sequence[Value] = ()) -> list[Value]:
@@ -25,8 +23,12 @@ def _inline(at: Lowering, block: ir.Block, arguments: Sequence[Value] = ()) -> l
 def lower_blocks(
     at: Lowering, region: Region, arguments: Sequence[Value] = (), after: Block | None = None
 ) -> None:
-    """Lowers the blocks that can be reached, each after those that dominate it."""
-    code, blocks = at.code, dict[ir.Block, Block]()
+    """Lowers the blocks that can be reached, breadth first: each after those that dominate it.
+
+    An `scf.yield` jumps to `after`.
+    """
+    code = at.code
+    blocks: dict[ir.Block, Block] = {}
     waiting = deque([region.blocks[0]])
 
     def jump(target: ir.Block, passed: Sequence[Value]) -> None:
@@ -38,7 +40,7 @@ def lower_blocks(
     while waiting:
         block = waiting.popleft()
         passed = _inline(at, block, code.start(blocks[block]) if block in blocks else arguments)
-        last = ops_in(block)[-1]
+        last = terminator(block)
         code.span = last.origin.span
         if last.name == "cf.br":
             jump(last.successors[0], passed)
@@ -80,10 +82,8 @@ def _if(at: Lowering) -> list[Value]:
 
 
 def _index_switch(at: Lowering) -> list[Value]:
-    default, cases = (
-        at.code.block("default"),
-        {n: at.code.block("case") for n in at.op.attr("cases")},
-    )
+    default = at.code.block("default")
+    cases = {number: at.code.block("case") for number in at.op.attr("cases")}
     at.code.switch(at.operand("value"), default, cases.items())
     return _join(at, [default, *cases.values()])
 
@@ -143,40 +143,6 @@ def _vector_scope(at: Lowering) -> None:
     code.start(end)
 
 
-def callee_of(op: Op, unit: Unit, attribute: str = "callee") -> Op:
-    callee = unit.callees.get((op.enclosing("builtin.module"), op.attr(attribute)))
-    if callee is None:
-        raise op.unsupported("in LLVM IR with a function that this kind of core does not have")
-    return callee
-
-
-def _call_with(at: Lowering, arguments: Sequence[Value]) -> list[Value]:
-    callee = callee_of(at.op, at.unit)
-    convention = SIMT_CONVENTION * callee.has(SIMT_ENTRY)
-    return at.code.call(at.unit.names[callee], arguments, at.result_types, convention)
-
-
-def _set_thread_counts(at: Lowering) -> None:
-    counts = {0: at.operand("dim_x"), 16: at.operand("dim_y"), 32: at.operand("dim_z")}
-    at.call("store.vfsimt.info", [at.code.pack(counts, I64)])
-
-
-def _launch(at: Lowering) -> None:
-    _set_thread_counts(at)
-    _call_with(at, at.all("args"))
-
-
-def _return(at: Lowering) -> None:
-    type = returning(*(lowered(value.type) for value in at.op.operands))
-    if len(at.operands) < 2:
-        at.code.do(f"ret {at.operands[0] if at.operands else type}")
-        return
-    result = undefined(type)
-    for position, value in enumerate(at.operands):
-        result = at.code.compute(type, f"insertvalue {result}, {value}, {position}")
-    at.code.do(f"ret {result}")
-
-
 def _assert(at: Lowering) -> None:
     failed, holds = at.code.block("failed"), at.code.block("holds")
     at.code.branch(at.operand("condition"), holds, failed)
@@ -193,16 +159,6 @@ LOWERINGS: dict[str, Lower] = {
     "scf.index_switch": _index_switch,
     "scf.execute_region": _execute_region,
     "cf.assert": _assert,
-    "func.return": _return,
-    "func.call": lambda at: _call_with(at, at.operands),
-    "func.constant": lambda at: Value(
-        pointer(0), at.unit.names[callee_of(at.op, at.unit, "value")]
-    ),
-    "func.call_indirect": lambda at: at.code.call(
-        at.operand("callee").text, at.all("operands"), at.result_types
-    ),
     "pto.vecscope": _vector_scope,
     "pto.strict_vecscope": _vector_scope,
-    "pto.store_vfsimt_info": _set_thread_counts,
-    "pto.simt_launch": _launch,
 }

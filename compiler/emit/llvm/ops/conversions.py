@@ -22,10 +22,10 @@ def allow_saturation(at: Lowering) -> None:
 
 
 def _convert(at: Lowering) -> list[Value]:
-    source, target = at.spell("{input:element} {result:element}").split()
+    source, target = at.element("input"), at.element("result")
     kinds = "".join("i" if at.op.element(side).is_integer else "f" for side in ("input", "result"))
-    in_pairs = "2" * ("f4" in (source[:2], target[:2]))
-    order = ("sat", "rnd") if (source, target) == ("bf16", "f16") else _CONTROLS
+    in_pairs = "2" if source.startswith("f4") or target.startswith("f4") else ""
+    order = ("sat", "rnd") if (source, target) == ("bf16", "f16") else ("rnd", "sat", "part")
     controls = [_CONTROLS[name](at) for name in order if at.op.has(name)]
     name = f"vcvt{kinds}{in_pairs}.{source}2{target}.x"
     return at.call(name, [*at.operands, *controls], at.result_types)

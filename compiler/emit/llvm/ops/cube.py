@@ -7,7 +7,7 @@ from compiler.emit.llvm.intrinsics import (
     by_element,
     into,
     intrinsic,
-    low,
+    low_bits,
     number,
     pto_ops,
     word,
@@ -32,7 +32,7 @@ _MULTIPLIES: dict[tuple[str, str, str | None], str] = {
 
 
 def _multiply(at: Lowering) -> str:
-    lhs, rhs, dst = at.spell("{lhs:element} {rhs:element} {dst:element}").split()
+    lhs, rhs, dst = map(at.element, ("lhs", "rhs", "dst"))
     suffix = _MULTIPLIES.get((lhs, rhs, dst)) or _MULTIPLIES.get((lhs, rhs, None))
     if suffix is None:
         raise NoLoweringError(f"for {lhs} times {rhs} into {dst}")
@@ -40,16 +40,14 @@ def _multiply(at: Lowering) -> str:
 
 
 def _scaled_multiply(at: Lowering) -> str:
-    # Each name loses the `f8` or `f4` that it starts with.
-    return "MMAD.MX." + "".join(
-        name[2:] for name in at.spell("{lhs:element} {rhs:element}").split()
-    )
+    lhs, rhs = (at.element(side).removeprefix("f8").removeprefix("f4") for side in ("lhs", "rhs"))
+    return f"MMAD.MX.{lhs}{rhs}"
 
 
 # The address of the bias travels in the upper half of that of the result.
 _WITH_BIAS = bits_as(
     pointer_into(Space.ACC),
-    word({0: low(32, bits_as(I64, "dst")), 32: low(32, bits_as(I64, "bias"))}),
+    word({0: low_bits(32, bits_as(I64, "dst")), 32: low_bits(32, bits_as(I64, "bias"))}),
 )
 _STRIDES = word({0: "src_stride", 16: "dst_stride"})
 _FRACTALS = word({0: "m_start", 16: "k_start", 32: "m_step", 40: "k_step"})
@@ -70,7 +68,8 @@ def _loads(side: str, space: Space) -> dict[str, Lower]:
 
 def _store_to_ub(at: Lowering) -> str:
     """The control words say how to convert, so one instruction serves all elements but f16."""
-    return f"FIX.L0C.TO.UB.{'f322f16' if at.op.element('destination').text == 'f16' else 'f32'}.EXT"
+    types = "f322f16" if at.op.element("destination").text == "f16" else "f32"
+    return f"FIX.L0C.TO.UB.{types}.EXT"
 
 
 _BIASES = {name: f"MOV.L1.TO.BT.{name}" for name in ("f16", "bf16", "f32", "s32")}

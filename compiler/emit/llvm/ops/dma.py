@@ -7,9 +7,9 @@ from compiler.emit.llvm.intrinsics import (
     by_arch,
     into,
     intrinsic,
-    low,
-    over,
+    low_bits,
     pto_ops,
+    shifted_right,
     word,
 )
 from compiler.emit.llvm.lowering import Lower, Lowering
@@ -35,14 +35,18 @@ _TO_FRACTALS = (
     word({0: "d_value", 21: "loop4_src_stride", 61: "smallc0_en"}),
 )
 _FILLED_RUNS = word(
-    {0: low(15, "repeat_times"), 16: low(15, "block_num_32b"), 32: low(15, "dst_gap_32b")}
+    {
+        0: low_bits(15, "repeat_times"),
+        16: low_bits(15, "block_num_32b"),
+        32: low_bits(15, "dst_gap_32b"),
+    }
 )
 
 
 def _one_run_of_blocks(at: Lowering) -> Value:
     if at.operand("n_burst").bits != 1 or (at.operand("len_burst").bits or 0) % BLOCK_BYTES:
         raise NoLoweringError(f"for A2/A3, except as one burst of {BLOCK_BYTES}-byte blocks")
-    return word({0: "sid", 4: "n_burst", 16: over(5, "len_burst")})(at)
+    return word({0: "sid", 4: "n_burst", 16: shifted_right(5, "len_burst")})(at)
 
 
 def _load_on_a3(at: Lowering) -> None:

@@ -6,7 +6,8 @@ from compiler.emit.llvm.intrinsics import Computed, bits_as, coded, intrinsic, p
 from compiler.emit.llvm.lowering import Lower, Lowering
 from compiler.emit.llvm.ops.simt import scalar_name
 from compiler.emit.llvm.types import NoLoweringError, lowered, stored
-from compiler.emit.llvm.values import HALF, I32, I64, Type, Value, i32, i64, listed
+from compiler.emit.llvm.values import HALF, I32, I64, Type, Value, i32, i64
+from compiler.emit.text import listed
 
 _STORE_POLICY = coded("l2cache", enums.ST_L2CACHE)
 _GLOBAL_CARRIERS = {8: I32, 16: HALF, 32: I32, 64: I64}  # what `stg` takes, by the value's width
@@ -27,18 +28,19 @@ def _indexed_address(at: Lowering) -> Value:
     computed, raw = iter(at.all("indices")), at.op.attr("rawConstantIndices")
     indices = [next(computed) if n in (None, _COMPUTED_INDEX) else i32(n) for n in raw]
     parts = listed([lowered(at.op.attr("elem_type")), at.operand("base"), *indices])
-    inbounds = "inbounds " * at.op.has("inbounds")
+    inbounds = "inbounds " if at.op.has("inbounds") else ""
     return at.code.compute(at.result_type, f"getelementptr {inbounds}{parts}")
 
 
 def _alignment(at: Lowering, type: Type) -> int:
-    return at.op.attr("alignment") or type.bytes & -type.bytes
+    natural = type.bytes & -type.bytes  # the largest power of two that divides the size
+    return at.op.attr("alignment") or natural
 
 
 def _qualifier(at: Lowering) -> str:
     if at.op.attr("ordering"):
         raise NoLoweringError("with an atomic ordering")
-    return "volatile " * at.op.has("volatile_")
+    return "volatile " if at.op.has("volatile_") else ""
 
 
 def _load(address: Computed) -> Lower:

@@ -6,7 +6,7 @@ from typing import cast
 from compiler.dialect import enums
 from compiler.dialect.ir import Op
 from compiler.dialect.types import VectorType
-from compiler.emit.llvm.intrinsics import by_element, coded, intrinsic, low, pto_ops, word
+from compiler.emit.llvm.intrinsics import by_element, coded, intrinsic, low_bits, pto_ops, word
 from compiler.emit.llvm.lowering import Lower, Lowering
 from compiler.emit.llvm.types import lowered
 from compiler.emit.llvm.values import I32, I64, Type, Value, i32
@@ -41,16 +41,24 @@ _WARP_LANES = 32
 _FIRST_SLOT_REGISTER = 4
 
 
-def _is_unsigned(at: Lowering) -> bool:
-    return bool(at.op.attr("signedness") == "unsigned")
+def _is_unsigned(at: Lowering, operand: str) -> bool:
+    """The op's `signedness` decides, and else the operand's type."""
+    if at.op.has("signedness"):
+        return bool(at.op.attr("signedness") == "unsigned")
+    return at.op.element(operand).is_unsigned
+
+
+def _product_name(at: Lowering, stem: str) -> str:
+    return f"{stem}.ui" if _is_unsigned(at, "lhs") else f"{stem}.i"
 
 
 def _signed_name(at: Lowering, operand: str) -> str:
     """`u32`, `f16` or `f16x2`."""
     element = at.op.element(operand)
     if element.is_integer:
-        return f"{'u' if _is_unsigned(at) else 's'}{element.bits}"
-    return at.spell(f"{{{operand}:element}}") + "x2" * isinstance(at.op[operand].type, VectorType)
+        return f"{'u' if _is_unsigned(at, operand) else 's'}{element.bits}"
+    is_pair = isinstance(at.op[operand].type, VectorType)
+    return at.element(operand) + ("x2" if is_pair else "")
 
 
 def scalar_name(at: Lowering, operand: str) -> str:
@@ -63,7 +71,7 @@ def _shuffle(kind: str, lane: str, last: int) -> Lower:
     def outside(at: Lowering) -> Value:
         return i32(_WARP_LANES - at.op.attr("width"))
 
-    control = word({0: low(5, lane), 8: i32(last), 16: outside}, I32)
+    control = word({0: low_bits(5, lane), 8: i32(last), 16: outside}, I32)
     return intrinsic(f"shfl.{kind}.{{value:overload}}", "value", control)
 
 
@@ -71,16 +79,21 @@ def _reduction(kind: str) -> Lower:
     return intrinsic(lambda at: f"redux.{kind}.{_signed_name(at, 'value')}")
 
 
+def _rounding(stem: str) -> Lower:
+    names = {element: f"{stem}.{letter}" for element, letter in _FLOAT_LETTERS.items()}
+    return intrinsic(by_element("value", names))
+
+
 def _high_product(at: Lowering) -> Value:
     code, (lhs, rhs) = at.code, at.operands
     if lhs.type == I32:
-        return at.call(f"mulhi.{'u' * _is_unsigned(at)}i", at.operands, [I32])[0]
+        return at.call(_product_name(at, "mulhi"), at.operands, [I32])[0]
     (high,) = at.call("mul64hi.ui", at.operands, [I64])
-    if not _is_unsigned(at):  # read as unsigned, a negative factor adds the other to the high half
+    if not _is_unsigned(at, "lhs"):
+        # Read as unsigned, a negative factor has added the other one to the high half.
         for factor, other in ((lhs, rhs), (rhs, lhs)):
-            high = code.select(
-                code.compare("slt", factor, 0), code.binary("sub", high, other), high
-            )
+            is_negative = code.compare("slt", factor, 0)
+            high = code.select(is_negative, code.binary("sub", high, other), high)
     return high
 
 
@@ -130,16 +143,11 @@ LOWERINGS = pto_ops(
         **{f"shuffle_{kind}": _shuffle(kind, *how) for kind, how in _SHUFFLES.items()},
         **{f"redux_{kind}": _reduction(kind) for kind in ("add", "max", "min")},
         **{op: intrinsic(f"llvm.{stem}.{{result:overload}}") for op, stem in _STANDARD.items()},
-        **{
-            name: intrinsic(
-                by_element("value", {key: f"{name}.{end}" for key, end in _FLOAT_LETTERS.items()})
-            )
-            for name in ("ceil", "floor", "rint", "round")
-        },
+        **{name: _rounding(name) for name in ("ceil", "floor", "rint", "round")},
         "fma": intrinsic(lambda at: f"ffma.{_signed_name(at, 'result')}.rrr"),
         "prmt": intrinsic("prmt"),
         "mulhi": _high_product,
-        "mul_i32toi64": intrinsic(lambda at: f"mul.i32toi64.{'u' * _is_unsigned(at)}i"),
+        "mul_i32toi64": intrinsic(lambda at: _product_name(at, "mul.i32toi64")),
         "convert": intrinsic(
             lambda at: f"{scalar_name(at, 'src')}.to.{scalar_name(at, 'dst')}",
             "src",

@@ -4,21 +4,21 @@ from compiler.emit.llvm.intrinsics import (
     Argument,
     by_arch,
     intrinsic,
-    low,
+    low_bits,
     pto_ops,
     refused,
     word,
 )
 from compiler.emit.llvm.lowering import Lower, Lowering
 from compiler.emit.llvm.ops.control import set_control_bit
-from compiler.emit.llvm.types import lowered
+from compiler.emit.llvm.types import NoLoweringError, lowered
 from compiler.emit.llvm.values import Value, i64
 
 _MASK_COUNTS = 56  # the bit of CTRL that makes the mask a number of elements
 
 
 def _bytes(fields: dict[int, str]) -> dict[int, Argument]:
-    return {bit: low(8, name) for bit, name in fields.items()}
+    return {bit: low_bits(8, name) for bit, name in fields.items()}
 
 
 _BINARY_FIELDS = (
@@ -42,13 +42,18 @@ _ONE_SOURCE = word(
 
 
 def _scalar(at: Lowering) -> Value:
+    """The operand holds a float as its bits."""
     bits, element = at.operand("shift_dist"), at.op.element("src")
     return at.code.reinterpret(bits, lowered(element)) if element.is_float else bits
 
 
 def _unary(stem: str) -> Lower:
     def name(at: Lowering) -> str:
-        return f"{stem}.{at.spell('{src:number}').replace('s16', 'u16')}"
+        """Signed 16-bit integers go by the unsigned name."""
+        element = at.spell("{src:number}").replace("s16", "u16")
+        if stem == "VRELU" and element.startswith("u"):
+            raise NoLoweringError(f"on {at.op.element('src')} elements")
+        return f"{stem}.{element}"
 
     return intrinsic(name, "dst", "src", _ONE_SOURCE)
 

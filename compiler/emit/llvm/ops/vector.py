@@ -14,18 +14,18 @@ from compiler.emit.llvm.intrinsics import (
     coded,
     in_order,
     intrinsic,
-    low,
-    over,
+    low_bits,
     pto_ops,
+    shifted_right,
     word,
 )
 from compiler.emit.llvm.lowering import Lower, Lowering
 from compiler.emit.llvm.ops.masks import WHICH_HALF
 from compiler.emit.llvm.types import pointer_into
-from compiler.emit.llvm.values import FLOAT, I8, I16, I32, I64, Value, i32, vector
+from compiler.emit.llvm.values import FLOAT, I8, I16, I32, I64, Value, i32
 
 # The ops that call the intrinsic of their own name with their own operands. `x` leaves inactive
-# lanes undefined, and `m` keeps those of the first operand.
+# lanes undefined, and `m` keeps those of the first operand. CANN 9 puts the sign into some names.
 _ANY_SIGN = {
     "x": "vabs vexp vln vneg vsqrt vrelu vnot vprelu vlrelu vcpadd",
     "m": "vmadd vusqz",
@@ -35,14 +35,14 @@ _BY_SIGN = {
     "vcmax vcmin vcgadd vcgmax vcgmin",
     "m": "vmula",
 }
-_LONG = "vaddc vsubc vaddcs vsubcs vmull"
+_TWO_RESULTS = "vaddc vsubc vaddcs vsubcs vmull"
 EVEN_OR_ODD = coded("part", in_order("EVEN ODD"))
 
 
 def _masked(
     stem: str, mode: str, *, by_sign: bool = False, typed: str = "result"
 ) -> Callable[[Lowering], str]:
-    sign = f".{{{typed}:sign}}" * by_sign
+    sign = f".{{{typed}:sign}}" if by_sign else ""
     return by_release(
         f"{stem}.{{{typed}:numbers}}.{mode}", f"{stem}{sign}.{mode}.{{{typed}:lanes}}"
     )
@@ -52,15 +52,22 @@ def _unmasked(stem: str, typed: str = "result") -> Callable[[Lowering], str]:
     return by_release(f"{stem}.{{{typed}:numbers}}", f"{stem}.{{{typed}:lanes}}")
 
 
+def _plain(names_by_mode: dict[str, str], *, by_sign: bool) -> dict[str, Lower]:
+    return {
+        name: intrinsic(_masked(name, mode, by_sign=by_sign))
+        for mode, names in names_by_mode.items()
+        for name in names.split()
+    }
+
+
 def _bitwise(stem: str) -> Lower:
+    on_numbers, on_bytes = _masked(stem, "x"), by_release(f"{stem}.v256u8.x", f"{stem}.x.v256u8")
+
     def lower(at: Lowering) -> list[Value]:
-        element = at.spell("{result:element}")
+        element = at.element("result")
         if element in ("f8e4m3", "f8e5m2"):
             return at.call(f"{stem}.x.v256fp8{element[2:]}", at.operands, at.result_types)
-        is_bytes = at.op.element("result").is_low_precision
-        name = (
-            by_release(f"{stem}.v256u8.x", f"{stem}.x.v256u8") if is_bytes else _masked(stem, "x")
-        )
+        name = on_bytes if at.op.element("result").is_low_precision else on_numbers
         return call_on_bytes(at, name(at), at.operands, at.result_types)
 
     return lower
@@ -91,7 +98,7 @@ def _duplicate(at: Lowering) -> str:
 
 
 def _count(at: Lowering) -> str:
-    again = ".{result:number}" * at.op.element("result").is_float
+    again = ".{result:number}" if at.op.element("result").is_float else ""
     return by_release("vci.{result:numbers}" + again, "vci.{result:lanes}")(at)
 
 
@@ -100,8 +107,9 @@ def _permute(at: Lowering) -> Value:
     name = _unmasked("vselr")(at)
     if at.op.element("result").is_low_precision:
         name = "vselr.{result:numbers_or_bytes}"
-    elif source.type.element == FLOAT and not at.unit.is_cann_9:
-        name, source = "vselr.v64u32", at.code.reinterpret(source, vector(64, I32))
+    elif source.type.element == FLOAT:  # passed as integers, whatever the name says
+        name = by_release("vselr.v64u32", "vselr.v64f32")(at)
+        source = at.code.reinterpret(source, source.type.holding(I32))
     (picked,) = call_on_bytes(at, name, [source, indices], [source.type])
     return at.code.reinterpret(picked, at.result_type)
 
@@ -120,7 +128,7 @@ def _feeds_a_stream(at: Lowering) -> Value:
 
 
 def _exp_of_difference(at: Lowering) -> str:
-    interleave = ".interleave" * (at.op.element("input").bits == 16)
+    interleave = ".interleave" if at.op.element("input").bits == 16 else ""
     return by_release("vexpdif.{input:numbers}f32", f"vexpdif{interleave}.{{input:lanes}}")(at)
 
 
@@ -132,18 +140,14 @@ def _merged_counts(at: Lowering) -> list[Value]:
 # The four addresses share one pointer, each in units of 8 bytes.
 _MERGED_LISTS = bits_as(
     pointer_into(Space.VEC),
-    word({16 * n: low(16, over(3, bits_as(I64, f"source{n}"))) for n in range(4)}),
+    word({16 * n: low_bits(16, shifted_right(3, bits_as(I64, f"source{n}"))) for n in range(4)}),
 )
 
 LOWERINGS = pto_ops(
     {
-        **{
-            name: intrinsic(_masked(name, mode, by_sign=table is _BY_SIGN))
-            for table in (_ANY_SIGN, _BY_SIGN)
-            for mode, names in table.items()
-            for name in names.split()
-        },
-        **{name: intrinsic(f"{name}.{{lhs:numbers}}") for name in _LONG.split()},
+        **_plain(_ANY_SIGN, by_sign=False),
+        **_plain(_BY_SIGN, by_sign=True),
+        **{name: intrinsic(f"{name}.{{lhs:numbers}}") for name in _TWO_RESULTS.split()},
         **{name: _bitwise(name) for name in ("vand", "vor", "vxor")},
         "vaxpy": intrinsic(_masked("vaxpy", "m"), "src1", "src0", "alpha", "mask"),
         "vexpdif": intrinsic(_exp_of_difference, "input", "max", "mask", EVEN_OR_ODD),

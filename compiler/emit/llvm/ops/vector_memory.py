@@ -45,7 +45,7 @@ def _update_flag(at: Lowering) -> Value:
 
 def _named(stem: str, suffix: str = "") -> Callable[[Lowering], str]:
     def name(at: Lowering) -> str:
-        spelled = at.spell(f"{stem}{'.post' * _is_post_update(at)}{suffix}")
+        spelled = at.spell(f"{stem}.post{suffix}" if _is_post_update(at) else stem + suffix)
         return spelled.replace("v256hif8", "v256s8") if at.unit.is_cann_9 else spelled
 
     return name
@@ -116,6 +116,8 @@ def _gather(at: Lowering) -> list[Value]:
     return at.call(f"vgather2.v300.{typed}", arguments, at.result_types)
 
 
+_STRIDED = _BLOCK_STRIDES, _update_flag, "mask"
+_MODE = coded("mode", in_order("NO_POST_UPDATE POST_UPDATE"))
 _MASK_LOAD = _ADDRESS, coded("dist", in_order("NORM US DS")), _update_flag
 _MASK_STORE = "value", _ADDRESS, coded("dist", in_order("NORM PK")), _update_flag
 LOWERINGS = pto_ops(
@@ -130,12 +132,15 @@ LOWERINGS = pto_ops(
         ),
         "vsldb": intrinsic(
             _named("vsldb", ".{result:lanes_or_bytes}"),
-            *("source", _BLOCK_STRIDES, _update_flag, "mask"),
+            "source",
+            *_STRIDED,
             on_bytes=True,
         ),
         "vsstb": intrinsic(
             _named("vsstb", ".{value:lanes_or_bytes}"),
-            *("value", "destination", _BLOCK_STRIDES, _update_flag, "mask"),
+            "value",
+            "destination",
+            *_STRIDED,
             on_bytes=True,
         ),
         "vgather2": _gather,
@@ -150,12 +155,7 @@ LOWERINGS = pto_ops(
         "vldus": _load_unaligned,
         "init_align": intrinsic("init.vector.align.data"),
         "vstus": _access("vstus", ".{value:lanes}", "value", _ADDRESS, "align_in"),
-        "vstur": intrinsic(
-            "vstur",
-            *("value", "base", "align_in", coded("mode", in_order("NO_POST_UPDATE POST_UPDATE"))),
-            i32(0),
-            on_bytes=True,
-        ),
+        "vstur": intrinsic("vstur", "value", "base", "align_in", _MODE, i32(0), on_bytes=True),
         "pstu": intrinsic(_store_mask_bits, "value", "base", "align_in"),
         "vstas": _access("vstas", "", "value", _ADDRESS, _update_flag),
         "vstar": intrinsic("vstar", "value", "destination", i32(0)),

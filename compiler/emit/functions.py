@@ -1,0 +1,23 @@
+"""What kind of function a `func.func` is, and which one an op names."""
+
+from compiler.dialect.ir import Op
+from compiler.dialect.vpto.scalar_memory import KERNEL_MARKS
+
+Symbol = tuple[Op | None, str]  # a module, and a name in it
+
+
+def has_body(function: Op) -> bool:
+    return function.regions[0].first_block is not None
+
+
+def is_kernel(function: Op) -> bool:
+    return any(map(function.has, KERNEL_MARKS))
+
+
+def is_exported(function: Op) -> bool:
+    return is_kernel(function) or function.attr("pto.visibility") == "external"
+
+
+def symbol_of(op: Op, attribute: str = "sym_name") -> Symbol:
+    """The function that this attribute of the op names."""
+    return op.enclosing("builtin.module"), op.attr(attribute)
