@@ -35,7 +35,7 @@ export class CompiledViews implements vscode.TextDocumentContentProvider {
   register(): vscode.Disposable[] {
     return [
       vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
-      vscode.commands.registerCommand("pto.showCompiled", () => this.choose()),
+      vscode.commands.registerCommand("pto.showCompiledOutput", () => this.choose()),
       vscode.workspace.onDidCloseTextDocument(({ uri }) => this.views.delete(uri.toString())),
       vscode.window.onDidChangeVisibleTextEditors(() => this.refresh()),
       this.server.onDidRead((source) => this.refresh(source)),

@@ -17,12 +17,18 @@ export function dimTypes(): vscode.Disposable[] {
     }
   }
 
+  /** In the workspace if it has the setting, since that would hide the user's own. */
+  async function toggle(): Promise<void> {
+    const { Global, Workspace } = vscode.ConfigurationTarget;
+    const target =
+      settings().inspect("dimTypes")?.workspaceValue === undefined ? Global : Workspace;
+    await settings().update("dimTypes", !settings().get("dimTypes"), target);
+  }
+
   update();
   return [
     dimmed,
-    vscode.commands.registerCommand("pto.toggleDimTypes", () =>
-      settings().update("dimTypes", !settings().get("dimTypes"), vscode.ConfigurationTarget.Global),
-    ),
+    vscode.commands.registerCommand("pto.toggleDimTypes", toggle),
     vscode.window.onDidChangeVisibleTextEditors(update),
     vscode.window.onDidChangeTextEditorVisibleRanges(update),
     vscode.workspace.onDidChangeTextDocument(update),

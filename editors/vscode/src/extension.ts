@@ -17,8 +17,8 @@ export function activate(context: vscode.ExtensionContext): void {
   running = server;
   server.restart();
   context.subscriptions.push(
-    vscode.commands.registerCommand("pto.restart", () => server.restart()),
-    vscode.commands.registerCommand("pto.showLog", () => server.log.show()),
+    vscode.commands.registerCommand("pto.restartServer", () => server.restart()),
+    vscode.commands.registerCommand("pto.showServerLog", () => server.log.show()),
     vscode.commands.registerCommand("pto.fixAll", () =>
       vscode.commands.executeCommand("editor.action.sourceAction", {
         kind: "source.fixAll.pto",

@@ -19,13 +19,11 @@ export function showMemoryMaps(server: Server): vscode.Disposable[] {
     if (panel && target === shown) panel.webview.html = page(target.svg, error);
   }
 
-  /** A code lens passes both arguments; the command palette passes none. */
-  async function show(
-    uri = activeKernel(),
-    line = vscode.window.activeTextEditor?.selection.active.line,
-  ): Promise<void> {
-    if (uri === undefined || line === undefined) return;
-    shown = { uri, line, svg: "" };
+  /** A code lens passes a line; a menu passes only its file, and the command palette nothing. */
+  async function show(file?: unknown, line?: unknown): Promise<void> {
+    const place = typeof line === "number" ? { uri: `${file}`, line } : cursor();
+    if (!place) return;
+    shown = { ...place, svg: "" };
     if (panel) {
       panel.reveal(undefined, true);
     } else {
@@ -57,6 +55,12 @@ export function showMemoryMaps(server: Server): vscode.Disposable[] {
     vscode.workspace.onDidChangeTextDocument(follow),
     server.onDidRead((uri) => uri === shown?.uri && draw()),
   ];
+}
+
+function cursor(): { uri: string; line: number } | undefined {
+  const uri = activeKernel();
+  const editor = vscode.window.activeTextEditor;
+  return uri && editor ? { uri, line: editor.selection.active.line } : undefined;
 }
 
 /** The picture is inline so that its tooltips work; the server has escaped the names in it. */

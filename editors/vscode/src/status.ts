@@ -29,11 +29,11 @@ export function showFileOptions(server: Server): vscode.Disposable[] {
       item.tooltip = rows(options)
         .map((row) => `${row.label}, ${row.description}`)
         .join("\n");
-      item.command = "pto.chooseOptions";
+      item.command = "pto.chooseFileOptions";
     } else {
       item.text = isRunning ? "$(loading~spin) PTO" : "$(error) PTO";
       item.tooltip = isRunning ? "Reading this file" : "The server is not running";
-      item.command = "pto.showLog";
+      item.command = "pto.showServerLog";
     }
     item.show();
   }
@@ -60,7 +60,7 @@ export function showFileOptions(server: Server): vscode.Disposable[] {
 
   return [
     item,
-    vscode.commands.registerCommand("pto.chooseOptions", choose),
+    vscode.commands.registerCommand("pto.chooseFileOptions", choose),
     vscode.window.onDidChangeActiveTextEditor(update),
     server.onDidChange(update),
     server.onDidRead((uri) => uri === activeKernel() && update()),

@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import manifest from "../package.json" with { type: "json" };
@@ -24,6 +25,14 @@ test("the settings offer the server's choices", () => {
     manifest.contributes.configuration.properties;
   for (const [name, values] of Object.entries(choices)) {
     assert.deepEqual(settings[`pto.${name}`]?.enum, ["auto", ...values]);
+  }
+});
+
+test("every command is in the bundle and in the README", () => {
+  const read = (name: string) => readFileSync(join(import.meta.dirname, "..", name), "utf8");
+  for (const { command, title } of manifest.contributes.commands) {
+    assert.ok(read("dist/extension.js").includes(`registerCommand("${command}"`), command);
+    assert.ok(read("README.md").includes(`| ${title} | \`${command.replace("pto.", "")}\``), title);
   }
 });
 

@@ -27,6 +27,7 @@ const SETTINGS = {
   "workbench.colorTheme": "Dark Modern",
   "workbench.preferredDarkColorTheme": "Dark Modern",
   "workbench.preferredLightColorTheme": "Light Modern",
+  "workbench.quickOpen.closeOnFocusLost": false, // an editor may take the focus late
   "workbench.reduceMotion": "on",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",
@@ -107,7 +108,7 @@ export class Workbench {
 
   /** Chooses from the quick pick that is open, or is about to be. */
   async pick(label: string): Promise<void> {
-    await this.find(".quick-input-list .label-name", label).first().click();
+    await this.find(".quick-input-list .label-name", label).first().click({ noWaitAfter: true });
   }
 
   async run(command: string): Promise<void> {
@@ -127,6 +128,10 @@ export class Workbench {
   /** Drops what was typed, and closes all but the bare window. */
   async reset(): Promise<void> {
     await this.press("Escape", "Escape");
+    // The views go first. A webview that became active would take the keys, at a time of its own.
+    await this.run("View: Focus First Editor Group");
+    await this.run("View: Close Editors in Other Groups");
+    await this.find(".editor-group-container").nth(1).waitFor({ state: "detached" });
     for (let open = await this.find(".tab").count(); open > 0; open--) {
       await this.run("View: Revert and Close Editor");
       await this.find(".tab")
@@ -151,19 +156,9 @@ export class Workbench {
 
   /** Types into the command palette, and chooses from it. */
   private async quickOpen(text: string, label: string): Promise<void> {
-    const timeout = 5000;
-    for (let triesLeft = 11; ; triesLeft--) {
-      try {
-        await this.press("F1");
-        await this.find(".quick-input-box input").fill(text, { timeout });
-        const choice = this.find(".quick-input-list .label-name", label).first();
-        return await choice.click({ timeout, noWaitAfter: true });
-      } catch (error) {
-        if (!triesLeft) throw error;
-        // A webview can take the focus at any time; that closes the palette, and swallows keys.
-        await this.page.locator(".part.titlebar").click({ position: { x: 100, y: 10 } });
-      }
-    }
+    await this.press("F1");
+    await this.find(".quick-input-box input").fill(text);
+    await this.pick(label);
   }
 }
 
