@@ -3,18 +3,21 @@
 from collections.abc import Iterator, Sequence
 
 from compiler.dialect.attributes import SymbolAttr
-from compiler.dialect.kinds import Kind
 from compiler.dialect.registry import all_ops
 from compiler.dialect.spec import OpSpec
-from compiler.frontend.document import Document
 from pto_ls.analysis.completion.items import Item
 from pto_ls.analysis.text.op_syntax import snippet, written_name
-from pto_ls.analysis.text.places import block_at, visible_values
+from pto_ls.analysis.text.places import block_at, region_of, visible_values
+from pto_ls.analysis.text.probing import Expected, Typing
 
 _LEVEL_ORDER = ("tile", "standard", "vpto", "vmi")
 
 
-def ops(word: str, has_results: bool) -> Iterator[Item]:
+def ops(typing: Typing, has_results: bool) -> Iterator[Item]:
+    """With their whole syntax, unless the rest of the statement is there already."""
+    word, rest = typing.word, typing.line_after.strip()
+    is_alone = not rest or rest.startswith(("}", "//"))
+
     def rank(spec: OpSpec) -> tuple[bool, bool, int]:
         name = written_name(spec)
         starts = name.startswith(word) or name.rpartition(".")[2].startswith(word)
@@ -22,20 +25,16 @@ def ops(word: str, has_results: bool) -> Iterator[Item]:
 
     for spec in sorted(all_ops().values(), key=rank):
         if spec.results or not has_results:
-            yield Item(
-                written_name(spec),
-                "op",
-                spec.family,
-                snippet(spec, not has_results),
-                True,
-                spec.doc,
-            )
+            syntax = snippet(spec, with_results=not has_results) if is_alone else None
+            yield Item(written_name(spec), "op", spec.family, syntax, is_alone, spec.doc)
 
 
-def values(document: Document, offset: int, wanted: Sequence[Kind]) -> Iterator[Item]:
+def values(typing: Typing, expected: Sequence[Expected]) -> Iterator[Item]:
     """Those of a fitting type first, and within that the nearest."""
+    operands = typing.spec.operands if typing.spec else {}
+    wanted = [operands[role] for form in expected for role in form.operands if role in operands]
     others = []
-    for value in visible_values(document, offset):
+    for value in visible_values(typing.document, typing.start):
         item = Item(value.name, "value", str(value.fact.type))
         if not wanted or any(kind.accepts(value.fact.type) for kind in wanted):
             yield item
@@ -44,13 +43,16 @@ def values(document: Document, offset: int, wanted: Sequence[Kind]) -> Iterator[
     yield from others
 
 
-def labels_and_symbols(document: Document, offset: int, sigil: str) -> Iterator[Item]:
-    block = block_at(document, offset)
-    owner = block.owner if block else None
-    if owner and sigil == "^":
-        labels = (each.label for blocks in owner.regions if block in blocks for each in blocks)
-        yield from (Item(label.statement.name, "keyword") for label in labels if label)
-    elif owner:
-        for name, function in owner.symbol_table().items():
+def labels(typing: Typing) -> Iterator[Item]:
+    block = block_at(typing.document, typing.start)
+    for other in region_of(block) if block else ():
+        if other.label:
+            yield Item(other.label.name, "keyword")
+
+
+def symbols(typing: Typing) -> Iterator[Item]:
+    """None after `func.func` or `module`, where a new name is wanted."""
+    if typing.node and "sym_name" not in (typing.spec.attributes if typing.spec else ()):
+        for name, function in typing.node.symbol_table().items():
             signature = str(function.statement.attributes.get("function_type", ""))
             yield Item(SymbolAttr(name).text, "function", signature)

@@ -8,9 +8,10 @@ from compiler.dialect.types import Type
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
 from pto_ls.analysis.hover import attributes, functions, ops, values
-from pto_ls.analysis.text.markdown import block, sections
+from pto_ls.analysis.hover.words import Row
+from pto_ls.analysis.text.markdown import block, code
 from pto_ls.analysis.text.places import node_at
-from pto_ls.analysis.text.targets import mentions_of, target_at
+from pto_ls.analysis.text.targets import Target, mentions_of, target_at
 from pto_ls.analysis.views.insights import ChosenTemplate, InsightIndex, Insights, indexed
 
 
@@ -22,10 +23,28 @@ class Hover(NamedTuple):
 def hover(document: Document, offset: int, insights: Insights | InsightIndex = ()) -> Hover | None:
     insights = indexed(insights)
     target = target_at(document, offset)
-    if target and isinstance(target.meaning, Definition):
-        return Hover(target.span, values.describe_value(target.meaning, insights))
-    if target and isinstance(target.meaning, Node) and target.name[0] == "@":
-        return Hover(target.span, functions.describe(target.meaning))
+    meaning = target.meaning if target else None
+    if target and isinstance(meaning, Definition):
+        return Hover(target.span, values.describe_value(meaning, insights, *_role(target)))
+    if target and isinstance(meaning, Node) and target.sigil == "@":
+        return Hover(target.span, functions.describe(meaning))
+    if found := _in_statement(document, offset, insights):
+        return found
+    if target and isinstance(meaning, Node):  # an alias or a label
+        return Hover(target.span, block(meaning.statement.quote(meaning.statement.span)))
+    return None
+
+
+def _role(use: Target) -> Iterator[Row]:
+    """Which operand it is: an instruction may take seven integers in a row."""
+    node, spec = use.node, use.node.statement.spec
+    for mention in node.statement.operands if spec and len(spec.operands) > 1 else ():
+        kind = spec.operands.get(mention.role) if spec else None
+        if kind and node.locate(mention.span).start == use.span.start:
+            yield "Here", f"operand {code(mention.role)}: {ops.kind_in_words(kind)}"
+
+
+def _in_statement(document: Document, offset: int, insights: InsightIndex) -> Hover | None:
     node, program = node_at(document, offset), document.program_at(offset)
     at = node.relative(offset) if node else None
     if node is None or at is None or program is None:
@@ -33,18 +52,15 @@ def hover(document: Document, offset: int, insights: Insights | InsightIndex = (
     statement = node.statement
     if statement.spec and statement.name_span.touches(at):
         templates = insights.about(node, ChosenTemplate)
-        return Hover(
-            node.name_span, ops.describe(statement.spec, program.arch, node.site, templates)
-        )
-    found = min(
-        _parts(node, at, insights), key=lambda part: part.span.end - part.span.start, default=None
-    )
-    if found is None and target and isinstance(alias := target.meaning, Node):
-        return Hover(target.span, block(alias.statement.quote(alias.statement.span)))
-    return found and Hover(node.locate(found.span), found.markdown)
+        markdown = ops.describe(statement.spec, program.arch, node.site, templates)
+        return Hover(node.name_span, markdown)
+    parts = _parts(node, at, insights)
+    innermost = min(parts, key=lambda part: part.span.end - part.span.start, default=None)
+    return innermost and Hover(node.locate(innermost.span), innermost.markdown)
 
 
 def _parts(node: Node, at: int, insights: InsightIndex) -> Iterator[Hover]:
+    """The types and attributes at that place, the most telling first."""
     statement = node.statement
     for mention, value in mentions_of(node):
         span = mention.type_span
@@ -52,10 +68,12 @@ def _parts(node: Node, at: int, insights: InsightIndex) -> Iterator[Hover]:
             yield Hover(span, values.describe_value(value, insights))
     for written in statement.written_attributes:
         for span in (written.span, written.name_span):
-            if span and span.touches(at) and written.name != "function_type":
+            if not (span and span.touches(at)) or written.name == "function_type":
+                continue
+            if node.name == "arith.constant" and written.name == "value" and node.results:
+                yield Hover(span, values.describe_value(node.results[0], insights))
+            else:
                 yield Hover(span, attributes.describe(statement.spec, written))
     for span, term in statement.terms:
         if span.touches(at) and isinstance(term, Type):
-            yield Hover(
-                span, sections(block(term.text), values.describe_type(term, None, insights))
-            )
+            yield Hover(span, values.describe_type(term))

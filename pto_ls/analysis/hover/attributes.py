@@ -1,42 +1,36 @@
 """Hover on an attribute or an enum value."""
 
-from compiler.chip import Space
-from compiler.dialect.attributes import EnumAttr
-from compiler.dialect.enums import ADDRESS_SPACE
-from compiler.dialect.spec import OpSpec
-from compiler.syntax.statement import WrittenAttribute
-from pto_ls.analysis.hover.words import LAYOUTS, MEMORIES, PIPES
-from pto_ls.analysis.text.markdown import block, code, facts, sections
+from collections.abc import Iterator
 
-# Those that modules and functions carry, which no op declares.
-KNOWN_ATTRIBUTES = {
-    "pto.target_arch": 'The chip to compile for: "a2", "a3" or "a5". A flag overrides it.',
-    "pto.backend": 'The back end: "emitc" for C++, or "vpto". A flag overrides it.',
-    "pto.kernel_kind": "The core that runs this code: cube or vector.",
-    "pto.kernel": "Marks a function that the host launches.",
-    "pto.entry": "Marks a function that the host launches.",
-    "pto.simt_entry": "Marks a function that `pto.simt_launch` runs on many threads.",
-}
+from compiler.dialect.attributes import UNIT, EnumAttr
+from compiler.dialect.properties import Property
+from compiler.dialect.spec import OpSpec
+from compiler.dialect.types import Attr
+from compiler.syntax.statement import WrittenAttribute
+from pto_ls.analysis.hover.words import Row
+from pto_ls.analysis.text.glossary import MODULE_ATTRIBUTES, meaning_of_case
+from pto_ls.analysis.text.markdown import block, code, facts, sections
 
 
 def describe(spec: OpSpec | None, written: WrittenAttribute) -> str:
     name, value = written.name, written.value
     declared = spec.attributes.get(name) if spec else None
-    doc, rows = KNOWN_ATTRIBUTES.get(name, ""), []
+    doc = value.enum.doc if isinstance(value, EnumAttr) else ""
+    if name in MODULE_ATTRIBUTES:
+        declared, doc = MODULE_ATTRIBUTES[name]
+    elif spec and not doc and code(name) in spec.doc:
+        doc = spec.doc
+    heading = name if value == UNIT else f"{name} = {value}"
+    return sections(block(heading), doc, facts(_rows(value, declared)))
+
+
+def _rows(value: Attr, declared: Property | None) -> Iterator[Row]:
     if isinstance(value, EnumAttr):
-        doc = doc or value.enum.doc
-        is_memory = value.enum is ADDRESS_SPACE
-        meaning = (
-            MEMORIES[Space(value.value)]
-            if is_memory
-            else (PIPES | LAYOUTS).get(value.value.upper())
-        )
-        rows = [
-            (code(value.value), meaning or ""),
-            ("One of", ", ".join(map(code, value.enum.cases))),
-        ]
-    elif declared:
-        rows = [("Must be", declared.description)]
+        yield code(value.value), meaning_of_case(value.enum, value.value)
+        yield "One of", ", ".join(map(code, value.enum.cases))
+    elif declared and declared.choices:
+        yield "One of", ", ".join(map(code, declared.choices))
+    elif declared and value != UNIT:
+        yield "Must be", declared.description
     if declared and declared.default:
-        rows.append(("Default", code(declared.default.plain)))
-    return sections(block(f"{name} = {value}"), doc, facts(rows))
+        yield "Default", code(declared.default.plain)

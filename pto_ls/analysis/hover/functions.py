@@ -2,6 +2,7 @@
 
 from itertools import takewhile
 
+from compiler.analysis.cores import KERNEL_KIND
 from compiler.dialect.types import FunctionType, spell_results
 from compiler.frontend.tree import Node
 from compiler.wording import counted
@@ -11,15 +12,19 @@ _LONGEST_LINE = 80
 
 
 def describe(function: Node) -> str:
-    kinds = (
-        n.statement.attributes.get("pto.kernel_kind") for n in (function, *function.ancestors())
-    )
+    holders = (node.statement.attributes for node in (function, *function.ancestors()))
+    core = next((found[KERNEL_KIND].plain for found in holders if KERNEL_KIND in found), None)
     size = sum(1 for _ in function.walk())
-    rows = [
-        ("Core", next((code(kind.plain) for kind in kinds if kind), "")),
-        ("Body", counted(size, "op") if size else "none"),
-    ]
+    rows = [("Core", code(core) if core else ""), ("Body", counted(size, "op") if size else "none")]
     return sections(block(_heading(function)), plain(_comment_above(function)), facts(rows))
+
+
+def parameters_of(function: Node) -> list[str]:
+    """Each as `%name: type`; a declaration may have only the types."""
+    if function.regions and function.regions[0]:
+        return [f"{value.name}: {value.fact.type}" for value in function.regions[0][0].arguments]
+    signature = function.statement.attributes.get("function_type")
+    return list(map(str, signature.inputs)) if isinstance(signature, FunctionType) else []
 
 
 def _heading(function: Node) -> str:
@@ -27,12 +32,12 @@ def _heading(function: Node) -> str:
     signature = function.statement.attributes.get("function_type")
     if not isinstance(signature, FunctionType):
         return name
-    arguments = [value for blocks in function.regions for b in blocks[:1] for value in b.arguments]
-    listed = [f"{value.name}: {value.fact.type}" for value in arguments]
-    inputs = ", ".join(listed or map(str, signature.inputs))
-    if listed and len(inputs) > _LONGEST_LINE:
-        inputs = "\n  " + ",\n  ".join(listed) + "\n"
-    return f"{name}({inputs})" + f" -> {spell_results(signature.outputs)}" * bool(signature.outputs)
+    parameters = parameters_of(function)
+    inputs = ", ".join(parameters)
+    if len(inputs) > _LONGEST_LINE:
+        inputs = "\n  " + ",\n  ".join(parameters) + "\n"
+    outputs = f" -> {spell_results(signature.outputs)}" if signature.outputs else ""
+    return f"{name}({inputs}){outputs}"
 
 
 def _comment_above(function: Node) -> str:

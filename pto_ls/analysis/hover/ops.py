@@ -1,17 +1,22 @@
 """Hover on an op, which is also its entry in the op reference."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
 
 from compiler.chip import Arch
 from compiler.dialect.kinds import Effect, Kind
+from compiler.dialect.properties import Property
 from compiler.dialect.rules import ElementTypes, OnArch, OnlyOn
 from compiler.dialect.site import Rule, Site
 from compiler.dialect.spec import OpSpec
-from pto_ls.analysis.hover.words import PIPES, Row
+from compiler.wording import one_of
+from pto_ls.analysis.hover.words import Row
+from pto_ls.analysis.text.glossary import PIPES
 from pto_ls.analysis.text.markdown import block, code, facts, sections
 from pto_ls.analysis.text.op_syntax import outlines
 from pto_ls.analysis.views.insights import ChosenTemplate
 
+_MOST_CASES = 8  # a longer list is left to the hover of the attribute itself
 _EFFECTS = {
     Effect.READ: "read",
     Effect.WRITE: "written",
@@ -26,15 +31,35 @@ def describe(
     site: Site | None = None,
     templates: Iterable[ChosenTemplate] = (),
 ) -> str:
-    syntax = "\n".join(dict.fromkeys(outline.text for outline in outlines(spec)))
+    operands = {name: kind_in_words(kind) for name, kind in spec.operands.items()}
+    attributes = {name: _attribute(declared) for name, declared in spec.attributes.items()}
     rows = [
-        ("VPTO template", f"{code(name)}. {doc}".strip()) for name, doc in dict.fromkeys(templates)
+        *(("VPTO template", f"{code(name)}. {doc}".strip()) for name, doc in templates),
+        *_pipe(spec, arch, site),
+        *_limits(spec.rules, ""),
+        ("Operands", _listed(operands)),
+        ("Attributes", _listed(attributes)),
     ]
-    rows += [*_pipe(spec, arch, site), *_limits(spec.rules, "")]
-    rows += _parts("Operands", ((name, _kind(kind)) for name, kind in spec.operands.items()))
-    attributes = spec.attributes.items()
-    rows += _parts("Attributes", ((name, part.description) for name, part in attributes))
-    return sections(block(syntax), spec.doc, facts(rows))
+    return sections(block(_syntax(spec)), spec.doc, facts(rows))
+
+
+def kind_in_words(kind: Kind) -> str:
+    words = [kind.description]
+    if kind.most is None:
+        words.append("any number")
+    elif not kind.least:
+        words.append("optional")
+    if kind.effect in _EFFECTS:
+        words.append(_EFFECTS[kind.effect])
+    return ", ".join(words)
+
+
+def _syntax(spec: OpSpec) -> str:
+    """Without the forms that only let a comma be left out."""
+    forms: dict[str, str] = {}
+    for outline in outlines(spec):
+        forms.setdefault(outline.text.replace("⟨,⟩", ","), outline.text)
+    return "\n".join(forms.values())
 
 
 def _pipe(spec: OpSpec, arch: Arch | None, site: Site | None) -> Iterator[Row]:
@@ -56,10 +81,14 @@ def _limits(rules: Iterable[Rule], where: str) -> Iterator[Row]:
             yield f"Element types{where}", f"{rule.accepted} ({', '.join(rule.names.split())})"
 
 
-def _kind(kind: Kind) -> str:
-    count = "any number" if kind.most is None else "" if kind.least else "optional"
-    return ", ".join(filter(None, (kind.description, count, _EFFECTS.get(kind.effect))))
+def _attribute(declared: Property) -> str:
+    text, enum = declared.description, declared.enum
+    if enum and not enum.is_numbered and len(enum.cases) <= _MOST_CASES:
+        text += f" with {one_of(enum.cases)}"
+    return text
 
 
-def _parts(label: str, parts: Iterable[tuple[str, str]]) -> list[Row]:
-    return [(label, "; ".join(f"{code(name)}: {about}" for name, about in parts))]
+def _listed(descriptions: Mapping[str, str]) -> str:
+    """Neighbours that are alike are described once."""
+    runs = groupby(descriptions, key=descriptions.__getitem__)
+    return "; ".join(f"{', '.join(map(code, names))}: {text}" for text, names in runs)

@@ -6,13 +6,12 @@ from compiler.dialect.types import NONE_BOX, PAD_VALUES, MultiTileType, TileType
 from compiler.frontend.tree import Definition
 from compiler.wording import in_bytes, one_of
 from pto_ls.analysis.hover.words import (
-    LAYOUTS,
-    MEMORIES,
     Row,
     element_in_words,
     extents,
     number_in_words,
 )
+from pto_ls.analysis.text.glossary import LAYOUTS, MEMORIES
 from pto_ls.analysis.text.markdown import code
 from pto_ls.analysis.text.numbers import Number, Numbers, fixed, made_by
 from pto_ls.analysis.views.insights import InsightIndex, Placement
@@ -23,16 +22,24 @@ def rows(
 ) -> Iterator[Row]:
     tile, slots = (type.slot, type.count) if isinstance(type, MultiTileType) else (type, 1)
     numbers = Numbers()
-    valid = numbers.valid_shape(value) if value else list(map(fixed, tile.valid))
-    is_changed = value and any(node.name == "pto.set_validshape" for node, _ in value.uses)
-    boxes = "" if tile.slayout == NONE_BOX else f"; a box is {extents(map(fixed, tile.box))}"
+    valid = extents(numbers.valid_shape(value) if value else map(fixed, tile.valid))
+    if value and None in tile.valid and _is_resized(value):
+        valid += ", until `pto.set_validshape`"
+    layout = f"{tile.layout}, {LAYOUTS[tile.layout]}"
+    if tile.slayout != NONE_BOX:
+        layout += f"; a box is {extents(map(fixed, tile.box))}"
+    size = in_bytes(tile.bytes)
     yield "Memory", f"{code(tile.space)}: {MEMORIES[tile.space]}"
     yield "Shape", f"{tile.rows} × {tile.cols} of {element_in_words(tile)}"
-    yield "Valid", extents(valid) + ", until `pto.set_validshape`" * bool(is_changed)
+    yield "Valid", valid
     yield "Padding", PAD_VALUES[tile.pad] if tile.pad else ""
-    yield "Layout", f"{tile.layout}, {LAYOUTS[tile.layout]}{boxes}"
-    yield "Size", in_bytes(tile.bytes) + f" in each of {slots} slots" * (slots > 1)
+    yield "Layout", layout
+    yield "Size", f"{size} in each of {slots} slots" if slots > 1 else size
     yield "Address", _address(value, numbers, insights) if value else ""
+
+
+def _is_resized(tile: Definition) -> bool:
+    return any(tile in node.operands for node in tile.block.named("pto.set_validshape"))
 
 
 def _address(value: Definition, numbers: Numbers, insights: InsightIndex) -> str:
@@ -43,7 +50,7 @@ def _address(value: Definition, numbers: Numbers, insights: InsightIndex) -> str
     if given := numbers.operands(node, "addr"):
         where = _written(whole, given[0])
     elif planned := insights.about(node, Placement):
-        places = (f"{start} to {end - 1}" for start, end in dict.fromkeys(planned))
+        places = (f"{start} to {end - 1}" for start, end in planned)
         where = f"bytes {one_of(places, 'and')}, chosen by the memory planner"
     else:
         return "left to the memory planner"
@@ -52,11 +59,7 @@ def _address(value: Definition, numbers: Numbers, insights: InsightIndex) -> str
 
 def _written(tile: Definition, address: Number) -> str:
     type, start = tile.fact.type, address.constant
-    if start is None:
+    if start is None or not isinstance(type, TileType | MultiTileType):
         return f"from byte {number_in_words(address)}"
-    size = (
-        type.slot.bytes * type.count
-        if isinstance(type, MultiTileType)
-        else getattr(type, "bytes", 0)
-    )
+    size = type.bytes if isinstance(type, TileType) else type.slot.bytes * type.count
     return f"bytes {start} to {start + size - 1}"

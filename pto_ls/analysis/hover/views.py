@@ -6,7 +6,14 @@ from math import prod
 from compiler.dialect.types import ViewType, element_of
 from compiler.frontend.tree import Definition
 from compiler.wording import in_bytes
-from pto_ls.analysis.hover.words import LAYOUTS, Row, element_in_words, extents, number_in_words
+from pto_ls.analysis.hover.words import (
+    Row,
+    element_in_words,
+    extents,
+    number_in_words,
+    range_in_words,
+)
+from pto_ls.analysis.text.glossary import LAYOUTS
 from pto_ls.analysis.text.markdown import code
 from pto_ls.analysis.text.numbers import Number, Numbers, fixed, made_by, origin_chain
 
@@ -25,8 +32,10 @@ def rows(type: ViewType, value: Definition | None) -> Iterator[Row]:
     known = [number.constant for number in shape if number.constant is not None]
     yield "Size", in_bytes(prod(known) * element_of(type).bytes) if len(known) == type.rank else ""
     if value:
-        yield "Window", _window(value, shape, numbers)
-        links = [_link(link) for link in origin_chain(value)][:_LONGEST_CHAIN]
+        yield "Window", _window(value, numbers)
+        links = [_link(link) for link in origin_chain(value)]
+        if len(links) > _LONGEST_CHAIN:
+            links[_LONGEST_CHAIN:] = ["…"]
         yield "Made by", " → ".join(reversed(links))
 
 
@@ -40,27 +49,25 @@ def _layout(written: str | None, strides: Sequence[Number]) -> str:
     return ""
 
 
-def _window(value: Definition, shape: Sequence[Number], numbers: Numbers) -> str:
+def _window(value: Definition, numbers: Numbers) -> str:
     cut = made_by(value, "pto.partition_view")
     parent = cut.definitions("source")[0] if cut else None
     if parent is None or not isinstance(parent.fact.type, ViewType):
         return ""
-    offsets = numbers.operands(cut, "offsets")
-    slices = (
-        f"{start}:{start.constant + size.constant}"
-        if start.constant is not None and size.constant is not None
-        else f"{start}:+{size}"
-        for start, size in zip(offsets, shape, strict=False)
-    )
-    moving = [number_in_words(start) for start in offsets if start.range and start.constant is None]
-    covered = code(f"{parent.name}[{', '.join(slices)}]")
+    offsets, sizes = numbers.operands(cut, "offsets"), numbers.operands(cut, "sizes")
+    covered = code(f"{parent.name}[{', '.join(map(_slice, offsets, sizes))}]")
     window = f"{covered} of {extents(numbers.view_shape(parent))}"
-    return f"{window}, with {', '.join(moving)}" if moving else window
+    moving = (start for start in offsets if start.constant is None and range_in_words(start.range))
+    bounds = ", ".join(map(number_in_words, moving))
+    return f"{window}, with {bounds}" if bounds else window
+
+
+def _slice(start: Number, size: Number) -> str:
+    if start.constant is None or size.constant is None:
+        return f"{start}:+{size}"
+    return f"{start}:{start.constant + size.constant}"
 
 
 def _link(value: Definition) -> str:
-    return (
-        f"argument {code(value.name)}"
-        if value.is_argument
-        else f"{code(value.node.name)} {code(value.name)}"
-    )
+    maker = "argument" if value.is_argument else code(value.node.name)
+    return f"{maker} {code(value.name)}"

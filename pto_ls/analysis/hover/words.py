@@ -1,9 +1,8 @@
-"""Hardware terms, spelt out."""
+"""Numbers, ranges and element types, in words."""
 
 from collections.abc import Iterable
 
 from compiler.analysis.ranges import Range
-from compiler.chip import Space
 from compiler.dialect.types import Type, element_of
 from compiler.wording import counted
 from pto_ls.analysis.text.markdown import code
@@ -11,36 +10,8 @@ from pto_ls.analysis.text.numbers import Number
 
 Row = tuple[str, str]
 
-MEMORIES = {
-    Space.ZERO: "no particular memory",
-    Space.GM: "global memory",
-    Space.VEC: "UB, the vector core's buffer",
-    Space.MAT: "L1, the cube core's buffer",
-    Space.LEFT: "L0A, the matrix unit's left operand",
-    Space.RIGHT: "L0B, the matrix unit's right operand",
-    Space.ACC: "L0C, the accumulator",
-    Space.BIAS: "the bias table",
-    Space.SCALING: "the buffer of scale factors",
-}
-PIPES = {
-    "PIPE_S": "the scalar unit",
-    "PIPE_V": "the vector unit",
-    "PIPE_M": "the matrix unit",
-    "PIPE_MTE1": "moves from L1 to L0",
-    "PIPE_MTE2": "loads from global memory",
-    "PIPE_MTE3": "stores from UB",
-    "PIPE_FIX": "moves out of the accumulator",
-    "PIPE_ALL": "every pipe",
-}
-LAYOUTS = {
-    "ND": "row after row",
-    "DN": "column after column",
-    "NZ": "boxes column after column, each row-major inside",
-    "ZN": "boxes row after row, each column-major inside",
-    "ZZ": "boxes row after row, each row-major inside",
-    "NN": "boxes column after column, each column-major inside",
-}
-_UNBOUNDED = 2**31 - 2
+_UNBOUNDED = 2**31 - 2  # a bound this far out only reflects the width of an integer type
+_LARGEST_BYTE = 255
 
 
 def element_in_words(type: Type) -> str:
@@ -49,18 +20,27 @@ def element_in_words(type: Type) -> str:
     return f"{code(element)} ({size})"
 
 
-def range_in_words(known: Range) -> str:
+def integer_in_words(number: int) -> str:
+    return f"{number} ({number:#x})" if number > _LARGEST_BYTE else str(number)
+
+
+def range_in_words(known: Range | None) -> str:
+    """Empty if it says nothing of use."""
+    if known is None:
+        return ""
     if known.constant is not None:
         return str(known.constant)
-    if known.high >= _UNBOUNDED:
-        return f"{known.low} or more"
-    return f"at most {known.high}" if known.low <= -_UNBOUNDED else f"{known.low} to {known.high}"
+    has_floor, has_ceiling = known.low > -_UNBOUNDED, known.high < _UNBOUNDED
+    if has_floor:
+        return f"{known.low} to {known.high}" if has_ceiling else f"{known.low} or more"
+    return f"at most {known.high}" if has_ceiling else ""
 
 
 def number_in_words(number: Number) -> str:
     if number.constant is not None:
         return str(number.constant)
-    return code(number.name) + (f" ({range_in_words(number.range)})" if number.range else "")
+    known = range_in_words(number.range)
+    return f"{code(number.name)} ({known})" if known else code(number.name)
 
 
 def extents(numbers: Iterable[Number], separator: str = " × ") -> str:

@@ -13,8 +13,12 @@ from compiler.syntax.pieces import common_ends
 from compiler.syntax.statement import Mention
 from pto_ls.analysis.text.places import visible_values
 
-STRING_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*"?|(//[^\r\n]*)')
+STRING_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*"?|(?P<comment>//[^\r\n]*)')
 _REST_OF_LINE = re.compile(r"[ \t]*(\r?\n|\Z)?")
+
+
+def comments_in(text: str) -> list[str]:
+    return [found["comment"] for found in STRING_OR_COMMENT.finditer(text) if found["comment"]]
 
 
 def line_start(text: str, offset: int) -> int:
@@ -71,7 +75,7 @@ def insert_after(text: str, node: Node, lines: Iterable[str]) -> Edit:
 def delete(text: str, node: Node) -> Edit:
     """Its comments stay; its lines go if nothing else is on them."""
     start, end = node.span
-    comments = [found[1] for found in STRING_OR_COMMENT.finditer(text, start, end) if found[1]]
+    comments = comments_in(text[start:end])
     rest = _REST_OF_LINE.match(text, end)
     assert rest
     ends_line, first = rest[1] is not None, line_start(text, start)

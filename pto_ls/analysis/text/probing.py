@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
-
-from lark import Token
 
 from compiler.chip import Arch
 from compiler.dialect.spec import OpSpec
@@ -17,33 +16,123 @@ from compiler.syntax.formats import forms_of
 from compiler.syntax.grammar import SyntaxFaultError
 from compiler.syntax.statement import Mention
 from compiler.syntax.terms import BrokenAliasError, Vocabulary
-from pto_ls.analysis.text.places import owner_of_piece
+from pto_ls.analysis.text.editing import line_start
+from pto_ls.analysis.text.places import owner_of_piece, piece_before
+
+_WORD = re.compile(r'(?:[%^][\w$.-]*|[@!#"]?[\w$.]*)\Z')
+_LONGEST_WORD = 200
 
 
-class Expected(NamedTuple):
+@dataclass
+class Expected:
+    """What may follow in one of the op's forms."""
+
     form: int
-    is_complete: bool
-    words: list[str]  # literal text; the last is the one that is not optional
-    operands: list[str]  # roles
-    attributes: list[str]
-    types_for: Sequence[Mention]
     written: Sequence[Mention]  # the operands so far
+    is_complete: bool = False  # the statement may end here
+    words: list[str] = field(default_factory=list)  # the last is the one that is not optional
+    operands: list[str] = field(default_factory=list)  # by their roles
+    attributes: list[str] = field(default_factory=list)
+    types_for: Sequence[Mention] = ()  # one type, for all of these
+
+
+class Typing(NamedTuple):
+    """The word that ends at the cursor, and what precedes it."""
+
+    document: Document
+    start: int  # of the word, with its sigil or opening quote
+    word: str
+    node: Node | None  # the statement that the word is in or follows
+    prefix: str  # that statement, up to the word
+    vocabulary: Vocabulary
+
+    @property
+    def spec(self) -> OpSpec | None:
+        return self.node.statement.spec if self.node else None
+
+    @property
+    def line_before(self) -> str:
+        return self.document.text[line_start(self.document.text, self.start) : self.start]
+
+    @property
+    def line_after(self) -> str:
+        text, cursor = self.document.text, self.start + len(self.word)
+        end = text.find("\n", cursor)
+        return text[cursor:] if end < 0 else text[cursor:end]
+
+    def callee(self) -> Node | None:
+        """If this is a call: the function that it names."""
+        name, opened, _ = self.prefix.partition("@")[2].partition("(")
+        if self.node and self.node.name == "func.call" and opened:
+            return self.node.lookup(name.strip().strip('"'))
+        return None
+
+    def expected(self, more: str = "") -> list[Expected]:
+        """For each form of the op that the prefix, and then `more`, could be the start of."""
+        spec, text = self.spec, self.prefix + more
+        if self.node is None or spec is None or self.start < self.node.name_span.end:
+            return []
+        name_start = self.node.name_span.start - self.node.head_span.start
+        try:
+            tokens = list(grammar.words(text, name_start))
+            found = (
+                _Probe(text, tokens, self.vocabulary).expected_in(spec, number, form)
+                for number, form in enumerate(forms_of(spec))
+            )
+            return list(filter(None, found))
+        except (SyntaxFaultError, BrokenAliasError):
+            return []
+
+
+def typing_at(document: Document, offset: int) -> Typing:
+    text = document.text
+    start = _word_start(text, offset)
+    node = _statement_before(document, start)
+    prefix = text[node.head_span.start : start] if node else ""
+    return Typing(document, start, text[start:offset], node, prefix, _vocabulary(document, start))
+
+
+def _word_start(text: str, offset: int) -> int:
+    line = text[line_start(text, offset) : offset]
+    word = _WORD.search(line[-_LONGEST_WORD:])
+    assert word, "it may be empty"
+    closes_string = word[0].startswith('"') and line.count('"') % 2 == 0
+    return offset - len(word[0]) + closes_string
+
+
+def _statement_before(document: Document, offset: int) -> Node | None:
+    piece = piece_before(document, offset)
+    node = owner_of_piece(document, piece)
+    if node is None or node.head_span.start > offset:
+        return None
+    # A `{` that is followed by a line break is taken for a region, until something is typed.
+    spec = node.statement.spec
+    if document.pieces.items[piece].opens and spec and not spec.regions:
+        return node
+    has_regions = len(node.parts) > 1 or document.pieces.items[piece].opens
+    return None if has_regions and offset >= node.head_span.end else node
+
+
+def _vocabulary(document: Document, offset: int) -> Vocabulary:
+    program = document.program_at(offset)
+    aliases = program.aliases.items() if program else ()
+    meanings = {name: node.statement.attributes.get("value") for name, node in aliases}
+    return Vocabulary(program.arch if program else Arch.A3, meanings)
 
 
 class _Probe(Cursor):
-    def expected_after(self, spec: OpSpec, number: int, form: Run) -> Expected | None:
+    """Takes down what the format asks for once the tokens have run out."""
+
+    def expected_in(self, spec: OpSpec, number: int, form: Run) -> Expected | None:
         self.restart(spec)
-        self.found = found = Expected(number, False, [], [], [], (), self.operands)
+        self.found = found = Expected(number, self.operands)
         try:
             form.read(self)
         except MismatchError:
-            return self.found if self.furthest == len(self.tokens) - 1 else None
-        is_open = found.words or found.operands or found.attributes or self.found.types_for
-        return (
-            self.found._replace(is_complete=self.next is END)
-            if is_open or self.next is END
-            else None
-        )
+            return found if self.furthest == len(self.tokens) - 1 else None
+        found.is_complete = self.next is END
+        is_open = found.words or found.operands or found.attributes or found.types_for
+        return found if found.is_complete or is_open else None
 
     def mismatch(self, expected: str) -> MismatchError:
         if self.next is END and self.attribute_name:
@@ -58,63 +147,14 @@ class _Probe(Cursor):
         return super().operand(role)
 
     def operand_list(self, role: str, leave: int = 0) -> list[Mention]:
-        found = super().operand_list(role, leave)
-        if self.next is END if not found else self.next == "," and self.peek(1) is END:
+        listed = super().operand_list(role, leave)
+        ends_with_comma = self.next == "," and self.peek(1) is END
+        if ends_with_comma if listed else self.next is END:
             self.found.operands.append(role)
             self.furthest = len(self.tokens) - 1
-        return found
+        return listed
 
     def give_type(self, mentions: Sequence[Mention]) -> None:
         if self.next is END and not self.found.types_for:
-            self.found = self.found._replace(types_for=mentions, written=list(self.operands))
+            self.found.types_for, self.found.written = mentions, list(self.operands)
         super().give_type(mentions)
-
-
-def expected_after(prefix: str, spec: OpSpec, vocabulary: Vocabulary) -> list[Expected]:
-    """For each form of the op that `prefix` could be the start of."""
-    try:
-        tokens = [t for t in grammar.parse(prefix, "statement").children if isinstance(t, Token)]
-        probes = (
-            _Probe(prefix, tokens, vocabulary).expected_after(spec, *form)
-            for form in enumerate(forms_of(spec))
-        )
-        return [found for found in probes if found]
-    except (SyntaxFaultError, BrokenAliasError):
-        return []
-
-
-def vocabulary_at(document: Document, offset: int) -> Vocabulary:
-    program = document.program_at(offset)
-    aliases = program.aliases.items() if program else ()
-    meanings = {name: node.statement.attributes.get("value") for name, node in aliases}
-    return Vocabulary(program.arch if program else Arch.A3, meanings)
-
-
-_WORD = re.compile(r'(?:[%^@!#"]?[\w$.]*)\Z')
-
-
-def word_start(text: str, offset: int) -> int:
-    """Where the word that ends at the offset begins, with its sigil or opening quote."""
-    line = text[max(text.rfind("\n", 0, offset) + 1, offset - 2000) : offset]
-    word = _WORD.search(line[-200:])
-    assert word
-    closes_string = word[0].startswith('"') and line.count('"') % 2 == 0
-    return offset - len(word[0]) + closes_string
-
-
-def statement_before(document: Document, offset: int) -> tuple[Node, str] | None:
-    """The statement that the offset is in or follows, and its text up to the offset."""
-    pieces = document.pieces
-    index = pieces.index_at(offset)
-    if index and offset <= pieces.starts[index] + pieces.items[index].lead:
-        index -= 1
-        if pieces.items[index].opens:
-            return None
-    node = owner_of_piece(document, index)
-    if (
-        node is None
-        or node.head_span.start > offset
-        or (len(node.parts) > 1 and offset > node.head_span.end)
-    ):
-        return None
-    return node, document.text[node.head_span.start : offset]

@@ -22,6 +22,7 @@ def test_a_view_shows_its_real_numbers_its_window_and_its_makers():
         "- **Size:** 8192 bytes (8 KiB)",
         "- **Window:** `%view[32:64, 0:64]` of 128 × 64",
         "- **Made by:** argument `%data` → `pto.make_tensor_view` `%view` → `pto.partition_view` `%part` → `builtin.unrealized_conversion_cast` `%wide`",
+        "- **Here:** operand `src`: a partition view, read",
     ]
 
 
