@@ -1,4 +1,4 @@
-"""Writes the pages that come from the source: run `make generated`. A test fails if they are stale."""
+"""Writes the pages that come from the source, for `make generated`. A test fails on a stale one."""
 
 from collections import defaultdict
 from pathlib import Path

@@ -1,12 +1,11 @@
 """`pto-ls.toml`, or `[tool.pto-ls]` in `pyproject.toml`: the nearest one above a file applies."""
 
-import tomllib
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from compiler.wording import closest, did_you_mean, one_of
-from pto_ls.files import is_pattern
 from pto_ls.flags import CHOICES, UsageError
 
 FILE_NAMES = ("pto-ls.toml", "pyproject.toml")
@@ -40,7 +39,7 @@ class Configuration(NamedTuple):
             return False
         from pathspec import GitIgnoreSpec
 
-        relative = file.absolute().resolve().relative_to(self.path.parent)
+        relative = file.resolve().relative_to(self.path.parent)
         return GitIgnoreSpec.from_lines(patterns).match_file(relative)
 
 
@@ -50,12 +49,16 @@ class Configurations:
     def __init__(self) -> None:
         self._nearest: dict[Path, Configuration | None] = {}
 
-    def nearest(self, file: Path) -> Configuration | None:
-        return self._in_or_above(file.absolute().resolve().parent)
+    def _for_file(self, file: Path) -> Configuration | None:
+        return self._in_or_above(file.resolve().parent)
 
     def layers_for(self, file: Path) -> list[Layer]:
-        found = self.nearest(file)
+        found = self._for_file(file)
         return [found.layer_for(file)] if found else []
+
+    def excludes(self, file: Path) -> bool:
+        found = self._for_file(file)
+        return found is not None and found.excludes(file)
 
     def _in_or_above(self, folder: Path) -> Configuration | None:
         if folder not in self._nearest:
@@ -68,6 +71,8 @@ class Configurations:
 def _read(path: Path) -> Configuration | None:
     if not path.is_file():
         return None
+    import tomllib
+
     try:
         text = path.read_text("utf-8-sig")
         if path.name == "pyproject.toml" and "pto-ls" not in text:
@@ -105,6 +110,16 @@ def check_settings(settings: Mapping[str, Any], *other_lists: str) -> None:
             check_codes(value)
         elif wrong := [pattern for pattern in value if not is_pattern(pattern)]:
             raise UsageError(f"{wrong[0]!r} in `{key}` is no valid pattern")
+
+
+def is_pattern(line: str) -> bool:
+    from pathspec import GitIgnoreSpec
+
+    try:
+        GitIgnoreSpec.from_lines([line])
+    except (ValueError, re.error):
+        return False
+    return True
 
 
 def check_codes(prefixes: Sequence[str]) -> None:

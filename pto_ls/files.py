@@ -1,21 +1,16 @@
-"""Finds, reads and writes the user's files."""
+"""Reads and writes the user's files."""
 
 import codecs
 import os
-import re
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from compiler.diagnostics import CompileError, Diagnostic, Span
 from compiler.emit.bytecode.wire import MAGIC
 from compiler.frontend.limits import MOST_BYTES, too_large
 from pto_ls.flags import UsageError
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
 
 STANDARD_STREAM = "-"
 
@@ -27,6 +22,14 @@ class Source(NamedTuple):
 
     def encoded(self) -> bytes:
         return self.text.encode("utf-8-sig" if self.has_bom else "utf-8")
+
+
+def shown_name(path: str) -> str:
+    return "<stdin>" if path == STANDARD_STREAM else path
+
+
+def read(path: str) -> Source:
+    return decode(read_bytes(path))
 
 
 def read_bytes(path: str) -> bytes:
@@ -63,6 +66,11 @@ def cannot_rewrite(path: str) -> str:
     return f"{path} is bytecode, which is never rewritten; `pto-ls opt` prints it as text"
 
 
+def write_text(path: str, text: str) -> None:
+    """A string in the source may hold bytes that are not UTF-8; they are written as they came."""
+    write(path, text.encode("utf-8", "surrogateescape"))
+
+
 def write(path: str, data: bytes) -> None:
     """All or nothing. A file keeps its permissions, and a link keeps pointing to it."""
     if path == STANDARD_STREAM:
@@ -81,6 +89,7 @@ def write(path: str, data: bytes) -> None:
 
 
 def _replace(target: Path, data: bytes) -> None:
+    target.open("ab").close()  # replacing it would get round its being read-only
     descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=".pto-ls-")
     try:
         with open(descriptor, "wb") as file:
@@ -89,65 +98,3 @@ def _replace(target: Path, data: bytes) -> None:
         os.replace(name, target)
     finally:
         Path(name).unlink(missing_ok=True)
-
-
-_Ignores = Sequence[tuple[Path, "GitIgnoreSpec"]]
-
-
-def kernels_in(folder: Path) -> Iterator[Path]:
-    """The `.pto` files below a folder, sorted, but for hidden folders and what git ignores."""
-    place = folder.resolve()
-    top = next((above for above in (place, *place.parents) if (above / ".git").exists()), place)
-    inherited = [
-        rules for above in place.parents if above.is_relative_to(top) for rules in _ignores(above)
-    ]
-    if _is_ignored(place, True, inherited):  # the user named it, and so wants it all the same
-        inherited = []
-    return _walk(folder, place, inherited)
-
-
-def _walk(shown: Path, place: Path, outer: _Ignores) -> Iterator[Path]:
-    ignores = [*_ignores(place), *outer]
-    try:
-        entries = sorted(os.scandir(place), key=lambda entry: entry.name)
-    except OSError as error:
-        raise UsageError(f"cannot read {shown}: {error.strerror}") from None
-    for entry in entries:
-        is_folder = entry.is_dir(follow_symlinks=False)
-        is_wanted = (
-            entry.name[0] != "." if is_folder else entry.name.endswith(".pto") and entry.is_file()
-        )
-        if is_wanted and not _is_ignored(place / entry.name, is_folder, ignores):
-            if is_folder:
-                yield from _walk(shown / entry.name, place / entry.name, ignores)
-            else:
-                yield shown / entry.name
-
-
-def _ignores(folder: Path) -> _Ignores:
-    if not (rules := folder / ".gitignore").is_file():
-        return []
-    from pathspec import GitIgnoreSpec
-
-    lines = os.fsdecode(rules.read_bytes()).splitlines()
-    # As in git, a pattern that makes no sense matches nothing.
-    return [(folder, GitIgnoreSpec.from_lines(filter(is_pattern, lines)))]
-
-
-def is_pattern(line: str) -> bool:
-    from pathspec import GitIgnoreSpec
-
-    try:
-        GitIgnoreSpec.from_lines([line])
-    except (ValueError, re.error):
-        return False
-    return True
-
-
-def _is_ignored(path: Path, is_folder: bool, ignores: _Ignores) -> bool:
-    """The nearest `.gitignore` that speaks of the path decides."""
-    verdicts = (
-        rules.check_file(path.relative_to(folder).as_posix() + "/" * is_folder).include
-        for folder, rules in ignores
-    )
-    return next((verdict for verdict in verdicts if verdict is not None), False)

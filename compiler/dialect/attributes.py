@@ -9,19 +9,17 @@ from compiler.dialect.floats import FORMATS
 from compiler.dialect.types import I1, Attr, Dim, Scalar, ShapedType, spell_shape
 
 _BARE_NAME = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
+_NEEDS_ESCAPE = re.compile(rb'["\\]|[^ -~]')
 
 
 def quoted(text: str) -> str:
     """A string literal as MLIR writes it: other than printable ASCII, bytes are escaped."""
-    escaped = (
-        "\\\\"
-        if byte == 0x5C
-        else chr(byte)
-        if 32 <= byte < 127 and byte != 0x22
-        else f"\\{byte:02X}"
-        for byte in text.encode("utf-8", "surrogateescape")
-    )
-    return f'"{"".join(escaped)}"'
+    escaped = _NEEDS_ESCAPE.sub(_escape, text.encode("utf-8", "surrogateescape"))
+    return f'"{escaped.decode()}"'
+
+
+def _escape(byte: re.Match[bytes]) -> bytes:
+    return rb"\\" if byte[0] == b"\\" else rb"\%02X" % byte[0][0]
 
 
 def spell_name(name: str) -> str:

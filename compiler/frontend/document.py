@@ -1,7 +1,7 @@
 """Reads and verifies a whole text. Given the previous version, it redoes only what changed."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -23,7 +23,9 @@ from compiler.syntax.pieces import Piece, Pieces, Role
 from compiler.syntax.statement import Statement
 from compiler.syntax.terms import Vocabulary
 
+PROGRAM_DIVIDER = "\n// -----\n"
 _ARCH = re.compile(r'pto\.target_arch"?\s*=\s*"(\w+)"')
+_LONGEST_COMMENT = 1000  # that is looked for; a whole file may stand on one line
 _LOCATION_ALIAS = re.compile(r"#[\w$.]+\s*=\s*loc\b")
 
 
@@ -149,15 +151,13 @@ class Document:
 def stated_arch(text: str, span: Span) -> Arch | None:
     """The first `pto.target_arch`. Types depend on it, so it is needed before anything is read."""
     for found in _ARCH.finditer(text, *span):
-        line = text[
-            max(text.rfind("\n", 0, found.start()), found.start() - 1000, 0) : found.start()
-        ]
-        if "//" not in line:
+        before = text[max(found.start() - _LONGEST_COMMENT, 0) : found.start()]
+        if "//" not in before.rpartition("\n")[2]:
             return ARCH_NAMES.get(found[1].lower())
     return None
 
 
-def capped(diagnostics: Sequence[Diagnostic]) -> list[Diagnostic]:
+def capped(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
     """In the order of the text, and no more than the limit; errors are the last to be cut."""
     ranked = sorted(diagnostics, key=lambda found: (found.severity != "error", found.span))
     kept, cut = ranked[: limits.MOST_DIAGNOSTICS], ranked[limits.MOST_DIAGNOSTICS :]

@@ -1,13 +1,13 @@
 """The names that MLIR gives values and blocks when it prints: `%arg0`, `%3#1`, `%c2_i16`."""
 
-from typing import NamedTuple
-
 from xdsl.ir import Block, Region, SSAValue
 
 from compiler.dialect import types
 from compiler.dialect.attributes import IntAttr
 from compiler.dialect.ir import Op, ops_in
 
+# What is counted: values, arguments of entry blocks, and suffixes that settle a clash of names.
+_COUNTED = ("%", "%arg", "_")
 _RESULT_NAMES = {
     "func.constant": "f",
     **{f"memref.{name}": name for name in ("alloc", "alloca", "cast", "dim", "subview")},
@@ -32,12 +32,6 @@ def _names_each_result(op: Op) -> bool:
     return len(kinds) > 1 and all(kind.most == 1 for kind in kinds)
 
 
-class _Counters(NamedTuple):
-    value: int = 0
-    argument: int = 0
-    conflict: int = 0
-
-
 class Names:
     """A region counts on from the one around it. Only in generic form do siblings differ."""
 
@@ -46,7 +40,7 @@ class Names:
         self._values: dict[SSAValue, str] = {}
         self._blocks: dict[Block, str] = {}
         self._taken: set[str] = set()
-        self._counters = _Counters()
+        self._counters = dict.fromkeys(_COUNTED, 0)
         self._name_results(root, [])
         self._name_regions(list(root.regions))
 
@@ -65,26 +59,25 @@ class Names:
         return f"{', '.join(names)} = "
 
     def _name_regions(self, regions: list[Region]) -> None:
-        outer = self._counters
+        outer = dict(self._counters)
         for region in reversed(regions):
             if not self._generic:
-                self._counters = outer
+                self._counters = dict(outer)
             taken: list[str] = []
             inner: list[Region] = []
             for number, block in enumerate(region.blocks):
                 self._blocks[block] = f"^bb{number}"
                 for argument in block.args:
-                    self._values[argument] = self._next("argument" if number == 0 else "value")
+                    self._values[argument] = self._next("%arg" if number == 0 else "%")
                 for op in ops_in(block):
                     self._name_results(op, taken)
                     inner += op.regions
             self._name_regions(inner)
             self._taken.difference_update(taken)
 
-    def _next(self, counter: str) -> str:
-        number = getattr(self._counters, counter)
-        self._counters = self._counters._replace(**{counter: number + 1})
-        return {"value": "%", "argument": "%arg", "conflict": "_"}[counter] + str(number)
+    def _next(self, prefix: str) -> str:
+        self._counters[prefix] += 1
+        return f"{prefix}{self._counters[prefix] - 1}"
 
     def _name_results(self, op: Op, taken: list[str]) -> None:
         if not op.results:
@@ -95,14 +88,14 @@ class Names:
                     self._values[result] = self._unique(role, taken)
             return
         suggested = None if self._generic else _suggested(op)
-        name = self._unique(suggested, taken) if suggested else self._next("value")
+        name = self._unique(suggested, taken) if suggested else self._next("%")
         for index, result in enumerate(op.results):
             self._values[result] = name if len(op.results) == 1 else f"{name}#{index}"
 
     def _unique(self, suggested: str, taken: list[str]) -> str:
         name = f"%{suggested}"
         while name in self._taken:
-            name = f"%{suggested}{self._next('conflict')}"
+            name = f"%{suggested}{self._next('_')}"
         self._taken.add(name)
         taken.append(name)
         return name

@@ -14,7 +14,7 @@ from compiler.dialect.types import Attr, FunctionType
 from compiler.syntax.elements import Group, Run
 from compiler.syntax.formats import forms_of
 from compiler.syntax.naming import Names
-from compiler.syntax.parser import SEGMENTS
+from compiler.syntax.operations import SEGMENTS
 
 _DEFAULT_DIALECTS = {"builtin.module": "builtin.", "func.func": "func."}
 
@@ -87,11 +87,8 @@ class Line:
     def custom(self, form: Run) -> None:
         parent = self.op.parent_op()
         self._is_custom = True
-        self.write(
-            self.op.name.removeprefix(
-                _DEFAULT_DIALECTS.get(parent.name, "") if parent else "builtin."
-            )
-        )
+        implied = _DEFAULT_DIALECTS.get(parent.name, "") if parent else "builtin."
+        self.write(self.op.name.removeprefix(implied))
         self._space = not _starts_with_bracket(form)
         form.print(self)
 

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from compiler.syntax.printer import Line
 
 _ENUM_SPELLINGS = {"angled": "<{}>", "bare": "{}", "string": '"{}"'}
+# What an attribute in its full spelling can start with.
+_STARTING_KINDS, _STARTING_WORDS = ("STRING", "SYMBOL", "TERM", "NUMBER"), ("true", "false", "[")
 
 
 class AttributeField(Element):
@@ -58,11 +60,7 @@ class AttributeField(Element):
                 return number_value(cursor.take("NUMBER", "a number"), type)
         elif token.type == "NAME" and "bare" in self.spellings:
             return declared.wrap(cursor.take("NAME", "a name").value)
-        elif token.type not in ("STRING", "SYMBOL", "TERM", "NUMBER") and token.value not in (
-            "true",
-            "false",
-            "[",
-        ):
+        elif token.type not in _STARTING_KINDS and token.value not in _STARTING_WORDS:
             raise cursor.mismatch(declared.description)
         return None
 
@@ -94,10 +92,9 @@ class AttributeField(Element):
             return f"[{', '.join(map(str, value.value))}]"
         if isinstance(value, IntAttr):
             return value.literal
-        word = value.plain
-        return (
-            (word if word.isidentifier() else quoted(word)) if isinstance(word, str) else value.text
-        )
+        if isinstance(word := value.plain, str):
+            return word if word.isidentifier() else quoted(word)
+        return value.text
 
     def print(self, line: "Line") -> None:
         line.write(

@@ -25,6 +25,7 @@ _WORDS: dict[str, Attr] = {
     "#pto.vector_function": OpaqueAttr("#pto.vector_function"),
     **{handle.text: handle for handle in types.HANDLES},
 }
+_KINDS_OF_LOCATION = ("unknown", "fused", "callsite")
 _MOST_BRACKETS = 64
 
 
@@ -134,11 +135,7 @@ class Vocabulary:
                     label = string_value(name)
                 case [Token(type="DIALECT_NAME") as name]:
                     alias = alias or str(name)
-                case [Token(type="NAME") as name, *_] if name not in (
-                    "unknown",
-                    "fused",
-                    "callsite",
-                ):
+                case [Token(type="NAME") as name, *_] if name not in _KINDS_OF_LOCATION:
                     raise fault("syntax", f"`{name}` is no kind of location", span_of(name))
         return Location(file, line, column, label, alias)
 

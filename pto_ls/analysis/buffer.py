@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from compiler.diagnostics import Diagnostic, Edit, Related, Span
+from compiler.diagnostics import Diagnostic, Edit, Related
 from compiler.frontend.document import Document, capped
 from pto_ls.analysis.checks.checking import internal_error, is_hugin_project, presented
 from pto_ls.analysis.checks.reading import Reading, read
-from pto_ls.analysis.text.editing import smallest_edit
+from pto_ls.analysis.text.editing import moved_span, smallest_edit
 from pto_ls.analysis.text.lines import Encoding, Lines
-from pto_ls.analysis.views.insights import Insight, Insights
+from pto_ls.analysis.views.insights import InsightIndex, Insights
 from pto_ls.configuration import Layer
 
 
@@ -19,12 +19,11 @@ class Buffer:
         self.layers = layers
         self.revision = 0  # counts changes of the text and of the options
         self.is_settled = False  # the pipeline's findings are those of this revision
+        self.insights = InsightIndex()
         self._reading: Reading | None = None
         self._read_at = -1
         self._early: list[Diagnostic] = []
         self._late: list[Diagnostic] = []
-        self._insights: Insights = []
-        self._unfollowed: list[Edit] = []  # the insights are many, and move only when asked for
 
     @property
     def text(self) -> str:
@@ -47,24 +46,15 @@ class Buffer:
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
-        _ = self.reading
-        return (
-            capped([*self._early, *self._late]) if not is_hugin_project(self.text) else self._early
-        )
-
-    @property
-    def insights(self) -> Insights:
-        for edit in self._unfollowed:
-            self._insights = _moved_insights(self._insights, edit)
-        self._unfollowed = []
-        return self._insights
+        is_kernel = not is_hugin_project(self.reading.document.text)
+        return capped([*self._early, *self._late]) if is_kernel else self._early
 
     def edit(self, edit: Edit) -> None:
         """The pipeline's findings move along with the text until new ones arrive."""
         edit = smallest_edit(self.text[slice(*edit.span)], edit.text, edit.span.start)
         self.lines.apply(edit)
         self._late = list(_moved(self._late, edit))
-        self._unfollowed.append(edit)
+        self.insights.follow(edit)
         self._changed()
 
     def configure(self, layers: Sequence[Layer]) -> None:
@@ -79,9 +69,8 @@ class Buffer:
 
     def learn(self, insights: Insights) -> bool:
         """Take the pipeline's insights for this revision. Says whether they are news."""
-        is_same = not self._unfollowed and insights == self._insights
-        self._insights, self._unfollowed = insights, []
-        return not is_same
+        old, self.insights = self.insights, InsightIndex(insights)
+        return not old.is_same(self.insights)
 
     def _changed(self) -> None:
         self.revision += 1
@@ -98,22 +87,3 @@ def _moved(findings: Iterable[Diagnostic], edit: Edit) -> Iterable[Diagnostic]:
             spans = ((moved_span(old, edit), note) for old, note in found.related)
             related = tuple(Related(new, note) for new, note in spans if new)
             yield replace(found, span=span, related=related, fixes=())
-
-
-def _moved_insights(insights: Insights, edit: Edit) -> Insights:
-    found = []
-    for old, fact, related in insights:
-        spans = [span for each in (old, *related) if (span := moved_span(each, edit))]
-        if len(spans) > len(related):
-            found.append(Insight(spans[0], fact, tuple(spans[1:])))
-    return found
-
-
-def moved_span(span: Span, edit: Edit) -> Span | None:
-    """Where the text of `span` is after the edit; None if the edit took one of its ends."""
-    (start, end), growth = edit.span, len(edit.text) - (edit.span.end - edit.span.start)
-    if span.end <= start:
-        return span
-    if end <= span.start:
-        return span.shifted(growth)
-    return Span(span.start, span.end + growth) if span.start < start and end <= span.end else None

@@ -32,7 +32,7 @@ class Dumps(Observer):
         if stage == SEAM and self.settings.get("print_seam"):
             sys.stderr.write(self._text(module))
         if stage == SEAM and (path := self.settings.get("seam_file")):
-            files.write(path, self._text(module).encode())
+            files.write_text(path, self._text(module))
 
     def finish(self) -> None:
         if self.last and self.settings.get("print_final"):

@@ -9,7 +9,7 @@ from compiler.pipeline.options import Options
 from pto_ls import files
 from pto_ls.analysis.checks.reading import options_from
 from pto_ls.cli import arguments
-from pto_ls.cli.compile import file_parser, load, print_findings
+from pto_ls.cli.one_input import file_parser, load, print_findings
 
 
 def main(words: list[str]) -> int:

@@ -9,36 +9,31 @@ from compiler.wording import counted
 from pto_ls import files
 from pto_ls.analysis.checks.checking import is_hugin_project
 from pto_ls.analysis.formatting import can_format, formatting_edits
-from pto_ls.cli.check import expand
-from pto_ls.cli.check_file import unified_diff
+from pto_ls.cli.diff import unified_diff
 from pto_ls.cli.text_format import inert, print_diagnostics
 from pto_ls.configuration import Configurations
+from pto_ls.discovery import expand
 
 
 def main(words: list[str]) -> int:
     parser = ArgumentParser("pto-ls fmt", description="Tidy the white space of .pto files.")
-    parser.add_argument(
-        "paths", nargs="*", metavar="PATH", help="`-` is standard input; the default is `.`"
-    )
-    parser.add_argument(
-        "--check", action="store_true", help="only name the files that would change"
-    )
-    parser.add_argument("--diff", action="store_true", help="only show what would change")
+    add = parser.add_argument
+    add("paths", nargs="*", metavar="PATH", help="`-` is standard input; the default is `.`")
+    add("--check", action="store_true", help="only name the files that would change")
+    add("--diff", action="store_true", help="only show what would change")
     own = parser.parse_args(words)
     paths = expand(own.paths, Configurations())
     outcomes = [_format(path, own) for path in paths]
     changed, is_dry = outcomes.count(True), own.check or own.diff
-    print(
-        f"{'Would format' if is_dry else 'Formatted'} {changed} of {counted(len(paths), 'file')}.",
-        file=sys.stderr,
-    )
+    verb = "Would format" if is_dry else "Formatted"
+    print(f"{verb} {changed} of {counted(len(paths), 'file')}.", file=sys.stderr)
     return int(None in outcomes or (is_dry and changed > 0))
 
 
 def _format(path: str, own: Namespace) -> bool | None:
     """Whether it changes; None if it is refused."""
     try:
-        source = files.decode(files.read_bytes(path))
+        source = files.read(path)
     except CompileError as error:
         print_diagnostics(path, "", error.diagnostics)
         return None

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import quote
 
-from pto_ls.cli.report import Finding, Range
+from pto_ls.cli.report import Finding, Range, level_of
 from pto_ls.explanations import explanation
 from pto_ls.version import VERSION
 
@@ -56,7 +56,7 @@ def _result(finding: Finding) -> dict[str, object]:
     ]
     return {
         "ruleId": finding["code"],
-        "level": finding["severity"] if finding["severity"] in ("error", "warning") else "note",
+        "level": level_of(finding),
         "message": _text(finding["message"]),
         "locations": [location(finding)],
         "relatedLocations": [
@@ -97,7 +97,7 @@ def _annotation(finding: Finding) -> str:
         properties |= {"col": finding["column"], "endColumn": finding["end_column"]}
     properties["title"] = f"pto-ls {finding['code']}"
     listed = ",".join(f"{key}={_escaped(str(value), ',:')}" for key, value in properties.items())
-    command = finding["severity"] if finding["severity"] in ("error", "warning") else "notice"
+    command = level_of(finding).replace("note", "notice")
     return f"::{command} {listed}::{_escaped(finding['message'])}\n"
 
 

@@ -9,6 +9,7 @@ from importlib import import_module
 
 from compiler.wording import closest, did_you_mean
 from pto_ls.flags import UsageError
+from pto_ls.process import collect_garbage_rarely
 from pto_ls.version import VERSION
 
 # Each has a module of its name here, with a function `main(arguments)`.
@@ -34,8 +35,7 @@ _USAGE = "\n".join(
 
 
 def main() -> int:
-    # Nearly all that we allocate is either kept or freed at once; the default scans it in vain.
-    gc.set_threshold(50_000, 10, 10)
+    collect_garbage_rarely()
     atexit.unregister(gc.freeze)
     atexit.register(gc.freeze)  # a last collection would only delay the exit
     if isinstance(sys.stdout, io.TextIOWrapper):  # a message may quote what a console cannot show

@@ -4,17 +4,14 @@ from compiler.dialect.ir import Op
 from compiler.pipeline.manager import Compilation, pass_modules
 from compiler.syntax.printer import print_op
 from pto_ls.cli import arguments
-from pto_ls.cli.compile import file_parser, translate
+from pto_ls.cli.one_input import file_parser, translate
 
 
 def main(words: list[str]) -> int:
     passes = [word.lstrip("-") for word in words if _is_pass(word)]
     parser = file_parser("opt", "Run passes, given as -NAME, and print the IR.")
-    parser.epilog = (
-        "passes:\n"
-        + "".join(f"  -{name}\n" for name in sorted(pass_modules()))
-        + f"\n{parser.epilog}"
-    )
+    listed = "".join(f"  -{name}\n" for name in sorted(pass_modules()))
+    parser.epilog = f"passes:\n{listed}\n{parser.epilog}"
     parser.add_argument(
         "-split-input-file", "--split-input-file", action="store_true", help="always on"
     )

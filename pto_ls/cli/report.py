@@ -5,7 +5,9 @@ from typing import TypedDict
 
 from compiler.diagnostics import Diagnostic, Span
 from pto_ls.analysis.text.lines import Lines
+from pto_ls.files import shown_name
 
+LEVELS = ("error", "warning", "note")
 _LONGEST_EXCERPT = 2000
 
 
@@ -41,6 +43,11 @@ class Finding(Note):
     fixes: list[FixRecord]
 
 
+def level_of(finding: Finding) -> str:
+    """One of `LEVELS`, for those who know nothing finer."""
+    return finding["severity"] if finding["severity"] in LEVELS else "note"
+
+
 def findings_of(path: str, text: str, diagnostics: Iterable[Diagnostic]) -> list[Finding]:
     diagnostics = list(diagnostics)
     lines = Lines(text if diagnostics else "")
@@ -61,7 +68,7 @@ def findings_of(path: str, text: str, diagnostics: Iterable[Diagnostic]) -> list
 
     return [
         {
-            "path": path,
+            "path": shown_name(path),
             "severity": found.severity.value,
             "code": found.code,
             **note(found.span, found.message),

@@ -64,16 +64,15 @@ def main(words: list[str]) -> int:
     layers += [] if own.isolated else Configurations().layers_for(Path(own.input))
     text = ""
     try:
-        text = files.decode(files.read_bytes(own.input)).text
+        text = files.read(own.input).text
         shown = _view(own, read(text, layers, infer=not own.isolated))
     except CompileError as error:
-        path = "<stdin>" if own.input == files.STANDARD_STREAM else own.input
-        print_diagnostics(path, text, error.diagnostics)
+        print_diagnostics(own.input, text, error.diagnostics)
         return 1
     except _NoViewError as error:
         print(f"pto-ls: error: {error}", file=sys.stderr)
         return 1
-    files.write(own.output, shown.encode("utf-8", "surrogateescape"))
+    files.write_text(own.output, shown)
     return 0
 
 

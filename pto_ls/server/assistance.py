@@ -1,6 +1,7 @@
 """Hover, completion and signature help."""
 
 import re
+from itertools import starmap
 
 from lsprotocol import types as lsp
 
@@ -11,6 +12,7 @@ from pto_ls.analysis.signature_help import signature_help
 from pto_ls.server.routes import handles
 from pto_ls.server.session import Session
 
+_PLACEHOLDER = re.compile(r"\$\{\d+[:|]([^,|}]*)[^}]*\}")  # with its default, or first choice
 _KINDS: dict[Category, lsp.CompletionItemKind] = {
     "op": lsp.CompletionItemKind.Function,
     "value": lsp.CompletionItemKind.Variable,
@@ -37,37 +39,28 @@ def show_hover(ls: Session, params: lsp.HoverParams) -> lsp.Hover | None:
 def show_completions(ls: Session, params: lsp.CompletionParams) -> lsp.CompletionList:
     file = ls.file(params)
     span, items, is_complete = complete(file.buffer.document, file.offset(params.position))
-    replaced, snippets = (
-        file.range(span),
-        ls.can("text_document.completion.completion_item.snippet_support"),
-    )
-    return lsp.CompletionList(
-        is_incomplete=not is_complete,
-        items=[
-            lsp.CompletionItem(
-                item.label,
-                kind=_KINDS[item.category],
-                detail=item.detail or None,
-                documentation=item.doc or None,
-                sort_text=f"{rank:04}",
-                insert_text_format=lsp.InsertTextFormat.Snippet
-                if item.is_snippet and snippets
-                else None,
-                text_edit=lsp.TextEdit(replaced, _inserted(item, snippets)),
-            )
-            for rank, item in enumerate(items)
-        ],
-    )
+    replaced = file.range(span)
+    snippets = ls.can("text_document.completion.completion_item.snippet_support")
+
+    def translated(rank: int, item: Item) -> lsp.CompletionItem:
+        is_snippet = item.is_snippet and snippets
+        return lsp.CompletionItem(
+            item.label,
+            kind=_KINDS[item.category],
+            detail=item.detail or None,
+            documentation=item.doc or None,
+            sort_text=f"{rank:04}",
+            insert_text_format=lsp.InsertTextFormat.Snippet if is_snippet else None,
+            text_edit=lsp.TextEdit(replaced, _inserted(item, snippets)),
+        )
+
+    return lsp.CompletionList(not is_complete, [*starmap(translated, enumerate(items))])
 
 
 def _inserted(item: Item, snippets: bool) -> str:
     if item.insert is None or snippets or not item.is_snippet:
         return item.insert or item.label
-    return (
-        item.label
-        if item.category == "op"
-        else re.sub(r"\$\{\d+[:|]([^,|}]*)[^}]*\}", r"\1", item.insert)
-    )
+    return item.label if item.category == "op" else _PLACEHOLDER.sub(r"\1", item.insert)
 
 
 @handles(lsp.TEXT_DOCUMENT_SIGNATURE_HELP, lsp.SignatureHelpOptions(list("(,["), [" "]))

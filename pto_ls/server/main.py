@@ -4,15 +4,15 @@ import gc
 import logging
 import sys
 from importlib import import_module
-from typing import BinaryIO, cast
 
-from pto_ls.analysis.background.worker import claim_standard_output
+from pto_ls.process import claim_standard_output
 from pto_ls.server.routes import ROUTES
 from pto_ls.server.session import Session
 
 _HANDLERS = (
     "lifecycle",
     "assistance",
+    "file_options",
     "navigation",
     "presentation",
     "rewriting",
@@ -32,5 +32,5 @@ def serve() -> int:
     for method, (handler, options) in ROUTES.items():
         session.feature(method, options)(handler)
     gc.freeze()  # what is loaded by now stays, and need not be scanned while the user types
-    session.start_io(sys.stdin.buffer, cast(BinaryIO, output))
+    session.start_io(sys.stdin.buffer, output)
     return 0 if session.protocol._shutdown else 1

@@ -8,10 +8,10 @@ from pathlib import Path
 from lsprotocol import types as lsp
 
 from compiler.frontend.tree import Node
-from pto_ls.analysis import outline
+from pto_ls.analysis.call_hierarchy import calls, function_at
 from pto_ls.analysis.links import source_links
-from pto_ls.analysis.outline import Symbol
 from pto_ls.analysis.references import Occurrence, defined_target, definition_span, occurrences
+from pto_ls.analysis.symbols import Symbol, function_symbol, symbols
 from pto_ls.server.open_file import OpenFile, path_of
 from pto_ls.server.routes import handles
 from pto_ls.server.session import Session
@@ -57,7 +57,7 @@ def highlights(ls: Session, params: lsp.DocumentHighlightParams) -> list[lsp.Doc
 
 
 @handles(lsp.TEXT_DOCUMENT_DOCUMENT_SYMBOL)
-def symbols(
+def document_symbols(
     ls: Session, params: lsp.DocumentSymbolParams
 ) -> list[lsp.DocumentSymbol] | list[lsp.SymbolInformation]:
     file = ls.file(params)
@@ -77,14 +77,14 @@ def symbols(
             )
             yield from flat(symbol.children, symbol.name)
 
-    found = outline.symbols(file.buffer.document)
+    found = symbols(file.buffer.document)
     if ls.can("text_document.document_symbol.hierarchical_document_symbol_support"):
         return list(map(nested, found))
     return list(flat(found, None))
 
 
 def _call_item(file: OpenFile, function: Node) -> lsp.CallHierarchyItem:
-    symbol = outline.function_symbol(function)
+    symbol = function_symbol(function)
     ranges = file.range(symbol.span), file.range(symbol.name_span)
     return lsp.CallHierarchyItem(
         symbol.name, lsp.SymbolKind.Function, file.uri, *ranges, detail=symbol.detail
@@ -96,7 +96,7 @@ def call_root(
     ls: Session, params: lsp.CallHierarchyPrepareParams
 ) -> list[lsp.CallHierarchyItem] | None:
     file = ls.file(params)
-    function = outline.function_at(file.buffer.document, file.offset(params.position))
+    function = function_at(file.buffer.document, file.offset(params.position))
     return [_call_item(file, function)] if function else None
 
 
@@ -104,9 +104,9 @@ def _calls(
     ls: Session, item: lsp.CallHierarchyItem, incoming: bool
 ) -> Iterator[tuple[lsp.CallHierarchyItem, list[lsp.Range]]]:
     file = ls.opened(item.uri)
-    function = outline.function_at(file.buffer.document, file.offset(item.selection_range.start))
+    function = function_at(file.buffer.document, file.offset(item.selection_range.start))
     ranges: dict[Node, list[lsp.Range]] = defaultdict(list)
-    for caller, callee, span in outline.calls(file.buffer.document):
+    for caller, callee, span in calls(file.buffer.document):
         if function is (callee if incoming else caller):
             ranges[caller if incoming else callee].append(file.range(span))
     return ((_call_item(file, other), found) for other, found in ranges.items())

@@ -1,21 +1,20 @@
 """Semantic tokens, inlay hints, folding and selection ranges."""
 
 import asyncio
-from collections.abc import Iterable
 
 from lsprotocol import types as lsp
 
 from compiler.diagnostics import Span
-from pto_ls.analysis import highlighting, outline
-from pto_ls.analysis.highlighting import Token
+from pto_ls.analysis import highlighting
+from pto_ls.analysis.folding import comment_folds, region_folds
 from pto_ls.analysis.inlay_hints import Hint, flag_hints, inlay_hints
-from pto_ls.analysis.text.places import nodes_in
+from pto_ls.analysis.selection import selections
 from pto_ls.server.open_file import OpenFile
 from pto_ls.server.routes import handles
 from pto_ls.server.session import Session, outdated
 
 _LEGEND = lsp.SemanticTokensLegend(highlighting.KINDS, highlighting.MODIFIERS)
-_STATEMENTS_AT_ONCE = 100
+_PIECES_AT_ONCE = 200
 
 
 @handles(lsp.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, _LEGEND)
@@ -32,36 +31,15 @@ async def some_tokens(ls: Session, params: lsp.SemanticTokensRangeParams) -> dic
 
 async def _tokens(file: OpenFile, span: Span) -> dict[str, list[int]]:
     """In slices, so that a keystroke or a cancellation can get in between."""
-    revision, nodes = file.buffer.revision, nodes_in(file.buffer.document, span)
-    rows: list[tuple[int, ...]] = []
-    for first in range(0, len(nodes), _STATEMENTS_AT_ONCE):
-        for node in nodes[first : first + _STATEMENTS_AT_ONCE]:
-            rows += (_row(file, token) for token in highlighting.tokens_of(node))
-        await asyncio.sleep(0)
-        if file.buffer.revision != revision:
-            raise outdated()
-    return {"data": _relative(sorted(rows))}
-
-
-def _row(file: OpenFile, token: Token) -> tuple[int, ...]:
-    (start, end), lines = token.span, file.lines
-    modifiers = sum(1 << highlighting.MODIFIERS.index(name) for name in token.modifiers)
-    return (
-        *lines.position(start),
-        lines.width(lines.text[start:end]),
-        highlighting.KINDS.index(token.kind),
-        modifiers,
-    )
-
-
-def _relative(rows: Iterable[tuple[int, ...]]) -> list[int]:
-    data: list[int] = []
-    last_line = last_column = last_end = 0
-    for line, column, length, *style in rows:
-        if line > last_line or column >= last_end:  # tokens may not overlap
-            data += (line - last_line, column - last_column * (line == last_line), length, *style)
-            last_line, last_column, last_end = line, column, column + length
-    return data
+    revision, data = file.buffer.revision, []
+    pieces = highlighting.encoded_tokens(file.buffer.document, span, file.lines)
+    for count, numbers in enumerate(pieces, 1):
+        data += numbers
+        if count % _PIECES_AT_ONCE == 0:
+            await asyncio.sleep(0)
+            if file.buffer.revision != revision:
+                raise outdated()
+    return {"data": data}
 
 
 @handles(lsp.TEXT_DOCUMENT_INLAY_HINT)
@@ -86,26 +64,25 @@ def _hint(file: OpenFile, hint: Hint) -> lsp.InlayHint:
 @handles(lsp.TEXT_DOCUMENT_FOLDING_RANGE)
 def folds(ls: Session, params: lsp.FoldingRangeParams) -> list[lsp.FoldingRange]:
     file = ls.file(params)
-    found = []
-    for spans, kind in (
-        (outline.region_folds, None),
-        (outline.comment_folds, lsp.FoldingRangeKind.Comment),
-    ):
-        for (first, _), (last, _) in (
-            map(file.lines.position, span) for span in spans(file.buffer.document)
-        ):
+    document, found = file.buffer.document, []
+    comment = lsp.FoldingRangeKind.Comment
+    for spans, kind in ((region_folds(document), None), (comment_folds(document), comment)):
+        for span in spans:
+            first, last = (file.lines.position(offset)[0] for offset in span)
             if last > first:
                 found.append(lsp.FoldingRange(first, last, kind=kind))
     return found
 
 
 @handles(lsp.TEXT_DOCUMENT_SELECTION_RANGE)
-def selections(ls: Session, params: lsp.SelectionRangeParams) -> list[lsp.SelectionRange | None]:
+def selection_ranges(
+    ls: Session, params: lsp.SelectionRangeParams
+) -> list[lsp.SelectionRange | None]:
     file = ls.file(params)
     found = []
     for position in params.positions:
         outer = None
-        for span in reversed(outline.selections(file.buffer.document, file.offset(position))):
+        for span in reversed(selections(file.buffer.document, file.offset(position))):
             outer = lsp.SelectionRange(file.range(span), outer)
         found.append(outer)
     return found

@@ -8,7 +8,7 @@ from pygls.exceptions import JsonRpcException
 
 from compiler.diagnostics import Diagnostic, Fix, Span
 from pto_ls.analysis.actions import actions_at, suppress
-from pto_ls.analysis.background.worker import every_safe_fix, written_flags
+from pto_ls.analysis.background.tasks import every_safe_fix, written_flags
 from pto_ls.analysis.formatting import formatting_edits
 from pto_ls.analysis.references import RenameError, defined_target, rename
 from pto_ls.analysis.views import write_flags
@@ -32,30 +32,21 @@ async def code_actions(ls: Session, params: lsp.CodeActionParams) -> list[dict[s
     is_invoked = params.context.trigger_kind != lsp.CodeActionTriggerKind.Automatic
     if params.context.diagnostics or is_invoked:
         await ls.settled(file, PATIENCE_SECONDS)  # the fixes of the slow tier are for one revision
-    offers = list(_offers(file, file.span(params.range)))
-    if (
-        only
-        and is_wanted(_FIX_ALL)
-        and (edits := await ls.in_worker(file, _FIX_ALL, every_safe_fix))
-    ):
+    offers = list(_offers(file, file.span(params.range), is_invoked))
+    is_fix_all = bool(only) and is_wanted(_FIX_ALL)
+    if is_fix_all and (edits := await ls.in_worker(file, _FIX_ALL, every_safe_fix)):
         offers.append((_FIX_ALL, Fix("Fix all safe problems", tuple(edits)), None))
-    actions = [
-        {
-            "title": fix.title,
-            "kind": kind,
-            "edit": file.workspace_edit(fix.edits),
-            **(
-                {"diagnostics": [file.diagnostic(found)], "isPreferred": fix in found.fixes[:1]}
-                if found
-                else {}
-            ),
-        }
-        for kind, fix, found in offers
-        if is_wanted(kind)
-    ]
+    actions = [_action(file, kind, fix, found) for kind, fix, found in offers if is_wanted(kind)]
     if is_invoked and is_wanted(_WRITE_FLAGS):  # it compiles the file twice
         actions += await _write_flags(ls, file, file.offset(params.range.start))
     return actions
+
+
+def _action(file: OpenFile, kind: str, fix: Fix, cured: Diagnostic | None) -> dict[str, Any]:
+    action: dict[str, Any] = {"title": fix.title, "kind": kind}
+    if cured:
+        action |= {"diagnostics": [file.diagnostic(cured)], "isPreferred": fix in cured.fixes[:1]}
+    return action | {"edit": file.workspace_edit(fix.edits)}
 
 
 async def _write_flags(ls: Session, file: OpenFile, offset: int) -> list[dict[str, Any]]:
@@ -69,13 +60,16 @@ async def _write_flags(ls: Session, file: OpenFile, offset: int) -> list[dict[st
     return [action | {"disabled": {"reason": edits}}] if can_explain else []
 
 
-def _offers(file: OpenFile, span: Span) -> Iterator[tuple[str, Fix, Diagnostic | None]]:
+def _offers(
+    file: OpenFile, span: Span, is_invoked: bool
+) -> Iterator[tuple[str, Fix, Diagnostic | None]]:
     document = file.buffer.document
     for found in file.buffer.diagnostics:
         if found.span.start <= span.end and span.start <= found.span.end:
             fixes = (*found.fixes, suppress.offer(document, found))
             yield from (("quickfix", fix, found) for fix in fixes if fix)
-    yield from ((kind, fix, None) for kind, fix in actions_at(document, span.start))
+    for kind, fix in actions_at(document, span.start, is_invoked=is_invoked):
+        yield kind, fix, None
 
 
 @handles(lsp.TEXT_DOCUMENT_PREPARE_RENAME)
@@ -89,12 +83,10 @@ def prepare_rename(ls: Session, params: lsp.PrepareRenameParams) -> lsp.Range | 
 def rename_all(ls: Session, params: lsp.RenameParams) -> lsp.WorkspaceEdit | None:
     file = ls.file(params)
     target = defined_target(file.buffer.document, file.offset(params.position))
+    if target is None:
+        return None
     try:
-        return (
-            file.workspace_edit(rename(file.buffer.document, target, params.new_name))
-            if target
-            else None
-        )
+        return file.workspace_edit(rename(file.buffer.document, target, params.new_name))
     except RenameError as error:
         raise JsonRpcException(str(error), lsp.LSPErrorCodes.RequestFailed) from None
 

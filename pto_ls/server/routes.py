@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from pygls.exceptions import JsonRpcInvalidParams
+
 H = TypeVar("H", bound=Callable[..., Any])
 ROUTES: dict[str, tuple[Callable[..., Any], Any]] = {}
 
@@ -15,3 +17,10 @@ def handles(method: str, options: Any = None) -> Callable[[H], H]:
         return handler
 
     return record
+
+
+def given(params: Any, name: str, kind: type) -> Any:
+    """A parameter of one of our own requests, which pygls does not check."""
+    if not isinstance(value := getattr(params, name, None), kind):
+        raise JsonRpcInvalidParams(f"`{name}` must be given, as {kind.__name__}")
+    return value

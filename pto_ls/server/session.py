@@ -14,7 +14,7 @@ from pygls.lsp.server import LanguageServer
 
 from compiler.diagnostics import Diagnostic, Span, errors
 from pto_ls.analysis.background.supervisor import Supervisor, WorkerError
-from pto_ls.analysis.background.worker import Work, late_results
+from pto_ls.analysis.background.tasks import Work, late_results
 from pto_ls.analysis.text.lines import Encoding
 from pto_ls.configuration import Layer
 from pto_ls.flags import UsageError
@@ -137,8 +137,7 @@ class Session(LanguageServer):
         try:
             found, insights = await self.in_worker(file, "findings", late_results)
         except WorkerError as error:
-            message = f"the pipeline could not be run, which is a bug in pto-ls: {error}"
-            found, insights = [Diagnostic("internal-error", message, Span(0, 0))], []
+            found, insights = [Diagnostic("internal-error", error.apology, Span(0, 0))], []
         if buffer.learn(insights):
             self.refresh("inlay_hint")
             self.refresh("code_lens")

@@ -1,4 +1,4 @@
-"""Requests about all files, and our own requests about a file's options."""
+"""Requests about all the files of the workspace."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
@@ -11,10 +11,10 @@ from lsprotocol import types as lsp
 from compiler.diagnostics import CompileError
 from pto_ls import files
 from pto_ls.analysis.background.supervisor import WorkerError
-from pto_ls.analysis.background.worker import all_findings
-from pto_ls.analysis.checks.reading import effective_choices
-from pto_ls.analysis.outline import function_names
+from pto_ls.analysis.background.tasks import all_findings
+from pto_ls.analysis.symbols import function_names
 from pto_ls.analysis.text.lines import Lines
+from pto_ls.discovery import kernels_in
 from pto_ls.flags import UsageError
 from pto_ls.server.open_file import Translator, path_of
 from pto_ls.server.routes import handles
@@ -27,15 +27,14 @@ def _closed_files(ls: Session) -> Iterator[str]:
     seen = {path_of(uri) for uri in ls.files}
     for folder in ls.folders:
         with suppress(UsageError):  # a folder that cannot be read has nothing to show
-            for path in files.kernels_in(folder):
-                configuration = ls.settings.configurations.nearest(path)
-                if path not in seen and not (configuration and configuration.excludes(path)):
+            for path in kernels_in(folder, ls.settings.configurations):
+                if path not in seen:
                     seen.add(path)
                     yield path.as_uri()
 
 
 def _text_of(uri: str) -> str:
-    return files.decode(files.read_bytes(str(path_of(uri)))).text
+    return files.read(str(path_of(uri))).text
 
 
 @handles(lsp.WORKSPACE_SYMBOL)
@@ -47,9 +46,10 @@ async def workspace_symbols(
         await asyncio.sleep(0)
         with suppress(UsageError, CompileError):
             text = ls.files[uri].buffer.text if uri in ls.files else _text_of(uri)
-            if names := [
-                (name, span) for name, span in function_names(text) if _matches(params.query, name)
-            ]:
+            names = [
+                (name, at) for name, at in function_names(text) if _matches(params.query, name)
+            ]
+            if names:
                 file = Translator(uri, Lines(text, ls.encoding))
                 found += (
                     lsp.SymbolInformation(file.location(span), name, lsp.SymbolKind.Function)
@@ -111,18 +111,3 @@ async def _findings(ls: Session, uri: str) -> list[Any]:
         ls.window_log_message(lsp.LogMessageParams(lsp.MessageType.Error, f"{uri}: {error}"))
         found = []
     return list(map(Translator(uri, Lines(text, ls.encoding)).diagnostic, found))
-
-
-@handles("pto/fileOptions")
-def file_options(ls: Session, params: Any) -> dict[str, dict[str, str]]:
-    """`{uri}` gives `{arch, level, backend, sync}`, each as `{value, origin}`."""
-    choices = effective_choices(ls.opened(params.uri).buffer.reading)
-    return {name: {"value": value, "origin": origin} for name, (value, origin) in choices.items()}
-
-
-@handles("pto/setFileOption")
-def set_file_option(ls: Session, params: Any) -> dict[str, dict[str, str]]:
-    """`{uri, name, value}` holds until the file is closed; "auto" takes it back."""
-    ls.settings.by_file.setdefault(ls.opened(params.uri).uri, {})[params.name] = params.value
-    ls.reconfigure()
-    return file_options(ls, params)

@@ -1,1 +1,1 @@
-"""The process in which the pipeline runs while the user types, and its supervision."""
+"""The slow tier. The `supervisor` sends `messages` to a `worker` process, which runs `tasks`."""

@@ -9,7 +9,8 @@ from contextlib import suppress
 from itertools import count
 from typing import Any, TypeVar
 
-from pto_ls.analysis.background.worker import Job, Reply, Work, frame
+from pto_ls.analysis.background.messages import LENGTH_BYTES, Job, Reply, frame
+from pto_ls.analysis.background.tasks import Work
 from pto_ls.configuration import Layer
 
 T = TypeVar("T")
@@ -22,6 +23,10 @@ _START = (
 
 class WorkerError(Exception):
     """The job killed its worker, never finished, or met a bug."""
+
+    @property
+    def apology(self) -> str:
+        return f"the pipeline could not be run, which is a bug in pto-ls: {self}"
 
 
 class Supervisor:
@@ -86,7 +91,7 @@ class Supervisor:
         try:
             while True:
                 patience = None if running is None else self._patience
-                size = await asyncio.wait_for(process.stdout.readexactly(8), patience)
+                size = await asyncio.wait_for(process.stdout.readexactly(LENGTH_BYTES), patience)
                 reply: Reply = pickle.loads(await process.stdout.readexactly(int.from_bytes(size)))
                 if reply.state == "working":
                     running = reply.number
@@ -94,11 +99,8 @@ class Supervisor:
                     running = None if reply.number == running else running
                     self._answer(reply)
         except (TimeoutError, asyncio.IncompleteReadError, ConnectionError) as error:
-            why = (
-                f"took more than {self._patience:g} s"
-                if isinstance(error, TimeoutError)
-                else "died"
-            )
+            is_silent = isinstance(error, TimeoutError)
+            why = f"took more than {self._patience:g} s" if is_silent else "died"
             # One that dies before it begins would die again: give up a job, so that this ends.
             blamed = running if running is not None else next(iter(self._open), None)
             if blamed is not None:

@@ -1,97 +1,27 @@
 """The process that runs the slow tier, so that typing never waits for it.
 
-Jobs and replies are pickled over its standard input and output. It keeps each file's last reading,
-so it too redoes only what changed.
+Jobs come in on its standard input, and replies go out. It keeps each file's last reading, so
+it too redoes only what changed.
 """
 
-import gc
 import os
 import pickle
 import sys
 import threading
-from collections.abc import Callable, Hashable, Sequence
-from functools import partial
-from typing import IO, Any, Literal, NamedTuple
+from collections.abc import Hashable
+from typing import IO, Any
 
-from compiler.diagnostics import Diagnostic, Edit
 from compiler.dialect.ir import Op
 from compiler.pipeline.manager import Compilation, Observer
-from pto_ls.analysis.checks.checking import check, presented
-from pto_ls.analysis.checks.fixing import findings_in, fix_all
-from pto_ls.analysis.checks.pipeline_stage import PipelineStage, Results
+from pto_ls.analysis.background.messages import LENGTH_BYTES, Job, Reply, frame
+from pto_ls.analysis.background.tasks import Work
+from pto_ls.analysis.checks.pipeline_stage import PipelineStage
 from pto_ls.analysis.checks.reading import Reading, read
-from pto_ls.analysis.checks.unused import unused_values
-from pto_ls.analysis.text.editing import smallest_edit
-from pto_ls.analysis.views.compiled import CompiledView, compiled_view
-from pto_ls.analysis.views.memory_map import function_at_line, memory_map
-from pto_ls.analysis.views.memory_picture import picture
 from pto_ls.analysis.views.recorder import Recorder
-from pto_ls.analysis.views.write_flags import flag_edits
-from pto_ls.configuration import Layer
+from pto_ls.process import claim_standard_output, collect_garbage_rarely
 
 _MOST_MEMORY = 4 << 30
 _MOST_FILES = 16  # whose readings are kept
-
-
-class Work(NamedTuple):
-    """What a task works with. Give `watcher` to each compilation: it ends one that is outdated."""
-
-    reading: Reading
-    stage: PipelineStage
-    watcher: Observer
-
-
-class Job(NamedTuple):
-    number: int
-    file: str
-    purpose: Hashable  # a newer job for the same file and purpose replaces this one
-    text: str
-    layers: Sequence[Layer]
-    task: Callable[[Work], Any]
-
-
-class Reply(NamedTuple):
-    number: int
-    state: Literal["working", "done", "replaced", "failed"]
-    value: Any = None
-
-
-def late_results(work: Work) -> Results:
-    document, options, settings, _ = work.reading
-    found, insights = work.stage.run(document, options, work.watcher)
-    return Results(presented(document, [*found, *unused_values(document)], settings), insights)
-
-
-def all_findings(work: Work) -> list[Diagnostic]:
-    return check(work.reading.document, work.reading.options, settings=work.reading.settings)
-
-
-def every_safe_fix(work: Work) -> list[Edit]:
-    text, layers = work.reading.document.text, [Layer("", work.reading.settings)]
-    fixed, count = fix_all(text, partial(findings_in, layers=layers, infer=False))
-    return [smallest_edit(text, fixed)] if count else []
-
-
-def written_flags(work: Work) -> list[Edit] | str:
-    return flag_edits(work.reading, work.watcher)
-
-
-def compiled(output: str, work: Work) -> CompiledView:
-    return compiled_view(work.reading, output, work.watcher)
-
-
-def memory_picture(line: int, work: Work) -> tuple[str | None, str | None]:
-    """The SVG, or why there is none."""
-    function = function_at_line(work.reading.document, line)
-    if function is None:
-        return None, f"line {line + 1} is in no function"
-    plan = memory_map(work.reading, function, work.watcher)
-    return (None, plan) if isinstance(plan, str) else (picture(plan), None)
-
-
-def frame(message: Job | Reply) -> bytes:
-    data = pickle.dumps(message)
-    return len(data).to_bytes(8) + data
 
 
 class _Replaced(BaseException):
@@ -107,7 +37,7 @@ class _Worker(Observer):
         self._current: Job | None = None
 
     def receive(self) -> None:
-        while size := int.from_bytes(self._jobs.read(8)):
+        while size := int.from_bytes(self._jobs.read(LENGTH_BYTES)):
             job = pickle.loads(self._jobs.read(size))
             with self._arrival:
                 if older := self._waiting.pop((job.file, job.purpose), None):
@@ -151,15 +81,8 @@ class _Worker(Observer):
             self._replies.flush()
 
 
-def claim_standard_output() -> IO[bytes]:
-    """Keep standard output for the protocol, and send any stray `print` to standard error."""
-    own = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
-    return own
-
-
 def main() -> None:
-    gc.set_threshold(50_000, 10, 10)  # as in the console script
+    collect_garbage_rarely()
     if sys.platform == "linux":
         import resource
 

@@ -2,8 +2,11 @@
 
 import re
 import traceback
-from collections.abc import Iterable, Iterator, Mapping
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from pathlib import PurePath
 from typing import Any, Literal
 
 from compiler.diagnostics import Diagnostic, Severity, Span
@@ -41,19 +44,18 @@ def presented(
     if is_hugin_project(document.text):
         message = "this is a Hugin panorama project, not a PTO kernel; it is not checked"
         return [Diagnostic("not-a-kernel", message, Span(0, 0), Severity.INFORMATION)]
-    ignored = list(_ignored(document))
+    silenced = _Silenced(document)
     select, ignore = settings.get("select"), settings.get("ignore", ())
 
     def is_wanted(finding: Diagnostic) -> bool:
-        local = (
-            code for span, codes in ignored if span.touches(finding.span.start) for code in codes
-        )
-        return finding.code in _UNSILENCEABLE or (
-            (select is None or any(selects(prefix, finding.code) for prefix in select))
-            and not any(selects(prefix, finding.code) for prefix in (*ignore, *local))
-        )
+        def is_among(prefixes: Iterable[str]) -> bool:
+            return any(selects(prefix, finding.code) for prefix in prefixes)
 
-    return [amended(document, finding) for finding in capped(list(filter(is_wanted, found)))]
+        is_ignored = is_among(ignore) or is_among(silenced.at(finding.span.start))
+        is_selected = select is None or is_among(select)
+        return finding.code in _UNSILENCEABLE or (is_selected and not is_ignored)
+
+    return [amended(document, finding) for finding in capped(filter(is_wanted, found))]
 
 
 def is_hugin_project(text: str) -> bool:
@@ -73,25 +75,32 @@ def amended(document: Document, found: Diagnostic) -> Diagnostic:
     return found
 
 
-def _ignored(document: Document) -> Iterator[tuple[Span, list[str]]]:
+class _Silenced:
     """A comment speaks for the statement on its line, or, alone on its line, for the next."""
-    text, pieces = document.text, document.pieces
-    for comment in IGNORE_COMMENT.finditer(text):
-        before, slashes, _ = text[line_start(text, comment.start()) : comment.start()].partition(
-            "//"
-        )
-        index = pieces.index_at(comment.start())
-        ends_statement = (
-            before.strip() and comment.start() < pieces.starts[index] + pieces.items[index].lead
-        )
-        node = owner_of_piece(document, index - 1 if ends_statement and index else index)
-        if node and slashes:
-            yield node.head_span, comment[1].replace(",", " ").split()
+
+    def __init__(self, document: Document) -> None:
+        self._codes: dict[Span, list[str]] = defaultdict(list)
+        text, pieces = document.text, document.pieces
+        for comment in IGNORE_COMMENT.finditer(text):
+            start = comment.start()
+            code, slashes, _ = text[line_start(text, start) : start].partition("//")
+            index = pieces.index_at(start)
+            is_in_lead = start < pieces.starts[index] + pieces.items[index].lead
+            follows_statement = index > 0 and is_in_lead and bool(code.strip())
+            node = owner_of_piece(document, index - 1 if follows_statement else index)
+            if node and slashes:
+                self._codes[node.head_span] += comment[1].replace(",", " ").split()
+        self._spans = sorted(self._codes)
+
+    def at(self, offset: int) -> list[str]:
+        after = bisect_right(self._spans, offset, key=lambda span: span.start)
+        span = self._spans[after - 1] if after else None
+        return self._codes[span] if span and span.touches(offset) else []
 
 
 def internal_error(error: Exception, span: Span | None = None) -> Diagnostic:
     """A bug of ours, with enough in one line to find it."""
     frame = traceback.extract_tb(error.__traceback__)[-1]
-    where = f"{frame.filename.replace(chr(92), '/').rpartition('/')[2]}:{frame.lineno}"
+    where = f"{PurePath(frame.filename).name}:{frame.lineno}"
     message = f"pto-ls failed here, which is a bug in pto-ls: {error!r:.200} at {where}"
     return Diagnostic("internal-error", message, span or Span(0, 0))

@@ -1,48 +1,61 @@
 """Applies all the fixes of a file, round by round, and never leaves it worse."""
 
 from bisect import bisect_left, insort
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from compiler.diagnostics import Diagnostic, Fix, Span, apply_edits, errors
 from pto_ls.analysis.checks.checking import Stage, check
 from pto_ls.analysis.checks.reading import read
 from pto_ls.configuration import Layer
 
-# The findings of a text: those of the verifier alone, and all.
-Checker = Callable[[str], tuple[Sequence[Diagnostic], Sequence[Diagnostic]]]
 _MOST_ROUNDS = 50
 _MOST_SINGLE_TRIES = 20
 
 
+class Findings(NamedTuple):
+    verified: Sequence[Diagnostic]  # those of the verifier alone, unfiltered
+    all: Sequence[Diagnostic]
+
+
+Checker = Callable[[str], Findings]
+
+
 def findings_in(
     text: str, layers: Sequence[Layer], infer: bool, stage: Stage = "pipeline"
-) -> tuple[Sequence[Diagnostic], Sequence[Diagnostic]]:
+) -> Findings:
     """A `Checker`, once it is given all but the text."""
     document, options, settings, _ = read(text, layers, infer=infer)
-    return document.diagnostics, check(document, options, stage, settings)
+    return Findings(document.diagnostics, check(document, options, stage, settings))
 
 
 def fix_all(text: str, checker: Checker, *, unsafe: bool = False) -> tuple[str, int]:
     """The fixed text, and how many fixes it took."""
-    verified, found = checker(text)
-    applied = 0
+    findings, applied = checker(text), 0
     for _ in range(_MOST_ROUNDS):
-        fixes = [d.fixes[0] for d in found if d.fixes and (unsafe or d.fixes[0].safe)]
-        # Fixes that are each sound can still clash; then take one, and look again.
-        alone = [[fix] for fix in fixes[:_MOST_SINGLE_TRIES]] if fixes[1:] else []
-        for batch in [_apart(fixes), *alone] if fixes else []:
+        best = (found.fixes[0] for found in findings.all if found.fixes)
+        for batch in _batches([fix for fix in best if unsafe or fix.safe]):
             changed = apply_edits(text, (edit for fix in batch for edit in fix.edits))
-            now_verified, now_found = checker(changed)
-            # A later pass may now be reached, and have findings that were hidden before.
-            codes = {d.code for d in found if d.fixes and d.fixes[0] in batch}
-            was, now = (sum(d.code in codes for d in side) for side in (found, now_found))
-            if now < was and len(errors(now_verified)) <= len(errors(verified)):
-                text, verified, found = changed, now_verified, now_found
-                applied += len(batch)
+            if _is_better(now := checker(changed), findings, set(batch)):
+                text, findings, applied = changed, now, applied + len(batch)
                 break
         else:
             break
     return text, applied
+
+
+def _batches(fixes: Sequence[Fix]) -> Iterator[list[Fix]]:
+    """Fixes that are each sound can still clash; then one is taken, and we look again."""
+    if len(fixes) > 1:
+        yield _apart(fixes)
+    yield from ([fix] for fix in fixes[:_MOST_SINGLE_TRIES])
+
+
+def _is_better(after: Findings, before: Findings, batch: set[Fix]) -> bool:
+    """Only the codes that were fixed count: a later pass may now be reached, and find more."""
+    codes = {found.code for found in before.all if found.fixes and found.fixes[0] in batch}
+    now, was = (sum(found.code in codes for found in side.all) for side in (after, before))
+    return now < was and len(errors(after.verified)) <= len(errors(before.verified))
 
 
 def _apart(fixes: Sequence[Fix]) -> list[Fix]:

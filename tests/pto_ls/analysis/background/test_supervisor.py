@@ -5,7 +5,7 @@ import time
 import pytest
 
 from pto_ls.analysis.background.supervisor import Supervisor, WorkerError
-from pto_ls.analysis.background.worker import late_results
+from pto_ls.analysis.background.tasks import late_results
 from tests.support import example
 
 

@@ -1,12 +1,16 @@
 """Checks, and perhaps fixes, one file. This is the part of `--check` that runs on every core."""
 
+import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from compiler.diagnostics import CompileError
 from pto_ls import files
+from pto_ls.cli.check.cache import Entry
+from pto_ls.cli.diff import unified_diff
 from pto_ls.cli.report import Finding, findings_of
 from pto_ls.configuration import Layer
 from pto_ls.flags import UsageError
@@ -14,15 +18,18 @@ from pto_ls.flags import UsageError
 if TYPE_CHECKING:
     from pto_ls.analysis.checks.checking import Stage
 
+FixMode = Literal["write", "diff"] | None
+
 
 class Job(NamedTuple):
     path: str
     layers: Sequence[Layer]
     stage: "Stage"
     isolated: bool
-    fix: Literal["write", "diff"] | None
+    fix: FixMode
     unsafe_fixes: bool
-    content: bytes | None = None  # of standard input
+    is_cached: bool
+    content: bytes | None  # of standard input
 
 
 class Outcome(NamedTuple):
@@ -32,25 +39,48 @@ class Outcome(NamedTuple):
     failure: str | None = None  # why the file could not be read or written
 
 
+def cached_outcome(job: Job) -> Outcome | None:
+    with suppress(UsageError):  # `check_file` reports it
+        if (
+            _is_cacheable(job)
+            and (found := _entry(job, files.read_bytes(job.path)).load()) is not None
+        ):
+            return Outcome(found)
+    return None
+
+
 def check_file(job: Job) -> Outcome:
+    # Imported late, here and below: a run that the cache answers needs none of the compiler.
     from pto_ls.analysis.checks.checking import internal_error
 
-    shown = "<stdin>" if job.path == files.STANDARD_STREAM else job.path
     try:
         content = files.read_bytes(job.path) if job.content is None else job.content
-        return _check(job, shown, files.decode(content))
+        outcome = _check(job, files.decode(content))
     except UsageError as error:
         return Outcome([], failure=str(error))
     except CompileError as error:
-        return Outcome(findings_of(shown, "", error.diagnostics))
+        return Outcome(findings_of(job.path, "", error.diagnostics))
     except Exception as error:
-        return Outcome(findings_of(shown, "", [internal_error(error)]))
+        return Outcome(findings_of(job.path, "", [internal_error(error)]))
+    if _is_cacheable(job) and all(found["code"] != "internal-error" for found in outcome.findings):
+        _entry(job, content).store(outcome.findings)
+    return outcome
 
 
-def _check(job: Job, shown: str, source: files.Source) -> Outcome:
+def _is_cacheable(job: Job) -> bool:
+    """A pipe can be read only once."""
+    return job.is_cached and job.content is None and os.path.isfile(job.path)
+
+
+def _entry(job: Job, content: bytes) -> Entry:
+    return Entry(job.path, content, (job.layers, job.stage))
+
+
+def _check(job: Job, source: files.Source) -> Outcome:
     from pto_ls.analysis.checks.fixing import findings_in, fix_all
 
     checker = partial(findings_in, layers=job.layers, infer=not job.isolated, stage=job.stage)
+    shown = files.shown_name(job.path)
     text, count, output = source.text, 0, ""
     if job.fix and source.is_bytecode:
         raise UsageError(files.cannot_rewrite(shown))
@@ -64,18 +94,7 @@ def _check(job: Job, shown: str, source: files.Source) -> Outcome:
                 output = "\ufeff" * source.has_bom + text
             elif count:
                 files.write(job.path, source._replace(text=text).encoded())
-    found = checker(text)[1]
+    found = checker(text).all
     if source.is_bytecode:  # no tool could apply edits to it
         found = [replace(finding, fixes=()) for finding in found]
     return Outcome(findings_of(shown, text, found), count, output)
-
-
-def unified_diff(path: str, before: str, after: str) -> str:
-    import difflib
-    import io
-
-    old, new = (io.StringIO(text, newline="\n").readlines() for text in (before, after))
-    lines = difflib.unified_diff(old, new, path, path)
-    return "".join(
-        line if line[-1] == "\n" else f"{line}\n\\ No newline at end of file\n" for line in lines
-    )

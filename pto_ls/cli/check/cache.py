@@ -18,22 +18,24 @@ from pto_ls.version import VERSION
 
 
 def _folder() -> Path:
-    base = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    base = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     return Path(os.environ.get("PTO_LS_CACHE") or Path(base, "pto-ls"))
 
 
 @cache
 def _build() -> str:
     """A checkout changes without a new version number."""
-    folders = (os.walk(package.__path__[0]) for package in (compiler, pto_ls))
-    sources = (
-        Path(root, name)
-        for walk in folders
-        for root, _, names in walk
-        for name in names
-        if name.endswith(".py")
+    newest = max(
+        (
+            os.stat(os.path.join(folder, name)).st_mtime_ns
+            for package in (compiler, pto_ls)
+            for folder, _, names in os.walk(package.__path__[0])
+            for name in names
+            if name.endswith(".py")
+        ),
+        default=0,
     )
-    return f"{VERSION} {max((source.stat().st_mtime_ns for source in sources), default=0)}"
+    return f"{VERSION} {newest}"
 
 
 class Entry:

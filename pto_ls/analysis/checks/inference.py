@@ -1,0 +1,66 @@
+"""The options that a file asks for by itself: in a `// RUN:` line, or by what it holds."""
+
+import re
+from collections.abc import Collection, Iterator
+from functools import lru_cache
+from typing import Any
+
+from compiler.chip import Arch
+from compiler.diagnostics import Span
+from compiler.dialect.spec import OpSpec
+from compiler.dialect.types import Attr
+from compiler.frontend.document import Document, stated_arch
+from pto_ls.configuration import Layer
+from pto_ls.flags import UsageError, parse_flags
+
+_RUN_LINE = re.compile(r"// RUN:(?:(?!// RUN:).)*?\bptoas\b((?:\\\r?\n\s*// RUN:|[^\n|])*)")
+_OWN_FLAGS = re.compile(r"pto\.((set|wait)_flag(_dyn)?|(record|wait)_event|get_buf(_dyn)?|tassign)")
+_PLACED = ("pto.alloc_tile", "pto.alloc_multi_tile", "pto.tassign")
+# VPTO ops that the C++ back end takes too.
+_EITHER_BACK_END = ("pto.dcci", "pto.dsb")
+_TILE_INSTRUCTIONS = ("pto.t", "pto.m")  # unlike scalar accesses, which have a pipe too
+
+
+def from_run_line(text: str) -> Iterator[Layer]:
+    if (found := _RUN_LINE.search(text)) and (settings := _run_settings(found[1])):
+        yield Layer("the RUN line", settings)
+
+
+@lru_cache(maxsize=64)
+def _run_settings(command: str) -> dict[str, Any]:
+    try:
+        return parse_flags(re.sub(r"\\\s*// RUN:", " ", command).split()).settings
+    except UsageError:  # a comment is being typed, or tests a bad flag on purpose
+        return {}
+
+
+def from_content(document: Document) -> Iterator[Layer]:
+    units = [unit for program in document.programs for unit in program.units]
+    specs: set[OpSpec] = set().union(*(unit.ops_by_spec for unit in units))
+    if "pto.backend" in module_attributes(document):
+        yield Layer("pto.backend", {"backend": None})
+    if any(spec.level in ("vpto", "vmi") and spec.name not in _EITHER_BACK_END for spec in specs):
+        yield Layer("its VPTO or VMI ops", {"backend": "vpto", **_vpto_arch(document, specs)})
+    placers = [spec for spec in specs if spec.name in _PLACED]
+    placing = (node for u in units for spec in placers for node in u.ops_by_spec.get(spec, ()))
+    if any(node.statement.mentions("addr") for node in placing):
+        yield Layer("its tiles' addresses", {"level": "level3"})
+    has_own_flags = any(_OWN_FLAGS.fullmatch(spec.name) for spec in specs)
+    if any(map(_is_tile_instruction, specs)) and not has_own_flags:
+        yield Layer("the absence of flags", {"sync": "insert"})
+
+
+def module_attributes(document: Document) -> dict[str, Attr]:
+    outer = (node for program in document.programs for node in program.units[0].nodes)
+    return {key: value for node in outer for key, value in node.statement.attributes.items()}
+
+
+def _vpto_arch(document: Document, specs: Collection[OpSpec]) -> dict[str, str]:
+    """VPTO is for A5, but for the `pto.ub` ops of A2/A3."""
+    is_stated = stated_arch(document.text, Span(0, len(document.text))) is not None
+    is_older = any(spec.name.startswith("pto.ub.") for spec in specs)
+    return {} if is_stated or is_older else {"arch": Arch.A5.value}
+
+
+def _is_tile_instruction(spec: OpSpec) -> bool:
+    return spec.level == "tile" and bool(spec.pipe) and spec.name.startswith(_TILE_INSTRUCTIONS)

@@ -1,0 +1,21 @@
+"""What `import pto_ls` offers. Start at `calls`."""
+
+from pto_ls.api.building import Function, Module, Value
+from pto_ls.api.calls import check, compile, launch, parse, run
+from pto_ls.api.findings import CompileError, Finding, Findings
+from pto_ls.api.program import Program
+
+__all__ = [
+    "CompileError",
+    "Finding",
+    "Findings",
+    "Function",
+    "Module",
+    "Program",
+    "Value",
+    "check",
+    "compile",
+    "launch",
+    "parse",
+    "run",
+]

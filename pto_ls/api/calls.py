@@ -1,0 +1,166 @@
+"""The four calls: `parse`, `check`, `compile` and `run`."""
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, get_args
+
+from compiler import diagnostics
+from compiler.frontend.document import PROGRAM_DIVIDER, Document
+from compiler.frontend.limits import MOST_BYTES
+from compiler.pipeline.options import Backend, Level, Options, Sync
+from compiler.wording import one_of
+from pto_ls import files
+from pto_ls.analysis.checks import checking
+from pto_ls.analysis.checks.reading import read
+from pto_ls.api.building import Module
+from pto_ls.api.findings import CompileError, Finding, Findings, placed, presented, refusal
+from pto_ls.api.program import Kernel, Program
+from pto_ls.configuration import Configurations, Layer
+from pto_ls.flags import CHOICES, UsageError
+
+if TYPE_CHECKING:
+    from compiler.simulator.machine import Settings
+
+# A `str` is always text. Bytes are the content of a file: text or bytecode.
+Source = str | bytes | PathLike[str] | Module | Program
+Output = Literal["default", "pto-ir", "vpto", "llvm"]
+_CHOICES = {**CHOICES, "output": get_args(Output), "stage": get_args(checking.Stage)}
+
+
+def parse(source: Source, arch: str | None = None) -> Program:
+    """Read and verify a module. Without `arch`, its `pto.target_arch` decides, or else A2/A3."""
+    arch = _settings(source, arch=arch).get("arch")
+    if isinstance(source, Program) and source.arch == arch:
+        return source
+    document = Document(_text_of(source), Options(arch=arch).chip)
+    if document.obstacles:
+        raise refusal(document, document.obstacles)
+    return Program(document, arch)
+
+
+def check(
+    source: Source,
+    *,
+    path: str | PathLike[str] | None = None,
+    arch: str | None = None,
+    level: Level | None = None,
+    backend: Backend | None = None,
+    sync: Sync | None = None,
+    stage: checking.Stage = "pipeline",
+    isolated: bool = False,
+) -> list[Finding]:
+    """What `pto-ls --check` reports.
+
+    An option that is not given comes from the configuration that applies to `path`, then from a
+    `// RUN:` line, then from the content. With `isolated`, it is as in `compile`.
+    """
+    given = _settings(source, arch=arch, level=level, backend=backend, sync=sync, stage=stage)
+    layers = [Layer("the call", given)]
+    path = path or (source if isinstance(source, PathLike) else None)
+    try:
+        layers += Configurations().layers_for(Path(path)) if path and not isolated else []
+        text = _text_of(source)
+    except UsageError as error:
+        raise ValueError(str(error)) from None
+    except CompileError as error:
+        return error.diagnostics
+    document, options, settings, _ = read(text, layers, infer=not isolated)
+    return placed(text, checking.check(document, options, stage, settings))
+
+
+def compile(
+    source: Source,
+    *,
+    arch: str | None = None,
+    level: Level = "level2",
+    backend: Backend | None = None,
+    sync: Sync = "manual",
+    output: Output = "default",
+    infer_layout: bool = True,
+    soft_post_update: bool = False,
+    cann_version: str = "",
+) -> str:
+    """What `pto-ls compile` writes, with the same defaults. `check` gives the warnings."""
+    from compiler.pipeline.driver import compile_program
+
+    options = Options(
+        **_settings(source, arch=arch, level=level, backend=backend, sync=sync, output=output),
+        infer_layout=infer_layout,
+        soft_post_update=soft_post_update,
+        cann_version=cann_version,
+    )
+    document = parse(source, options.arch).document
+    outputs = [compile_program(chunk, options) for chunk in document.programs]
+    texts = [each.text for each in outputs if each.text is not None]
+    if len(texts) < len(outputs):
+        raise refusal(document, diagnostics.errors(f for each in outputs for f in each.diagnostics))
+    return PROGRAM_DIVIDER.join(texts)
+
+
+def run(
+    program: Source,
+    kernel: str,
+    *arguments: Any,
+    blocks: int = 1,
+    step_limit: int | None = None,
+    trace: Iterable[str] = (),
+    races: bool = False,
+) -> Findings:
+    """Simulate a launch, and return its warnings. A fault raises `CompileError`.
+
+    A pointer takes a contiguous NumPy array, which is changed in place: of the pointer's element
+    type, or of uint8 for raw bytes. A scalar takes a Python number. The values that `trace` names
+    are printed each time they are written. With `races`, races and deadlocks are looked for.
+    """
+    from compiler.simulator.machine import STEP_LIMIT, Settings
+    from compiler.simulator.races import RaceDetector
+
+    limit = STEP_LIMIT if step_limit is None else step_limit
+    traced = frozenset(name.removeprefix("%") for name in trace)
+    observer = RaceDetector() if races else None
+    settings = Settings(blocks, limit, traced, lambda text: print(text, end=""), observer=observer)
+    parsed = parse(program)
+    return launch(parsed, parsed.kernel(kernel), arguments, settings)
+
+
+def launch(
+    program: Program, kernel: Kernel, arguments: Iterable[Any], settings: "Settings"
+) -> Findings:
+    from compiler.simulator.launch import run_kernel
+
+    try:
+        outcome = run_kernel(kernel.parts, kernel.arch, list(arguments), settings)
+    except diagnostics.CompileError as error:
+        raise refusal(program.document, error.diagnostics) from None
+    findings = Findings(presented(program.document, outcome.findings))
+    findings.counts, findings.results = outcome.counts, outcome.results
+    findings.written = outcome.written
+    return findings
+
+
+def _settings(source: Source, **given: str | None) -> dict[str, Any]:
+    """Those that are set, once they are known to be valid. A `Program` remembers its arch."""
+    if given["arch"] is None and isinstance(source, Program):
+        given["arch"] = source.arch
+    settings = {name: str(value).lower() for name, value in given.items() if value is not None}
+    for name, value in settings.items():
+        if value not in _CHOICES[name]:
+            raise ValueError(f"{name} is {given[name]!r}, but must be {one_of(_CHOICES[name])}")
+    return settings
+
+
+def _text_of(source: Source) -> str:
+    if isinstance(source, Program):
+        return source.document.text
+    if isinstance(source, str | Module):
+        return str(source)
+    if isinstance(source, PathLike):
+        with open(source, "rb") as file:
+            source = file.read(MOST_BYTES + 1)
+    if not isinstance(source, bytes):
+        raise TypeError(f"expected text, bytes, a path, a Module or a Program, not {source!r:.80}")
+    try:
+        return files.decode(source).text
+    except diagnostics.CompileError as error:
+        raise CompileError(placed("", error.diagnostics)) from None

@@ -1,0 +1,69 @@
+"""Diagnostics as the Python API gives them: with lines and columns."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from typing import Any
+
+from compiler import diagnostics
+from compiler.diagnostics import Diagnostic, Span
+from compiler.frontend.document import Document
+from pto_ls.analysis.checks import checking
+from pto_ls.analysis.text.lines import Lines
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding(Diagnostic):
+    """Lines and columns count from 1, in code points; the end is exclusive."""
+
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+    def __str__(self) -> str:
+        is_placed = self.span != Span(0, 0)  # else it is about the whole file or launch
+        place = f"line {self.line}, column {self.column}: " if is_placed else ""
+        return f"{place}{self.code}: {self.message}"
+
+
+class CompileError(diagnostics.CompileError):
+    """The program is refused, or its run has a fault."""
+
+    diagnostics: list[Finding]  # type: ignore[assignment]
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.diagnostics))
+
+
+class Findings(list[Finding]):
+    """The warnings of a run, and what else it gave."""
+
+    counts: Counter[str]  # how often each op was executed, by name
+    results: list[Any]  # what the function returned
+    written: list[str]  # the parameters whose buffers were written, as `%name`
+
+
+def placed(text: str, found: Iterable[Diagnostic]) -> list[Finding]:
+    found = list(found)
+    lines, findings = Lines(text if found else ""), []
+    for each in found:
+        (line, column), (end_line, end_column) = map(lines.position, each.span)
+        findings.append(
+            Finding(
+                *(getattr(each, field.name) for field in fields(Diagnostic)),
+                line=line + 1,
+                column=column + 1,
+                end_line=end_line + 1,
+                end_column=end_column + 1,
+            )
+        )
+    return findings
+
+
+def presented(document: Document, found: Iterable[Diagnostic]) -> list[Finding]:
+    return placed(document.text, (checking.amended(document, each) for each in found))
+
+
+def refusal(document: Document, found: Iterable[Diagnostic]) -> CompileError:
+    return CompileError(presented(document, found))

@@ -1,0 +1,79 @@
+"""A verified text, and the kernels that can be launched from it."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from compiler.chip import Arch
+from compiler.diagnostics import Diagnostic, Span
+from compiler.dialect.ir import Op, functions
+from compiler.frontend.document import PROGRAM_DIVIDER, Document
+from compiler.frontend.translation import build_module
+from compiler.syntax.printer import print_op
+from compiler.wording import closest, did_you_mean, one_of
+from pto_ls.api.findings import CompileError, presented, refusal
+
+_NAMES_SHOWN = 8
+
+
+class Kernel(NamedTuple):
+    module: Op
+    parts: list[Op]  # one function, or one for each kind of core
+    arch: Arch
+
+
+class Program:
+    """A text that is free of errors. `diagnostics` holds its warnings."""
+
+    def __init__(self, document: Document, arch: str | None = None) -> None:
+        self.document, self.arch = document, arch
+        self.diagnostics = presented(document, document.diagnostics)
+
+    def __str__(self) -> str:
+        """The module in custom form, as `pto-ls opt` prints it."""
+        chunks = self.document.programs
+        return PROGRAM_DIVIDER.join(print_op(build_module(chunk)) for chunk in chunks)
+
+    @cached_property
+    def kernels(self) -> dict[str, Kernel]:
+        """Every function with a body, by name. Of two chunks with one name, the first counts."""
+        found: dict[str, Kernel] = {}
+        for chunk in self.document.programs:
+            module = build_module(chunk)
+            for function in functions(module):
+                kernel = found.setdefault(function.attr("sym_name"), Kernel(module, [], chunk.arch))
+                if kernel.module is module:
+                    kernel.parts.append(function)
+        return found
+
+    def kernel(self, name: str | None = None) -> Kernel:
+        """`a+b` joins a function for the cube core and one for the vector cores."""
+        name = self._only_kernel() if name is None else name
+        if name in self.kernels:
+            return self.kernels[name]
+        for part in name.split("+"):
+            if part not in self.kernels:
+                raise self._no_kernel(f"there is no function `{part}`", closest(part, self.kernels))
+        first, *others = (self.kernels[part] for part in name.split("+"))
+        return first._replace(parts=first.parts + [p for other in others for p in other.parts])
+
+    def _only_kernel(self) -> str:
+        """The one function, or pair that shares a queue, that no other function uses."""
+        from compiler.simulator.launch import with_partner
+
+        modules = {kernel.module for kernel in self.kernels.values()}
+        used = {op.attr("callee") for module in modules for op in module.nested()}
+        entries = {
+            frozenset(with_partner(kernel.parts)): name
+            for name, kernel in self.kernels.items()
+            if name not in used and not kernel.parts[0].has("pto.simt_entry")
+        }
+        if len(entries) != 1:
+            raise self._no_kernel("name the kernel to run with `--kernel`")
+        return entries.popitem()[1]
+
+    def _no_kernel(self, problem: str, guess: str | None = None) -> CompileError:
+        names = [f"`{name}`" for name in self.kernels] or ["no function with a body"]
+        if len(names) > _NAMES_SHOWN:
+            names[_NAMES_SHOWN:] = [f"{len(names) - _NAMES_SHOWN} more"]
+        hint = did_you_mean(guess) or f"; the file has {one_of(names, 'and')}"
+        return refusal(self.document, [Diagnostic("invalid-launch", problem + hint, Span(0, 0))])

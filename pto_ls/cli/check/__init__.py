@@ -1,0 +1,92 @@
+"""`pto-ls --check`: exit 0 with no error, 1 with errors, and 2 for bad usage or I/O."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from compiler.wording import counted
+from pto_ls import files
+from pto_ls.cli import arguments
+from pto_ls.cli.check.batch import outcomes
+from pto_ls.cli.check.one_file import FixMode, Job
+from pto_ls.cli.report import LEVELS, Finding, level_of
+from pto_ls.cli.text_format import inert, render, wants_colour
+from pto_ls.configuration import Configurations, Layer, check_codes
+from pto_ls.discovery import expand
+
+
+def _parser() -> ArgumentParser:
+    parser = arguments.parser_with_flags(
+        "--check", "Check .pto files, and the folders that hold them."
+    )
+    add = parser.add_argument
+    add("paths", nargs="*", metavar="PATH", help="`-` is standard input; the default is `.`")
+    add("--stage", choices=["verify", "pipeline"], default="pipeline", help="how far to go")
+    add("--format", choices=["text", "json", "sarif", "github"], default="text")
+    add("--fix", action="store_true", help="apply the safe fixes")
+    add("--diff", action="store_true", help="show what --fix would change, and change nothing")
+    add("--unsafe-fixes", action="store_true", help="also the fixes that guess what you meant")
+    add("--strict", action="store_true", help="warnings fail too")
+    add("--select", action="append", metavar="CODE,...", help="report only these codes")
+    add("--ignore", action="append", metavar="CODE,...", help="do not report these codes")
+    add("--isolated", action="store_true", help="choose options as `compile` does; no cache")
+    add("--no-cache", action="store_true", help="neither read nor write the cache")
+    add("-j", "--jobs", type=int, help="how many processes; the default is one for each core")
+    add("-o", help="ignored, so that a `compile` command line can be reused")
+    return parser
+
+
+def main(words: list[str]) -> int:
+    own, flags = arguments.parse(_parser(), words)
+    for name in ("select", "ignore"):
+        if given := getattr(own, name):
+            flags.settings[name] = [code for group in given for code in group.split(",") if code]
+            check_codes(flags.settings[name])
+    jobs = list(_jobs(own, Layer("the command line", flags.settings)))
+    # A diff or the fixed text owns standard output.
+    is_taken = own.diff or (own.fix and files.STANDARD_STREAM in own.paths)
+    stream = sys.stderr if is_taken else sys.stdout
+    findings: list[Finding] = []
+    fixes = failures = 0
+    for outcome in outcomes(jobs, own.jobs):
+        findings += outcome.findings
+        fixes += outcome.fixes
+        files.write(files.STANDARD_STREAM, outcome.output.encode())
+        if outcome.failure:
+            failures += 1
+            print(f"pto-ls: error: {inert(outcome.failure)}", file=sys.stderr)
+        if own.format == "text":
+            stream.writelines(
+                render(finding, wants_colour(stream)) + "\n" for finding in outcome.findings
+            )
+    if own.format != "text":
+        from pto_ls.cli.machine_formats import FORMATS
+
+        stream.write(FORMATS[own.format](findings))
+    stream.flush()
+    print(_summary(len(jobs) - failures, findings, fixes, own), file=sys.stderr)
+    failing = ("error", "warning") if own.strict else ("error",)
+    return 2 if failures else int(any(finding["severity"] in failing for finding in findings))
+
+
+def _jobs(own: Namespace, flags: Layer) -> Iterator[Job]:
+    configurations = None if own.isolated else Configurations()
+    fix: FixMode = "diff" if own.diff else "write" if own.fix else None
+    is_cached = not (own.no_cache or own.isolated or fix)
+    for path in expand(own.paths, configurations):
+        layers = [flags, *(configurations.layers_for(Path(path)) if configurations else ())]
+        content = files.read_bytes(path) if path == files.STANDARD_STREAM else None
+        yield Job(path, layers, own.stage, own.isolated, fix, own.unsafe_fixes, is_cached, content)
+
+
+def _summary(checked: int, findings: Sequence[Finding], fixes: int, own: Namespace) -> str:
+    counts = Counter(level_of(finding) for finding in findings)
+    found = [counted(counts[level], level) for level in LEVELS if counts[level]]
+    summary = f"Checked {counted(checked, 'file')}: {', '.join(found) or 'no problems'}."
+    if fixes:
+        verb = "Would apply" if own.diff else "Applied"
+        return f"{summary} {verb} {fixes} {'fix' if fixes == 1 else 'fixes'}."
+    fixable = sum(fix["safe"] for finding in findings for fix in finding["fixes"][:1])
+    return f"{summary} {fixable} can be fixed with --fix." if fixable and not own.fix else summary

@@ -1,0 +1,62 @@
+"""What `compile`, `opt` and `encode` share: one file in, and one out if it has no error."""
+
+from argparse import ArgumentParser
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from compiler.diagnostics import CompileError, Diagnostic, Severity
+from compiler.dialect.ir import Op
+from compiler.frontend.document import PROGRAM_DIVIDER, Document, capped
+from compiler.pipeline.driver import compile_program
+from compiler.pipeline.manager import Compilation
+from pto_ls import files
+from pto_ls.analysis.checks.checking import amended
+from pto_ls.analysis.checks.reading import options_from
+from pto_ls.cli import arguments
+from pto_ls.cli.dumps import Dumps
+from pto_ls.cli.text_format import print_diagnostics
+
+
+def file_parser(command: str, description: str) -> ArgumentParser:
+    parser = arguments.parser_with_flags(command, description)
+    add = parser.add_argument
+    add("input", nargs="?", default="-", help="`-`, the default, is standard input")
+    add("-o", "--o", dest="output", default="-", help="`-`, the default, is standard output")
+    return parser
+
+
+def load(path: str, settings: Mapping[str, Any]) -> Document | None:
+    """A file that has no error. Otherwise None, and the errors are printed."""
+    try:
+        text = files.read(path).text
+    except CompileError as error:
+        print_diagnostics(path, "", error.diagnostics)
+        return None
+    document = Document(text, options_from(settings).chip)
+    if document.obstacles:
+        print_findings(path, document, document.obstacles)
+        return None
+    return document
+
+
+def translate(
+    source: str, target: str, settings: Mapping[str, Any], work: Callable[[Op, Compilation], str]
+) -> int:
+    """Nothing is written unless every program in the file compiles."""
+    document = load(source, settings)
+    if document is None:
+        return 1
+    dumps, options = Dumps(settings), options_from(settings)
+    outputs = [compile_program(each, options, [dumps], work=work) for each in document.programs]
+    dumps.finish()
+    found = (finding for output in outputs for finding in output.diagnostics)
+    print_findings(source, document, (each for each in found if each.severity != Severity.HINT))
+    texts = [output.text for output in outputs if output.text is not None]
+    if len(texts) < len(outputs):
+        return 1
+    files.write_text(target, PROGRAM_DIVIDER.join(texts))
+    return 0
+
+
+def print_findings(path: str, document: Document, found: Iterable[Diagnostic]) -> None:
+    print_diagnostics(path, document.text, [amended(document, each) for each in capped(found)])

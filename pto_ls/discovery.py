@@ -1,0 +1,79 @@
+"""Finds the kernels in folders, as `.gitignore` and the configuration allow."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pto_ls.configuration import Configurations, is_pattern
+from pto_ls.files import STANDARD_STREAM
+from pto_ls.flags import UsageError
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+# Each `.gitignore` with its folder, the nearest first.
+_Ignores = Sequence[tuple[Path, "GitIgnoreSpec"]]
+
+
+def expand(paths: Sequence[str], configurations: Configurations | None) -> list[str]:
+    """Each file once. One that is named is taken even if it is ignored or excluded."""
+    found: dict[str, str] = {}
+    for path in paths or ["."]:
+        if path != STANDARD_STREAM and not os.path.exists(path):
+            raise UsageError(f"cannot read {path}: No such file or directory")
+        is_folder = os.path.isdir(path)
+        for file in map(str, kernels_in(Path(path), configurations)) if is_folder else [path]:
+            found.setdefault(os.path.realpath(file), file)
+    return list(found.values())
+
+
+def kernels_in(folder: Path, configurations: Configurations | None) -> Iterator[Path]:
+    """The `.pto` files below a folder, sorted, but for those in hidden folders."""
+    place = folder.resolve()
+    top = next((above for above in (place, *place.parents) if (above / ".git").exists()), place)
+    inherited = [
+        rules for above in place.parents if above.is_relative_to(top) for rules in _ignores(above)
+    ]
+    if _is_ignored(place, True, inherited):  # the user named it, and so wants it all the same
+        inherited = []
+    for file in _walk(folder, place, inherited):
+        if not (configurations and configurations.excludes(file)):
+            yield file
+
+
+def _walk(shown: Path, place: Path, outer: _Ignores) -> Iterator[Path]:
+    ignores = [*_ignores(place), *outer]
+    try:
+        entries = sorted(os.scandir(place), key=lambda entry: entry.name)
+    except OSError as error:
+        raise UsageError(f"cannot read {shown}: {error.strerror}") from None
+    for entry in entries:
+        is_folder = entry.is_dir(follow_symlinks=False)
+        is_wanted = (
+            entry.name[0] != "." if is_folder else entry.name.endswith(".pto") and entry.is_file()
+        )
+        if is_wanted and not _is_ignored(place / entry.name, is_folder, ignores):
+            if is_folder:
+                yield from _walk(shown / entry.name, place / entry.name, ignores)
+            else:
+                yield shown / entry.name
+
+
+def _ignores(folder: Path) -> _Ignores:
+    if not (rules := folder / ".gitignore").is_file():
+        return []
+    from pathspec import GitIgnoreSpec
+
+    lines = os.fsdecode(rules.read_bytes()).splitlines()
+    # As in git, a pattern that makes no sense matches nothing.
+    return [(folder, GitIgnoreSpec.from_lines(filter(is_pattern, lines)))]
+
+
+def _is_ignored(path: Path, is_folder: bool, ignores: _Ignores) -> bool:
+    """The nearest `.gitignore` that speaks of the path decides."""
+    verdicts = (
+        rules.check_file(path.relative_to(folder).as_posix() + "/" * is_folder).include
+        for folder, rules in ignores
+    )
+    return next((verdict for verdict in verdicts if verdict is not None), False)

@@ -1,0 +1,17 @@
+"""What the command line, the server and its worker each set up for their own process."""
+
+import gc
+import os
+from typing import BinaryIO
+
+
+def collect_garbage_rarely() -> None:
+    """Nearly all that we allocate is either kept or freed at once; the default scans it in vain."""
+    gc.set_threshold(50_000, 10, 10)
+
+
+def claim_standard_output() -> BinaryIO:
+    """Keep standard output for a protocol, and send any stray `print` to standard error."""
+    own = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    return own

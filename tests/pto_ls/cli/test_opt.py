@@ -1,0 +1,16 @@
+from tests.support import kernel
+
+
+def test_opt_runs_passes_and_dumps_between_them(pto_ls):
+    done = pto_ls(
+        "opt",
+        "-canonicalize",
+        "--mlir-print-ir-before=canonicalize",
+        "--mlir-print-op-generic",
+        stdin=kernel("%a = arith.constant 1 : i8"),
+    )
+    assert (
+        '"arith.constant"' in done.err,
+        "constant" in done.out,
+        '"func.return"' in done.out,
+    ) == (True, False, True)
