@@ -3,6 +3,7 @@ import inspect
 import pytest
 
 import pto_ls as api
+from tests.support import kernel
 
 
 def test_built_control_flow_computes():
@@ -23,7 +24,8 @@ def test_a_built_module_equals_its_text():
     module = api.Module()
     with module.function("kernel") as f, f.region("pto.vecscope"):
         f.op("pto.pset_b32", pattern="PAT_ALL", result="!pto.mask<b32>")
-    assert str(api.parse(module, "a5")) == str(api.parse(VPTO, "a5"))
+    text = kernel('pto.vecscope {\n %all = pto.pset_b32 "PAT_ALL" : !pto.mask<b32>\n}')
+    assert str(api.parse(module, "a5")) == str(api.parse(text, "a5"))
 
 
 def test_a_built_module_is_verified_and_names_the_python_line():
@@ -31,7 +33,7 @@ def test_a_built_module_is_verified_and_names_the_python_line():
     with module.function("f", "f32") as f:
         line = inspect.currentframe().f_lineno + 1
         f.op("arith.addi", f.arguments[0], 1)
-    with pytest.raises(api.CompileError, match=rf"test_api.py:{line}:0\)$"):
+    with pytest.raises(api.CompileError, match=rf"test_building.py:{line}:0\)$"):
         api.compile(module)
 
 
