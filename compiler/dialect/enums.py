@@ -157,11 +157,14 @@ PIPE = _angled(
     "PIPE_S PIPE_V PIPE_M PIPE_MTE1 PIPE_MTE2 PIPE_MTE3 PIPE_ALL PIPE_MTE4 PIPE_MTE5 PIPE_V2 "
     "PIPE_FIX VIRTUAL_PIPE_MTE2_L1A VIRTUAL_PIPE_MTE2_L1B PIPE_NUM PIPE_UNASSIGNED=99",
 )
-PIPE_EVENT_TYPE = _angled(
-    "pipe_event_type",
-    "A class of op, which stands for its pipe.",
-    "TLOAD TSTORE_ACC TSTORE_VEC TMOV_M2L TMOV_M2S TMOV_M2B TMOV_M2V TMOV_V2M TMATMUL TVEC "
-    "TVECWAIT_EVENT",
+PIPE_EVENT_TYPE, SYNC_OP_TYPE = (
+    _angled(
+        mnemonic,
+        "A class of op, which stands for its pipe.",
+        "TLOAD TSTORE_ACC TSTORE_VEC TMOV_M2L TMOV_M2S TMOV_M2B TMOV_M2V TMOV_V2M TMATMUL TVEC "
+        "TVECWAIT_EVENT",
+    )
+    for mnemonic in ("pipe_event_type", "sync_op_type")
 )
 PRINT_FORMAT = _bare(
     "print_format",
@@ -221,12 +224,6 @@ SYNC_ALL_MODE = _angled(
 )
 SYNC_CORE_TYPE = _angled(
     "sync_core_type", "The cores that take part in a barrier.", "aiv_only aic_only mix"
-)
-SYNC_OP_TYPE = _angled(
-    "sync_op_type",
-    "A class of op, which stands for its pipe.",
-    "TLOAD TSTORE_ACC TSTORE_VEC TMOV_M2L TMOV_M2S TMOV_M2B TMOV_M2V TMOV_V2M TMATMUL TVEC "
-    "TVECWAIT_EVENT",
 )
 TF32_MODE = _bare("tf32_mode", "How f32 is rounded to tf32.", "round_even round_away")
 TINSERT_MODE = _angled(

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from enum import Flag, auto
 from typing import NamedTuple
 
-from compiler.chip import Space
 from compiler.dialect import types
 from compiler.dialect.types import Scalar, Type
 from compiler.wording import one_of
@@ -86,6 +85,7 @@ TENSOR = instance_of("a tensor", types.TensorType)
 TENSOR_VIEW = instance_of("a tensor view", types.TensorViewType)
 PARTITION_VIEW = instance_of("a partition view", types.PartitionViewType)
 VIEW = instance_of("a view", types.ViewType)
+TILE_LIKE = TILE | PARTITION_VIEW | TENSOR
 POINTER = instance_of("a pointer", types.PointerType)
 MEMREF = instance_of("a memref", types.MemRefType)
 BUFFER = POINTER | MEMREF
@@ -94,10 +94,3 @@ REGISTER = instance_of("a vector register", types.RegisterType)
 MASK = instance_of("a mask register", types.MaskType)
 VMI_VECTOR = instance_of("a VMI vector", types.VmiVectorType)
 VMI_MASK = instance_of("a VMI mask", types.VmiMaskType)
-
-
-def buffer_in(space: Space) -> Kind:
-    return Kind(
-        f"a pointer into {space.hardware_name}",
-        lambda type: BUFFER.accepts(type) and types.space_of(type) is space,
-    )

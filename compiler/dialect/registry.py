@@ -1,4 +1,4 @@
-"""Finds an op's declaration, loading only the levels of the language that a program uses."""
+"""Finds an op's declaration, loading only as many packages of them as that takes."""
 
 from functools import cache
 from importlib import import_module
@@ -6,32 +6,31 @@ from pkgutil import iter_modules
 
 from compiler.dialect.spec import DECLARED, OpSpec
 
-LEVELS = ("standard", "tile", "vpto", "vmi")
+_TILE = ("tile.storage", "tile.movement", "tile.vector", "tile", "tile.queues")
+_VPTO = ("vpto.vector", "vpto", "vpto.cube")
+# By how an op's name starts, the packages that may declare it: the most used come first.
+_PACKAGES = {"pto.vmi.": ("vmi",), "pto.": (*_TILE, *_VPTO), "": ("standard",)}
 
 
 @cache
-def _load(level: str) -> None:
-    package = import_module(f"compiler.dialect.{level}")
+def _load(name: str) -> None:
+    package = import_module(f"compiler.dialect.{name}")
     for module in iter_modules(package.__path__):
         import_module(f"{package.__name__}.{module.name}")
 
 
-def _levels_that_may_have(name: str) -> tuple[str, ...]:
-    if name.startswith("pto.vmi."):
-        return ("vmi",)
-    return ("tile", "vpto") if name.startswith("pto.") else ("standard",)
-
-
 def lookup(name: str) -> OpSpec | None:
     if name not in DECLARED:
-        for level in _levels_that_may_have(name):
-            _load(level)
+        prefix = next(filter(name.startswith, _PACKAGES))
+        for package in _PACKAGES[prefix]:
+            _load(package)
             if name in DECLARED:
                 break
     return DECLARED.get(name)
 
 
 def all_ops() -> dict[str, OpSpec]:
-    for level in LEVELS:
-        _load(level)
+    for packages in _PACKAGES.values():
+        for package in packages:
+            _load(package)
     return DECLARED

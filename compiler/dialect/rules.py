@@ -7,13 +7,24 @@ a rule may rely on those before it.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
 from compiler.chip import Arch, Space
+from compiler.dialect.attributes import EnumAttr
 from compiler.dialect.kinds import Kind
 from compiler.dialect.site import Fact, Fault, Faults, Rule, Site
-from compiler.dialect.types import Scalar, TileType, element_of, scalar, space_of
-from compiler.wording import one_of
+from compiler.dialect.types import (
+    MemRefType,
+    Scalar,
+    Shape,
+    TileType,
+    Type,
+    element_of,
+    scalar,
+    space_of,
+)
+from compiler.wording import counted, one_of
 
 
 def first_faults(rules: Iterable[Rule], op: Site) -> list[Fault]:
@@ -35,24 +46,30 @@ def describe(name: str, value: Fact) -> str:
     return f"{name} {value}" if value.name and name != "result" else str(value)
 
 
-@dataclass(frozen=True)
-class When:
-    """Rules that hold only where a condition does."""
-
-    condition: Callable[[Site], object]
-    rules: Sequence[Rule]
-
-    def __call__(self, op: Site) -> list[Fault]:
-        return first_faults(self.rules, op) if self.condition(op) else []
+# Combining rules
 
 
-def when(condition: Callable[[Site], object], *rules: Rule) -> When:
-    return When(condition, rules)
+def all_of(*rules: Rule) -> Rule:
+    return partial(first_faults, rules)
 
 
-def given(name: str, *rules: Rule) -> When:
+def when(condition: Callable[[Site], object], *rules: Rule, otherwise: Sequence[Rule] = ()) -> Rule:
+    """Rules that hold only where a condition does, and others for where it does not."""
+    return lambda op: first_faults(rules if condition(op) else otherwise, op)
+
+
+def unless(condition: Callable[[Site], object], *rules: Rule) -> Rule:
+    return when(condition, otherwise=rules)
+
+
+def given(name: str, *rules: Rule, otherwise: Sequence[Rule] = ()) -> Rule:
     """Rules that hold where an optional operand, result or attribute is there."""
-    return When(lambda op: op.has(name), rules)
+    return when(lambda op: op.has(name), *rules, otherwise=otherwise)
+
+
+def where(attribute: str, value: object, *rules: Rule, otherwise: Sequence[Rule] = ()) -> Rule:
+    """Rules that hold where an attribute has this value."""
+    return when(lambda op: op.attr(attribute) == value, *rules, otherwise=otherwise)
 
 
 @dataclass(frozen=True)
@@ -85,9 +102,13 @@ class OnlyOn:
 
 A3_ONLY, A5_ONLY = OnlyOn(Arch.A3), OnlyOn(Arch.A5)
 
+# Types
+
+_E4M3 = "f8E4M3 f8E4M3FN f8E4M3FNUZ f8E4M3B11FNUZ"
 _GROUPS = {
     **{f"int{bits}": f"i{bits} si{bits} ui{bits}" for bits in (8, 16, 32, 64)},
-    "fp8": "f8E4M3 f8E4M3FN f8E4M3FNUZ f8E4M3B11FNUZ f8E5M2 f8E5M2FNUZ",
+    "e4m3": _E4M3,
+    "fp8": f"{_E4M3} f8E5M2 f8E5M2FNUZ",
     "fp4": "!pto.f4E1M2x2 !pto.f4E2M1x2",
     "hif8": "!pto.hif8",
     "e8m0": "!pto.f8E8M0",
@@ -97,18 +118,24 @@ _GROUPS = {
 class Elements:
     """A set of element types, such as `Elements("f16 f32 int16")`.
 
-    `int16` stands for i16, si16 and ui16; `fp8`, `fp4`, `hif8` and `e8m0` for those formats.
+    `int16` stands for i16, si16 and ui16; `fp8`, `e4m3`, `fp4`, `hif8` and `e8m0` for formats.
     """
 
     def __init__(self, words: str) -> None:
         self.words = words.split()
-        self.types = {scalar(n) for word in self.words for n in _GROUPS.get(word, word).split()}
+
+    @cached_property
+    def types(self) -> set[Scalar]:
+        return {scalar(name) for word in self.words for name in _GROUPS.get(word, word).split()}
 
     def __contains__(self, type: Scalar) -> bool:
         return type in self.types
 
     def __str__(self) -> str:
         return one_of(f"(s/u)i{w[3:]}" if w.startswith("int") else w for w in self.words)
+
+
+FP4 = Elements("fp4")
 
 
 @dataclass(frozen=True)
@@ -128,6 +155,46 @@ class ElementTypes:
 
 def element_types(names: str, accepted: str) -> ElementTypes:
     return ElementTypes(names, Elements(accepted))
+
+
+def elements_where(names: str, wanted: str, holds: Callable[[Scalar], object]) -> Rule:
+    """For a set of element types that is easier described than listed."""
+    return require(
+        names,
+        "element-type",
+        wanted,
+        lambda type: holds(element_of(type)),
+        lambda type: f"made of {element_of(type)}",
+    )
+
+
+def integer_elements(names: str) -> Rule:
+    return elements_where(names, "integer elements", lambda element: element.is_integer)
+
+
+def full_precision(names: str) -> Rule:
+    """No 4-bit or 8-bit floats and no packed types, which few ops take."""
+    wanted = "integers, or floats of 16 bits or more"
+    return elements_where(names, wanted, lambda element: not element.is_low_precision)
+
+
+def is_element_of(name: str, holder: str, *, or_signless: bool = False) -> Rule:
+    """A single value has the type that `holder` holds or points to."""
+
+    def rule(op: Site) -> Faults:
+        value, element = op[name], op[holder].type.element
+        accepted = [element]
+        if or_signless and element.is_integer and not element.is_signless:
+            accepted.append(scalar(f"i{element.bits}"))
+        if value.type not in accepted:
+            message = (
+                f"{describe(name, value)} is {value.type}, but must be {one_of(accepted)}, "
+                f"since {describe(holder, op[holder])} holds {element}"
+            )
+            instead = element.text if name in op.spec.results else None
+            yield Fault("element-type", message, name, instead=instead)
+
+    return rule
 
 
 def agree(names: str, code: str, what: str, measure: Callable[[Any], object]) -> Rule:
@@ -161,6 +228,17 @@ def same_element_size(names: str) -> Rule:
     return agree(names, "element-type", "element size", lambda t: f"{element_of(t).bits} bits")
 
 
+def compatible(first: Shape, second: Shape) -> bool:
+    """Whether two shapes can be equal: `?` matches any extent."""
+    return len(first) == len(second) and all(
+        a is None or b is None or a == b for a, b in zip(first, second, strict=True)
+    )
+
+
+def same_lanes(names: str) -> Rule:
+    return agree(names, "lane-count", "lane count", lambda type: type.lanes)
+
+
 def require(
     names: str,
     code: str,
@@ -189,28 +267,44 @@ def in_space(names: str, *spaces: Space) -> Rule:
     def rule(op: Site) -> Faults:
         for name, index, value in each(op, names):
             if (space := space_of(value.type)) not in spaces:
-                spell = str if isinstance(value.type, TileType) else lambda s: s.hardware_name
-                found = f"in {spell(space)}" if space else "in no named memory"
-                wanted = one_of(map(spell, spaces))
-                message = (
-                    f"{describe(name, value)} is {found}, but `{op.name}` needs it in {wanted}"
-                )
-                yield Fault("memory-space", message, name, index)
+                found = _memory_name(space, value) if space else "no named memory"
+                wanted = one_of(_memory_name(accepted, value) for accepted in spaces)
+                message = f"{describe(name, value)} is in {found}, but `{op.name}` needs it in"
+                yield Fault("memory-space", f"{message} {wanted}", name, index)
                 return
 
     return rule
+
+
+def names_memory(type: Type) -> bool:
+    """False of an integer, and of a memref whose memory is a number or left out: any will do."""
+    if isinstance(type, MemRefType):
+        return isinstance(type.memory, EnumAttr)
+    return space_of(type) is not None
+
+
+def _memory_name(space: Space, value: Fact) -> str:
+    """As the value's own type would write it."""
+    return space.value if isinstance(value.type, TileType) else space.hardware_name
+
+
+# Values
+
+_UNBOUNDED = 2**63
+NON_NEGATIVE, POSITIVE = range(_UNBOUNDED), range(1, _UNBOUNDED)
+
+
+def multiples_of(step: int, start: int = 0) -> range:
+    return range(start, _UNBOUNDED, step)
 
 
 def _listed(accepted: range | Sequence[object]) -> str:
     if not isinstance(accepted, range):
         return one_of(accepted)
     steps = f" in steps of {accepted.step}" if accepted.step > 1 else ""
-    if accepted.stop >= 2**63:
+    if accepted.stop >= _UNBOUNDED:
         return f"{accepted.start} or more{steps}"
     return f"from {accepted.start} to {accepted[-1]}{steps}"
-
-
-NON_NEGATIVE, POSITIVE = range(2**63), range(1, 2**63)
 
 
 def attribute_in(name: str, accepted: range | Sequence[object]) -> Rule:
@@ -234,26 +328,76 @@ def constant_in(names: str, accepted: range | Sequence[int]) -> Rule:
     return rule
 
 
-def needs(name: str, reason: str) -> Rule:
-    """An optional part must be there: "OP needs NAME REASON"."""
+# Optional and repeated parts
+
+
+def needs(names: str, reason: str) -> Rule:
+    """Optional parts must be there: "OP needs NAME REASON"."""
 
     def rule(op: Site) -> Faults:
-        if not op.has(name):
-            code = "missing-attribute" if name in op.spec.attributes else "operand-count"
-            yield Fault(code, f"`{op.name}` needs `{name}` {reason}")
+        for name in names.split():
+            if not op.has(name):
+                code = "missing-attribute" if name in op.spec.attributes else "operand-count"
+                yield Fault(code, f"`{op.name}` needs `{name}` {reason}")
+                return
 
     return rule
 
 
-def forbids(name: str, reason: str) -> Rule:
-    """An optional part must not be there: "OP takes no NAME REASON"."""
+def forbids(names: str, reason: str) -> Rule:
+    """Optional parts must not be there: "OP takes no NAME REASON"."""
 
     def rule(op: Site) -> Faults:
-        if op.has(name):
-            code = "attribute-value" if name in op.attributes else "operand-count"
-            yield Fault(code, f"`{op.name}` takes no `{name}` {reason}", name)
+        for name in names.split():
+            if op.has(name):
+                code = "attribute-value" if name in op.attributes else "operand-count"
+                yield Fault(code, f"`{op.name}` takes no `{name}` {reason}", name)
+                return
 
     return rule
+
+
+def together(names: str) -> Rule:
+    """Optional or repeated parts that only make sense as a group."""
+    parts = names.split()
+
+    def rule(op: Site) -> Faults:
+        counts = [len(op.all(name)) or int(op.has(name)) for name in parts]
+        if lacking := [name for name, n in zip(parts, counts, strict=True) if n < max(counts)]:
+            message = f"`{op.name}` takes {one_of(parts, 'and')} together"
+            yield Fault("operand-count", f"{message}, but lacks {one_of(lacking, 'and')}")
+
+    return rule
+
+
+def one_per_dimension(names: str, shaped: str) -> Rule:
+    """Each named list of operands is as long as the rank of `shaped`."""
+
+    def rule(op: Site) -> Faults:
+        rank = len(op[shaped].type.shape)
+        for name in names.split():
+            if (count := len(op.all(name))) != rank:
+                message = (
+                    f"`{name}` lists {counted(count, 'value')}, but {op[shaped]} has "
+                    f"{counted(rank, 'dimension')}; give one for each"
+                )
+                yield Fault("operand-count", message, name if count else None)
+                return
+
+    return rule
+
+
+# Where an op stands
+
+
+def function_has(op: Site, attribute: str) -> bool:
+    function = op.context.inside("func.func")
+    return function is not None and attribute in function.attributes
+
+
+def in_function(op: Site) -> Faults:
+    if not op.context.inside("func.func"):
+        yield Fault("misplaced-op", f"`{op.name}` stands outside any function, but belongs in one")
 
 
 def directly_inside(*parents: str) -> Rule:

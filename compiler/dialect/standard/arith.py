@@ -7,7 +7,7 @@ from compiler.dialect import enums, types
 from compiler.dialect import properties as p
 from compiler.dialect.attributes import DenseAttr, FloatAttr, IntAttr
 from compiler.dialect.kinds import ANY, Kind
-from compiler.dialect.rules import agree, same_type
+from compiler.dialect.rules import agree, same_type, when
 from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.dialect.spec import STANDARD_LEVEL, Family, Trait, type_of
 from compiler.dialect.types import Attr, Scalar, TensorType, Type, VectorType, element_of
@@ -120,6 +120,9 @@ _declare(
         "log2": "The logarithm to base 2.",
         "sin": "The sine of an angle in radians.",
         "cos": "The cosine of an angle in radians.",
+        "tan": "The tangent of an angle in radians.",
+        "sinh": "The hyperbolic sine.",
+        "cosh": "The hyperbolic cosine.",
         "tanh": "The hyperbolic tangent.",
         "erf": "The error function.",
     },
@@ -168,7 +171,10 @@ ARITH.op(
         for shaped in ("", "!condition, ")
     ],
     infer=type_of("true_value"),
-    rules=[same_type("true_value false_value result")],
+    rules=[
+        same_type("true_value false_value result"),
+        when(lambda op: op["condition"].type != types.I1, _same_shape("result condition")),
+    ],
 )
 
 _WIDE = ARITH.family(operands={"lhs": INTEGERS, "rhs": INTEGERS})
@@ -225,7 +231,8 @@ def _cast(
             message = f"`{op.name}` cannot turn {before} into {after}: it needs {wanted}"
             yield Fault("operand-type", message, "result")
 
-    flags = "[? $roundingmode ?] " * (name == "truncf") + _FAST * bool(attributes)
+    clauses = {"roundingmode": "[? $roundingmode ?] ", "fastmath": _FAST}
+    flags = "".join(clause for key, clause in clauses.items() if key in (attributes or {}))
     ARITH.op(
         f"arith.{name}",
         doc,

@@ -1,6 +1,7 @@
 """Loops, conditionals and branches: the `scf` and `cf` dialects."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 from compiler.dialect import properties as p
 from compiler.dialect import types
@@ -82,18 +83,16 @@ def _one_region_per_case(place: Place) -> Faults:
 
 def _branches_fit(place: Place) -> Faults:
     op = place.op
-    sizes = [len(op.all(name)) for name, kind in op.spec.operands.items() if kind.most is None]
+    groups = [op.all(name) for name, kind in op.spec.operands.items() if kind.most is None]
+    sizes = [len(group) for group in groups]
     if op.name == "cf.switch":
         sizes[1:] = op.attr("case_operand_segments")
-    values = [
-        value for name, kind in op.spec.operands.items() if not kind.most for value in op.all(name)
-    ]
-    if len(sizes) != len(place.successors) or sum(sizes) != len(values):
+    if len(sizes) != len(place.successors) or min(sizes) < 0 or sum(sizes) != sum(map(len, groups)):
         yield Fault("operand-count", "each target block needs one group of operands")
         return
+    values = (value for group in groups for value in group)
     for block, size in zip(place.successors, sizes, strict=True):
-        yield from takes(block, types_of(values[:size]), "the target block")
-        values = values[size:]
+        yield from takes(block, types_of(islice(values, size)), "the target block")
 
 
 _YIELDING.op(

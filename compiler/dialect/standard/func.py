@@ -1,5 +1,6 @@
 """Modules, functions and calls."""
 
+from compiler.dialect import enums
 from compiler.dialect import properties as p
 from compiler.dialect.attributes import SymbolAttr
 from compiler.dialect.fields import types_of
@@ -9,9 +10,10 @@ from compiler.dialect.site import Fault, Faults, Place, Site
 from compiler.dialect.spec import STANDARD_LEVEL, Trait
 from compiler.dialect.standard.rules import passes, takes
 from compiler.dialect.types import FunctionType
-from compiler.wording import closest, did_you_mean
+from compiler.wording import closest, did_you_mean, one_of
 
 FUNCTIONS = STANDARD_LEVEL.family("Modules and functions")
+_KERNEL_KIND = "pto.kernel_kind"
 _VISIBILITY = p.choice("public private nested").optional
 _FUNCTION = instance_of("a function", FunctionType)
 
@@ -23,6 +25,15 @@ def _dialect_attributes_only(op: Site) -> Faults:
             yield Fault("attribute-value", message, name)
 
 
+def _kernel_kind_is_known(op: Site) -> Faults:
+    kind = op.attributes.get(_KERNEL_KIND)
+    if kind is not None and kind.plain not in list(enums.KERNEL_KIND.cases):
+        wanted = one_of(map(enums.KERNEL_KIND.spell, enums.KERNEL_KIND.cases))
+        yield Fault(
+            "attribute-value", f"`{_KERNEL_KIND}` is {kind}, but must be {wanted}", _KERNEL_KIND
+        )
+
+
 FUNCTIONS.op(
     "builtin.module",
     "Holds functions and other modules, and the attributes that they share.",
@@ -30,7 +41,7 @@ FUNCTIONS.op(
     regions=["body"],
     syntax="[? ~symbol_name ?] ~attributes $body",
     traits=Trait.ISOLATED | Trait.NO_TERMINATOR | Trait.SINGLE_BLOCK,
-    rules=[_dialect_attributes_only],
+    rules=[_dialect_attributes_only, _kernel_kind_is_known],
 )
 FUNCTIONS.op(
     "builtin.unrealized_conversion_cast",
@@ -102,7 +113,7 @@ FUNCTIONS.op(
         " | nested @sym_visibility=nested ?] ~symbol_name~signature ~attributes [? $body ?]"
     ),
     traits=Trait.ISOLATED,
-    rules=[directly_inside("builtin.module")],
+    rules=[directly_inside("builtin.module"), _kernel_kind_is_known],
     place_rules=[_body_fits_signature],
 )
 FUNCTIONS.op(

@@ -1,8 +1,10 @@
-"""Rules for ops that hand values to a block, a function or their parent."""
+"""What the standard ops share: mostly rules on handing values to a block, function or parent."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from compiler.dialect.site import Body, Fault, Faults, Site
+from compiler.dialect.spec import ResultTypes
 from compiler.dialect.types import Type
 from compiler.wording import counted
 
@@ -24,3 +26,12 @@ def takes(block: Body, wanted: Sequence[Type], what: str) -> Faults:
     if tuple(block.argument_types) != tuple(wanted):
         found, needed = (", ".join(map(str, types)) for types in (block.argument_types, wanted))
         yield Fault("signature-mismatch", f"{what} takes ({found}), but is given ({needed})")
+
+
+def element_type_of(operand: str) -> ResultTypes:
+    """For `infer`: the result is one element of this operand."""
+
+    def infer(types: Mapping[str, Sequence[Any]], _: object) -> list[Type]:
+        return [types[operand][0].element]
+
+    return infer

@@ -5,11 +5,21 @@ from itertools import pairwise
 from compiler.chip import BLOCK_BYTES, MEMORIES, Space
 from compiler.dialect import types
 from compiler.dialect.aliases import Aliases
-from compiler.dialect.kinds import I64, INDEX, MULTI_TILE, PARTITION_VIEW, TENSOR, TILE
+from compiler.dialect.kinds import I64, INDEX, MULTI_TILE, TILE, TILE_LIKE
 from compiler.dialect.properties import integers
-from compiler.dialect.rules import describe, forbids, given, require, same_type
+from compiler.dialect.rules import (
+    FP4,
+    describe,
+    forbids,
+    full_precision,
+    given,
+    require,
+    same_type,
+    together,
+)
 from compiler.dialect.site import Fact, Fault, Faults, Rule, Site
 from compiler.dialect.spec import TILE_LEVEL, Trait
+from compiler.dialect.tile.rules import SCALE_FRACTAL
 from compiler.dialect.types import (
     COMPACT_MODES,
     NONE_BOX,
@@ -19,23 +29,22 @@ from compiler.dialect.types import (
     element_of,
     spell_shape,
 )
+from compiler.rounding import round_up
 from compiler.wording import counted, in_bytes
 
-TILE_OR_WINDOW = TILE | PARTITION_VIEW | TENSOR
 ALLOCATIONS = ("pto.alloc_tile", "pto.alloc_multi_tile")
 VALID_OPERANDS = ("valid_row", "valid_col")
 VIEW_SEMANTICS = "pto.view_semantics"  # on an allocation that stands for a subview
 PLANNED_ADDRESSES = "pto.multi_buffer_addrs"  # of each slot, left by the memory planner
 
 
+VALID_TOGETHER = together("valid_row valid_col")
+
+
 def _allocated(op: Site) -> TileType:
     """The type of the result, or of each of its slots."""
     result = op["result"].type
     return result.slot if isinstance(result, MultiTileType) else op.tile("result")
-
-
-def _rounded_up(count: int, unit: int) -> int:
-    return -(-count // unit) * unit
 
 
 def _has_storage(op: Site) -> Faults:
@@ -53,12 +62,12 @@ def _lines_fill_blocks(op: Site) -> Faults:
     if tile.slayout != NONE_BOX:
         return
     element = element_of(tile)
-    unit = BLOCK_BYTES // 2 if element.spelling.startswith("!pto.f4") else BLOCK_BYTES
+    unit = BLOCK_BYTES // 2 if element in FP4 else BLOCK_BYTES
     line, key, count = (
         ("row", "cols", tile.cols) if tile.blayout == ROW_MAJOR else ("column", "rows", tile.rows)
     )
     if (size := count * element.bytes) % unit:
-        padded = _rounded_up(size, unit) // element.bytes
+        padded = round_up(size, unit) // element.bytes
         message = (
             f"a {line} of this {tile.blayout} tile takes {in_bytes(size)}, but must take a "
             f"multiple of {unit}; use {key}={padded} and keep {count} as the valid extent"
@@ -69,9 +78,9 @@ def _lines_fill_blocks(op: Site) -> Faults:
 def _made_of_whole_boxes(op: Site) -> Faults:
     tile = _allocated(op)
     box_rows, box_cols = tile.box
-    rows_are_free = tile.space is Space.VEC or tile.fractal == 32 or tile.rows == 1
-    rows = tile.rows if rows_are_free else _rounded_up(tile.rows, box_rows)
-    if (whole := (rows, _rounded_up(tile.cols, box_cols))) != tile.shape:
+    rows_are_free = tile.space is Space.VEC or tile.fractal == SCALE_FRACTAL or tile.rows == 1
+    rows = tile.rows if rows_are_free else round_up(tile.rows, box_rows)
+    if (whole := (rows, round_up(tile.cols, box_cols))) != tile.shape:
         message = (
             f"the tile is {spell_shape(tile.shape)}, but must be made of whole "
             f"{spell_shape(tile.box)} boxes; the next size that is, is {spell_shape(whole)}"
@@ -91,7 +100,7 @@ def _address_is_aligned(op: Site) -> Faults:
         message = (
             f"{describe('addr', addr)} is {address}, but a tile in {space} must start at a "
             f"multiple of {in_bytes(memory.alignment)}, such as "
-            f"{_rounded_up(address, memory.alignment)}"
+            f"{round_up(address, memory.alignment)}"
         )
         yield Fault("alignment", message, "addr")
 
@@ -149,11 +158,6 @@ def valid_extents_fit(tile: str) -> Rule:
     return rule
 
 
-def valid_extents_come_together(op: Site) -> Faults:
-    if op.has("valid_row") != op.has("valid_col"):
-        yield Fault("operand-count", "give both `valid_row` and `valid_col`, or neither")
-
-
 def dynamic_valid_shape(name: str) -> Rule:
     return require(
         name,
@@ -199,13 +203,7 @@ ALLOCATION.op(
     "Allocates several tiles of one type, so that a loop can fill one while it uses another.",
     results={"result": MULTI_TILE},
     rules=[
-        require(
-            "result",
-            "element-type",
-            "slots that are not of a low-precision type",
-            lambda buffer: not element_of(buffer).is_low_precision,
-            lambda buffer: f"made of {element_of(buffer)}",
-        ),
+        full_precision("result"),
         require(
             "result",
             "tile-layout",
@@ -233,7 +231,7 @@ BUFFERS.op(
 BUFFERS.op(
     "declare_tile",
     "Declares a tile with no memory yet; `pto.tassign` or `pto.tpop` gives it an address.",
-    results={"tile": TILE_OR_WINDOW},
+    results={"tile": TILE_LIKE},
     syntax="{attrs} -> !tile",
 )
 BUFFERS.op(

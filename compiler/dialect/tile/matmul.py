@@ -9,6 +9,7 @@ from compiler.dialect.properties import Property, enum
 from compiler.dialect.rules import (
     A5_ONLY,
     describe,
+    full_precision,
     in_space,
     on_a3,
     on_a5,
@@ -27,17 +28,15 @@ from compiler.dialect.tile.measures import (
     equal,
     multiple_of,
 )
-from compiler.dialect.tile.movement import element_table, fractal, laid_out
 from compiler.dialect.tile.rules import (
-    ordinary,
+    SCALE_FRACTAL,
+    element_table,
+    fractal,
+    laid_out,
     row_major,
     same_valid_shape,
 )
-from compiler.dialect.tile.vector_unit import (
-    Signature,
-    ins_outs,
-    ins_outs_syntax,
-)
+from compiler.dialect.tile.vector_unit import Signature, ins_outs, ins_outs_syntax
 from compiler.dialect.types import TileType
 
 LARGEST_EXTENT = 4095  # M, K and N are 12-bit fields of the instruction
@@ -68,8 +67,8 @@ def _placed(left: Extents, right: Extents) -> list[Rule]:
         in_space(left.name, Space.LEFT),
         in_space(right.name, Space.RIGHT),
         in_space("dst acc_in c_in", Space.ACC),
-        ordinary("dst acc_in c_in bias"),
-        on_a3(ordinary(f"{left.name} {right.name}")),
+        full_precision("dst acc_in c_in bias"),
+        on_a3(full_precision(f"{left.name} {right.name}")),
         on_a5(laid_out(f"{left.name} dst", "NZ"), laid_out(right.name, "ZN")),
     ]
 
@@ -166,7 +165,7 @@ PRODUCT.op(
     "tgemv.acc",
     "Adds the product of a row vector and a matrix to an accumulator.",
     **_product("acc_in lhs rhs"),
-    rules=[*_gemv(LHS, RHS), ordinary("lhs rhs")],
+    rules=[*_gemv(LHS, RHS), full_precision("lhs rhs")],
 )
 PRODUCT.op(
     "tgemv.bias",
@@ -198,7 +197,7 @@ MX_MATMUL = MX_PRODUCT.family(
         equal(B_SCALE.rows, A.cols.blocks(MX_GROUP)),
         laid_out("a_scale", "ZZ"),
         laid_out("b_scale", "NN"),
-        fractal("a_scale b_scale", 32),
+        fractal("a_scale b_scale", SCALE_FRACTAL),
     ]
 )
 MX_GEMV = MX_PRODUCT.family(

@@ -10,16 +10,23 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from compiler.dialect.rules import all_of, describe
 from compiler.dialect.site import Fault, Faults, Rule, Site
+from compiler.dialect.tile.rules import valid_of
 from compiler.dialect.types import Dim, element_of
+from compiler.rounding import ceil_div
+from compiler.wording import counted, one_of
 
 
 @dataclass(frozen=True)
 class Measure:
-    text: str
+    """A number that can be read off an op."""
+
+    text: str  # how a message names it
     read: Callable[[Site], Dim]
-    operand: str | None = None  # the one to underline, under this code
-    code: str = "tile-shape"
+    operand: str | None = None  # the one to underline when it is wrong
+    code: str = "tile-shape"  # of that fault
+    noun: str = ""  # what it counts, where it is an extent of `operand` itself
     is_sum: bool = False
 
     def __add__(self, other: "Measure | int") -> "Measure":
@@ -33,10 +40,17 @@ class Measure:
 
     def blocks(self, size: int) -> "Measure":
         """How many blocks of that size cover it."""
-        return self._grouped()._combined("ceil({} / {})", lambda a, b: -(-a // b), size)
+        return self._grouped()._combined("ceil({} / {})", ceil_div, size)
 
     def rounded_up(self, step: int) -> "Measure":
         return self.blocks(step) * step
+
+    def fault(self, op: Site, found: int, wanted: str) -> Fault:
+        if self.noun and self.operand:
+            subject = f"{describe(self.operand, op[self.operand])} has {counted(found, self.noun)}"
+        else:
+            subject = f"{self.text} is {found}"
+        return Fault(self.code, f"{subject}, but `{op.name}` needs {wanted}".rstrip(), self.operand)
 
     def _grouped(self) -> "Measure":
         return replace(self, text=f"({self.text})", is_sum=False) if self.is_sum else self
@@ -66,24 +80,25 @@ class Extents:
     """The measures of one tile operand, named as in its type."""
 
     def __init__(self, name: str) -> None:
-        def of(label: str, code: str, read: Callable[[Any], Dim]) -> Measure:
-            text = f"{name}.{label}"
-            return Measure(
-                text, lambda op: read(op[name].type) if op.has(name) else None, name, code
-            )
+        def measure(label: str, noun: str, code: str, of_type: Callable[[Any], Dim]) -> Measure:
+            def read(op: Site) -> Dim:
+                value = op.get(name)
+                return of_type(value.type) if value and len(value.type.shape) == 2 else None
+
+            return Measure(f"{name}.{label}", read, name, code, noun)
 
         self.name = name
-        self.rows = of("rows", "tile-shape", lambda tile: tile.shape[0])
-        self.cols = of("cols", "tile-shape", lambda tile: tile.shape[1])
-        self.v_row = of("v_row", "valid-shape", lambda tile: tile.valid[0])
-        self.v_col = of("v_col", "valid-shape", lambda tile: tile.valid[1])
-        self.bytes = of("bytes", "tile-shape", lambda tile: tile.bytes)
-        self.element_bytes = of(
-            "element_bytes", "element-type", lambda tile: element_of(tile).bytes
+        self.rows = measure("rows", "row", "tile-shape", lambda tile: tile.shape[0])
+        self.cols = measure("cols", "column", "tile-shape", lambda tile: tile.shape[1])
+        self.v_row = measure("v_row", "valid row", "valid-shape", lambda tile: valid_of(tile)[0])
+        self.v_col = measure("v_col", "valid column", "valid-shape", lambda tile: valid_of(tile)[1])
+        self.bytes = measure("bytes", "byte", "tile-shape", lambda tile: tile.bytes)
+        self.element_bytes = measure(
+            "element_bytes", "", "element-type", lambda tile: element_of(tile).bytes
         )
 
 
-SRC, DST = Extents("src"), Extents("dst")
+SRC, SRC0, SRC1, TMP, DST = map(Extents, ["src", "src0", "src1", "tmp", "dst"])
 
 
 def _relation(words: str, holds: Callable[[int, int], bool]) -> Callable[..., Rule]:
@@ -93,9 +108,8 @@ def _relation(words: str, holds: Callable[[int, int], bool]) -> Callable[..., Ru
         def rule(op: Site) -> Faults:
             found, wanted = left.read(op), right.read(op)
             if found is not None and wanted is not None and not holds(found, wanted):
-                bound = f"{wanted} ({right.text})" if right is other else wanted
-                message = f"{left.text} is {found}, but `{op.name}` needs {words}{bound} {why}"
-                yield Fault(left.code, message.rstrip(), left.operand)
+                bound = f"{wanted} ({right.text})" if isinstance(other, Measure) else wanted
+                yield left.fault(op, found, f"{words}{bound} {why}")
 
         return rule
 
@@ -106,3 +120,19 @@ equal = _relation("", operator.eq)
 at_least = _relation("at least ", operator.ge)
 at_most = _relation("at most ", operator.le)
 multiple_of = _relation("a multiple of ", lambda found, step: found % step == 0)
+
+
+def among(measure: Measure, *accepted: int) -> Rule:
+    def rule(op: Site) -> Faults:
+        if (found := measure.read(op)) is not None and found not in accepted:
+            yield measure.fault(op, found, one_of(accepted))
+
+    return rule
+
+
+def not_empty(tile: Extents) -> Rule:
+    return all_of(at_least(tile.v_row, 1), at_least(tile.v_col, 1))
+
+
+def scratch_bytes(least: Measure | int, tile: Extents = TMP) -> Rule:
+    return at_least(replace(tile.bytes, code="scratch-operand"), least)

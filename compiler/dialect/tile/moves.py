@@ -15,35 +15,47 @@ from compiler.dialect.rules import (
     constant_in,
     element_types,
     forbids,
+    full_precision,
     given,
     in_space,
     on_a3,
     on_a5,
     same_element,
+    unless,
     when,
 )
 from compiler.dialect.site import Rule
 from compiler.dialect.spec import TILE_LEVEL
-from compiler.dialect.tile.measures import DST, SRC, at_least, at_most, constant, equal, multiple_of
-from compiler.dialect.tile.movement import (
+from compiler.dialect.tile.measures import (
+    DST,
+    SRC,
+    Extents,
+    at_least,
+    at_most,
+    constant,
+    equal,
+    multiple_of,
+    scratch_bytes,
+)
+from compiler.dialect.tile.movement.routes import (
     FIXPIPE_ATTRIBUTES,
     FIXPIPE_OPERANDS,
     FIXPIPE_RULES,
     applies_relu,
-    element_table,
-    fractal,
-    laid_out,
+    from_acc,
     only_on_route,
     quantises,
     route,
     routes,
 )
 from compiler.dialect.tile.rules import (
+    OPERAND_FRACTAL,
     distinct,
+    element_table,
+    fractal,
     in_vec,
-    ordinary,
+    laid_out,
     same_shape,
-    scratch_bytes,
     static_valid_shape,
 )
 from compiler.dialect.types import scalar
@@ -54,7 +66,7 @@ LEFT, RIGHT, BIAS, SCALING = Space.LEFT, Space.RIGHT, Space.BIAS, Space.SCALING
 MOVE = TILE_LEVEL.family(
     "Moves between tiles",
     attributes={"accToVecMode": enum(enums.ACC_TO_VEC_MODE).optional, **FIXPIPE_ATTRIBUTES},
-    rules=[on_a3(ordinary("src dst fp")), only_on_route("accToVecMode", ACC, VEC)],
+    rules=[on_a3(full_precision("src dst fp")), only_on_route("accToVecMode", ACC, VEC)],
 )
 
 # Whole tiles
@@ -73,10 +85,14 @@ def packs_exponents(op: Fields[Any]) -> bool:
     return op.has("fp") and op.tile("fp").space is not SCALING
 
 
+def _groups_columns(op: Fields[Any]) -> bool:
+    return bool(op.attr("grpAxis") == "axis0")
+
+
 def _mov_effects(op: Fields[Any]) -> dict[str, Effect]:
     if not packs_exponents(op):
         return {}
-    if op.attr("grpAxis") == "axis0":
+    if _groups_columns(op):
         return {"fp": Effect.NONE}
     return {"src": TILE.update.effect, "fp": TILE.scratch.effect}
 
@@ -88,8 +104,7 @@ _PACK_EXPONENTS = when(
     packs_exponents,
     on_a3(in_space("fp", SCALING)),
     in_vec("src dst fp"),
-    forbids("result", _PACKING),
-    forbids("pre_quant_scalar", _PACKING),
+    forbids("result pre_quant_scalar", _PACKING),
     attribute_in("reluPreMode", ["no_relu"]),
     distinct("src dst fp"),
     static_valid_shape("src dst", _PACKING),
@@ -98,16 +113,16 @@ _PACK_EXPONENTS = when(
     laid_out("src", "ND"),
     laid_out("dst", "ZZ"),
     equal(DST.v_row * DST.v_col, SRC.v_row * SRC.v_col),
-    when(
-        lambda op: op.attr("grpAxis") != "axis0",
+    unless(
+        _groups_columns,
         multiple_of(DST.v_col, 2),
         when(lambda op: op.tile("src").valid[0] != 1, equal(SRC.v_col, SRC.cols)),
         at_least(SRC.bytes, _PACKED_BYTES, "since it zeroes the padding rows in place"),
         at_least(DST.bytes, _PACKED_BYTES),
-        scratch_bytes(lambda op: _PACKING_OFFSETS.read(op) or 0, "fp"),
+        scratch_bytes(_PACKING_OFFSETS, Extents("fp")),
     ),
     when(
-        lambda op: op.attr("grpAxis") == "axis0",
+        _groups_columns,
         at_least(SRC.v_row, 2),
         multiple_of(SRC.v_row, 2),
         multiple_of(SRC.v_col, FRACTAL_ROWS),
@@ -122,12 +137,13 @@ _MOV_ROUTES: dict[tuple[Space, Space], Sequence[Rule]] = {
     (ACC, VEC): (),
     (ACC, MAT): (),
 }
-_COPY = when(
-    lambda op: not packs_exponents(op),
+_COPY = unless(
+    packs_exponents,
     forbids("grpAxis", "unless it packs exponents, with a third tile in vec"),
     on_a3(
         routes(
-            _MOV_ROUTES | {(ACC, MAT): [given("fp", laid_out("dst", "NZ")), fractal("dst", 512)]}
+            _MOV_ROUTES
+            | {(ACC, MAT): [given("fp", laid_out("dst", "NZ")), fractal("dst", OPERAND_FRACTAL)]}
         ),
         _SAME_SHAPE,
     ),
@@ -166,8 +182,8 @@ WINDOW = MOVE.family(
     rules=[
         constant_in("index_row index_col", NON_NEGATIVE),
         *FIXPIPE_RULES,
-        when(
-            lambda op: op.tile("src").space is not ACC,
+        unless(
+            from_acc,
             same_element("src dst"),
             on_a3(element_types("dst", "f16 bf16 f32 int8")),
         ),
@@ -179,16 +195,19 @@ ROW, COL = constant("index_row"), constant("index_col")
 def _drains_acc(*, plain: Sequence[Sequence[str]], quantised: Sequence[Sequence[str]]) -> Rule:
     """The element types that an accumulator may be converted to."""
     return when(
-        lambda op: op.tile("src").space is ACC,
+        from_acc,
         laid_out("src", "NZ"),
-        when(quantises, element_table("src dst", *quantised)),
-        when(lambda op: not quantises(op), element_table("src dst", *plain)),
+        when(
+            quantises,
+            element_table("src dst", *quantised),
+            otherwise=[element_table("src dst", *plain)],
+        ),
     )
 
 
 _A3_ACC_TO_MAT = (
     laid_out("dst", "NZ"),
-    fractal("dst", 512),
+    fractal("dst", OPERAND_FRACTAL),
     _drains_acc(
         plain=[("f32", "f16 bf16")], quantised=[("f32", "int8"), ("int32", "int8 int16 f16")]
     ),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from compiler.chip import Arch, Space
 from compiler.dialect.attributes import AccPushEpilogue
 from compiler.dialect.rules import Elements
-from compiler.dialect.site import Fault, Faults, Place, PlaceRule, Site
+from compiler.dialect.site import Body, Fault, Faults, Place, PlaceRule, Site
 from compiler.dialect.tile.queue_links import (
     CUBE_SIDE,
     HANDLE_MAKERS,
@@ -52,9 +52,7 @@ CONVERSIONS = {
     "qs322bf16_pre_scalar": Conversion(_I32, _BF16, a5_only=True),
     "qs322bf16_pre_vec": Conversion(_I32, _BF16, a5_only=True),
     "qf322hif8_pre_scalar": Conversion(_F32, Elements("hif8"), a5_only=True),
-    "qf322fp8_pre_scalar": Conversion(
-        _F32, Elements("f8E4M3 f8E4M3FN f8E4M3FNUZ f8E4M3B11FNUZ"), a5_only=True
-    ),
+    "qf322fp8_pre_scalar": Conversion(_F32, Elements("e4m3"), a5_only=True),
 }
 
 
@@ -92,15 +90,16 @@ def _consumer_function(producer: Place) -> Place | None:
 
 def _other_ends(queue: Place) -> list[Place]:
     """The queues on the other core that use this one's buffer."""
-    name, own = _buffer_name(queue), queue.function
-    scope = _consumer_function(queue) if queue.op.name == CUBE_SIDE else next(queue.module_bodies())
-    side = VECTOR_SIDE if queue.op.name == CUBE_SIDE else CUBE_SIDE
-    return [
-        other
-        for mask in Direction
-        for other in (find(scope, (side,), "dir_mask", mask) if scope else ())
-        if _buffer_name(other) == name and (side == VECTOR_SIDE or _consumer_function(other) == own)
-    ]
+    if queue.op.name == CUBE_SIDE:
+        consumer = _consumer_function(queue)
+        return _sharing_buffer(queue, VECTOR_SIDE, consumer) if consumer else []
+    producers = _sharing_buffer(queue, CUBE_SIDE, next(queue.module_bodies()))
+    return [other for other in producers if _consumer_function(other) == queue.function]
+
+
+def _sharing_buffer(queue: Place, side: str, scope: Place | Body) -> list[Place]:
+    others = (other for mask in Direction for other in find(scope, (side,), "dir_mask", mask))
+    return [other for other in others if _buffer_name(other) == _buffer_name(queue)]
 
 
 def ends_agree(queue: Place) -> Faults:
@@ -150,11 +149,10 @@ def _inconvertible_push(producer: Place, result: TileType) -> TileType | None:
     quant = producer.op.attr(EPILOGUE).quant
     for push in with_same_id(producer, "pto.tpush_to_aiv"):
         tile = push.op["tile"].type
-        if isinstance(tile, TileType) and (
-            tile.element != result.element
-            if quant == "no_convert"
-            else element_of(tile) not in CONVERSIONS[quant].source
-        ):
+        if not isinstance(tile, TileType):
+            continue
+        is_unconverted = quant == "no_convert" and tile.element != result.element
+        if is_unconverted or element_of(tile) not in CONVERSIONS[quant].source:
             return tile
     return None
 

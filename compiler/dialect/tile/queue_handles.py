@@ -7,11 +7,12 @@ from compiler.dialect import types
 from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import ANY, I64, TENSOR_VIEW, exactly
 from compiler.dialect.properties import INT8, INT32
-from compiler.dialect.rules import attribute_in, forbids, given, in_space, needs, when
+from compiler.dialect.rules import attribute_in, forbids, given, in_space, needs, unless, where
 from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.dialect.spec import TILE_LEVEL
 from compiler.dialect.tile.queue_links import HANDLE_MAKERS, Direction
-from compiler.dialect.tile.queue_rules import (
+from compiler.dialect.tile.queue_setup import SLOT_ATTRIBUTES, SLOT_RULES
+from compiler.dialect.tile.queues.entries import (
     ENTRY,
     SPLIT_RULES,
     core_of,
@@ -20,10 +21,10 @@ from compiler.dialect.tile.queue_rules import (
     halves_evenly,
     has_odd_split,
     in_tile_helper,
+    static_bytes,
     view_entry,
 )
-from compiler.dialect.tile.queue_setup import SLOT_ATTRIBUTES, SLOT_RULES, runs
-from compiler.dialect.types import TensorViewType, element_of, space_of
+from compiler.dialect.types import TensorViewType, space_of
 from compiler.wording import in_bytes, one_of
 
 QUEUE = exactly(types.QUEUE)
@@ -84,10 +85,7 @@ def _view_is_a_slot(op: Site) -> Faults:
     if faults := list(entry_matches_slot(op, queue["gm_addr"])):
         yield from faults
         return
-    size, slot_size = (
-        (entry.type.count or 0) * element_of(entry.type).bytes,
-        queue.attr("slot_size"),
-    )
+    size, slot_size = static_bytes(entry.type), queue.attr("slot_size")
     if size and slot_size not in (size, 2 * size if op.attr("split") else size):
         message = (
             f"{entry} takes {in_bytes(size)}, but must fill a slot of {in_bytes(slot_size)}, "
@@ -97,12 +95,12 @@ def _view_is_a_slot(op: Site) -> Faults:
 
 
 def _tile_in(*spaces: Space) -> Rule:
-    return when(lambda op: not view_entry(op), in_space("tile", *spaces))
+    return unless(view_entry, in_space("tile", *spaces))
 
 
 def _push_pipe(op: Fields[Any], _: Arch) -> Pipe | None:
     space = space_of(op["tile"].type)
-    return Pipe.FIX if space is Space.ACC else Pipe.MTE3 if space is Space.VEC else None
+    return {Space.ACC: Pipe.FIX, Space.VEC: Pipe.MTE3}.get(space) if space else None
 
 
 def _pop_pipe(op: Fields[Any], arch: Arch) -> Pipe | None:
@@ -120,8 +118,12 @@ SETUP = HANDLES.family(
         _flags_exist,
         given(
             "local_addr",
-            runs(Direction.BOTH, then=needs("peer_local_addr", "to run both ways")),
-            runs(Direction.C2V, Direction.V2C, then=forbids("peer_local_addr", "to run one way")),
+            where(
+                "dir_mask",
+                Direction.BOTH,
+                needs("peer_local_addr", "to run both ways"),
+                otherwise=[forbids("peer_local_addr", "to run one way")],
+            ),
         ),
     ],
 )
@@ -142,10 +144,9 @@ SETUP.op(
     syntax=f"{{{_SLOTS}[? , local_slot_num = $local_slot_num ?]{_FLAGS}}} "
     f"($gm_addr : !gm_addr[? , $local_addr : !local_addr ?]{_PEER}) {{attrs}} -> !pipe",
     rules=[
-        when(
-            lambda op: not op.has("local_addr"),
-            forbids("peer_local_addr", "without `local_addr`"),
-            forbids("local_slot_num", "without `local_addr`"),
+        given(
+            "local_addr",
+            otherwise=[forbids("peer_local_addr local_slot_num", "without `local_addr`")],
         )
     ],
 )

@@ -1,7 +1,4 @@
-"""How the ops of a cube/vector queue find each other, within a function and across two.
-
-The language calls these queues pipes; here a pipe is always an execution unit.
-"""
+"""How the ops of a cube/vector queue find each other, within a function and across two."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence

@@ -1,5 +1,7 @@
 """Setting up a queue between the cube and vector cores, and reserving its buffers."""
 
+from collections.abc import Callable
+
 from compiler.chip import Space
 from compiler.dialect import enums
 from compiler.dialect.attributes import AccPushEpilogue
@@ -11,9 +13,11 @@ from compiler.dialect.rules import (
     attribute_in,
     forbids,
     given,
+    in_function,
     needs,
     on_a5,
     when,
+    where,
 )
 from compiler.dialect.site import Fault, Faults, Place, Rule, Site
 from compiler.dialect.spec import TILE_LEVEL
@@ -33,9 +37,7 @@ from compiler.dialect.tile.queue_links import (
     peer_of,
     unique_in_function,
 )
-from compiler.dialect.tile.queue_rules import core_of, in_tile_helper
-from compiler.dialect.tile.regions import in_function
-from compiler.dialect.types import element_of
+from compiler.dialect.tile.queues.entries import core_of, in_tile_helper, static_bytes
 from compiler.wording import in_bytes
 
 # Settings of the fixpipe that other ops have, and a queue would silently ignore.
@@ -63,15 +65,19 @@ def runs_on(core: str) -> Rule:
     return rule
 
 
-def runs(*directions: Direction, then: Rule) -> Rule:
-    return when(lambda op: op.attr("dir_mask") in directions, then)
+def _runs(direction: Direction) -> Callable[[Site], bool]:
+    return lambda op: op.attr("dir_mask") in (direction, Direction.BOTH)
+
+
+def _has_buffer(direction: Direction, name: str) -> Rule:
+    return when(_runs(direction), needs(name, f"to carry tiles {direction.label}"))
 
 
 def _no_foreign_settings(op: Site) -> Faults:
     for name in op.attributes:
         if name in _FOREIGN_SETTINGS:
             message = f"a queue cannot set `{name}`; only `{EPILOGUE}` steers its fixpipe"
-            yield Fault("attribute-value", message, name)
+            yield Fault("attribute-value", message)
 
 
 def _local_slots_fit(op: Site) -> Faults:
@@ -81,7 +87,7 @@ def _local_slots_fit(op: Site) -> Faults:
 
 def _slot_holds_tensor(op: Site) -> Faults:
     view, slot_size = op["gm_slot_tensor"], op.attr("slot_size")
-    size = (view.type.count or 0) * element_of(view.type).bytes
+    size = static_bytes(view.type)
     if not view.type.rank:
         message = f"{view} has no dimension, but must have the shape of one slot"
         yield Fault("view-shape", message, "gm_slot_tensor")
@@ -127,7 +133,7 @@ QUEUES.op(
         in_function,
         attribute_in("size", POSITIVE),
         attribute_in("location", (Space.VEC, Space.MAT)),
-        when(lambda op: not op.attr("autoAlloc"), needs("base", "with `auto = false`")),
+        where("autoAlloc", False, needs("base", "with `auto = false`")),
         attribute_in("base", NON_NEGATIVE),
     ],
     place_rules=[unique_in_function((RESERVE,), "name")],
@@ -180,28 +186,20 @@ SETUP = NAMED_BY_ID.family(
         *SLOT_RULES,
         given(
             "gm_slot_tensor",
-            forbids("gm_slot_buffer", "together with `gm_slot_tensor`"),
-            forbids("v2c_consumer_buf", "together with `gm_slot_tensor`"),
-            runs(
-                Direction.V2C,
-                Direction.BOTH,
-                then=forbids("c2v_consumer_buf", "with `gm_slot_tensor`, unless dir_mask = 1"),
+            forbids("gm_slot_buffer v2c_consumer_buf", "together with `gm_slot_tensor`"),
+            when(
+                _runs(Direction.V2C),
+                forbids("c2v_consumer_buf", "with `gm_slot_tensor`, unless dir_mask = 1"),
             ),
             _slot_holds_tensor,
         ),
-        when(_is_only_in_global_memory, forbids("local_slot_num", "without a consumer buffer")),
         when(
-            lambda op: not _is_only_in_global_memory(op),
-            runs(
-                Direction.C2V,
-                Direction.BOTH,
-                then=needs("c2v_consumer_buf", f"to carry tiles {Direction.C2V.label}"),
-            ),
-            runs(
-                Direction.V2C,
-                Direction.BOTH,
-                then=needs("v2c_consumer_buf", f"to carry tiles {Direction.V2C.label}"),
-            ),
+            _is_only_in_global_memory,
+            forbids("local_slot_num", "without a consumer buffer"),
+            otherwise=[
+                _has_buffer(Direction.C2V, "c2v_consumer_buf"),
+                _has_buffer(Direction.V2C, "v2c_consumer_buf"),
+            ],
         ),
         on_a5(forbids("local_slot_num", "since all its slots are on the chip")),
         given(EPILOGUE, queue_suits_epilogue),

@@ -1,24 +1,26 @@
 """Sections that run on one kind of core, and regions of fused tile ops."""
 
+from compiler.dialect.fields import types_of
 from compiler.dialect.kinds import ANY
 from compiler.dialect.properties import INT32
-from compiler.dialect.rules import NON_NEGATIVE, attribute_in, directly_inside
+from compiler.dialect.rules import (
+    NON_NEGATIVE,
+    attribute_in,
+    directly_inside,
+    function_has,
+    in_function,
+)
 from compiler.dialect.site import Fault, Faults, Place, Site
 from compiler.dialect.spec import TILE_LEVEL, Trait
+from compiler.dialect.standard.rules import passes, takes
 
 _DIMENSIONS = ("dimX", "dimY", "dimZ")
 
 
-def in_function(op: Site) -> Faults:
-    if not op.context.inside("func.func"):
-        yield Fault("misplaced-op", f"`{op.name}` stands outside any function, but belongs in one")
-
-
 def _outside_thread_code(op: Site) -> Faults:
-    function = op.context.inside("func.func")
     if op.context.inside(op.name):
         place = f"another `{op.name}`"
-    elif function and "pto.simt_entry" in function.attributes:
+    elif function_has(op, "pto.simt_entry"):
         place = "a `pto.simt_entry` function"
     else:
         return
@@ -30,16 +32,10 @@ def _yields_its_results(place: Place) -> Faults:
     if not body or not body.ops or body.ops[-1].op.name != "pto.yield":
         yield Fault("invalid-region", "the body of `pto.fusion_region` must end with `pto.yield`")
         return
-    if body.argument_types:
-        yield Fault("invalid-region", "the body of `pto.fusion_region` takes no arguments")
+    yield from takes(body, (), "the body of `pto.fusion_region`")
     last = body.ops[-1]
-    yielded, results = (
-        ", ".join(value.type.text for value in values)
-        for values in (last.op.operands, place.op.results)
-    )
-    if yielded != results:
-        message = f"the region's results are ({results}), but its body yields ({yielded})"
-        yield Fault("invalid-region", message, see=(last, "the body ends here"))
+    for fault in passes(last.op, "values", types_of(place.op.results), "the region gives"):
+        yield Fault(fault.code, fault.message, see=(last, "the body ends here"))
 
 
 REGIONS = TILE_LEVEL.family("Sections and regions")

@@ -1,16 +1,21 @@
-"""Rules that several families of tile ops share. An extent written `?` satisfies all of them."""
+"""Rules on the element types, layouts and shapes of tiles, which several families share.
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any, NamedTuple
+An extent written `?` satisfies nearly all of them. Rules on single extents are in `measures`.
+"""
 
-from compiler.chip import Space
+from collections.abc import Sequence
+from typing import Any
+
+from compiler.chip import FRACTAL_BYTES, Space
 from compiler.dialect.rules import (
+    Elements,
     agree,
+    all_of,
+    compatible,
     describe,
     each,
     element_types,
-    first_faults,
+    elements_where,
     in_space,
     on_a3,
     on_a5,
@@ -18,9 +23,9 @@ from compiler.dialect.rules import (
 )
 from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.dialect.types import (
+    LAYOUT_NAMES,
     NONE_BOX,
     ROW_MAJOR,
-    Dim,
     Shape,
     TileType,
     element_of,
@@ -28,26 +33,13 @@ from compiler.dialect.types import (
 )
 from compiler.wording import one_of
 
-
-def compatible(first: Shape, second: Shape) -> bool:
-    """Whether two shapes can be equal: `?` matches any extent."""
-    return len(first) == len(second) and all(
-        a is None or b is None or a == b for a, b in zip(first, second, strict=True)
-    )
-
-
-def fits_in(inner: Shape, outer: Shape) -> bool:
-    return all(a is None or b is None or a <= b for a, b in zip(inner, outer, strict=True))
+SCALE_FRACTAL, OPERAND_FRACTAL, _ = FRACTAL_BYTES
 
 
 def valid_of(type: Any) -> Shape:
     """The part that holds data: all of a view or a tensor."""
     shape: Shape = type.valid if isinstance(type, TileType) else type.shape
     return shape
-
-
-def all_of(*rules: Rule) -> Rule:
-    return partial(first_faults, rules)
 
 
 # Element types
@@ -57,33 +49,36 @@ def elements_by_arch(names: str, *, a3: str, a5: str) -> list[Rule]:
     return [on_a3(element_types(names, a3)), on_a5(element_types(names, a5))]
 
 
-def scalar_matches(name: str, tile: str) -> Rule:
-    """A scalar operand or result has a tile's element type."""
+def element_bytes(names: str, *sizes: int) -> Rule:
+    wanted = f"elements of {one_of(sizes)} bytes"
+    return elements_where(names, wanted, lambda element: element.bytes in sizes)
+
+
+def element_table(names: str, *rows: Sequence[str]) -> Rule:
+    """The named operands' element types fit one row, which has a set of types for each."""
+    table = [tuple(map(Elements, row)) for row in rows]
 
     def rule(op: Site) -> Faults:
-        if op[name].type != (element := op.element(tile)):
-            message = (
-                f"{describe(name, op[name])} is {op[name].type}, but "
-                f"{describe(tile, op[tile])} holds {element}; they must be the same"
-            )
-            instead = element.text if name in op.spec.results else None
-            yield Fault("element-type", message, name, instead=instead)
+        fitting = table
+        settled: list[str] = []
+        for column, (name, _, value) in enumerate(each(op, names)):
+            element = element_of(value.type)
+            if not any(element in row[column] for row in fitting):
+                words = dict.fromkeys(word for row in fitting for word in row[column].words)
+                context = f"with {one_of(settled, 'and')}, " if settled else ""
+                message = (
+                    f"{describe(name, value)} holds {element}, but {context}`{op.name}` takes "
+                    f"{Elements(' '.join(words))}"
+                )
+                yield Fault("element-type", message, name)
+                return
+            fitting = [row for row in fitting if element in row[column]]
+            settled.append(f"{name} of {element}")
 
     return rule
 
 
 # Memory and layout
-
-
-def ordinary(names: str) -> Rule:
-    """No 4-bit or 8-bit floats and no packed types, which few ops take."""
-    return require(
-        names,
-        "element-type",
-        "elements that are not low-precision",
-        lambda tile: not element_of(tile).is_low_precision,
-        lambda tile: f"a tile of {tile.element}",
-    )
 
 
 def in_vec(names: str) -> Rule:
@@ -111,6 +106,34 @@ def unboxed(names: str) -> Rule:
         f"slayout={NONE_BOX}",
         lambda tile: tile.slayout == NONE_BOX,
         lambda tile: f"boxed (slayout={tile.slayout})",
+    )
+
+
+_LAYOUT_SPELLINGS = {
+    name: f"{name} (blayout={blayout}, slayout={slayout})"
+    for (blayout, slayout), name in LAYOUT_NAMES.items()
+}
+
+
+def laid_out(names: str, layouts: str) -> Rule:
+    """The named tiles have one of these layouts, such as `"ND NZ"`."""
+    accepted = layouts.split()
+    return require(
+        names,
+        "tile-layout",
+        one_of(_LAYOUT_SPELLINGS[layout] for layout in accepted),
+        lambda tile: tile.layout in accepted,
+        lambda tile: _LAYOUT_SPELLINGS[tile.layout],
+    )
+
+
+def fractal(names: str, size: int) -> Rule:
+    return require(
+        names,
+        "tile-layout",
+        f"fractal={size}",
+        lambda tile: tile.fractal == size,
+        lambda tile: f"boxed with fractal={tile.fractal}",
     )
 
 
@@ -167,78 +190,14 @@ def same_valid_shape(names: str) -> Rule:
     return rule
 
 
-class Extent(NamedTuple):
-    """One of the four sizes of a tile, and the rules about it: `VALID_ROWS.same("src dst")`."""
-
-    noun: str
-    axis: int
-    is_valid: bool
-
-    def of(self, type: Any) -> Dim:
-        shape = valid_of(type) if self.is_valid else type.shape
-        return shape[self.axis] if len(shape) == 2 else None
-
-    def same(self, names: str) -> Rule:
-        first, _, others = names.partition(" ")
-
-        def rule(op: Site) -> Faults:
-            if (wanted := self.of(op[first].type)) is not None:
-                why = f"{describe(first, op[first])} has {wanted}; they must be the same"
-                yield from self._faults(op, others, lambda found: found == wanted, why)
-
-        return rule
-
-    def among(self, names: str, *accepted: int) -> Rule:
-        return self._needs(names, accepted.__contains__, one_of(accepted))
-
-    def nonzero(self, names: str) -> Rule:
-        return self._needs(names, bool, "at least 1")
-
-    def at_least(self, names: str, least: int | Callable[[Site], Dim], why: str = "") -> Rule:
-        def rule(op: Site) -> Faults:
-            if (bound := least(op) if callable(least) else least) is not None:
-                wanted = f"`{op.name}` needs at least {bound}{why and f' ({why})'}"
-                yield from self._faults(op, names, lambda found: found >= bound, wanted)
-
-        return rule
-
-    def _needs(self, names: str, holds: Callable[[int], bool], wanted: str) -> Rule:
-        return lambda op: self._faults(op, names, holds, f"`{op.name}` needs {wanted}")
-
-    def _faults(self, op: Site, names: str, holds: Callable[[int], bool], but: str) -> Faults:
-        for name, index, value in each(op, names):
-            if (found := self.of(value.type)) is not None and not holds(found):
-                counted = f"{found} {self.noun}{'' if found == 1 else 's'}"
-                message = f"{describe(name, value)} has {counted}, but {but}"
-                yield Fault("valid-shape" if self.is_valid else "tile-shape", message, name, index)
-                return
-
-
-ROWS, COLS = Extent("row", 0, False), Extent("column", 1, False)
-VALID_ROWS, VALID_COLS = Extent("valid row", 0, True), Extent("valid column", 1, True)
-
-
-def not_empty(names: str) -> Rule:
-    return all_of(VALID_ROWS.nonzero(names), VALID_COLS.nonzero(names))
+def identical_valid_shape(names: str) -> Rule:
+    """As `same_valid_shape`, but `?` matches only `?`."""
+    return agree(names, "valid-shape", "valid shape", lambda type: spell_shape(valid_of(type)))
 
 
 def has_work(op: Site) -> bool:
     """A destination with valid shape 0x0 marks an op that does nothing, on an idle core."""
     return op.tile("dst").valid != (0, 0)
-
-
-# Scratch operands
-
-
-def scratch_bytes(least: int | Callable[[Site], int], name: str = "tmp") -> Rule:
-    def rule(op: Site) -> Faults:
-        for _, _, value in each(op, name):
-            needed = least(op) if callable(least) else least
-            if value.type.bytes < needed:
-                message = f"{describe(name, value)} holds {value.type.bytes} bytes, but `{op.name}`"
-                yield Fault("scratch-operand", f"{message} needs at least {needed}", name)
-
-    return rule
 
 
 def static_valid_shape(names: str, reason: str) -> Rule:

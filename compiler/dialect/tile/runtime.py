@@ -16,7 +16,7 @@ from compiler.dialect.rules import (
     when,
 )
 from compiler.dialect.spec import TILE_LEVEL, Trait
-from compiler.dialect.tile.gather import nd_view
+from compiler.dialect.tile.storage.views import nd_view
 
 LAUNCH = TILE_LEVEL.family(
     "Blocks and cores", results={"result": I64}, syntax="{attrs}", traits=Trait.PURE
@@ -43,7 +43,6 @@ DEBUGGING.op(
     syntax="ins($src[? , $tmp ?] : !*) {attrs}",
     pipe=Pipe.V,
     rules=[
-        when(lambda op: PARTITION_VIEW.accepts(op["src"].type), forbids("tmp", "for a view")),
         when(
             lambda op: TILE.accepts(op["src"].type),
             element_types("src", "f16 f32 int8 int16 int32"),
@@ -53,6 +52,7 @@ DEBUGGING.op(
                 lambda op: op.tile("src").space is not Space.VEC,
                 needs("tmp", "for a tile outside vec"),
             ),
+            otherwise=[forbids("tmp", "for a view")],
         ),
         given("tmp", same_element("src tmp"), nd_view("tmp")),
     ],

@@ -5,52 +5,60 @@ from typing import Any
 
 from compiler.dialect.attributes import TRUE
 from compiler.dialect.fields import Fields
-from compiler.dialect.kinds import INTEGER, TILE, Kind
+from compiler.dialect.kinds import INTEGER, TILE, TILE_LIKE, Kind
 from compiler.dialect.properties import BOOL, INT32
 from compiler.dialect.rules import (
     A5_ONLY,
+    all_of,
     attribute_in,
     constant_in,
     element_types,
+    full_precision,
     given,
+    multiples_of,
     needs,
     on_a3,
+    require,
     same_element,
     when,
 )
 from compiler.dialect.site import Fault, Faults, Site
 from compiler.dialect.spec import Trait
+from compiler.dialect.tile.measures import (
+    DST,
+    SRC,
+    TMP,
+    Extents,
+    Measure,
+    among,
+    at_least,
+    equal,
+    scratch_bytes,
+)
 from compiler.dialect.tile.rules import (
-    COLS,
-    ROWS,
-    VALID_COLS,
-    VALID_ROWS,
-    all_of,
     blayout_is,
     in_vec,
     nd_vec,
-    ordinary,
     row_major_vec,
-    scratch_bytes,
     two_dimensional,
     unboxed,
 )
-from compiler.dialect.tile.vector_unit import FLOATS, TILE_LIKE, TMP, VECTOR_OP, ins_outs
+from compiler.dialect.tile.vector_unit import FLOATS, SCRATCH, VECTOR_OP, ins_outs
 from compiler.dialect.types import COL_MAJOR, Dim, VectorType, element_of
 
 _SORTING = VECTOR_OP.family("Sorting")
 
-_SORTING.family(**ins_outs(src=TILE.read, idx=TILE.read, tmp=TMP)).op(
+_SORTING.family(**ins_outs(src=TILE.read, idx=TILE.read, tmp=SCRATCH)).op(
     "tsort32",
     "Sorts each run of 32 elements, largest first, into pairs of a value and its entry in `idx`.",
     traits=Trait.LOOSE_SEGMENTS,
     rules=[
-        ordinary("src idx tmp dst"),
+        full_precision("src idx tmp dst"),
         row_major_vec("src idx tmp dst"),
         same_element("src dst"),
         element_types("src", FLOATS),
         element_types("idx", "int32"),
-        on_a3(scratch_bytes(lambda op: op.tile("src").bytes)),
+        on_a3(scratch_bytes(SRC.bytes)),
     ],
 )
 
@@ -66,6 +74,10 @@ _FOUR_COUNTS = Kind(
 )
 
 
+_RUN_STEP = 64
+_SOURCE, _MERGED = Extents("srcs"), Extents("dsts")
+
+
 def _source_count(op: Site) -> Faults:
     count = len(op.all("srcs"))
     if count not in ((1,) if op.has("block_len") else (2, 3, 4)):
@@ -74,7 +86,7 @@ def _source_count(op: Site) -> Faults:
 
 
 def _merged_cols(op: Site) -> Dim:
-    widths = [COLS.of(source.type) for source in op.all("srcs")]
+    widths = [source.type.shape[1] for source in op.all("srcs")]
     return None if None in widths else sum(filter(None, widths))
 
 
@@ -99,23 +111,26 @@ _SORTING.op(
         _source_count,
         same_element("srcs tmp dsts"),
         two_dimensional("srcs tmp dsts"),
-        ROWS.among("srcs tmp dsts", 1),
+        require(
+            "srcs tmp dsts", "tile-shape", "a single row", lambda type: type.shape[0] in (1, None)
+        ),
         given(
             "block_len",
             element_types("srcs", FLOATS),
-            COLS.same("srcs dsts"),
-            constant_in("block_len", range(64, 2**63, 64)),
-        ),
-        when(
-            lambda op: not op.has("block_len"),
-            needs("excuted", "to merge several tiles"),
-            COLS.at_least("tmp", lambda op: COLS.of(op["dsts"].type), "as many as the result"),
-            COLS.at_least("tmp", _merged_cols, "as many as all sources together"),
+            equal(_MERGED.cols, _SOURCE.cols),
+            constant_in("block_len", multiples_of(_RUN_STEP, start=_RUN_STEP)),
+            otherwise=[
+                needs("excuted", "to merge several tiles"),
+                at_least(TMP.cols, _MERGED.cols),
+                at_least(TMP.cols, Measure("all sources together", _merged_cols)),
+            ],
         ),
     ],
 )
 
 _BINS = 256
+_TOP_BYTE = 3
+IDX = Extents("idx")
 
 
 def histogram_byte(op: Fields[Any]) -> int:
@@ -134,10 +149,10 @@ _ONE_FILTER_PER_ROW = all_of(
     attribute_in("byte", (0, 1)),
     blayout_is("idx", COL_MAJOR),
     unboxed("idx"),
-    ROWS.same("src idx"),
-    VALID_ROWS.same("src idx"),
-    COLS.among("idx", 1),
-    VALID_COLS.among("idx", 0, 1),
+    equal(IDX.rows, SRC.rows),
+    equal(IDX.v_row, SRC.v_row),
+    equal(IDX.cols, 1),
+    among(IDX.v_col, 0, 1),
 )
 
 
@@ -145,14 +160,14 @@ def _filter_shape(op: Site) -> Iterable[Fault]:
     """`idx` holds the higher bytes that an element must have to be counted."""
     if op.element("src").bits == 16:
         return _ONE_FILTER_PER_ROW(op)
-    if not (higher_bytes := 3 - histogram_byte(op)):
+    if not (higher_bytes := _TOP_BYTE - histogram_byte(op)):
         return ()
     one_row_per_byte = all_of(
         nd_vec("idx"),
-        COLS.same("src idx"),
-        VALID_COLS.same("src idx"),
-        ROWS.among("idx", higher_bytes),
-        VALID_ROWS.among("idx", 0, higher_bytes),
+        equal(IDX.cols, SRC.cols),
+        equal(IDX.v_col, SRC.v_col),
+        equal(IDX.rows, higher_bytes),
+        among(IDX.v_row, 0, higher_bytes),
     )
     return one_row_per_byte(op)
 
@@ -165,20 +180,17 @@ _SORTING.family(**ins_outs(src=TILE.read, idx=TILE.read)).op(
     rules=[
         A5_ONLY,
         _byte_chosen_once,
-        attribute_in("byte", range(4)),
-        ordinary("src idx dst"),
+        attribute_in("byte", range(_TOP_BYTE + 1)),
+        full_precision("src idx dst"),
         nd_vec("src dst"),
         in_vec("idx"),
         element_types("src", "int16 int32"),
         element_types("idx", "int8"),
         element_types("dst", "int32"),
-        ROWS.same("src dst"),
-        VALID_ROWS.same("src dst"),
+        equal(DST.rows, SRC.rows),
+        equal(DST.v_row, SRC.v_row),
         _filter_shape,
-        COLS.at_least("dst", _BINS, "one for each bin"),
-        when(
-            lambda op: op.tile("dst").valid[1],
-            VALID_COLS.at_least("dst", _BINS, "one for each bin"),
-        ),
+        at_least(DST.cols, _BINS, "(one for each bin)"),
+        when(DST.v_col.read, at_least(DST.v_col, _BINS, "(one for each bin)")),
     ],
 )

@@ -2,7 +2,7 @@
 
 from compiler.chip import BUFFER_IDS, CROSS_CORE_FLAGS, Pipe, Space
 from compiler.dialect import enums
-from compiler.dialect.kinds import I32, INDEX, POINTER, VIEW
+from compiler.dialect.kinds import I32, INDEX, POINTER, TILE_LIKE, VIEW
 from compiler.dialect.properties import INT32, enum
 from compiler.dialect.rules import (
     NON_NEGATIVE,
@@ -14,11 +14,10 @@ from compiler.dialect.rules import (
     on_a3,
     on_a5,
     require,
-    when,
+    where,
 )
 from compiler.dialect.site import Fault, Faults, Site
 from compiler.dialect.spec import TILE_LEVEL
-from compiler.dialect.tile.buffers import TILE_OR_WINDOW
 from compiler.dialect.types import PointerType, ViewType
 
 # The pipe that each class of op stands for, in `pto.record_event` and its relatives.
@@ -97,7 +96,7 @@ PIPE_SYNC.op(
 PIPE_SYNC.op(
     "tsync",
     "Calls the library's `TSYNC` with these operands.",
-    operands={"events": TILE_OR_WINDOW.variadic},
+    operands={"events": TILE_LIKE.variadic},
     syntax="ins($events : !*) {attrs}",
 )
 
@@ -178,12 +177,8 @@ CORE_SYNC.op(
     syntax="([?$gm_workspace[? , $used_cores ?] : !* ?]) "
     "mode = $mode:full, core_type = $core_type:full {attrs}",
     rules=[
-        when(
-            lambda op: op.attr("mode") == "hard",
-            forbids("gm_workspace", "in hard mode"),
-            forbids("used_cores", "in hard mode"),
-        ),
-        when(lambda op: op.attr("mode") == "soft", needs("gm_workspace", "in soft mode")),
+        where("mode", "hard", forbids("gm_workspace used_cores", "in hard mode")),
+        where("mode", "soft", needs("gm_workspace", "in soft mode")),
         in_space("gm_workspace", Space.GM),
         element_types("gm_workspace", "int32"),
         require(

@@ -1,20 +1,20 @@
-"""What the declarations of the vector unit's tile ops are built from."""
+"""What the declarations of tile ops are built from: operands, syntax and sets of element types."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypedDict
 
 from compiler.chip import Arch, Pipe
 from compiler.dialect.enums import PRECISION
-from compiler.dialect.kinds import FLOAT, PARTITION_VIEW, SIGNLESS, TENSOR, TILE, Kind
+from compiler.dialect.kinds import FLOAT, SIGNLESS, TILE, Kind
 from compiler.dialect.properties import Property, enum
-from compiler.dialect.site import Site
+from compiler.dialect.rules import where
+from compiler.dialect.site import Rule, Site
 from compiler.dialect.spec import TILE_LEVEL, Trait
 
 VECTOR_OP = TILE_LEVEL.family(pipe=Pipe.V)
 
 SCALAR = SIGNLESS | FLOAT
-TILE_LIKE = TILE | PARTITION_VIEW | TENSOR
-TMP = TILE.scratch.optional
+SCRATCH = TILE.scratch.optional
 
 # Sets of element types
 FLOATS = "f16 f32"
@@ -56,7 +56,7 @@ def ins_outs_syntax(*inputs: str) -> str:
 def ins_tmp_outs(**inputs: Kind) -> SignatureWithTmp:
     """As `ins_outs`, with an optional last input `tmp` that only A2/A3 works in."""
     return {
-        **ins_outs(**inputs, tmp=TMP),
+        **ins_outs(**inputs, tmp=SCRATCH),
         "traits": Trait.LOOSE_SEGMENTS,
         "facts": [TMP_IDLE_ON_A5],
     }
@@ -66,8 +66,8 @@ def precision(function: str) -> dict[str, Property]:
     return {"precisionType": enum(PRECISION[function]).defaults_to("default")}
 
 
-def is_high_precision(op: Site) -> bool:
-    return bool(op.attr("precisionType") == "high_precision")
+def high_precision(*rules: Rule, otherwise: Sequence[Rule] = ()) -> Rule:
+    return where("precisionType", "high_precision", *rules, otherwise=otherwise)
 
 
 def targets_a3_itself(op: Site) -> bool:

@@ -5,11 +5,18 @@ Programs use the `v...` ops, which take any element type and a mask. The typed o
 """
 
 from compiler.dialect.kinds import ANY, FLOAT, I16, VMI_MASK, VMI_VECTOR
-from compiler.dialect.rules import element_types, forbids, same_element, same_type, when
+from compiler.dialect.rules import (
+    element_types,
+    forbids,
+    is_element_of,
+    same_element,
+    same_lanes,
+    same_type,
+    when,
+)
 from compiler.dialect.site import Rule
 from compiler.dialect.spec import Family
-from compiler.dialect.types import VmiMaskType, VmiVectorType
-from compiler.dialect.vmi.family import PURE, taking
+from compiler.dialect.types import VmiVectorType
 from compiler.dialect.vmi.rules import (
     FLOATS,
     INTEGERS,
@@ -25,9 +32,8 @@ from compiler.dialect.vmi.rules import (
     floating,
     lanes_in,
     masks_fit,
-    same_lanes,
-    scalar_of,
 )
+from compiler.dialect.vmi.signatures import PURE, taking
 
 
 def _declare(family: Family, *ops: tuple[str, str, str]) -> None:
@@ -70,7 +76,7 @@ _declare(
 WITH_SCALAR = MASKED.family("Arithmetic with a scalar", rules=_masked("src result"))
 _declare(
     taking(WITH_SCALAR, src=VMI_VECTOR, scalar=ANY, mask=VMI_MASK).family(
-        rules=[scalar_of("scalar", "src")]
+        rules=[is_element_of("scalar", "src")]
     ),
     ("vadds", NUMBERS, "Adds a scalar to each lane."),
     ("vmuls", "f16 f32 int16 int32", "Multiplies each lane by a scalar."),
@@ -92,11 +98,7 @@ BITWISE = MASKED.family(
             lambda op: isinstance(op["result"].type, VmiVectorType),
             element_types("source lhs", INTEGERS),
             *masks_fit("mask", "result"),
-        ),
-        when(
-            lambda op: isinstance(op["result"].type, VmiMaskType),
-            forbids("mask", "when it works on masks"),
-            forbids("pmode", "when it works on masks"),
+            otherwise=[forbids("mask pmode", "when it works on masks")],
         ),
     ],
 )
@@ -130,13 +132,13 @@ FUSED_FLOAT.op(
     "vaxpy",
     "Computes `alpha * x + acc` in each lane, for a scalar `alpha`.",
     operands={"x": VMI_VECTOR, "acc": VMI_VECTOR, "alpha": FLOAT, "mask": VMI_MASK},
-    rules=[scalar_of("alpha", "x"), *_masked("x acc result")],
+    rules=[is_element_of("alpha", "x"), *_masked("x acc result")],
 )
 FUSED_FLOAT.op(
     "vlrelu",
     "Leaky ReLU: multiplies each negative lane by the scalar `slope`.",
     operands={"x": VMI_VECTOR, "slope": FLOAT, "mask": VMI_MASK},
-    rules=[scalar_of("slope", "x"), *_masked("x result")],
+    rules=[is_element_of("slope", "x"), *_masked("x result")],
 )
 taking(FUSED_FLOAT, x=VMI_VECTOR, alpha=VMI_VECTOR, mask=VMI_MASK).op(
     "vprelu",

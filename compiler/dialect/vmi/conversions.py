@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from compiler.dialect.kinds import VMI_VECTOR
 from compiler.dialect.properties import choice
-from compiler.dialect.rules import Elements, describe, element_types, when
+from compiler.dialect.rules import FP4, Elements, describe, element_types, same_lanes, when
 from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.dialect.types import BF16, F16, Scalar
-from compiler.dialect.vmi.family import PURE, taking
 from compiler.dialect.vmi.rules import (
     BF16X2,
     INTEGERS,
@@ -18,9 +17,9 @@ from compiler.dialect.vmi.rules import (
     UNSIGNED,
     floating,
     is_floating,
-    same_lanes,
     same_layout,
 )
+from compiler.dialect.vmi.signatures import PURE, taking
 from compiler.wording import in_bytes, one_of
 
 
@@ -33,7 +32,6 @@ class Modes(NamedTuple):
 
 _EXACT = Modes()
 _TO_NEAREST_OR_DIRECTED = "RAFCZ"
-_FP4 = Elements("fp4")
 _PACKED = Elements("fp4 !pto.hif8x2 !pto.bf16x2")
 _INTEGERS_FROM = {
     "f32": Elements("si16 si32"),
@@ -44,9 +42,9 @@ _INTEGERS_FROM = {
 
 def modes_of(source: Scalar, result: Scalar) -> Modes | str:
     """The modes of the conversion between two element types, or why there is none."""
-    if source in _FP4 and result == BF16X2:
+    if source in FP4 and result == BF16X2:
         return _EXACT
-    if source == BF16X2 and result in _FP4:
+    if source == BF16X2 and result in FP4:
         return Modes(_TO_NEAREST_OR_DIRECTED)
     if is_floating(source) and is_floating(result):
         if source in _PACKED or result in _PACKED:

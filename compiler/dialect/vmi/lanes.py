@@ -9,14 +9,15 @@ from compiler.dialect.rules import (
     describe,
     element_types,
     given,
+    is_element_of,
     of_kind,
     same_element,
     same_element_size,
+    same_lanes,
     when,
 )
 from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.dialect.types import VmiLayout
-from compiler.dialect.vmi.family import PURE, VECTOR_UNIT, taking
 from compiler.dialect.vmi.layouts import lanes_per_register
 from compiler.dialect.vmi.rules import (
     DENSE_VALUE,
@@ -30,18 +31,10 @@ from compiler.dialect.vmi.rules import (
     lanes_in,
     masks_fit,
     one_lane_per_group,
-    same_lanes,
-    scalar_of,
     splits_into_groups,
 )
+from compiler.dialect.vmi.signatures import PURE, VECTOR_UNIT, taking
 from compiler.wording import counted
-
-
-def _base_suits_result(op: Site) -> Faults:
-    """A signless base may start a ramp of either signedness."""
-    base, element = op["base"].type, op.element("result")
-    if not (base.is_signless and element.is_integer and base.bits == element.bits):
-        yield from scalar_of("base", "result")(op)
 
 
 def _groups_align_with_registers(op: Site) -> Faults:
@@ -114,8 +107,8 @@ _REPEATS_ONE_VALUE = [
         lambda op: VMI_VECTOR.accepts(op["value"].type),
         lanes_in("value", 1),
         same_element("value result"),
-    ),
-    when(lambda op: not VMI_VECTOR.accepts(op["value"].type), scalar_of("value", "result")),
+        otherwise=[is_element_of("value", "result")],
+    )
 ]
 BROADCASTS = taking(FILLS, value=ANY)
 BROADCASTS.op(
@@ -126,8 +119,12 @@ BROADCASTS.op(
     "Repeats a scalar or one lane in every lane; with `group`, each lane over its own group.",
     attributes={"group": INT64.optional},
     rules=[
-        given("group", of_kind("value", VMI_VECTOR), *_repeats_groups("value", "group")),
-        when(lambda op: not op.has("group"), *_REPEATS_ONE_VALUE),
+        given(
+            "group",
+            of_kind("value", VMI_VECTOR),
+            *_repeats_groups("value", "group"),
+            otherwise=_REPEATS_ONE_VALUE,
+        )
     ],
 )
 taking(VECTOR_UNIT.family("Filling vectors"), source=VMI_VECTOR).op(
@@ -139,7 +136,10 @@ taking(VECTOR_UNIT.family("Filling vectors"), source=VMI_VECTOR).op(
 
 RAMPS = taking(FILLS, base=NUMBER).family(
     attributes={"order": choice("ASC DESC").optional},
-    rules=[element_types("result", f"f16 f32 {INTEGERS}"), _base_suits_result],
+    rules=[
+        element_types("result", f"f16 f32 {INTEGERS}"),
+        is_element_of("base", "result", or_signless=True),
+    ],
 )
 _RESTARTS = [*splits_into_groups("result", "group"), _groups_align_with_registers]
 RAMPS.op("iota", "Counts up or down from `base`, by one in each lane.")

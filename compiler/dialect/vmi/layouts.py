@@ -2,11 +2,11 @@
 
 from compiler.chip import BLOCK_BYTES, REGISTER_BYTES
 from compiler.dialect.kinds import MASK, REGISTER, VMI_MASK, VMI_VECTOR
-from compiler.dialect.rules import describe, each, require, same_element
+from compiler.dialect.rules import describe, each, require, same_element, same_lanes
 from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.dialect.types import MaskType, RegisterType, VmiMaskType, VmiVectorType
-from compiler.dialect.vmi.family import PURE, VECTOR_UNIT, taking
-from compiler.dialect.vmi.rules import VMI_VALUE, laid_out_together, same_granularity, same_lanes
+from compiler.dialect.vmi.rules import VMI_VALUE, laid_out_together, same_granularity
+from compiler.dialect.vmi.signatures import PURE, VECTOR_UNIT, taking
 from compiler.wording import counted
 
 VmiType = VmiVectorType | VmiMaskType

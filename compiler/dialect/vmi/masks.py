@@ -5,9 +5,15 @@ import re
 from compiler.dialect import types
 from compiler.dialect.kinds import ANY, I32, INDEX, VMI_MASK, VMI_VECTOR
 from compiler.dialect.properties import INT64, STRING, choice
-from compiler.dialect.rules import POSITIVE, attribute_in, element_types, require
+from compiler.dialect.rules import (
+    POSITIVE,
+    attribute_in,
+    element_types,
+    is_element_of,
+    require,
+    same_lanes,
+)
 from compiler.dialect.site import Fault, Faults, Site
-from compiler.dialect.vmi.family import PURE, taking
 from compiler.dialect.vmi.rules import (
     DENSE_VALUE,
     FLOATS,
@@ -18,9 +24,8 @@ from compiler.dialect.vmi.rules import (
     alike_masks,
     fills_result,
     masks_fit,
-    same_lanes,
-    scalar_of,
 )
+from compiler.dialect.vmi.signatures import PURE, taking
 from compiler.wording import counted
 
 _RELATIONS = "eq ne lt le gt ge"
@@ -117,7 +122,7 @@ taking(SEEDED, lhs=VMI_VECTOR, rhs=VMI_VECTOR, seed=VMI_MASK).op(
 taking(SEEDED, src=VMI_VECTOR, scalar=ANY, seed=VMI_MASK).op(
     "vcmps",
     "Compares a vector with a scalar in the lanes that `seed` turns on, and gives a mask.",
-    rules=[scalar_of("scalar", "src"), *masks_fit("seed", "src")],
+    rules=[is_element_of("scalar", "src"), *masks_fit("seed", "src")],
 )
 
 TYPED_COMPARISONS = COMPARISONS.family(

@@ -8,12 +8,14 @@ from compiler.dialect.rules import (
     forbids,
     given,
     in_space,
-    needs,
     same_element,
+    same_lanes,
+    together,
+    unless,
     when,
+    where,
 )
 from compiler.dialect.site import Fault, Faults, Rule, Site
-from compiler.dialect.vmi.family import VECTOR_UNIT, taking
 from compiler.dialect.vmi.rules import (
     PMODE,
     ZERO_PMODE,
@@ -22,10 +24,10 @@ from compiler.dialect.vmi.rules import (
     dense,
     masks_fit,
     one_lane_per_group,
-    same_lanes,
     same_layout,
     splits_into_groups,
 )
+from compiler.dialect.vmi.signatures import VECTOR_UNIT, taking
 from compiler.wording import counted
 
 _FROM = {"source": BUFFER.read, "offset": INDEX}
@@ -54,21 +56,16 @@ def _vector_count(vectors: str) -> Rule:
 def _one_access_pattern(vectors: str) -> list[Rule]:
     """`vload` and `vstore` go by groups with a stride, by block strides, or by `dist_mode`."""
     return [
-        given("group", needs("stride", "with `group`")),
-        given("stride", needs("group", "with a `stride` operand")),
-        given("repeat_stride", needs("block_stride", "with `repeat_stride`")),
-        given(
-            "block_stride",
-            needs("repeat_stride", "with `block_stride`"),
-            forbids("dist_mode", "with block strides"),
-        ),
+        together("group stride"),
+        together("block_stride repeat_stride"),
+        given("block_stride", forbids("dist_mode", "with block strides")),
         when(
             lambda op: op.has("group") and op.attr("dist_mode") != "brc",
             forbids("dist_mode", "with `group`"),
         ),
         _vector_count(vectors),
         *splits_into_groups(vectors, "group"),
-        when(lambda op: op.attr("dist_mode") == "dintlv", contiguous(vectors)),
+        where("dist_mode", "dintlv", contiguous(vectors)),
     ]
 
 
@@ -222,8 +219,8 @@ ANY_STORE.op(
         given("group", forbids("mask", "with `group`")),
         *_one_access_pattern("values"),
         *alike("values"),
-        when(
-            lambda op: not (op.has("group") and _stores_low_bytes(op, "values")),
+        unless(
+            lambda op: op.has("group") and _stores_low_bytes(op, "values"),
             same_element("destination values"),
         ),
         *masks_fit("mask", "values"),
@@ -238,7 +235,7 @@ UB_STORES.op(
     attributes=_NUM_GROUPS,
     syntax="$value, $destination[$offset], $row_stride {attrs} : !value, !destination",
     rules=[
-        when(lambda op: not _stores_low_bytes(op, "value"), same_element("destination value")),
+        unless(lambda op: _stores_low_bytes(op, "value"), same_element("destination value")),
         *splits_into_groups("value", "num_groups"),
     ],
 )

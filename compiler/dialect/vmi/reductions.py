@@ -2,9 +2,16 @@
 
 from compiler.dialect.kinds import VMI_MASK, VMI_VECTOR
 from compiler.dialect.properties import FLAG, INT64
-from compiler.dialect.rules import element_types, given, needs, require, same_element, when
+from compiler.dialect.rules import (
+    element_types,
+    given,
+    needs,
+    require,
+    same_element,
+    same_lanes,
+    when,
+)
 from compiler.dialect.spec import Trait
-from compiler.dialect.vmi.family import VECTOR_UNIT, taking
 from compiler.dialect.vmi.rules import (
     INTEGERS,
     PMODE,
@@ -15,10 +22,10 @@ from compiler.dialect.vmi.rules import (
     lanes_in,
     masks_fit,
     one_lane_per_group,
-    same_lanes,
     same_layout,
     splits_into_groups,
 )
+from compiler.dialect.vmi.signatures import VECTOR_UNIT, taking
 
 REDUCTIONS = taking(VECTOR_UNIT, source=VMI_VECTOR, mask=VMI_MASK).family(
     "Reductions", rules=[same_element("source result"), *masks_fit("mask", "source")]
@@ -35,9 +42,11 @@ ANY_TYPE = REDUCTIONS.family(
     rules=[
         computable("source"),
         given(
-            "group", *splits_into_groups("source", "group"), one_lane_per_group("result", "group")
+            "group",
+            *splits_into_groups("source", "group"),
+            one_lane_per_group("result", "group"),
+            otherwise=[lanes_in("result", 1)],
         ),
-        when(lambda op: not op.has("group"), lanes_in("result", 1)),
     ],
 )
 ANY_TYPE.op(

@@ -11,11 +11,13 @@ from compiler.dialect.rules import (
     attribute_in,
     describe,
     each,
+    elements_where,
     require,
     same_element,
+    same_lanes,
 )
 from compiler.dialect.site import Fault, Faults, Rule, Site
-from compiler.dialect.types import Scalar, VmiLayout, VmiMaskType, VmiVectorType, scalar
+from compiler.dialect.types import Scalar, VmiLayout, VmiMaskType, scalar
 from compiler.wording import counted, one_of
 
 VMI_VALUE = VMI_VECTOR | VMI_MASK
@@ -37,35 +39,13 @@ def is_floating(element: Scalar) -> bool:
     return element.is_float or element.is_low_precision
 
 
-def _of_elements(type: VmiVectorType) -> str:
-    return f"a vector of {type.element}"
-
-
 def floating(names: str) -> Rule:
-    return require(names, "element-type", "floats", lambda t: is_floating(t.element), _of_elements)
+    return elements_where(names, "floats", is_floating)
 
 
 def computable(names: str) -> Rule:
     wanted = "another element type, as bf16x2 can only be converted"
-    return require(names, "element-type", wanted, lambda t: t.element != BF16X2, _of_elements)
-
-
-def scalar_of(name: str, vector: str) -> Rule:
-    """A scalar operand has exactly the type of the vector's elements."""
-
-    def rule(op: Site) -> Faults:
-        if op[name].type != (element := op.element(vector)):
-            message = (
-                f"{describe(name, op[name])} is {op[name].type}, but must be {element}, "
-                f"like the elements of {describe(vector, op[vector])}"
-            )
-            yield Fault("operand-type", message, name)
-
-    return rule
-
-
-def same_lanes(names: str) -> Rule:
-    return agree(names, "lane-count", "lane count", lambda type: type.lanes)
+    return elements_where(names, wanted, lambda element: element != BF16X2)
 
 
 def lanes_in(names: str, *accepted: int) -> Rule:
@@ -87,11 +67,16 @@ def laid_out_together(names: str) -> Rule:
     """All of the named values have a layout, or none has."""
 
     def rule(op: Site) -> Faults:
-        by_presence = {part[2].type.layout is not None: part for part in each(op, names)}
-        if len(by_presence) > 1:
-            (name, index, bare), (other_name, _, other) = by_presence[False], by_presence[True]
+        bare = [
+            (name, index, value) for name, index, value in each(op, names) if not value.type.layout
+        ]
+        laid_out = [
+            describe(name, value) for name, _, value in each(op, names) if value.type.layout
+        ]
+        if bare and laid_out:
+            name, index, value = bare[-1]
             message = (
-                f"{describe(name, bare)} has no layout, but {describe(other_name, other)} has one; "
+                f"{describe(name, value)} has no layout, but {laid_out[-1]} has one; "
                 "give a layout to both or to neither"
             )
             yield Fault("vmi-layout", message, name, index)

@@ -1,1 +1,5 @@
-"""VPTO ops: pointers, vector registers, DMA, the cube unit and SIMT."""
+"""VPTO ops: the instructions of each unit, on pointers and registers.
+
+`vector` is the vector unit, `cube` the matrix unit and `dma` the copy engines. The `mte_*` and
+`mad` wrappers stand beside the instructions that they expand to.
+"""

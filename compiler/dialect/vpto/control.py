@@ -6,7 +6,7 @@ from compiler.dialect.kinds import I64, POINTER
 from compiler.dialect.properties import enum
 from compiler.dialect.rules import in_space
 from compiler.dialect.spec import VPTO_LEVEL, Trait
-from compiler.dialect.vpto.transfers import PAD_VALUE
+from compiler.dialect.vpto.signatures import PAD_VALUE
 
 CONTROL = VPTO_LEVEL.family("Control registers")
 CONTROL.op(

@@ -15,11 +15,13 @@ from compiler.dialect.rules import (
     element_types,
     given,
     in_space,
+    multiples_of,
     needs,
+    together,
 )
 from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.dialect.spec import VPTO_LEVEL
-from compiler.dialect.vpto.transfers import (
+from compiler.dialect.vpto.signatures import (
     GLOBAL,
     PAD_VALUE,
     SAME_WIDTH,
@@ -29,8 +31,7 @@ from compiler.dialect.vpto.transfers import (
     in_order,
     loosely,
     not_in,
-    together,
-    types_of,
+    typed,
     values,
 )
 
@@ -49,9 +50,9 @@ _BURSTS = "n_burst nburst_src_stride nburst_dst_stride"
 _LOOPS = "loop_counts loop_src_strides loop_dst_strides"
 _BURST_TEXT = f" nburst({values(_BURSTS)})"
 _LOOP_TEXT = f"[* [= loop|loop1|loop2=]({values(_LOOPS)})*]"
-_LOOP_TYPES = f"[*, [= loop|loop1|loop2=] {types_of(_LOOPS)}*]"
+_LOOP_TYPES = f"[*, [= loop|loop1|loop2=] {typed(_LOOPS)}*]"
 _LOOP_OPERANDS = controls(_LOOPS, I64.variadic)
-_STRIDED_TYPES = " {attrs} : " + types_of(f"source destination len_burst {_BURSTS}")
+_STRIDED_TYPES = " {attrs} : " + typed(f"source destination len_burst {_BURSTS}")
 
 WRAPPER = VPTO_LEVEL.family("DMA wrappers")
 STRIDED = WRAPPER.family(
@@ -75,7 +76,7 @@ STRIDED.op(
         "source destination l2_cache_ctl len_burst",
         f"{_BURST_TEXT}{_LOOP_TEXT}"
         "[? pad($pad_value[?, $left_padding_count, $right_padding_count?])?] {attrs} : "
-        f"{types_of(f'source destination l2_cache_ctl len_burst {_BURSTS}')}{_LOOP_TYPES}"
+        f"{typed(f'source destination l2_cache_ctl len_burst {_BURSTS}')}{_LOOP_TYPES}"
         "[?, pad !pad_value[?, !left_padding_count, !right_padding_count?]?]~all_typed",
     ),
     pipe=Pipe.MTE2,
@@ -118,7 +119,7 @@ _GAPPED = "n_burst len_burst src_stride dst_stride"
 FROM_UB = WRAPPER.family(
     operands=ends(POINTER) | controls(_GAPPED),
     syntax="$source, $destination, $len_burst nburst($n_burst, $src_stride, $dst_stride) {attrs} : "
-    + types_of(f"source destination {_GAPPED}"),
+    + typed(f"source destination {_GAPPED}"),
 )
 FROM_UB.op(
     "mte_ub_ub",
@@ -157,7 +158,7 @@ WRAPPER.op(
         f"dst_group({values(_GROUP)}), ctrl($l2_cache_ctrl, $smallc0_en) {{attrs}} : "
         f"!source, !destination, {mode}, shape !n_value, !d_value, "
         "src_layout(!src_inner_stride[?, !src_outer_stride?]), "
-        f"dst_group {types_of(_GROUP)}, ctrl !l2_cache_ctrl, !smallc0_en~all_typed"
+        f"dst_group {typed(_GROUP)}, ctrl !l2_cache_ctrl, !smallc0_en~all_typed"
         for mode in CUBE_LOAD_FRAC_MODE.cases
     ],
     pipe=Pipe.MTE2,
@@ -276,7 +277,7 @@ FILL.op(
     "Writes a 16- or 32-bit pattern over runs of 32-byte blocks in L1, from `byte_offset` on.",
     operands=_FILL_AT_OFFSET,
     syntax=in_order(_FILL_AT_OFFSET),
-    rules=[constant_in("byte_offset", range(0, 2**63, BLOCK_BYTES))],
+    rules=[constant_in("byte_offset", multiples_of(BLOCK_BYTES))],
 )
 _FILL = {"dst": POINTER.write} | _PATTERN
 FILL.op(

@@ -7,10 +7,11 @@ from compiler.dialect.kinds import ANY, BUFFER, INDEX, POINTER, Kind, exactly
 from compiler.dialect.properties import enum
 from compiler.dialect.rules import (
     Elements,
-    describe,
     element_types,
     forbids,
+    function_has,
     in_space,
+    is_element_of,
     require,
     same_type,
     when,
@@ -41,19 +42,11 @@ def _fits_one_access(type: Type) -> bool:
     return shape in _GLOBAL_ELEMENTS and element in _GLOBAL_ELEMENTS[shape].types
 
 
-def _value_is_element(op: Site) -> Faults:
-    value, pointer = op["value"], op["ptr"]
-    if value.type != (element := pointer.type.element):
-        message = f"{describe('value', value)} is {value.type}, but {pointer} points to {element}"
-        yield Fault("element-type", message, "value", instead=str(element))
-
-
 def _in_scalar_code_of_kernel(op: Site) -> Faults:
-    function = op.context.inside("func.func")
     if runs_per_thread(op):
         message = f"`{op.name}` cannot run in SIMT code, which has `pto.ldg` and `pto.stg`"
         yield Fault("misplaced-op", message)
-    elif function is None or function.attributes.keys().isdisjoint(KERNEL_MARKS):
+    elif not any(function_has(op, mark) for mark in KERNEL_MARKS):
         yield Fault("misplaced-op", f"`{op.name}` belongs in a function marked `pto.kernel`")
 
 
@@ -65,7 +58,7 @@ def _store(clauses: str = "") -> str:
     return f"$value, $ptr[$offset]{clauses} {{attrs}} : !ptr, !value"
 
 
-ACCESS = VPTO_LEVEL.family("Scalar memory access", rules=[_value_is_element])
+ACCESS = VPTO_LEVEL.family("Scalar memory access", rules=[is_element_of("value", "ptr")])
 ACCESS.op(
     "load",
     "Reads the element that is `offset` elements after `ptr`.",
@@ -86,8 +79,7 @@ _UNCACHED = exactly(types.I8, types.I16, types.I32, types.I64)
 UNCACHED = ACCESS.family(
     pipe=Pipe.S,
     rules=[
-        forbids("l1cache", "since it bypasses the cache"),
-        forbids("l2cache", "since it bypasses the cache"),
+        forbids("l1cache l2cache", "since it bypasses the cache"),
         in_space("ptr", Space.GM),
         _in_scalar_code_of_kernel,
     ],

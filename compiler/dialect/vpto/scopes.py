@@ -1,8 +1,10 @@
 """Vector scopes: the regions in which vector and mask registers live."""
 
+from compiler.dialect.fields import types_of
 from compiler.dialect.kinds import ANY
 from compiler.dialect.site import Fault, Faults, Place
 from compiler.dialect.spec import Trait
+from compiler.dialect.standard.rules import takes
 from compiler.dialect.vpto.vector_rules import VECTOR_UNIT
 
 # The scalar unit issues these, so each of them ends a vector scope.
@@ -15,15 +17,11 @@ SYNCHRONISATION = frozenset(
 
 
 def _body_takes_captures(scope: Place) -> Faults:
-    name, (blocks,) = scope.name, scope.regions
-    if not blocks:
-        yield Fault("invalid-region", f"the body of `{name}` is empty, but needs a block")
-        return
-    found = ", ".join(map(str, blocks[0].argument_types))
-    wanted = ", ".join(str(capture.type) for capture in scope.op.operands)
-    if found != wanted:
-        message = f"the body of `{name}` takes ({found}), but is given ({wanted})"
-        yield Fault("invalid-region", message)
+    (blocks,) = scope.regions
+    if blocks:
+        yield from takes(blocks[0], types_of(scope.op.operands), f"the body of `{scope.name}`")
+    else:
+        yield Fault("invalid-region", f"the body of `{scope.name}` is empty, but needs a block")
 
 
 def _holds_no_synchronisation(scope: Place) -> Faults:

@@ -8,7 +8,7 @@ from compiler.dialect import types
 from compiler.dialect.enums import SIGNEDNESS
 from compiler.dialect.kinds import ANY, I1, I32, I64, exactly, scalar_where
 from compiler.dialect.properties import INT32, INT64, SYMBOL, enum
-from compiler.dialect.rules import attribute_in, forbids, needs, same_type, when
+from compiler.dialect.rules import attribute_in, forbids, function_has, needs, same_type, when
 from compiler.dialect.site import Fault, Faults, Place, Site
 from compiler.dialect.spec import VPTO_LEVEL, Trait
 from compiler.dialect.standard.func import callee_of
@@ -23,13 +23,8 @@ def pair_of(element: Type) -> VectorType:
     return VectorType((2,), element)
 
 
-def _in_simt_function(op: Site) -> bool:
-    function = op.context.inside("func.func")
-    return function is not None and SIMT_ENTRY in function.attributes
-
-
 def runs_per_thread(op: Site) -> bool:
-    return _in_simt_function(op) or op.context.inside("pto.section.simt") is not None
+    return function_has(op, SIMT_ENTRY) or op.context.inside("pto.section.simt") is not None
 
 
 def inside_simt(op: Site) -> Faults:
@@ -45,7 +40,7 @@ NO_SIGNEDNESS_ON_FLOATS = when(
 
 
 def _launches_from_outside(op: Site) -> Faults:
-    if _in_simt_function(op):
+    if function_has(op, SIMT_ENTRY):
         message = f"a `{SIMT_ENTRY}` function cannot launch threads; launch from its caller"
         yield Fault("misplaced-op", message)
 

@@ -4,12 +4,12 @@ from compiler.dialect import types
 from compiler.dialect.enums import ROUNDING, SATURATION, SIGNEDNESS
 from compiler.dialect.kinds import ANY, I32, I64, Kind, exactly
 from compiler.dialect.properties import enum
-from compiler.dialect.rules import forbids, needs, same_type, when
+from compiler.dialect.rules import Elements, forbids, needs, same_type, when
 from compiler.dialect.site import Fault, Faults, Site
 from compiler.dialect.spec import VPTO_LEVEL, Family, Trait
 from compiler.dialect.types import BF16, F16, F32, Type, scalar
+from compiler.dialect.vpto.signatures import controls, values
 from compiler.dialect.vpto.simt import SIGNEDNESS_CLAUSE, pair_of
-from compiler.dialect.vpto.transfers import controls, values
 from compiler.wording import one_of
 
 MATH = VPTO_LEVEL.family("SIMT arithmetic", traits=Trait.PURE)
@@ -73,7 +73,7 @@ MATH.op(
 )
 
 _FLOATS = [F16, BF16, F32]
-_FP8X2 = [pair_of(scalar(name)) for name in ("f8E4M3FN", "f8E5M2")]
+_FP8X2 = [pair_of(element) for element in sorted(Elements("fp8").types, key=str)]
 _FP4X2 = [scalar("!pto.f4E1M2x2"), scalar("!pto.f4E2M1x2")]
 _HIF8X2 = scalar("!pto.hif8x2")
 _USUAL = "rafcz"
@@ -132,7 +132,10 @@ MATH.op(
     syntax=f"$src round($rounding:bare) $saturation:bare{SIGNEDNESS_CLAUSE} {{attrs}} : !* -> !dst",
     rules=[
         _conversion_exists,
-        when(_involves_integer, needs("signedness", "to convert to or from an integer")),
-        when(lambda op: not _involves_integer(op), forbids("signedness", "between floats")),
+        when(
+            _involves_integer,
+            needs("signedness", "to convert to or from an integer"),
+            otherwise=[forbids("signedness", "between floats")],
+        ),
     ],
 )

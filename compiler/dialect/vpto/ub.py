@@ -8,7 +8,7 @@ from compiler.chip import Pipe, Space
 from compiler.dialect.kinds import POINTER
 from compiler.dialect.rules import in_space
 from compiler.dialect.spec import VPTO_LEVEL, Family
-from compiler.dialect.vpto.transfers import controls, in_order
+from compiler.dialect.vpto.signatures import controls, in_order
 
 UB = VPTO_LEVEL.family("Vector instructions on UB", pipe=Pipe.V)
 UB.op(

@@ -6,15 +6,10 @@ from typing import NamedTuple
 from compiler.dialect.attributes import StringAttr
 from compiler.dialect.kinds import F32, MASK, REGISTER
 from compiler.dialect.properties import Property, choice
-from compiler.dialect.rules import element_types, same_type
+from compiler.dialect.rules import FP4, element_types, elements_where, same_type
 from compiler.dialect.site import Fault, Faults, Site
 from compiler.dialect.types import Scalar
-from compiler.dialect.vpto.vector_rules import (
-    ONE_REGISTER,
-    elements_where,
-    mask_fits,
-    mask_of,
-)
+from compiler.dialect.vpto.vector_rules import ONE_REGISTER, mask_fits, mask_of
 from compiler.wording import one_of
 
 _ANY_ROUNDING = "R A F C Z O H"
@@ -57,7 +52,7 @@ def _format(element: Scalar) -> str:
     """The name that the table gives an element type. Signless integers count as signed."""
     if element.spelling.startswith("f8"):
         return "fp8"
-    if element.spelling.startswith("!pto.f4"):
+    if element in FP4:
         return "fp4"
     return element.spelling.removeprefix("!pto.").removeprefix("s")
 

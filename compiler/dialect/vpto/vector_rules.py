@@ -6,10 +6,10 @@ from string import digits
 from compiler.chip import REGISTER_BYTES, Pipe
 from compiler.dialect.kinds import MASK, REGISTER
 from compiler.dialect.properties import choice
-from compiler.dialect.rules import agree, describe, require
+from compiler.dialect.rules import describe, is_element_of
 from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.dialect.spec import VPTO_LEVEL, Trait
-from compiler.dialect.types import MaskType, RegisterType, Scalar, element_of, scalar
+from compiler.dialect.types import MaskType, RegisterType, Scalar, scalar
 
 VECTOR_UNIT = VPTO_LEVEL.family(pipe=Pipe.V)
 # An op that only computes registers from registers.
@@ -21,27 +21,6 @@ ONE_REGISTER = REGISTER_OP.family(
 
 HALF = choice("LOWER HIGHER")
 SCOPES = ("pto.vecscope", "pto.strict_vecscope")
-
-
-def elements_where(names: str, wanted: str, holds: Callable[[Scalar], bool]) -> Rule:
-    """For a set of element types that is easier described than listed."""
-    return require(names, "element-type", wanted, lambda type: holds(element_of(type)))
-
-
-def integer_elements(names: str) -> Rule:
-    return elements_where(names, "integer elements", lambda element: element.is_integer)
-
-
-def full_precision(names: str) -> Rule:
-    return elements_where(
-        names,
-        "integers or floats of 16 bits or more; convert it with `pto.vcvt`",
-        lambda element: not element.is_low_precision,
-    )
-
-
-def same_lanes(names: str) -> Rule:
-    return agree(names, "lane-count", "lane count", lambda register: register.lanes)
 
 
 def mask_of(bits: int | Callable[[Site], int | None], name: str = "mask") -> Rule:
@@ -63,19 +42,7 @@ def mask_fits(register: str) -> Rule:
 
 def scalar_fits(name: str, register: str) -> Rule:
     """A scalar has the register's element type; a signless integer stands for either sign."""
-
-    def rule(op: Site) -> Faults:
-        element, value = op.element(register), op[name]
-        signless = scalar(f"i{element.bits}") if element.is_integer else element
-        if value.type not in (element, signless):
-            wanted = element if element == signless else f"{element} or {signless}"
-            message = (
-                f"{describe(name, value)} is {value.type}, but must be {wanted}, "
-                f"since {describe(register, op[register])} holds {element}"
-            )
-            yield Fault("element-type", message, name)
-
-    return rule
+    return is_element_of(name, register, or_signless=True)
 
 
 def result_element(wanted: Callable[[Site], Scalar], reason: str) -> Rule:

@@ -59,7 +59,7 @@ REFUSED = [
     (ACCUMULATE.but(c="vec 16x32xf32"), "memory-space"),
     (BIASED.but(bias="bias 1x32xf16"), "element-type"),
     (BIASED.but(bias="bias 2x32xf32"), "tile-shape"),
-    (GEMV.but(a="left 16x64xf16 NZ"), "lhs.v_row is 16, but `pto.tgemv` needs 1"),
+    (GEMV.but(a="left 16x64xf16 NZ"), "lhs `%a` has 16 valid rows, but `pto.tgemv` needs 1"),
     (MX.but(arch="a3"), "wrong-arch"),
     (MX.but(sa="scaling 16x4x!pto.f8E8M0 ZZ fractal=32"), "needs 2 (ceil(a.v_col / 32))"),
     (MX.but(sb="scaling 2x32x!pto.f8E8M0 ZZ fractal=32"), "tile-layout"),

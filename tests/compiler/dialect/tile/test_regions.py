@@ -11,7 +11,7 @@ FUSED = "%r = pto.fusion_region {\n  pto.yield(%i) : (index) -> ()\n} : index"
     [
         (THREADS.replace("8", "-8"), ["attribute-value"]),
         (THREADS.replace("pto.trap", THREADS), ["misplaced-op"]),
-        (FUSED.replace("} : index", "} : i32"), ["invalid-region"]),
+        (FUSED.replace("} : index", "} : i32"), ["signature-mismatch"]),
         ("%r = pto.fusion_region {\n  pto.trap\n} : index", ["invalid-region"]),
         ("pto.section.cube {\n  pto.yield() : () -> ()\n}", ["misplaced-op"]),
     ],

@@ -42,7 +42,7 @@ def test_accepted(op: str) -> None:
         ("attribute-value", 'vadd 64xf32 64xf32 -> 64xf32 {pmode = "keep"}'),
         ("element-type", "vmul 64xi8 64xi8 -> 64xi8"),
         ("element-type", "vabs 64xi8 -> 64xi8"),
-        ("operand-type", "vadds 64xsi32 i32 64xpred -> 64xsi32"),
+        ("element-type", "vadds 64xsi32 i32 64xpred -> 64xsi32"),
         ("operand-type", "vand 64xpred 64xi32 -> 64xpred"),
         ("operand-count", "vand 64xpred 64xpred 64xpred -> 64xpred"),
         ("attribute-value", 'vnot 64xpred -> 64xpred {pmode = "zero"}'),

@@ -33,10 +33,10 @@ def test_accepted(op: str) -> None:
     [
         ("attribute-value", "constant -> 4xf32 {value = dense<1.0> : tensor<2xf32>}"),
         ("lane-count", "broadcast 2xf32 -> 64xf32"),
-        ("operand-type", "vbrc f16 -> 64xf32"),
+        ("element-type", "vbrc f16 -> 64xf32"),
         ("operand-type", "vbrc f32 -> 64xf32 {group = 8}"),
         ("vmi-layout", "group_broadcast 8xf32@g8 -> 8xf32@g8 {num_groups = 8}"),
-        ("operand-type", "iota ui32 -> 64xsi32"),
+        ("element-type", "iota ui32 -> 64xsi32"),
         ("lane-count", "vci i32 -> 96xi32 {group = 2}"),
         ("attribute-value", "group_iota i32 -> 64xi32 {group = 1}"),
         ("lane-count", "shuffle 4xi32 -> 4xi32 {indices = array<i64: 3, 0>}"),

@@ -87,7 +87,7 @@ def test_operands_after_the_offset_find_their_roles(text: str, segments: str) ->
     ("code", "text"),
     [
         ("operand-count", "%r = pto.vmi.vload %p[%i] {group = 8} : {p} -> {v}"),
-        ("missing-attribute", "%r = pto.vmi.vload %p[%i], %i : {p} -> {v}"),
+        ("operand-count", "%r = pto.vmi.vload %p[%i], %i : {p} -> {v}"),
         ("operand-count", "%r:2 = pto.vmi.vload %p[%i] : {p} -> {v}, {v}"),
         ("element-type", "%r = pto.vmi.vload %h[%i] : {h} -> {v}"),
         ("attribute-value", '%r = pto.vmi.vload %p[%i], %b, %b {dist_mode = "brc"} : {p} -> {v}'),

@@ -24,8 +24,8 @@ def test_round_trip(scope):
     [
         (CLEAR, "misplaced-op"),
         ("pto.vecscope {\npto.vbitsort %ub_f32, %ub_f32, %ub_i32, %1 : *\n}", "misplaced-op"),
-        (f"pto.vecscope {{\n^bb0(%n: i32):\n{CLEAR}\n}}", "invalid-region"),
-        (strict("i64"), "invalid-region"),
+        (f"pto.vecscope {{\n^bb0(%n: i32):\n{CLEAR}\n}}", "signature-mismatch"),
+        (strict("i64"), "signature-mismatch"),
     ],
 )
 def test_refused(ops, code):

@@ -1,0 +1,1 @@
+"""Ops that carry data between global memory and tiles, and from tile to tile."""

@@ -1,0 +1,161 @@
+"""Loads and stores between views of global memory and tiles."""
+
+from compiler.chip import Pipe, Space
+from compiler.dialect import enums
+from compiler.dialect.kinds import ANY, INDEX, PARTITION_VIEW, TENSOR, TILE
+from compiler.dialect.properties import BOOL, enum
+from compiler.dialect.rules import (
+    attribute_in,
+    describe,
+    element_types,
+    full_precision,
+    given,
+    in_space,
+    on_a3,
+    on_a5,
+    require,
+    same_element_size,
+    unless,
+    when,
+)
+from compiler.dialect.site import Fault, Faults, Rule, Site
+from compiler.dialect.spec import TILE_LEVEL
+from compiler.dialect.tile.measures import SRC, at_most
+from compiler.dialect.tile.movement.routes import (
+    FIXPIPE_ATTRIBUTES,
+    FIXPIPE_OPERANDS,
+    FIXPIPE_RULES,
+    from_acc,
+    quantises,
+)
+from compiler.dialect.tile.rules import element_table, laid_out
+from compiler.dialect.tile.vector_unit import ins_outs
+from compiler.dialect.types import PAD_VALUES, element_of, spell_shape
+
+A3_TYPES = "f16 bf16 f32 int8 int16 int32 int64"
+A5_TYPES = f"{A3_TYPES} fp8 hif8 e8m0 fp4 !pto.hif8x2 !pto.bf16x2"
+A3_ACC_COLUMNS = 4095
+
+TRANSFER = TILE_LEVEL.family("Loads and stores")
+
+
+def _not_empty(name: str) -> Rule:
+    return require(name, "view-shape", "positive extents", lambda view: 0 not in view.shape)
+
+
+LOAD = TRANSFER.family(
+    pipe=Pipe.MTE2,
+    rules=[
+        _not_empty("src"),
+        same_element_size("src dst"),
+        on_a3(full_precision("src dst")),
+        on_a5(element_types("src dst", A5_TYPES)),
+    ],
+)
+LOAD.op(
+    "tload",
+    "Copies a view of global memory into the valid part of a tile.",
+    operands={
+        "src": PARTITION_VIEW.read,
+        "dst": TILE.write,
+        "pad_value": ANY.optional,
+        "left_padding_num": INDEX.optional,
+        "right_padding_num": ANY.optional,
+        "init_condition": ANY.optional,
+    },
+    results={"result": TENSOR.optional},
+    attributes={
+        "pad_mode": enum(enums.PADMODE).optional,
+        "init_out_buffer": BOOL.defaults_to(False, implied=True),
+    },
+    syntax="ins($src : !src) outs($dst : !dst) {attrs}"
+    "[? pad_mode = $pad_mode:angled?]"
+    "[? pad_value = $pad_value : !pad_value?]"
+    "[? left_padding_num = $left_padding_num : !left_padding_num?]"
+    "[? init_out_buffer = $init_out_buffer?]"
+    "[? right_padding_num = $right_padding_num : !right_padding_num?]"
+    "[? init_condition = $init_condition : !init_condition?]"
+    "[? -> !result?]",
+    rules=[
+        on_a3(element_types("dst", A3_TYPES), in_space("dst", Space.VEC, Space.MAT)),
+        on_a5(
+            require(
+                "dst",
+                "tile-layout",
+                "no padding or zero padding for 64-bit elements",
+                lambda tile: element_of(tile).bits < 64 or PAD_VALUES[tile.pad] in ("null", "zero"),
+                lambda tile: f"padded with {PAD_VALUES[tile.pad]}",
+            ),
+            when(lambda op: op.tile("dst").space is Space.VEC, laid_out("dst", "ND DN NZ")),
+        ),
+    ],
+)
+LOAD.op(
+    "tprefetch",
+    "Fetches a view of global memory through a tile, so that a later load finds it in the cache.",
+    **ins_outs(src=PARTITION_VIEW.read),
+    rules=[in_space("dst", Space.VEC, Space.MAT)],
+)
+
+
+def _fills_view(op: Site) -> Faults:
+    rows, cols = valid = op.tile("src").valid
+    room = op["dst"].type.count
+    if rows and cols and room and rows * cols != room and not op.has("fp"):
+        message = (
+            f"{describe('dst', op['dst'])} has {room} elements, but the valid part of "
+            f"{describe('src', op['src'])} has {rows * cols} ({spell_shape(valid)}); "
+            "they must be the same"
+        )
+        yield Fault("view-shape", message, "dst")
+
+
+TRANSFER.op(
+    "tstore",
+    "Copies the valid part of a tile to a view of global memory, or adds it there atomically. "
+    "An accumulator can be converted, quantised and passed through ReLU on the way.",
+    operands={"src": TILE.read, "dst": PARTITION_VIEW.write, **FIXPIPE_OPERANDS},
+    results={"result": TENSOR.optional},
+    attributes={
+        "stPhase": enum(enums.ST_PHASE).defaults_to("unspecified"),
+        "atomicType": enum(enums.ATOMIC_TYPE).defaults_to("atomic_none"),
+        **FIXPIPE_ATTRIBUTES,
+    },
+    syntax="ins($src : !src[? fp $fp : !fp?][?, $pre_quant_scalar : !pre_quant_scalar?]) "
+    "outs($dst : !dst) {attrs}[? -> !result?]",
+    pipe=lambda op, _: Pipe.FIX if from_acc(op) else Pipe.MTE3,
+    rules=[
+        on_a3(in_space("src", Space.VEC, Space.MAT, Space.ACC), full_precision("src fp")),
+        on_a5(in_space("src", Space.VEC, Space.ACC)),
+        *FIXPIPE_RULES,
+        given("fp", attribute_in("stPhase", ["unspecified"])),
+        _not_empty("dst"),
+        _fills_view,
+        unless(
+            from_acc,
+            same_element_size("src dst"),
+            on_a3(element_types("src", A3_TYPES), full_precision("dst")),
+            on_a5(
+                element_types("src", A5_TYPES),
+                when(lambda op: 1 not in op.tile("src").shape, laid_out("src", "ND DN NZ")),
+            ),
+        ),
+        when(
+            from_acc,
+            element_types("src", "f32 int32"),
+            unless(quantises, element_types("dst", "f16 bf16 f32 int32")),
+            given(
+                "pre_quant_scalar",
+                on_a3(element_table("src dst", ("f32", "int8"), ("int32", "int8 f16"))),
+                on_a5(
+                    element_table(
+                        "src dst",
+                        ("f32 int32", "int8 f16 bf16"),
+                        ("f32", "f32 hif8 e4m3"),
+                    )
+                ),
+            ),
+            on_a3(at_most(SRC.cols, A3_ACC_COLUMNS)),
+        ),
+    ],
+)

@@ -1,0 +1,1 @@
+"""Ops that the vector unit computes on tiles, a family to a file."""

@@ -1,0 +1,205 @@
+"""Changes of element type: casts, and quantisation to and from 8-bit integers."""
+
+from typing import Any
+
+from compiler.chip import BLOCK_BYTES, REGISTER_BYTES, Pipe
+from compiler.dialect import enums
+from compiler.dialect.fields import Fields
+from compiler.dialect.kinds import TILE
+from compiler.dialect.properties import enum
+from compiler.dialect.rules import (
+    FP4,
+    all_of,
+    attribute_in,
+    compatible,
+    describe,
+    element_types,
+    forbids,
+    full_precision,
+    needs,
+    on_a3,
+    on_a5,
+    unless,
+    when,
+    where,
+)
+from compiler.dialect.site import Fact, Fault, Faults, Rule, Site
+from compiler.dialect.spec import TILE_LEVEL, Trait
+from compiler.dialect.tile.buffers import VIEW_SEMANTICS
+from compiler.dialect.tile.measures import DST, Extents, Measure, equal, scratch_bytes
+from compiler.dialect.tile.rules import (
+    blayout_is,
+    element_table,
+    row_major,
+    row_major_vec,
+    same_shape,
+    same_valid_shape,
+    static_valid_shape,
+)
+from compiler.dialect.tile.vector_unit import SCRATCH, TMP_IDLE_ON_A5, ins_outs
+from compiler.dialect.types import (
+    COL_MAJOR,
+    F16,
+    F32,
+    I32,
+    Shape,
+    TileType,
+    element_of,
+    spell_shape,
+)
+from compiler.rounding import round_up
+
+CONVERSION = TILE_LEVEL.family("Conversion and quantisation", pipe=Pipe.V)
+
+# Casts
+
+_I32_LANES = REGISTER_BYTES // I32.bytes
+_MOST_REPEATS = 255  # of one instruction
+
+
+def _unpacked(tile: TileType, shape: Shape) -> Shape:
+    """A shape in values: an fp4 element holds two, next to each other in memory."""
+    if element_of(tile) not in FP4:
+        return shape
+    rows, cols = shape
+    return (rows and 2 * rows, cols) if tile.blayout == COL_MAJOR else (rows, cols and 2 * cols)
+
+
+def _is_subview(value: Fact) -> bool:
+    allocation = value.made_by("pto.alloc_tile")
+    return bool(allocation and allocation.attr(VIEW_SEMANTICS) == "subview")
+
+
+def _same_values(part: str, code: str, what: str) -> Rule:
+    def rule(op: Site) -> Faults:
+        src, dst = (_unpacked(t, getattr(t, part)) for t in (op.tile("src"), op.tile("dst")))
+        if not compatible(src, dst):
+            message = (
+                f"the {what} of {describe('dst', op['dst'])} holds {spell_shape(dst)} values, but "
+                f"that of {describe('src', op['src'])} holds {spell_shape(src)}; "
+                "they must be the same"
+            )
+            yield Fault(code, message, "dst")
+
+    return rule
+
+
+def wraps_through_scratch(op: Fields[Any]) -> bool:
+    """Whether a `tcvt` on A2/A3 goes by way of i32, since its one instruction would saturate."""
+    source, target = op.element("src"), op.element("dst")
+    widths = {F32: [16], F16: [8, 16]}.get(source, [])
+    return op.attr("sat_mode") == "OFF" and target.is_integer and target.bits in widths
+
+
+def cast_scratch_bytes(op: Fields[Any]) -> int:
+    """The size of the i32 intermediate, for a static valid shape."""
+    rows, cols = (extent or 0 for extent in op.tile("dst").valid)
+    if op.element("src") == F32:
+        return _scratch_from_f32(rows, cols, op.tile("src").cols) if rows else 0
+    width = min(cols, _I32_LANES)  # f16 goes one register at a time
+    as_i32 = round_up(width * I32.bytes, BLOCK_BYTES)
+    as_f16 = REGISTER_BYTES // 2 + round_up(width * F16.bytes, BLOCK_BYTES)
+    return max(as_i32, as_f16) if width and op.element("dst").bits == 8 else as_i32
+
+
+def _scratch_from_f32(rows: int, cols: int, row_stride: int) -> int:
+    """Whole registers go row by row; what is left of each row goes down the rows at once."""
+    repeats, rest = divmod(cols, _I32_LANES)
+    whole = REGISTER_BYTES * min(repeats, _MOST_REPEATS)
+    row_bytes = row_stride * I32.bytes // BLOCK_BYTES * BLOCK_BYTES
+    tail = (min(rows, _MOST_REPEATS) - 1) * row_bytes + round_up(rest * I32.bytes, BLOCK_BYTES)
+    return max(whole, tail if rest else 0)
+
+
+CONVERSION.op(
+    "tcvt",
+    "Converts each element to the element type of `dst`, rounding as `rmode` says.",
+    operands={"src": TILE.read, "tmp": SCRATCH, "dst": TILE.write},
+    attributes={
+        "rmode": enum(enums.ROUND_MODE).defaults_to("CAST_RINT"),
+        "sat_mode": enum(enums.SATURATION_MODE).defaults_to("OFF"),
+    },
+    syntax="ins($src[?, $tmp?] ~all_attrs(satmode, sat_mode) : !*) outs($dst : !*)",
+    traits=Trait.LOOSE_SEGMENTS,
+    facts=[TMP_IDLE_ON_A5],
+    rules=[
+        unless(
+            lambda op: _is_subview(op["src"]) or _is_subview(op["dst"]),
+            _same_values("shape", "tile-shape", "shape"),
+        ),
+        _same_values("valid", "valid-shape", "valid shape"),
+        full_precision("tmp"),
+        row_major_vec("tmp"),
+        on_a3(
+            full_precision("src dst"),
+            when(
+                lambda op: op.has("tmp") and wraps_through_scratch(op),
+                static_valid_shape("dst", "to size `tmp`"),
+                scratch_bytes(Measure("the values as i32", cast_scratch_bytes)),
+            ),
+        ),
+        on_a5(
+            when(
+                lambda op: op.element("src").is_low_precision or op.element("dst").is_low_precision,
+                element_table(
+                    "src dst",
+                    ("f32", "fp8 hif8"),
+                    ("f16", "hif8"),
+                    ("bf16", "fp4"),
+                    ("fp8 hif8", "f32"),
+                    ("fp4", "bf16"),
+                ),
+            )
+        ),
+    ],
+)
+
+# To and from int8
+
+
+def _one_per_row(column: Extents) -> Rule:
+    return all_of(equal(column.v_row, DST.v_row), equal(column.v_col, 1))
+
+
+CONVERSION.op(
+    "tquant",
+    "Quantises f32 to 8-bit integers: multiplies each row by its factor in `fp`, adds its "
+    "`offset` if the format is asymmetric, and rounds.",
+    operands={
+        "src": TILE.read,
+        "fp": TILE.read,
+        "offset": TILE.optional.read,
+        "tmp": SCRATCH,
+        "dst": TILE.write,
+    },
+    attributes={"quant_type": enum(enums.QUANT_TYPE)},
+    syntax="ins($src, $fp[?, $offset?] : !*) outs($dst[?, $tmp?] : !*) {attrs}",
+    facts=[TMP_IDLE_ON_A5],
+    rules=[
+        attribute_in("quant_type", ["INT8_SYM", "INT8_ASYM"]),
+        where("quant_type", "INT8_SYM", forbids("offset", "for INT8_SYM")),
+        where("quant_type", "INT8_ASYM", needs("offset", "for INT8_ASYM")),
+        element_types("src offset tmp", "f32"),
+        element_types("dst", "int8"),
+        full_precision("fp"),
+        same_valid_shape("src dst"),
+        on_a3(
+            row_major("src dst tmp"),
+            same_shape("src tmp"),
+            same_valid_shape("src tmp"),
+            blayout_is("fp offset", COL_MAJOR),
+            _one_per_row(Extents("fp")),
+            _one_per_row(Extents("offset")),
+        ),
+    ],
+)
+CONVERSION.op(
+    "tdequant",
+    "Turns integers back into f32: `(src - offset) * scale`, with one offset and scale per row.",
+    **ins_outs(src=TILE.read, scale=TILE.read, offset=TILE.read),
+    rules=[
+        element_types("src", "int8 int16"),
+        element_types("scale offset dst", "f32"),
+        on_a3(row_major("src dst")),
+    ],
+)

@@ -1,0 +1,119 @@
+"""Ops that fill a tile from scalars, and those that read or write one element."""
+
+from compiler.chip import Pipe, Space
+from compiler.dialect.kinds import I32, INDEX, INTEGER, TILE, TILE_LIKE
+from compiler.dialect.properties import BOOL, INT32
+from compiler.dialect.rules import (
+    A5_ONLY,
+    attribute_in,
+    element_types,
+    full_precision,
+    in_space,
+    is_element_of,
+    on_a3,
+    when,
+)
+from compiler.dialect.spec import TILE_LEVEL, Trait
+from compiler.dialect.tile.measures import DST, at_least, scratch_bytes
+from compiler.dialect.tile.rules import (
+    OPERAND_FRACTAL,
+    elements_by_arch,
+    fractal,
+    in_vec,
+    nd_vec,
+    row_major,
+    row_major_vec,
+)
+from compiler.dialect.tile.vector_unit import (
+    NUMBERS,
+    SCALAR,
+    VECTOR_OP,
+    WIDE_NUMBERS,
+    ins_outs,
+    ins_tmp_outs,
+)
+from compiler.dialect.types import TensorType
+
+_GENERATOR = VECTOR_OP.family("Generators", rules=[full_precision("tmp dst")])
+
+_GENERATOR.family(**ins_outs(scalar=SCALAR)).op(
+    "texpands",
+    "Fills a tile with a scalar.",
+    rules=[
+        in_space("dst", Space.VEC, Space.MAT),
+        is_element_of("scalar", "dst"),
+        *elements_by_arch("dst", a3=f"bf16 {WIDE_NUMBERS}", a5=NUMBERS),
+        on_a3(when(lambda op: op.tile("dst").space is Space.VEC, row_major("dst"))),
+    ],
+)
+
+_SCRATCH_FOR_16_BITS, _SCRATCH_FOR_32_BITS = 1792, 768
+
+_GENERATOR.family(**ins_tmp_outs(s=INTEGER)).op(
+    "tci",
+    "Fills a row with consecutive integers that count up from `s`, or down if `descending`.",
+    attributes={"descending": BOOL.defaults_to(False)},
+    pipe=Pipe.S,
+    traits=Trait.SHOWS_DEFAULTS,
+    rules=[
+        element_types("dst", "int16 int32"),
+        is_element_of("s", "dst"),
+        at_least(DST.cols, 2),
+        on_a3(
+            nd_vec("tmp"),
+            element_types("tmp", "f32 int32"),
+            fractal("tmp", OPERAND_FRACTAL),
+            when(
+                lambda op: op.element("dst").bits == 16,
+                scratch_bytes(_SCRATCH_FOR_16_BITS),
+                otherwise=[scratch_bytes(_SCRATCH_FOR_32_BITS)],
+            ),
+        ),
+    ],
+)
+_GENERATOR.op(
+    "ttri",
+    "Writes ones on and below a diagonal (above, if `upperOrLower` is 1), and zeros elsewhere.",
+    operands={"diagonal": INTEGER, "dst": TILE.write},
+    attributes={"upperOrLower": INT32.defaults_to(0)},
+    syntax="ins($diagonal {attrs} : !*) outs($dst : !*)",
+    rules=[
+        row_major_vec("dst"),
+        attribute_in("upperOrLower", (0, 1)),
+        *elements_by_arch("dst", a3=WIDE_NUMBERS, a5=NUMBERS),
+    ],
+)
+_GENERATOR.op(
+    "trandom",
+    "Fills a tile with pseudo-random bits, from a 64-bit key and a 128-bit counter.",
+    operands={
+        **dict.fromkeys(["key0", "key1", "counter0", "counter1", "counter2", "counter3"], I32),
+        "dst": TILE.write,
+    },
+    attributes={"rounds": INT32.defaults_to(10)},
+    syntax="ins($key0, $key1, $counter0, $counter1, $counter2, $counter3 {attrs} : !*) "
+    "outs($dst : !*)",
+    rules=[
+        A5_ONLY,
+        row_major("dst"),
+        element_types("dst", "int32"),
+        attribute_in("rounds", (7, 10)),
+    ],
+)
+
+_ONE_ELEMENT = TILE_LEVEL.family("Single elements", pipe=Pipe.S)
+_ONE_ELEMENT.op(
+    "tgetval",
+    "Reads the element at a linear offset, counted in elements.",
+    operands={"src": TILE.read, "offset": INDEX},
+    results={"dst": SCALAR},
+    syntax="ins($src, $offset : !*) outs : !dst {attrs}",
+    rules=[in_vec("src"), is_element_of("dst", "src")],
+)
+_ONE_ELEMENT.op(
+    "tsetval",
+    "Writes `val` to the element at a linear offset, counted in elements.",
+    operands={"dst": TILE_LIKE.write, "offset": INDEX, "val": SCALAR},
+    syntax="ins($offset, $val : !*) outs($dst : !*) {attrs}",
+    rules=[when(lambda op: isinstance(op["dst"].type, TensorType), is_element_of("val", "dst"))],
+)

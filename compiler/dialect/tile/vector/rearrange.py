@@ -1,0 +1,150 @@
+"""Ops that pad, transpose and join tiles."""
+
+from typing import Any
+
+from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Pipe, Space
+from compiler.dialect import enums
+from compiler.dialect.fields import Fields
+from compiler.dialect.kinds import TILE, TILE_LIKE, Effect
+from compiler.dialect.properties import enum
+from compiler.dialect.rules import (
+    describe,
+    element_types,
+    forbids,
+    given,
+    in_space,
+    on_a3,
+    on_a5,
+    require,
+    same_element,
+    same_element_size,
+    same_type,
+    when,
+)
+from compiler.dialect.site import Fault, Faults, Site
+from compiler.dialect.spec import TILE_LEVEL, Trait
+from compiler.dialect.tile.measures import (
+    DST,
+    SRC,
+    SRC0,
+    SRC1,
+    Extents,
+    at_least,
+    at_most,
+    equal,
+    scratch_bytes,
+)
+from compiler.dialect.tile.rules import element_bytes, in_vec, row_major, two_dimensional
+from compiler.dialect.tile.vector_unit import NUMBERS, SCRATCH, ins_outs
+from compiler.dialect.types import PAD_VALUES, ROW_MAJOR, TileType, element_of, space_of
+from compiler.wording import in_bytes
+
+REARRANGE = TILE_LEVEL.family("Padding, transposing and joining", pipe=Pipe.V)
+
+
+def _pads_in_mat(op: Fields[Any]) -> bool:
+    return space_of(op["src"].type) is space_of(op["dst"].type) is Space.MAT
+
+
+def _pad_value_is_the_tiles(op: Site) -> Faults:
+    if (found := op.attr("padValue")) != (wanted := PAD_VALUES[op.tile("dst").pad]):
+        message = f"`padValue` is {found}, but {describe('dst', op['dst'])} is padded with {wanted}"
+        yield Fault("attribute-value", message, "padValue", instead=enums.PAD_VALUE.spell(wanted))
+
+
+REARRANGE.op(
+    "tfillpad",
+    "Copies the valid part of `src`, and fills the rest of `dst` with the pad value of its type.",
+    operands={"src": TILE_LIKE.read, "dst": TILE_LIKE.write},
+    attributes={"padValue": enum(enums.PAD_VALUE).optional},
+    syntax="ins($src : !src) outs($dst : !dst) {attrs}",
+    pipe=lambda op, _: Pipe.MTE1 if _pads_in_mat(op) else Pipe.V,
+    rules=[
+        forbids("mode", "any more: it follows from the shapes and addresses"),
+        two_dimensional("src dst"),
+        same_element_size("src dst"),
+        element_bytes("src", 1, 2, 4),
+        at_least(DST.rows, SRC.rows),
+        at_least(DST.cols, SRC.cols),
+        when(lambda op: op["src"].type.shape != op["dst"].type.shape, in_vec("src dst")),
+        when(_pads_in_mat, same_type("src dst")),
+        require(
+            "dst",
+            "tile-layout",
+            "a pad value: pad=1 (zero), 2 (max) or 3 (min)",
+            lambda type: not isinstance(type, TileType) or type.pad,
+            lambda _: "declared with pad=0",
+        ),
+        given("padValue", in_space("dst", Space.MAT), _pad_value_is_the_tiles),
+    ],
+)
+
+
+_LONGEST_STRIDE = 255  # in blocks
+
+
+def transposes_through_scratch(op: Fields[Any]) -> bool:
+    """Whether the rows of a `ttrans` suit the block instruction, which works in `tmp`."""
+    size = op.element("src").bytes
+    row_blocks, rest = divmod(op.tile("src").cols * size, BLOCK_BYTES)
+    block_rows = BLOCK_BYTES if size == 1 else FRACTAL_ROWS
+    return op.tile("dst").cols % block_rows == 0 and not rest and row_blocks <= _LONGEST_STRIDE
+
+
+def _line_bytes(tile: TileType) -> int:
+    return element_of(tile).bytes * (tile.cols if tile.blayout == ROW_MAJOR else tile.rows)
+
+
+REARRANGE.op(
+    "ttrans",
+    "Transposes a tile.",
+    **ins_outs(src=TILE.read, tmp=SCRATCH),
+    traits=Trait.LOOSE_SEGMENTS,
+    effects=lambda op: {} if transposes_through_scratch(op) else {"tmp": Effect.NONE},
+    rules=[
+        same_element("src dst tmp"),
+        element_types("src", NUMBERS),
+        on_a3(
+            row_major("src"),
+            when(transposes_through_scratch, scratch_bytes(SRC.bytes)),
+        ),
+        scratch_bytes(BLOCK_BYTES),
+        on_a5(
+            require(
+                "src dst",
+                "alignment",
+                f"a multiple of {BLOCK_BYTES} bytes",
+                lambda tile: _line_bytes(tile) % BLOCK_BYTES == 0,
+                lambda tile: f"{tile.blayout} with lines of {in_bytes(_line_bytes(tile))}",
+            )
+        ),
+    ],
+)
+
+_COUNTS = Extents("src0_idx"), Extents("src1_idx")
+_JOINED = "dst src0 src1 src0_idx src1_idx"
+CONCAT = REARRANGE.family(
+    rules=[
+        same_element("src0 src1 dst"),
+        in_vec(_JOINED),
+        on_a5(row_major(_JOINED)),
+        *(equal(tile.v_row, DST.v_row) for tile in (SRC0, SRC1, *_COUNTS)),
+    ]
+)
+CONCAT.op(
+    "tconcat",
+    "Joins two tiles side by side.",
+    **ins_outs(src0=TILE.read, src1=TILE.read),
+    rules=[element_types("dst", NUMBERS), at_most(SRC0.v_col + SRC1.v_col, DST.cols)],
+)
+CONCAT.op(
+    "tconcatidx",
+    "Joins two tiles side by side, taking from each row as many elements as its index tile says.",
+    **ins_outs(src0=TILE.read, src1=TILE.read, src0_idx=TILE.read, src1_idx=TILE.read),
+    rules=[
+        element_types("dst", "f16 bf16 f32 i8 i16 i32"),
+        same_element("src0_idx src1_idx"),
+        element_types("src0_idx", "i8 i16 i32"),
+        *(at_least(tile.v_col, 1) for tile in _COUNTS),
+    ],
+)

@@ -1,0 +1,194 @@
+"""Ops that reduce each row or each column of a tile to one element."""
+
+from compiler.chip import BLOCK_BYTES, REGISTER_BYTES
+from compiler.dialect.kinds import TILE
+from compiler.dialect.properties import BOOL
+from compiler.dialect.rules import (
+    all_of,
+    element_types,
+    full_precision,
+    given,
+    needs,
+    on_a3,
+    on_a5,
+    same_element,
+    when,
+    where,
+)
+from compiler.dialect.site import Site
+from compiler.dialect.tile.measures import (
+    DST,
+    SRC,
+    TMP,
+    Measure,
+    at_least,
+    equal,
+    not_empty,
+    scratch_bytes,
+)
+from compiler.dialect.tile.rules import (
+    elements_by_arch,
+    has_work,
+    in_vec,
+    nd_vec,
+    row_major,
+    row_major_vec,
+    static_valid_shape,
+    unboxed,
+)
+from compiler.dialect.tile.vector_unit import (
+    NUMBERS,
+    SCRATCH,
+    VECTOR_OP,
+    WIDE_NUMBERS,
+    ins_outs,
+    ins_outs_syntax,
+    ins_tmp_outs,
+)
+from compiler.dialect.types import Dim
+from compiler.rounding import round_up
+
+_WITH_TMP = ins_tmp_outs(src=TILE.read)
+_TMP_HOLDS_A_BLOCK = all_of(same_element("src tmp"), scratch_bytes(BLOCK_BYTES))
+
+
+def _tmp_differs_from_source(op: Site) -> bool:
+    """Scratch as large as the source always serves a search; other shapes are checked."""
+    return op.has("tmp") and op.tile("tmp").valid != op.tile("src").valid
+
+
+_REPEATS = (SRC.v_col * SRC.element_bytes).blocks(REGISTER_BYTES)  # the steps that cover a row
+
+
+def _search_cols(op: Site) -> Dim:
+    """A search keeps a value and an index for each step, then one more value, in whole blocks."""
+    if (repeats := _REPEATS.read(op)) is None:
+        return None
+    block = BLOCK_BYTES // op.element("src").bytes
+    return round_up(2 * repeats, block) + round_up(repeats, block)
+
+
+_TMP_HOLDS_SEARCH = at_least(TMP.v_col, Measure("the partial results of a row", _search_cols))
+
+# Rows
+
+_ROW_REDUCTION = VECTOR_OP.family(
+    "Row reductions",
+    **_WITH_TMP,
+    rules=[
+        full_precision("src tmp dst"),
+        nd_vec("src"),
+        in_vec("tmp dst"),
+        unboxed("dst"),
+        when(lambda op: op.tile("dst").layout == "DN", equal(DST.cols, 1)),
+        element_types("src", WIDE_NUMBERS),
+        on_a3(_TMP_HOLDS_A_BLOCK),
+    ],
+)
+_ONE_PER_ROW = all_of(not_empty(SRC), equal(DST.v_row, SRC.v_row), equal(DST.v_col, 1))
+
+_ROW_VALUE = _ROW_REDUCTION.family(rules=[same_element("src dst"), when(has_work, _ONE_PER_ROW)])
+_ROW_VALUE.op("trowsum", "Adds up each row, giving one column.")
+_ROW_VALUE.op("trowprod", "Multiplies the elements of each row, giving one column.")
+_ROW_VALUE.op("trowmax", "Takes the largest element of each row, giving one column.")
+_ROW_VALUE.op("trowmin", "Takes the smallest element of each row, giving one column.")
+
+
+# A row that fits one vector step needs room for only a value and its index.
+_ROOM_FOR_PAIRS = when(
+    lambda op: op.tile("tmp").layout == "DN",
+    equal(TMP.cols, 1),
+    equal(TMP.v_col, 1),
+    at_least(TMP.v_row, SRC.v_row * 2),
+    otherwise=[nd_vec("tmp"), at_least(TMP.v_row, SRC.v_row), at_least(TMP.v_col, 2)],
+)
+_ROW_SEARCH_SCRATCH = when(
+    lambda op: _REPEATS.read(op) in (0, 1),
+    _ROOM_FOR_PAIRS,
+    otherwise=[
+        row_major("tmp"),
+        equal(TMP.rows, SRC.rows),
+        at_least(TMP.v_row, SRC.v_row),
+        _TMP_HOLDS_SEARCH,
+    ],
+)
+
+
+_ROW_INDEX = _ROW_REDUCTION.family(
+    rules=[
+        _ONE_PER_ROW,
+        element_types("dst", "int32"),
+        on_a3(when(_tmp_differs_from_source, _ROW_SEARCH_SCRATCH)),
+        on_a5(row_major("tmp")),
+    ]
+)
+_ROW_INDEX.op("trowargmax", "Finds the column of the largest element of each row.")
+_ROW_INDEX.op("trowargmin", "Finds the column of the smallest element of each row.")
+
+# Columns
+
+_COLUMN_REDUCTION = VECTOR_OP.family(
+    "Column reductions",
+    **ins_outs(src=TILE.read),
+    rules=[
+        full_precision("src tmp dst"),
+        nd_vec("src dst"),
+        when(has_work, equal(DST.v_col, SRC.v_col)),
+    ],
+)
+_COLUMN_VALUE = _COLUMN_REDUCTION.family(rules=[same_element("src tmp dst")])
+_COLUMN_VALUE.op(
+    "tcolprod",
+    "Multiplies the elements of each column, giving one row.",
+    rules=elements_by_arch("src", a3=WIDE_NUMBERS, a5=f"bf16 {WIDE_NUMBERS}"),
+)
+
+_OF_NUMBERS = _COLUMN_VALUE.family(
+    rules=[
+        *elements_by_arch("src", a3=WIDE_NUMBERS, a5=NUMBERS),
+        on_a5(when(has_work, not_empty(SRC))),
+    ]
+)
+_OF_NUMBERS.op("tcolmax", "Takes the largest element of each column, giving one row.")
+_OF_NUMBERS.op("tcolmin", "Takes the smallest element of each column, giving one row.")
+
+
+_OF_NUMBERS.op(
+    "tcolsum",
+    "Adds up each column, giving one row: in order or, with `isBinary`, pairwise in `tmp`.",
+    operands={"src": TILE.read, "tmp": SCRATCH, "dst": TILE.write},
+    attributes={"isBinary": BOOL.optional},
+    syntax=[ins_outs_syntax("src"), "ins($src, $tmp {attrs} : !*) outs($dst : !*)"],
+    rules=[
+        given(
+            "tmp",
+            needs("isBinary", "when it has `tmp`"),
+            nd_vec("tmp"),
+            where(
+                "isBinary",
+                True,
+                static_valid_shape("src", "to size `tmp`"),
+                at_least(TMP.cols, SRC.v_col),
+                # The first round leaves half of the rows.
+                scratch_bytes(SRC.v_row.blocks(2) * SRC.v_col * SRC.element_bytes),
+            ),
+        )
+    ],
+)
+
+_COLUMN_INDEX = _COLUMN_REDUCTION.family(
+    **_WITH_TMP,
+    rules=[
+        equal(DST.v_row, 1),
+        not_empty(SRC),
+        element_types("src", NUMBERS),
+        element_types("dst", "int32"),
+        row_major_vec("tmp"),
+        on_a3(
+            _TMP_HOLDS_A_BLOCK,
+            when(_tmp_differs_from_source, at_least(TMP.v_row, 1), _TMP_HOLDS_SEARCH),
+        ),
+    ],
+)
+_COLUMN_INDEX.op("tcolargmax", "Finds the row of the largest element of each column.")
+_COLUMN_INDEX.op("tcolargmin", "Finds the row of the smallest element of each column.")

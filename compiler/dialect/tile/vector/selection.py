@@ -1,0 +1,118 @@
+"""Comparisons, which give a mask of one bit for each element, and selection by such a mask."""
+
+from compiler.chip import REGISTER_BYTES
+from compiler.dialect.enums import CMP
+from compiler.dialect.kinds import TILE, TILE_LIKE
+from compiler.dialect.properties import enum
+from compiler.dialect.rules import (
+    element_types,
+    full_precision,
+    on_a3,
+    on_a5,
+    require,
+    same_element,
+)
+from compiler.dialect.spec import Trait
+from compiler.dialect.tile.measures import DST, SRC, SRC0, Measure, equal, scratch_bytes
+from compiler.dialect.tile.rules import (
+    elements_by_arch,
+    in_vec,
+    row_major,
+    row_major_vec,
+    same_shape,
+    same_valid_shape,
+)
+from compiler.dialect.tile.vector_unit import (
+    NUMBERS,
+    NUMBERS_BUT_BF16,
+    SCALAR,
+    SCRATCH,
+    TMP_IDLE_ON_A5,
+    VECTOR_OP,
+    WIDE_NUMBERS,
+    ins_tmp_outs,
+)
+from compiler.dialect.types import element_of
+
+_MASK_BYTES = Measure("a bit for each lane", lambda op: REGISTER_BYTES // op.element("dst").bits)
+
+_SELECTION = VECTOR_OP.family("Compare and select")
+
+_SELECTION.op(
+    "tcmp",
+    "Compares two tiles, and sets one bit of `dst` for each pair of elements.",
+    operands={"src0": TILE.read, "src1": TILE.read, "dst": TILE.write},
+    attributes={"cmpMode": enum(CMP).optional},
+    syntax="ins($src0, $src1 {attrs} : !*) outs($dst : !*)",
+    rules=[
+        full_precision("src0 src1 dst"),
+        same_element("src0 src1"),
+        *elements_by_arch("src0", a3="f16 f32 int32", a5=NUMBERS),
+        element_types("dst", "int8"),
+        on_a3(in_vec("src0 src1 dst"), same_valid_shape("src0 src1"), equal(DST.v_row, SRC0.v_row)),
+        on_a5(same_shape("src0 src1 dst")),
+    ],
+)
+_SELECTION.op(
+    "tcmps",
+    "Compares each element with a scalar, and sets one bit of `dst` for each.",
+    operands={"src": TILE.read, "scalar": SCALAR, "dst": TILE.write},
+    attributes={"cmpMode": enum(CMP).defaults_to("eq")},
+    syntax="ins($src, $scalar {attrs} : !*) outs($dst : !*)",
+    rules=[
+        full_precision("src dst"),
+        in_vec("src dst"),
+        *elements_by_arch("src", a3=WIDE_NUMBERS, a5=NUMBERS_BUT_BF16),
+        equal(DST.v_row, SRC.v_row),
+    ],
+)
+_SELECTION.family(**ins_tmp_outs(mask=TILE_LIKE.read, src0=TILE.read, src1=TILE.read)).op(
+    "tsel",
+    "Takes the element of `src0` where its bit in `mask` is set, and of `src1` elsewhere.",
+    rules=[
+        full_precision("src0 src1 tmp dst"),
+        row_major_vec("tmp"),
+        same_element("src0 src1 dst"),
+        row_major("src0 src1 dst"),
+        *elements_by_arch("dst", a3=f"bf16 {WIDE_NUMBERS}", a5=NUMBERS),
+        on_a3(
+            require(
+                "tmp",
+                "scratch-operand",
+                "4-byte elements",
+                lambda tile: element_of(tile).bytes == 4,
+            ),
+            scratch_bytes(_MASK_BYTES),
+        ),
+    ],
+)
+_SELECTION.op(
+    "tsels",
+    "Takes the element of `src` where its bit in `mask` is set, and `scalar` elsewhere.",
+    operands={
+        "mask": TILE.read,
+        "src": TILE.read,
+        "tmp": SCRATCH,
+        "scalar": SCALAR,
+        "dst": TILE.write,
+    },
+    syntax=[
+        "ins($mask, $src, $scalar : !*) outs($dst : !*) {attrs}",
+        "ins($mask, $src, $tmp, $scalar : !*) outs($dst : !*) {attrs}",
+    ],
+    traits=Trait.LOOSE_SEGMENTS,
+    rules=[
+        full_precision("mask src tmp dst"),
+        same_element("src dst"),
+        same_valid_shape("src dst"),
+        row_major("src dst"),
+        *elements_by_arch("dst", a3=WIDE_NUMBERS, a5=NUMBERS_BUT_BF16),
+        on_a3(
+            same_element("src tmp"),
+            row_major("tmp"),
+            scratch_bytes(SRC.cols * SRC.element_bytes),
+        ),
+        on_a5(row_major("mask")),
+    ],
+    facts=[TMP_IDLE_ON_A5],
+)

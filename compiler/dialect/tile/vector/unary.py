@@ -1,0 +1,87 @@
+"""Element-wise functions of one tile."""
+
+from compiler.chip import BLOCK_BYTES
+from compiler.dialect.kinds import TILE
+from compiler.dialect.rules import (
+    element_types,
+    full_precision,
+    needs,
+    on_a3,
+    on_a5,
+    same_element,
+    when,
+)
+from compiler.dialect.spec import Trait
+from compiler.dialect.tile.measures import DST, SRC, equal, scratch_bytes
+from compiler.dialect.tile.rules import (
+    distinct,
+    elements_by_arch,
+    in_vec,
+    row_major,
+    row_major_vec,
+    same_valid_shape,
+)
+from compiler.dialect.tile.vector_unit import (
+    FLOATS,
+    INTEGERS,
+    NUMBERS,
+    SCRATCH,
+    VECTOR_OP,
+    WIDE_NUMBERS,
+    high_precision,
+    ins_outs,
+    ins_outs_syntax,
+    precision,
+    targets_a3_itself,
+)
+
+_ONE_TILE = VECTOR_OP.family(
+    "Element-wise, one tile",
+    **ins_outs(src=TILE.read),
+    rules=[full_precision("src dst tmp"), in_vec("src dst"), same_element("src dst")],
+)
+_ONE_TILE.op(
+    "tneg",
+    "Negates each element.",
+    rules=[
+        on_a3(same_valid_shape("src dst"), element_types("dst", WIDE_NUMBERS)),
+        on_a5(equal(DST.v_col, SRC.v_col), element_types("dst", NUMBERS)),
+    ],
+)
+
+_UNARY = _ONE_TILE.family(rules=[row_major("src dst"), same_valid_shape("src dst")])
+_UNARY.op(
+    "tnot",
+    "Inverts every bit of each element.",
+    rules=elements_by_arch("dst", a3="int16", a5=INTEGERS),
+)
+_UNARY.op(
+    "trelu",
+    "Replaces each negative element with zero.",
+    rules=[element_types("dst", "f16 f32 int32")],
+)
+
+_OF_FLOATS = _UNARY.family(rules=[element_types("dst", FLOATS)])
+_OF_FLOATS.op("tabs", "Takes the absolute value of each element.")
+_OF_FLOATS.op("texp", "Raises e to the power of each element.", attributes=precision("exp"))
+_OF_FLOATS.op("tlog", "Takes the natural logarithm of each element.", attributes=precision("log"))
+_OF_FLOATS.op("tsqrt", "Takes the square root of each element.", attributes=precision("sqrt"))
+_OF_FLOATS.op(
+    "trecip",
+    "Computes `1 / x` for each element.",
+    attributes=precision("recip"),
+    rules=[when(targets_a3_itself, distinct("src dst"))],
+)
+_OF_FLOATS.op(
+    "trsqrt",
+    "Computes `1 / sqrt(x)` for each element.",
+    operands={"src": TILE.read, "dst": TILE.write, "tmp": SCRATCH},
+    attributes=precision("rsqrt"),
+    traits=Trait.SHOWS_DEFAULTS,
+    syntax=ins_outs_syntax("src", "tmp"),
+    rules=[
+        high_precision(needs("tmp", "for high precision")),
+        row_major_vec("tmp"),
+        scratch_bytes(BLOCK_BYTES),
+    ],
+)

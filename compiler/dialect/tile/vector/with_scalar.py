@@ -1,0 +1,172 @@
+"""Element-wise ops on a tile and a scalar."""
+
+from typing import Any
+
+from compiler.dialect import types
+from compiler.dialect.fields import Fields
+from compiler.dialect.kinds import F32, NUMBER, SIGNLESS, TILE, Effect
+from compiler.dialect.rules import (
+    NON_NEGATIVE,
+    all_of,
+    constant_in,
+    element_types,
+    full_precision,
+    integer_elements,
+    is_element_of,
+    of_kind,
+    on_a3,
+    same_element,
+    unless,
+    when,
+)
+from compiler.dialect.site import Rule
+from compiler.dialect.spec import Trait
+from compiler.dialect.tile.rules import (
+    distinct,
+    elements_by_arch,
+    in_vec,
+    row_major,
+    row_major_vec,
+    same_shape,
+    same_valid_shape,
+)
+from compiler.dialect.tile.vector.binary import POWER_RULES, TMP_HOLDS_DST, alike, remainder_rules
+from compiler.dialect.tile.vector_unit import (
+    FLOATS,
+    INTEGERS,
+    NUMBERS,
+    NUMBERS_BUT_BF16,
+    SCALAR,
+    SCRATCH,
+    TMP_IDLE_ON_A5,
+    VECTOR_OP,
+    WIDE_NUMBERS,
+    ins_outs,
+    ins_outs_syntax,
+    ins_tmp_outs,
+    precision,
+)
+from compiler.dialect.types import TileType
+
+
+def _maps_to_dst(source: str) -> Rule:
+    """Two vec tiles of any layout, with one element type and one valid shape."""
+    names = f"{source} dst"
+    return all_of(
+        full_precision(names), in_vec(names), same_element(names), same_valid_shape(names)
+    )
+
+
+_WITH_SCALAR = VECTOR_OP.family(
+    "Element-wise, a tile and a scalar", **ins_outs(src=TILE.read, scalar=SCALAR)
+)
+
+for _name, _source, _doc in (
+    ("tadds", "src", "Adds a scalar to each element."),
+    ("tsubs", "src", "Subtracts a scalar from each element."),
+    ("tmuls", "src0", "Multiplies each element by a scalar."),
+    ("tmaxs", "src", "Takes the larger of each element and a scalar."),
+    ("tmins", "src", "Takes the smaller of each element and a scalar."),
+):
+    _WITH_SCALAR.family(**ins_outs(**{_source: TILE.read, "scalar": SCALAR})).op(
+        _name,
+        _doc,
+        rules=[_maps_to_dst(_source), *elements_by_arch("dst", a3=WIDE_NUMBERS, a5=NUMBERS)],
+    )
+
+
+def _divides_tile(op: Fields[Any]) -> bool:
+    return isinstance(op["src"].type, TileType)
+
+
+_WITH_SCALAR.family(**ins_outs(src=(TILE | NUMBER).read, scalar=(TILE | NUMBER).read)).op(
+    "tdivs",
+    "Divides each element by a scalar or, with the scalar written first, the scalar by each.",
+    attributes=precision("div"),
+    effects=lambda op: {"scalar" if _divides_tile(op) else "src": Effect.NONE},
+    traits=Trait.SHOWS_DEFAULTS,
+    rules=[
+        when(_divides_tile, of_kind("scalar", NUMBER), _maps_to_dst("src")),
+        unless(_divides_tile, of_kind("scalar", TILE), _maps_to_dst("scalar")),
+        *elements_by_arch("dst", a3=WIDE_NUMBERS, a5=NUMBERS_BUT_BF16),
+    ],
+)
+_WITH_SCALAR.family(**ins_outs(src=TILE.read, slope=F32)).op(
+    "tlrelu",
+    "Keeps the positive elements, and multiplies the others by `slope`.",
+    rules=[_maps_to_dst("src"), element_types("dst", FLOATS)],
+)
+_WITH_SCALAR.op(
+    "taxpy",
+    "Adds `src * scalar` to `dst`. An f16 source may accumulate into f32.",
+    operands={"src": TILE.read, "scalar": SCALAR, "dst": TILE.update},
+    rules=[
+        full_precision("src dst"),
+        row_major_vec("src dst"),
+        same_valid_shape("src dst"),
+        same_shape("src dst"),
+        is_element_of("scalar", "src"),
+        when(
+            lambda op: (op.element("src"), op.element("dst")) != (types.F16, types.F32),
+            same_element("src dst"),
+        ),
+        *elements_by_arch("dst", a3=FLOATS, a5="f16 bf16 f32"),
+    ],
+)
+
+_SAME_TYPED = _WITH_SCALAR.family(rules=[alike("src dst"), is_element_of("scalar", "src")])
+_SAME_TYPED.op(
+    "tfmods",
+    "Takes the remainder of `src / scalar` that has the sign of `src`.",
+    rules=[element_types("dst", WIDE_NUMBERS)],
+)
+_SAME_TYPED.family(**ins_tmp_outs(src=TILE.read, scalar=SCALAR)).op(
+    "trems",
+    "Takes the remainder of `src / scalar` that has the sign of `scalar`.",
+    rules=remainder_rules(tmp_rows=1),
+)
+_SAME_TYPED.op(
+    "tpows",
+    "Raises each element to the power of a scalar.",
+    operands={"src": TILE.read, "scalar": SCALAR, "dst": TILE.write, "tmp": SCRATCH},
+    attributes=precision("pow"),
+    traits=Trait.SHOWS_DEFAULTS,
+    syntax=ins_outs_syntax("src", "scalar", "tmp"),
+    rules=POWER_RULES,
+    facts=[TMP_IDLE_ON_A5],
+)
+
+_WITH_INTEGER = _WITH_SCALAR.family(**ins_outs(src=TILE.read, scalar=SIGNLESS))
+_BITWISE = _WITH_INTEGER.family(
+    rules=[
+        distinct("src dst"),
+        alike("src dst"),
+        *elements_by_arch("dst", a3="int8 int16", a5=INTEGERS),
+    ]
+)
+_BITWISE.op("tands", "Takes the bitwise AND of each element and a scalar.")
+_BITWISE.op("tors", "Takes the bitwise OR of each element and a scalar.")
+_BITWISE.family(**ins_tmp_outs(src=TILE.read, scalar=SIGNLESS)).op(
+    "txors",
+    "Takes the bitwise exclusive OR of each element and a scalar.",
+    rules=[on_a3(full_precision("tmp"), same_element("dst tmp"), row_major("tmp"), TMP_HOLDS_DST)],
+)
+_WITH_INTEGER.op(
+    "tshls",
+    "Shifts each element left by a scalar number of bits.",
+    rules=[
+        full_precision("src dst"),
+        same_element("src dst"),
+        integer_elements("src"),
+        constant_in("scalar", NON_NEGATIVE),
+    ],
+)
+_WITH_INTEGER.op(
+    "tshrs",
+    "Shifts each element right by a scalar number of bits.",
+    rules=[
+        _maps_to_dst("src"),
+        row_major("src dst"),
+        *elements_by_arch("dst", a3="int16 int32", a5=INTEGERS),
+    ],
+)

@@ -1,0 +1,1 @@
+"""The cube unit: the loads that feed it, its multiplies, and the stores that drain it."""

@@ -1,0 +1,53 @@
+"""The addresses of views and tiles, through which VPTO code reaches tile-level data."""
+
+from typing import Any
+
+from compiler.chip import Space
+from compiler.dialect.kinds import BUFFER, MEMREF, TILE, VIEW
+from compiler.dialect.rules import agree, names_memory, require, when
+from compiler.dialect.spec import VPTO_LEVEL, Trait
+from compiler.dialect.types import space_of
+
+
+def _memory(type: Any) -> str:
+    space = space_of(type)
+    return space.hardware_name if space else str(type.memory)
+
+
+ADDRESS = VPTO_LEVEL.family(
+    "Addresses",
+    results={"dst": BUFFER},
+    syntax="$src {attrs} : !src -> !dst",
+    traits=Trait.PURE,
+    rules=[
+        agree("src dst", "element-type", "element type", lambda type: type.element),
+        when(
+            lambda op: MEMREF.accepts(op["dst"].type),
+            agree("src dst", "operand-type", "rank", lambda type: len(type.shape)),
+        ),
+    ],
+)
+ADDRESS.op(
+    "tensor_view_addr",
+    "Gives the address of a view's first element.",
+    operands={"src": VIEW | MEMREF},
+    rules=[
+        require(
+            "src dst",
+            "memory-space",
+            "it in gm",
+            lambda type: not names_memory(type) or space_of(type) is Space.GM,
+        )
+    ],
+)
+ADDRESS.op(
+    "tile_buf_addr",
+    "Gives the address of a tile, in the tile's own memory.",
+    operands={"src": TILE | MEMREF},
+    rules=[
+        when(
+            lambda op: names_memory(op["src"].type) and names_memory(op["dst"].type),
+            agree("src dst", "memory-space", "memory", _memory),
+        )
+    ],
+)
