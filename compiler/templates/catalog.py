@@ -4,9 +4,10 @@ from functools import cache
 
 MODULES = {
     "transfers": "tload tstore",
+    "block_copies": "textract tinsert tmov",
     "vector.elementwise": "tadd tsub tmul tmax tmin tand tor txor tshl tshr tprelu "
     "tadds tsubs tmuls tmaxs tmins tands tors txors tshls tshrs tlrelu "
-    "tabs tneg tnot trelu texpands",
+    "tabs tneg tnot trelu texpands taddc tsubc taddsc tsubsc taxpy",
     "vector.division": "tdiv tdivs trecip tfmod tfmods trem trems",
     "vector.functions": "texp tlog tsqrt trsqrt",
     "vector.broadcasts": " ".join(
@@ -19,7 +20,7 @@ MODULES = {
         for line in ("row", "col")
         for name in ("sum", "prod", "max", "min", "argmax", "argmin")
     ),
-    "vector.conversions": "tcvt tdequant",
+    "vector.conversions": "tcvt tquant tdequant",
     "vector.predicates": "tcmp tcmps tsel tsels",
     "vector.partial": "tpartadd tpartmul tpartmax tpartmin tfillpad",
     "vector.copies": "tmov textract tinsert tconcat tgetval tsetval",
@@ -29,7 +30,7 @@ MODULES = {
     "vector.sorting": "tsort32 tmrgsort thistogram",
     "cube.loads": "tload",
     "cube.extraction": "textract tmov",
-    "cube.staging": "textract tinsert tmov",
+    "cube.scales": "tload tmov",
     "cube.fixpipe": "textract tinsert tmov tstore",
     "cube.multiply": "tmatmul tmatmul.acc tmatmul.bias tmatmul.mx tmatmul.mx.acc tmatmul.mx.bias "
     "tgemv tgemv.acc tgemv.bias tgemv.mx tgemv.mx.acc tgemv.mx.bias",

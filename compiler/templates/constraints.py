@@ -40,6 +40,10 @@ def in_space(names: str, *spaces: Space) -> Constraint:
     return each(names, f"in {one_of(spaces)}", lambda value: space_of(value.type) in spaces)
 
 
+def route(source: Space, *targets: Space) -> tuple[Constraint, Constraint]:
+    return in_space("src", source), in_space("dst", *targets)
+
+
 def laid_out(names: str, layouts: str) -> Constraint:
     """Tiles have one of these layouts, such as "ND DN"."""
     accepted = layouts.split()
@@ -78,3 +82,13 @@ def given(name: str) -> Constraint:
 def without(names: str) -> Constraint:
     listed = one_of(f"`{name}`" for name in names.split())
     return Constraint(f"no {listed}", lambda op: not any(map(op.has, names.split())))
+
+
+# Of a copy that neither scales nor converts.
+UNCHANGED = (
+    without("fp pre_quant_scalar"),
+    Constraint(
+        "`src` and `dst` with elements of one size",
+        lambda op: op.element("src").bits == op.element("dst").bits,
+    ),
+)

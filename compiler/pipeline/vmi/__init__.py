@@ -1,6 +1,7 @@
 """Passes that lower logical vectors to physical registers; docs/vmi.md tells how.
 
 Each of the four `vmi-` passes first does whatever the ones before it have left undone.
+`layouts/` is what they choose by, and `lowering/` has the instructions for each op.
 """
 
 PASSES = {

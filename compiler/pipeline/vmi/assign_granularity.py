@@ -20,7 +20,7 @@ _GOVERNED = {
     "pto.vmi.vdhist": "source",
     "pto.vmi.vchist": "source",
 }
-_WITHOUT_A_USE = 32
+_UNUSED_BITS = 32  # of a mask that governs nothing
 
 
 def run(module: Op, compilation: Compilation) -> None:
@@ -47,7 +47,7 @@ def assign_granularity(module: Op) -> None:
     needs.sort(key=lambda need: producer(need[1]) is not need[0])
     chosen = {partition.leader(mask): bits for _, mask, bits in reversed(needs)}
     for mask in filter(_is_open, flow.logical_values(module)):
-        retype(mask, replace(mask.type, bits=chosen.get(partition.leader(mask), _WITHOUT_A_USE)))
+        retype(mask, replace(mask.type, bits=chosen.get(partition.leader(mask), _UNUSED_BITS)))
     for op, mask, bits in reversed(needs):  # operands first, while they are still the same values
         if mask.type.bits != bits:
             flow.convert(op, mask, "pto.vmi.ensure_mask_granularity", replace(mask.type, bits=bits))

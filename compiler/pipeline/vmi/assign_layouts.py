@@ -7,6 +7,7 @@ one that costs its ops least. An op that cannot use that layout gets a conversio
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from compiler.diagnostics import Severity
 from compiler.dialect.ir import Op, Value, owner, producer, retype
@@ -15,7 +16,7 @@ from compiler.dialect.vmi.layouts import VmiType, register_count
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.vmi import flow
 from compiler.pipeline.vmi.assign_granularity import assign_granularity
-from compiler.pipeline.vmi.placement import (
+from compiler.pipeline.vmi.layouts.placement import (
     CONTIGUOUS,
     bits_of,
     deinterleaved,
@@ -23,8 +24,8 @@ from compiler.pipeline.vmi.placement import (
     layout_of,
     strided,
 )
-from compiler.pipeline.vmi.ports import BLOCKS, Port, keeps_lanes_in_place, ports_of
-from compiler.pipeline.vmi.shuffles import conversion_cost
+from compiler.pipeline.vmi.layouts.ports import BLOCKS, Port, keeps_lanes_in_place, ports_of
+from compiler.pipeline.vmi.layouts.shuffles import conversion_cost
 from compiler.wording import counted
 
 _DENSE = (
@@ -35,7 +36,21 @@ _DENSE = (
     VmiLayout("block_deinterleaved", 4),
 )
 _MOST_LANES = 2**16  # far more than the registers hold; the work grows with the lanes
+_CHEAP = 2  # instructions for each register: no conversion can pay for itself
 Layouts = dict[int, VmiLayout]  # of a class, by element width
+
+
+class _Option(NamedTuple):
+    cost: int
+    layout: VmiLayout
+
+
+class _Need(NamedTuple):
+    """An op wants one of its operands or results in another layout than the chosen one."""
+
+    op: Op
+    value: Value
+    layout: VmiLayout
 
 
 def run(module: Op, compilation: Compilation) -> None:
@@ -53,7 +68,23 @@ def assign_layouts(module: Op, compilation: Compilation) -> None:
     if all(value.type.layout for value in values):
         return
     partition = flow.by_control_flow(module)
-    ports: list[tuple[Op, Port]] = []
+    ports = _join_by_ports(module, partition)
+    chosen = _choose(partition, [port for _, port in ports])
+    needs: list[_Need] = []
+    for op, port in ports:
+        wanted = _best_for(port, chosen).layout
+        differing = (v for v in dict.fromkeys(port.values) if chosen.get(v, wanted) != wanted)
+        needs += [_Need(op, value, wanted) for value in differing]
+    for value, layout in chosen.items():
+        retype(value, laid_out(value.type, layout))
+    for change in _insert_conversions(needs):
+        _hint(change, compilation)
+    flow.update_signatures(module)
+
+
+def _join_by_ports(module: Op, partition: flow.Partition) -> list[tuple[Op, Port]]:
+    """Joins the values that meet lane by lane. Gives the ports that have a value to decide on."""
+    ports = []
     for op in module.nested():
         found = ports_of(op)
         for port in found:
@@ -63,9 +94,12 @@ def assign_layouts(module: Op, compilation: Compilation) -> None:
                     partition.join(port.values)
         if keeps_lanes_in_place(op):
             partition.join([port.values[0] for port in found])
+    return ports
 
+
+def _choose(partition: flow.Partition, ports: Sequence[Port]) -> dict[Value, VmiLayout]:
     ports_by_class = defaultdict(list)
-    for _, port in ports:
+    for port in ports:
         for leader in {partition.leader(value) for value in port.values}:
             ports_by_class[leader].append(port)
     chosen: dict[Value, VmiLayout] = {}
@@ -73,19 +107,7 @@ def assign_layouts(module: Op, compilation: Compilation) -> None:
         if open_values := [value for value in members if not value.type.layout]:
             layouts = _cheapest(members, ports_by_class[leader])
             chosen |= {value: layouts[bits_of(value.type)] for value in open_values}
-
-    needs = [
-        (op, value, layout)
-        for op, port in ports
-        for layout in [_best_for(port, chosen)[1]]
-        for value in dict.fromkeys(port.values)
-        if chosen.get(value, layout) != layout
-    ]
-    for value, layout in chosen.items():
-        retype(value, laid_out(value.type, layout))
-    for change in _insert_conversions(needs):
-        _hint(change, compilation)
-    flow.update_signatures(module)
+    return chosen
 
 
 def _arrangements(lanes: int, has_slots: bool) -> Sequence[VmiLayout]:
@@ -125,30 +147,33 @@ def _costs(members: Sequence[Value], ports: Sequence[Port], layouts: Layouts) ->
         if value.type.layout:
             yield conversion_cost(value.type, laid_out(value.type, layout))
     for port in ports:
-        yield _best_for(port, trial)[0]
+        yield _best_for(port, trial).cost
 
 
-def _best_for(port: Port, layouts: dict[Value, VmiLayout]) -> tuple[int, VmiLayout]:
+def _best_for(port: Port, layouts: dict[Value, VmiLayout]) -> _Option:
     """The layout for an op's port, and its cost with the conversions to and from it."""
-    types = {
-        value: value.type
-        if value.type.layout
-        else laid_out(value.type, layouts.get(value, CONTIGUOUS))
-        for value in port.values
-    }
-    fixed = [type for value, type in types.items() if not flow.is_generator(producer(value))]
-    first, given = types[port.values[0]], [v.type.layout for v in port.values if v.type.layout]
-    have = layout_of((fixed or [first])[0])
-    if given or all(type.layout == have for type in fixed):
-        cost = port.cost(as_it_is := laid_out(first, have))
-        if given or (cost is not None and cost <= 2 * register_count(as_it_is)):
-            return cost or 0, (given or [have])[0]
-    options = [
-        (own + sum(conversion_cost(type, laid_out(type, layout)) for type in fixed), layout)
-        for layout in _port_layouts(first, port)
-        if (own := port.cost(laid_out(first, layout))) is not None
-    ]
-    return min(options, key=lambda option: option[0])
+
+    def type_of(value: Value) -> VmiType:
+        type: VmiType = value.type
+        return type if type.layout else laid_out(type, layouts.get(value, CONTIGUOUS))
+
+    first = type_of(port.values[0])
+    # What a generator makes can be made in any layout for nothing.
+    values = dict.fromkeys(port.values)
+    fixed = [type_of(value) for value in values if not flow.is_generator(producer(value))]
+    present = laid_out(first, layout_of(fixed[0] if fixed else first))
+    if given := [value.type.layout for value in values if value.type.layout]:
+        return _Option(port.cost(present) or 0, given[0])
+    if all(type.layout == present.layout for type in fixed):
+        cost = port.cost(present)
+        if cost is not None and cost <= _CHEAP * register_count(present):
+            return _Option(cost, layout_of(present))
+    options = []
+    for layout in _port_layouts(first, port):
+        if (own := port.cost(laid_out(first, layout))) is not None:
+            conversions = (conversion_cost(type, laid_out(type, layout)) for type in fixed)
+            options.append(_Option(own + sum(conversions), layout))
+    return min(options, key=lambda option: option.cost)
 
 
 def _port_layouts(type: VmiType, port: Port) -> list[VmiLayout]:
@@ -164,9 +189,9 @@ def _convert(op: Op, value: Value, layout: VmiLayout) -> Op | None:
     return flow.convert(op, value, name, laid_out(value.type, layout))
 
 
-def _insert_conversions(needs: Sequence[tuple[Op, Value, VmiLayout]]) -> list[Op]:
+def _insert_conversions(needs: Sequence[_Need]) -> list[Op]:
     # Operands first: converting a result gives its users another value.
-    ordered = sorted(needs, key=lambda need: producer(need[1]) is need[0])
+    ordered = sorted(needs, key=lambda need: producer(need.value) is need.op)
     changes = [change for need in ordered if (change := _convert(*need))]
     for change in changes:  # a user that wants what the producer gave needs no round trip
         earlier = producer(change["source"], change.name)

@@ -12,11 +12,11 @@ from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, Value, producer
 from compiler.pipeline.cleanup.dead_code import remove_dead_code
 from compiler.pipeline.manager import Compilation
+from compiler.pipeline.vpto.instructions import pattern_of
 
 _REDUCTIONS = {
     f"pto.v{name}": (f"pto.vc{name}", f"pto.vcg{name}") for name in ("add", "max", "min")
 }
-_PATTERNS = [f"pto.{name}_b{bits}" for name in ("pset", "pge") for bits in (8, 16, 32)]
 
 
 def run(module: Op, compilation: Compilation) -> None:
@@ -32,8 +32,9 @@ def run(module: Op, compilation: Compilation) -> None:
 
 
 def _identity(mask: Value) -> Hashable:
-    pattern = producer(mask, *_PATTERNS)
-    return (mask.type, pattern.attr("pattern")) if pattern else mask
+    """Equal for masks that are sure to be the same."""
+    pattern = pattern_of(mask)
+    return (mask.type, pattern) if pattern else mask
 
 
 def _leaves(root: Op, inner: set[Op]) -> list[Value]:

@@ -25,12 +25,9 @@ def logical_types(signature: FunctionType) -> list[VmiType]:
 
 
 def holds_logical_values(module: Op) -> bool:
-    return any(
-        logical_types(op.attr("function_type"))
-        if op.name == "func.func"
-        else op.spec.level == "vmi"
-        for op in module.nested()
-    )
+    ops = module.nested()
+    signatures = (op.attr("function_type") for op in ops if op.name == "func.func")
+    return any(op.spec.level == "vmi" for op in ops) or any(map(logical_types, signatures))
 
 
 def logical_values(module: Op) -> Iterator[Value]:

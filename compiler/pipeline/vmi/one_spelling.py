@@ -12,18 +12,19 @@ from compiler.dialect.builder import Builder
 from compiler.dialect.fields import types_of
 from compiler.dialect.ir import Op, Value, named
 from compiler.dialect.types import (
+    BF16,
     F32,
     I16,
     I32,
     INDEX,
     VmiMaskType,
     VmiVectorType,
-    scalar,
     space_of,
 )
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.vmi.flow import holds_logical_values, is_generator, logical
 from compiler.pipeline.vmi.lowering.conversions import is_one_step
+from compiler.pipeline.vpto.instructions import signed, unsigned
 
 _VMI = "pto.vmi."
 # Each op, and the ops that take the same operands and mean the same.
@@ -104,11 +105,26 @@ def _make(build: Builder, name: str, *operands: Any, **parts: Any) -> Sequence[V
     return results
 
 
+def _zero_extended(build: Builder, vector: Value, bits: int) -> Value:
+    """Unsigned integers of so many bits, which hold the bits of each lane in their low end."""
+    lanes, have = vector.type.lanes, vector.type.element.bits
+    (plain,) = _make(build, "vinterpret_cast", vector, result=VmiVectorType(lanes, unsigned(have)))
+    if have == bits:
+        return plain
+    return _make(build, "vcvt", plain, result=VmiVectorType(lanes, unsigned(bits)))[0]
+
+
 def _load(build: Builder, op: Op) -> Sequence[Value]:
     address, mode, groups = (op["source"], op["offset"]), op.attr("dist_mode"), op.attr("group")
     type = op.result.type
     if mode == "unpack":
-        raise op.unsupported('with `dist_mode = "unpack"`; load, and widen with `pto.vmi.vcvt`')
+        if type.element.bits < op.element("source").bits:
+            message = f"unpacking widens, but this loads {op.element('source')} as {type.element}"
+            raise op.error("element-type", message)
+        narrow = VmiVectorType(type.lanes, op.element("source"))
+        (loaded,) = _make(build, "load", *address, result=narrow)
+        padded = _zero_extended(build, loaded, type.element.bits)
+        return _make(build, "vinterpret_cast", padded, result=type)
     if mode == "dintlv":
         return _make(build, "deinterleave_load", *address, low=type, high=type)
     if op.has("block_stride"):
@@ -136,6 +152,12 @@ def _store(build: Builder, op: Op) -> Sequence[Value] | None:
     if len(values) == 2:  # only `vstore` can interleave under a mask
         return None if mask else _make(build, "interleave_store", *where)
     return _make(build, "masked_store", *where, mask) if mask else _make(build, "store", *where)
+
+
+def _scatter(build: Builder, op: Op) -> None:
+    """The instruction takes offsets that are as wide as the elements."""
+    if op.element("offsets").bits < (bits := op.element("value").bits):
+        op.set_operands("offsets", _zero_extended(build, op["offsets"], bits))
 
 
 def _block_store(build: Builder, op: Op) -> Sequence[Value]:
@@ -171,9 +193,8 @@ def _pattern(build: Builder, op: Op) -> Sequence[Value]:
 def _tail_mask(build: Builder, op: Op) -> Sequence[Value]:
     left, type = op["scalar"], op["mask"].type
     taken = build.value("arith.minsi", left, build.constant(type.lanes, I32), result=I32)
-    mask = _make(
-        build, "create_mask", build.value("arith.index_cast", taken, result=INDEX), result=type
-    )
+    count = build.value("arith.index_cast", taken, result=INDEX)
+    mask = _make(build, "create_mask", count, result=type)
     return *mask, build.value("arith.subi", left, taken, result=I32)
 
 
@@ -182,9 +203,9 @@ def _conversion(build: Builder, op: Op) -> Sequence[Value] | None:
     value, type = op["source"], op.result.type
     if is_one_step(value.type.element, type.element):
         return None
-    if (value.type.element.text, type.element.text) == ("si32", "bf16"):  # it would round twice
+    if (value.type.element, type.element) == (signed(32), BF16):  # it would round twice
         raise op.unsupported("from si32 to bf16; convert to f32 first")
-    for stop in (scalar("si32"), F32) if value.type.element.is_integer else (F32,):
+    for stop in (signed(32), F32) if value.type.element.is_integer else (F32,):
         if stop not in (value.type.element, type.element):
             (value,) = _make(build, "vcvt", value, result=VmiVectorType(type.lanes, stop))
     if value is op["source"]:
@@ -207,6 +228,7 @@ def _select(build: Builder, op: Op) -> Sequence[Value] | None:
 _REWRITES: dict[str, Callable[[Builder, Op], Sequence[Value] | None]] = {
     "pto.vmi.vload": _load,
     "pto.vmi.vstore": _store,
+    "pto.vmi.vscatter": _scatter,
     "pto.vmi.vsstb": _block_store,
     "pto.vmi.masked_load": _masked_load,
     "pto.vmi.gather": _masked_load,

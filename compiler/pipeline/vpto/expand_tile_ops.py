@@ -6,6 +6,7 @@ is needed. They reach tiles and views through queries, which `fold_buffers` answ
 
 from compiler.dialect.fields import types_of
 from compiler.dialect.ir import Op
+from compiler.dialect.types import Scalar
 from compiler.pipeline.cleanup.inlining import inline_calls
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.vpto.fold_buffers import FOLDED, is_buffer
@@ -40,7 +41,7 @@ def run(module: Op, compilation: Compilation) -> None:
             compilation.report(op.finding("wrong-backend", message))
         elif not candidates(op.name):
             compilation.report(*op.unsupported("in the VPTO back end").diagnostics)
-        elif any(result.first_use for result in op.results if is_buffer(result.type)):
+        elif any(r.first_use for r in op.results if not isinstance(r.type, Scalar)):
             compilation.report(*op.unsupported("with a result in the VPTO back end").diagnostics)
         elif chosen := template_for(op):
             for observer in compilation.observers:

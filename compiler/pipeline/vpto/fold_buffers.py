@@ -2,30 +2,23 @@
 
 Each becomes a few scalars, its parts: a tile its pointer and valid extents, and a view its
 pointer, extents and strides. A branch or loop hands on the parts where it handed on the buffer,
-and also those of any outer tile whose valid shape it changes.
+and also each part of an outer tile that it changes.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, cast
+from itertools import takewhile
+from typing import Any, NamedTuple, cast
 
 from xdsl.ir import Block
 
 from compiler.chip import Space
 from compiler.dialect.builder import Builder
 from compiler.dialect.fields import types_of
-from compiler.dialect.ir import (
-    NOWHERE,
-    Op,
-    Value,
-    block_of,
-    functions,
-    ops_in,
-    owner,
-    terminator,
-)
+from compiler.dialect.ir import NOWHERE, Op, Value, block_of, functions, ops_in, owner, terminator
 from compiler.dialect.tile.buffers import VALID_OPERANDS
 from compiler.dialect.types import (
     I1,
+    I64,
     INDEX,
     PointerType,
     TileType,
@@ -35,10 +28,20 @@ from compiler.dialect.types import (
     space_of,
 )
 from compiler.pipeline.manager import Compilation
+from compiler.pipeline.vpto.instructions import SCALE_ADDRESS_SHIFT
 from compiler.templates.facts import operands
 from compiler.templates.facts.tracing import CAST, remembering
 
 Parts = list[Value]
+
+
+class _Part(NamedTuple):
+    tile: Value
+    position: int
+
+
+# Ops that change a tile in place: which operand, and which of its parts.
+_CHANGES = {"pto.set_validshape": ("source", (1, 2)), "pto.tget_scale_addr": ("dst", (0,))}
 
 
 def is_buffer(type: Type) -> bool:
@@ -50,45 +53,51 @@ def _pointer_type(type: Type) -> PointerType:
 
 
 def _part_types(type: Type) -> list[Type]:
-    if isinstance(type, TileType | ViewType):
-        return [
-            _pointer_type(type),
-            *[INDEX] * (2 * type.rank if isinstance(type, ViewType) else 2),
-        ]
-    return [type]
+    if isinstance(type, ViewType):
+        return [_pointer_type(type), *[INDEX] * (2 * type.rank)]
+    return [_pointer_type(type), INDEX, INDEX] if isinstance(type, TileType) else [type]
+
+
+def _names_buffer(op: Op) -> bool:
+    return any(is_buffer(value.type) for value in (*op.operands, *op.results))
 
 
 def run(module: Op, compilation: Compilation) -> None:
     for function in functions(module):
-        if any(
-            is_buffer(value.type)
-            for op in function.nested()
-            for value in (*op.operands, *op.results)
-        ):
-            _Folder().fold_function(function)
+        if ops := list(filter(_names_buffer, function.nested())):
+            _Folder(ops).fold_function(function)
 
 
 class _Folder:
-    def __init__(self) -> None:
+    def __init__(self, ops: Sequence[Op]) -> None:
+        """`ops` are those of one function that name a buffer."""
         self.parts: dict[Value, Parts] = {}
-        self.storage: dict[Op, operands.Shapes] = {}  # found before branches are rebuilt
         self.stale: list[Op] = []  # ops that still name buffers, in order
         self.stale_arguments: list[Any] = []
-        self.resized: dict[Op, dict[Value, None]] = {}  # the outer tiles that each op resizes
+        with remembering():  # now, before branches are rebuilt
+            subviews = (op for op in ops if op.name == "pto.subview")
+            self.storage = {op: operands.storage_shapes(op["source"]) for op in subviews}
+        self.changed: dict[Op, dict[_Part, None]] = {}  # of outer tiles, inside each op
+        for op in ops:
+            if op.name in _CHANGES:
+                self.note_change(op)
+
+    def note_change(self, op: Op) -> None:
+        name, positions = _CHANGES[op.name]
+        home = cast(Block, block_of(op[name])).parent_op()
+        if home and len(home.regions[0].blocks) > 1:
+            raise op.unsupported("among `cf` branches in the VPTO back end")
+        for outer in takewhile(lambda around: around is not home, op.ancestors()):
+            if not outer.name.startswith("scf."):
+                raise op.unsupported(f"on a tile from outside its `{outer.name}`")
+            parts = (_Part(op[name], position) for position in positions)
+            self.changed.setdefault(outer, {}).update(dict.fromkeys(parts))
 
     def fold_function(self, function: Op) -> None:
-        with remembering():
-            for op in function.nested("pto.subview"):
-                self.storage[op] = operands.storage_shapes(op["source"])
-        for op in function.nested("pto.set_validshape"):
-            home = cast(Block, block_of(op["source"])).parent_op()
-            for outer in op.ancestors():
-                if outer is home:
-                    break
-                self.resized.setdefault(outer, {})[op["source"]] = None
-            if home and len(home.regions[0].blocks) > 1:
-                raise op.unsupported("among `cf` branches in the VPTO back end")
-        self.fold_regions(function)
+        ops = ops_in(function.body)
+        self.ask_for_arguments(Builder.at_start(function.body, function.origin))
+        for block in function.regions[0].blocks:
+            self.fold_ops(ops if block is function.body else ops_in(block))
         for op in self.stale:
             op.operands = []
         for op in self.stale:
@@ -96,34 +105,35 @@ class _Folder:
         for argument in self.stale_arguments:
             argument.block.erase_arg(argument)
 
-    def fold_regions(self, op: Op) -> None:
-        for region in op.regions:
-            for block in region.blocks:
-                self.fold_block(block)
+    def ask_for_arguments(self, b: Builder) -> None:
+        """Only whoever calls the function knows a tile that it takes, so those queries stay."""
+        for tile in b.block.args:
+            if isinstance(tile.type, TileType):
+                pointer = b.value("pto.tile_buf_addr", tile, dst=_pointer_type(tile.type))
+                asked = b.op("pto.get_validshape", tile).results if None in tile.type.valid else ()
+                self.parts[tile] = [pointer, *_extents(b, tile.type, inherited=asked)]
 
-    def fold_block(self, block: Block) -> None:
-        for op in ops_in(block):
-            names_buffer = any(map(is_buffer, types_of((*op.operands, *op.results))))
-            if op.regions and op.name.startswith("scf.") and (names_buffer or op in self.resized):
+    def fold_ops(self, ops: Sequence[Op]) -> None:
+        for op in ops:
+            names_buffer = _names_buffer(op)
+            if op.regions and op.name.startswith("scf.") and (names_buffer or op in self.changed):
                 self.hand_on(op)
             elif names_buffer and op.name in _FOLDS:
                 self.bind(op.results, _FOLDS[op.name](self, op, Builder.before(op)))
                 self.stale.append(op)
-            elif op in self.resized:
-                raise op.unsupported("around `pto.set_validshape` of an outer tile")
             elif names_buffer and op.name not in ("scf.yield", "scf.condition"):
                 raise op.unsupported("on tiles or views in the VPTO back end")
             else:
-                self.fold_regions(op)
+                for region in op.regions:
+                    for block in region.blocks:
+                        self.fold_ops(ops_in(block))
 
     def of(self, value: Value, user: Op) -> Parts:
         if is_buffer(value.type) and not self.parts.get(value):
-            makers = (
-                "`pto.make_tensor_view`" if isinstance(value.type, ViewType) else "`pto.alloc_tile`"
-            )
+            maker = "make_tensor_view" if isinstance(value.type, ViewType) else "alloc_tile"
             message = (
                 f"the address of this {value.type} is not known; in the VPTO back end it must "
-                f"come from {makers} in this function, or in one that calls it"
+                f"come from `pto.{maker}` in this function, or in one that calls it"
             )
             raise user.error("unknown-address", message, (owner(value), "it comes from here"))
         return self.parts.get(value) or [value]
@@ -142,43 +152,57 @@ class _Folder:
                 value.replace_all_uses_with(parts[start])
             start = end
 
+    def read(self, parts: Iterable[_Part], user: Op) -> Parts:
+        return [self.of(tile, user)[position] for tile, position in parts]
+
+    def write(self, parts: Sequence[_Part], values: Sequence[Value]) -> None:
+        for (tile, position), value in zip(parts, values, strict=True):
+            self.parts[tile][position] = value
+
     def hand_on(self, op: Op) -> None:
-        """Rebuild a branch or loop so that it yields and carries parts."""
+        """Rebuild a branch or loop so that it yields and carries parts, the outer ones last."""
         if any(len(region.blocks) > 1 for region in op.regions):
             raise op.unsupported("with several blocks that hand on tiles or views")
-        outer = list(self.resized.get(op, ()))
-        before = {tile: self.of(tile, op) for tile in outer}
+        outer = list(self.changed.get(op, ()))
+        before = self.read(outer, op)
         is_loop = "inits" in op.spec.operands
         given = {name: op.all(name) for name in op.spec.operands}
         if is_loop:
-            given["inits"] = self.flatten([*op.all("inits"), *outer], op)
+            given["inits"] = self.flatten([*op.all("inits"), *before], op)
         for region in op.regions:
-            self.parts |= before
             if not region.first_block:
                 region.add_block(Block())
                 Builder(region.block, op.origin).op("scf.yield")
-            if is_loop:
-                self.carry(region.block, int(op.name == "scf.for"), outer)
-            self.fold_block(region.block)
+            counters = 1 if op.name == "scf.for" else 0
+            self.write(outer, self.carry(region.block, counters, before) if is_loop else before)
+            self.fold_ops(ops_in(region.block))
             end = terminator(region.block)
-            end.set_operands("operands", *self.flatten([*end.all("operands"), *outer], end))
-        results = [*op.results, *outer]
+            end.set_operands(
+                "operands", *self.flatten(end.all("operands"), end), *self.read(outer, end)
+            )
+        own = [type for value in op.results for type in _part_types(value.type)]
         rebuilt = Builder.before(op).op(
             op.name,
             *given.values(),
-            results=[type for value in results for type in _part_types(value.type)],
+            results=[*own, *types_of(before)],
             regions=[op.detach_region(region) for region in list(op.regions)],
             **op.attributes,
         )
-        self.bind(results, rebuilt.results)
+        self.bind(op.results, rebuilt.results)
+        self.write(outer, rebuilt.results[len(own) :])
         self.stale.append(op)
 
-    def carry(self, block: Block, counters: int, outer: Sequence[Value]) -> None:
+    def carry(self, block: Block, counters: int, outer: Parts) -> Parts:
+        """Give a loop's block arguments for all parts. Gives those for the outer ones."""
         carried: list[Any] = list(block.args[counters:])
-        types = [type for value in (*carried, *outer) for type in _part_types(value.type)]
-        fresh = [block.insert_arg(type, len(block.args), cast(Any, NOWHERE)) for type in types]
-        self.bind([*carried, *outer], fresh)
+        own = [type for value in carried for type in _part_types(value.type)]
+        fresh: Parts = [
+            block.insert_arg(type, len(block.args), cast(Any, NOWHERE))
+            for type in (*own, *types_of(outer))
+        ]
+        self.bind(carried, fresh)
         self.stale_arguments += carried
+        return fresh[len(own) :]
 
 
 def _moved(b: Builder, pointer: Value, steps: Iterable[tuple[Value, Value]]) -> Value:
@@ -196,21 +220,26 @@ def _pointing(b: Builder, address: Value, type: Type) -> Value:
     return address if address.type == wanted else b.value("pto.castptr", address, result=wanted)
 
 
-def _extents(op: Op, b: Builder, tile: TileType, inherited: Sequence[Value] = ()) -> Parts:
-    """The valid shape that the type or the operands state; else `inherited`, or the whole shape."""
-    return [
-        b.constant(static)
-        if static is not None
-        else op.get(name) or (inherited[axis] if inherited else b.constant(tile.shape[axis]))
-        for axis, (name, static) in enumerate(zip(VALID_OPERANDS, tile.valid, strict=True))
-    ]
+def _extents(
+    b: Builder, tile: TileType, op: Op | None = None, inherited: Sequence[Value] = ()
+) -> Parts:
+    """The valid shape that the type or the op states; else `inherited`, or the whole shape."""
+
+    def extent(axis: int) -> Value:
+        if (stated := tile.valid[axis]) is not None:
+            return b.constant(stated)
+        if op and op.has(VALID_OPERANDS[axis]):
+            return op[VALID_OPERANDS[axis]]
+        return inherited[axis] if inherited else b.constant(tile.shape[axis])
+
+    return [extent(0), extent(1)]
 
 
 def _allocate(folder: _Folder, op: Op, b: Builder) -> Parts:
     if not op.has("addr"):
         message = "this tile has no address; give it `addr`, or let the memory planner place it"
         raise op.error("unknown-address", message)
-    return [_pointing(b, op["addr"], op.result.type), *_extents(op, b, op.result.type)]
+    return [_pointing(b, op["addr"], op.result.type), *_extents(b, op.result.type, op)]
 
 
 def _picked(b: Builder, options: Sequence[Value], number: Value) -> Value:
@@ -224,11 +253,8 @@ def _picked(b: Builder, options: Sequence[Value], number: Value) -> Value:
 
 
 def _assign(folder: _Folder, op: Op, b: Builder) -> Parts:
-    tile = op.result.type
-    return [
-        _pointing(b, op["addr"], tile),
-        *_extents(op, b, tile, folder.parts.get(op["tile"], [])[1:]),
-    ]
+    tile, valid = op.result.type, folder.parts.get(op["tile"], [])[1:]
+    return [_pointing(b, op["addr"], tile), *_extents(b, tile, inherited=valid)]
 
 
 def _cut_tile(folder: _Folder, op: Op, b: Builder) -> Parts:
@@ -237,24 +263,28 @@ def _cut_tile(folder: _Folder, op: Op, b: Builder) -> Parts:
     if others:
         raise op.unsupported("of a tile whose strides depend on the path that led to it")
     steps = zip(op.all("offsets"), map(b.constant, strides), strict=True)
-    return [_moved(b, folder.of(source, op)[0], steps), *_extents(op, b, op.result.type)]
+    return [_moved(b, folder.of(source, op)[0], steps), *_extents(b, op.result.type, op)]
 
 
 def _reinterpret(folder: _Folder, op: Op, b: Builder) -> Parts:
     pointer, *valid = folder.of(op["src"], op)
     source, tile = op.tile("src"), op.tile("result")
-    inherited = (
-        valid
-        if tile.shape == source.shape
-        else valid[::-1]
-        if tile.shape == source.shape[::-1]
-        else ()
-    )
-    return [_pointing(b, pointer, tile), *_extents(op, b, tile, inherited)]
+    if tile.shape != source.shape:
+        valid = valid[::-1] if tile.shape == source.shape[::-1] else []
+    return [_pointing(b, pointer, tile), *_extents(b, tile, inherited=valid)]
 
 
 def _resize(folder: _Folder, op: Op, b: Builder) -> Parts:
-    folder.parts[op["source"]] = [folder.of(op["source"], op)[0], op["valid_row"], op["valid_col"]]
+    folder.of(op["source"], op)[1:] = op["valid_row"], op["valid_col"]
+    return []
+
+
+def _place_scales(folder: _Folder, op: Op, b: Builder) -> Parts:
+    operand = b.value("pto.castptr", folder.of(op["src"], op)[0], result=I64)
+    address = b.value("arith.shrui", operand, b.constant(SCALE_ADDRESS_SHIFT, I64))
+    scales, valid = op["dst"], folder.parts.get(op["dst"], [])[1:]
+    pointer = _pointing(b, address, scales.type)
+    folder.parts[scales] = [pointer, *_extents(b, scales.type, inherited=valid)]
     return []
 
 
@@ -304,6 +334,7 @@ _FOLDS: dict[str, Callable[[_Folder, Op, Builder], Parts]] = {
     "pto.treshape": _reinterpret,
     "pto.bitcast": _reinterpret,
     "pto.set_validshape": _resize,
+    "pto.tget_scale_addr": _place_scales,
     "pto.get_validshape": lambda folder, op, _: folder.of(op["source"], op)[1:],
     "pto.tile_valid_rows": lambda folder, op, _: folder.of(op["src"], op)[1:2],
     "pto.tile_valid_cols": lambda folder, op, _: folder.of(op["src"], op)[2:],

@@ -18,7 +18,7 @@ from compiler.dialect.vpto.vector_rules import SCOPES
 from compiler.pipeline.cleanup.dead_code import remove_dead_code
 from compiler.pipeline.manager import Compilation
 
-_STRUCTURED = ("scf.for", "scf.if", "scf.while")
+_STRUCTURED = ("scf.for", "scf.if", "scf.while", "scf.index_switch", "scf.execute_region")
 _WITHOUT_REGISTERS = ("pto.mem_bar", "pto.sprclr")
 _OUTSIDE_ONLY = ("pto.get_block_idx", "pto.get_block_num")  # Bisheng cannot expand them inside
 

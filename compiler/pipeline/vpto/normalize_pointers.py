@@ -8,14 +8,7 @@ from compiler.chip import Space
 from compiler.dialect.attributes import StridedLayout
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, Value, retype
-from compiler.dialect.types import (
-    Dim,
-    FunctionType,
-    MemRefType,
-    PointerType,
-    Type,
-    space_of,
-)
+from compiler.dialect.types import Dim, FunctionType, MemRefType, PointerType, Type, space_of
 from compiler.pipeline.manager import Compilation
 
 _DYNAMIC = -(2**63)  # in `static_offsets` and its like

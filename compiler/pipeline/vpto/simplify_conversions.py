@@ -4,11 +4,9 @@ from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, Value, producer
 from compiler.dialect.types import element_of
 from compiler.pipeline.manager import Compilation
-from compiler.pipeline.vpto.simplify_masks import is_full
+from compiler.pipeline.vpto.instructions import UNPACKING, is_full
 
 _REPEATING_LOADS = ("BRC_B8", "BRC_B16", "BRC_B32", "US_B8", "US_B16", "E2B_B16", "E2B_B32")
-# By the bits of a value, and of the lane that it is padded to with zeros.
-_SPREADING_LOADS = {(8, 16): "UNPK_B8", (16, 32): "UNPK_B16", (8, 32): "UNPK4"}
 _FIRST_PARTS = ("EVEN", "P0")
 
 
@@ -38,7 +36,7 @@ def _is_padded(register: Value, bits: int, lane_bits: int) -> bool:
         register = cast["input"]
     width = element_of(register.type).bits
     if load := producer(register, "pto.vlds"):
-        return width == bits and load.attr("dist") == _SPREADING_LOADS.get((bits, lane_bits), "")
+        return width == bits and load.attr("dist") == UNPACKING.get((lane_bits, bits), "")
     if narrowing := producer(register, "pto.vcvt"):
         widths = width, narrowing.element("input").bits
         is_first = narrowing.attr("part") in _FIRST_PARTS

@@ -1,16 +1,18 @@
 """Writes out the ops that A5 has no instruction for: integer division, sine and cosine."""
 
 from math import factorial, pi
-from typing import Any
 
-from compiler.chip import REGISTER_BYTES, Arch
+from compiler.chip import Arch
 from compiler.dialect.attributes import number_attr
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, Value
-from compiler.dialect.types import F32, I16, I32, MaskType, RegisterType, Scalar, scalar
+from compiler.dialect.types import F32, I32
 from compiler.pipeline.manager import Compilation
+from compiler.pipeline.vpto.instructions import unsigned
+from compiler.templates.builder.emitter import Emitter
+from compiler.templates.builder.registers import Mask, Register
 
-_UI32 = scalar("ui32")
+_WORD = unsigned(32)
 # Low enough that rounding never lifts an estimate above the quotient.
 _ALMOST_ONE = 1 - 2**-20
 _SINE_SERIES = [(-1) ** n / factorial(2 * n + 1) for n in range(7)]
@@ -23,90 +25,45 @@ def run(module: Op, compilation: Compilation) -> None:
         if op.name != "pto.vdiv":
             op.replace_with(_sine(op))
         elif op.element("result").is_integer:
-            op.replace_with(_divide(op))
+            op.replace_with(_divide(op).value)
 
 
-class _Lanes:
-    """Builds register ops under one mask. A Python number is a scalar operand."""
-
-    def __init__(self, builder: Builder, mask: Value) -> None:
-        self.builder, self.mask = builder, mask
-
-    def __call__(self, name: str, first: Value, *rest: Value | float, **parts: Any) -> Value:
-        element = first.type.element
-        if element.is_integer:
-            element = I16 if name in ("vshls", "vshrs") else scalar(f"i{element.bits}")
-        others = (
-            self.builder.constant(x, element) if isinstance(x, int | float) else x for x in rest
-        )
-        result = self.mask.type if "cmp_mode" in parts else parts.pop("result", first.type)
-        return self.builder.value(f"pto.{name}", first, *others, self.mask, result=result, **parts)
-
-    def filled(self, number: float, element: Scalar) -> Value:
-        value = self.builder.constant(number, element if element.is_float else _signless(element))
-        return self.builder.value("pto.vbr", value, result=_register(element))
-
-    def viewed(self, register: Value, element: Scalar) -> Value:
-        if register.type.element == element:
-            return register
-        return self.builder.value("pto.vbitcast", register, result=_register(element))
-
-    def select(self, mask: Value, if_set: Value, otherwise: Value) -> Value:
-        return self.builder.value("pto.vsel", if_set, otherwise, mask, result=if_set.type)
-
-
-def _register(element: Scalar) -> RegisterType:
-    return RegisterType(REGISTER_BYTES // element.bytes, element)
-
-
-def _signless(element: Scalar) -> Scalar:
-    return scalar(f"i{element.bits}")
-
-
-def _divide(op: Op) -> Value:
+def _divide(op: Op) -> Register:
     """Rounds towards zero. Dividing by zero gives -1."""
-    element, builder = op.element("result"), Builder.before(op)
-    if element.is_unsigned or element.bits not in (16, 32) or op["mask"].type.bits != element.bits:
+    element, t = op.element("result"), Emitter(op)
+    mask = Mask(t, op["mask"])
+    if element.is_unsigned or element.bits not in (16, 32) or mask.bits != element.bits:
         message = (
-            f"A5 divides signed integers of 16 or 32 bits, under a mask as wide, not {element}"
+            "A5 divides signed integers of 16 or 32 bits, under a mask as wide, "
+            f"not {element} under {op['mask'].type}"
         )
-        raise op.error("element-type", f"{message} under {op['mask'].type}")
-    lanes = _Lanes(builder, op["mask"])
-    words = _Lanes(builder, builder.value("pto.pset_b32", result=MaskType(32), pattern="PAT_ALL"))
-    magnitudes = [words.viewed(lanes("vabs", op[name]), _UI32) for name in ("lhs", "rhs")]
+        raise op.error("element-type", message)
+    lhs, rhs, words = Register(mask, op["lhs"]), Register(mask, op["rhs"]), Mask.pattern(t, 32)
+    dividend, divisor = (abs(x).bitcast(_WORD).under(words) for x in (lhs, rhs))
     if element.bits == 32:
-        unsigned = _divide_magnitudes(words, *magnitudes, rounds=2)
+        magnitude = _divide_magnitudes(dividend, divisor, estimates=2)
     else:  # each word holds two lanes
-        odd = [words("vshrs", word, 16) for word in magnitudes]
-        even = [words("vshrs", words("vshls", word, 16), 16) for word in magnitudes]
-        low, high = (_divide_magnitudes(words, a, b, rounds=1) for a, b in (even, odd))
-        unsigned = words("vor", low, words("vshls", high, 16))
-    quotient = lanes.viewed(unsigned, element)
-    signs_differ = lanes("vcmps", lanes("vxor", op["lhs"], op["rhs"]), 0, cmp_mode="lt")
-    quotient = lanes.select(signs_differ, lanes("vneg", quotient), quotient)
-    by_zero = lanes("vcmps", op["rhs"], 0, cmp_mode="eq")
-    return lanes.select(by_zero, lanes.filled(-1, element), quotient)
+        low = _divide_magnitudes(dividend << 16 >> 16, divisor << 16 >> 16, estimates=1)
+        high = _divide_magnitudes(dividend >> 16, divisor >> 16, estimates=1)
+        magnitude = (low << 16 >> 16) + (high << 16)
+    quotient = magnitude.under(mask).bitcast(element)
+    quotient = ((lhs ^ rhs) < 0).choose(-quotient, quotient)
+    return rhs.compare("eq", 0).choose(mask.full(-1, element), quotient)
 
 
-def _divide_magnitudes(words: _Lanes, rest: Value, divisor: Value, *, rounds: int) -> Value:
+def _divide_magnitudes(rest: Register, divisor: Register, *, estimates: int) -> Register:
     """Each estimate in f32 finds 18 more bits of the quotient; the last is at most 1 short."""
 
-    def as_float(magnitude: Value) -> Value:  # 2**31 reads as negative
-        converted = words("vcvt", words.viewed(magnitude, I32), result=_register(F32), rnd="R")
-        return words("vabs", converted)
+    def as_float(magnitude: Register) -> Register:
+        return abs(magnitude.bitcast(I32).convert(F32))  # 2**31 reads as negative
 
-    nonzero = words("vmaxs", as_float(divisor), 1.0)
-    reciprocal = words("vdiv", words.filled(_ALMOST_ONE, F32), nonzero)
-    quotient = None
-    for _ in range(rounds):
-        estimate = words("vmul", as_float(rest), reciprocal)
-        whole = words("vcvt", estimate, result=_register(I32), rnd="Z", sat="SAT")
-        part = words.viewed(whole, _UI32)
-        quotient = words("vadd", quotient, part) if quotient else part
-        rest = words("vsub", rest, words("vmul", part, divisor))
-    assert quotient
-    is_short = words("vcmp", rest, divisor, cmp_mode="ge")
-    return words.select(is_short, words("vadds", quotient, 1), quotient)
+    reciprocal = rest.mask.full(_ALMOST_ONE, F32) / as_float(divisor)
+    parts = []
+    for _ in range(estimates):
+        parts.append((as_float(rest) * reciprocal).convert(I32, "Z", "SAT").bitcast(_WORD))
+        rest -= parts[-1] * divisor
+    quotient = sum(parts[1:], parts[0])
+    return rest.compare("ge", divisor).choose(quotient + 1, quotient)
 
 
 def _sine(op: Op) -> Value:
@@ -123,7 +80,7 @@ def _sine(op: Op) -> Value:
         return compute("pto.fma", *operands)
 
     shift = 0.5 if op.name == "pto.cos" else 0.0
-    turns = compute("pto.rint", fma(op["value"], 1 / pi, shift))
+    turns = compute("pto.round", fma(op["value"], 1 / pi, shift))
     taken = compute("arith.subf", turns, shift)
     rounded_pi = number_attr(pi, F32).value
     angle = fma(taken, rounded_pi - pi, fma(taken, -rounded_pi, op["value"]))
@@ -131,6 +88,6 @@ def _sine(op: Op) -> Value:
     series = builder.constant(_SINE_SERIES[-1], F32)
     for coefficient in reversed(_SINE_SERIES[:-1]):
         series = fma(series, square, coefficient)
-    parity = fma(compute("pto.rint", compute("arith.mulf", turns, 0.5)), -2, turns)  # -1, 0 or 1
+    parity = fma(compute("pto.round", compute("arith.mulf", turns, 0.5)), -2, turns)  # -1, 0 or 1
     sign = fma(compute("arith.mulf", parity, parity), -2, 1)
     return compute("arith.mulf", compute("arith.mulf", angle, sign), series)

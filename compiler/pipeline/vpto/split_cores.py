@@ -38,9 +38,7 @@ def _split(source: Op) -> list[Op]:
     """Moves the members of `source` to new modules. What either core can run goes to both."""
     stated = source.inherited(KERNEL_KIND)
     _check_sections(source, stated)
-    cores = {
-        function: {stated} if stated else _cores_of(function) for function in functions(source)
-    }
+    cores = {f: {stated} if stated else _cores_of(f) for f in functions(source)}
     needed = [core for core in ("vector", "cube") if any(core in own for own in cores.values())]
     wanted = needed or [stated or "vector"]
     parts = []

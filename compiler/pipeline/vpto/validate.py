@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.attributes import IntAttr
-from compiler.dialect.ir import Op
+from compiler.dialect.ir import Op, owner
 from compiler.dialect.types import (
     I32,
     MaskType,
@@ -21,6 +21,7 @@ from compiler.pipeline.manager import Compilation
 from compiler.pipeline.vpto.simt.outline_sections import MOST_THREADS
 
 _HIGH_LEVEL = TileType | MultiTileType | ViewType | VmiVectorType | VmiMaskType
+_QUERIES = ("pto.tile_buf_addr", "pto.get_validshape")  # which stay for a function's own tiles
 _THREAD_LIMITS = {"pto.simt_max_threads": MOST_THREADS, "pto.simt_max_regs": 128}
 # The operand or result whose lanes all masks of an op must match.
 _MASKED = {
@@ -51,6 +52,8 @@ def run(module: Op, compilation: Compilation) -> None:
 
 
 def _is_left_over(op: Op) -> bool:
+    if op.name in _QUERIES and owner(op.operands[0]).name == "func.func":
+        return False
     return any(isinstance(value.type, _HIGH_LEVEL) for value in (*op.operands, *op.results))
 
 

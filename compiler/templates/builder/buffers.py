@@ -18,8 +18,8 @@ from compiler.dialect.types import (
     Shape,
     TileType,
     element_of,
-    scalar,
 )
+from compiler.pipeline.vpto.instructions import unsigned
 from compiler.templates.builder.values import Index, Pointer, Size
 from compiler.templates.facts import operands
 
@@ -50,18 +50,24 @@ class Tile:
 
     @cached_property
     def valid(self) -> tuple[Size, Size]:
-        known = list(self.type.valid)
-        allocation = producer(self.value, "pto.alloc_tile")
-        if allocation and self.value not in self.t.resized:
-            for axis, name in enumerate(VALID_OPERANDS):
-                if allocation.has(name):
-                    known[axis] = operands.constant(allocation[name])
-        query = self.t.prologue.op("pto.get_validshape", self.value) if None in known else None
-        rows, cols = (
-            Index(self.t, query.results[axis]) if query and extent is None else extent or 0
-            for axis, extent in enumerate(known)
+        rows, cols = known = self._constant_extents()
+        if rows is not None and cols is not None:
+            return rows, cols
+        asked = self.t.prologue.op("pto.get_validshape", self.value).results
+        valid_rows, valid_cols = (
+            Index(self.t, value) if extent is None else extent
+            for extent, value in zip(known, asked, strict=True)
         )
-        return rows, cols
+        return valid_rows, valid_cols
+
+    def _constant_extents(self) -> Shape:
+        allocation = producer(self.value, "pto.alloc_tile")
+        if allocation is None or self.value in self.t.resized:
+            return self.type.valid
+        return tuple(
+            operands.constant(allocation[name]) if allocation.has(name) else stated
+            for name, stated in zip(VALID_OPERANDS, self.type.valid, strict=True)
+        )
 
     @property
     def rows(self) -> Size:
@@ -107,7 +113,7 @@ class Tile:
     def movable(self) -> "Tile":
         """With elements that every instruction can move, whatever they mean."""
         is_plain = self.element.bits <= 32 and not self.element.is_low_precision
-        return self if is_plain else self.read_as(scalar(f"ui{min(self.element.bits, 32)}"))
+        return self if is_plain else self.read_as(unsigned(min(self.element.bits, 32)))
 
     def offset(self, row: Size, col: Size = 0) -> Size:
         """In elements. In a tile with boxes, only of a box's corner."""
@@ -139,8 +145,7 @@ class View:
 
     def _sizes(self, query: str, known: Shape) -> list[Size]:
         def asked(axis: int) -> Index:
-            return Index(
-                self.t, self.t.prologue.value(query, self.value, self.t.constant(axis, INDEX))
-            )
+            dimension = self.t.constant(axis, INDEX)
+            return Index(self.t, self.t.prologue.value(query, self.value, dimension))
 
         return [asked(axis) if size is None else size for axis, size in enumerate(known)]

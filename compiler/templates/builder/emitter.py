@@ -16,8 +16,9 @@ from compiler.dialect.builder import Builder
 from compiler.dialect.fields import types_of
 from compiler.dialect.ir import Op, Value, owner, producer
 from compiler.dialect.registry import lookup
-from compiler.dialect.types import F32, INDEX, Attr, Scalar, scalar
+from compiler.dialect.types import F32, INDEX, Attr, Scalar
 from compiler.dialect.vpto.vector_rules import SCOPES
+from compiler.pipeline.vpto.instructions import signless
 from compiler.templates.builder.buffers import Tile, View
 from compiler.templates.builder.values import Held, Index, Pointer, Size
 from compiler.templates.facts import operands
@@ -29,13 +30,18 @@ from compiler.wording import in_bytes
 class Emitter:
     """Writes the instructions for `op` behind it. `resized` are the tiles of `set_validshape`."""
 
-    def __init__(self, op: Op, resized: Collection[Value]) -> None:
+    def __init__(self, op: Op, resized: Collection[Value] = ()) -> None:
         self.op = op
         self.name = op.name.removeprefix("pto.")
         self.resized = resized
         self.builder = Builder.after(op)
         self.prologue = Builder.before(op)  # for what every instruction may use
         self._constants: dict[Attr, Value] = {}
+
+    @property
+    def instruction(self) -> str:
+        """The vector instruction that is named like the op: `vadd` for `tadd`."""
+        return f"v{self.name.removeprefix('t')}"
 
     def tile(self, name: str) -> Tile:
         return Tile(self, self.op[name])
@@ -56,12 +62,12 @@ class Emitter:
         """A scalar operand, as an element of that type."""
         value = self.op[name]
         cast = producer(value, CAST)
-        if cast and types_of(cast.operands) == (element,) and _signless(element) == value.type:
+        if cast and types_of(cast.operands) == (element,) and _for_arith(element) == value.type:
             value = cast.operands[0]  # it only dropped the sign, which the instruction can take
         return Held(self, self.converted(value, element))
 
     def constant(self, number: float, type: Scalar) -> Value:
-        attribute = number_attr(number, _signless(type))
+        attribute = number_attr(number, _for_arith(type))
         if attribute not in self._constants:
             self._constants[attribute] = self.prologue.value("arith.constant", value=attribute)
         return self._constants[attribute]
@@ -72,10 +78,10 @@ class Emitter:
         return self.constant(size, type)
 
     def converted(self, value: Value, type: Scalar) -> Value:
-        source, target = value.type, _signless(type)
+        source, target = value.type, _for_arith(type)
         if source in (type, target):
             return value
-        if source != _signless(source):
+        if source != _for_arith(source):
             raise self.op.unsupported(f"with a scalar of type {source} where {type} is needed")
         if source.is_float and target.is_float and source.bits == target.bits:
             return self.converted(self.converted(value, F32), target)
@@ -147,8 +153,9 @@ def _rebind(carried: Sequence[Held], values: Sequence[Value]) -> None:
         held.value = value
 
 
-def _signless(type: Scalar) -> Scalar:
-    return scalar(f"i{type.bits}") if type.is_integer else type
+def _for_arith(type: Scalar) -> Scalar:
+    """`arith` takes no integers that have a sign."""
+    return signless(type.bits) if type.is_integer else type
 
 
 def _conversion(source: Scalar, target: Scalar) -> str:

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import wraps
 from typing import NamedTuple
 
-from compiler.chip import REGISTER_BYTES, Space
+from compiler.chip import Space
 from compiler.dialect.types import I32, TileType
+from compiler.pipeline.vpto.instructions import PACKING, UNPACKING, lanes_of
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
-from compiler.templates.builder.registers import PACKING, UNPACKING, Mask, Register
+from compiler.templates.builder.registers import Mask, Register
 from compiler.templates.builder.values import Held, Index, Size
 from compiler.templates.constraints import Constraint, elements
 from compiler.templates.facts.tracing import TileOp
@@ -22,7 +23,7 @@ def _tiles(op: TileOp) -> list[TileType]:
 
 IN_UB = Constraint("its tiles in vec", lambda op: all(t.space is Space.VEC for t in _tiles(op)))
 
-ROW_MAJOR = Constraint(
+BY_ROWS = Constraint(
     "its tiles laid out ND", lambda op: all(tile.layout == "ND" for tile in _tiles(op))
 )
 ALIKE = Constraint(
@@ -93,7 +94,7 @@ class Run:
 
     def __init__(self, t: Emitter, count: Size, bits: int) -> None:
         self.t, self.count, self.bits = t, count, bits
-        self.step = REGISTER_BYTES * 8 // bits
+        self.step = lanes_of(bits)
         self.is_one_register = isinstance(count, int) and count <= self.step
         is_uniform = self.is_one_register or (isinstance(count, int) and count % self.step == 0)
         self._mask_bits = min(bits, 32)  # a 64-bit lane takes two lanes of a mask
@@ -101,6 +102,7 @@ class Run:
         self.mask = Mask.first(t, self._mask_bits, self._marked) if is_uniform else None
 
     def along(self, line: Size = 0, carry: Sequence[Held] = ()) -> Iterator[Lanes]:
+        """The loop over one line. A mask that differs from trip to trip is made inside it."""
         t = self.t
         if self.mask:
             for start in t.range(self.count, step=self.step, carry=carry):
@@ -113,6 +115,7 @@ class Run:
 
 
 def grid(t: Emitter, lines: Size, length: Size, bits: int) -> Iterator[Lanes]:
+    """The loops over so many lines, each of `length` lanes."""
     run = Run(t, length, bits)
     for line in t.range(lines):
         yield from run.along(line)

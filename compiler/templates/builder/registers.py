@@ -2,28 +2,15 @@
 
 from typing import Any
 
-from compiler.chip import REGISTER_BYTES
 from compiler.dialect.ir import Value
-from compiler.dialect.types import I16, MaskType, Scalar, scalar
+from compiler.dialect.types import I16, MaskType, Scalar
 from compiler.dialect.vpto.vector_conversions import conversion_controls
 from compiler.dialect.vpto.vector_rules import register_of
+from compiler.pipeline.vpto.instructions import lanes_of, signed
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.values import Held, Index, Pointer, Size, larger
 
 Number = float | Held  # for all lanes alike, unless it is a register
-
-
-def lanes_of(element: Scalar) -> int:
-    return REGISTER_BYTES // element.bytes
-
-
-def unsigned(bits: int) -> Scalar:
-    return scalar(f"ui{bits}")
-
-
-# By the width of a lane, and that of the narrower element in its low end.
-UNPACKING = {(16, 8): "UNPK_B8", (32, 16): "UNPK_B16", (64, 32): "UNPK_B32", (32, 8): "UNPK4"}
-PACKING = {(16, 8): "PK_B16", (32, 16): "PK_B32", (64, 32): "PK_B64", (32, 8): "PK4_B32"}
 
 
 class Mask(Held):
@@ -35,7 +22,7 @@ class Mask(Held):
 
     @classmethod
     def first(cls, t: Emitter, bits: int, count: Size) -> "Mask":
-        if isinstance(count, int) and count * bits >= REGISTER_BYTES * 8:
+        if isinstance(count, int) and count >= lanes_of(bits):
             return cls.pattern(t, bits)
         return cls(t, t.emit(f"plt_b{bits}", count).result)
 
@@ -48,6 +35,14 @@ class Mask(Held):
         """The result of any instruction that gives a register."""
         op = self.t.emit(name, *given, result=register_of(element), **parts)
         return Register(self, op.result)
+
+    def make_pair(
+        self, name: str, element: Scalar, /, *given: Any, **parts: Any
+    ) -> tuple["Register", "Register"]:
+        """The results of an instruction that gives a low and a high register."""
+        type = register_of(element)
+        low, high = self.t.emit(name, *given, low=type, high=type, **parts).results
+        return Register(self, low), Register(self, high)
 
     def load(self, pointer: Pointer, offset: Size = 0, dist: str | None = None) -> "Register":
         return self.make("vlds", pointer.element, pointer, offset, dist=dist)
@@ -85,7 +80,7 @@ class Mask(Held):
         return self.derived("pand", other, self)
 
     def __or__(self, other: "Mask") -> "Mask":
-        return self.derived("psel", other, self)
+        return self.derived("por", other, Mask.pattern(self.t, self.bits))
 
 
 def _scalar(t: Emitter, number: Number, element: Scalar) -> Value:
@@ -117,6 +112,10 @@ class Register(Held):
         if name in _WITH_SCALAR and not isinstance(other, Register):
             return self.apply(f"{name}s", other)
         return self.apply(name, self.mask.full(other, self.element))
+
+    def add_product(self, lhs: "Register", rhs: "Register") -> "Register":
+        """`self + lhs * rhs`, rounded once."""
+        return self.apply("vmula", lhs, rhs)
 
     def __add__(self, other: Number) -> "Register":
         return self.combine("vadd", other)
@@ -153,15 +152,14 @@ class Register(Held):
 
     def _shifted(self, name: str, count: Number) -> "Register":
         if isinstance(count, Register):
-            return self.apply(name, count.bitcast(scalar(f"si{self.element.bits}")))
+            return self.apply(name, count.bitcast(signed(self.element.bits)))
         return self.apply(f"{name}s", Held(self.t, _scalar(self.t, count, I16)))
 
     def compare(self, mode: str, other: Number) -> Mask:
         name = "vcmp" if isinstance(other, Register) else "vcmps"
         rhs, type = _scalar(self.t, other, self.element), self.mask.value.type
-        return Mask(
-            self.t, self.t.emit(name, self, rhs, self.mask, cmp_mode=mode, result=type).result
-        )
+        comparison = self.t.emit(name, self, rhs, self.mask, cmp_mode=mode, result=type)
+        return Mask(self.t, comparison.result)
 
     def __lt__(self, other: Number) -> Mask:
         return self.compare("lt", other)
@@ -187,9 +185,7 @@ class Register(Held):
 
     def shuffle(self, name: str, other: "Register") -> tuple["Register", "Register"]:
         """`vintlv` or `vdintlv`."""
-        type = self.value.type
-        low, high = self.t.emit(name, self, other, low=type, high=type).results
-        return Register(self.mask, low), Register(self.mask, high)
+        return self.mask.make_pair(name, self.element, self, other)
 
     def store(self, pointer: Pointer, offset: Size = 0, dist: str | None = None) -> None:
         self.t.emit("vsts", self, pointer, offset, self.mask, dist=dist)

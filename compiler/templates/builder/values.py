@@ -41,7 +41,9 @@ class Index(Held):
         return Index(self.t, self.t.integer(other, self.element)) - self
 
     def __mul__(self, other: "Size") -> "Size":
-        return 0 if other == 0 else self if other == 1 else self.combined("muli", other)
+        if other == 0:
+            return 0
+        return self if other == 1 else self.combined("muli", other)
 
     def __floordiv__(self, other: "Size") -> "Size":
         return self if other == 1 else self.combined("divsi", other)
@@ -52,13 +54,7 @@ class Index(Held):
     def __mod__(self, other: "Size") -> "Size":
         return 0 if other == 1 else self.combined("remsi", other)
 
-    def __or__(self, other: "Size") -> "Size":
-        return self if other == 0 else self.combined("ori", other)
-
-    def __lshift__(self, bits: int) -> "Size":
-        return self.combined("shli", bits)
-
-    __radd__, __rmul__, __ror__ = __add__, __mul__, __or__
+    __radd__, __rmul__ = __add__, __mul__
 
     def _compared(self, predicate: str, other: "Size") -> "Index":
         rhs = self.t.integer(other, self.element)
@@ -111,6 +107,5 @@ class Pointer(Held):
         if element == self.element:
             return self
         wanted = PointerType(element, self.value.type.space)
-        return Pointer(
-            self.t, self.t.builder.value("pto.castptr", self.value, result=wanted), self.tile
-        )
+        cast = self.t.builder.value("pto.castptr", self.value, result=wanted)
+        return Pointer(self.t, cast, self.tile)

@@ -6,7 +6,7 @@ from itertools import takewhile
 from compiler.chip import BLOCK_BYTES
 from compiler.dialect.ir import Op, Value, owner
 from compiler.dialect.types import element_of
-from compiler.templates.facts.operands import INTEGER_CASTS, constant, storage_shapes, strides_of
+from compiler.templates.facts.operands import SIGNED_CASTS, constant, storage_shapes, strides_of
 from compiler.templates.facts.tracing import Operand, made_by, traced
 
 _ARITHMETIC = {"arith.addi": operator.add, "arith.subi": operator.sub, "arith.muli": operator.mul}
@@ -33,7 +33,7 @@ def remainders(value: Value, unit: int, user: Op, depth: int = _DEPTH) -> set[in
         if lower is None or upper is None or not step or any(op.name != "scf.for" for op in around):
             return set()
         return {trip % unit for trip in range(lower, upper, step)[:2]}
-    if source.name in INTEGER_CASTS and depth:
+    if source.name in SIGNED_CASTS and depth:
         return remainders(source.operands[0], unit, user, depth - 1)
     if source.name not in _ARITHMETIC or not depth:
         return set()

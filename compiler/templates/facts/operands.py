@@ -8,12 +8,13 @@ from typing import NamedTuple
 from compiler.dialect.types import Dim, Shape, TileType, element_of
 from compiler.templates.facts.tracing import Operand, TileOp, made_by, traced
 
-INTEGER_CASTS = ("arith.index_cast", "arith.extsi")
+SIGNED_CASTS = ("arith.index_cast", "arith.extsi")
 
 
 def constant(value: Operand) -> int | None:
-    while cast := made_by(value, *INTEGER_CASTS):
-        value = cast.all(next(iter(cast.spec.operands)))[0]
+    """The integer that it is, also through casts."""
+    while cast := made_by(value, *SIGNED_CASTS):
+        value = cast["input"]
     op = made_by(value, "arith.constant")
     number = op.attr("value") if op else None
     return number if isinstance(number, int) else None
@@ -82,14 +83,12 @@ def _larger_view(view: Operand) -> Operand | None:
 def _own_geometry(view: Operand, source: _Geometry | None) -> _Geometry:
     dims: Sequence[Dim] = view.type.shape
     strides: Sequence[Dim] = [None] * len(dims)
-    layout = None
+    layout, window = None, made_by(view, "pto.partition_view")
     if whole := made_by(view, "pto.make_tensor_view"):
         dims, strides = ([constant(n) for n in whole.all(name)] for name in ("shape", "strides"))
         *_, row, col = None, *strides
         layout = whole.attr("layout") or ("dn" if row == 1 and col != 1 else "nd")
-    elif (
-        source and (window := made_by(view, "pto.partition_view")) and (axes := window_axes(window))
-    ):
+    elif source and window and (axes := window_axes(window)):
         dims = [1 if axis is None else constant(window.all("sizes")[axis]) for axis in axes]
         strides = [0 if axis is None else source.strides[axis] for axis in axes]
         layout = source.layout

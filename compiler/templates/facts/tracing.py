@@ -29,6 +29,7 @@ def remembering() -> Iterator[None]:
 
 
 def answers_to(question: object) -> dict[Operand, Any]:
+    """What has been found so far; nothing, outside `remembering`."""
     return _ANSWERS.get({}).setdefault(question, {})
 
 
@@ -72,20 +73,21 @@ def traced(
     known: dict[Operand, T] = answers_to(derive)
     successors: defaultdict[Operand, list[tuple[Operand, bool]]] = defaultdict(list)
     changed, seen, waiting = [], {value}, [value]
-    while waiting:
+    while waiting:  # back to the values that ops make
         current = waiting.pop()
         if current not in known:
             source = parent(current)
             earlier = [source] if source else _earlier(current)
             for one in earlier:
                 successors[one].append((current, source is not None))
-                waiting += [] if one in seen else [one]
-                seen.add(one)
+                if one not in seen:
+                    seen.add(one)
+                    waiting.append(one)
             if earlier:
                 continue
             known[current] = derive(current, None)
         changed.append(current)
-    while changed:
+    while changed:  # and forward again, until no answer changes
         current = changed.pop()
         for later, is_derived in successors[current]:
             found = derive(later, known[current]) if is_derived else known[current]

@@ -1,1 +1,1 @@
-"""The templates: `transfers` for global memory, and a folder for each kind of core."""
+"""The templates: a folder for each kind of core, and the copies that serve both."""

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from compiler.chip import BLOCK_BYTES, Space
 from compiler.dialect.ir import Value
 from compiler.dialect.registry import lookup
-from compiler.dialect.types import PAD_VALUES, ROW_MAJOR, Scalar, Shape, scalar
+from compiler.dialect.types import PAD_VALUES, ROW_MAJOR, Scalar, Shape
+from compiler.pipeline.vpto.instructions import DMA_LOOPS, signless
 from compiler.templates.builder.buffers import Tile, View
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.values import Pointer, Size, smaller
@@ -16,6 +17,7 @@ from compiler.templates.constraints import (
     equal,
     in_space,
     laid_out,
+    with_attribute,
     without,
 )
 from compiler.templates.facts.operands import view_layout, view_shape, view_strides
@@ -23,7 +25,6 @@ from compiler.templates.facts.tracing import TileOp
 from compiler.templates.ops.limits import pad_value
 from compiler.templates.selection import template
 
-_HARDWARE_LOOPS = 2  # around the bursts of one instruction
 _NZ_RANK = 5
 
 
@@ -52,8 +53,9 @@ def _lines_are_contiguous(op: TileOp) -> Answer:
     return view_layout(view) == ("nd" if axis == -1 else "dn") or None
 
 
+PLAIN_LOAD = without("left_padding_num right_padding_num"), with_attribute("init_out_buffer", False)
 CONTIGUOUS_LINES = Constraint("a view with stride 1 along the tile's lines", _lines_are_contiguous)
-NZ_VIEW = Constraint(
+_NZ_VIEW = Constraint(
     f"a view of rank {_NZ_RANK}", lambda op: op[_tile_and_view(op)[1]].type.rank == _NZ_RANK
 )
 
@@ -81,7 +83,7 @@ def _by_lines(t: Emitter) -> None:
     for size, stride in reversed(across):
         levels.append(Level(size, stride, pitch))
         pitch = pitch * size
-    _copy(t, tile, view, smaller(length, extent), levels)
+    copy_levels(t, tile, view, smaller(length, extent), levels)
 
 
 def _by_fractals(t: Emitter) -> None:
@@ -93,15 +95,15 @@ def _by_fractals(t: Emitter) -> None:
     levels = [Level(columns, view.strides[1], column)]
     if batches != 1:
         levels.append(Level(batches, view.strides[0], columns * column))
-    _copy(t, tile, view, tile.rows * width, levels)
+    copy_levels(t, tile, view, tile.rows * width, levels)
 
 
-def _copy(t: Emitter, tile: Tile, view: View, length: Size, levels: Sequence[Level]) -> None:
+def copy_levels(t: Emitter, tile: Tile, view: View, length: Size, levels: Sequence[Level]) -> None:
     """`levels` go from the bursts outwards. Those that the instruction lacks become loops."""
     size = tile.element.bytes
 
     def nest(gm: Pointer, ub: Pointer, levels: Sequence[Level]) -> None:
-        if len(levels) > 1 + _HARDWARE_LOOPS:
+        if len(levels) > 1 + DMA_LOOPS:
             outer = levels[-1]
             for step in t.range(outer.times):
                 nest(gm + step * outer.in_view, ub + step * outer.in_tile, levels[:-1])
@@ -128,7 +130,7 @@ def _copy(t: Emitter, tile: Tile, view: View, length: Size, levels: Sequence[Lev
             t.emit("mte_ub_gm", ub, gm, **bursts)
 
     if _adds(t.op):
-        t.emit(f"set_atomic_{_atomic_type(view.element)}")
+        t.emit(f"set_atomic_{atomic_type(view.element)}")
         t.emit("set_atomic_add")
     nest(view.pointer, tile.pointer, levels)
     if _adds(t.op):
@@ -145,11 +147,11 @@ def _padding(t: Emitter, tile: Tile) -> Value | None:
     if (value := pad_value(kind, element)) is None:
         return None
     if value == 0 or element.is_low_precision:  # which pto-isa pads only with zeros
-        return t.constant(0, scalar(f"i{min(element.bits, 32)}"))
+        return t.constant(0, signless(min(element.bits, 32)))
     return t.constant(value, element)
 
 
-_LOADS = in_space("dst", Space.VEC, Space.MAT), without("left_padding_num right_padding_num")
+_LOADS = in_space("dst", Space.VEC, Space.MAT), *PLAIN_LOAD
 _BOXED_FOR_L1 = Constraint(
     "a view with layout nz, to fill a tile in mat",
     lambda op: op.tile("dst").space is Space.VEC or equal(view_layout(op["src"]), "nz"),
@@ -162,13 +164,13 @@ def load_lines(t: Emitter) -> None:
     _by_lines(t)
 
 
-@template("tload", "load-fractals", *_LOADS, laid_out("dst", "NZ"), NZ_VIEW, _BOXED_FOR_L1)
+@template("tload", "load-fractals", *_LOADS, laid_out("dst", "NZ"), _NZ_VIEW, _BOXED_FOR_L1)
 def load_fractals(t: Emitter) -> None:
     """One burst from global memory for each column of boxes."""
     _by_fractals(t)
 
 
-def _atomic_type(element: Scalar) -> str:
+def atomic_type(element: Scalar) -> str:
     return f"s{element.bits}" if element.is_signless or element.is_signed else element.spelling
 
 
@@ -182,7 +184,7 @@ _STORES = (
     Constraint(
         "floats or signed integers of up to 32 bits, to add atomically",
         lambda op: (
-            not _adds(op) or bool(lookup(f"pto.set_atomic_{_atomic_type(op.element('dst'))}"))
+            not _adds(op) or bool(lookup(f"pto.set_atomic_{atomic_type(op.element('dst'))}"))
         ),
     ),
 )
@@ -195,7 +197,7 @@ def store_lines(t: Emitter) -> None:
     _by_lines(t)
 
 
-@template("tstore", "store-fractals", *_STORES, laid_out("src", "NZ"), NZ_VIEW)
+@template("tstore", "store-fractals", *_STORES, laid_out("src", "NZ"), _NZ_VIEW)
 def store_fractals(t: Emitter) -> None:
     """One burst to global memory for each column of boxes."""
     _by_fractals(t)

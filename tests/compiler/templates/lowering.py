@@ -6,7 +6,7 @@ import numpy as np
 
 import pto_ls
 from compiler.dialect.types import scalar
-from compiler.simulator.elements import dtype_of
+from compiler.simulator.numerics.elements import dtype_of
 from tests.support import compiled, kernel
 
 VPTO = {"backend": "vpto", "level": "level3", "output": "vpto"}
@@ -115,3 +115,10 @@ def check(op, *, given=None, valid=(3, 70), rtol=0.0, bits=None, **tiles):
             np.testing.assert_allclose(got.astype("f8"), want.astype("f8"), rtol, err_msg=name)
         else:
             np.testing.assert_array_equal(got.view(np.uint8), want.view(np.uint8), name)
+
+
+PRECISE = "{precisionType = #pto<%s_precision high_precision>}"
+
+
+def binary(op, tile, suffix="", **options):
+    check(f"pto.{op} ins(a, b) outs(dst) {suffix}", a=tile, b=tile, dst=tile, **options)

@@ -42,13 +42,16 @@ class Address(NamedTuple):
         while len(offsets) < _DEPTH and (moved := producer(buffer, "pto.addptr")):
             buffer = moved["ptr"]
             offsets.append(moved["offset"])
+        cast = producer(buffer, "pto.castptr")
+        if cast and (constant_of(cast["input"]) or 0) % BLOCK_BYTES:
+            return False
         return all(_divisor(offset, unknown, _DEPTH) % self.block == 0 for offset in offsets)
 
     def pointer(self, emit: Emitter) -> Value:
         base = as_pointer(emit, self.buffer)
-        return (
-            base if constant_of(self.offset) == 0 else emit.value("pto.addptr", base, self.offset)
-        )
+        if constant_of(self.offset) == 0:
+            return base
+        return emit.value("pto.addptr", base, self.offset)
 
 
 def as_pointer(emit: Emitter, buffer: Value) -> Value:
@@ -67,4 +70,6 @@ def _divisor(number: Value, unknown: int, depth: int) -> int:
     if op.name in ("arith.addi", "arith.subi", "arith.muli", "arith.index_cast") and depth:
         found = [_divisor(operand, unknown, depth - 1) for operand in op.operands]
         return found[0] * found[1] if op.name == "arith.muli" else gcd(*found)
+    if op.name == "arith.shli" and depth and 0 <= (shift := constant_of(op["rhs"]) or 0) < 64:
+        return _divisor(op["lhs"], unknown, depth - 1) << shift
     return unknown

@@ -1,29 +1,27 @@
 """Computes registers of constants, since no instruction takes a vector as an immediate."""
 
 from collections.abc import Iterator
+from functools import partial, reduce
 
 from compiler.dialect.ir import Value
 from compiler.dialect.types import I16
 from compiler.dialect.vpto.vector_rules import register_of
-from compiler.pipeline.vmi.lowering.emitter import Emitter, integer
-from compiler.pipeline.vmi.placement import Lanes, distinct, lanes_of
+from compiler.pipeline.vmi.layouts.placement import Lanes, distinct
+from compiler.pipeline.vmi.lowering.emitter import Emitter, width_for
+from compiler.pipeline.vpto.instructions import signless, unsigned
 
 
 def numbers(emit: Emitter, wanted: Lanes) -> Value:
     """A register of unsigned integers, whose width follows from the number of lanes."""
-    bits, values = lanes_of(len(wanted)), distinct(wanted)
-    element = integer(bits, "u")
+    bits, values = width_for(len(wanted)), distinct(wanted)
+    element = unsigned(bits)
     if len(values) > 1 and (formula := _by_lane_number(wanted)):
         start, weights = formula
-        terms = [_term(emit, bits, *field) for field in _fields(weights)]
-        made = terms[0]
-        for term in terms[1:]:
-            made = emit.everywhere("pto.vadd", made, term)
-        return (
-            emit.everywhere("pto.vadds", made, emit.constant(start, integer(bits)))
-            if start
-            else made
-        )
+        terms = (_term(emit, bits, *field) for field in _fields(weights))
+        total = reduce(partial(emit.everywhere, "pto.vadd"), terms)
+        if start == 0:
+            return total
+        return emit.everywhere("pto.vadds", total, emit.constant(start, signless(bits)))
     made = emit.filled(values[0] if values else 0, element)
     for value in values[1:]:
         lanes = emit.mask([number == value for number in wanted])
@@ -61,8 +59,9 @@ def _fields(weights: list[int]) -> Iterator[tuple[int, int | None, int]]:
 
 
 def _term(emit: Emitter, bits: int, low: int, count: int | None, weight: int) -> Value:
-    element = integer(bits, "u")
-    made = emit.value("pto.vci", emit.constant(0, integer(bits)), result=register_of(element))
+    """`weight` times the field of `count` bits at bit `low` of each lane's number."""
+    element = unsigned(bits)
+    made = emit.value("pto.vci", emit.constant(0, signless(bits)), result=register_of(element))
     if low:
         made = emit.everywhere("pto.vshrs", made, emit.constant(low, I16))
     if count:
@@ -72,11 +71,10 @@ def _term(emit: Emitter, bits: int, low: int, count: int | None, weight: int) ->
     if weight > 0 and weight.bit_count() == 1:
         return emit.everywhere("pto.vshls", made, emit.constant(weight.bit_length() - 1, I16))
     if bits > 8:
-        return emit.everywhere("pto.vmuls", made, emit.constant(weight, integer(bits)))
+        return emit.everywhere("pto.vmuls", made, emit.constant(weight, signless(bits)))
     product = emit.filled(0, element)  # nothing multiplies bytes
     for shift in range(8):
         if weight >> shift & 1:
-            product = emit.everywhere(
-                "pto.vadd", product, _term(emit, bits, low, count, 1 << shift)
-            )
+            shifted = _term(emit, bits, low, count, 1 << shift)
+            product = emit.everywhere("pto.vadd", product, shifted)
     return product

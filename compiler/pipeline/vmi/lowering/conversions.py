@@ -12,18 +12,20 @@ from compiler.dialect.types import BF16, F32, MaskType, Scalar, VmiVectorType
 from compiler.dialect.vmi.layouts import VmiType
 from compiler.dialect.vmi.rules import BF16X2
 from compiler.dialect.vpto.vector_conversions import conversion_controls
-from compiler.dialect.vpto.vector_rules import register_of
-from compiler.pipeline.vmi.lowering.emitter import Emitter, Held, Results, as_read, integer
-from compiler.pipeline.vmi.lowering.moves import from_contiguous, in_layout, picked
-from compiler.pipeline.vmi.one_to_n import Parts
-from compiler.pipeline.vmi.placement import (
+from compiler.dialect.vpto.vector_rules import register_of, resized
+from compiler.pipeline.vmi.layouts.placement import (
     CONTIGUOUS,
     Lanes,
     bits_of,
     contents,
+    looked_up,
     own_contents,
     positions,
 )
+from compiler.pipeline.vmi.lowering.emitter import Emitter, Held, Results, as_read
+from compiler.pipeline.vmi.lowering.moves import from_contiguous, in_layout, picked
+from compiler.pipeline.vmi.one_to_n import Parts
+from compiler.pipeline.vpto.instructions import signless, unsigned
 from compiler.wording import one_of
 
 _PARTS: dict[int, list[str | None]] = {1: [None], 2: ["EVEN", "ODD"], 4: ["P0", "P1", "P2", "P3"]}
@@ -34,10 +36,9 @@ def _in_hardware(element: Scalar) -> Scalar:
 
 
 def is_one_step(source: Scalar, result: Scalar) -> bool:
-    are_integers = source.is_integer and result.is_integer
-    return (
-        are_integers or conversion_controls(_in_hardware(source), _in_hardware(result)) is not None
-    )
+    if source.is_integer and result.is_integer:
+        return True
+    return conversion_controls(_in_hardware(source), _in_hardware(result)) is not None
 
 
 def _in_place(wide: Lanes, narrow: VmiType) -> tuple[int, int] | None:
@@ -59,20 +60,18 @@ def _widened(
     """`widen` gets one register of each source; all of them have the layout of the first."""
     narrow, made = sources[0].type, []
     bits, ratio = bits_of(narrow), bits_of(type) // bits_of(narrow)
-    inputs = [
-        [
-            emit.cast(r, MaskType(bits)) if isinstance(r.type, MaskType) else r
-            for r in emit.parts(source)
-        ]
-        for source in sources
-    ]
+
+    def with_narrow_lanes(part: Value) -> Value:
+        return emit.cast(part, MaskType(bits)) if isinstance(part.type, MaskType) else part
+
+    inputs = [list(map(with_narrow_lanes, emit.parts(source))) for source in sources]
     for lanes in own_contents(type):
         if found := _in_place(lanes, narrow):
             made.append(widen([several[found[0]] for several in inputs], _PARTS[ratio][found[1]]))
         else:
             places = positions(narrow, bits)
             wanted: list[int | None] = [None] * (len(lanes) * ratio)
-            wanted[::ratio] = (None if lane is None else places[lane] for lane in lanes)
+            wanted[::ratio] = looked_up(lanes, places)
             moved = [picked(emit, several, tuple(wanted)) for several in inputs]
             made.append(widen(moved, _PARTS[ratio][0]))
     return made
@@ -101,10 +100,7 @@ def low_parts(emit: Emitter, wide: VmiType, registers: Parts, type: VmiVectorTyp
     """The narrow elements that start each of the wide lanes."""
     places = positions(wide, bits_of(type))
     registers = [emit.cast(register, type.element) for register in registers]
-    return [
-        picked(emit, registers, tuple(None if lane is None else places[lane] for lane in lanes))
-        for lanes in own_contents(type)
-    ]
+    return [picked(emit, registers, looked_up(lanes, places)) for lanes in own_contents(type)]
 
 
 def _convert(emit: Emitter, op: Op) -> Results:
@@ -113,13 +109,13 @@ def _convert(emit: Emitter, op: Op) -> Results:
     saturate = op.attr("saturate") or "NOSAT"
     if have.is_integer and want.is_integer:
         if want.bits > have.bits:  # the source says how to extend
-            want = integer(want.bits, "s" if have.is_signed else "u")
+            want = resized(have, want.bits)
         elif saturate == "NOSAT" or want.text == "si8":
             if saturate == "SAT":
                 source = source._replace(registers=_clamped_to_byte(emit, source, have))
             if len(own_contents(type)) == len(source.registers):
                 return [low_parts(emit, source.type, source.registers, type)]
-            have, want, saturate = integer(have.bits, "u"), integer(want.bits, "u"), "NOSAT"
+            have, want, saturate = unsigned(have.bits), unsigned(want.bits), "NOSAT"
     controls = _controls(op, have, want, saturate)
 
     def convert(register: Value, part: str | None) -> Value:
@@ -134,8 +130,9 @@ def _convert(emit: Emitter, op: Op) -> Results:
 def _clamped_to_byte(emit: Emitter, source: Held, element: Scalar) -> Parts:
     """No instruction saturates to a signed byte."""
     registers = [emit.cast(register, element) for register in source.registers]
-    for name, bound in [("pto.vmins", 127), ("pto.vmaxs", -128)][: 2 if element.is_signed else 1]:
-        limit = emit.constant(bound, integer(element.bits))
+    bounds = {"pto.vmins": 127} | ({"pto.vmaxs": -128} if element.is_signed else {})
+    for name, bound in bounds.items():
+        limit = emit.constant(bound, signless(element.bits))
         registers = [emit.everywhere(name, register, limit) for register in registers]
     return registers
 

@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from compiler.analysis.ranges import constant_of
+from compiler.chip import REGISTER_BYTES
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, Value, producer
 from compiler.dialect.types import (
@@ -16,13 +17,13 @@ from compiler.dialect.types import (
     Type,
     VmiMaskType,
     VmiVectorType,
-    scalar,
 )
 from compiler.dialect.vmi.layouts import VmiType
 from compiler.dialect.vpto.predicates import PATTERN
 from compiler.dialect.vpto.vector_rules import register_of
+from compiler.pipeline.vmi.layouts.placement import Lanes, lane_bits
 from compiler.pipeline.vmi.one_to_n import Parts
-from compiler.pipeline.vmi.placement import Lanes, lane_bits, lanes_of
+from compiler.pipeline.vpto.instructions import lanes_of, signless, unsigned
 
 Results = Sequence[Parts]
 
@@ -32,6 +33,12 @@ class Held(NamedTuple):
 
     type: VmiType
     registers: Parts
+
+
+def data_operands(op: Op) -> list[Value]:
+    """All but the mask that governs the op."""
+    roles = (role for role in op.spec.operands if role not in ("mask", "seed"))
+    return [value for role in roles for value in op.all(role)]
 
 
 def part_type(type: Type) -> Type:
@@ -47,13 +54,14 @@ def width_of(register: Value) -> int:
     return type.bits if isinstance(type, MaskType) else type.element.bits
 
 
-def integer(bits: int, sign: str = "") -> Scalar:
-    return scalar(f"{sign}i{bits}")
+def width_for(lanes: int) -> int:
+    """The bits in each lane of a register that has so many."""
+    return REGISTER_BYTES * 8 // lanes
 
 
 def as_read(element: Scalar) -> Scalar:
     """VMI reads a signless integer as unsigned, where VPTO would read it as signed."""
-    return integer(element.bits, "u") if element.is_signless else element
+    return unsigned(element.bits) if element.is_signless else element
 
 
 class Emitter(Builder):
@@ -132,19 +140,18 @@ class Emitter(Builder):
     def plain(self, register: Value) -> Value:
         """Low-precision elements as integers, as instructions that move lanes take them."""
         is_odd = isinstance(register.type, RegisterType) and register.type.element.is_low_precision
-        return self.cast(register, integer(width_of(register), "u")) if is_odd else register
+        return self.cast(register, unsigned(width_of(register))) if is_odd else register
 
     def splat(self, number: Value, element: Scalar) -> Value:
         if element.is_low_precision:  # which `vdup` does not take
             return self.value("pto.vbr", number, result=register_of(element))
-        return self.value(
-            "pto.vdup", number, self.all_on(element.bits), result=register_of(element)
-        )
+        everywhere = self.all_on(element.bits)
+        return self.value("pto.vdup", number, everywhere, result=register_of(element))
 
     def filled(self, bits: int, element: Scalar) -> Value:
         """A register with this bit pattern in each lane."""
-        carrier = element if element.is_integer else integer(element.bits)
-        return self.cast(self.splat(self.constant(bits, integer(element.bits)), carrier), element)
+        carrier = element if element.is_integer else signless(element.bits)
+        return self.cast(self.splat(self.constant(bits, signless(element.bits)), carrier), element)
 
     def select(self, mask: Value, on: Value, off: Value) -> Value:
         if self.is_all_on(mask):
@@ -168,7 +175,8 @@ class Emitter(Builder):
 
     def mask(self, lanes: Sequence[bool]) -> Value:
         """A constant mask, whose granularity follows from the number of lanes."""
-        bits = lanes_of(len(lanes))
+        bits = width_for(len(lanes))
+        # Each edge toggles the lanes before it; a fine, regular pattern is interleaved instead.
         edges = [n for n, (was, now) in enumerate(pairwise([*lanes, False]), 1) if was != now]
         if len(edges) <= 1:
             return self._first(edges[0] if edges else 0, bits)
@@ -197,7 +205,7 @@ class Emitter(Builder):
         """The mask, if there is one, with all but these lanes off."""
         if mask is None:
             return self.mask(lanes)
-        mask = self.cast(mask, MaskType(lanes_of(len(lanes))))
+        mask = self.cast(mask, MaskType(width_for(len(lanes))))
         if known := self._known_masks.get(mask):
             return self.mask([one and other for one, other in zip(known, lanes, strict=True)])
         return mask if all(lanes) else self.everywhere("pto.pand", mask, self.mask(lanes))

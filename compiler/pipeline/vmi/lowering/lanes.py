@@ -7,29 +7,26 @@ from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import Scalar
 from compiler.dialect.vmi.layouts import register_count
 from compiler.dialect.vpto.vector_rules import register_of
-from compiler.pipeline.vmi.lowering.constants import numbers
-from compiler.pipeline.vmi.lowering.emitter import Emitter, Held, Results, integer
-from compiler.pipeline.vmi.lowering.moves import converted, from_contiguous, gathered, in_layout
-from compiler.pipeline.vmi.one_to_n import Parts
-from compiler.pipeline.vmi.placement import (
+from compiler.pipeline.vmi.layouts.placement import (
     CONTIGUOUS,
     bits_of,
     laid_out,
-    lanes_of,
     layout_of,
+    looked_up,
     own_contents,
 )
+from compiler.pipeline.vmi.lowering.constants import numbers
+from compiler.pipeline.vmi.lowering.emitter import Emitter, Held, Results, data_operands
+from compiler.pipeline.vmi.lowering.moves import converted, from_contiguous, gathered, in_layout
+from compiler.pipeline.vmi.one_to_n import Parts
+from compiler.pipeline.vpto.instructions import lanes_of, signed, signless, unsigned
 
 
 def _constant(emit: Emitter, op: Op) -> Results:
     items, type = op.attributes["value"].items, op.result.type
     bits = [item.bits if isinstance(item, FloatAttr) else item.value for item in items]
-    return [
-        [
-            numbers(emit, tuple(None if lane is None else bits[lane % len(bits)] for lane in lanes))
-            for lanes in own_contents(type)
-        ]
-    ]
+    table = bits * (type.lanes // len(bits))  # a splat lists one item
+    return [[numbers(emit, looked_up(lanes, table)) for lanes in own_contents(type)]]
 
 
 def _broadcast(emit: Emitter, op: Op) -> Results:
@@ -52,9 +49,8 @@ def _ramp(emit: Emitter, op: Op) -> Results:
             start = emit.plus(base, distance)
         made = emit.value("pto.vci", start, order=order, result=register_of(type.element))
         if distance and start is base:  # `arith` does not add integers that have a sign
-            return emit.everywhere(
-                "pto.vadds", made, emit.constant(distance, integer(base.type.bits))
-            )
+            step = emit.constant(distance, signless(base.type.bits))
+            return emit.everywhere("pto.vadds", made, step)
         return made
 
     registers = [counting_from(-at if order == "DESC" else at) for at in range(0, size, width)]
@@ -79,31 +75,24 @@ def _shuffle(emit: Emitter, op: Op) -> Results:
     return [gathered(emit, [emit.held(op["source"])], op.result.type, lambda lane: indices[lane])]
 
 
-def _data_operands(emit: Emitter, op: Op) -> list[Held]:
-    return [
-        emit.held(value) for role in op.spec.operands if role != "mask" for value in op.all(role)
-    ]
-
-
 def _interleave(emit: Emitter, op: Op) -> Results:
     """The operands take turns to give a lane, and the results share that stream in order."""
-    inputs = _data_operands(emit, op)
+    inputs = list(map(emit.held, data_operands(op)))
     count, size = len(inputs), inputs[0].type.lanes
 
     def part(result: Value, start: int) -> Parts:
-        return gathered(
-            emit,
-            inputs,
-            result.type,
-            lambda lane: (start + lane) % count * size + (start + lane) // count,
-        )
+        def source_lane(lane: int) -> int:
+            within, turn = divmod(start + lane, count)
+            return turn * size + within
+
+        return gathered(emit, inputs, result.type, source_lane)
 
     return [part(result, index * result.type.lanes) for index, result in enumerate(op.results)]
 
 
 def _deinterleave(emit: Emitter, op: Op) -> Results:
     """The operands, in order, make one stream, from which the results take lanes in turn."""
-    inputs, count = _data_operands(emit, op), len(op.results)
+    inputs, count = list(map(emit.held, data_operands(op))), len(op.results)
 
     def part(result: Value, turn: int) -> Parts:
         return gathered(emit, inputs, result.type, lambda lane: lane * count + turn)
@@ -113,15 +102,15 @@ def _deinterleave(emit: Emitter, op: Op) -> Results:
 
 def _select_lanes(emit: Emitter, op: Op) -> Results:
     bits = bits_of(op.result.type)
-    width, element = lanes_of(bits), integer(bits, "u")
+    width, element = lanes_of(bits), unsigned(bits)
     # An index cannot name a lane beyond its own range.
     first, *others = map(emit.plain, in_layout(emit, op["source"], CONTIGUOUS)[: 2**bits // width])
     made = []
     for part in in_layout(emit, op["index"], layout_of(op.result.type)):
         index = emit.cast(part, element)
-        lane = (
-            emit.everywhere("pto.vand", index, emit.filled(width - 1, element)) if others else index
-        )
+        lane = index
+        if others:
+            lane = emit.everywhere("pto.vand", index, emit.filled(width - 1, element))
         found = emit.like("pto.vselr", first, lane)
         for number, source in enumerate(others, 1):
             reaches = emit.compare(index, "ge", emit.filled(number * width, element))
@@ -139,14 +128,13 @@ def active_masks(emit: Emitter, mask: Value) -> Parts:
 
 def active_before(emit: Emitter, masks: Parts, element: Scalar) -> Parts:
     """For each lane, how many active lanes come before it."""
-    signed = integer(element.bits, "s")
+    counter = signed(element.bits)
     made, earlier = [], None
     for mask in masks:
-        counts = emit.like("pto.vusqz", emit.filled(0, signed), mask)
+        counts = emit.like("pto.vusqz", emit.filled(0, counter), mask)
         made.append(emit.everywhere("pto.vadd", counts, earlier) if earlier else counts)
-        with_own = emit.select(
-            mask, emit.everywhere("pto.vadd", made[-1], emit.filled(1, signed)), made[-1]
-        )
+        one_more = emit.everywhere("pto.vadd", made[-1], emit.filled(1, counter))
+        with_own = emit.select(mask, one_more, made[-1])
         earlier = emit.everywhere("pto.vdup", with_own, position="HIGHEST")
     return made
 
@@ -162,7 +150,7 @@ def _compress(emit: Emitter, op: Op) -> Results:
     bits = bits_of(type)
     if type.lanes > 2**bits:
         raise op.unsupported(f"on more than {2**bits} lanes of {type.element}")
-    width, element = lanes_of(bits), integer(bits, "u")
+    width, element = lanes_of(bits), unsigned(bits)
     sources = (emit.plain(part) for part in in_layout(emit, op["source"], CONTIGUOUS))
     squeezed = [emit.like("pto.vsqz", *pair) for pair in zip(sources, masks, strict=True)]
     made = [squeezed[0]] + [emit.filled(0, squeezed[0].type.element)] * (len(masks) - 1)

@@ -9,11 +9,12 @@ from compiler.pipeline.vmi.lowering.emitter import (
     Held,
     Results,
     as_read,
-    integer,
+    data_operands,
     width_of,
 )
 from compiler.pipeline.vmi.lowering.moves import converted
 from compiler.pipeline.vmi.one_to_n import Parts
+from compiler.pipeline.vpto.instructions import signed, unsigned
 from compiler.wording import one_of
 
 # From one register of each operand but the mask, and that of the mask: one of each result.
@@ -28,23 +29,15 @@ def _short_name(op: Op) -> str:
 def _per_register(lower: PerRegister) -> Callable[[Emitter, Op], Results]:
     def lower_all(emit: Emitter, op: Op) -> Results:
         mask = op.get("mask") or op.get("seed")
-        operands = [
-            value
-            for role in op.spec.operands
-            if role not in ("mask", "seed")
-            for value in op.all(role)
-        ]
-        parts, made = [emit.parts(operand) for operand in operands], []
+        parts, made = [emit.parts(operand) for operand in data_operands(op)], []
         for index in range(len(parts[0])):
             registers = [several[index % len(several)] for several in parts]  # a scalar is one part
             bits = width_of(registers[0])
             if _short_name(op) in _MIND_THE_SIGN:
                 element = as_read(op.operands[0].type.element)
                 registers = [_read_as(emit, register, element) for register in registers]
-            active = (
-                emit.cast(emit.parts(mask)[index], MaskType(bits)) if mask else emit.all_on(bits)
-            )
-            made.append(lower(emit, op, registers, active))
+            active = emit.parts(mask)[index] if mask else emit.all_on(bits)
+            made.append(lower(emit, op, registers, emit.cast(active, MaskType(bits))))
         return list(zip(*made, strict=True))
 
     return lower_all
@@ -65,9 +58,7 @@ def _logic(emit: Emitter, op: Op, registers: list[Value], mask: Value) -> Parts:
 
 def _shift(emit: Emitter, op: Op, registers: list[Value], mask: Value) -> Parts:
     value, count = registers
-    return _same_instruction(
-        emit, op, [value, emit.cast(count, integer(width_of(count), "s"))], mask
-    )
+    return _same_instruction(emit, op, [value, emit.cast(count, signed(width_of(count)))], mask)
 
 
 def _absolute(emit: Emitter, op: Op, registers: list[Value], mask: Value) -> Parts:
@@ -105,9 +96,8 @@ def _add_with_carry(emit: Emitter, op: Op, registers: list[Value], mask: Value) 
 
 
 def _multiply_long(emit: Emitter, op: Op, registers: list[Value], mask: Value) -> Parts:
-    return emit.results(
-        "pto.vmull", *registers, mask, low=registers[0].type, high=registers[0].type
-    )
+    type = registers[0].type
+    return emit.results("pto.vmull", *registers, mask, low=type, high=type)
 
 
 def _select(emit: Emitter, op: Op, registers: list[Value], mask: Value) -> Parts:
@@ -119,8 +109,8 @@ def _compare_registers(emit: Emitter, op: Op, registers: list[Value], mask: Valu
     if op.has("predicate") and relation not in (known := op.spec.attributes["predicate"].choices):
         message = f'`predicate` is "{relation}", but the hardware compares by {one_of(known)}'
         raise op.error("attribute-value", message)
-    if op.name == "pto.vmi.cmpi" and relation[:-2]:
-        element = integer(width_of(registers[0]), relation[0])
+    if op.name == "pto.vmi.cmpi" and relation not in ("eq", "ne"):
+        element = (signed if relation.startswith("s") else unsigned)(width_of(registers[0]))
         registers = [emit.cast(register, element) for register in registers]
     name = "pto.vcmps" if op.has("scalar") else "pto.vcmp"
 

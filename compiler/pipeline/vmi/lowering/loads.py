@@ -6,8 +6,20 @@ from compiler.analysis.ranges import constant_of
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import I16, INDEX, VmiVectorType
 from compiler.dialect.vpto.vector_rules import register_of
+from compiler.pipeline.vmi.layouts.placement import (
+    CONTIGUOUS,
+    bits_of,
+    deinterleaved,
+    distinct,
+    groups_in,
+    laid_out,
+    layout_of,
+    own_contents,
+    strided,
+)
+from compiler.pipeline.vmi.layouts.ports import BLOCKS, are_adjacent, loads_by_blocks, memory_layout
 from compiler.pipeline.vmi.lowering.addresses import Address, as_pointer
-from compiler.pipeline.vmi.lowering.emitter import Emitter, Held, Results, integer, width_of
+from compiler.pipeline.vmi.lowering.emitter import Emitter, Held, Results, width_of
 from compiler.pipeline.vmi.lowering.lanes import active_before, active_masks
 from compiler.pipeline.vmi.lowering.moves import (
     converted,
@@ -17,21 +29,7 @@ from compiler.pipeline.vmi.lowering.moves import (
     picked,
 )
 from compiler.pipeline.vmi.one_to_n import Parts
-from compiler.pipeline.vmi.placement import (
-    CONTIGUOUS,
-    bits_of,
-    deinterleaved,
-    distinct,
-    groups_in,
-    laid_out,
-    lanes_of,
-    layout_of,
-    own_contents,
-    strided,
-)
-from compiler.pipeline.vmi.ports import BLOCKS, are_adjacent, loads_by_blocks, memory_layout
-
-_UNPACKING = {(8, 2): "UNPK_B8", (8, 4): "UNPK4", (16, 2): "UNPK_B16"}  # by width and lane stride
+from compiler.pipeline.vpto.instructions import UNPACKING, lanes_of, unsigned
 
 
 def _run(emit: Emitter, address: Address, type: VmiVectorType) -> Held:
@@ -46,7 +44,7 @@ def _run(emit: Emitter, address: Address, type: VmiVectorType) -> Held:
         evens, odds = zip(*(emit.results("pto.vldsx2", *at, **parts) for at in starts), strict=True)
         registers = [*evens, *odds]
     elif is_aligned:
-        dist = _UNPACKING.get((bits, layout.lane_stride))
+        dist = UNPACKING.get((bits * layout.lane_stride, bits))
         registers = [emit.value("pto.vlds", *at, result=register, dist=dist) for at in starts]
     else:
         registers = [
@@ -63,9 +61,8 @@ def _load(emit: Emitter, op: Op) -> Results:
 
 def _deinterleave(emit: Emitter, op: Op) -> Results:
     type = op["low"].type
-    both = [
-        _run(emit, Address.of(op), VmiVectorType(2 * type.lanes, type.element, deinterleaved(2)))
-    ]
+    whole = VmiVectorType(2 * type.lanes, type.element, deinterleaved(2))
+    both = [_run(emit, Address.of(op), whole)]
     return [
         gathered(emit, both, type, lambda lane: 2 * lane),
         gathered(emit, both, type, lambda lane: 2 * lane + 1),
@@ -73,12 +70,8 @@ def _deinterleave(emit: Emitter, op: Op) -> Results:
 
 
 def _rows(emit: Emitter, op: Op) -> Results:
-    type, address, stride, rows = (
-        op.result.type,
-        Address.of(op),
-        op["row_stride"],
-        op.attr("num_groups"),
-    )
+    type, address = op.result.type, Address.of(op)
+    stride, rows = op["row_stride"], op.attr("num_groups")
     size = type.lanes // rows
     if loads_by_blocks(op, type) and address.is_aligned(size):
         return [_rows_by_blocks(emit, address, constant_of(stride) or 0, type)]
@@ -140,14 +133,9 @@ def _indexed(emit: Emitter, op: Op, base: Value, indices: Parts, masks: Parts) -
     if element.bits != width_of(indices[0]) or element.bits == 8 or element.is_low_precision:
         raise op.unsupported(f"of {element} by {width_of(indices[0])}-bit indices")
     name = "pto.vgather2_bc" if element.bits == 32 else "pto.vgather2"
+    type, offset = register_of(element), unsigned(element.bits)
     return [
-        emit.value(
-            name,
-            base,
-            emit.cast(index, integer(element.bits, "u")),
-            mask,
-            result=register_of(element),
-        )
+        emit.value(name, base, emit.cast(index, offset), mask, result=type)
         for index, mask in zip(indices, masks, strict=True)
     ]
 
@@ -162,27 +150,21 @@ def _gather_by_bytes(emit: Emitter, op: Op) -> Results:
     offsets, type = op["offsets"], op.result.type
     if offsets.type.lanes != type.lanes:
         raise op.unsupported("with fewer offsets than lanes")
-    shift, unsigned = (
-        emit.constant(type.element.bytes // 2, I16),
-        integer(bits_of(offsets.type), "u"),
-    )
+    shift = emit.constant(type.element.bytes.bit_length() - 1, I16)
     indices = [
-        emit.everywhere("pto.vshrs", emit.cast(part, unsigned), shift)
+        emit.everywhere("pto.vshrs", emit.cast(part, unsigned(width_of(part))), shift)
         for part in in_layout(emit, offsets, CONTIGUOUS)
     ]
-    found = _indexed(
-        emit, op, as_pointer(emit, op["source"]), indices, active_masks(emit, op["mask"])
-    )
-    return [from_contiguous(emit, found, type)]
+    base, masks = as_pointer(emit, op["source"]), active_masks(emit, op["mask"])
+    return [from_contiguous(emit, _indexed(emit, op, base, indices, masks), type)]
 
 
 def _expand(emit: Emitter, op: Op) -> Results:
     type, masks = op.result.type, active_masks(emit, op["mask"])
     if all(map(emit.is_all_on, masks)):
         return _load(emit, op)
-    found = _indexed(
-        emit, op, Address.of(op).pointer(emit), active_before(emit, masks, type.element), masks
-    )
+    base = Address.of(op).pointer(emit)
+    found = _indexed(emit, op, base, active_before(emit, masks, type.element), masks)
     others = in_layout(emit, op["passthru"], CONTIGUOUS)
     return [from_contiguous(emit, list(map(emit.select, masks, found, others)), type)]
 

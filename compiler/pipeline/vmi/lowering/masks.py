@@ -6,9 +6,9 @@ from compiler.analysis.ranges import constant_of
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import I32, VmiMaskType
 from compiler.dialect.vmi.layouts import register_count
+from compiler.pipeline.vmi.layouts.placement import CONTIGUOUS, lane_bits, own_contents
 from compiler.pipeline.vmi.lowering.emitter import Emitter, Held, Results
 from compiler.pipeline.vmi.lowering.moves import gathered
-from compiler.pipeline.vmi.placement import CONTIGUOUS, lane_bits, own_contents
 
 
 def _known(emit: Emitter, type: VmiMaskType, is_on: Callable[[int], bool]) -> Results:

@@ -5,27 +5,27 @@ from collections.abc import Callable, Sequence
 from compiler.dialect.ir import Value
 from compiler.dialect.types import MaskType, VmiLayout, VmiMaskType
 from compiler.dialect.vmi.layouts import VmiType
-from compiler.pipeline.vmi.lowering.constants import numbers
-from compiler.pipeline.vmi.lowering.emitter import Emitter, Held, integer, part_type, width_of
-from compiler.pipeline.vmi.one_to_n import Parts
-from compiler.pipeline.vmi.placement import (
+from compiler.pipeline.vmi.layouts.placement import (
     CONTIGUOUS,
     Lanes,
     contents,
     distinct,
     laid_out,
     lane_bits,
-    lanes_of,
     positions,
 )
-from compiler.pipeline.vmi.shuffles import Plan, plan, sources_of
+from compiler.pipeline.vmi.layouts.shuffles import Plan, plan, sources_of
+from compiler.pipeline.vmi.lowering.constants import numbers
+from compiler.pipeline.vmi.lowering.emitter import Emitter, Held, part_type, width_of
+from compiler.pipeline.vmi.one_to_n import Parts
+from compiler.pipeline.vpto.instructions import lanes_of, unsigned
 
 
 def converted(emit: Emitter, value: Held, type: VmiType) -> Parts:
     """The same lanes in the registers of another layout or granularity."""
-    return (
-        value.registers if value.type == type else gathered(emit, [value], type, lambda lane: lane)
-    )
+    if value.type == type:
+        return value.registers
+    return gathered(emit, [value], type, lambda lane: lane)
 
 
 def in_layout(emit: Emitter, value: Value, layout: VmiLayout) -> Parts:
@@ -79,7 +79,7 @@ def picked(emit: Emitter, registers: Parts, wanted: Lanes) -> Value:
 def _follow(emit: Emitter, registers: Parts, step: Plan) -> Value:
     if isinstance(step, int):
         return registers[step]
-    lhs = _follow(emit, registers, step.lhs)
+    lhs = emit.plain(_follow(emit, registers, step.lhs))
     rhs = emit.cast(_follow(emit, registers, step.rhs), lhs.type)
     is_mask = isinstance(lhs.type, MaskType)
     name = f"pto.p{step.name}_b{width_of(lhs)}" if is_mask else f"pto.v{step.name}"
@@ -97,7 +97,7 @@ def _within(emit: Emitter, register: Value, wanted: Lanes) -> Value:
 def _picked_mask(emit: Emitter, masks: Parts, wanted: Lanes) -> Value:
     """Masks have no instruction that picks by index, so they travel as ones and zeros."""
     bits = width_of(masks[0])
-    one, zero = (emit.filled(number, integer(bits, "u")) for number in (1, 0))
+    one, zero = (emit.filled(number, unsigned(bits)) for number in (1, 0))
     needed = sources_of(wanted)
     vectors = [
         emit.select(mask, one, zero) if n in needed else zero for n, mask in enumerate(masks)

@@ -9,18 +9,19 @@ from collections import defaultdict
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import I32, Scalar
 from compiler.dialect.vpto.vector_rules import register_of, resized
-from compiler.pipeline.vmi.lowering.emitter import Emitter, Results, as_read
-from compiler.pipeline.vmi.lowering.moves import from_contiguous, in_layout, picked
-from compiler.pipeline.vmi.placement import (
+from compiler.pipeline.vmi.layouts.placement import (
     CONTIGUOUS,
     Lanes,
     block_groups,
     distinct,
     groups_in,
     laid_out,
-    lanes_of,
+    looked_up,
     own_contents,
 )
+from compiler.pipeline.vmi.lowering.emitter import Emitter, Results, as_read
+from compiler.pipeline.vmi.lowering.moves import from_contiguous, in_layout, picked
+from compiler.pipeline.vpto.instructions import lanes_of
 
 
 def _reduce(emit: Emitter, op: Op) -> Results:
@@ -32,21 +33,17 @@ def _reduce(emit: Emitter, op: Op) -> Results:
     width = lanes_of(element.bits)
     totals = _partial_results(emit, op, operation, element)
     registers: list[Value] = []
-    places: dict[int | None, int] = {}
+    places: dict[int, int] = {}  # of each group's result in `registers`
     for groups, (total, *others) in totals.items():
         mask = emit.mask([lane < len(groups) for lane in range(width)])
         for other in others:
             total = emit.like(f"pto.v{operation}", total, other, mask)
-        places |= {group: len(registers) * width + lane for lane, group in enumerate(groups)}
+        for lane, group in enumerate(groups):
+            if group is not None:
+                places[group] = len(registers) * width + lane
         registers.append(total)
-    return [
-        [
-            picked(
-                emit, registers, tuple(None if group is None else places[group] for group in lanes)
-            )
-            for lanes in own_contents(op.result.type)
-        ]
-    ]
+    wanted = (looked_up(groups, places) for groups in own_contents(op.result.type))
+    return [[picked(emit, registers, lanes) for lanes in wanted]]
 
 
 def _partial_results(

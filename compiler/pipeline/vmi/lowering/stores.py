@@ -7,26 +7,24 @@ from operator import add
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import I32, VmiMaskType, VmiVectorType
 from compiler.dialect.vpto.vector_rules import register_of
-from compiler.pipeline.vmi.lowering.addresses import Address, as_pointer
-from compiler.pipeline.vmi.lowering.conversions import low_parts
-from compiler.pipeline.vmi.lowering.emitter import Emitter, Held, Results, integer
-from compiler.pipeline.vmi.lowering.lanes import active_masks
-from compiler.pipeline.vmi.lowering.loads import block_pointers
-from compiler.pipeline.vmi.lowering.moves import converted, gathered, in_layout
-from compiler.pipeline.vmi.placement import (
+from compiler.pipeline.vmi.layouts.placement import (
     CONTIGUOUS,
     bits_of,
     deinterleaved,
     distinct,
     laid_out,
-    lanes_of,
     layout_of,
     own_contents,
     strided,
 )
-from compiler.pipeline.vmi.ports import are_adjacent, memory_layout
-
-_PACKING = {(8, 2): "PK_B16", (8, 4): "PK4_B32", (16, 2): "PK_B32"}  # by width and lane stride
+from compiler.pipeline.vmi.layouts.ports import are_adjacent, memory_layout
+from compiler.pipeline.vmi.lowering.addresses import Address, as_pointer
+from compiler.pipeline.vmi.lowering.conversions import low_parts
+from compiler.pipeline.vmi.lowering.emitter import Emitter, Held, Results
+from compiler.pipeline.vmi.lowering.lanes import active_masks
+from compiler.pipeline.vmi.lowering.loads import block_pointers
+from compiler.pipeline.vmi.lowering.moves import converted, gathered, in_layout
+from compiler.pipeline.vpto.instructions import PACKING, lanes_of, signless, unsigned
 
 
 def _run(emit: Emitter, value: Held, address: Address, mask: Held | None = None) -> None:
@@ -53,7 +51,7 @@ def _run(emit: Emitter, value: Held, address: Address, mask: Held | None = None)
         stride = memory_layout(type).lane_stride
         for start, register, active in _in_order(emit, value, mask, stride):
             at = address.plus(emit, start)
-            emit.op("pto.vsts", register, *at, active, dist=_PACKING.get((bits, stride)))
+            emit.op("pto.vsts", register, *at, active, dist=PACKING.get((bits * stride, bits)))
 
 
 def _in_order(
@@ -75,9 +73,8 @@ def _unaligned(emit: Emitter, value: Held, address: Address) -> None:
     type = laid_out(value.type, CONTIGUOUS)
     for register, lanes in zip(converted(emit, value, type), own_contents(type), strict=True):
         count = emit.constant(len(distinct(lanes)), I32)
-        stream, pointer = emit.op(
-            "pto.vstus", stream, count, register, pointer, base_out=pointer.type
-        ).results
+        store = emit.op("pto.vstus", stream, count, register, pointer, base_out=pointer.type)
+        stream, pointer = store.results
     emit.op("pto.vstas", stream, pointer, emit.constant(0, I32))
 
 
@@ -86,8 +83,8 @@ def _unaligned_masked(emit: Emitter, value: Held, address: Address, mask: Held) 
     bits = max(bits_of(value.type), 16)  # a scatter takes bytes from every second lane
     skipped = emit.like("arith.andi", address.offset, emit.constant(address.block - 1))
     address = address._replace(offset=emit.like("arith.subi", address.offset, skipped))
-    first = emit.as_integer(skipped, integer(bits))
-    indices = emit.value("pto.vci", first, result=register_of(integer(bits, "u")))
+    first = emit.as_integer(skipped, signless(bits))
+    indices = emit.value("pto.vci", first, result=register_of(unsigned(bits)))
     for start, register, active in _in_order(emit, value, mask, bits // bits_of(value.type)):
         emit.op("pto.vscatter", register, address.plus(emit, start).pointer(emit), indices, active)
 
@@ -156,9 +153,8 @@ def _scatter(emit: Emitter, op: Op) -> Results:
     if bits != max(element.bits, 16):
         raise op.unsupported(f"of {element} by {bits}-bit indices")
     base, indices = as_pointer(emit, op["destination"]), in_layout(emit, offsets, CONTIGUOUS)
-    for start, register, active in _in_order(
-        emit, value, emit.held(op["mask"]), bits // element.bits
-    ):
+    mask = emit.held(op["mask"])
+    for start, register, active in _in_order(emit, value, mask, bits // element.bits):
         emit.op("pto.vscatter", register, base, indices[start // lanes_of(bits)], active)
     return []
 

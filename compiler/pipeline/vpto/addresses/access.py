@@ -129,6 +129,5 @@ class Access:
         """Access `pointer`, in the plain form."""
         self.op.set_operands(self.addressing.base, pointer)
         if self.offset:
-            self.op.set_operands(
-                self._step_name, Builder.before(self.op).constant(0, self.step_type)
-            )
+            zero = Builder.before(self.op).constant(0, self.step_type)
+            self.op.set_operands(self._step_name, zero)

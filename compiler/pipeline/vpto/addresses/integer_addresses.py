@@ -23,9 +23,8 @@ def run(module: Op, compilation: Compilation) -> None:
     for cast in module.nested("pto.castptr"):
         if split := addresses.split(cast["input"], cast.result.type):
             home = block_of(split.root) if split.root else None
-            early = Builder.before(
-                outermost_loop(cast.ancestors(), home.parent_op() if home else None) or cast
-            )
+            loop = outermost_loop(cast.ancestors(), home.parent_op() if home else None)
+            early = Builder.before(loop or cast)
             early.origin = cast.origin
             start = split.root or early.constant(0, I64)
             root = early.value("pto.castptr", start, result=cast.result.type)

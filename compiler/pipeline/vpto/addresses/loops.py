@@ -1,6 +1,7 @@
 """Makes a loop carry the pointers of its strided accesses, which move them on themselves."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, cast
 
@@ -10,13 +11,17 @@ from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, Value, block_of, ops_in, producer, terminator
 from compiler.pipeline.cleanup.control_flow import drop_needless_results
 from compiler.pipeline.vpto.addresses.access import REACH, Access, Obstacle
-from compiler.pipeline.vpto.addresses.scalars import (
-    Order,
-    is_arithmetic,
-    makers,
-    write_sum,
-)
+from compiler.pipeline.vpto.addresses.scalars import Order, is_arithmetic, makers, write_sum
 from compiler.pipeline.vpto.addresses.strides import Strides
+
+
+@dataclass
+class _Carried:
+    """A pointer before the loop, at the start of a trip, and at its end."""
+
+    start: Value
+    argument: Value
+    following: Value
 
 
 class Loop:
@@ -65,22 +70,21 @@ class Loop:
             except Obstacle:
                 continue
         replaced: list[Value] = []
-        carried: dict[Hashable, tuple[Value, int]] = {}  # accesses to one address share a pointer
-        ending = terminator(self.op.body)
+        carried: dict[Hashable, _Carried] = {}  # accesses to one address share a pointer
         for access, step in steps.items():
             if not step:
                 continue
             offset = access.offset
             key = access.base, offset and self.sums.of(offset), access.step_type, access.unit
             if key not in carried:
-                carried[key] = self._carry(self._first_address(access)), len(ending.operands) - 1
-            pointer, position = carried[key]
+                carried[key] = self._new_pointer(self._first_address(access))
             replaced += access.address
             self._order.advance(step.terms, access.op)
             varies = any(block_of(atom) is self.op.body for atom in step.terms)
             place = Builder.before(access.op) if varies else self._in_front(access)
             written = write_sum(place, step, access.step_type)
-            ending.operands[position] = access.post_update(pointer, written)
+            carried[key].following = access.post_update(carried[key].argument, written)
+        self._carry(list(carried.values()))
         return replaced
 
     def _in_front(self, access: Access) -> Builder:
@@ -100,13 +104,18 @@ class Loop:
         base = first.get(access.base, access.base)
         return access.pointer(builder, base, offset and first.get(offset, offset))
 
-    def _carry(self, start: Value) -> Value:
+    def _new_pointer(self, start: Value) -> _Carried:
+        body = self.op.body
+        argument = body.insert_arg(start.type, len(body.args), cast(Any, self.op.origin))
+        return _Carried(start, argument, argument)
+
+    def _carry(self, pointers: Sequence[_Carried]) -> None:
+        """All at once: each change of the operands costs as much as there are of them."""
         loop, ending = self.op, terminator(self.op.body)
-        argument = loop.body.insert_arg(start.type, len(loop.body.args), cast(Any, loop.origin))
-        loop.set_operands("inits", *loop.all("inits"), start)
-        ending.set_operands("operands", *ending.operands, argument)
-        loop.add_result(start.type)
-        return argument
+        loop.set_operands("inits", *loop.all("inits"), *(p.start for p in pointers))
+        ending.set_operands("operands", *ending.operands, *(p.following for p in pointers))
+        for pointer in pointers:
+            loop.add_result(pointer.start.type)
 
 
 def drop_idle_counters(loop: Op) -> list[Value]:

@@ -62,11 +62,11 @@ def chain_runs(block: Block, sums: Sums[Value], arch: Arch) -> list[Value]:
 
 
 def _runs(accesses: Sequence[Access], sums: Sums[Value], order: Order) -> Iterator[_Run]:
-    addresses = [
-        sums.of(a.base) + sums.of(a.offset) * a.unit if a.offset else sums.of(a.base)
-        for a in accesses
-    ]
-    distances = [later - earlier for earlier, later in pairwise(addresses)]
+    def address(access: Access) -> Linear[Value]:
+        base = sums.of(access.base)
+        return base + sums.of(access.offset) * access.unit if access.offset else base
+
+    distances = [later - earlier for earlier, later in pairwise(map(address, accesses))]
     start = 0
     while start < len(distances):
         last = start + 1

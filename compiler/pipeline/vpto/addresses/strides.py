@@ -4,8 +4,6 @@ A stride is a sum of values of the earlier trip. It holds up to the wrap-around 
 so only a widening needs a proof that nothing wraps.
 """
 
-from typing import Any
-
 from compiler.analysis.integers import INTEGER_CASTS
 from compiler.analysis.linear import Linear, Sums, element_bytes, is_plain_address
 from compiler.analysis.ranges import Range, trace_ir
@@ -116,5 +114,5 @@ class Strides:
         return None
 
 
-def _is_integer(value: Any) -> bool:
+def _is_integer(value: Value) -> bool:
     return isinstance(value.type, Scalar)

@@ -37,6 +37,7 @@ class _Plan:
 def run(module: Op, compilation: Compilation) -> None:
     for function in functions(module):
         if fragments := [op for op in function.nested("llvm.alloca") if op.has("pto.persistent")]:
+            # A slot that the source uses itself may hold 64 bits, and so take the next one too.
             by_hand = (op.attr("slot") + 2 for op in function.nested("pto.keep", "pto.resume"))
             sections = function.nested(_SECTION)
             plan = _Plan({}, {}, {section: [] for section in sections}, max(by_hand, default=0))
@@ -106,7 +107,8 @@ def _add_fragment(plan: _Plan, fragment: Op) -> None:
     using = {access.parent_op() for access in accesses}
     sections = list(plan.resumed)
     first = next(section for section in sections if section in using)
-    stored = sorted({e for op in ops_in(first.body) for e in accesses.get(op, ())}, key=_number)
+    touched = {element for op in ops_in(first.body) for element in accesses.get(op, ())}
+    stored = sorted(touched, key=lambda element: element.number)
     for element in stored:
         width = 2 if type.bits == 64 else 1
         plan.slots[element] = plan.next_slot + plan.next_slot % width
@@ -118,18 +120,12 @@ def _add_fragment(plan: _Plan, fragment: Op) -> None:
     for section in sections[sections.index(first) + 1 :]:
         if any(op.parent is first.parent for op in (section, *section.ancestors())):
             if dimensions(section) != dimensions(first):
-                message = (
-                    "a section that carries a persistent fragment must launch the same threads"
-                )
+                message = "sections that carry a persistent fragment must launch the same threads"
                 raise section.error(_CODE, message, note)
             plan.resumed[section] += stored
         elif section in using:
             message = "this section can run without the one that sets its persistent fragment up"
             raise section.error(_CODE, message, note)
-
-
-def _number(element: _Element) -> int:
-    return element.number
 
 
 def _rewrite(section: Op, plan: _Plan) -> None:
@@ -144,9 +140,7 @@ def _rewrite(section: Op, plan: _Plan) -> None:
         elements = plan.accesses.get(op, [])
         for element in elements:
             if element not in (held if op.name == "llvm.load" else plan.slots):
-                message = (
-                    f"the first section of this fragment has not stored element {element.number}"
-                )
+                message = f"the fragment's first section has not stored element {element.number}"
                 raise op.error(_CODE, message)
         if elements and op.name == "llvm.load":
             op.replace_with(_joined(op, [held[element] for element in elements]))

@@ -8,10 +8,10 @@ from compiler.analysis.ranges import constant_of
 from compiler.chip import Arch, Space
 from compiler.dialect.attributes import UNIT
 from compiler.dialect.ir import Op, Value
-from compiler.dialect.types import ALIGN, I64, PointerType, scalar
+from compiler.dialect.types import ALIGN, I64, PointerType
+from compiler.pipeline.vpto.instructions import DMA_LOOPS, unsigned
 from compiler.pipeline.vpto.wrappers.words import Expansion, Word, Words
 
-_HARDWARE_LOOPS = 2
 _L1_STRIDE_BITS, _L1_COUNT_BITS = 40, 21
 
 
@@ -34,11 +34,10 @@ def _hardware_loops(words: Words, loops: Sequence[_Loop], path: str) -> Iterator
     """The copy inside repeats. Other copies count on the registers being back at one trip."""
 
     def set_pair(register: str, first: Word, second: Word, positions: tuple[int, int]) -> None:
-        is_packed = path == "outtol1"
-        packed = dict(zip(positions, (first, second), strict=True))
-        words.emit(
-            f"set_{register}_{path}", *([words.pack(packed)] if is_packed else [first, second])
-        )
+        fields = [first, second]
+        if path == "outtol1":  # whose registers take one packed word
+            fields = [words.pack(dict(zip(positions, fields, strict=True)))]
+        words.emit(f"set_{register}_{path}", *fields)
 
     for number, (_, source, destination) in zip(range(len(loops), 0, -1), loops, strict=True):
         set_pair(f"loop{number}_stride", source, destination, (0, _L1_STRIDE_BITS))
@@ -71,7 +70,7 @@ def _repeated(words: Words, op: Op, path: str) -> Iterator[tuple[Word, ...]]:
     """Gives the operands that every copy to or from UB starts with."""
     loops = _loops(op)
     rows: Word = op["n_burst"]
-    hardware, software = loops[:_HARDWARE_LOOPS], loops[_HARDWARE_LOOPS:]
+    hardware, software = loops[:DMA_LOOPS], loops[DMA_LOOPS:]
     if words.arch is not Arch.A5:  # no loop registers, and bursts that count blocks
         hardware, software, rows = [], [*loops, _bursts(op)], 1
     with _hardware_loops(words, hardware, path), _software_loops(words, op, software) as ends:
@@ -104,8 +103,8 @@ def _ub_to_gm(op: Op, words: Words) -> None:
 def _gm_to_l1(op: Op, words: Words) -> None:
     loops, (rows, *strides) = _loops(op), _bursts(op)
     with (
-        _hardware_loops(words, loops[:_HARDWARE_LOOPS], "outtol1"),
-        _software_loops(words, op, loops[_HARDWARE_LOOPS:][::-1]) as ends,
+        _hardware_loops(words, loops[:DMA_LOOPS], "outtol1"),
+        _software_loops(words, op, loops[DMA_LOOPS:][::-1]) as ends,
     ):
         words.emit("copy_gm_to_cbuf", *ends, rows, op["len_burst"], *strides)
 
@@ -140,7 +139,7 @@ def _gm_to_fractals(op: Op, words: Words) -> None:
 
 def _fill_l1(op: Op, words: Words) -> None:
     bits = op.attr("fill_word_bits")
-    start, wanted = words.advanced(op["dst"], op["byte_offset"]), scalar(f"ui{bits}")
+    start, wanted = words.advanced(op["dst"], op["byte_offset"]), unsigned(bits)
     if start.type.element != wanted:
         start = words.value("pto.castptr", start, result=PointerType(wanted, Space.MAT))
     words.emit("create_cbuf_matrix", start, *op.operands[2:], fill_word_bits=bits)

@@ -6,11 +6,11 @@ from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, MX_GROUP, Space
 from compiler.dialect.ir import Op
 from compiler.dialect.rules import Elements
 from compiler.dialect.types import F16, scalar
+from compiler.pipeline.vpto.instructions import SCALE_ADDRESS_SHIFT
 from compiler.pipeline.vpto.wrappers.words import Expansion, Word, Words
 
 _FP4 = Elements("fp4")
 _UNIT_FLAGS = {None: 0, "check_only": 2, "check_and_set": 3}
-_SCALE_ADDRESS_SHIFT = 4  # scales lie at a sixteenth of their operand's address
 
 
 def _multiply(op: Op, words: Words) -> None:
@@ -27,6 +27,7 @@ def _multiply(op: Op, words: Words) -> None:
         control = words.emit(f"sbitset{int(is_set)}", control, bit).result
     words.emit("set_ctrl", control)
     accumulates, biased = op.name.endswith("_acc"), op.has("bias")
+    # The fields of the control word, by their lowest bit.
     sizes = {0: op["m"], 12: op["k"], 24: op["n"]}
     flags = {
         55: _UNIT_FLAGS[op.attr("unit_flag_mode")],
@@ -78,7 +79,7 @@ def _scale_controls(op: Op, words: Words) -> Sequence[Word]:
 
 
 def _load_scales(op: Op, words: Words) -> None:
-    address = words.compute("shrui", words.address(op["destination"]), _SCALE_ADDRESS_SHIFT)
+    address = words.compute("shrui", words.address(op["destination"]), SCALE_ADDRESS_SHIFT)
     destination = words.emit("castptr", address, result=op["destination"].type).result
     controls = op.operands[2:] if op.has("x_start") else _scale_controls(op, words)
     words.emit(f"load_cbuf_to_{_side(op)}_mx", op["source"], destination, *controls)

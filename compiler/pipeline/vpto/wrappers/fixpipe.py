@@ -3,7 +3,8 @@
 from compiler.chip import Space
 from compiler.dialect.enums import ACC_STORE_ATOMIC_OP, ACC_STORE_ATOMIC_TYPE
 from compiler.dialect.ir import Op, Value
-from compiler.dialect.types import BF16, F16, F32, I64, scalar
+from compiler.dialect.types import BF16, F16, F32, I64
+from compiler.pipeline.vpto.instructions import signless
 from compiler.pipeline.vpto.wrappers.words import Expansion, Word, Words
 
 _INSTRUCTIONS = {
@@ -41,7 +42,7 @@ def _number(op: Op, name: str) -> int:
 
 def _bits(words: Words, value: Value) -> Value:
     if value.type.is_float:
-        value = words.value("arith.bitcast", value, result=scalar(f"i{value.type.bits}"))
+        value = words.value("arith.bitcast", value, result=signless(value.type.bits))
     return value if value.type == I64 else words.value("arith.extui", value, result=I64)
 
 
@@ -53,14 +54,15 @@ def _factor(words: Words, value: Value) -> Value:
 def _bound(words: Words, op: Op) -> Word:
     bound = op["clip_value"]
     if not bound.type.is_float and not bound.type.is_signless:
-        signless = scalar(f"i{bound.type.bits}")
-        bound = words.value("builtin.unrealized_conversion_cast", bound, outputs=signless)
+        plain = signless(bound.type.bits)
+        bound = words.value("builtin.unrealized_conversion_cast", bound, outputs=plain)
     if bound.type.is_float or op.element("destination").is_unsigned:
         return _bits(words, bound)
     return words.low_bits(words.value("arith.extsi", bound, result=I64), 16)
 
 
 def _table(words: Words, pointer: Value, unit_bits: int) -> Word:
+    """Where a table lies in the fixpipe's buffer, in units of 2 ** `unit_bits` bytes."""
     offset = words.low_bits(words.address(pointer), 16)
     return words.low_bits(words.compute("shrui", offset, unit_bits), 8)
 
@@ -111,20 +113,21 @@ def _store(op: Op, words: Words) -> None:
     saved = _update_control(words, fields) if (fields := _control_fields(op)) else None
     _set_layout(op, words)
     layout, quantisation = op.attr("mode") or "nz2nd", _number(op, "pre_quant_mode")
-    shape = {
+    shape = {  # the fields of both words, by their lowest bit
         0: words.low_bits(op.get("sid") or 0, 4),
         4: op["n"],
         16: op["m"],
         32: op["dst_stride"],
     }
+    sixth_bit, five_bits = divmod(quantisation, 32)  # of the mode, which lie apart
     modes = {
         0: op["src_stride"],
         16: words.low_bits(op.get("l2_cache_ctrl") or _number(op, "dst_mode"), 4),
         18: words.low_bits(op.get("sub_blockid") or 0, 1),
-        29: quantisation >> 5,
+        29: sixth_bit,
         30: int(op.has("clip_value")),
         32: _number(op, "unit_flag"),
-        34: quantisation & 31,
+        34: five_bits,
         39: _number(op, "pre_relu_mode"),
         42: words.low_bits(op.get("split") or 0, 1),
         43: int(layout == "nz2nd"),

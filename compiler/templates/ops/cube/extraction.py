@@ -10,8 +10,8 @@ from compiler.dialect.types import COL_MAJOR, Scalar
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.values import Pointer, Size, ceil_div, round_up
-from compiler.templates.constraints import Constraint, each, laid_out
-from compiler.templates.ops.cube.geometry import is_compact, route, window_origin
+from compiler.templates.constraints import Constraint, each, laid_out, route
+from compiler.templates.ops.cube.geometry import holds_scales, is_compact, window_origin
 from compiler.templates.selection import template
 
 _FP4 = Elements("fp4")
@@ -119,7 +119,7 @@ def load_bias(t: Emitter) -> None:
     "tmov",
     "load-parameters",
     *route(Space.MAT, Space.SCALING),
-    each("dst", "not to hold MX scales", lambda tile: tile.type.fractal != BLOCK_BYTES),
+    each("dst", "not to hold MX scales", lambda tile: not holds_scales(tile)),
 )
 def load_parameters(t: Emitter) -> None:
     """One burst of quantisation parameters from L1 to the fixpipe's buffer."""

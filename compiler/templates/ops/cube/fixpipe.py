@@ -9,16 +9,23 @@ from compiler.pipeline.vpto import wrappers
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.values import Pointer, Size, round_up, smaller
-from compiler.templates.constraints import each, in_space, laid_out, viewed_as, with_attribute
+from compiler.templates.constraints import (
+    each,
+    in_space,
+    laid_out,
+    route,
+    viewed_as,
+    with_attribute,
+)
 from compiler.templates.facts.operands import view_layout
 from compiler.templates.ops.cube.geometry import (
     Pair,
     as_matrix,
     column_height,
     matrix_view,
-    route,
     window_origin,
 )
+from compiler.templates.ops.transfers import atomic_type
 from compiler.templates.selection import template
 
 # By whether the accumulator holds floats: each target, and the mode that converts to it.
@@ -53,8 +60,8 @@ def _conversion(t: Emitter) -> dict[str, Any]:
     modes = (_SCALINGS if factor else _CASTS)[source.is_float]
     for elements, mode in modes.items():
         if target in Elements(elements):
-            suffix = "_vec" if t.op.has("fp") else "_scalar" if factor else ""
-            return {"pre_quant": factor, "pre_quant_mode": mode and mode + suffix}
+            suffix = "_vec" if t.op.has("fp") else "_scalar"
+            return {"pre_quant": factor, "pre_quant_mode": f"{mode}{suffix}" if factor else mode}
     raise t.op.unsupported(f"from {source} to {target} {'with' if factor else 'without'} a scale")
 
 
@@ -94,8 +101,7 @@ def _store_modes(t: Emitter) -> dict[str, Any]:
     element = t.op.element("dst")
     if element.is_unsigned or element.is_low_precision:
         raise t.op.unsupported(f"that adds {element} atomically")
-    type = element.text if element.is_float else f"s{element.bits}"
-    return {**modes, "atomic_op": "add", "atomic_type": type}
+    return {**modes, "atomic_op": "add", "atomic_type": atomic_type(element)}
 
 
 _FROM_ACC = in_space("src", Space.ACC), _ACTIVATES
@@ -140,8 +146,8 @@ def _receivers(t: Emitter) -> dict[str, Any]:
 
 def _taken(t: Emitter, extents: Pair) -> Pair:
     """How much of the source fills these extents, where each of two cores gets half."""
-    split = _SPLITS.get(t.op.attr("accToVecMode"))
-    return extents[0] * (1 + (split == "split_m")), extents[1] * (1 + (split == "split_n"))
+    (rows, cols), split = extents, _SPLITS.get(t.op.attr("accToVecMode"))
+    return rows * (2 if split == "split_m" else 1), cols * (2 if split == "split_n" else 1)
 
 
 def _to_tile(t: Emitter, source: Pointer, dst: Tile, target: Pointer, extents: Pair) -> None:

@@ -1,26 +1,26 @@
 """What the cube's templates share: views as matrices, windows, and how fractals are spaced."""
 
-from compiler.chip import FRACTAL_ROWS, Space
+from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS
 from compiler.dialect.types import COMPACT_MODES, Shape
 from compiler.templates.builder.buffers import Tile, View
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.values import Size, round_up
-from compiler.templates.constraints import Answer, Constraint, each, in_space
+from compiler.templates.constraints import Answer, Constraint, each
 from compiler.templates.facts.alignment import remainders
 from compiler.templates.facts.operands import constant, view_layout, view_shape, view_strides
 from compiler.templates.facts.tracing import Operand
 
 Pair = tuple[Size, Size]
-OFFSETS = ("index_row", "index_col")
-
-
-def route(source: Space, *targets: Space) -> tuple[Constraint, Constraint]:
-    return in_space("src", source), in_space("dst", *targets)
 
 
 def is_compact(tile: Tile) -> bool:
     """Whether its fractals are spaced by its valid extents, and not by its shape."""
     return COMPACT_MODES[tile.type.compact] == "normal"
+
+
+def holds_scales(tile: Operand) -> bool:
+    """MX scales come in boxes of one block."""
+    return bool(tile.type.fractal == BLOCK_BYTES)
 
 
 def column_height(accumulator: Tile) -> Size:
@@ -31,14 +31,17 @@ def column_height(accumulator: Tile) -> Size:
 
 def window_origin(t: Emitter, row_unit: int, col_unit: int) -> Pair:
     """The op's offsets, which the hardware takes only in these units. `tmov` has none."""
-    row, col = (t.size(name) if t.op.has(name) else 0 for name in OFFSETS)
-    for name, unit in zip(OFFSETS, (row_unit, col_unit), strict=True):
-        for offset in t.op.all(name):
-            if past := max(remainders(offset, unit, t.op) or {0}):
-                found = constant(offset) or f"{past} past a multiple of {unit}"
-                message = f"`{name}` is {found}, but this copy can only start at a multiple of"
-                raise t.op.error("alignment", f"{message} {unit}")
-    return row, col
+    return _offset(t, "index_row", row_unit), _offset(t, "index_col", col_unit)
+
+
+def _offset(t: Emitter, name: str, unit: int) -> Size:
+    if not t.op.has(name):
+        return 0
+    if past := max(remainders(t.op[name], unit, t.op), default=0):
+        found = constant(t.op[name]) or f"{past} past a multiple of {unit}"
+        message = f"`{name}` is {found}, but this copy can only start at a multiple of {unit}"
+        raise t.op.error("alignment", message)
+    return t.size(name)
 
 
 def _matrix_axes(shape: Shape) -> tuple[int, int] | None:

@@ -7,15 +7,17 @@ from compiler.templates.builder.values import smaller
 from compiler.templates.constraints import in_space, laid_out
 from compiler.templates.facts.operands import view_layout
 from compiler.templates.ops.cube.geometry import as_matrix, matrix_view
+from compiler.templates.ops.transfers import PLAIN_LOAD
 from compiler.templates.selection import template
 
-_TO_L1 = in_space("dst", Space.MAT)
+_TO_NZ = in_space("dst", Space.MAT), laid_out("dst", "NZ"), *PLAIN_LOAD
+_TO_ZN = in_space("dst", Space.MAT), laid_out("dst", "ZN"), *PLAIN_LOAD
 
 
-@template("tload", "load-nd2nz", _TO_L1, laid_out("dst", "NZ"), matrix_view("src", "nd"))
-@template("tload", "load-dn2nz", _TO_L1, laid_out("dst", "NZ"), matrix_view("src", "dn"))
-@template("tload", "load-dn2zn", _TO_L1, laid_out("dst", "ZN"), matrix_view("src", "dn"))
-@template("tload", "load-nd2zn", _TO_L1, laid_out("dst", "ZN"), matrix_view("src", "nd"))
+@template("tload", "load-nd2nz", *_TO_NZ, matrix_view("src", "nd"))
+@template("tload", "load-dn2nz", *_TO_NZ, matrix_view("src", "dn"))
+@template("tload", "load-dn2zn", *_TO_ZN, matrix_view("src", "dn"))
+@template("tload", "load-nd2zn", *_TO_ZN, matrix_view("src", "nd"))
 def load_matrix(t: Emitter) -> None:
     """One instruction that cuts the matrix into columns of 32 bytes, or for ZN into such rows.
 
@@ -23,8 +25,9 @@ def load_matrix(t: Emitter) -> None:
     """
     view, tile = t.view("src"), t.tile("dst")
     extents, strides = as_matrix(view)
+    # Axes: the instruction's n and d, and the one along which the view's elements are adjacent.
     n, d = (1, 0) if tile.type.slayout == COL_MAJOR else (0, 1)
-    contiguous = int(view_layout(view.value) == "nd")
+    contiguous = 1 if view_layout(view.value) == "nd" else 0
     t.emit(
         "mte_gm_l1_frac",
         view.pointer,

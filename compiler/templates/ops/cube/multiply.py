@@ -12,7 +12,7 @@ from compiler.templates.facts.tracing import Operand, answers_to, made_by, trace
 from compiler.templates.ops.cube.geometry import is_compact
 from compiler.templates.selection import template
 
-PRODUCTS = " ".join(
+_PRODUCTS = " ".join(
     f"{shape}{scaling}{addend}"
     for shape in ("tmatmul", "tgemv")
     for scaling in ("", ".mx")
@@ -48,7 +48,7 @@ def _addresses(tile: Value) -> _Addresses:
     return traced(tile, lambda _: None, _own_address, or_)
 
 
-@template(PRODUCTS, "multiply")
+@template(_PRODUCTS, "multiply")
 def multiply(t: Emitter) -> None:
     """One instruction of the cube unit. MX scales already lie beside their operands."""
     (left,), (right,), dst = t.tiles("lhs a"), t.tiles("rhs b"), t.tile("dst")

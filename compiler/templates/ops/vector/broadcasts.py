@@ -4,7 +4,7 @@ from compiler.chip import BLOCK_BYTES
 from compiler.dialect.types import F32, TileType
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
-from compiler.templates.builder.loops import NUMBERS, ROW_MAJOR, Run, vector_template
+from compiler.templates.builder.loops import BY_ROWS, NUMBERS, Run, vector_template
 from compiler.templates.builder.registers import Mask, Register
 from compiler.templates.builder.values import Size
 from compiler.templates.constraints import Constraint, laid_out
@@ -20,9 +20,9 @@ def _combined(t: Emitter, lhs: Register, rhs: Register) -> Register:
         return quotient(lhs, rhs)
     if name != "expdif":
         return lhs.apply(f"v{name}", rhs)
-    return (
-        lhs.apply("vexpdif", rhs, part="ODD") if lhs.element == F32 else (lhs - rhs).apply("vexp")
-    )
+    if lhs.element == F32:
+        return lhs.apply("vexpdif", rhs, part="ODD")
+    return (lhs - rhs).apply("vexp")  # `vexpdif` would widen
 
 
 def first_of_row(t: Emitter, tile: Tile, row: Size) -> Register:
@@ -80,7 +80,7 @@ def with_row_element(t: Emitter) -> None:
             lanes.store(dst, _combined(t, *(pair[::-1] if is_swapped else pair)))
 
 
-@vector_template("tcolexpand", "spread-columns", ROW_MAJOR, NUMBERS)
+@vector_template("tcolexpand", "spread-columns", BY_ROWS, NUMBERS)
 def spread_columns(t: Emitter) -> None:
     """Each register of the first row is loaded once, and stored in every row."""
     src, dst = t.tiles("src dst")
@@ -91,7 +91,7 @@ def spread_columns(t: Emitter) -> None:
 
 
 @vector_template(
-    " ".join(f"tcolexpand{name}" for name in _OPERATIONS), "with-first-row", ROW_MAJOR, NUMBERS
+    " ".join(f"tcolexpand{name}" for name in _OPERATIONS), "with-first-row", BY_ROWS, NUMBERS
 )
 def with_first_row(t: Emitter) -> None:
     """Each register of the one-row source is loaded once, and used for every row."""

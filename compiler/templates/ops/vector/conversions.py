@@ -1,13 +1,15 @@
 """Ops that change the element type. Lanes are as wide as the widest type on the way."""
 
-from compiler.dialect.types import F16, F32, I16, I32, Scalar
+from compiler.dialect.types import F16, F32, I8, I16, I32, Scalar
 from compiler.dialect.vpto.vector_conversions import conversion_controls
+from compiler.pipeline.vpto.instructions import unsigned
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.loops import ALIKE, Run, sweep, vector_template
-from compiler.templates.builder.registers import Mask, unsigned
+from compiler.templates.builder.registers import Mask, Register
 from compiler.templates.constraints import Constraint, laid_out
 from compiler.templates.facts.tracing import TileOp
+from compiler.templates.ops.limits import highest, lowest
 from compiler.templates.ops.vector.broadcasts import first_of_row
 
 _ROUNDINGS = {"ROUND": "A", "FLOOR": "F", "CEIL": "C", "TRUNC": "Z", "ODD": "O"}
@@ -28,16 +30,7 @@ def _rounding(op: TileOp) -> str:
     return "A" if is_hif8 else _ROUNDINGS.get(op.attr("rmode"), "R")
 
 
-def _route(op: TileOp) -> list[Scalar] | None:
-    """The types that `pto.vcvt` goes through. The store drops the high bits of a wider last one."""
-    source, target = op.element("src"), op.element("dst")
-    if source == target:
-        return [] if source.bits <= 32 and not source.is_low_precision else None
-    if target.is_integer and not _saturates(op):
-        if source.is_integer and source.bits // target.bits in (1, 2) and source.bits <= 32:
-            return []
-        if source.is_float and target.bits < 32 and source.bits >= 16:
-            return [I16 if (source, target.bits) == (F16, 8) else I32]
+def _exact_route(source: Scalar, target: Scalar) -> list[Scalar] | None:
     if conversion_controls(source, target) is not None:
         return [target]
     # By way of a float that holds the source exactly, so that it is rounded only once.
@@ -45,6 +38,26 @@ def _route(op: TileOp) -> list[Scalar] | None:
     steps = conversion_controls(source, via), conversion_controls(via, target)
     is_exact = source.bits <= 16 or (source.bits, target) == (32, F16)
     return [via, target] if is_exact and None not in steps and target.bits <= 32 else None
+
+
+def _wrapping_route(source: Scalar, target: Scalar) -> list[Scalar] | None:
+    """To an integer that is at least as wide as the target. The store drops its high bits."""
+    if not target.is_integer:
+        return None
+    if source.is_integer:
+        return [] if target.bits <= source.bits <= 32 else None
+    if target.bits < 32 and source.bits >= 16:
+        return [I16 if (source, target.bits) == (F16, 8) else I32]
+    return None
+
+
+def _route(op: TileOp) -> list[Scalar] | None:
+    """The types that `pto.vcvt` goes through."""
+    source, target = op.element("src"), op.element("dst")
+    if source == target:
+        return [] if source.bits <= 32 and not source.is_low_precision else None
+    exact, wrapping = _exact_route(source, target), _wrapping_route(source, target)
+    return exact if wrapping is None or (exact and _saturates(op)) else wrapping
 
 
 def _can_round(op: TileOp) -> bool:
@@ -55,10 +68,13 @@ def _can_round(op: TileOp) -> bool:
     return not accepted or _rounding(op) in accepted
 
 
-def _widens_to_unsigned(source: Scalar, target: Scalar) -> bool:
-    """`pto.vcvt` does not saturate when it widens, so negative values are made zero first."""
-    is_signed = source.is_integer and not source.is_unsigned
-    return is_signed and target.is_unsigned and target.bits > source.bits
+def _clamped(value: Register, target: Scalar) -> Register:
+    """Integers brought into the target's range, where `pto.vcvt` does not do that."""
+    source = value.element
+    for name, bound in (("vmax", lowest(target)), ("vmin", highest(target))):
+        if lowest(source) < bound < highest(source):
+            value = value.under(Mask.pattern(value.t, source.bits)).combine(name, bound)
+    return value
 
 
 def _beside(tile: Tile, other: Tile) -> Tile:
@@ -78,15 +94,19 @@ def convert(t: Emitter) -> None:
     source, target = t.tiles("src dst")
     src, dst = _beside(source, target), _beside(target, source)
     route, rounding = _route(t.op) or [], _rounding(t.op)
+    saturates = _saturates(t.op)
+    clamps = saturates and target.element.is_integer
     bits = max(element.bits for element in (src.element, dst.element, *route))
     for lanes in sweep(t, dst, src, bits=bits):
         value = lanes.load(src).bitcast(source.element)
         if source.element == target.element and source.element.is_float:
             value = value.apply("vtrc", round_mode=rounding)
-        if _widens_to_unsigned(source.element, target.element):
-            value = value.under(Mask.pattern(t, source.element.bits)).combine("vmax", 0)
+        if clamps and source.element.is_integer and source.element.bits < target.element.bits:
+            value = _clamped(value, target.element)
         for element in route:
-            value = value.convert(element, rounding, "SAT" if _saturates(t.op) else "NOSAT")
+            value = value.convert(element, rounding, "SAT" if saturates else "NOSAT")
+        if clamps:
+            value = _clamped(value, target.element)
         lanes.store(dst, value)
 
 
@@ -103,3 +123,16 @@ def dequantise(t: Emitter) -> None:
             value = lanes.load(src)
             exact = value.convert(F16) if src.element.bits == 8 else value
             lanes.store(dst, (exact.convert(F32) - offset) * scale)
+
+
+@vector_template("tquant", "quantise", laid_out("src dst", "ND"), laid_out("fp offset", "ND DN"))
+def quantise(t: Emitter) -> None:
+    """Times the row's factor, plus the row's offset, then rounded and clamped to a byte."""
+    src, dst, factors, *offsets = t.tiles("src dst fp offset")
+    byte = unsigned(8) if t.op.attr("quant_type") == "INT8_ASYM" else I8
+    run = Run(t, dst.cols, 32)
+    for row in t.range(dst.rows):
+        factor, *added = (first_of_row(t, tile, row) for tile in (factors, *offsets))
+        for lanes in run.along(row):
+            value = sum(added, lanes.load(src) * factor)
+            lanes.store(dst, _clamped(value.convert(I32, sat="SAT"), byte))

@@ -1,26 +1,19 @@
 """Copies within UB: whole tiles, parts of them, and single elements."""
 
 from compiler.chip import BLOCK_BYTES, Space
+from compiler.pipeline.vpto.instructions import lanes_of
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
-from compiler.templates.builder.loops import ALIKE, ROW_MAJOR, grid, sweep, vector_template
-from compiler.templates.builder.registers import Mask, Register, lanes_of
+from compiler.templates.builder.loops import ALIKE, BY_ROWS, grid, sweep, vector_template
+from compiler.templates.builder.registers import Mask, Register
 from compiler.templates.builder.values import Pointer, Size, smaller
-from compiler.templates.constraints import Answer, Constraint, in_space, without
+from compiler.templates.constraints import UNCHANGED, Answer, Constraint, in_space
 from compiler.templates.facts.operands import constant
 from compiler.templates.facts.tracing import TileOp
 from compiler.templates.selection import template
 
-_UNCHANGED = (
-    without("fp pre_quant_scalar"),
-    Constraint(
-        "`src` and `dst` with elements of one size",
-        lambda op: op.element("src").bits == op.element("dst").bits,
-    ),
-)
 
-
-@vector_template("tmov", "copy", ALIKE, *_UNCHANGED)
+@vector_template("tmov", "copy", ALIKE, *UNCHANGED)
 def copy(t: Emitter) -> None:
     """What is valid in both tiles goes through the registers."""
     src, dst = (tile.movable() for tile in t.tiles("src dst"))
@@ -36,10 +29,8 @@ def _load_unaligned(mask: Mask, pointer: Pointer) -> Register:
 
 def _store_unaligned(t: Emitter, value: Register, pointer: Pointer, count: Size) -> None:
     stream = t.emit("init_align").result
-    stream, end = t.emit(
-        "vstus", stream, count, value, pointer, base_out=pointer.value.type
-    ).results
-    t.emit("vstas", stream, end, 0)
+    store = t.emit("vstus", stream, count, value, pointer, base_out=pointer.value.type)
+    t.emit("vstas", *store.results, 0)
 
 
 def _copy_part(
@@ -59,7 +50,7 @@ def _copy_part(
         elif is_aligned:
             lanes.load(part).store(origin, offset)
         else:
-            count = smaller(length - lanes.start, lanes_of(part.element))
+            count = smaller(length - lanes.start, lanes_of(part.element.bits))
             _store_unaligned(t, lanes.load(part), origin + offset, count)
 
 
@@ -77,7 +68,7 @@ def _starts_on_a_block(op: TileOp) -> Answer:
     "textract tinsert",
     "copy-aligned-part",
     ALIKE,
-    *_UNCHANGED,
+    *UNCHANGED,
     Constraint(f"lines that start on a multiple of {BLOCK_BYTES} bytes", _starts_on_a_block),
     priority=1,
 )
@@ -86,13 +77,13 @@ def copy_aligned_part(t: Emitter) -> None:
     _copy_at_indices(t, is_aligned=True)
 
 
-@vector_template("textract tinsert", "copy-part", ALIKE, *_UNCHANGED)
+@vector_template("textract tinsert", "copy-part", ALIKE, *UNCHANGED)
 def copy_part(t: Emitter) -> None:
     """The larger tile is read or written by unaligned accesses, so any offset will do."""
     _copy_at_indices(t, is_aligned=False)
 
 
-@vector_template("tconcat", "concatenate", ROW_MAJOR)
+@vector_template("tconcat", "concatenate", BY_ROWS)
 def concatenate(t: Emitter) -> None:
     """Each source is inserted; the second by unaligned stores, unless it starts on a block."""
     first, second, dst = t.tiles("src0 src1 dst")

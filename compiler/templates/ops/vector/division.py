@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from compiler.dialect.types import F16, I16, TileType, scalar
+from compiler.dialect.types import F16, I16, TileType
 from compiler.dialect.vpto.vector_rules import resized
+from compiler.pipeline.vpto.instructions import signless
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.loops import ALIKE, NUMBERS, vector_template
 from compiler.templates.builder.registers import Mask, Register
@@ -39,9 +40,9 @@ def _byte_quotient(lhs: Register, rhs: Register) -> Register:
 
 def _unsigned_quotient(lhs: Register, rhs: Register) -> Register:
     """Half the dividend has no sign bit, and twice its quotient is at most one too small."""
-    signed = scalar(f"i{lhs.element.bits}")
-    divisor = rhs.bitcast(signed).under(lhs.mask)
-    half = (lhs >> 1).bitcast(signed) / divisor
+    with_sign = signless(lhs.element.bits)
+    divisor = rhs.bitcast(with_sign).under(lhs.mask)
+    half = (lhs >> 1).bitcast(with_sign) / divisor
     estimate = (divisor.compare("ge", 0).choose(half, 0) << 1).bitcast(lhs.element)
     return (lhs - estimate * rhs).compare("ge", rhs).choose(estimate + 1, estimate)
 
@@ -80,12 +81,13 @@ def _remainder(lhs: Register, rhs: Register, *, is_floored: bool) -> Register:
             return rest
     else:
         times = (lhs / rhs).apply("vtrc", round_mode="F" if is_floored else "Z")
-        rest = times.apply("vmadd", -rhs, lhs)
+        rest = lhs.add_product(times, -rhs)
     # Where the quotient was one too large, the remainder has the wrong sign.
-    bits = scalar(f"i{element.bits}")
+    bits = signless(element.bits)
     signs = rest.bitcast(bits) ^ (rhs if is_floored else lhs).bitcast(bits)
     step = rhs if is_floored else (lhs < 0).choose(-abs(rhs), abs(rhs))
-    return rest.under(signs < 0).compare("ne", 0).choose(rest + step, rest)
+    is_wrong = rest.under(signs < 0).compare("ne", rest.mask.full(0, element))
+    return is_wrong.choose(rest + step, rest)
 
 
 @vector_template("tfmod tfmods trem trems", "remainder", ALIKE, NUMBERS)

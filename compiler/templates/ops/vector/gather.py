@@ -2,11 +2,12 @@
 
 from compiler.chip import BLOCK_BYTES
 from compiler.dialect.types import I32
-from compiler.dialect.vpto.vector_rules import register_of, resized
+from compiler.dialect.vpto.vector_rules import resized
+from compiler.pipeline.vpto.instructions import lanes_of, unsigned
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
-from compiler.templates.builder.loops import ROW_MAJOR, Lanes, Run, grid, vector_template
-from compiler.templates.builder.registers import Mask, Register, lanes_of, unsigned
+from compiler.templates.builder.loops import BY_ROWS, Lanes, Run, grid, vector_template
+from compiler.templates.builder.registers import Mask, Register
 from compiler.templates.builder.values import Pointer, Size, ceil_div
 from compiler.templates.constraints import Constraint, elements, given
 from compiler.templates.facts.operands import storage_shapes
@@ -31,16 +32,14 @@ def _reachable(name: str, most_rows: int = _SHORT_OFFSETS) -> Constraint:
     return Constraint(f"`{name}` small enough for 16-bit offsets", test)
 
 
-def _offsets(t: Emitter, lanes: Lanes, indices: Tile) -> Register:
+def _offsets(lanes: Lanes, indices: Tile) -> Register:
     """The indices, as wide as the lanes."""
     element = unsigned(lanes.bits)
     if indices.element.bits <= lanes.bits:
         return lanes.load(indices).bitcast(element)
-    halves, type = indices.pointer.to(element), register_of(element)
-    load = t.emit(
-        "vldsx2", halves, 2 * lanes.offset(indices), dist="DINTLV_B16", low=type, high=type
-    )
-    return Register(lanes.mask, load.result)
+    halves, offset = indices.pointer.to(element), 2 * lanes.offset(indices)
+    low_halves, _ = lanes.mask.make_pair("vldsx2", element, halves, offset, dist="DINTLV_B16")
+    return low_halves
 
 
 def _gathered(lanes: Lanes, source: Pointer, offsets: Register) -> Register:
@@ -48,15 +47,15 @@ def _gathered(lanes: Lanes, source: Pointer, offsets: Register) -> Register:
     return lanes.mask.make("vgather2", element, source, offsets, lanes.mask)
 
 
-@vector_template("tgather", "gather", given("indices"), ROW_MAJOR, _NARROW, _reachable("src"))
+@vector_template("tgather", "gather", given("indices"), BY_ROWS, _NARROW, _reachable("src"))
 def gather(t: Emitter) -> None:
     """Each lane loads the element that its index names."""
     src, indices, dst = (tile.movable() for tile in t.tiles("src indices dst"))
     for lanes in grid(t, dst.rows, dst.cols, _lane_bits(dst)):
-        lanes.store(dst, _gathered(lanes, src.pointer, _offsets(t, lanes, indices)))
+        lanes.store(dst, _gathered(lanes, src.pointer, _offsets(lanes, indices)))
 
 
-@vector_template("tgather", "list-matches", given("k_value"), ROW_MAJOR, _NARROW)
+@vector_template("tgather", "list-matches", given("k_value"), BY_ROWS, _NARROW)
 def list_matches(t: Emitter) -> None:
     """The positions that pass are squeezed together, and scattered behind the earlier ones."""
     src, dst, counts = t.tiles("src dst cdst")
@@ -77,7 +76,7 @@ def list_matches(t: Emitter) -> None:
         total.bitcast(counts.element).under(first).store_one(counts.pointer, row)
 
 
-@vector_template("tscatter", "scatter", given("indexes"), ROW_MAJOR, _NARROW, _reachable("dst"))
+@vector_template("tscatter", "scatter", given("indexes"), BY_ROWS, _NARROW, _reachable("dst"))
 def scatter(t: Emitter) -> None:
     """The result is cleared, and each lane stores its element where its index says."""
     src, indices, dst = (tile.movable() for tile in t.tiles("src indexes dst"))
@@ -85,10 +84,10 @@ def scatter(t: Emitter) -> None:
         lanes.store(dst, lanes.mask.full(0, dst.element))
     t.emit("mem_bar", kind="VST_VST")
     for lanes in grid(t, indices.rows, indices.cols, _lane_bits(dst)):
-        t.emit("vscatter", lanes.load(src), dst.pointer, _offsets(t, lanes, indices), lanes.mask)
+        t.emit("vscatter", lanes.load(src), dst.pointer, _offsets(lanes, indices), lanes.mask)
 
 
-@vector_template("tgatherb", "gather-blocks", ROW_MAJOR, _NARROW)
+@vector_template("tgatherb", "gather-blocks", BY_ROWS, _NARROW)
 def gather_blocks(t: Emitter) -> None:
     """Eight byte offsets give the eight blocks of a register."""
     src, offsets, dst = (tile.movable() for tile in t.tiles("src offsets dst"))
@@ -96,12 +95,11 @@ def gather_blocks(t: Emitter) -> None:
     for lanes in grid(t, dst.rows, dst.cols, dst.element.bits):
         blocks = Mask.first(t, 32, ceil_div(dst.cols - lanes.start, per_block))
         starts = blocks.load(offsets.pointer, offsets.offset(lanes.line, lanes.start // per_block))
-        lanes.store(
-            dst, blocks.make("vgatherb", dst.element, src.pointer.to(dst.element), starts, blocks)
-        )
+        source = src.pointer.to(dst.element)
+        lanes.store(dst, blocks.make("vgatherb", dst.element, source, starts, blocks))
 
 
-@vector_template("ttrans", "transpose", ROW_MAJOR, _NARROW, _reachable("src", most_rows=128))
+@vector_template("ttrans", "transpose", BY_ROWS, _NARROW, _reachable("src", most_rows=lanes_of(16)))
 def transpose(t: Emitter) -> None:
     """Each column is gathered, and stored as a row."""
     src, dst = (tile.movable() for tile in t.tiles("src dst"))
@@ -115,11 +113,11 @@ def transpose(t: Emitter) -> None:
 
 def _pattern(t: Emitter) -> tuple[int, int]:
     """The period of the op's mask pattern, and the place in it that is kept."""
-    bits = t.op.attr("maskPattern")[:0:-1]
+    bits = t.op.attr("maskPattern").removeprefix("P")[::-1]
     return len(bits) // bits.count("1"), bits.index("1")
 
 
-@vector_template("tgather", "thin-out", given("maskPattern"), ROW_MAJOR, _NARROW)
+@vector_template("tgather", "thin-out", given("maskPattern"), BY_ROWS, _NARROW)
 def thin_out(t: Emitter) -> None:
     """Every second or fourth row is copied; columns are picked by deinterleaving registers."""
     src, dst = (tile.movable() for tile in t.tiles("src dst"))
@@ -129,19 +127,18 @@ def thin_out(t: Emitter) -> None:
         if period == 1:
             return mask.load(src.pointer, offset)
         half = period // 2
-        low, high = (picked(mask, offset + n * lanes_of(src.element), half) for n in (0, half))
+        low, high = (picked(mask, offset + n * lanes_of(src.element.bits), half) for n in (0, half))
         return low.shuffle("vdintlv", high)[place // half % 2]
 
     for lanes in grid(t, dst.rows, dst.cols, dst.element.bits):
         if t.op.attr("axis") == "col":
             lanes.store(dst, lanes.on(lanes.line * period + place).load(src))
         else:
-            lanes.store(
-                dst, picked(lanes.mask, src.offset(lanes.line, lanes.start * period), period)
-            )
+            start = src.offset(lanes.line, lanes.start * period)
+            lanes.store(dst, picked(lanes.mask, start, period))
 
 
-@vector_template("tscatter", "space-out", given("maskPattern"), ROW_MAJOR, _NARROW)
+@vector_template("tscatter", "space-out", given("maskPattern"), BY_ROWS, _NARROW)
 def space_out(t: Emitter) -> None:
     """Rows are copied between rows of zeros; columns are interleaved with zeros."""
     src, dst = (tile.movable() for tile in t.tiles("src dst"))

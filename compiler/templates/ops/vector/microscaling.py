@@ -9,17 +9,19 @@ from typing import NamedTuple
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, MX_GROUP
 from compiler.dialect.tile.moves import packs_exponents
 from compiler.dialect.types import BF16, F32, I32, Scalar, scalar
+from compiler.pipeline.vpto.instructions import unsigned
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.loops import Lanes, grid, vector_template
-from compiler.templates.builder.registers import Mask, Register, unsigned
+from compiler.templates.builder.registers import Mask, Register
 from compiler.templates.builder.values import Size
 from compiler.templates.constraints import Answer, Constraint, laid_out, with_attribute
 from compiler.templates.facts.tracing import TileOp
 
 _Pair = tuple[Size, Size]
 _LARGEST = {"MXFP8": 448.0, "MXFP4_E2M1": 6.0}
-_FRACTION_BITS, _NAN_EXPONENT = 23, 255
+_FRACTION_BITS = 23
+_LARGEST_EXPONENT, _NAN_EXPONENT = 254, 255  # biased; the largest is twice the bias
 _INFINITY, _NAN, _HALF_OF_SMALLEST_NORMAL = 0x7F800000, 0x7FC00000, 0x00400000
 _LOW_HALF = 0xFFFF
 
@@ -50,11 +52,13 @@ def _scale(t: Emitter, peak: Register) -> Scale:
     largest = _LARGEST[t.op.attr("quant_type")]
     if t.op.attr("quantScaleAlg") == "nv":  # the next power of two above peak / largest
         ratio = (peak.bitcast(F32) * (1 / largest)).bitcast(I32)
-        above = (ratio + (2**_FRACTION_BITS - 1) >> _FRACTION_BITS).combine("vmin", 254)
+        rounded_up = (ratio + (2**_FRACTION_BITS - 1)) >> _FRACTION_BITS
+        above = rounded_up.combine("vmin", _LARGEST_EXPONENT)
         exponent = (ratio > _HALF_OF_SMALLEST_NORMAL).choose(above, 0)
     else:
         exponent = ((peak >> _FRACTION_BITS) - int(log2(largest))).combine("vmax", 0)
-    factor = (-exponent + 254 << _FRACTION_BITS).combine("vmax", _HALF_OF_SMALLEST_NORMAL)
+    inverse = (-exponent + _LARGEST_EXPONENT) << _FRACTION_BITS
+    factor = inverse.combine("vmax", _HALF_OF_SMALLEST_NORMAL)
     is_number = peak.compare("le", _INFINITY)
     return Scale(
         is_number.choose(exponent, _NAN_EXPONENT),
@@ -69,7 +73,7 @@ def _store_quantised(t: Emitter, lanes: Lanes, dst: Tile, scaled: Register) -> N
         return
     # Only bf16 converts to fp4. Rounding to odd on the way there keeps the result rounded once.
     bits = scaled.bitcast(unsigned(32))
-    spaced = (bits | (bits & _LOW_HALF) + _LOW_HALF) >> 16
+    spaced = (bits | ((bits & _LOW_HALF) + _LOW_HALF)) >> 16
     dense = lanes.mask.make("vpack", unsigned(16), spaced, part="LOWER").bitcast(BF16)
     pairs = lanes.mask.derived("ppack", part="LOWER")
     lanes._replace(start=lanes.start // 2, mask=pairs).store(dst, dense.convert(dst.element))

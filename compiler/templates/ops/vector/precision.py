@@ -8,7 +8,7 @@ from compiler.dialect.types import F16, F32, I32, Scalar
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.registers import Mask, Register
 
-_FRACTION_BITS, _BIAS = 23, 127
+_FRACTION_BITS, _BIAS = FORMATS["f32"].fraction_bits, FORMATS["f32"].bias
 _EXPONENT = 0xFF << _FRACTION_BITS
 _MOST_SCALING = 250  # beyond this a quotient is 0 or infinite, and half of it is a normal exponent
 
@@ -48,7 +48,7 @@ def precise_quotient(lhs: Register, rhs: Register) -> Register:
     (lhs, lhs_tiny), (rhs, rhs_tiny) = lifted(lhs), lifted(rhs)
     (a, a_exponent), (b, b_exponent) = _split(lhs, lhs_tiny), _split(rhs, rhs_tiny)
     quotient = a / b
-    quotient += quotient.apply("vmadd", -b, a) / b  # the fused residual is exact
+    quotient += a.add_product(quotient, -b) / b  # the fused residual is exact
     exponent = (a_exponent - b_exponent).combine("vmax", -_MOST_SCALING)
     exponent = exponent.combine("vmin", _MOST_SCALING)
     half = exponent >> 1

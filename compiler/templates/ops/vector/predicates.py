@@ -3,17 +3,11 @@
 from collections.abc import Iterator
 
 from compiler.dialect.types import MaskType, TileType
+from compiler.pipeline.vpto.instructions import lanes_of, unsigned
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
-from compiler.templates.builder.loops import (
-    NUMBERS,
-    ROW_MAJOR,
-    Lanes,
-    grid,
-    numbers,
-    vector_template,
-)
-from compiler.templates.builder.registers import Mask, lanes_of, unsigned
+from compiler.templates.builder.loops import BY_ROWS, NUMBERS, Lanes, grid, numbers, vector_template
+from compiler.templates.builder.registers import Mask
 from compiler.templates.builder.values import Held
 from compiler.templates.ops.vector.elementwise import broadcast
 
@@ -26,13 +20,13 @@ def _groups(t: Emitter, tile: Tile) -> Iterator[Lanes]:
 
 
 def _half(mask: Mask, number: int, tile: Tile) -> Mask:
-    return (
-        mask.derived("punpack", bits=32, part=_HALVES[number]) if tile.element.bits == 32 else mask
-    )
+    if tile.element.bits < 32:
+        return mask
+    return mask.derived("punpack", bits=32, part=_HALVES[number])
 
 
 def _registers(group: Lanes, tile: Tile) -> list[Lanes]:
-    lanes, bits = lanes_of(tile.element), tile.element.bits
+    lanes, bits = lanes_of(tile.element.bits), tile.element.bits
     has_second = bits == 32 and not (isinstance(tile.cols, int) and tile.cols <= lanes)
     return [
         Lanes(group.line, group.start + number * lanes, _half(group.mask, number, tile), bits)
@@ -40,7 +34,7 @@ def _registers(group: Lanes, tile: Tile) -> list[Lanes]:
     ]
 
 
-@vector_template("tcmp tcmps", "compare", ROW_MAJOR, numbers("src src0"))
+@vector_template("tcmp tcmps", "compare", BY_ROWS, numbers("src src0"))
 def compare(t: Emitter) -> None:
     """The masks that the comparisons give are packed to one bit for each element."""
     src, *other = t.tiles("src src0 src1")
@@ -58,13 +52,14 @@ def compare(t: Emitter) -> None:
             for lanes in _registers(group, src)
         ]
         if src.element.bits == 32:
-            low, high = [*(mask.as_bits(8) for mask in found), Mask.pattern(t, 8, "ALLF")][:2]
+            low, *rest = (mask.as_bits(8) for mask in found)
+            high = rest[0] if rest else Mask.pattern(t, 8, "ALLF")
             found = [Mask(t, t.emit("pdintlv_b8", low, high).result)]
         offset = bits.offset(group.line, group.start // 8)
         t.emit("psts", found[0], bits.pointer, offset, dist="NORM" if group.bits == 8 else "PK")
 
 
-@vector_template("tsel tsels", "select", ROW_MAJOR, NUMBERS)
+@vector_template("tsel tsels", "select", BY_ROWS, NUMBERS)
 def select(t: Emitter) -> None:
     """The bits are loaded as a mask, spread to the width of the elements."""
     dst, src, *other = t.tiles("dst src src0 src1")

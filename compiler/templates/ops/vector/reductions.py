@@ -4,19 +4,20 @@ from compiler.dialect.types import I32
 from compiler.dialect.vpto.vector_rules import resized
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
-from compiler.templates.builder.loops import ROW_MAJOR, Run, numbers, vector_template
+from compiler.templates.builder.loops import BY_ROWS, Run, numbers, vector_template
 from compiler.templates.builder.registers import Mask, Register
 from compiler.templates.builder.values import Size
-from compiler.templates.constraints import Constraint, given, laid_out, with_attribute
+from compiler.templates.constraints import Answer, each, given, laid_out, with_attribute
+from compiler.templates.facts.tracing import Operand
 from compiler.templates.ops.limits import neutral
 
 _NUMBERS = numbers("src")
-_BY_ROW = laid_out("src", "ND"), laid_out("dst", "ND DN"), _NUMBERS
+_ROWS_TO_COLUMN = laid_out("src", "ND"), laid_out("dst", "ND DN"), _NUMBERS
 _BEATS = {"max": "gt", "min": "lt"}
 
 
 def _operation(t: Emitter) -> str:
-    name = t.name[len("trow") :].removeprefix("arg")
+    name = t.name.removeprefix("trow").removeprefix("tcol").removeprefix("arg")
     return {"sum": "add", "prod": "mul"}.get(name, name)
 
 
@@ -37,7 +38,8 @@ def _product(factors: Register, count: Size) -> Register:
     ones = Mask.pattern(factors.t, factors.mask.bits).full(1, factors.element)
     lanes: int = factors.value.type.lanes
     factors = factors.mask.choose(factors, ones).under(ones.mask)
-    for _ in range((min(count, lanes) - 1 if isinstance(count, int) else lanes - 1).bit_length()):
+    most = min(count, lanes) if isinstance(count, int) else lanes
+    for _ in range((most - 1).bit_length()):
         even, odd = factors.shuffle("vdintlv", ones)
         factors = even * odd
     return factors
@@ -57,7 +59,7 @@ def _store_first(t: Emitter, result: Register, dst: Tile, row: Size) -> None:
     result.bitcast(dst.element).under(first).store_one(dst.pointer, dst.offset(row))
 
 
-@vector_template("trowsum trowprod trowmax trowmin", "reduce-rows", *_BY_ROW)
+@vector_template("trowsum trowprod trowmax trowmin", "reduce-rows", *_ROWS_TO_COLUMN)
 def reduce_rows(t: Emitter) -> None:
     """A row's registers are combined lane by lane, and then the lanes of the result."""
     src, dst = t.tiles("src dst")
@@ -66,7 +68,7 @@ def reduce_rows(t: Emitter) -> None:
         _store_first(t, _across(t, _folded(t, src, run, row), src.cols), dst, row)
 
 
-@vector_template("trowargmax trowargmin", "find-in-rows", *_BY_ROW)
+@vector_template("trowargmax trowargmin", "find-in-rows", *_ROWS_TO_COLUMN)
 def find_in_rows(t: Emitter) -> None:
     """Each register's extreme and its index replace those found so far, if they beat them."""
     src, dst = t.tiles("src dst")
@@ -85,7 +87,7 @@ def find_in_rows(t: Emitter) -> None:
         _store_first(t, found, dst, row)
 
 
-@vector_template("tcolsum tcolprod tcolmax tcolmin", "reduce-columns", ROW_MAJOR, _NUMBERS)
+@vector_template("tcolsum tcolprod tcolmax tcolmin", "reduce-columns", BY_ROWS, _NUMBERS)
 def reduce_columns(t: Emitter) -> None:
     """A register of columns is combined down the rows, in order."""
     src, dst = t.tiles("src dst")
@@ -96,16 +98,18 @@ def reduce_columns(t: Emitter) -> None:
         lanes.store(dst, total)
 
 
+def _has_constant_rows(tile: Operand) -> Answer:
+    return None if tile.type.valid[0] is None else True
+
+
 @vector_template(
     "tcolsum",
     "sum-columns-in-pairs",
     with_attribute("isBinary", True),
     given("tmp"),
-    ROW_MAJOR,
+    BY_ROWS,
     _NUMBERS,
-    Constraint(
-        "a constant number of valid rows", lambda op: op.tile("src").valid[0] is not None or None
-    ),
+    each("src", "to have a constant number of valid rows", _has_constant_rows),
     priority=1,
 )
 def sum_columns_in_pairs(t: Emitter) -> None:
@@ -126,7 +130,7 @@ def sum_columns_in_pairs(t: Emitter) -> None:
         lanes.store(dst, lanes.load(terms))
 
 
-@vector_template("tcolargmax tcolargmin", "find-in-columns", ROW_MAJOR, _NUMBERS)
+@vector_template("tcolargmax tcolargmin", "find-in-columns", BY_ROWS, _NUMBERS)
 def find_in_columns(t: Emitter) -> None:
     """Going down the rows, each lane notes the row in which it last beat its best."""
     src, dst = t.tiles("src dst")

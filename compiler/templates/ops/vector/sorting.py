@@ -3,18 +3,25 @@
 from collections.abc import Sequence
 
 from compiler.chip import REGISTER_BYTES
+from compiler.dialect.ir import users
 from compiler.dialect.tile.sorting import histogram_byte
+from compiler.pipeline.vpto.instructions import lanes_of, unsigned
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
-from compiler.templates.builder.loops import IN_UB, ROW_MAJOR, Lanes, Run, vector_template
-from compiler.templates.builder.registers import Mask, Register, unsigned
+from compiler.templates.builder.loops import BY_ROWS, IN_UB, Lanes, Run, vector_template
+from compiler.templates.builder.registers import Mask, Register
 from compiler.templates.builder.values import Pointer, Size, smaller
 from compiler.templates.constraints import Answer, Constraint, given, laid_out
 from compiler.templates.facts.tracing import TileOp
 from compiler.templates.ops.limits import lowest
 from compiler.templates.selection import template
 
-_RUN, _WAYS, _RECORD_BYTES, _MOST_REPEATS = 32, 4, 8, 255
+_RUN = 32  # elements that one repeat of `vbitsort` sorts
+_WAYS = 4  # lists that `vmrgsort4` merges
+_RECORD_BYTES = 8
+_MOST_REPEATS = 255
+_COUNT_BITS = 16  # for each list, in the operand that gives their lengths
+_LISTS_BIT, _EXHAUSTED_BIT = 8, 12  # in the operand that starts with the repeats
 
 
 def _whole_runs(op: TileOp) -> Answer:
@@ -46,7 +53,7 @@ def _sort_rows(t: Emitter, *, pads: bool) -> None:
     "tsort32",
     "sort-runs",
     IN_UB,
-    ROW_MAJOR,
+    BY_ROWS,
     Constraint(f"rows of a multiple of {_RUN} valid elements", _whole_runs),
     priority=1,
 )
@@ -55,7 +62,7 @@ def sort_runs(t: Emitter) -> None:
     _sort_rows(t, pads=False)
 
 
-@template("tsort32", "sort-padded-runs", IN_UB, ROW_MAJOR, given("tmp"))
+@template("tsort32", "sort-padded-runs", IN_UB, BY_ROWS, given("tmp"))
 def sort_padded_runs(t: Emitter) -> None:
     """A row's last, shorter run is padded with minus infinity in `tmp`, and sorted from there."""
     _sort_rows(t, pads=True)
@@ -65,11 +72,12 @@ def _merge(t: Emitter, dst: Pointer, lists: Sequence[tuple[Pointer, Size]], repe
     """Each list is its start, and its length in elements."""
     starts = [start for start, _ in lists]
     counts = sum(
-        length * dst.element.bytes // _RECORD_BYTES * 2 ** (16 * way)
+        length * dst.element.bytes // _RECORD_BYTES * 2 ** (_COUNT_BITS * way)
         for way, (_, length) in enumerate(lists)
     )
-    config = repeats + (2 ** len(lists) - 1 << 8 | t.op.attr("exhausted") << 12)
-    t.emit("vmrgsort4", dst, *starts, *starts[:1] * (_WAYS - len(lists)), counts, config)
+    present, unused = 2 ** len(lists) - 1, starts[:1] * (_WAYS - len(lists))
+    config = repeats + (present << _LISTS_BIT | t.op.attr("exhausted") << _EXHAUSTED_BIT)
+    t.emit("vmrgsort4", dst, *starts, *unused, counts, config)
 
 
 @template("tmrgsort", "merge-blocks", IN_UB, given("block_len"), priority=1)
@@ -86,6 +94,8 @@ def merge_blocks(t: Emitter) -> None:
 @template("tmrgsort", "merge-tiles", IN_UB, given("tmp"))
 def merge_tiles(t: Emitter) -> None:
     """The tiles are merged into `tmp`, of which the result takes as much as it holds."""
+    if any(user.name != t.op.name for user in users(t.op["excuted"])):
+        raise t.op.unsupported("whose counts are read; take them from `pto.get_vms4_sr`")
     tmp, dst = t.tiles("tmp dsts")
     _merge(t, tmp.pointer, [(src.pointer, src.cols) for src in t.tiles("srcs")], 1)
     with t.vector_scope():
@@ -113,12 +123,10 @@ def histogram(t: Emitter) -> None:
     every_byte, every_bin, every_total = (Mask.pattern(t, bits) for bits in (8, 16, 32))
     filters = idx.pointer.to(unsigned(8))
     for row in t.range(src.rows):
-        wanted = {
-            higher: every_byte.load_one(
-                filters, idx.offset(row if size == 2 else size - 1 - higher)
-            )
-            for higher in range(byte + 1, size)
-        }
+        wanted = {}  # what each higher byte of an element must be, for it to count
+        for higher in range(byte + 1, size):
+            filter_row = row if size == 2 else size - 1 - higher
+            wanted[higher] = every_byte.load_one(filters, idx.offset(filter_row))
         totals = [every_total.full(0, unsigned(32)) for _ in range(4)]
         for lanes in run.along(row, carry=totals):
             planes, counted = _bytes_of(lanes, src), lanes.mask
@@ -131,5 +139,5 @@ def histogram(t: Emitter) -> None:
                     total.set(total + bins.convert(total.element, part=part))
         for half in (0, 1):
             even, odd = totals[2 * half : 2 * half + 2]
-            pointer, offset = dst.pointer.to(even.element), dst.offset(row, 128 * half)
+            pointer, offset = dst.pointer.to(even.element), dst.offset(row, half * lanes_of(16))
             t.emit("vstsx2", even, odd, pointer, offset, every_total, dist="INTLV_B32")

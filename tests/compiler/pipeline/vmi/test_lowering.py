@@ -65,7 +65,9 @@ def test_gather_by_bytes(p):
     assert_same_numbers(p)
 
 
-@pytest.mark.parametrize(("element", "index"), [("f32", "i32"), ("f16", "i16"), ("ui8", "ui16")])
+@pytest.mark.parametrize(
+    ("element", "index"), [("f32", "i32"), ("f32", "ui16"), ("f16", "i16"), ("ui8", "ui16")]
+)
 def test_scatter(p, element, index):
     type = Vector(200, element)
     operands = p.load(type), (p.output(type), type.pointer), descending(p, 200, index)
@@ -249,3 +251,18 @@ def test_values_cross_calls_branches_and_while_loops(p):
     operands = f"{p.load(type)[0]}, {some_lanes(p, type)[0]}, %zero"
     p.vectors.append((p.new(f"func.call @helper({operands}) : ({both}, index) -> {type}"), type))
     assert_same_numbers(p, helper)
+
+
+@pytest.mark.parametrize(("narrow", "wide"), [("ui8", "i32"), ("si16", "si32"), ("f16", "f32")])
+def test_a_load_that_unpacks_pads_with_zeros(p, narrow, wide):
+    source, type = Vector(100, narrow), Vector(100, wide)
+    place = f'{p.input(source)}[{p.number(32)}] {{dist_mode = "unpack"}}'
+    p.vectors.append((p.new(f"pto.vmi.vload {place} : {source.pointer} -> {type}"), type))
+    assert_same_numbers(p)
+
+
+def test_a_pointer_to_a_constant_address_between_blocks(p):
+    type = Vector(100, "f32")
+    load = f"pto.vmi.vload {p.pointer('f32', 12)}[{p.number(0)}] : {type.pointer} -> {type}"
+    p.vectors.append((p.new(load), type))
+    assert_same_numbers(p)

@@ -33,3 +33,9 @@ def instructions(text):
 
 def names(text):
     return " ".join(name for name, *_ in instructions(text))
+
+
+ALL = '%all = pto.pset_b32 "PAT_ALL" : mask<b32>'
+LOAD = "%v = pto.vlds @ub<f32>:0[#0:index] : ub<f32> -> vreg<64xf32>"
+STORE = "pto.vsts %v, @ub<f32>:0[#64:index], %all : vreg<64xf32>, ub<f32>, mask<b32>"
+VPTO = {"arch": "a5", "stage": "pipeline", "backend": "vpto"}

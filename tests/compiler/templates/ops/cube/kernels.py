@@ -8,10 +8,11 @@ import pytest
 
 import pto_ls
 from compiler.diagnostics import CompileError
-from tests.compiler.simulator.tile_kernels import NZ, ZN, element, expand
+from tests.compiler.simulator.tile_kernels import NZ, ZN, element, expand, numbers
 from tests.support import compiled, kernel
 
 ORDERS = {"NZ": NZ, "ZN": ZN, "ND": "blayout=row_major", "DN": "blayout=col_major"}
+ORDERS |= {"ZZ": "slayout=row_major", "NN": "blayout=col_major, slayout=col_major"}
 
 
 class Kernel:
@@ -46,8 +47,8 @@ class Kernel:
             f" : {whole} -> {{{name}}}",
         ]
 
-    def fractals(self, name, array):
-        """An nz view of an array of columns x rows of fractals x 16 x their width."""
+    def fractals(self, name, array, layout="nz"):
+        """A view of an array of boxes: for nz, columns x rows of fractals x 16 x their width."""
         shape = (1, *array.shape)
         sizes = ", ".join(f"%c{size}" for size in shape)
         strides = ", ".join(f"%c{prod(shape[axis + 1 :])}" for axis in range(5))
@@ -57,7 +58,7 @@ class Kernel:
         self.arguments.append(array)
         self.definitions += [
             f"%{name}_all = pto.make_tensor_view %{name}_ptr, shape = [{sizes}], "
-            f"strides = [{strides}] {{layout = #pto.layout<nz>}} : {whole}",
+            f"strides = [{strides}] {{layout = #pto.layout<{layout}>}} : {whole}",
             f"%{name} = pto.partition_view %{name}_all, offsets = [%c0, %c0, %c0, %c0, %c0], "
             f"sizes = [{sizes}] : {whole} -> {{{name}}}",
         ]
@@ -137,3 +138,18 @@ def exact(a, b):
 def in_fractals(matrix):
     width = 32 // matrix.itemsize
     return matrix.reshape(len(matrix) // 16, 16, -1, width).transpose(2, 0, 1, 3).copy()
+
+
+A, B = numbers(32, 32, np.float16, low=-3, high=4), numbers(32, 48, np.float16, -3, 4, seed=1)
+PRODUCT = exact(A, B)
+ON_FIRST_CORE = """pto.section.vector {
+%core = pto.get_subblock_idx
+%zero = arith.constant 0 : i64
+%is_first = arith.cmpi eq, %core, %zero : i64
+scf.if %is_first {"""
+
+
+def multiplied():
+    k = Kernel()
+    k.product(A, B)
+    return k

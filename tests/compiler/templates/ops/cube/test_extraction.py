@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from tests.compiler.simulator.tile_kernels import numbers, zeros
-from tests.compiler.templates.cube.kernels import MULTIPLY, Kernel, exact
+from tests.compiler.templates.ops.cube.kernels import MULTIPLY, Kernel, exact
 
 ELEMENTS = [np.float16, ml_dtypes.bfloat16, np.float32, np.int8, ml_dtypes.float8_e4m3fn]
 
@@ -23,44 +23,6 @@ def test_windows_of_both_operands_are_multiplied(dtype, order):
     out = k.store("acc", zeros(32, 32, np.int32 if dtype == np.int8 else np.float32))
     k.run()
     assert np.array_equal(out, exact(a[64:, 32:96], b[32:96, 64:]))
-
-
-@pytest.mark.parametrize("order", ["NZ", "ZN"])
-@pytest.mark.parametrize("layout", [np.ascontiguousarray, np.asfortranarray])
-def test_either_view_layout_fills_either_fractal_order(layout, order):
-    a, b = numbers(20, 40, np.float16), numbers(40, 24, np.float16, seed=1)
-    k = Kernel()
-    k.staged("a", layout(a), order, (64, 64))
-    k.staged("b", layout(b), order, (64, 64))
-    k.tile("left", "left", (32, 48), "f16", options="valid=20x40")
-    k.tile("right", "right", (48, 32), "f16", "ZN", "valid=40x24")
-    k.tile("acc", "acc", (32, 32), "f32", options="valid=20x24")
-    k.extract("a", 0, 0, "left")
-    k.extract("b", 0, 0, "right")
-    k.add(MULTIPLY)
-    out = k.store("acc", zeros(20, 24))
-    k.run()
-    assert np.array_equal(out, exact(a, b))
-
-
-@pytest.mark.parametrize("compact", ["", ", compact=1"])
-@pytest.mark.parametrize("dtype", [np.float16, np.int8])
-@pytest.mark.parametrize("order", ["NZ", "ZN"])
-def test_a_valid_part_much_smaller_than_its_tile(order, dtype, compact):
-    a, b = numbers(64, 64, dtype), numbers(64, 64, dtype, seed=1)
-    out = zeros(10, 40, np.int32 if dtype == np.int8 else np.float32)
-    k = Kernel()
-    k.staged("a", a, order)
-    k.staged("b", b, order)
-    k.tile("left", "left", (64, 64), dtype, options=f"valid=10x50{compact}")
-    k.tile("right", "right", (64, 64), dtype, "ZN", f"valid=50x40{compact}")
-    k.tile("acc", "acc", (64, 64), out.dtype, options=f"valid=10x40{compact}")
-    k.extract("a", 0, 0, "left")
-    k.extract("b", 0, 0, "right")
-    k.add(MULTIPLY)
-    k.store("acc", out)
-    k.run()
-    assert np.array_equal(out, exact(a[:10, :50], b[:50, :40]))
 
 
 def test_one_row_is_multiplied_as_a_vector():
@@ -138,36 +100,3 @@ def test_a_computed_offset_is_refused_where_it_must_miss_the_fractals(offset, is
         assert k.refusal()[0] == "alignment"
     else:
         assert "pto.load_cbuf_to_ca" in k.lowered()
-
-
-@pytest.mark.parametrize("compact", ["", "compact=1"])
-@pytest.mark.parametrize(
-    ("dtype", "order", "sizes"),
-    [
-        (np.float16, "NZ", (1, 33, 64)),
-        (np.float16, "ZN", (47, 1, 17)),
-        (np.float32, "NZ", (17, 9, 1)),
-        (np.float32, "ZN", (33, 7, 33)),
-        (np.int8, "NZ", (1, 33, 1)),
-        (np.int8, "ZN", (35, 63, 15)),
-    ],
-)
-def test_dynamic_shapes_down_to_one_row_or_column(dtype, order, sizes, compact):
-    a, b = numbers(64, 64, dtype), numbers(64, 64, dtype, seed=1)
-    out, k = zeros(64, 64, np.int32 if dtype == np.int8 else np.float32), Kernel()
-    for name, size in zip("mkn", sizes, strict=True):
-        k.index(name, size)
-    for name, array, valid in (("a", a, "mk"), ("b", b, "kn")):
-        k.view(f"{name}_gm", array)
-        k.tile(name, "mat", (64, 64), dtype, order, valid=valid)
-        k.add(f"pto.tload ins(<{name}_gm>) outs(<{name}>)")
-    k.tile("left", "left", (64, 64), dtype, "NZ", compact, "mk")
-    k.tile("right", "right", (64, 64), dtype, "ZN", compact, "kn")
-    k.tile("acc", "acc", (64, 64), out.dtype, "NZ", compact, "mn")
-    k.add("pto.tmov ins(<a>) outs(<left>)", "pto.tmov ins(<b>) outs(<right>)", MULTIPLY)
-    k.store("acc", out)
-    k.run()
-    rows, depth, cols = sizes
-    wanted = np.zeros_like(out)
-    wanted[:rows, :cols] = exact(a[:rows, :depth], b[:depth, :cols])
-    assert np.array_equal(out, wanted)

@@ -12,17 +12,17 @@ from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import VmiLayout
 from compiler.dialect.vmi.layouts import VmiType, register_count
 from compiler.pipeline.vmi.flow import is_generator, logical
-from compiler.pipeline.vmi.placement import (
+from compiler.pipeline.vmi.layouts.placement import (
     CONTIGUOUS,
     bits_of,
     block_groups,
     deinterleaved,
     distinct,
     groups_in,
-    lanes_of,
     layout_of,
     strided,
 )
+from compiler.pipeline.vpto.instructions import lanes_of
 
 Cost = Callable[[VmiType], int | None]  # in instructions; None where the op cannot use the layout
 BLOCKS = REGISTER_BYTES // BLOCK_BYTES
@@ -83,8 +83,9 @@ def _apart(*roles: str) -> Callable[[Op], list[Port]]:
 def _conversion(op: Op) -> list[Port]:
     """One instruction for each wide register; narrowing also merges those that share a result."""
     inputs, result = logical(op.operands), op.result
-    weights = (2, -1) if bits_of(result.type) < bits_of(inputs[0].type) else (0, 1)
-    return [Port(inputs, _per_register(weights[0])), Port([result], _per_register(weights[1]))]
+    narrows = bits_of(result.type) < bits_of(inputs[0].type)
+    per_input, per_result = (2, -1) if narrows else (0, 1)
+    return [Port(inputs, _per_register(per_input)), Port([result], _per_register(per_result))]
 
 
 def _same_width(op: Op) -> list[Port]:

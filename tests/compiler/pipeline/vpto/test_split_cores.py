@@ -1,8 +1,4 @@
-import numpy as np
-import pytest
-
-import pto_ls
-from tests.compiler.pipeline.vpto.lowering import lowered, names, source
+from tests.compiler.pipeline.vpto.lowering import names
 from tests.compiler.simulator.tile_kernels import fault_of
 from tests.support import codes, compiled, kernel
 
@@ -50,22 +46,3 @@ def test_children_with_different_back_ends_are_checked_but_not_linked():
 
 def test_vpto_output_needs_the_vpto_back_end():
     assert fault_of(compiled, BOTH_CORES, "a5", output="vpto")[0] == "wrong-backend"
-
-
-def test_memref_windows_become_pointer_offsets():
-    whole, part = "memref<4x8xf32>", "memref<2x2xf32, strided<[16, 1], offset: ?>>"
-    body = f"""
-        %part = memref.subview %m[%row, 3] [2, 2] [2, 1] : {whole} to {part}
-        %x = memref.load %part[#1:index, #1:index] : {part}
-        memref.store %x, %m[#0:index, #0:index] : {whole}
-    """
-    text, data = lowered(body, f"%m: {whole}, %row: index"), np.arange(32, dtype=np.float32)
-    assert "memref" not in text
-    pto_ls.run(pto_ls.parse(text, "a5"), "kernel", data, 1)
-    assert data[0] == 3 * 8 + 4
-
-
-@pytest.mark.parametrize("limit", ["0 : i32", "4096 : i32", "32 : i64"])
-def test_thread_limits_are_checked(limit):
-    text = source("").replace("pto.kernel,", f"pto.simt_entry, pto.simt_max_threads = {limit},")
-    assert codes(text, "a5", "pipeline", backend="vpto") == ["attribute-value"]

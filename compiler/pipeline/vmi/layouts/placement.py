@@ -3,6 +3,7 @@
 A position counts physical lanes through a value's registers: `register * lanes + lane`.
 """
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import TypeVar
@@ -10,6 +11,8 @@ from typing import TypeVar
 from compiler.chip import BLOCK_BYTES, REGISTER_BYTES
 from compiler.dialect.types import VmiLayout, VmiMaskType, VmiVectorType
 from compiler.dialect.vmi.layouts import VmiType, register_count
+from compiler.pipeline.vpto.instructions import lanes_of
+from compiler.rounding import round_up
 
 T = TypeVar("T", bound=VmiType)
 # What each lane of one register holds or is to hold; None is padding, which may hold anything.
@@ -48,10 +51,6 @@ def lane_bits(type: VmiType) -> int:
     return min(bits_of(type) * layout_of(type).lane_stride, 32) if is_mask else bits_of(type)
 
 
-def lanes_of(bits: int) -> int:
-    return REGISTER_BYTES * 8 // bits
-
-
 @lru_cache(maxsize=1024)
 def positions(type: VmiType, bits: int) -> tuple[int, ...]:
     """Where each logical lane starts, in registers that are read as lanes of `bits` bits."""
@@ -67,7 +66,7 @@ def positions(type: VmiType, bits: int) -> tuple[int, ...]:
         dealt = [lane for lane in range(type.lanes) if lane // run % layout.factor == part]
         for index, lane in enumerate(dealt):
             found[lane] = start + index * step
-        start += -(-len(dealt) * step // width) * width
+        start += round_up(len(dealt) * step, width)
     return tuple(found)
 
 
@@ -97,6 +96,11 @@ def groups_in(type: VmiType, groups: int) -> tuple[Lanes, ...]:
         tuple(None if lane is None else lane // size for lane in lanes)
         for lanes in own_contents(type)
     )
+
+
+def looked_up(lanes: Lanes, table: Sequence[int] | Mapping[int, int]) -> Lanes:
+    """Each lane's entry in the table. Padding stays padding."""
+    return tuple(None if lane is None else table[lane] for lane in lanes)
 
 
 def distinct(lanes: Lanes) -> list[int]:

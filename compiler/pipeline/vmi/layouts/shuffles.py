@@ -9,7 +9,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from compiler.dialect.vmi.layouts import VmiType
-from compiler.pipeline.vmi.placement import Lanes, contents, distinct, lane_bits, positions
+from compiler.pipeline.vmi.layouts.placement import (
+    Lanes,
+    contents,
+    distinct,
+    lane_bits,
+    looked_up,
+    positions,
+)
 
 _PICK_COST = 3  # an index vector, a `vselr` and a `vsel`
 
@@ -78,7 +85,7 @@ def conversion_cost(source: VmiType, result: VmiType) -> int:
     places, picks = positions(source, bits), 0
     instructions: set[tuple[str, Plan, Plan]] = set()
     for lanes in contents(result, bits):
-        wanted = tuple(None if lane is None else places[lane] for lane in lanes)
+        wanted = looked_up(lanes, places)
         waiting = [plan(wanted)]
         while waiting:
             step = waiting.pop()

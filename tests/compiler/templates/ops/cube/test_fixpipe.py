@@ -1,24 +1,20 @@
 import numpy as np
 import pytest
 
-from tests.compiler.simulator.tile_kernels import numbers, zeros
-from tests.compiler.templates.cube.kernels import MULTIPLY, Kernel, exact, in_fractals
+from tests.compiler.simulator.tile_kernels import zeros
+from tests.compiler.templates.ops.cube.kernels import (
+    MULTIPLY,
+    ON_FIRST_CORE,
+    PRODUCT,
+    A,
+    B,
+    Kernel,
+    in_fractals,
+    multiplied,
+)
 
-A, B = numbers(32, 32, np.float16, low=-3, high=4), numbers(32, 48, np.float16, -3, 4, seed=1)
-PRODUCT = exact(A, B)
 # Each core waits until the other is done, whichever way the data goes.
 TO_VECTOR = "pto.set_intra_block <PIPE_FIX>, 0 }", "pto.wait_intra_block <PIPE_MTE3>, 0"
-ON_FIRST_CORE = """pto.section.vector {
-%core = pto.get_subblock_idx
-%zero = arith.constant 0 : i64
-%is_first = arith.cmpi eq, %core, %zero : i64
-scf.if %is_first {"""
-
-
-def multiplied():
-    k = Kernel()
-    k.product(A, B)
-    return k
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float16])
@@ -49,20 +45,6 @@ def test_a_store_quantises_by_a_scalar():
     )
     k.run()
     assert np.array_equal(out, np.rint(PRODUCT / 2))
-
-
-def test_bias_and_accumulation():
-    k, bias = multiplied(), numbers(1, 48)
-    k.staged("row", bias, "ND")
-    k.tile("bias", "bias", bias.shape, "f32", "ND")
-    k.add(
-        "pto.tmov ins(<row>) outs(<bias>)",
-        "pto.tmatmul.bias ins(<left right bias>) outs(<acc>)",
-        "pto.tmatmul.acc ins(<acc left right>) outs(<acc>)",
-    )
-    out = k.store("acc", zeros(32, 48))
-    k.run()
-    assert np.array_equal(out, 2 * PRODUCT + bias)
 
 
 @pytest.mark.parametrize("dtype", [np.float16, np.float32])
@@ -122,34 +104,8 @@ def test_fractals_go_from_and_to_global_memory_as_they_are(dtype):
     assert np.array_equal(out, wanted)
 
 
-def test_rows_in_ub_become_an_operand():
-    k, wide = Kernel(), numbers(40, 64, np.float16)
-    k.view("wide_gm", wide)
-    k.tile("wide", "vec", wide.shape, "f16", "ND")
-    k.tile("a", "mat", (32, 32), "f16")
-    k.add(ON_FIRST_CORE, "pto.tload ins(<wide_gm>) outs(<wide>)")
-    k.extract("wide", 3, 16, "a")
-    k.add("pto.set_intra_block <PIPE_MTE3>, 0 } }", "pto.section.cube {")
-    k.staged("b", B)
-    k.operands(32, 32, 48, np.float16)
-    k.add("pto.wait_intra_block <PIPE_MTE1>, 0")
-    k.add("pto.tmov ins(<a>) outs(<left>)", "pto.tmov ins(<b>) outs(<right>)", MULTIPLY)
-    out = k.store("acc", zeros(32, 48))
-    k.add("}")
-    k.run()
-    assert np.array_equal(out, exact(wide[3:35, 16:48], B))
-
-
 def test_a_column_inside_a_fractal_of_the_accumulator_is_refused():
     k = multiplied()
     k.tile("part", "mat", (16, 16), "f16")
     k.extract("acc", 0, 8, "part")
     assert k.refusal()[0] == "alignment"
-
-
-def test_adding_into_another_accumulator_is_unsupported():
-    k = multiplied()
-    k.tile("other", "acc", (32, 48), "f32")
-    k.add("pto.tmatmul.acc ins(<acc left right>) outs(<other>)")
-    k.store("acc", zeros(32, 48))
-    assert k.refusal()[0] == "unsupported"
