@@ -2,18 +2,17 @@
 
 import operator
 from collections.abc import Callable, Sequence
+from typing import Any, TypeGuard
 
 from compiler.dialect.attributes import wrapped
-from compiler.dialect.types import Scalar
+from compiler.dialect.ir import Op
+from compiler.dialect.types import Scalar, Type
+from compiler.rounding import ceil_div
 
 
 def truncated(a: int, b: int) -> int:
     """Division that rounds towards zero."""
     return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
-
-
-def _ceiling(a: int, b: int) -> int:
-    return -(-a // b)
 
 
 def _same(a: int) -> int:
@@ -25,7 +24,7 @@ _SIGNED: dict[str, Callable[..., int]] = {
     "subi": operator.sub,
     "muli": operator.mul,
     "divsi": truncated,
-    "ceildivsi": _ceiling,
+    "ceildivsi": ceil_div,
     "floordivsi": operator.floordiv,
     "remsi": lambda a, b: a - b * truncated(a, b),
     "andi": operator.and_,
@@ -38,7 +37,7 @@ _SIGNED: dict[str, Callable[..., int]] = {
 }
 _UNSIGNED: dict[str, Callable[..., int]] = {
     "divui": operator.floordiv,
-    "ceildivui": _ceiling,
+    "ceildivui": ceil_div,
     "remui": operator.mod,
     "shli": operator.lshift,
     "shrui": operator.rshift,
@@ -79,3 +78,28 @@ def evaluate(name: str, operands: Sequence[int], source: Scalar, result: Scalar)
 def compare(predicate: str, lhs: int, rhs: int, type: Scalar) -> bool:
     read = as_unsigned if predicate[0] == "u" else as_signed
     return bool(getattr(operator, predicate[-2:])(read(lhs, type), read(rhs, type)))
+
+
+def result_of(op: Op, operands: Sequence[Any]) -> Any:
+    """Of an `arith` op, whose unknown operands are None. `arith.select` hands on anything."""
+    name = op.name
+    if name == "arith.select":
+        return None if operands[0] is None else operands[1 if operands[0] else 2]
+    if None in operands or not is_integer(type := op.result.type):
+        return None
+    if name == "arith.constant":
+        return int(op.attr("value"))
+    source = op.operands[0].type
+    if name == "arith.cmpi":
+        return int(compare(op.attr("predicate"), operands[0], operands[1], source))
+    return evaluate(name, operands, source, type)
+
+
+def is_integer(type: Type) -> TypeGuard[Scalar]:
+    """Counts `index` in."""
+    return isinstance(type, Scalar) and not type.is_float
+
+
+def trip_count(lower: int, upper: int, step: int) -> int:
+    """Of an `scf.for`; 0 where its step is not positive."""
+    return max(ceil_div(upper - lower, step), 0) if step > 0 else 0

@@ -3,13 +3,15 @@
 It works on the IR, and through another `Trace` on a program as it is being typed.
 """
 
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from compiler.analysis import integers
 from compiler.dialect.fields import Fields
 from compiler.dialect.ir import Value, owner, producer
-from compiler.dialect.types import Scalar
+from compiler.dialect.types import I64, Scalar
+from compiler.rounding import ceil_div
 
 V = TypeVar("V")
 
@@ -84,9 +86,7 @@ def ir_ranges() -> Ranges[Value]:
 
 
 def _anything(source: Source[V]) -> Range:
-    return (
-        full_range(source.type) if isinstance(source.type, Scalar) else Range(-(2**63), 2**63 - 1)
-    )
+    return full_range(source.type if isinstance(source.type, Scalar) else I64)
 
 
 def _inputs(source: Source[V]) -> Sequence[V]:
@@ -96,12 +96,17 @@ def _inputs(source: Source[V]) -> Sequence[V]:
     return source.operands if name.startswith("arith.") else ()
 
 
-_QUERIES = {"pto.get_block_idx": 0, "pto.get_block_num": 1, "pto.get_subblock_idx": 0}
+_MOST_BLOCKS = 2**31 - 1
+_QUERIES = {
+    "pto.get_block_idx": Range(0, _MOST_BLOCKS),
+    "pto.get_block_num": Range(1, _MOST_BLOCKS),
+    "pto.get_subblock_idx": Range(0, 1),
+}
 
 
 def _range(source: Source[V], inputs: Sequence[Range]) -> Range:
     anything, op = _anything(source), source.op
-    if op is None or not isinstance(source.type, Scalar) or source.type.is_float:
+    if op is None or not integers.is_integer(source.type):
         return anything
     name = op.spec.name
     found: Range | None = None
@@ -110,16 +115,15 @@ def _range(source: Source[V], inputs: Sequence[Range]) -> Range:
     elif name == "arith.constant":
         found = Range(op.attr("value"), op.attr("value"))
     elif name in _QUERIES:
-        found = Range(_QUERIES[name], 1 if name == "pto.get_subblock_idx" else 2**31 - 1)
+        found = _QUERIES[name]
     elif name == "arith.select":
         arms = {0: inputs[2:], 1: inputs[1:2], None: inputs[1:]}[inputs[0].constant]
         found = Range(min(arm.low for arm in arms), max(arm.high for arm in arms))
     elif name == "arith.cmpi":
         found = _comparison(op.attr("predicate"), inputs, op["lhs"].type)
     elif inputs:
-        found = _arithmetic(
-            name, inputs, (op.get("lhs") or op.get("input") or op.get("operand")), source.type
-        )
+        first = op.get("lhs") or op.get("input") or op.get("operand")
+        found = _arithmetic(name, inputs, first.type, source.type) if first else None
     # What may wrap around can be anything.
     return found if found and anything.low <= found.low <= found.high <= anything.high else anything
 
@@ -145,18 +149,18 @@ def _comparison(predicate: str, inputs: Sequence[Range], type: Scalar) -> Range 
 
 # In each operand these rise or fall steadily, so their extremes are at the corners.
 _MONOTONIC: dict[str, Callable[[int, int], int]] = {
-    "arith.addi": lambda a, b: a + b,
-    "arith.subi": lambda a, b: a - b,
-    "arith.muli": lambda a, b: a * b,
+    "arith.addi": operator.add,
+    "arith.subi": operator.sub,
+    "arith.muli": operator.mul,
     "arith.maxsi": max,
     "arith.minsi": min,
 }
 _MONOTONIC_IF_RHS_POSITIVE: dict[str, Callable[[int, int], int]] = {
     "arith.divsi": integers.truncated,
-    "arith.floordivsi": lambda a, b: a // b,
-    "arith.ceildivsi": lambda a, b: -(-a // b),
+    "arith.floordivsi": operator.floordiv,
+    "arith.ceildivsi": ceil_div,
     "arith.shli": lambda a, b: a << min(b, 64),
-    "arith.shrsi": lambda a, b: a >> b,
+    "arith.shrsi": operator.rshift,
 }
 # Where no operand is negative, these compute what their signed twins do.
 _SIGNED_TWINS = {
@@ -166,13 +170,13 @@ _SIGNED_TWINS = {
 }
 
 
-def _arithmetic(name: str, inputs: Sequence[Range], first: Any, type: Scalar) -> Range | None:
-    if first is None or not isinstance(first.type, Scalar):
+def _arithmetic(name: str, inputs: Sequence[Range], source: Any, type: Scalar) -> Range | None:
+    if not isinstance(source, Scalar):
         return None
     if all(found.constant is not None for found in inputs):
-        value = integers.evaluate(name, [found.low for found in inputs], first.type, type)
+        value = integers.evaluate(name, [found.low for found in inputs], source, type)
         return None if value is None else Range(value, value)
-    if first.type.bits == 1:
+    if source.bits == 1:
         return inputs[0] if name in ("arith.extui", "arith.index_castui") else None
     if all(found.low >= 0 for found in inputs):
         name = _SIGNED_TWINS.get(name, name)

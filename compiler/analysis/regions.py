@@ -74,6 +74,29 @@ class Region(NamedTuple):
         return Region(self.space, self.root, start, end, run, pitch, is_exact, self.slot)
 
 
+def shared_bytes(first: Region, *others: Region) -> range | None:
+    """The first stretch of bytes that lies in all these exact regions."""
+    if not all(map(first.overlaps, others)):
+        return None
+    regions = (first, *others)
+    start, end = max(region.start for region in regions), min(region.end for region in regions)
+    while start < end:
+        stretches = [_stretch_from(start, region) for region in regions]
+        start = max(stretch.start for stretch in stretches)
+        if start < (stop := min(stretch.stop for stretch in stretches)) and start < end:
+            return range(start, min(stop, end))
+    return None
+
+
+def _stretch_from(address: int, region: Region) -> range:
+    if not region.pitch:
+        return range(address, region.end)
+    line = address - (address - region.start) % region.pitch
+    if address >= line + region.run:
+        line += region.pitch
+    return range(max(address, line), line + region.run)
+
+
 class _Pointer(NamedTuple):
     """A pointer lies `low` to `high` bytes after `base`."""
 

@@ -1,5 +1,6 @@
 """Checks that flags, locks and barriers order the pipes. It shares no logic with their insertion.
 
-`order.py` judges one run of a core. `walks.py` finds runs worth judging without any data, and
-`check.py` joins the two. The simulator feeds `order.py` with what really ran.
+`order.py` judges one run of a core, and `faults.py` words what it finds. The simulator feeds it
+with what really ran. `check.py` feeds it with `walks.py`: runs that need no data, only the numbers
+that `inputs.py` chooses. `places.py` has their addresses, and `gaps.py` covers what they leave out.
 """

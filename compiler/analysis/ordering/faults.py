@@ -5,7 +5,17 @@ from typing import NamedTuple
 
 from compiler.chip import Pipe
 from compiler.diagnostics import Diagnostic, Severity
-from compiler.dialect.ir import Op
+from compiler.dialect.ir import Op, Value, owner, producer
+
+
+def spelled(value: Value) -> str:
+    """How a witness names a value."""
+    if value.name_hint:
+        return f"%{value.name_hint}"
+    if op := producer(value):
+        return f"the result of `{op.name}`"
+    is_counter = owner(value).name == "scf.for"
+    return "the loop's counter" if is_counter else f"%arg{getattr(value, 'index', 0)}"
 
 
 class Flag(NamedTuple):

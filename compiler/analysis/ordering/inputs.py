@@ -1,52 +1,36 @@
 """The integers that a kernel is given or loads, and the search for values that take a path."""
 
 from collections import ChainMap
-from collections.abc import Callable, Hashable, Iterator, Mapping, MutableMapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, MutableMapping
 from typing import Any, NamedTuple
 
-from compiler.analysis import integers
+from compiler.analysis.integers import is_integer, result_of
 from compiler.analysis.ranges import ir_ranges
 from compiler.dialect.ir import Op, Value, owner, producer
-from compiler.dialect.types import Scalar
 
 Values = MutableMapping[Value, Any]  # None where it is not known
 Choice = Mapping[Hashable, int]  # the inputs that do not have their usual value
 _TRIED = (0, 1, 2, 3, 4, 1024, 65536)
-_LARGEST_SLICE = 200
-
-
-def is_integer(value: Value) -> bool:
-    return isinstance(value.type, Scalar) and not value.type.is_float
+_LARGEST_SLICE = 200  # of the values that are computed again for each number tried
+_MOST_INPUTS = 32  # behind one value
 
 
 def is_computed(op: Op) -> bool:
-    """Whether `compute` gives its result."""
+    """Whether it makes one integer from integers."""
     return (
         op.name.startswith("arith.")
         and len(op.results) == 1
-        and all(map(is_integer, (op.result, *op.operands)))
+        and all(is_integer(value.type) for value in (op.result, *op.operands))
     )
 
 
-def compute(op: Op, operands: list[Any]) -> int | None:
-    if op.name == "arith.constant":
-        return int(op.attr("value"))
-    if None in operands:
-        return None
-    if op.name == "arith.select":
-        return int(operands[1 if operands[0] else 2])
-    type = op.operands[0].type
-    if op.name == "arith.cmpi":
-        return int(integers.compare(op.attr("predicate"), operands[0], operands[1], type))
-    return integers.evaluate(op.name, operands, type, op.result.type)
-
-
 def is_input(value: Value) -> bool:
+    if not is_integer(value.type):
+        return False
     if op := producer(value):
         is_given = op.name.startswith(("pto.get_block", "pto.get_subblock_idx"))
-        is_loaded = any(op.effects()) or op.name in ("arith.cmpf", "arith.fptosi")
-        return is_integer(value) and (is_given or is_loaded)
-    return is_integer(value) and owner(value).name == "func.func"
+        return is_given or op.name in ("arith.cmpf", "arith.fptosi") or any(op.effects())
+    return owner(value).name == "func.func"
 
 
 def _identity(value: Value) -> Hashable:
@@ -63,26 +47,36 @@ class _Slice(NamedTuple):
 class Inputs:
     def __init__(self) -> None:
         self._ranges = ir_ranges()
-        self._behind: dict[Value, frozenset[Value]] = {}
+        self._behind: dict[Value, frozenset[Value] | None] = {}
+        self._steady: dict[Hashable, frozenset[Value] | None] = {}
 
     def value(self, input: Value, choice: Choice) -> int:
         op = producer(input)
         return choice.get(_identity(input), 0 if op and op.name.endswith("_idx") else 1)
 
-    def behind(self, value: Value) -> frozenset[Value]:
-        """The inputs that a value is made from."""
-        known, waiting = self._behind, [value]
-        while waiting:
-            current = waiting[-1]
-            if current not in known:
-                sources = () if is_input(current) else _sources(current)
-                if missing := [source for source in sources if source not in known]:
-                    waiting += missing
-                    continue
-                own = frozenset([current] if is_input(current) else ())
-                known[current] = own.union(*(known[source] for source in sources))
-            waiting.pop()
+    def behind(self, value: Value) -> frozenset[Value] | None:
+        """The inputs that a value is made from; None if they are too many to keep track of."""
+        known, waiting = self._behind, [value]  # no recursion: chains can be very long
+        while value not in known:
+            if (current := waiting.pop()) in known:
+                continue
+            if is_input(current):
+                known[current] = frozenset([current])
+                continue
+            sources = _sources(current)
+            if missing := [source for source in sources if source not in known]:
+                waiting += [current, *missing]
+            else:
+                known[current] = _united(known[source] for source in sources)
         return known[value]
+
+    def steady_behind(self, values: tuple[Value | None, ...]) -> frozenset[Value] | None:
+        """The inputs behind all these; None also if one of them may differ on each trip."""
+        if values not in self._steady:
+            inputs = _united(self.behind(value) for value in values if value)
+            moves = any(owner(input).enclosing("scf.for", "scf.while") for input in inputs or ())
+            self._steady[values] = None if moves else inputs
+        return self._steady[values]
 
     def variations(
         self, wanted: list[Value], values: Values, choice: Choice, spend: Callable[[int], None]
@@ -99,8 +93,16 @@ class Inputs:
                 changed: dict[Value, Any] = {input: number}
                 trial = ChainMap(changed, values)
                 for op in ops:
-                    changed[op.result] = compute(op, [trial.get(v) for v in op.operands])
+                    changed[op.result] = result_of(op, [trial.get(v) for v in op.operands])
                 yield {**choice, _identity(input): number}, [trial.get(v) for v in wanted]
+
+
+def _united(sets: Iterable[frozenset[Value] | None]) -> frozenset[Value] | None:
+    united: frozenset[Value] = frozenset()
+    for inputs in sets:
+        if inputs is None or len(united := united | inputs) > _MOST_INPUTS:
+            return None
+    return united
 
 
 def _sources(value: Value) -> list[Value]:

@@ -1,7 +1,7 @@
 """Follows one core through its ops in program order, with a vector clock for each pipe."""
 
 from collections import defaultdict, deque
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from itertools import islice, product
 from typing import Any, Protocol
 
@@ -83,6 +83,21 @@ class PipeOrder:
         """Each of these pipes waits for all of them."""
         for source, target in product(pipes, repeat=2):
             self.order(source, target)
+
+    def order_repeatedly(self, pairs: Collection[tuple[Pipe, Pipe]]) -> None:
+        """The orders chain up, as they would over the trips of a loop."""
+        if len(pairs) == 1:
+            self.order(*next(iter(pairs)))
+            return
+        before = None
+        while before != (knowledge := self._knowledge()):
+            before = knowledge
+            for source, target in pairs:
+                self.order(source, target)
+
+    def _knowledge(self) -> int:
+        """Grows whenever a pipe learns something."""
+        return sum([sum(lane.finished.values()) for lane in self._lanes.values()])
 
     def access(self, touch: Touch, memory: Hashable, touched: Bytes, by_itself: bool) -> None:
         """`by_itself` says whether the op can also race with earlier ones on its own pipe."""

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
+from compiler.analysis.ordering.faults import spelled
 from compiler.analysis.ordering.inputs import Values
-from compiler.analysis.ordering.walks import name_of
 from compiler.chip import Space
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import NONE_BOX, ROW_MAJOR, TileType, element_of, space_of
 
 _MOST_LINES = 4096  # that are compared
+_BY_INDEX = ("pto.load_scalar", "pto.store_scalar", "pto.tgetval", "pto.tsetval")
 
 
 class Lines(NamedTuple):
@@ -30,18 +32,17 @@ class Lines(NamedTuple):
         if self.start >= other.end or other.start >= self.end:
             return None
         few, many = (self, other) if self.number <= other.number else (other, self)
-        for start in range(
-            few.start, few.start + min(few.number, _MOST_LINES) * few.pitch, few.pitch
-        ):
+        for index in range(min(few.number, _MOST_LINES)):
+            start = few.start + index * few.pitch
             line = max((start - many.start - many.run) // many.pitch + 1, 0)
             byte = max(start, many.start + line * many.pitch)
             if line < many.number and byte < start + few.run:
-                memory = self.memory
-                name = (
-                    memory.hardware_name.upper() if isinstance(memory, Space) else name_of(memory)
-                )
-                return f"byte {byte} of {name}"
+                return f"byte {byte} of {_name_of_memory(self.memory)}"
         return None
+
+
+def _name_of_memory(memory: Space | Value) -> str:
+    return memory.hardware_name.upper() if isinstance(memory, Space) else spelled(memory)
 
 
 @dataclass
@@ -146,33 +147,57 @@ def of_argument(argument: Value) -> Place | None:
     return Place(argument, 0, valid) if space_of(argument.type) else None
 
 
-def touched(op: Op, role: str, value: Value, place: Place, values: Values) -> Lines | None:
+class Operand(NamedTuple):
+    """One through which an op touches memory, with what every walk needs to know of it."""
+
+    value: Value
+    tile: TileType | None
+    element_bytes: int
+    offset: Value | None  # of the one element that is touched
+    is_scratch: bool
+    is_global: bool
+
+    @staticmethod
+    def of(op: Op, role: str, value: Value) -> "Operand":
+        tile = value.type if isinstance(value.type, TileType) else None
+        offset = op["offset"] if op.name in _BY_INDEX else None
+        size, is_global = element_of(value.type).bytes, space_of(value.type) is Space.GM
+        return Operand(value, tile, size, offset, role == "tmp", is_global)
+
+
+def touched(operand: Operand, place: Place, values: Values) -> Lines | None:
     """Where the extents are not known, the first byte stands for the rest."""
-    type, size = value.type, element_of(value.type).bytes
-    if place.start is None or any(extent is not None and extent <= 0 for extent in place.extents):
+    start, size = place.start, operand.element_bytes
+    extents = tuple([1 if extent is None else extent for extent in place.extents])
+    if start is None or min(extents, default=1) <= 0:
         return None
-    if op.name in ("pto.load_scalar", "pto.store_scalar", "pto.tgetval", "pto.tsetval"):
-        start = _moved(place, [values.get(op["offset"])], [1], value)
-        return None if start is None else Lines(place.memory, start, size)
-    if not place.extents:  # a bare pointer: the op's other operands say what it touches
+    if operand.offset:
+        index = values.get(operand.offset)
+        return None if index is None else Lines(place.memory, start + index * size, size)
+    if not extents:  # a bare pointer: the op's other operands say what it touches
         return None
-    extents = [extent or 1 for extent in place.extents]
-    if not isinstance(type, TileType):
-        return _window_lines(place, place.start, extents, size)
-    if role == "tmp":  # how much of it is used is up to the library
-        return Lines(place.memory, place.start)
-    if tuple(extents) == type.shape:
-        return Lines(place.memory, place.start, type.bytes)
-    major = 0 if type.blayout == ROW_MAJOR else 1
-    if type.slayout != NONE_BOX:
-        whole_boxes = extents[1 - major] // type.box[1 - major] * type.box[1 - major]
-        depth = type.box[major] if extents[major] >= type.box[major] else 0
-        return Lines(place.memory, place.start, max(whole_boxes * depth, 1) * size)
-    pitch = type.shape[1 - major] * size
-    return Lines(place.memory, place.start, extents[1 - major] * size, extents[major], pitch)
+    if not operand.tile:
+        return _window_lines(place, start, extents, size)
+    if operand.is_scratch:  # how much of it is used is up to the library
+        return Lines(place.memory, start)
+    return Lines(place.memory, start, *_tile_lines(operand.tile, extents))
 
 
-def _window_lines(place: Place, start: int, extents: list[int], size: int) -> Lines:
+@lru_cache(maxsize=1024)
+def _tile_lines(tile: TileType, valid: tuple[int, ...]) -> tuple[int, int, int]:
+    """The run, number and pitch of the bytes that surely lie in the valid part."""
+    if valid == tile.shape:
+        return tile.bytes, 1, 1
+    major, minor = (0, 1) if tile.blayout == ROW_MAJOR else (1, 0)
+    size = element_of(tile).bytes
+    if tile.slayout == NONE_BOX:
+        return valid[minor] * size, valid[major], tile.shape[minor] * size
+    whole_boxes = valid[minor] // tile.box[minor] * tile.box[minor]
+    depth = tile.box[major] if valid[major] >= tile.box[major] else 0
+    return max(whole_boxes * depth, 1) * size, 1, 1
+
+
+def _window_lines(place: Place, start: int, extents: Sequence[int], size: int) -> Lines:
     """Of more than two dimensions, the innermost two."""
     axes = sorted(
         (stride, extent)
@@ -181,4 +206,4 @@ def _window_lines(place: Place, start: int, extents: list[int], size: int) -> Li
     )
     run = axes.pop(0)[1] if axes and axes[0][0] == 1 else 1
     pitch, number = axes[0] if axes else (1, 1)
-    return Lines(place.memory, start, run * size, number, pitch * size)
+    return Lines(place.memory, start, run * size, number, max(pitch * size, 1))

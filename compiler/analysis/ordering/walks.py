@@ -10,10 +10,11 @@ from typing import Any, NamedTuple, Protocol
 from xdsl.ir import Block
 
 from compiler.analysis.cores import SECTIONS
-from compiler.analysis.ordering.faults import Moment
-from compiler.analysis.ordering.inputs import Choice, Inputs, Values, compute, is_computed, is_input
+from compiler.analysis.integers import result_of, trip_count
+from compiler.analysis.ordering.faults import Moment, spelled
+from compiler.analysis.ordering.inputs import Choice, Inputs, Values, is_computed, is_input
 from compiler.analysis.ranges import constant_of
-from compiler.dialect.ir import Op, Value, ops_in, producer, terminator
+from compiler.dialect.ir import Op, Value, ops_in, terminator
 
 _MOST_WALKS = 12
 _STEPS_PER_OP, _LEAST_STEPS = 30, 10_000
@@ -37,18 +38,8 @@ class Witness(NamedTuple):
 
     def __str__(self) -> str:
         shown = [*list(self.inputs.items())[:_INPUTS_SHOWN], *self.counters]
-        parts = ", ".join(f"{name_of(value)} = {number}" for value, number in shown)
+        parts = ", ".join(f"{spelled(value)} = {number}" for value, number in shown)
         return f" (when {parts})" if parts else ""
-
-
-def name_of(value: Value) -> str:
-    if value.name_hint:
-        return f"%{value.name_hint}"
-    if op := producer(value):
-        return f"the result of `{op.name}`"
-    parent = value.owner.parent_op()
-    is_counter = parent and parent.name == "scf.for"
-    return "the loop's counter" if is_counter else f"%arg{getattr(value, 'index', 0)}"
 
 
 class OutOfStepsError(Exception):
@@ -58,13 +49,13 @@ class OutOfStepsError(Exception):
 class Walks:
     """The walks of one core through a function. Their cost is linear in its size."""
 
-    def __init__(self, function: Op, section: str | None, busy: set[Op], size: int) -> None:
-        """`busy` holds the ops that matter to the visitor, and those around them."""
+    def __init__(self, function: Op, ops: list[Op], section: str | None, busy: set[Op]) -> None:
+        """Of the function's `ops`, `busy` holds those that matter to the visitor."""
         self.function, self.section, self.busy = function, section, busy
         self.inputs = Inputs()
-        self._steps = _LEAST_STEPS + _STEPS_PER_OP * size
+        self._steps = _LEAST_STEPS + _STEPS_PER_OP * len(ops)
         self._programs: dict[Block, list[tuple[Callable[..., None], Op]]] = {}
-        self._first_trips: dict[Op, int] = {}
+        self._with_turns = {around for op in ops if _takes_turns(op) for around in op.ancestors()}
         self._seen: set[tuple[Op, int]] = set()
         self._searched: set[Op] = set()
         self._plans: dict[tuple[Op, int], Choice] = {}
@@ -75,7 +66,7 @@ class Walks:
             goals = [goal for goal in self._plans if goal not in self._seen]
             if not goals or self._steps < 0:
                 return
-            # Paths that run more come first, and of those the deepest.
+            # Of equally promising paths, the deepest comes first.
             yield Walk(self, self._plans.pop(max(reversed(goals), key=_promise)))
 
     def spend(self, steps: int) -> None:
@@ -105,11 +96,8 @@ class Walks:
 
     def first_trips(self, loop: Op) -> int:
         """More where tiles or event ids may take turns."""
-        if loop not in self._first_trips:
-            picks = (op.get(n) for op in loop.nested() for n in ("addr", "event_id", "buf_id"))
-            turns = loop.results or any(pick and constant_of(pick) is None for pick in picks)
-            self._first_trips[loop] = _FIRST_TRIPS_WITH_TURNS if turns else _FIRST_TRIPS
-        return self._first_trips[loop]
+        has_turns = loop.results or loop in self._with_turns
+        return _FIRST_TRIPS_WITH_TURNS if has_turns else _FIRST_TRIPS
 
     def note(self, op: Op, deciders: list[Value], walk: "Walk") -> None:
         """Records which way an op went, and looks for inputs that send it the other ways."""
@@ -122,18 +110,20 @@ class Walks:
                     self._plans.setdefault((op, _outcome(numbers)), choice)
 
 
-def _trips(lower: int, upper: int, step: int) -> int:
-    return max(-((lower - upper) // step), 0) if step > 0 else 0
+def _takes_turns(op: Op) -> bool:
+    picks = (op.get(name) for name in ("addr", "event_id", "buf_id") if name in op.layout)
+    return any(pick and constant_of(pick) is None for pick in picks)
 
 
 def _outcome(numbers: Sequence[int]) -> int:
     """Of a condition, or of a loop's bounds."""
-    return _MANY * bool(numbers[0]) if len(numbers) == 1 else min(_trips(*numbers), _MANY)
+    return _MANY * bool(numbers[0]) if len(numbers) == 1 else min(trip_count(*numbers), _MANY)
 
 
 def _promise(goal: tuple[Op, int]) -> int:
+    """A path that runs the most is the likeliest to show a fault, then one that runs nothing."""
     _, outcome = goal
-    return 2 if outcome == _MANY else int(outcome == 0)
+    return {_MANY: 2, 0: 1}.get(outcome, 0)
 
 
 class Walk:
@@ -152,7 +142,7 @@ class Walk:
         return Moment(op, self._witness)
 
     def calculate(self, op: Op) -> None:
-        self.values[op.result] = compute(op, self._get(op.operands))
+        self.values[op.result] = result_of(op, self._get(op.operands))
 
     def load(self, op: Op) -> None:
         self._visitor.visit(op, self)
@@ -181,7 +171,7 @@ class Walk:
         if not bounds or bounds[2] <= 0:
             self.skip(op)
             return
-        trips, first = _trips(*bounds), self.walks.first_trips(op)
+        trips, first = trip_count(*bounds), self.walks.first_trips(op)
         outside, carried = self._witness, self._get(op.operands[3:])
         for trip in range(trips) if trips <= first + 1 else [*range(first), trips - 1]:
             if trip > first:
@@ -222,9 +212,10 @@ class Walk:
             return None
         if op in self.walks.busy:
             self.walks.note(op, deciders, self)
-            for decider in deciders:
-                for input in sorted(self.walks.inputs.behind(decider), key=name_of):
-                    self._witness.inputs[input] = self.walks.inputs.value(input, self.choice)
+            inputs, shown = self.walks.inputs, self._witness.inputs
+            for decider in deciders if len(shown) < _INPUTS_SHOWN else ():
+                for input in sorted(inputs.behind(decider) or (), key=spelled):
+                    shown[input] = inputs.value(input, self.choice)
         return numbers
 
     def _take_inputs(self, values: Sequence[Value]) -> None:

@@ -3,22 +3,56 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from compiler.analysis.contents import Contents
-from compiler.analysis.ordering.check import FLAGS_AND_LOCKS, Verdict, check_ordering
+from compiler.analysis.calls import CallGraph
+from compiler.analysis.ordering.check import Verdict, check_ordering
+from compiler.analysis.ordering.gaps import Gaps
+from compiler.analysis.ordering.signals import FLAGS_AND_LOCKS
 from compiler.analysis.ranges import Ranges, ir_ranges
 from compiler.analysis.regions import Regions
-from compiler.analysis.rehearsal import Rehearsal
+from compiler.analysis.rehearsal.contents import Contents
+from compiler.analysis.rehearsal.run import Rehearsal
 from compiler.chip import Arch
 from compiler.dialect.ir import Op, Value
 from compiler.pipeline.options import Backend, Options
+from compiler.pipeline.shared.queue_ends import Reservations, queues_of
+
+
+@dataclass
+class Surroundings:
+    """What the functions of one module share."""
+
+    module: Op
+    arch: Arch
+
+    @cached_property
+    def calls(self) -> CallGraph:
+        return CallGraph(self.module)
+
+    @cached_property
+    def gaps(self) -> Gaps:
+        return Gaps(self.calls, self.arch)
+
+    @cached_property
+    def queue_ends(self) -> dict[Op, list[Op]]:
+        """For each end of a queue, all the ends of that queue."""
+        queues = queues_of(self.module, Reservations(self.module))
+        return {end: ends for ends in queues for end in ends}
 
 
 @dataclass
 class Subject:
     function: Op
-    arch: Arch
+    surroundings: Surroundings
     options: Options
     backend: Backend
+
+    @property
+    def arch(self) -> Arch:
+        return self.surroundings.arch
+
+    @property
+    def is_called(self) -> bool:
+        return self.function in self.surroundings.calls.called
 
     @cached_property
     def ops(self) -> list[Op]:
@@ -27,10 +61,6 @@ class Subject:
     @cached_property
     def ranges(self) -> Ranges[Value]:
         return ir_ranges()
-
-    @cached_property
-    def regions(self) -> Regions:
-        return Regions(self.function, self.arch)
 
     @cached_property
     def flags_and_locks(self) -> list[Op]:
@@ -42,7 +72,7 @@ class Subject:
 
     @cached_property
     def ordering(self) -> Verdict:
-        return check_ordering(self.function, self.arch)
+        return check_ordering(self.function, self.surroundings.gaps)
 
     @cached_property
     def rehearsal(self) -> Rehearsal:
@@ -50,4 +80,4 @@ class Subject:
 
     @cached_property
     def contents(self) -> Contents:
-        return Contents(self.rehearsal, self.regions, self.arch)
+        return Contents(self.rehearsal, Regions(self.function, self.arch))

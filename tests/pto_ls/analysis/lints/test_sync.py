@@ -209,6 +209,10 @@ def test_queues_are_used_evenly(producer, consumer, words):
     assert [words in message for message in queue(producer, consumer)] == [True] * bool(words)
 
 
+def test_a_long_chain_of_else_arms_is_counted_at_once():
+    assert queue("PUSH", "scf.if %p { } else { " * 40 + "POP FREE" + " }" * 40) == []
+
+
 def test_a_reserved_buffer_holds_every_slot():
     (message,) = queue("PUSH", "POP FREE", size=2048)
     assert "entry 3 can overwrite what follows; reserve 8192 bytes" in message

@@ -6,7 +6,7 @@ from math import prod
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.ir import owner
 from compiler.dialect.types import Shape, spell_shape
-from pto_ls.analysis.lints.naming import name_of, once_per_statement, warning
+from pto_ls.analysis.lints.reporting import name_of, once_per_statement, warning
 from pto_ls.analysis.lints.subject import Subject
 
 

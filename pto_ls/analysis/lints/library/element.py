@@ -7,7 +7,7 @@ from compiler.diagnostics import Diagnostic
 from compiler.dialect.ir import Op, owner
 from compiler.dialect.types import TileType, element_of
 from compiler.wording import one_of
-from pto_ls.analysis.lints.naming import name_of, warning
+from pto_ls.analysis.lints.reporting import name_of, warning
 from pto_ls.analysis.lints.subject import Subject
 
 _SIGNED = "f16 f32 i16 i32"

@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from compiler.analysis.regions import Region, Regions
-from compiler.analysis.rehearsal import Rehearsal, Step, Touch
-from compiler.analysis.shapes import MAKERS, Tile
-from compiler.chip import ON_CHIP_SPACES, Arch, Space
-from compiler.dialect.ir import Op, Value
+from compiler.analysis.rehearsal.run import Rehearsal, Step, Touch
+from compiler.analysis.rehearsal.tiles import MAKERS, Tile
+from compiler.chip import ON_CHIP_SPACES, Space
+from compiler.dialect.ir import Op, Value, ops_in
 from compiler.dialect.kinds import Effect
-from compiler.dialect.tile.vector_unit import IdleScratch
 from compiler.dialect.types import TileType, space_of
 
 # From here on a callee, a raw pointer or another core may have filled any fixed address.
@@ -19,6 +19,7 @@ _OWN_FLAGS = ("pto.wait_flag", "pto.wait_flag_dyn", "pto.wait_event")
 _EVERYWHERE = [Region(space, None) for space in ON_CHIP_SPACES]
 _COPIES = ("pto.tmov", "pto.textract", "pto.tinsert")
 _ONLY_MEASURE = ("pto.set_validshape", "pto.get_validshape", "pto.tile_valid_")
+LOOK_BACK = 256  # of the writes before a read; what is older is taken to be unknown
 
 
 class Event(NamedTuple):
@@ -33,11 +34,11 @@ class Event(NamedTuple):
 
 
 class Contents:
-    def __init__(self, rehearsal: Rehearsal, regions: Regions, arch: Arch) -> None:
+    def __init__(self, rehearsal: Rehearsal, regions: Regions) -> None:
         self.unwritten: list[Event] = []  # reads of bytes that nothing can have written
         self.sources: list[tuple[Event, Event]] = []  # each read with the write that it sees
         self.writes: dict[Op, list[Event]] = defaultdict(list)  # by allocation, in order
-        self._regions, self._arch = regions, arch
+        self._regions = regions
         # In each memory, the latest last: bytes that may have been written, and how, if it is sure.
         self._log: dict[tuple[Space, Value | None], dict[Region, Event | None]] = defaultdict(dict)
         self._possible: dict[Op, list[Region]] = {}
@@ -51,26 +52,28 @@ class Contents:
                 if Effect.READ in touch.effect:
                     self._read(time, step, touch)
             for touch in step.touches:
-                if Effect.WRITE in touch.effect and not is_idle(step.op, touch, arch):
+                if Effect.WRITE in touch.effect:
                     self._write(time, step, touch)
 
     def _read(self, time: int, step: Step, touch: Touch) -> None:
         if not (tile := touch.tile) or not (region := touched_bytes(step, touch)):
             return
         read = Event(time, step, touch, tile, region, self._born[tile.allocation])
-        start, end = region.start, region.end
-        for written, write in reversed(self._log[region.space, region.root].items()):
+        start, end, log = region.start, region.end, self._log[region.space, region.root]
+        for written, write in islice(reversed(log.items()), LOOK_BACK):
             if written.start < end and start < written.end and written.overlaps(region):
                 if write:
                     self.sources.append((read, write))
                 return
-        if None not in tile.valid or not self.may_hold_data(tile):
+        if len(log) <= LOOK_BACK and (None not in tile.valid or not self.may_hold_data(tile)):
             self.unwritten.append(read)
 
     def may_hold_data(self, tile: Tile) -> bool:
         """Whether any of it may have been written by the end of the run."""
-        whole = tile.whole
-        return not whole or any(map(whole.overlaps, self._log[whole.space, whole.root]))
+        if not (whole := tile.whole):
+            return True
+        log = self._log[whole.space, whole.root]
+        return len(log) > LOOK_BACK or any(map(whole.overlaps, log))
 
     def _write(self, time: int, step: Step, touch: Touch) -> None:
         tile, region = touch.tile, touched_bytes(step, touch)
@@ -110,7 +113,11 @@ class Contents:
     def _possible_writes(self, op: Op) -> list[Region]:
         """Of an op that the rehearsal does not follow, with all that is inside it."""
         if op not in self._possible:
-            found = (region for inner in (op, *op.nested()) for region in self._reach(inner))
+            found = list(self._reach(op))
+            for region in op.regions:
+                for block in region.blocks:
+                    for inner in ops_in(block):
+                        found += self._possible_writes(inner)
             self._possible[op] = list(dict.fromkeys(found))
         return self._possible[op]
 
@@ -129,13 +136,6 @@ class Contents:
                 yield from self._regions.of(value)
 
 
-def is_idle(op: Op, touch: Touch, arch: Arch) -> bool:
-    """Whether the op leaves the tile as it is, though it is declared to write it."""
-    if touch.role == "tmp":
-        return IdleScratch(arch) in op.spec.facts
-    return op.name == "pto.tprint"
-
-
 def touched_bytes(step: Step, touch: Touch) -> Region | None:
     """Those that are sure; None where there are none."""
     tile = touch.tile
@@ -152,26 +152,3 @@ def touched_bytes(step: Step, touch: Touch) -> Region | None:
 
 # Operands of which only a window is touched, and the operand that has the window's shape.
 _WINDOWED = {("pto.textract", "src"): "dst", ("pto.tinsert", "dst"): "src"}
-
-
-def shared_bytes(first: Region, *others: Region) -> range | None:
-    """The first stretch of bytes that lies in all these exact regions."""
-    if not all(map(first.overlaps, others)):
-        return None
-    regions = (first, *others)
-    start, end = max(region.start for region in regions), min(region.end for region in regions)
-    while start < end:
-        stretches = [_stretch_from(start, region) for region in regions]
-        start = max(stretch.start for stretch in stretches)
-        if start < (stop := min(stretch.stop for stretch in stretches)) and start < end:
-            return range(start, min(stop, end))
-    return None
-
-
-def _stretch_from(address: int, region: Region) -> range:
-    if not region.pitch:
-        return range(address, region.end)
-    line = address - (address - region.start) % region.pitch
-    if address >= line + region.run:
-        line += region.pitch
-    return range(max(address, line), line + region.run)

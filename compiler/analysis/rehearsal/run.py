@@ -11,17 +11,17 @@ from typing import Any, NamedTuple
 
 from xdsl.ir import Block
 
-from compiler.analysis import integers
-from compiler.analysis.moments import Moment, Trip, handed_on_in
-from compiler.analysis.shapes import MAKERS, Tile
+from compiler.analysis.footprints import live_effects
+from compiler.analysis.integers import result_of, trip_count
+from compiler.analysis.rehearsal.moments import Moment, Trip, handed_on_in
+from compiler.analysis.rehearsal.tiles import MAKERS, Tile
 from compiler.chip import Arch
 from compiler.dialect.ir import Op, Value, block_of, ops_in, producer, terminator
 from compiler.dialect.kinds import Effect
-from compiler.dialect.types import Scalar, TileType
+from compiler.dialect.types import TileType
 
-# How often an op may be run, in a large function and in a small one: the cost stays linear.
-_REPEATS = range(6, 65)
-_STEPS = 2000
+# How often an op may be run: a small function gets about `_STEPS` steps, and the cost stays linear.
+_LEAST_REPEATS, _MOST_REPEATS, _STEPS = 6, 64, 2000
 _RUN_ONCE = ("pto.section.cube", "pto.section.vector", "pto.fusion_region", "pto.vecscope")
 _CHANGED_OPERAND = {"pto.set_validshape": "source", "pto.tassign": "tile", "pto.tpop": "tile"}
 
@@ -61,7 +61,7 @@ class Rehearsal:
         self._changers = {op for op in ops if op.name in _CHANGED_OPERAND}
         if not any(op.name in MAKERS for op in ops):
             return
-        repeats = min(max(_STEPS // len(ops), _REPEATS[0]), _REPEATS[-1])
+        repeats = min(max(_STEPS // len(ops), _LEAST_REPEATS), _MOST_REPEATS)
         if function.body.next_block:
             self._run_unknown(function, Moment(), repeats)
         else:
@@ -85,7 +85,7 @@ class Rehearsal:
                 known.update({r: results[r.index] if results else None for r in op.results})
             elif op.name.startswith("arith."):
                 if op not in self._latest or self._latest[op][0] != inputs:
-                    known[op.results[0]] = _computed(op, inputs)
+                    known[op.results[0]] = result_of(op, inputs)
                     self._latest[op] = inputs, None
             elif not op.spec.is_terminator:
                 self._run_op(op, operands, inputs, moment)
@@ -109,8 +109,9 @@ class Rehearsal:
         if make or op.name.endswith("_validshape"):
             return Step(op, moment, known)
         touches = [
-            Touch(role, value, effect, known[value])
-            for role, value, effect in op.effects()
+            # `pto.tprint` is declared to write only so that it is ordered against readers.
+            Touch(role, value, Effect.READ if op.name == "pto.tprint" else effect, known[value])
+            for role, value, effect in live_effects(op, self._arch)
             if isinstance(value.type, TileType)
         ]
         return Step(op, moment, known, touches)
@@ -169,7 +170,7 @@ class Rehearsal:
     def _run_loop(self, loop: Op, inputs: list[Any], moment: Moment, repeats: int) -> list[Any]:
         lower, upper, step, *carried = inputs
         is_counted = lower is not None and step is not None and step > 0
-        total = max(-((lower - upper) // step), 0) if is_counted and upper is not None else None
+        total = trip_count(lower, upper, step) if is_counted and upper is not None else None
         chosen, done = _chosen_trips(total, repeats), 0
         inside = moment if total is not None else moment.guessing(*loop.operands[:3])
         for number in chosen:
@@ -197,7 +198,7 @@ class Rehearsal:
             elif now is None or (amount := self._known.get(change["rhs"])) is None:
                 yield None
             else:
-                yield _computed(change, [now, trips * amount])
+                yield result_of(change, [now, trips * amount])
 
 
 def _varies_in(loop: Op, value: Value) -> bool:
@@ -208,16 +209,3 @@ def _chosen_trips(total: int | None, most: int) -> list[int]:
     """Extents go wrong at the ends of a loop, and what one trip leaves is seen on the next."""
     wanted = [0, 1] if total is None else [0, total - 1, 1][:total]
     return sorted(wanted[: max(most, 1)])
-
-
-def _computed(op: Op, inputs: list[Any]) -> Any:
-    type = op.results[0].type
-    if op.name == "arith.select":
-        return None if inputs[0] is None else inputs[1 if inputs[0] else 2]
-    if None in inputs or not isinstance(type, Scalar) or type.is_float:
-        return None
-    if op.name == "arith.constant":
-        return op.attr("value")
-    if op.name == "arith.cmpi":
-        return int(integers.compare(op.attr("predicate"), inputs[0], inputs[1], op["lhs"].type))
-    return integers.evaluate(op.name, inputs, op.operands[0].type, type)

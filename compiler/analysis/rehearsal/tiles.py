@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from compiler.analysis.regions import Region, tile_bytes
-from compiler.chip import MEMORIES, Arch
+from compiler.analysis.regions import Region, slot_stride
+from compiler.chip import Arch
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.tile.buffers import VALID_OPERANDS
 from compiler.dialect.types import ROW_MAJOR, Dim, Shape, TileType, element_of
+from compiler.rounding import ceil_div
 
 Known = Mapping[Any, Any]  # an int, `Tile` or `View` for a value; None or nothing if unknown
 
@@ -44,7 +45,7 @@ class Tile:
         major = 0 if frame.blayout == ROW_MAJOR else 1
         depth = frame.box[major]
         lines, length = (min(shape[axis], self.type.shape[axis]) for axis in (major, 1 - major))
-        count, run = -(-lines // depth), length * depth * size
+        count, run = ceil_div(lines, depth), length * depth * size
         pitch = frame.strides[major] * depth * size if count > 1 else run
         start = self.start + _offset(frame, corner)
         return Region(frame.space, self.root).lines(start, count, run, pitch, is_exact=True)
@@ -90,18 +91,13 @@ def _allocated(op: Op, known: Known, _: Arch) -> Tile | None:
     return Tile(type, type, op, None, known.get(address), _valid(op, type, known), op)
 
 
-def slot_stride(buffer: Tile, arch: Arch) -> int:
-    size, memory = tile_bytes(buffer.type), MEMORIES[arch].get(buffer.type.space)
-    return memory.aligned(size) if memory and buffer.root is None else size
-
-
 def _slot(op: Op, known: Known, arch: Arch) -> Tile | None:
     buffer, slot = known.get(op["source"]), known.get(op["slot"])
     if not isinstance(buffer, Tile):
         return None
     if buffer.start is None or slot is None or not 0 <= slot < op["source"].type.count:
         return replace(buffer, start=None)
-    return replace(buffer, start=buffer.start + slot * slot_stride(buffer, arch))
+    return replace(buffer, start=buffer.start + slot * slot_stride(buffer.type, arch))
 
 
 def _subview(op: Op, known: Known, _: Arch) -> Tile:

@@ -9,7 +9,7 @@ from compiler.dialect.ir import Op, Value, owner, producer
 from compiler.dialect.types import TileType, ViewType, element_of, spell_shape
 from compiler.emit.cpp.variables import layout_of
 from compiler.wording import one_of
-from pto_ls.analysis.lints.naming import name_of, warning
+from pto_ls.analysis.lints.reporting import name_of, warning
 from pto_ls.analysis.lints.subject import Subject
 
 VEC, MAT = Space.VEC, Space.MAT

@@ -4,31 +4,33 @@ Generators give one place several names, to update it in a loop or to assemble i
 write is only blamed if its data is meant for its own tile, and not for the one that it lands in.
 """
 
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Set
+from operator import attrgetter
 
-from compiler.analysis.contents import Event, shared_bytes
+from compiler.analysis.regions import shared_bytes
+from compiler.analysis.rehearsal.contents import LOOK_BACK, Event
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.ir import Op
 from compiler.dialect.kinds import Effect
-from pto_ls.analysis.lints.naming import name_of, once_per_statement, spell_bytes, warning
+from pto_ls.analysis.lints.reporting import name_of, once_per_statement, spell_bytes, warning
 from pto_ls.analysis.lints.subject import Subject
 
 
 @once_per_statement
 def check(subject: Subject) -> Iterator[Diagnostic]:
     contents = subject.contents
-    readers: dict[Op, list[Event]] = defaultdict(list)
+    read_times: dict[Op, set[int]] = defaultdict(set)
     for read, _ in contents.sources:
-        readers[read.tile.allocation].append(read)
+        read_times[read.tile.allocation].add(read.time)
     for read, write in contents.sources:
         victim, intruder = read.tile.allocation, write.tile.allocation
         if victim is intruder or write.time < read.born:
             continue
-        earlier = (f for f in reversed(contents.writes[victim]) if read.born < f.time < write.time)
-        fill = next((fill for fill in earlier if fill.region.overlaps(read.region)), None)
+        fill = _last_fill(contents.writes[victim], read, write.time)
         lost = fill and shared_bytes(fill.region, write.region, read.region)
-        if not fill or not lost or _is_deliberate(write, read, readers[intruder]):
+        if not fill or not lost or _is_deliberate(write, read, read_times[intruder]):
             continue
         moments = [event.step.moment for event in (fill, write, read)]
         when = write.step.moment.witness(write.touch.value, read.touch.value)
@@ -49,17 +51,24 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
         )
 
 
-def _is_deliberate(write: Event, read: Event, own_reads: Sequence[Event]) -> bool:
+def _last_fill(writes: list[Event], read: Event, before: int) -> Event | None:
+    """The last of a tile's own writes before that time, to bytes that `read` wants."""
+    end = bisect_left(writes, before, key=attrgetter("time"))
+    recent = writes[max(end - LOOK_BACK, 0) : end]
+    fills = (write for write in recent[::-1] if write.time > read.born)
+    return next((fill for fill in fills if fill.region.overlaps(read.region)), None)
+
+
+def _is_deliberate(write: Event, read: Event, own_reads: Set[int]) -> bool:
+    """`own_reads` are the times at which the written tile is read."""
     if Effect.SCRATCH in write.touch.effect:
         return False
     mine, theirs = write.tile.whole, read.tile.whole
-    assert mine
-    assert theirs
-    if mine.start < theirs.start or theirs.end < mine.end:
+    if not mine or not theirs or mine.start < theirs.start or theirs.end < mine.end:
         return False
     if not own_reads:
         return True  # it fills all or part of the other tile
-    if any(own.time == read.time for own in own_reads):
+    if read.time in own_reads:
         return False
     is_same_place = (mine.start, mine.end) == (theirs.start, theirs.end)
     return is_same_place and (_updates(write) or _hands_over(write, read))

@@ -6,7 +6,7 @@ from compiler.diagnostics import Diagnostic
 from compiler.dialect.ir import owner, producer
 from compiler.dialect.kinds import Effect
 from compiler.dialect.types import TileType, spell_shape
-from pto_ls.analysis.lints.naming import name_of, once_per_statement, warning
+from pto_ls.analysis.lints.reporting import name_of, once_per_statement, warning
 from pto_ls.analysis.lints.subject import Subject
 
 # These hand a tile on whole, or reach into it by an index, without asking for its valid shape.

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from compiler.diagnostics import Diagnostic
-from compiler.dialect.ir import Op
-from pto_ls.analysis.lints.naming import name_of, once_per_statement, warning
+from pto_ls.analysis.lints.reporting import name_of, once_per_statement, warning
 from pto_ls.analysis.lints.subject import Subject
 
 # These read only where an index tells them to, or only look: any written part may be enough.
@@ -22,8 +21,8 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
             continue
         if moment.doubtful_loops() and contents.may_hold_data(tile):
             continue  # a condition that we cannot decide may keep the read from the first trip
-        if tile.root is None and _is_called(subject.function):
-            continue
+        if tile.root is None and subject.is_called:
+            continue  # its caller may have filled a fixed address
         reported.add(tile.allocation)
         later = [write for write in contents.writes[tile.allocation] if write.time >= read.time]
         trip = f" ({moment.trips[-1].describe()})" if moment.trips and later else ""
@@ -34,10 +33,3 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
         )
         notes = [(write.step.op, "it is first written here") for write in later[:1]]
         yield warning(op, "unwritten-tile", message, (tile.allocation, "allocated here"), *notes)
-
-
-def _is_called(function: Op) -> bool:
-    """Its caller may then have filled a fixed address."""
-    *_, module = function.ancestors()
-    name = function.attr("sym_name")
-    return any(call.attr("callee") == name for call in module.nested("func.call"))

@@ -6,13 +6,13 @@ The verifier refuses the cases that follow from types alone. These depend on val
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from compiler.analysis.rehearsal import Step
-from compiler.analysis.shapes import Tile
+from compiler.analysis.rehearsal.run import Step
+from compiler.analysis.rehearsal.tiles import Tile
 from compiler.chip import BLOCK_BYTES, REGISTER_BYTES, Arch
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.types import F32, element_of
 from compiler.wording import in_bytes
-from pto_ls.analysis.lints.naming import name_of, once_per_statement, warning
+from pto_ls.analysis.lints.reporting import name_of, once_per_statement, warning
 from pto_ls.analysis.lints.subject import Subject
 
 # With these static f32 shapes a row reduction first reduces each block to one element.

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
-from compiler.analysis.contents import is_idle, shared_bytes, touched_bytes
-from compiler.analysis.rehearsal import Step, Touch
-from compiler.analysis.shapes import Tile
+from compiler.analysis.regions import shared_bytes
+from compiler.analysis.rehearsal.contents import touched_bytes
+from compiler.analysis.rehearsal.run import Step, Touch
+from compiler.analysis.rehearsal.tiles import Tile
 from compiler.chip import Arch, Space
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.kinds import Effect
 from compiler.dialect.types import element_of
-from pto_ls.analysis.lints.naming import name_of, once_per_statement, spell_bytes, warning
+from pto_ls.analysis.lints.reporting import name_of, once_per_statement, spell_bytes, warning
 from pto_ls.analysis.lints.subject import Subject
 
 
@@ -41,7 +42,7 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
                 continue
             mine, theirs = touched_bytes(step, written), touched_bytes(step, read)
             shared = mine and theirs and shared_bytes(mine, theirs)
-            if not mine or not theirs or not shared or is_idle(step.op, written, subject.arch):
+            if not mine or not theirs or not shared:
                 continue
             reason = _harm(step, written, target, source, mine.start - theirs.start, subject.arch)
             if not reason or (when := step.moment.witness(read.value, written.value)) is None:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from compiler.analysis.rehearsal import Step
-from compiler.analysis.shapes import Cut, Tile, View
+from compiler.analysis.rehearsal.run import Step
+from compiler.analysis.rehearsal.tiles import Cut, Tile, View
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.ir import Value, owner
 from compiler.dialect.types import Shape
-from pto_ls.analysis.lints.naming import name_of, once_per_statement, warning
+from pto_ls.analysis.lints.reporting import name_of, once_per_statement, warning
 from pto_ls.analysis.lints.subject import Subject
 
 _TRANSFERS = {"pto.tload": ("src", "dst"), "pto.tstore": ("dst", "src")}  # the view, the tile

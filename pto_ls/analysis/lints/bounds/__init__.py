@@ -1,0 +1,1 @@
+"""Extents and windows that do not fit their tile or tensor."""

@@ -1,0 +1,1 @@
+"""What the pto-isa library lacks, and would refuse with a C++ template error."""
