@@ -8,10 +8,10 @@ from compiler.chip import Space
 from compiler.dialect.attributes import StridedLayout
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, Value, retype
+from compiler.dialect.standard.memref import window_part
 from compiler.dialect.types import Dim, FunctionType, MemRefType, PointerType, Type, space_of
 from compiler.pipeline.manager import Compilation
 
-_DYNAMIC = -(2**63)  # in `static_offsets` and its like
 Extent = Value | Dim
 
 
@@ -81,11 +81,6 @@ class _Arithmetic(Builder):
         return total
 
 
-def _mixed(op: Op, part: str) -> list[Extent]:
-    values = iter(op.all(part))
-    return [next(values) if n == _DYNAMIC else n for n in op.attr(f"static_{part}")]
-
-
 def _move(op: Op, build: _Arithmetic, distance: Value) -> Value:
     moved = build.value("pto.addptr", op["source"], distance)
     op.replace_with(moved)
@@ -94,17 +89,19 @@ def _move(op: Op, build: _Arithmetic, distance: Value) -> Value:
 
 def _subview(op: Op, build: _Arithmetic, windows: dict[Value, _Window]) -> None:
     whole, part = windows[op["source"]], windows[op.result]
-    distance = build.distance(_mixed(op, "offsets"), whole)
+    distance = build.distance(window_part(op, "offsets"), whole)
     if len(part.sizes) == len(whole.sizes):
-        steps = zip(whole.strides, _mixed(op, "strides"), strict=True)
+        steps = zip(whole.strides, window_part(op, "strides"), strict=True)
         strides = [build.combine("muli", stride, step) for stride, step in steps]
-        part = part._replace(sizes=_mixed(op, "sizes"), strides=strides)
+        part = part._replace(sizes=window_part(op, "sizes"), strides=strides)
     offset = None if whole.offset is None else build.combine("addi", whole.offset, distance)
     windows[_move(op, build, distance)] = part._replace(offset=offset)
 
 
 def _reinterpret(op: Op, build: _Arithmetic, windows: dict[Value, _Window]) -> None:
-    window = _Window(_mixed(op, "offsets")[0], _mixed(op, "sizes"), _mixed(op, "strides"))
+    window = _Window(
+        window_part(op, "offsets")[0], window_part(op, "sizes"), window_part(op, "strides")
+    )
     distance = build.combine("subi", window.offset, windows[op["source"]].offset)
     windows[_move(op, build, distance)] = window
 

@@ -1,24 +1,35 @@
 """Ops that reduce each row, or each column, to a value or to the index of one."""
 
+from collections.abc import Iterator
+
 from compiler.dialect.types import I32
 from compiler.dialect.vpto.vector_rules import resized
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
-from compiler.templates.builder.loops import BY_ROWS, Run, numbers, vector_template
+from compiler.templates.builder.loops import BY_ROWS, IN_UB, Run, numbers, vector_template
 from compiler.templates.builder.registers import Mask, Register
 from compiler.templates.builder.values import Size
 from compiler.templates.constraints import Answer, each, given, laid_out, with_attribute
 from compiler.templates.facts.tracing import Operand
 from compiler.templates.ops.limits import neutral
+from compiler.templates.selection import template
 
 _NUMBERS = numbers("src")
-_ROWS_TO_COLUMN = laid_out("src", "ND"), laid_out("dst", "ND DN"), _NUMBERS
+_COLUMNS_TO_ROW = IN_UB, BY_ROWS, _NUMBERS
+_ROWS_TO_COLUMN = IN_UB, laid_out("src", "ND"), laid_out("dst", "ND DN"), _NUMBERS
 _BEATS = {"max": "gt", "min": "lt"}
 
 
 def _operation(t: Emitter) -> str:
     name = t.name.removeprefix("trow").removeprefix("tcol").removeprefix("arg")
     return {"sum": "add", "prod": "mul"}.get(name, name)
+
+
+def _scope_unless_empty(t: Emitter, count: Size) -> Iterator[None]:
+    """Where there is nothing to reduce, nothing is written."""
+    for _ in t.when(count > 0):
+        with t.vector_scope():
+            yield
 
 
 def _folded(t: Emitter, src: Tile, run: Run, row: Size) -> Register:
@@ -59,47 +70,51 @@ def _store_first(t: Emitter, result: Register, dst: Tile, row: Size) -> None:
     result.bitcast(dst.element).under(first).store_one(dst.pointer, dst.offset(row))
 
 
-@vector_template("trowsum trowprod trowmax trowmin", "reduce-rows", *_ROWS_TO_COLUMN)
+@template("trowsum trowprod trowmax trowmin", "reduce-rows", *_ROWS_TO_COLUMN)
 def reduce_rows(t: Emitter) -> None:
     """A row's registers are combined lane by lane, and then the lanes of the result."""
     src, dst = t.tiles("src dst")
-    run = Run(t, src.cols, src.element.bits)
-    for row in t.range(src.rows):
-        _store_first(t, _across(t, _folded(t, src, run, row), src.cols), dst, row)
+    for _ in _scope_unless_empty(t, src.cols):
+        run = Run(t, src.cols, src.element.bits)
+        for row in t.range(src.rows):
+            _store_first(t, _across(t, _folded(t, src, run, row), src.cols), dst, row)
 
 
-@vector_template("trowargmax trowargmin", "find-in-rows", *_ROWS_TO_COLUMN)
+@template("trowargmax trowargmin", "find-in-rows", *_ROWS_TO_COLUMN)
 def find_in_rows(t: Emitter) -> None:
     """Each register's extreme and its index replace those found so far, if they beat them."""
     src, dst = t.tiles("src dst")
-    name, element = _operation(t), src.element
-    run = Run(t, src.cols, element.bits)
-    first, first_index = Mask.pattern(t, element.bits, "VL1"), Mask.pattern(t, 32, "VL1")
-    for row in t.range(src.rows):
-        best, found = first.full(neutral(name, element), element), first_index.full(0, I32)
-        for lanes in run.along(row, carry=[best, found]):
-            extreme = lanes.load(src).apply(f"vc{name}").under(first)
-            value, lane = extreme.shuffle("vdintlv", first.full(0, element))
-            wins = value.compare(_BEATS[name], best)
-            best.set(wins.choose(value, best))
-            index = lane.bitcast(I32).under(first_index) + lanes.start
-            found.set(wins.as_bits(32).choose(index, found))
-        _store_first(t, found, dst, row)
+    for _ in _scope_unless_empty(t, src.cols):
+        name, element = _operation(t), src.element
+        run = Run(t, src.cols, element.bits)
+        first, first_index = Mask.pattern(t, element.bits, "VL1"), Mask.pattern(t, 32, "VL1")
+        for row in t.range(src.rows):
+            best, found = first.full(neutral(name, element), element), first_index.full(0, I32)
+            for lanes in run.along(row, carry=[best, found]):
+                extreme = lanes.load(src).apply(f"vc{name}").under(first)
+                value, lane = extreme.shuffle("vdintlv", first.full(0, element))
+                wins = value.compare(_BEATS[name], best)
+                best.set(wins.choose(value, best))
+                index = lane.bitcast(I32).under(first_index) + lanes.start
+                found.set(wins.as_bits(32).choose(index, found))
+            _store_first(t, found, dst, row)
 
 
-@vector_template("tcolsum tcolprod tcolmax tcolmin", "reduce-columns", BY_ROWS, _NUMBERS)
+@template("tcolsum tcolprod tcolmax tcolmin", "reduce-columns", *_COLUMNS_TO_ROW)
 def reduce_columns(t: Emitter) -> None:
     """A register of columns is combined down the rows, in order."""
     src, dst = t.tiles("src dst")
-    for lanes in Run(t, src.cols, src.element.bits).along():
-        total = lanes.load(src)
-        for row in t.range(src.rows, start=1, carry=[total]):
-            total.set(total.apply(f"v{_operation(t)}", lanes.on(row).load(src)))
-        lanes.store(dst, total)
+    for _ in _scope_unless_empty(t, src.rows):
+        for lanes in Run(t, src.cols, src.element.bits).along():
+            total = lanes.load(src)
+            for row in t.range(src.rows, start=1, carry=[total]):
+                total.set(total.apply(f"v{_operation(t)}", lanes.on(row).load(src)))
+            lanes.store(dst, total)
 
 
 def _has_constant_rows(tile: Operand) -> Answer:
-    return None if tile.type.valid[0] is None else True
+    rows = tile.type.valid[0]
+    return None if rows is None else rows > 0
 
 
 @vector_template(
@@ -109,7 +124,7 @@ def _has_constant_rows(tile: Operand) -> Answer:
     given("tmp"),
     BY_ROWS,
     _NUMBERS,
-    each("src", "to have a constant number of valid rows", _has_constant_rows),
+    each("src", "to have a constant, positive number of valid rows", _has_constant_rows),
     priority=1,
 )
 def sum_columns_in_pairs(t: Emitter) -> None:
@@ -130,16 +145,17 @@ def sum_columns_in_pairs(t: Emitter) -> None:
         lanes.store(dst, lanes.load(terms))
 
 
-@vector_template("tcolargmax tcolargmin", "find-in-columns", BY_ROWS, _NUMBERS)
+@template("tcolargmax tcolargmin", "find-in-columns", *_COLUMNS_TO_ROW)
 def find_in_columns(t: Emitter) -> None:
     """Going down the rows, each lane notes the row in which it last beat its best."""
     src, dst = t.tiles("src dst")
-    name, every = _operation(t), Mask.pattern(t, src.element.bits)
-    for lanes in Run(t, src.cols, 32).along():
-        best, found = lanes.load(src).under(every), lanes.mask.full(0, I32)
-        for row in t.range(src.rows, start=1, carry=[best, found]):
-            value = lanes.on(row).load(src).under(every)
-            wins = value.compare(_BEATS[name], best)
-            best.set(wins.choose(value, best))
-            found.set(wins.as_bits(32).choose(lanes.mask.full(row, I32), found))
-        lanes.store(dst, found)
+    for _ in _scope_unless_empty(t, src.rows):
+        name, every = _operation(t), Mask.pattern(t, src.element.bits)
+        for lanes in Run(t, src.cols, 32).along():
+            best, found = lanes.load(src).under(every), lanes.mask.full(0, I32)
+            for row in t.range(src.rows, start=1, carry=[best, found]):
+                value = lanes.on(row).load(src).under(every)
+                wins = value.compare(_BEATS[name], best)
+                best.set(wins.choose(value, best))
+                found.set(wins.as_bits(32).choose(lanes.mask.full(row, I32), found))
+            lanes.store(dst, found)

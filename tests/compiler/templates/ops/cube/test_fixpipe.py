@@ -13,7 +13,7 @@ from tests.compiler.templates.ops.cube.kernels import (
     multiplied,
 )
 
-# Each core waits until the other is done, whichever way the data goes.
+# The vector core waits until the cube is done.
 TO_VECTOR = "pto.set_intra_block <PIPE_FIX>, 0 }", "pto.wait_intra_block <PIPE_MTE3>, 0"
 
 

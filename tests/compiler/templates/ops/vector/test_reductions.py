@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.compiler.templates.lowering import check
+from tests.compiler.templates.lowering import around, both_results, check
 
 
 @pytest.mark.parametrize("name", ["sum", "prod", "max", "min", "argmax", "argmin"])
@@ -22,3 +22,14 @@ def test_reductions(name, element, cols):
 def test_a_binary_column_sum_rounds_as_a_tree(rows):
     op = "pto.tcolsum ins(a, tmp {isBinary = true}) outs(dst)"
     check(op, a=f"{rows}x16xf16", tmp=f"{rows}x16xf16", dst="1x16xf16")
+
+
+@pytest.mark.parametrize("name", ["sum", "argmax"])
+@pytest.mark.parametrize(
+    ("line", "kept", "valid"), [("row", "?x1", (3, 0)), ("col", "1x?", (0, 5))]
+)
+def test_an_empty_source_leaves_the_result_alone(name, line, kept, valid):
+    op = f"pto.t{line}{name} ins(a) outs(dst)"
+    text = around(op, a="4x8xi32, valid=?x?", dst=f"4x8xi32, valid={kept}")
+    for _, result in both_results(text, np.ones(32, np.int32), np.full(32, 7, np.int32), *valid):
+        assert (result == 7).all()
