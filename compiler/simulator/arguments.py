@@ -8,12 +8,15 @@ import numpy as np
 
 from compiler.chip import Space
 from compiler.diagnostics import CompileError
+from compiler.dialect.attributes import StridedLayout
 from compiler.dialect.ir import Op, Value
-from compiler.dialect.types import PointerType, Scalar, ShapedType, space_of
+from compiler.dialect.types import MemRefType, Scalar, ShapedType, Type, space_of
+from compiler.simulator.faults import Fault
 from compiler.simulator.handles.views import View
 from compiler.simulator.machine.cores import Core, Launch
+from compiler.simulator.machine.memory import Pointer
 from compiler.simulator.numerics.conversions import from_numbers
-from compiler.simulator.numerics.data import BYTE
+from compiler.simulator.numerics.data import BYTE, Array, DType
 from compiler.simulator.numerics.elements import as_scalar, dtype_of, is_whole
 from compiler.wording import counted
 
@@ -30,7 +33,8 @@ class Unsuitable(Exception):
 
 
 def parameter_name(parameter: Value, position: int) -> str:
-    return f"%{parameter.name_hint or f'arg{position}'}"
+    """One without a name goes by its position, which no name can be."""
+    return f"%{parameter.name_hint or position}"
 
 
 def signature(function: Op) -> str:
@@ -68,8 +72,6 @@ def bind_arguments(
     parameters = given_parameters(parts, len(arguments))
     is_explicit = any(parameter.name_hint in _AUTOMATIC for parameter in parameters)
     try:
-        if launch.settings.blocks < 1:
-            raise Unsuitable(f"a launch needs at least 1 block, not {launch.settings.blocks}")
         for part in parts:
             own = part.body.args if is_explicit else _without_automatic(part)
             if any(a.type != b.type for a, b in zip(own, parameters, strict=False)):
@@ -78,7 +80,7 @@ def bind_arguments(
             _bind(parameter_name(parameter, at), parameter.type, arguments[at], launch)
             for at, parameter in enumerate(parameters)
         ]
-    except Unsuitable as problem:
+    except (Unsuitable, Fault) as problem:
         raise launch_error(parts, problem) from None
 
     def values_for(core: Core) -> list[Any]:
@@ -89,31 +91,54 @@ def bind_arguments(
     return values_for
 
 
-def _bind(name: str, type: Any, argument: Any, launch: Launch) -> Any:
+def differ_only_in_sign(given: DType, wanted: DType) -> bool:
+    """A signless integer may be given as either kind."""
+    are_integers = {given.kind, wanted.kind} <= {"i", "u"}
+    return are_integers and given.itemsize == wanted.itemsize and given.isnative
+
+
+def check_passable(name: str, type: Type) -> None:
+    is_global = space_of(type) is Space.GM or (isinstance(type, MemRefType) and not type.memory)
+    if not (is_global or isinstance(type, Scalar)):
+        raise Unsuitable(f"{name} is {type}, but a launch passes only numbers and global memory")
+
+
+def _bind(name: str, type: Type, argument: Any, launch: Launch) -> Any:
+    check_passable(name, type)
     if isinstance(type, Scalar):
         return _number(name, type, argument)
-    is_global = space_of(type) is Space.GM or getattr(type, "memory", True) is None
-    if not is_global:
-        raise Unsuitable(f"{name} is {type}, but a launch passes only numbers and global memory")
-    dtype = dtype_of(type)
     if not isinstance(argument, np.ndarray):
         raise Unsuitable(f"{name} needs an array, not {_describe(argument)}")
-    # A signless integer may be given as either kind.
-    is_same = argument.dtype in (dtype, BYTE) or (
-        {argument.dtype.kind, dtype.kind} <= {"i", "u"} and argument.itemsize == dtype.itemsize
-    )
-    if not is_same:
-        raise Unsuitable(f"{name} needs an array of {dtype} or of uint8, not of {argument.dtype}")
+    given, wanted = argument.dtype, dtype_of(type)
+    if given not in (wanted, BYTE) and not differ_only_in_sign(given, wanted):
+        raise Unsuitable(f"{name} needs an array of {wanted} or of uint8, not of {given}")
     if not argument.flags.c_contiguous:
         raise Unsuitable(f"{name} needs a contiguous array, which it can change in place")
-    pointer = launch.add_buffer(name, argument.reshape(-1).view(BYTE))
-    if isinstance(type, PointerType):
-        return pointer
-    assert isinstance(type, ShapedType)
-    shape = argument.shape if type.count is None else tuple(dim or 0 for dim in type.shape)
-    if type.count is None and (argument.ndim != type.rank or argument.itemsize != dtype.itemsize):
-        raise Unsuitable(f"{name} takes its shape from the array, which needs {type.rank} axes")
-    return View.dense(pointer, dtype, shape)
+    pointer = launch.add_buffer(name, np.asarray(argument).reshape(-1).view(BYTE))
+    return _view(name, type, pointer, argument) if isinstance(type, ShapedType) else pointer
+
+
+def _view(name: str, type: ShapedType, start: Pointer, array: Array) -> View:
+    """What the type leaves open is as in the array."""
+    dtype = dtype_of(type)
+    shape = [extent for extent in type.shape if extent is not None]
+    if len(shape) < type.rank:
+        if array.ndim != type.rank or array.itemsize != dtype.itemsize:
+            wanted = f"{type.rank}-dimensional, and of {dtype}"
+            raise Unsuitable(f"{name} takes its shape from the array, which must be {wanted}")
+        if any(
+            want not in (None, have) for want, have in zip(type.shape, array.shape, strict=True)
+        ):
+            raise Unsuitable(f"{name} is given an array of shape {list(array.shape)}")
+        shape = list(array.shape)
+    view = View.dense(start, dtype, shape)
+    if isinstance(type, MemRefType) and type.layout:
+        if not isinstance(layout := type.layout, StridedLayout):
+            raise Unsuitable(f"{name} has a layout that is not given by strides")
+        pairs = zip(layout.strides, view.strides, strict=True)
+        view.strides = tuple(dense if stated is None else stated for stated, dense in pairs)
+        view.origin, view.start = start, start.moved((layout.offset or 0) * dtype.itemsize)
+    return view
 
 
 def _number(name: str, type: Scalar, argument: Any) -> Any:

@@ -2,85 +2,93 @@
 
 from io import BytesIO
 from math import prod
+from tokenize import TokenError
 from typing import NamedTuple
 
 import numpy as np
 
 from compiler.dialect.types import Scalar
-from compiler.simulator.arguments import Unsuitable
-from compiler.simulator.numerics.data import BYTE, Array
+from compiler.simulator.arguments import Unsuitable, differ_only_in_sign
+from compiler.simulator.numerics.data import BYTE, Array, DType
 from compiler.simulator.numerics.elements import dtype_of, numbers
 from compiler.wording import in_bytes
 
 
+def _is_foreign(dtype: DType) -> bool:
+    """A `.npy` file cannot name bf16 or the 8-bit floats: they come as bare bytes, or as bits."""
+    return dtype.type.__module__ != "numpy"
+
+
 class Buffer(NamedTuple):
-    array: Array
+    array: Array  # as its file holds it
     element: Scalar  # of the parameter that it is for
-    is_raw: bool
+    is_raw: bool = False
 
     @staticmethod
-    def from_file(content: bytes, element: Scalar, is_raw: bool) -> "Buffer":
-        dtype = dtype_of(element)
-        if is_raw:
-            return Buffer(np.frombuffer(content, BYTE).copy(), element, is_raw)
+    def from_raw(content: bytes, element: Scalar) -> "Buffer":
+        return Buffer(np.frombuffer(content, BYTE).copy(), element, is_raw=True)
+
+    @staticmethod
+    def from_npy(content: bytes, element: Scalar) -> "Buffer":
         try:
             array = np.lib.format.read_array(BytesIO(content), allow_pickle=False)
-        except (ValueError, MemoryError) as error:
+        except (ValueError, OverflowError, MemoryError, TokenError) as error:
             raise Unsuitable(f"it cannot be read as a .npy file: {error}") from None
-        # A .npy file cannot name bf16 or the 8-bit floats: they come as bare bytes, or as bits.
-        if _is_unnamed(element) and array.dtype.kind in "Vu" and array.itemsize == dtype.itemsize:
-            array = array.view(dtype)
-        return Buffer(np.array(array, order="C", ndmin=1), element, is_raw)
+        return Buffer(np.array(array, array.dtype.newbyteorder("="), order="C", ndmin=1), element)
 
     @staticmethod
     def zeros(shape: list[int], element: Scalar) -> "Buffer":
+        dtype = dtype_of(element)
         try:
-            return Buffer(np.zeros(shape, dtype_of(element)), element, False)
+            array = np.zeros(shape, f"V{dtype.itemsize}" if _is_foreign(dtype) else dtype)
         except (ValueError, MemoryError):
             raise Unsuitable(f"{prod(shape):,} elements do not fit in memory") from None
+        return Buffer(array, element)
 
     def content(self) -> bytes:
         """As a file of the kind that it came from."""
         if self.is_raw:
             return self.array.tobytes()
-        array, stream = self.array, BytesIO()
-        np.save(stream, array.view(f"V{array.itemsize}") if _is_unnamed(self.element) else array)
+        stream = BytesIO()
+        np.save(stream, self.array)
         return stream.getvalue()
 
-    def elements(self) -> Array:
-        """Flat, and in the parameter's element type."""
-        dtype, flat = dtype_of(self.element), self.array.reshape(-1).view(BYTE)
-        return flat[: flat.size - flat.size % dtype.itemsize].view(dtype)
+    def argument(self) -> Array:
+        """The same memory, in the parameter's element type if the array holds the bits of that."""
+        given, wanted = self.array.dtype, dtype_of(self.element)
+        are_bits = _is_foreign(wanted) and given.kind in "Vu" and given.itemsize == wanted.itemsize
+        if are_bits or differ_only_in_sign(given, wanted):
+            return self.array.view(wanted)
+        return self.array
 
     def numbers(self) -> Array:
-        """In the array's shape and type, unless that only holds bytes or bits."""
-        if self.is_raw or self.array.dtype == BYTE:
-            return numbers(self.elements(), self.element)
-        return numbers(self.array, self.element)
+        array, dtype = self.argument(), dtype_of(self.element)
+        if array.dtype == BYTE != dtype:  # raw bytes, whose shape means nothing
+            array = np.frombuffer(array, dtype, array.size // dtype.itemsize)
+        return numbers(array, self.element) if array.dtype == dtype else array
 
 
-def _is_unnamed(element: Scalar) -> bool:
-    return dtype_of(element).type.__module__ != "numpy"
+def check_comparable(got: Buffer, wanted: Buffer) -> None:
+    found, expected = got.numbers(), wanted.numbers()
+    if expected.dtype.kind not in "iubf":
+        raise Unsuitable(f"it holds {expected.dtype}, not numbers")
+    if found.size != expected.size:
+        size = in_bytes(got.array.nbytes)
+        raise Unsuitable(f"it has {expected.size} elements, but the buffer {found.size} in {size}")
 
 
 def difference(got: Buffer, wanted: Buffer, rtol: float, atol: float) -> str | None:
     """How a buffer differs from what is expected of it. Integers must be equal."""
-    found, expected = got.numbers(), wanted.numbers()
-    if expected.dtype.kind not in "iubf":
-        return f"the expected array holds {expected.dtype}, not numbers"
-    if found.size != expected.size:
-        size = in_bytes(got.array.nbytes)
-        return f"it has {found.size} elements in {size}, but {expected.size} are expected"
-    found = found.reshape(expected.shape)
+    expected = wanted.numbers()
+    found = got.numbers().reshape(expected.shape)
     if found.dtype.kind == "f":
-        is_close = np.isclose(found, expected, rtol, atol, equal_nan=True)
+        is_right = np.isclose(found.astype(np.float64), expected, rtol, atol, equal_nan=True)
     else:
-        is_close = found == expected
-    wrong = np.argwhere(~is_close)
-    if not len(wrong):
+        is_right = found == expected
+    if is_right.all():
         return None
-    first = tuple(wrong[0])
+    first = np.unravel_index(is_right.argmin(), is_right.shape)
     return (
-        f"{len(wrong)} of {found.size} elements differ; the first, {wrong[0].tolist()}, "
-        f"is {found[first]!s} but should be {expected[first]!s}"
+        f"{np.count_nonzero(~is_right)} of {found.size} elements differ; the first, "
+        f"{[int(index) for index in first]}, is {found[first]!s} but should be {expected[first]!s}"
     )

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,9 +10,10 @@ import numpy as np
 from compiler.chip import Arch
 from compiler.diagnostics import CompileError, Diagnostic, errors
 from compiler.dialect.ir import Op, functions
-from compiler.simulator.arguments import bind_arguments
+from compiler.dialect.tile.queue_links import IMPORT, RESERVE
+from compiler.simulator.arguments import bind_arguments, launch_error
 from compiler.simulator.machine.cores import CUBE, VECTOR, Block, Core, Launch, Settings, Task
-from compiler.simulator.machine.decoding import Code
+from compiler.simulator.machine.interpreter import Code
 from compiler.simulator.machine.scheduling import run_to_end
 from compiler.simulator.machine.tracing import check_names
 
@@ -46,26 +48,32 @@ def _kinds(function: Op) -> set[str]:
     return set(filter(None, stated)) or {VECTOR}
 
 
+def _imports_from(importer: Op, peer: Op) -> bool:
+    names = peer.attr("sym_name"), peer.attr("pto.ptodsl.logical_name")
+    return any(op.attr("peer_func") in names for op in importer.nested(IMPORT))
+
+
 def with_partner(parts: Sequence[Op]) -> list[Op]:
     """Adds the function for the other kind of core that a lone one shares a queue with."""
-
-    def imports_from(importer: Op, peer: Op) -> bool:
-        imports = importer.nested("pto.import_reserved_buffer")
-        return any(op.attr("peer_func") == peer.attr("sym_name") for op in imports)
-
     function, *others = parts
-    if others or not function.nested("pto.reserve_buffer", "pto.import_reserved_buffer"):
-        return list(parts)
-    *_, module = function.ancestors()
-    linked = (
-        f for f in functions(module) if imports_from(f, function) or imports_from(function, f)
-    )
-    return [function, *[other for other in linked if not _kinds(other) & _kinds(function)][:1]]
+    if not others and function.nested(RESERVE, IMPORT):
+        *_, module = function.ancestors()
+        for other in functions(module):
+            are_linked = _imports_from(other, function) or _imports_from(function, other)
+            if are_linked and not _kinds(other) & _kinds(function):
+                return [function, other]
+    return list(parts)
 
 
 def _cores(parts: Sequence[Op], arch: Arch) -> list[tuple[str, int, Op]]:
     """The kind, number and function of each core of a block."""
-    by_kind = {kind: part for part in reversed(parts) for kind in _kinds(part)}
+    by_kind: dict[str, Op] = {}
+    for part in parts:
+        for kind in _kinds(part):
+            first, second = by_kind.setdefault(kind, part).attr("sym_name"), part.attr("sym_name")
+            if first != second:
+                problem = f"`{first}` and `{second}` are both for the {kind} core, which runs one"
+                raise launch_error(parts, problem)
     if len(by_kind) == 1:
         return [(kind, 0, part) for kind, part in by_kind.items()]
     ops = _reachable(by_kind[VECTOR])
@@ -84,29 +92,32 @@ def run_kernel(
 ) -> Outcome:
     """`parts` is one function, or one for each kind of core. A fault raises `CompileError`."""
     parts = with_partner(parts)
+    if not isinstance(settings.blocks, Integral) or settings.blocks < 1:
+        raise launch_error(parts, f"a launch needs 1 or more blocks, not {settings.blocks!r}")
     if settings.traced:
         check_names(settings.traced, parts[0])
     cores = _cores(parts, arch)
     launch, code = Launch(arch, settings, [kind for kind, _, _ in cores]), Code(settings)
-    values_for = bind_arguments(parts, arguments, launch)
-    results: dict[tuple[int, int], list[Any]] = {}
+    results: list[Any] = []
 
-    def task(core: Core, position: int) -> Task:
-        function = code.function(core.op)
-        results[core.block.index, position] = yield from function.call(core, values_for(core))
+    def task(core: Core, is_first: bool) -> Task:
+        returned = yield from code.function(core.op).call(core, values_for(core))
+        if is_first:
+            results.extend(returned)
 
     def tasks() -> Iterator[tuple[Core, Task]]:
         for index in range(settings.blocks):
             block = Block(launch, index)
             for position, (kind, subblock, function) in enumerate(cores):
                 core = Core(block, kind, subblock, function)
-                yield core, task(core, position)
+                yield core, task(core, is_first=index == position == 0)
 
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"):  # the chip overflows silently
+        values_for = bind_arguments(parts, arguments, launch)
         run_to_end(tasks())
     written = [buffer.name for buffer in launch.buffers if buffer.is_touched]
     findings = list(launch.findings.values())
     findings += settings.observer.findings() if settings.observer else ()
     if errors(findings):
         raise CompileError(findings)
-    return Outcome(findings, code.counts(), results[0, 0], written)
+    return Outcome(findings, code.counts(), results, written)

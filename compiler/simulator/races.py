@@ -2,7 +2,6 @@
 
 from collections import defaultdict, deque
 from collections.abc import Hashable
-from typing import Any
 
 import numpy as np
 
@@ -65,21 +64,28 @@ class RaceDetector(Observer):
             # Below the tile level, a pipe's own accesses are ordered by other means.
             order.access(touch, memory, _Bytes(access), by_itself=op.spec.level == "tile")
 
-    def sync(self, core: Core, action: str, key: Any, pipe: Pipe | None) -> None:
-        order, at = self._order(core), Moment(core.op, core.whereabouts())
-        if action == "barrier":
-            if pipe:
-                order.order(pipe, pipe)
-        elif not isinstance(key[0], Core):
-            if action == "set":
-                self._sent[key].append(order.signal(pipe or Pipe.ALL))
-            else:
-                order.receive(Pipe.ALL, self._sent[key].popleft())
-        elif action in ("set", "wait"):
-            if (flag := Flag(*key[1:])).source in PIPES and flag.target in PIPES:
-                (order.set if action == "set" else order.wait)(flag, at)
-        elif pipe:
-            (order.acquire if action == "acquire" else order.release)(Lock(pipe, key[1]), at)
+    def set_flag(self, core: Core, source: Pipe, target: Pipe, event: int) -> None:
+        if source in PIPES and target in PIPES:
+            self._order(core).set(Flag(source, target, event), self._moment(core))
+
+    def wait_flag(self, core: Core, source: Pipe, target: Pipe, event: int) -> None:
+        if source in PIPES and target in PIPES:
+            self._order(core).wait(Flag(source, target, event), self._moment(core))
+
+    def acquire(self, core: Core, pipe: Pipe, buffer: int) -> None:
+        self._order(core).acquire(Lock(pipe, buffer), self._moment(core))
+
+    def release(self, core: Core, pipe: Pipe, buffer: int) -> None:
+        self._order(core).release(Lock(pipe, buffer), self._moment(core))
+
+    def barrier(self, core: Core, pipe: Pipe) -> None:
+        self._order(core).order(pipe, pipe)
+
+    def signal(self, core: Core, key: Hashable, pipe: Pipe | None) -> None:
+        self._sent[key].append(self._order(core).signal(pipe or core.pipe or Pipe.ALL))
+
+    def receive(self, core: Core, key: Hashable) -> None:
+        self._order(core).receive(Pipe.ALL, self._sent[key].popleft())
 
     def findings(self) -> list[Diagnostic]:
         """One for each op and code, however many cores ran into it. A deadlock is an error."""

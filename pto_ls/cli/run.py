@@ -1,9 +1,12 @@
 """`pto-ls run`: a kernel in the simulator, on buffers from files."""
 
+import os
+import re
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +15,15 @@ from tqdm import tqdm
 from compiler.chip import ARCH_NAMES
 from compiler.diagnostics import CompileError
 from compiler.dialect.types import Scalar, Type, element_of
-from compiler.simulator.arguments import Unsuitable, check_count, given_parameters, parameter_name
-from compiler.simulator.array_files import Buffer, difference
+from compiler.simulator.arguments import (
+    Unsuitable,
+    check_count,
+    check_passable,
+    given_parameters,
+    parameter_name,
+)
+from compiler.simulator.array_files import Buffer, check_comparable, difference
+from compiler.simulator.faults import Fault
 from compiler.simulator.launch import with_partner
 from compiler.simulator.machine import STEP_LIMIT, Settings
 from compiler.simulator.numerics.elements import is_whole
@@ -26,10 +36,11 @@ from pto_ls.configuration import Configurations, Layer
 from pto_ls.flags import UsageError
 
 _ZEROS = "zeros:"
+_SHAPE = re.compile(r"[0-9]{1,18}(x[0-9]{1,18})*")
 _ARGUMENTS = """\
 Give one ARG for each parameter of the kernel, in order:
   x.npy          a NumPy array of the pointer's element type
-  x.bin          raw bytes, from a file with any other ending
+  x.bin          raw bytes
   zeros:16x64    a new array of that shape
   42, 0.5        a number; put `--` before the arguments to pass one like -1e-5
 
@@ -40,6 +51,13 @@ def _positive(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise ArgumentTypeError(f"`{text}` is not a whole number above 0")
     return int(text)
+
+
+def _tolerance(text: str) -> float:
+    with suppress(ValueError):
+        if float(text) >= 0:
+            return float(text)
+    raise ArgumentTypeError(f"`{text}` is not a number of 0 or more")
 
 
 def _parser() -> ArgumentParser:
@@ -53,7 +71,11 @@ def _parser() -> ArgumentParser:
     add = parser.add_argument
     add("file", metavar="FILE")
     add("arguments", metavar="ARG", nargs="*")
-    add("--kernel", help="the function to run; `a+b` runs a cube and a vector function together")
+    add(
+        "--kernel",
+        metavar="NAME",
+        help="the function to run; `a+b` runs a cube and a vector function together",
+    )
     add("--blocks", type=_positive, default=1, metavar="N", help="blocks to launch (default 1)")
     add("--pto-arch", choices=list(ARCH_NAMES), help="the chip, if the file does not name it")
     add("--out", metavar="DIR", type=Path, help="write each buffer that the kernel wrote here")
@@ -64,8 +86,9 @@ def _parser() -> ArgumentParser:
         metavar="NAME=FILE",
         help="compare a parameter's buffer with a file; NAME may be its position, from 0",
     )
-    add("--rtol", type=float, default=1e-3, help="relative tolerance for floats (default 0.001)")
-    add("--atol", type=float, default=1e-5, help="absolute tolerance for floats (default 1e-05)")
+    for flag, kind, default in (("--rtol", "relative", 1e-3), ("--atol", "absolute", 1e-5)):
+        about = f"{kind} tolerance of --expect for floats (default {default})"
+        add(flag, type=_tolerance, default=default, metavar="X", help=about)
     add(
         "--trace",
         action="append",
@@ -102,16 +125,41 @@ def main(arguments: list[str]) -> int:
 
 
 def _run(program: api.Program, options: Namespace) -> int:
-    kernel, words = program.kernel(options.kernel), options.arguments
-    parts = with_partner(kernel.parts)
-    check_count(parts, len(words))
-    values = {
-        (name := parameter_name(parameter, position)): _value(name, parameter.type, words[position])
-        for position, parameter in enumerate(given_parameters(parts, len(words)))
-    }
-    buffers = {name: value for name, value in values.items() if isinstance(value, Buffer)}
-    expected = [_expectation(word, values) for word in options.expect]
+    kernel = program.kernel(options.kernel)
+    values = _values(kernel, options.arguments)
+    expectations = [_expectation(word, values) for word in options.expect]
+    if options.out:
+        with _using(str(options.out), "--out"):
+            options.out.mkdir(parents=True, exist_ok=True)
 
+    findings = _launch(program, kernel, values, options)
+    print_diagnostics(options.file, program.document.text, findings)
+    if options.counts:
+        for name, count in findings.counts.most_common():
+            print(f"{count:12,}  {name}")
+    for result in findings.results:
+        print(f"returned {result}")
+    written = {name: values[name] for name in findings.written}
+    if options.out:
+        _save(written, options)
+    elif not expectations:
+        for name, buffer in written.items():
+            print(f"{name} =\n{buffer.numbers()}")
+
+    has_failed = options.strict and bool(findings)
+    for name, wanted in expectations:
+        problem = difference(values[name], wanted, options.rtol, options.atol)
+        print(f"{name} is wrong: {problem}" if problem else f"{name} is as expected")
+        has_failed |= bool(problem)
+    summary = f"ran {counted(findings.counts.total(), 'op')}, which wrote"
+    print(summary, one_of(written, "and") if written else "no buffer", file=sys.stderr)
+    return int(has_failed)
+
+
+def _launch(
+    program: api.Program, kernel: api.Kernel, values: dict[str, Any], options: Namespace
+) -> api.Findings:
+    arguments = [each.argument() if isinstance(each, Buffer) else each for each in values.values()]
     with tqdm(
         desc="simulating", unit=" ops", unit_scale=True, delay=1, leave=False, disable=None
     ) as bar:
@@ -123,61 +171,52 @@ def _run(program: api.Program, options: Namespace) -> int:
             progress=lambda steps: bar.update(steps - bar.n),
             observer=RaceDetector() if options.races else None,
         )
-        launched = [
-            value.array if isinstance(value, Buffer) else value for value in values.values()
-        ]
-        findings = api.launch(program, kernel, launched, settings)
-    print_diagnostics(options.file, program.document.text, findings)
-
-    for name, count in findings.counts.most_common() if options.counts else ():
-        print(f"{count:12,}  {name}")
-    for result in findings.results:
-        print(f"returned {result}")
-    written = {name: buffers[name] for name in findings.written}
-    if options.out:
-        _save(written, options.out)
-    elif not expected:
-        for name, buffer in written.items():
-            print(f"{name} =\n{buffer.numbers()}")
-    verdicts = {
-        name: difference(buffers[name], wanted, options.rtol, options.atol)
-        for name, wanted in expected
-    }
-    for name, verdict in verdicts.items():
-        print(f"{name} is wrong: {verdict}" if verdict else f"{name} is as expected")
-    summary = f"ran {counted(findings.counts.total(), 'op')}, which wrote"
-    print(summary, one_of(written, "and") if written else "no buffer", file=sys.stderr)
-    return int(any(verdicts.values()) or (options.strict and bool(findings)))
+        return api.launch(program, kernel, arguments, settings)
 
 
 @contextmanager
 def _using(word: str, name: str) -> Iterator[None]:
     try:
         yield
-    except (Unsuitable, OSError) as problem:
+    except (Unsuitable, Fault, OSError) as problem:
         cause = problem.strerror if isinstance(problem, OSError) else problem
         raise UsageError(f"cannot use `{word}` for {name}: {cause}") from None
 
 
-def _value(name: str, type: Type, word: str) -> Any:
-    with _using(word, name):
-        if not isinstance(type, Scalar):
-            return _buffer(word, element_of(type))
-        try:
-            return int(word, 0) if is_whole(type) else float(word)
-        except ValueError:
-            raise Unsuitable(f"it is no number of type {type}") from None
+def _values(kernel: api.Kernel, words: list[str]) -> dict[str, Any]:
+    """A number or a `Buffer` for each parameter, by its name."""
+    parts = with_partner(kernel.parts)
+    check_count(parts, len(words))
+    values = {}
+    for position, parameter in enumerate(given_parameters(parts, len(words))):
+        name, word = parameter_name(parameter, position), words[position]
+        with _using(word, name):
+            check_passable(name, parameter.type)
+            values[name] = _value(word, parameter.type)
+    return values
+
+
+def _value(word: str, type: Type) -> Any:
+    if not isinstance(type, Scalar):
+        return _buffer(word, element_of(type))
+    try:
+        if not is_whole(type):
+            return float(word)
+        return int(word, 16 if "x" in word.lower() else 10)
+    except ValueError:
+        raise Unsuitable(f"it is no number of type {type}") from None
 
 
 def _buffer(word: str, element: Scalar) -> Buffer:
-    if not element.bits:
-        raise Unsuitable("a launch passes only numbers and global memory")
-    if not word.startswith(_ZEROS):
-        return Buffer.from_file(Path(word).read_bytes(), element, not word.endswith(".npy"))
-    extents = word.removeprefix(_ZEROS).split("x")
-    if not all(extent.isdecimal() for extent in extents):
-        raise Unsuitable(f"write the shape as in `{_ZEROS}1024` or `{_ZEROS}16x64`")
-    return Buffer.zeros([int(extent) for extent in extents], element)
+    if word.startswith(_ZEROS):
+        if not _SHAPE.fullmatch(shape := word.removeprefix(_ZEROS)):
+            raise Unsuitable(f"write the shape as in `{_ZEROS}1024` or `{_ZEROS}16x64`")
+        return Buffer.zeros([int(extent) for extent in shape.split("x")], element)
+    if word.endswith(".npy"):
+        return Buffer.from_npy(Path(word).read_bytes(), element)
+    if word.endswith(".bin"):
+        return Buffer.from_raw(Path(word).read_bytes(), element)
+    raise Unsuitable(f"a buffer is a .npy file, a .bin file, or `{_ZEROS}` and a shape")
 
 
 def _expectation(word: str, values: dict[str, Any]) -> tuple[str, Buffer]:
@@ -186,17 +225,24 @@ def _expectation(word: str, values: dict[str, Any]) -> tuple[str, Buffer]:
         raise UsageError(f"`--expect {word}` must have the form NAME=FILE")
     by_position = {str(position): name for position, name in enumerate(values)}
     name = by_position.get(key) or "%" + key.removeprefix("%")
-    if not isinstance(values.get(name), Buffer):
-        known = [name for name, value in values.items() if isinstance(value, Buffer)]
-        hint = did_you_mean(closest(name, known)) or f"; the buffers are {', '.join(known)}"
+    buffers = {name: value for name, value in values.items() if isinstance(value, Buffer)}
+    if name not in buffers:
+        hint = did_you_mean(closest(name, buffers)) or f"; it has {one_of(buffers, 'and')}"
         raise UsageError(f"`--expect` names {name}, which is no buffer of the kernel{hint}")
     with _using(path, name):
-        return name, _buffer(path, values[name].element)
+        wanted = _buffer(path, buffers[name].element)
+        check_comparable(buffers[name], wanted)
+    return name, wanted
 
 
-def _save(buffers: dict[str, Buffer], folder: Path) -> None:
-    with _using(str(folder), "--out"):
-        folder.mkdir(parents=True, exist_ok=True)
-    for name, buffer in buffers.items():
-        ending = ".bin" if buffer.is_raw else ".npy"
-        files.write(str(folder / (name.removeprefix("%") + ending)), buffer.content())
+def _save(buffers: dict[str, Buffer], options: Namespace) -> None:
+    paths = {
+        name: options.out / (name.removeprefix("%") + (".bin" if buffer.is_raw else ".npy"))
+        for name, buffer in buffers.items()
+    }
+    inputs = [*options.arguments, *(word.partition("=")[2] for word in options.expect)]
+    for path, word in product(paths.values(), inputs):
+        if path.exists() and os.path.exists(word) and path.samefile(word):
+            raise UsageError(f"`--out` would overwrite the input {word}; name another folder")
+    for name, path in paths.items():
+        files.write(str(path), buffers[name].content())

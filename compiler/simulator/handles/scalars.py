@@ -6,12 +6,7 @@ from compiler.dialect.types import Type, VectorType
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.memory import Pointer
 from compiler.simulator.numerics.data import Data
-from compiler.simulator.numerics.elements import as_element, as_scalar, dtype_of
-
-
-def start_of(buffer: Any) -> Pointer:
-    """Where a pointer points, or where a memref, view or tile starts."""
-    return buffer if isinstance(buffer, Pointer) else buffer.start
+from compiler.simulator.numerics.elements import as_element, dtype_of, from_array
 
 
 def _count(type: Type) -> int:
@@ -25,8 +20,12 @@ def size_of(type: Type) -> int:
 
 def load_value(core: Core, at: Pointer, type: Type) -> Any:
     dtype = dtype_of(type)
-    values = core.load(at.aligned(dtype.itemsize), dtype, (_count(type),)).values
-    return values if isinstance(type, VectorType) else as_scalar(values[0], type)
+    values, junk = core.load(at.aligned(dtype.itemsize), dtype, (_count(type),))
+    if junk is not None:  # a scalar cannot carry the mark any further
+        core.warn(
+            "unwritten-data", f"what this reads at {at} comes from memory that was never written"
+        )
+    return from_array(values, type)
 
 
 def store_value(core: Core, at: Pointer, type: Type, value: Any) -> None:

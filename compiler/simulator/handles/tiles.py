@@ -1,23 +1,33 @@
 """The value of a tile: where it starts, how its elements lie, and how many of them are valid."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Space
-from compiler.dialect.types import COL_MAJOR, NONE_BOX, ROW_MAJOR, Scalar, TileType, element_of
+from compiler.dialect.types import (
+    COL_MAJOR,
+    COMPACT_MODES,
+    NONE_BOX,
+    ROW_MAJOR,
+    Scalar,
+    TileType,
+    element_of,
+)
 from compiler.rounding import round_up
 from compiler.simulator.faults import Fault
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.memory import Pointer
 from compiler.simulator.numerics.data import Array, Data, DType
-from compiler.simulator.numerics.elements import dtype_of
+from compiler.simulator.numerics.elements import dtype_of, limits
 from compiler.wording import in_bytes
 
 Pair = tuple[int, int]
-_COMPACT, _ROW_PLUS_ONE = 1, 2  # the values of `compact=`
+LINES = ("rows", "columns")
+_COMPACT, _ROW_PLUS_ONE = map(COMPACT_MODES.index, ("normal", "row_plus_one"))
 
 
 class Axis(NamedTuple):
@@ -33,20 +43,21 @@ class Axis(NamedTuple):
 
 def _boxed(type: TileType, shape: Pair) -> tuple[Pair, Pair]:
     """The size of a box, and `shape` with its last boxes complete."""
-    rows, (box_rows, box_cols) = shape[0], type.box
+    (rows, cols), (box_rows, box_cols) = shape, type.box
     if type.space is Space.ACC:  # the cube unit writes these, whatever `fractal` says
         box_rows = box_cols = FRACTAL_ROWS
     elif type.space is Space.VEC or (type.rows == 1 and type.slayout == ROW_MAJOR):
         # Here the rows need not fill their boxes, so a row vector is contiguous.
         box_rows = min(box_rows, max(rows, 1))
-        return (box_rows, box_cols), (rows, round_up(shape[1], box_cols))
-    return (box_rows, box_cols), (round_up(rows, box_rows), round_up(shape[1], box_cols))
+        return (box_rows, box_cols), (rows, round_up(cols, box_cols))
+    return (box_rows, box_cols), (round_up(rows, box_rows), round_up(cols, box_cols))
 
 
 @cache
 def axes_of(type: TileType, shape: Pair) -> tuple[Axis, Axis]:
     """The layout of a tile of this type that takes up `shape`."""
-    size, ((box_rows, box_cols), (rows, cols)) = dtype_of(type).itemsize, _boxed(type, shape)
+    size = dtype_of(type).itemsize
+    (box_rows, box_cols), (rows, cols) = _boxed(type, shape)
     inner = (size, box_rows * size) if type.slayout == COL_MAJOR else (box_cols * size, size)
     if type.blayout == ROW_MAJOR:
         outer = box_rows * cols * size, box_rows * box_cols * size
@@ -96,6 +107,11 @@ class Tile:
             shape = round_up(self.valid[0], type.box[0]) + 1, shape[1]
         return axes_of(type, shape)
 
+    @property
+    def row_pitch(self) -> int:
+        """In bytes, for a tile without boxes."""
+        return self.axes[0].outer
+
     def at(self, row: int, col: int) -> Pointer:
         rows, cols = self.axes
         return self.start.moved(int(rows.offset(row) + cols.offset(col)))
@@ -106,7 +122,7 @@ class Tile:
         self._check(core, shape, origin)
         if boxes := self._boxes(shape, origin):
             data = core.load(self.at(*origin), self.dtype, *boxes)
-            return data.moved(lambda array: array.reshape(shape))
+            return data.reshaped(*shape)
         return core.gather(self.start, self.dtype, self._offsets(shape, origin))
 
     def write(self, core: Core, data: Data, origin: Pair = (0, 0)) -> None:
@@ -114,8 +130,8 @@ class Tile:
         shape = data.values.shape
         self._check(core, shape, origin)
         if boxes := self._boxes(shape, origin):
-            boxed = data.moved(lambda array: array.reshape(boxes[0]))
-            core.store(self.at(*origin), boxed, boxes[1])
+            extents, strides = boxes
+            core.store(self.at(*origin), data.reshaped(*extents), strides)
         else:
             core.scatter(self.start, self._offsets(shape, origin), data)
 
@@ -129,12 +145,23 @@ class Tile:
         if self.start.offset % BLOCK_BYTES:
             wanted = f"must start at a multiple of {in_bytes(BLOCK_BYTES)}"
             core.warn("misaligned-access", f"a tile starts at {self.start}, but {wanted}")
-        for line, first, count, limit in zip(
-            ("rows", "columns"), origin, shape, self.type.shape, strict=True
-        ):
-            if first < 0 or first + count > limit:
+        self.check_window(shape, origin)
+
+    def check_window(self, shape: Sequence[int], origin: Sequence[int]) -> None:
+        for line, first, count, limit in zip(LINES, origin, shape, self.type.shape, strict=True):
+            if count and not 0 <= first <= limit - count:
                 span = f"{line} {first} to {first + count - 1}"
                 raise Fault("out-of-bounds", f"this touches {span} of a tile that has {limit}")
+
+    def element_offsets(self, indices: "int | Array") -> Array:
+        """The distances in bytes of the elements that these linear indices count to."""
+        (rows, cols), size = self.axes, self.dtype.itemsize
+        count = int(rows.offset(self.type.rows - 1) + cols.offset(self.type.cols - 1)) // size + 1
+        flat = np.ravel(indices)
+        if (outside := flat[(flat < 0) | (flat >= count)]).size:
+            message = f"this touches element {outside[0]} of a tile that has {count}"
+            raise Fault("out-of-bounds", message)
+        return np.asarray(indices, np.int64) * size
 
     def _boxes(self, shape: Pair, origin: Pair) -> tuple[list[int], list[int]] | None:
         """The rectangle as extents and strides, if it is made of whole boxes."""
@@ -156,3 +183,20 @@ class Tile:
 
 def overlap(first: Pair, second: Pair) -> Pair:
     return min(first[0], second[0]), min(first[1], second[1])
+
+
+def valid_shape(type: TileType, rows: int | None = None, cols: int | None = None) -> Pair:
+    """What is given, else what the type states, else the whole tile."""
+    found = []
+    for line, given, stated, limit in zip(LINES, (rows, cols), type.valid, type.shape, strict=True):
+        count = given if given is not None else stated if stated is not None else limit
+        if not 0 <= count <= limit:
+            message = f"{count} {line} are said to be valid, but the tile has {limit}"
+            raise Fault("out-of-bounds", message)
+        found.append(count)
+    return found[0], found[1]
+
+
+def pad_value(kind: str, dtype: DType) -> Any:
+    """For one of `PAD_VALUES`. `min` and `max` are finite."""
+    return dtype.type(getattr(limits(dtype), kind) if kind in ("min", "max") else 0)

@@ -54,4 +54,4 @@ class View:
         return core.load(self.start, self.dtype, self.shape, self.byte_strides)
 
     def write(self, core: Core, data: Data) -> None:
-        core.store(self.start, data.moved(lambda flat: flat.reshape(self.shape)), self.byte_strides)
+        core.store(self.start, data.reshaped(*self.shape), self.byte_strides)

@@ -1,10 +1,10 @@
 """The simulated chip: a launch has blocks, and a block has a cube core and vector cores.
 
-Every memory access and every synchronisation passes through a `Core`, which knows the current op.
+Every memory access and every wait passes through a `Core`, which knows the current op.
 """
 
 from collections import Counter
-from collections.abc import Callable, Generator, Hashable, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
@@ -16,11 +16,13 @@ from compiler.diagnostics import Diagnostic, Severity
 from compiler.dialect.ir import Op, Value
 from compiler.simulator.faults import Fault
 from compiler.simulator.machine.memory import Access, Extents, Memory, Pointer
+from compiler.simulator.numerics.arithmetic import Operation
 from compiler.simulator.numerics.data import Array, Data, DType
 from compiler.wording import in_bytes
 
 CUBE, VECTOR = "cube", "vector"
 STEP_LIMIT = 100_000_000
+BYTES_PER_SCALE_BYTE = 16
 # Buffers get addresses this far apart, so that an integer still tells which one it points into.
 # Those of tiles fit 32 bits, and lie above the chip's own memories.
 _GLOBAL_SPACING, _LOCAL_SPACING = 1 << 40, 1 << 20
@@ -47,8 +49,26 @@ class Observer:
     def access(self, core: "Core", access: Access, is_write: bool) -> None:
         pass
 
-    def sync(self, core: "Core", action: str, key: Hashable, pipe: Pipe | None) -> None:
-        """`action` is set, wait, acquire, release or barrier; equal keys name the same thing."""
+    def set_flag(self, core: "Core", source: Pipe, target: Pipe, event: int) -> None:
+        pass
+
+    def wait_flag(self, core: "Core", source: Pipe, target: Pipe, event: int) -> None:
+        pass
+
+    def acquire(self, core: "Core", pipe: Pipe, buffer: int) -> None:
+        pass
+
+    def release(self, core: "Core", pipe: Pipe, buffer: int) -> None:
+        pass
+
+    def barrier(self, core: "Core", pipe: Pipe) -> None:
+        pass
+
+    def signal(self, core: "Core", key: Hashable, pipe: Pipe | None) -> None:
+        """To another core, which later receives an equal key. No pipe means the op's own."""
+
+    def receive(self, core: "Core", key: Hashable) -> None:
+        pass
 
     def findings(self) -> list[Diagnostic]:
         """What it has to report, once the launch is over."""
@@ -114,6 +134,7 @@ class Block(Stateful):
             if space not in MEMORIES[self.launch.arch]:
                 raise Fault("unsupported", f"pto-ls cannot simulate the memory `{space}`")
             size = MEMORIES[self.launch.arch][space].size
+            # No tile is planned at the end of UB, but an instruction can reach it.
             size += RESERVED_UB_BYTES[self.launch.arch] if space is Space.VEC else 0
             self._memories[key] = Memory(space.hardware_name.upper(), space, size)
         return self._memories[key]
@@ -131,6 +152,13 @@ class Block(Stateful):
             self._memories[owned] = self.storages[base] = memory
             self._requests[memory] = (key, name, space, size)
         return self._memories[owned]
+
+    def scales_of(self, operand: Pointer) -> Pointer:
+        """L0A and L0B each have a buffer of MX scales beside them, a sixteenth of their size."""
+        memory = operand.memory
+        name, size = f"the scales of {memory.name}", memory.size // BYTES_PER_SCALE_BYTE
+        scales = self.storage(("scales", memory), name, Space.SCALING, size)
+        return Pointer(scales, operand.offset // BYTES_PER_SCALE_BYTE)
 
     def on_vector_core(self, pointer: Pointer, subblock: int) -> Pointer:
         """The same place in the unified buffer of another vector core."""
@@ -160,7 +188,7 @@ class Core(Stateful):
         super().__init__()
         self.launch = self.block.launch
         self.arch = self.launch.arch
-        self.observer = self.launch.settings.observer
+        self.observer = self.launch.settings.observer or Observer()
 
     @property
     def pipe(self) -> Pipe | None:
@@ -224,6 +252,16 @@ class Core(Stateful):
         offsets = offsets.astype(np.int64, copy=False)
         self._write(Access(start, data.values.dtype, offsets.shape, None, offsets), data)
 
+    def combine(self, start: Pointer, offsets: Array, data: Data, operation: Operation) -> None:
+        """An atomic scatter: each element is combined with what is there, also at one offset."""
+        assert isinstance(operation, np.ufunc)
+        distinct, which = np.unique(offsets.ravel(), return_inverse=True)
+        old = self.gather(start, data.values.dtype, distinct)
+        values, junk = old.values, old.marks
+        operation.at(values, which, data.values.ravel())
+        junk[which[data.marks.ravel()]] = True
+        self.scatter(start, distinct, Data(values, junk))
+
     def _read(self, access: Access) -> Data:
         if not self._begin(access, is_write=False):
             return Data(np.zeros(access.shape, access.dtype))
@@ -248,25 +286,19 @@ class Core(Stateful):
                 raise Fault("invalid-value", f"an extent is {least}, but cannot be negative")
             return False
         access.check("writes" if is_write else "reads")
-        if self.observer:
-            self.observer.access(self, access, is_write)
+        self.observer.access(self, access, is_write)
         return True
-
-    def sync(self, action: str, key: Hashable = None, pipe: Pipe | None = None) -> None:
-        """Announce a synchronisation. The pipes of one core are simulated in program order."""
-        if self.observer:
-            self.observer.sync(self, action, key, pipe or self.pipe)
 
     def signal(self, key: Hashable, pipe: Pipe | None = None) -> None:
         """Let one `receive` of this key pass, on any core."""
         self.launch.signals[key] += 1
-        self.sync("set", key, pipe)
+        self.observer.signal(self, key, pipe)
 
-    def receive(self, key: Hashable, reason: str, pipe: Pipe | None = None) -> Task:
+    def receive(self, key: Hashable, reason: str) -> Task:
         signals = self.launch.signals
         yield from self.until(lambda: signals[key], reason)
         signals[key] -= 1
-        self.sync("wait", key, pipe)
+        self.observer.receive(self, key)
 
     def until(self, is_over: Callable[[], object], reason: str) -> Task:
         """Let the other cores run until a condition holds."""
@@ -284,16 +316,22 @@ class Core(Stateful):
 
     def whereabouts(self) -> str:
         """Which core this is, where there are several, and the indices of the loops it is in."""
-        indices: list[str] = []
+        parts = []
+        if self.launch.settings.blocks > 1:
+            parts.append(f"block {self.block.index}")
+        if len(self.launch.kinds) > 1:
+            parts.append("cube core" if self.kind == CUBE else f"vector core {self.subblock}")
+        if self.thread is not None:
+            parts.append(str(self.thread))
+        parts += reversed(list(self._loop_indices()))
+        return f" ({', '.join(parts)})" if parts else ""
+
+    def _loop_indices(self) -> Iterator[str]:
+        """From the innermost loop out, and on through the callers."""
         op: Op | None = self.op
         for frame in reversed(self.frames):
             for loop in op.ancestors() if op else ():
                 if loop.name == "scf.for" and (index := loop.body.args[0]) in frame.numbering:
                     name = f"%{index.name_hint}" if index.name_hint else "index"
-                    indices.insert(0, f"{name} = {frame.slots[frame.numbering[index]]}")
+                    yield f"{name} = {frame.slots[frame.numbering[index]]}"
             op = frame.caller
-        unit = "cube core" if self.kind == CUBE else f"vector core {self.subblock}"
-        parts = [f"block {self.block.index}"] * (self.launch.settings.blocks > 1)
-        parts += [unit] * (len(self.launch.kinds) > 1)
-        parts += [str(self.thread)] * (self.thread is not None)
-        return f" ({', '.join(parts + indices)})" if parts or indices else ""

@@ -1,8 +1,9 @@
 """Memories as bytes, with a shadow that says which bytes were written, and pointers into them."""
 
 from collections.abc import Sequence
+from math import prod
 from types import EllipsisType
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from compiler.simulator.numerics.elements import bits_dtype
 from compiler.wording import in_bytes
 
 Extents = Sequence[int]
+# The shadow holds a 1 for each written byte; this is how it reads under an element of each size.
 _ALL_WRITTEN = {size: bits_dtype(size).type(256**size // 255) for size in (1, 2, 4, 8)}
 
 
@@ -35,6 +37,10 @@ class Pointer(NamedTuple):
     offset: int  # in bytes
 
     @property
+    def start(self) -> "Pointer":
+        return self
+
+    @property
     def address(self) -> int:
         return self.memory.base + self.offset
 
@@ -45,13 +51,19 @@ class Pointer(NamedTuple):
     def aligned(self, alignment: int, what: str = "the address") -> "Pointer":
         """This pointer, after a check."""
         if self.offset % alignment:
-            where = f"byte {self.offset} of {self.memory.name}"
-            message = f"{what} is {where}, but must be a multiple of {in_bytes(alignment)}"
+            message = f"{what} is {self}, but must be a multiple of {in_bytes(alignment)}"
             raise Fault("misaligned-access", message)
         return self
 
     def __str__(self) -> str:
         return f"byte {self.offset} of {self.memory.name}"
+
+
+class Addressable(Protocol):
+    """A pointer, a view or a tile."""
+
+    @property
+    def start(self) -> Pointer: ...
 
 
 class Access(NamedTuple):
@@ -70,9 +82,7 @@ class Access(NamedTuple):
         if self.offsets is not None:
             return low + int(self.offsets.min()), high + int(self.offsets.max()) + size
         if self.strides is None:
-            for extent in self.shape:
-                size *= extent
-            return low, high + size
+            return low, high + size * prod(self.shape)
         for extent, stride in zip(self.shape, self.strides, strict=True):
             if stride < 0:
                 low += (extent - 1) * stride
@@ -84,10 +94,9 @@ class Access(NamedTuple):
         """Each element's distance in bytes from `start`."""
         if self.offsets is not None:
             return self.offsets
-        grid = np.indices(tuple(self.shape))
         if self.strides is None:
-            return np.arange(grid[0].size).reshape(self.shape) * self.dtype.itemsize
-        return np.tensordot(np.array(self.strides), grid, 1)
+            return np.arange(prod(self.shape)).reshape(self.shape) * self.dtype.itemsize
+        return np.tensordot(np.array(self.strides), np.indices(tuple(self.shape)), 1)
 
     def check(self, verb: str) -> None:
         low, high = self.reach()

@@ -34,6 +34,13 @@ def _resume(core: Core, task: Task) -> Wait | None:
         return next(task, None)
     except Fault as fault:
         raise CompileError([core.finding(fault.code, fault.message)]) from None
+    except MemoryError:
+        message = "this needs more memory than this computer can give"
+        raise CompileError([core.finding("invalid-value", message)]) from None
+    except RecursionError:
+        raise CompileError(
+            [core.finding("step-limit", "calls and regions nest too deep")]
+        ) from None
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         message = f"the simulator failed on `{core.op.name}`: {error!r}; this is a fault in pto-ls"
         raise CompileError([core.finding("internal-error", message)]) from error

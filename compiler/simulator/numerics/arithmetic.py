@@ -12,14 +12,14 @@ import numpy as np
 from compiler.simulator.numerics.data import Array
 from compiler.simulator.numerics.elements import bits_dtype
 
-Function = Callable[..., Any]
+Operation = Callable[..., Any]
 
 
 def is_integer(values: Array) -> bool:
     return values.dtype.kind in "iu"
 
 
-def precisely(function: Function) -> Function:
+def precisely(function: Operation) -> Operation:
     """The function computed in f64, and rounded once to the type of its first operand."""
 
     def compute(*operands: Array) -> Any:
@@ -29,7 +29,7 @@ def precisely(function: Function) -> Function:
     return compute
 
 
-def on_bits(function: Function) -> Function:
+def on_bits(function: Operation) -> Operation:
     """The function applied to the operands' bits, whatever their type."""
 
     def compute(*operands: Array) -> Any:
@@ -67,11 +67,11 @@ def multiply_add(left: Array, right: Array, addend: Array) -> Any:
     return precisely(lambda c, a, b: a * b + c)(addend, left, right)
 
 
-def _shift(shift: Function) -> Function:
+def _shift(shift: Operation) -> Operation:
     return lambda values, count: shift(values, np.asarray(count).astype(values.dtype))
 
 
-OPERATIONS: dict[str, Function] = {
+OPERATIONS: dict[str, Operation] = {
     "abs": np.abs,
     "neg": np.negative,
     "not": on_bits(np.invert),
@@ -109,7 +109,7 @@ OPERATIONS: dict[str, Function] = {
     "expdif": lambda left, right: precisely(np.exp)(left - right),
     "fma": multiply_add,
 }
-COMPARISONS: dict[str, Function] = {
+COMPARISONS: dict[str, Operation] = {
     "eq": np.equal,
     "ne": np.not_equal,
     "lt": np.less,
@@ -130,7 +130,7 @@ def product(values: Array, axis: int = -1) -> Any:
     return np.multiply.reduce(values, axis=axis, dtype=values.dtype)
 
 
-REDUCTIONS: dict[str, Function] = {"add": total, "mul": product, "max": np.max, "min": np.min}
+REDUCTIONS: dict[str, Operation] = {"add": total, "mul": product, "max": np.max, "min": np.min}
 
 
 def matrix_product(left: Array, right: Array) -> Array:

@@ -29,6 +29,11 @@ class Rounding(Enum):
     ODD = "O"  # an inexact result gets an odd last digit
 
 
+def rounding_of(letter: str | None) -> Rounding:
+    """The hybrid mode `H` adds a dither that is not documented to rounding ties away."""
+    return Rounding.AWAY if letter == "H" else Rounding(letter or "R")
+
+
 def _away(values: Array) -> Array:
     whole = np.trunc(values)
     return np.where(np.abs(values - whole) >= 0.5, whole + np.sign(values), whole)
@@ -64,6 +69,12 @@ def convert(
     return from_numbers(numbers(np.asarray(values), source), target, rounding, saturate)
 
 
+def as_numbers(data: Data, element: Scalar) -> Data:
+    """What the elements stand for, in a type that NumPy computes with. Pairs are unpacked."""
+    junk = data.junk.repeat(2, -1) if data.junk is not None and is_pair(element) else data.junk
+    return Data(numbers(data.values, element), junk)
+
+
 def convert_data(
     data: Data,
     source: Scalar,
@@ -71,12 +82,10 @@ def convert_data(
     rounding: Rounding = Rounding.EVEN,
     saturate: bool = False,
 ) -> Data:
-    junk = data.junk
-    if junk is not None and is_pair(source):
-        junk = np.repeat(junk, 2, axis=-1)
+    values, junk = as_numbers(data, source)
     if junk is not None and is_pair(target):
         junk = junk[..., 0::2] | junk[..., 1::2]
-    return Data(convert(data.values, source, target, rounding, saturate), junk)
+    return Data(from_numbers(values, target, rounding, saturate), junk)
 
 
 def from_numbers(

@@ -15,7 +15,7 @@ class Data(NamedTuple):
     """The content of a register or of a piece of memory. Its arrays are never changed in place."""
 
     values: Array
-    junk: Array | None = None  # one bool for each value; None if all are well defined
+    junk: Array | None = None  # marks the values that come from never-written memory, if any
 
     @property
     def marks(self) -> Array:
@@ -29,6 +29,14 @@ class Data(NamedTuple):
     def at(self, index: Any) -> "Data":
         """The elements that a NumPy index picks."""
         return Data(self.values[index], None if self.junk is None else self.junk[index])
+
+    def reshaped(self, *shape: int) -> "Data":
+        junk = None if self.junk is None else self.junk.reshape(shape)
+        return Data(self.values.reshape(shape), junk)
+
+    def depending_on(self, other: "Data") -> "Data":
+        """What a junk mask or index has picked is junk too."""
+        return lanewise(lambda values, _: values, self, other)
 
     def reduced(self, reduce: Callable[..., Array], axis: int = -1) -> "Data":
         """After `reduce(values, axis=axis)`, which drops that axis."""

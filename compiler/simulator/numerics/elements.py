@@ -12,10 +12,11 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from compiler.dialect.types import Scalar, Type, element_of
+from compiler.dialect.types import Scalar, Type, VectorType, element_of, scalar
 from compiler.simulator.faults import Fault
 from compiler.simulator.numerics.data import Array, DType
 
+HIF8 = scalar("!pto.hif8")  # which rounds to the nearest only with ties away from zero
 _DTYPES: dict[str, Any] = {
     "i1": np.bool_,
     "index": np.int64,
@@ -52,6 +53,11 @@ def bits_dtype(size: int) -> DType:
     return np.dtype(f"u{size}")
 
 
+def unsigned(indices: Array) -> Array:
+    """Integers of any kind, read as unsigned ones, in a type wide enough to compute offsets."""
+    return indices.view(bits_dtype(indices.itemsize)).astype(np.int64)
+
+
 def is_whole(type: Type) -> bool:
     """Whether values of this type are Python integers."""
     return isinstance(type, Scalar) and (type.is_integer or type.text == "index")
@@ -70,6 +76,13 @@ def as_scalar(value: Any, type: Type) -> Any:
     if is_whole(type):
         return wrapper(element_of(type))(int(value))
     return dtype_of(type).type(value)
+
+
+def from_array(values: Array, type: Type) -> Any:
+    """An array with the elements of a scalar or a short vector, as a slot holds that."""
+    if isinstance(type, VectorType):
+        return values.reshape([extent or 0 for extent in type.shape])
+    return as_scalar(values.reshape(-1)[0], type)
 
 
 def as_element(value: Any, dtype: DType) -> Array:
@@ -119,6 +132,11 @@ CODE_VALUES = {
     "!pto.f4E2M1x2": _with_sign_bit(0, 0.5, 1, 1.5, 2, 3, 4, 6),
     "!pto.f4E1M2x2": _with_sign_bit(0, 0.25, 0.5, 0.75, 1, 1.25, 1.5, 1.75),
 }
+
+
+def powers_of_two(exponents: Array) -> Array:
+    """What the bytes of MX scales stand for."""
+    return np.asarray(exponents.view(ml_dtypes.float8_e8m0fnu), np.float64)
 
 
 def is_pair(element: Scalar) -> bool:

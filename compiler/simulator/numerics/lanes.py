@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from compiler.simulator.numerics.arithmetic import OPERATIONS, REDUCTIONS, Function, multiply_add
-from compiler.simulator.numerics.conversions import Rounding
+from compiler.chip import BLOCK_BYTES
+from compiler.simulator.numerics.arithmetic import OPERATIONS, REDUCTIONS, Operation, multiply_add
 from compiler.simulator.numerics.data import Array, Data, DType, lanewise, rearranged, select
 from compiler.simulator.numerics.elements import as_element, extremes
 
 # By the name that both levels give the op. Each takes the op's operands in order.
-LANEWISE: dict[str, Function] = {
+LANEWISE: dict[str, Operation] = {
     **{f"v{name}": OPERATIONS[name] for name in "abs neg not relu exp sqrt".split()},
     **{f"v{name}": OPERATIONS[name] for name in "add sub mul div max min and or xor".split()},
     **{f"v{name}s": OPERATIONS[name] for name in "add mul max min shl shr".split()},
@@ -24,26 +24,20 @@ LANEWISE: dict[str, Function] = {
 }
 
 
-def rounding_of(letter: str | None) -> Rounding:
-    """The hybrid mode `H` adds a dither that is not documented to rounding ties away."""
-    return Rounding.AWAY if letter == "H" else Rounding(letter or "R")
-
-
 def zeroed(data: Data, active: Array) -> Data:
     """With zeros in the lanes that are not active."""
-    if active.all():
+    if np.count_nonzero(active) == active.size:  # faster than `all`
         return data
     return data.moved(lambda values: np.where(active, values, np.zeros((), values.dtype)))
 
 
-def apply(function: Function, dtype: DType, *operands: Any) -> Data:
+def apply(function: Operation, dtype: DType, *operands: Any) -> Data:
     """`lanewise`, with each scalar operand as an element of this type."""
     return lanewise(function, *[x if type(x) is Data else as_element(x, dtype) for x in operands])
 
 
 def choose(mask: Data, chosen: Data, other: Data) -> Data:
-    """A lane that an ill-defined mask picks is ill-defined too."""
-    return lanewise(lambda picked, _: picked, select(mask.values, chosen, other), mask)
+    return select(mask.values, chosen, other).depending_on(mask)
 
 
 def splat(value: Any, dtype: DType, lanes: int) -> Data:
@@ -58,7 +52,7 @@ def ramp(base: Any, dtype: DType, steps: Array, order: str | None) -> Data:
 def permute(source: Data, indices: Data) -> Data:
     """Indices wrap around."""
     picked = source.at(indices.values.astype(np.int64) % source.values.size)
-    return lanewise(lambda values, _: values, picked, indices)
+    return picked.depending_on(indices)
 
 
 def padded(data: Data, lanes: int, before: int = 0) -> Data:
@@ -83,10 +77,6 @@ def spread(data: Data, step: int, first: int = 0) -> Data:
     return data if step == 1 else data.moved(place)
 
 
-def reshaped(data: Data, *shape: int) -> Data:
-    return data.moved(lambda values: values.reshape(shape))
-
-
 def joined(*parts: Data) -> Data:
     return rearranged(lambda *rows: np.concatenate(rows), *parts)
 
@@ -100,12 +90,12 @@ def zipped(*sources: Data, run: int = 1) -> Data:
 
 def dealt(source: Data, hands: int, run: int = 1) -> list[Data]:
     """The opposite of `zipped`."""
-    rounds = reshaped(source, -1, hands, run)
-    return [reshaped(rounds.at(np.s_[:, hand]), -1) for hand in range(hands)]
+    rounds = source.reshaped(-1, hands, run)
+    return [rounds.at(np.s_[:, hand]).reshaped(-1) for hand in range(hands)]
 
 
 def interleave(left: Data, right: Data, run: int = 1) -> list[Data]:
-    halves = reshaped(zipped(left, right, run=run), 2, -1)
+    halves = zipped(left, right, run=run).reshaped(2, -1)
     return [halves.at(0), halves.at(1)]
 
 
@@ -115,6 +105,27 @@ def deinterleave(left: Data, right: Data, run: int = 1) -> list[Data]:
 
 def compress(source: Data, active: Array) -> Data:
     return padded(source.at(active), active.size)
+
+
+def packed_bits(bits: Data) -> Data:
+    """Eight bools of the last axis to a byte, the first in its lowest bit."""
+    values, junk = bits.moved(lambda array: np.packbits(array, axis=-1, bitorder="little"))
+    return Data(values, None if junk is None else junk != 0)
+
+
+def unpacked_bits(packed: Data) -> Data:
+    values = np.unpackbits(packed.values, axis=-1, bitorder="little").view(bool)
+    return Data(values, None if packed.junk is None else packed.junk.repeat(8, -1))
+
+
+def block_offsets(starts: Array, size: int) -> Array:
+    """The byte offset of each element of the 32-byte blocks that start at these."""
+    return (starts[:, None] + np.arange(0, BLOCK_BYTES, size)).ravel()
+
+
+def strided_blocks(count: int, block_stride: int, size: int) -> Array:
+    """`block_offsets` for evenly spaced blocks. The stride is an unsigned 16-bit field."""
+    return block_offsets(np.arange(count) * (block_stride % 2**16 * BLOCK_BYTES), size)
 
 
 def active_before(active: Array, dtype: DType) -> Data:
@@ -130,7 +141,7 @@ def neutralised(source: Data, active: Array, operation: str) -> Data:
 
 
 def reduce_groups(source: Data, active: Array, operation: str, groups: int = 1) -> Data:
-    rows = reshaped(neutralised(source, active, operation), groups, -1)
+    rows = neutralised(source, active, operation).reshaped(groups, -1)
     return rows.reduced(REDUCTIONS[operation])
 
 

@@ -7,9 +7,6 @@ import numpy as np
 import pytest
 
 import pto_ls
-from compiler.chip import Pipe
-from compiler.simulator.machine.cores import Observer, Settings
-from pto_ls.api import launch
 from tests.compiler.simulator.tile_kernels import Tile, expand, fault_of, numbers, on_tiles, zeros
 from tests.support import kernel
 
@@ -73,26 +70,6 @@ def test_tracing_prints_each_write(capsys):
     assert capsys.readouterr().out.splitlines() == [
         "%tile after pto.tload (%row = 0): [[1. 1. 1. 1. 1. 1. 1. 1.]]",
         "%tile after pto.tadd (%row = 0): [[2. 2. 2. 2. 2. 2. 2. 2.]]",
-    ]
-
-
-def test_an_observer_sees_accesses_and_flags_with_their_pipes():
-    seen = []
-
-    class Recorder(Observer):
-        def access(self, core, access, is_write):
-            if is_write:
-                seen.append((core.pipe, access.start.memory.name, access.reach()))
-
-        def sync(self, core, action, key, pipe):
-            seen.append((pipe, action))
-
-    launch(PROGRAM, PROGRAM.kernel("kernel"), [zeros(1, 8), 1], Settings(observer=Recorder()))
-    assert seen == [
-        (Pipe.MTE2, "the tile %tile", (0, 32)),
-        (Pipe.MTE2, "set"),
-        (Pipe.V, "the tile %tile", (0, 32)),
-        (Pipe.MTE3, "%x", (0, 32)),
     ]
 
 

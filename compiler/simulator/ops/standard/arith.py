@@ -6,28 +6,26 @@ from typing import Any
 
 import numpy as np
 
+from compiler.analysis.integers import truncated
 from compiler.dialect.attributes import DenseAttr, FloatAttr, IntAttr
 from compiler.dialect.ir import Op
-from compiler.dialect.types import Scalar, Type, VectorType, element_of
+from compiler.dialect.types import Scalar, Type, VectorType, element_of, scalar
 from compiler.rounding import ceil_div
 from compiler.simulator.faults import Fault
 from compiler.simulator.machine.decoding import Action, action, executes
 from compiler.simulator.numerics.arithmetic import COMPARISONS, OPERATIONS, precisely
-from compiler.simulator.numerics.conversions import TO_WHOLE, Rounding, convert
+from compiler.simulator.numerics.conversions import TO_WHOLE, Rounding, convert, from_numbers
 from compiler.simulator.numerics.elements import (
     as_element,
     as_scalar,
     bits_dtype,
     dtype_of,
+    from_array,
     wrapper,
 )
 
 Integers = Callable[..., int]
-
-
-def _quotient(left: int, right: int) -> int:
-    return abs(left) // abs(right) * (-1 if (left < 0) != (right < 0) else 1)
-
+_MOST_SHIFT = 1 << 14  # beyond any width; keeps a huge count from making a huge number
 
 # These see their operands as they are held. Results are wrapped into the result's type.
 _SIGNLESS: dict[str, Integers] = {
@@ -40,11 +38,11 @@ _SIGNLESS: dict[str, Integers] = {
     "arith.trunci": int,
 }
 _SIGNED: dict[str, Integers] = {
-    "arith.divsi": _quotient,
+    "arith.divsi": truncated,
     "arith.ceildivsi": ceil_div,
     "arith.floordivsi": operator.floordiv,
-    "arith.remsi": lambda left, right: left - right * _quotient(left, right),
-    "arith.shrsi": lambda value, count: value >> min(count % (1 << 64), 1 << 14),
+    "arith.remsi": lambda left, right: left - right * truncated(left, right),
+    "arith.shrsi": lambda value, count: value >> min(count % (1 << 64), _MOST_SHIFT),
     "arith.maxsi": max,
     "arith.minsi": min,
     "arith.extsi": int,
@@ -55,7 +53,7 @@ _UNSIGNED: dict[str, Integers] = {
     "arith.divui": operator.floordiv,
     "arith.ceildivui": ceil_div,
     "arith.remui": operator.mod,
-    "arith.shli": lambda value, count: value << min(count, 1 << 14),
+    "arith.shli": lambda value, count: value << min(count, _MOST_SHIFT),
     "arith.shrui": operator.rshift,
     "arith.maxui": max,
     "arith.minui": min,
@@ -99,10 +97,10 @@ def _reading(type: Scalar, is_unsigned: bool, function: Callable[..., Any]) -> C
     return function
 
 
-def _for_each_lane(op: Op, compute: Integers) -> Action:
-    if not isinstance(op.result.type, VectorType):
+def _for_each_lane(op: Op, result: Type, compute: Integers) -> Action:
+    if not isinstance(result, VectorType):
         return compute
-    each, dtype = np.frompyfunc(compute, len(op.operands), 1), dtype_of(op.result.type)
+    each, dtype = np.frompyfunc(compute, len(op.operands), 1), dtype_of(result)
     return lambda *operands: each(*operands).astype(dtype)
 
 
@@ -118,35 +116,33 @@ def _integer(op: Op) -> Action:
         except ZeroDivisionError:
             raise Fault("invalid-value", f"this divides {operands[0]} by zero") from None
 
-    return _for_each_lane(op, compute)
+    return _for_each_lane(op, op.result.type, compute)
 
 
 @executes("arith.cmpi")
 def _compare_integers(op: Op) -> Action:
     predicate = op.attr("predicate")
     compare = _reading(op.element("lhs"), predicate[0] == "u", getattr(operator, predicate[-2:]))
-    return _for_each_lane(op, lambda *operands: int(compare(*operands)))
+    return _for_each_lane(op, op.result.type, lambda *operands: int(compare(*operands)))
 
 
 @executes("arith.mulsi_extended", "arith.mului_extended", "arith.addui_extended")
 def _extended(op: Op) -> Action:
     type = op.element("lhs")
     exact = _reading(type, "ui_" in op.name, operator.add if "add" in op.name else operator.mul)
-    low, high = (wrapper(element_of(result.type)) for result in op.results)
-    return lambda lhs, rhs: (low(exact(lhs, rhs)), high(exact(lhs, rhs) >> type.bits))
+
+    def half(result: Type, shift: int) -> Action:
+        wrap = wrapper(element_of(result))
+        return _for_each_lane(op, result, lambda lhs, rhs: wrap(exact(lhs, rhs) >> shift))
+
+    low, high = half(op.results[0].type, 0), half(op.results[1].type, type.bits)
+    return lambda lhs, rhs: (low(lhs, rhs), high(lhs, rhs))
 
 
 @executes(*_FLOAT)
 def _float(op: Op) -> Action:
     function = _FLOAT[op.name]
     return lambda *operands: function(*operands)[()]
-
-
-def from_array(values: Any, type: Type) -> Any:
-    """An array with the elements of a scalar or vector, as a slot holds that."""
-    if isinstance(type, VectorType):
-        return values.reshape(type.shape)
-    return as_scalar(values.reshape(-1)[0], type)
 
 
 @executes("arith.cmpf")
@@ -166,18 +162,30 @@ def _select(condition: Any, true_value: Any, false_value: Any) -> Any:
     return true_value if condition else false_value
 
 
-@executes(*(f"arith.{name}" for name in "extf truncf sitofp uitofp fptosi fptoui".split()))
-def _convert(op: Op) -> Action:
+@executes("arith.extf", "arith.truncf")
+def _resize_float(op: Op) -> Action:
     source, target = op.element("input"), op.element("result")
-    dtype = dtype_of(source)
-    if op.name == "arith.uitofp":
-        dtype = bits_dtype(dtype.itemsize)
     rounding = _ROUNDINGS.get(op.attr("roundingmode"), Rounding.EVEN)
-    if target.is_integer:
-        rounding = Rounding.TRUNC
+    return lambda input: from_array(convert(input, source, target, rounding), op.result.type)
+
+
+@executes("arith.sitofp", "arith.uitofp")
+def _integer_to_float(op: Op) -> Action:
+    is_unsigned, target = op.name == "arith.uitofp", op.element("result")
+    if op.element("input").bits > 64:
+        raise op.unsupported("from more than 64 bits in the simulator")
+    read = np.frompyfunc(_reading(op.element("input"), is_unsigned, int), 1, 1)
+    wide = np.uint64 if is_unsigned else np.int64
     return lambda input: from_array(
-        convert(as_element(input, dtype), source, target, rounding), op.result.type
+        from_numbers(np.array(read(input), wide), target), op.result.type
     )
+
+
+@executes("arith.fptosi", "arith.fptoui")
+def _float_to_integer(op: Op) -> Action:
+    source, wide = op.element("input"), scalar("ui64" if op.name == "arith.fptoui" else "i64")
+    wrap = _for_each_lane(op, op.result.type, wrapper(op.element("result")))
+    return lambda input: wrap(convert(input, source, wide, Rounding.TRUNC).astype(object)[()])
 
 
 @executes("arith.bitcast", "llvm.bitcast")

@@ -1,6 +1,5 @@
 """Loops, branches and calls."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from xdsl.ir import Region
@@ -12,17 +11,14 @@ from compiler.simulator.machine.cores import Slots, Task
 from compiler.simulator.machine.decoding import (
     CORE,
     Action,
-    Function,
     Step,
     action,
+    assign,
+    bind,
     controls,
     executes,
 )
-
-
-def _keep(slots: Slots, results: Sequence[int], values: Sequence[Any]) -> None:
-    for slot, value in zip(results, values, strict=True):
-        slots[slot] = value
+from compiler.simulator.machine.interpreter import Function
 
 
 def region_step(op: Op, function: Function, region: Region) -> Step:
@@ -33,7 +29,7 @@ def region_step(op: Op, function: Function, region: Region) -> Step:
 
     def run(slots: Slots) -> Task:
         values = yield from function.run_region(region, slots, [slots[at] for at in operands])
-        _keep(slots, results, values)
+        assign(slots, results, values)
 
     return run
 
@@ -69,7 +65,7 @@ def _for(op: Op, function: Function) -> Step:
             raise Fault("invalid-value", f"the step of this loop is {step}, but must be positive")
         for index in range(lower, upper, max(step, 1)):
             carried = yield from body.run(slots, (index, *carried))
-        _keep(slots, results, carried)
+        assign(slots, results, carried)
 
     return run
 
@@ -84,7 +80,7 @@ def _while(op: Op, function: Function) -> Step:
         while True:
             goes_on, *passed = yield from function.run_region(before, slots, carried)
             if not goes_on:
-                return _keep(slots, results, passed)
+                return assign(slots, results, passed)
             carried = yield from function.run_region(after, slots, passed)
 
     return run
@@ -98,13 +94,14 @@ def _call(op: Op, function: Function) -> Step:
 
     def run(slots: Slots) -> Task:
         callee, core = direct or slots[pointer], slots[CORE]
+        arguments = [slots[at] for at in operands]
         if callee.op.has(SIMT_ENTRY) and core.thread is None:
             from compiler.simulator.ops.vpto.threads import call_threads
 
-            yield from call_threads(core, callee, [slots[at] for at in operands])
+            yield from call_threads(core, callee, arguments)
         # A function for one kind of core is empty on the other.
         elif callee.op.attr("pto.kernel_kind") in (None, core.kind) or results:
-            _keep(slots, results, (yield from callee.call(core, [slots[at] for at in operands])))
+            assign(slots, results, (yield from callee.call(core, arguments)))
 
     return run
 
@@ -112,7 +109,7 @@ def _call(op: Op, function: Function) -> Step:
 @controls("func.constant")
 def _function_pointer(op: Op, function: Function) -> Step:
     callee = function.code.callee(op, op.attr("value"))
-    return function.bind(op, lambda: callee)
+    return bind(op, function, lambda: callee)
 
 
 @executes("cf.assert")

@@ -1,5 +1,6 @@
 """Memrefs, and the few ops of the LLVM dialect that kernels use."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from math import prod
@@ -9,11 +10,10 @@ import numpy as np
 
 from compiler.chip import Space
 from compiler.dialect.ir import Op
-from compiler.dialect.types import VectorType
+from compiler.dialect.types import Shape, VectorType
 from compiler.simulator.faults import Fault
 from compiler.simulator.handles.scalars import load_value, size_of, store_value
 from compiler.simulator.handles.views import View
-from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, action, executes
 from compiler.simulator.machine.memory import Memory, Pointer
 from compiler.simulator.numerics.elements import as_element, as_scalar, dtype_of
@@ -26,22 +26,33 @@ def _merged(static: Sequence[int | None], dynamic: list[int], gap: int | None) -
     return [next(remaining) if number is None or number == gap else number for number in static]
 
 
+def _kept_axes(sizes: Sequence[int], shape: Shape) -> list[int]:
+    """A subview may drop axes whose size is the constant 1."""
+    kept: list[int] = []
+    for axis, size in enumerate(sizes):
+        is_spare = len(sizes) - axis > len(shape) - len(kept)
+        if not (is_spare and size == 1 and shape[len(kept) : len(kept) + 1] != (1,)):
+            kept.append(axis)
+    return kept
+
+
 @executes("memref.subview", "memref.reinterpret_cast")
 def _window(op: Op) -> Action:
+    kept = _kept_axes(op.attr("static_sizes"), op.result.type.shape)
+
     def cut(source: View, offsets: list[int], sizes: list[int], strides: list[int]) -> View:
         offsets, sizes, strides = (
             _merged(op.attr(f"static_{name}"), given, _DYNAMIC)
             for name, given in (("offsets", offsets), ("sizes", sizes), ("strides", strides))
         )
+        origin = source.origin or source.start
         if op.name == "memref.reinterpret_cast":
-            start = (source.origin or source.start).moved(offsets[0] * source.dtype.itemsize)
+            start = origin.moved(offsets[0] * source.dtype.itemsize)
         else:
             start = source.element(offsets)
             strides = [step * stride for step, stride in zip(strides, source.strides, strict=True)]
-        while len(sizes) > op.result.type.rank:  # a subview may drop axes of one element
-            del strides[sizes.index(1)], sizes[sizes.index(1)]
-        origin = source.origin or source.start
-        return replace(source, start=start, shape=(*sizes,), strides=(*strides,), origin=origin)
+        shape, steps = tuple(sizes[axis] for axis in kept), tuple(strides[axis] for axis in kept)
+        return replace(source, start=start, shape=shape, strides=steps, origin=origin)
 
     return cut
 
@@ -53,6 +64,8 @@ action("memref.dim")(lambda source, index: source.measure("shape", index))
 @executes("memref.alloc", "memref.alloca")
 def _allocate(op: Op) -> Action:
     type = op.result.type
+    if type.layout:
+        raise op.unsupported("with a layout in the simulator")
 
     def allocate(sizes: list[int]) -> View:
         shape, dtype = _merged(type.shape, sizes, None), dtype_of(type)
@@ -62,7 +75,7 @@ def _allocate(op: Op) -> Action:
 
 
 def _fresh(op: Op, space: Space | None, size: int) -> Pointer:
-    if size < 0:
+    if not 0 <= size <= sys.maxsize:
         raise Fault("invalid-value", f"this allocates {size} bytes")
     return Pointer(Memory(f"the memory of `{op.name}`", space or Space.GM, size), 0)
 
@@ -113,11 +126,7 @@ def _element_pointer(op: Op) -> Action:
 def _to_pointer(op: Op) -> Action:
     number = "".join(filter(str.isdigit, op.result.type.text))
     space = list(Space)[int(number)] if number and 0 < int(number) < len(Space) else Space.GM
-
-    def convert(core: Core, input: int) -> Pointer:
-        return core.pointer(space, input)
-
-    return convert
+    return lambda core, input: core.pointer(space, input)
 
 
 @executes("llvm.ptrtoint")

@@ -7,39 +7,24 @@ from compiler.chip import BLOCK_BYTES, MEMORIES, Space
 from compiler.dialect.ir import Op
 from compiler.dialect.tile.buffers import PLANNED_ADDRESSES
 from compiler.dialect.types import TileType
-from compiler.rounding import round_up
 from compiler.simulator.faults import Fault
-from compiler.simulator.handles.tiles import Pair, Tile, footprint, overlap
+from compiler.simulator.handles.tiles import Tile, footprint, overlap, valid_shape
 from compiler.simulator.handles.views import View
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, action, executes
 from compiler.simulator.machine.memory import Pointer
-from compiler.simulator.numerics.cube import scales_of
 
 
-def valid_shape(type: TileType, rows: int | None = None, cols: int | None = None) -> Pair:
-    """What is given, else what the type states, else the whole tile."""
-    found = []
-    for line, given, stated, limit in zip(
-        ("rows", "columns"), (rows, cols), type.valid, type.shape, strict=True
-    ):
-        found.append(next(extent for extent in (given, stated, limit) if extent is not None))
-        if not 0 <= found[-1] <= limit:
-            message = f"{found[-1]} {line} are said to be valid, but the tile has {limit}"
-            raise Fault("out-of-bounds", message)
-    return found[0], found[1]
-
-
-def own_storage(core: Core, op: Op, type: TileType, slot: Hashable = None) -> Pointer:
+def _own_storage(core: Core, op: Op, type: TileType, slot: Hashable = None) -> Pointer:
     name = f"the tile %{op.result.name_hint}" if op.result.name_hint else "a tile"
     memory = core.block.storage((op, slot), name, type.space, footprint(type), core.subblock)
     return Pointer(memory, 0)
 
 
-def placed(core: Core, type: TileType, address: int) -> Pointer:
+def _placed(core: Core, type: TileType, address: int) -> Pointer:
     if type.space is Space.SCALING and type.fractal == BLOCK_BYTES:  # MX scales
         operand = core.pointer(Space.LEFT if type.layout == "ZZ" else Space.RIGHT, 0)
-        return scales_of(core, operand).moved(address)
+        return core.block.scales_of(operand).moved(address)
     return core.pointer(type.space, address)
 
 
@@ -48,7 +33,7 @@ def _alloc_tile(op: Op) -> Action:
     type = op.tile("result")
 
     def allocate(core: Core, addr: int | None, valid_row: int, valid_col: int) -> Tile:
-        start = own_storage(core, op, type) if addr is None else placed(core, type, addr)
+        start = _own_storage(core, op, type) if addr is None else _placed(core, type, addr)
         return Tile(type, start, valid_shape(type, valid_row, valid_col))
 
     return allocate
@@ -61,12 +46,12 @@ def _alloc_multi_tile(op: Op) -> Action:
     def allocate(core: Core, addr: int | None, valid_row: int, valid_col: int) -> list[Tile]:
         addresses = op.attr(PLANNED_ADDRESSES)
         if addr is not None:
-            pitch = round_up(type.bytes, MEMORIES[core.arch][type.space].alignment)
+            pitch = MEMORIES[core.arch][type.space].aligned(type.bytes)
             addresses = [addr + slot * pitch for slot in slots]
         valid = valid_shape(type, valid_row, valid_col)
         if addresses:
-            return [Tile(type, placed(core, type, address), valid) for address in addresses]
-        return [Tile(type, own_storage(core, op, type, slot), valid) for slot in slots]
+            return [Tile(type, _placed(core, type, address), valid) for address in addresses]
+        return [Tile(type, _own_storage(core, op, type, slot), valid) for slot in slots]
 
     return allocate
 
@@ -89,7 +74,7 @@ def _assign(core: Core, tile: Tile | View, addr: int) -> Tile | View:
     if isinstance(tile, View):
         tile.start = core.pointer(Space.GM, addr)
     else:
-        tile.place = placed(core, tile.type, addr)
+        tile.place = _placed(core, tile.type, addr)
     return tile
 
 
@@ -110,12 +95,7 @@ def _subview(op: Op) -> Action:
     def cut(source: Tile, offsets: list[int], valid_row: int | None, valid_col: int) -> Tile:
         given = () if valid_row is None else overlap((valid_row, valid_col), type.shape)
         valid = valid_shape(type, *given)
-        for line, first, count, limit in zip(
-            ("rows", "columns"), offsets, valid, source.type.shape, strict=True
-        ):
-            if count and not 0 <= first <= limit - count:
-                span = f"{line} {first} to {first + count - 1}"
-                raise Fault("out-of-bounds", f"this names {span} of a tile that has {limit}")
+        source.check_window(valid, offsets)
         return Tile(type, source.at(*offsets), valid, source.axes)
 
     return cut

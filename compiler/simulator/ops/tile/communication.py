@@ -1,6 +1,7 @@
 """Transfers between devices. Here the memory of another device is just another argument."""
 
 from functools import reduce
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ def _flat(core: Core, view: View) -> Data:
 
 
 def _put(core: Core, view: View, data: Data) -> None:
-    if (room := int(np.prod(view.shape))) != data.values.size:
+    if (room := prod(view.shape)) != data.values.size:
         message = f"this moves {data.values.size} elements into a view of {room}"
         raise Fault("out-of-bounds", message)
     view.write(core, data)

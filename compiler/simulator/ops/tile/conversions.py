@@ -1,17 +1,16 @@
 """Tile ops that change the element type: conversion and quantisation."""
 
-import ml_dtypes
 import numpy as np
 
 from compiler.chip import MX_GROUP
 from compiler.dialect.ir import Op
-from compiler.dialect.types import scalar
+from compiler.dialect.types import F32, scalar
 from compiler.simulator.handles.tiles import Tile
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, action, executes
-from compiler.simulator.numerics.conversions import TO_WHOLE, Rounding, convert_data, from_numbers
+from compiler.simulator.numerics.conversions import TO_WHOLE, Rounding, convert_data
 from compiler.simulator.numerics.data import Array, Data, lanewise
-from compiler.simulator.numerics.elements import is_pair
+from compiler.simulator.numerics.elements import HIF8, is_pair, powers_of_two
 from compiler.simulator.ops.tile.moves import boxed_exponents
 
 _ROUNDINGS = {
@@ -23,7 +22,8 @@ _ROUNDINGS = {
 }
 # The element type of each MX format, and its largest value.
 _MX_FORMATS = {"MXFP8": (scalar("f8E4M3FN"), 448.0), "MXFP4_E2M1": (scalar("!pto.f4E2M1x2"), 6.0)}
-_EXPONENT_BIAS, _NAN_EXPONENT = 127, 255
+_NAN_EXPONENT = 255
+_F32_ONE = 1 << 23  # the leading digit of an f32, above the bits of its fraction
 
 
 @executes("pto.tcvt")
@@ -33,8 +33,8 @@ def _convert(op: Op) -> Action:
     # The VPTO back end saturates these whatever the mode says.
     always = target.text.startswith("f8") or (source.is_integer and target.is_unsigned)
     saturate = always or op.attr("sat_mode") == "ON"
-    if target.text == "!pto.hif8":
-        rounding = Rounding.AWAY  # the only rounding to the nearest that this format has
+    if target == HIF8:
+        rounding = Rounding.AWAY
 
     def compute(core: Core, src: Tile, dst: Tile) -> None:
         rows, cols = dst.valid
@@ -55,15 +55,12 @@ def _per_row(core: Core, tile: Tile | None, dst: Tile) -> Data | int:
 def _quantise(op: Op) -> Action:
     target = scalar("ui8" if op.attr("quant_type") == "INT8_ASYM" else "i8")
 
-    def compute(values: Array, factor: Array, offset: Array) -> Array:
-        return from_numbers(values * factor + offset, target, saturate=True)
+    def compute(core: Core, src: Tile, fp: Tile, offset: Tile | None, dst: Tile) -> None:
+        scaled = lanewise(np.multiply, src.read(core, dst.valid), _per_row(core, fp, dst))
+        shifted = lanewise(np.add, scaled, _per_row(core, offset, dst))
+        dst.write(core, convert_data(shifted, F32, target, saturate=True))
 
-    return lambda core, src, fp, offset, dst: dst.write(
-        core,
-        lanewise(
-            compute, src.read(core, dst.valid), _per_row(core, fp, dst), _per_row(core, offset, dst)
-        ),
-    )
+    return compute
 
 
 @action("pto.tdequant")
@@ -75,11 +72,12 @@ def _dequantise(core: Core, src: Tile, scale: Tile, offset: Tile, dst: Tile) -> 
 def _shared_exponents(peaks: Array, largest: float, rounds_up: bool) -> Array:
     """The biased power of two by which each group is divided to fit the format."""
     bits = (peaks * np.float32(1 / largest) if rounds_up else peaks).view(np.int32)
+    exponents, fractions = np.divmod(bits, _F32_ONE)
     if rounds_up:
-        is_above = (bits & 0x7FFFFF) > np.where(bits >> 23, 0, 0x400000)
-        exponents = np.minimum((bits >> 23) + is_above, _NAN_EXPONENT - 1)
+        is_above = fractions > np.where(exponents, 0, _F32_ONE // 2)  # 0 marks a subnormal
+        exponents = np.minimum(exponents + is_above, _NAN_EXPONENT - 1)
     else:
-        exponents = np.maximum((bits >> 23) - int(np.log2(largest)), 0)
+        exponents = np.maximum(exponents - int(np.log2(largest)), 0)
     return np.where(np.isnan(peaks), _NAN_EXPONENT, exponents).astype(np.uint8)
 
 
@@ -101,17 +99,21 @@ def _quantise_in_groups(op: Op) -> Action:
         core: Core, src: Tile, dst: Tile, exp: Tile, max: Tile, scaling: Tile, exp_zz: Tile | None
     ) -> None:
         def put(tile: Tile, data: Data) -> None:
-            tile.write(core, data.moved(lambda array: array.reshape(tile.valid)))
+            tile.write(core, data.reshaped(*tile.valid))
 
-        data = lanewise(lambda values: values.astype(np.float32), src.read(core))
+        if src.valid[axis] % MX_GROUP:
+            raise op.unsupported(f"on a part of a group of {MX_GROUP} in the simulator")
+        if 0 in src.valid:
+            return
+        data = convert_data(src.read(core), src.element, F32)
         peaks = lanewise(np.abs, data).moved(grouped).reduced(np.max, axis + 1)
         exponents = lanewise(_shared_exponents, peaks, largest, rounds_up)
-        factors = lanewise(lambda e: 1 / e.view(ml_dtypes.float8_e8m0fnu).astype("f4"), exponents)
+        factors = lanewise(lambda bits: 1 / powers_of_two(bits).astype(np.float32), exponents)
         scaled = lanewise(np.multiply, data, factors.moved(lambda f: f.repeat(MX_GROUP, axis)))
-        put(dst, convert_data(scaled, scalar("f32"), format, saturate=True))
+        put(dst, convert_data(scaled, F32, format, saturate=True))
         put(exp, exponents.moved(interleaved) if op.attr("interleave") else exponents)
-        put(max, convert_data(peaks, scalar("f32"), max.element, Rounding.TRUNC))
-        put(scaling, convert_data(factors, scalar("f32"), scaling.element))
+        put(max, convert_data(peaks, F32, max.element, Rounding.TRUNC))
+        put(scaling, convert_data(factors, F32, scaling.element))
         if exp_zz:
             core.store(exp_zz.start, exponents.moved(boxed_exponents))
 

@@ -10,13 +10,17 @@ from compiler.simulator.machine.decoding import Action, action, executes
 from compiler.simulator.machine.tracing import show
 
 _LENGTH_MODIFIER = re.compile(r"(%[-+ #0-9.]*)(?:hh|ll|[zjt])")  # C has them, Python does not
+_UNSIGNED = re.compile(r"%[-+ #0-9.]*l?[ouxX]")
 
 
 @executes("pto.print")
 def _print(op: Op) -> Action:
     format = _LENGTH_MODIFIER.sub(r"\1", op.attr("format"))
+    is_unsigned, bits = _UNSIGNED.search(format), max(op.element("scalar").bits, 32)
 
     def put(core: Core, scalar: Any) -> None:
+        if is_unsigned and isinstance(scalar, int):
+            scalar %= 1 << bits
         try:
             text = format % (scalar if isinstance(scalar, int) else float(scalar))
         except (TypeError, ValueError, OverflowError):
@@ -26,7 +30,9 @@ def _print(op: Op) -> Action:
     return put
 
 
-action("pto.tprint")(lambda core, src: core.launch.settings.output(show(core, src) + "\n"))
+@executes("pto.tprint")
+def _print_tile(op: Op) -> Action:
+    return lambda core, src: core.launch.settings.output(show(core, src, op["src"].type) + "\n")
 
 
 @action("pto.trap")

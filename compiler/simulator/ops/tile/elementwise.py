@@ -8,13 +8,13 @@ import numpy as np
 from compiler.chip import BLOCK_BYTES
 from compiler.dialect.ir import Op
 from compiler.rounding import ceil_div
-from compiler.simulator.handles.tiles import Tile, overlap
+from compiler.simulator.handles.tiles import Tile, overlap, pad_value
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, action, executes
 from compiler.simulator.numerics.arithmetic import COMPARISONS, OPERATIONS
 from compiler.simulator.numerics.data import BYTE, Array, Data, lanewise, select
 from compiler.simulator.numerics.elements import as_element, bits_dtype
-from compiler.simulator.ops.tile.transfers import pad_value
+from compiler.simulator.numerics.lanes import choose, packed_bits, unpacked_bits
 
 _UNARY = "neg not relu abs exp log sqrt recip rsqrt".split()
 _BINARY = "add sub mul div max min fmod rem pow and or xor shl shr".split()
@@ -39,10 +39,10 @@ def _input(core: Core, operand: Any, dst: Tile) -> Data:
 @executes(*_FUNCTIONS)
 def _elementwise(op: Op) -> Action:
     function = _FUNCTIONS[op.name]
-    inputs = [op.layout[name][1] for name in op.spec.operands if name not in ("tmp", "dst")]
+    inputs = [name for name in op.spec.operands if name not in ("tmp", "dst")]
 
-    def compute(core: Core, dst: Tile, *operands: Any) -> None:
-        dst.fill(core, lanewise(function, *(_input(core, operands[at], dst) for at in inputs)))
+    def compute(core: Core, dst: Tile, given: dict[str, Any]) -> None:
+        dst.fill(core, lanewise(function, *(_input(core, given[name], dst) for name in inputs)))
 
     return compute
 
@@ -152,20 +152,16 @@ def _compare(op: Op) -> Action:
     def compute(core: Core, *operands: Any) -> None:
         src, other, dst = operands
         bits = lanewise(compare, src.read(core), _input(core, other, src))
-        packed = bits.moved(lambda array: np.packbits(array, axis=1, bitorder="little"))
-        junk = None if packed.junk is None else packed.junk != 0
-        core.store(dst.start, Data(packed.values, junk), (dst.axes[0].outer, 1))
+        core.store(dst.start, packed_bits(bits), (dst.row_pitch, 1))
 
     return compute
 
 
 def _choose(core: Core, mask: Tile, first: Any, second: Any, dst: Tile) -> None:
     rows, cols = dst.valid
-    packed = core.load(mask.start, BYTE, (rows, ceil_div(cols, 8)), (mask.axes[0].outer, 1))
-    bits = packed.at((slice(None), np.arange(cols) // 8))
-    is_set = bits.values >> np.arange(cols) % 8 & 1
-    chosen = select(is_set, _input(core, first, dst), _input(core, second, dst))
-    dst.write(core, lanewise(lambda values, _: values, chosen, bits))
+    packed = core.load(mask.start, BYTE, (rows, ceil_div(cols, 8)), (mask.row_pitch, 1))
+    bits = unpacked_bits(packed).at(np.s_[:, :cols])
+    dst.write(core, choose(bits, _input(core, first, dst), _input(core, second, dst)))
 
 
 action("pto.tsel")(lambda core, mask, src0, src1, dst: _choose(core, mask, src0, src1, dst))

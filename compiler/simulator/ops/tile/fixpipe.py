@@ -4,7 +4,7 @@ from compiler.dialect.ir import Op
 from compiler.dialect.types import Scalar
 from compiler.simulator.handles.tiles import Tile
 from compiler.simulator.machine.cores import Core
-from compiler.simulator.numerics.cube import WORD, quantised
+from compiler.simulator.numerics.cube import WORD, quantised, rectified
 from compiler.simulator.numerics.data import Data
 from compiler.simulator.numerics.elements import as_element
 
@@ -22,4 +22,4 @@ def drained(
     factors = None if word is None else Data(as_element(word, WORD).reshape(1, 1))
     if fp:
         factors = column_factors(core, fp, data.values.shape[1])
-    return quantised(data, target, factors, mode == "normal_relu")
+    return quantised(data, target, factors, rectified if mode == "normal_relu" else None)

@@ -14,9 +14,8 @@ from compiler.simulator.handles.views import View
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, action, executes
 from compiler.simulator.numerics.arithmetic import COMPARISONS, OPERATIONS
-from compiler.simulator.numerics.data import BYTE, Array, Data, lanewise
-from compiler.simulator.numerics.elements import as_element, bits_dtype
-from compiler.simulator.ops.tile.moves import element_at
+from compiler.simulator.numerics.data import BYTE, Array, Data
+from compiler.simulator.numerics.elements import as_element, unsigned
 
 
 def _picked(op: Op) -> tuple[slice, ...]:
@@ -26,15 +25,6 @@ def _picked(op: Op) -> tuple[slice, ...]:
     return (kept,) if op.attr("axis") == "col" else (slice(None), kept)
 
 
-def _unsigned(indices: Array) -> Array:
-    return indices.view(bits_dtype(indices.itemsize)).astype(np.int64)
-
-
-def _depending_on(data: Data, indices: Data) -> Data:
-    """What is found by an index that was never written is junk too."""
-    return lanewise(lambda values, _: values, data, indices)
-
-
 @executes("pto.tgather")
 def _gather(op: Op) -> Action:
     def by_mask(core: Core, src: Tile, dst: Tile) -> None:
@@ -42,8 +32,8 @@ def _gather(op: Op) -> Action:
 
     def by_index(core: Core, src: Tile, indices: Tile, dst: Tile) -> None:
         picks = indices.read(core, dst.valid)
-        found = core.gather(src.start, src.dtype, element_at(src, _unsigned(picks.values)))
-        dst.write(core, _depending_on(found, picks))
+        found = core.gather(src.start, src.dtype, src.element_offsets(unsigned(picks.values)))
+        dst.write(core, found.depending_on(picks))
 
     def by_comparison(core: Core, src: Tile, k_value: Any, dst: Tile, cdst: Tile) -> None:
         compare = COMPARISONS[op.attr("cmpMode") or "eq"]
@@ -53,7 +43,9 @@ def _gather(op: Op) -> Action:
             dst.write(core, Data(found[None, : dst.type.cols].astype(dst.dtype)), (row, 0))
         core.store(cdst.start, Data(passes.sum(axis=1).astype(cdst.dtype)))
 
-    return by_mask if op.has("maskPattern") else by_index if op.has("indices") else by_comparison
+    if op.has("maskPattern"):
+        return by_mask
+    return by_index if op.has("indices") else by_comparison
 
 
 @action("pto.tgatherb")
@@ -62,7 +54,7 @@ def _gather_blocks(core: Core, src: Tile, offsets: Tile, dst: Tile) -> None:
     blocks = ceil_div(cols * dst.dtype.itemsize, BLOCK_BYTES)
     starts = offsets.read(core, (rows, blocks)).values.astype(np.int64)
     spread = np.add.outer(starts, np.arange(BLOCK_BYTES)).reshape(rows, blocks * BLOCK_BYTES)
-    element_at(src, spread // src.dtype.itemsize)
+    src.element_offsets(spread // src.dtype.itemsize)  # checks the bounds
     dst.write(core, core.gather(src.start, BYTE, spread).bitcast(dst.dtype).at(np.s_[:, :cols]))
 
 
@@ -77,9 +69,9 @@ def _scatter(op: Op) -> Action:
         dst.write(core, src.read(core).moved(spread))
 
     def by_index(core: Core, src: Tile, indexes: Tile, dst: Tile) -> None:
-        data, places = src.read(core, indexes.valid), _unsigned(indexes.read(core).values)
+        data, places = src.read(core, indexes.valid), unsigned(indexes.read(core).values)
         dst.write(core, Data(np.zeros(dst.type.shape, dst.dtype)))
-        core.scatter(dst.start, element_at(dst, places), data)
+        core.scatter(dst.start, dst.element_offsets(places), data)
 
     return by_mask if op.has("maskPattern") else by_index
 
@@ -94,7 +86,7 @@ def _table_offsets(
     core: Core, op: Op, table: View, idx: Tile | View, shape: Pair, mode: str
 ) -> tuple[Array, Array | None]:
     """Where in a table each element of a tile is, in bytes, and which of them take part."""
-    indices = _unsigned(idx.read(core).values)
+    indices = unsigned(idx.read(core).values)
     is_elementwise = indices.shape == shape
     if op.attr("coalesce") == "row" or not (op.has("coalesce") or is_elementwise):
         count, indices = prod(table.shape[:-1]), _first(indices, (shape[0], 1))
@@ -130,15 +122,9 @@ def _scatter_to_table(op: Op) -> Action:
         data = src.read(core)
         if where is not None:
             offsets, data = offsets[where], data.at(where)
-        if isinstance(combine, np.ufunc):
-            offsets, slots = np.unique(offsets.ravel(), return_inverse=True)
-            values, junk = (
-                core.gather(mem.start, src.dtype, offsets).values,
-                np.zeros(offsets.size, bool),
-            )
-            combine.at(values, slots, data.values.ravel())
-            junk[slots[data.marks.ravel()]] = True
-            data = Data(values, junk)
-        core.scatter(mem.start, offsets, data)
+        if combine:
+            core.combine(mem.start, offsets, data, combine)
+        else:
+            core.scatter(mem.start, offsets, data)
 
     return scatter

@@ -4,6 +4,7 @@ import numpy as np
 
 from compiler.chip import REGISTER_BYTES
 from compiler.dialect.ir import Op
+from compiler.rounding import ceil_div
 from compiler.simulator.handles.tiles import Tile
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, executes
@@ -41,13 +42,14 @@ def _philox(key: list[int], counter: list[int], steps: Array, rounds: int) -> Ar
     words = []
     carry: Array = steps.astype(np.uint64)
     for word in counter:
-        words.append(carry + word & _WORD)
-        carry = carry + word >> 32
+        words.append((carry + word) & _WORD)
+        carry = (carry + word) >> 32
     for _ in range(rounds):
         first, second = words[0] * _MULTIPLIERS[0], words[2] * _MULTIPLIERS[1]
-        high_first, high_second = first >> 32 ^ words[3] ^ key[1], second >> 32 ^ words[1] ^ key[0]
+        high_first = (first >> 32) ^ words[3] ^ key[1]
+        high_second = (second >> 32) ^ words[1] ^ key[0]
         words = [high_second, second & _WORD, high_first, first & _WORD]
-        key = [word + step & _WORD for word, step in zip(key, _KEY_STEPS, strict=True)]
+        key = [(word + step) & _WORD for word, step in zip(key, _KEY_STEPS, strict=True)]
     return np.stack(words, axis=-1).astype(np.uint32)
 
 
@@ -59,7 +61,7 @@ def _random(op: Op) -> Action:
             return
         seed = [word & _WORD for word in operands[:-1]]
         # Each pass takes a register of counters; a row's last pass advances them by fewer.
-        passes = -(-cols // (_WORDS_PER_COUNTER * _LANES))
+        passes = ceil_div(cols, _WORDS_PER_COUNTER * _LANES)
         per_row = (passes - 1) * _LANES + (cols - 1) % _LANES + 1
         steps = np.add.outer(np.arange(rows) * per_row, np.arange(passes * _LANES))
         words = _philox(seed[:2], seed[2:], steps, op.attr("rounds"))

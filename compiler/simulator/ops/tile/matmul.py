@@ -1,18 +1,16 @@
 """Matrix products of tiles."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from compiler.chip import MX_GROUP
-from compiler.dialect.ir import Op
 from compiler.dialect.types import scalar
 from compiler.rounding import ceil_div
 from compiler.simulator.handles.tiles import Tile
 from compiler.simulator.machine.cores import Core
-from compiler.simulator.machine.decoding import Action, action, executes
-from compiler.simulator.numerics.cube import factor, multiply, scales_of
+from compiler.simulator.machine.decoding import action
+from compiler.simulator.numerics.cube import factor, multiply
 from compiler.simulator.numerics.data import Data
 from compiler.simulator.numerics.elements import is_pair
 
@@ -40,26 +38,22 @@ def _factor(core: Core, tile: Tile, scale: Tile | None, count: int, k: int, is_r
     return factor(_lines(core, tile, count, stored, is_right), tile.element, exponents)
 
 
-@executes(*_PRODUCTS)
-def _product(op: Op) -> Action:
-    def compute(core: Core, *operands: Any) -> None:
-        tiles: dict[str, Tile] = dict(zip(op.spec.operands, operands, strict=True))
-        left, right = tiles.get("lhs") or tiles["a"], tiles.get("rhs") or tiles["b"]
-        (m, k), n, dst = left.valid, right.valid[1], tiles["dst"]
-        addend = None
-        if "bias" in tiles:
-            addend = core.load(tiles["bias"].start, dst.dtype, (1, n))
-        elif earlier := tiles.get("acc_in") or tiles.get("c_in"):
-            addend = earlier.read(core, (m, n))
-        rows = _factor(core, left, tiles.get("a_scale"), m, k, is_right=False)
-        columns = _factor(core, right, tiles.get("b_scale"), n, k, is_right=True)
-        dst.write(core, multiply(rows, columns, dst.dtype, addend))
-
-    return compute
+@action(*_PRODUCTS)
+def _product(core: Core, dst: Tile, given: dict[str, Tile]) -> None:
+    left, right = given.get("lhs") or given["a"], given.get("rhs") or given["b"]
+    (m, k), n = left.valid, right.valid[1]
+    addend = None
+    if bias := given.get("bias"):
+        addend = core.load(bias.start, dst.dtype, (1, n))
+    elif earlier := given.get("acc_in") or given.get("c_in"):
+        addend = earlier.read(core, (m, n))
+    rows = _factor(core, left, given.get("a_scale"), m, k, is_right=False)
+    columns = _factor(core, right, given.get("b_scale"), n, k, is_right=True)
+    dst.write(core, multiply(rows, columns, dst.dtype, addend))
 
 
 @action("pto.tget_scale_addr")
 def _place_scales(core: Core, src: Tile, dst: Tile) -> None:
     # A tile without an address that was filled already is taken to have been planned there.
     if not (dst.place and dst.place.memory.is_touched and src.start.memory.base):
-        dst.place = scales_of(core, src.start)
+        dst.place = core.block.scales_of(src.start)

@@ -10,16 +10,14 @@ from compiler.dialect.ir import Op
 from compiler.dialect.tile.moves import packs_exponents
 from compiler.dialect.types import PAD_VALUES
 from compiler.rounding import ceil_div
-from compiler.simulator.faults import Fault
-from compiler.simulator.handles.tiles import Pair, Tile, overlap
+from compiler.simulator.handles.scalars import load_value, store_value
+from compiler.simulator.handles.tiles import Pair, Tile, overlap, pad_value
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, action, executes
 from compiler.simulator.machine.memory import Pointer
 from compiler.simulator.numerics.conversions import convert_data
 from compiler.simulator.numerics.data import Array, Data, rearranged, select
-from compiler.simulator.numerics.elements import as_element, as_scalar
 from compiler.simulator.ops.tile.fixpipe import drained
-from compiler.simulator.ops.tile.transfers import pad_value
 
 _SPLIT_AXES = {"dual_mode_split_m": 0, "dual_mode_split_n": 1}
 
@@ -34,7 +32,7 @@ def _deliver(
         data = convert_data(data, op.element("src"), dst.element)
     parts = {1: data} if mode == "single_mode_vec1" else {}
     if mode in _SPLIT_AXES:
-        parts = dict(enumerate(halves(data, _SPLIT_AXES[mode])))
+        parts = dict(enumerate(_halves(data, _SPLIT_AXES[mode])))
     if not parts:
         dst.write(core, data, origin)
     for subblock, part in parts.items():
@@ -42,16 +40,16 @@ def _deliver(
         there.write(core, part, origin)
 
 
-def halves(data: Data, axis: int) -> list[Data]:
+def _halves(data: Data, axis: int) -> list[Data]:
     """Of an odd number of lines, the first half gets the spare one."""
     middle = ceil_div(data.values.shape[axis], 2)
     return [data.at((slice(None),) * axis + (cut,)) for cut in (slice(middle), slice(middle, None))]
 
 
-def _taken(op: Op, shape: Pair) -> Pair:
-    """How much of the source fills this shape, which each of two cores may hold half of."""
-    axis = _SPLIT_AXES.get(op.attr("accToVecMode"))
-    return shape[0] * (2 if axis == 0 else 1), shape[1] * (2 if axis == 1 else 1)
+def _room(op: Op) -> Pair:
+    """How much the destination takes, if each of two cores may hold half."""
+    (rows, cols), axis = op.tile("dst").shape, _SPLIT_AXES.get(op.attr("accToVecMode"))
+    return rows * (2 if axis == 0 else 1), cols * (2 if axis == 1 else 1)
 
 
 def boxed_exponents(exponents: Array) -> Array:
@@ -64,16 +62,18 @@ def boxed_exponents(exponents: Array) -> Array:
 
 @executes("pto.tmov")
 def _move(op: Op) -> Action:
+    room = _room(op)
+
     def move(core: Core, src: Tile, dst: Tile, fp: Tile | None, pre_quant_scalar: int) -> None:
         wanted = src.valid if src.type.space is Space.ACC else dst.valid
-        shape = overlap(overlap(wanted, src.type.shape), _taken(op, dst.type.shape))
+        shape = overlap(overlap(wanted, src.type.shape), room)
         if src.type.space is dst.type.space:
             shape = overlap(shape, src.valid)
         _deliver(core, op, src.read(core, shape), dst, fp, pre_quant_scalar, (0, 0))
 
     def pack(core: Core, src: Tile, dst: Tile) -> None:
-        is_turned = op.attr("grpAxis") == "axis0"
-        by_row = src.read(core).moved(lambda a: a.T if is_turned else a.reshape(dst.valid))
+        data, is_turned = src.read(core), op.attr("grpAxis") == "axis0"
+        by_row = data.moved(np.transpose) if is_turned else data.reshaped(*dst.valid)
         core.store(dst.start, by_row.moved(boxed_exponents))
 
     return pack if packs_exponents(op) else move
@@ -81,6 +81,8 @@ def _move(op: Op) -> Action:
 
 @executes("pto.textract")
 def _extract(op: Op) -> Action:
+    is_split = op.attr("accToVecMode") in _SPLIT_AXES  # then the source says how much is taken
+
     def extract(
         core: Core,
         src: Tile,
@@ -90,7 +92,7 @@ def _extract(op: Op) -> Action:
         fp: Tile,
         pre_quant_scalar: int,
     ) -> None:
-        data = src.read(core, _taken(op, dst.valid), (index_row, index_col))
+        data = src.read(core, src.valid if is_split else dst.valid, (index_row, index_col))
         _deliver(core, op, data, dst, fp, pre_quant_scalar, (0, 0))
 
     return extract
@@ -146,36 +148,15 @@ def _concatenate_by_counts(
     dst.write(core, select(is_written, joined, dst.read(core)))
 
 
-def element_at(tile: Tile, offsets: Any) -> Any:
-    """The distances in bytes of the elements that these linear offsets count to."""
-    rows, cols = tile.axes
-    count = (
-        int(rows.offset(tile.type.rows - 1) + cols.offset(tile.type.cols - 1))
-    ) // tile.dtype.itemsize + 1
-    flat = np.ravel(offsets)
-    if (outside := flat[(flat < 0) | (flat >= count)]).size:
-        message = f"this touches element {outside[0]} of a tile that has {count}"
-        raise Fault("out-of-bounds", message)
-    return np.asarray(offsets, np.int64) * tile.dtype.itemsize
-
-
 def _single(tile: Tile, offset: int) -> Pointer:
-    return tile.start.moved(int(element_at(tile, offset)))
+    return tile.start.moved(int(tile.element_offsets(offset)))
 
 
 @executes("pto.tgetval")
 def _get_value(op: Op) -> Action:
-    def get(core: Core, src: Tile, offset: int) -> Any:
-        values, junk = core.load(_single(src, offset), src.dtype, (1,))
-        if junk is not None:
-            core.warn(
-                "unwritten-data", f"element {offset} comes from memory that was never written"
-            )
-        return as_scalar(values[0], op.result.type)
-
-    return get
+    return lambda core, src, offset: load_value(core, _single(src, offset), op.result.type)
 
 
 @action("pto.tsetval")
 def _set_value(core: Core, dst: Tile, offset: int, val: Any) -> None:
-    core.store(_single(dst, offset), Data(as_element(val, dst.dtype).reshape(1)))
+    store_value(core, _single(dst, offset), dst.element, val)

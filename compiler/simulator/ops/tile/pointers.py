@@ -4,10 +4,10 @@ from typing import Any
 
 from compiler.dialect.ir import Op
 from compiler.dialect.types import PointerType
-from compiler.simulator.handles.scalars import load_value, size_of, start_of, store_value
+from compiler.simulator.handles.scalars import load_value, size_of, store_value
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, executes
-from compiler.simulator.machine.memory import Pointer
+from compiler.simulator.machine.memory import Addressable, Pointer
 from compiler.simulator.numerics.elements import as_scalar
 
 
@@ -21,9 +21,9 @@ def _addptr(op: Op) -> Action:
 def _cast(op: Op) -> Action:
     target = op.result.type
 
-    def to_pointer(core: Core, *operands: Any) -> Pointer:
+    def to_pointer(core: Core, *operands: int | Addressable) -> Pointer:
         (source,) = operands
-        return core.pointer(target.space, source) if isinstance(source, int) else start_of(source)
+        return core.pointer(target.space, source) if isinstance(source, int) else source.start
 
     if isinstance(target, PointerType):
         return to_pointer
@@ -31,14 +31,16 @@ def _cast(op: Op) -> Action:
 
 
 @executes("pto.load_scalar")
-def _load_scalar(op: Op) -> Action:
-    type = op.result.type
-    return lambda core, ptr, offset: load_value(core, ptr.moved(offset * size_of(type)), type)
+def load_indexed(op: Op) -> Action:
+    type, size = op.result.type, size_of(op.result.type)
+    return lambda core, ptr, offset: load_value(core, ptr.start.moved(offset * size), type)
 
 
 @executes("pto.store_scalar")
-def _store_scalar(op: Op) -> Action:
-    type = op["value"].type
-    return lambda core, ptr, offset, value: store_value(
-        core, ptr.moved(offset * size_of(type)), type, value
-    )
+def store_indexed(op: Op) -> Action:
+    type, size = op["value"].type, size_of(op["value"].type)
+
+    def store(core: Core, ptr: Addressable, offset: int, value: Any) -> None:
+        store_value(core, ptr.start.moved(offset * size), type, value)
+
+    return store

@@ -9,6 +9,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from compiler.chip import Arch, Space
 from compiler.dialect.ir import Op, functions, producer
 from compiler.dialect.tile.queue_links import (
@@ -24,42 +26,41 @@ from compiler.dialect.tile.queue_setup import slot_count
 from compiler.dialect.types import TileType, Type
 from compiler.rounding import ceil_div
 from compiler.simulator.faults import Fault
-from compiler.simulator.handles.scalars import start_of
-from compiler.simulator.handles.tiles import Pair, Tile, footprint, overlap
+from compiler.simulator.handles.tiles import Pair, Tile, footprint, overlap, valid_shape
 from compiler.simulator.handles.views import View
 from compiler.simulator.machine.cores import CUBE, VECTOR, Core, Task
 from compiler.simulator.machine.decoding import Action, executes
 from compiler.simulator.machine.memory import Pointer
-from compiler.simulator.numerics.cube import quantised
+from compiler.simulator.numerics.cube import quantised, rectified
 from compiler.simulator.numerics.data import Data
 from compiler.simulator.numerics.elements import as_element, dtype_of
-from compiler.simulator.ops.tile.buffers import valid_shape
 from compiler.simulator.ops.tile.fixpipe import column_factors
 
-_SPLIT_AXES = {1: 0, 2: 1, 3: 0, 4: 1}  # by `split`; 3 and 4 halve an odd extent
+_SPLIT_AXES = {1: 0, 2: 1, 3: 0, 4: 1}  # by `split`
+_ODD_SPLITS = (3, 4)  # these halve an extent that may be odd
 _LOCAL_OPERANDS = {
     Direction.C2V: ("c2v_consumer_buf", "local_addr"),
     Direction.V2C: ("v2c_consumer_buf", "peer_local_addr", "local_addr"),
 }
 
 
-class Parcel(NamedTuple):
+class _Parcel(NamedTuple):
     data: Data
     origin: Pair  # within the whole entry
     factors: Data | None
 
 
-class Parcels(dict[Hashable, deque[Parcel | None]]):
+class _Parcels(dict[Hashable, deque[_Parcel | None]]):
     """What is on its way in a block, by channel and vector core."""
 
 
 @dataclass(eq=False)
-class End:
+class _End:
     """One core's end of a queue."""
 
     setup: Op
     operands: dict[str, Any]
-    done: Counter[str] = field(default_factory=Counter)  # slots claimed, and entries pushed...
+    done: Counter[str] = field(default_factory=Counter)  # how many slots were claimed or popped
     scale: Any = None
 
     @property
@@ -75,11 +76,11 @@ class End:
         if operand and (reserved := producer(setup[operand], RESERVE, IMPORT)):
             return core.block.index, direction, reserved.attr("name")
         numbers = (setup.attr(name) for name in ("id", LOWERED_ID, "flag_base"))
-        position = list(core.state(Ends).values()).index(self)
+        position = list(core.state(_Ends).values()).index(self)
         return core.block.index, direction, next((n for n in numbers if n is not None), position)
 
 
-class Ends(dict[Hashable, End]):
+class _Ends(dict[Hashable, _End]):
     """A core's queues, by `id` or by the op that makes their handle."""
 
 
@@ -109,31 +110,31 @@ def _imported(op: Op) -> Op:
 
 @executes(CUBE_SIDE, VECTOR_SIDE, *HANDLE_MAKERS)
 def _initialize(op: Op) -> Action:
-    names = [name for name in op.spec.operands if op.has(name)]
-
-    def initialize(core: Core, *operands: Any) -> End:
-        end = End(op, dict(zip(names, operands, strict=True)))
-        core.state(Ends)[op if op.results else op.attr("id")] = end
+    def initialize(core: Core, given: dict[str, Any]) -> _End:
+        end = _End(op, given)
+        core.state(_Ends)[op if op.results else op.attr("id")] = end
         return end
 
     return initialize
 
 
-class Use:
+class _Use:
     """One op's use of one direction of a queue."""
 
-    def __init__(self, core: Core, op: Op, handle: End | None, produces: bool, half: int | None):
-        found = handle or core.state(Ends).get(op.attr("id"))
+    def __init__(
+        self, core: Core, op: Op, handle: _End | None, half: int | None = None, *, produces: bool
+    ) -> None:
+        found = handle or core.state(_Ends).get(op.attr("id"))
         if not found:
             raise Fault("invalid-value", f"queue {op.attr('id')} is used before it is set up")
         self.core, self.end, self.split = core, found, op.attr("split")
         self.direction = Direction.C2V if produces == (core.kind == CUBE) else Direction.V2C
         self.channel = found.channel(core, self.direction)
         self.half = core.subblock if half is None else half
-        self.lanes = [core.subblock]  # the vector cores that this use is with
+        self.peers = [core.subblock]  # the vector cores that this use is with
         if core.kind == CUBE:
             is_with_one = self.split == 0 and core.arch is Arch.A5
-            self.lanes = list(range(1 if is_with_one else max(core.launch.kinds.count(VECTOR), 1)))
+            self.peers = list(range(1 if is_with_one else max(core.launch.kinds.count(VECTOR), 1)))
 
     def count(self, what: str) -> int:
         """How often this was done before."""
@@ -141,20 +142,22 @@ class Use:
         self.end.done[key] += 1
         return self.end.done[key] - 1
 
-    def parcels(self, lane: int) -> deque[Parcel | None]:
-        return self.core.block.state(Parcels).setdefault((self.channel, lane), deque())
+    def parcels(self, peer: int) -> deque[_Parcel | None]:
+        return self.core.block.state(_Parcels).setdefault((self.channel, peer), deque())
 
     def signal(self, what: str) -> None:
-        for lane in self.lanes:
-            self.core.signal((self.channel, lane, what))
+        for peer in self.peers:
+            self.core.signal((self.channel, peer, what))
 
     def wait(self, what: str) -> Task:
-        for lane in self.lanes:
-            reason = f"{what} of the queue {self.direction.label}"
-            yield from self.core.receive((self.channel, lane, what), reason)
+        reason = f"{what} of the queue {self.direction.label}"
+        if len(self.core.launch.kinds) == 1:
+            reason += ", whose other end is not launched; name both functions, as in `cube+vector`"
+        for peer in self.peers:
+            yield from self.core.receive((self.channel, peer, what), reason)
 
     def claim(self) -> Task:
-        """Ends with the number of the entry, when its slot is free."""
+        """_Ends with the number of the entry, when its slot is free."""
         if (number := self.count("claim")) >= self.end.slots:
             yield from self.wait("a free slot")
         return number
@@ -173,7 +176,7 @@ class Use:
             view.strides = memory.strides
         is_second = setup.attr("dir_mask") == Direction.BOTH and self.direction is Direction.V2C
         slot = number % self.end.slots + is_second * self.end.slots
-        view.start = start_of(memory).moved(slot * setup.attr("slot_size"))
+        view.start = memory.start.moved(slot * setup.attr("slot_size"))
         if len(view.shape) > 1:
             corner = self.origin((view.shape[-2], view.shape[-1]))
             view.start = view.element([0] * (len(view.shape) - 2) + list(corner))
@@ -183,7 +186,7 @@ class Use:
         slot = number % (setup.attr("local_slot_num") or self.end.slots)
         if operand := self.end.local_operand(self.direction):
             base = self.end.operands[operand]
-            base = core.pointer(space, base) if isinstance(base, int) else start_of(base)
+            base = core.pointer(space, base) if isinstance(base, int) else base.start
             tile.place = base.moved(slot * setup.attr("slot_size"))
         else:
             key, size = (self.channel, slot, tile.type), footprint(tile.type)
@@ -198,8 +201,8 @@ def _entry(core: Core, type: Type, rows: int | None = None, cols: int | None = N
 
 @executes("pto.talloc", "pto.talloc_to_aiv", "pto.talloc_to_aic")
 def _allocate(op: Op) -> Action:
-    def allocate(core: Core, entry: Any = None, pipe_handle: End | None = None) -> Task:
-        use = Use(core, op, pipe_handle, True, None)
+    def allocate(core: Core, entry: Any = None, pipe_handle: _End | None = None) -> Task:
+        use = _Use(core, op, pipe_handle, produces=True)
         view = entry or _entry(core, op.result.type)
         assert isinstance(view, View)
         use.point_view(view, (yield from use.claim()))
@@ -211,36 +214,37 @@ def _allocate(op: Op) -> Action:
 @executes("pto.tpush", "pto.tpush_to_aiv", "pto.tpush_to_aic")
 def _push(op: Op) -> Action:
     def push(
-        core: Core, tile: Tile | View, pipe_handle: End | None = None, aiv_subblockid: Any = None
+        core: Core, tile: Tile | View, pipe_handle: _End | None = None, aiv_subblockid: Any = None
     ) -> Task:
-        use, parcel = Use(core, op, pipe_handle, True, aiv_subblockid), None
+        use, parcel = _Use(core, op, pipe_handle, aiv_subblockid, produces=True), None
         if isinstance(tile, Tile):
             yield from use.claim()
             factors = use.end.scale
             if isinstance(factors, Tile):
                 factors = column_factors(core, factors, tile.valid[1])
-            parcel = Parcel(tile.read(core), use.origin(tile.type.shape), factors)
-        for lane in use.lanes:
-            use.parcels(lane).append(parcel)
+            parcel = _Parcel(tile.read(core), use.origin(tile.type.shape), factors)
+        for peer in use.peers:
+            use.parcels(peer).append(parcel)
         use.signal("an entry")
 
     return push
 
 
-def _unpack(use: Use, parcel: Parcel, tile: Tile) -> None:
+def _unpack(use: _Use, parcel: _Parcel, tile: Tile) -> None:
     data, epilogue = parcel.data, use.end.setup.attr("acc_push_epilogue")
     if use.direction is Direction.C2V:
         if epilogue or data.values.itemsize != tile.dtype.itemsize:
-            applies_relu = bool(epilogue) and epilogue.relu == "normal_relu"
-            data = quantised(data, tile.element, parcel.factors, applies_relu)
+            activate = rectified if epilogue and epilogue.relu == "normal_relu" else None
+            data = quantised(data, tile.element, parcel.factors, activate)
         rows, cols = data.values.shape
-        row, col = use.origin(
-            (ceil_div(rows, 2), ceil_div(cols, 2)) if use.split > 2 else tile.type.shape
+        half = (
+            (ceil_div(rows, 2), ceil_div(cols, 2)) if use.split in _ODD_SPLITS else tile.type.shape
         )
-        data = data.at((slice(row, None), slice(col, None)))
+        row, col = use.origin(half)
+        data = data.at(np.s_[row:, col:])
     room = tile.type.rows - parcel.origin[0], tile.type.cols - parcel.origin[1]
     rows, cols = overlap(data.values.shape, room)
-    tile.write(use.core, data.at((slice(rows), slice(cols))), parcel.origin)
+    tile.write(use.core, data.at(np.s_[:rows, :cols]), parcel.origin)
 
 
 @executes("pto.tpop", "pto.tpop_from_aic", "pto.tpop_from_aiv")
@@ -248,15 +252,15 @@ def _pop(op: Op) -> Action:
     def pop(
         core: Core,
         tile: Any = None,
-        pipe_handle: End | None = None,
+        pipe_handle: _End | None = None,
         aiv_subblockid: int | None = None,
         valid_row: int | None = None,
         valid_col: int | None = None,
     ) -> Task:
-        use = Use(core, op, pipe_handle, False, aiv_subblockid)
+        use = _Use(core, op, pipe_handle, aiv_subblockid, produces=False)
         entry = tile or _entry(core, op.result.type, valid_row, valid_col)
         yield from use.wait("an entry")
-        parcels = [use.parcels(lane).popleft() for lane in use.lanes]
+        parcels = [use.parcels(peer).popleft() for peer in use.peers]
         if isinstance(entry, View):
             use.point_view(entry, use.count("pop"))
             return entry
@@ -272,9 +276,10 @@ def _pop(op: Op) -> Action:
 
 @executes("pto.tfree", "pto.tfree_from_aic", "pto.tfree_from_aiv")
 def _free(op: Op) -> Action:
-    return lambda core, pipe_handle=None: Use(core, op, pipe_handle, False, None).signal(
-        "a free slot"
-    )
+    def free(core: Core, pipe_handle: _End | None = None) -> None:
+        _Use(core, op, pipe_handle, produces=False).signal("a free slot")
+
+    return free
 
 
 @executes("pto.set_quant_scalar", "pto.set_quant_vector")
@@ -283,7 +288,7 @@ def _set_scale(op: Op) -> Action:
         (scale,) = operands
         if not isinstance(scale, Tile):
             scale = Data(as_element(scale, dtype_of(op.operands[0].type)))
-        for end in core.state(Ends).values():
+        for end in core.state(_Ends).values():
             if op.attr("id") in (end.setup.attr("id"), end.setup.attr(LOWERED_ID)):
                 end.scale = scale
 

@@ -6,10 +6,10 @@ from compiler.dialect.ir import Op
 from compiler.simulator.handles.tiles import Tile
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, executes
-from compiler.simulator.numerics.arithmetic import REDUCTIONS, Function
+from compiler.simulator.numerics.arithmetic import REDUCTIONS, Operation
 from compiler.simulator.numerics.data import Array, Data
 
-_FUNCTIONS: dict[str, Function] = {
+_FUNCTIONS: dict[str, Operation] = {
     "sum": REDUCTIONS["add"],
     "prod": REDUCTIONS["mul"],
     "max": REDUCTIONS["max"],

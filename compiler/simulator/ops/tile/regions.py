@@ -2,7 +2,8 @@
 
 from compiler.dialect.ir import Op
 from compiler.simulator.machine.cores import VECTOR
-from compiler.simulator.machine.decoding import CORE, Function, Step, action, controls
+from compiler.simulator.machine.decoding import CORE, Step, action, controls
+from compiler.simulator.machine.interpreter import Function
 from compiler.simulator.ops.standard.control_flow import region_step
 
 

@@ -24,7 +24,7 @@ def _sort(core: Core, src: Tile, idx: Tile, dst: Tile) -> None:
     indices = idx.read(core, (1 if idx.valid[0] == 1 else rows, cols)).values
     records = records_of(src.read(core, (rows, cols)), indices)
     result = sorted_in_runs(records, src.dtype, RUN)
-    core.store(dst.start, result, (dst.axes[0].outer, RECORD.itemsize))
+    core.store(dst.start, result, (dst.row_pitch, RECORD.itemsize))
 
 
 def _records(core: Core, tile: Tile) -> Data:

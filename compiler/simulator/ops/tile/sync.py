@@ -1,7 +1,7 @@
 """Synchronisation. A core's pipes run in program order here, so only other cores make it wait."""
 
-from collections.abc import Hashable
-from typing import Any
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from compiler.chip import CROSS_CORE_FLAGS, Arch, Pipe
 from compiler.dialect.ir import Op
@@ -9,7 +9,6 @@ from compiler.dialect.tile.sync import PIPE_OF_OP_CLASS
 from compiler.simulator.machine.cores import CUBE, Core, Task
 from compiler.simulator.machine.decoding import Action, action, executes
 
-Member = tuple[int, str, int]  # block, kind of core, number within the block
 _ALL_BLOCKS, _VECTOR_CORES, _OTHER_KIND = range(3)  # the values of `ffts_mode`
 
 
@@ -23,22 +22,25 @@ def _pipe(op: Op, *names: str) -> Pipe | None:
 @executes("pto.wait_flag", "pto.wait_flag_dyn", "pto.wait_event")
 def _flag(op: Op) -> Action:
     source, target = _pipe(op, "src_pipe", "src_op"), _pipe(op, "dst_pipe", "dst_op")
-    verb, pipe = ("wait", target) if "wait" in op.name else ("set", source)
-    fixed = int((op.attr("event_id") or "0").removeprefix("EVENT_ID"))
-    return lambda core, event_id=None: core.sync(
-        verb, (core, source, target, fixed if event_id is None else event_id), pipe
-    )
+    fixed, waits = int((op.attr("event_id") or "0").removeprefix("EVENT_ID")), "wait" in op.name
+
+    def announce(core: Core, event_id: int | None = None) -> None:
+        if source and target:
+            tell = core.observer.wait_flag if waits else core.observer.set_flag
+            tell(core, source, target, fixed if event_id is None else event_id)
+
+    return announce
 
 
 @executes("pto.barrier", "pto.barrier_sync")
 def _barrier(op: Op) -> Action:
     pipe = _pipe(op, "pipe", "op_type")
-    return lambda core: core.sync("barrier", None, pipe)
+    return lambda core: pipe and core.observer.barrier(core, pipe)
 
 
 @action("pto.tsync", "pto.fence.barrier_all")
 def _fence(core: Core) -> None:
-    core.sync("barrier", None, Pipe.ALL)
+    core.observer.barrier(core, Pipe.ALL)
 
 
 @action("pto.set_ffts", "pto.cmo.cacheinvalid")
@@ -48,51 +50,70 @@ def _no_effect() -> None:
 
 @executes("pto.get_buf", "pto.get_buf_dyn", "pto.rls_buf", "pto.rls_buf_dyn")
 def _buffer_lock(op: Op) -> Action:
-    verb, pipe = "acquire" if "get" in op.name else "release", _pipe(op, "op_type")
-    fixed = op.attr("buf_id")
-    return lambda core, buf_id=None: core.sync(
-        verb, (core, fixed if buf_id is None else buf_id), pipe
-    )
+    pipe, fixed, acquires = _pipe(op, "op_type"), op.attr("buf_id"), "get" in op.name
+
+    def announce(core: Core, buf_id: int | None = None) -> None:
+        if pipe:
+            tell = core.observer.acquire if acquires else core.observer.release
+            tell(core, pipe, fixed if buf_id is None else buf_id)
+
+    return announce
 
 
-def _member(core: Core) -> Member:
-    return core.block.index, core.kind, core.subblock
+class _Member(NamedTuple):
+    block: int
+    kind: str
+    subblock: int
 
 
-def _members(core: Core, blocks: range | list[int]) -> list[Member]:
+class _Modes(dict[str, int]):
+    """The mode in which a core last set each flag: a wait need not repeat it."""
+
+
+def _member(core: Core) -> _Member:
+    return _Member(core.block.index, core.kind, core.subblock)
+
+
+def _members(core: Core, blocks: Iterable[int]) -> list[_Member]:
     kinds = core.launch.kinds
-    return [(b, kind, kinds[:i].count(kind)) for b in blocks for i, kind in enumerate(kinds)]
+    cores = [(kind, kinds[:position].count(kind)) for position, kind in enumerate(kinds)]
+    return [_Member(block, kind, subblock) for block in blocks for kind, subblock in cores]
 
 
-def _partners(core: Core, mode: int) -> list[Member]:
+def _partners(core: Core, mode: int) -> list[_Member]:
     """The cores that a signal of this mode goes to, and comes from."""
     blocks = range(core.launch.settings.blocks) if mode == _ALL_BLOCKS else [core.block.index]
-    return [m for m in _members(core, blocks) if (m[1] == core.kind) != (mode == _OTHER_KIND)]
+    if mode == _OTHER_KIND:
+        return [member for member in _members(core, blocks) if member.kind != core.kind]
+    return [member for member in _members(core, blocks) if member.kind == core.kind]
 
 
-def _send(core: Core, flag: Hashable, receivers: list[Member], pipe: Pipe | None) -> None:
+def _send(core: Core, flag: str, receivers: list[_Member], pipe: Pipe | None) -> None:
     for receiver in receivers:
         core.signal((flag, _member(core), receiver), pipe)
 
 
-def _collect(core: Core, flag: Hashable, senders: list[Member], pipe: Pipe | None) -> Task:
+def _collect(core: Core, flag: str, senders: list[_Member]) -> Task:
     for sender in senders:
-        reason = f"{flag} from the {sender[1]} core"
-        yield from core.receive((flag, sender, _member(core)), reason, pipe)
+        yield from core.receive(
+            (flag, sender, _member(core)), f"{flag} from the {sender.kind} core"
+        )
 
 
 @executes("pto.sync.set", "pto.set_cross_block", "pto.set_intra_block")
 @executes("pto.sync.wait", "pto.wait_cross_block", "pto.wait_intra_block")
 def _core_flag(op: Op) -> Action:
     pipe, stated = _pipe(op, "pipe"), op.attr("ffts_mode")
-    mode = _ALL_BLOCKS if "cross" in op.name else _OTHER_KIND if stated is None else stated
+    mode = _OTHER_KIND if stated is None else stated
+    if "cross" in op.name:
+        mode = _ALL_BLOCKS
 
-    def route(core: Core, given: int | None) -> tuple[str, list[Member]]:
-        number = op.attr("event_id") if given is None else given
+    def route(core: Core, dynamic: int | None) -> tuple[str, list[_Member]]:
+        number = op.attr("event_id") if dynamic is None else dynamic
         partners = _partners(core, mode)
         if "intra" in op.name and core.arch is Arch.A5 and core.kind == CUBE:
             # The cube core has a set of flags for each vector core.
-            partners = [m for m in partners if m[2] == number // CROSS_CORE_FLAGS]
+            partners = [m for m in partners if m.subblock == number // CROSS_CORE_FLAGS]
         return f"flag {number % CROSS_CORE_FLAGS}", partners
 
     def send(core: Core, event_id_dyn: int | None) -> None:
@@ -104,24 +125,20 @@ def _core_flag(op: Op) -> Action:
         flag, partners = route(core, event_id_dyn)
         if op.name == "pto.sync.wait" and stated is None:
             partners = _partners(core, core.state(_Modes).get(flag, mode))
-        yield from _collect(core, flag, partners, pipe)
+        yield from _collect(core, flag, partners)
 
     return collect if "wait" in op.name else send
-
-
-class _Modes(dict[str, int]):
-    """The mode in which a core last set each flag: a wait need not repeat it."""
 
 
 @executes("pto.syncall")
 def _syncall(op: Op) -> Action:
     is_mixed = op.attr("core_type") == "mix"
 
-    def meet(core: Core, used_cores: Any) -> Task:
+    def meet(core: Core, used_cores: int | None) -> Task:
         everyone = _members(core, range(core.launch.settings.blocks))
-        group = [m for m in everyone if is_mixed or m[1] == core.kind][: used_cores or None]
+        group = [m for m in everyone if is_mixed or m.kind == core.kind][: used_cores or None]
         if _member(core) in group:
             _send(core, "the barrier", group, Pipe.ALL)
-            yield from _collect(core, "the barrier", group, Pipe.ALL)
+            yield from _collect(core, "the barrier", group)
 
     return meet

@@ -1,7 +1,6 @@
 """Copies between tiles and views of global memory."""
 
 from math import prod
-from typing import Any
 
 import numpy as np
 
@@ -9,31 +8,35 @@ from compiler.chip import BLOCK_BYTES, Space
 from compiler.dialect.ir import Op
 from compiler.dialect.types import COL_MAJOR, NONE_BOX, PAD_VALUES
 from compiler.rounding import round_up
-from compiler.simulator.handles.tiles import Pair, Tile, overlap
+from compiler.simulator.handles.tiles import Pair, Tile, overlap, pad_value
 from compiler.simulator.handles.views import View
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, action, executes
-from compiler.simulator.numerics.data import Array, Data, DType, lanewise
-from compiler.simulator.numerics.elements import limits
+from compiler.simulator.numerics.data import Array, Data, lanewise
 from compiler.simulator.ops.tile.fixpipe import drained
 
+_VIEW_RANK = 5  # the library adds leading axes up to this
 # Of a view's five axes, those that count a tile's rows, and those that count its columns.
 _BY_ROWS, _BY_COLUMNS = ((0, 1, 2, 3), (4,)), ((3,), (0, 1, 2, 4))
 _BOXED = {"nz": ((2, 3), (0, 1, 4)), "mx_a_zz": ((0, 1, 3), (2, 4)), "mx_b_nn": ((2, 4), (0, 1, 3))}
 
 
-class Matrix:
+class _Matrix:
     """A view as the rows and columns that it shares with a tile's valid part."""
 
     def __init__(self, view: View, tile: Tile) -> None:
-        missing = 5 - len(view.shape)
+        missing = _VIEW_RANK - len(view.shape)
         extents, strides = (1,) * missing + view.shape, [0] * missing + view.byte_strides
         groups = _grouping(view, tile)
-        whole = [prod(extents[axis] for axis in group) for group in groups]
+        rows, cols = (prod(extents[axis] for axis in group) for group in groups)
         self.view = view
-        self.shape: Pair = overlap((whole[0], whole[1]), tile.valid)
-        self.lines = [[(extents[a], strides[a]) for a in g if extents[a] != 1] for g in groups]
-        if 1 in tile.valid and (whole[1], whole[0]) == tile.valid:
+        self.shape: Pair = overlap((rows, cols), tile.valid)
+        # The extent and stride of each axis that counts rows, and of each that counts columns.
+        self.lines = [
+            [(extents[axis], strides[axis]) for axis in group if extents[axis] != 1]
+            for group in groups
+        ]
+        if 1 in tile.valid and (cols, rows) == tile.valid:
             self.shape, self.lines = tile.valid, self.lines[::-1]  # a row serves as a column
 
     def read(self, core: Core) -> Data:
@@ -61,20 +64,15 @@ class Matrix:
 
 
 def _grouping(view: View, tile: Tile) -> tuple[tuple[int, ...], ...]:
-    if len(view.shape) > 5:
+    if len(view.shape) > _VIEW_RANK:
         return tuple(range(len(view.shape) - 1)), (-1,)
-    if len(view.shape) == 5 and view.layout in _BOXED:
+    if len(view.shape) == _VIEW_RANK and view.layout in _BOXED:
         return _BOXED[view.layout]
-    if len(view.shape) == 5 and tile.type.layout == "NZ":
+    if len(view.shape) == _VIEW_RANK and tile.type.layout == "NZ":
         is_boxed = view.layout is None and tile.type.box[1] == view.shape[4] < tile.valid[1]
         return _BOXED["nz"] if is_boxed else _BY_ROWS
     is_tall = len(view.shape) > 1 and view.shape[-2] < tile.valid[0]
     return _BY_COLUMNS if tile.type.layout in ("DN", "ZN") and not is_tall else _BY_ROWS
-
-
-def pad_value(kind: str, dtype: DType) -> Any:
-    """`min` and `max` are finite."""
-    return dtype.type(getattr(limits(dtype), kind) if kind in ("min", "max") else 0)
 
 
 def _pad_last_block(core: Core, tile: Tile, loaded: Pair) -> None:
@@ -91,13 +89,14 @@ def _pad_last_block(core: Core, tile: Tile, loaded: Pair) -> None:
 
 @executes("pto.tload")
 def _load(op: Op) -> Action:
+    # No back end reads `pad_mode` and `pad_value`, which only say what these three pad with.
     if op.has("left_padding_num") or op.has("right_padding_num") or op.attr("init_out_buffer"):
         raise op.unsupported("with explicit padding in the simulator")
 
     def load(core: Core, src: View, dst: Tile) -> None:
-        matrix = Matrix(src, dst)
+        matrix = _Matrix(src, dst)
         dst.write(core, matrix.read(core))
-        if dst.type.pad or (dst.type.space is Space.MAT and dst.type.fractal != 32):
+        if dst.type.pad or (dst.type.space is Space.MAT and dst.type.fractal != BLOCK_BYTES):
             _pad_last_block(core, dst, matrix.shape)
 
     return load
@@ -106,7 +105,7 @@ def _load(op: Op) -> Action:
 @action("pto.tprefetch")
 def _prefetch(core: Core, src: View, dst: Tile) -> None:
     """The tile is only a way through: what it holds afterwards means nothing."""
-    values = Matrix(src, dst).read(core).values
+    values = _Matrix(src, dst).read(core).values
     dst.write(core, Data(values, np.ones(values.shape, bool)))
 
 
@@ -115,7 +114,7 @@ def _store(op: Op) -> Action:
     adds = op.attr("atomicType") == "atomic_add"
 
     def store(core: Core, src: Tile, dst: View, fp: Tile | None, pre_quant_scalar: int) -> None:
-        matrix = Matrix(dst, src)
+        matrix = _Matrix(dst, src)
         data = src.read(core, matrix.shape)
         if src.type.space is Space.ACC:
             data = drained(core, op, data, op.element("dst"), fp, pre_quant_scalar)

@@ -6,7 +6,6 @@ from typing import Any
 from compiler.dialect.ir import Op
 from compiler.dialect.types import EventIdArrayType
 from compiler.simulator.faults import Fault
-from compiler.simulator.handles.scalars import start_of
 from compiler.simulator.handles.views import View
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, action, executes
@@ -18,7 +17,7 @@ Fields = dict[tuple[int, ...], Any]  # the scalars that were set, by their indic
 @executes("pto.make_tensor_view")
 def _make_view(op: Op) -> Action:
     dtype, layout = dtype_of(op.result.type), op.attr("layout")
-    return lambda ptr, shape, strides: View(start_of(ptr), dtype, (*shape,), (*strides,), layout)
+    return lambda ptr, shape, strides: View(ptr.start, dtype, (*shape,), (*strides,), layout)
 
 
 action("pto.partition_view")(lambda source, offsets, sizes: source.window(offsets, sizes))

@@ -9,7 +9,7 @@ from compiler.dialect.vmi.layouts import VmiType, lanes_per_register, register_c
 from compiler.simulator.machine.decoding import Action, action, executes
 from compiler.simulator.numerics.data import Array, Data
 from compiler.simulator.numerics.elements import dtype_of
-from compiler.simulator.numerics.lanes import joined, reshaped
+from compiler.simulator.numerics.lanes import joined
 from compiler.simulator.ops.vmi.vectors import lane_type, vmi
 
 action(*vmi("ensure_layout ensure_mask_layout ensure_mask_granularity"))(lambda source: source)
@@ -52,7 +52,7 @@ def _unpack(op: Op) -> Action:
         return registers
 
     def unpack(source: Data) -> Data | list[Data]:
-        registers = reshaped(source.bitcast(dtype).moved(place), count, -1)
+        registers = source.bitcast(dtype).moved(place).reshaped(count, -1)
         return registers.at(0) if count == 1 else [registers.at(n) for n in range(count)]
 
     return unpack

@@ -10,11 +10,11 @@ from compiler.dialect.types import BF16, Scalar, Type, VmiMaskType, element_of, 
 from compiler.dialect.vmi.rules import BF16X2
 from compiler.simulator.machine.decoding import Action, action, executes
 from compiler.simulator.numerics import lanes
-from compiler.simulator.numerics.arithmetic import COMPARISONS, OPERATIONS, Function
-from compiler.simulator.numerics.conversions import convert_data
-from compiler.simulator.numerics.data import Data, DType
+from compiler.simulator.numerics.arithmetic import COMPARISONS, OPERATIONS, Operation
+from compiler.simulator.numerics.conversions import convert_data, rounding_of
+from compiler.simulator.numerics.data import Array, Data, DType
 from compiler.simulator.numerics.elements import as_element, dtype_of
-from compiler.simulator.numerics.lanes import apply, rounding_of, zeroed
+from compiler.simulator.numerics.lanes import apply, zeroed
 
 
 def vmi(names: str) -> list[str]:
@@ -50,12 +50,21 @@ _TYPED = {
     "log": "ln",
     **{name: name for name in ("sqrt", "exp", "relu", "fma")},
 }
-_LANEWISE: dict[str, Function] = {
+_LANEWISE: dict[str, Operation] = {
     **{f"pto.vmi.{name}": compute for name, compute in lanes.LANEWISE.items()},
     **{op: OPERATIONS[name] for name, ops in _TYPED.items() for op in vmi(ops)},
     "pto.vmi.vexpdif": lanes.exp_difference,
     "pto.vmi.mask_not": np.logical_not,
 }
+
+
+def masked(op: Op, result: Data, mask: Data, accumulator: Data | None = None) -> Data:
+    """Inactive lanes are zero. In merging they keep the accumulator, or else are undefined."""
+    if op.attr("pmode") != "merge":
+        return zeroed(result, mask.values)
+    if accumulator:
+        return lanes.choose(mask, result, accumulator)
+    return Data(zeroed(result, mask.values).values, result.marks | ~mask.values)
 
 
 @executes(*_LANEWISE)
@@ -66,16 +75,11 @@ def _lanewise(op: Op) -> Action:
     if not op.has("mask"):
         return lambda *operands: apply(function, dtype, *operands)
 
-    def merging(*operands: Any) -> Data:
-        """Only an accumulator has an earlier value to keep; other inactive lanes are undefined."""
-        result, active = apply(function, dtype, *operands[:-1]), operands[-1]
-        if op.has("acc"):
-            return lanes.choose(active, result, operands[list(op.operands).index(op["acc"])])
-        return Data(zeroed(result, active.values).values, result.marks | ~active.values)
+    def compute(given: dict[str, Any]) -> Data:
+        mask = given.pop("mask")
+        return masked(op, apply(function, dtype, *given.values()), mask, given.get("acc"))
 
-    if op.attr("pmode") == "merge":
-        return merging
-    return lambda *operands: zeroed(apply(function, dtype, *operands[:-1]), operands[-1].values)
+    return compute
 
 
 def _ordered_unequal(left: Any, right: Any) -> Any:
@@ -99,22 +103,26 @@ def _compare(op: Op) -> Action:
     return compare
 
 
-action(*vmi("vsel select"))(
-    lambda mask, true_value, false_value: lanes.choose(mask, true_value, false_value)
-)
-action(*vmi("vaddc vaddcs"))(
-    lambda lhs, rhs, mask, carry_in=None: lanes.add_with_carry(lhs, rhs, carry_in or 0, mask.values)
-)
+@action(*vmi("vsel select"))
+def _select(mask: Data, true_value: Data, false_value: Data) -> Data:
+    return lanes.choose(mask, true_value, false_value)
+
+
+@action(*vmi("vaddc vaddcs"))
+def _add_with_carry(lhs: Data, rhs: Data, mask: Data, carry_in: Data | None = None) -> list[Data]:
+    return lanes.add_with_carry(lhs, rhs, carry_in or 0, mask.values)
 
 
 @executes("pto.vmi.vmull")
 def _multiply_long(op: Op) -> Action:
     """Here alone, a signless integer is signed."""
     factor, half = dtype_of(op["a"].type), lane_type(op["a"].type)
-    return lambda a, b, mask: [
-        part.bitcast(half)
-        for part in lanes.multiply_long(a.bitcast(factor), b.bitcast(factor), mask.values)
-    ]
+
+    def multiply(a: Data, b: Data, mask: Data) -> list[Data]:
+        halves = lanes.multiply_long(a.bitcast(factor), b.bitcast(factor), mask.values)
+        return [masked(op, part.bitcast(half), mask) for part in halves]
+
+    return multiply
 
 
 @executes(*vmi("vcvt truncf fptosi fptoui trunci extf extsi extui sitofp"))
@@ -123,9 +131,12 @@ def _convert(op: Op) -> Action:
     have, want = (BF16 if element == BF16X2 else element for element in elements)
     rounding, saturate = rounding_of(op.attr("rounding")), op.attr("saturate") == "SAT"
     dtype = lane_type(op.result.type)
-    return lambda source: convert_data(
-        source.bitcast(dtype_of(have)), have, want, rounding, saturate
-    ).bitcast(dtype)
+
+    def convert(source: Data) -> Data:
+        converted = convert_data(source.bitcast(dtype_of(have)), have, want, rounding, saturate)
+        return converted.bitcast(dtype)
+
+    return convert
 
 
 @executes(*vmi("vinterpret_cast bitcast"))
@@ -150,9 +161,10 @@ def _broadcast(op: Op) -> Action:
     return lambda *operands: operands[0].moved(lambda row: row.repeat(count // source.lanes))
 
 
-def _place_in_group(op: Op) -> Any:
-    count = op.results[0].type.lanes
-    return np.arange(count) % (count // (op.attr("group") or op.attr("num_groups") or 1))
+def _place_in_group(op: Op) -> Array:
+    count: int = op.results[0].type.lanes
+    groups: int = op.attr("group") or op.attr("num_groups") or 1
+    return np.arange(count) % max(count // groups, 1)
 
 
 @executes(*vmi("vci iota group_iota"))
@@ -170,8 +182,8 @@ def _prefix_mask(op: Op) -> Action:
 @executes(*vmi("pset pge"))
 def _pattern_mask(op: Op) -> Action:
     count, pattern = op.result.type.lanes, op.attr("pattern")
-    place = np.arange(count) % max(count // (op.attr("group") or 1), 1)
-    mask = Data(place < (count if pattern == "PAT_ALL" else int(pattern.removeprefix("PAT_VL"))))
+    length = count if pattern == "PAT_ALL" else int(pattern.removeprefix("PAT_VL"))
+    mask = Data(_place_in_group(op) < length)
     return lambda: mask
 
 

@@ -1,5 +1,6 @@
 """Control registers: 64-bit words that the instructions after them read."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from compiler.dialect.enums import ACC_STORE_ATOMIC_OP, ACC_STORE_ATOMIC_TYPE
@@ -8,14 +9,16 @@ from compiler.dialect.types import I64, scalar
 from compiler.simulator.faults import Fault
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, action, executes
-from compiler.simulator.machine.memory import Extents, Pointer
+from compiler.simulator.machine.memory import Access, Extents, Pointer
 from compiler.simulator.numerics.arithmetic import OPERATIONS
-from compiler.simulator.numerics.data import Data, lanewise
+from compiler.simulator.numerics.data import Data
 from compiler.simulator.numerics.elements import as_element, dtype_of, wrapper
 
 # Fields of CTRL: the lowest bit, and the width.
 ATOMIC_TYPE, ATOMIC_OP = (6, 3), (9, 2)
 HIF8, TF32, TF32_AWAY, NO_SATURATION, KEEP_NAN = ((bit, 1) for bit in (45, 46, 47, 48, 50))
+# With the first of these, the second takes the place of each conversion's own `sat`.
+SATURATION_BY_CTRL, CONVERSIONS_WRAP = (60, 1), (59, 1)
 # The DMA loop registers hold two fields, which divide at these bits.
 LOOP_COUNT_BITS, LOOP_STRIDE_BITS = 21, 40
 _PATHS = ("outtoub", "ubtoout", "outtol1")
@@ -23,11 +26,18 @@ _wrap = wrapper(I64)
 
 
 def field(word: int, low: int, width: int) -> int:
-    return word >> low & (1 << width) - 1
+    return (word >> low) & ((1 << width) - 1)
 
 
 def with_field(word: int, low: int, width: int, value: int) -> int:
-    return _wrap(word & ~((1 << width) - 1 << low) | value << low)
+    mask = ((1 << width) - 1) << low
+    return _wrap((word & ~mask) | (value << low))
+
+
+def with_fields(word: int, fields: Mapping[tuple[int, int], int]) -> int:
+    for (low, width), value in fields.items():
+        word = with_field(word, low, width, value)
+    return word
 
 
 class Registers(dict[str, Any]):
@@ -47,33 +57,28 @@ def _register(op: Op) -> str:
     return op.name.removeprefix("pto.set_")
 
 
-@executes(
-    *(
-        f"pto.set_{name}_outtol1"
-        for name in ("pad_val", "loop_size", "loop1_stride", "loop2_stride")
-    ),
-    *(f"pto.set_{name}" for name in "ctrl mte2_nz_para quant_pre relu_alpha fix_clip_relu".split()),
-    "pto.set_fpc",
-    "pto.set_store_atomic_cfg",
-)
+_WORD_REGISTERS = """ctrl mte2_nz_para quant_pre relu_alpha fix_clip_relu fpc store_atomic_cfg
+    pad_val_outtol1 loop_size_outtol1 loop1_stride_outtol1 loop2_stride_outtol1""".split()
+_PAIR_REGISTERS = """loop3_para channel_para loop_size_outtoub loop_size_ubtoout
+    loop1_stride_outtoub loop1_stride_ubtoout loop2_stride_outtoub loop2_stride_ubtoout""".split()
+
+
+@executes(*(f"pto.set_{name}" for name in _WORD_REGISTERS))
 def _set_word(op: Op) -> Action:
     name = _register(op)
     return lambda core, value: core.state(Registers).update({name: value})
 
 
-@executes(
-    *(f"pto.set_loop{n}_{path}" for n in ("_size", "1_stride", "2_stride") for path in _PATHS[:2]),
-    "pto.set_loop3_para",
-    "pto.set_channel_para",
-)
+@executes(*(f"pto.set_{name}" for name in _PAIR_REGISTERS))
 def _set_pair(op: Op) -> Action:
     """Counts come outer first. Strides come source first, in both directions."""
     name = _register(op)
 
     def set_pair(core: Core, first: int, second: int) -> None:
-        is_count = "size" in name
-        word = first << LOOP_COUNT_BITS | second if is_count else second << LOOP_STRIDE_BITS | first
-        core.state(Registers)[name] = word
+        if name.startswith("loop_size"):
+            core.state(Registers)[name] = first << LOOP_COUNT_BITS | second
+        else:
+            core.state(Registers)[name] = second << LOOP_STRIDE_BITS | first
 
     return set_pair
 
@@ -114,16 +119,18 @@ def store_to_global(
 ) -> None:
     """Overwrite, or combine as CTRL says. The last axis is dense."""
     ctrl = core.state(Registers)["ctrl"] if ctrl is None else ctrl
-    if element := ACC_STORE_ATOMIC_TYPE.case_numbered(field(ctrl, *ATOMIC_TYPE)):
-        dtype = dtype_of(scalar(element.replace("s", "i")))
-        operation = ACC_STORE_ATOMIC_OP.case_numbered(field(ctrl, *ATOMIC_OP))
-        if operation is None or data.values.shape[-1] * data.values.itemsize % dtype.itemsize:
-            message = f"CTRL asks for an atomic store of {element}, but this cannot be one"
-            raise Fault("invalid-value", message)
-        data, strides = data.bitcast(dtype), (*strides[:-1], dtype.itemsize)
-        old = core.load(start, dtype, data.values.shape, strides)
-        data = lanewise(OPERATIONS[operation], old, data)
-    core.store(start, data, strides)
+    element = ACC_STORE_ATOMIC_TYPE.case_numbered(field(ctrl, *ATOMIC_TYPE))
+    if not element or not data.values.size:
+        core.store(start, data, strides)
+        return
+    dtype = dtype_of(scalar(element.replace("s", "i")))
+    operation = ACC_STORE_ATOMIC_OP.case_numbered(field(ctrl, *ATOMIC_OP))
+    if operation is None or data.values.shape[-1] * data.values.itemsize % dtype.itemsize:
+        message = f"CTRL asks for an atomic store of {element}, but this cannot be one"
+        raise Fault("invalid-value", message)
+    data = data.bitcast(dtype)
+    box = Access(start, dtype, data.values.shape, (*strides[:-1], dtype.itemsize))
+    core.combine(start, box.element_offsets(), data, OPERATIONS[operation])
 
 
 @action("pto.mem_bar", "pto.dsb", "pto.dcci")

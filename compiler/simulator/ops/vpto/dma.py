@@ -1,6 +1,6 @@
 """Copies of bursts between global memory, UB and L1: the wrappers, and their instructions."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from math import prod
 from typing import Any, NamedTuple
 
@@ -8,11 +8,11 @@ import numpy as np
 
 from compiler.chip import BLOCK_BYTES, Space
 from compiler.dialect.ir import Op
+from compiler.rounding import round_up
 from compiler.simulator.faults import Fault
-from compiler.simulator.handles.scalars import start_of
 from compiler.simulator.machine.cores import Core
-from compiler.simulator.machine.decoding import Action, action, executes
-from compiler.simulator.machine.memory import Pointer
+from compiler.simulator.machine.decoding import Action, executes
+from compiler.simulator.machine.memory import Addressable, Pointer
 from compiler.simulator.numerics.data import BYTE, Array, Data
 from compiler.simulator.numerics.elements import as_element, bits_dtype, dtype_of
 from compiler.simulator.ops.vpto.control import (
@@ -25,6 +25,7 @@ from compiler.simulator.ops.vpto.control import (
 from compiler.wording import in_bytes
 
 _MOST_BYTES = 1 << 28  # only strides of zero let a copy within bounds be larger
+_FILL_FIELD_BITS = 15
 
 
 class Loop(NamedTuple):
@@ -41,9 +42,11 @@ class _Padding(NamedTuple):
     right: int
 
 
-def on_chip(core: Core, buffer: Any, space: Space, subblock: int | None = None) -> Pointer:
+def in_space(core: Core, buffer: Addressable, space: Space, subblock: int | None = None) -> Pointer:
     """An instruction takes only the address from a pointer, and itself decides the memory."""
-    start = start_of(buffer)
+    start = buffer.start
+    if space is Space.GM:
+        return start
     if start.memory.space is not space or (subblock is not None and not start.memory.base):
         memory = core.block.memory(space, core.subblock if subblock is None else subblock)
         start = Pointer(memory, start.offset)
@@ -78,10 +81,9 @@ def gapped(count: int, length: int, source_gap: int, destination_gap: int, unit:
 
 def _configured_loops(core: Core, path: str) -> list[Loop]:
     registers, loops = core.state(Registers), []
+    counts = registers[f"loop_size_{path}"]
     for level in (1, 2):
-        count = field(
-            registers[f"loop_size_{path}"], (level - 1) * LOOP_COUNT_BITS, LOOP_COUNT_BITS
-        )
+        count = field(counts, (level - 1) * LOOP_COUNT_BITS, LOOP_COUNT_BITS)
         if count != 1:
             strides = registers[f"loop{level}_stride_{path}"]
             low, high = field(strides, 0, LOOP_STRIDE_BITS), strides >> LOOP_STRIDE_BITS
@@ -89,114 +91,95 @@ def _configured_loops(core: Core, path: str) -> list[Loop]:
     return loops
 
 
-def _listed_loops(*columns: Iterable[int]) -> list[Loop]:
-    return [Loop(*loop) for loop in zip(*columns, strict=True)]
+def _padded(rows: Data, pad: _Padding, bursts: Loop) -> Data:
+    length = rows.values.shape[-1]
+    left, right = pad.left * pad.value.itemsize, pad.right * pad.value.itemsize
+    if not (0 <= left <= BLOCK_BYTES and 0 <= right <= BLOCK_BYTES):
+        message = f"the padding takes {left} and {right} bytes, but 0 to {BLOCK_BYTES} fit"
+        raise Fault("invalid-value", message)
+    size = left + length + right
+    # Rows that follow each other without a gap are not filled up to a whole block.
+    is_compact = bursts.times > 1 and bursts.destination_stride == size
+    filler = np.resize(
+        pad.value.reshape(1).view(BYTE), size if is_compact else round_up(size, BLOCK_BYTES)
+    )
+    padded = np.tile(filler, (*rows.values.shape[:-1], 1))
+    padded[..., left : left + length] = rows.values
+    return Data(padded)
 
 
-def _to_ub(
-    core: Core, source: Any, destination: Any, length: int, loops: list[Loop], pad: _Padding | None
-) -> None:
-    rows = read_bursts(core, start_of(source), length, loops)
-    if pad is not None and rows.values.size:
-        left, right = (count * pad.value.itemsize for count in (pad.left, pad.right))
-        if not (0 <= left <= BLOCK_BYTES >= right >= 0):
-            message = f"the padding takes {left} and {right} bytes, but 0 to {BLOCK_BYTES} fit"
-            raise Fault("invalid-value", message)
-        size = left + length + right
-        # Rows that follow each other without a gap are not filled up to a whole block.
-        is_compact = loops[0].times > 1 and loops[0].destination_stride == size
-        filler = np.resize(
-            pad.value.reshape(1).view(BYTE), size + (0 if is_compact else -size % BLOCK_BYTES)
-        )
-        padded = np.tile(filler, (*rows.values.shape[:-1], 1))
-        padded[..., left : left + length] = rows.values
-        rows = Data(padded)
-    write_bursts(core, on_chip(core, destination, Space.VEC), rows, loops)
+class _Route(NamedTuple):
+    source: Space
+    destination: Space
+    registers: str = ""  # how the names of its loop registers end
+
+    def copy(
+        self, core: Core, given: dict[str, Any], loops: list[Loop], pad: _Padding | None = None
+    ) -> None:
+        length = given["len_burst"]
+        if self.source is Space.MAT:  # a wrapper's fields are the instruction's: blocks and gaps
+            times, source_gap, destination_gap = loops[0]
+            loops[0] = gapped(times, length, source_gap, destination_gap, BLOCK_BYTES)
+            length *= BLOCK_BYTES
+        rows = read_bursts(core, in_space(core, given["source"], self.source), length, loops)
+        if pad and rows.values.size:
+            rows = _padded(rows, pad, loops[0])
+        write_bursts(core, in_space(core, given["destination"], self.destination), rows, loops)
 
 
-@executes("pto.mte_gm_ub", "pto.mte_ub_gm", "pto.mte_gm_l1", "pto.mte_l1_ub")
-def _strided_wrapper(op: Op) -> Action:
-    padding_type = dtype_of(op["pad_value"].type) if op.has("pad_value") else None
+_GM_TO_UB = _Route(Space.GM, Space.VEC, "outtoub")
+_UB_TO_GM = _Route(Space.VEC, Space.GM, "ubtoout")
+_GM_TO_L1 = _Route(Space.GM, Space.MAT, "outtol1")
+_WRAPPERS = {
+    "pto.mte_gm_ub": _GM_TO_UB,
+    "pto.mte_ub_gm": _UB_TO_GM,
+    "pto.mte_gm_l1": _GM_TO_L1,
+    "pto.mte_l1_ub": _Route(Space.MAT, Space.VEC),
+}
+# With the operands that hold the source's stride and the destination's.
+_INSTRUCTIONS = {
+    "pto.copy_gm_to_ubuf": (_GM_TO_UB, "gm_stride", "ub_stride"),
+    "pto.copy_ubuf_to_gm": (_UB_TO_GM, "burst_src_stride", "burst_dst_stride"),
+    "pto.copy_gm_to_cbuf": (_GM_TO_L1, "src_stride", "dst_stride"),
+}
+
+
+def _padding_counts(given: dict[str, Any]) -> tuple[int, int]:
+    return given.get("left_padding_count", 0), given.get("right_padding_count", 0)
+
+
+@executes(*_WRAPPERS)
+def _wrapper(op: Op) -> Action:
+    route = _WRAPPERS[op.name]
 
     def run(
         core: Core,
-        source: Any,
-        destination: Any,
-        len_burst: int,
-        n_burst: int,
-        nburst_src_stride: int,
-        nburst_dst_stride: int,
+        given: dict[str, Any],
         loop_counts: list[int],
         loop_src_strides: list[int],
         loop_dst_strides: list[int],
-        pad_value: Any = None,
-        left_padding_count: int | None = None,
-        right_padding_count: int | None = None,
     ) -> None:
-        outer = _listed_loops(loop_counts, loop_src_strides, loop_dst_strides)
-        loops = [Loop(n_burst, nburst_src_stride, nburst_dst_stride), *outer]
-        if op.name == "pto.mte_gm_ub":
-            sides = left_padding_count or 0, right_padding_count or 0
-            pad = padding_type and _Padding(as_element(pad_value, padding_type), *sides)
-            _to_ub(core, source, destination, len_burst, loops, pad)
-        elif op.name == "pto.mte_ub_gm":
-            copy(core, on_chip(core, source, Space.VEC), start_of(destination), len_burst, loops)
-        elif op.name == "pto.mte_gm_l1":
-            copy(core, start_of(source), on_chip(core, destination, Space.MAT), len_burst, loops)
-        else:
-            # Its fields are the instruction's, which count blocks and gaps.
-            loops[0] = gapped(n_burst, len_burst, nburst_src_stride, nburst_dst_stride, BLOCK_BYTES)
-            ends = on_chip(core, source, Space.MAT), on_chip(core, destination, Space.VEC)
-            copy(core, *ends, len_burst * BLOCK_BYTES, loops)
+        bursts = Loop(given["n_burst"], given["nburst_src_stride"], given["nburst_dst_stride"])
+        outer, pad = map(Loop, loop_counts, loop_src_strides, loop_dst_strides), None
+        if "pad_value" in given:
+            value = as_element(given["pad_value"], dtype_of(op["pad_value"].type))
+            pad = _Padding(value, *_padding_counts(given))
+        route.copy(core, given, [bursts, *outer], pad)
 
     return run
 
 
-@action("pto.copy_gm_to_ubuf")
-def _global_to_ub(
-    core: Core,
-    source: Any,
-    destination: Any,
-    n_burst: int,
-    len_burst: int,
-    left_padding_count: int,
-    right_padding_count: int,
-    data_select_bit: int,
-    gm_stride: int,
-    ub_stride: int,
-) -> None:
-    loops = [Loop(n_burst, gm_stride, ub_stride), *_configured_loops(core, "outtoub")]
-    pad = _Padding(core.state(Registers)["mov_pad_val"], left_padding_count, right_padding_count)
-    is_padded = data_select_bit or left_padding_count or right_padding_count
-    _to_ub(core, source, destination, len_burst, loops, pad if is_padded else None)
+@executes(*_INSTRUCTIONS)
+def _instruction(op: Op) -> Action:
+    route, source_stride, destination_stride = _INSTRUCTIONS[op.name]
 
+    def run(core: Core, given: dict[str, Any]) -> None:
+        bursts, pad = Loop(given["n_burst"], given[source_stride], given[destination_stride]), None
+        if given.get("data_select_bit") or any(_padding_counts(given)):
+            pad = _Padding(core.state(Registers)["mov_pad_val"], *_padding_counts(given))
+        route.copy(core, given, [bursts, *_configured_loops(core, route.registers)], pad)
 
-@action("pto.copy_ubuf_to_gm")
-def _ub_to_global(
-    core: Core,
-    source: Any,
-    destination: Any,
-    n_burst: int,
-    len_burst: int,
-    burst_dst_stride: int,
-    burst_src_stride: int,
-) -> None:
-    loops = [Loop(n_burst, burst_src_stride, burst_dst_stride), *_configured_loops(core, "ubtoout")]
-    copy(core, on_chip(core, source, Space.VEC), start_of(destination), len_burst, loops)
-
-
-@action("pto.copy_gm_to_cbuf")
-def _global_to_l1(
-    core: Core,
-    source: Pointer,
-    destination: Pointer,
-    n_burst: int,
-    len_burst: int,
-    src_stride: int,
-    dst_stride: int,
-) -> None:
-    loops = [Loop(n_burst, src_stride, dst_stride), *_configured_loops(core, "outtol1")]
-    copy(core, source, on_chip(core, destination, Space.MAT), len_burst, loops)
+    return run
 
 
 _ON_CHIP_PATHS = {
@@ -223,7 +206,7 @@ def _block_copy(op: Op) -> Action:
         sid: int | None = None,
     ) -> None:
         subblock = sid % 2 if origin is Space.MAT and sid is not None else None
-        ends = on_chip(core, source, origin), on_chip(core, destination, target, subblock)
+        ends = in_space(core, source, origin), in_space(core, destination, target, subblock)
         loop = gapped(n_burst, len_burst, src_stride, dst_stride, BLOCK_BYTES)
         copy(core, *ends, len_burst * BLOCK_BYTES, [loop])
 
@@ -236,15 +219,17 @@ def _fill(op: Op) -> Action:
 
     def fill(
         core: Core,
-        dst: Any,
+        dst: Addressable,
         raw_value: int,
         repeat_times: int,
         block_num_32b: int,
         dst_gap_32b: int,
         byte_offset: int | None = None,
     ) -> None:
-        start = on_chip(core, start_of(dst).moved(byte_offset or 0), Space.MAT)
-        times, blocks, gap = (field(n, 0, 15) for n in (repeat_times, block_num_32b, dst_gap_32b))
+        start = in_space(core, dst.start.moved(byte_offset or 0), Space.MAT)
+        times, blocks, gap = (
+            field(n, 0, _FILL_FIELD_BITS) for n in (repeat_times, block_num_32b, dst_gap_32b)
+        )
         shape = times, blocks * BLOCK_BYTES // word.itemsize
         rows = Data(np.broadcast_to(as_element(raw_value, word), shape))
         write_bursts(core, start, rows, [gapped(times, blocks, 0, gap, BLOCK_BYTES)])

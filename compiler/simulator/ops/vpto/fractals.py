@@ -11,12 +11,11 @@ import numpy as np
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, MX_GROUP, Space
 from compiler.dialect.ir import Op
 from compiler.dialect.types import BF16, F16, Scalar
-from compiler.rounding import ceil_div
-from compiler.simulator.handles.scalars import start_of
-from compiler.simulator.machine.cores import Core
+from compiler.rounding import ceil_div, round_up
+from compiler.simulator.faults import Fault
+from compiler.simulator.machine.cores import BYTES_PER_SCALE_BYTE, Core
 from compiler.simulator.machine.decoding import Action, executes
 from compiler.simulator.machine.memory import Pointer
-from compiler.simulator.numerics.cube import BYTES_PER_SCALE_BYTE, scales_of
 from compiler.simulator.numerics.data import Data, DType, lanewise
 from compiler.simulator.numerics.elements import (
     bits_dtype,
@@ -25,11 +24,10 @@ from compiler.simulator.numerics.elements import (
     pack_nibbles,
     unpack_nibbles,
 )
-from compiler.simulator.numerics.lanes import reshaped
 from compiler.simulator.ops.vpto.control import Registers, field
-from compiler.simulator.ops.vpto.dma import Loop, copy, gapped, on_chip, read_bursts, write_bursts
+from compiler.simulator.ops.vpto.dma import Loop, copy, gapped, in_space, read_bursts, write_bursts
 
-FRACTAL_BYTES = FRACTAL_ROWS * BLOCK_BYTES
+OPERAND_BOX_BYTES = FRACTAL_ROWS * BLOCK_BYTES
 SCALES_PER_ROW = BLOCK_BYTES // FRACTAL_ROWS  # in a block of MX scales
 _SMALL_C0 = 4
 _PARAMETER_UNIT = 64  # the bytes in which copies to the fixpipe's buffer are counted
@@ -42,7 +40,7 @@ def read_columns(
     (rows, cols), size = shape, dtype.itemsize
     count = ceil_div(cols, width)
     box = core.load(start, dtype, (rows, count, width), (width * size, pitch, size))
-    return reshaped(box, rows, count * width).at(np.s_[:, :cols])
+    return box.reshaped(rows, count * width).at(np.s_[:, :cols])
 
 
 def write_columns(
@@ -53,7 +51,7 @@ def write_columns(
     if spare := -cols % width:
         matrix = matrix.moved(lambda array: np.pad(array, ((0, 0), (0, spare))))
     strides = width * size if row_pitch is None else row_pitch, pitch, size
-    core.store(start, reshaped(matrix, rows, ceil_div(cols, width), width), strides)
+    core.store(start, matrix.reshaped(rows, ceil_div(cols, width), width), strides)
 
 
 class _Placement(NamedTuple):
@@ -72,38 +70,34 @@ def _to_fractals(op: Op) -> Action:
     size = op.element("source").bytes
     is_transposed = (op.attr("mode") or op.name).endswith("dn2nz")
 
-    def load(
-        core: Core,
-        ends: tuple[Any, Any],
-        shape: tuple[int, int],
-        strides: tuple[int, int],
-        placement: _Placement,
-        is_small: int,
-    ) -> None:
-        source, destination = start_of(ends[0]), on_chip(core, ends[1], Space.MAT)
-        line, between = strides
-        steps = (size, line) if is_transposed else (line, size)
-        row, column, step = (blocks * BLOCK_BYTES for blocks in placement[1:])
-        for number in range(placement.matrices):
-            matrix = core.load(source.moved(number * between), bits_dtype(size), shape, steps)
-            start = destination.moved(number * step)
-            if is_small:
-                spare = (0, -shape[0] % (BLOCK_BYTES // size // _SMALL_C0)), (0, 0)
-                filled = Data(np.pad(matrix.values, spare))
-                write_columns(core, start, filled, _SMALL_C0, 0)
+    def load(core: Core, given: dict[str, Any], line: int, between: int, where: _Placement) -> None:
+        """The source's lines and its matrices start `line` and `between` bytes apart."""
+        source, destination = given["source"].start, in_space(core, given["destination"], Space.MAT)
+        shape, width = (given["n_value"], given["d_value"]), BLOCK_BYTES // size
+        strides = (size, line) if is_transposed else (line, size)
+        if given["smallc0_en"] and shape[1] > _SMALL_C0:
+            message = (
+                f"the rows have {shape[1]} elements, but `smallc0_en` takes {_SMALL_C0} at most"
+            )
+            raise Fault("invalid-value", message)
+        for number in range(where.matrices):
+            matrix = core.load(source.moved(number * between), bits_dtype(size), shape, strides)
+            start = destination.moved(number * where.matrix_stride * BLOCK_BYTES)
+            if given["smallc0_en"]:
+                spare = (0, -shape[0] % (width // _SMALL_C0)), (0, 0)
+                write_columns(core, start, Data(np.pad(matrix.values, spare)), _SMALL_C0, 0)
             else:
-                write_columns(core, start, matrix, BLOCK_BYTES // size, column, row)
+                pitches = where.column_stride * BLOCK_BYTES, where.row_stride * BLOCK_BYTES
+                write_columns(core, start, matrix, width, *pitches)
 
-    def wrapper(core: Core, smallc0_en: int, src_outer_stride: int | None, *operands: Any) -> None:
-        source, destination, n, d, line, *placement = operands[:9]
-        strides = line, src_outer_stride or 0
-        load(core, (source, destination), (n, d), strides, _Placement(*placement), smallc0_en)
+    def wrapper(core: Core, given: dict[str, Any]) -> None:
+        where = _Placement(given["group_count"], *(given[f"dst_loop{n}_stride"] for n in (2, 3, 4)))
+        load(core, given, given["src_inner_stride"], given.get("src_outer_stride", 0), where)
 
-    def instruction(core: Core, *operands: Any) -> None:
-        source, destination, _, line, _, n, d, between, is_small = operands
+    def instruction(core: Core, given: dict[str, Any]) -> None:
         word = core.state(Registers)["mte2_nz_para"]
-        placement = _Placement(*(field(word, low, 16) for low in range(0, 64, 16)))
-        load(core, (source, destination), (n, d), (line, between), placement, is_small)
+        where = _Placement(*(field(word, low, 16) for low in range(0, 64, 16)))
+        load(core, given, given["loop1_src_stride"], given["loop4_src_stride"], where)
 
     return wrapper if op.has("mode") else instruction
 
@@ -133,26 +127,33 @@ def _load_blocks(
     core: Core, source: Pointer, target: Pointer, window: _Window, element: Scalar, transpose: bool
 ) -> None:
     width = BLOCK_BYTES // element.bytes
-    start = source.moved((window.column * window.source_stride + window.row) * FRACTAL_BYTES)
+    start = source.moved((window.column * window.source_stride + window.row) * OPERAND_BOX_BYTES)
     shape, pitch = (window.rows * FRACTAL_ROWS, window.columns * width), window.source_stride
     matrix = read_columns(
-        core, start, bits_dtype(element.bytes), shape, width, pitch * FRACTAL_BYTES
+        core, start, bits_dtype(element.bytes), shape, width, pitch * OPERAND_BOX_BYTES
     )
     matrix = _transposed(matrix, element) if transpose else matrix
-    write_columns(core, target, matrix, width, window.destination_stride * FRACTAL_BYTES)
+    write_columns(core, target, matrix, width, window.destination_stride * OPERAND_BOX_BYTES)
 
 
-def _window_of(
-    lines: int, depth: int, start: list[int], element: Scalar, transpose: bool
-) -> _Window:
-    """For an operand with `lines` rows (left) or columns (right), each `depth` long."""
-    (row, column), pair = start, 2 if is_pair(element) else 1
+def _lines(given: dict[str, Any]) -> int:
+    """The rows of a left operand, or the columns of a right one."""
+    return int(given["m"] if "m" in given else given["n"])
+
+
+def _window_of(given: dict[str, Any], element: Scalar, transpose: bool) -> _Window:
+    """From the six fields, or else from the shape of the operand."""
+    if "k" not in given:
+        fields = "m_start k_start m_step k_step src_stride dst_stride".split()
+        return _Window(*(given[name] for name in fields))
+    row, column, lines, depth = given["start_row"], given["start_col"], _lines(given), given["k"]
+    pair = 2 if is_pair(element) else 1
     width = BLOCK_BYTES // element.bytes * pair
     if not transpose:
         rows = ceil_div(lines, FRACTAL_ROWS)
         return _Window(row, column // pair, rows, ceil_div(depth, width), rows, rows)
     square = max(width, FRACTAL_ROWS)  # the unit of transposition
-    lines, depth = (ceil_div(extent, square) * square for extent in (lines, depth))
+    lines, depth = (round_up(extent, square) for extent in (lines, depth))
     rows = depth // FRACTAL_ROWS
     return _Window(row, column // pair, rows, lines // width, rows, lines // FRACTAL_ROWS)
 
@@ -168,83 +169,76 @@ def _operand_space(op: Op) -> Space:
 )
 def _to_operand(op: Op) -> Action:
     space, element, stated = _operand_space(op), op.element("source"), op.attr("transpose")
-    by_shape = op.has("k")
 
-    def load(
-        core: Core, k: Any = None, m: int | None = None, n: int | None = None, *operands: Any
-    ) -> None:
-        source, destination, *fields = operands
-        transpose = bool(fields.pop() if stated is None else stated)
-        lines = m or n or 0
-        window = (
-            _window_of(lines, k, fields[2:], element, transpose) if by_shape else _Window(*fields)
-        )
-        ends = on_chip(core, source, Space.MAT), on_chip(core, destination, space)
-        _load_blocks(core, *ends, window, element, transpose)
+    def load(core: Core, source: Pointer, destination: Pointer, given: dict[str, Any]) -> None:
+        transpose = bool(given.get("transpose", stated))
+        ends = in_space(core, source, Space.MAT), in_space(core, destination, space)
+        _load_blocks(core, *ends, _window_of(given, element, transpose), element, transpose)
 
     return load
+
+
+def _scale_window_of(given: dict[str, Any]) -> _Window:
+    if "k" not in given:
+        _source, _destination, *fields = given.values()
+        return _Window(*fields)
+    rows, across = (
+        ceil_div(_lines(given), FRACTAL_ROWS),
+        ceil_div(given["k"], MX_GROUP * SCALES_PER_ROW),
+    )
+    return _Window(given["start_row"], given["start_col"], rows, across, across, across)
 
 
 @executes(
     "pto.mte_l1_l0a_mx", "pto.mte_l1_l0b_mx", "pto.load_cbuf_to_ca_mx", "pto.load_cbuf_to_cb_mx"
 )
 def _to_scales(op: Op) -> Action:
-    space, by_shape = _operand_space(op), op.has("k")
+    space = _operand_space(op)
     # A wrapper points at the operand, and an instruction at its scales.
     unit = 1 if op.name.startswith("pto.mte") else BYTES_PER_SCALE_BYTE
 
-    def load(
-        core: Core, k: Any = None, m: int | None = None, n: int | None = None, *operands: Any
-    ) -> None:
-        source, destination, *fields = operands
-        if by_shape:
-            across = ceil_div(k, MX_GROUP * SCALES_PER_ROW)
-            fields[:] = *fields[2:], ceil_div(m or n or 0, FRACTAL_ROWS), across, across, across
-        row, column, rows, columns, source_stride, destination_stride = fields
-        start = on_chip(core, source, Space.MAT).moved((row * source_stride + column) * BLOCK_BYTES)
-        memory, offset = start_of(destination)
+    def load(core: Core, source: Pointer, destination: Pointer, given: dict[str, Any]) -> None:
+        window = _scale_window_of(given)
+        first = window.row * window.source_stride + window.column
+        start = in_space(core, source, Space.MAT).moved(first * BLOCK_BYTES)
+        memory, offset = destination.start
         memory = memory if memory.space is space else core.block.memory(space)
-        loop = Loop(rows, source_stride * BLOCK_BYTES, destination_stride * BLOCK_BYTES)
-        copy(
-            core,
-            start,
-            scales_of(core, Pointer(memory, offset * unit)),
-            columns * BLOCK_BYTES,
-            [loop],
-        )
+        scales = core.block.scales_of(Pointer(memory, offset * unit))
+        strides = window.source_stride * BLOCK_BYTES, window.destination_stride * BLOCK_BYTES
+        copy(core, start, scales, window.columns * BLOCK_BYTES, [Loop(window.rows, *strides)])
 
     return load
 
 
-def _bursts(op: Op, operands: tuple[Any, ...], unit: int) -> tuple[int, Loop]:
-    """A burst's length in bytes, and their loop. A wrapper has the length before the count."""
-    first, second, source_gap, destination_gap = operands[-4:]
-    count, length = (second, first) if op.name.startswith("pto.mte") else (first, second)
-    return length * unit, gapped(count, length, source_gap, destination_gap, unit)
+def _bursts(given: dict[str, Any], unit: int) -> tuple[int, Loop]:
+    """A burst's length in bytes, and their loop. The last two operands are the gaps."""
+    *_, source_gap, destination_gap = given.values()
+    length = given["len_burst"]
+    return length * unit, gapped(given["n_burst"], length, source_gap, destination_gap, unit)
 
 
 @executes("pto.mte_l1_bt", "pto.copy_cbuf_to_bt")
 def _to_bias(op: Op) -> Action:
     element = op.element("source")
 
-    def load(core: Core, conv_control: int | None = None, *operands: Any) -> None:
-        length, loop = _bursts(op, operands, BLOCK_BYTES)
-        rows = read_bursts(core, on_chip(core, operands[0], Space.MAT), length, [loop])
+    def load(core: Core, source: Pointer, destination: Pointer, given: dict[str, Any]) -> None:
+        length, loop = _bursts(given, BLOCK_BYTES)
+        rows = read_bursts(core, in_space(core, source, Space.MAT), length, [loop])
         if element in (F16, BF16):  # each bias gets a 32-bit slot
-            converts = element == BF16 or conv_control != 0
+            converts = element == BF16 or given.get("conv_control", True)
             narrow, wide = (dtype_of(element), "f4") if converts else (bits_dtype(2), "u4")
             rows = lanewise(lambda values: values.astype(wide), rows.bitcast(narrow))
             loop = loop._replace(destination_stride=loop.destination_stride + length)
-        write_bursts(core, on_chip(core, operands[1], Space.BIAS), rows, [loop])
+        write_bursts(core, in_space(core, destination, Space.BIAS), rows, [loop])
 
     return load
 
 
 @executes("pto.mte_l1_fb", "pto.copy_cbuf_to_fbuf")
 def _to_fixpipe(op: Op) -> Action:
-    def load(core: Core, *operands: Any) -> None:
-        length, loop = _bursts(op, operands, _PARAMETER_UNIT)
-        ends = on_chip(core, operands[0], Space.MAT), on_chip(core, operands[1], Space.SCALING)
+    def load(core: Core, source: Pointer, destination: Pointer, given: dict[str, Any]) -> None:
+        length, loop = _bursts(given, _PARAMETER_UNIT)
+        ends = in_space(core, source, Space.MAT), in_space(core, destination, Space.SCALING)
         copy(core, *ends, length, [loop])
 
     return load

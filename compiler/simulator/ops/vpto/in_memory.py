@@ -8,6 +8,7 @@ import numpy as np
 from compiler.chip import BLOCK_BYTES, REGISTER_BYTES
 from compiler.dialect.ir import Op
 from compiler.dialect.types import I16
+from compiler.rounding import round_up
 from compiler.simulator.faults import Fault
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, action, executes
@@ -15,6 +16,7 @@ from compiler.simulator.machine.memory import Pointer
 from compiler.simulator.numerics.arithmetic import OPERATIONS
 from compiler.simulator.numerics.data import Array, Data, lanewise
 from compiler.simulator.numerics.elements import as_element, as_scalar, bits_dtype, dtype_of
+from compiler.simulator.numerics.lanes import strided_blocks
 from compiler.simulator.numerics.records import (
     RECORD,
     RUN,
@@ -24,7 +26,6 @@ from compiler.simulator.numerics.records import (
     sorted_in_runs,
 )
 from compiler.simulator.ops.vpto import control
-from compiler.simulator.ops.vpto.loads_stores import strided_blocks
 
 
 @dataclass
@@ -53,13 +54,16 @@ def _sort(op: Op) -> Action:
 def _merge(op: Op) -> Action:
     dtype = dtype_of(op["destination"].type)
 
-    def merge(core: Core, destination: Pointer, count: int, config: int, *operands: Any) -> None:
+    def merge(
+        core: Core, destination: Pointer, count: int, config: int, given: dict[str, Any]
+    ) -> None:
+        repeats, stops_early = control.field(config, 0, 8), bool(control.field(config, 12, 1))
         ways = [way for way in range(WAYS) if control.field(config, 8 + way, 1)]
-        sizes = {way: control.field(count, 16 * way, 16) for way in ways}
-        for turn in range(control.field(config, 0, 8) if ways else 0):
-            distance = turn * sum(sizes.values()) * RECORD.itemsize
-            lists = [core.load(operands[1 + w].moved(distance), RECORD, (sizes[w],)) for w in ways]
-            records, taken = merged(lists, dtype, bool(control.field(config, 12, 1)))
+        sources = [(given[f"source{way}"], control.field(count, 16 * way, 16)) for way in ways]
+        for turn in range(repeats if ways else 0):
+            distance = turn * sum(size for _, size in sources) * RECORD.itemsize
+            lists = [core.load(start.moved(distance), RECORD, (size,)) for start, size in sources]
+            records, taken = merged(lists, dtype, stops_early)
             core.store(destination.moved(distance), records)
             core.state(_Unit).merged = [as_scalar(number, I16) for number in taken]
 
@@ -90,7 +94,7 @@ def _enabled(core: Core, repeat: int, lanes: int) -> Array:
         return np.broadcast_to(bits, (repeat % 256, lanes))
     if (count := unit.mask % 2**64) > core.block.memory(core.op["dst"].type.space).size:
         raise Fault("invalid-value", f"the mask counts {count} elements, more than UB holds")
-    return np.asarray(np.arange(count + -count % lanes).reshape(-1, lanes) < count)
+    return np.asarray(np.arange(round_up(count, lanes)).reshape(-1, lanes) < count)
 
 
 _FUNCTIONS = {
@@ -105,10 +109,9 @@ _FUNCTIONS = {
 @executes(*_FUNCTIONS)
 def _repeated(op: Op) -> Action:
     function, dtype = _FUNCTIONS[op.name], dtype_of(op["dst"].type)
-    size, names = dtype.itemsize, list(op.spec.operands)
+    size = dtype.itemsize
 
-    def run(core: Core, *operands: Any) -> None:
-        given = dict(zip(names, operands, strict=True))
+    def run(core: Core, given: dict[str, Any]) -> None:
         enabled = _enabled(core, given["repeat"], REGISTER_BYTES // size)
 
         def offsets(name: str) -> Array:

@@ -9,13 +9,20 @@ from compiler.chip import BLOCK_BYTES, REGISTER_BYTES
 from compiler.dialect.ir import Op
 from compiler.dialect.vpto.addressing import Addressing, Unit
 from compiler.simulator.faults import Fault
-from compiler.simulator.handles.scalars import start_of
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, executes
-from compiler.simulator.machine.memory import Pointer
-from compiler.simulator.numerics.data import BYTE, Array, Data, lanewise
-from compiler.simulator.numerics.elements import bits_dtype, dtype_of
-from compiler.simulator.numerics.lanes import dealt, reshaped, spread, zipped
+from compiler.simulator.machine.memory import Addressable, Pointer
+from compiler.simulator.numerics.data import BYTE, Array, Data
+from compiler.simulator.numerics.elements import bits_dtype, dtype_of, unsigned
+from compiler.simulator.numerics.lanes import (
+    block_offsets,
+    dealt,
+    packed_bits,
+    spread,
+    strided_blocks,
+    unpacked_bits,
+    zipped,
+)
 from compiler.simulator.ops.vpto.masks import active, lanes_of
 
 _BLOCKS = REGISTER_BYTES // BLOCK_BYTES
@@ -31,10 +38,10 @@ class Address:
         self.is_post_update = addressing.is_post_update(op)
         self.is_unsigned = addressing.unit is Unit.BLOCK
 
-    def _moved(self, base: Any, offset: int) -> Pointer:
-        return start_of(base).moved((offset % 2**16 if self.is_unsigned else offset) * self.unit)
+    def _moved(self, base: Addressable, offset: int) -> Pointer:
+        return base.start.moved((offset % 2**16 if self.is_unsigned else offset) * self.unit)
 
-    def reached(self, core: Core, base: Any, offset: int) -> Pointer:
+    def reached(self, core: Core, base: Addressable, offset: int) -> Pointer:
         """A misaligned address is reported, and then used as it is."""
         start = self._moved(base, offset if self.adds_offset else 0)
         try:
@@ -43,7 +50,7 @@ class Address:
             core.warn(fault.code, fault.message)
             return start
 
-    def results(self, base: Any, offset: int, *values: Any) -> Any:
+    def results(self, base: Addressable, offset: int, *values: Any) -> Any:
         if self.is_post_update:
             values = (*values, self._moved(base, offset))
         return values[0] if len(values) == 1 else values
@@ -106,7 +113,7 @@ def _load(op: Op) -> Action:
     size, count, arrange = _LOADS[op.attr("dist")]
     address = Address(op, min(size * count, BLOCK_BYTES))
 
-    def load(core: Core, source: Any, offset: int) -> Any:
+    def load(core: Core, source: Addressable, offset: int) -> Any:
         data = core.load(address.reached(core, source, offset), bits_dtype(size), (count,))
         return address.results(source, offset, arrange(data).bitcast(dtype))
 
@@ -118,7 +125,7 @@ def _load_pair(op: Op) -> Action:
     address, dtype = Address(op, BLOCK_BYTES), dtype_of(op["low"].type)
     run = BLOCK_BYTES if op.attr("dist") == "BDINTLV" else _lane_bytes(op.attr("dist"))
 
-    def load(core: Core, source: Any, offset: int) -> Any:
+    def load(core: Core, source: Addressable, offset: int) -> Any:
         data = core.load(address.reached(core, source, offset), BYTE, (2 * REGISTER_BYTES,))
         low, high = dealt(data, 2, run)
         return address.results(source, offset, low.bitcast(dtype), high.bitcast(dtype))
@@ -136,18 +143,18 @@ def _store(op: Op) -> Action:
     stored = bits_dtype(lane // packing)
     address = Address(op, lane if kind == "1PT" else BLOCK_BYTES)
 
-    def store(core: Core, value: Data, destination: Any, offset: int, mask: Data) -> Any:
+    def store(core: Core, value: Data, destination: Addressable, offset: int, mask: Data) -> Any:
         start, data = address.reached(core, destination, offset), value.bitcast(stored)
         if kind == "1PT":
             core.store(start, data.at(np.s_[:1]))
         else:
-            store_active(core, start, data.at(np.s_[::packing]), mask.values[::lane])
+            _store_active(core, start, data.at(np.s_[::packing]), mask.values[::lane])
         return address.results(destination, offset)
 
     return store
 
 
-def store_active(core: Core, start: Pointer, data: Data, where: Array) -> None:
+def _store_active(core: Core, start: Pointer, data: Data, where: Array) -> None:
     """Most masks mark a prefix, which is a plain store."""
     count = np.count_nonzero(where)
     if count == where.size or not where[count:].any():
@@ -165,20 +172,13 @@ def _store_pair(op: Op) -> Action:
     )
 
 
-def block_offsets(starts: Array, size: int) -> Array:
-    """The byte offset of each element of the 32-byte blocks that start at these."""
-    return (starts[:, None] + np.arange(0, BLOCK_BYTES, size)).ravel()
-
-
-def strided_blocks(count: int, block_stride: int, size: int) -> Array:
-    return block_offsets(np.arange(count) * (block_stride % 2**16 * BLOCK_BYTES), size)
-
-
 @executes("pto.vsldb")
 def _load_blocks(op: Op) -> Action:
     address, dtype = Address(op, BLOCK_BYTES), dtype_of(op["result"].type)
 
-    def load(core: Core, source: Any, block_stride: int, repeat_stride: int, mask: Data) -> Any:
+    def load(
+        core: Core, source: Addressable, block_stride: int, repeat_stride: int, mask: Data
+    ) -> Any:
         offsets = strided_blocks(_BLOCKS, block_stride, dtype.itemsize)
         wanted = mask.values.reshape(_BLOCKS, -1).any(axis=1).repeat(offsets.size // _BLOCKS)
         data = core.gather(address.reached(core, source, repeat_stride), dtype, offsets, wanted)
@@ -192,7 +192,12 @@ def _store_blocks(op: Op) -> Action:
     address, size = Address(op, BLOCK_BYTES), op.element("value").bytes
 
     def store(
-        core: Core, value: Data, destination: Any, block_stride: int, repeat_stride: int, mask: Data
+        core: Core,
+        value: Data,
+        destination: Addressable,
+        block_stride: int,
+        repeat_stride: int,
+        mask: Data,
     ) -> Any:
         start = address.reached(core, destination, repeat_stride)
         core.scatter(start, strided_blocks(_BLOCKS, block_stride, size), value, active(mask, value))
@@ -201,17 +206,13 @@ def _store_blocks(op: Op) -> Action:
     return store
 
 
-def unsigned(indices: Data) -> Array:
-    return indices.values.view(bits_dtype(indices.values.itemsize)).astype(np.int64)
-
-
 @executes("pto.vgather2", "pto.vgather2_bc")
 def _gather(op: Op) -> Action:
     dtype = dtype_of(op.result.type)
     size = min(op.element("source").bytes, dtype.itemsize)
 
     def gather(core: Core, source: Pointer, offsets: Data, mask: Data) -> Data:
-        distances, wanted = unsigned(offsets) * size, active(mask, offsets)
+        distances, wanted = unsigned(offsets.values) * size, active(mask, offsets)
         data = core.gather(source.aligned(size), bits_dtype(size), distances, wanted)
         return spread(data, dtype.itemsize // size).bitcast(dtype)
 
@@ -223,7 +224,7 @@ def _gather_blocks(op: Op) -> Action:
     dtype = dtype_of(op.result.type)
 
     def gather(core: Core, source: Pointer, offsets: Data, mask: Data) -> Data:
-        starts, wanted = unsigned(offsets)[:_BLOCKS], active(mask, offsets)[:_BLOCKS]
+        starts, wanted = unsigned(offsets.values)[:_BLOCKS], active(mask, offsets)[:_BLOCKS]
         for start in starts[wanted].tolist():
             source.moved(start).aligned(BLOCK_BYTES, "the address of a block")
         each = block_offsets(starts, dtype.itemsize)
@@ -237,20 +238,11 @@ def _scatter(op: Op) -> Action:
     size = op.element("value").bytes
     taken = np.s_[:: op.element("offsets").bytes // size]
     return lambda core, value, destination, offsets, mask: core.scatter(
-        destination.aligned(size), unsigned(offsets) * size, value.at(taken), active(mask, offsets)
+        destination.aligned(size),
+        unsigned(offsets.values) * size,
+        value.at(taken),
+        active(mask, offsets),
     )
-
-
-def packed_bits(bits: Data) -> Data:
-    """Eight bools to a byte, the first in its lowest bit."""
-    return reshaped(bits, -1, 8).reduced(
-        lambda rows, axis: np.packbits(rows, axis, bitorder="little").ravel()
-    )
-
-
-def _unpacked_bits(packed: Data) -> Data:
-    weights = (1 << np.arange(REGISTER_BYTES * 2) % 8)[: packed.values.size * 8]
-    return lanewise(lambda each: each & weights != 0, packed.moved(lambda row: row.repeat(8)))
 
 
 _MASK_LOADS = {
@@ -265,9 +257,9 @@ def _load_mask(op: Op) -> Action:
     _, count, arrange = _MASK_LOADS[op.attr("dist")]
     address = Address(op, min(count, BLOCK_BYTES))
 
-    def load(core: Core, source: Any, offset: int) -> Any:
+    def load(core: Core, source: Addressable, offset: int) -> Any:
         packed = core.load(address.reached(core, source, offset), BYTE, (count,))
-        return address.results(source, offset, arrange(_unpacked_bits(packed)))
+        return address.results(source, offset, arrange(unpacked_bits(packed)))
 
     return load
 
@@ -277,7 +269,7 @@ def _store_mask(op: Op) -> Action:
     step = 2 if op.attr("dist") == "PK" else 1
     address = Address(op, BLOCK_BYTES // step)
 
-    def store(core: Core, value: Data, destination: Any, offset: int) -> Any:
+    def store(core: Core, value: Data, destination: Addressable, offset: int) -> Any:
         core.store(address.reached(core, destination, offset), packed_bits(lanes_of(value, step)))
         return address.results(destination, offset)
 

@@ -12,7 +12,7 @@ from compiler.simulator.numerics.data import Array, Data, lanewise
 from compiler.simulator.numerics.elements import wrapper
 from compiler.simulator.numerics.lanes import choose, deinterleave, interleave, padded, spread
 
-HALF = REGISTER_BYTES // 2
+_HALF = REGISTER_BYTES // 2
 
 
 def lanes_of(mask: Data, size: int) -> Data:
@@ -93,7 +93,7 @@ action("pto.pbitcast")(lambda input: input)
 
 @executes("pto.ppack", "pto.punpack")
 def _resize(op: Op) -> Action:
-    start = HALF if op.attr("part") == "HIGHER" else 0
+    start = _HALF if op.attr("part") == "HIGHER" else 0
     if op.name == "pto.ppack":
         return lambda input: padded(lanes_of(input, 2), REGISTER_BYTES, start)
-    return lambda input: spread(input.at(np.s_[start : start + HALF]), 2)
+    return lambda input: spread(input.at(np.s_[start : start + _HALF]), 2)

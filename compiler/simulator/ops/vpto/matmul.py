@@ -6,47 +6,44 @@ import numpy as np
 
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, MX_GROUP, Space
 from compiler.dialect.ir import Op
-from compiler.dialect.types import F32, Scalar, scalar
+from compiler.dialect.types import F32, Scalar
 from compiler.rounding import ceil_div
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, executes
 from compiler.simulator.machine.memory import Pointer
 from compiler.simulator.numerics.conversions import Rounding, round_fraction
-from compiler.simulator.numerics.cube import factor, multiply, scales_of
+from compiler.simulator.numerics.cube import factor, multiply
 from compiler.simulator.numerics.data import BYTE, Array, Data, lanewise
-from compiler.simulator.numerics.elements import dtype_of, is_pair, limits
-from compiler.simulator.numerics.lanes import reshaped
+from compiler.simulator.numerics.elements import HIF8, dtype_of, is_pair, limits
 from compiler.simulator.ops.vpto import control
-from compiler.simulator.ops.vpto.control import Registers, field, with_field
-from compiler.simulator.ops.vpto.dma import on_chip
+from compiler.simulator.ops.vpto.control import Registers, field, with_fields
+from compiler.simulator.ops.vpto.dma import in_space
 from compiler.simulator.ops.vpto.fractals import (
-    FRACTAL_BYTES,
+    OPERAND_BOX_BYTES,
     SCALES_PER_ROW,
     read_columns,
     write_columns,
 )
 
-_HIF8 = scalar("!pto.hif8")
 _TF32_PLACES, _F32_LEAST_EXPONENT = 10, -126
 _NO_GEMV, _FROM_BIAS, _FROM_ZERO = 61, 62, 63  # bits of `xt`
 
 
 def _exponents(core: Core, operand: Pointer, lines: int, depth: int, is_vector: bool) -> Data:
-    start, groups = scales_of(core, operand), ceil_div(depth, MX_GROUP)
+    start, groups = core.block.scales_of(operand), ceil_div(depth, MX_GROUP)
     if is_vector:
         return core.load(start, BYTE, (1, groups))
     down, across = ceil_div(lines, FRACTAL_ROWS), ceil_div(groups, SCALES_PER_ROW)
     shape = down, FRACTAL_ROWS, across, SCALES_PER_ROW
     box = core.load(start, BYTE, shape, (across * BLOCK_BYTES, SCALES_PER_ROW, BLOCK_BYTES, 1))
-    return reshaped(box, down * FRACTAL_ROWS, across * SCALES_PER_ROW).at(np.s_[:lines])
+    return box.reshaped(down * FRACTAL_ROWS, across * SCALES_PER_ROW).at(np.s_[:lines])
 
 
 def _finite(values: Array) -> Array:
     """Under saturation NaN counts as zero, and an infinity as the largest number."""
     largest = float(limits(values.dtype).max)
-    return np.nan_to_num(values.astype(np.float32), posinf=largest, neginf=-largest).astype(
-        values.dtype
-    )
+    finite = np.nan_to_num(values.astype(np.float32), posinf=largest, neginf=-largest)
+    return finite.astype(values.dtype)
 
 
 class _Multiply:
@@ -66,7 +63,7 @@ class _Multiply:
     ) -> Data:
         lines, depth = shape
         if element.is_low_precision and field(ctrl, *control.HIF8):
-            element = _HIF8
+            element = HIF8
         dtype, stored = (
             dtype_of(element),
             (lines, ceil_div(depth, 2) if is_pair(element) else depth),
@@ -74,7 +71,7 @@ class _Multiply:
         if is_vector:
             data = core.load(start, dtype, stored)
         else:
-            pitch = ceil_div(lines, FRACTAL_ROWS) * FRACTAL_BYTES
+            pitch = ceil_div(lines, FRACTAL_ROWS) * OPERAND_BOX_BYTES
             data = read_columns(core, start, dtype, stored, BLOCK_BYTES // element.bytes, pitch)
         if element.is_float and not field(ctrl, *control.NO_SATURATION):
             data = lanewise(_finite, data)
@@ -85,20 +82,23 @@ class _Multiply:
         return factor(data, element, exponents).at(np.s_[:, :depth])
 
     def run(
-        self, core: Core, pointers: tuple[Any, ...], sizes: tuple[int, int, int], xt: int, ctrl: int
+        self, core: Core, given: dict[str, Any], sizes: tuple[int, int, int], xt: int, ctrl: int
     ) -> None:
-        (lhs, rhs, dst, bias), (m, n, k) = pointers, sizes
+        (m, n, k), bias = sizes, given.get("bias")
         if 0 in sizes:
             return
         is_vector = m == 1 and not field(xt, _NO_GEMV, 1)
-        left, right = on_chip(core, lhs, Space.LEFT), on_chip(core, rhs, Space.RIGHT)
+        left, right = (
+            in_space(core, given["lhs"], Space.LEFT),
+            in_space(core, given["rhs"], Space.RIGHT),
+        )
         rows = self._factor(core, left, self.elements[0], (m, k), ctrl, is_vector)
         columns = self._factor(core, right, self.elements[1], (n, k), ctrl, False)
-        start, addend = on_chip(core, dst, Space.ACC), None
+        start, addend = in_space(core, given["dst"], Space.ACC), None
         pitch = ceil_div(m, FRACTAL_ROWS) * FRACTAL_ROWS * FRACTAL_ROWS * self.dtype.itemsize
         if not field(xt, _FROM_ZERO, 1):
             if bias is not None and field(xt, _FROM_BIAS, 1):
-                addend = core.load(on_chip(core, bias, Space.BIAS), self.dtype, (1, n))
+                addend = core.load(in_space(core, bias, Space.BIAS), self.dtype, (1, n))
             else:
                 addend = read_columns(core, start, self.dtype, (m, n), FRACTAL_ROWS, pitch)
         product = multiply(rows, columns, self.dtype, addend)
@@ -110,21 +110,17 @@ class _Multiply:
 @executes(*(f"pto.mad{mx}{start}" for mx in ("", "_mx") for start in ("", "_acc", "_bias")))
 def _wrapper(op: Op) -> Action:
     unit, tf32 = _Multiply(op), op.attr("tf32_mode")
-    start = (
-        1 << _FROM_BIAS if op.has("bias") else 0 if op.name.endswith("_acc") else 1 << _FROM_ZERO
-    )
-    xt = start | op.has("disable_gemv") << _NO_GEMV
+    xt = op.has("disable_gemv") << _NO_GEMV
+    if op.has("bias"):
+        xt |= 1 << _FROM_BIAS
+    elif not op.name.endswith("_acc"):
+        xt |= 1 << _FROM_ZERO
     modes = {control.HIF8: False, control.TF32: bool(tf32), control.TF32_AWAY: tf32 == "round_away"}
     if op.has("sat_mode"):
         modes[control.NO_SATURATION] = op.attr("sat_mode") == "nosat"
 
-    def run(
-        core: Core, lhs: Any, rhs: Any, dst: Any, m: int, n: int, k: int, bias: Any = None
-    ) -> None:
-        ctrl = core.state(Registers)["ctrl"]
-        for place, value in modes.items():
-            ctrl = with_field(ctrl, *place, value)
-        unit.run(core, (lhs, rhs, dst, bias), (m, n, k), xt, ctrl)
+    def run(core: Core, m: int, n: int, k: int, given: dict[str, Any]) -> None:
+        unit.run(core, given, (m, n, k), xt, with_fields(core.state(Registers)["ctrl"], modes))
 
     return run
 
@@ -133,8 +129,8 @@ def _wrapper(op: Op) -> Action:
 def _instruction(op: Op) -> Action:
     unit = _Multiply(op)
 
-    def run(core: Core, lhs: Any, rhs: Any, dst: Any, xt: int, bias: Any = None) -> None:
+    def run(core: Core, xt: int, given: dict[str, Any]) -> None:
         m, k, n = (field(xt, low, 12) for low in (0, 12, 24))
-        unit.run(core, (lhs, rhs, dst, bias), (m, n, k), xt, core.state(Registers)["ctrl"])
+        unit.run(core, given, (m, n, k), xt, core.state(Registers)["ctrl"])
 
     return run

@@ -6,16 +6,19 @@ import numpy as np
 
 from compiler.chip import BLOCK_BYTES, REGISTER_BYTES
 from compiler.dialect.ir import Op
-from compiler.dialect.types import F16, F32, RegisterType
+from compiler.dialect.types import BF16, F16, F32, RegisterType, Scalar
 from compiler.simulator.faults import Fault
-from compiler.simulator.machine.decoding import Action, Function, Step, action, controls, executes
+from compiler.simulator.machine.cores import Core
+from compiler.simulator.machine.decoding import Action, Step, action, controls, executes
+from compiler.simulator.machine.interpreter import Function
 from compiler.simulator.numerics import lanes
 from compiler.simulator.numerics.arithmetic import COMPARISONS, OPERATIONS, multiply_add, precisely
-from compiler.simulator.numerics.conversions import TO_WHOLE, convert_data
+from compiler.simulator.numerics.conversions import TO_WHOLE, convert_data, rounding_of
 from compiler.simulator.numerics.data import Data, lanewise
 from compiler.simulator.numerics.elements import bits_dtype, dtype_of, is_pair
-from compiler.simulator.numerics.lanes import apply, padded, rounding_of, spread, zeroed
+from compiler.simulator.numerics.lanes import apply, padded, spread, zeroed
 from compiler.simulator.ops.standard.control_flow import region_step
+from compiler.simulator.ops.vpto import control
 from compiler.simulator.ops.vpto.masks import active, lanes_of, mask_from
 
 _LANEWISE = {f"pto.{name}": compute for name, compute in lanes.LANEWISE.items()}
@@ -31,10 +34,13 @@ def _scope(op: Op, function: Function) -> Step:
 @executes(*_LANEWISE)
 def _lanewise(op: Op) -> Action:
     function, dtype = _LANEWISE[op.name], dtype_of(op.result.type)
-    size = dtype.itemsize
-    return lambda *operands: zeroed(
-        apply(function, dtype, *operands[:-1]), operands[-1].values[::size]
-    )
+
+    def compute(*operands: Any) -> Data:
+        *inputs, mask = operands
+        result = apply(function, dtype, *inputs)
+        return zeroed(result, active(mask, result))
+
+    return compute
 
 
 @executes("pto.vcmp", "pto.vcmps")
@@ -81,16 +87,25 @@ def _exp_difference(op: Op) -> Action:
     ).at(taken)
 
 
+def _saturates_by_ctrl(source: Scalar, target: Scalar) -> bool:
+    if source.is_integer:
+        return source.bits >= target.bits and target != F32
+    return target.is_integer or (source == F32 and target in (F16, BF16))
+
+
 @executes("pto.vcvt")
 def _convert(op: Op) -> Action:
     source, target, part = op.element("input"), op.element("result"), _part(op)
     rounding = rounding_of(op.attr("rnd"))
-    saturate = op.attr("sat") == "SAT"
     # The narrower side uses one lane of every two or four. A byte holds a pair of 4-bit floats.
     have, want = (4 if is_pair(element) else element.bits for element in (source, target))
     taken = np.s_[part :: want // have] if have < want else np.s_[:]
+    stated, obeys_ctrl = op.attr("sat") == "SAT", _saturates_by_ctrl(source, target)
 
-    def convert(input: Data, mask: Data) -> Data:
+    def convert(core: Core, input: Data, mask: Data) -> Data:
+        saturate, ctrl = stated, core.state(control.Registers)["ctrl"]
+        if obeys_ctrl and control.field(ctrl, *control.SATURATION_BY_CTRL):
+            saturate = not control.field(ctrl, *control.CONVERSIONS_WRAP)
         used = zeroed(input, active(mask, input)).at(taken)
         converted = convert_data(used, source, target, rounding, saturate)
         return spread(converted, have // want, part) if have > want else converted
@@ -133,18 +148,14 @@ def _duplicate(op: Op) -> Action:
     if isinstance(op["input"].type, RegisterType):
         lane = np.full(count, -1 if op.attr("position") == "HIGHEST" else 0)
         return lambda input, mask: zeroed(input.at(lane), active(mask, input))
-    return lambda input, mask: zeroed(
-        lanes.splat(input, dtype, count), mask.values[:: dtype.itemsize]
-    )
+    size = dtype.itemsize
+    return lambda input, mask: zeroed(lanes.splat(input, dtype, count), mask.values[::size])
 
 
 @executes("pto.vci")
 def _ramp(op: Op) -> Action:
-    dtype, steps, order = (
-        dtype_of(op.result.type),
-        np.arange(op.result.type.lanes),
-        op.attr("order"),
-    )
+    dtype, order = dtype_of(op.result.type), op.attr("order")
+    steps = np.arange(op.result.type.lanes)
     return lambda index: lanes.ramp(index, dtype, steps, order)
 
 
@@ -176,7 +187,7 @@ def _unpack(op: Op) -> Action:
     def unpack(src: Data, part: int) -> Data:
         if part not in (0, 1):
             raise Fault("invalid-value", f"the half to unpack is {part}, but must be 0 or 1")
-        half = lanes.reshaped(src, 2, -1).at(part)
+        half = src.reshaped(2, -1).at(part)
         return lanewise(lambda values: values.view(narrow).astype(wide), half)
 
     return unpack

@@ -6,30 +6,27 @@ from typing import Any
 import numpy as np
 
 from compiler.dialect.ir import Op
-from compiler.dialect.types import Scalar, Type, VectorType, element_of, scalar
-from compiler.simulator.handles.scalars import load_value, size_of, start_of, store_value
+from compiler.dialect.types import Scalar, Type, element_of, scalar
+from compiler.simulator.handles.scalars import load_value, store_value
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, action, executes
 from compiler.simulator.machine.memory import Pointer
 from compiler.simulator.numerics.arithmetic import OPERATIONS, precisely
-from compiler.simulator.numerics.conversions import TO_WHOLE, Rounding, convert
+from compiler.simulator.numerics.conversions import TO_WHOLE, Rounding, convert, rounding_of
 from compiler.simulator.numerics.data import Array
-from compiler.simulator.numerics.elements import as_element, as_scalar, dtype_of
-from compiler.simulator.numerics.lanes import rounding_of
+from compiler.simulator.numerics.elements import (
+    HIF8,
+    as_element,
+    as_scalar,
+    dtype_of,
+    from_array,
+    wrapper,
+)
+from compiler.simulator.ops.tile.pointers import load_indexed, store_indexed
 
-
-@executes("pto.load", "pto.ld_dev", "pto.ldg")
-def _load(op: Op) -> Action:
-    type, size = op.result.type, size_of(op.result.type)
-    return lambda core, ptr, offset: load_value(core, start_of(ptr).moved(offset * size), type)
-
-
-@executes("pto.store", "pto.st_dev", "pto.stg")
-def _store(op: Op) -> Action:
-    type, size = op["value"].type, size_of(op["value"].type)
-    return lambda core, ptr, offset, value: store_value(
-        core, start_of(ptr).moved(offset * size), type, value
-    )
+# These differ from the tile level's only in the caches that they pass.
+executes("pto.load", "pto.ld_dev", "pto.ldg")(load_indexed)
+executes("pto.store", "pto.st_dev", "pto.stg")(store_indexed)
 
 
 def _read_as(op: Op, type: Type) -> Scalar:
@@ -37,11 +34,7 @@ def _read_as(op: Op, type: Type) -> Scalar:
     element = element_of(type)
     if element.is_integer and op.attr("signedness") == "unsigned":
         return scalar(f"ui{element.bits}")
-    return scalar("!pto.hif8") if element.text == "!pto.hif8x2" else element
-
-
-def _held(values: Array, type: Type) -> Any:
-    return values if isinstance(type, VectorType) else as_scalar(values.ravel()[0], type)
+    return HIF8 if element.text == "!pto.hif8x2" else element
 
 
 _UPDATES: dict[str, Callable[..., Array]] = {
@@ -82,7 +75,7 @@ _MATH = {
 @executes(*_MATH)
 def _math(op: Op) -> Action:
     function, type = _MATH[op.name], op.result.type
-    return lambda *operands: _held(np.asarray(function(*operands)), type)
+    return lambda *operands: from_array(np.asarray(function(*operands)), type)
 
 
 @action("pto.prmt")
@@ -95,9 +88,8 @@ def _permute_bytes(lhs: int, rhs: int, selector: int) -> int:
 def _multiply_long(op: Op) -> Action:
     factor, type = _read_as(op, op["lhs"].type), op.result.type
     shift = factor.bits if op.name == "pto.mulhi" else 0
-    return lambda lhs, rhs: as_scalar(
-        as_scalar(lhs, factor) * as_scalar(rhs, factor) >> shift, type
-    )
+    read = wrapper(factor)
+    return lambda lhs, rhs: as_scalar((read(lhs) * read(rhs)) >> shift, type)
 
 
 @executes("pto.convert")
@@ -108,8 +100,7 @@ def _convert(op: Op) -> Action:
 
     def run(src: Any) -> Any:
         values = as_element(src, dtype_of(given)).reshape(-1).view(dtype_of(source))
-        return _held(
-            convert(values, source, target, rounding, saturate).view(dtype_of(wanted)), wanted
-        )
+        converted = convert(values, source, target, rounding, saturate)
+        return from_array(converted.view(dtype_of(wanted)), wanted)
 
     return run

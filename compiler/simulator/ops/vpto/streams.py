@@ -12,14 +12,13 @@ import numpy as np
 from compiler.chip import BLOCK_BYTES
 from compiler.dialect.ir import Op
 from compiler.simulator.faults import Fault
-from compiler.simulator.handles.scalars import start_of
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, action, executes
-from compiler.simulator.machine.memory import Pointer
+from compiler.simulator.machine.memory import Addressable, Pointer
 from compiler.simulator.numerics.data import BYTE, Data
 from compiler.simulator.numerics.elements import dtype_of
-from compiler.simulator.numerics.lanes import compress, joined
-from compiler.simulator.ops.vpto.loads_stores import Address, packed_bits
+from compiler.simulator.numerics.lanes import compress, joined, packed_bits
+from compiler.simulator.ops.vpto.loads_stores import Address
 from compiler.simulator.ops.vpto.masks import active, lanes_of
 
 _EMPTY = Data(np.zeros(0, BYTE))
@@ -85,7 +84,7 @@ def _store_mask(op: Op) -> Action:
 def _end(op: Op) -> Action:
     address = Address(op)
 
-    def end(core: Core, value: Data, destination: Any, offset: int) -> Any:
+    def end(core: Core, value: Data, destination: Addressable, offset: int) -> Any:
         _flush(core, value, address.reached(core, destination, offset))
         return address.results(destination, offset)
 
@@ -113,8 +112,8 @@ def _store_squeezed(op: Op) -> Action:
 
 
 @action("pto.vstar")
-def _end_at_ar(core: Core, value: Data, destination: Any) -> None:
-    _flush(core, value, start_of(destination).moved(core.state(_Squeezing).ar))
+def _end_at_ar(core: Core, value: Data, destination: Addressable) -> None:
+    _flush(core, value, destination.start.moved(core.state(_Squeezing).ar))
 
 
 @action("pto.sprclr")

@@ -15,12 +15,13 @@ from compiler.simulator.machine.cores import VECTOR, Core, Slots, Task
 from compiler.simulator.machine.decoding import (
     CORE,
     Action,
-    Function,
     Step,
     action,
+    bind,
     controls,
     executes,
 )
+from compiler.simulator.machine.interpreter import Function
 from compiler.simulator.machine.scheduling import interleave
 from compiler.simulator.numerics.arithmetic import REDUCTIONS
 from compiler.simulator.numerics.elements import as_scalar, dtype_of
@@ -101,10 +102,9 @@ def _launch(core: Core, extents: Sequence[int], work: Callable[[Core], Task]) ->
         thread.thread.warp.leave()
         team.settle()
 
-    positions = enumerate(product(*map(range, reversed(extents))))
-    threads = [
-        core.fork(_Thread(team, warps[n // WARP_LANES], n, zyx[::-1])) for n, zyx in positions
-    ]
+    threads = []
+    for number, (z, y, x) in enumerate(product(*map(range, reversed(extents)))):
+        threads.append(core.fork(_Thread(team, warps[number // WARP_LANES], number, (x, y, z))))
     yield from interleave((thread, run(thread)) for thread in threads)
 
 
@@ -126,7 +126,7 @@ def _launch_function(op: Op, function: Function) -> Step:
         _configure(core, dim_x, dim_y, dim_z)
         yield from call_threads(core, callee, args)
 
-    return function.bind(op, launch)
+    return bind(op, function, launch)
 
 
 @controls("pto.section.simt")
@@ -200,15 +200,17 @@ def _axis_query(op: Op) -> Action:
 @controls("pto.get_clock32", "pto.get_clock64")
 def _clock(op: Op, function: Function) -> Step:
     """It counts executed ops, not cycles."""
-    return function.bind(op, lambda: as_scalar(function.code.steps, op.result.type))
+    return bind(op, function, lambda: as_scalar(function.code.steps, op.result.type))
 
 
 @executes("pto.keep")
 def _keep(op: Op) -> Action:
     slot = op.attr("slot")
-    return lambda core, payload: core.state(_Launches).kept.update(
-        {(_thread(core).number, slot): (op["payload"].type, payload)}
-    )
+
+    def keep(core: Core, payload: Any) -> None:
+        core.state(_Launches).kept[_thread(core).number, slot] = op["payload"].type, payload
+
+    return keep
 
 
 @executes("pto.resume")
@@ -227,7 +229,7 @@ def _resume(op: Op) -> Action:
 
 
 def _collective(op: Op, function: Function, result: Callable[..., Any]) -> Step:
-    """`result` is given each taking part lane's first operand, then this lane and its others."""
+    """`result` takes the first operands by lane, this lane's number, and its other operands."""
     place = function.slot(op.result)  # slots are numbered in program order
 
     def meet(core: Core, *operands: Any) -> Task:
@@ -237,7 +239,7 @@ def _collective(op: Op, function: Function, result: Callable[..., Any]) -> Step:
         yield from core.until(lambda: lane in warp.met, "the other lanes of its warp")
         return result(warp.met.pop(lane), lane, *operands[1:])
 
-    return function.bind(op, meet)
+    return bind(op, function, meet)
 
 
 _VOTES: dict[str, Callable[[dict[int, int]], int]] = {
@@ -267,9 +269,8 @@ def _shuffle(op: Op, function: Function) -> Step:
     def read(values: dict[int, Any], lane: int, control: int) -> Any:
         """A lane that has no partner keeps its own value."""
         source = pick(lane % width, control, width)
-        return values.get(
-            lane - lane % width + source if 0 <= source < width else lane, values[lane]
-        )
+        partner = lane - lane % width + source if 0 <= source < width else lane
+        return values.get(partner, values[lane])
 
     return _collective(op, function, read)
 
@@ -278,8 +279,8 @@ def _shuffle(op: Op, function: Function) -> Step:
 def _reduce(op: Op, function: Function) -> Step:
     reduce, type = REDUCTIONS[op.name[-3:]], op.result.type
     dtype = np.dtype(np.uint32) if op.attr("signedness") == "unsigned" else dtype_of(type)
-    return _collective(
-        op,
-        function,
-        lambda values, _: as_scalar(reduce(np.array([*values.values()]).astype(dtype)), type),
-    )
+
+    def combine(values: dict[int, Any], _lane: int) -> Any:
+        return as_scalar(reduce(np.array([*values.values()]).astype(dtype)), type)
+
+    return _collective(op, function, combine)
