@@ -31,6 +31,7 @@ from compiler.simulator.races import RaceDetector
 from compiler.wording import closest, counted, did_you_mean, one_of
 from pto_ls import api, files
 from pto_ls.analysis.checks.reading import read
+from pto_ls.api.program import Kernel
 from pto_ls.cli.text_format import inert, print_diagnostics
 from pto_ls.configuration import Configurations, Layer
 from pto_ls.flags import UsageError
@@ -112,7 +113,7 @@ def _parser() -> ArgumentParser:
 def main(arguments: list[str]) -> int:
     options, text = _parser().parse_intermixed_args(arguments), ""
     try:
-        text = files.decode(files.read_bytes(options.file)).text
+        text = files.read(options.file).text
         stated = {"arch": ARCH_NAMES[options.pto_arch].value} if options.pto_arch else {}
         configured = Configurations().layers_for(Path(options.file))
         document = read(text, [Layer("the command line", stated), *configured]).document
@@ -157,7 +158,7 @@ def _run(program: api.Program, options: Namespace) -> int:
 
 
 def _launch(
-    program: api.Program, kernel: api.Kernel, values: dict[str, Any], options: Namespace
+    program: api.Program, kernel: Kernel, values: dict[str, Any], options: Namespace
 ) -> api.Findings:
     arguments = [each.argument() if isinstance(each, Buffer) else each for each in values.values()]
     with tqdm(
@@ -183,7 +184,7 @@ def _using(word: str, name: str) -> Iterator[None]:
         raise UsageError(f"cannot use `{word}` for {name}: {cause}") from None
 
 
-def _values(kernel: api.Kernel, words: list[str]) -> dict[str, Any]:
+def _values(kernel: Kernel, words: list[str]) -> dict[str, Any]:
     """A number or a `Buffer` for each parameter, by its name."""
     parts = with_partner(kernel.parts)
     check_count(parts, len(words))

@@ -10,6 +10,7 @@ import numpy as np
 
 from compiler.chip import Space
 from compiler.dialect.ir import Op
+from compiler.dialect.standard.memref import window_part
 from compiler.dialect.types import Shape, VectorType
 from compiler.simulator.faults import Fault
 from compiler.simulator.handles.scalars import load_value, size_of, store_value
@@ -18,15 +19,14 @@ from compiler.simulator.machine.decoding import Action, action, executes
 from compiler.simulator.machine.memory import Memory, Pointer
 from compiler.simulator.numerics.elements import as_element, as_scalar, dtype_of
 
-_DYNAMIC, _DYNAMIC_INDEX = -(1 << 63), -(1 << 31)  # stand for an operand in a list of numbers
 
-
-def _merged(static: Sequence[int | None], dynamic: list[int], gap: int | None) -> list[int]:
+def _merged(static: Sequence[object], dynamic: list[int]) -> list[int]:
+    """With the next of `dynamic` in the place of all that is no number."""
     remaining = iter(dynamic)
-    return [next(remaining) if number is None or number == gap else number for number in static]
+    return [item if isinstance(item, int) else next(remaining) for item in static]
 
 
-def _kept_axes(sizes: Sequence[int], shape: Shape) -> list[int]:
+def _kept_axes(sizes: Sequence[object], shape: Shape) -> list[int]:
     """A subview may drop axes whose size is the constant 1."""
     kept: list[int] = []
     for axis, size in enumerate(sizes):
@@ -38,13 +38,11 @@ def _kept_axes(sizes: Sequence[int], shape: Shape) -> list[int]:
 
 @executes("memref.subview", "memref.reinterpret_cast")
 def _window(op: Op) -> Action:
-    kept = _kept_axes(op.attr("static_sizes"), op.result.type.shape)
+    stated = [window_part(op, part) for part in ("offsets", "sizes", "strides")]
+    kept = _kept_axes(window_part(op, "sizes"), op.result.type.shape)
 
     def cut(source: View, offsets: list[int], sizes: list[int], strides: list[int]) -> View:
-        offsets, sizes, strides = (
-            _merged(op.attr(f"static_{name}"), given, _DYNAMIC)
-            for name, given in (("offsets", offsets), ("sizes", sizes), ("strides", strides))
-        )
+        offsets, sizes, strides = map(_merged, stated, (offsets, sizes, strides))
         origin = source.origin or source.start
         if op.name == "memref.reinterpret_cast":
             start = origin.moved(offsets[0] * source.dtype.itemsize)
@@ -68,7 +66,7 @@ def _allocate(op: Op) -> Action:
         raise op.unsupported("with a layout in the simulator")
 
     def allocate(sizes: list[int]) -> View:
-        shape, dtype = _merged(type.shape, sizes, None), dtype_of(type)
+        shape, dtype = _merged(type.shape, sizes), dtype_of(type)
         return View.dense(_fresh(op, type.space, prod(shape) * dtype.itemsize), dtype, shape)
 
     return allocate
@@ -119,7 +117,7 @@ def _element_pointer(op: Op) -> Action:
     static, size = op.attr("rawConstantIndices"), size_of(op.attr("elem_type"))
     if len(static) != 1:
         raise op.unsupported("with several indices in the simulator")
-    return lambda base, indices: base.moved(_merged(static, indices, _DYNAMIC_INDEX)[0] * size)
+    return lambda base, indices: base.moved((indices or static)[0] * size)
 
 
 @executes("llvm.inttoptr")
