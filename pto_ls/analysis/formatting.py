@@ -5,6 +5,7 @@ two spaces further in, or four inside brackets. Types are left as they are writt
 """
 
 import re
+from itertools import groupby
 
 from compiler.diagnostics import Edit, Span
 from compiler.frontend.document import Document
@@ -12,6 +13,10 @@ from compiler.syntax.pieces import Piece, Role
 from pto_ls.analysis.text.editing import line_end_of, smallest_edit
 
 _STEP = "  "
+_BOM = "\ufeff"
+_SEPARATOR = "// -----"
+_OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
+# White space, and then a string, a comment, a name (with the `<` of a type), or one character.
 _TOKEN = re.compile(
     r'(\s*)("(?:[^"\\\n]|\\.)*"?|//[^\r\n]*|%[\w$.-]+|->|[\w$.!#@^]+(?:<(?!<))?|\S)', re.ASCII
 )
@@ -29,68 +34,80 @@ def formatting_edits(document: Document, within: Span | None = None) -> list[Edi
     edits, depth = [], 0
     for index, piece in enumerate(pieces.items):
         start, end = pieces.starts[index : index + 2]
-        inner, depth = depth, depth - (piece.role is Role.CLOSE)
+        comment_indent = _STEP * depth  # comments before a `}` still belong to its region
+        if piece.role is Role.CLOSE:
+            depth -= 1
         if within is None or (start + piece.lead <= within.end and within.start < end):
-            indent = _STEP * max(depth - (piece.role is Role.LABEL), 0)
-            before = pieces.items[index - 1] if index else None
-            text = _lead(piece, before, _STEP * inner, indent) + _statement(
-                piece.text[piece.lead :], indent
-            )
-            text = text.replace("\n", line_end)
+            indent = _STEP * (depth - 1 if piece.role is Role.LABEL else depth)
+            lead = _lead(piece, comment_indent, indent, is_first=index == 0)
+            text = (lead + _statement(piece.text[piece.lead :], indent)).replace("\n", line_end)
             if text != piece.text:
                 edits.append(smallest_edit(piece.text, text, start))
-        depth += piece.opens
+        if piece.opens:
+            depth += 1
     return edits
 
 
-def _lead(piece: Piece, before: Piece | None, comment_indent: str, indent: str) -> str:
-    """What stands before a statement: the end of the last line, comments, and one blank line."""
+def _lead(piece: Piece, comment_indent: str, indent: str, is_first: bool) -> str:
+    """What stands before a statement: the end of the last line, comments, single blank lines."""
     lead = piece.text[: piece.lead]
-    bom, lines = (
-        "\ufeff" * lead.startswith("\ufeff"),
-        [line.strip() for line in re.split(r"\r\n?|\n", lead.lstrip("\ufeff"))],
-    )
-    if lead.strip(" \t\r\n\ufeff") and not all(line[:2] in ("", "//") for line in lines):
+    lines = [line.strip() for line in re.split(r"\r\n?|\n", lead.lstrip(_BOM))]
+    if not all(line.startswith("//") for line in lines if line):  # such as a stray BOM
         return lead.replace("\r\n", "\n")
-    text = "" if before is None else f" {lines.pop(0)}".rstrip() + "\n"
+    kept = [] if is_first else [f" {lines.pop(0)}".rstrip()]
     if lines and not lines[-1]:
         lines.pop()  # the statement's own line
-    is_blank, may_be_blank = False, before is not None
-    for line in lines:
-        if line:
-            # A rule of five dashes divides programs only at the start of a line.
-            shown = (comment_indent or " " * (line == "// -----")) + line
-            text += "\n" * (is_blank and may_be_blank) + shown + "\n"
-            may_be_blank = True
-        is_blank = not line
-    if piece.role is Role.END:
-        return bom + text
-    keeps_blank = is_blank and may_be_blank and piece.role is not Role.CLOSE
-    return bom + text + "\n" * keeps_blank + indent * (piece.role is not Role.SEPARATOR)
+    for is_comment, run in groupby(lines, key=bool):
+        if is_comment:
+            kept += (_comment(line, comment_indent) for line in run)
+        elif kept:
+            kept.append("")
+    ends_with_blank = len(kept) > 1 and not kept[-1]
+    if ends_with_blank and piece.role in (Role.CLOSE, Role.END):
+        kept.pop()
+    own_line = "" if piece.role in (Role.SEPARATOR, Role.END) else indent
+    return (_BOM if lead.startswith(_BOM) else "") + "\n".join([*kept, own_line])
+
+
+def _comment(line: str, indent: str) -> str:
+    """One that looks like the separator must not become it, by reaching the start of its line."""
+    return f" {line}" if line == _SEPARATOR and not indent else indent + line
 
 
 def _statement(text: str, indent: str) -> str:
     parts: list[str] = []
-    before, brackets, angles = "", 0, 0
+    before = ""
+    brackets = angles = 0  # that are open; inside the angles of a type, nothing is changed
     for found in _TOKEN.finditer(text):
         gap, token = found.groups()
-        brackets = max(brackets - (token in ")]}" and not angles), 0)
+        if token in _CLOSERS and brackets and not angles:
+            brackets -= 1
         if "\n" in gap or "\r" in gap:
-            steps = 0 if token in ")]}" and not brackets else 2 if brackets or angles else 1
-            gap = "\n" + indent + _STEP * steps
+            gap = "\n" + indent + _continuation(token, brackets, angles)
         elif before and not angles:
-            gap = _space(before, token, bool(gap))
+            gap = _space(before, token, had_space=bool(gap))
         parts += [gap, token.rstrip()]
-        angles += token.endswith("<") and token != "<" and token[0] != "/"
-        angles += bool(angles) * ((token == "<") - (token == ">"))
-        brackets += token in "([{" and not angles
+        if token in _OPENERS and not angles:
+            brackets += 1
+        elif token == ">" and angles:
+            angles -= 1
+        elif token.endswith("<") and not token.startswith("//") and (angles or token != "<"):
+            angles += 1
         before = token
     return "".join(parts)
+
+
+def _continuation(token: str, brackets: int, angles: int) -> str:
+    """How much further in a line of a wrapped statement starts."""
+    if token in _CLOSERS and not brackets:
+        return ""
+    return _STEP * 2 if brackets or angles else _STEP
 
 
 def _space(before: str, after: str, had_space: bool) -> str:
     if after.startswith("//") or before == "," or {"=", "->"} & {before, after}:
         return " "
-    if after in ",)]" or before in "([":
+    if after in (",", ")", "]") or before in ("(", "["):
         return ""
-    return " " * (had_space or (after == "{" and before[-1] not in "<{"))
+    opens_brace = after == "{" and not before.endswith(("<", "{"))
+    return " " if had_space or opens_brace else ""

@@ -56,12 +56,6 @@ def encoded_tokens(document: Document, span: Span, lines: Lines) -> Iterator[lis
             previous = lines.position(start + run.last)
 
 
-def tokens_of(node: Node) -> Iterator[Token]:
-    for span, kind, modifiers in _tokens(node.statement, _values_of(node)):
-        if span.end > span.start and "\n" not in node.statement.quote(span):
-            yield Token(node.locate(span), kind, modifiers)
-
-
 def _distance(earlier: tuple[int, int], later: tuple[int, int]) -> tuple[int, int]:
     (first_line, first_column), (line, column) = earlier, later
     return line - first_line, column - first_column if line == first_line else column

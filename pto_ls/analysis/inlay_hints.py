@@ -13,7 +13,7 @@ from pto_ls.analysis.text.markdown import block, sections
 from pto_ls.analysis.text.numbers import Number, Numbers, tile_of
 from pto_ls.analysis.text.places import nodes_in
 from pto_ls.analysis.views.flags import explanation
-from pto_ls.analysis.views.insights import Flag, InsightIndex, Insights, indexed
+from pto_ls.analysis.views.insights import Flag, InsightIndex
 
 
 class Hint(NamedTuple):
@@ -34,15 +34,14 @@ def inlay_hints(document: Document, span: Span) -> Iterator[Hint]:
             elif isinstance(type, TileType | MultiTileType):
                 yield from _extents(value, tile_of(value).valid, numbers.valid_shape(value))
             elif (
-                node.name != "arith.constant" and (known := numbers.of(value).constant) is not None
+                node.name != "arith.constant" and (known := numbers.of(value)).constant is not None
             ):
                 yield Hint(node.head_span.end, f" = {known}", "values")
 
 
 def flag_hints(
-    document: Document, span: Span, insights: Insights | InsightIndex, lines: Lines
+    document: Document, span: Span, insights: InsightIndex, lines: Lines
 ) -> Iterator[Hint]:
-    insights = indexed(insights)
     for node in nodes_in(document, span):
         for insight in dict.fromkeys(insights.at(node, Flag)):
             flag = insight.fact

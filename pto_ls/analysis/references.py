@@ -7,8 +7,7 @@ from typing import NamedTuple
 from compiler.diagnostics import Edit, Span
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
-from pto_ls.analysis.text.editing import value_names
-from pto_ls.analysis.text.places import region_of
+from pto_ls.analysis.text.places import region_of, value_names
 from pto_ls.analysis.text.targets import Target, names_in, target_at, target_of
 
 _VALID_NAMES = {

@@ -90,7 +90,7 @@ export class CompiledViews implements vscode.TextDocumentContentProvider {
         ...names.map((name) => ({
           output: `after:${name}`,
           label: `IR after ${name}`,
-          suffix: `${name}.pto`,
+          suffix: `after-${name}.pto`,
         })),
       ],
       { title: "Show beside the source" },

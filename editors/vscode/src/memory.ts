@@ -73,7 +73,7 @@ function page(svg: string, error: string | null): string {
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <style>
   body { padding: 0 }
-  svg { max-width: 100%; min-width: 600px; height: auto }
+  svg { max-width: 100%; min-width: 680px; height: auto }
   body .memory-map { fill: var(--vscode-editor-foreground) }
   body .memory-map .paper { fill: var(--vscode-editor-background) }
   p { margin: 16px; color: var(--vscode-errorForeground) }

@@ -9,30 +9,46 @@ becomes
     pto.tabs ins(%t : <vec, 32x64xf32>) ...
 """
 
+import re
 from collections.abc import Iterator
 
-from compiler.diagnostics import Fix
+from compiler.diagnostics import Edit, Fix
+from compiler.dialect.types import Type
 from compiler.frontend.document import Document
-from compiler.frontend.tree import Node
+from compiler.frontend.tree import Definition, Node
 from compiler.wording import counted
 from pto_ls.analysis.text.editing import rewrite_type
+from pto_ls.analysis.text.places import defined_by
 from pto_ls.analysis.text.targets import mentions_of
+
+_ALIAS = re.compile(r"![\w$]+")
 
 
 def offer(document: Document, node: Node, at: int) -> Iterator[Fix]:
     for mention, value in mentions_of(node):
-        spans = (mention.span, mention.type_span)
-        if value and mention.type and any(span and span.touches(at) for span in spans):
-            places = [(value.node, value.mention), *value.uses]
-            stale = ((where, other) for where, other in places if other.type != mention.type)
-            edits = sorted(
-                {
-                    edit
-                    for where, other in stale
-                    for edit in rewrite_type(where, other, mention.type)
-                }
-            )
+        span = mention.type_span
+        if value and mention.type and span and (span.touches(at) or mention.span.touches(at)):
+            edits = _retyped(value, mention.type)
+            if _ALIAS.fullmatch(written := node.statement.quote(span)):
+                edits = {Edit(edit.span, written) for edit in edits}
             if edits:
-                places_changed = counted(len(edits), "other place")
-                title = f"Give `{value.name}` this type everywhere ({places_changed})"
-                yield Fix(title, tuple(edits))
+                places = counted(len(edits), "other place")
+                title = f"Give `{value.name}` this type everywhere ({places})"
+                yield Fix(title, tuple(sorted(edits)))
+
+
+def _retyped(first: Definition, type: Type) -> set[Edit]:
+    """One written type may serve several values, as in `iter_args`; these change too."""
+    edits: set[Edit] = set()
+    waiting, seen = [first], {first}
+    while waiting:
+        value = waiting.pop()
+        for node, mention in [(value.node, value.mention), *value.uses]:
+            if mention.type_span is None:
+                continue
+            if mention.type != type:
+                edits.update(rewrite_type(node, mention, type))
+            sharers = {v for v in defined_by(node) if v.mention.type_span == mention.type_span}
+            waiting += sharers - seen
+            seen |= sharers
+    return edits

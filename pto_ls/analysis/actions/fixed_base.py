@@ -25,14 +25,14 @@ from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
 from compiler.syntax.statement import Mention
 from pto_ls.analysis.text.editing import (
-    STRING_OR_COMMENT,
-    delete,
+    constant_name,
     fresh,
     insert_before,
-    value_names,
+    replace_statement,
+    visible_constant,
 )
 from pto_ls.analysis.text.numbers import trace_written
-from pto_ls.analysis.text.places import visible_values
+from pto_ls.analysis.text.places import value_names
 
 Written = Definition | None
 
@@ -68,7 +68,9 @@ class _Rewrite:
     def edits(self) -> list[Edit]:
         absorbing = [node for node, mention in self.pointer.uses if self._absorbs(node, mention)]
         is_cast = self.maker.name == "pto.castptr"
-        parts = self._split() if is_cast else self._operands() if absorbing else None
+        if not is_cast and not absorbing:
+            return []
+        parts = self._split() if is_cast else self._operands()
         if parts is None:
             return []
         base, offset = parts
@@ -79,15 +81,8 @@ class _Rewrite:
             line = f"{self.pointer.name} = pto.addptr {base}, {offset} : {type} -> {type}"
             self.lines.setdefault(self.maker, []).append(line)
         text, dead = self.document.text, self._dead(with_maker=is_cast or not is_needed)
-        for node in {**self.lines, **dead}:
-            lines = self.lines.get(node, [])
-            if node in dead and lines:
-                edits += _replace(text, node, lines)
-            else:
-                edits.append(
-                    delete(text, node) if node in dead else insert_before(text, node, lines)
-                )
-        return edits
+        edits += (replace_statement(text, node, self.lines.pop(node, [])) for node in dead)
+        return edits + [insert_before(text, node, lines) for node, lines in self.lines.items()]
 
     def _absorbs(self, node: Node, mention: Mention) -> bool:
         addressing = _addressing(node)
@@ -120,7 +115,8 @@ class _Rewrite:
                 scale = self._constant(self.maker, factor, INDEX)
                 term = self._add(self.maker, "offset", f"arith.muli {term}, {scale} : index")
             terms.append(term)
-        terms += [self._constant(self.maker, total.constant, INDEX)] if total.constant else []
+        if total.constant:
+            terms.append(self._constant(self.maker, total.constant, INDEX))
         result = terms[0]
         for term in terms[1:]:
             result = self._add(self.maker, "offset", f"arith.addi {result}, {term} : index")
@@ -149,15 +145,15 @@ class _Rewrite:
         return value.name
 
     def _constant(self, place: Node, number: int, type: Scalar) -> str:
-        for value in visible_values(self.document, place.span.start):
-            if value.fact.type == type and value.fact.constant == number:
-                return self._use(value)
-        name = f"%c{number}" if type == INDEX else f"%c{number}_{type}"
-        return self._define(place, name, f"arith.constant {number} : {type}")
+        if name := visible_constant(self.document, place, number, type):
+            self.used.add(name)
+            return name
+        return self._define(place, constant_name(number, type), f"arith.constant {number} : {type}")
 
     def _add(self, place: Node, role: str, computation: str) -> str:
-        stem = self.pointer.name[1:]
-        return self._define(place, f"%{'p' * stem[0].isdigit()}{stem}_{role}", computation)
+        name = self.pointer.name
+        stem = f"%p{name[1:]}" if name[1].isdigit() else name  # a number can have no suffix
+        return self._define(place, f"{stem}_{role}", computation)
 
     def _define(self, place: Node, wanted: str, computation: str) -> str:
         name = fresh(wanted, self.taken)
@@ -170,23 +166,12 @@ class _Rewrite:
         dead = dict.fromkeys([self.maker] if with_maker else [])
         for node in reversed(self.maker.unit.nodes):
             uses = [use for value in node.results for use in value.uses]
-            is_free = node.name.startswith("arith.") and all(
-                value.name not in self.used for value in node.results
-            )
-            if (
-                is_free
-                and uses
-                and all(n in dead or (n, m.span.start) in self.dropped for n, m in uses)
-            ):
+            is_wanted = any(value.name in self.used for value in node.results)
+            is_left = any(n not in dead and (n, m.span.start) not in self.dropped for n, m in uses)
+            if node.name.startswith("arith.") and uses and not is_wanted and not is_left:
                 dead[node] = None
         return dead
 
 
 def _mention(node: Node, role: str) -> Mention:
-    return node.statement.operands[node.statement.layout[role][1]]
-
-
-def _replace(text: str, node: Node, lines: list[str]) -> list[Edit]:
-    """The last line takes the statement's place, in front of a comment that follows it."""
-    comments = [found[1] for found in STRING_OR_COMMENT.finditer(text, *node.span) if found[1]]
-    return [insert_before(text, node, [*comments, *lines[:-1]]), Edit(node.span, lines[-1])]
+    return node.statement.mentions(role)[0]

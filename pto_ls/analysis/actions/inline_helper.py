@@ -9,78 +9,87 @@ becomes
     use %sum
 """
 
+import re
 from collections.abc import Iterator
 from textwrap import dedent
 
-from compiler.diagnostics import Edit, Fix, apply_edits
+from compiler.diagnostics import Edit, Fix, Span
+from compiler.dialect.types import FunctionType
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
-from pto_ls.analysis.text.editing import delete, fresh, indentation, line_end_of, value_names
+from compiler.syntax.operations import SHORT_NAMES
+from pto_ls.analysis.text.editing import edited_copy, fresh, replace_statement
+from pto_ls.analysis.text.places import value_names
 from pto_ls.analysis.text.targets import mentions_of
+
+_Names = dict[str, str]  # from the helper's to the caller's
 
 
 def offer(document: Document, call: Node, at: int) -> Iterator[Fix]:
     is_call = call.name == "func.call" and call.site and not call.site.faults
     helper = call.lookup(call.op.attr("callee")) if is_call else None
-    if helper is None or helper.unit is call.unit or not _is_simple(helper, call):
+    if helper is None or not _can_inline(helper, call):
         return
-    text, (body,) = document.text, helper.regions[0]
     names = _new_names(helper, call)
-    ending = body.ops[-1]
-    start, end = helper.head_span.end, ending.span.start
-    renames = (
-        Edit(
-            node.locate(mention.span).shifted(-start),
-            _renamed(value, mention is value.mention, names),
-        )
-        for node in body.walk()
-        if node is not ending
-        for statement in (node, *(b.label for blocks in node.regions for b in blocks if b.label))
-        for mention, value in mentions_of(statement)
-        if value and mention.name
-    )
-    lines = (
-        dedent("\n".join(apply_edits(text[start:end], set(renames)).splitlines()))
-        .strip()
-        .splitlines()
-    )
-    indent, line_end = indentation(text, call.span.start), line_end_of(text)
-    copy = line_end.join(indent + line if line else "" for line in lines).lstrip()
-    edits = [Edit(call.span, copy) if copy else delete(text, call)]
+    edits = [replace_statement(document.text, call, _body(document.text, helper, call, names))]
+    ending = helper.regions[0][0].ops[-1]
     for result, returned in zip(call.results, ending.operands, strict=True):
         assert returned
-        edits += [
-            Edit(node.locate(use.span), _renamed(returned, False, names))
-            for node, use in result.uses
-        ]
+        edits += (Edit(user.locate(use.span), _use(returned, names)) for user, use in result.uses)
     yield Fix(f"Inline `@{helper.symbol}` here", tuple(edits), safe=True)
 
 
-def _is_simple(helper: Node, call: Node) -> bool:
-    """One block, in custom form, and no error in it or in the call."""
+def _can_inline(helper: Node, call: Node) -> bool:
+    """Another function, of one block, in custom form, with no error in it or in the call."""
     unit = helper.unit
-    is_sound = not (unit.is_broken or unit.diagnostics or unit.place_diagnostics)
-    if not is_sound or helper.statement.is_generic or len(helper.regions[0]) != 1:
+    if helper.name != "func.func" or unit is call.unit or helper.statement.is_generic:
         return False
-    signature = helper.op.attr("function_type")
-    fits = (len(signature.inputs), len(signature.outputs)) == (
-        len(call.operands),
-        len(call.results),
+    if unit.is_broken or unit.diagnostics or unit.place_diagnostics or not all(call.operands):
+        return False
+    inputs, outputs = (
+        tuple(fact.type for fact in side) for side in (call.op.operands, call.op.results)
     )
-    return fits and all(call.operands)
+    fits: bool = helper.op.attr("function_type") == FunctionType(inputs, outputs)
+    return fits and len(helper.regions[0]) == 1
 
 
-def _new_names(helper: Node, call: Node) -> dict[str, str]:
-    arguments = helper.regions[0][0].arguments
-    names = {a.name: value.name for a, value in zip(arguments, call.operands, strict=True) if value}
+def _new_names(helper: Node, call: Node) -> _Names:
+    passed = zip(helper.regions[0][0].arguments, call.operands, strict=True)
+    names = {parameter.name: value.name for parameter, value in passed if value}
     taken = value_names(call) - {result.name for result in call.results}
     for name in sorted(value_names(helper) - names.keys()):
         if name and "#" not in name:
+            # A name that starts with a digit can have no suffix.
             names[name] = fresh(f"%v{name[1:]}" if name[1:].isdigit() else name, taken)
             taken.add(names[name])
     return names
 
 
-def _renamed(value: Definition, is_definition: bool, names: dict[str, str]) -> str:
-    name, _, number = value.name.partition("#")
-    return names[name] + (f"#{number}" if number and not is_definition else "")
+def _body(text: str, helper: Node, call: Node, names: _Names) -> list[str]:
+    """Its lines up to the `return`, not indented."""
+    ending = helper.regions[0][0].ops[-1]
+    body = Span(helper.head_span.end, ending.span.start)
+    inner = (node for node in helper.unit.nodes if node not in (helper, ending))
+    is_nested = call.parent is not None and call.parent.name != "func.func"
+    edits = {edit for node in inner for edit in _adapted(node, names, is_nested)}
+    copy = edited_copy(text, body, edits)
+    # What follows the `{` on its line has no indentation to go by.
+    first, *others = re.split(r"\r\n?|\n", copy)
+    copy = f"{first.strip()}\n" + dedent("\n".join(others))
+    return copy.strip().split("\n") if copy.strip() else []
+
+
+def _adapted(node: Node, names: _Names, is_nested: bool) -> Iterator[Edit]:
+    for mention, value in mentions_of(node):
+        if value and mention.name:
+            is_definition = mention is value.mention
+            name = names[value.name.partition("#")[0]] if is_definition else _use(value, names)
+            yield Edit(node.locate(mention.span), name)
+    # MLIR reads `call` for `func.call` only directly inside a function.
+    if is_nested and node.statement.quote(node.statement.name_span) in SHORT_NAMES:
+        yield Edit(node.name_span, node.name)
+
+
+def _use(value: Definition, names: _Names) -> str:
+    name, mark, number = value.name.partition("#")
+    return names[name] + mark + number

@@ -23,11 +23,8 @@ def offer(document: Document, node: Node, at: int) -> Iterator[Fix]:
     if node not in unused:
         return
     if not any(value.uses for value in node.results):
-        yield Fix(
-            f"Remove `{node.results[0].name or node.name}`",
-            (delete(document.text, node),),
-            safe=True,
-        )
+        name = node.results[0].name or node.name
+        yield Fix(f"Remove `{name}`", (delete(document.text, node),), safe=True)
     if len(unused) > 1:
         edits = tuple(delete(document.text, each) for each in unused)
         yield Fix(f"Remove all {len(unused)} unused values of this function", edits, safe=True)

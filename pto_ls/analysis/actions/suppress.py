@@ -18,6 +18,7 @@ def offer(document: Document, found: Diagnostic) -> Fix | None:
     node, text = node_at(document, found.span.start), document.text
     if node is None or found.severity is Severity.ERROR or found.code == "unused-value":
         return None
-    starts_line = not text[line_start(text, node.span.start) : node.span.start].strip()
-    lines = [""] * (not starts_line) + [f"// pto-ls: ignore[{found.code}]"]
+    lines = [f"// pto-ls: ignore[{found.code}]"]
+    if text[line_start(text, node.span.start) : node.span.start].strip():
+        lines.insert(0, "")  # on that line, the comment would speak for the statement before
     return Fix(f"Suppress `{found.code}` here", (insert_before(text, node, lines),))

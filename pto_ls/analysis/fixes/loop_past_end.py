@@ -20,25 +20,25 @@ from pto_ls.analysis.text.targets import operand
 
 
 def amend(document: Document, node: Node, found: Diagnostic) -> Diagnostic:
-    for difference in filter(None, map(_unclamped, node.operands)):
+    for difference in filter(None, map(_subtraction_behind, node.operands)):
         total, counter = difference.operands
-        if not total or not counter or counter.node.name != "scf.for" or not counter.is_argument:
+        if not (total and counter and _is_counter(counter)):
             continue
         loop, end = counter.node, total.fact.constant
-        upper = loop.operands[1]
-        if counter is not counter.block.arguments[0] or end is None or not upper:
-            continue
-        if end < (upper.fact.constant or 0):
-            name, definition = constant_before(document, loop, end)
-            bound = Edit(loop.locate(loop.statement.operands[1].span), name)
+        upper = operand(loop, "upper")
+        if end is not None and upper and end < (upper.fact.constant or 0):
+            name, definition = constant_before(document, loop, end, counter.fact.type)
+            bound = Edit(loop.locate(loop.statement.mentions("upper")[0].span), name)
             return replace(found, fixes=(Fix(f"End the loop at {end}", (*definition, bound)),))
     return found
 
 
-def _unclamped(value: Definition | None) -> Node | None:
-    """The subtraction that it is, or that it caps."""
-    is_capped = value and value.node.name == "arith.minsi"
-    terms = (
-        [operand(value.node, side) for side in ("lhs", "rhs")] if value and is_capped else [value]
-    )
-    return next((term.node for term in terms if term and term.node.name == "arith.subi"), None)
+def _is_counter(value: Definition) -> bool:
+    return value.node.name == "scf.for" and value.block.arguments[:1] == [value]
+
+
+def _subtraction_behind(value: Definition | None) -> Node | None:
+    """The one that gives the value, or that the value caps."""
+    if value and value.node.name in ("arith.index_cast", "arith.minsi"):
+        return next(filter(None, map(_subtraction_behind, value.node.operands)), None)
+    return value.node if value and value.node.name == "arith.subi" else None

@@ -10,12 +10,10 @@ becomes
 from dataclasses import replace
 
 from compiler.diagnostics import Diagnostic, Edit, Fix, Span
-from compiler.dialect.types import TileType
+from compiler.dialect.types import MultiTileType, TileType
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Node
 from pto_ls.analysis.text.editing import constant_before
-
-_ROLES = ("addr", "valid_row", "valid_col")
 
 
 def amend(document: Document, node: Node, found: Diagnostic) -> Diagnostic:
@@ -23,12 +21,13 @@ def amend(document: Document, node: Node, found: Diagnostic) -> Diagnostic:
     if node.name not in ("pto.alloc_tile", "pto.alloc_multi_tile") or statement.is_generic:
         return found
     type = statement.results[0].type
-    tile = getattr(type, "slot", type)
+    tile = type.slot if isinstance(type, MultiTileType) else type
     assert isinstance(tile, TileType)
     edits: list[Edit] = []
     added = []
-    end = statement.name_span.end
-    for role, valid, extent in zip(_ROLES, (0, *tile.valid), (0, *tile.shape), strict=True):
+    address = statement.mentions("addr")
+    end = address[0].span.end if address else statement.name_span.end
+    for role, valid, extent in zip(("valid_row", "valid_col"), tile.valid, tile.shape, strict=True):
         if given := statement.mentions(role):
             end = given[0].span.end
         elif valid is None:
@@ -37,4 +36,6 @@ def amend(document: Document, node: Node, found: Diagnostic) -> Diagnostic:
             edits += [*definition, Edit(node.locate(Span(end, end)), f" {added[-1]}")]
     if not added:
         return found
-    return replace(found, fixes=(Fix(f"Add `{' '.join(added)}`", tuple(dict.fromkeys(edits))),))
+    # A square tile asks for the same constant twice.
+    fix = Fix(f"Add `{' '.join(added)}`", tuple(dict.fromkeys(edits)))
+    return replace(found, fixes=(fix,))

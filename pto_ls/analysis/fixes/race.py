@@ -2,17 +2,15 @@
 
 from dataclasses import replace
 
-from compiler.diagnostics import Diagnostic
+from compiler.diagnostics import Diagnostic, Fix
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Node
 from pto_ls.analysis.text.editing import insert_before
 
 
 def amend(document: Document, node: Node, found: Diagnostic) -> Diagnostic:
-    fixes = (
-        fix._replace(
-            edits=(insert_before(document.text, node, [e.text.strip() for e in fix.edits]),)
-        )
-        for fix in found.fixes
-    )
-    return replace(found, fixes=tuple(fixes))
+    def placed(fix: Fix) -> Fix:
+        lines = [edit.text.strip() for edit in fix.edits]
+        return fix._replace(edits=(insert_before(document.text, node, lines),))
+
+    return replace(found, fixes=tuple(map(placed, found.fixes)))

@@ -23,10 +23,8 @@ def amend(document: Document, node: Node, found: Diagnostic) -> Diagnostic:
     if node.name not in ("pto.mte_l1_l0a", "pto.mte_l1_l0b") or not is_short:
         return found
     zero, definition = constant_before(document, node, 0, I64)
-    after_operands, after_types = (
-        operands[-1].span.end,
-        (operands[-1].type_span or operands[-1].span).end,
-    )
+    last = operands[-1]
+    after_operands, after_types = last.span.end, (last.type_span or last.span).end
     edits = (
         *definition,
         Edit(node.locate(Span(after_operands, after_operands)), f", {zero}, {zero}"),

@@ -13,13 +13,20 @@ The helper's parameter is narrowed too. If other callers pass another shape, it 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from compiler.diagnostics import Diagnostic, Edit, Fix, Span, apply_edits
+from compiler.diagnostics import Diagnostic, Edit, Fix, Span
 from compiler.dialect.attributes import SymbolAttr
 from compiler.dialect.types import ViewType, spell_shape
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
 from compiler.pipeline.shared.check_view_widening import CAST, widens
-from pto_ls.analysis.text.editing import delete, fresh, indentation, line_end_of, rewrite_type
+from pto_ls.analysis.text.editing import (
+    delete,
+    edited_copy,
+    fresh,
+    line_break,
+    line_end_of,
+    rewrite_type,
+)
 
 
 class _UnsoundError(Exception):
@@ -148,14 +155,10 @@ class _Narrowing:
         if helper is None or not helper.regions[0]:
             raise _UnsoundError(f"`@{name}` has no body here, so its parameter cannot be narrowed")
         positions = tuple(at for at, operand in enumerate(call.operands) if operand is value)
-        users = [n for f in helper.block.ops for n in f.unit.nodes if _names(n, name)]
-        calls = [
-            n
-            for n in users
-            if n.name == "func.call" and all(self._fits(n.operands[at]) for at in positions)
-        ]
-        if self.is_copy:
-            calls = [call]
+        users = _users_of(helper)
+        calls = (
+            [call] if self.is_copy else [user for user in users if self._agrees(user, positions)]
+        )
         if len(calls) == len(users) and not self.is_copy:
             self.and_also = self.and_also or f" and narrow `@{name}`"
             for position in positions:
@@ -168,6 +171,11 @@ class _Narrowing:
             for operand in filter(None, (other.operands[at] for at in positions)):
                 self.unwiden(operand)
 
+    def _agrees(self, user: Node, positions: Sequence[int]) -> bool:
+        """Whether it is a call that passes views of the narrow type there too."""
+        passed = user.operands if user.name == "func.call" else []
+        return len(passed) > max(positions) and all(self._fits(passed[at]) for at in positions)
+
     def _copy(self, helper: Node, positions: Sequence[int]) -> str:
         key = (helper, tuple(positions))
         if key not in self.copies:
@@ -179,16 +187,17 @@ class _Narrowing:
                 inner.narrow(helper.regions[0][0].arguments[position])
             inner._change(Edit(_span_of(helper, "sym_name"), SymbolAttr(name).text))
             start, end = helper.span
-            body = apply_edits(
-                self.text[start:end], (Edit(s.shifted(-start), t) for s, t in inner.edits())
-            )
-            gap = line_end_of(self.text) * 2 + indentation(self.text, start)
+            body = edited_copy(self.text, helper.span, inner.edits())
+            gap = line_end_of(self.text) + line_break(self.text, start)
             self.copies[key] = name, Edit(Span(end, end), gap + body)
         return self.copies[key][0]
 
 
-def _names(node: Node, symbol: str) -> bool:
-    return SymbolAttr(symbol) in node.statement.attributes.values()
+def _users_of(helper: Node) -> list[Node]:
+    """The statements of its module that name it."""
+    symbol = SymbolAttr(helper.symbol or "")
+    nodes = (node for function in helper.block.ops for node in function.walk())
+    return [node for node in nodes if symbol in node.statement.attributes.values()]
 
 
 def _span_of(node: Node, attribute: str) -> Span:

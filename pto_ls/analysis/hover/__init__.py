@@ -12,7 +12,7 @@ from pto_ls.analysis.hover.words import Row
 from pto_ls.analysis.text.markdown import block, code
 from pto_ls.analysis.text.places import node_at
 from pto_ls.analysis.text.targets import Target, mentions_of, target_at
-from pto_ls.analysis.views.insights import ChosenTemplate, InsightIndex, Insights, indexed
+from pto_ls.analysis.views.insights import ChosenTemplate, InsightIndex
 
 
 class Hover(NamedTuple):
@@ -20,8 +20,7 @@ class Hover(NamedTuple):
     markdown: str
 
 
-def hover(document: Document, offset: int, insights: Insights | InsightIndex = ()) -> Hover | None:
-    insights = indexed(insights)
+def hover(document: Document, offset: int, insights: InsightIndex) -> Hover | None:
     target = target_at(document, offset)
     meaning = target.meaning if target else None
     if target and isinstance(meaning, Definition):

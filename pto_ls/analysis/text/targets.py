@@ -9,7 +9,7 @@ from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
 from compiler.syntax.statement import Mention
 from pto_ls.analysis.text.editing import STRING_OR_COMMENT, line_start
-from pto_ls.analysis.text.places import node_at, region_of
+from pto_ls.analysis.text.places import defined_by, node_at, region_of
 
 _SYMBOL = r'@(?:"[^"\n]*"|[\w$.]+)'
 _NAME = re.compile(
@@ -53,13 +53,7 @@ def target_of(document: Document, found: re.Match[str]) -> Target | None:
 def mentions_of(node: Node) -> Iterator[tuple[Mention, Definition | None]]:
     """Every value that the statement uses or defines."""
     yield from zip(node.statement.operands, node.operands, strict=True)
-    defined = list(node.results)
-    if node.block.label is node:
-        defined += node.block.arguments
-    for region in node.regions:
-        defined += (value for block in region for value in block.arguments if value.node is node)
-    for value in defined:
-        yield value.mention, value
+    yield from ((value.mention, value) for value in defined_by(node))
 
 
 def operand(node: Node, role: str) -> Definition | None:

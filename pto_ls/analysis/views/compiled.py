@@ -34,13 +34,10 @@ class CompiledView(NamedTuple):
     error: str | None = None
 
 
-def backend_of(reading: Reading) -> Backend:
-    return "vpto" if effective_choices(reading)["backend"][0] == "vpto" else "emitc"
-
-
 def pass_names(reading: Reading) -> list[str]:
     """In order. The second run of `cse` is `cse.2`."""
-    backend, runs = backend_of(reading), Counter[str]()
+    backend: Backend = "vpto" if effective_choices(reading)["backend"][0] == "vpto" else "emitc"
+    runs = Counter[str]()
     names = shared.passes(reading.options, backend)
     names += vpto.passes(reading.options) if backend == "vpto" else []
     return [_numbered(name, runs) for name in names]
@@ -91,7 +88,9 @@ def compiled_view(reading: Reading, output: str, *observers: Observer) -> Compil
             found = compile_program(program, options, [*observers, listing]).diagnostics
             if listing.text is None:
                 raise CompileError(found)
-            spans += [None] * bool(texts) + list(listing.spans)
+            if texts:
+                spans.append(None)  # the separator's line
+            spans += listing.spans
             texts.append(listing.text)
     except CompileError as error:
         return CompiledView(None, language, error=why_not(document, error))
@@ -125,5 +124,5 @@ def why_not(document: Document, error: CompileError) -> str:
         return "the compiler does not get this far with this file"
     first = min(found, key=lambda each: each.span)
     line = Lines(document.text).position(first.span.start)[0] + 1
-    more = f" (and {len(found) - 1} more)" * (len(found) > 1)
+    more = f" (and {len(found) - 1} more)" if len(found) > 1 else ""
     return f"line {line}: {first.message} [{first.code}]{more}"

@@ -46,7 +46,8 @@ def statement_of(op: Op) -> str:
         )
     # The mark matters only in a function that asks for a lighter ending.
     is_marked = op.has(TAIL_BARRIER) and op.inherited(TAIL_HINT)
-    return f"{op.name} <{op.attr('pipe')}>" + f" {{{TAIL_BARRIER}}}" * bool(is_marked)
+    barrier = f"{op.name} <{op.attr('pipe')}>"
+    return f"{barrier} {{{TAIL_BARRIER}}}" if is_marked else barrier
 
 
 def _section(op: Op) -> str | None:
@@ -69,7 +70,7 @@ def explanation(insight: Insight[Flag], lines: Lines) -> str:
         _in_words(touch, span, lines)
         for touch, span in zip((order.earlier, order.later), insight.related, strict=True)
     )
-    when = ", in an earlier trip of the loop" * order.is_carried
+    when = ", in an earlier trip of the loop" if order.is_carried else ""
     return f"{order.hazard.capitalize()}: {later} only after {earlier}{when}."
 
 

@@ -143,9 +143,5 @@ class InsightIndex:
                 yield Insight(spans[0], fact, tuple(spans[1:]))
 
 
-def indexed(insights: Insights | InsightIndex) -> InsightIndex:
-    return insights if isinstance(insights, InsightIndex) else InsightIndex(insights)
-
-
 def logical_shape(type: VmiVectorType | VmiMaskType) -> str:
     return f"{type.lanes}x{type.element if isinstance(type, VmiVectorType) else 'pred'}"

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby
 from typing import NamedTuple
 
 from compiler.analysis.liveness import Lifetime, Liveness
@@ -121,22 +122,21 @@ def _map_of(function: Op, arch: Arch, document: Document, is_refused: bool) -> M
     for space, extents in by_space(extents_in(function, arch)).items():
         if is_refused and not all(extent.addresses for extent in extents):
             extents, is_sketch = _packed(extents, space, arch, liveness), True
-        slots: dict[Op, list[Extent]] = defaultdict(list)
-        for extent in extents:
-            slots[extent.op].append(extent)
-        blocks, unplaced = [], []
-        for op, own in slots.items():
-            name = _name_of(op, document)
-            lifetime = liveness.always if op.name == RESERVE else liveness.of(op)
-            for number, (_, _, addresses, is_exact) in enumerate(own):
-                label = f"{name}[{number}]" if len(own) > 1 else name
-                if addresses:
-                    blocks.append(Block(label, addresses, lifetime, is_exact))
-                else:
-                    unplaced.append(label)
-        spaces.append(SpaceMap(space, capacity(space, arch), _without_aliases(blocks), unplaced))
+        blocks = list(_blocks(extents, liveness, document))
+        placed = _without_aliases([block for block in blocks if block.addresses])
+        unplaced = [block.name for block in blocks if not block.addresses]
+        spaces.append(SpaceMap(space, capacity(space, arch), placed, unplaced))
     lines = _source_lines(liveness.ops, Lines(document.text))
     return MemoryMap(function.attr("sym_name"), arch, spaces, lines, is_sketch)
+
+
+def _blocks(extents: list[Extent], liveness: Liveness, document: Document) -> Iterator[Block]:
+    for op, run in groupby(extents, key=lambda extent: extent.op):
+        name, slots = _name_of(op, document), list(run)
+        lifetime = liveness.always if op.name == RESERVE else liveness.of(op)
+        for number, slot in enumerate(slots):
+            label = f"{name}[{number}]" if len(slots) > 1 else name
+            yield Block(label, slot.addresses, lifetime, slot.is_exact)
 
 
 def _without_aliases(blocks: list[Block]) -> list[Block]:

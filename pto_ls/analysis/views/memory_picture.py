@@ -13,16 +13,17 @@ from pto_ls.analysis.views.memory_map import Block, MemoryMap, SpaceMap
 from pto_ls.analysis.views.occupancy import occupied
 from pto_ls.analysis.views.totals import in_kib, usage
 
-_WIDTH, _MARGIN = 1000, 16
-_LEFT, _RIGHT = 76, 860  # of the charts; names may run on to the margin
+_WIDTH, _MARGIN = 760, 16
+_LEFT, _RIGHT = 76, 640  # of the charts; names may run on to the margin
 _ROW, _CHARACTER = 14, 6.7  # the height of a line of text, and the width of a letter
 _SHARED_HEIGHT = 160  # is dealt out among a chart's rows by their size
 _TICK_DISTANCE = 44
 _FILLS = ("#4e9be6", "#f0a03c", "#4dbd7d", "#b583e0", "#3fc1c9", "#d6c43a", "#ec85b5")
 _ALERT, _GREY = "#e5484d", "#888888"
+_GAUGE = 140  # its length
 _LEGEND = (
-    "Byte addresses upward, time across; neither is to scale. The dotted line is the peak."
-    " (+N) counts a tile's aliases."
+    "Byte addresses upward, time across; neither is to scale.",
+    "The dotted line is the peak. (+N) counts a tile's aliases.",
 )
 # The picture has its own background, so it can be read even where this is not applied.
 _DARK = (
@@ -32,13 +33,11 @@ _DARK = (
 
 
 def _add(parent: Element, tag: str, text: str | None = None, **attributes: object) -> Element:
-    spelled = {
-        name.strip("_").replace("_", "-"): f"{value:.1f}"
-        if isinstance(value, float)
-        else str(value)
-        for name, value in attributes.items()
-    }
-    element = SubElement(parent, tag, spelled)
+    """`class_` stands for `class`, and `font_size` for `font-size`."""
+    element = SubElement(parent, tag)
+    for name, value in attributes.items():
+        spelled = f"{round(value, 2):g}" if isinstance(value, float) else str(value)
+        element.set(name.strip("_").replace("_", "-"), spelled)
     # XML cannot hold control characters, even escaped.
     element.text = text and "".join(c if c.isprintable() else "\ufffd" for c in text)
     return element
@@ -63,16 +62,21 @@ def picture(plan: MemoryMap) -> str:
     y = 40.0
     if plan.is_refused:
         note = "The tiles do not fit. They are packed here as if the memory had no end."
-        _add(page, "text", note, x=_MARGIN, y=(y := y + _ROW), fill=_ALERT)
+        y += _ROW
+        _add(page, "text", note, x=_MARGIN, y=y, fill=_ALERT)
     if not plan.spaces:
-        _add(page, "text", "This function allocates no tile.", x=_MARGIN, y=(y := y + _ROW))
+        y += _ROW
+        _add(page, "text", "This function allocates no tile.", x=_MARGIN, y=y)
     columns = _columns(plan)
     for space in plan.spaces:
         y = _heading(page, space, plan.lines, y + 26)
         if space.blocks:
             y = _Chart(page, space, columns, plan.lines, y + 12).draw()
     if columns:
-        _add(page, "text", _LEGEND, x=_MARGIN, y=(y := y + 2 * _ROW), opacity=0.75)
+        y += _ROW
+        for line in _LEGEND:
+            y += _ROW
+            _add(page, "text", line, x=_MARGIN, y=y, opacity=0.75)
     height = round(y + _MARGIN)
     svg.attrib |= {"width": str(_WIDTH), "height": str(height), "viewBox": f"0 0 {_WIDTH} {height}"}
     return tostring(svg, "unicode") + "\n"
@@ -95,19 +99,20 @@ def _heading(page: Element, space: SpaceMap, lines: list[int], y: float) -> floa
         tiles = counted(len(space.blocks), "buffer")
         about = f"{space.space}, {tiles}; peak {in_kib(peak)} KiB live, at line {lines[position]}"
         _add(heading, "tspan", about, dx=12)
-    colour, length = _ALERT if used > space.capacity else _FILLS[0], 200
-    left = _WIDTH - _MARGIN - length
-    for size, fill, opacity in (
-        (space.capacity, _GREY, 0.25),
-        (used, colour, 0.5),
-        (peak, colour, 1),
-    ):
-        width = length * min(size / space.capacity, 1.0)
-        _add(page, "rect", x=left, y=y - 10, width=width, height=11, fill=fill, opacity=opacity)
+    _gauge(page, space.capacity, used, peak, y)
     if space.unplaced:
         note = _fitted(f"placed at run time: {', '.join(space.unplaced)}", _WIDTH - 2 * _MARGIN)
-        _add(page, "text", note, x=_MARGIN, y=(y := y + _ROW + 2))
+        y += _ROW + 2
+        _add(page, "text", note, x=_MARGIN, y=y)
     return y
+
+
+def _gauge(page: Element, capacity: int, used: int, peak: int, y: float) -> None:
+    """Three bars, one over another."""
+    colour, left = _ALERT if used > capacity else _FILLS[0], _WIDTH - _MARGIN - _GAUGE
+    for size, fill, opacity in ((capacity, _GREY, 0.25), (used, colour, 0.5), (peak, colour, 1)):
+        width = _GAUGE * min(size / max(capacity, 1), 1.0)
+        _add(page, "rect", x=left, y=y - 10, width=width, height=11, fill=fill, opacity=opacity)
 
 
 class _Box(NamedTuple):
@@ -189,7 +194,7 @@ class _Chart:
         """A name runs on until the next tile, in whichever of its rows has the most room."""
         limits = [float(_WIDTH - _MARGIN)] * len(self.addresses)
         for left, _, rows, block in reversed(boxes):
-            label = block.name + f" (+{len(block.aliases)})" * bool(block.aliases)
+            label = f"{block.name} (+{len(block.aliases)})" if block.aliases else block.name
             wanted = left + 6 + _CHARACTER * len(label)
             middle = (rows.start + rows.stop - 1) / 2
             row = max(rows, key=lambda row: (min(limits[row], wanted), -abs(row - middle)))

@@ -4,6 +4,7 @@ from collections import Counter
 
 from compiler.chip import KIB, Arch, Space
 from compiler.dialect.ir import Op
+from compiler.rounding import ceil_div
 from compiler.wording import counted
 from pto_ls.analysis.views.occupancy import Extent, by_space, capacity, occupied
 
@@ -28,4 +29,4 @@ def usage(space: Space, size: int, limit: int) -> str:
 
 def in_kib(size: int) -> str:
     """Rounded up, so that too much never looks as if it fitted."""
-    return f"{-(-size * 10 // KIB) / 10:.1f}".removesuffix(".0")
+    return f"{ceil_div(size * 10, KIB) / 10:.1f}".removesuffix(".0")

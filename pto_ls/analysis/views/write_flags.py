@@ -30,7 +30,7 @@ from pto_ls.analysis.text.editing import insert_after, insert_before
 from pto_ls.analysis.text.places import node_at
 from pto_ls.analysis.views.compiled import compile_all, why_not
 from pto_ls.analysis.views.flags import SYNC_OPS, inserted_flags, statement_of
-from pto_ls.analysis.views.insights import Flag, Insight, InsightIndex, Insights, indexed
+from pto_ls.analysis.views.insights import Flag, Insight, InsightIndex
 from pto_ls.analysis.views.occupancy import PLANNED
 
 TITLE = "Write the inserted flags and barriers into the file"
@@ -63,13 +63,13 @@ def _nesting(op: Op) -> Iterator[str]:
     return (outer.name for outer in op.ancestors())
 
 
-def is_offered(document: Document, offset: int, insights: Insights | InsightIndex) -> bool:
+def is_offered(document: Document, offset: int, insights: InsightIndex) -> bool:
     """On a statement that has an inserted flag next to it, and on the head of its function."""
     node = node_at(document, offset)
     if node is None:
         return False
     span = node.span if node.name == "func.func" else node.head_span
-    return any(indexed(insights).within(span, Flag))
+    return any(insights.within(span, Flag))
 
 
 def flag_edits(reading: Reading, *observers: Observer) -> list[Edit] | str:

@@ -1,0 +1,14 @@
+from compiler.diagnostics import Diagnostic, Edit, Fix, Span
+from compiler.frontend.document import Document
+from pto_ls.analysis.checks.fixing import Findings, fix_all
+from tests.support import kernel
+
+
+def test_a_fix_that_makes_things_worse_is_dropped():
+    def checker(text):
+        harmful = Diagnostic(
+            "syntax", "", Span(0, 1), fixes=(Fix("", (Edit(Span(0, 1), "!"),), safe=True),)
+        )
+        return Findings(Document(text).diagnostics, [harmful] * text.startswith("f"))
+
+    assert fix_all(kernel(""), checker) == (kernel(""), 0)
