@@ -13,6 +13,7 @@ from typing import Any
 from timing import LONGEST_FUNCTION, MOST_FUNCTIONS, TYPICAL
 
 _TRIALS, _PAUSE_SECONDS, _EDITS = 40, 0.12, 2000
+_STATEMENT = "pto.barrier <PIPE_ALL> "
 
 
 class Client:
@@ -81,7 +82,7 @@ def _summary(times: list[float]) -> str:
 
 
 def _responsiveness(client: Client) -> Iterator[tuple[str, str, str]]:
-    keys, hovers, completions, late = [], [], [], []
+    keys, insertions, hovers, completions, late = [], [], [], [], []
     for line, column in random.Random(0).choices(client.operands, k=_TRIALS):
         at = {"line": line, "character": column}
         keys.append(_milliseconds(client.edit, line, column, column, "z"))
@@ -93,12 +94,17 @@ def _responsiveness(client: Client) -> Iterator[tuple[str, str, str]]:
         keys.append(_milliseconds(client.edit, line, column, column + 1, ""))
         hovers.append(_milliseconds(client.ask, "textDocument/hover", position=at))
         time.sleep(_PAUSE_SECONDS)
+    for line, _ in random.Random(0).choices(client.operands, k=_TRIALS // 2):
+        for end, text in ((0, _STATEMENT), (len(_STATEMENT), "")):
+            insertions.append(_milliseconds(client.edit, line, 0, end, text))
+            time.sleep(_PAUSE_SECONDS)
     for line, column in client.operands[:5]:
         client.settle()
         late.append(
             _milliseconds(client.edit, line, column, column, " ") + _milliseconds(client.settle)
         )
     yield "keystroke to diagnostics", _summary(keys), "16 ms, p95 50 ms"
+    yield "a statement added or deleted, to diagnostics", _summary(insertions), "p95 50 ms"
     yield "hover", _summary(hovers), "p95 30 ms"
     yield "completion", _summary(completions), "p95 30 ms"
     yield "keystroke to the pipeline's findings", f"{statistics.median(late):.0f} ms", ""

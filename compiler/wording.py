@@ -1,7 +1,9 @@
 """Small helpers that keep messages grammatical."""
 
 from collections.abc import Iterable
+from itertools import islice
 
+_MOST_CANDIDATES = 1500  # more than there are ops; a file can have as many mistakes as names
 _MOST_COMPARED = 24
 
 
@@ -22,10 +24,11 @@ def in_bytes(size: int) -> str:
 
 
 def closest(word: str, candidates: Iterable[str]) -> str | None:
-    """The candidate that `word` most likely misspells."""
+    """The candidate that `word` most likely misspells. Of very many, the first count."""
     from difflib import get_close_matches
 
-    similar = [other for other in candidates if abs(len(other) - len(word)) <= 3]
+    looked_at = islice(candidates, _MOST_CANDIDATES)
+    similar = [other for other in looked_at if abs(len(other) - len(word)) <= 3]
     # Comparing is slow, and one slip leaves the start or the end of a word intact.
     kept = 1
     while len(similar) > _MOST_COMPARED and kept <= len(word):

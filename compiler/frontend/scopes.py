@@ -1,6 +1,7 @@
 """Which definition a name refers to, and what is wrong where there is none."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from compiler.analysis.dominance import Dominance
@@ -26,8 +27,9 @@ class Scope:
     def __init__(self) -> None:
         self.visible: dict[str, Definition] = {}
         self.defined: list[str] = []  # in order, so that a region can take its own back
-        self.hidden: dict[str, Definition] = {}  # in a region that has ended, or outside this one
+        self.hidden: dict[str, Definition] = {}  # in a region that has ended
         self.unresolved: list[_Unresolved] = []
+        self._outside: dict[str, Definition] = {}  # visible around the nearest isolated op
         self._guesses = 0
 
     def define(self, definition: Definition) -> None:
@@ -49,9 +51,18 @@ class Scope:
         for position, definition in enumerate(node.operands):
             if definition is None:
                 self._guesses += 1
-                name = node.statement.operand_names[position]
-                guess = closest(name, self.visible) if self._guesses <= _MOST_GUESSES else None
+                name, nearest = node.statement.operand_names[position], reversed(self.visible)
+                guess = closest(name, nearest) if self._guesses <= _MOST_GUESSES else None
                 self.unresolved.append(_Unresolved(node, position, guess))
+
+    @contextmanager
+    def isolated(self) -> Iterator[None]:
+        """For the regions of an op that sees no value from outside."""
+        outer = self.visible, self.unresolved, self._outside
+        self.visible, self.unresolved, self._outside = {}, [], self.visible
+        yield
+        self.finish()
+        self.visible, self.unresolved, self._outside = outer
 
     def open_region(self) -> tuple[int, int]:
         """Gives the mark for `close_region`."""
@@ -85,7 +96,7 @@ class Scope:
 
     def _undefined(self, node: Node, position: int, guess: str | None) -> Diagnostic:
         use = node.statement.operands[position]
-        if elsewhere := self.hidden.get(use.name):
+        if elsewhere := self.hidden.get(use.name) or self._outside.get(use.name):
             message = f"`{use.name}` is not visible here: it belongs to another region"
             return at(node, "undefined-value", message, use.span, pointer_to(elsewhere))
         span = node.in_unit(use.span)

@@ -5,6 +5,7 @@ not changed must cost little more than two cache lookups.
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 
 from compiler.diagnostics import Span
 from compiler.dialect.site import Context, Fact
@@ -133,21 +134,15 @@ class Walker:
         return node
 
     def _regions(self, node: Node, openers: Sequence[int]) -> None:
-        statement, scope, waiting = node.statement, self.scope, iter(openers)
+        statement, waiting = node.statement, iter(openers)
         context = context_inside(statement, node.block.context)
-        outer_values = scope.visible
-        if node.is_isolated:
-            scope.hidden.update(outer_values)
-            scope.visible = {}
         written = []
-        for region in statement.regions:
-            opener = next(waiting, None) if region.is_cut else None
-            written.append((region.role, self._region(node, region, opener, context)))
-        for opener in waiting:  # a broken statement may have more regions than were understood
-            written.append(("", self._region(node, WrittenRegion(""), opener, context)))
-        if node.is_isolated:
-            scope.finish()
-            scope.visible = outer_values
+        with self.scope.isolated() if node.is_isolated else nullcontext():
+            for region in statement.regions:
+                opener = next(waiting, None) if region.is_cut else None
+                written.append((region.role, self._region(node, region, opener, context)))
+            for opener in waiting:  # a broken statement may have more than were understood
+                written.append(("", self._region(node, WrittenRegion(""), opener, context)))
         if node.site is None or statement.is_generic:
             node.regions = [blocks for _, blocks in written]
         else:

@@ -52,7 +52,7 @@ _TOKEN = re.compile(
 )
 _ENTRY = re.compile(rf"{_GAP}(?P<word>{_OP_NAME}){_GAP}(?:(?P<more>[=,])|\}})")
 _HEAD = re.compile(rf'{_GAP}(?:%[^=]*={_GAP})?"?({_NAME})')
-_GOING_ON = (["else"], ["do"], ["default"])
+_GOING_ON = ("else", "do", "default")
 _ROLES = {
     "unbrace": Role.CLOSE,
     "label": Role.LABEL,
@@ -93,8 +93,8 @@ def _next_token(text: str, at: int) -> re.Match[str]:
     return token
 
 
-def _opens_region(text: str, start: int, after_brace: int) -> bool:
-    """Tells `{ scf.yield }` from `{pto.kernel}`."""
+def _opens_region(text: str, start: int, before: re.Match[str], after_brace: int) -> bool:
+    """Tells `{ scf.yield }` from `{pto.kernel}`. `before` is the token in front of the brace."""
     entry = _ENTRY.match(text, after_brace)
     if not entry:
         following = _next_token(text, after_brace)
@@ -105,7 +105,7 @@ def _opens_region(text: str, start: int, after_brace: int) -> bool:
     # One unknown word: on a line of its own, in an op that has regions, it is an op being typed.
     head = _HEAD.match(text, start)
     spec = lookup("builtin.module" if head[1] == "module" else head[1]) if head else None
-    takes_region = spec.regions if spec else text[start:after_brace].split()[-2:-1] in _GOING_ON
+    takes_region = spec.regions if spec else before["word"] in _GOING_ON
     return bool(takes_region) and "\n" in text[after_brace : entry.start("word")]
 
 
@@ -127,7 +127,7 @@ def _cut_one(text: str, start: int) -> Piece:
             brackets = max(brackets - 1, 0)
         elif kind == "brace":
             is_dictionary = braces or before["word"] == "attributes" or before["open"] == "<"
-            if not is_dictionary and _opens_region(text, start, token.end()):
+            if not is_dictionary and _opens_region(text, start, before, token.end()):
                 return _piece(text[start : token.end()], role, lead, True)
             braces += 1
         elif kind == "unbrace" and braces:

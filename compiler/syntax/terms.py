@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from functools import lru_cache
+from itertools import chain
 
 from lark import Token
 
@@ -75,7 +76,7 @@ class Vocabulary:
             return meaning
         if word.type == "OPAQUE" or re.match(r"[!#](?!pto\.|arith\.)\w+\.", name):
             return (types.Handle if name[0] == "!" else OpaqueAttr)(" ".join(name.split()))
-        known = [*types.SCALAR_NAMES, *_WORDS, *TYPE_READERS, *ATTRIBUTE_READERS, *self.aliases]
+        known = chain(types.SCALAR_NAMES, _WORDS, TYPE_READERS, ATTRIBUTE_READERS, self.aliases)
         what = "attribute" if name[0] == "#" else "type"
         what += " alias" * (name[0] in "!#" and "." not in name)
         raise fault("unknown-type", f"unknown {what} `{name}`", span_of(word), closest(name, known))

@@ -13,7 +13,6 @@ from compiler.diagnostics import Diagnostic, Severity, Span
 from compiler.frontend.document import Document, capped
 from compiler.pipeline.options import Options
 from pto_ls.analysis.fixes import fixer_for
-from pto_ls.analysis.text.editing import line_start
 from pto_ls.analysis.text.places import node_at, owner_of_piece
 from pto_ls.configuration import selects
 
@@ -82,13 +81,12 @@ class _Silenced:
         self._codes: dict[Span, list[str]] = defaultdict(list)
         text, pieces = document.text, document.pieces
         for comment in IGNORE_COMMENT.finditer(text):
-            start = comment.start()
-            code, slashes, _ = text[line_start(text, start) : start].partition("//")
-            index = pieces.index_at(start)
-            is_in_lead = start < pieces.starts[index] + pieces.items[index].lead
-            follows_statement = index > 0 and is_in_lead and bool(code.strip())
+            index = pieces.index_at(comment.start())
+            before = text[pieces.starts[index] : comment.start()]
+            _, newline, on_its_line = before.rpartition("\n")
+            follows_statement = index and not newline and len(before) < pieces.items[index].lead
             node = owner_of_piece(document, index - 1 if follows_statement else index)
-            if node and slashes:
+            if node and "//" in on_its_line:
                 self._codes[node.head_span] += comment[1].replace(",", " ").split()
         self._spans = sorted(self._codes)
 

@@ -147,3 +147,12 @@ def test_a_tile_of_vectors_is_no_tile_of_their_elements():
     assert codes(kernel(f"pto.tabs ins(%t : {tile}) outs(%t : {tile})", f"%t: {tile}")) == [
         "element-type"
     ]
+
+
+def test_a_nested_module_sees_nothing_from_outside_and_settles_nothing_there():
+    inner = "module {\n%b = arith.negf %x : f32\n}"
+    (found,) = findings(kernel(inner, "%x: f32"))
+    assert found.message == "`%x` is not visible here: it belongs to another region"
+    use, define = "%b = arith.negf %a : f32", "%a = arith.constant 1.0 : f32"
+    blocks = f"^use:\n{use}\nmodule {{\n}}\ncf.br ^end\n^define:\n{define}\ncf.br ^use\n^end:"
+    assert codes(kernel(f"cf.br ^define\n{blocks}")) == []
