@@ -9,7 +9,7 @@ from compiler.dialect.attributes import DenseAttr
 from compiler.dialect.fields import types_of
 from compiler.dialect.kinds import ANY, I1, INDEX, INTEGER, SIGNLESS
 from compiler.dialect.rules import directly_inside, same_type
-from compiler.dialect.site import Body, Fault, Faults, Place
+from compiler.dialect.site import Body, Fault, Faults, Place, Site
 from compiler.dialect.spec import STANDARD_LEVEL, Trait
 from compiler.dialect.standard.rules import passes, takes
 from compiler.dialect.types import Type
@@ -77,8 +77,17 @@ def _while_carries(place: Place) -> Faults:
 
 def _one_region_per_case(place: Place) -> Faults:
     cases = place.op.attr("cases")
-    if len(set(cases)) != len(cases) or len(cases) != len(place.regions) - 1:
+    if not len(set(cases)) == len(cases) == len(place.regions) - 1 or not all(place.regions):
         yield Fault("invalid-region", "each case needs a number and a region of its own")
+
+
+def _one_value_per_case(op: Site) -> Faults:
+    count, flag = len(op.attr("case_operand_segments")), op["flag"].type
+    values = op.attributes.get("case_values")
+    found = (values.type.count, values.type.element) if values else (0, flag)
+    if found != (count, flag):
+        message = f"`case_values` must hold {counted(count, 'value')} of {flag}, one for each case"
+        yield Fault("attribute-value", message)
 
 
 def _branches_fit(place: Place) -> Faults:
@@ -187,6 +196,7 @@ _BRANCH.op(
     },
     successors=["default", "cases*"],
     syntax="$flag : !flag, ~branch_table {attrs}",
+    rules=[_one_value_per_case],
 )
 CONTROL_FLOW.op(
     "cf.assert",

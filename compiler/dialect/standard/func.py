@@ -6,7 +6,7 @@ from compiler.dialect.attributes import SymbolAttr
 from compiler.dialect.fields import types_of
 from compiler.dialect.kinds import ANY, instance_of
 from compiler.dialect.rules import directly_inside
-from compiler.dialect.site import Fault, Faults, Place, Site
+from compiler.dialect.site import Context, Fault, Faults, Place, Site, UnknownError
 from compiler.dialect.spec import STANDARD_LEVEL, Trait
 from compiler.dialect.standard.rules import passes, takes
 from compiler.dialect.types import FunctionType
@@ -56,14 +56,21 @@ FUNCTIONS.op(
 def _body_fits_signature(place: Place) -> Faults:
     op, blocks = place.op, place.regions[0]
     if blocks:
-        yield from takes(blocks[0], op.attr("function_type").inputs, "the function's body")
+        yield from takes(blocks[0], signature_of(op).inputs, "the function's body")
     elif op.attr("sym_visibility") in (None, "public"):
         yield Fault("invalid-region", "a function without a body must be `private`")
 
 
+def signature_of(function: Site | Context) -> FunctionType:
+    signature = function.attr("function_type")
+    if not isinstance(signature, FunctionType):  # reported on the function
+        raise UnknownError
+    return signature
+
+
 def _returns_results(place: Place) -> Faults:
     function = place.op.context
-    wanted = function.attr("function_type").outputs
+    wanted = signature_of(function).outputs
     return passes(place.op, "operands", wanted, f"`@{function.attr('sym_name')}` returns")
 
 
@@ -82,7 +89,7 @@ def callee_of(place: Place, name: str = "callee") -> tuple[Place | None, list[Fa
 def _call_fits_callee(place: Place) -> Faults:
     callee, faults = callee_of(place)
     if callee:
-        signature, name = callee.op.attr("function_type"), f"`@{place.op.attr('callee')}`"
+        signature, name = signature_of(callee.op), f"`@{place.op.attr('callee')}`"
         faults = list(passes(place.op, "operands", signature.inputs, f"{name} takes"))
         faults = faults or list(passes(place.op, "results", signature.outputs, f"{name} returns"))
     for fault in faults:

@@ -15,6 +15,7 @@ _POINTER = Kind("an `!llvm.ptr`", lambda type: str(type).startswith("!llvm.ptr")
 _VECTOR = instance_of("a vector", types.VectorType)
 _NUMBER = scalar_where("a number", lambda type: type != types.INDEX)
 _VALUE = _NUMBER | _VECTOR | Kind("an `!llvm` type", lambda type: str(type).startswith("!llvm."))
+_DYNAMIC = -(2**31)  # in `rawConstantIndices`: the next operand gives this index
 _ELEMENT_TYPE = {"elem_type": p.attribute_of("a type", Type)}
 _LLVM_ACCESS = LLVM.family(
     attributes={
@@ -45,12 +46,19 @@ LLVM.op(
     syntax="$count x ~type(elem_type) {attrs} : ~functional(count, result)",
 )
 
+
+def _marks_each_index(op: Site) -> Faults:
+    if op.attr("rawConstantIndices").count(_DYNAMIC) != len(op.all("indices")):
+        yield Fault("operand-count", "`rawConstantIndices` needs one mark for each operand")
+
+
 _PURE = LLVM.family(results={"result": _VALUE}, traits=Trait.PURE)
 _PURE.op(
     "llvm.getelementptr",
     "The address of an element, counted from a pointer.",
     operands={"base": _POINTER, "indices": SIGNLESS.variadic},
     results={"result": _POINTER},
+    rules=[_marks_each_index],
     attributes={"rawConstantIndices": p.integers(types.I32), "inbounds": p.FLAG, **_ELEMENT_TYPE},
     syntax=(
         "[? inbounds @inbounds ?] $base~mixed(indices, rawConstantIndices) {attrs}"

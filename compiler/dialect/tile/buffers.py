@@ -47,12 +47,9 @@ def _allocated(op: Site) -> TileType:
     return result.slot if isinstance(result, MultiTileType) else op.tile("result")
 
 
-def _has_storage(op: Site) -> Faults:
+def _elements_fill_bytes(op: Site) -> Faults:
     tile = _allocated(op)
-    if min(tile.shape) <= 0:
-        message = f"the tile is {spell_shape(tile.shape)}, but needs at least one row and column"
-        yield Fault("tile-shape", message, "result")
-    elif not element_of(tile).bytes or tile.element == types.INDEX:
+    if not element_of(tile).bytes or tile.element == types.INDEX:
         message = f"the tile holds {tile.element}, but needs integers or floats of whole bytes"
         yield Fault("element-type", message, "result")
 
@@ -186,7 +183,7 @@ ALLOCATION = BUFFERS.family(
     syntax="[? addr = $addr ?] [? valid_row = $valid_row ?] [? valid_col = $valid_col ?] "
     "{attrs} : !result",
     rules=[
-        _has_storage,
+        _elements_fill_bytes,
         _lines_fill_blocks,
         _made_of_whole_boxes,
         _address_is_aligned,

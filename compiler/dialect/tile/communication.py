@@ -49,8 +49,8 @@ def _flat(names: str) -> Rule:
 
 
 def _staging(names: str) -> list[Rule]:
-    not_empty = require(names, "tile-shape", "a tile that is not empty", lambda t: min(t.shape) > 0)
-    return [in_space(names, Space.VEC), not_empty, same_type(names)]
+
+    return [in_space(names, Space.VEC), same_type(names)]
 
 
 def _root_is_in_group(op: Site) -> Faults:

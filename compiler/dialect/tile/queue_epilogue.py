@@ -127,7 +127,10 @@ def consumer_takes_result(queue: Place) -> Faults:
         yield Fault("invalid-queue", message)
         return
     tile, (producer,) = pops[0].op["tile"].type, _other_ends(queue)
-    accepted, layout = CONVERSIONS[epilogue.quant].result, epilogue.layout[-2:].upper()
+    accepted, layout = (
+        CONVERSIONS[epilogue.quant].result,
+        epilogue.layout.removeprefix("nz2").upper(),
+    )
     slot_size = min(end.op.attr("slot_size") for end in (queue, producer))
     if other := next((pop for pop in pops if pop.op["tile"].type != tile), None):
         problem = f"also as {other.op['tile'].type}; every pop must give the same type"
@@ -211,9 +214,8 @@ def queue_takes_this_scale(place: Place) -> Faults:
     elif not isinstance(epilogue, AccPushEpilogue):
         problem = f"has no `{EPILOGUE}`, so it takes no scale"
     elif (setter := scale_setter(epilogue)) != op.name:
-        problem = (
-            f"converts by {epilogue.quant}, which takes {f'`{setter}`' if setter else 'no scale'}"
-        )
+        takes = f"`{setter}`" if setter else "no scale"
+        problem = f"converts by {epilogue.quant}, which takes {takes}"
     else:
         return
     message = f"queue {op.attr('id')} {problem}"

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from enum import IntEnum
 from functools import lru_cache
+from itertools import islice
 from typing import Any, cast
 
 from compiler.dialect.site import Body, Fault, Faults, Place, PlaceRule, Site
@@ -18,7 +19,8 @@ class Direction(IntEnum):
 
     @property
     def label(self) -> str:
-        return ("from cube to vector", "from vector to cube", "both ways")[self - 1]
+        ends = {Direction.C2V: "from cube to vector", Direction.V2C: "from vector to cube"}
+        return ends.get(self, "both ways")
 
 
 CUBE_SIDE, VECTOR_SIDE = "pto.aic_initialize_pipe", "pto.aiv_initialize_pipe"
@@ -65,7 +67,7 @@ def peer_of(importer: Place) -> Place | None:
     name = importer.op.attr("peer_func")
     if local := importer.lookup(name):
         return local
-    _, container, *_ = *importer.module_bodies(), None
+    container = next(islice(importer.module_bodies(), 1, None), None)  # the module around its own
     if not container:
         return None
     public = {

@@ -6,6 +6,7 @@ Programs use the `v...` ops, which take any element type and a mask. The typed o
 
 from compiler.dialect.kinds import ANY, FLOAT, I16, VMI_MASK, VMI_VECTOR
 from compiler.dialect.rules import (
+    all_of,
     element_types,
     forbids,
     is_element_of,
@@ -43,14 +44,14 @@ def _declare(family: Family, *ops: tuple[str, str, str]) -> None:
         family.op(name, doc, rules=[element_types(first, elements)])
 
 
-def _masked(vectors: str) -> list[Rule]:
-    return [*alike(vectors), *masks_fit("mask", "result")]
+def _masked(vectors: str) -> Rule:
+    return all_of(alike(vectors), masks_fit("mask", "result"))
 
 
 MASKED = PURE.family("Arithmetic", attributes=PMODE)
 _declare(
     taking(MASKED, lhs=VMI_VECTOR, rhs=VMI_VECTOR, mask=VMI_MASK.optional).family(
-        rules=_masked("lhs rhs result")
+        rules=[_masked("lhs rhs result")]
     ),
     ("vadd", NUMBERS, "Adds two vectors lane by lane."),
     ("vsub", NUMBERS, "Subtracts each lane of `rhs` from that of `lhs`."),
@@ -63,7 +64,7 @@ _declare(
 )
 _declare(
     taking(MASKED, source=VMI_VECTOR, mask=VMI_MASK.optional).family(
-        rules=_masked("source result")
+        rules=[_masked("source result")]
     ),
     ("vneg", f"f16 f32 {INTEGERS}", "Negates each lane."),
     ("vabs", f"{FLOATS} {SIGNED}", "Takes the absolute value of each lane."),
@@ -73,7 +74,7 @@ _declare(
     ("vrelu", "f16 f32 si32", "Replaces each negative lane by zero."),
 )
 
-WITH_SCALAR = MASKED.family("Arithmetic with a scalar", rules=_masked("src result"))
+WITH_SCALAR = MASKED.family("Arithmetic with a scalar", rules=[_masked("src result")])
 _declare(
     taking(WITH_SCALAR, src=VMI_VECTOR, scalar=ANY, mask=VMI_MASK).family(
         rules=[is_element_of("scalar", "src")]
@@ -97,7 +98,7 @@ BITWISE = MASKED.family(
         when(
             lambda op: isinstance(op["result"].type, VmiVectorType),
             element_types("source lhs", INTEGERS),
-            *masks_fit("mask", "result"),
+            masks_fit("mask", "result"),
             otherwise=[forbids("mask pmode", "when it works on masks")],
         ),
     ],
@@ -114,7 +115,7 @@ FUSED = MASKED.family("Fused arithmetic")
 taking(FUSED, acc=VMI_VECTOR, lhs=VMI_VECTOR, rhs=VMI_VECTOR, mask=VMI_MASK.optional).op(
     "vmula",
     "Computes `acc + lhs * rhs` in each lane.",
-    rules=[computable("acc"), *_masked("acc lhs rhs result")],
+    rules=[computable("acc"), _masked("acc lhs rhs result")],
 )
 taking(FUSED, x=VMI_VECTOR, max=VMI_VECTOR, mask=VMI_MASK).op(
     "vexpdif",
@@ -124,7 +125,7 @@ taking(FUSED, x=VMI_VECTOR, max=VMI_VECTOR, mask=VMI_MASK).op(
         same_element("x max"),
         element_types("result", "f32"),
         same_lanes("x max result"),
-        *masks_fit("mask", "x"),
+        masks_fit("mask", "x"),
     ],
 )
 FUSED_FLOAT = FUSED.family(rules=[floating("x"), computable("x")])
@@ -132,18 +133,18 @@ FUSED_FLOAT.op(
     "vaxpy",
     "Computes `alpha * x + acc` in each lane, for a scalar `alpha`.",
     operands={"x": VMI_VECTOR, "acc": VMI_VECTOR, "alpha": FLOAT, "mask": VMI_MASK},
-    rules=[is_element_of("alpha", "x"), *_masked("x acc result")],
+    rules=[is_element_of("alpha", "x"), _masked("x acc result")],
 )
 FUSED_FLOAT.op(
     "vlrelu",
     "Leaky ReLU: multiplies each negative lane by the scalar `slope`.",
     operands={"x": VMI_VECTOR, "slope": FLOAT, "mask": VMI_MASK},
-    rules=[is_element_of("slope", "x"), *_masked("x result")],
+    rules=[is_element_of("slope", "x"), _masked("x result")],
 )
 taking(FUSED_FLOAT, x=VMI_VECTOR, alpha=VMI_VECTOR, mask=VMI_MASK).op(
     "vprelu",
     "Parametric ReLU: multiplies each negative lane of `x` by that lane of `alpha`.",
-    rules=_masked("x alpha result"),
+    rules=[_masked("x alpha result")],
 )
 
 WIDE = PURE.family("Wide integer arithmetic")
@@ -151,9 +152,9 @@ CARRYING = WIDE.family(
     results={"result": VMI_VECTOR, "carry": VMI_MASK},
     rules=[
         element_types("lhs", "int32"),
-        *alike("lhs rhs result"),
-        *masks_fit("mask carry_in carry", "lhs"),
-        *alike_masks("mask carry_in carry"),
+        alike("lhs rhs result"),
+        masks_fit("mask carry_in carry", "lhs"),
+        alike_masks("mask carry_in carry"),
     ],
 )
 taking(CARRYING, lhs=VMI_VECTOR, rhs=VMI_VECTOR, mask=VMI_MASK).op(
@@ -169,13 +170,13 @@ taking(HALVES, a=VMI_VECTOR, b=VMI_VECTOR, mask=VMI_MASK).op(
     attributes=ZERO_PMODE,
     rules=[
         element_types("a", "i32 ui32"),
-        *alike("a b low high"),
+        alike("a b low high"),
         lanes_in("a", 64, 128, 256),
-        *masks_fit("mask", "a"),
+        masks_fit("mask", "a"),
     ],
 )
 
-TYPED = PURE.family("Typed arithmetic", rules=alike("source lhs rhs acc result"))
+TYPED = PURE.family("Typed arithmetic", rules=[alike("source lhs rhs acc result")])
 _declare(
     taking(TYPED, lhs=VMI_VECTOR, rhs=VMI_VECTOR),
     ("addf", FLOATS, "Adds two float vectors lane by lane."),

@@ -23,14 +23,14 @@ from compiler.dialect.vmi.signatures import PURE, taking
 from compiler.wording import in_bytes, one_of
 
 
-class Modes(NamedTuple):
+class _Modes(NamedTuple):
     """How a conversion may round, and whether it must say if it saturates."""
 
     roundings: str = ""  # one letter each
     saturates: bool = False
 
 
-_EXACT = Modes()
+_EXACT = _Modes()
 _TO_NEAREST_OR_DIRECTED = "RAFCZ"
 _PACKED = Elements("fp4 !pto.hif8x2 !pto.bf16x2")
 _INTEGERS_FROM = {
@@ -40,36 +40,36 @@ _INTEGERS_FROM = {
 }
 
 
-def modes_of(source: Scalar, result: Scalar) -> Modes | str:
+def _modes_of(source: Scalar, result: Scalar) -> _Modes | str:
     """The modes of the conversion between two element types, or why there is none."""
     if source in FP4 and result == BF16X2:
         return _EXACT
     if source == BF16X2 and result in FP4:
-        return Modes(_TO_NEAREST_OR_DIRECTED)
+        return _Modes(_TO_NEAREST_OR_DIRECTED)
     if is_floating(source) and is_floating(result):
         if source in _PACKED or result in _PACKED:
             return "of the packed types, only bf16x2 and fp4 convert, into each other"
         if source.bits == result.bits and (source, result) != (BF16, F16):
             return "between floats of one width, only bf16 converts to f16"
-        return _EXACT if source.bits < result.bits else Modes("RAHZ", saturates=True)
+        return _EXACT if source.bits < result.bits else _Modes("RAHZ", saturates=True)
     if is_floating(source):
         if source.text not in _INTEGERS_FROM:
             return f"only {one_of(_INTEGERS_FROM, 'and')} convert to integers"
         if result not in _INTEGERS_FROM[source.text]:
             return f"among the integers, {source} converts to {_INTEGERS_FROM[source.text]}"
-        return Modes(_TO_NEAREST_OR_DIRECTED, saturates=(source, result.bits) != (F16, 32))
+        return _Modes(_TO_NEAREST_OR_DIRECTED, saturates=(source, result.bits) != (F16, 32))
     if result == BF16X2:
         return "only fp4 converts to bf16x2"
     if is_floating(result):
         return _EXACT if source.is_signed else f"only signed integers, such as si{source.bits}, do"
     if source.bits == result.bits:
         return "they have one width, so use `pto.vmi.vinterpret_cast`"
-    return Modes(saturates=source.bits > result.bits)
+    return _Modes(saturates=source.bits > result.bits)
 
 
 def _modes_suit_the_types(op: Site) -> Faults:
     source, result = op.element("source"), op.element("result")
-    modes, conversion = modes_of(source, result), f"converting {source} to {result}"
+    modes, conversion = _modes_of(source, result), f"converting {source} to {result}"
     if isinstance(modes, str):
         yield Fault("element-type", f"{source} does not convert to {result}: {modes}", "result")
         return

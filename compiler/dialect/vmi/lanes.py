@@ -50,7 +50,7 @@ def _groups_align_with_registers(op: Site) -> Faults:
 
 def _repeats_groups(source: str, groups: str) -> list[Rule]:
     return [
-        *splits_into_groups("result", groups),
+        splits_into_groups("result", groups),
         one_lane_per_group(source, groups),
         same_element(f"{source} result"),
         dense("result"),
@@ -72,9 +72,11 @@ def _channels_make_up(whole: str, channels: str) -> list[Rule]:
         count, lanes = len(op.all(channels)), op[whole].type.lanes
         if count < 2:
             yield Fault("operand-count", f"`{op.name}` needs 2 or more channels, but has {count}")
-        elif lanes != count * (each := op[channels].type.lanes):
+        elif lanes != count * (length := op[channels].type.lanes):
             message = f"{describe(whole, op[whole])} has {counted(lanes, 'lane')}, but {count}"
-            yield Fault("lane-count", f"{message} channels of {each} make {count * each}", whole)
+            yield Fault(
+                "lane-count", f"{message} channels of {length} make {count * length}", whole
+            )
 
     def layout(op: Site) -> Faults:
         count, found = len(op.all(channels)), op[whole].type.layout
@@ -102,17 +104,17 @@ FILLS.op(
     rules=[fills_result(lambda op: op.element("result"))],
 )
 
-_REPEATS_ONE_VALUE = [
-    when(
-        lambda op: VMI_VECTOR.accepts(op["value"].type),
-        lanes_in("value", 1),
-        same_element("value result"),
-        otherwise=[is_element_of("value", "result")],
-    )
-]
+_REPEATS_ONE_VALUE = when(
+    lambda op: VMI_VECTOR.accepts(op["value"].type),
+    lanes_in("value", 1),
+    same_element("value result"),
+    otherwise=[is_element_of("value", "result")],
+)
 BROADCASTS = taking(FILLS, value=ANY)
 BROADCASTS.op(
-    "broadcast", "Repeats a scalar, or a one-lane vector, in every lane.", rules=_REPEATS_ONE_VALUE
+    "broadcast",
+    "Repeats a scalar, or a one-lane vector, in every lane.",
+    rules=[_REPEATS_ONE_VALUE],
 )
 BROADCASTS.op(
     "vbrc",
@@ -123,7 +125,7 @@ BROADCASTS.op(
             "group",
             of_kind("value", VMI_VECTOR),
             *_repeats_groups("value", "group"),
-            otherwise=_REPEATS_ONE_VALUE,
+            otherwise=[_REPEATS_ONE_VALUE],
         )
     ],
 )
@@ -141,7 +143,7 @@ RAMPS = taking(FILLS, base=NUMBER).family(
         is_element_of("base", "result", or_signless=True),
     ],
 )
-_RESTARTS = [*splits_into_groups("result", "group"), _groups_align_with_registers]
+_RESTARTS = [splits_into_groups("result", "group"), _groups_align_with_registers]
 RAMPS.op("iota", "Counts up or down from `base`, by one in each lane.")
 RAMPS.op(
     "vci",
@@ -187,7 +189,7 @@ PAIRS = MOVES.family(
         same_lanes(_FOUR),
         same_element(_FOUR),
         laid_out_together(_FOUR),
-        *masks_fit("mask", "lhs"),
+        masks_fit("mask", "lhs"),
     ],
 )
 INTERLEAVING = taking(PAIRS, lhs=VMI_VECTOR, rhs=VMI_VECTOR, mask=VMI_MASK)
@@ -197,12 +199,12 @@ INTERLEAVING.op("vdintlv", "Joins two vectors, and gives the even lanes and the 
 taking(MOVES, source=VMI_VECTOR, mask=VMI_MASK).op(
     "compress",
     "Moves the active lanes to the front, in order.",
-    rules=[*alike("source result"), *masks_fit("mask", "source")],
+    rules=[alike("source result"), masks_fit("mask", "source")],
 )
 taking(MOVES, mask=VMI_MASK).op(
     "active_prefix_index",
     "Counts, for each lane, the active lanes before it.",
-    rules=[element_types("result", "i8 i16 i32"), *masks_fit("mask", "result")],
+    rules=[element_types("result", "i8 i16 i32"), masks_fit("mask", "result")],
 )
 MOVES.op(
     "channel_split",

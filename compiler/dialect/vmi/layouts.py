@@ -7,6 +7,7 @@ from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.dialect.types import MaskType, RegisterType, VmiMaskType, VmiVectorType
 from compiler.dialect.vmi.rules import VMI_VALUE, laid_out_together, same_granularity
 from compiler.dialect.vmi.signatures import PURE, VECTOR_UNIT, taking
+from compiler.rounding import ceil_div
 from compiler.wording import counted
 
 VmiType = VmiVectorType | VmiMaskType
@@ -36,15 +37,19 @@ def register_count(type: VmiType) -> int:
     assert layout, f"{type} has no layout"
     if layout.kind == "num_groups":
         if layout.slots:
-            return -(-layout.factor // layout.slots)
-        return -(-type.lanes // lanes_per_register(type))
+            return ceil_div(layout.factor, layout.slots)
+        return ceil_div(type.lanes, lanes_per_register(type))
     # Blocks of lanes are dealt out to `factor` parts, each of which starts a new register.
     by_blocks = layout.kind == "block_deinterleaved"
     block = BLOCK_BYTES * 8 // _register_lane_bits(type) if by_blocks else 1
     stride = layout.lane_stride if isinstance(type, VmiVectorType) else 1
     rounds, rest = divmod(type.lanes, block * layout.factor)
-    parts = (rounds * block + min(max(rest - n * block, 0), block) for n in range(layout.factor))
-    return sum((lanes - 1) * stride // lanes_per_register(type) + 1 for lanes in parts if lanes)
+    count = 0
+    for part in range(layout.factor):
+        lanes = rounds * block + min(max(rest - part * block, 0), block)
+        span = (lanes - 1) * stride + 1 if lanes else 0
+        count += ceil_div(span, lanes_per_register(type))
+    return count
 
 
 def _laid_out(names: str) -> Rule:

@@ -99,7 +99,7 @@ taking(PREDICATES.family(results={"mask": VMI_MASK, "scalar_out": I32}), scalar=
     "plt", "Makes a mask for up to `scalar` remaining lanes, and gives how many remain after it."
 )
 
-LOGIC = MASKS.family(rules=alike_masks("source lhs rhs result"))
+LOGIC = MASKS.family(rules=[alike_masks("source lhs rhs result")])
 LOGIC_PAIR = taking(LOGIC, lhs=VMI_MASK, rhs=VMI_MASK)
 LOGIC_PAIR.op("mask_and", "Turns on the lanes that are on in both masks.")
 LOGIC_PAIR.op("mask_or", "Turns on the lanes that are on in either mask.")
@@ -117,18 +117,18 @@ SEEDED = COMPARISONS.family(
 taking(SEEDED, lhs=VMI_VECTOR, rhs=VMI_VECTOR, seed=VMI_MASK).op(
     "vcmp",
     "Compares two vectors in the lanes that `seed` turns on, and gives a mask.",
-    rules=[*alike("lhs rhs"), *masks_fit("seed", "lhs")],
+    rules=[alike("lhs rhs"), masks_fit("seed", "lhs")],
 )
 taking(SEEDED, src=VMI_VECTOR, scalar=ANY, seed=VMI_MASK).op(
     "vcmps",
     "Compares a vector with a scalar in the lanes that `seed` turns on, and gives a mask.",
-    rules=[is_element_of("scalar", "src"), *masks_fit("seed", "src")],
+    rules=[is_element_of("scalar", "src"), masks_fit("seed", "src")],
 )
 
 TYPED_COMPARISONS = COMPARISONS.family(
     operands={"lhs": VMI_VECTOR, "rhs": VMI_VECTOR},
     syntax="$predicate, $lhs, $rhs {attrs} : !* -> !result",
-    rules=[*alike("lhs rhs"), *masks_fit("result", "lhs")],
+    rules=[alike("lhs rhs"), masks_fit("result", "lhs")],
 )
 # Any predicate verifies: it is lowering that refuses those which are not offered here.
 TYPED_COMPARISONS.op(
@@ -155,7 +155,7 @@ SELECTION = taking(
     mask=VMI_MASK,
     true_value=VMI_VECTOR,
     false_value=VMI_VECTOR,
-).family(rules=[*alike("true_value false_value result"), *masks_fit("mask", "result")])
+).family(rules=[alike("true_value false_value result"), masks_fit("mask", "result")])
 _SELECTS = "Takes each lane from `true_value` where the mask is on, else from `false_value`."
 SELECTION.op("vsel", _SELECTS, attributes=PMODE)
 SELECTION.op("select", _SELECTS)

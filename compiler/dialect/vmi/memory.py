@@ -64,7 +64,7 @@ def _one_access_pattern(vectors: str) -> list[Rule]:
             forbids("dist_mode", "with `group`"),
         ),
         _vector_count(vectors),
-        *splits_into_groups(vectors, "group"),
+        splits_into_groups(vectors, "group"),
         where("dist_mode", "dintlv", contiguous(vectors)),
     ]
 
@@ -122,10 +122,12 @@ LOADS.op(
     "Loads consecutive elements: the even ones into `low` and the odd ones into `high`.",
     results={"low": VMI_VECTOR, "high": VMI_VECTOR},
     syntax="$source[$offset] {attrs} : !source -> !low, !high",
-    rules=[*alike("low high"), contiguous("low")],
+    rules=[alike("low high"), contiguous("low")],
 )
 
-GROUP_LOADS = LOADS.family(attributes=_NUM_GROUPS, rules=splits_into_groups("result", "num_groups"))
+GROUP_LOADS = LOADS.family(
+    attributes=_NUM_GROUPS, rules=[splits_into_groups("result", "num_groups")]
+)
 GROUP_LOADS.op(
     "group_load",
     "Loads each group of lanes from its own row; rows start `row_stride` elements apart.",
@@ -147,7 +149,7 @@ GROUP_VALUE_LOADS.op(
     rules=[dense("result")],
 )
 
-MASKED_LOADS = LOADS.family(rules=[*alike("passthru result"), *masks_fit("mask", "result")])
+MASKED_LOADS = LOADS.family(rules=[alike("passthru result"), masks_fit("mask", "result")])
 MASKED_LOADS.op(
     "stride_load",
     "Loads 32-byte blocks that start `block_stride` blocks apart.",
@@ -218,12 +220,12 @@ ANY_STORE.op(
     rules=[
         given("group", forbids("mask", "with `group`")),
         *_one_access_pattern("values"),
-        *alike("values"),
+        alike("values"),
         unless(
             lambda op: op.has("group") and _stores_low_bytes(op, "values"),
             same_element("destination values"),
         ),
-        *masks_fit("mask", "values"),
+        masks_fit("mask", "values"),
     ],
 )
 
@@ -236,7 +238,7 @@ UB_STORES.op(
     syntax="$value, $destination[$offset], $row_stride {attrs} : !value, !destination",
     rules=[
         unless(lambda op: _stores_low_bytes(op, "value"), same_element("destination value")),
-        *splits_into_groups("value", "num_groups"),
+        splits_into_groups("value", "num_groups"),
     ],
 )
 
@@ -252,13 +254,13 @@ STORES.op(
     "Stores `low` to the even elements and `high` to the odd ones.",
     operands={"low": VMI_VECTOR, "high": VMI_VECTOR, **_TO},
     syntax="$low, $high, $destination[$offset] {attrs} : !low, !high, !destination",
-    rules=[*alike("low high"), contiguous("low")],
+    rules=[alike("low high"), contiguous("low")],
 )
 
 MASKED_STORES = STORES.family(
     operands={"value": VMI_VECTOR, **_TO, "mask": VMI_MASK},
     syntax="$value, $destination[$offset], $mask {attrs} : !value, !destination, !mask",
-    rules=masks_fit("mask", "value"),
+    rules=[masks_fit("mask", "value")],
 )
 MASKED_STORES.op("masked_store", "Stores each active lane to its own place.")
 MASKED_STORES.op("compress_store", "Stores the active lanes to consecutive elements.")

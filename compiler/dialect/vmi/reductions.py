@@ -28,7 +28,7 @@ from compiler.dialect.vmi.rules import (
 from compiler.dialect.vmi.signatures import VECTOR_UNIT, taking
 
 REDUCTIONS = taking(VECTOR_UNIT, source=VMI_VECTOR, mask=VMI_MASK).family(
-    "Reductions", rules=[same_element("source result"), *masks_fit("mask", "source")]
+    "Reductions", rules=[same_element("source result"), masks_fit("mask", "source")]
 )
 _REASSOC = {"reassoc": FLAG}
 _ADDS_IN_PAIRS = when(
@@ -43,7 +43,7 @@ ANY_TYPE = REDUCTIONS.family(
         computable("source"),
         given(
             "group",
-            *splits_into_groups("source", "group"),
+            splits_into_groups("source", "group"),
             one_lane_per_group("result", "group"),
             otherwise=[lanes_in("result", 1)],
         ),
@@ -76,7 +76,7 @@ WHOLE.op("reduce_mini", "Finds the smallest active integer lane.", rules=[_INTEG
 GROUPS = REDUCTIONS.family(
     attributes={"num_groups": INT64},
     rules=[
-        *splits_into_groups("source", "num_groups"),
+        splits_into_groups("source", "num_groups"),
         one_lane_per_group("result", "num_groups"),
         dense("source"),
     ],

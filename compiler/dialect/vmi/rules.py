@@ -8,6 +8,7 @@ from compiler.dialect.properties import attribute_of, choice
 from compiler.dialect.rules import (
     POSITIVE,
     agree,
+    all_of,
     attribute_in,
     describe,
     each,
@@ -103,9 +104,9 @@ def dense(names: str) -> Rule:
     return layout_in(names, "contiguous", "deinterleaved", "block_deinterleaved")
 
 
-def alike(names: str) -> list[Rule]:
+def alike(names: str) -> Rule:
     """The named vectors have one type; the fault says which part of it differs."""
-    return [same_lanes(names), same_element(names), same_layout(names)]
+    return all_of(same_lanes(names), same_element(names), same_layout(names))
 
 
 def granularity_of(mask: VmiMaskType) -> str:
@@ -116,11 +117,11 @@ def same_granularity(names: str) -> Rule:
     return agree(names, "mask-granularity", "granularity", granularity_of)
 
 
-def alike_masks(names: str) -> list[Rule]:
-    return [same_lanes(names), same_granularity(names), same_layout(names)]
+def alike_masks(names: str) -> Rule:
+    return all_of(same_lanes(names), same_granularity(names), same_layout(names))
 
 
-def masks_fit(masks: str, vector: str) -> list[Rule]:
+def masks_fit(masks: str, vector: str) -> Rule:
     """Each mask has one bit for each lane of the vector, at that lane's place in the register."""
 
     def granularity(op: Site) -> Faults:
@@ -133,10 +134,10 @@ def masks_fit(masks: str, vector: str) -> list[Rule]:
                 )
                 yield Fault("mask-granularity", message, name, index)
 
-    return [same_lanes(f"{vector} {masks}"), same_layout(f"{vector} {masks}"), granularity]
+    return all_of(same_lanes(f"{vector} {masks}"), same_layout(f"{vector} {masks}"), granularity)
 
 
-def splits_into_groups(vector: str, groups: str) -> list[Rule]:
+def splits_into_groups(vector: str, groups: str) -> Rule:
     """The attribute `groups`, where it is given, cuts the vector into equal groups."""
 
     def divides(op: Site) -> Faults:
@@ -147,7 +148,7 @@ def splits_into_groups(vector: str, groups: str) -> list[Rule]:
             )
             yield Fault("lane-count", message, groups)
 
-    return [attribute_in(groups, POSITIVE), divides]
+    return all_of(attribute_in(groups, POSITIVE), divides)
 
 
 def one_lane_per_group(vector: str, groups: str) -> Rule:

@@ -52,6 +52,6 @@ class Addressing(NamedTuple):
     def unit_bytes(self, op: Fields[Any]) -> int:
         if self.unit is Unit.ELEMENT:
             return op.element(self.base).bytes
-        return (
-            _MASK_ALIGNMENT[op.attr("dist")] if self.unit is Unit.MASK else _UNIT_BYTES[self.unit]
-        )
+        if self.unit is Unit.MASK:
+            return _MASK_ALIGNMENT[op.attr("dist")]
+        return _UNIT_BYTES[self.unit]

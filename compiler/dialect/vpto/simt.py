@@ -11,9 +11,10 @@ from compiler.dialect.properties import INT32, INT64, SYMBOL, enum
 from compiler.dialect.rules import attribute_in, forbids, function_has, needs, same_type, when
 from compiler.dialect.site import Fault, Faults, Place, Site
 from compiler.dialect.spec import VPTO_LEVEL, Trait
-from compiler.dialect.standard.func import callee_of
+from compiler.dialect.standard.func import callee_of, signature_of
 from compiler.dialect.standard.rules import passes
 from compiler.dialect.types import BF16, F16, F32, Type, VectorType
+from compiler.rounding import ceil_div
 
 SIMT_ENTRY = "pto.simt_entry"
 SLOT_COUNT = 123  # 32-bit registers that outlive a SIMT function
@@ -50,7 +51,7 @@ def _launches_an_entry(place: Place) -> Faults:
     if callee is None:
         yield from faults
         return
-    signature, name = callee.op.attr("function_type"), f"`@{place.op.attr('callee')}`"
+    signature, name = signature_of(callee.op), f"`@{place.op.attr('callee')}`"
     if not callee.op.has(SIMT_ENTRY):
         message = f"{name} lacks the attribute `{SIMT_ENTRY}`, so it cannot be launched"
         faults = [Fault("missing-attribute", message, "callee")]
@@ -156,8 +157,9 @@ EXTREMUM.op("redux_min", "Gives the smallest `value` in the active lanes of the 
 
 
 def _slots(op: Site) -> range:
-    first, bits = op.attr("slot"), [*op.operands, *op.results][0].type.bits
-    return range(first, first + (2 if bits == 64 else 1))
+    """A slot holds 32 bits."""
+    (value,) = (*op.operands, *op.results)
+    return range(op.attr("slot"), op.attr("slot") + ceil_div(value.type.bits, 32))
 
 
 def _wide_values_take_a_pair(op: Site) -> Faults:
@@ -167,13 +169,13 @@ def _wide_values_take_a_pair(op: Site) -> Faults:
         yield Fault("attribute-value", f"{message}, but `slot` is {slots.start}", "slot")
 
 
-def _in_run(place: Place, ops: Iterable[Place], backwards: bool, rule: str) -> Faults:
-    """The op is in the run of its like that `ops` starts with, and has its slots to itself."""
-    run = list(takewhile(lambda other: other.op.name == place.op.name, ops))
-    if backwards:
-        run.reverse()
+def _leading_run(place: Place, ops: Iterable[Place]) -> list[Place]:
+    return list(takewhile(lambda other: other.op.name == place.op.name, ops))
+
+
+def _has_its_slots_in(place: Place, run: list[Place], where: str) -> Faults:
     if place not in run:
-        yield Fault("misplaced-op", f"`{place.op.name}` ops stand together {rule}")
+        yield Fault("misplaced-op", f"`{place.op.name}` ops stand together {where}")
         return
     for earlier in run[: run.index(place)]:
         if not earlier.op.faults and set(_slots(earlier.op)) & set(_slots(place.op)):
@@ -183,18 +185,18 @@ def _in_run(place: Place, ops: Iterable[Place], backwards: bool, rule: str) -> F
 
 
 def _keeps_come_last(place: Place) -> Faults:
-    ops = reversed(place.block.ops)
-    if not place.op.context.inside("pto.section.simt") and next(ops).op.name != "func.return":
-        ops = iter(())
-    before_barriers = dropwhile(lambda other: other.op.name == "pto.syncthreads", ops)
-    rule = "at the end of their function or section; only `pto.syncthreads` may follow"
-    return _in_run(place, before_barriers, True, rule)
+    ops = place.block.ops
+    if not place.op.context.inside("pto.section.simt"):
+        ops = ops[:-1] if ops[-1].op.name == "func.return" else ()
+    backwards = dropwhile(lambda other: other.op.name == "pto.syncthreads", reversed(ops))
+    where = "at the end of their function or section; only `pto.syncthreads` may follow"
+    return _has_its_slots_in(place, _leading_run(place, backwards)[::-1], where)
 
 
 def _resumes_come_first(place: Place) -> Faults:
     after_constants = dropwhile(lambda other: other.op.name.endswith(".constant"), place.block.ops)
-    rule = "at the start of their block; only constants may come before"
-    return _in_run(place, after_constants, False, rule)
+    where = "at the start of their block; only constants may come before"
+    return _has_its_slots_in(place, _leading_run(place, after_constants), where)
 
 
 _KEPT = scalar_where(

@@ -57,7 +57,10 @@ MASKED = LOCAL.family(
 _MASK_FORM = (
     "ins($src, {maskPattern = $maskPattern:full} : !src[?, $axis?]) outs($dst : !dst) {attrs}"
 )
-_PERIOD = Measure("the mask's period", lambda op: 4 // op.attr("maskPattern").count("1"))
+_PATTERN_BITS = 4
+_PERIOD = Measure(
+    "the mask's period", lambda op: _PATTERN_BITS // op.attr("maskPattern").count("1")
+)
 
 
 def _spread(sparse: Extents, dense: Extents) -> list[Rule]:

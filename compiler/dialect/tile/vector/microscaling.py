@@ -37,6 +37,7 @@ from compiler.dialect.types import F16, F32
 EXP, MAX, SCALING, EXP_ZZ = map(Extents, ["exp", "max", "scaling", "exp_zz"])
 GROUPS = SRC.v_row * SRC.v_col // MX_GROUP
 F32_LANES, HALF_LANES = REGISTER_BYTES // 4, REGISTER_BYTES // 2
+_UNROLLED_ABOVE, _UNROLLED_STEP = 1024, 256  # elements
 _TILES = "src dst exp max scaling exp_zz"
 
 
@@ -73,7 +74,7 @@ def _is_unrolled(op: Site) -> bool:
     """Whether a flat f32 source is large and even enough for the loop that stores scales twice."""
     src = op.tile("src")
     whole, used = src.rows * src.cols, (src.valid[0] or 0) * src.cols
-    return whole > 1024 and whole % 256 == 0 and used % 256 == 0
+    return whole > _UNROLLED_ABOVE and whole % _UNROLLED_STEP == used % _UNROLLED_STEP == 0
 
 
 def _zeroes_padding(op: Fields[Any]) -> bool:

@@ -38,7 +38,8 @@ def _address_is_legal(op: Site) -> Faults:
         offset = op[address.offset]
         if offset.constant is None:
             message = f"{describe(address.offset, offset)} must be an `arith.constant`"
-            message += f"; `{op.name.removesuffix('i')}s` takes an offset computed at run time"
+            at_run_time = op.name.removesuffix("i") + "s"  # `pldi` and `plds`, and so on
+            message += f"; `{at_run_time}` takes an offset that is computed"
             yield Fault("operand-value", message, address.offset)
         yield from constant_in(address.offset, address.immediate)(op)
 

@@ -40,3 +40,24 @@ def program(text):
 def test_one_change_breaks_a_rule(text, old, new, code):
     assert text.split("%r = ")[-1].split()[0] in round_trip(program(text))
     assert codes(program(text.replace(old, new))) == [code]
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ("case_values = dense<[1]> : vector<1xi32>,", []),
+        ("case_values = dense<[1]> : vector<1xi64>,", ["attribute-value"]),
+        ("case_values = dense<[1, 2]> : vector<2xi32>,", ["attribute-value"]),
+        ("", ["attribute-value"]),
+    ],
+)
+def test_a_generic_switch_has_a_value_for_each_case(values, expected):
+    sizes = "case_operand_segments = array<i32: 0>, operandSegmentSizes = array<i32: 1, 0, 0>"
+    switch = f'"cf.switch"(%i)[^next, ^next] <{{{values} {sizes}}}> : (i32) -> ()\n^next:'
+    assert codes(program(switch)) == expected
+
+
+def test_a_case_needs_a_block():
+    regions = "({\nscf.yield\n}, {})"
+    switch = f'"scf.index_switch"(%n) <{{cases = array<i64: 1>}}> {regions} : (index) -> ()'
+    assert codes(program(switch)) == ["invalid-region"]

@@ -37,3 +37,11 @@ def test_the_program_is_sound():
 )
 def test_one_change_breaks_a_rule(old, new, code):
     assert codes(PROGRAM.replace(old, new)) == [code]
+
+
+@pytest.mark.parametrize(
+    ("signature", "code"), [("", "missing-attribute"), (", function_type = i32", "attribute-value")]
+)
+def test_a_function_without_a_signature_is_reported_once(signature, code):
+    broken = f'"func.func"() <{{sym_name = "f"{signature}}}> ({{\nreturn\n}}) : () -> ()'
+    assert codes(f"{broken}\nfunc.func @g() {{\ncall @f() : () -> ()\nreturn\n}}") == [code]

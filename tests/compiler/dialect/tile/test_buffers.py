@@ -84,3 +84,9 @@ def test_rules(body, expected):
 def test_alloc_tile_prints_its_operands():
     op = f"%t = pto.alloc_tile addr = %at64 valid_row = %c1 valid_col = %c2 : {OPEN}"
     assert "addr = %c64_i64 valid_row = %c1 valid_col = %c2 : " in round_trip(with_constants(op))
+
+
+@pytest.mark.parametrize("element", ["i1", "index"])
+def test_a_tile_holds_numbers_of_whole_bytes(element):
+    text = kernel(f"%t = pto.alloc_tile : !pto.tile_buf<vec, 8x32x{element}>")
+    assert codes(text) == ["element-type"]
