@@ -11,7 +11,7 @@ from compiler.dialect.types import Scalar
 from compiler.simulator.arguments import Unsuitable, differ_only_in_sign
 from compiler.simulator.numerics.data import BYTE, Array, DType
 from compiler.simulator.numerics.elements import dtype_of, numbers
-from compiler.wording import in_bytes
+from compiler.wording import counted
 
 
 def _is_foreign(dtype: DType) -> bool:
@@ -73,8 +73,8 @@ def check_comparable(got: Buffer, wanted: Buffer) -> None:
     if expected.dtype.kind not in "iubf":
         raise Unsuitable(f"it holds {expected.dtype}, not numbers")
     if found.size != expected.size:
-        size = in_bytes(got.array.nbytes)
-        raise Unsuitable(f"it has {expected.size} elements, but the buffer {found.size} in {size}")
+        have = counted(expected.size, "element")
+        raise Unsuitable(f"it has {have}, but the buffer has {found.size}")
 
 
 def difference(got: Buffer, wanted: Buffer, rtol: float, atol: float) -> str | None:

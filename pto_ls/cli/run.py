@@ -78,7 +78,12 @@ def _parser() -> ArgumentParser:
         help="the function to run; `a+b` runs a cube and a vector function together",
     )
     add("--blocks", type=_positive, default=1, metavar="N", help="blocks to launch (default 1)")
-    add("--pto-arch", choices=list(ARCH_NAMES), help="the chip, if the file does not name it")
+    add(
+        "--pto-arch",
+        type=str.lower,
+        choices=list(ARCH_NAMES),
+        help="the chip, if the file does not name it",
+    )
     add("--out", metavar="DIR", type=Path, help="write each buffer that the kernel wrote here")
     add(
         "--expect",

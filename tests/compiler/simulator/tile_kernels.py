@@ -97,3 +97,27 @@ def fault_of(run, *arguments, **options):
         run(*arguments, **options)
     (found,) = caught.value.diagnostics
     return found.code, found.message
+
+
+# Doubles `%n` rows of eight floats in place.
+DOUBLING = kernel(
+    expand(
+        """%all = pto.make_tensor_view %x, shape = [%n, %c8], strides = [%c8, %c1] : !pto.tensor_view<?x?xf32>
+        %tile = pto.alloc_tile : {tile}
+        scf.for %row = %c0 to %n step %c1 {
+          %view = pto.partition_view %all, offsets = [%row, %c0], sizes = [%c1, %c8] : !pto.tensor_view<?x?xf32> -> {view}
+          pto.tload ins(<view>) outs(<tile>)
+          pto.set_flag[<PIPE_MTE2>, <PIPE_V>, <EVENT_ID0>]
+          pto.tadd ins(<tile tile>) outs(<tile>)
+          pto.tstore ins(<tile>) outs(<view>)
+        }""",
+        {"tile": "!pto.tile_buf<vec, 1x8xf32>", "view": "!pto.partition_tensor_view<1x8xf32>"},
+    ),
+    "%x: !pto.ptr<f32>, %n: index",
+)
+
+
+def result_of(body, type, parameters="", *arguments, **options):
+    """What a function with this body gives as `%r`."""
+    text = f"func.func @f({parameters}) -> {type} {{\n{expand(body, {})}\nreturn %r : {type}\n}}"
+    return pto_ls.run(pto_ls.parse(text), "f", *arguments, **options).results[0]

@@ -3,13 +3,7 @@ import math
 import numpy as np
 import pytest
 
-import pto_ls
-from tests.compiler.simulator.tile_kernels import expand, fault_of
-
-
-def result_of(body, type, parameters="", *arguments, **options):
-    text = f"func.func @f({parameters}) -> {type} {{\n{expand(body, {})}\nreturn %r : {type}\n}}"
-    return pto_ls.run(pto_ls.parse(text), "f", *arguments, **options).results[0]
+from tests.compiler.simulator.tile_kernels import fault_of, result_of
 
 
 @pytest.mark.parametrize(
@@ -60,42 +54,6 @@ def test_floats_round_to_their_type():
     assert (found, found.dtype) == (2048, np.float16)
 
 
-def test_a_loop_carries_values_and_swaps_them():
-    body = """%r, %s = scf.for %i = %c0 to %n step %c1 iter_args(%a = %c0, %b = %c1) -> (index, index) {
-                %sum = arith.addi %a, %b : index
-                scf.yield %b, %sum : index, index
-              }"""
-    assert result_of(body, "index", "%n: index", 10) == 55
-
-
-HALVING = """%r = scf.while (%x = %n) : (index) -> index {
-               %more = arith.cmpi ne, %x, %c1 : index
-               scf.condition(%more) %x : index
-             } do {
-             ^bb0(%y: index):
-               %half = arith.divui %y, %c2 : index
-               scf.yield %half : index
-             }"""
-
-
-def test_a_runaway_loop_is_stopped():
-    assert result_of(HALVING, "index", "%n: index", 40) == 1
-    found = fault_of(result_of, HALVING, "index", "%n: index", 0, step_limit=1000)
-    assert found == ("step-limit", "the kernel is still running after 1,000 ops")
-
-
-@pytest.mark.parametrize(("flag", "wanted"), [(1, 7), (0, 9)])
-def test_branches_pass_values(flag, wanted):
-    body = "cf.cond_br %flag, ^end(%c7 : index), ^end(%c9 : index)\n^end(%r: index):"
-    assert result_of(body, "index", "%flag: i1", flag) == wanted
-
-
 def test_division_by_zero_is_a_fault():
     found = fault_of(result_of, "%r = arith.remsi %c7, %n : index", "index", "%n: index", 0)
     assert found == ("invalid-value", "this divides 7 by zero")
-
-
-def test_a_subview_of_a_memref():
-    body = """%part = memref.subview %m[1, 2] [2, 2] [1, 1] : memref<4x4xf32> to memref<2x2xf32, strided<[4, 1], offset: 6>>
-              %r = memref.load %part[%c1, %c1] : memref<2x2xf32, strided<[4, 1], offset: 6>>"""
-    assert result_of(body, "f32", "%m: memref<4x4xf32>", np.arange(16, dtype=np.float32)) == 11

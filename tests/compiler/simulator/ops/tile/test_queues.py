@@ -1,68 +1,21 @@
-"""Matrix products, fractal layouts, and the queues that lead to the vector cores."""
-
-import ml_dtypes
 import numpy as np
-import pytest
 from numpy.testing import assert_array_equal
 
 import pto_ls
 from tests.compiler.simulator.tile_kernels import (
     NZ,
     ZN,
-    Tile,
     expand,
     fault_of,
     numbers,
-    on_tiles,
     zeros,
 )
 
-A, B = numbers(32, 64, np.float16), numbers(64, 32, np.float16, seed=1)
-PRODUCT = A.astype(np.float32) @ B.astype(np.float32)
 TYPES = {
     "left": f"!pto.tile_buf<left, 32x32xf16, {NZ}>",
     "right": f"!pto.tile_buf<right, 32x32xf16, {ZN}>",
     "acc": f"!pto.tile_buf<acc, 32x32xf32, {NZ}, fractal=1024>",
 }
-MULTIPLY = """
-%left = pto.alloc_tile : {left}
-%right = pto.alloc_tile : {right}
-%acc = pto.alloc_tile : {acc}
-pto.textract ins(%a, %c0, %c0 : {a}, index, index) outs(<left>)
-pto.textract ins(%b, %c0, %c0 : {b}, index, index) outs(<right>)
-pto.tmatmul ins(<left right>) outs(<acc>)
-pto.textract ins(%a, %c0, %c32 : {a}, index, index) outs(<left>)
-pto.textract ins(%b, %c32, %c0 : {b}, index, index) outs(<right>)
-pto.tmatmul.acc ins(<acc left right>) outs(<acc>)
-"""
-
-
-@pytest.mark.parametrize("arch", ["a3", "a5"])
-def test_a_product_is_accumulated_over_k(arch):
-    out = np.ones((32, 32), np.float32)
-    store = "pto.tstore ins(<acc>) outs(<out_view>) {atomicType = #pto<atomic_type atomic_add>}"
-    operands = {"a": Tile(A, NZ, "mat"), "b": Tile(B, NZ, "mat"), "out": Tile(out, space="gm")}
-    assert on_tiles(MULTIPLY + store, arch, TYPES, **operands) == []
-    assert_array_equal(out, PRODUCT + 1)
-
-
-def test_an_accumulator_is_scaled_and_rectified_on_its_way_out():
-    out, word = zeros(32, 32, np.int8), int(np.float32(0.5).view(np.uint32))
-    store = "pto.tstore ins(%acc : {acc}, %q : i64) outs(<out_view>) {reluPreMode = #pto<relu_pre_mode normal_relu>}"
-    operands = {"a": Tile(A - 4, NZ, "mat"), "b": Tile(B, NZ, "mat"), "out": Tile(out, space="gm")}
-    on_tiles(MULTIPLY + store, "a5", TYPES, q=("i64", word), **operands)
-    assert_array_equal(out, np.clip(np.rint((A - 4.0) @ B.astype(float) / 2), 0, 127))
-
-
-def test_boxes_lie_column_by_column():
-    flat = zeros(128, 16, np.float16)
-    body = """%at = arith.constant 0 : i64
-              %boxed = pto.alloc_tile addr = %at : {boxed}
-              %plain = pto.alloc_tile addr = %at : {flat}
-              pto.tmov ins(<a>) outs(<boxed>)
-              pto.tmov ins(%plain : {flat}) outs(<flat>)"""
-    on_tiles(body, types={"boxed": f"!pto.tile_buf<vec, 32x64xf16, {NZ}>"}, a=A, flat=flat)
-    assert_array_equal(flat, np.vstack(np.hsplit(A, 4)))
 
 
 def pair(cube, vector, direction, space):
@@ -152,40 +105,6 @@ def test_the_cube_core_gets_both_halves_joined():
     y = zeros(160, 32)
     assert pto_ls.run(pair(cube, vector, 2, "mat"), "on_cube", X, y, 0) == []
     assert_array_equal(y[:32], SQUARED)
-
-
-@pytest.mark.parametrize("binds_first", [True, False])
-def test_each_group_of_a_microscaled_product_has_its_scale(binds_first):
-    a, b = (numbers(*shape, ml_dtypes.float8_e4m3fn) for shape in ((16, 64), (64, 32)))
-    by_row, by_column = (2.0 ** numbers(*shape, low=-2, high=3) for shape in ((16, 2), (2, 32)))
-    zz, nn = (f"blayout={o}_major, slayout={o}_major, fractal=32" for o in ("row", "col"))
-    types = {
-        "left": f"!pto.tile_buf<left, 16x64xf8E4M3FN, {NZ}>",
-        "right": f"!pto.tile_buf<right, 64x32xf8E4M3FN, {ZN}>",
-        "left_scale": f"!pto.tile_buf<scaling, 16x2x!pto.f8E8M0, {zz}>",
-        "right_scale": f"!pto.tile_buf<scaling, 2x32x!pto.f8E8M0, {nn}>",
-        "acc": f"!pto.tile_buf<acc, 16x32xf32, {NZ}, fractal=1024>",
-    }
-    moves = zip(["a", "b", "a_scale", "b_scale"], types, strict=False)
-    fill = [f"pto.tmov ins(<{source}>) outs(<{target}>)" for source, target in moves]
-    bind = [f"pto.tget_scale_addr ins(<{side}>) outs(<{side}_scale>)" for side in ("left", "right")]
-    body = [
-        *(f"%{name} = pto.alloc_tile : {{{name}}}" for name in types),
-        *(bind + fill if binds_first else fill + bind),
-        "pto.tmatmul.mx ins(<left left_scale right right_scale>) outs(<acc>)",
-        "pto.tstore ins(<acc>) outs(<out_view>)",
-    ]
-    out = zeros(16, 32)
-    operands = {
-        "a": Tile(a, NZ, "mat"),
-        "b": Tile(b, NZ, "mat"),
-        "a_scale": Tile(by_row.astype(ml_dtypes.float8_e8m0fnu), zz, "mat"),
-        "b_scale": Tile(by_column.astype(ml_dtypes.float8_e8m0fnu), nn, "mat"),
-        "out": Tile(out, space="gm"),
-    }
-    assert on_tiles("\n".join(body), "a5", types, **operands) == []
-    wanted = a.astype(float) * by_row.repeat(32, 1) @ (b.astype(float) * by_column.repeat(32, 0))
-    assert_array_equal(out, wanted)
 
 
 def test_entries_may_be_slots_in_global_memory():

@@ -1,0 +1,24 @@
+import numpy as np
+
+import pto_ls
+from tests.compiler.simulator.tile_kernels import (
+    DOUBLING,
+    fault_of,
+    zeros,
+)
+
+PROGRAM = pto_ls.parse(DOUBLING, "a5")
+
+
+def test_a_misspelt_kernel_or_value():
+    assert fault_of(pto_ls.run, PROGRAM, "kernal")[1].endswith("did you mean `kernel`?")
+    found = fault_of(pto_ls.run, PROGRAM, "kernel", zeros(1, 8), 1, trace=["%tyle"])
+    assert found[1].endswith("did you mean `%tile`?")
+
+
+def test_tracing_prints_each_write(capsys):
+    pto_ls.run(PROGRAM, "kernel", np.ones(8, np.float32), 1, trace=["%tile"])
+    assert capsys.readouterr().out.splitlines() == [
+        "%tile after pto.tload (%row = 0): [[1. 1. 1. 1. 1. 1. 1. 1.]]",
+        "%tile after pto.tadd (%row = 0): [[2. 2. 2. 2. 2. 2. 2. 2.]]",
+    ]

@@ -1,0 +1,49 @@
+import numpy as np
+from numpy.testing import assert_array_equal
+
+from tests.compiler.simulator.tile_kernels import Tile, fault_of, numbers, on_tiles, zeros
+
+A = np.arange(128, dtype=np.float32).reshape(8, 16)
+
+
+def test_transpose():
+    dst = zeros(16, 8)
+    on_tiles("pto.ttrans ins(<a tmp>) outs(<dst>)", a=A, tmp=zeros(8, 16), dst=dst)
+    assert_array_equal(dst, A.T)
+
+
+def test_extract_and_insert():
+    part, dst = zeros(2, 8), zeros(8, 16)
+    body = """pto.textract ins(%a, %c3, %c8 : {a}, index, index) outs(<part>)
+              pto.tinsert ins(%part, %c1, %c0 : {part}, index, index) outs(<dst>)"""
+    on_tiles(body, a=A, part=part, dst=dst)
+    assert_array_equal(dst, np.pad(A[3:5, 8:], ((1, 5), (0, 8))))
+
+
+def test_padding_fills_what_is_not_valid():
+    dst = zeros(8, 16)
+    on_tiles("pto.tfillpad ins(<a>) outs(<dst>)", a=Tile(A, "valid=5x9"), dst=Tile(dst, "pad=3"))
+    assert_array_equal(dst, np.pad(A[:5, :9], ((0, 3), (0, 7)), constant_values=np.finfo("f4").min))
+
+
+def test_concatenation():
+    b, dst = numbers(8, 8), zeros(8, 24)
+    on_tiles("pto.tconcat ins(<a b>) outs(<dst>)", a=A, b=b, dst=dst)
+    assert_array_equal(dst, np.hstack([A, b]))
+
+
+def test_concatenation_by_counts():
+    i, j, dst = numbers(8, 8, np.int32), numbers(8, 8, np.int32, seed=1), zeros(8, 16)
+    counts = {"i": Tile(i, "valid=8x1"), "j": Tile(j, "valid=8x1")}
+    on_tiles("pto.tconcatidx ins(<a b i j>) outs(<dst>)", a=A, b=-A, dst=dst, **counts)
+    for row, (first, second) in enumerate(zip(i[:, 0], j[:, 0], strict=True)):
+        assert list(dst[row]) == [*A[row, :first], *-A[row, :second], *[0] * (16 - first - second)]
+
+
+def test_single_elements():
+    a = A.copy()
+    body = """%v = pto.tgetval ins(%a, %at : {a}, index) outs : f32
+              pto.tsetval ins(%c0, %v : index, f32) outs(<a>)"""
+    on_tiles(body, a=a, at=("index", 37))
+    assert a[0, 0] == 37
+    assert fault_of(on_tiles, body, a=a, at=("index", 128))[0] == "out-of-bounds"
