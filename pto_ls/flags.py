@@ -26,9 +26,7 @@ class Flag(NamedTuple):
     setting: str | None = None
     value: object = True
     takes: str | None = None
-    lacking: str | None = (
-        None  # what we do instead, for a flag that is accepted but not implemented
-    )
+    lacking: str | None = None  # what we do instead, if the flag is accepted but not implemented
     default: str = "false"  # the value that asks for nothing
 
 
@@ -88,8 +86,21 @@ FLAGS = {
         "choose loop forms", "post-update|no-post-update", "post-update"
     ),
     "vpto-fix-vfsimt-size": _tuning("patch device objects", "auto|off|verify", "auto"),
+    "enable-bisheng-vec-misched": _tuning("schedule device objects"),
+    "bisheng-vf-auto-sync": _tuning("synchronise device objects", "off|fused|global"),
+    "simt-fastmath": _tuning("contract floats in device objects"),
+    "vmi-prefer-lane-stride-narrowing": _tuning("choose layouts for narrowing", default="true"),
+    "vpto-disable-align-chain-verification": _tuning("let any use of `!pto.align` pass"),
+    "pto-insert-sync-debug": _tuning("trace the insertion of flags", "N", "0"),
     "emit-addptr-trace": _tuning("comment pointer arithmetic in the C++"),
     "mlir-print-debuginfo": _tuning("print locations"),
+    "mlir-print-ir-after-change": _tuning("dump only what changed"),
+    "mlir-print-ir-after-failure": _tuning("dump only what failed"),
+    "mlir-print-ir-tree-dir": _tuning("dump into files", "PATH"),
+    "mlir-pass-statistics": _tuning("count what passes do"),
+    "mlir-pass-statistics-display": _tuning("arrange those counts", "list|pipeline"),
+    "mlir-pass-pipeline-crash-reproducer": _tuning("save the IR at a crash", "PATH"),
+    "mlir-pass-pipeline-local-reproducer": _tuning("narrow that down"),
 }
 _BOOLEANS = {"true": "true", "1": "true", "false": "false", "0": "false"}
 _LISTS = ("print_before", "print_after")

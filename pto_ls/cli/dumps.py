@@ -35,6 +35,9 @@ class Dumps(Observer):
             files.write_text(path, self._text(module))
 
     def finish(self) -> None:
+        asked = {*self.settings.get("print_before", ()), *self.settings.get("print_after", ())}
+        for name in sorted(asked.difference(self.seconds, ["*"])):
+            print(f"pto-ls: note: no pass `{name}` has run", file=sys.stderr)
         if self.last and self.settings.get("print_final"):
             sys.stderr.write(self._text(self.last))
         if self.settings.get("timing"):

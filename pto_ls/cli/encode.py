@@ -1,5 +1,7 @@
 """`pto-ls encode`: writes a kernel as PTO-BC v0. Exit 1 if it is refused, 2 for bad usage."""
 
+import sys
+
 from compiler.diagnostics import CompileError, Diagnostic, Span
 from compiler.emit.bytecode.writer import encode_module
 from compiler.frontend.document import Document
@@ -10,11 +12,14 @@ from pto_ls import files
 from pto_ls.analysis.checks.reading import options_from
 from pto_ls.cli import arguments
 from pto_ls.cli.one_input import file_parser, load, print_findings
+from pto_ls.flags import UsageError
 
 
 def main(words: list[str]) -> int:
     parser = file_parser("encode", "Write a kernel as bytecode. Only --pto-arch is stored in it.")
     own, flags = arguments.parse(parser, words)
+    if own.output == files.STANDARD_STREAM and sys.stdout.isatty():
+        raise UsageError("bytecode is not for a terminal; name a file with -o")
     document = load(own.input, flags.settings)
     if document is None:
         return 1

@@ -69,7 +69,7 @@ def _dispatch(words: list[str]) -> int:
         from pto_ls.server.main import serve
 
         return serve()
-    if words[0] in ("-h", "--help", "--version"):
+    if words[0] in ("-h", "--help", "help", "--version"):
         print(f"pto-ls {VERSION}" if words[0] == "--version" else _USAGE)
         return 0
     guess = closest(words[0], [*_COMMANDS, "--check", "--version"])

@@ -1,21 +1,28 @@
 """`pto-ls opt`: runs the passes that are named, in that order, and prints the IR."""
 
+import re
+
 from compiler.dialect.ir import Op
 from compiler.pipeline.manager import Compilation, pass_modules
 from compiler.syntax.printer import print_op
+from compiler.wording import closest, did_you_mean
 from pto_ls.cli import arguments
 from pto_ls.cli.one_input import file_parser, translate
+from pto_ls.flags import UsageError
+
+# The ops that a pipeline is anchored on, as in `func.func(`, say nothing: a pass finds its own.
+_ANCHOR = re.compile(r"[\w.]+\s*\(|[),]")
 
 
 def main(words: list[str]) -> int:
-    passes = [word.lstrip("-") for word in words if _is_pass(word)]
     parser = file_parser("opt", "Run passes, given as -NAME, and print the IR.")
     listed = "".join(f"  -{name}\n" for name in sorted(pass_modules()))
     parser.epilog = f"passes:\n{listed}\n{parser.epilog}"
-    parser.add_argument(
-        "-split-input-file", "--split-input-file", action="store_true", help="always on"
-    )
+    add = parser.add_argument
+    add("-pass-pipeline", "--pass-pipeline", default="", help="as `builtin.module(cse)`")
+    add("-split-input-file", "--split-input-file", action="store_true", help="always on")
     own, flags = arguments.parse(parser, [word for word in words if not _is_pass(word)])
+    passes = [word.lstrip("-") for word in words if _is_pass(word)] + _pipeline(own.pass_pipeline)
 
     def run_passes(module: Op, compilation: Compilation) -> str:
         compilation.run(passes, module)
@@ -26,3 +33,11 @@ def main(words: list[str]) -> int:
 
 def _is_pass(word: str) -> bool:
     return word.startswith("-") and word.lstrip("-") in pass_modules()
+
+
+def _pipeline(text: str) -> list[str]:
+    names = _ANCHOR.sub(" ", text).split()
+    for name in names:
+        if name not in pass_modules():
+            raise UsageError(f"unknown pass `{name}`{did_you_mean(closest(name, pass_modules()))}")
+    return names

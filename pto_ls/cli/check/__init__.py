@@ -15,6 +15,7 @@ from pto_ls.cli.report import LEVELS, Finding, level_of
 from pto_ls.cli.text_format import inert, render, wants_colour
 from pto_ls.configuration import Configurations, Layer, check_codes
 from pto_ls.discovery import expand
+from pto_ls.flags import UsageError
 
 
 def _parser() -> ArgumentParser:
@@ -24,7 +25,12 @@ def _parser() -> ArgumentParser:
     add = parser.add_argument
     add("paths", nargs="*", metavar="PATH", help="`-` is standard input; the default is `.`")
     add("--stage", choices=["verify", "pipeline"], default="pipeline", help="how far to go")
-    add("--format", choices=["text", "json", "sarif", "github"], default="text")
+    add(
+        "--format",
+        choices=["text", "json", "sarif", "github"],
+        default="text",
+        help="of the findings",
+    )
     add("--fix", action="store_true", help="apply the safe fixes")
     add("--diff", action="store_true", help="show what --fix would change, and change nothing")
     add("--unsafe-fixes", action="store_true", help="also the fixes that guess what you meant")
@@ -33,17 +39,21 @@ def _parser() -> ArgumentParser:
     add("--ignore", action="append", metavar="CODE,...", help="do not report these codes")
     add("--isolated", action="store_true", help="choose options as `compile` does; no cache")
     add("--no-cache", action="store_true", help="neither read nor write the cache")
-    add("-j", "--jobs", type=int, help="how many processes; the default is one for each core")
-    add("-o", help="ignored, so that a `compile` command line can be reused")
+    add("-j", "--jobs", type=int, metavar="N", help="processes; the default is one for each core")
+    add("-o", metavar="PATH", help="ignored, so that a `compile` command line can be reused")
     return parser
 
 
 def main(words: list[str]) -> int:
     own, flags = arguments.parse(_parser(), words)
+    if own.jobs is not None and own.jobs < 1:
+        raise UsageError("--jobs is at least 1")
     for name in ("select", "ignore"):
         if given := getattr(own, name):
-            flags.settings[name] = [code for group in given for code in group.split(",") if code]
+            flags.settings[name] = ",".join(given).replace(",", " ").split()
             check_codes(flags.settings[name])
+    if flags.settings.get("select") == []:  # as from a variable that is not set
+        raise UsageError("--select needs at least one code")
     jobs = list(_jobs(own, Layer("the command line", flags.settings)))
     # A diff or the fixed text owns standard output.
     is_taken = own.diff or (own.fix and files.STANDARD_STREAM in own.paths)

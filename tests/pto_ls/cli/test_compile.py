@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import pytest
+
 from tests.support import example
 
 
@@ -19,3 +21,15 @@ def test_a_failed_compile_leaves_the_output_alone(pto_ls):
     done = pto_ls("compile", "-", "-o", "out.cpp", stdin=example("mistakes/widening"))
     assert (done.status, Path("out.cpp").read_text()) == (1, "earlier")
     assert done.err.startswith("<stdin>:13:5: error: this cast widens")
+
+
+@pytest.mark.parametrize("words", ["a.pto b.pto", "-o", "--no-such-flag", "--pto-arch=a4"])
+def test_bad_usage_exits_with_1_as_ptoas_does(pto_ls, words):
+    done = pto_ls("compile", *words.split())
+    assert done.status == 1
+    assert done.err.startswith("pto-ls: error: ")
+
+
+def test_a_dump_of_a_pass_that_never_runs_is_noted(pto_ls):
+    done = pto_ls("compile", "--mlir-print-ir-after=nothing", stdin=example("add"))
+    assert (done.status, done.err) == (0, "pto-ls: note: no pass `nothing` has run\n")

@@ -20,6 +20,8 @@ def test_the_examples_are_clean_and_formatted(pto_ls):
         (["missing.pto"], "", "cannot read missing.pto"),
         (["--pto-arch=a4"], "", "--pto-arch is a2, a3 or a5, not `a4`"),
         (["--stict"], "", "did you mean `--strict`?"),
+        (["--select="], "", "--select needs at least one code"),
+        (["-j0"], "", "--jobs is at least 1"),
         (["--ignore=sintax"], "", "did you mean `syntax`?"),
         ([], 'levl = "level3"', "pto-ls.toml: unknown setting `levl`; did you mean `level`?"),
         ([], "exclude = ['[z-a]']", "'[z-a]' in `exclude` is no valid pattern"),
