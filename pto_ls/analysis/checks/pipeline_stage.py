@@ -38,9 +38,12 @@ class PipelineStage:
         """Without a recorder there are only findings, which is all that `--check` needs."""
         self._recorder = recorder
         self._known: dict[Hashable, Results] = {}
+        self._surroundings: list[object] = []
 
     def run(self, document: Document, options: Options, *observers: Observer) -> Results:
         """If an observer ends this early, the groups that were finished are still remembered."""
+        if (surroundings := _surroundings(document)) != self._surroundings:
+            self._known, self._surroundings = {}, surroundings
         current = set()
         results = Results([], [])
         for program in document.programs:
@@ -68,6 +71,16 @@ class PipelineStage:
             return Results(_compile(program, group, options, observers), [])
         recorder = self._recorder()
         return Results(_compile(program, group, options, [*observers, recorder]), recorder.insights)
+
+
+def _surroundings(document: Document) -> list[object]:
+    """What each group is compiled with: the modules, and the declarations and other ops in them."""
+    outer = (node for program in document.programs for node in program.units[0].nodes)
+    return [
+        node.statement.attributes if node.regions else node.statement
+        for node in outer
+        if node.statement.spec
+    ]
 
 
 def sound_groups(program: Program) -> list[list[Node]]:
