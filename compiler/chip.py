@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from compiler.rounding import round_up
+
 KIB = 1024
 
 
@@ -57,7 +59,7 @@ class Memory(NamedTuple):
     alignment: int
 
     def aligned(self, address: int) -> int:
-        return address + -address % self.alignment
+        return round_up(address, self.alignment)
 
 
 _SHARED_MEMORIES = {

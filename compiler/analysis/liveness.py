@@ -6,6 +6,8 @@ from typing import NamedTuple
 from compiler.dialect.ir import Op, Value, ops_in, users
 from compiler.dialect.kinds import Effect
 from compiler.dialect.types import (
+    ASYNC_EVENT,
+    ASYNC_SESSION,
     MemRefType,
     MultiTileType,
     PointerType,
@@ -14,6 +16,7 @@ from compiler.dialect.types import (
 )
 
 _REFERENCES = (TileType, MultiTileType, PointerType, MemRefType)
+_TRANSFERS = (ASYNC_SESSION, ASYNC_EVENT)  # they go on using the scratch that they were given
 # These leave part of their destination as it was.
 _PARTIAL_WRITERS = (
     "pto.tinsert",
@@ -72,17 +75,20 @@ class Liveness:
     def _rewritten_in(self, tile: Value, uses: list[Op]) -> Iterator[Op]:
         """The ops in which every use follows a write of the whole tile."""
         writer, block = uses[0], uses[0].parent
-        effects = [effect for _, value, effect in writer.effects() if value is tile]
-        if (
-            effects
-            and not any(Effect.READ in effect for effect in effects)
-            and not writer.name.startswith(_PARTIAL_WRITERS)
-            and None not in tile.type.valid
-            and len(users(tile)) == len(uses)
-            and block
-            and block.is_ancestor(uses[-1])
-        ):
+        has_views = len(users(tile)) < len(uses)
+        if _overwrites(writer, tile) and not has_views and block and block.is_ancestor(uses[-1]):
             yield from writer.ancestors()
+
+
+def _overwrites(op: Op, tile: Value) -> bool:
+    """Whether nothing that the tile held before the op can be seen after it."""
+    effects = [effect for _, value, effect in op.effects() if value is tile]
+    return (
+        bool(effects)
+        and not any(Effect.READ in effect for effect in effects)
+        and not op.name.startswith(_PARTIAL_WRITERS)
+        and None not in tile.type.valid
+    )
 
 
 def _has_branches(op: Op) -> bool:
@@ -105,7 +111,8 @@ def _uses(root: Value) -> set[Op]:
             assert isinstance(use.operation, Op)
             found.add(use.operation)
             for value in _receivers(use.operation, use.index):
-                if isinstance(value.type, _REFERENCES) and value not in seen:
+                refers = isinstance(value.type, _REFERENCES) or value.type in _TRANSFERS
+                if refers and value not in seen:
                     seen.add(value)
                     waiting.append(value)
     return found
@@ -118,7 +125,8 @@ def _receivers(op: Op, index: int) -> list[Value]:
     if not (op.regions or op.spec.is_terminator):
         return list(op.results)
     # What is handed on always comes last, both among operands and among block arguments.
-    holder, from_end = op if op.regions else next(op.ancestors()), index - len(op.operands)
+    holder = op if op.regions else next(op.ancestors())
+    from_end = index - len(op.operands)
     blocks = [region.first_block for region in holder.regions if region.first_block]
     lists = [holder.results, *(block.args for block in blocks if not holder.spec.is_isolated)]
     return [values[from_end] for values in lists if len(values) >= -from_end]

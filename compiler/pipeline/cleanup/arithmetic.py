@@ -52,7 +52,9 @@ def simplified(op: Op, constant: Constant) -> Value | None:
     if len(numbers) == len(op.operands):
         number = integers.evaluate(op.name, numbers, source, type)
         return None if number is None else constant(number, type)
-    return _cast(op) if op.name in integers.INTEGER_CASTS else _binary(op, type, constant)
+    if op.name in integers.INTEGER_CASTS:
+        return _cast(op)
+    return _binary(op, type, constant) if op.has("rhs") else None
 
 
 def _select(op: Op) -> Value | None:
@@ -89,17 +91,12 @@ def _binary(op: Op, type: Scalar, constant: Constant) -> Value | None:
         op.operands = op.operands[::-1]
     name, lhs, rhs = op.name.removeprefix("arith."), op["lhs"], op["rhs"]
     number = constant_of(rhs)
+    if lhs is rhs and name in ("subi", "xori"):
+        return constant(0, type)
     if lhs is rhs:
-        return (
-            lhs if name in _IDEMPOTENT else constant(0, type) if name in ("subi", "xori") else None
-        )
+        return lhs if name in _IDEMPOTENT else None
     if number is None:
-        added = producer(lhs, "arith.addi") if name == "subi" else None
-        return (
-            added["rhs" if added["lhs"] is rhs else "lhs"]
-            if added and rhs in added.operands
-            else None
-        )
+        return _other_term(lhs, rhs) if name == "subi" else None
     if name in _NEUTRAL and number == wrapped(_NEUTRAL[name], type):
         return lhs
     if name in _DECIDING and number == wrapped(_DECIDING[name][0], type):
@@ -110,3 +107,11 @@ def _binary(op: Op, type: Scalar, constant: Constant) -> Value | None:
         again = Builder.before(op).op(op.name, inner["lhs"], merged)
         return _binary(again, type, constant) or again.result
     return None
+
+
+def _other_term(total: Value, term: Value) -> Value | None:
+    """`a`, where `total` is `a + term`."""
+    added = producer(total, "arith.addi")
+    if not added or term not in added.operands:
+        return None
+    return added["rhs" if added["lhs"] is term else "lhs"]

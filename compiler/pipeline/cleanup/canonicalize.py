@@ -57,14 +57,13 @@ class _Folder:
             elif op.spec.is_isolated:
                 canonicalize(op)
             elif op.regions:
-                inner = [
-                    nested for region in op.regions for b in region.blocks for nested in ops_in(b)
-                ]
+                blocks = [inner for region in op.regions for inner in region.blocks]
+                inside = [nested for inner in blocks for nested in ops_in(inner)]
                 if control_flow.dissolve(op):
-                    waiting += [nested for nested in reversed(inner) if nested.parent is block]
+                    waiting += [nested for nested in reversed(inside) if nested.parent is block]
                 else:
-                    for nested_block in [b for region in op.regions for b in region.blocks]:
-                        self.fold(nested_block)
+                    for inner in blocks:
+                        self.fold(inner)
 
     def _pool(self, op: Op) -> Value:
         first = self.constants.setdefault(op.attributes["value"], op)

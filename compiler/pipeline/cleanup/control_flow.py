@@ -32,12 +32,11 @@ def dissolve(op: Op) -> bool:
         return True
     if op.name == "scf.for":
         lower, upper, step = map(constant_of, op.operands[:3])
-        if op["lower"] is op["upper"] or (
-            lower is not None and upper is not None and upper <= lower
-        ):
+        span = None if lower is None or upper is None else upper - lower
+        if op["lower"] is op["upper"] or (span is not None and span <= 0):
             op.replace_with(*op.all("inits"))
             return True
-        if lower is not None and upper is not None and step and upper - lower <= step:
+        if span is not None and step and span <= step:
             op.replace_with(*inline_block(op.body, op, [op["lower"], *op.all("inits")]))
             return True
     return False

@@ -6,6 +6,8 @@ from compiler.dialect.spec import Trait
 from compiler.dialect.types import MultiTileType, TileType
 
 _SEALED = ("pto.vecscope", "pto.section.simt")
+_TILES = (TileType, MultiTileType)
+_DIVISIONS = {f"arith.{op}{sign}i" for op in ("div", "ceildiv", "floordiv", "rem") for sign in "su"}
 
 
 def seals(op: Op) -> bool:
@@ -15,21 +17,13 @@ def seals(op: Op) -> bool:
 
 def is_movable(op: Op) -> bool:
     """Pure, and not about a tile, whose valid shape and address can be set later."""
-    values = (*op.operands, *op.results)
-    return (
-        op.spec.is_pure
-        and not op.regions
-        and Trait.PINNED not in op.spec.traits
-        and not op.spec.is_terminator
-        and not any(isinstance(value.type, TileType | MultiTileType) for value in values)
-    )
+    spec = op.spec
+    if not spec.is_pure or op.regions or spec.is_terminator or Trait.PINNED in spec.traits:
+        return False
+    return not any(isinstance(value.type, _TILES) for value in (*op.operands, *op.results))
 
 
 def may_run_early(op: Op) -> bool:
     """Whether it may run where it otherwise would not. What it passes may guard a division."""
-    divides = (
-        op.name.startswith("arith.")
-        and op.name.endswith("i")
-        and ("div" in op.name or "rem" in op.name)
-    )
-    return is_movable(op) and not (divides and constant_of(op["rhs"]) in (None, 0, -1))
+    may_trap = op.name in _DIVISIONS and constant_of(op["rhs"]) in (None, 0, -1)
+    return is_movable(op) and not may_trap

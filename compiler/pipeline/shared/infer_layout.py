@@ -37,11 +37,13 @@ def run(module: Op, compilation: Compilation) -> None:
 
 
 def _transfers(view: Value) -> Iterator[Op]:
-    for user in users(view):
-        if user.name == "pto.partition_view":
-            yield from _transfers(user.result)
-        elif user.name in _TILE_OPERAND:
-            yield user
+    views = [view]
+    while views:
+        for user in users(views.pop()):
+            if user.name == "pto.partition_view":
+                views.append(user.result)
+            elif user.name in _TILE_OPERAND:
+                yield user
 
 
 def _possible_layouts(view: Op, transfers: Sequence[Op]) -> Sequence[str]:

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from compiler.analysis.dominance import post_order
+from compiler.analysis.calls import CallGraph
 from compiler.analysis.liveness import Lifetime, Liveness
 from compiler.analysis.regions import tile_bytes
 from compiler.chip import INSTALLED_BYTES, MEMORIES, RESERVED_ALIGNMENT, Arch, Memory, Space
 from compiler.diagnostics import Diagnostic, Severity
 from compiler.dialect.attributes import DenseArrayAttr
 from compiler.dialect.builder import Builder
-from compiler.dialect.ir import Op, Value, functions, owner, producer, symbols, users
+from compiler.dialect.ir import Op, Value, owner, producer, users
 from compiler.dialect.kinds import Effect
 from compiler.dialect.tile.buffers import ALLOCATIONS, PLANNED_ADDRESSES
 from compiler.dialect.tile.queue_links import RESERVE
@@ -33,27 +33,15 @@ _MOST_NAMED = 8
 
 
 def run(module: Op, compilation: Compilation) -> None:
-    callees = _callees(module)
+    calls = CallGraph(module)
     ends: dict[Op, dict[Space, int]] = {}
     # A function's tiles lie above those of the functions that it calls.
-    for function in post_order(module, callees.__getitem__)[:-1]:
+    for function in calls.callees_first():
         floors: dict[Space, int] = defaultdict(int)
-        for callee in callees[function]:
+        for callee in calls.callees_of(function):
             for space, end in ends.get(callee, {}).items():
                 floors[space] = max(floors[space], end)
         ends[function] = floors | _plan(function, floors, compilation)
-
-
-def _callees(module: Op) -> dict[Op, list[Op]]:
-    """The module stands for the outside, which may call any function."""
-    found: dict[Op, list[Op]] = defaultdict(list, {module: functions(module)})
-    tables: dict[Op, dict[str, Op]] = {}
-    for function in found[module]:
-        if (home := next(function.ancestors())) not in tables:
-            tables[home] = symbols(home)
-        names = (call.attr("callee") for call in function.nested("func.call"))
-        found[function] = [tables[home][name] for name in names if name in tables[home]]
-    return found
 
 
 def _plan(function: Op, floors: dict[Space, int], compilation: Compilation) -> dict[Space, int]:
@@ -102,8 +90,9 @@ def _plan_space(
 
 
 def is_never_touched(tile: Value, arch: Arch) -> bool:
+    """Whether it serves only as scratch that this arch asks for and does not use."""
     return tile.first_use is not None and all(
-        user.spec.fact(IdleScratch) == IdleScratch(arch)
+        IdleScratch(arch) in user.spec.facts
         and user.get("tmp") is tile
         and list(user.operands).count(tile) == 1
         for user in users(tile)

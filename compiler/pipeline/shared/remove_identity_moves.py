@@ -1,7 +1,7 @@
 """Deletes each `pto.tmov` that copies a tile onto itself."""
 
 from compiler.analysis.ranges import constant_of
-from compiler.dialect.ir import Op, Value, producer, users
+from compiler.dialect.ir import Op, Value, producer
 from compiler.dialect.types import element_of
 from compiler.pipeline.manager import Compilation
 
@@ -9,7 +9,7 @@ from compiler.pipeline.manager import Compilation
 def run(module: Op, compilation: Compilation) -> None:
     for move in module.nested("pto.tmov"):
         src, dst = move["src"], move["dst"]
-        if _is_plain_copy(move) and (src is dst or (users(dst) == [move] and _coincide(src, dst))):
+        if _is_plain_copy(move) and (src is dst or (dst.has_one_use() and _coincide(src, dst))):
             move.replace_with(*[dst] * len(move.results))
 
 

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from compiler.analysis.regions import tile_bytes
-from compiler.chip import MEMORIES, Arch
+from compiler.analysis.regions import slot_stride
+from compiler.chip import Arch
 from compiler.dialect.attributes import StringAttr
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, Value, functions, named, producer, users
@@ -34,7 +34,7 @@ def _resolve_slot(op: Op, arch: Arch) -> None:
         raise op.unsupported("on a buffer that does not come straight from its allocation")
     builder, tile = Builder.before(op), op.tile("result")
     if buffer.has("addr"):
-        stride = MEMORIES[arch][tile.space].aligned(tile_bytes(tile))
+        stride = slot_stride(tile, arch)
         offsets = (builder.constant(slot * stride, I64) for slot in range(op["source"].type.count))
         addresses = [builder.value("arith.addi", buffer["addr"], offset) for offset in offsets]
     elif buffer.has(PLANNED_ADDRESSES):

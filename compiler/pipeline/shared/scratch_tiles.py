@@ -7,9 +7,10 @@ from typing import NamedTuple
 from compiler.chip import BLOCK_BYTES, KIB, REGISTER_BYTES, Arch, Space
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, named
-from compiler.dialect.tile.rules import compatible
+from compiler.dialect.rules import compatible
 from compiler.dialect.types import COL_MAJOR, F32, I8, I32, I64, Scalar, TileType, element_of
 from compiler.pipeline.manager import Compilation
+from compiler.rounding import ceil_div, round_up
 
 Sizing = Callable[[Op], TileType | None]  # None: in this form the op needs no scratch
 _MOST_REPEATS = 255  # of one vector instruction on A2/A3
@@ -50,14 +51,10 @@ def _works_on_tiles(op: Op) -> bool:
     )
 
 
-def _ceil(count: int, unit: int) -> int:
-    return -(-count // unit)
-
-
 def _tile(rows: int, cols: int, element: Scalar, valid: tuple[int, int] | None = None) -> TileType:
     """Its rows are padded to whole blocks."""
     per_block = BLOCK_BYTES // element.bytes
-    shape = max(rows, 1), max(_ceil(cols, per_block), 1) * per_block
+    shape = max(rows, 1), round_up(max(cols, 1), per_block)
     return TileType(Space.VEC, shape, element, valid or (rows, cols))
 
 
@@ -104,7 +101,7 @@ def _for_broadcast(op: Op) -> TileType | None:
 
 def _for_column_sum(op: Op) -> TileType | None:
     rows, cols = _most_valid(op.tile("src"))
-    return _tile(_ceil(rows, 2), cols, op.element("src")) if op.attr("isBinary") else None
+    return _tile(ceil_div(rows, 2), cols, op.element("src")) if op.attr("isBinary") else None
 
 
 def _for_power(op: Op) -> TileType | None:
@@ -127,7 +124,7 @@ def _for_merge(op: Op) -> TileType | None:
 def _for_prelu(op: Op) -> TileType:
     """A bit for each element, and a row for the mask's address."""
     rows, cols = _most_valid(op.tile("dst"))
-    return _tile(rows + 1, _ceil(cols, 8), I8, (rows, _ceil(cols, 8)))
+    return _tile(rows + 1, ceil_div(cols, 8), I8, (rows, ceil_div(cols, 8)))
 
 
 def _for_transpose(op: Op) -> TileType | None:
@@ -153,7 +150,7 @@ def _for_conversion(op: Op) -> TileType | None:
     else:
         width = min(cols, lanes)
         size = max(4 * width, 128 + 2 * width if target.bits == 8 else 0)
-    return _tile(1, max(_ceil(size, BLOCK_BYTES), 1) * BLOCK_BYTES, I8)
+    return _tile(1, round_up(max(size, 1), BLOCK_BYTES), I8)
 
 
 def _for_sequence(op: Op) -> TileType:

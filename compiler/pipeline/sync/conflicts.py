@@ -71,12 +71,14 @@ class Backlog:
 
 
 def _latest(log: _Log, region: Region, finished: int, lag: Lag) -> Issued | None:
+    start, end = region.start, region.end
     for count, (other, issued) in enumerate(reversed(log.items())):
         if issued.position <= finished:
             break
         if count == MOST_IN_FLIGHT:
             return next(reversed(log.values()))
-        if region.overlaps(other) and not _are_other_slots(other.slot, region.slot, lag):
+        meets = other.start < end and start < other.end and region.overlaps(other)
+        if meets and not _are_other_slots(other.slot, region.slot, lag):
             return issued
     return None
 

@@ -10,6 +10,7 @@ from tests.support import compiled, kernel, module_of
 
 SMALL = "!pto.tile_buf<vec, 16x16xf32>"
 THIRD = "!pto.tile_buf<vec, 128x128xf32>"  # three fill the vector memory of A2/A3
+MOVE = "pto.tmov ins(%a : TILE) outs(%b : TILE)"
 CONSTANTS = "".join(f"%c{n} = arith.constant {n} : index\n" for n in (0, 1, 2, 4, 8, 16))
 
 
@@ -44,3 +45,11 @@ def refusal(text, arch=None, **options):
     with pytest.raises(CompileError) as caught:
         lowered(text, arch, **options)
     return caught.value.diagnostics[0]
+
+
+def placed(op, tile, *places):
+    tiles = (
+        f"%at{name} = arith.constant {at} : i64; %{name} = pto.alloc_tile addr = %at{name} : TILE;"
+        for name, at in zip("abd", places, strict=False)
+    )
+    return sketch("".join(tiles) + op, tile)

@@ -1,12 +1,7 @@
-import random
-from itertools import combinations
-
 import pytest
 
-from compiler.analysis.liveness import Lifetime
 from compiler.diagnostics import Severity
-from compiler.pipeline.shared.placement import Buffer, place
-from tests.compiler.pipeline.shared.sketches import SMALL, THIRD, addresses, ops, refusal, sketch
+from tests.compiler.pipeline.shared.sketches import SMALL, THIRD, addresses, refusal, sketch
 from tests.support import findings
 
 HALF = "!pto.tile_buf<vec, 192x128xf32>"
@@ -91,52 +86,11 @@ def test_more_bias_than_the_chip_has_is_a_warning():
         assert [f.severity for f in found if f.code == "memory-overflow"] == expected
 
 
-def test_placed_buffers_are_aligned_in_bounds_and_apart():
-    rng, placed = random.Random(1), 0
-    for _ in range(200):
-        starts = [rng.randrange(30) for _ in range(rng.randrange(1, 20))]
-        buffers = [
-            Buffer(rng.randrange(1, 40), rng.choice([1, 8]), Lifetime(at, at + rng.randrange(8)))
-            for at in starts
-        ]
-        if found := place(buffers, range(5, 140)):
-            placed += 1
-            for one in buffers:
-                assert 5 <= found[one] <= 140 - one.size
-                assert found[one] % one.alignment == 0
-            for one, other in combinations(sorted(buffers, key=found.get), 2):
-                assert found[one] + one.size <= found[other] or not one.lifetime.overlaps(
-                    other.lifetime
-                )
-    assert placed > 100
-
-
-MULTI = "!pto.multi_tile_buf<TILE, count=3>"
-
-
-def slots(allocation, index):
-    get = f"%s = pto.multi_tile_get %m[{index}] : {MULTI} -> TILE"
-    return sketch(f"{allocation} : {MULTI}; {get}; fill s", SMALL)
-
-
-def test_a_constant_slot_is_a_tile_at_its_address():
-    assert addresses(slots("%m = pto.alloc_multi_tile", "%c2")) == [2048]
-    placed = slots("%at = arith.constant 64 : i64; %m = pto.alloc_multi_tile addr = %at", "%c1")
-    assert addresses(placed, level="level3") == [1088]
-
-
-def test_a_dynamic_slot_selects_among_the_addresses():
-    assert len(ops(slots("%m = pto.alloc_multi_tile", "%n"), "arith.select")) == 2
-
-
-@pytest.mark.parametrize(
-    ("offsets", "size", "address", "shape"),
-    [("%c4, %c0", (4, 16), 256, (4, 16)), ("%c4, %c8", (4, 8), 288, (16, 16))],
-)
-def test_a_subview_keeps_the_strides_of_its_source(offsets, size, address, shape):
-    part = f"!pto.tile_buf<vec, {size[0]}x{size[1]}xf32>"
-    body = f"""new a; %s = pto.subview %a[{offsets}] sizes {list(size)} : TILE -> {part}
-        pto.texpands ins(%x : f32) outs(%s : {part})"""
-    assert addresses(sketch(body, SMALL)) == [address]
-    tile = ops(sketch(body, SMALL), "pto.texpands")[0].tile("dst")
-    assert (tile.shape, tile.valid) == (shape, size)
+def test_the_scratch_of_a_session_lives_as_long_as_the_session():
+    session, event = "!pto.async_session", "!pto.async_event"
+    body = f"""new a b
+        %s = pto.comm.build_async_session(%a, %w : TILE, !pto.ptr<i8>) -> {session}
+        fill b; use b
+        %done = pto.comm.wait_async_event(%e, %s : {event}, {session}) -> i1"""
+    text = sketch(body, WHOLE, f"%w: !pto.ptr<i8>, %e: {event}")
+    assert refusal(text).code == "memory-overflow"

@@ -1,0 +1,106 @@
+import pytest
+
+from compiler.analysis.regions import Region, Regions
+from compiler.chip import Arch, Space
+from tests.compiler.analysis.accesses import accesses, places
+from tests.compiler.pipeline.sync.kernels import (
+    HALF,
+    TILE,
+    half,
+    load,
+    negate,
+    program,
+    ring,
+    slot,
+)
+from tests.support import module_of
+
+
+def test_a_subview_keeps_the_pitch_of_its_source():
+    quarter = "!pto.tile_buf<vec, 2x8xf32>"
+    inner = f"%part = pto.subview %right[%c1, %c8] sizes [2, 8] : {HALF} -> {quarter}"
+    source, _ = accesses(half("%right", "%t0", "%c32"), inner, negate("%part", "%part", quarter))
+    assert source.regions == (Region(Space.VEC, None, 416, 704, 32, 256, is_exact=True),)
+
+
+def test_a_subview_of_boxes_counts_in_columns_of_boxes():
+    whole, part = (
+        f"!pto.tile_buf<vec, {shape}xf16, blayout=col_major, slayout=row_major>"
+        for shape in ("64x64", "32x32")
+    )
+    source, _ = accesses(
+        f"%boxes = pto.alloc_tile addr = %a0 : {whole}",
+        f"%part = pto.subview %boxes[%c32, %c32] sizes [32, 32] : {whole} -> {part}",
+        f"pto.tmov ins(%part : {part}) outs(%part : {part})",
+    )
+    assert source.regions[0][2:6] == (4096 + 1024, 8192, 1024, 2048)
+
+
+def test_a_slot_that_is_not_constant_may_be_any():
+    assert places(ring(8192), slot("%s", "%c2", 1), negate("%s", "%s")) == [(10240, 12288, True)]
+    assert len(places(ring(8192), slot("%s", "%n", 1), negate("%s", "%s"))) == 2
+
+
+def test_slots_start_at_the_alignment_of_their_memory():
+    row = "!pto.tile_buf<left, 1x16xf16, slayout=row_major>"
+    buffer = f"%ring = pto.alloc_multi_tile addr = %a0 : !pto.multi_tile_buf<{row}, count=2>"
+    (function,) = module_of(program(buffer)).nested("func.func")
+    slots = Regions(function, Arch.A3).of(function.nested("pto.alloc_multi_tile")[0].result)
+    assert [(slot.start, slot.end) for slot in slots] == [(0, 32), (512, 544)]
+
+
+def test_a_reshaped_subview_runs_through_the_gaps_of_its_source():
+    flat = "!pto.tile_buf<vec, 1x256xf32>"
+    reshaped = f"%flat = pto.treshape %left : {HALF} -> {flat}"
+    source, _ = accesses(half("%left", "%t0", "%c0"), reshaped, negate("%flat", "%flat", flat))
+    assert source.regions[0].overlaps(Region(Space.VEC, None, 128, 256))
+
+
+def test_a_tile_with_very_many_places_is_anywhere_between_them():
+    lines = [f"%v0 = arith.select %p, %t0, %t0 : {TILE}"]
+    for n in range(40):
+        lines.append(f"%at{n} = arith.constant {2048 * n} : i64")
+        lines.append(f"%u{n} = pto.alloc_tile addr = %at{n} : {TILE}")
+        lines.append(f"%v{n + 1} = arith.select %p, %v{n}, %u{n} : {TILE}")
+    assert places(*lines, negate("%v40", "%t0")) == [(0, 40 * 2048, False)]
+
+
+def test_a_carried_tile_may_be_any_that_reaches_it():
+    found = places(
+        f"%chosen = arith.select %p, %t1, %t3 : {TILE}",
+        f"%last = scf.for %i = %c0 to %n step %c1 iter_args(%t = %t0) -> ({TILE}) {{",
+        negate("%t", "%t"),
+        f"scf.yield %chosen : {TILE}\n}}",
+    )
+    assert [start for start, *_ in found] == [0, 2048, 6144]
+
+
+def test_an_assigned_tile_is_at_its_address():
+    declared = f"%t = pto.declare_tile -> {TILE}"
+    assigned = f"%placed = pto.tassign %t, %a2 : {TILE} -> {TILE}"
+    assert places(declared, assigned, negate("%placed", "%t0")) == [(4096, 6144, True)]
+
+
+def test_a_pointer_made_from_a_number_may_point_behind_any_argument():
+    (anywhere,) = accesses(
+        "%raw = pto.inttoptr %a1 : i64 -> !pto.ptr<f32>",
+        "pto.store_scalar %one, %raw[%c0] : !pto.ptr<f32>, f32",
+    )
+    window, tile = accesses(load("%t0"))
+    assert anywhere.regions[0].overlaps(window.regions[0])
+    assert not anywhere.regions[0].overlaps(tile.regions[0])
+
+
+@pytest.mark.parametrize("pitches", [(8, 8), (8, 0), (0, 8), (8, 12)])
+def test_regions_with_common_bytes_overlap(pitches):
+    def regions(pitch):
+        for start in range(12):
+            for run in (1, 3, 7):
+                count = 3 if pitch else 1
+                touched = {start + line * pitch + n for line in range(count) for n in range(run)}
+                yield Region(Space.VEC, None).lines(start, count, run, pitch, True), touched
+
+    for one, its_bytes in regions(pitches[0]):
+        for other, other_bytes in regions(pitches[1]):
+            if its_bytes & other_bytes or 12 not in pitches:  # unlike pitches get a safe guess
+                assert one.overlaps(other) == bool(its_bytes & other_bytes)

@@ -1,0 +1,29 @@
+import pytest
+
+from compiler.diagnostics import apply_edits
+from tests.pto_ls.analysis.lints.marks import check, lint, mark, source
+
+
+@pytest.mark.parametrize(
+    ("op", "data", "scratch", "arch", "is_small"),
+    [
+        ("trowmax", "32x256", "32x8", "a3", True),
+        ("trowmax", "32x256", "32x8", "a5", False),
+        ("trowmax", "32x256", "32x32", "a3", False),
+        ("trowmax", "32x64", "1x8", "a3", False),
+        ("trowmax", "32x512", "32x64", "a3", False),
+        ("trowsum", "32x512", "32x64", "a3", True),
+        ("trowsum", "32x512", "16x256", "a3", True),
+    ],
+)
+def test_the_scratch_of_a_row_reduction(op, data, scratch, arch, is_small):
+    data, scratch = (f"!pto.tile_buf<vec,{shape}xf32>" for shape in (data, scratch))
+    column = "!pto.tile_buf<vec, 32x1xf32, blayout=col_major>"
+    marked = mark("scratch-too-small", is_small)
+    body = f"""%d = pto.alloc_tile : {data}
+        %tmp = pto.alloc_tile : {scratch}
+        %r = pto.alloc_tile : {column}
+        fill %d : {data}
+        pto.{op} ins(%d, %tmp : {data}, {scratch}) outs(%r : {column}) {marked}"""
+    for found in check(body, arch):
+        assert lint(apply_edits(source(body), found.fixes[0].edits)) == []

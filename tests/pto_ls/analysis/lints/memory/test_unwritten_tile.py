@@ -1,0 +1,36 @@
+import pytest
+
+from tests.pto_ls.analysis.lints.marks import check
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "scf.for %i = #0 to %n step #1 { read %t : !t } // <- unwritten-tile",
+        "scf.if %maybe { fill %t : !t }\nread %t : !t",
+        """scf.for %i = #0 to #9 step #1 {
+          %later = arith.cmpi sgt, %i, %n : index
+          scf.if %later { read %t : !t } else { fill %t : !t }
+        }""",
+        """scf.for %i = #0 to #9 step #1 {
+          %once = arith.cmpi eq, %i, #5 : index
+          scf.if %once { fill %t : !t }
+        }
+        read %t : !t""",
+        """%top = pto.subview %t[#0, #0] sizes [8, 64] : !t -> !half
+        %bottom = pto.subview %t[#8, #0] sizes [8, 64] : !t -> !half
+        fill %top : !half
+        read %bottom : !half // <- unwritten-tile""",
+        """%other = pto.alloc_tile : !t
+        %either = arith.select %maybe, %t, %other : !t
+        fill %either : !t
+        read %t : !t""",
+    ],
+)
+def test_reading_before_writing(body):
+    check(f"%t = pto.alloc_tile : !t\n{body}")
+
+
+def test_deep_nests_cost_a_bounded_number_of_steps():
+    loops = "".join(f"scf.for %i{depth} = #0 to #1000 step #1 {{\n" for depth in range(30))
+    check(f"%t = pto.alloc_tile : !t\n{loops}read %t : !t // <- unwritten-tile\n{'}' * 30}")
