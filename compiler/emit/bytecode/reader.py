@@ -11,7 +11,7 @@ from compiler.emit.bytecode import opcodes, wire
 from compiler.emit.bytecode.opcodes import Immediate, Record
 from compiler.emit.bytecode.tables import Dictionary, Tables
 from compiler.frontend.limits import MOST_BYTES, MOST_NESTING
-from compiler.syntax.parser import SEGMENTS
+from compiler.syntax.operations import SEGMENTS
 
 _INDENT = "  "
 

@@ -1,6 +1,7 @@
 """Writes a module as PTO-BC v0. An op that its short record cannot hold gets the generic one."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from xdsl.ir import Region
@@ -20,7 +21,7 @@ from compiler.emit.bytecode import opcodes, wire
 from compiler.emit.bytecode.opcodes import Immediate, Record
 from compiler.emit.bytecode.reader import decode_module
 from compiler.emit.bytecode.wire import Constant, Section, signed, sized, unsigned
-from compiler.syntax.parser import SEGMENTS
+from compiler.syntax.operations import SEGMENTS
 
 _LAST_SHORT_PREDICATE = 5  # `sge`; the unsigned comparisons have no short record
 _WIDEST_NUMBER = 64  # bits; a wider integer is stored as its bytes
@@ -198,5 +199,10 @@ def _case_number(case: EnumAttr) -> int:
 
 
 def _with_segments(op: Op) -> dict[str, Attr]:
-    segments = {SEGMENTS: DenseArrayAttr(I32, op.operand_sizes)} if op.spec.is_segmented else {}
+    segments = {SEGMENTS: _segments(op.operand_sizes)} if op.spec.is_segmented else {}
     return op.attributes | segments
+
+
+@lru_cache(maxsize=256)  # an attribute is spelled only once
+def _segments(sizes: tuple[int, ...]) -> Attr:
+    return DenseArrayAttr(I32, sizes)

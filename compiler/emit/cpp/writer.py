@@ -49,6 +49,7 @@ class Writer:
         self.op = function  # the one that is being written
         self._expressions: dict[Value, str] = {}
         self._types: dict[Value, str] = {}
+        self._roots: dict[Value, Value] = {}
         self._indent = _INDENT
 
     def __getitem__(self, value: Value) -> str:
@@ -75,6 +76,14 @@ class Writer:
         """Where a tile or a view starts; any other value as it is."""
         has_data = isinstance(value.type, TileType | ViewType)
         return f"{self[value]}.data()" if has_data else self[value]
+
+    def derive(self, value: Value, source: Value) -> None:
+        """Note that a tile or memref is made from another, in the same memory."""
+        self._roots[value] = self.root(source)
+
+    def root(self, value: Value) -> Value:
+        """The tile or memref that this one is derived from, in any number of steps."""
+        return self._roots.get(value, value)
 
     def has_op(self, name: str) -> bool:
         """Whether the function has an op of that name."""

@@ -1,12 +1,11 @@
 """Memrefs. In C++ one is a pointer to its first element, and its strides are known here."""
 
 from compiler.dialect.attributes import StridedLayout
-from compiler.dialect.ir import Op, Value, producer
+from compiler.dialect.ir import Op, Value
 from compiler.emit.cpp.tensors import Number, dense_strides, displaced, times
 from compiler.emit.cpp.writer import Emit, Writer
 
 _DYNAMIC = -(2**63)  # in `static_offsets` and its like: the next operand gives it
-_DERIVED = ("memref.subview", "memref.reinterpret_cast", "memref.cast")
 
 
 def _numbers(w: Writer, op: Op, name: str) -> list[Number]:
@@ -31,14 +30,14 @@ def _subview(w: Writer, op: Op) -> None:
     if strides is None:
         raise op.unsupported("on a memref whose strides are not known, in C++")
     w.define(op.result, displaced(w[source], map(times, _numbers(w, op, "offsets"), strides)))
+    w.derive(op.result, source)
     if op.result.type.rank == source.type.rank:
         w.memref_strides[op.result] = list(map(times, strides, _numbers(w, op, "strides")))
 
 
 def _reinterpret(w: Writer, op: Op) -> None:
-    base = op["source"]
-    while source := producer(base, *_DERIVED):  # the offset counts from the start of the buffer
-        base = source["source"]
+    base = w.root(op["source"])  # the offset counts from the start of the buffer
+    w.derive(op.result, base)
     w.define(op.result, displaced(w[base], _numbers(w, op, "offsets")))
     w.memref_strides[op.result] = _numbers(w, op, "strides")
 
@@ -46,6 +45,7 @@ def _reinterpret(w: Writer, op: Op) -> None:
 def _cast(w: Writer, op: Op) -> None:
     source = op["source"]
     w.define(op.result, w[source])
+    w.derive(op.result, source)
     if strides := _strides(w, source):
         w.memref_strides[op.result] = strides
 

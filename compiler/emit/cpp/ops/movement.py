@@ -68,7 +68,7 @@ def _fill_padding(w: Writer, op: Op) -> None:
         parameters = "<!dst, $padValue>"
     elif src.shape != dst.shape:
         parameters = "<pto::TFillPadMode::Expand>"
-    elif in_vec and start_together(op["src"], op["dst"]):
+    elif in_vec and start_together(w, op["src"], op["dst"]):
         parameters = "<pto::TFillPadMode::InPlace>"
     else:
         parameters = ""

@@ -15,17 +15,16 @@ _VALID_GETTERS = ("GetValidRow", "GetValidCol")
 
 
 def _start(tile: Value) -> object:
-    while op := producer(tile, "pto.treshape", "pto.bitcast"):
-        tile = op["src"]
+    """Something that is equal for tiles that start at the same address."""
     if (op := producer(tile, "pto.alloc_tile")) and op.has("addr"):
         known = constant_of(op["addr"])
         return op.tile("result").space, op["addr"] if known is None else known
     return tile
 
 
-def start_together(a: Value, b: Value) -> bool:
+def start_together(w: Writer, a: Value, b: Value) -> bool:
     """Whether two tiles are known to start at the same address."""
-    return _start(a) == _start(b)
+    return _start(w.root(a)) == _start(w.root(b))
 
 
 def _valid_extents(w: Writer, op: Op, tile: TileType) -> Sequence[Number]:
@@ -69,10 +68,12 @@ def _assign(w: Writer, op: Op) -> None:
 
 
 def _reshape(w: Writer, op: Op) -> None:
+    w.derive(op.result, op["src"])
     w.line(f"TRESHAPE({_declare(w, op)}, {w[op['src']]});")
 
 
 def _bitcast(w: Writer, op: Op) -> None:
+    w.derive(op.result, op["src"])
     w.line(f"TASSIGN({_declare(w, op)}, (uint64_t){w.pointer(op['src'])});")
 
 

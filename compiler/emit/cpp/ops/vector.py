@@ -80,7 +80,7 @@ def _two_steps(first: str, second: str, late: str) -> Emit:
     """The library has no one instruction for these. Only the second reads the operand `late`."""
 
     def emit(w: Writer, op: Op) -> None:
-        if start_together(op[late], op["dst"]):
+        if start_together(w, op[late], op["dst"]):
             raise op.unsupported(f"with `dst` in the memory of `{late}` in C++")
         write_call(w, op, first)
         if w.arch is Arch.A3:  # whose vector unit does not wait for its own results

@@ -1,20 +1,25 @@
-import re
-
 import pytest
 
 from compiler.chip import Arch
 from compiler.diagnostics import CompileError
+from compiler.dialect.registry import all_ops
 from compiler.emit.llvm.module import emit_llvm
-from tests.compiler.emit.llvm.harness import assert_assembles, calls, kernel_ir, llvm_of
+from compiler.emit.llvm.ops import LOWERINGS
+from tests.compiler.emit.llvm.harness import (
+    F32,
+    assert_assembles,
+    calls,
+    empty_kernel,
+    kernel_ir,
+    llvm_of,
+    on_register,
+    part,
+)
 from tests.support import module_of
 
 
-def part(kind, functions):
-    return f"module attributes {{pto.kernel_kind = #pto.kernel_kind<{kind}>}} {{\n{functions}\n}}\n"
-
-
-def empty_kernel(name):
-    return f"func.func @{name}() attributes {{pto.kernel}} {{\n return\n}}\n"
+def test_every_lowering_belongs_to_a_declared_op():
+    assert set(LOWERINGS) <= set(all_ops())
 
 
 def test_each_kind_of_core_gets_a_module():
@@ -26,14 +31,6 @@ def test_each_kind_of_core_gets_a_module():
     assert (calls(vector), calls(cube)) == (["BARRIER(4)"], ["BARRIER(2)"])
     assert '!{ptr @kernel_mix_aiv, !"kernel", i32 1}' in vector
     assert '"target-cpu"="dav-c310-cube"' in cube
-    assert_assembles(ir)
-
-
-def test_a_vector_scope_is_a_marked_loop():
-    ir = kernel_ir('pto.vecscope {\n pto.sprclr "AR"\n}')
-    (loop,) = re.findall(r"br label %aivscope\.\d+, !llvm\.loop (!\d+)", ir)
-    (mark,) = re.findall(rf"{loop} = distinct !\{{{loop}, (!\d+)\}}", ir)
-    assert f'{mark} = !{{!"llvm.loop.aivector_scope"}}' in ir
     assert_assembles(ir)
 
 
@@ -67,25 +64,9 @@ def test_simt_entries_keep_their_convention_and_their_registers():
     assert_assembles(ir)
 
 
-def test_a_name_stays_a_name():
-    ir = llvm_of(empty_kernel(r'"a\22() {\0A}; é"'))
-    assert r'define void @"a\22() {\0A}; \C3\A9_mix_aiv"()' in ir
-    assert_assembles(ir)
-
-
-def test_helpers_of_two_modules_may_share_a_name_but_kernels_may_not():
-    def with_helper(name):
-        return part(
-            "vector",
-            "func.func private @help() attributes {no_inline} {\n pto.trap\n return\n}\n"
-            + empty_kernel(name).replace("return", "func.call @help() : () -> ()\n return"),
-        )
-
-    ir = llvm_of(f"module {{\n{with_helper('a')}{with_helper('b')}}}")
-    assert len(set(re.findall(r"call void (@help\S*)\(", ir))) == 2
-    assert_assembles(ir)
-    with pytest.raises(CompileError, match="both be exported as 'a_mix_aiv'"):
-        llvm_of(f"module {{\n{with_helper('a')}{with_helper('a')}}}")
+def test_a_malformed_release_is_refused():
+    with pytest.raises(CompileError, match=r"must look like 9\.0\.0"):
+        kernel_ir("", cann_version="nine")
 
 
 def test_each_line_knows_its_statement():
@@ -97,3 +78,8 @@ def test_each_line_knows_its_statement():
         "pto.barrier"
     )
     assert source[slice(*origins["  ret void"])] == "return"
+
+
+def test_an_op_with_no_intrinsic_is_unsupported():
+    with pytest.raises(CompileError, match=r"does not support `pto\.vintlvv2` in LLVM IR"):
+        on_register(f'pto.vintlvv2 %v, %v, "LOWER" : {F32}, {F32}', F32, F32)

@@ -1,0 +1,59 @@
+import pytest
+
+from compiler.diagnostics import CompileError
+from tests.compiler.emit.cpp.harness import TILE, WINDOW, statements, tile
+
+NZ = "blayout=col_major, slayout=row_major"
+TYPES = {
+    "a": TILE,
+    "d": TILE,
+    "w": WINDOW,
+    "i": "index",
+    "ix": tile("8x64xi32"),
+    "even": tile("8x32xf32"),
+    "wide": tile("8x128xf32, pad=1"),
+    "acc": tile(f"16x16xf32, {NZ}, fractal=1024", "acc"),
+    "mat": tile(f"16x16xf16, {NZ}", "mat"),
+}
+EVEN = "{maskPattern = #pto.mask_pattern<P0101>}"
+
+
+@pytest.mark.parametrize(
+    ("op", "call"),
+    [
+        ("tmov ins(%a : {a}) outs(%d : {d})", "TMOV(d, a);"),
+        (
+            "tmov ins(%acc : {acc}) outs(%mat : {mat}) {reluPreMode = #pto<relu_pre_mode normal_relu>}",
+            "TMOV<Tile, Tile, ReluPreMode::NormalRelu>(mat, acc);",
+        ),
+        ("tstore ins(%a : {a}) outs(%w : {w})", "TSTORE(w, a);"),
+        (
+            "tfillpad ins(%a : {a}) outs(%wide : {wide})",
+            "TFILLPAD<pto::TFillPadMode::Expand>(wide, a);",
+        ),
+        (
+            "tfillpad ins(%wide : {wide}) outs(%wide : {wide})",
+            "TFILLPAD<pto::TFillPadMode::InPlace>(wide, wide);",
+        ),
+        ("tgather ins(%a, %ix : {a}, {ix}) outs(%d : {d})", "TGATHER(d, a, ix);"),
+        (
+            f'tgather ins(%a, {EVEN} : {{a}}, "row") outs(%even : {{even}})',
+            "TGATHER<Tile, Tile, MaskPattern::P0101>(even, a);",
+        ),
+        (
+            f'tscatter ins(%even, {EVEN} : {{even}}, "row") outs(%d : {{d}})',
+            "TSCATTER<MaskPattern::P0101>(d, even);",
+        ),
+        (
+            "mscatter ins(%a, %ix : {a}, {ix}) outs(%w : {w})",
+            "MSCATTER<pto::Coalesce::Elem>(w, a, ix);",
+        ),
+    ],
+)
+def test_call(op, call):
+    assert statements(f"pto.{op}", **TYPES) == [call]
+
+
+def test_padding_that_the_library_cannot_take_is_refused():
+    with pytest.raises(CompileError, match="with explicit padding"):
+        statements("pto.tload ins(%w : {w}) outs(%d : {d}) left_padding_num = %i : index", **TYPES)
