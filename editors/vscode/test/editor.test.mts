@@ -10,6 +10,7 @@ import { Workbench } from "./workbench.mts";
 const LINE = ".view-line";
 const ERROR = ".squiggly-error";
 const STATUS = ".statusbar-item";
+const SUGGESTION = ".suggest-widget .monaco-list-row.focused";
 const code = new Workbench();
 const marker = join(code.folder, "ran");
 
@@ -75,15 +76,23 @@ step("nothing from an untrusted workspace runs", async () => {
   assert.equal(existsSync(marker), false);
 });
 
-step("a completion is accepted", async () => {
+step("an op is completed, and then its operand and its type", async () => {
   await code.open("add.pto");
   await code.goTo(24, 1);
   await code.press("Control+Enter");
   await code.page.keyboard.type("pto.tsqr");
-  await code.see(".suggest-widget .monaco-list-row.focused", "pto.tsqrt");
+  await code.see(SUGGESTION, "pto.tsqrt");
   await code.screenshot("completion");
   await code.press("Enter");
   await code.see(LINE, /pto\.tsqrt\sins\(.*outs\(/);
+  await code.page.keyboard.type("%le");
+  await code.see(SUGGESTION, "%left");
+  await code.press("Enter");
+  await code.see(LINE, /tsqrt\sins\(%left/);
+  await code.press("Tab", "Control+Space");
+  await code.see(SUGGESTION, "from the operands");
+  await code.press("Enter");
+  await code.see(LINE, /tsqrt\sins\(%left\s:\s!tile\)/);
 });
 
 step("a value is renamed", async () => {

@@ -13,6 +13,7 @@ import re
 from collections.abc import Iterator
 from textwrap import dedent
 
+from compiler.analysis.cores import KERNEL_KIND
 from compiler.diagnostics import Edit, Fix, Span
 from compiler.dialect.types import FunctionType
 from compiler.frontend.document import Document
@@ -22,6 +23,7 @@ from pto_ls.analysis.text.editing import edited_copy, fresh, replace_statement
 from pto_ls.analysis.text.places import value_names
 from pto_ls.analysis.text.targets import mentions_of
 
+_WHERE_IT_RUNS = (KERNEL_KIND, "pto.simt_entry")
 _Names = dict[str, str]  # from the helper's to the caller's
 
 
@@ -40,12 +42,15 @@ def offer(document: Document, call: Node, at: int) -> Iterator[Fix]:
 
 
 def _can_inline(helper: Node, call: Node) -> bool:
-    """Another function, of one block, in custom form, with no error in it or in the call."""
+    """Another function for the same core, of one block, with no error in it or in the call."""
     unit = helper.unit
     if helper.name != "func.func" or unit is call.unit or helper.statement.is_generic:
         return False
     if unit.is_broken or unit.diagnostics or unit.place_diagnostics or not all(call.operands):
         return False
+    for mark in _WHERE_IT_RUNS:
+        if helper.op.attr(mark) not in (None, call.op.context.inherited(mark)):
+            return False
     inputs, outputs = (
         tuple(fact.type for fact in side) for side in (call.op.operands, call.op.results)
     )

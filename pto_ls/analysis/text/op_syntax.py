@@ -43,7 +43,7 @@ _FIXED_TEXTS: dict[type[e.Element], str] = {
 _WRITTEN_NAMES = {SHORT_NAMES[short]: short for short in ("module", "return")}
 _FIELD = re.compile("«(.*?)»")
 _OPTIONAL = re.compile("⟨[^⟨⟩]*⟩…?")
-_RUN_OF_TYPES = re.compile("«types?»(?:(?:,| ->) «types?»)+")
+_RUN_OF_TYPES = re.compile("«types?»(?:(?:,| ->) «types?»)*")
 
 
 class Outline(NamedTuple):
@@ -74,7 +74,8 @@ def outlines(spec: OpSpec) -> list[Outline]:
 def snippet(spec: OpSpec, with_results: bool) -> str:
     """The first form without its optional parts, in LSP's snippet syntax."""
     template = _tidied(_OPTIONAL.sub("", _templates(spec, in_full=False)[0]))
-    template = _RUN_OF_TYPES.sub("«types»", template)  # completion fills them in as one
+    # Completion fills in a run of types as one, and a placeholder would only filter its list.
+    template = _RUN_OF_TYPES.sub("«»", template)
     template = template.replace(_REGION, "{\n\t«»\n}")
     if with_results:
         template = _results(spec, "«{}»") + template

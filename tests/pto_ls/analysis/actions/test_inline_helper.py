@@ -43,6 +43,10 @@ def test_a_call_that_lands_in_a_region_gets_its_full_name():
     [
         caller("call @l$0og() : () -> ()"),
         caller("%r = call @tw$0ice(%c) : (i1) -> i32"),
+        kernel("", "", "pto.kernel_kind = #pto.kernel_kind<cube>").replace("@kernel", "@cube")
+        + kernel("call @cu$0be() : () -> ()"),
+        kernel("", "", "pto.simt_entry").replace("@kernel", "@threads")
+        + kernel("call @thr$0eads() : () -> ()"),
         kernel("call @ker$0nel() : () -> ()"),
         "module @m {}\n" + kernel("call @$0m() : () -> ()"),
     ],

@@ -6,8 +6,8 @@ from tests.pto_ls.analysis.cursors import VIEW, check_completion, suggestions
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        ("pto.tab", "pto.tabs ins(${1:%src} : ${2:types}) outs(${3:%dst} : ${4:types})"),
-        ("%x =addi", "%x = arith.addi ${1:%lhs}, ${2:%rhs} : ${3:type}"),
+        ("pto.tab", "pto.tabs ins(${1:%src} : ${2:}) outs(${3:%dst} : ${4:})"),
+        ("%x =addi", "%x = arith.addi ${1:%lhs}, ${2:%rhs} : ${3:}"),
         ("%x = arith.muli$0 %n, %n : index", "%x = arith.muli %n, %n : index"),
         ("pto.tload ins(%", "pto.tload ins(%v"),
         ("pto.tadd ins(%t, ", "pto.tadd ins(%t, %t"),

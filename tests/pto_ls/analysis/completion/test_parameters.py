@@ -9,6 +9,8 @@ ALLOCATION = "%x = pto.alloc_tile : !pto.tile_buf<"
     ("start", "before", "after"),
     [
         (ALLOCATION, "ve", "vec"),
+        ('%x = pto.pset_b16 "PAT_ALL" : !pto.mask<', "b1", "b16"),
+        ("!v = !pto.vmi.vreg<64xf32, #pto.vmi.layout<num_groups = 2, ", "sl", "slots"),
         (ALLOCATION, "vec, 8x8xbf$0>", "vec, 8x8xbf16>"),
         (ALLOCATION + "vec, 8x8xf32, ", "bl", "blayout="),
         (ALLOCATION + "vec, 8x8xf32, blayout=", "c", "col_major"),

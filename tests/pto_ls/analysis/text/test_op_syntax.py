@@ -9,11 +9,11 @@ from pto_ls.analysis.text.op_syntax import outlines, snippet
     [
         (
             "pto.tadd",
-            "pto.tadd ins(${1:%src0}, ${2:%src1} : ${3:types}) outs(${4:%dst} : ${5:types})",
+            "pto.tadd ins(${1:%src0}, ${2:%src1} : ${3:}) outs(${4:%dst} : ${5:})",
         ),
-        ("pto.castptr", "${1:%result} = pto.castptr ${2:%input} : ${3:types}"),
-        ("pto.resume", "${1:%result} = pto.resume {slot = ${2:slot}} : ${3:type}"),
-        ("func.call", "func.call @${1:callee}(${2:%operands}) : (${3:types}) -> (${4:types})"),
+        ("pto.castptr", "${1:%result} = pto.castptr ${2:%input} : ${3:}"),
+        ("pto.resume", "${1:%result} = pto.resume {slot = ${2:slot}} : ${3:}"),
+        ("func.call", "func.call @${1:callee}(${2:%operands}) : (${3:}) -> (${4:})"),
         ("scf.if", "scf.if ${1:%condition} {\n\t${2:}\n}"),
     ],
 )
