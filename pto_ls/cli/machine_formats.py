@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from pto_ls.cli.report import Finding, Range, level_of
-from pto_ls.explanations import explanation
+from pto_ls.explanations import summary
 from pto_ls.version import VERSION
 
 
@@ -71,7 +71,7 @@ def as_sarif(findings: Sequence[Finding]) -> str:
     rules = [
         {
             "id": code,
-            "shortDescription": _text(" ".join(explanation(code).split("\n\n")[0].split())),
+            "shortDescription": _text(summary(code)),
         }
         for code in sorted({finding["code"] for finding in findings})
     ]
