@@ -1,7 +1,7 @@
 """What kind of function a `func.func` is, and which one an op names."""
 
 from compiler.dialect.ir import Op
-from compiler.dialect.vpto.scalar_memory import KERNEL_MARKS
+from compiler.dialect.standard.func import KERNEL_MARKS
 
 Symbol = tuple[Op | None, str]  # a module, and a name in it
 

@@ -13,6 +13,7 @@ from compiler.dialect.types import FunctionType
 from compiler.wording import closest, did_you_mean, one_of
 
 FUNCTIONS = STANDARD_LEVEL.family("Modules and functions")
+KERNEL_MARKS = ("pto.kernel", "pto.entry", "pto.aicore", "hacc.entry")  # each marks a kernel
 _KERNEL_KIND = "pto.kernel_kind"
 _VISIBILITY = p.choice("public private nested").optional
 _FUNCTION = instance_of("a function", FunctionType)

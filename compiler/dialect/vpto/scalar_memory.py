@@ -18,6 +18,7 @@ from compiler.dialect.rules import (
 )
 from compiler.dialect.site import Fault, Faults, Place, Site
 from compiler.dialect.spec import VPTO_LEVEL
+from compiler.dialect.standard.func import KERNEL_MARKS
 from compiler.dialect.types import BF16, F16, F32, PointerType, Type, VectorType
 from compiler.dialect.vpto.simt import (
     NO_SIGNEDNESS_ON_FLOATS,
@@ -27,7 +28,6 @@ from compiler.dialect.vpto.simt import (
     runs_per_thread,
 )
 
-KERNEL_MARKS = ("pto.kernel", "pto.entry", "pto.aicore", "hacc.entry")
 # By number of lanes, what one access to global memory can move; None is a plain scalar.
 _GLOBAL_ELEMENTS: dict[types.Shape | None, Elements] = {
     None: Elements("int8 int16 int32 int64 f16 bf16 f32 f64 fp8 hif8 !pto.hif8x2"),
