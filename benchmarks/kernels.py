@@ -33,12 +33,10 @@ def _instructions(text: str, vectors: Path) -> int:
 
 
 def _source(folder: Path, vectors: Path) -> tuple[str, str, list[str]]:
+    """The name, text and flags of the kernel that these vectors are for."""
     recorded = json.loads((vectors / "cases.json").read_text())
-    return (
-        recorded["source"],
-        (folder / "corpus" / recorded["source"]).read_text(),
-        recorded["flags"],
-    )
+    name = recorded["source"]
+    return name, (folder / "corpus" / name).read_text(), recorded["flags"]
 
 
 def _ratio(folder: Path, group: str) -> str:
@@ -47,9 +45,9 @@ def _ratio(folder: Path, group: str) -> str:
 
     rows = map(json.loads, (folder / "expected/vpto.jsonl").read_text().splitlines())
     outputs = {
-        r["file"]: r["reference"]
-        for r in rows
-        if r.get("reference", "").startswith("reference/vpto/")
+        row["file"]: row["reference"]
+        for row in rows
+        if row.get("reference", "").startswith("reference/vpto/")
     }
     pairs = []
     for vectors in sorted((folder / "vectors" / group).iterdir()):

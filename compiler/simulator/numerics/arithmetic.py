@@ -71,21 +71,15 @@ def _shift(shift: Operation) -> Operation:
     return lambda values, count: shift(values, np.asarray(count).astype(values.dtype))
 
 
+TRANSCENDENTAL = "exp exp2 log log2 sqrt sin cos tan sinh cosh tanh".split()
 OPERATIONS: dict[str, Operation] = {
     "abs": np.abs,
     "neg": np.negative,
     "not": on_bits(np.invert),
     "relu": relu,
-    "exp": precisely(np.exp),
-    "exp2": precisely(np.exp2),
-    "log": precisely(np.log),
-    "log2": precisely(np.log2),
-    "sqrt": precisely(np.sqrt),
+    **{name: precisely(getattr(np, name)) for name in TRANSCENDENTAL},
     "rsqrt": precisely(lambda values: 1 / np.sqrt(values)),
     "recip": precisely(np.reciprocal),
-    "sin": precisely(np.sin),
-    "cos": precisely(np.cos),
-    "tanh": precisely(np.tanh),
     "erf": precisely(np.vectorize(math.erf, otypes=[float])),
     "add": np.add,
     "sub": np.subtract,

@@ -39,6 +39,11 @@ def multiply(rows: Data, columns: Data, dtype: DType, addend: Data | None = None
     return lanewise(rounded, Data(matrix_product(rows.values, columns.values.T), junk), addend or 0)
 
 
+def column_words(words: Data) -> Data:
+    """A word from a table has only the first 19 bits of its scale."""
+    return lanewise(np.bitwise_and, words.bitcast(WORD), ~np.uint64((1 << 13) - 1))
+
+
 def _scaled(values: Array, factors: Array, target: Scalar) -> Array:
     scale, offset = factors, np.zeros((), np.int64)
     if factors.itemsize == WORD.itemsize:

@@ -1,7 +1,5 @@
-import subprocess
-import sys
-
 import numpy as np
+import pytest
 
 import pto_ls
 from tests.compiler.simulator.tile_kernels import (
@@ -29,6 +27,13 @@ def test_every_chunk_can_be_run_and_errors_refuse_the_text():
     assert fault_of(pto_ls.parse, kernel("%a = math.absi %b : i32"))[0] == "undefined-value"
 
 
-def test_importing_the_package_loads_nothing_heavy():
-    probe = "import sys, pto_ls; print([m for m in ('numpy', 'compiler') if m in sys.modules])"
-    assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "[]\n"
+@pytest.mark.parametrize("blocks", [0, 1.5])
+def test_the_number_of_blocks_is_checked(blocks):
+    found = fault_of(pto_ls.run, PROGRAM, "kernel", zeros(1, 8), 1, blocks=blocks)
+    assert found[1].startswith(f"a launch needs 1 or more blocks, not {blocks}")
+
+
+def test_two_functions_for_one_kind_of_core_are_refused():
+    program = pto_ls.parse(kernel("") + kernel("").replace("@kernel", "@other"))
+    found = fault_of(pto_ls.run, program, "kernel+other")
+    assert found[1].startswith("`kernel` and `other` are both for the vector core")

@@ -78,6 +78,9 @@ def test_too_few_arguments_show_the_signature(capsys):
         ("x.npy zeros:4 1 4.5", "cannot use `4.5` for %n: it is no number of type index"),
         ("x.npy zeros:4 1 4 --expect k=want.npy", "%k, which is no buffer"),
         ("x.npy zeros:4 1 4 --expect want.npy", "NAME=FILE"),
+        ("x.npz zeros:4 1 4", "a buffer is a .npy file, a .bin file, or"),
+        ("x.npy zeros:99999999999x99999999999 1 4", "do not fit in memory"),
+        ("x.npy zeros:2 1 2 --expect y=want.npy", "it has 4 elements, but the buffer has 2"),
         ("objects.npy zeros:4 1 4", "cannot be read as a .npy file"),
         ("x.npy zeros:4 1 4 --out x.bin", "cannot use `x.bin` for --out"),
     ],
@@ -94,3 +97,26 @@ def test_races_finds_a_wait_with_no_set(tmp_path, capsys):
     assert run("x.bin zeros:4 2 4") == 0
     assert run("x.bin zeros:4 2 4 --races") == 1
     assert "[sync-deadlock]" in capsys.readouterr().err
+
+
+def test_an_input_is_never_overwritten(tmp_path):
+    X.tofile("y.bin")
+    with pytest.raises(UsageError, match=r"would overwrite the input y\.bin"):
+        run("x.bin y.bin 2 4 --out .")
+    assert (tmp_path / "y.bin").read_bytes() == X.tobytes()
+
+
+def test_every_expectation_of_one_buffer_counts():
+    assert run("x.npy zeros:4 -2 4 --expect y=x.npy --expect y=want.npy") == 1
+
+
+def test_an_array_is_read_by_its_indices_however_the_file_stores_it():
+    np.save("odd.npy", np.asfortranarray(X.view(np.uint16).reshape(2, 2).astype(">u2")))
+    assert run("odd.npy zeros:4 -2 4 --expect y=want.npy") == 0
+
+
+@pytest.mark.parametrize("option", ["--rtol=-1", "--atol=nan", "--blocks=0"])
+def test_numbers_out_of_range_are_bad_usage(option, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        run(f"x.npy zeros:4 1 4 {option}")
+    assert "is not a" in capsys.readouterr().err

@@ -13,7 +13,12 @@ from compiler.dialect.types import Scalar, Type, VectorType, element_of, scalar
 from compiler.rounding import ceil_div
 from compiler.simulator.faults import Fault
 from compiler.simulator.machine.decoding import Action, action, executes
-from compiler.simulator.numerics.arithmetic import COMPARISONS, OPERATIONS, precisely
+from compiler.simulator.numerics.arithmetic import (
+    COMPARISONS,
+    OPERATIONS,
+    TRANSCENDENTAL,
+    precisely,
+)
 from compiler.simulator.numerics.conversions import TO_WHOLE, Rounding, convert, from_numbers
 from compiler.simulator.numerics.elements import (
     as_element,
@@ -63,7 +68,7 @@ _UNSIGNED: dict[str, Integers] = {
 _INTEGER = _SIGNLESS | _SIGNED | _UNSIGNED
 _FLOAT = {
     **{f"arith.{name}f": OPERATIONS[name] for name in "add sub mul div neg".split()},
-    **{f"math.{n}": OPERATIONS[n] for n in "sqrt rsqrt exp exp2 log log2 sin cos tanh erf".split()},
+    **{f"math.{name}": OPERATIONS[name] for name in (*TRANSCENDENTAL, "rsqrt", "erf")},
     "arith.remf": OPERATIONS["fmod"],
     "arith.maximumf": OPERATIONS["max"],
     "arith.minimumf": OPERATIONS["min"],

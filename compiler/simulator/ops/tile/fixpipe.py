@@ -4,13 +4,14 @@ from compiler.dialect.ir import Op
 from compiler.dialect.types import Scalar
 from compiler.simulator.handles.tiles import Tile
 from compiler.simulator.machine.cores import Core
-from compiler.simulator.numerics.cube import WORD, quantised, rectified
+from compiler.simulator.numerics.cube import WORD, column_words, quantised, rectified
 from compiler.simulator.numerics.data import Data
 from compiler.simulator.numerics.elements import as_element
 
 
 def column_factors(core: Core, fp: Tile, count: int) -> Data:
-    return core.load(fp.start, fp.dtype, (1, count))
+    factors = core.load(fp.start, fp.dtype, (1, count))
+    return column_words(factors) if fp.dtype.itemsize == WORD.itemsize else factors
 
 
 def drained(

@@ -16,7 +16,7 @@ from compiler.simulator.machine.decoding import Action, executes
 from compiler.simulator.machine.memory import Addressable, Pointer
 from compiler.simulator.numerics.arithmetic import leaky_relu
 from compiler.simulator.numerics.conversions import from_numbers
-from compiler.simulator.numerics.cube import WORD, quantised, rectified
+from compiler.simulator.numerics.cube import WORD, column_words, quantised, rectified
 from compiler.simulator.numerics.data import Array, Data, DType, lanewise, select
 from compiler.simulator.numerics.elements import as_element, bits_dtype, dtype_of
 from compiler.simulator.ops.vpto import control
@@ -57,7 +57,8 @@ class _Store:
 
 def _parameters(core: Core, given: Any, dtype: DType, count: int) -> Data:
     if isinstance(given, Pointer):
-        return core.load(given, dtype, (1, count))
+        table = core.load(given, dtype, (1, count))
+        return column_words(table) if dtype == WORD else table
     return Data(np.reshape(given if given.dtype == WORD else given.astype(_F32), (1, 1)))
 
 

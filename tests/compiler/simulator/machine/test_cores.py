@@ -7,6 +7,7 @@ from tests.compiler.simulator.tile_kernels import (
     on_tiles,
     zeros,
 )
+from tests.support import run_instructions
 
 PROGRAM = pto_ls.parse(DOUBLING, "a5")
 
@@ -46,3 +47,8 @@ def test_each_chip_has_its_own_memory_size(arch, codes):
     except pto_ls.CompileError as error:
         found = error.diagnostics
     assert [finding.code for finding in found] == codes
+
+
+def test_a_scalar_from_never_written_memory_is_reported():
+    body = "%v = pto.load_scalar @ub<i32>:64[#0:index] : ub<i32> -> i32"
+    assert run_instructions(body) == ["unwritten-data"]

@@ -22,3 +22,14 @@ def test_tracing_prints_each_write(capsys):
         "%tile after pto.tload (%row = 0): [[1. 1. 1. 1. 1. 1. 1. 1.]]",
         "%tile after pto.tadd (%row = 0): [[2. 2. 2. 2. 2. 2. 2. 2.]]",
     ]
+
+
+def test_a_loop_s_index_is_traced(capsys):
+    pto_ls.run(PROGRAM, "kernel", zeros(2, 8), 2, trace=["row"])
+    assert capsys.readouterr().out.splitlines()[1] == "%row in scf.for (%row = 1): 1"
+
+
+def test_tracing_a_view_that_is_larger_than_its_buffer_is_no_fault(capsys):
+    program = pto_ls.parse(DOUBLING.replace("shape = [%n, %c8]", "shape = [%c8, %c8]"), "a5")
+    assert pto_ls.run(program, "kernel", zeros(1, 8), 1, trace=["all"]) == []
+    assert "cannot be shown, as this reads bytes 0 to 255 of %x" in capsys.readouterr().out

@@ -34,6 +34,9 @@ def test_integers_wrap_and_know_their_sign(name, a, b, wanted):
         ("trunci", "i32", "i8", 384, -128),
         ("fptosi", "f32", "i32", -2.9, -2),
         ("uitofp", "i8", "f32", -1, 255),
+        ("sitofp", "i1", "f32", 1, -1),
+        ("fptoui", "f32", "i64", 2.0**63, -(2**63)),
+        ("fptoui", "f32", "i1", 1.0, 1),
         ("truncf", "f32", "bf16", 257, 256),
         ("bitcast", "f32", "i32", 1.0, 0x3F800000),
     ],
@@ -57,3 +60,9 @@ def test_floats_round_to_their_type():
 def test_division_by_zero_is_a_fault():
     found = fault_of(result_of, "%r = arith.remsi %c7, %n : index", "index", "%n: index", 0)
     assert found == ("invalid-value", "this divides 7 by zero")
+
+
+def test_wide_products_of_vectors():
+    body = """%a = arith.constant dense<[-1, 2]> : vector<2xi32>
+              %low, %r = arith.mului_extended %a, %a : vector<2xi32>"""
+    assert result_of(body, "vector<2xi32>").tolist() == [-2, 0]

@@ -41,3 +41,20 @@ def test_slots_of_a_multi_buffer_are_apart():
     assert_array_equal(dst, A)
     found = fault_of(on_tiles, body, types=types, a=A, dst=dst, slot=("index", 2))
     assert found == ("out-of-bounds", "this picks slot 2, but the buffer has 2")
+
+
+def test_a_reshaped_and_cast_tile_shows_the_same_bytes():
+    dst = zeros(16, 8, np.int32)
+    body = """%tall = pto.treshape %a : {a} -> {tall}
+              %bits = pto.bitcast %tall : {tall} -> {dst}
+              pto.tmov ins(%bits : {dst}) outs(<dst>)"""
+    on_tiles(body, types={"tall": "!pto.tile_buf<vec, 16x8xf32>"}, a=A, dst=dst)
+    assert_array_equal(dst, A.view(np.int32).reshape(16, 8))
+
+
+def test_a_valid_shape_is_set_within_the_tile():
+    body = """%t = pto.alloc_tile valid_row = %c8 valid_col = %c16 : {t}
+              pto.set_validshape %t, %rows, %c16 : {t}"""
+    types = {"t": "!pto.tile_buf<vec, 8x16xf32, valid=?x?>"}
+    found = fault_of(on_tiles, body, types=types, rows=("index", 9))
+    assert found == ("out-of-bounds", "9 rows are said to be valid, but the tile has 8")

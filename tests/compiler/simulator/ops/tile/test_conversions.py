@@ -32,3 +32,20 @@ def test_microscaling_keeps_the_values():
     on_tiles(body, a=a, dst=dst, e=exponents, peak=zeros(1, 32), k=Tile(zeros(1, 64), "valid=1x32"))
     scales = 2.0 ** (exponents.astype(int) - 127).reshape(8, 4).repeat(32, axis=1)
     assert_array_equal(dst.view(ml_dtypes.float8_e4m3fn).astype(float) * scales, a)
+
+
+def test_dequantisation_takes_a_scale_and_an_offset_for_each_row():
+    a, scales, offsets, dst = (
+        numbers(8, 32, np.int8),
+        numbers(8, 1),
+        numbers(8, 1, seed=1),
+        zeros(8, 32),
+    )
+    on_tiles(
+        "pto.tdequant ins(<a k z>) outs(<dst>)",
+        a=a,
+        k=Tile(scales, DN),
+        z=Tile(offsets, DN),
+        dst=dst,
+    )
+    assert_array_equal(dst, (a - offsets) * scales)

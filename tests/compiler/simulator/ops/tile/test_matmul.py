@@ -49,6 +49,27 @@ def test_an_accumulator_is_scaled_and_rectified_on_its_way_out():
     assert_array_equal(out, np.clip(np.rint((A - 4.0) @ B.astype(float) / 2), 0, 127))
 
 
+@pytest.mark.parametrize(("mode", "shape"), [("m", (16, 32)), ("n", (32, 16))])
+@pytest.mark.parametrize(
+    "move", ["tmov ins(<acc>)", "textract ins(%acc, %c0, %c0 : {acc}, index, index)"]
+)
+def test_the_first_vector_core_gets_the_first_half(move, mode, shape):
+    half = zeros(*shape)
+    split = (
+        f"pto.{move} outs(<half>) {{accToVecMode = #pto.acc_to_vec_mode<dual_mode_split_{mode}>}}"
+    )
+    on_tiles(MULTIPLY + split, "a5", TYPES, a=Tile(A, NZ, "mat"), b=Tile(B, NZ, "mat"), half=half)
+    assert_array_equal(half, PRODUCT[: shape[0], : shape[1]])
+
+
+def test_a_split_extraction_halves_the_source_whatever_the_destination_holds():
+    whole = zeros(32, 32)
+    split = """pto.textract ins(%acc, %c0, %c0 : {acc}, index, index) outs(<whole>)
+               {accToVecMode = #pto.acc_to_vec_mode<dual_mode_split_m>}"""
+    on_tiles(MULTIPLY + split, "a5", TYPES, a=Tile(A, NZ, "mat"), b=Tile(B, NZ, "mat"), whole=whole)
+    assert_array_equal(whole, np.vstack([PRODUCT[:16], zeros(16, 32)]))
+
+
 def test_boxes_lie_column_by_column():
     flat = zeros(128, 16, np.float16)
     body = """%at = arith.constant 0 : i64

@@ -10,6 +10,7 @@ from tests.compiler.simulator.tile_kernels import (
     numbers,
     zeros,
 )
+from tests.support import kernel
 
 TYPES = {
     "left": f"!pto.tile_buf<left, 32x32xf16, {NZ}>",
@@ -87,6 +88,15 @@ def test_a_full_queue_that_nobody_drains_is_a_deadlock():
         "sync-deadlock",
         "this waits for ever for a free slot of the queue from cube to vector (cube core, %i = 3)",
     )
+
+
+def test_a_queue_with_one_end_says_how_to_launch_the_other():
+    body = """%at = arith.constant 0 : i32
+        pto.aiv_initialize_pipe {dir_mask = 1, slot_size = 1024}(c2v_consumer_buf = %at : i32)
+        %tile = pto.tpop_from_aic {split = 0} -> !pto.tile_buf<vec, 16x16xf32>
+        pto.tfree_from_aic {split = 0}"""
+    text = kernel(body, attributes="pto.kernel_kind = #pto.kernel_kind<vector>")
+    assert "name both functions" in fault_of(pto_ls.run, pto_ls.parse(text, "a5"), "kernel")[1]
 
 
 def test_the_cube_core_gets_both_halves_joined():

@@ -14,23 +14,23 @@ def vector(lanes=128, element="i32"):
 V, MASK = vector(), "vmi.mask<128xpred>"
 
 
-def stored(statements):
+def stored(statements, warnings=()):
     """What is stored, with `%a` the start of X and `%m` a mask of 100 lanes."""
     result = np.full(256, -1, np.int32)
-    warnings = run_on_ub(
+    found = run_on_ub(
         f"""%a = pto.vmi.vload @ub<i32>:0[#0:index] : ub<i32> -> {V}
         %m = pto.vmi.create_mask #100:index : index -> {MASK}
         {statements}""",
         X,
         result,
     )
-    assert warnings == []
+    assert found == list(warnings)
     return result
 
 
-def computed(statements, lanes=128):
+def computed(statements, lanes=128, warnings=()):
     store = f"pto.vmi.vstore %r, @ub<i32>:4096[#0:index] : {vector(lanes)}, ub<i32>"
-    return stored(f"{statements}\n{store}")[:lanes]
+    return stored(f"{statements}\n{store}", warnings)[:lanes]
 
 
 def test_inactive_lanes_are_zero():
@@ -96,3 +96,42 @@ def test_registers_of_a_deinterleaved_vector():
         %swapped = "pto.vmi.pack"(%odd, %even) : ({part}, {part}) -> {split}
         pto.vmi.store %swapped, @ub<i32>:4096[#0:index] : {split}, ub<i32>""")
     assert np.array_equal(found[:128], X[np.arange(128) ^ 1])
+
+
+def test_a_signless_comparison_selects_as_unsigned():
+    found = computed(f"""
+        %b = pto.vmi.vbrc #5:i32 : i32 -> {V}
+        %above = pto.vmi.vcmp %a, %b, %m {{cmp = "gt"}} : {V}, {V}, {MASK} -> {MASK}
+        %r = pto.vmi.vsel %above, %a, %b : {MASK}, {V}, {V} -> {V}""")
+    assert np.array_equal(found, np.where(FIRST_100, X[:128], 5))
+
+
+def test_gather_then_scatter():
+    found = stored(f"""
+        %i = pto.vmi.vci #127:i32 {{order = "DESC"}} : i32 -> {V}
+        %g = pto.vmi.vgather @ub<i32>:0, %i, %m : ub<i32>, {V}, {MASK} -> {V}
+        pto.vmi.vscatter %g, @ub<i32>:4096, %i, %m : {V}, ub<i32>, {V}, {MASK}""")
+    assert found[:128].tolist() == [-1] * 28 + X[28:128].tolist()
+
+
+def test_merging_keeps_an_accumulator():
+    body = f'%r = pto.vmi.vmula %a, %a, %a, %m {{pmode = "merge"}} : {V}, {V}, {V}, {MASK} -> {V}'
+    assert np.array_equal(computed(body), X[:128] + X[:128] ** 2 * FIRST_100)
+
+
+@pytest.mark.parametrize(
+    "op",
+    [
+        f'vadd %a, %a, %m {{pmode = "merge"}} : {V}, {V}',
+        f'vgather @ub<i32>:0, %i, %m {{pmode = "merge"}} : ub<i32>, {V}',
+    ],
+)
+def test_merging_with_no_accumulator_leaves_lanes_undefined(op):
+    body = f"%i = pto.vmi.vci #0:i32 : i32 -> {V}\n%r = pto.vmi.{op}, {MASK} -> {V}"
+    assert not computed(body, warnings=["unwritten-data"])[100:].any()
+
+
+def test_a_long_product_is_signed():
+    body = f"""%k = pto.vmi.vbrc #3:i32 : i32 -> {V}
+               %low, %r = pto.vmi.vmull %a, %k, %m : {V}, {V}, {MASK} -> {V}, {V}"""
+    assert np.array_equal(computed(body), np.where(FIRST_100, -1, 0))

@@ -1,6 +1,9 @@
+"""Loads into the cube unit, its products, and their way out through the fixpipe."""
+
 import numpy as np
 import pytest
 
+from tests.compiler.simulator.tile_kernels import fault_of
 from tests.support import run_instructions
 
 M, K, N = 20, 40, 48
@@ -66,6 +69,20 @@ def test_scaling_then_clipping():
     statements = values + MAD + store(N, clauses, "f16", ", f32, f16")
     found = multiplied(statements, np.zeros((M, N), "f2"))
     assert np.array_equal(found, np.clip(PRODUCT / 2, 0, 6))
+
+
+def test_a_leaky_relu_sees_the_scaled_value():
+    values = "%minus = arith.constant -1.0 : f32\n%slope = arith.constant 0.25 : f32\n"
+    clauses = """pre_quant(%minus, mode = qf322f32_pre_scalar),
+                 pre_relu(%slope, mode = scalar_relu), nz2nd"""
+    found = multiplied(values + MAD + store(N, clauses, types=", f32, f32"), np.zeros((M, N), "f4"))
+    assert np.array_equal(found, np.where(PRODUCT > 0, -PRODUCT / 4, -PRODUCT))
+
+
+def test_a_mode_with_an_undocumented_stage_is_unsupported():
+    clauses = "pre_quant(%one, mode = qf162b8_pre_scalar), nz2nd"
+    statements = "%one = arith.constant 1.0 : f32\n" + MAD + store(N, clauses, "ui8", ", f32")
+    assert fault_of(multiplied, statements, np.zeros((M, N), np.uint8))[0] == "unsupported"
 
 
 def test_instructions_unpack_their_fields():

@@ -41,6 +41,31 @@ def test_copies_within_ub_count_blocks_and_gaps():
     assert found[:, 0].tolist() == [0, -1, 24, -1]
 
 
+def test_an_atomic_store_adds_each_of_the_bursts_that_meet():
+    total = np.ones(8, np.int32)
+    run_instructions(
+        f"""pto.mte_gm_ub %0, @ub<i32>:0, #0:i64, #256:i64 nburst(#1:i64, #0:i64, #0:i64) : {TYPES}
+        pto.set_atomic_add
+        pto.set_atomic_s32
+        pto.mte_ub_gm @ub<i32>:0, %1, #32:i64 nburst(#8:i64, #32:i64, #0:i64)
+          : ub<i32>, gm<i32>, i64, i64, i64, i64""",
+        X,
+        total,
+    )
+    assert np.array_equal(total, 1 + X.reshape(8, 8).sum(axis=0))
+
+
+def test_l1_is_filled_and_read_in_blocks():
+    found = loaded("""
+        pto.mte_ub_l1 @ub<i32>:0, @l1<i32>:0, #4:i64 nburst(#1:i64, #0:i64, #0:i64)
+          : ub<i32>, l1<i32>, i64, i64, i64, i64
+        pto.raw_fill_l1 @l1<i32>:0, #32:i64, #7:i32, #2:i64, #1:i64, #1:i64 {fill_word_bits = 32}
+          : l1<i32>, i64, i32, i64, i64, i64
+        pto.mte_l1_ub @l1<i32>:0, @ub<i32>:4096, #4:i64 nburst(#1:i64, #0:i64, #0:i64)
+          : l1<i32>, ub<i32>, i64, i64, i64, i64""")
+    assert found[:, 0].tolist() == [0, 7, 16, 7]
+
+
 def test_an_atomic_store_adds():
     assert (loaded("pto.set_atomic_add\npto.set_atomic_s32") == -2).all()
 

@@ -92,3 +92,33 @@ def test_an_unaligned_stream_holds_back_its_last_block():
     flush = "pto.vstas %held, %end, #0:i32 : !pto.align, ub<i16>, i32"
     assert stored(stream + flush)[:22].tolist() == [-1, *range(1, 21), -1]
     assert stored(stream)[:17].tolist() == [-1, *range(1, 16), -1]
+
+
+def test_a_pair_is_loaded_apart_and_stored_by_blocks():
+    found = stored(f"""
+        %even, %odd = pto.vldsx2 @ub<i16>:0[#0:index], "DINTLV_B16" : ub<i16>, index -> {V}, {V}
+        pto.vsstb %odd, @ub<i16>:4096, #2:i16, #0:i16, %all : {V}, ub<i16>, i16, i16, mask<b16>""")
+    assert found[14:34].tolist() == [30, 32, *[-1] * 16, 34, 36]
+
+
+def test_a_mask_is_loaded_from_its_bits():
+    """The first element, 1, has only the bit of the first lane."""
+    found = stored(f"""{LOAD}
+        %bits = pto.plds @ub<i16>:0[#0:index], "NORM" : ub<i16>, index -> mask<b16>
+        {STORE.replace("%all", "%bits")}""")
+    assert found[:17].tolist() == [1, *[-1] * 15, 17]
+
+
+def test_an_unaligned_load_is_squeezed_into_a_stream_that_ar_steers():
+    append = f"{V}, ub<i16> -> !pto.align"
+    found = stored(f"""
+        %primed = pto.vldas @ub<i16>:2 : ub<i16> -> !pto.align
+        %v, %rest = pto.vldus @ub<i16>:2, %primed : ub<i16>, !pto.align -> {V}, !pto.align
+        pto.sprclr "AR"
+        %start = pto.init_align : !pto.align
+        %few = pto.vsqz %v, %m : {V}, mask<b16> -> {V}
+        %once = pto.vstur %start, %few, @ub<i16>:4096, "POST_UPDATE" : !pto.align, {append}
+        %twice = pto.vstur %once, %few, @ub<i16>:4096, "POST_UPDATE" : !pto.align, {append}
+        pto.vstar %twice, @ub<i16>:4096 : !pto.align, ub<i16>
+        pto.sprsts "AR", @ub<i32>:4096[#16:i32] : ub<i32>, i32""")
+    assert found[:10].tolist() == [2, 3, 4, 2, 3, 4, -1, -1, 12, 0]

@@ -9,11 +9,12 @@ A, B, LANE = X[:64], X[64:], np.arange(64)
 FIRST_40 = LANE < 40
 
 
-def computed(statements, source=X):
+def computed(statements, source=X, before=""):
     """What `%r` is, from registers `%a` and `%b`, and a mask `%m` of 40 lanes."""
     result = np.full(64, -1, np.float32)
     warnings = run_on_ub(
-        f"""pto.vecscope {{
+        f"""{before}
+        pto.vecscope {{
         %all = pto.pset_b32 "PAT_ALL" : mask<b32>
         %m, %left = pto.plt_b32 #40:i32 : i32 -> mask<b32>, i32
         %a = pto.vlds @ub<f32>:0[#0:index] : ub<f32> -> {V}
@@ -105,3 +106,62 @@ def test_carries(name, sums, carries):
         result,
     )
     assert result[::32].tolist() == sums + carries
+
+
+@pytest.mark.parametrize(("wraps", "stated", "expected"), [(0, "NOSAT", 65504), (1, "SAT", np.inf)])
+def test_ctrl_can_take_the_place_of_a_conversion_s_saturation(wraps, stated, expected):
+    found = computed(
+        f"""%half = pto.vcvt %a, %all {{rnd = "R", sat = "{stated}", part = "EVEN"}}
+              : {V}, mask<b32> -> vreg<128xf16>
+            %r = pto.vbitcast %half : vreg<128xf16> -> {V}""",
+        np.full(128, 1e6, np.float32),
+        before=f"pto.set_ctrl #{1 << 60 | wraps << 59}:i64 : i64",
+    )
+    assert found.view(np.float16)[0] == expected
+
+
+PAIR, ONE = f"{V}, {V}, mask<b32> -> {V}", f"{V}, mask<b32> -> {V}"
+THREE = f"%three = arith.constant 3.0 : f32\n%k = pto.vbr %three : f32 -> {V}\n"
+
+
+@pytest.mark.parametrize(
+    ("statements", "expected"),
+    [
+        (f"%r = pto.vsel %a, %b, %m : {PAIR}", np.where(FIRST_40, A, B)),
+        (f'%r = pto.vdup %a, %m {{position = "HIGHEST"}} : {ONE}', A[-1] * FIRST_40),
+        (f'{THREE}%r = pto.vci %three {{order = "DESC"}} : f32 -> {V}', 3 - LANE),
+        (
+            f'{THREE}%q = pto.vdiv %a, %k, %all : {PAIR}\n%r = pto.vtrc %q, %all, "F" : {ONE}',
+            A // 3,
+        ),
+        (f'%r = pto.vexpdif %a, %a, %m, "EVEN" : {PAIR}', FIRST_40),
+        (f'%r = pto.vintlvv2 %a, %b, "HIGHER" : {V}, {V} -> {V}', np.ravel([A[32:], B[32:]], "F")),
+        (
+            f"%top, %at = pto.vcbmax %a, %m : {ONE}, mask<b32>\n%r = pto.vsqz %b, %at : {ONE}",
+            leading(B[39]),
+        ),
+        (
+            f'%i = pto.vci #70:i32 {{order = "DESC"}} : i32 -> vreg<64xi32>\n'
+            f"%r = pto.vselr %a, %i : {V}, vreg<64xi32> -> {V}",
+            A[(70 - LANE) % 64],
+        ),
+        (
+            f"%tail = pto.pltm_b32 #2:i16, #133:i32 : i16, i32 -> mask<b32>\n"
+            f"%low, %high = pto.pintlv_b32 %tail, %m : mask<b32>, mask<b32> -> mask<b32>, mask<b32>\n"
+            f"%r = pto.vsel %a, %b, %low : {PAIR}",
+            np.where((LANE % 2 == 1) | (LANE < 10), A, B),
+        ),
+    ],
+)
+def test_lanes(statements, expected):
+    assert np.array_equal(computed(statements), expected)
+
+
+@pytest.mark.parametrize(("unpack", "expected"), [("vsunpack", -2), ("vzunpack", 65534)])
+def test_packing_into_a_half_and_unpacking_it(unpack, expected):
+    found = computed(f"""
+        %wide = pto.vbr #-2:i32 : i32 -> vreg<64xi32>
+        %narrow = pto.vpack %wide, "HIGHER" : vreg<64xi32> -> vreg<128xui16>
+        %back = pto.{unpack} %narrow, #1:index : vreg<128xui16> -> vreg<64xi32>
+        %r = pto.vbitcast %back : vreg<64xi32> -> {V}""")
+    assert (found.view(np.int32) == expected).all()

@@ -79,3 +79,33 @@ def test_a_fault_names_its_thread():
             "%next = arith.addi %at, #1:index : index\npto.store %t, %0[%next] : gm<i32>, i32"
         )
     assert "thread 39" in raised.value.diagnostics[0].message
+
+
+def test_a_thread_resumes_what_it_kept_in_an_earlier_launch():
+    result, launch = np.zeros(4, np.int32), "<<<#4:i32, #1:i32, #1:i32>>>(%0) : (gm<i32>) -> ()"
+    run_instructions(
+        f"pto.simt_launch @first{launch}\npto.simt_launch @second{launch}",
+        result,
+        after="""func.func @first(%out: !pto.ptr<i32, gm>) attributes {pto.simt_entry} {
+          %mask = pto.get_lanemask_le : i32
+          pto.keep %mask {slot = 0 : i64} : i32
+          return
+        }
+        func.func @second(%out: !pto.ptr<i32, gm>) attributes {pto.simt_entry} {
+          %mask = pto.resume {slot = 0 : i64} : i32
+          %t = pto.get_tid_x : i32
+          %at = arith.index_cast %t : i32 to index
+          pto.store %mask, %out[%at] : !pto.ptr<i32, gm>, i32
+          return
+        }""",
+    )
+    assert result.tolist() == [1, 3, 7, 15]
+
+
+def test_a_scalar_conversion_rounds_as_told():
+    found = from_threads(f"""
+        %f = arith.sitofp %t : i32 to f32
+        %root = pto.sqrt %f : f32 -> f32
+        %r = pto.convert %root round(c) sat signed : f32 -> i32
+        {STORE}""")
+    assert np.array_equal(found, np.ceil(np.sqrt(THREAD)))
