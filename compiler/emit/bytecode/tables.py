@@ -14,6 +14,7 @@ from compiler.emit.bytecode.wire import Constant, Section, Stream
 from compiler.syntax import grammar
 from compiler.syntax.parameters import children
 from compiler.syntax.terms import name_of
+from compiler.wording import counted
 
 T = TypeVar("T")
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")  # as `_string` keeps it
@@ -84,7 +85,7 @@ class Tables:
         if tag == Constant.INTEGER:
             return partial(int_attr, stream.signed(), type)
         if (size := stream.unsigned()) != (type.bits + 7) // 8:
-            raise stream.error(f"a constant of type {type} has {size} bytes")
+            raise stream.error(f"a constant of type {type} has {counted(size, 'byte')}")
         bits = int.from_bytes(stream.take(size), "little")
         return partial(FloatAttr if is_float else int_attr, bits, type)
 

@@ -17,6 +17,7 @@ class NoLoweringError(Exception):
 
 
 MASK, ALIGN = vector(256, I1), vector(32, I8)
+_LANE_COUNTS = range(1, 4097)  # a constant spells out every lane
 _HIF8, _E4M3 = Type("hifloat8", 8), Type("float8e4m3", 8)
 # The one-byte floats are types of Bisheng's own, which stock LLVM lacks.
 _FLOATS = {
@@ -48,6 +49,8 @@ def lowered(type: pto.Type) -> Type:
         case pto.Scalar() if type.text in _FLOATS:
             return _FLOATS[type.text]
         case pto.RegisterType(lanes, element) | pto.VectorType((int(lanes),), element):
+            if lanes not in _LANE_COUNTS:
+                raise NoLoweringError(f"with a vector of {lanes} lanes")
             lane = lowered(element)
             return vector(lanes * (lane.lanes or 1), lane.element)
         case pto.MaskType():

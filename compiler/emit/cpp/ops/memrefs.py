@@ -2,15 +2,13 @@
 
 from compiler.dialect.attributes import StridedLayout
 from compiler.dialect.ir import Op, Value
+from compiler.dialect.standard.memref import window_part
 from compiler.emit.cpp.tensors import Number, dense_strides, displaced, times
 from compiler.emit.cpp.writer import Emit, Writer
 
-_DYNAMIC = -(2**63)  # in `static_offsets` and its like: the next operand gives it
-
 
 def _numbers(w: Writer, op: Op, name: str) -> list[Number]:
-    operands = iter(op.all(name))
-    return [w.number(next(operands)) if n == _DYNAMIC else n for n in op.attr(f"static_{name}")]
+    return [part if isinstance(part, int) else w.number(part) for part in window_part(op, name)]
 
 
 def _strides(w: Writer, memref: Value) -> list[Number] | None:

@@ -1,7 +1,7 @@
 import pytest
 
-from compiler.dialect.attributes import number_attr
-from compiler.dialect.types import F32, F64, I64
+from compiler.dialect.attributes import DenseAttr, number_attr
+from compiler.dialect.types import F32, F64, I16, I64, VectorType
 from compiler.emit.cpp.spelling import literal
 from tests.support import compiled
 
@@ -34,3 +34,8 @@ def test_literal(number, type, text):
 )
 def test_tile_types_count_as_the_library_does(type, parameters):
     assert parameters in compiled(f"func.func private @f(!pto.tile_buf<{type}>)", "a5")
+
+
+def test_the_counts_of_a_merge_are_unsigned():
+    counts = DenseAttr((number_attr(-1, I16),), VectorType((4,), I16))
+    assert literal(counts) == "{65535, 65535, 65535, 65535}"

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from compiler.diagnostics import CompileError
@@ -43,3 +45,23 @@ def test_a_chosen_view_keeps_its_layout():
     assert "pto::Layout::DN> b = first ? " in statements(source.replace("OTHER", "%a"), **types)[1]
     with pytest.raises(CompileError, match="passing a ND view where the layout is DN"):
         statements(source.replace("OTHER", "%nd"), **types)
+
+
+def test_a_carried_view_keeps_its_layout():
+    view = "!pto.tensor_view<8x8xf32>"
+    source = f"""
+        %a = pto.make_tensor_view %p, shape = [%n, %n], strides = [%n, %n]
+          {{layout = #pto.layout<dn>}} : {view}
+        %b = scf.for %i = %n to %n step %n iter_args(%held = %a) -> {view} {{
+          %c = scf.if %go -> {view} {{ scf.yield %held : {view} }} else {{ scf.yield %a : {view} }}
+          scf.yield %c : {view}
+        }}
+        %d = scf.while (%tried = %b) : ({view}) -> {view} {{
+          scf.condition(%go) %tried : {view}
+        }} do {{
+        ^bb0(%again: {view}):
+          scf.yield %again : {view}
+        }}
+    """
+    cpp = "".join(statements(source, p="!pto.ptr<f32>", n="index", go="i1"))
+    assert set(re.findall(r"Layout::(\w+)", cpp)) == {"DN"}

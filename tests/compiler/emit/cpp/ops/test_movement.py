@@ -12,6 +12,9 @@ TYPES = {
     "ix": tile("8x64xi32"),
     "even": tile("8x32xf32"),
     "wide": tile("8x128xf32, pad=1"),
+    "exponents": tile("32x32xui8"),
+    "spare": tile("1x128xui8"),
+    "packed": tile("32x32xui8, slayout=row_major, fractal=32"),
     "acc": tile(f"16x16xf32, {NZ}, fractal=1024", "acc"),
     "mat": tile(f"16x16xf16, {NZ}", "mat"),
 }
@@ -43,6 +46,16 @@ EVEN = "{maskPattern = #pto.mask_pattern<P0101>}"
         (
             f'tscatter ins(%even, {EVEN} : {{even}}, "row") outs(%d : {{d}})',
             "TSCATTER<MaskPattern::P0101>(d, even);",
+        ),
+        (
+            "tmov ins(%exponents : {exponents}, %spare : {spare}) outs(%packed : {packed})",
+            "TMOV(packed, exponents, spare);",
+        ),
+        (
+            "mscatter ins(%a, %ix : {a}, {ix}) outs(%w : {w})"
+            " {coalesce = #pto<coalesce elem>, scatterAtomicOp = #pto<scatter_atomic_op add>}",
+            "MSCATTER<pto::Coalesce::Elem, pto::ScatterAtomicOp::Add, pto::ScatterOOB::Undefined>"
+            "(w, a, ix);",
         ),
         (
             "mscatter ins(%a, %ix : {a}, {ix}) outs(%w : {w})",

@@ -47,3 +47,10 @@ def test_a_fence_drains_the_pipes_that_write_global_memory():
         "pipe_barrier(PIPE_FIX);",
         "dsb(DSB_DDR);",
     ]
+
+
+def test_the_last_barrier_can_be_a_flag():
+    barrier = "pto.barrier <PIPE_ALL> {pto.auto_sync_tail_barrier%s}"
+    hint = ', pto.auto_sync_tail_hint = "setwait_mte3_to_s_event0"'
+    assert statements(barrier % "") == ["pipe_barrier(PIPE_ALL);"]
+    assert statements(barrier % hint)[1] == "wait_flag(PIPE_MTE3, PIPE_S, EVENT_ID0);"

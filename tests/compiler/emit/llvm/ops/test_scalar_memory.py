@@ -30,6 +30,13 @@ def test_uncached_access_needs_cann_9():
     assert calls(kernel_ir(body, "%p: gm<i16>", cann_version="9.0.0")) == [
         "ST.DEV.u16(65535, _, 0)"
     ]
+    load = instructions(
+        "%r = pto.ld_dev %p[#0:index] : gm<i16> -> i16",
+        "%p: gm<i16>",
+        "pto.kernel",
+        cann_version="9.0.0",
+    )
+    assert "%1 = call i64 @llvm.hivm.LD.DEV.u16.GM(" in load
     with pytest.raises(CompileError, match="--cann-output-version"):
         kernel_ir(body, "%p: gm<i16>")
 

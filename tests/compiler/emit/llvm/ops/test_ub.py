@@ -20,3 +20,8 @@ def test_signed_halves_go_by_the_unsigned_name_only_where_that_is_harmless():
     assert calls(on_a3("vnot", "i16", 1, 0, 0, 0, 0)) == [f"VNOT.u16(_, _, {1 << 56})"]
     with pytest.raises(CompileError, match="on i16 elements"):
         on_a3("vrelu", "i16", 1, 0, 0, 0, 0)
+
+
+def test_the_mask_is_set_in_two_halves():
+    ir = instructions("pto.ub.set_mask #5:i64, #7:i64 : i64, i64", arch="a3")
+    assert calls(ir) == ["MOVEMASK(0, 5)", "MOVEMASK(1, 7)"]

@@ -103,3 +103,9 @@ def test_four_lists_share_one_pointer():
     lists = "@ub<f32>:0, @ub<f32>:32, @ub<f32>:64, @ub<f32>:96"
     statement = f"pto.vmrgsort4 %p, {lists}, %n, %n : {'ub<f32>, ' * 5}i64, i64"
     assert f"inttoptr (i64 {12 << 48 | 8 << 32 | 4 << 16} to " in instructions(statement, REGISTERS)
+
+
+def test_the_counts_of_a_merge_come_from_one_register():
+    ir = instructions("%n:4 = pto.get_vms4_sr : i16, i16, i16, i16")
+    assert calls(ir) == ["GET.VMS4.SR()"]
+    assert "%6 = lshr i64 %0, 48\n  %7 = trunc i64 %6 to i16" in ir
