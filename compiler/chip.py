@@ -106,6 +106,8 @@ class Pipe(StrEnum):
 
 # These finish one op before they start the next. The others need a barrier for that.
 IN_ORDER_PIPES = {Arch.A3: (Pipe.S,), Arch.A5: (Pipe.S, Pipe.V)}
+# On A5 a popped entry is used where it lies, and its slot is handed back once this pipe is done.
+FREEING_PIPES = {Space.VEC: Pipe.V, Space.MAT: Pipe.MTE1}
 EVENT_IDS = 8  # for each ordered pair of pipes
 BUFFER_IDS = 32  # the locks of `pto.get_buf`
 CROSS_CORE_FLAGS = 16

@@ -13,27 +13,27 @@ _PIPE_CORES: dict[object, str] = {
     **dict.fromkeys([Pipe.M, Pipe.MTE1, Pipe.FIX], "cube"),
 }
 _CUBE_SPACES = frozenset([Space.LEFT, Space.RIGHT, Space.ACC, Space.BIAS, Space.SCALING])
-_FLAG_PIPES = ("src_pipe", "dst_pipe", "pipe")
 
 
-def _signals(op: Op) -> bool:
-    """Whether it raises or waits for a flag, and so must run on the core that has the pipe."""
-    return op.has("src_pipe") or (op.has("pipe") and "event_id" in op.spec.attributes)
+def _signalled_pipes(op: Op) -> list[str]:
+    """Those of a flag that it raises or waits for, the one that it runs on first."""
+    if op.has("src_pipe"):
+        pipes = [op.attr("src_pipe"), op.attr("dst_pipe")]
+        return pipes[::-1] if op.name.startswith("pto.wait_flag") else pipes
+    return [op.attr("pipe")] if op.has("pipe") and "event_id" in op.spec.attributes else []
 
 
 def only_suggests_core(op: Op) -> bool:
     """A flag of `PIPE_MTE3` is most often the vector core's, but the cube stores from L1 on it."""
-    pipes = set(map(op.attr, _FLAG_PIPES)) if op.attributes and _signals(op) else set()
-    return pipes & _PIPE_CORES.keys() == {Pipe.MTE3}
+    return _PIPE_CORES.keys() & _signalled_pipes(op) == {Pipe.MTE3}
 
 
 def core_of(op: Op, arch: Arch) -> str | None:
     """None if either can. The ops inside it are not looked at."""
+    if op.name == "pto.section.simt":
+        return "vector"
     if op.spec.pipe is None:
-        if op.name == "pto.section.simt":
-            return "vector"
-        own_first = _FLAG_PIPES[::-1] if op.name.startswith("pto.wait_flag") else _FLAG_PIPES
-        pipes = map(op.attr, own_first) if op.attributes and _signals(op) else ()
+        pipes = _signalled_pipes(op) if op.attributes else ()
         return next((_PIPE_CORES[pipe] for pipe in pipes if pipe in _PIPE_CORES), None)
     if op.spec.level == "tile" and op.spec.is_pure:  # it only names a tile anew
         return None

@@ -1,11 +1,12 @@
 """What each op does to memory: on which pipe, through which operand, and to which bytes."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from compiler.analysis.calls import CallGraph
 from compiler.analysis.regions import Region, Regions
-from compiler.chip import Arch, Pipe, Space
+from compiler.chip import FREEING_PIPES, Arch, Pipe, Space
 from compiler.dialect.ir import Op, Value, owner
 from compiler.dialect.kinds import Effect
 from compiler.dialect.tile.vector_unit import IdleScratch
@@ -21,6 +22,7 @@ class Access(NamedTuple):
     value: Value
     effect: Effect
     regions: tuple[Region, ...]  # it touches one of these
+    is_release: bool = False  # the pipe only lets another core write, once it has done its own work
 
     @property
     def writes(self) -> bool:
@@ -83,6 +85,7 @@ class Footprints:
         self.regions = Regions(function, arch)
         self._arch = arch
         self._called = called
+        self._freed = _freed_tiles(function) if arch is Arch.A5 else {}
 
     def within(self, op: Op) -> list[Access]:
         """Those of the op and of all ops inside it. A call has those of its callee."""
@@ -105,6 +108,9 @@ class Footprints:
             for pipe in steps.pipes.get(role, (own,)) if steps else (own,):
                 if pipe and regions:
                     found.append(Access(op, pipe, role, value, effect, regions))
+        for tile in self._freed.get(op, ()):
+            pipe, regions = FREEING_PIPES[tile.type.space], self.regions.of(tile)
+            found.append(Access(op, pipe, "entry", tile, Effect.WRITE, regions, is_release=True))
         return found
 
     def _of_call(self, call: Op) -> Iterator[Access]:
@@ -125,6 +131,19 @@ class Footprints:
     def _through(self, call: Op, passed: Value, pipe: Pipe, effect: Effect) -> Access:
         places = tuple(place._replace(is_exact=False) for place in self.regions.of(passed))
         return Access(call, pipe, "operands", passed, effect, places)
+
+
+def _freed_tiles(function: Op) -> dict[Op, list[Value]]:
+    """What each `pto.tfree` may hand back: the last tiles popped, at most one for each slot."""
+    popped: dict[Value, list[Value]] = defaultdict(list)
+    freed = {}
+    for op in function.nested("pto.tpop", "pto.tfree"):
+        queue = op["pipe_handle"]
+        if op.name == "pto.tfree":
+            freed[op] = popped[queue][-(owner(queue).attr("slot_num") or 1) :]
+        elif space_of(op["tile"].type) in FREEING_PIPES:
+            popped[queue].append(op["tile"])
+    return freed
 
 
 def footprints_by_function(calls: CallGraph, arch: Arch) -> Iterator[tuple[Op, Footprints]]:

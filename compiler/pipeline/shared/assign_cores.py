@@ -50,10 +50,13 @@ def _kind_of(function: Op, arch: Arch) -> str | None:
         return str(stated)
     if function.has("pto.simt_entry"):
         return "vector"
-    needs = [(op, "both" if op.name in SECTIONS else core_of(op, arch)) for op in function.nested()]
-    firm = {core for op, core in needs if core and not only_suggests_core(op)}
-    cores = firm or {core for _, core in needs if core}
-    return cores.pop() if len(cores) == 1 and "both" not in cores else None
+    ops = function.nested()
+    if any(op.name in SECTIONS for op in ops):
+        return None
+    needs = {op: core for op in ops if (core := core_of(op, arch))}
+    firm = {core for op, core in needs.items() if not only_suggests_core(op)}
+    cores = firm or set(needs.values())
+    return cores.pop() if len(cores) == 1 else None
 
 
 def _only_callee(function: Op) -> str | None:
@@ -97,29 +100,30 @@ def _check_stays_inside(op: Op, section: Op) -> None:
 
 def _core_of_all(op: Op, arch: Arch) -> str | None:
     """The one core for an op and all inside it; None if it has sections, or either core will do."""
-    first: dict[str | None, Op] = {}
-    waiting = [op]
+    witnesses: dict[str | None, Op] = {}  # for each core; under None, a flag that suits both
+    section, waiting = None, [op]
     while waiting:
         inner = waiting.pop()
         if inner.name in SECTIONS:
-            first.setdefault("sections", inner)
+            section = section or inner
             continue
         if (core := core_of(inner, arch)) or inner.has("src_pipe"):
-            first[core] = inner
+            witnesses[core] = inner
         for region in inner.regions:
             waiting += [nested for block in region.blocks for nested in ops_in(block)]
-    cores = [core for core in SECTIONS.values() if core in first]
-    if "sections" in first and cores:
-        message = f"`{first[cores[0]].name}` stands beside a section, in none; {_REMEDY}"
-        raise first[cores[0]].error("kernel-kind", message, (first["sections"], "the section"))
+    cores = [core for core in SECTIONS.values() if core in witnesses]
+    if section and cores:
+        stray = witnesses[cores[0]]
+        message = f"`{stray.name}` stands beside a section, in none; {_REMEDY}"
+        raise stray.error("kernel-kind", message, (section, "the section"))
     if len(cores) > 1:
         message = (
             f"`{op.name}` holds code for both kinds of core; give each its own, in "
             "`pto.section.cube` and `pto.section.vector`"
         )
-        notes = ((first[core], f"the {core} core runs this") for core in cores)
+        notes = ((witnesses[core], f"the {core} core runs this") for core in cores)
         raise op.error("kernel-kind", message, *notes)
-    if None in first and not cores:
-        message = f"both kinds of core have the pipes of this `{first[None].name}`; {_REMEDY}"
-        raise first[None].error("kernel-kind", message)
+    if not cores and (flag := witnesses.get(None)):
+        message = f"both kinds of core have the pipes of this `{flag.name}`; {_REMEDY}"
+        raise flag.error("kernel-kind", message)
     return cores[0] if cores else None

@@ -1,4 +1,4 @@
-"""The rules of a compilable program that go beyond those of well-formed IR."""
+"""The rules of a compilable program beyond well-formed IR. Gives tail hints one spelling."""
 
 from collections.abc import Callable, Iterator
 

@@ -13,7 +13,7 @@ from compiler.pipeline.manager import Compilation
 INFERRED = "pto.inferred_layout"
 _TILE_OPERAND = {"pto.tload": "dst", "pto.tstore": "src"}
 _MOST_DIMENSIONS = 5
-_BOX_BYTES = 512
+_BOX_BYTES = FRACTAL_ROWS * BLOCK_BYTES
 
 
 def run(module: Op, compilation: Compilation) -> None:

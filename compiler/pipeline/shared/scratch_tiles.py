@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from compiler.chip import BLOCK_BYTES, KIB, REGISTER_BYTES, Arch, Space
+from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, KIB, REGISTER_BYTES, Arch, Space
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, named
 from compiler.dialect.rules import compatible
@@ -15,6 +15,8 @@ from compiler.rounding import ceil_div, round_up
 Sizing = Callable[[Op], TileType | None]  # None: in this form the op needs no scratch
 _MOST_REPEATS = 255  # of one vector instruction on A2/A3
 _SORTED_RUN = 32
+_BROADCAST_BYTES = 8 * KIB
+_BYTE_BITS = 8
 
 
 class _Scratch(NamedTuple):
@@ -34,9 +36,8 @@ def run(module: Op, compilation: Compilation) -> None:
         if is_planned or is_untouched:
             builder = Builder.before(op)
             address = None if is_planned else builder.constant(0, I64)
-            op.set_operands(
-                "tmp", named(builder.value("pto.alloc_tile", address, result=tile), "tmp")
-            )
+            allocated = builder.value("pto.alloc_tile", address, result=tile)
+            op.set_operands("tmp", named(allocated, "tmp"))
         elif not scratch.is_optional:
             message = (
                 f"`{op.name}` needs a scratch tile here, and at level3 the source must give it: "
@@ -93,10 +94,10 @@ class _Placeholder:
 
 def _for_broadcast(op: Op) -> TileType | None:
     """A column is first spread to one block for each row."""
-    dst = op.tile("dst")
+    dst, element = op.tile("dst"), op.element("dst")
     narrow = op.tile("src1" if compatible(op.tile("src0").valid, dst.valid) else "src0")
     is_column = narrow.blayout == COL_MAJOR and narrow.valid[1] in (1, None)
-    return _tile(1, 8 * KIB // element_of(dst).bytes, element_of(dst)) if is_column else None
+    return _tile(1, _BROADCAST_BYTES // element.bytes, element) if is_column else None
 
 
 def _for_column_sum(op: Op) -> TileType | None:
@@ -124,13 +125,14 @@ def _for_merge(op: Op) -> TileType | None:
 def _for_prelu(op: Op) -> TileType:
     """A bit for each element, and a row for the mask's address."""
     rows, cols = _most_valid(op.tile("dst"))
-    return _tile(rows + 1, ceil_div(cols, 8), I8, (rows, ceil_div(cols, 8)))
+    mask_bytes = ceil_div(cols, _BYTE_BITS)
+    return _tile(rows + 1, mask_bytes, I8, (rows, mask_bytes))
 
 
 def _for_transpose(op: Op) -> TileType | None:
     src, size = op.tile("src"), op.element("src").bytes
     blocks, rest = divmod(src.cols * size, BLOCK_BYTES)
-    in_boxes = op.tile("dst").cols % (32 if size == 1 else 16) == 0
+    in_boxes = op.tile("dst").cols % (BLOCK_BYTES if size == 1 else FRACTAL_ROWS) == 0
     uses_scratch = in_boxes and not rest and blocks <= _MOST_REPEATS
     return (_like("src") if uses_scratch else _Placeholder("src"))(op)
 
@@ -149,11 +151,13 @@ def _for_conversion(op: Op) -> TileType | None:
         size = I32.bytes * max(lanes * min(repeats, _MOST_REPEATS), tail)
     else:
         width = min(cols, lanes)
-        size = max(4 * width, 128 + 2 * width if target.bits == 8 else 0)
+        halves = REGISTER_BYTES // 2 + source.bytes * width  # a step on the way to 8 bits
+        size = max(I32.bytes * width, halves if target.bits == 8 else 0)
     return _tile(1, round_up(max(size, 1), BLOCK_BYTES), I8)
 
 
 def _for_sequence(op: Op) -> TileType:
+    """The library fixes these sizes."""
     return _tile(1, 448 if op.element("dst").bits == 16 else 192, F32)
 
 

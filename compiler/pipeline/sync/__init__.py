@@ -1,4 +1,8 @@
-"""The passes that order the pipes of a core. They run once every tile has its address."""
+"""The passes that order the pipes of a core. They run once every tile has its address.
+
+Start at `insert_sync.py`. It takes a function's `outline`, lets the `planner` link its `conflicts`,
+gives the links their `event_ids`, and writes ops that carry their `reasons`.
+"""
 
 PASSES = {
     "pto-insert-sync": "insert_sync",

@@ -41,6 +41,8 @@ class Backlog:
         self._logs: dict[Space, dict[Value | None, dict[Kind, _Log]]] = defaultdict(dict)
 
     def add(self, access: Access, precedes: frozenset[Pipe], issued: Issued) -> None:
+        if access.is_release:
+            return
         kind = Kind(access.pipe, access.writes, precedes)
         for region in access.regions:
             log = self._logs[region.space].setdefault(region.root, {}).setdefault(kind, {})
@@ -51,12 +53,12 @@ class Backlog:
         self, access: Access, finished: Callable[[Kind], int], lag: Lag
     ) -> Iterator[tuple[Pipe, Issued]]:
         """The latest of each kind. `finished` gives the last position whose accesses have ended."""
-        writes = access.writes
+        writes, is_in_order = access.writes, access.is_release or access.pipe in self._in_order
         for region in access.regions:
             for logs in self._memories(region):
                 for kind, log in logs.items():
                     if kind.pipe is access.pipe:
-                        may_clash = (writes or kind.writes) and kind.pipe not in self._in_order
+                        may_clash = (writes or kind.writes) and not is_in_order
                     else:  # the accumulator serves one pipe at a time, even to read
                         may_clash = writes or kind.writes or region.space is Space.ACC
                     if may_clash and (issued := _latest(log, region, finished(kind), lag)):

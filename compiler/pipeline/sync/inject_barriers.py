@@ -8,15 +8,15 @@ from compiler.chip import Pipe
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, ops_in
 from compiler.pipeline.manager import Compilation
-from compiler.pipeline.sync.outline import SEALED
+from compiler.pipeline.sync.outline import SEALED, is_full_barrier
 from compiler.pipeline.sync.reasons import Inserted
 
 
 def full_barrier(op: Op, is_after: bool = False) -> Op:
     """The full barrier next to an op, which is added if there is none."""
-    neighbour = cast(Op | None, op.next_op if is_after else op.prev_op)
-    if neighbour and neighbour.name == "pto.barrier" and neighbour.attr("pipe") == Pipe.ALL:
-        return neighbour
+    neighbour = op.next_op if is_after else op.prev_op
+    if is_full_barrier(neighbour):
+        return cast(Op, neighbour)
     builder = Builder.after(op) if is_after else Builder.before(op)
     builder.origin = Inserted(op.origin.span, op.origin.source, is_after=is_after)
     return builder.op("pto.barrier", pipe=Pipe.ALL)

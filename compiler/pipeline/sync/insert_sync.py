@@ -17,7 +17,7 @@ from compiler.dialect.tile.sync import TAIL_BARRIER, TAIL_HINT
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.sync.event_ids import FLAG_OPS, BorrowedIds, EventIds
 from compiler.pipeline.sync.inject_barriers import full_barrier, separate_accesses
-from compiler.pipeline.sync.outline import Outline, Shape, Step
+from compiler.pipeline.sync.outline import Outline, Shape, Step, is_full_barrier
 from compiler.pipeline.sync.planner import Link, plan
 from compiler.pipeline.sync.reasons import Inserted, Ordering
 
@@ -38,31 +38,39 @@ def run(module: Op, compilation: Compilation) -> None:
     borrowed = BorrowedIds(calls, compilation.arch)
     for function, footprints in footprints_by_function(calls, compilation.arch):
         if not function.nested(*FLAG_OPS):
-            _synchronise(function, footprints, borrowed, compilation)
+            _synchronise(function, footprints, calls, borrowed, compilation)
         if function in calls.called:
             borrowed.record(function)
 
 
 def _synchronise(
-    function: Op, footprints: Footprints, borrowed: BorrowedIds, compilation: Compilation
+    function: Op,
+    footprints: Footprints,
+    calls: CallGraph,
+    borrowed: BorrowedIds,
+    compilation: Compilation,
 ) -> None:
     if len(function.regions[0].blocks) > 1:
         is_busy = separate_accesses(function, footprints)
     else:
         sections = dict.fromkeys(op.name for op in function.nested(*SECTIONS)) or (None,)
-        outlines = {section: Outline(function, footprints, section) for section in sections}
+        outlines = {section: Outline(function, footprints, calls, section) for section in sections}
         for section, outline in outlines.items():
             links = plan(outline, compilation.arch)
             _Writer(EventIds(outline, links, borrowed), section, compilation).write(links)
             for step in outline.leaves:
                 if step.shape is Shape.TANGLE:
-                    separate_accesses(step.op, footprints)
-                    full_barrier(step.op, is_after=True)
-                    full_barrier(step.op)
+                    _fence_in(step.op, footprints)
         is_busy = any(any(map(_may_outlast, outline.accesses)) for outline in outlines.values())
     if is_busy:
         for end in function.nested("func.return"):
             _drain(end, function)
+
+
+def _fence_in(tangle: Op, footprints: Footprints) -> None:
+    separate_accesses(tangle, footprints)
+    full_barrier(tangle, is_after=True)
+    full_barrier(tangle)
 
 
 def _may_outlast(access: Access) -> bool:
@@ -112,7 +120,7 @@ class _Writer:
         if (event := self._ids.free(link, range(place, place + 1))) is not None:
             self._flag(link, step, side, SET, event)
             self._flag(link, step, side, WAIT, event)
-        elif not any(op.attr("pipe") == Pipe.ALL for op in self._ops[step, side]):
+        elif not any(map(is_full_barrier, self._ops[step, side])):
             self._add(link, step, side, BARRIER, pipe=Pipe.ALL)
             if side is _Side.BEFORE:
                 self._report_exhaustion(link)

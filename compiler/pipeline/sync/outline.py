@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import Any
 
 from xdsl.ir import Block
 
+from compiler.analysis.calls import CallGraph
 from compiler.analysis.cores import SECTIONS
 from compiler.analysis.footprints import Access, Footprints
 from compiler.chip import Pipe
-from compiler.dialect.ir import Op, ops_in
+from compiler.dialect.ir import Op, ops_in, terminator
 
 # No flag may stand inside these.
 SEALED = ("pto.vecscope", "pto.strict_vecscope", "pto.section.simt", "pto.fusion_region")
@@ -17,6 +19,7 @@ _BRANCHES = ("scf.if", "scf.index_switch", "scf.execute_region")
 
 class Shape(Enum):
     PLAIN = auto()  # an op, or a sealed region
+    DRAINED = auto()  # a call whose callee ends with a full barrier
     BARRIER = auto()
     BRANCH = auto()  # runs one of its arms
     LOOP = auto()  # runs its only arm several times
@@ -27,7 +30,7 @@ class Shape(Enum):
 class Step:
     op: Op
     shape: Shape
-    accesses: range = range(0)  # of a plain step or a tangle, by their numbers in the outline
+    accesses: range = range(0)  # of a step with no arms, by their numbers in the outline
     arms: list[list["Step"]] = field(default_factory=list)
     may_skip: bool = False  # it may run none of its arms
     stride: int | None = None  # what a trip adds to a loop's counter
@@ -38,11 +41,14 @@ class Step:
 
 
 class Outline:
-    def __init__(self, function: Op, footprints: Footprints, section: str | None) -> None:
+    def __init__(
+        self, function: Op, footprints: Footprints, calls: CallGraph, section: str | None
+    ) -> None:
         """`section` names the sections that this core runs."""
         self.accesses: list[Access] = []  # in program order
-        self.leaves: list[Step] = []  # the plain steps and the tangles
+        self.leaves: list[Step] = []  # the steps with no arms, but for barriers
         self._footprints = footprints
+        self._calls = calls
         self._section = section
         self.places = 0
         self.steps = self._steps(function.body)
@@ -79,16 +85,29 @@ class Outline:
             return Step(op, Shape.BRANCH, arms=arms, may_skip=len(arms) < len(op.regions))
         first = len(self.accesses)
         self.accesses += self._footprints.within(op)
-        shape = Shape.TANGLE if op.regions and op.name not in SEALED else Shape.PLAIN
-        step = Step(op, shape, range(first, len(self.accesses)))
-        if step.accesses or _calls(op):
+        step = Step(op, self._leaf_shape(op), range(first, len(self.accesses)))
+        if step.accesses or _has_call(op):
             self.leaves.append(step)
         return step
 
+    def _leaf_shape(self, op: Op) -> Shape:
+        if (callee := self._calls.callee.get(op)) and _ends_drained(callee):
+            return Shape.DRAINED
+        return Shape.TANGLE if op.regions and op.name not in SEALED else Shape.PLAIN
+
     def _matters(self, op: Op) -> bool:
-        return bool(self._footprints.within(op)) or _calls(op)
+        return bool(self._footprints.within(op)) or _has_call(op)
 
 
-def _calls(op: Op) -> bool:
+def is_full_barrier(op: Any) -> bool:
+    return op is not None and op.name == "pto.barrier" and op.attr("pipe") == Pipe.ALL
+
+
+def _ends_drained(function: Op) -> bool:
+    ends = map(terminator, function.regions[0].blocks)
+    return all(is_full_barrier(end.prev_op) for end in ends if end.name == "func.return")
+
+
+def _has_call(op: Op) -> bool:
     """A callee may use event ids, even if it touches nothing that its caller sees."""
     return op.name == "func.call" or bool(op.regions and op.nested("func.call"))

@@ -83,9 +83,11 @@ class _Planner:
         self._slot_counters = {slot.counter for slot in slots if slot}
 
     def summary(self, step: Step) -> Summary:
-        if step.shape is Shape.PLAIN:
+        if step.shape in (Shape.PLAIN, Shape.DRAINED):
             unordered = dict.fromkeys(step.accesses, _NO_PIPES)
-            return Summary(unordered, unordered, {})
+            if step.shape is Shape.PLAIN:
+                return Summary(unordered, unordered, {})
+            return Summary(unordered, {}, dict.fromkeys(self.pipes, self.pipes))
         if step.shape is Shape.LOOP:
             return self._loop(step)
         if step.shape is Shape.BRANCH:

@@ -14,7 +14,7 @@ from compiler.analysis.rehearsal.run import Rehearsal
 from compiler.chip import Arch
 from compiler.dialect.ir import Op, Value
 from compiler.pipeline.options import Backend, Options
-from compiler.pipeline.shared.queue_ends import Reservations, queues_of
+from compiler.pipeline.shared.queues.ends import Reservations, queues_of
 
 
 @dataclass

@@ -17,6 +17,8 @@ HALF = "!pto.tile_buf<vec, 8x32xf32>"
 WINDOW = "!pto.partition_tensor_view<8x64xf32>"
 TILE_BYTES = 8 * 64 * 4
 ARGUMENTS = "%x: !pto.ptr<f32>, %y: !pto.ptr<f32>, %n: index, %m: index, %p: i1, %q: i1"
+SIGNATURE = "!pto.ptr<f32>, !pto.ptr<f32>, index, index, i1, i1"
+_HELPERS_PLACE = 88 * TILE_BYTES  # above the kernel's tiles
 _fresh = count()
 
 
@@ -40,7 +42,7 @@ def simulated(module, arch, n=0, m=0, p=False, q=False):
     arguments = [*np.zeros((2, 128, 64), np.float32), n, m, int(p), int(q)]
     settings = Settings(observer=RaceDetector())
     try:
-        found = run_kernel(functions(module), Arch(arch), arguments, settings).findings
+        found = run_kernel(functions(module)[:1], Arch(arch), arguments, settings).findings
     except CompileError as error:
         found = error.diagnostics
     return [finding for finding in found if finding.code != "unwritten-data"]
@@ -107,9 +109,9 @@ def slot(name, counter, offset, slots=2):
 class RandomKernel:
     """Loops, branches, carried tiles, slots, subviews, and tiles that overlap by address."""
 
-    def __init__(self, random, must_compile=False):
+    def __init__(self, random, must_compile=False, has_helper=False):
         """Later passes refuse a subview of a tile that control flow chooses."""
-        self.random, self.must_compile = random, must_compile
+        self.random, self.must_compile, self.has_helper = random, must_compile, has_helper
         self.slots = random.choice([2, 3])
         places = random.choice([8, 16, 40])
         addresses = [random.randrange(places) * TILE_BYTES // 2 for _ in range(places // 2)]
@@ -117,6 +119,15 @@ class RandomKernel:
         body = self.block(tiles, [], depth=3, length=random.randint(2, 8))
         base = random.randrange(2 * places) * TILE_BYTES
         self.text = program(ring(base, self.slots), *body, tiles=addresses)
+        if has_helper:
+            self.has_helper = False
+            work = self.block(["%given", "%t0", "%t1"], [], depth=1)
+            helper = program(
+                ring(_HELPERS_PLACE + 2 * TILE_BYTES, self.slots),
+                *work,
+                tiles=[_HELPERS_PLACE, _HELPERS_PLACE + TILE_BYTES],
+            )
+            self.text += helper.replace("@kernel(", f"private @helper(%given: {TILE}, ")
 
     def block(self, tiles, counters, depth, length=None):
         tiles, lines = list(tiles), []
@@ -135,8 +146,16 @@ class RandomKernel:
             lines.append(slot(name, pick(counters), pick([0, 0, 1, 2]), self.slots))
             return name
 
-        kind = pick(["load", "store", "negate"] * 4 + ["poke", "halves", "barrier"])
-        if kind in ("load", "store"):
+        kind = pick(
+            ["load", "store", "negate"] * 4
+            + ["poke", "halves", "barrier"]
+            + ["call"] * 3 * self.has_helper
+        )
+        if kind == "call":
+            last = (
+                f"func.call @helper({tile()}, %x, %y, %m, %n, %q, %p) : ({TILE}, {SIGNATURE}) -> ()"
+            )
+        elif kind in ("load", "store"):
             move = load if kind == "load" else store
             last = move(tile(), pick(["%X", "%Y"]), pick(["%c0", "%c8", "%c32", *counters]))
         elif kind == "halves":

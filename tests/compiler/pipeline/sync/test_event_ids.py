@@ -5,6 +5,7 @@ import pytest
 from compiler.diagnostics import Severity
 from compiler.dialect.ir import functions
 from tests.compiler.pipeline.sync.kernels import (
+    SIGNATURE,
     TILE,
     TILE_BYTES,
     RandomKernel,
@@ -16,8 +17,6 @@ from tests.compiler.pipeline.sync.kernels import (
     store,
 )
 from tests.compiler.pipeline.sync.runs import safe, synchronised, waits
-
-SIGNATURE = "!pto.ptr<f32>, !pto.ptr<f32>, index, index, i1, i1"
 
 
 @pytest.mark.parametrize("seed", range(100, 120))

@@ -83,6 +83,35 @@ def test_a_call_waits_for_what_its_callee_reads():
     assert waits(caller) == ["MTE2>V", "ALL"]
 
 
+@pytest.mark.parametrize("seed", range(500, 510))
+def test_random_kernels_with_a_helper_run_clean(seed):
+    safe(RandomKernel(Random(seed), has_helper=True).text, ["a3", "a5"][seed % 2])
+
+
+def test_nothing_waits_for_a_callee_that_has_drained_its_pipes():
+    callee = f"func.func private @flip(%t: {TILE}) {{\n{negate('%t', '%t')}\nreturn\n}}\n"
+    text = program(f"func.call @flip(%t0) : ({TILE}) -> ()", store("%t0")) + callee
+    assert waits(functions(safe(text))[0]) == ["ALL"]
+
+
+@pytest.mark.parametrize(
+    ("use", "expected"), [(store("%e"), ["S>MTE3", "MTE3>V"]), (negate("%e", "%t0"), ["S>V"])]
+)
+def test_on_a5_a_slot_is_freed_only_once_every_pipe_has_read_it(use, expected):
+    text = program(
+        "pto.section.vector {",
+        "%at = arith.constant 65536 : i32",
+        "%queue = pto.initialize_l2l_pipe {dir_mask = 1, slot_size = 2048, slot_num = 2, "
+        "flag_base = 0}(%at : i32) -> !pto.pipe",
+        f"%e = pto.declare_tile -> {TILE}",
+        f"pto.tpop(%e, %queue : {TILE}, !pto.pipe) {{split = 0}}",
+        use,
+        "pto.tfree(%queue : !pto.pipe) {split = 0}",
+        "}",
+    )
+    assert waits(synchronised(text, "a5")[0]) == [*expected, "ALL"]
+
+
 def test_a_declared_function_may_touch_all_that_it_is_given():
     call = f"func.call @outside(%t0) : ({TILE}) -> ()"
     text = f"func.func private @outside({TILE})" + program(load("%t0"), call, store("%t0"))

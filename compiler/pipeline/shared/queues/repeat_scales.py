@@ -10,7 +10,7 @@ from compiler.dialect.ir import Op, ops_in, owner, users
 from compiler.dialect.tile.queue_links import LOWERED_ID, SCALED_ELEMENT
 from compiler.dialect.types import Scalar
 from compiler.pipeline.manager import Compilation
-from compiler.pipeline.shared.queue_ends import Reservations, queues_of
+from compiler.pipeline.shared.queues.ends import Reservations, queues_of
 
 _SETTERS = ("pto.set_quant_scalar", "pto.set_quant_vector")
 

@@ -9,7 +9,7 @@ from compiler.dialect.tile.queue_handles import flags_needed
 from compiler.dialect.tile.queue_links import IMPORT, LOWERED_ID, RESERVE
 from compiler.dialect.types import I32
 from compiler.pipeline.manager import Compilation
-from compiler.pipeline.shared.queue_ends import (
+from compiler.pipeline.shared.queues.ends import (
     Reservations,
     function_of,
     meeting_points,

@@ -2,7 +2,7 @@
 
 from compiler.dialect.ir import Op, users
 from compiler.pipeline.manager import Compilation
-from compiler.pipeline.shared.queue_ends import Reservations, queues_of
+from compiler.pipeline.shared.queues.ends import Reservations, queues_of
 
 
 def run(module: Op, compilation: Compilation) -> None:
