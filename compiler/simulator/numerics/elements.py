@@ -147,7 +147,8 @@ def is_pair(element: Scalar) -> bool:
 def unpack_nibbles(packed: Array) -> Array:
     """Each byte of the last axis as its low and then its high four bits."""
     packed = packed.view(np.uint8)
-    return np.stack([packed & 15, packed >> 4], axis=-1).reshape(*packed.shape[:-1], -1)
+    *outer, length = packed.shape
+    return np.stack([packed & 15, packed >> 4], axis=-1).reshape(*outer, 2 * length)
 
 
 def pack_nibbles(codes: Array) -> Array:

@@ -47,8 +47,9 @@ def _convert(op: Op) -> Action:
     return compute
 
 
-def _per_row(core: Core, tile: Tile | None, dst: Tile) -> Data | int:
-    return tile.read(core, (dst.valid[0], 1)) if tile else 0
+def _first_elements(core: Core, tile: Tile, count: int) -> Data:
+    """As a column, whatever the tile's shape and layout."""
+    return core.gather(tile.start, tile.dtype, tile.element_offsets(np.arange(count)[:, None]))
 
 
 @executes("pto.tquant")
@@ -56,16 +57,19 @@ def _quantise(op: Op) -> Action:
     target = scalar("ui8" if op.attr("quant_type") == "INT8_ASYM" else "i8")
 
     def compute(core: Core, src: Tile, fp: Tile, offset: Tile | None, dst: Tile) -> None:
-        scaled = lanewise(np.multiply, src.read(core, dst.valid), _per_row(core, fp, dst))
-        shifted = lanewise(np.add, scaled, _per_row(core, offset, dst))
-        dst.write(core, convert_data(shifted, F32, target, saturate=True))
+        rows = dst.valid[0]
+        data = lanewise(np.multiply, src.read(core, dst.valid), _first_elements(core, fp, rows))
+        if offset:
+            data = lanewise(np.add, data, _first_elements(core, offset, rows))
+        dst.write(core, convert_data(data, F32, target, saturate=True))
 
     return compute
 
 
 @action("pto.tdequant")
 def _dequantise(core: Core, src: Tile, scale: Tile, offset: Tile, dst: Tile) -> None:
-    operands = src.read(core, dst.valid), _per_row(core, offset, dst), _per_row(core, scale, dst)
+    column = dst.valid[0], 1
+    operands = src.read(core, dst.valid), offset.read(core, column), scale.read(core, column)
     dst.write(core, lanewise(lambda q, zero, unit: (q.astype(dst.dtype) - zero) * unit, *operands))
 
 
@@ -101,10 +105,6 @@ def _quantise_in_groups(op: Op) -> Action:
         def put(tile: Tile, data: Data) -> None:
             tile.write(core, data.reshaped(*tile.valid))
 
-        if src.valid[axis] % MX_GROUP:
-            raise op.unsupported(f"on a part of a group of {MX_GROUP} in the simulator")
-        if 0 in src.valid:
-            return
         data = convert_data(src.read(core), src.element, F32)
         peaks = lanewise(np.abs, data).moved(grouped).reduced(np.max, axis + 1)
         exponents = lanewise(_shared_exponents, peaks, largest, rounds_up)

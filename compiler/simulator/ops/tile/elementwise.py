@@ -138,7 +138,7 @@ def _partial_with_indices(op: Op) -> Action:
         values = _padded(core, src0, dst), _padded(core, src1, dst)
         indices = _padded(core, src0_idx, dst), _padded(core, src1_idx, dst)
         in_first, in_second = _inside(src0, dst), _inside(src1, dst)
-        first_wins = in_first & (~in_second | beats(values[0].values, values[1].values))
+        first_wins = in_first & ~(in_second & beats(values[1].values, values[0].values))
         _write_where(core, dst, select(first_wins, *values), in_first | in_second)
         _write_where(core, dst_idx, select(first_wins, *indices), in_first | in_second)
 

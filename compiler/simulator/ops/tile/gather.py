@@ -18,17 +18,21 @@ from compiler.simulator.numerics.data import BYTE, Array, Data
 from compiler.simulator.numerics.elements import as_element, unsigned
 
 
-def _picked(op: Op) -> tuple[slice, ...]:
-    """The index that takes what the op's mask pattern keeps."""
-    pattern = op.attr("maskPattern")[:0:-1]  # the first element's bit is written last
-    kept = slice(pattern.index("1"), None, len(pattern) // pattern.count("1"))
-    return (kept,) if op.attr("axis") == "col" else (slice(None), kept)
+def _pattern(op: Op) -> tuple[int, slice]:
+    """The axis along which the op's mask pattern repeats, and what it keeps there."""
+    bits = op.attr("maskPattern")[:0:-1]  # the first element's bit is written last
+    return int(op.attr("axis") != "col"), slice(bits.index("1"), None, len(bits) // bits.count("1"))
 
 
 @executes("pto.tgather")
 def _gather(op: Op) -> Action:
     def by_mask(core: Core, src: Tile, dst: Tile) -> None:
-        dst.write(core, src.read(core).at(_picked(op)))
+        axis, kept = _pattern(op)
+        if axis == 0:
+            dst.write(core, src.read(core).at(kept))
+        elif 0 not in src.valid:  # the rows follow each other without a gap
+            picked = src.read(core).at(np.s_[:, kept]).reshaped(-1)
+            core.scatter(dst.start, dst.element_offsets(np.arange(picked.values.size)), picked)
 
     def by_index(core: Core, src: Tile, indices: Tile, dst: Tile) -> None:
         picks = indices.read(core, dst.valid)
@@ -61,12 +65,18 @@ def _gather_blocks(core: Core, src: Tile, offsets: Tile, dst: Tile) -> None:
 @executes("pto.tscatter")
 def _scatter(op: Op) -> Action:
     def by_mask(core: Core, src: Tile, dst: Tile) -> None:
+        axis, kept = _pattern(op)
+
         def spread(dense: Array) -> Array:
-            sparse = np.zeros(dst.valid, dense.dtype)
-            sparse[_picked(op)] = dense
+            rows, cols = dense.shape
+            shape = (rows, cols * kept.step) if axis else (rows * kept.step, cols)
+            sparse = np.zeros(shape, dense.dtype)
+            sparse[np.s_[:, kept] if axis else kept] = dense
             return sparse
 
-        dst.write(core, src.read(core).moved(spread))
+        data = src.read(core).moved(spread)
+        dst.write(core, Data(np.zeros(dst.type.shape, dst.dtype)))
+        dst.write(core, data)
 
     def by_index(core: Core, src: Tile, indexes: Tile, dst: Tile) -> None:
         data, places = src.read(core, indexes.valid), unsigned(indexes.read(core).values)

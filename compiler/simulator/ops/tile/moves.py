@@ -1,6 +1,7 @@
 """Copies between tiles: whole, out of a larger one, into one, turned, joined and padded."""
 
 from dataclasses import replace
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from compiler.dialect.ir import Op
 from compiler.dialect.tile.moves import packs_exponents
 from compiler.dialect.types import PAD_VALUES
 from compiler.rounding import ceil_div
+from compiler.simulator.faults import Fault
 from compiler.simulator.handles.scalars import load_value, store_value
 from compiler.simulator.handles.tiles import Pair, Tile, overlap, pad_value
 from compiler.simulator.machine.cores import Core
@@ -17,6 +19,7 @@ from compiler.simulator.machine.decoding import Action, action, executes
 from compiler.simulator.machine.memory import Pointer
 from compiler.simulator.numerics.conversions import convert_data
 from compiler.simulator.numerics.data import Array, Data, rearranged, select
+from compiler.simulator.numerics.elements import unsigned
 from compiler.simulator.ops.tile.fixpipe import drained
 
 _SPLIT_AXES = {"dual_mode_split_m": 0, "dual_mode_split_n": 1}
@@ -56,7 +59,7 @@ def boxed_exponents(exponents: Array) -> Array:
     """A matrix of MX exponents as one run of 16x2 boxes, in ZZ order."""
     rows, cols = exponents.shape
     padded = np.pad(exponents, [(0, -rows % FRACTAL_ROWS), (0, cols % 2)])
-    boxes = padded.reshape(len(padded) // FRACTAL_ROWS, FRACTAL_ROWS, -1, 2)
+    boxes = padded.reshape(ceil_div(rows, FRACTAL_ROWS), FRACTAL_ROWS, ceil_div(cols, 2), 2)
     return boxes.swapaxes(1, 2).ravel()
 
 
@@ -73,6 +76,9 @@ def _move(op: Op) -> Action:
 
     def pack(core: Core, src: Tile, dst: Tile) -> None:
         data, is_turned = src.read(core), op.attr("grpAxis") == "axis0"
+        if not is_turned and prod(src.valid) != prod(dst.valid):
+            message = f"this packs {prod(src.valid)} exponents into a tile for {prod(dst.valid)}"
+            raise Fault("invalid-value", message)
         by_row = data.moved(np.transpose) if is_turned else data.reshaped(*dst.valid)
         core.store(dst.start, by_row.moved(boxed_exponents))
 
@@ -134,10 +140,13 @@ def _concatenate_by_counts(
     core: Core, src0: Tile, src1: Tile, src0_idx: Tile, src1_idx: Tile, dst: Tile
 ) -> None:
     rows, cols = dst.valid
-    first, second = (
-        np.clip(counts.read(core, (rows, 1)).values.astype(np.int64), 0, tile.valid[1])
-        for tile, counts in ((src0, src0_idx), (src1, src1_idx))
-    )
+
+    def taken(tile: Tile, sizes: Tile) -> Array:
+        """The library divides each size by that of its own element."""
+        counts: Array = unsigned(sizes.read(core, (rows, 1)).values) // sizes.dtype.itemsize
+        return counts.clip(max=tile.valid[1])
+
+    first, second = taken(src0, src0_idx), taken(src1, src1_idx)
     parts = [tile.read(core, (rows, tile.valid[1])) for tile in (src0, src1)]
     column = np.arange(cols)
     picks = np.where(column < first, column, column - first + src0.valid[1])

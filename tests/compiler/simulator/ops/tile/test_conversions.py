@@ -18,10 +18,11 @@ def test_conversion_rounds_as_told(mode, wanted):
     assert list(dst[0, :3]) == wanted
 
 
-def test_quantisation_saturates():
+@pytest.mark.parametrize("is_column", [True, False])
+def test_quantisation_saturates(is_column):
     a, factors, dst = numbers(8, 32, low=-99, high=99), numbers(8, 1), zeros(8, 32, np.int8)
     body = "pto.tquant ins(<a k>) outs(<dst>) {quant_type = #pto<quant_type INT8_SYM>}"
-    on_tiles(body, a=a, k=Tile(factors, DN), dst=dst)
+    on_tiles(body, a=a, k=Tile(factors, DN) if is_column else factors.T, dst=dst)
     assert_array_equal(dst, np.clip(a * factors, -128, 127))
 
 

@@ -83,4 +83,4 @@ def test_a_partial_maximum_keeps_the_winners_index():
     dst, index = zeros(4, 16), zeros(4, 16, np.int32)
     on_tiles("pto.tpartargmax ins(<a b i j>) outs(<dst k>)", a=A, b=B, i=i, j=j, dst=dst, k=index)
     assert_array_equal(dst, np.maximum(A, B))
-    assert_array_equal(index, B >= A)
+    assert_array_equal(index, B > A)

@@ -62,3 +62,17 @@ def test_an_atomic_scatter_adds_repeated_indices():
     body = "pto.mscatter ins(<a i>) outs(<table_view>) {coalesce = #pto<coalesce elem>, scatterAtomicOp = #pto<scatter_atomic_op add>}"
     on_tiles(body, a=A, i=places, table=Tile(table, space="gm"))
     assert_array_equal(table[0], 1 + np.bincount(places.ravel(), A.ravel(), 16))
+
+
+def test_patterns_follow_the_valid_shape_of_the_source():
+    packed, back = zeros(8, 8), np.ones_like(A)
+    mask = "{maskPattern = #pto.mask_pattern<P0101>}"
+    body = f"""%few = pto.alloc_tile valid_row = %c2 valid_col = %c6 : {{few}}
+               pto.tmov ins(<a>) outs(<few>)
+               pto.tgather ins(%few, {mask} : {{few}}, "row") outs(<packed>)
+               pto.set_validshape %few, %c1, %c2 : {{few}}
+               pto.tscatter ins(%few, {mask} : {{few}}, "row") outs(<back>)"""
+    types = {"few": "!pto.tile_buf<vec, 8x16xf32, valid=?x?>"}
+    on_tiles(body, types=types, a=A.copy(), packed=packed, back=back)
+    assert packed[0].tolist() == [0, 2, 4, 16, 18, 20, 0, 0]
+    assert (back[0, :4].tolist(), back.sum()) == ([0, 0, 1, 0], 1)

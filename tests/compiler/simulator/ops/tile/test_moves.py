@@ -34,7 +34,7 @@ def test_concatenation():
 
 def test_concatenation_by_counts():
     i, j, dst = numbers(8, 8, np.int32), numbers(8, 8, np.int32, seed=1), zeros(8, 16)
-    counts = {"i": Tile(i, "valid=8x1"), "j": Tile(j, "valid=8x1")}
+    counts = {"i": Tile(4 * i, "valid=8x1"), "j": Tile(4 * j, "valid=8x1")}
     on_tiles("pto.tconcatidx ins(<a b i j>) outs(<dst>)", a=A, b=-A, dst=dst, **counts)
     for row, (first, second) in enumerate(zip(i[:, 0], j[:, 0], strict=True)):
         assert list(dst[row]) == [*A[row, :first], *-A[row, :second], *[0] * (16 - first - second)]
