@@ -3,8 +3,12 @@ import pytest
 from tests.pto_ls.analysis.cursors import TILE, fixed
 from tests.support import kernel
 
-FILL = f"%t = pto.alloc_tile : {TILE}\npto.texpands ins(%x : f32) outs(%t : {TILE})\n"
-NEGATE = f"pto.tneg ins(%t : {TILE}) outs(%t : {TILE})\npto.barrier <PIPE_ALL>"
+FILL = f"""%t = pto.alloc_tile : {TILE}
+pto.texpands ins(%x : f32) outs(%t : {TILE})
+"""
+NEGATE = f"""pto.tneg ins(%t : {TILE}) outs(%t : {TILE})
+pto.set_flag[<PIPE_V>, <PIPE_S>, <EVENT_ID0>]
+pto.wait_flag[<PIPE_V>, <PIPE_S>, <EVENT_ID0>]"""
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
