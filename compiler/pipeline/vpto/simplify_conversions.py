@@ -19,8 +19,20 @@ def run(module: Op, compilation: Compilation) -> None:
             op.set_attr("part", "EVEN")  # which `cse` then merges with its twin
         only_pads = narrow.is_unsigned and wide.is_unsigned and op.attr("part") in _FIRST_PARTS
         if only_pads and _is_padded(op["input"], narrow.bits, wide.bits):
-            same_bits = Builder.before(op).op("pto.vbitcast", op["input"], result=op.result.type)
-            op.replace_with(same_bits.result)
+            op.replace_with(_read_as(op, _uncast(op["input"])))
+
+
+def _read_as(op: Op, register: Value) -> Value:
+    """The same bits, with the type of the op's result."""
+    if register.type == op.result.type:
+        return register
+    return Builder.before(op).value("pto.vbitcast", register, result=op.result.type)
+
+
+def _uncast(register: Value) -> Value:
+    while cast := producer(register, "pto.vbitcast"):
+        register = cast["input"]
+    return register
 
 
 def _repeats_in_pairs(register: Value) -> bool:
@@ -32,8 +44,7 @@ def _repeats_in_pairs(register: Value) -> bool:
 
 def _is_padded(register: Value, bits: int, lane_bits: int) -> bool:
     """Whether each lane of `lane_bits` is zero above its lowest `bits`."""
-    while cast := producer(register, "pto.vbitcast"):
-        register = cast["input"]
+    register = _uncast(register)
     width = element_of(register.type).bits
     if load := producer(register, "pto.vlds"):
         return width == bits and load.attr("dist") == UNPACKING.get((lane_bits, bits), "")

@@ -84,10 +84,6 @@ def own_contents(type: VmiType) -> tuple[Lanes, ...]:
     return contents(type, lane_bits(type))
 
 
-def same_placement(one: VmiType, other: VmiType) -> bool:
-    return one == other or positions(one, 8) == positions(other, 8)
-
-
 @lru_cache(maxsize=1024)
 def groups_in(type: VmiType, groups: int) -> tuple[Lanes, ...]:
     """The group that each lane of each register belongs to."""

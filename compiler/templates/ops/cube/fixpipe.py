@@ -144,9 +144,9 @@ def _receivers(t: Emitter) -> dict[str, Any]:
     return {"dst_mode": "single", "sub_blockid": int(mode == "single_mode_vec1")}
 
 
-def _taken(t: Emitter, extents: Pair) -> Pair:
-    """How much of the source fills these extents, where each of two cores gets half."""
-    (rows, cols), split = extents, _SPLITS.get(t.op.attr("accToVecMode"))
+def _room(t: Emitter, dst: Tile) -> Pair:
+    """How much of the source it takes, where each of two cores may get half."""
+    (rows, cols), split = dst.type.shape, _SPLITS.get(t.op.attr("accToVecMode"))
     return rows * (2 if split == "split_m" else 1), cols * (2 if split == "split_n" else 1)
 
 
@@ -165,7 +165,7 @@ _ON_CHIP = *route(Space.ACC, Space.MAT, Space.VEC), laid_out("dst", "ND DN NZ"),
 def drain(t: Emitter) -> None:
     """One fixpipe copy of the accumulator's valid part."""
     src, dst = t.tiles("src dst")
-    rows, cols = map(smaller, src.valid, _taken(t, dst.type.shape))
+    rows, cols = map(smaller, src.valid, _room(t, dst))
     _to_tile(t, src.pointer, dst, dst.pointer, (rows, cols))
 
 
@@ -175,7 +175,8 @@ def drain_window(t: Emitter) -> None:
     src, dst = t.tiles("src dst")
     row, col = window_origin(t, 1, FRACTAL_ROWS)
     source = src.pointer + (col * column_height(src) + row * FRACTAL_ROWS)
-    _to_tile(t, source, dst, dst.pointer, _taken(t, dst.valid))
+    is_split = t.op.attr("accToVecMode") in _SPLITS  # then the source says how much is taken
+    _to_tile(t, source, dst, dst.pointer, src.valid if is_split else dst.valid)
 
 
 @template("tinsert", "drain-into", *_ON_CHIP)

@@ -266,3 +266,46 @@ def test_a_pointer_to_a_constant_address_between_blocks(p):
     load = f"pto.vmi.vload {p.pointer('f32', 12)}[{p.number(0)}] : {type.pointer} -> {type}"
     p.vectors.append((p.new(load), type))
     assert_same_numbers(p)
+
+
+@pytest.mark.parametrize("mode", ["SAT", "NOSAT"])
+@pytest.mark.parametrize(("wide", "narrow"), [("si16", "si8"), ("ui16", "si8"), ("si16", "ui8")])
+def test_integers_are_narrowed_and_widened_again(p, wide, narrow, mode):
+    value = p.load(Vector(256, wide))
+    cut = p.op("vcvt", Vector(256, narrow), value, attributes=f'{{saturate = "{mode}"}}')
+    p.vectors += [cut, p.op("vcvt", value[1], cut)]
+    assert_same_numbers(p)
+
+
+@pytest.mark.parametrize("blocks", [1, 2])
+def test_short_rows_that_lie_whole_blocks_apart(p, blocks):
+    layout = "contiguous" if blocks == 1 else f"block_deinterleaved = {blocks}"
+    type = Vector(64 * blocks, "si32", layout)
+    place = f"{p.input(type)}[{p.number(8)}], {p.number(40)} {{group = 8}}"
+    p.vectors.append((p.new(f"pto.vmi.vload {place} : {type.pointer} -> {type}"), type))
+    assert_same_numbers(p)
+
+
+@pytest.mark.parametrize(
+    "pattern", ['pset "PAT_ALL"', 'pge "PAT_VL8"', 'pge "PAT_VL8" {group = 4}']
+)
+def test_masks_from_patterns(p, pattern):
+    type = Vector(128, "si32")
+    mask = p.new(f"pto.vmi.{pattern} : {type.mask}"), type.mask
+    p.vectors.append(p.op("vsel", type, mask, p.load(type), descending(p, 128, "si32")))
+    assert_same_numbers(p)
+
+
+def test_the_sign_of_bf16_is_cleared(p):
+    halves, type = p.load(Vector(128, "f16")), Vector(128, "bf16")
+    magnitude = p.op("vabs", type, p.op("vinterpret_cast", type, halves))
+    p.vectors.append(p.op("vinterpret_cast", halves[1], magnitude))
+    assert_same_numbers(p)
+
+
+def test_lanes_of_8_bit_floats_move_as_integers(p):
+    bytes, type = Vector(512, "ui8", "deinterleaved = 2"), Vector(512, "f8E5M2", "contiguous")
+    floats = p.op("vinterpret_cast", type._replace(layout=bytes.layout), p.load(bytes))
+    moved = p.op("ensure_layout", type, floats)
+    p.vectors.append(p.op("vinterpret_cast", bytes._replace(layout="contiguous"), moved))
+    assert "llvm.hivm.vintlv" in compiled(p.finished(), "a5", backend="vpto", output="llvm")

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from tests.compiler.templates.lowering import (
@@ -111,3 +112,19 @@ def test_a_tile_that_the_kernel_takes_is_asked_for_its_parts():
     text = lowered(on_vector_core(kernel(negate, f"%tile: {tile}")))
     assert text.count("pto.tile_buf_addr %arg0") == text.count("pto.get_validshape %arg0") == 1
     assert "pto.vneg" in text
+
+
+@pytest.mark.parametrize(
+    ("alias", "type", "part"),
+    [
+        ("pto.tassign %tile, #128:i64 : TILE", "TILE", np.s_[2:]),
+        ("pto.treshape %tile : TILE", "!pto.tile_buf<vec, 8x8xf32, valid=2x8>", np.s_[:1]),
+    ],
+)
+def test_a_tile_that_shows_other_memory_or_another_shape(alias, type, part):
+    body = f"%alias = {alias} -> {type}\npto.texpands ins(#0.5:f32 : f32) outs(%alias : {type})"
+    # The simulator also points the old name at the new address.
+    body += "\n%tile_again = pto.tassign %tile, #0:i64 : TILE -> TILE"
+    wanted = X[:4, :16].copy()
+    wanted[part] = 0.5
+    assert (result(program(body), 0) == wanted).all()

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.compiler.pipeline.vpto.lowering import names
 from tests.compiler.simulator.tile_kernels import fault_of
 from tests.support import codes, compiled, kernel
@@ -46,3 +48,13 @@ def test_children_with_different_back_ends_are_checked_but_not_linked():
 
 def test_vpto_output_needs_the_vpto_back_end():
     assert fault_of(compiled, BOTH_CORES, "a5", output="vpto")[0] == "wrong-backend"
+
+
+@pytest.mark.parametrize(
+    "members",
+    [child("vpto", "f") + " func.func @g() { return }", "module { func.func @f() { return } }"],
+    ids=["a function beside a module", "no kind of core"],
+)
+def test_modules_that_do_not_say_which_core_runs_what(members):
+    text = f"module {{ {members} }}"
+    assert fault_of(compiled, text, "a5", backend="vpto", output="vpto")[0] == "kernel-kind"

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -90,3 +92,22 @@ def test_atomic_modes_rewrite_the_control_register():
     assert names(text) == "get_ctrl set_ctrl"
     assert f"constant {~(3 << 9)} :" in text
     assert f"constant {1 << 9} :" in text
+
+
+def test_a_fill_of_l1_starts_at_its_offset():
+    text = lowered(
+        "pto.raw_fill_l1 @l1<f16>:0, #64:i64, #7:i32, #2:i64, #3:i64, #1:i64 {fill_word_bits = 16}"
+        " : l1<f16>, i64, i32, i64, i64, i64",
+        kind="cube",
+    )
+    assert instructions(text) == [("create_cbuf_matrix", 7, 2, 3, 1)]
+    assert re.search(r"pto.addptr %\w+, %c64 : <i8, l1>", text)
+
+
+def test_the_short_form_of_a_load_of_scales_counts_boxes():
+    text = lowered(
+        "pto.mte_l1_l0a_mx @l1<f8E4M3FN>:0, @l0a<f8E4M3FN>:0, #40:i64, #320:i64, #1:i64, #2:i64"
+        " : l1<f8E4M3FN>, l0a<f8E4M3FN>, i64, i64, i64, i64",
+        kind="cube",
+    )
+    assert instructions(text) == [("load_cbuf_to_ca_mx", 1, 2, 3, 5, 5, 5)]

@@ -39,3 +39,16 @@ def test_rows_become_fractals_inside_ub():
     k.add("pto.tstore ins(<boxed>) outs(<out>)")
     k.run()
     assert np.array_equal(out, in_fractals(matrix))
+
+
+def test_fractals_are_inserted_among_others():
+    k, whole, part = Kernel(), numbers(32, 64, np.float16), numbers(16, 32, np.float16, seed=1)
+    for name, matrix in (("whole", whole), ("part", part)):
+        k.fractals(f"{name}_gm", in_fractals(matrix))
+        k.tile(name, "vec", matrix.shape, "f16")
+        k.add(f"pto.tload ins(<{name}_gm>) outs(<{name}>)")
+    k.insert("part", 5, 16, "whole")
+    k.add("pto.tstore ins(<whole>) outs(<whole_gm>)")
+    k.run()
+    whole[5:21, 16:48] = part
+    assert np.array_equal(k.arguments[0], in_fractals(whole))

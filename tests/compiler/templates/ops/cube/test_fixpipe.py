@@ -109,3 +109,20 @@ def test_a_column_inside_a_fractal_of_the_accumulator_is_refused():
     k.tile("part", "mat", (16, 16), "f16")
     k.extract("acc", 0, 8, "part")
     assert k.refusal()[0] == "alignment"
+
+
+@pytest.mark.parametrize("op", ["tmov", "textract"])
+def test_the_first_core_gets_the_first_half(op):
+    k, wanted = multiplied(), PRODUCT[:16]
+    k.body.insert(0, "pto.section.cube {")
+    k.tile("half", "vec", wanted.shape, "f32", "ND")
+    if op == "tmov":
+        k.add("pto.tmov ins(<acc>) outs(<half>)")
+    else:
+        k.extract("acc", 0, 0, "half")
+    k.body[-1] += " {accToVecMode = #pto.acc_to_vec_mode<dual_mode_split_m>}"
+    k.add(TO_VECTOR[0], ON_FIRST_CORE, TO_VECTOR[1])
+    out = k.store("half", zeros(*wanted.shape))
+    k.add("} }")
+    k.run()
+    assert np.array_equal(out, wanted)

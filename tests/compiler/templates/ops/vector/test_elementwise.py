@@ -64,3 +64,9 @@ def test_a_scaled_tile_is_added():
 
 def test_relu_keeps_unsigned_integers():
     check("pto.trelu ins(a) outs(dst)", a="1x8xui32", dst="1x8xui32", given={"a": [1, 2**31]})
+
+
+@pytest.mark.parametrize("element", ["f16", "f32"])
+def test_a_scalar_is_converted_to_the_tiles_type(element):
+    tile = f"2x32x{element}"
+    check("pto.tlrelu ins(a, #0.5:f32) outs(dst)", a=tile, dst=tile)
