@@ -8,6 +8,7 @@ from tests.compiler.pipeline.sync.kernels import (
     TILE,
     half,
     load,
+    loop,
     negate,
     program,
     ring,
@@ -104,3 +105,9 @@ def test_regions_with_common_bytes_overlap(pitches):
         for other, other_bytes in regions(pitches[1]):
             if its_bytes & other_bytes or 12 not in pitches:  # unlike pitches get a safe guess
                 assert one.overlaps(other) == bool(its_bytes & other_bytes)
+
+
+@pytest.mark.parametrize(("column", "end"), [("%n", 2048), ("%i", 8 * 256 - 128 + 8)])
+def test_a_subview_at_an_unknown_offset_stays_inside_its_source(column, end):
+    work = half("%h", "%t0", column), negate("%h", "%h", HALF)
+    assert places(loop(*work, upper="%c3")) == [(0, end, False)]

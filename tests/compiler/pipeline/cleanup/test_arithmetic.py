@@ -58,3 +58,11 @@ def test_a_bitcast_between_integers_is_left_alone():
 )
 def test_identities(statements, result):
     assert body(statements, "canonicalize")[-1] == f"return {result} : index"
+
+
+def test_floats_fold_to_the_precision_of_their_type():
+    text = """%big = arith.constant 2048.0 : f16
+    %i = arith.constant 1 : i32
+    %one = arith.sitofp %i : i32 to f16
+    %r = arith.addf %big, %one : f16"""
+    assert body(text, "canonicalize", type="f16")[0] == "%cst = arith.constant 2.048000e+03 : f16"

@@ -19,3 +19,9 @@ def test_a_value_that_a_loop_only_passes_on_is_not_carried():
       scf.yield %a, %sum : index, index
     }"""
     assert "iter_args(%arg3 = %arg0) -> (index)" in body(text, "canonicalize")[1]
+
+
+def test_a_loop_of_no_trips_gives_what_it_was_given():
+    text = """%c1 = arith.constant 1 : index
+    %r = scf.for %i = %n to %n step %c1 iter_args(%acc = %x) -> (index) { scf.yield %i : index }"""
+    assert body(text, "canonicalize") == ["return %arg0 : index"]

@@ -1,4 +1,4 @@
-from tests.compiler.pipeline.shared.sketches import SMALL, lowered, ops, refusal, sketch
+from tests.compiler.pipeline.shared.sketches import CONSTANTS, SMALL, lowered, ops, refusal, sketch
 from tests.support import module_of
 
 MAT = "!pto.tile_buf<mat, 16x16xf16, blayout=col_major, slayout=row_major>"
@@ -43,3 +43,14 @@ def test_a_flag_that_either_core_could_raise_needs_a_section():
     flag = "pto.set_flag[<PIPE_MTE2>, <PIPE_S>, <EVENT_ID0>]"
     assert refusal(sketch(flag)).code == "kernel-kind"
     assert "pto.set_flag" in lowered(sketch(f"pto.section.cube {{ {flag} }}"))
+
+
+def test_code_beside_a_section_is_refused():
+    found = refusal(sketch(f"loop {{ {VECTOR}; pto.section.cube {{ {CUBE} }} }}"))
+    assert "stands beside a section" in found.message
+
+
+def test_a_wrapper_runs_on_the_core_of_its_callee():
+    wrapper = sketch("func.call @kernel(%x, %n, %flag) : (f32, index, i1) -> ()")
+    wrapper = wrapper.replace(CONSTANTS.replace("%", "  %"), "").replace("@kernel", "@outer", 1)
+    assert module_of(lowered(wrapper + sketch(CUBE))).attr("pto.kernel_kind") == "cube"

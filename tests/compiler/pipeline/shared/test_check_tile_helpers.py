@@ -21,3 +21,10 @@ def test_vpto_inlines_any_helper_that_takes_a_tile():
     text = with_helper("").replace(" attributes {pto.tileop.helper}", "")
     assert "@h" in lowered(text, "a5")
     assert "@h" not in lowered(text, "a5", backend="vpto")
+
+
+def test_a_tile_helper_gives_nothing_back():
+    helper = (
+        "func.func private @h(%x: f32) -> f32 attributes {pto.tileop.helper} { return %x : f32 }"
+    )
+    assert refusal(helper).code == "signature-mismatch"

@@ -1,6 +1,12 @@
 import pytest
 
-from tests.compiler.pipeline.shared.sketches import SMALL, addresses, ops, sketch
+from tests.compiler.pipeline.shared.sketches import (
+    SMALL,
+    addresses,
+    ops,
+    refusal,
+    sketch,
+)
 
 MULTI = "!pto.multi_tile_buf<TILE, count=3>"
 
@@ -31,3 +37,8 @@ def test_a_subview_keeps_the_strides_of_its_source(offsets, size, address, shape
     assert addresses(sketch(body, SMALL)) == [address]
     tile = ops(sketch(body, SMALL), "pto.texpands")[0].tile("dst")
     assert (tile.shape, tile.valid) == (shape, size)
+
+
+def test_a_slot_of_a_buffer_that_is_chosen_at_run_time_is_unsupported():
+    both = f"%m0 = pto.alloc_multi_tile : {MULTI}; %m1 = pto.alloc_multi_tile : {MULTI}"
+    assert refusal(slots(f"{both}; %m = arith.select %flag, %m0, %m1", "%c1")).code == "unsupported"

@@ -34,3 +34,43 @@ def test_at_level3_only_scratch_that_is_never_touched_is_added():
     text = placed(XOR, INTEGERS, 512, 1024, 2048)
     assert refusal(text, "a3", level="level3").code == "scratch-operand"
     assert addresses(text, "a5", level="level3") == [512, 1024, 2048, 0]
+
+
+def tile(shape, extra=""):
+    return f"!pto.tile_buf<vec, {shape}{extra}>"
+
+
+COLUMN = tile("16x1xf32", ", blayout=col_major")
+
+
+@pytest.mark.parametrize(
+    ("op", "sources", "result", "scratch"),
+    [
+        ("trowexpandadd ins(%s0, %s1 : SOURCES)", [SMALL, COLUMN], SMALL, (1, 2048)),
+        (
+            "tsort32 ins(%s0, %s1 : SOURCES)",
+            [tile("1x48xf32"), tile("1x48xui32")],
+            tile("1x96xf32"),
+            (1, 48),
+        ),
+        (
+            "tcvt ins(%s0 {satmode = #pto<saturation_mode OFF>} : SOURCES)",
+            [tile("16x128xf32")],
+            tile("16x128xi16"),
+            (1, 512),
+        ),
+        (
+            "tcvt ins(%s0 {satmode = #pto<saturation_mode OFF>} : SOURCES)",
+            [tile("16x32xf16")],
+            tile("16x32xi8"),
+            (1, 192),
+        ),
+    ],
+    ids=["broadcast", "sort", "wrapping to 16 bits", "wrapping to 8 bits"],
+)
+def test_scratch_is_sized_by_the_operands(op, sources, result, scratch):
+    tiles = "".join(f"%s{n} = pto.alloc_tile : {type};" for n, type in enumerate(sources))
+    op = op.replace("SOURCES", ", ".join(sources))
+    text = sketch(f"{tiles} %d = pto.alloc_tile : {result}; pto.{op} outs(%d : {result})")
+    (found,) = ops(text, f"pto.{op.split()[0]}", arch="a3")
+    assert found.tile("tmp").shape == scratch

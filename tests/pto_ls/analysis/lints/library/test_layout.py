@@ -22,3 +22,12 @@ def test_loads_from_a_column_major_view(arch, tile, is_lacking):
         pto.tload ins(%w : {window}) outs(%t : {tile}) {mark("library-layout", is_lacking)}""",
         arch,
     )
+
+
+@pytest.mark.parametrize(("strides", "is_lacking"), [("#64, #1", False), ("#1, #16", True)])
+def test_a_row_major_tile_is_stored_only_to_a_row_major_view(strides, is_lacking):
+    check(f"""%all = pto.make_tensor_view %p, shape = [#16, #64], strides = [{strides}] : !tensor
+        %w = pto.partition_view %all, offsets = [#0, #0], sizes = [#16, #64] : !tensor -> !window
+        %t = pto.alloc_tile : !t
+        fill %t : !t
+        pto.tstore ins(%t : !t) outs(%w : !window) {mark("library-layout", is_lacking)}""")

@@ -27,3 +27,13 @@ def test_the_scratch_of_a_row_reduction(op, data, scratch, arch, is_small):
         pto.{op} ins(%d, %tmp : {data}, {scratch}) outs(%r : {column}) {marked}"""
     for found in check(body, arch):
         assert lint(apply_edits(source(body), found.fixes[0].edits)) == []
+
+
+@pytest.mark.parametrize(("shape", "is_small"), [("4x128", True), ("8x64", False)])
+def test_a_binary_column_sum_keeps_half_of_its_rows(shape, is_small):
+    scratch, row = (f"!pto.tile_buf<vec,{each}xf32>" for each in (shape, "1x64"))
+    check(f"""%d = pto.alloc_tile : !t
+        %tmp = pto.alloc_tile : {scratch}
+        %r = pto.alloc_tile : {row}
+        fill %d : !t
+        pto.tcolsum ins(%d, %tmp {{isBinary = true}} : !t, {scratch}) outs(%r : {row}) {mark("scratch-too-small", is_small)}""")

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.pto_ls.analysis.lints.marks import check
+from tests.pto_ls.analysis.lints.marks import check, mark
 
 
 @pytest.mark.parametrize(
@@ -34,3 +34,18 @@ def test_reading_before_writing(body):
 def test_deep_nests_cost_a_bounded_number_of_steps():
     loops = "".join(f"scf.for %i{depth} = #0 to #1000 step #1 {{\n" for depth in range(30))
     check(f"%t = pto.alloc_tile : !t\n{loops}read %t : !t // <- unwritten-tile\n{'}' * 30}")
+
+
+@pytest.mark.parametrize(("filled", "is_unwritten"), [("%t", False), ("%u", True)])
+def test_the_cases_of_a_switch_may_run(filled, is_unwritten):
+    check(f"""%t = pto.alloc_tile : !t
+        %u = pto.alloc_tile : !t
+        scf.index_switch %n
+        default {{ fill {filled} : !t scf.yield }}
+        read %t : !t {mark("unwritten-tile", is_unwritten)}""")
+
+
+def test_a_write_is_still_known_after_very_many_others(monkeypatch):
+    monkeypatch.setattr("compiler.analysis.rehearsal.contents.LOOK_BACK", 2)
+    fills = "".join(f"%t{n} = at {4096 * n} : !t\nfill %t{n} : !t\n" for n in range(4))
+    check(f"{fills}read %t0 : !t")

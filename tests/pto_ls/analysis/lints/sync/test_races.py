@@ -134,3 +134,39 @@ def test_checker_and_simulator_agree_when_a_flag_is_dropped(seed):
     inputs = product([3, 0, 1, 2], [3, 0, 1], [0, 1], [0, 1])
     really_races = any(simulated(module, "a5", *each) for each in inputs)
     assert bool(warnings(print_op(module))) == really_races
+
+
+@pytest.mark.parametrize(("flags", "races"), [("", 1), (ordered("V", "MTE2"), 0)])
+def test_a_while_loop_is_followed_into_its_next_trip(flags, races):
+    lines = (
+        "%end = scf.while (%k = %c0) : (index) -> index {",
+        "%more = arith.cmpi ult, %k, %c2 : index",
+        "scf.condition(%more) %k : index\n} do {\n^next(%j: index):",
+        *(load("%t0"), SET, WAIT, negate("%t0", "%t1"), flags),
+        "%next = arith.addi %j, %c1 : index",
+        "scf.yield %next : index\n}",
+    )
+    assert codes(*lines) == ["sync-race"] * races
+
+
+@pytest.mark.parametrize(("inside", "races"), [("pto.barrier <PIPE_ALL>", 0), (OTHER, 1)])
+def test_what_is_not_followed_may_order_only_what_it_names(inside, races):
+    switch = f"scf.index_switch %n\ndefault {{\n{inside}\nscf.yield\n}}"
+    assert codes(OTHER, load("%t0"), switch, store("%t0")) == ["sync-race"] * races
+
+
+@pytest.mark.parametrize(("offset", "races"), [("%c8", 1), ("%c32", 0)])
+def test_scalars_race_by_their_element(offset, races):
+    lines = (
+        f"%far = pto.addptr %y, %c8 : <f32> -> <f32>\n%at = arith.muli {offset}, %c32 : index",
+        store("%t0"),
+        "%v = pto.load_scalar %far[%at] : !pto.ptr<f32> -> f32",
+        "pto.store_scalar %v, %x[%c0] : !pto.ptr<f32>, f32",
+    )
+    assert codes(OTHER, *lines) == ["sync-race"] * races
+
+
+@pytest.mark.parametrize(("pipe", "races"), [("MTE2", 0), ("V", 1)])
+def test_an_answer_from_another_core_orders_what_was_signalled(pipe, races):
+    signals = f"pto.sync.set <PIPE_{pipe}>, 0", "pto.sync.wait <PIPE_MTE3>, 1"
+    assert codes(OTHER, load("%t0"), *signals, store("%t0")) == ["sync-race"] * races
