@@ -22,12 +22,12 @@ def function_names(functions: Sequence[Op]) -> dict[Symbol, str]:
     for function in sorted(functions, key=is_local):
         name = function.attr("sym_name")
         if name not in first_claims:
-            first_claims[name] = name if can_name_function(name) else names.fresh(name)
-            found[symbol_of(function)] = first_claims[name]
+            spelled = first_claims[name] = name if can_name_function(name) else names.fresh(name)
+        elif is_local(function):
+            spelled = names.fresh(name)
         else:
-            found[symbol_of(function)] = (
-                names.fresh(name) if is_local(function) else first_claims[name]
-            )
+            spelled = first_claims[name]
+        found[symbol_of(function)] = spelled
     return found
 
 

@@ -41,22 +41,19 @@ _WARP_LANES = 32
 _FIRST_SLOT_REGISTER = 4
 
 
-def _is_unsigned(at: Lowering, operand: str) -> bool:
-    """The op's `signedness` decides, and else the operand's type."""
-    if at.op.has("signedness"):
-        return bool(at.op.attr("signedness") == "unsigned")
-    return at.op.element(operand).is_unsigned
+def _is_unsigned(at: Lowering) -> bool:
+    return bool(at.op.attr("signedness") == "unsigned")
 
 
 def _product_name(at: Lowering, stem: str) -> str:
-    return f"{stem}.ui" if _is_unsigned(at, "lhs") else f"{stem}.i"
+    return f"{stem}.ui" if _is_unsigned(at) else f"{stem}.i"
 
 
 def _signed_name(at: Lowering, operand: str) -> str:
     """`u32`, `f16` or `f16x2`."""
     element = at.op.element(operand)
     if element.is_integer:
-        return f"{'u' if _is_unsigned(at, operand) else 's'}{element.bits}"
+        return f"{'u' if _is_unsigned(at) else 's'}{element.bits}"
     is_pair = isinstance(at.op[operand].type, VectorType)
     return at.element(operand) + ("x2" if is_pair else "")
 
@@ -89,7 +86,7 @@ def _high_product(at: Lowering) -> Value:
     if lhs.type == I32:
         return at.call(_product_name(at, "mulhi"), at.operands, [I32])[0]
     (high,) = at.call("mul64hi.ui", at.operands, [I64])
-    if not _is_unsigned(at, "lhs"):
+    if not _is_unsigned(at):
         # Read as unsigned, a negative factor has added the other one to the high half.
         for factor, other in ((lhs, rhs), (rhs, lhs)):
             is_negative = code.compare("slt", factor, 0)
