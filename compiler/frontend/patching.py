@@ -23,9 +23,10 @@ def patch(unit: Unit, pieces: Sequence[Piece], vocabulary: Vocabulary) -> bool:
     redone = {node: node.statement for node in unit.troubled}
     for index, (old, new) in enumerate(zip(unit.pieces, pieces, strict=True)):
         if old is not new:
-            if not (old.is_plain_op and new.is_plain_op):
+            node = unit.by_piece.get(index)  # none in the region of a stray `} else {`
+            if not (node and old.is_plain_op and new.is_plain_op):
                 return False
-            redone[unit.by_piece[index]] = read_statement(vocabulary, new)
+            redone[node] = read_statement(vocabulary, new)
     if len(redone) > _MOST_REDONE or not all(map(_keeps_its_shape, redone, redone.values())):
         return False
     unit.restart(pieces)

@@ -98,6 +98,14 @@ def test_an_edit_that_reaches_other_statements_names_or_regions_is_walked(old, n
     assert edited.diagnostics
 
 
+def test_an_edit_in_a_region_that_belongs_to_no_op_is_walked():
+    text = kernel(
+        "%a = arith.constant 1 : i32\n    } else {\n      %b = arith.constant 2 : i32\n    }"
+    )
+    edited = Document(text.replace("2 :", "3 :"), previous=Document(text))
+    assert described(edited) == described(Document(edited.text))
+
+
 @pytest.mark.parametrize(
     "start", [BRANCHES, SUM, example("softmax")], ids=["branches", "sum", "softmax"]
 )
