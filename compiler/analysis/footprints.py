@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from compiler.analysis.calls import CallGraph
+from compiler.analysis.cores import SIMT_ENTRY
 from compiler.analysis.regions import Region, Regions
 from compiler.chip import FREEING_PIPES, Arch, Pipe, Space
 from compiler.dialect.ir import Op, Value, owner
@@ -13,6 +14,10 @@ from compiler.dialect.tile.vector_unit import IdleScratch
 from compiler.dialect.types import space_of
 
 S, V, MTE2, MTE3 = Pipe.S, Pipe.V, Pipe.MTE2, Pipe.MTE3
+# These may read and write all that they are given. Waiting on the scalar pipe holds up whichever
+# pipes an unknown function uses.
+_OPAQUE_CALLS = {"func.call": S, "pto.simt_launch": V}
+_SCALAR_OPS = {"memref.load": S, "memref.store": S}
 
 
 class Access(NamedTuple):
@@ -85,6 +90,8 @@ class Footprints:
         self.regions = Regions(function, arch)
         self._arch = arch
         self._called = called
+        holders = [function] if function.has(SIMT_ENTRY) else function.nested("pto.section.simt")
+        self._on_threads = {op for holder in holders for op in holder.nested()}
         self._freed = _freed_tiles(function) if arch is Arch.A5 else {}
 
     def within(self, op: Op) -> list[Access]:
@@ -94,11 +101,14 @@ class Footprints:
         return [access for inner in (op, *op.nested()) for access in self._own(inner)]
 
     def _own(self, op: Op) -> list[Access]:
-        if op.name == "func.call":
-            return list(self._of_call(op) if op in self._called else self._of_unknown_call(op))
-        if op.spec.pipe is None and op.name not in _COLLECTIVES:
+        if op in self._called:
+            return list(self._of_call(op))
+        if op.name in _OPAQUE_CALLS:
+            return list(self._of_opaque_call(op))
+        own = V if op in self._on_threads else op.pipe(self._arch) or _SCALAR_OPS.get(op.name)
+        if own is None and op.name not in _COLLECTIVES:
             return []
-        steps, own = routine(op, self._arch), op.pipe(self._arch)
+        steps = routine(op, self._arch)
         found = []
         for role, value, effect in live_effects(op, self._arch):
             if op.name in ("pto.load_scalar", "pto.store_scalar"):
@@ -122,11 +132,11 @@ class Footprints:
                     passed = call.operands[getattr(region.root, "index", 0)]
                     yield self._through(call, passed, access.pipe, access.effect)
 
-    def _of_unknown_call(self, call: Op) -> Iterator[Access]:
-        """Waiting on the scalar pipe holds up whichever pipes the callee uses."""
+    def _of_opaque_call(self, call: Op) -> Iterator[Access]:
+        pipe = V if call in self._on_threads else _OPAQUE_CALLS[call.name]
         for passed in call.operands:
             if space_of(passed.type):
-                yield self._through(call, passed, S, Effect.READ | Effect.WRITE)
+                yield self._through(call, passed, pipe, Effect.READ | Effect.WRITE)
 
     def _through(self, call: Op, passed: Value, pipe: Pipe, effect: Effect) -> Access:
         places = tuple(place._replace(is_exact=False) for place in self.regions.of(passed))
@@ -147,7 +157,7 @@ def _freed_tiles(function: Op) -> dict[Op, list[Value]]:
 
 
 def footprints_by_function(calls: CallGraph, arch: Arch) -> Iterator[tuple[Op, Footprints]]:
-    """Callees come before their callers."""
+    """Callees come before their callers. What SIMT threads run has no pipes, and is left out."""
     distinct: dict[Op, list[Access]] = {}
     for function in calls.callees_first():
         known = (call for call in calls.calls[function] if calls.callee.get(call) in distinct)
@@ -156,4 +166,5 @@ def footprints_by_function(calls: CallGraph, arch: Arch) -> Iterator[tuple[Op, F
         if function in calls.called:
             accesses = footprints.within(function)
             distinct[function] = list({(a.pipe, a.effect, a.regions): a for a in accesses}.values())
-        yield function, footprints
+        if not function.has(SIMT_ENTRY):
+            yield function, footprints

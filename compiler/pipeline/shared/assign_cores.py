@@ -6,7 +6,7 @@ both, each run of ops for one core goes into a section.
 
 from xdsl.ir import Block, Region
 
-from compiler.analysis.cores import KERNEL_KIND, SECTIONS, core_of, only_suggests_core
+from compiler.analysis.cores import KERNEL_KIND, SECTIONS, SIMT_ENTRY, core_of, only_suggests_core
 from compiler.chip import Arch
 from compiler.dialect import enums
 from compiler.dialect.attributes import EnumAttr
@@ -48,7 +48,7 @@ def run(module: Op, compilation: Compilation) -> None:
 def _kind_of(function: Op, arch: Arch) -> str | None:
     if stated := function.attr(KERNEL_KIND):
         return str(stated)
-    if function.has("pto.simt_entry"):
+    if function.has(SIMT_ENTRY):
         return "vector"
     ops = function.nested()
     if any(op.name in SECTIONS for op in ops):

@@ -112,6 +112,37 @@ def test_on_a5_a_slot_is_freed_only_once_every_pipe_has_read_it(use, expected):
     assert waits(synchronised(text, "a5")[0]) == [*expected, "ALL"]
 
 
+UB = "!pto.ptr<f32, ub>"
+ON_THREADS = f"pto.store %one, %u[%c0] : {UB}, f32"
+THREADS = f"""func.func @threads(%u: {UB}, %one: f32) attributes {{pto.simt_entry}} {{
+  %c0 = arith.constant 0 : index
+  {ON_THREADS}
+  return
+}}"""
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        f"pto.simt_launch @threads<<<%k, %k, %k>>>(%u, %one) : ({UB}, f32) -> ()",
+        f"func.call @threads(%u, %one) : ({UB}, f32) -> ()",
+        f"pto.section.simt<<<1, 1, 1>>> {{ {ON_THREADS} }}",
+    ],
+    ids=["launch", "call", "section"],
+)
+def test_threads_run_on_the_vector_pipe_and_get_no_barrier_of_their_own(work):
+    pointer = f"%u = pto.tile_buf_addr %t0 : {TILE} -> {UB}\n%k = arith.constant 1 : i32"
+    text = program(pointer, load("%t0"), work, store("%t0")) + THREADS
+    assert waits(synchronised(text, "a5")[0]) == ["MTE2>V", "V>MTE3", "ALL"]
+
+
+def test_a_tile_that_is_read_as_a_memref_is_waited_for():
+    memref = "memref<8x64xf32, #pto.address_space<vec>>"
+    lines = f"%r = pto.tile_buf_addr %t0 : {TILE} -> {memref}", load("%t0")
+    text = program(*lines, f"%v = memref.load %r[%c0, %c0] : {memref}")
+    assert waits(synchronised(text)[0]) == ["MTE2>S", "ALL"]
+
+
 def test_a_declared_function_may_touch_all_that_it_is_given():
     call = f"func.call @outside(%t0) : ({TILE}) -> ()"
     text = f"func.func private @outside({TILE})" + program(load("%t0"), call, store("%t0"))
