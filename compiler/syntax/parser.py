@@ -14,8 +14,6 @@ from compiler.dialect.spec import OpSpec
 from compiler.syntax import grammar
 from compiler.syntax.cursor import END, Cursor, MismatchError
 from compiler.syntax.grammar import ParseTree, SyntaxFaultError, fault, span_of
-from compiler.syntax.operations import SEGMENTS as SEGMENTS
-from compiler.syntax.operations import SHORT_NAMES as SHORT_NAMES
 from compiler.syntax.operations import expect_end, read_operation
 from compiler.syntax.parameters import children
 from compiler.syntax.pieces import Piece, Role

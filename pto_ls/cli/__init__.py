@@ -1,1 +1,1 @@
-"""The command line: one file for each command, and the output formats."""
+"""The command line. `main` loads the module of the command's name; `formats` writes findings."""

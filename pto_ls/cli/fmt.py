@@ -9,8 +9,8 @@ from compiler.wording import counted
 from pto_ls import files
 from pto_ls.analysis.checks.checking import is_hugin_project
 from pto_ls.analysis.formatting import can_format, formatting_edits
-from pto_ls.cli.diff import unified_diff
-from pto_ls.cli.text_format import inert, print_diagnostics
+from pto_ls.cli.formats.diff import unified_diff
+from pto_ls.cli.formats.text import inert, print_diagnostics
 from pto_ls.configuration import Configurations
 from pto_ls.discovery import expand
 

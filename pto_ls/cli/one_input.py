@@ -14,7 +14,7 @@ from pto_ls.analysis.checks.checking import amended
 from pto_ls.analysis.checks.reading import options_from
 from pto_ls.cli import arguments
 from pto_ls.cli.dumps import Dumps
-from pto_ls.cli.text_format import print_diagnostics
+from pto_ls.cli.formats.text import print_diagnostics
 
 
 def file_parser(command: str, description: str) -> ArgumentParser:

@@ -32,7 +32,7 @@ from compiler.wording import closest, counted, did_you_mean, one_of
 from pto_ls import api, files
 from pto_ls.analysis.checks.reading import read
 from pto_ls.api.program import Kernel
-from pto_ls.cli.text_format import inert, print_diagnostics
+from pto_ls.cli.formats.text import inert, print_diagnostics
 from pto_ls.configuration import Configurations, Layer
 from pto_ls.flags import UsageError
 

@@ -27,7 +27,7 @@ from pto_ls.analysis.views.memory_picture import picture
 from pto_ls.analysis.views.recorder import Recorder
 from pto_ls.analysis.views.write_flags import flag_edits
 from pto_ls.cli import arguments
-from pto_ls.cli.text_format import print_diagnostics
+from pto_ls.cli.formats.text import print_diagnostics
 from pto_ls.configuration import Configurations, Layer
 from pto_ls.flags import UsageError
 

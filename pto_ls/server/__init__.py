@@ -1,1 +1,4 @@
-"""The Language Server Protocol, and nothing else: it translates `pto_ls.analysis`."""
+"""The Language Server Protocol, and nothing else: it translates `pto_ls.analysis`.
+
+`session` holds the state. The handlers are grouped by purpose, and `main` lists their modules.
+"""

@@ -14,7 +14,7 @@ from compiler.dialect.spec import OpSpec
 from compiler.syntax import directives as d
 from compiler.syntax import elements as e
 from compiler.syntax.formats import forms_of
-from compiler.syntax.parser import SHORT_NAMES
+from compiler.syntax.operations import SHORT_NAMES
 from compiler.syntax.spellings import AttributeField
 
 _REGION = "{…}"

@@ -11,8 +11,8 @@ from pto_ls import files
 from pto_ls.cli import arguments
 from pto_ls.cli.check.batch import outcomes
 from pto_ls.cli.check.one_file import FixMode, Job
-from pto_ls.cli.report import LEVELS, Finding, level_of
-from pto_ls.cli.text_format import inert, render, wants_colour
+from pto_ls.cli.formats.findings import LEVELS, Finding, level_of
+from pto_ls.cli.formats.text import inert, render, wants_colour
 from pto_ls.configuration import Configurations, Layer, check_codes
 from pto_ls.discovery import expand
 from pto_ls.flags import UsageError
@@ -72,7 +72,7 @@ def main(words: list[str]) -> int:
                 render(finding, wants_colour(stream)) + "\n" for finding in outcome.findings
             )
     if own.format != "text":
-        from pto_ls.cli.machine_formats import FORMATS
+        from pto_ls.cli.formats.machine import FORMATS
 
         stream.write(FORMATS[own.format](findings))
     stream.flush()

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import compiler
 import pto_ls
-from pto_ls.cli.report import Finding
+from pto_ls.cli.formats.findings import Finding
 from pto_ls.version import VERSION
 
 

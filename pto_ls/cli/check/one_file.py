@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from compiler.diagnostics import CompileError
 from pto_ls import files
 from pto_ls.cli.check.cache import Entry
-from pto_ls.cli.diff import unified_diff
-from pto_ls.cli.report import Finding, findings_of
+from pto_ls.cli.formats.diff import unified_diff
+from pto_ls.cli.formats.findings import Finding, findings_of
 from pto_ls.configuration import Layer
 from pto_ls.flags import UsageError
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import TextIO
 
 from compiler.diagnostics import Diagnostic
-from pto_ls.cli.report import Finding, Note, findings_of
+from pto_ls.cli.formats.findings import Finding, Note, findings_of
 
 _COLOURS = {"error": "1;31", "warning": "1;33", "information": "1;36", "hint": "1;32", "note": "34"}
 _MOST_NOTES = 4
