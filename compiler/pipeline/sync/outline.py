@@ -13,8 +13,8 @@ from compiler.chip import Pipe
 from compiler.dialect.ir import Op, ops_in, terminator
 
 # No flag may stand inside these.
-SEALED = ("pto.vecscope", "pto.strict_vecscope", "pto.section.simt", "pto.fusion_region")
-_BRANCHES = ("scf.if", "scf.index_switch", "scf.execute_region")
+SEALED = ("pto.vecscope", "pto.strict_vecscope", "pto.section.simt")
+_BRANCHES = ("scf.if", "scf.index_switch", "scf.execute_region", "pto.fusion_region")
 
 
 class Shape(Enum):

@@ -143,6 +143,12 @@ def test_a_tile_that_is_read_as_a_memref_is_waited_for():
     assert waits(synchronised(text)[0]) == ["MTE2>S", "ALL"]
 
 
+def test_the_ops_of_a_fusion_region_are_ordered_too():
+    work = "\n".join([negate("%t0", "%t1"), negate("%t1", "%t2"), "pto.yield(%n) : (index) -> ()"])
+    text = program(load("%t0"), f"%r = pto.fusion_region {{\n{work}\n}} : index")
+    assert waits(safe(text)) == ["MTE2>V", "V", "ALL"]
+
+
 def test_a_declared_function_may_touch_all_that_it_is_given():
     call = f"func.call @outside(%t0) : ({TILE}) -> ()"
     text = f"func.func private @outside({TILE})" + program(load("%t0"), call, store("%t0"))
