@@ -1,6 +1,5 @@
 """The integers that a kernel is given or loads, and the search for values that take a path."""
 
-from collections import ChainMap
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, MutableMapping
 from typing import Any, NamedTuple
 
@@ -85,16 +84,27 @@ class Inputs:
         ops, inputs = _slice(wanted)
         sizes = {abs(values[op.result]) for op in ops if op.name == "arith.constant"}
         near = {n for size in sizes for n in (size - 1, size, size + 1, 2 * size, 3 * size)}
-        ops = [op for op in ops if op.operands]
         for input in inputs:
+            steps = _depending_on(input, ops)
+            used = (operand for _, operands, _ in steps for operand in operands)
+            trial = {value: values.get(value) for value in (*wanted, *used)}
             low, high = self._ranges.of(input)
             for number in sorted(n for n in near.union(_TRIED) if max(low, 0) <= n <= high):
-                spend(len(ops))
-                changed: dict[Value, Any] = {input: number}
-                trial = ChainMap(changed, values)
-                for op in ops:
-                    changed[op.result] = result_of(op, [trial.get(v) for v in op.operands])
-                yield {**choice, _identity(input): number}, [trial.get(v) for v in wanted]
+                spend(len(steps))
+                trial[input] = number
+                for op, operands, result in steps:
+                    trial[result] = result_of(op, [trial[operand] for operand in operands])
+                yield {**choice, _identity(input): number}, [trial[value] for value in wanted]
+
+
+def _depending_on(input: Value, ops: list[Op]) -> list[tuple[Op, tuple[Value, ...], Value]]:
+    """Each with its operands and its result."""
+    changed, found = {input}, []
+    for op in ops:
+        if not changed.isdisjoint(operands := tuple(op.operands)):
+            changed.add(op.result)
+            found.append((op, operands, op.result))
+    return found
 
 
 def _united(sets: Iterable[frozenset[Value] | None]) -> frozenset[Value] | None:

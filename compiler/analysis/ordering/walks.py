@@ -101,13 +101,20 @@ class Walks:
 
     def note(self, op: Op, deciders: list[Value], walk: "Walk") -> None:
         """Records which way an op went, and looks for inputs that send it the other ways."""
-        self._seen.add((op, _outcome([walk.values[value] for value in deciders])))
-        if op not in self._searched:
-            self._searched.add(op)
-            trials = self.inputs.variations(deciders, walk.values, walk.choice, self.spend)
-            for choice, numbers in trials:
-                if None not in numbers:
-                    self._plans.setdefault((op, _outcome(numbers)), choice)
+        outcome = _outcome([walk.values[value] for value in deciders])
+        self._seen.add((op, outcome))
+        if op in self._searched:
+            return
+        self._searched.add(op)
+        missing = ({0, _MANY} if len(deciders) == 1 else set(range(_MANY + 1))) - {outcome}
+        for choice, numbers in self.inputs.variations(
+            deciders, walk.values, walk.choice, self.spend
+        ):
+            if None not in numbers and (found := _outcome(numbers)) in missing:
+                self._plans[op, found] = choice
+                missing.remove(found)
+                if not missing:
+                    return
 
 
 def _takes_turns(op: Op) -> bool:

@@ -4,6 +4,7 @@ Ranges say what a value may be. This says what it is, on a trip and a path that 
 that a warning can give a witness. No data is computed; only integers, tiles and views.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -58,7 +59,10 @@ class Rehearsal:
         self._blocks: dict[Block, list[tuple[Op, tuple[Value, ...]]]] = {}
         self._latest: dict[Op, tuple[list[Any], Step | None]] = {}
         ops = function.nested()
-        self._changers = {op for op in ops if op.name in _CHANGED_OPERAND}
+        self._changers_in: dict[Op, list[Op]] = defaultdict(list)
+        for changer in (op for op in ops if op.name in _CHANGED_OPERAND):
+            for around in changer.ancestors():
+                self._changers_in[around].append(changer)
         if not any(op.name in MAKERS for op in ops):
             return
         repeats = min(max(_STEPS // len(ops), _LEAST_REPEATS), _MOST_REPEATS)
@@ -100,7 +104,7 @@ class Rehearsal:
         self.steps.append(Step(op, moment, step.known, step.touches))
         if op.name in MAKERS:
             self._known[op.result] = step.known[op.result]
-        if op in self._changers:
+        if op.name in _CHANGED_OPERAND:
             self._change(op, step)
 
     def _step(self, op: Op, known: dict[Value, Any], moment: Moment) -> Step:
@@ -127,7 +131,7 @@ class Rehearsal:
 
     def _forget_changes(self, op: Op) -> None:
         """The ops inside may or may not have run."""
-        for inner in self._changers.intersection(op.nested()) if self._changers else ():
+        for inner in self._changers_in.get(op, ()):
             value = inner[_CHANGED_OPERAND[inner.name]]
             tile = self._known.get(value)
             stays = tile and inner.name == "pto.set_validshape"

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
+from typing import cast
 
 from xdsl.ir import Block, SSAValue
 
@@ -25,7 +26,7 @@ _OUTCOMES = {
     ("freed", "popped"): "the producer can overwrite an entry that is still in use",
 }
 _TRAFFIC = ("pto.talloc", "pto.tpush", "pto.tpop", "pto.tfree")
-_MOST_TERMS = 64  # each `else` around an op doubles them
+_MOST_TERMS = 16  # each `else` around an op doubles them
 
 
 def check(subject: Subject) -> Iterator[Diagnostic]:
@@ -99,18 +100,19 @@ class _Tally:
 
     def of(self, ops: list[Op]) -> Count:
         total: Count = Counter()
-        for op in ops:
-            total.update(self._runs(op))
+        for block, times in Counter(op.parent for op in ops).items():
+            total.update({term: times * n for term, n in self._runs(block).items()})
         return total
 
-    def _runs(self, op: Op) -> Count:
-        if not (block := op.parent):
+    def _runs(self, block: Block | None) -> Count:
+        if block is None:
             return Counter({(): 1})
         if block not in self._known:
-            outer = next(op.ancestors())
+            outer = cast(Op, block.parent_op())
             count: Count = Counter()
+            visits = self._runs(outer.parent)
             for factor, times in self._runs_per_visit(block, outer).items():
-                count.update({term + factor: times * n for term, n in self._runs(outer).items()})
+                count.update({term + factor: times * n for term, n in visits.items()})
             self._known[block] = count if len(count) <= _MOST_TERMS else Counter({(block,): 1})
         return self._known[block]
 
