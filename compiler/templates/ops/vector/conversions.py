@@ -130,9 +130,10 @@ def quantise(t: Emitter) -> None:
     """Times the row's factor, plus the row's offset, then rounded and clamped to a byte."""
     src, dst, factors, *offsets = t.tiles("src dst fp offset")
     byte = unsigned(8) if t.op.attr("quant_type") == "INT8_ASYM" else I8
-    run = Run(t, dst.cols, 32)
+    run, every = Run(t, dst.cols, 32), Mask.pattern(t, 32)
     for row in t.range(dst.rows):
-        factor, *added = (first_of_row(t, tile, row) for tile in (factors, *offsets))
+        # As in pto-isa, those of the rows are adjacent, whatever their tile's layout.
+        factor, *added = (every.load_one(tile.pointer, row) for tile in (factors, *offsets))
         for lanes in run.along(row):
             value = sum(added, lanes.load(src) * factor)
             lanes.store(dst, _clamped(value.convert(I32, sat="SAT"), byte))

@@ -76,13 +76,17 @@ def list_matches(t: Emitter) -> None:
         total.bitcast(counts.element).under(first).store_one(counts.pointer, row)
 
 
+def _clear(t: Emitter, tile: Tile) -> None:
+    for lanes in grid(t, *tile.all_lines, tile.element.bits):
+        lanes.store(tile, lanes.mask.full(0, tile.element))
+    t.emit("mem_bar", kind="VST_VST")
+
+
 @vector_template("tscatter", "scatter", given("indexes"), BY_ROWS, _NARROW, _reachable("dst"))
 def scatter(t: Emitter) -> None:
     """The result is cleared, and each lane stores its element where its index says."""
     src, indices, dst = (tile.movable() for tile in t.tiles("src indexes dst"))
-    for lanes in grid(t, *dst.all_lines, dst.element.bits):
-        lanes.store(dst, lanes.mask.full(0, dst.element))
-    t.emit("mem_bar", kind="VST_VST")
+    _clear(t, dst)
     for lanes in grid(t, indices.rows, indices.cols, _lane_bits(dst)):
         t.emit("vscatter", lanes.load(src), dst.pointer, _offsets(lanes, indices), lanes.mask)
 
@@ -117,25 +121,29 @@ def _pattern(t: Emitter) -> tuple[int, int]:
     return len(bits) // bits.count("1"), bits.index("1")
 
 
+def _picked(lanes: Lanes, src: Tile, period: int, place: int) -> Register:
+    """One in each `period` elements of a row, for these lanes of the result."""
+
+    def from_registers(offset: Size, count: int) -> Register:
+        if count == 1:
+            return lanes.mask.load(src.pointer, offset)
+        half = count // 2
+        low, high = (from_registers(offset + n * lanes_of(lanes.bits), half) for n in (0, half))
+        return low.shuffle("vdintlv", high)[place // half % 2]
+
+    return from_registers(src.offset(lanes.line, lanes.start * period), period)
+
+
 @vector_template("tgather", "thin-out", given("maskPattern"), BY_ROWS, _NARROW)
 def thin_out(t: Emitter) -> None:
     """Every second or fourth row is copied; columns are picked by deinterleaving registers."""
     src, dst = (tile.movable() for tile in t.tiles("src dst"))
     period, place = _pattern(t)
-
-    def picked(mask: Mask, offset: Size, period: int) -> Register:
-        if period == 1:
-            return mask.load(src.pointer, offset)
-        half = period // 2
-        low, high = (picked(mask, offset + n * lanes_of(src.element.bits), half) for n in (0, half))
-        return low.shuffle("vdintlv", high)[place // half % 2]
-
     for lanes in grid(t, dst.rows, dst.cols, dst.element.bits):
         if t.op.attr("axis") == "col":
             lanes.store(dst, lanes.on(lanes.line * period + place).load(src))
         else:
-            start = src.offset(lanes.line, lanes.start * period)
-            lanes.store(dst, picked(lanes.mask, start, period))
+            lanes.store(dst, _picked(lanes, src, period, place))
 
 
 @vector_template("tscatter", "space-out", given("maskPattern"), BY_ROWS, _NARROW)
@@ -143,14 +151,18 @@ def space_out(t: Emitter) -> None:
     """Rows are copied between rows of zeros; columns are interleaved with zeros."""
     src, dst = (tile.movable() for tile in t.tiles("src dst"))
     period, place = _pattern(t)
+    by_rows = t.op.attr("axis") == "col"
+    written = (src.rows * period, src.cols) if by_rows else (src.rows, src.cols * period)
+    if written != dst.all_lines:
+        _clear(t, dst)
     zeros = Mask.pattern(t, src.element.bits).full(0, src.element)
-    if t.op.attr("axis") == "col":
+    if by_rows:
         for lanes in grid(t, src.rows, src.cols, src.element.bits):
             value = lanes.load(src)
             for row in range(period):
                 lanes.on(lanes.line * period + row).store(dst, value if row == place else zeros)
         return
-    for lanes in grid(t, src.rows, src.cols * period, src.element.bits):
+    for lanes in grid(t, *written, src.element.bits):
         value = lanes._replace(start=lanes.start // period).load(src)
         for bit in reversed(range(period.bit_length() - 1)):
             even, odd = (zeros, value) if place >> bit & 1 else (value, zeros)

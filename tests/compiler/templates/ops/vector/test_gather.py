@@ -51,3 +51,8 @@ def test_mask_patterns(pattern, axis):
     ins = f'ins (%a, {{maskPattern = #pto.mask_pattern<{pattern}>}} : {{a}}, "{axis}")'
     check(f"pto.tgather {ins} outs(dst)", a=sparse, dst=dense)
     check(f"pto.tscatter {ins} outs(dst)", a=dense, dst=sparse)
+
+
+def test_spreading_by_a_pattern_clears_the_rest():
+    ins = 'ins (%a, {maskPattern = #pto.mask_pattern<P1010>} : {a}, "row")'
+    check(f"pto.tscatter {ins} outs(dst)", a="4x40xf32, valid=3x32", dst="4x80xf32, valid=3x64")
