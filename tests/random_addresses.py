@@ -5,7 +5,7 @@ import random
 from compiler.analysis import integers
 from compiler.dialect.ir import functions, ops_in
 from compiler.dialect.types import I64
-from compiler.dialect.vpto.addressing import Addressing, Unit
+from compiler.dialect.vpto.vector.addressing import Addressing, Unit
 from tests.support import kernel, module_of
 
 BITS = {"i8": 8, "i16": 16, "i32": 32, "i64": 64, "index": 64}

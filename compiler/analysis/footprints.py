@@ -10,7 +10,7 @@ from compiler.analysis.regions import Region, Regions
 from compiler.chip import FREEING_PIPES, Arch, Pipe, Space
 from compiler.dialect.ir import Op, Value, owner
 from compiler.dialect.kinds import Effect
-from compiler.dialect.tile.vector_unit import IdleScratch
+from compiler.dialect.tile.signatures import IdleScratch
 from compiler.dialect.types import space_of
 
 S, V, MTE2, MTE3 = Pipe.S, Pipe.V, Pipe.MTE2, Pipe.MTE3

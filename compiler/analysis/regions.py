@@ -8,7 +8,7 @@ from compiler.analysis.aliasing import merged_in, viewed_by
 from compiler.analysis.ranges import Range, ir_ranges
 from compiler.chip import MEMORIES, Arch, Space
 from compiler.dialect.ir import Op, Value, owner, producer
-from compiler.dialect.tile.buffers import PLANNED_ADDRESSES
+from compiler.dialect.tile.storage.buffers import PLANNED_ADDRESSES
 from compiler.dialect.types import (
     COMPACT_MODES,
     ROW_MAJOR,

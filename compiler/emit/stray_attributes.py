@@ -7,7 +7,7 @@ related op, would be taken for that, and its text would become code.
 from compiler.dialect import enums
 from compiler.dialect.attributes import DenseArrayAttr, EnumAttr, IntAttr
 from compiler.dialect.ir import Op
-from compiler.dialect.tile.queue_links import SCALED_ELEMENT, SLOT_STRIDES
+from compiler.dialect.tile.queues.links import SCALED_ELEMENT, SLOT_STRIDES
 from compiler.dialect.tile.sync import TAIL_BARRIER, TAIL_HINT
 from compiler.dialect.types import Attr, Scalar
 

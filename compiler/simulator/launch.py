@@ -10,7 +10,7 @@ import numpy as np
 from compiler.chip import Arch
 from compiler.diagnostics import CompileError, Diagnostic, errors
 from compiler.dialect.ir import Op, functions
-from compiler.dialect.tile.queue_links import IMPORT, RESERVE
+from compiler.dialect.tile.queues.links import IMPORT, RESERVE
 from compiler.simulator.arguments import bind_arguments, launch_error
 from compiler.simulator.machine.cores import CUBE, VECTOR, Block, Core, Launch, Settings, Task
 from compiler.simulator.machine.interpreter import Code

@@ -8,7 +8,7 @@ from typing import Any
 from compiler.analysis.regions import Region, slot_stride
 from compiler.chip import Arch
 from compiler.dialect.ir import Op, Value
-from compiler.dialect.tile.buffers import VALID_OPERANDS
+from compiler.dialect.tile.storage.buffers import VALID_OPERANDS
 from compiler.dialect.types import ROW_MAJOR, Dim, Shape, TileType, element_of
 from compiler.rounding import ceil_div
 

@@ -36,7 +36,7 @@ from compiler.dialect.tile.rules import (
     row_major,
     same_valid_shape,
 )
-from compiler.dialect.tile.vector_unit import Signature, ins_outs, ins_outs_syntax
+from compiler.dialect.tile.signatures import Signature, ins_outs, ins_outs_syntax
 from compiler.dialect.types import TileType
 
 LARGEST_EXTENT = 4095  # M, K and N are 12-bit fields of the instruction

@@ -20,7 +20,7 @@ from compiler.dialect.site import Fault, Faults, Place, Site
 from compiler.dialect.spec import VPTO_LEVEL
 from compiler.dialect.standard.func import KERNEL_MARKS
 from compiler.dialect.types import BF16, F16, F32, PointerType, Type, VectorType
-from compiler.dialect.vpto.simt import (
+from compiler.dialect.vpto.simt.threads import (
     NO_SIGNEDNESS_ON_FLOATS,
     SIGNEDNESS_CLAUSE,
     inside_simt,

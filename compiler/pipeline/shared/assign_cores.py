@@ -12,7 +12,7 @@ from compiler.dialect import enums
 from compiler.dialect.attributes import EnumAttr
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, block_of, ops_in, symbols, users
-from compiler.dialect.tile.buffers import ALLOCATIONS
+from compiler.dialect.tile.storage.buffers import ALLOCATIONS
 from compiler.pipeline.cleanup.scopes import is_movable
 from compiler.pipeline.manager import Compilation
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from compiler.chip import MEMORIES, RESERVED_ALIGNMENT, Space
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.ir import Op
-from compiler.dialect.tile.buffers import ALLOCATIONS, PLANNED_ADDRESSES
-from compiler.dialect.tile.queue_links import RESERVE
+from compiler.dialect.tile.queues.links import RESERVE
+from compiler.dialect.tile.storage.buffers import ALLOCATIONS, PLANNED_ADDRESSES
 from compiler.pipeline.manager import Compilation
 from compiler.wording import in_bytes
 

@@ -6,7 +6,7 @@ from compiler.analysis.cores import SECTIONS, core_of
 from compiler.chip import Arch, Pipe
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.ir import Op, functions
-from compiler.dialect.tile.buffers import ALLOCATIONS
+from compiler.dialect.tile.storage.buffers import ALLOCATIONS
 from compiler.dialect.types import Scalar, TileType
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.shared.inline_helpers import is_tile_helper

@@ -12,9 +12,9 @@ from compiler.dialect.attributes import DenseArrayAttr
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, Value, owner, producer, users
 from compiler.dialect.kinds import Effect
-from compiler.dialect.tile.buffers import ALLOCATIONS, PLANNED_ADDRESSES
-from compiler.dialect.tile.queue_links import RESERVE
-from compiler.dialect.tile.vector_unit import IdleScratch
+from compiler.dialect.tile.queues.links import RESERVE
+from compiler.dialect.tile.signatures import IdleScratch
+from compiler.dialect.tile.storage.buffers import ALLOCATIONS, PLANNED_ADDRESSES
 from compiler.dialect.types import I64, MultiTileType, TileType, element_of, space_of
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.shared.placement import Buffer, peak, place

@@ -7,7 +7,7 @@ from compiler.chip import Arch
 from compiler.dialect.attributes import StringAttr
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, Value, functions, named, producer, users
-from compiler.dialect.tile.buffers import PLANNED_ADDRESSES, VALID_OPERANDS, VIEW_SEMANTICS
+from compiler.dialect.tile.storage.buffers import PLANNED_ADDRESSES, VALID_OPERANDS, VIEW_SEMANTICS
 from compiler.dialect.types import I64, PointerType, TileType, element_of
 from compiler.pipeline.cleanup.canonicalize import canonicalize
 from compiler.pipeline.manager import Compilation

@@ -15,7 +15,7 @@ from compiler.chip import Space
 from compiler.dialect.builder import Builder
 from compiler.dialect.fields import types_of
 from compiler.dialect.ir import NOWHERE, Op, Value, block_of, functions, ops_in, owner, terminator
-from compiler.dialect.tile.buffers import VALID_OPERANDS
+from compiler.dialect.tile.storage.buffers import VALID_OPERANDS
 from compiler.dialect.types import (
     I1,
     I64,

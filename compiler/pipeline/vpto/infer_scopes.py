@@ -14,7 +14,7 @@ from compiler.diagnostics import CompileError
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, Value, ops_in, owner, producer, users
 from compiler.dialect.types import ALIGN, MaskType, RegisterType
-from compiler.dialect.vpto.vector_rules import SCOPES
+from compiler.dialect.vpto.vector.rules import SCOPES
 from compiler.pipeline.cleanup.dead_code import remove_dead_code
 from compiler.pipeline.manager import Compilation
 

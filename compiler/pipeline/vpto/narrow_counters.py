@@ -4,7 +4,7 @@ from compiler.analysis.ranges import constant_of, full_range
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, retype
 from compiler.dialect.types import I16, INDEX
-from compiler.dialect.vpto.vector_rules import SCOPES
+from compiler.dialect.vpto.vector.rules import SCOPES
 from compiler.pipeline.manager import Compilation
 
 

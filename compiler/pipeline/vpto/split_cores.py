@@ -10,7 +10,7 @@ from compiler.dialect import enums
 from compiler.dialect.attributes import EnumAttr, StringAttr, SymbolAttr
 from compiler.dialect.builder import Builder, create
 from compiler.dialect.ir import Op, functions, ops_in
-from compiler.dialect.vpto.simt import SIMT_ENTRY
+from compiler.dialect.vpto.simt.threads import SIMT_ENTRY
 from compiler.pipeline.manager import Compilation
 
 

@@ -15,8 +15,8 @@ from compiler.dialect.types import (
     VmiVectorType,
     element_of,
 )
-from compiler.dialect.vpto.simt import SIMT_ENTRY
-from compiler.dialect.vpto.vector_rules import SCOPES
+from compiler.dialect.vpto.simt.threads import SIMT_ENTRY
+from compiler.dialect.vpto.vector.rules import SCOPES
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.vpto.simt.outline_sections import MOST_THREADS
 

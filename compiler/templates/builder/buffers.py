@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar, cast
 
 from compiler.chip import Space
 from compiler.dialect.ir import Value, producer
-from compiler.dialect.tile.buffers import VALID_OPERANDS, VIEW_SEMANTICS
+from compiler.dialect.tile.storage.buffers import VALID_OPERANDS, VIEW_SEMANTICS
 from compiler.dialect.types import (
     INDEX,
     ROW_MAJOR,

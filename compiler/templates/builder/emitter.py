@@ -17,7 +17,7 @@ from compiler.dialect.fields import types_of
 from compiler.dialect.ir import Op, Value, owner, producer
 from compiler.dialect.registry import lookup
 from compiler.dialect.types import F32, INDEX, Attr, Scalar
-from compiler.dialect.vpto.vector_rules import SCOPES
+from compiler.dialect.vpto.vector.rules import SCOPES
 from compiler.pipeline.vpto.instructions import signless
 from compiler.templates.builder.buffers import Tile, View
 from compiler.templates.builder.values import Held, Index, Pointer, Size

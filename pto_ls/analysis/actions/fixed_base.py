@@ -20,7 +20,7 @@ from compiler.analysis.linear import IntegerAddresses, Linear, Sums, outermost_l
 from compiler.analysis.ranges import Ranges
 from compiler.diagnostics import Edit, Fix
 from compiler.dialect.types import I64, INDEX, Scalar
-from compiler.dialect.vpto.addressing import Addressing
+from compiler.dialect.vpto.vector.addressing import Addressing
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
 from compiler.syntax.statement import Mention

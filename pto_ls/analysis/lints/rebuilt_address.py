@@ -10,7 +10,7 @@ from compiler.analysis.linear import Sums
 from compiler.analysis.ranges import trace_ir
 from compiler.diagnostics import Diagnostic, Severity
 from compiler.dialect.ir import Op, Value, owner, producer
-from compiler.dialect.vpto.vector_rules import SCOPES
+from compiler.dialect.vpto.vector.rules import SCOPES
 from compiler.pipeline.cleanup.scopes import may_run_early
 from compiler.pipeline.vpto.addresses.access import Access, Obstacle
 from compiler.pipeline.vpto.addresses.loops import Loop

@@ -10,7 +10,7 @@ from compiler.analysis.liveness import Lifetime, Liveness
 from compiler.chip import MEMORIES, Arch, Space
 from compiler.diagnostics import CompileError, Diagnostic, errors
 from compiler.dialect.ir import Op, functions
-from compiler.dialect.tile.queue_links import RESERVE
+from compiler.dialect.tile.queues.links import RESERVE
 from compiler.frontend.document import Document, Program
 from compiler.frontend.tree import Node
 from compiler.pipeline.driver import compile_program

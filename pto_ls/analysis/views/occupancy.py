@@ -6,8 +6,8 @@ from typing import NamedTuple
 from compiler.analysis.regions import Region, Regions
 from compiler.chip import MEMORIES, ON_CHIP_SPACES, Arch, Space
 from compiler.dialect.ir import Op
-from compiler.dialect.tile.buffers import ALLOCATIONS
-from compiler.dialect.tile.queue_links import RESERVE
+from compiler.dialect.tile.queues.links import RESERVE
+from compiler.dialect.tile.storage.buffers import ALLOCATIONS
 from compiler.pipeline.shared.plan_memory import is_never_touched
 
 # Before this pass, addresses and flags are final, and views have not yet become tiles of their own.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from compiler.dialect.ir import Op, Value, functions, owner, users
-from compiler.dialect.tile.buffers import ALLOCATIONS
+from compiler.dialect.tile.storage.buffers import ALLOCATIONS
 from compiler.dialect.vmi.layouts import register_count
 from compiler.pipeline.manager import Compilation, Observer
 from compiler.pipeline.vmi.flow import logical_values

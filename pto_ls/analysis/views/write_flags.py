@@ -21,7 +21,7 @@ from itertools import groupby
 from compiler.analysis.cores import KERNEL_KIND, SECTIONS
 from compiler.diagnostics import CompileError, Edit, Span, apply_edits
 from compiler.dialect.ir import Op, functions
-from compiler.dialect.tile.buffers import ALLOCATIONS
+from compiler.dialect.tile.storage.buffers import ALLOCATIONS
 from compiler.frontend.document import Document
 from compiler.pipeline.manager import Compilation, Observer
 from compiler.pipeline.options import Options

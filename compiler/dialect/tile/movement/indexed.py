@@ -24,8 +24,8 @@ from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.dialect.spec import TILE_LEVEL
 from compiler.dialect.tile.measures import DST, multiple_of
 from compiler.dialect.tile.rules import OPERAND_FRACTAL, fractal, in_vec, laid_out
+from compiler.dialect.tile.signatures import NUMBERS
 from compiler.dialect.tile.storage.views import nd_view
-from compiler.dialect.tile.vector_unit import NUMBERS
 from compiler.dialect.types import ROW_MAJOR, Shape, spell_shape
 from compiler.wording import one_of
 

@@ -29,7 +29,7 @@ from compiler.dialect.tile.movement.routes import (
     quantises,
 )
 from compiler.dialect.tile.rules import element_table, laid_out
-from compiler.dialect.tile.vector_unit import ins_outs
+from compiler.dialect.tile.signatures import ins_outs
 from compiler.dialect.types import PAD_VALUES, element_of, spell_shape
 
 A3_TYPES = "f16 bf16 f32 int8 int16 int32 int64"

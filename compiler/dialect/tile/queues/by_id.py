@@ -6,14 +6,6 @@ from compiler.dialect.properties import INT8
 from compiler.dialect.rules import NON_NEGATIVE, attribute_in, given, in_space, needs, when
 from compiler.dialect.site import Fault, Faults, Place, PlaceRule, Site
 from compiler.dialect.spec import Family
-from compiler.dialect.tile.buffers import VALID_TOGETHER, dynamic_valid_shape
-from compiler.dialect.tile.queue_epilogue import (
-    push_suits_conversion,
-    queue_takes_this_scale,
-    unsplit_if_converted,
-)
-from compiler.dialect.tile.queue_links import Direction, no_such_queue, queue_of
-from compiler.dialect.tile.queue_setup import NAMED_BY_ID, runs_on
 from compiler.dialect.tile.queues.entries import (
     ENTRY,
     EVEN_SPLITS,
@@ -24,7 +16,15 @@ from compiler.dialect.tile.queues.entries import (
     has_odd_split,
     view_entry,
 )
+from compiler.dialect.tile.queues.epilogue import (
+    push_suits_conversion,
+    queue_takes_this_scale,
+    unsplit_if_converted,
+)
+from compiler.dialect.tile.queues.links import Direction, no_such_queue, queue_of
+from compiler.dialect.tile.queues.setup import NAMED_BY_ID, runs_on
 from compiler.dialect.tile.rules import elements_by_arch
+from compiler.dialect.tile.storage.buffers import VALID_TOGETHER, dynamic_valid_shape
 
 
 def _carries_odd_halves(queue: Site) -> bool:

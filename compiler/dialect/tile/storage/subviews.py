@@ -13,8 +13,8 @@ from compiler.dialect.properties import INT64_LIST
 from compiler.dialect.rules import agree, describe, elements_where, one_per_dimension, same_element
 from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.dialect.spec import TILE_LEVEL, ImpliedResult, Trait
-from compiler.dialect.tile.buffers import VALID_OPERANDS, VALID_TOGETHER, valid_extents_fit
 from compiler.dialect.tile.rules import identical_valid_shape, same_shape
+from compiler.dialect.tile.storage.buffers import VALID_OPERANDS, VALID_TOGETHER, valid_extents_fit
 from compiler.dialect.types import (
     NONE_BOX,
     TILE_DEFAULTS,

@@ -28,7 +28,7 @@ from compiler.dialect.tile.rules import (
     same_valid_shape,
     static_valid_shape,
 )
-from compiler.dialect.tile.vector_unit import (
+from compiler.dialect.tile.signatures import (
     FLOATS,
     INTEGERS,
     NUMBERS,

@@ -40,7 +40,7 @@ from compiler.dialect.tile.rules import (
     same_valid_shape,
     unboxed,
 )
-from compiler.dialect.tile.vector_unit import (
+from compiler.dialect.tile.signatures import (
     FLOATS,
     NUMBERS,
     NUMBERS_BUT_BF16,

@@ -25,7 +25,6 @@ from compiler.dialect.rules import (
 )
 from compiler.dialect.site import Fact, Fault, Faults, Rule, Site
 from compiler.dialect.spec import TILE_LEVEL, Trait
-from compiler.dialect.tile.buffers import VIEW_SEMANTICS
 from compiler.dialect.tile.measures import DST, Extents, Measure, equal, scratch_bytes
 from compiler.dialect.tile.rules import (
     blayout_is,
@@ -36,7 +35,8 @@ from compiler.dialect.tile.rules import (
     same_valid_shape,
     static_valid_shape,
 )
-from compiler.dialect.tile.vector_unit import SCRATCH, TMP_IDLE_ON_A5, ins_outs
+from compiler.dialect.tile.signatures import SCRATCH, TMP_IDLE_ON_A5, ins_outs
+from compiler.dialect.tile.storage.buffers import VIEW_SEMANTICS
 from compiler.dialect.types import (
     COL_MAJOR,
     F16,

@@ -24,7 +24,7 @@ from compiler.dialect.tile.rules import (
     row_major,
     row_major_vec,
 )
-from compiler.dialect.tile.vector_unit import (
+from compiler.dialect.tile.signatures import (
     NUMBERS,
     SCALAR,
     VECTOR_OP,

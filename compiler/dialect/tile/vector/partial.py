@@ -11,7 +11,7 @@ from compiler.dialect.tile.rules import (
     two_dimensional,
     valid_of,
 )
-from compiler.dialect.tile.vector_unit import NUMBERS, VECTOR_OP, WIDE_NUMBERS, ins_outs_syntax
+from compiler.dialect.tile.signatures import NUMBERS, VECTOR_OP, WIDE_NUMBERS, ins_outs_syntax
 from compiler.dialect.types import spell_shape
 
 _SOURCES = ("src0", "src1")

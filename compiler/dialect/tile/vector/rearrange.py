@@ -35,7 +35,7 @@ from compiler.dialect.tile.measures import (
     scratch_bytes,
 )
 from compiler.dialect.tile.rules import element_bytes, in_vec, row_major, two_dimensional
-from compiler.dialect.tile.vector_unit import NUMBERS, SCRATCH, ins_outs
+from compiler.dialect.tile.signatures import NUMBERS, SCRATCH, ins_outs
 from compiler.dialect.types import PAD_VALUES, ROW_MAJOR, TileType, element_of, space_of
 from compiler.wording import in_bytes
 

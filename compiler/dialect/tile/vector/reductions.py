@@ -36,7 +36,7 @@ from compiler.dialect.tile.rules import (
     static_valid_shape,
     unboxed,
 )
-from compiler.dialect.tile.vector_unit import (
+from compiler.dialect.tile.signatures import (
     NUMBERS,
     SCRATCH,
     VECTOR_OP,

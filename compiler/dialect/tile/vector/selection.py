@@ -22,7 +22,7 @@ from compiler.dialect.tile.rules import (
     same_shape,
     same_valid_shape,
 )
-from compiler.dialect.tile.vector_unit import (
+from compiler.dialect.tile.signatures import (
     NUMBERS,
     NUMBERS_BUT_BF16,
     SCALAR,

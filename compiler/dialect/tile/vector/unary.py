@@ -21,7 +21,7 @@ from compiler.dialect.tile.rules import (
     row_major_vec,
     same_valid_shape,
 )
-from compiler.dialect.tile.vector_unit import (
+from compiler.dialect.tile.signatures import (
     FLOATS,
     INTEGERS,
     NUMBERS,

@@ -30,8 +30,7 @@ from compiler.dialect.tile.rules import (
     same_shape,
     same_valid_shape,
 )
-from compiler.dialect.tile.vector.binary import POWER_RULES, TMP_HOLDS_DST, alike, remainder_rules
-from compiler.dialect.tile.vector_unit import (
+from compiler.dialect.tile.signatures import (
     FLOATS,
     INTEGERS,
     NUMBERS,
@@ -46,6 +45,7 @@ from compiler.dialect.tile.vector_unit import (
     ins_tmp_outs,
     precision,
 )
+from compiler.dialect.tile.vector.binary import POWER_RULES, TMP_HOLDS_DST, alike, remainder_rules
 from compiler.dialect.types import TileType
 
 

@@ -10,7 +10,7 @@ from compiler.dialect.rules import (
     same_element_size,
     same_type,
 )
-from compiler.dialect.vpto.vector_rules import ONE_REGISTER, REGISTER_OP, mask_fits, scalar_fits
+from compiler.dialect.vpto.vector.rules import ONE_REGISTER, REGISTER_OP, mask_fits, scalar_fits
 
 UNARY = ONE_REGISTER.family("Register arithmetic, one input", rules=[same_type("input result")])
 UNARY.op("vabs", "Takes the absolute value of each active lane.")

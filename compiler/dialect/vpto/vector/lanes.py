@@ -14,7 +14,7 @@ from compiler.dialect.rules import (
 )
 from compiler.dialect.site import Fault, Faults, Site
 from compiler.dialect.types import scalar
-from compiler.dialect.vpto.vector_rules import (
+from compiler.dialect.vpto.vector.rules import (
     HALF,
     ONE_REGISTER,
     REGISTER_OP,

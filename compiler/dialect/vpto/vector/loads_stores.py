@@ -17,8 +17,8 @@ from compiler.dialect.rules import (
 )
 from compiler.dialect.site import Fault, Faults, Site
 from compiler.dialect.types import space_of
-from compiler.dialect.vpto.addressing import ANY_CONSTANT, Addressing, Unit
-from compiler.dialect.vpto.vector_rules import (
+from compiler.dialect.vpto.vector.addressing import ANY_CONSTANT, Addressing, Unit
+from compiler.dialect.vpto.vector.rules import (
     VECTOR_UNIT,
     inside_vector_scope,
     mask_fits,

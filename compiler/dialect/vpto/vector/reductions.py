@@ -5,7 +5,7 @@ from compiler.dialect.kinds import I16, I32, I64, INDEX, MASK, POINTER, REGISTER
 from compiler.dialect.rules import element_types, in_space, same_element, same_type
 from compiler.dialect.site import Site
 from compiler.dialect.types import Scalar
-from compiler.dialect.vpto.vector_rules import (
+from compiler.dialect.vpto.vector.rules import (
     ONE_REGISTER,
     VECTOR_UNIT,
     mask_of,

@@ -4,10 +4,10 @@ from compiler.dialect import types
 from compiler.dialect.kinds import BUFFER, I32, INDEX, MASK, POINTER, REGISTER, exactly
 from compiler.dialect.properties import choice
 from compiler.dialect.rules import element_types, together, when
-from compiler.dialect.vpto.addressing import Addressing
+from compiler.dialect.vpto.vector.addressing import Addressing
 from compiler.dialect.vpto.vector.loads_stores import ACCESS
+from compiler.dialect.vpto.vector.rules import VECTOR_UNIT, mask_of
 from compiler.dialect.vpto.vector.stream_rules import Step, keeps_to_its_stream
-from compiler.dialect.vpto.vector_rules import VECTOR_UNIT, mask_of
 
 ALIGN = exactly(types.ALIGN)
 _LOADS, _STORES = "pto.vldas", "pto.init_align"

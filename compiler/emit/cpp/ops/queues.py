@@ -3,7 +3,7 @@
 from compiler.chip import Arch
 from compiler.dialect.attributes import AccPushEpilogue
 from compiler.dialect.ir import Op, producer
-from compiler.dialect.tile.queue_links import SCALED_ELEMENT, Direction
+from compiler.dialect.tile.queues.links import SCALED_ELEMENT, Direction
 from compiler.emit.cpp.calls import call, write_call
 from compiler.emit.cpp.spelling import camel, cpp_type
 from compiler.emit.cpp.writer import Emit, Writer

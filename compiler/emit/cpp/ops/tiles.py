@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from compiler.analysis.ranges import constant_of
 from compiler.dialect.ir import Op, Value, producer, users
-from compiler.dialect.tile.buffers import VALID_OPERANDS
+from compiler.dialect.tile.storage.buffers import VALID_OPERANDS
 from compiler.dialect.types import TileType
 from compiler.emit.cpp.spelling import cpp_type, packing
 from compiler.emit.cpp.tensors import Number, times

@@ -2,7 +2,7 @@
 
 from compiler.chip import Arch
 from compiler.dialect.ir import Op
-from compiler.dialect.tile.sorting import histogram_byte
+from compiler.dialect.tile.vector.sorting import histogram_byte
 from compiler.emit.cpp.calls import alike, calls, write_call
 from compiler.emit.cpp.ops.tiles import start_together
 from compiler.emit.cpp.spelling import cpp_type

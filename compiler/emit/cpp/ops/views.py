@@ -1,7 +1,7 @@
 """Views of global memory. One becomes a C++ object only if an op needs it whole."""
 
 from compiler.dialect.ir import Op, Value, users
-from compiler.dialect.tile.queue_links import SLOT_STRIDES
+from compiler.dialect.tile.queues.links import SLOT_STRIDES
 from compiler.emit.cpp.tensors import (
     RANK,
     Number,

@@ -1,7 +1,7 @@
 """Ops that make and combine mask registers."""
 
 from compiler.dialect.ir import Op, users
-from compiler.dialect.vpto.predicates import GRANULARITIES
+from compiler.dialect.vpto.vector.masks import GRANULARITIES
 from compiler.emit.llvm.intrinsics import coded, in_order, intrinsic, pto_ops
 from compiler.emit.llvm.lowering import Lower
 from compiler.emit.llvm.types import MASK

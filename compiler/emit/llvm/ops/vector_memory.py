@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from compiler.dialect.types import INDEX
-from compiler.dialect.vpto.addressing import Addressing, Unit
+from compiler.dialect.vpto.vector.addressing import Addressing, Unit
 from compiler.emit.llvm.intrinsics import (
     Argument,
     call_on_bytes,

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from compiler.analysis.dominance import post_order
 from compiler.dialect.ir import Op, functions, producer
-from compiler.dialect.tile.queue_links import (
+from compiler.dialect.tile.queues.links import (
     HANDLE_MAKERS,
     IMPORT,
     LOWERED_ID,

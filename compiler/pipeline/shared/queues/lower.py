@@ -7,15 +7,15 @@ from compiler.chip import Arch
 from compiler.dialect.attributes import DenseArrayAttr, int_attr
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, Value, functions, named, producer
-from compiler.dialect.tile.queue_epilogue import EPILOGUE
-from compiler.dialect.tile.queue_links import (
+from compiler.dialect.tile.queues.epilogue import EPILOGUE
+from compiler.dialect.tile.queues.links import (
     CUBE_SIDE,
     LOWERED_ID,
     SLOT_STRIDES,
     VECTOR_SIDE,
     Direction,
 )
-from compiler.dialect.tile.queue_setup import slot_count
+from compiler.dialect.tile.queues.setup import slot_count
 from compiler.dialect.types import I32, I64, TensorViewType
 from compiler.pipeline.manager import Compilation
 

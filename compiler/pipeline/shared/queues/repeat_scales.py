@@ -7,7 +7,7 @@ from xdsl.ir import Block
 
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, ops_in, owner, users
-from compiler.dialect.tile.queue_links import LOWERED_ID, SCALED_ELEMENT
+from compiler.dialect.tile.queues.links import LOWERED_ID, SCALED_ELEMENT
 from compiler.dialect.types import Scalar
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.shared.queues.ends import Reservations, queues_of

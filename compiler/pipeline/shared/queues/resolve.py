@@ -5,8 +5,8 @@ from collections import defaultdict
 from compiler.chip import CROSS_CORE_FLAGS
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, named
-from compiler.dialect.tile.queue_handles import flags_needed
-from compiler.dialect.tile.queue_links import IMPORT, LOWERED_ID, RESERVE
+from compiler.dialect.tile.queues.by_handle import flags_needed
+from compiler.dialect.tile.queues.links import IMPORT, LOWERED_ID, RESERVE
 from compiler.dialect.types import I32
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.shared.queues.ends import (

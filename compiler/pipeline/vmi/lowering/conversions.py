@@ -11,8 +11,8 @@ from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import BF16, F32, MaskType, Scalar, VmiVectorType
 from compiler.dialect.vmi.layouts import VmiType
 from compiler.dialect.vmi.rules import BF16X2
-from compiler.dialect.vpto.vector_conversions import conversion_controls
-from compiler.dialect.vpto.vector_rules import register_of, resized
+from compiler.dialect.vpto.vector.conversions import conversion_controls
+from compiler.dialect.vpto.vector.rules import register_of, resized
 from compiler.pipeline.vmi.layouts.placement import (
     CONTIGUOUS,
     Lanes,

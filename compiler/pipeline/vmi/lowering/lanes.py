@@ -6,7 +6,7 @@ from compiler.dialect.attributes import FloatAttr
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import Scalar
 from compiler.dialect.vmi.layouts import register_count
-from compiler.dialect.vpto.vector_rules import register_of
+from compiler.dialect.vpto.vector.rules import register_of
 from compiler.pipeline.vmi.layouts.placement import (
     CONTIGUOUS,
     bits_of,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from compiler.analysis.ranges import constant_of
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import I16, INDEX, VmiVectorType
-from compiler.dialect.vpto.vector_rules import register_of
+from compiler.dialect.vpto.vector.rules import register_of
 from compiler.pipeline.vmi.layouts.placement import (
     CONTIGUOUS,
     bits_of,

@@ -8,7 +8,7 @@ from collections import defaultdict
 
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import I32, Scalar
-from compiler.dialect.vpto.vector_rules import register_of, resized
+from compiler.dialect.vpto.vector.rules import register_of, resized
 from compiler.pipeline.vmi.layouts.placement import (
     CONTIGUOUS,
     Lanes,

@@ -6,7 +6,7 @@ from operator import add
 
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import I32, VmiMaskType, VmiVectorType
-from compiler.dialect.vpto.vector_rules import register_of
+from compiler.dialect.vpto.vector.rules import register_of
 from compiler.pipeline.vmi.layouts.placement import (
     CONTIGUOUS,
     bits_of,

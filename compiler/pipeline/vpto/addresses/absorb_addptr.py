@@ -4,7 +4,7 @@ from compiler.analysis.linear import element_bytes
 from compiler.analysis.ranges import constant_of
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, Value, producer
-from compiler.dialect.vpto.addressing import Addressing
+from compiler.dialect.vpto.vector.addressing import Addressing
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.vpto.addresses.scalars import remove_unused
 

@@ -8,7 +8,7 @@ from compiler.chip import Arch
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import I32, INDEX, Scalar
-from compiler.dialect.vpto.addressing import Addressing, Unit
+from compiler.dialect.vpto.vector.addressing import Addressing, Unit
 
 REACH = full_range(I32)  # an instruction takes its offset or step as 32 bits of bytes
 

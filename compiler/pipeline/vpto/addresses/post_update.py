@@ -13,7 +13,7 @@ becomes
 from compiler.analysis.linear import Sums
 from compiler.analysis.ranges import ir_ranges, trace_ir
 from compiler.dialect.ir import Op
-from compiler.dialect.vpto.vector_rules import SCOPES
+from compiler.dialect.vpto.vector.rules import SCOPES
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.vpto.addresses.loops import Loop, drop_idle_counters
 from compiler.pipeline.vpto.addresses.runs import chain_runs, exact_sums

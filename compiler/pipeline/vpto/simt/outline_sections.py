@@ -10,7 +10,7 @@ from compiler.dialect.builder import Builder
 from compiler.dialect.fields import types_of
 from compiler.dialect.ir import Op, Value, block_of, named, new_block, ops_in, producer, symbols
 from compiler.dialect.types import I32, FunctionType
-from compiler.dialect.vpto.simt import SIMT_ENTRY
+from compiler.dialect.vpto.simt.threads import SIMT_ENTRY
 from compiler.pipeline.manager import Compilation
 
 MOST_THREADS = 2048

@@ -12,7 +12,7 @@ from compiler.analysis.ranges import constant_of
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, Value, functions, ops_in, producer, users
 from compiler.dialect.types import BF16, F16, F32, I32, Scalar, VectorType, element_of
-from compiler.dialect.vpto.simt import SLOT_COUNT
+from compiler.dialect.vpto.simt.threads import SLOT_COUNT
 from compiler.pipeline.cleanup.dead_code import remove_dead_code
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.vpto.simt.outline_sections import dimensions

@@ -5,7 +5,7 @@ from typing import Any
 from xdsl.ir import Region
 
 from compiler.dialect.ir import Op
-from compiler.dialect.vpto.simt import SIMT_ENTRY
+from compiler.dialect.vpto.simt.threads import SIMT_ENTRY
 from compiler.simulator.faults import Fault
 from compiler.simulator.machine.cores import Slots, Task
 from compiler.simulator.machine.decoding import (

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from compiler.chip import BLOCK_BYTES, MEMORIES, Space
 from compiler.dialect.ir import Op
-from compiler.dialect.tile.buffers import PLANNED_ADDRESSES
+from compiler.dialect.tile.storage.buffers import PLANNED_ADDRESSES
 from compiler.dialect.types import TileType
 from compiler.simulator.faults import Fault
 from compiler.simulator.handles.tiles import Tile, footprint, overlap, valid_shape

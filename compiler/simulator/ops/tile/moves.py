@@ -8,7 +8,7 @@ import numpy as np
 
 from compiler.chip import FRACTAL_ROWS, Space
 from compiler.dialect.ir import Op
-from compiler.dialect.tile.moves import packs_exponents
+from compiler.dialect.tile.movement.copies import packs_exponents
 from compiler.dialect.types import PAD_VALUES
 from compiler.rounding import ceil_div
 from compiler.simulator.faults import Fault

@@ -13,7 +13,7 @@ import numpy as np
 
 from compiler.chip import Arch, Space
 from compiler.dialect.ir import Op, functions, producer
-from compiler.dialect.tile.queue_links import (
+from compiler.dialect.tile.queues.links import (
     CUBE_SIDE,
     HANDLE_MAKERS,
     IMPORT,
@@ -22,7 +22,7 @@ from compiler.dialect.tile.queue_links import (
     VECTOR_SIDE,
     Direction,
 )
-from compiler.dialect.tile.queue_setup import slot_count
+from compiler.dialect.tile.queues.setup import slot_count
 from compiler.dialect.types import TileType, Type
 from compiler.rounding import ceil_div
 from compiler.simulator.faults import Fault

@@ -3,7 +3,7 @@
 import numpy as np
 
 from compiler.dialect.ir import Op
-from compiler.dialect.tile.sorting import histogram_byte
+from compiler.dialect.tile.vector.sorting import histogram_byte
 from compiler.simulator.handles.tiles import Tile
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, action, executes

@@ -7,7 +7,7 @@ import numpy as np
 
 from compiler.chip import BLOCK_BYTES, REGISTER_BYTES
 from compiler.dialect.ir import Op
-from compiler.dialect.vpto.addressing import Addressing, Unit
+from compiler.dialect.vpto.vector.addressing import Addressing, Unit
 from compiler.simulator.faults import Fault
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, executes

@@ -6,7 +6,7 @@ import numpy as np
 
 from compiler.chip import REGISTER_BYTES
 from compiler.dialect.ir import Op
-from compiler.dialect.vpto.predicates import GRANULARITIES
+from compiler.dialect.vpto.vector.masks import GRANULARITIES
 from compiler.simulator.machine.decoding import Action, action, executes
 from compiler.simulator.numerics.data import Array, Data, lanewise
 from compiler.simulator.numerics.elements import wrapper

@@ -1,7 +1,7 @@
 """Ops that change the element type. Lanes are as wide as the widest type on the way."""
 
 from compiler.dialect.types import F16, F32, I8, I16, I32, Scalar
-from compiler.dialect.vpto.vector_conversions import conversion_controls
+from compiler.dialect.vpto.vector.conversions import conversion_controls
 from compiler.pipeline.vpto.instructions import unsigned
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from compiler.dialect.types import F16, I16, TileType
-from compiler.dialect.vpto.vector_rules import resized
+from compiler.dialect.vpto.vector.rules import resized
 from compiler.pipeline.vpto.instructions import signless
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.loops import ALIKE, NUMBERS, vector_template

@@ -2,7 +2,7 @@
 
 from compiler.chip import BLOCK_BYTES
 from compiler.dialect.types import I32
-from compiler.dialect.vpto.vector_rules import resized
+from compiler.dialect.vpto.vector.rules import resized
 from compiler.pipeline.vpto.instructions import lanes_of, unsigned
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter

@@ -7,7 +7,7 @@ from math import log2
 from typing import NamedTuple
 
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, MX_GROUP
-from compiler.dialect.tile.moves import packs_exponents
+from compiler.dialect.tile.movement.copies import packs_exponents
 from compiler.dialect.types import BF16, F32, I32, Scalar, scalar
 from compiler.pipeline.vpto.instructions import unsigned
 from compiler.templates.builder.buffers import Tile

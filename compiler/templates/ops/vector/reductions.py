@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from compiler.dialect.types import I32
-from compiler.dialect.vpto.vector_rules import resized
+from compiler.dialect.vpto.vector.rules import resized
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.loops import BY_ROWS, IN_UB, Run, numbers, vector_template

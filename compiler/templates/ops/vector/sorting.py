@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from compiler.chip import REGISTER_BYTES
 from compiler.dialect.ir import users
-from compiler.dialect.tile.sorting import histogram_byte
+from compiler.dialect.tile.vector.sorting import histogram_byte
 from compiler.pipeline.vpto.instructions import lanes_of, unsigned
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter

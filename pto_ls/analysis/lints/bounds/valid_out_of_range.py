@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from compiler.diagnostics import Diagnostic
-from compiler.dialect.tile.buffers import VALID_OPERANDS
+from compiler.dialect.tile.storage.buffers import VALID_OPERANDS
 from pto_ls.analysis.lints.reporting import name_of, once_per_statement, warning
 from pto_ls.analysis.lints.subject import Subject
 

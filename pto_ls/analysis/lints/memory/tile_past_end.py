@@ -6,7 +6,7 @@ from compiler.analysis.regions import slot_stride, tile_bytes
 from compiler.analysis.rehearsal.tiles import Tile
 from compiler.chip import INSTALLED_BYTES, MEMORIES, ON_CHIP_SPACES, RESERVED_UB_BYTES, Arch, Space
 from compiler.diagnostics import Diagnostic
-from compiler.dialect.tile.buffers import ALLOCATIONS
+from compiler.dialect.tile.storage.buffers import ALLOCATIONS
 from compiler.dialect.types import element_of
 from compiler.wording import in_bytes
 from pto_ls.analysis.lints.reporting import name_of, once_per_statement, warning

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from compiler.diagnostics import Diagnostic, Severity
 from compiler.dialect.ir import producer
-from compiler.dialect.tile.queue_links import HANDLE_MAKERS, RESERVE
+from compiler.dialect.tile.queues.links import HANDLE_MAKERS, RESERVE
 from compiler.wording import counted, in_bytes
 from pto_ls.analysis.lints.subject import Subject
 

@@ -12,7 +12,7 @@ from compiler.analysis.ordering.faults import spelled
 from compiler.analysis.ranges import Ranges
 from compiler.diagnostics import Diagnostic, Severity
 from compiler.dialect.ir import Op, Value, users
-from compiler.dialect.tile.queue_links import HANDLE_MAKERS
+from compiler.dialect.tile.queues.links import HANDLE_MAKERS
 from compiler.wording import counted, one_of
 from pto_ls.analysis.lints.subject import Subject
 

@@ -7,7 +7,7 @@ constant. The same words without `%` are those types after `->`, and `*` is the 
 import re
 
 from compiler.dialect.types import scalar
-from compiler.dialect.vpto.vector_rules import register_of
+from compiler.dialect.vpto.vector.rules import register_of
 from tests import support
 
 _WORD = r"\b(?:v(?:b?f|[su]?i|hif)\d\w*|vbf16x2|b\d+|(?:ub|gm)_\w+|(?:b?f|[su]?i)\d+|index)\b"

@@ -4,7 +4,7 @@ import pytest
 
 from compiler.dialect.kinds import Effect
 from compiler.dialect.registry import all_ops
-from compiler.dialect.vpto.addressing import Addressing
+from compiler.dialect.vpto.vector.addressing import Addressing
 from tests import support
 from tests.compiler.dialect.vpto.registers import assert_accepted, codes, function
 

@@ -9,7 +9,7 @@ from compiler.dialect.site import Fault, Faults, Site
 from compiler.dialect.spec import VPTO_LEVEL, Family, Trait
 from compiler.dialect.types import BF16, F16, F32, Type, scalar
 from compiler.dialect.vpto.signatures import controls, values
-from compiler.dialect.vpto.simt import SIGNEDNESS_CLAUSE, pair_of
+from compiler.dialect.vpto.simt.threads import SIGNEDNESS_CLAUSE, pair_of
 from compiler.wording import one_of
 
 MATH = VPTO_LEVEL.family("SIMT arithmetic", traits=Trait.PURE)

@@ -5,7 +5,7 @@ from compiler.dialect.properties import choice
 from compiler.dialect.rules import describe
 from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.dialect.types import MaskType
-from compiler.dialect.vpto.vector_rules import HALF, REGISTER_OP
+from compiler.dialect.vpto.vector.rules import HALF, REGISTER_OP
 from compiler.wording import one_of
 
 GRANULARITIES = (8, 16, 32)

@@ -9,7 +9,7 @@ from compiler.dialect.properties import Property, choice
 from compiler.dialect.rules import FP4, element_types, elements_where, same_type
 from compiler.dialect.site import Fault, Faults, Site
 from compiler.dialect.types import Scalar
-from compiler.dialect.vpto.vector_rules import ONE_REGISTER, mask_fits, mask_of
+from compiler.dialect.vpto.vector.rules import ONE_REGISTER, mask_fits, mask_of
 from compiler.wording import one_of
 
 _ANY_ROUNDING = "R A F C Z O H"

@@ -5,7 +5,7 @@ from compiler.dialect.kinds import ANY
 from compiler.dialect.site import Fault, Faults, Place
 from compiler.dialect.spec import Trait
 from compiler.dialect.standard.rules import takes
-from compiler.dialect.vpto.vector_rules import VECTOR_UNIT
+from compiler.dialect.vpto.vector.rules import VECTOR_UNIT
 
 # The scalar unit issues these, so each of them ends a vector scope.
 SYNCHRONISATION = frozenset(

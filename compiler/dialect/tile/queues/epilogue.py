@@ -8,7 +8,7 @@ from compiler.chip import Arch, Space
 from compiler.dialect.attributes import AccPushEpilogue
 from compiler.dialect.rules import Elements
 from compiler.dialect.site import Body, Fault, Faults, Place, PlaceRule, Site
-from compiler.dialect.tile.queue_links import (
+from compiler.dialect.tile.queues.links import (
     CUBE_SIDE,
     HANDLE_MAKERS,
     IMPORT,

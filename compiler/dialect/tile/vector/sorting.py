@@ -43,7 +43,7 @@ from compiler.dialect.tile.rules import (
     two_dimensional,
     unboxed,
 )
-from compiler.dialect.tile.vector_unit import FLOATS, SCRATCH, VECTOR_OP, ins_outs
+from compiler.dialect.tile.signatures import FLOATS, SCRATCH, VECTOR_OP, ins_outs
 from compiler.dialect.types import COL_MAJOR, Dim, VectorType, element_of
 
 _SORTING = VECTOR_OP.family("Sorting")

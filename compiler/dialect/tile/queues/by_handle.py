@@ -10,8 +10,6 @@ from compiler.dialect.properties import INT8, INT32
 from compiler.dialect.rules import attribute_in, forbids, given, in_space, needs, unless, where
 from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.dialect.spec import TILE_LEVEL
-from compiler.dialect.tile.queue_links import HANDLE_MAKERS, Direction
-from compiler.dialect.tile.queue_setup import SLOT_ATTRIBUTES, SLOT_RULES
 from compiler.dialect.tile.queues.entries import (
     ENTRY,
     SPLIT_RULES,
@@ -24,6 +22,8 @@ from compiler.dialect.tile.queues.entries import (
     static_bytes,
     view_entry,
 )
+from compiler.dialect.tile.queues.links import HANDLE_MAKERS, Direction
+from compiler.dialect.tile.queues.setup import SLOT_ATTRIBUTES, SLOT_RULES
 from compiler.dialect.types import TensorViewType, space_of
 from compiler.wording import in_bytes, one_of
 

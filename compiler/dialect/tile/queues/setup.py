@@ -21,13 +21,14 @@ from compiler.dialect.rules import (
 )
 from compiler.dialect.site import Fault, Faults, Place, Rule, Site
 from compiler.dialect.spec import TILE_LEVEL
-from compiler.dialect.tile.queue_epilogue import (
+from compiler.dialect.tile.queues.entries import core_of, in_tile_helper, static_bytes
+from compiler.dialect.tile.queues.epilogue import (
     EPILOGUE,
     consumer_takes_result,
     ends_agree,
     queue_suits_epilogue,
 )
-from compiler.dialect.tile.queue_links import (
+from compiler.dialect.tile.queues.links import (
     CUBE_SIDE,
     IMPORT,
     RESERVE,
@@ -37,7 +38,6 @@ from compiler.dialect.tile.queue_links import (
     peer_of,
     unique_in_function,
 )
-from compiler.dialect.tile.queues.entries import core_of, in_tile_helper, static_bytes
 from compiler.wording import in_bytes
 
 # Settings of the fixpipe that other ops have, and a queue would silently ignore.

@@ -3,7 +3,7 @@
 import pytest
 
 from compiler.dialect.registry import lookup
-from compiler.dialect.vpto.scopes import SYNCHRONISATION
+from compiler.dialect.vpto.vector.scopes import SYNCHRONISATION
 from tests import support
 from tests.compiler.dialect.vpto.registers import codes, function
 

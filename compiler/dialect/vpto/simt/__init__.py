@@ -1,0 +1,1 @@
+"""Code that each SIMT thread runs on its own scalars: `threads` and `arithmetic`."""
