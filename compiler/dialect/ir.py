@@ -33,10 +33,20 @@ class Origin(Attr):
 NOWHERE = Origin(Span(0, 0))
 
 
+class _Result(OpResult[Any]):
+    # As xDSL's own, but not written in Python: passes do little else than look values up.
+    __hash__, __eq__ = object.__hash__, object.__eq__
+
+
+class _Values(SSAValues[Any]):
+    __getitem__ = tuple.__getitem__  # type: ignore[assignment]
+
+
 class Op(Operation, Fields[Value]):
     """Make one with a `Builder`. All its attributes, declared or not, are in `attributes`."""
 
     attributes: dict[str, Any]
+    __hash__, __eq__ = object.__hash__, object.__eq__
 
     if TYPE_CHECKING:  # the types of values are ours, not just any xDSL attribute
         operands: Any
@@ -62,12 +72,13 @@ class Op(Operation, Fields[Value]):
         self.layout = layout_of(spec, operand_sizes, len(result_types))
         super().__init__(
             operands=operands,
-            result_types=result_types,
             attributes=attributes,
             location=cast(Any, origin),
             regions=regions,
             successors=successors,
         )
+        self._operands = _Values(self._operands)
+        self.results = _Values([_Result(type, self, n) for n, type in enumerate(result_types)])
 
     def __repr__(self) -> str:
         from compiler.syntax.printer import print_op
@@ -81,7 +92,7 @@ class Op(Operation, Fields[Value]):
 
     @property
     def result(self) -> Value:
-        return self._values(True)[0]
+        return cast(Value, self.results[0])
 
     @property
     def body(self) -> Block:
@@ -107,7 +118,7 @@ class Op(Operation, Fields[Value]):
 
     def add_result(self, type: Type) -> Value:
         """Append an optional result, or one more of a list. The other results stay as they are."""
-        self.results = SSAValues((*self.results, OpResult(type, self, len(self.results))))
+        self.results = _Values((*self.results, _Result(type, self, len(self.results))))
         self.layout = layout_of(self.spec, self.operand_sizes, len(self.results))
         return cast(Value, self.results[-1])
 
@@ -184,20 +195,22 @@ class Op(Operation, Fields[Value]):
 
 def _collect(op: Op, found: list[Op]) -> None:
     for region in op.regions:
-        for block in region.blocks:
+        block = region.first_block
+        while block:
             for inner in ops_in(block):
                 found.append(inner)
                 if inner.regions:
                     _collect(inner, found)
+            block = block.next_block
 
 
 def ops_in(block: Block) -> list[Op]:
     """A block's ops. Safe to change the block while going through them."""
     found = []
     op = block.first_op
-    while op:
+    while op is not None:
         found.append(op)
-        op = op.next_op
+        op = op._next_op
     return cast(list[Op], found)
 
 
@@ -214,7 +227,7 @@ def new_block(argument_types: Iterable[Type] = ()) -> Block:
 
 def producer(value: Value, *names: str) -> Op | None:
     """The op that defines `value`, if there is one and it has one of these names, or any."""
-    if isinstance(value, OpResult) and (not names or value.op.name in names):
+    if type(value) is _Result and (not names or value.op.name in names):
         return cast(Op, value.op)
     return None
 
@@ -226,7 +239,7 @@ def owner(value: Value) -> Op:
 
 def block_of(value: Value) -> Block | None:
     """The block that defines `value`."""
-    return value.op.parent if isinstance(value, OpResult) else cast(Block, value.owner)
+    return value.op.parent if type(value) is _Result else cast(Block, value.owner)
 
 
 def users(value: Value) -> list[Op]:

@@ -1,6 +1,7 @@
 """The types of values. Each knows its one canonical spelling, which is also its identity."""
 
 import re
+from abc import ABCMeta
 from dataclasses import dataclass
 from functools import cache, cached_property
 from math import prod
@@ -14,7 +15,13 @@ Dim = int | None  # None is `?`
 Shape = tuple[Dim, ...]
 
 
-class Attr(Attribute):
+class _Plain(ABCMeta):
+    """Nothing is registered as an attribute, so `isinstance` can skip the slow search for that."""
+
+    __instancecheck__ = type.__instancecheck__
+
+
+class Attr(Attribute, metaclass=_Plain):
     """An xDSL attribute that is compared and hashed by its text, which is computed once."""
 
     def __post_init__(self) -> None:
@@ -296,12 +303,12 @@ class TileType(Type):
     def cols(self) -> int:
         return self.shape[1]
 
-    @property
+    @cached_property
     def layout(self) -> str:
         """`ND` or `DN` without boxes; else the order of boxes and within them: `NZ`, `ZN`..."""
         return LAYOUT_NAMES[self.blayout, self.slayout]
 
-    @property
+    @cached_property
     def box(self) -> tuple[int, int]:
         """Rows and columns of one fractal box."""
         if self.slayout == NONE_BOX:
@@ -311,11 +318,11 @@ class TileType(Type):
         across = 2 if self.fractal == 32 else BLOCK_BYTES // max(element_of(self).bytes, 1)
         return (FRACTAL_ROWS, across) if self.slayout == ROW_MAJOR else (across, FRACTAL_ROWS)
 
-    @property
+    @cached_property
     def bytes(self) -> int:
         return self.rows * self.cols * element_of(self).bytes
 
-    @property
+    @cached_property
     def strides(self) -> tuple[int, int]:
         """Elements from one row to the next and one column to the next, between box corners."""
         (box_rows, box_cols), spare = self.box, COMPACT_MODES[self.compact] == "row_plus_one"
