@@ -4,8 +4,6 @@ from compiler.chip import Arch, Pipe, Space
 from compiler.dialect.ir import Op
 from compiler.dialect.types import space_of
 
-KERNEL_KIND = "pto.kernel_kind"
-SIMT_ENTRY = "pto.simt_entry"
 SECTIONS = {"pto.section.vector": "vector", "pto.section.cube": "cube"}
 
 # Both kinds of core have `PIPE_S` and `PIPE_MTE2`.

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from compiler.analysis.calls import CallGraph
-from compiler.analysis.cores import SIMT_ENTRY
 from compiler.analysis.regions import Region, Regions
 from compiler.chip import FREEING_PIPES, Arch, Pipe, Space
 from compiler.dialect.ir import Op, Value, owner
 from compiler.dialect.kinds import Effect
+from compiler.dialect.standard.func import SIMT_ENTRY
 from compiler.dialect.tile.signatures import IdleScratch
 from compiler.dialect.types import space_of
 

@@ -10,6 +10,7 @@ import numpy as np
 from compiler.chip import Arch
 from compiler.diagnostics import CompileError, Diagnostic, errors
 from compiler.dialect.ir import Op, functions
+from compiler.dialect.standard.func import KERNEL_KIND
 from compiler.dialect.tile.queues.links import IMPORT, RESERVE
 from compiler.simulator.arguments import bind_arguments, launch_error
 from compiler.simulator.machine.cores import CUBE, VECTOR, Block, Core, Launch, Settings, Task
@@ -42,9 +43,9 @@ def _reachable(function: Op) -> list[Op]:
 
 def _kinds(function: Op) -> set[str]:
     """The kinds of core that a function has code for."""
-    if kind := function.inherited("pto.kernel_kind"):
+    if kind := function.inherited(KERNEL_KIND):
         return {kind}
-    stated = (_SECTIONS.get(op.name) or op.attr("pto.kernel_kind") for op in _reachable(function))
+    stated = (_SECTIONS.get(op.name) or op.attr(KERNEL_KIND) for op in _reachable(function))
     return set(filter(None, stated)) or {VECTOR}
 
 

@@ -6,12 +6,12 @@ from typing import Literal, NamedTuple
 
 from compiler.diagnostics import Span
 from compiler.dialect.attributes import Location
+from compiler.dialect.tile.storage.buffers import ALLOCATIONS
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Block, Node
 from pto_ls.analysis.references import symbol_span
 
 _FUNCTION = re.compile(r"^[ \t]*func\.func\s+(?:(?:private|public|nested)\s+)?(@[\w$.]+)", re.M)
-_ALLOCATIONS = ("pto.alloc_tile", "pto.alloc_multi_tile")
 
 
 class Symbol(NamedTuple):
@@ -50,7 +50,7 @@ def _symbols_in(block: Block) -> Iterator[Symbol]:
             blocks = (inner for region in node.regions for inner in region)
             children = [child for inner in blocks for child in _symbols_in(inner)]
             yield _container(node)._replace(children=children)
-        elif node.name in _ALLOCATIONS and node.results and (tile := node.results[0]).name:
+        elif node.name in ALLOCATIONS and node.results and (tile := node.results[0]).name:
             parameters = str(tile.fact.type).partition("<")[2].removesuffix(">")
             yield Symbol(tile.name, "tile", parameters, node.span, tile.span, [])
 

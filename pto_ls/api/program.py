@@ -6,6 +6,7 @@ from typing import NamedTuple
 from compiler.chip import Arch
 from compiler.diagnostics import Diagnostic, Span
 from compiler.dialect.ir import Op, functions
+from compiler.dialect.standard.func import SIMT_ENTRY
 from compiler.frontend.document import PROGRAM_DIVIDER, Document
 from compiler.frontend.translation import build_module
 from compiler.syntax.printer import print_op
@@ -65,7 +66,7 @@ class Program:
         entries = {
             frozenset(with_partner(kernel.parts)): name
             for name, kernel in self.kernels.items()
-            if name not in used and not kernel.parts[0].has("pto.simt_entry")
+            if name not in used and not kernel.parts[0].has(SIMT_ENTRY)
         }
         if len(entries) != 1:
             raise self._no_kernel("name the kernel to run with `--kernel`")

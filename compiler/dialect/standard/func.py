@@ -14,7 +14,9 @@ from compiler.wording import closest, did_you_mean, one_of
 
 FUNCTIONS = STANDARD_LEVEL.family("Modules and functions")
 KERNEL_MARKS = ("pto.kernel", "pto.entry", "pto.aicore", "hacc.entry")  # each marks a kernel
-_KERNEL_KIND = "pto.kernel_kind"
+KERNEL_KIND = "pto.kernel_kind"
+SIMT_ENTRY = "pto.simt_entry"
+CAST = "builtin.unrealized_conversion_cast"
 _VISIBILITY = p.choice("public private nested").optional
 _FUNCTION = instance_of("a function", FunctionType)
 
@@ -27,11 +29,11 @@ def _dialect_attributes_only(op: Site) -> Faults:
 
 
 def _kernel_kind_is_known(op: Site) -> Faults:
-    kind = op.attributes.get(_KERNEL_KIND)
+    kind = op.attributes.get(KERNEL_KIND)
     if kind is not None and kind.plain not in list(enums.KERNEL_KIND.cases):
         wanted = one_of(map(enums.KERNEL_KIND.spell, enums.KERNEL_KIND.cases))
         yield Fault(
-            "attribute-value", f"`{_KERNEL_KIND}` is {kind}, but must be {wanted}", _KERNEL_KIND
+            "attribute-value", f"`{KERNEL_KIND}` is {kind}, but must be {wanted}", KERNEL_KIND
         )
 
 
@@ -45,7 +47,7 @@ FUNCTIONS.op(
     rules=[_dialect_attributes_only, _kernel_kind_is_known],
 )
 FUNCTIONS.op(
-    "builtin.unrealized_conversion_cast",
+    CAST,
     "Claims that values have other types. No back end can compile one that is left.",
     operands={"inputs": ANY.variadic},
     results={"outputs": ANY.variadic},

@@ -12,6 +12,7 @@ from compiler.dialect.rules import (
 )
 from compiler.dialect.site import Fault, Faults, Place, Site
 from compiler.dialect.spec import TILE_LEVEL, Trait
+from compiler.dialect.standard.func import SIMT_ENTRY
 from compiler.dialect.standard.rules import passes, takes
 
 _DIMENSIONS = ("dimX", "dimY", "dimZ")
@@ -20,7 +21,7 @@ _DIMENSIONS = ("dimX", "dimY", "dimZ")
 def _outside_thread_code(op: Site) -> Faults:
     if op.context.inside(op.name):
         place = f"another `{op.name}`"
-    elif function_has(op, "pto.simt_entry"):
+    elif function_has(op, SIMT_ENTRY):
         place = "a `pto.simt_entry` function"
     else:
         return

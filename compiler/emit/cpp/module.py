@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import nullcontext
 
-from compiler.analysis.cores import KERNEL_KIND
 from compiler.chip import Arch
 from compiler.diagnostics import CompileError
 from compiler.dialect.ir import Op, ops_in
+from compiler.dialect.standard.func import KERNEL_KIND
 from compiler.dialect.types import Type, ViewType
 from compiler.emit.cpp.cores import only_on
 from compiler.emit.cpp.linking import callees_first, function_names, is_local

@@ -3,10 +3,9 @@
 import re
 from typing import NamedTuple
 
-from compiler.analysis.cores import KERNEL_KIND
 from compiler.chip import Arch
 from compiler.dialect.ir import Op, ops_in
-from compiler.dialect.vpto.simt.threads import SIMT_ENTRY
+from compiler.dialect.standard.func import KERNEL_KIND, SIMT_ENTRY
 from compiler.emit.functions import has_body, is_exported, is_kernel
 from compiler.emit.llvm.builder import Builder
 from compiler.emit.llvm.linking import link

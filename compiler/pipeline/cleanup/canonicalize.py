@@ -9,6 +9,7 @@ from compiler.dialect.attributes import number_attr
 from compiler.dialect.builder import Builder, create
 from compiler.dialect.fields import types_of
 from compiler.dialect.ir import Op, Value, ops_in
+from compiler.dialect.standard.func import CAST
 from compiler.dialect.types import Attr, Scalar
 from compiler.pipeline.cleanup import arithmetic, control_flow
 from compiler.pipeline.cleanup.dead_code import remove_dead_code
@@ -51,7 +52,7 @@ class _Folder:
             self.is_at_top = False
             if op.name.startswith("arith."):
                 self._simplify(op)
-            elif op.name == "builtin.unrealized_conversion_cast":
+            elif op.name == CAST:
                 if op.operands and types_of(op.operands) == types_of(op.results):
                     op.replace_with(*op.operands)
             elif op.spec.is_isolated:

@@ -6,12 +6,13 @@ both, each run of ops for one core goes into a section.
 
 from xdsl.ir import Block, Region
 
-from compiler.analysis.cores import KERNEL_KIND, SECTIONS, SIMT_ENTRY, core_of, only_suggests_core
+from compiler.analysis.cores import SECTIONS, core_of, only_suggests_core
 from compiler.chip import Arch
 from compiler.dialect import enums
 from compiler.dialect.attributes import EnumAttr
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, block_of, ops_in, symbols, users
+from compiler.dialect.standard.func import KERNEL_KIND, SIMT_ENTRY
 from compiler.dialect.tile.storage.buffers import ALLOCATIONS
 from compiler.pipeline.cleanup.scopes import is_movable
 from compiler.pipeline.manager import Compilation

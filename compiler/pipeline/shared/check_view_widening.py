@@ -5,10 +5,9 @@ A view is folded to an address and strides by following it back to `pto.make_ten
 """
 
 from compiler.dialect.ir import Op, owner, users
+from compiler.dialect.standard.func import CAST
 from compiler.dialect.types import Type, ViewType
 from compiler.pipeline.manager import Compilation
-
-CAST = "builtin.unrealized_conversion_cast"
 
 
 def widens(before: Type, after: Type) -> bool:

@@ -4,17 +4,24 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, KIB, REGISTER_BYTES, Arch, Space
+from compiler.chip import (
+    BLOCK_BYTES,
+    FRACTAL_ROWS,
+    KIB,
+    MOST_REPEATS,
+    SORTED_RUN,
+    Arch,
+    Space,
+)
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, named
 from compiler.dialect.rules import compatible
+from compiler.dialect.tile.vector.conversions import cast_scratch_bytes, wraps_through_scratch
 from compiler.dialect.types import COL_MAJOR, F32, I8, I32, I64, Scalar, TileType, element_of
 from compiler.pipeline.manager import Compilation
 from compiler.rounding import ceil_div, round_up
 
 Sizing = Callable[[Op], TileType | None]  # None: in this form the op needs no scratch
-_MOST_REPEATS = 255  # of one vector instruction on A2/A3
-_SORTED_RUN = 32
 _BROADCAST_BYTES = 8 * KIB
 _BYTE_BITS = 8
 
@@ -112,7 +119,7 @@ def _for_power(op: Op) -> TileType | None:
 def _for_sort(op: Op) -> TileType | None:
     """Only a last run that is not full is padded in scratch."""
     cols = op.tile("src").valid[1]
-    return _like("src")(op) if cols is None or cols % _SORTED_RUN else None
+    return _like("src")(op) if cols is None or cols % SORTED_RUN else None
 
 
 def _for_merge(op: Op) -> TileType | None:
@@ -133,26 +140,14 @@ def _for_transpose(op: Op) -> TileType | None:
     src, size = op.tile("src"), op.element("src").bytes
     blocks, rest = divmod(src.cols * size, BLOCK_BYTES)
     in_boxes = op.tile("dst").cols % (BLOCK_BYTES if size == 1 else FRACTAL_ROWS) == 0
-    uses_scratch = in_boxes and not rest and blocks <= _MOST_REPEATS
+    uses_scratch = in_boxes and not rest and blocks <= MOST_REPEATS
     return (_like("src") if uses_scratch else _Placeholder("src"))(op)
 
 
 def _for_conversion(op: Op) -> TileType | None:
-    """Narrowing that wraps goes through 32-bit integers."""
-    source, target = op.element("src"), op.element("dst")
-    wraps = op.attr("sat_mode") == "OFF" and target.is_integer
-    if not wraps or (source.text, target.bits) not in (("f32", 16), ("f16", 16), ("f16", 8)):
+    if not wraps_through_scratch(op):
         return None
-    rows, cols = _most_valid(op.tile("dst"))
-    lanes = REGISTER_BYTES // I32.bytes
-    if source == F32:
-        repeats, rest = divmod(cols, lanes)
-        tail = (min(rows, _MOST_REPEATS) - 1) * op.tile("src").cols + rest if rest else 0
-        size = I32.bytes * max(lanes * min(repeats, _MOST_REPEATS), tail)
-    else:
-        width = min(cols, lanes)
-        halves = REGISTER_BYTES // 2 + source.bytes * width  # a step on the way to 8 bits
-        size = max(I32.bytes * width, halves if target.bits == 8 else 0)
+    size = cast_scratch_bytes(op, _most_valid(op.tile("dst")))
     return _tile(1, round_up(max(size, 1), BLOCK_BYTES), I8)
 
 

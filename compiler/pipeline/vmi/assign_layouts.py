@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from compiler.chip import REGISTER_BLOCKS
 from compiler.diagnostics import Severity
 from compiler.dialect.ir import Op, Value, owner, producer, retype
 from compiler.dialect.types import VmiLayout, VmiMaskType
@@ -24,7 +25,7 @@ from compiler.pipeline.vmi.layouts.placement import (
     layout_of,
     strided,
 )
-from compiler.pipeline.vmi.layouts.ports import BLOCKS, Port, keeps_lanes_in_place, ports_of
+from compiler.pipeline.vmi.layouts.ports import Port, keeps_lanes_in_place, ports_of
 from compiler.pipeline.vmi.layouts.shuffles import conversion_cost
 from compiler.wording import counted
 
@@ -111,7 +112,7 @@ def _choose(partition: flow.Partition, ports: Sequence[Port]) -> dict[Value, Vmi
 
 
 def _arrangements(lanes: int, has_slots: bool) -> Sequence[VmiLayout]:
-    slots = [VmiLayout("num_groups", lanes, count) for count in (BLOCKS, 1) if has_slots]
+    slots = [VmiLayout("num_groups", lanes, count) for count in (REGISTER_BLOCKS, 1) if has_slots]
     return (*slots, *_DENSE)
 
 

@@ -15,6 +15,7 @@ from compiler.chip import Space
 from compiler.dialect.builder import Builder
 from compiler.dialect.fields import types_of
 from compiler.dialect.ir import NOWHERE, Op, Value, block_of, functions, ops_in, owner, terminator
+from compiler.dialect.standard.func import CAST
 from compiler.dialect.tile.storage.buffers import VALID_OPERANDS
 from compiler.dialect.types import (
     I1,
@@ -30,7 +31,7 @@ from compiler.dialect.types import (
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.vpto.instructions import SCALE_ADDRESS_SHIFT
 from compiler.templates.facts import operands
-from compiler.templates.facts.tracing import CAST, remembering
+from compiler.templates.facts.tracing import remembering
 
 Parts = list[Value]
 

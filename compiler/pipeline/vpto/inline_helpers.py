@@ -1,10 +1,11 @@
 """Inlines helpers, so that registers and their layouts never cross a call."""
 
 from compiler.dialect.ir import Op
+from compiler.dialect.standard.func import SIMT_ENTRY
 from compiler.pipeline.cleanup.inlining import inline_calls
 from compiler.pipeline.manager import Compilation
 
-_KEPT_APART = ("no_inline", "pto.simt_entry")
+_KEPT_APART = ("no_inline", SIMT_ENTRY)
 
 
 def run(module: Op, compilation: Compilation) -> None:

@@ -8,6 +8,7 @@ from compiler.chip import Space
 from compiler.dialect.attributes import StridedLayout
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, Value, retype
+from compiler.dialect.standard.func import CAST
 from compiler.dialect.standard.memref import window_part
 from compiler.dialect.types import Dim, FunctionType, MemRefType, PointerType, Type, space_of
 from compiler.pipeline.manager import Compilation
@@ -135,7 +136,7 @@ def _dim(op: Op, build: _Arithmetic, windows: dict[Value, _Window]) -> None:
     op.replace_with(build.index(None if axis is None else sizes.get(axis)))
 
 
-_CASTS = ("builtin.unrealized_conversion_cast", "pto.tile_buf_addr", "pto.tensor_view_addr")
+_CASTS = (CAST, "pto.tile_buf_addr", "pto.tensor_view_addr")
 _REWRITES: dict[str, Callable[[Op, _Arithmetic, dict[Value, _Window]], None]] = {
     "memref.subview": _subview,
     "memref.reinterpret_cast": _reinterpret,

@@ -5,12 +5,12 @@ The result is an outer module whose children each carry a `pto.kernel_kind`, and
 
 from xdsl.ir import Block, Region
 
-from compiler.analysis.cores import KERNEL_KIND, SECTIONS
+from compiler.analysis.cores import SECTIONS
 from compiler.dialect import enums
 from compiler.dialect.attributes import EnumAttr, StringAttr, SymbolAttr
 from compiler.dialect.builder import Builder, create
 from compiler.dialect.ir import Op, functions, ops_in
-from compiler.dialect.vpto.simt.threads import SIMT_ENTRY
+from compiler.dialect.standard.func import KERNEL_KIND, SIMT_ENTRY
 from compiler.pipeline.manager import Compilation
 
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from compiler.chip import MOST_THREADS
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.attributes import IntAttr
 from compiler.dialect.ir import Op, owner
+from compiler.dialect.standard.func import SIMT_ENTRY
 from compiler.dialect.types import (
     I32,
     MaskType,
@@ -15,10 +17,8 @@ from compiler.dialect.types import (
     VmiVectorType,
     element_of,
 )
-from compiler.dialect.vpto.simt.threads import SIMT_ENTRY
 from compiler.dialect.vpto.vector.rules import SCOPES
 from compiler.pipeline.manager import Compilation
-from compiler.pipeline.vpto.simt.outline_sections import MOST_THREADS
 
 _HIGH_LEVEL = TileType | MultiTileType | ViewType | VmiVectorType | VmiMaskType
 _QUERIES = ("pto.tile_buf_addr", "pto.get_validshape")  # which stay for a function's own tiles

@@ -16,6 +16,7 @@ from compiler.dialect.builder import Builder
 from compiler.dialect.fields import types_of
 from compiler.dialect.ir import Op, Value, owner, producer
 from compiler.dialect.registry import lookup
+from compiler.dialect.standard.func import CAST
 from compiler.dialect.types import F32, INDEX, Attr, Scalar
 from compiler.dialect.vpto.vector.rules import SCOPES
 from compiler.pipeline.vpto.instructions import signless
@@ -23,7 +24,6 @@ from compiler.templates.builder.buffers import Tile, View
 from compiler.templates.builder.values import Held, Index, Pointer, Size
 from compiler.templates.facts import operands
 from compiler.templates.facts.alignment import skew, takes_any_address
-from compiler.templates.facts.tracing import CAST
 from compiler.wording import in_bytes
 
 

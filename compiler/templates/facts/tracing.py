@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 from compiler.dialect.fields import Fields
 from compiler.dialect.ir import Value, owner, producer, terminator
 from compiler.dialect.site import Fact
+from compiler.dialect.standard.func import CAST
 
 TileOp = Fields[Any]
 Operand = Fact | Value
 T = TypeVar("T")
 
-CAST = "builtin.unrealized_conversion_cast"
 _ANSWERS: ContextVar[dict[object, dict[Operand, Any]]] = ContextVar("answers")
 
 

@@ -13,8 +13,8 @@ import re
 from collections.abc import Iterator
 from textwrap import dedent
 
-from compiler.analysis.cores import KERNEL_KIND
 from compiler.diagnostics import Edit, Fix, Span
+from compiler.dialect.standard.func import KERNEL_KIND, SIMT_ENTRY
 from compiler.dialect.types import FunctionType
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
@@ -23,7 +23,7 @@ from pto_ls.analysis.text.editing import edited_copy, fresh, replace_statement
 from pto_ls.analysis.text.places import value_names
 from pto_ls.analysis.text.targets import mentions_of
 
-_WHERE_IT_RUNS = (KERNEL_KIND, "pto.simt_entry")
+_WHERE_IT_RUNS = (KERNEL_KIND, SIMT_ENTRY)
 _Names = dict[str, str]  # from the helper's to the caller's
 
 

@@ -15,10 +15,11 @@ from dataclasses import replace
 
 from compiler.diagnostics import Diagnostic, Edit, Fix, Span
 from compiler.dialect.attributes import SymbolAttr
+from compiler.dialect.standard.func import CAST
 from compiler.dialect.types import ViewType, spell_shape
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
-from compiler.pipeline.shared.check_view_widening import CAST, widens
+from compiler.pipeline.shared.check_view_widening import widens
 from pto_ls.analysis.text.editing import (
     delete,
     edited_copy,

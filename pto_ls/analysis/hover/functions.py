@@ -2,7 +2,7 @@
 
 from itertools import takewhile
 
-from compiler.analysis.cores import KERNEL_KIND
+from compiler.dialect.standard.func import KERNEL_KIND
 from compiler.dialect.types import FunctionType, spell_results
 from compiler.frontend.tree import Node
 from compiler.wording import counted

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from compiler.analysis.ranges import Range, Ranges, Source
 from compiler.dialect.aliases import Aliases
+from compiler.dialect.standard.func import CAST
 from compiler.dialect.types import INDEX, Dim, MultiTileType, TileType, ViewType
 from compiler.frontend.tree import Definition, Node
-from compiler.pipeline.shared.check_view_widening import CAST
 
 
 def sound_node(value: Definition) -> Node | None:

@@ -18,9 +18,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from compiler.analysis.cores import KERNEL_KIND, SECTIONS
+from compiler.analysis.cores import SECTIONS
 from compiler.diagnostics import CompileError, Edit, Span, apply_edits
 from compiler.dialect.ir import Op, functions
+from compiler.dialect.standard.func import KERNEL_KIND
 from compiler.dialect.tile.storage.buffers import ALLOCATIONS
 from compiler.frontend.document import Document
 from compiler.pipeline.manager import Compilation, Observer

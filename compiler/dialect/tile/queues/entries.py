@@ -16,6 +16,7 @@ from compiler.dialect.rules import (
     where,
 )
 from compiler.dialect.site import Fact, Fault, Faults, Site
+from compiler.dialect.standard.func import KERNEL_KIND
 from compiler.dialect.tile.rules import valid_of
 from compiler.dialect.types import TensorType, TensorViewType, TileType, element_of
 
@@ -43,7 +44,7 @@ def core_of(op: Site) -> str | None:
         if op.context.inside(f"pto.section.{core}"):
             return core
     function = op.context.inside("func.func")
-    return function.attr("pto.kernel_kind") if function else None
+    return function.attr(KERNEL_KIND) if function else None
 
 
 def in_tile_helper(op: Site) -> bool:

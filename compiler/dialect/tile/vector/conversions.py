@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from compiler.chip import BLOCK_BYTES, REGISTER_BYTES, Pipe
+from compiler.chip import BLOCK_BYTES, MOST_REPEATS, REGISTER_BYTES, Pipe
 from compiler.dialect import enums
 from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import TILE
@@ -54,7 +54,6 @@ CONVERSION = TILE_LEVEL.family("Conversion and quantisation", pipe=Pipe.V)
 # Casts
 
 _I32_LANES = REGISTER_BYTES // I32.bytes
-_MOST_REPEATS = 255  # of one instruction
 
 
 def _unpacked(tile: TileType, shape: Shape) -> Shape:
@@ -91,9 +90,9 @@ def wraps_through_scratch(op: Fields[Any]) -> bool:
     return op.attr("sat_mode") == "OFF" and target.is_integer and target.bits in widths
 
 
-def cast_scratch_bytes(op: Fields[Any]) -> int:
-    """The size of the i32 intermediate, for a static valid shape."""
-    rows, cols = (extent or 0 for extent in op.tile("dst").valid)
+def cast_scratch_bytes(op: Fields[Any], valid: Shape | None = None) -> int:
+    """The size of the i32 intermediate, for this valid shape or the static one of `dst`."""
+    rows, cols = (extent or 0 for extent in valid or op.tile("dst").valid)
     if op.element("src") == F32:
         return _scratch_from_f32(rows, cols, op.tile("src").cols) if rows else 0
     width = min(cols, _I32_LANES)  # f16 goes one register at a time
@@ -105,9 +104,9 @@ def cast_scratch_bytes(op: Fields[Any]) -> int:
 def _scratch_from_f32(rows: int, cols: int, row_stride: int) -> int:
     """Whole registers go row by row; what is left of each row goes down the rows at once."""
     repeats, rest = divmod(cols, _I32_LANES)
-    whole = REGISTER_BYTES * min(repeats, _MOST_REPEATS)
+    whole = REGISTER_BYTES * min(repeats, MOST_REPEATS)
     row_bytes = row_stride * I32.bytes // BLOCK_BYTES * BLOCK_BYTES
-    tail = (min(rows, _MOST_REPEATS) - 1) * row_bytes + round_up(rest * I32.bytes, BLOCK_BYTES)
+    tail = (min(rows, MOST_REPEATS) - 1) * row_bytes + round_up(rest * I32.bytes, BLOCK_BYTES)
     return max(whole, tail if rest else 0)
 
 

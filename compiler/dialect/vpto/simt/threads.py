@@ -11,12 +11,11 @@ from compiler.dialect.properties import INT32, INT64, SYMBOL, enum
 from compiler.dialect.rules import attribute_in, forbids, function_has, needs, same_type, when
 from compiler.dialect.site import Fault, Faults, Place, Site
 from compiler.dialect.spec import VPTO_LEVEL, Trait
-from compiler.dialect.standard.func import callee_of, signature_of
+from compiler.dialect.standard.func import SIMT_ENTRY, callee_of, signature_of
 from compiler.dialect.standard.rules import passes
 from compiler.dialect.types import BF16, F16, F32, Type, VectorType
 from compiler.rounding import ceil_div
 
-SIMT_ENTRY = "pto.simt_entry"
 SLOT_COUNT = 123  # 32-bit registers that outlive a SIMT function
 
 

@@ -1,8 +1,9 @@
 """Flags, barriers and fences: between the pipes of a core, and between cores."""
 
-from compiler.analysis.cores import KERNEL_KIND, SECTIONS
+from compiler.analysis.cores import SECTIONS
 from compiler.chip import Arch, Pipe, Space
 from compiler.dialect.ir import Op
+from compiler.dialect.standard.func import KERNEL_KIND
 from compiler.dialect.tile.sync import BARRIER_WORDS, PIPE_OF_OP_CLASS, TAIL_BARRIER, TAIL_HINT
 from compiler.dialect.types import I32, TensorViewType
 from compiler.emit.cpp.calls import calls, write_call

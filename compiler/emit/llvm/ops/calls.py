@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from compiler.dialect.ir import Op
-from compiler.dialect.vpto.simt.threads import SIMT_ENTRY
+from compiler.dialect.standard.func import SIMT_ENTRY
 from compiler.emit.llvm.intrinsics import intrinsic, word
 from compiler.emit.llvm.lowering import Lower, Lowering
 from compiler.emit.llvm.values import Value, pointer, returning, undefined

@@ -1,6 +1,6 @@
 """Control registers, and the core's place in the launch."""
 
-from compiler.dialect.vpto.simt.threads import SIMT_ENTRY
+from compiler.dialect.standard.func import SIMT_ENTRY
 from compiler.emit.llvm.intrinsics import bits_as, intrinsic, pto_ops, word
 from compiler.emit.llvm.lowering import Lower, Lowering
 from compiler.emit.llvm.values import I32, I64, Value, i64

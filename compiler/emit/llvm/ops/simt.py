@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import cast
 
+from compiler.chip import WARP_LANES
 from compiler.dialect import enums
 from compiler.dialect.ir import Op
 from compiler.dialect.types import VectorType
@@ -37,7 +38,6 @@ _STANDARD = {
     "fmin": "minnum",
 }
 _FLOAT_LETTERS = {"f32": "f", "f16": "h", "bf16": "y"}
-_WARP_LANES = 32
 _FIRST_SLOT_REGISTER = 4
 
 
@@ -66,7 +66,7 @@ def scalar_name(at: Lowering, operand: str) -> str:
 
 def _shuffle(kind: str, lane: str, last: int) -> Lower:
     def outside(at: Lowering) -> Value:
-        return i32(_WARP_LANES - at.op.attr("width"))
+        return i32(WARP_LANES - at.op.attr("width"))
 
     control = word({0: low_bits(5, lane), 8: i32(last), 16: outside}, I32)
     return intrinsic(f"shfl.{kind}.{{value:overload}}", "value", control)

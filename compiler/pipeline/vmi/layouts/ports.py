@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from compiler.analysis.ranges import constant_of
-from compiler.chip import BLOCK_BYTES, REGISTER_BYTES
+from compiler.chip import BLOCK_BYTES, REGISTER_BLOCKS, REGISTER_BYTES
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import VmiLayout
 from compiler.dialect.vmi.layouts import VmiType, register_count
@@ -25,7 +25,6 @@ from compiler.pipeline.vmi.layouts.placement import (
 from compiler.pipeline.vpto.instructions import lanes_of
 
 Cost = Callable[[VmiType], int | None]  # in instructions; None where the op cannot use the layout
-BLOCKS = REGISTER_BYTES // BLOCK_BYTES
 
 
 class Port(NamedTuple):
@@ -103,7 +102,7 @@ def _reduction(op: Op) -> list[Port]:
         return sum(1 if block_groups(lanes) else 3 * len(distinct(lanes)) - 2 for lanes in held)
 
     by_blocks = groups > 1 and source.lanes // groups * bits_of(source) < 8 * REGISTER_BYTES
-    result = _slots(BLOCKS if by_blocks else 1, cost=_without_gaps)
+    result = _slots(REGISTER_BLOCKS if by_blocks else 1, cost=_without_gaps)
     return [Port(_values(op, "source mask"), cost), Port([op.result], result, has_slots=True)]
 
 
@@ -119,13 +118,15 @@ def _repeated(groups: int) -> Cost:
 def _broadcast(op: Op) -> list[Port]:
     if not op.has("group"):
         return []  # one lane lies the same way in every layout
-    source = Port([op["value"]], _slots(1, BLOCKS), has_slots=True)
+    source = Port([op["value"]], _slots(1, REGISTER_BLOCKS), has_slots=True)
     return [source, Port([op.result], _repeated(op.attr("group")))]
 
 
 def _slot_load(op: Op) -> list[Port]:
     adjacent = constant_of(op["source_group_stride"]) == 1
-    return [Port([op.result], _slots(1, BLOCKS) if adjacent else _slots(1), has_slots=True)]
+    return [
+        Port([op.result], _slots(1, REGISTER_BLOCKS) if adjacent else _slots(1), has_slots=True)
+    ]
 
 
 def loads_by_blocks(op: Op, type: VmiType) -> bool:

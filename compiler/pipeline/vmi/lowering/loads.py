@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from compiler.analysis.ranges import constant_of
+from compiler.chip import REGISTER_BLOCKS
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import I16, INDEX, VmiVectorType
 from compiler.dialect.vpto.vector.rules import register_of
@@ -17,7 +18,7 @@ from compiler.pipeline.vmi.layouts.placement import (
     own_contents,
     strided,
 )
-from compiler.pipeline.vmi.layouts.ports import BLOCKS, are_adjacent, loads_by_blocks, memory_layout
+from compiler.pipeline.vmi.layouts.ports import are_adjacent, loads_by_blocks, memory_layout
 from compiler.pipeline.vmi.lowering.addresses import Address, as_pointer
 from compiler.pipeline.vmi.lowering.emitter import Emitter, Held, Results, width_of
 from compiler.pipeline.vmi.lowering.lanes import active_before, active_masks
@@ -115,7 +116,8 @@ def block_pointers(emit: Emitter, op: Op, count: int) -> Parts:
     """Where each register of a load or store by block strides starts."""
     address, stride = Address.of(op), emit.as_integer(op["block_stride"], INDEX)
     return [
-        address.row(emit, stride, n * BLOCKS * address.block).pointer(emit) for n in range(count)
+        address.row(emit, stride, n * REGISTER_BLOCKS * address.block).pointer(emit)
+        for n in range(count)
     ]
 
 

@@ -5,15 +5,14 @@ from math import prod
 
 from xdsl.ir import Region, SSAValue
 
+from compiler.chip import MOST_THREADS
 from compiler.dialect.attributes import UNIT, int_attr
 from compiler.dialect.builder import Builder
 from compiler.dialect.fields import types_of
 from compiler.dialect.ir import Op, Value, block_of, named, new_block, ops_in, producer, symbols
+from compiler.dialect.standard.func import SIMT_ENTRY
 from compiler.dialect.types import I32, FunctionType
-from compiler.dialect.vpto.simt.threads import SIMT_ENTRY
 from compiler.pipeline.manager import Compilation
-
-MOST_THREADS = 2048
 
 
 def run(module: Op, compilation: Compilation) -> None:

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, MX_GROUP, Space
 from compiler.dialect.ir import Op
-from compiler.dialect.rules import Elements
+from compiler.dialect.rules import FP4
 from compiler.dialect.types import F16, scalar
 from compiler.pipeline.vpto.instructions import SCALE_ADDRESS_SHIFT
 from compiler.pipeline.vpto.wrappers.words import Expansion, Word, Words
 
-_FP4 = Elements("fp4")
 _UNIT_FLAGS = {None: 0, "check_only": 2, "check_and_set": 3}
 
 
@@ -48,7 +47,7 @@ def _side(op: Op) -> str:
 def _block_controls(op: Op, words: Words) -> Sequence[Word]:
     """The six fields of a load, for the short form that gives a window instead."""
     element = op.element("source")
-    per_byte = 2 if element in _FP4 else 1
+    per_byte = 2 if element in FP4 else 1
     rows: Word = op.get("m") or op["n"]
     columns: Word = op["k"]
     if op.attr("transpose"):  # whole squares are turned
@@ -64,7 +63,7 @@ def _block_controls(op: Op, words: Words) -> Sequence[Word]:
 def _load_operand(op: Op, words: Words) -> None:
     controls = op.operands[2:] if op.has("m_start") else _block_controls(op, words)
     operands, transpose = (*op.operands[:2], *controls), bool(op.attr("transpose"))
-    if op.element("source") in _FP4:
+    if op.element("source") in FP4:
         words.emit(f"load_cbuf_to_{_side(op)}_s4", *operands, int(transpose))
     else:
         words.emit(f"load_cbuf_to_{_side(op)}", *operands, transpose=transpose)

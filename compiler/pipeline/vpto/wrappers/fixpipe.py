@@ -3,6 +3,7 @@
 from compiler.chip import Space
 from compiler.dialect.enums import ACC_STORE_ATOMIC_OP, ACC_STORE_ATOMIC_TYPE
 from compiler.dialect.ir import Op, Value
+from compiler.dialect.standard.func import CAST
 from compiler.dialect.types import BF16, F16, F32, I64
 from compiler.pipeline.vpto.instructions import signless
 from compiler.pipeline.vpto.wrappers.words import Expansion, Word, Words
@@ -55,7 +56,7 @@ def _bound(words: Words, op: Op) -> Word:
     bound = op["clip_value"]
     if not bound.type.is_float and not bound.type.is_signless:
         plain = signless(bound.type.bits)
-        bound = words.value("builtin.unrealized_conversion_cast", bound, outputs=plain)
+        bound = words.value(CAST, bound, outputs=plain)
     if bound.type.is_float or op.element("destination").is_unsigned:
         return _bits(words, bound)
     return words.low_bits(words.value("arith.extsi", bound, result=I64), 16)

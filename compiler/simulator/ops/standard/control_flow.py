@@ -5,7 +5,7 @@ from typing import Any
 from xdsl.ir import Region
 
 from compiler.dialect.ir import Op
-from compiler.dialect.vpto.simt.threads import SIMT_ENTRY
+from compiler.dialect.standard.func import KERNEL_KIND, SIMT_ENTRY
 from compiler.simulator.faults import Fault
 from compiler.simulator.machine.cores import Slots, Task
 from compiler.simulator.machine.decoding import (
@@ -100,7 +100,7 @@ def _call(op: Op, function: Function) -> Step:
 
             yield from call_threads(core, callee, arguments)
         # A function for one kind of core is empty on the other.
-        elif callee.op.attr("pto.kernel_kind") in (None, core.kind) or results:
+        elif callee.op.attr(KERNEL_KIND) in (None, core.kind) or results:
             assign(slots, results, (yield from callee.call(core, arguments)))
 
     return run

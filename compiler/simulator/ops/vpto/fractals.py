@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, MX_GROUP, Space
+from compiler.chip import BLOCK_BYTES, FIXPIPE_PARAMETER_BYTES, FRACTAL_ROWS, MX_GROUP, Space
 from compiler.dialect.ir import Op
 from compiler.dialect.types import BF16, F16, Scalar
 from compiler.rounding import ceil_div, round_up
@@ -30,7 +30,6 @@ from compiler.simulator.ops.vpto.dma import Loop, copy, gapped, in_space, read_b
 OPERAND_BOX_BYTES = FRACTAL_ROWS * BLOCK_BYTES
 SCALES_PER_ROW = BLOCK_BYTES // FRACTAL_ROWS  # in a block of MX scales
 _SMALL_C0 = 4
-_PARAMETER_UNIT = 64  # the bytes in which copies to the fixpipe's buffer are counted
 
 
 def read_columns(
@@ -237,7 +236,7 @@ def _to_bias(op: Op) -> Action:
 @executes("pto.mte_l1_fb", "pto.copy_cbuf_to_fbuf")
 def _to_fixpipe(op: Op) -> Action:
     def load(core: Core, source: Pointer, destination: Pointer, given: dict[str, Any]) -> None:
-        length, loop = _bursts(given, _PARAMETER_UNIT)
+        length, loop = _bursts(given, FIXPIPE_PARAMETER_BYTES)
         ends = in_space(core, source, Space.MAT), in_space(core, destination, Space.SCALING)
         copy(core, *ends, length, [loop])
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from compiler.chip import BLOCK_BYTES, REGISTER_BYTES
+from compiler.chip import BLOCK_BYTES, REGISTER_BLOCKS, REGISTER_BYTES
 from compiler.dialect.ir import Op
 from compiler.dialect.types import I16
 from compiler.rounding import round_up
@@ -116,7 +116,7 @@ def _repeated(op: Op) -> Action:
 
         def offsets(name: str) -> Array:
             given[name].aligned(BLOCK_BYTES, f"the address of `{name}`")
-            row = strided_blocks(REGISTER_BYTES // BLOCK_BYTES, given[f"{name}_block_stride"], size)
+            row = strided_blocks(REGISTER_BLOCKS, given[f"{name}_block_stride"], size)
             step = given[f"{name}_repeat_stride"] * BLOCK_BYTES
             return np.asarray(np.arange(len(enabled))[:, None] * step + row)[enabled]
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from compiler.chip import BLOCK_BYTES, REGISTER_BYTES
+from compiler.chip import BLOCK_BYTES, REGISTER_BLOCKS, REGISTER_BYTES
 from compiler.dialect.ir import Op
 from compiler.dialect.vpto.vector.addressing import Addressing, Unit
 from compiler.simulator.faults import Fault
@@ -24,8 +24,6 @@ from compiler.simulator.numerics.lanes import (
     zipped,
 )
 from compiler.simulator.ops.vpto.masks import active, lanes_of
-
-_BLOCKS = REGISTER_BYTES // BLOCK_BYTES
 
 
 class Address:
@@ -79,7 +77,7 @@ def _widening(size: int, factor: int) -> _Distribution:
 
 _LOADS = {
     "BRC_BLK": _Distribution(
-        1, BLOCK_BYTES, lambda data: data.moved(lambda block: np.tile(block, _BLOCKS))
+        1, BLOCK_BYTES, lambda data: data.moved(lambda block: np.tile(block, REGISTER_BLOCKS))
     ),
     "UNPK4": _widening(1, 4),
     "SPLT4CHN": _skipping(1, 4),
@@ -88,7 +86,7 @@ _LOADS = {
         for size in (1, 2, 4)
         for name, distribution in {
             "BRC": _repeating(size, 1),
-            "E2B": _repeating(size, _BLOCKS),
+            "E2B": _repeating(size, REGISTER_BLOCKS),
             "US": _repeating(size, REGISTER_BYTES // size // 2),
             "DS": _skipping(size, 2),
             "SPLT2CHN": _skipping(size, 2),
@@ -179,8 +177,12 @@ def _load_blocks(op: Op) -> Action:
     def load(
         core: Core, source: Addressable, block_stride: int, repeat_stride: int, mask: Data
     ) -> Any:
-        offsets = strided_blocks(_BLOCKS, block_stride, dtype.itemsize)
-        wanted = mask.values.reshape(_BLOCKS, -1).any(axis=1).repeat(offsets.size // _BLOCKS)
+        offsets = strided_blocks(REGISTER_BLOCKS, block_stride, dtype.itemsize)
+        wanted = (
+            mask.values.reshape(REGISTER_BLOCKS, -1)
+            .any(axis=1)
+            .repeat(offsets.size // REGISTER_BLOCKS)
+        )
         data = core.gather(address.reached(core, source, repeat_stride), dtype, offsets, wanted)
         return address.results(source, repeat_stride, data)
 
@@ -200,7 +202,9 @@ def _store_blocks(op: Op) -> Action:
         mask: Data,
     ) -> Any:
         start = address.reached(core, destination, repeat_stride)
-        core.scatter(start, strided_blocks(_BLOCKS, block_stride, size), value, active(mask, value))
+        core.scatter(
+            start, strided_blocks(REGISTER_BLOCKS, block_stride, size), value, active(mask, value)
+        )
         return address.results(destination, repeat_stride)
 
     return store
@@ -224,11 +228,14 @@ def _gather_blocks(op: Op) -> Action:
     dtype = dtype_of(op.result.type)
 
     def gather(core: Core, source: Pointer, offsets: Data, mask: Data) -> Data:
-        starts, wanted = unsigned(offsets.values)[:_BLOCKS], active(mask, offsets)[:_BLOCKS]
+        starts, wanted = (
+            unsigned(offsets.values)[:REGISTER_BLOCKS],
+            active(mask, offsets)[:REGISTER_BLOCKS],
+        )
         for start in starts[wanted].tolist():
             source.moved(start).aligned(BLOCK_BYTES, "the address of a block")
         each = block_offsets(starts, dtype.itemsize)
-        return core.gather(source, dtype, each, wanted.repeat(each.size // _BLOCKS))
+        return core.gather(source, dtype, each, wanted.repeat(each.size // REGISTER_BLOCKS))
 
     return gather
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from compiler.chip import BLOCK_BYTES, REGISTER_BYTES
+from compiler.chip import REGISTER_BLOCKS
 from compiler.dialect.ir import Op
 from compiler.dialect.types import BF16, F16, F32, RegisterType, Scalar
 from compiler.simulator.faults import Fault
@@ -196,7 +196,7 @@ def _unpack(op: Op) -> Action:
 @executes("pto.vcadd", "pto.vcgadd", "pto.vcgmax", "pto.vcgmin")
 def _reduce(op: Op) -> Action:
     dtype, count, operation = dtype_of(op.result.type), op.result.type.lanes, op.name[-3:]
-    groups = 1 if op.name == "pto.vcadd" else REGISTER_BYTES // BLOCK_BYTES
+    groups = 1 if op.name == "pto.vcadd" else REGISTER_BLOCKS
 
     def reduce(input: Data, mask: Data) -> Data:
         widened = Data(input.values.astype(dtype, copy=False), input.junk)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from compiler.chip import MOST_THREADS, WARP_LANES
 from compiler.dialect.ir import Op
 from compiler.dialect.types import I32
 from compiler.simulator.faults import Fault
@@ -25,9 +26,6 @@ from compiler.simulator.machine.interpreter import Function
 from compiler.simulator.machine.scheduling import interleave
 from compiler.simulator.numerics.arithmetic import REDUCTIONS
 from compiler.simulator.numerics.elements import as_scalar, dtype_of
-
-WARP_LANES = 32
-_MOST_THREADS = 2048
 
 
 @dataclass
@@ -90,9 +88,9 @@ class _Launches:
 
 def _launch(core: Core, extents: Sequence[int], work: Callable[[Core], Task]) -> Task:
     count = prod(extents)
-    if min(extents) < 0 or count > _MOST_THREADS:
+    if min(extents) < 0 or count > MOST_THREADS:
         shape = " x ".join(map(str, extents))
-        raise Fault("invalid-value", f"this starts {shape} threads, but 0 to {_MOST_THREADS} fit")
+        raise Fault("invalid-value", f"this starts {shape} threads, but 0 to {MOST_THREADS} fit")
     team = _Team(extents, count)
     warps = [_Warp(min(count - first, WARP_LANES)) for first in range(0, count, WARP_LANES)]
 

@@ -4,8 +4,8 @@ The load instruction sees a tile as columns of fractals. Its m counts 16 rows, a
 or 64 fp4 values. A ZN tile is the NZ tile of the transposed matrix, so for it the axes swap.
 """
 
-from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Space
-from compiler.dialect.rules import Elements
+from compiler.chip import BLOCK_BYTES, FIXPIPE_PARAMETER_BYTES, FRACTAL_ROWS, Space
+from compiler.dialect.rules import FP4
 from compiler.dialect.types import COL_MAJOR, Scalar
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
@@ -14,8 +14,6 @@ from compiler.templates.constraints import Constraint, each, laid_out, route
 from compiler.templates.ops.cube.geometry import holds_scales, is_compact, window_origin
 from compiler.templates.selection import template
 
-_FP4 = Elements("fp4")
-_PARAMETER_UNIT = 64  # bytes
 _CONTROLS = ("m_start", "k_start", "m_step", "k_step", "src_stride", "dst_stride")
 
 _TO_OPERAND = (
@@ -36,7 +34,7 @@ def _turning(is_wanted: bool) -> Constraint:
 
 
 def _block_width(element: Scalar) -> int:
-    return BLOCK_BYTES * (2 if element in _FP4 else 1) // element.bytes
+    return BLOCK_BYTES * (2 if element in FP4 else 1) // element.bytes
 
 
 def _load(t: Emitter, target: Pointer, *controls: Size, transpose: bool = False) -> None:
@@ -123,4 +121,4 @@ def load_bias(t: Emitter) -> None:
 )
 def load_parameters(t: Emitter) -> None:
     """One burst of quantisation parameters from L1 to the fixpipe's buffer."""
-    _load_table(t, "mte_l1_fb", _PARAMETER_UNIT)
+    _load_table(t, "mte_l1_fb", FIXPIPE_PARAMETER_BYTES)

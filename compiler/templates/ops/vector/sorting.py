@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from compiler.chip import REGISTER_BYTES
+from compiler.chip import MOST_REPEATS, REGISTER_BYTES, SORTED_RUN
 from compiler.dialect.ir import users
 from compiler.dialect.tile.vector.sorting import histogram_byte
 from compiler.pipeline.vpto.instructions import lanes_of, unsigned
@@ -16,22 +16,20 @@ from compiler.templates.facts.tracing import TileOp
 from compiler.templates.ops.limits import lowest
 from compiler.templates.selection import template
 
-_RUN = 32  # elements that one repeat of `vbitsort` sorts
 _WAYS = 4  # lists that `vmrgsort4` merges
 _RECORD_BYTES = 8
-_MOST_REPEATS = 255
 _COUNT_BITS = 16  # for each list, in the operand that gives their lengths
 _LISTS_BIT, _EXHAUSTED_BIT = 8, 12  # in the operand that starts with the repeats
 
 
 def _whole_runs(op: TileOp) -> Answer:
     cols = op.tile("src").valid[1]
-    return None if cols is None else cols % _RUN == 0
+    return None if cols is None else cols % SORTED_RUN == 0
 
 
 def _sort_rows(t: Emitter, *, pads: bool) -> None:
     src, idx, dst = t.tiles("src idx dst")
-    runs, rest = src.cols // _RUN, src.cols % _RUN
+    runs, rest = src.cols // SORTED_RUN, src.cols % SORTED_RUN
     per_record = _RECORD_BYTES // src.element.bytes
 
     def sort(row: Size, col: Size, values: Pointer, count: Size) -> None:
@@ -39,14 +37,21 @@ def _sort_rows(t: Emitter, *, pads: bool) -> None:
         t.emit("vbitsort", dst.at(row, col * per_record), values, indices, count)
 
     for row in t.range(dst.rows):
-        for run in t.range(runs, step=_MOST_REPEATS):
-            sort(row, run * _RUN, src.at(row, run * _RUN), smaller(runs - run, _MOST_REPEATS))
+        for run in t.range(runs, step=MOST_REPEATS):
+            sort(
+                row,
+                run * SORTED_RUN,
+                src.at(row, run * SORTED_RUN),
+                smaller(runs - run, MOST_REPEATS),
+            )
         for _ in t.when(pads and rest > 0):
             tmp = t.tile("tmp").pointer.to(src.element)
             with t.vector_scope():
-                values = Mask.first(t, src.element.bits, _RUN).load(src.at(row, runs * _RUN))
+                values = Mask.first(t, src.element.bits, SORTED_RUN).load(
+                    src.at(row, runs * SORTED_RUN)
+                )
                 values.mask.remaining(rest, 0).choose(values, lowest(src.element)).store(tmp)
-            sort(row, runs * _RUN, tmp, 1)
+            sort(row, runs * SORTED_RUN, tmp, 1)
 
 
 @template(
@@ -54,7 +59,7 @@ def _sort_rows(t: Emitter, *, pads: bool) -> None:
     "sort-runs",
     IN_UB,
     BY_ROWS,
-    Constraint(f"rows of a multiple of {_RUN} valid elements", _whole_runs),
+    Constraint(f"rows of a multiple of {SORTED_RUN} valid elements", _whole_runs),
     priority=1,
 )
 def sort_runs(t: Emitter) -> None:
@@ -85,10 +90,10 @@ def merge_blocks(t: Emitter) -> None:
     """One instruction merges up to 255 groups of four blocks."""
     (src, dst), length = t.tiles("srcs dsts"), t.size("block_len")
     groups = src.cols // (_WAYS * length)
-    for group in t.range(groups, step=_MOST_REPEATS):
+    for group in t.range(groups, step=MOST_REPEATS):
         start = group * _WAYS * length
         lists = [(src.pointer + (start + way * length), length) for way in range(_WAYS)]
-        _merge(t, dst.pointer + start, lists, smaller(groups - group, _MOST_REPEATS))
+        _merge(t, dst.pointer + start, lists, smaller(groups - group, MOST_REPEATS))
 
 
 @template("tmrgsort", "merge-tiles", IN_UB, given("tmp"))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from compiler.analysis.rehearsal.run import Step
 from compiler.analysis.rehearsal.tiles import Tile
-from compiler.chip import BLOCK_BYTES, REGISTER_BYTES, Arch
+from compiler.chip import BLOCK_BYTES, MOST_REPEATS, REGISTER_BYTES, SORTED_RUN, Arch
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.types import F32, element_of
 from compiler.wording import in_bytes
@@ -17,8 +17,7 @@ from pto_ls.analysis.lints.subject import Subject
 
 # With these static f32 shapes a row reduction first reduces each block to one element.
 _REDUCED_BY_BLOCKS = ((64, 128), (32, 256), (16, 512), (8, 1024))
-_SORTED_RUN = 32
-_LONGEST_COPIED_ROW = 255 * BLOCK_BYTES
+_LONGEST_COPIED_ROW = MOST_REPEATS * BLOCK_BYTES
 
 
 class _Need(NamedTuple):
@@ -46,8 +45,8 @@ def _for_column_sum(step: Step, src: Tile, rows: int, cols: int) -> _Need | None
 def _for_sort(step: Step, src: Tile, rows: int, cols: int) -> _Need | None:
     """A last run that is not full is padded in scratch, and a short row is copied there whole."""
     is_short = cols * element_of(src.type).bytes <= _LONGEST_COPIED_ROW
-    padding = -cols % _SORTED_RUN
-    return _Need(1, cols + padding if is_short else _SORTED_RUN) if padding else None
+    padding = -cols % SORTED_RUN
+    return _Need(1, cols + padding if is_short else SORTED_RUN) if padding else None
 
 
 _NEEDS: dict[str, Callable[[Step, Tile, int, int], _Need | None]] = {

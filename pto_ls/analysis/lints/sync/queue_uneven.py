@@ -6,12 +6,13 @@ from typing import cast
 
 from xdsl.ir import Block, SSAValue
 
-from compiler.analysis.cores import KERNEL_KIND, SECTIONS
+from compiler.analysis.cores import SECTIONS
 from compiler.analysis.integers import trip_count
 from compiler.analysis.ordering.faults import spelled
 from compiler.analysis.ranges import Ranges
 from compiler.diagnostics import Diagnostic, Severity
 from compiler.dialect.ir import Op, Value, users
+from compiler.dialect.standard.func import KERNEL_KIND
 from compiler.dialect.tile.queues.links import HANDLE_MAKERS
 from compiler.wording import counted, one_of
 from pto_ls.analysis.lints.subject import Subject
