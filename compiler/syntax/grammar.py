@@ -10,6 +10,7 @@ from compiler.syntax import parse_tables
 from compiler.wording import did_you_mean, one_of
 
 ParseTree = Tree[Token]
+_LONGEST_QUOTE = 40
 
 
 class SyntaxFaultError(Exception):
@@ -92,6 +93,7 @@ def _explained(error: UnexpectedInput, text: str) -> SyntaxFaultError:
 
 
 def shortened(text: str) -> str:
-    """Source text as a message quotes it: on one line, and not too long."""
-    line = " ".join(text.split()) or ascii(text)[1:-1]
-    return line if len(line) <= 40 else line[:37] + "..."
+    """Source text as a message quotes it: on one line, short, and with nothing invisible."""
+    start = (" ".join(text.split()) or text)[: _LONGEST_QUOTE + 1]
+    line = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in start)
+    return line if len(line) <= _LONGEST_QUOTE else line[: _LONGEST_QUOTE - 3] + "..."

@@ -186,7 +186,7 @@ step("the inserted flags are hinted, and written into the source", async () => {
   const hint = `${LINE} [class*=dyn-rule]`;
   await code.open("add.pto");
   await code.see(hint, "MTE2");
-  await code.screenshots("flags");
+  await code.screenshots("flags", () => code.see(hint, "MTE2")); // a new theme draws them anew
   await code.goTo(24, 12);
   await code.press("Control+.");
   await code.find(".action-widget .monaco-list-row", /flags/).click({ force: true });

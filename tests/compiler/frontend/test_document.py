@@ -156,3 +156,9 @@ def test_a_nested_module_sees_nothing_from_outside_and_settles_nothing_there():
     use, define = "%b = arith.negf %a : f32", "%a = arith.constant 1.0 : f32"
     blocks = f"^use:\n{use}\nmodule {{\n}}\ncf.br ^end\n^define:\n{define}\ncf.br ^use\n^end:"
     assert codes(kernel(f"cf.br ^define\n{blocks}")) == []
+
+
+@pytest.mark.parametrize(("hidden", "shown"), [("\x1b", r"\x1b"), ("\u200b", r"\u200b")])
+def test_an_invisible_character_is_named(hidden, shown):
+    (found,) = findings(kernel(f"pto.barrier {hidden}<PIPE_ALL>"))
+    assert f"found `{shown}`" in found.message
