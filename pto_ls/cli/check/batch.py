@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from pto_ls.cli.check.one_file import Job, Outcome, cached_outcome, check_file
+from pto_ls.process import collect_garbage_rarely
 
 _FILES_PER_PROCESS = 2  # at least; starting one costs about as much as checking a few
 
@@ -32,12 +33,16 @@ def _checking(jobs: Sequence[Job], processes: int) -> Iterator[Iterator[Outcome]
         return
     from concurrent.futures import ProcessPoolExecutor
 
-    # The parent handles Ctrl-C, without a traceback.
-    pool = ProcessPoolExecutor(processes, None, signal.signal, (signal.SIGINT, signal.SIG_IGN))
+    pool = ProcessPoolExecutor(processes, initializer=_prepare_process)
     try:
         yield pool.map(check_file, jobs)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _prepare_process() -> None:
+    collect_garbage_rarely()  # only a forked process inherits this
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles it, without a traceback
 
 
 def _with_progress(coming: Iterator[Outcome], total: int) -> Iterator[Outcome]:
