@@ -99,6 +99,10 @@ class Document:
         """Every statement, labels and aliases too, function by function."""
         return (n for program in self.programs for unit in program.units for n in unit.nodes)
 
+    def outer_nodes(self) -> Iterator[Node]:
+        """The statements around the functions: aliases, modules, declarations."""
+        return (node for program in self.programs for node in program.units[0].nodes)
+
     def program_at(self, offset: int) -> Program | None:
         return next((p for p in reversed(self.programs) if p.span.start <= offset), None)
 

@@ -33,7 +33,6 @@ class Functions:
             walker = Walker(Unit(pieces), first, self._nesting, vocabulary)
             node = walker.op_with_regions(first, Block(None, block.context))
             walker.scope.finish()
-            node.unit.value_names = set(walker.scope.hidden)
         node.block, node.unit.offset = block, self._pieces.starts[first]
         self._known[key].append(node)
         return node

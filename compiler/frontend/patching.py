@@ -63,7 +63,7 @@ def _replace(node: Node, statement: Statement, scope: Scope) -> bool:
     own_names = [result.name for result in node.results if result.name]
     is_redefinition = len(set(own_names).difference(visible)) < len(own_names)
     missing = set(statement.operand_names).difference(visible)
-    if is_redefinition or not missing.isdisjoint(node.unit.value_names):
+    if is_redefinition or any(name in node.unit.value_names for name in missing):
         return False
     node.statement, scope.visible = statement, visible
     for result, mention in zip(node.results, statement.results, strict=True):

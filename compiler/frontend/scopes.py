@@ -47,7 +47,7 @@ class Scope:
 
     def miss(self, node: Node) -> None:
         """Note the operands of `node` that are not visible. A later block may yet define them."""
-        node.report()
+        node.unit.troubled.add(node)
         for position, definition in enumerate(node.operands):
             if definition is None:
                 self._guesses += 1

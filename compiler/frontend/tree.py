@@ -4,7 +4,7 @@ Positions are counted from the start of a `Unit`, which is one function or what 
 functions. A function that only moved keeps its tree, and gets a new `offset`.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from heapq import merge
 
@@ -21,7 +21,6 @@ class Unit:
         """`starts` spares a sum where the offsets of the pieces are known already."""
         self.offset = 0
         self.nodes: list[Node] = []  # in written order
-        self.value_names: Collection[str] = ()  # of all its values, visible or not
         self.revision = 0  # counts the times that it was patched
         self._clear(pieces, starts)
 
@@ -58,6 +57,11 @@ class Unit:
             for node in self.nodes
             if (location := node.statement.location) and location.alias
         ]
+
+    @cached_property
+    def value_names(self) -> frozenset[str]:
+        """Of all its values, visible or not."""
+        return frozenset(value.name for node in self.nodes for value in node.defined())
 
     @cached_property
     def by_piece(self) -> dict[int, "Node"]:
@@ -281,6 +285,13 @@ class Node:
             return (n for blocks in self.regions for block in blocks for n in block.named(*names))
         found = (nodes for spec, nodes in self.unit.ops_by_spec.items() if spec.name in names)
         return (n for n in merge(*found, key=lambda node: node.parts[0]) if n is not self)
+
+    def defined(self) -> list[Definition]:
+        """Its results, and the block arguments that its own text names."""
+        if self.block.label is self:
+            return self.block.arguments
+        arguments = (value for region in self.regions for b in region for value in b.arguments)
+        return [*self.results, *(value for value in arguments if value.node is self)]
 
     def definitions(self, role: str) -> Sequence[Definition | None]:
         """The operands or results of that name."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from compiler.diagnostics import Edit, Span
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
-from pto_ls.analysis.text.places import region_of, value_names
+from pto_ls.analysis.text.places import region_of
 from pto_ls.analysis.text.targets import Target, names_in, target_at, target_of
 
 _VALID_NAMES = {
@@ -96,7 +96,7 @@ def rename(document: Document, target: Target, wanted: str) -> list[Edit]:
 def _taken(document: Document, target: Target) -> Collection[str]:
     meaning = target.meaning
     if not isinstance(meaning, Node):
-        return value_names(target.node)
+        return target.node.unit.value_names
     if target.sigil == "@":
         return {f"@{name}" for name in (*meaning.symbols(), *target.node.symbols())}
     if target.sigil == "^":

@@ -46,19 +46,11 @@ class Findings(list[Finding]):
 
 def placed(text: str, found: Iterable[Diagnostic]) -> list[Finding]:
     found = list(found)
-    lines, findings = Lines(text if found else ""), []
-    for each in found:
-        (line, column), (end_line, end_column) = map(lines.position, each.span)
-        findings.append(
-            Finding(
-                *(getattr(each, field.name) for field in fields(Diagnostic)),
-                line=line + 1,
-                column=column + 1,
-                end_line=end_line + 1,
-                end_column=end_column + 1,
-            )
-        )
-    return findings
+    lines, names = Lines(text if found else ""), [field.name for field in fields(Diagnostic)]
+    return [
+        Finding(*(getattr(each, name) for name in names), **lines.range_of(each.span))
+        for each in found
+    ]
 
 
 def presented(document: Document, found: Iterable[Diagnostic]) -> list[Finding]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from compiler.dialect.attributes import quoted
 from compiler.dialect.floats import FORMATS
 from compiler.emit.text import listed
+from compiler.rounding import ceil_div
 
 _BARE_NAME = re.compile(r"[A-Za-z$._][A-Za-z0-9$._]*")
 
@@ -34,7 +35,7 @@ class Type(NamedTuple):
 
     @property
     def bytes(self) -> int:
-        return -(-self.bits // 8)
+        return ceil_div(self.bits, 8)
 
     def holding(self, element: "Type") -> "Type":
         """The type of the same shape, with other elements."""

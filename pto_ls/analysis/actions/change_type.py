@@ -18,7 +18,6 @@ from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
 from compiler.wording import counted
 from pto_ls.analysis.text.editing import rewrite_type
-from pto_ls.analysis.text.places import defined_by
 from pto_ls.analysis.text.targets import mentions_of
 
 _ALIAS = re.compile(r"![\w$]+")
@@ -48,7 +47,7 @@ def _retyped(first: Definition, type: Type) -> set[Edit]:
                 continue
             if mention.type != type:
                 edits.update(rewrite_type(node, mention, type))
-            sharers = {v for v in defined_by(node) if v.mention.type_span == mention.type_span}
+            sharers = {v for v in node.defined() if v.mention.type_span == mention.type_span}
             waiting += sharers - seen
             seen |= sharers
     return edits

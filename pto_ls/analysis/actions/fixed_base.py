@@ -32,7 +32,6 @@ from pto_ls.analysis.text.editing import (
     visible_constant,
 )
 from pto_ls.analysis.text.numbers import trace_written
-from pto_ls.analysis.text.places import value_names
 
 Written = Definition | None
 
@@ -60,7 +59,7 @@ class _Rewrite:
         self.maker = maker
         self.pointer = maker.results[0]
         self.sums = Sums(trace_written, Ranges(trace_written))
-        self.taken = value_names(maker)
+        self.taken = set(maker.unit.value_names)
         self.lines: dict[Node, list[str]] = {}  # to go in front of each statement
         self.used: set[str] = set()  # the names that the new text mentions
         self.dropped: set[tuple[Node, int]] = set()  # where the old text no longer mentions one

@@ -20,7 +20,6 @@ from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
 from compiler.syntax.operations import SHORT_NAMES
 from pto_ls.analysis.text.editing import edited_copy, fresh, replace_statement
-from pto_ls.analysis.text.places import value_names
 from pto_ls.analysis.text.targets import mentions_of
 
 _WHERE_IT_RUNS = (KERNEL_KIND, SIMT_ENTRY)
@@ -61,8 +60,8 @@ def _can_inline(helper: Node, call: Node) -> bool:
 def _new_names(helper: Node, call: Node) -> _Names:
     passed = zip(helper.regions[0][0].arguments, call.operands, strict=True)
     names = {parameter.name: value.name for parameter, value in passed if value}
-    taken = value_names(call) - {result.name for result in call.results}
-    for name in sorted(value_names(helper) - names.keys()):
+    taken = set(call.unit.value_names) - {result.name for result in call.results}
+    for name in sorted(helper.unit.value_names - names.keys()):
         if name and "#" not in name:
             # A name that starts with a digit can have no suffix.
             names[name] = fresh(f"%v{name[1:]}" if name[1:].isdigit() else name, taken)

@@ -4,7 +4,7 @@ import re
 import traceback
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any, Literal
@@ -37,12 +37,14 @@ def check(
 
 
 def presented(
-    document: Document, found: Iterable[Diagnostic], settings: Mapping[str, Any]
+    document: Document, found: Sequence[Diagnostic], settings: Mapping[str, Any]
 ) -> list[Diagnostic]:
     """Findings as the user sees them: filtered, with fixes, and with their Python lines."""
     if is_hugin_project(document.text):
         message = "this is a Hugin panorama project, not a PTO kernel; it is not checked"
         return [Diagnostic("not-a-kernel", message, Span(0, 0), Severity.INFORMATION)]
+    if not found:  # as after most keys; finding the comments takes a search of the whole text
+        return []
     silenced = _Silenced(document)
     select, ignore = settings.get("select"), settings.get("ignore", ())
 

@@ -51,7 +51,7 @@ def from_content(document: Document) -> Iterator[Layer]:
 
 
 def module_attributes(document: Document) -> dict[str, Attr]:
-    outer = (node for program in document.programs for node in program.units[0].nodes)
+    outer = document.outer_nodes()
     return {key: value for node in outer for key, value in node.statement.attributes.items()}
 
 

@@ -75,10 +75,9 @@ class PipelineStage:
 
 def _surroundings(document: Document) -> list[object]:
     """What each group is compiled with: the modules, and the declarations and other ops in them."""
-    outer = (node for program in document.programs for node in program.units[0].nodes)
     return [
         node.statement.attributes if node.regions else node.statement
-        for node in outer
+        for node in document.outer_nodes()
         if node.statement.spec
     ]
 

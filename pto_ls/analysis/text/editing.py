@@ -11,7 +11,7 @@ from compiler.frontend.reporting import spelled_like
 from compiler.frontend.tree import Node
 from compiler.syntax.pieces import common_ends
 from compiler.syntax.statement import Mention
-from pto_ls.analysis.text.places import value_names, visible_values
+from pto_ls.analysis.text.places import visible_values
 
 STRING_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*"?|(?P<comment>//[^\r\n]*)')
 _TRAILING_COMMENT = re.compile(r"[ \t]*//[^\r\n]*")
@@ -144,6 +144,6 @@ def constant_before(
     """The name of a constant that `node` can use, and the edit that adds it if there is none."""
     if name := visible_constant(document, node, number, type):
         return name, []
-    name = fresh(constant_name(number, type), value_names(node))
+    name = fresh(constant_name(number, type), node.unit.value_names)
     definition = f"{name} = arith.constant {number} : {type}"
     return name, [insert_before(document.text, node, [definition])]

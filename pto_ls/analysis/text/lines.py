@@ -2,13 +2,22 @@
 
 import re
 from bisect import bisect_right
-from typing import Literal
+from typing import Literal, TypedDict
 
-from compiler.diagnostics import Edit
+from compiler.diagnostics import Edit, Span
 
 Encoding = Literal["utf-8", "utf-16", "utf-32"]
 _LINE_END = re.compile(r"\r\n?|\n")
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
+
+
+class Range(TypedDict):
+    """Lines and columns count from 1; the end is exclusive."""
+
+    line: int
+    column: int
+    end_line: int
+    end_column: int
 
 
 class Lines:
@@ -28,6 +37,13 @@ class Lines:
     def position(self, offset: int) -> tuple[int, int]:
         line = bisect_right(self.starts, offset) - 1
         return line, self.width(self.text[self.starts[line] : offset])
+
+    def range_of(self, span: Span) -> Range:
+        """As people count."""
+        (line, column), (end_line, end_column) = map(self.position, span)
+        return Range(
+            line=line + 1, column=column + 1, end_line=end_line + 1, end_column=end_column + 1
+        )
 
     def offset(self, line: int, column: int) -> int:
         """A position past the end of a line, or of the text, means that end."""

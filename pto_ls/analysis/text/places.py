@@ -60,21 +60,6 @@ def region_of(block: Block) -> Sequence[Block]:
     return next((region for region in regions if block in region), [block])
 
 
-def defined_by(node: Node) -> list[Definition]:
-    """Its results, and the block arguments that its own text names."""
-    if node.block.label is node:
-        return node.block.arguments
-    defined = list(node.results)
-    for region in node.regions:
-        defined += (value for block in region for value in block.arguments if value.node is node)
-    return defined
-
-
-def value_names(node: Node) -> set[str]:
-    """Of its whole function, so that a new name clashes with none."""
-    return {value.name for each in node.unit.nodes for value in defined_by(each)}
-
-
 def visible_values(document: Document, offset: int) -> Iterator[Definition]:
     """The nearest definition first."""
     block = block_at(document, offset)
@@ -86,7 +71,7 @@ def visible_values(document: Document, offset: int) -> Iterator[Definition]:
                 yield from (result for result in node.results if result.name)
             yield from reversed(earlier.arguments)
         owner = block.owner
-        if owner is None or (owner.statement.spec and owner.statement.spec.is_isolated):
+        if owner is None or owner.is_isolated:
             return
         block = owner.block
 

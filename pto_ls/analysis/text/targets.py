@@ -9,7 +9,7 @@ from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
 from compiler.syntax.statement import Mention
 from pto_ls.analysis.text.editing import STRING_OR_COMMENT, line_start
-from pto_ls.analysis.text.places import defined_by, node_at, region_of
+from pto_ls.analysis.text.places import node_at, region_of
 
 _SYMBOL = r'@(?:"[^"\n]*"|[\w$.]+)'
 _NAME = re.compile(
@@ -53,7 +53,7 @@ def target_of(document: Document, found: re.Match[str]) -> Target | None:
 def mentions_of(node: Node) -> Iterator[tuple[Mention, Definition | None]]:
     """Every value that the statement uses or defines."""
     yield from zip(node.statement.operands, node.operands, strict=True)
-    yield from ((value.mention, value) for value in defined_by(node))
+    yield from ((value.mention, value) for value in node.defined())
 
 
 def operand(node: Node, role: str) -> Definition | None:

@@ -40,13 +40,11 @@ class Outcome(NamedTuple):
 
 
 def cached_outcome(job: Job) -> Outcome | None:
-    with suppress(UsageError):  # `check_file` reports it
-        if (
-            _is_cacheable(job)
-            and (found := _entry(job, files.read_bytes(job.path)).load()) is not None
-        ):
-            return Outcome(found)
-    return None
+    found = None
+    if _is_cacheable(job):
+        with suppress(UsageError):  # `check_file` reports it
+            found = _entry(job, files.read_bytes(job.path)).load()
+    return None if found is None else Outcome(found)
 
 
 def check_file(job: Job) -> Outcome:
@@ -97,4 +95,4 @@ def _check(job: Job, source: files.Source) -> Outcome:
     found = checker(text).all
     if source.is_bytecode:  # no tool could apply edits to it
         found = [replace(finding, fixes=()) for finding in found]
-    return Outcome(findings_of(shown, text, found), count, output)
+    return Outcome(findings_of(job.path, text, found), count, output)

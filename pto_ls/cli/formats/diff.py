@@ -1,10 +1,11 @@
 """What `--diff` prints."""
 
-import difflib
 import io
 
 
 def unified_diff(path: str, before: str, after: str) -> str:
+    import difflib  # not at every start of `--check`
+
     old, new = (io.StringIO(text, newline="\n").readlines() for text in (before, after))
     lines = difflib.unified_diff(old, new, path, path)
     return "".join(

@@ -4,20 +4,11 @@ from collections.abc import Iterable
 from typing import TypedDict
 
 from compiler.diagnostics import Diagnostic, Span
-from pto_ls.analysis.text.lines import Lines
+from pto_ls.analysis.text.lines import Lines, Range
 from pto_ls.files import shown_name
 
 LEVELS = ("error", "warning", "note")
 _LONGEST_EXCERPT = 2000
-
-
-class Range(TypedDict):
-    """Lines and columns count from 1, in code points; the end is exclusive."""
-
-    line: int
-    column: int
-    end_line: int
-    end_column: int
 
 
 class Note(Range):
@@ -52,14 +43,8 @@ def findings_of(path: str, text: str, diagnostics: Iterable[Diagnostic]) -> list
     diagnostics = list(diagnostics)
     lines = Lines(text if diagnostics else "")
 
-    def range_of(span: Span) -> Range:
-        (line, column), (end_line, end_column) = map(lines.position, span)
-        return Range(
-            line=line + 1, column=column + 1, end_line=end_line + 1, end_column=end_column + 1
-        )
-
     def note(span: Span, message: str) -> Note:
-        where = range_of(span)
+        where = lines.range_of(span)
         return {
             **where,
             "message": message,
@@ -77,7 +62,7 @@ def findings_of(path: str, text: str, diagnostics: Iterable[Diagnostic]) -> list
                 {
                     "title": title,
                     "safe": safe,
-                    "edits": [{**range_of(s), "text": t} for s, t in edits],
+                    "edits": [{**lines.range_of(s), "text": t} for s, t in edits],
                 }
                 for title, edits, safe in found.fixes
             ],

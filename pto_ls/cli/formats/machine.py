@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import quote
 
-from pto_ls.cli.formats.findings import Finding, Range, level_of
+from pto_ls.analysis.text.lines import Range
+from pto_ls.cli.formats.findings import Finding, level_of
 from pto_ls.explanations import summary
 from pto_ls.version import VERSION
 
