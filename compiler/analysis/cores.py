@@ -2,6 +2,7 @@
 
 from compiler.chip import Arch, Pipe, Space
 from compiler.dialect.ir import Op
+from compiler.dialect.standard.func import KERNEL_KIND
 from compiler.dialect.types import space_of
 
 SECTIONS = {"pto.section.vector": "vector", "pto.section.cube": "cube"}
@@ -42,3 +43,9 @@ def core_of(op: Op, arch: Arch) -> str | None:
     if Space.VEC in spaces:
         return "vector"
     return "cube" if Space.MAT in spaces else _PIPE_CORES.get(pipe)
+
+
+def stated_core(op: Op) -> str | None:
+    """The one that its section names, or else its function or module."""
+    section = op.enclosing(*SECTIONS)
+    return SECTIONS[section.name] if section else op.inherited(KERNEL_KIND)

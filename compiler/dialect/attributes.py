@@ -59,6 +59,11 @@ def int_attr(value: int, type: Scalar) -> IntAttr:
     return IntAttr(wrapped(value, type), type)
 
 
+def dynamic_mark(type: Scalar) -> int:
+    """In a list of static numbers, this says that the next operand gives the number."""
+    return wrapped(1 << (type.bits - 1), type)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class FloatAttr(Attr):
     """A float, held as bits so that every NaN survives."""

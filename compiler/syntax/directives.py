@@ -11,7 +11,7 @@ from compiler.dialect.attributes import (
     DictAttr,
     StringAttr,
     SymbolAttr,
-    int_attr,
+    dynamic_mark,
     spell_dictionary,
 )
 from compiler.dialect.fields import types_of
@@ -378,10 +378,6 @@ class MixedList(Directive):
         mark = dynamic_mark(static.type)
         items = (line.name(next(values)) if n == mark else str(n) for n in static.value)
         line.write(f"[{', '.join(items)}]")
-
-
-def dynamic_mark(type: types.Scalar) -> int:
-    return int_attr(1 << (type.bits - 1), type).value
 
 
 class TypedValue(Directive):

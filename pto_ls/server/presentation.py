@@ -45,10 +45,11 @@ async def _tokens(file: OpenFile, span: Span) -> dict[str, list[int]]:
 @handles(lsp.TEXT_DOCUMENT_INLAY_HINT)
 async def hints(ls: Session, params: lsp.InlayHintParams) -> list[lsp.InlayHint]:
     file = ls.file(params)
-    if ls.settings.shows_hints(file.uri, "flags"):
+    shows_flags = ls.settings.shows_hints(file.uri, "flags")
+    if shows_flags:
         await ls.settled_unless_refreshed(file, "inlay_hint")
     document, span = file.buffer.document, file.span(params.range)
-    flags = flag_hints(document, span, file.buffer.insights, file.lines)
+    flags = flag_hints(document, span, file.buffer.insights, file.lines) if shows_flags else ()
     found = *inlay_hints(document, span), *flags
     return [_hint(file, hint) for hint in found if ls.settings.shows_hints(file.uri, hint.kind)]
 

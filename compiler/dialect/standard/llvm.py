@@ -2,7 +2,7 @@
 
 from compiler.dialect import properties as p
 from compiler.dialect import types
-from compiler.dialect.attributes import FloatAttr, IntAttr
+from compiler.dialect.attributes import FloatAttr, IntAttr, dynamic_mark
 from compiler.dialect.kinds import SIGNLESS, Kind, instance_of, scalar_where
 from compiler.dialect.rules import is_element_of, same_type, when
 from compiler.dialect.site import Fault, Faults, Site
@@ -15,7 +15,7 @@ _POINTER = Kind("an `!llvm.ptr`", lambda type: str(type).startswith("!llvm.ptr")
 _VECTOR = instance_of("a vector", types.VectorType)
 _NUMBER = scalar_where("a number", lambda type: type != types.INDEX)
 _VALUE = _NUMBER | _VECTOR | Kind("an `!llvm` type", lambda type: str(type).startswith("!llvm."))
-_DYNAMIC = -(2**31)  # in `rawConstantIndices`: the next operand gives this index
+_DYNAMIC = dynamic_mark(types.I32)  # in `rawConstantIndices`
 _ELEMENT_TYPE = {"elem_type": p.attribute_of("a type", Type)}
 _LLVM_ACCESS = LLVM.family(
     attributes={

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from compiler.dialect import properties as p
 from compiler.dialect import types
-from compiler.dialect.attributes import StridedLayout
+from compiler.dialect.attributes import StridedLayout, dynamic_mark
 from compiler.dialect.fields import Fields, V
 from compiler.dialect.kinds import ANY, INDEX, MEMREF
 from compiler.dialect.rules import (
@@ -24,7 +24,7 @@ from compiler.dialect.types import Dim, MemRefType, Shape
 from compiler.wording import counted
 
 _WINDOW_PARTS = ("offsets", "sizes", "strides")
-_DYNAMIC = -(2**63)  # in `static_offsets` and its like: the next operand gives this number
+_DYNAMIC = dynamic_mark(types.I64)  # in `static_offsets` and its like
 
 
 def window_part(op: Fields[V], part: str) -> list[int | V]:

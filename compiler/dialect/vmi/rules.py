@@ -71,13 +71,11 @@ def laid_out_together(names: str) -> Rule:
         bare = [
             (name, index, value) for name, index, value in each(op, names) if not value.type.layout
         ]
-        laid_out = [
-            describe(name, value) for name, _, value in each(op, names) if value.type.layout
-        ]
+        laid_out = [(name, value) for name, _, value in each(op, names) if value.type.layout]
         if bare and laid_out:
             name, index, value = bare[-1]
             message = (
-                f"{describe(name, value)} has no layout, but {laid_out[-1]} has one; "
+                f"{describe(name, value)} has no layout, but {describe(*laid_out[-1])} has one; "
                 "give a layout to both or to neither"
             )
             yield Fault("vmi-layout", message, name, index)

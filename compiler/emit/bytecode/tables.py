@@ -11,6 +11,7 @@ from compiler.dialect.attributes import FloatAttr, Location, int_attr
 from compiler.dialect.types import Attr, is_scalar_name, scalar
 from compiler.emit.bytecode import wire
 from compiler.emit.bytecode.wire import Constant, Section, Stream
+from compiler.rounding import ceil_div
 from compiler.syntax import grammar
 from compiler.syntax.parameters import children
 from compiler.syntax.terms import name_of
@@ -84,7 +85,7 @@ class Tables:
         type = scalar(name)
         if tag == Constant.INTEGER:
             return partial(int_attr, stream.signed(), type)
-        if (size := stream.unsigned()) != (type.bits + 7) // 8:
+        if (size := stream.unsigned()) != ceil_div(type.bits, 8):
             raise stream.error(f"a constant of type {type} has {counted(size, 'byte')}")
         bits = int.from_bytes(stream.take(size), "little")
         return partial(FloatAttr if is_float else int_attr, bits, type)

@@ -21,6 +21,7 @@ from compiler.emit.bytecode import opcodes, wire
 from compiler.emit.bytecode.opcodes import Immediate, Record
 from compiler.emit.bytecode.reader import decode_module
 from compiler.emit.bytecode.wire import Constant, Section, signed, sized, unsigned
+from compiler.rounding import ceil_div
 from compiler.syntax.operations import SEGMENTS
 
 _LAST_SHORT_PREDICATE = 5  # `sge`; the unsigned comparisons have no short record
@@ -191,7 +192,7 @@ class _Writer:
             tag, bits = Constant.INTEGER_BITS, value.value % (1 << width)
         else:
             return bytes([Constant.INTEGER]) + type + signed(as_signed(value.value, value.type))
-        return bytes([tag]) + type + sized(bits.to_bytes((width + 7) // 8, "little"))
+        return bytes([tag]) + type + sized(bits.to_bytes(ceil_div(width, 8), "little"))
 
 
 def _case_number(case: EnumAttr) -> int:

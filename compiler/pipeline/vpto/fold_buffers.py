@@ -253,9 +253,14 @@ def _picked(b: Builder, options: Sequence[Value], number: Value) -> Value:
     return chosen
 
 
+def _at(folder: _Folder, b: Builder, tile: Value, type: TileType, address: Value) -> Parts:
+    """The tile at another address, with the valid shape that it had."""
+    valid = folder.parts.get(tile, [])[1:]
+    return [_pointing(b, address, type), *_extents(b, type, inherited=valid)]
+
+
 def _assign(folder: _Folder, op: Op, b: Builder) -> Parts:
-    tile, valid = op.result.type, folder.parts.get(op["tile"], [])[1:]
-    return [_pointing(b, op["addr"], tile), *_extents(b, tile, inherited=valid)]
+    return _at(folder, b, op["tile"], op.result.type, op["addr"])
 
 
 def _cut_tile(folder: _Folder, op: Op, b: Builder) -> Parts:
@@ -283,9 +288,7 @@ def _resize(folder: _Folder, op: Op, b: Builder) -> Parts:
 def _place_scales(folder: _Folder, op: Op, b: Builder) -> Parts:
     operand = b.value("pto.castptr", folder.of(op["src"], op)[0], result=I64)
     address = b.value("arith.shrui", operand, b.constant(SCALE_ADDRESS_SHIFT, I64))
-    scales, valid = op["dst"], folder.parts.get(op["dst"], [])[1:]
-    pointer = _pointing(b, address, scales.type)
-    folder.parts[scales] = [pointer, *_extents(b, scales.type, inherited=valid)]
+    folder.parts[op["dst"]] = _at(folder, b, op["dst"], op["dst"].type, address)
     return []
 
 

@@ -16,7 +16,6 @@ from compiler.diagnostics import Diagnostic, Edit, Fix
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
 from pto_ls.analysis.text.editing import constant_before
-from pto_ls.analysis.text.targets import operand
 
 
 def amend(document: Document, node: Node, found: Diagnostic) -> Diagnostic:
@@ -25,7 +24,7 @@ def amend(document: Document, node: Node, found: Diagnostic) -> Diagnostic:
         if not (total and counter and _is_counter(counter)):
             continue
         loop, end = counter.node, total.fact.constant
-        upper = operand(loop, "upper")
+        upper = loop.definitions("upper")[0]
         if end is not None and upper and end < (upper.fact.constant or 0):
             name, definition = constant_before(document, loop, end, counter.fact.type)
             bound = Edit(loop.locate(loop.statement.mentions("upper")[0].span), name)

@@ -16,12 +16,11 @@ from compiler.dialect.types import TileType, spell_shape
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Node
 from pto_ls.analysis.text.editing import rewrite_type
-from pto_ls.analysis.text.targets import operand
 
 
 def amend(document: Document, node: Node, found: Diagnostic) -> Diagnostic:
-    src, tmp = operand(node, "src"), operand(node, "tmp")
-    if not src or not tmp or tmp.node.name != "pto.alloc_tile" or operand(tmp.node, "addr"):
+    src, tmp = node.definitions("src")[0], node.definitions("tmp")[0]
+    if not src or not tmp or tmp.node.name != "pto.alloc_tile" or tmp.node.definitions("addr"):
         return found  # a tile with an address may have no room to grow
     model, old = src.fact.type, tmp.fact.type
     assert isinstance(model, TileType)

@@ -56,12 +56,6 @@ def mentions_of(node: Node) -> Iterator[tuple[Mention, Definition | None]]:
     yield from ((value.mention, value) for value in node.defined())
 
 
-def operand(node: Node, role: str) -> Definition | None:
-    """The first operand of that name."""
-    written = zip(node.statement.operands, node.operands, strict=True)
-    return next((value for mention, value in written if mention.role == role), None)
-
-
 def symbol_name(written: str) -> str:
     """`@f` and `@"f"` are the same."""
     return written[1:].strip('"')

@@ -1,9 +1,8 @@
 """Flags, barriers and fences: between the pipes of a core, and between cores."""
 
-from compiler.analysis.cores import SECTIONS
+from compiler.analysis.cores import stated_core
 from compiler.chip import Arch, Pipe, Space
 from compiler.dialect.ir import Op
-from compiler.dialect.standard.func import KERNEL_KIND
 from compiler.dialect.tile.sync import BARRIER_WORDS, PIPE_OF_OP_CLASS, TAIL_BARRIER, TAIL_HINT
 from compiler.dialect.types import I32, TensorViewType
 from compiler.emit.cpp.calls import calls, write_call
@@ -94,8 +93,7 @@ def _all_cores(w: Writer, op: Op) -> None:
 def _fence(w: Writer, op: Op) -> None:
     if op.attr("scope") == "local_memory":
         raise op.unsupported("for local memory in C++")
-    section = op.enclosing(*SECTIONS)
-    core = SECTIONS[section.name] if section else op.inherited(KERNEL_KIND)
+    core = stated_core(op)
     for pipe in [Pipe.ALL] if core == "vector" else [Pipe.MTE2, Pipe.MTE3, Pipe.FIX]:
         w.line(f"pipe_barrier({pipe});")
     w.line("dsb(DSB_DDR);")

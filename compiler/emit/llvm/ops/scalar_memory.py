@@ -1,7 +1,8 @@
 """Pointers, structs, and loads, stores and atomic updates of single elements."""
 
 from compiler.chip import Space
-from compiler.dialect import enums
+from compiler.dialect import enums, types
+from compiler.dialect.attributes import dynamic_mark
 from compiler.emit.llvm.intrinsics import Computed, bits_as, coded, intrinsic, pto_ops
 from compiler.emit.llvm.lowering import Lower, Lowering
 from compiler.emit.llvm.ops.simt import scalar_name
@@ -11,7 +12,7 @@ from compiler.emit.text import listed
 
 _STORE_POLICY = coded("l2cache", enums.ST_L2CACHE)
 _GLOBAL_CARRIERS = {8: I32, 16: HALF, 32: I32, 64: I64}  # what `stg` takes, by the value's width
-_COMPUTED_INDEX = -(2**31)  # in `rawConstantIndices`, stands for the next operand
+_COMPUTED_INDEX = dynamic_mark(types.I32)  # in `rawConstantIndices`
 
 
 def _element_address(at: Lowering) -> Value:

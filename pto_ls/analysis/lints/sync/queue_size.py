@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from compiler.diagnostics import Diagnostic, Severity
+from compiler.diagnostics import Diagnostic
 from compiler.dialect.ir import producer
 from compiler.dialect.tile.queues.links import HANDLE_MAKERS, RESERVE
 from compiler.wording import counted, in_bytes
+from pto_ls.analysis.lints.reporting import warning
 from pto_ls.analysis.lints.subject import Subject
 
 
@@ -21,4 +22,4 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
                     f"follows; reserve {in_bytes(slots * each)}, or use fewer slots"
                 )
                 note = end, "the queue is set up here"
-                yield reserved.finding("sync-queue-size", message, note, severity=Severity.WARNING)
+                yield warning(reserved, "sync-queue-size", message, note)

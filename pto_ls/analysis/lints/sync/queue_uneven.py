@@ -6,13 +6,12 @@ from typing import cast
 
 from xdsl.ir import Block, SSAValue
 
-from compiler.analysis.cores import SECTIONS
+from compiler.analysis.cores import stated_core
 from compiler.analysis.integers import trip_count
 from compiler.analysis.ordering.faults import spelled
 from compiler.analysis.ranges import Ranges
 from compiler.diagnostics import Diagnostic, Severity
 from compiler.dialect.ir import Op, Value, users
-from compiler.dialect.standard.func import KERNEL_KIND
 from compiler.dialect.tile.queues.links import HANDLE_MAKERS
 from compiler.wording import counted, one_of
 from pto_ls.analysis.lints.subject import Subject
@@ -39,22 +38,17 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
 
 def _check_end(end: Op, ends: list[Op], tallies: Sequence["_Tally"]) -> Iterator[Diagnostic]:
     """Each direction is judged at its consumer."""
-    cores = {op: _core(op) for each in ends for op in users(each.result)}
+    cores = {op: stated_core(op) for each in ends for op in users(each.result)}
     if not all(op.name in _TRAFFIC for op in cores):
         return
     own = users(end.result)
-    for core in dict.fromkeys(map(cores.get, own)) or [_core(end)]:
+    for core in dict.fromkeys(map(cores.get, own)) or [stated_core(end)]:
         pops = [op for op in own if op.name == "pto.tpop" and cores[op] == core]
         frees = [op for op in own if op.name == "pto.tfree" and cores[op] == core]
         pushes = [op for op in cores if op.name == "pto.tpush" and cores[op] != core]
         yield from _compare({"popped": pops, "freed": frees}, end, tallies)
         if len(ends) == 2:
             yield from _compare({"pushed": pushes, "popped": pops}, end, tallies)
-
-
-def _core(op: Op) -> object:
-    section = op.enclosing(*SECTIONS)
-    return SECTIONS[section.name] if section else op.inherited(KERNEL_KIND)
 
 
 def _compare(

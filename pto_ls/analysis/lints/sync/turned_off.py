@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from compiler.diagnostics import Diagnostic, Severity
+from compiler.diagnostics import Diagnostic
 from compiler.pipeline.sync.reasons import Inserted
 from compiler.wording import counted
+from pto_ls.analysis.lints.reporting import warning
 from pto_ls.analysis.lints.subject import Subject
 
 
@@ -17,4 +18,4 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
             f"{counted(len(races), 'race')}; remove all its flags, or write the missing ones"
         )
         notes = ((race.later.at.op, f"this needs {race.cure}") for race in races)
-        yield own.finding("sync-turned-off", message, *notes, severity=Severity.WARNING)
+        yield warning(own, "sync-turned-off", message, *notes)
