@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from compiler.wording import closest, did_you_mean, one_of
-from pto_ls.flags import CHOICES, UsageError
+from pto_ls.flags import CHOICES, PTOAS_VERSION, UsageError, check_version
 
 FILE_NAMES = ("pto-ls.toml", "pyproject.toml")
 _LISTS = ("select", "ignore")
@@ -101,8 +101,10 @@ def check_settings(settings: Mapping[str, Any], *other_lists: str) -> None:
         if key in CHOICES:
             if value not in CHOICES[key]:
                 raise UsageError(f"`{key}` is {one_of(CHOICES[key])}, not {value!r}")
+        elif key == PTOAS_VERSION:
+            check_version(f"`{key}`", value)
         elif key not in lists:
-            guess = did_you_mean(closest(key, [*CHOICES, *lists, "overrides"]))
+            guess = did_you_mean(closest(key, [*CHOICES, PTOAS_VERSION, *lists, "overrides"]))
             raise UsageError(f"unknown setting `{key}`{guess}")
         elif not isinstance(value, list) or not all(isinstance(item, str) for item in value):
             raise UsageError(f"`{key}` is a list of strings, not {value!r}")

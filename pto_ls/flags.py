@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from compiler.chip import ARCH_NAMES
+from compiler.versions import parse_version
 from compiler.wording import closest, did_you_mean, one_of
 
 
@@ -17,6 +18,17 @@ CHOICES = {
     "backend": ("emitc", "vpto"),
     "sync": ("manual", "insert", "barriers"),
 }
+PTOAS_VERSION = "ptoas-version"  # the name of both the flag and the setting
+
+
+def check_version(name: str, value: object) -> None:
+    """`name` is how the user spelt the setting."""
+    if not isinstance(value, str):  # as a number, 0.60 would be 0.6
+        raise UsageError(f'{name} is written in quotes, such as "0.60", not {value!r}')
+    try:
+        parse_version(value)
+    except ValueError as wanted:
+        raise UsageError(f"{name} is {wanted}, not `{value}`") from None
 
 
 class Flag(NamedTuple):
@@ -39,6 +51,7 @@ def _other_solver(about: str) -> Flag:
 
 
 FLAGS = {
+    PTOAS_VERSION: Flag("accept only what this release of ptoas does", PTOAS_VERSION, takes="X.Y"),
     "pto-arch": Flag("the chip", "arch", takes="a2|a3|a5"),
     "pto-level": Flag(
         "at level3 the source places its tiles", "level", takes="level1|level2|level3"
@@ -146,7 +159,9 @@ def _value(name: str, attached: str | None, following: Iterator[str]) -> str:
     value = next(following, None) if attached is None else attached
     if value is None:
         raise UsageError(f"--{name} needs a value: {flag.takes}")
-    if "|" in flag.takes:
+    if name == PTOAS_VERSION:
+        check_version(f"--{name}", value)
+    elif "|" in flag.takes:
         choices = CHOICES.get(flag.setting or "") or flag.takes.split("|")
         if (value := value.lower()) not in choices:
             raise UsageError(f"--{name} is {one_of(flag.takes.split('|'))}, not `{value}`")

@@ -11,6 +11,7 @@ from compiler.pipeline.driver import compile_program, targeted_module
 from compiler.pipeline.manager import Observer
 from compiler.pipeline.options import Options
 from compiler.syntax.printer import print_op
+from compiler.versions import parse_version
 from pto_ls.analysis.checks.checking import check
 
 
@@ -30,9 +31,13 @@ def statement(text, **types):
     return kernel(text, ", ".join(f"%{name}: {type}" for name, type in types.items()))
 
 
+def _options(arch, version=None, **options):
+    return Options(arch=arch, version=version and parse_version(version), **options)
+
+
 def findings(text, arch=None, stage="verify", **options):
-    chosen = Options(arch=arch, **options)
-    return check(Document(text, chosen.chip), chosen, stage)
+    chosen = _options(arch, **options)
+    return check(Document(text, chosen.chip, version=chosen.version), chosen, stage)
 
 
 def codes(text, arch=None, stage="verify", **options):
@@ -45,7 +50,7 @@ def underlined(text, arch=None, stage="verify", **options):
 
 
 def _program(text, options):
-    document = Document(text, options.chip)
+    document = Document(text, options.chip, version=options.version)
     if errors(document.diagnostics):
         raise CompileError(document.diagnostics)
     return document.programs[0]
@@ -82,7 +87,7 @@ def compiled(text, arch=None, *, passes=None, verify=True, **options):
         compilation.run(passes, module)
         return print_op(module)
 
-    chosen = Options(arch=arch, **options)
+    chosen = _options(arch, **options)
     work = {} if passes is None else {"work": run_passes}
     observers = [VerifyEachPass()] if verify else []
     output, found = compile_program(_program(text, chosen), chosen, observers, **work)

@@ -6,7 +6,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from compiler.chip import Arch, Pipe
 from compiler.dialect.kinds import Effect, Kind
-from compiler.dialect.spec import OpSpec
+from compiler.dialect.spec import Counterpart, OpSpec
 from compiler.dialect.types import Scalar, TileType, element_of
 
 
@@ -100,6 +100,10 @@ class Fields(Generic[V]):
     def pipe(self, arch: Arch) -> Pipe | None:
         declared = self.spec.pipe
         return declared(self, arch) if callable(declared) else declared
+
+    def counterpart(self) -> Counterpart | None:
+        declared = self.spec.counterpart
+        return declared(self) if callable(declared) else declared
 
     def effects(self) -> Iterator[tuple[str, V, Effect]]:
         """Each operand whose memory the op touches, with its name and what is done to it."""

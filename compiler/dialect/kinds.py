@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from compiler.dialect import types
 from compiler.dialect.types import Scalar, Type
+from compiler.versions import ALWAYS, Lifetime
 from compiler.wording import one_of
 
 
@@ -25,6 +26,10 @@ class Kind(NamedTuple):
     least: int = 1
     most: int | None = 1
     effect: Effect = Effect.NONE
+    lifetime: Lifetime = ALWAYS
+
+    def during(self, lifetime: Lifetime) -> "Kind":
+        return self._replace(lifetime=lifetime)
 
     @property
     def optional(self) -> "Kind":

@@ -18,6 +18,7 @@ from compiler.dialect.attributes import (
 )
 from compiler.dialect.enums import Enum
 from compiler.dialect.types import Attr, Scalar
+from compiler.versions import ALWAYS, Lifetime
 from compiler.wording import one_of
 
 
@@ -34,6 +35,10 @@ class Property(NamedTuple):
     choices: tuple[str, ...] = ()  # the strings that it may be, if they can be listed
     synonyms: tuple[tuple[Attr, Attr], ...] = ()  # older values, with what each is read as
     former_name: str | None = None  # read as its present name
+    lifetime: Lifetime = ALWAYS
+
+    def during(self, lifetime: Lifetime) -> "Property":
+        return self._replace(lifetime=lifetime)
 
     @property
     def optional(self) -> "Property":

@@ -24,6 +24,7 @@ from compiler.dialect.types import (
     scalar,
     space_of,
 )
+from compiler.versions import Version, parse_version
 from compiler.wording import counted, one_of
 
 
@@ -101,6 +102,32 @@ class OnlyOn:
 
 
 A3_ONLY, A5_ONLY = OnlyOn(Arch.A3), OnlyOn(Arch.A5)
+
+
+@dataclass(frozen=True)
+class Changed:
+    """Rules that one release of ptoas replaced. With no version named, either set will do."""
+
+    version: Version
+    old: Sequence[Rule]
+    new: Sequence[Rule]
+
+    def __call__(self, op: Site) -> list[Fault]:
+        if op.version is None:
+            faults = first_faults(self.new, op)
+            return faults and first_faults(self.old, op) and faults
+        is_new = op.version >= self.version
+        faults = first_faults(self.new if is_new else self.old, op)
+        if not faults or first_faults(self.old if is_new else self.new, op):
+            return faults  # every release refuses it
+        when = f"{'since' if is_new else 'before'} ptoas {self.version}"
+        return [f._replace(code="wrong-version", message=f"{when}, {f.message}") for f in faults]
+
+
+def changed_in(version: str, *, old: Sequence[Rule] = (), new: Sequence[Rule] = ()) -> Changed:
+    """A fault's `instead` must mean the same in the other release: it becomes a safe fix."""
+    return Changed(parse_version(version), old, new)
+
 
 # Types
 

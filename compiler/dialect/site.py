@@ -11,6 +11,7 @@ from compiler.chip import Arch
 from compiler.dialect.fields import Fields, Layout
 from compiler.dialect.spec import OpSpec
 from compiler.dialect.types import Attr, Type
+from compiler.versions import Version
 
 
 class UnknownError(Exception):
@@ -71,12 +72,18 @@ class Fact:
 class Context:
     """An op whose region holds the one being checked: its name and attributes."""
 
-    __slots__ = ("arch", "attributes", "name", "outer")
+    __slots__ = ("arch", "attributes", "name", "outer", "version")
 
     def __init__(
-        self, arch: Arch, name: str, attributes: Mapping[str, Attr], outer: "Context | None"
+        self,
+        arch: Arch,
+        version: Version | None,
+        name: str,
+        attributes: Mapping[str, Attr],
+        outer: "Context | None",
     ) -> None:
         self.arch = arch
+        self.version = version  # of ptoas, where the user has named one
         self.name = name
         self.attributes = attributes
         self.outer = outer
@@ -102,7 +109,16 @@ class Context:
 
 
 class Site(Fields[Fact]):
-    __slots__ = ("attributes", "context", "faults", "layout", "operands", "results", "spec")
+    __slots__ = (
+        "attributes",
+        "context",
+        "faults",
+        "layout",
+        "operands",
+        "results",
+        "spec",
+        "warnings",
+    )
 
     def __init__(
         self,
@@ -119,6 +135,7 @@ class Site(Fields[Fact]):
         self.context = context
         self.results: Sequence[Fact] = ()
         self.faults: Sequence[Fault] = ()
+        self.warnings: Sequence[Fault] = ()
 
     def _values(self, results: bool) -> Sequence[Fact]:
         return self.results if results else self.operands
@@ -130,6 +147,10 @@ class Site(Fields[Fact]):
     @property
     def arch(self) -> Arch:
         return self.context.arch
+
+    @property
+    def version(self) -> Version | None:
+        return self.context.version
 
 
 class Link(Protocol):

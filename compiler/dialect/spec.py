@@ -22,6 +22,9 @@ spaces that it has here. The rest:
 A group that matched is not tried again in another way. Where that is not enough, give several
 forms: the first whose text and written types fit is read, and the first that can show all of an
 op's operands is printed. An op with no form is written in generic form only.
+
+What only some releases of ptoas have says so where it is declared: the op with `lifetime`, a form
+with `dated`, an optional operand or an attribute with `.during`, and a rule with `changed_in`.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -34,6 +37,7 @@ from compiler.chip import Arch, Pipe
 from compiler.dialect.kinds import Effect, Kind
 from compiler.dialect.properties import Property
 from compiler.dialect.types import Attr, Type
+from compiler.versions import ALWAYS, Lifetime
 
 if TYPE_CHECKING:
     from compiler.dialect.fields import Fields
@@ -69,6 +73,33 @@ class ImpliedResult(NamedTuple):
     type_for: Callable[["Fields[Any]", Callable[[Any], int | None]], Type]
 
 
+class DatedForm(str):
+    """A form of an op's syntax that only some releases read."""
+
+    lifetime: Lifetime
+
+
+def dated(lifetime: Lifetime, form: str) -> DatedForm:
+    result = DatedForm(form)
+    result.lifetime = lifetime
+    return result
+
+
+def lifetime_of(form: str) -> Lifetime:
+    return form.lifetime if isinstance(form, DatedForm) else ALWAYS
+
+
+class Counterpart(NamedTuple):
+    """The op that means the same in the releases that lack this one."""
+
+    name: str
+    roles: Mapping[str, str] = {}  # its names for our operands and results, where they differ
+    attributes: Mapping[str, object] = {}  # plain values to set on it; None drops an attribute
+
+
+CounterpartChoice = Callable[["Fields[Any]"], Counterpart | None]
+
+
 class Parts(TypedDict, total=False):
     """The parts of a declaration; `OpSpec` explains them."""
 
@@ -86,6 +117,9 @@ class Parts(TypedDict, total=False):
     rules: Sequence["Rule"]
     place_rules: Sequence["PlaceRule"]
     facts: Sequence[object]
+    lifetime: Lifetime
+    counterpart: Counterpart | CounterpartChoice
+    hints: Sequence[str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -108,6 +142,11 @@ class OpSpec:
     rules: Sequence["Rule"] = ()  # run in order, up to the first that finds a fault
     place_rules: Sequence["PlaceRule"] = ()  # likewise, for what needs more than the op's inputs
     facts: Sequence[object] = ()  # further declarations, which passes look up by their class
+    lifetime: Lifetime = ALWAYS
+    counterpart: Counterpart | CounterpartChoice | None = None
+    hints: Sequence[
+        str
+    ] = ()  # attributes that it may carry besides, as ptoas does not declare them
 
     def __repr__(self) -> str:
         return self.name
@@ -151,7 +190,7 @@ DECLARED: dict[str, OpSpec] = {}
 
 
 class Family:
-    """What several ops share. Rules, traits, attributes and facts add up; the rest is replaced."""
+    """What several ops share. Rules, traits, attributes, facts and hints add up."""
 
     def __init__(self, shared: OpSpec) -> None:
         self.shared = shared
@@ -175,6 +214,7 @@ class Family:
             "rules": (*shared.rules, *parts.get("rules", ())),
             "place_rules": (*shared.place_rules, *parts.get("place_rules", ())),
             "facts": (*shared.facts, *parts.get("facts", ())),
+            "hints": (*shared.hints, *parts.get("hints", ())),
         }
         return replace(shared, **changes, **names)
 

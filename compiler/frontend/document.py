@@ -22,6 +22,7 @@ from compiler.syntax.parser import read_statement
 from compiler.syntax.pieces import Piece, Pieces, Role
 from compiler.syntax.statement import Statement
 from compiler.syntax.terms import Vocabulary
+from compiler.versions import Version
 
 PROGRAM_DIVIDER = "\n// -----\n"
 _ARCH = re.compile(r'pto\.target_arch"?\s*=\s*"(\w+)"')
@@ -54,12 +55,20 @@ class Program(NamedTuple):
 
 
 class Document:
-    """`arch` overrides what the text says. `previous` is used up: its functions move here."""
+    """`arch` overrides what the text says. `previous` is used up: its functions move here.
+
+    With a `version`, only what that release of ptoas has is accepted.
+    """
 
     def __init__(
-        self, text: str, arch: Arch | None = None, previous: "Document | None" = None
+        self,
+        text: str,
+        arch: Arch | None = None,
+        previous: "Document | None" = None,
+        version: Version | None = None,
     ) -> None:
         self.text = text
+        self.version = version
         self.programs: list[Program] = []
         self.refusal = limits.too_large() if len(text) > limits.MOST_BYTES else None
         self.pieces: Pieces = Pieces(
@@ -110,7 +119,7 @@ class Document:
         pieces, starts = self.pieces.items, self.pieces.starts
         span = Span(starts[chunk.start], starts[chunk.stop + 1])
         arch = arch or stated_arch(self.text, span) or Arch.A3
-        top = Block(None, top_context(arch))
+        top = Block(None, top_context(arch, self.version))
         program = Program(span, arch, top, {}, [Unit(pieces, starts)], [])
 
         def read_function(first: int, block: Block, vocabulary: Vocabulary) -> Node:

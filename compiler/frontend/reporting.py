@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from compiler.diagnostics import Diagnostic, Edit, Fix, Related, Span
+from compiler.diagnostics import Diagnostic, Edit, Fix, Related, Severity, Span
 from compiler.dialect.site import Fault
 from compiler.dialect.types import TILE_DEFAULTS, TileType, Type, spell_shape
 from compiler.frontend.tree import Definition, Node
@@ -51,13 +51,22 @@ def report(fault: Fault, node: Node) -> Diagnostic:
     fixes: tuple[Fix, ...] = ()
     if fault.instead and replaced:
         edit = Edit(at_fault.in_unit(replaced), fault.instead)
-        fixes = (Fix(f"Change to `{fault.instead}`", (edit,)),)
+        fixes = (Fix(f"Change to `{fault.instead}`", (edit,), fault.code == "wrong-version"),)
     if fault.see and isinstance(other := fault.see[0], Node):
         related.append(Related(other.name_span.shifted(-at_fault.unit.offset), fault.see[1]))
     found = Diagnostic(
         fault.code, fault.message, at_fault.in_unit(span), related=tuple(related), fixes=fixes
     )
     return found.shifted(shift)
+
+
+def report_warning(fault: Fault, node: Node) -> Diagnostic:
+    """A warning is about the name of an attribute, and `instead` is another name."""
+    written = node.statement.written(fault.at or "")
+    assert written
+    span = node.in_unit(written.name_span or written.span)
+    fixes = [Fix(f"Change to `{name}`", (Edit(span, name),)) for name in [fault.instead] if name]
+    return Diagnostic(fault.code, fault.message, span, Severity.WARNING, fixes=tuple(fixes))
 
 
 def _mismatch(node: Node, use: Mention, definition: Definition) -> Diagnostic:

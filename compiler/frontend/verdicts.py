@@ -10,7 +10,10 @@ from compiler.dialect.rules import describe
 from compiler.dialect.site import Context, Fact, Fault, Faults, Rule, Site, UnknownError
 from compiler.dialect.spec import ImpliedResult
 from compiler.dialect.types import Attr, Handle, Type
+from compiler.frontend.lifetimes import missing_in_version
+from compiler.frontend.unknown_attributes import unknown_attributes
 from compiler.syntax.statement import Mention, Statement
+from compiler.versions import Version
 from compiler.wording import closest, counted, did_you_mean
 
 UNKNOWN_TYPE = Handle("?")
@@ -18,13 +21,17 @@ UNKNOWN_TYPE = Handle("?")
 
 @lru_cache(maxsize=1 << 12)
 def _context(
-    arch: Arch, name: str, attributes: tuple[tuple[str, Attr], ...], outer: Context | None
+    arch: Arch,
+    version: Version | None,
+    name: str,
+    attributes: tuple[tuple[str, Attr], ...],
+    outer: Context | None,
 ) -> Context:
-    return Context(arch, name, dict(attributes), outer)
+    return Context(arch, version, name, dict(attributes), outer)
 
 
-def top_context(arch: Arch) -> Context:
-    return _context(arch, "builtin.module", (), None)
+def top_context(arch: Arch, version: Version | None) -> Context:
+    return _context(arch, version, "builtin.module", (), None)
 
 
 def context_inside(statement: Statement, outer: Context) -> Context:
@@ -41,7 +48,7 @@ def context_inside(statement: Statement, outer: Context) -> Context:
         is_nested_a5 = outer.outer is not None and "a5" in stated
         if is_nested_a5 or any(word.startswith(A5_DEVICES) for word in stated):
             arch = Arch.A5
-    return _context(arch, name, tuple(attributes.items()), outer)
+    return _context(arch, outer.version, name, tuple(attributes.items()), outer)
 
 
 @lru_cache(maxsize=1 << 14)
@@ -70,6 +77,10 @@ def site_of(statement: Statement, context: Context, *given: Fact) -> Site:
     is_checkable = is_checkable and UNKNOWN_TYPE not in types
     if is_checkable:
         site.faults = list(_kinds(site, True)) or first_faults_known(site.spec.rules, site)
+    if is_checkable and context.version and not site.faults:
+        site.faults = missing_in_version(statement, site, context.version)
+    if statement.written_attributes and not site.faults:
+        site.warnings = list(unknown_attributes(statement, site))
     for result in site.results:
         result.broken = bool(site.faults) or not is_checkable
     return site

@@ -11,7 +11,7 @@ from compiler.diagnostics import Span
 from compiler.dialect.site import Context, Fact
 from compiler.frontend.blocks import link_branches
 from compiler.frontend.nesting import Nesting
-from compiler.frontend.reporting import at, placed, report
+from compiler.frontend.reporting import at, placed, report, report_warning
 from compiler.frontend.scopes import Scope
 from compiler.frontend.tree import Block, Definition, Node, Unit
 from compiler.frontend.verdicts import argument_fact, context_inside, site_of, unknown_fact
@@ -52,6 +52,8 @@ def check_op(node: Node) -> Sequence[Fact]:
     site = node.site = site_of(statement, node.block.context, *facts)
     if site.faults:
         node.report(*(report(fault, node) for fault in site.faults))
+    if site.warnings:
+        node.report(*(report_warning(fault, node) for fault in site.warnings))
     return site.results
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from compiler.chip import ARCH_NAMES, Arch
+from compiler.versions import Version
 
 Level = Literal["level1", "level2", "level3"]
 Backend = Literal["emitc", "vpto"]
@@ -22,6 +23,7 @@ class Options:
     infer_layout: bool = True
     soft_post_update: bool = False
     cann_version: str = ""
+    version: Version | None = None  # the release of ptoas whose rules hold; None is any of them
 
     @property
     def chip(self) -> Arch | None:

@@ -143,7 +143,7 @@ class ShortPointerType(Types):
         return None
 
     def print(self, line: "Line") -> None:
-        line.write(str(line.op[self.names[0]].type).removeprefix(_POINTER))
+        line.short_type(line.op[self.names[0]], _POINTER)
 
 
 class RecentTypes(Element):

@@ -91,12 +91,13 @@ def _read_custom(statement: Statement, cursor: Cursor, spec: OpSpec) -> None:
         raise fault("syntax", message, statement.name_span)
     if len(forms) > 1:
         for by_kind in (True, False):
-            for form in forms:
+            for form, statement.form in zip(forms, spec.forms, strict=True):
                 cursor.restart(spec, by_kind)
                 if cursor.attempt(form.read) and cursor.next.value in ("", "loc"):
                     return
     # Whichever reads the most; what is left over is reported by the caller.
     best = max(forms, key=lambda form: _reach(cursor, spec, form)) if forms[1:] else forms[0]
+    statement.form = spec.forms[forms.index(best)]
     cursor.restart(spec)
     best.read(cursor)
 

@@ -131,6 +131,9 @@ class Line:
     def types(self, values: Iterable[SSAValue]) -> None:
         self.write(", ".join([str(value.type) for value in values]))
 
+    def short_type(self, value: SSAValue, left_out: str) -> None:
+        self.write(str(value.type).removeprefix(left_out))
+
     def of_this_round(self, name: str) -> Sequence[SSAValue]:
         return self.op.all(name)[self.round : self.round + 1]
 

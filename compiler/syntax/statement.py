@@ -49,6 +49,7 @@ class Statement:
     name_span: Span = Span(0, 0)  # noqa: RUF009 - a tuple
     spec: OpSpec | None = None  # for a misspelt name, the op that was probably meant
     layout: Layout = field(default_factory=dict)
+    form: str = ""  # the one of the op's forms that it is written in
     is_generic: bool = False
     is_broken: bool = False  # only names and spans can be trusted
     results: Sequence[Mention] = ()

@@ -1,6 +1,7 @@
 """The four calls: `parse`, `check`, `compile` and `run`."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, get_args
@@ -8,16 +9,16 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 from compiler import diagnostics
 from compiler.frontend.document import PROGRAM_DIVIDER, Document
 from compiler.frontend.limits import MOST_BYTES
-from compiler.pipeline.options import Backend, Level, Options, Sync
+from compiler.pipeline.options import Backend, Level, Sync
 from compiler.wording import one_of
 from pto_ls import files
 from pto_ls.analysis.checks import checking
-from pto_ls.analysis.checks.reading import read
+from pto_ls.analysis.checks.reading import options_from, read
 from pto_ls.api.building import Module
 from pto_ls.api.findings import CompileError, Finding, Findings, placed, presented, refusal
 from pto_ls.api.program import Kernel, Program
 from pto_ls.configuration import Configurations, Layer
-from pto_ls.flags import CHOICES, UsageError
+from pto_ls.flags import CHOICES, PTOAS_VERSION, UsageError, check_version
 
 if TYPE_CHECKING:
     from compiler.simulator.machine import Settings
@@ -28,15 +29,16 @@ Output = Literal["default", "pto-ir", "vpto", "llvm"]
 _CHOICES = {**CHOICES, "output": get_args(Output), "stage": get_args(checking.Stage)}
 
 
-def parse(source: Source, arch: str | None = None) -> Program:
+def parse(source: Source, arch: str | None = None, *, ptoas_version: str | None = None) -> Program:
     """Read and verify a module. Without `arch`, its `pto.target_arch` decides, or else A2/A3."""
-    arch = _settings(source, arch=arch).get("arch")
-    if isinstance(source, Program) and source.arch == arch:
+    options = options_from(_settings(source, ptoas_version, arch=arch))
+    wanted = options.arch, options.version
+    if isinstance(source, Program) and (source.arch, source.document.version) == wanted:
         return source
-    document = Document(_text_of(source), Options(arch=arch).chip)
+    document = Document(_text_of(source), options.chip, version=options.version)
     if document.obstacles:
         raise refusal(document, document.obstacles)
-    return Program(document, arch)
+    return Program(document, options.arch)
 
 
 def check(
@@ -49,13 +51,16 @@ def check(
     sync: Sync | None = None,
     stage: checking.Stage = "pipeline",
     isolated: bool = False,
+    ptoas_version: str | None = None,
 ) -> list[Finding]:
     """What `pto-ls --check` reports.
 
     An option that is not given comes from the configuration that applies to `path`, then from a
     `// RUN:` line, then from the content. With `isolated`, it is as in `compile`.
     """
-    given = _settings(source, arch=arch, level=level, backend=backend, sync=sync, stage=stage)
+    given = _settings(
+        source, ptoas_version, arch=arch, level=level, backend=backend, sync=sync, stage=stage
+    )
     layers = [Layer("the call", given)]
     path = path or (source if isinstance(source, PathLike) else None)
     try:
@@ -80,17 +85,21 @@ def compile(
     infer_layout: bool = True,
     soft_post_update: bool = False,
     cann_version: str = "",
+    ptoas_version: str | None = None,
 ) -> str:
     """What `pto-ls compile` writes, with the same defaults. `check` gives the warnings."""
     from compiler.pipeline.driver import compile_program
 
-    options = Options(
-        **_settings(source, arch=arch, level=level, backend=backend, sync=sync, output=output),
+    given = _settings(
+        source, ptoas_version, arch=arch, level=level, backend=backend, sync=sync, output=output
+    )
+    options = replace(
+        options_from(given),
         infer_layout=infer_layout,
         soft_post_update=soft_post_update,
         cann_version=cann_version,
     )
-    document = parse(source, options.arch).document
+    document = parse(source, options.arch, ptoas_version=ptoas_version).document
     outputs = [compile_program(chunk, options) for chunk in document.programs]
     texts = [each.text for each in outputs if each.text is not None]
     if len(texts) < len(outputs):
@@ -139,14 +148,21 @@ def launch(
     return findings
 
 
-def _settings(source: Source, **given: str | None) -> dict[str, Any]:
-    """Those that are set, once they are known to be valid. A `Program` remembers its arch."""
-    if given["arch"] is None and isinstance(source, Program):
-        given["arch"] = source.arch
+def _settings(source: Source, version: str | None, **given: str | None) -> dict[str, Any]:
+    """The settings that are given, once checked. A `Program` remembers its arch and version."""
+    if isinstance(source, Program):
+        given["arch"] = given["arch"] or source.arch
+        version = version or str(source.document.version or "")
     settings = {name: str(value).lower() for name, value in given.items() if value is not None}
     for name, value in settings.items():
         if value not in _CHOICES[name]:
             raise ValueError(f"{name} is {given[name]!r}, but must be {one_of(_CHOICES[name])}")
+    if version:
+        try:
+            check_version("ptoas_version", version)
+        except UsageError as error:
+            raise ValueError(str(error)) from None
+        settings[PTOAS_VERSION] = version
     return settings
 
 

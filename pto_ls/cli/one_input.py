@@ -32,7 +32,8 @@ def load(path: str, settings: Mapping[str, Any]) -> Document | None:
     except CompileError as error:
         print_diagnostics(path, "", error.diagnostics)
         return None
-    document = Document(text, options_from(settings).chip)
+    options = options_from(settings)
+    document = Document(text, options.chip, version=options.version)
     if document.obstacles:
         print_findings(path, document, document.obstacles)
         return None

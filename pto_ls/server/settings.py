@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pto_ls.configuration import Configurations, Layer
-from pto_ls.flags import CHOICES
+from pto_ls.flags import CHOICES, PTOAS_VERSION, check_version
 from pto_ls.server.open_file import path_of
 
 SECTION = "pto"
@@ -13,6 +13,13 @@ SECTION = "pto"
 def _chosen(values: Mapping[str, Any]) -> dict[str, Any]:
     """Anything else, such as "auto", leaves the choice to the next layer."""
     return {key: values[key] for key, choices in CHOICES.items() if values.get(key) in choices}
+
+
+def _version(values: Mapping[str, Any]) -> dict[str, str]:
+    if (version := values.get("ptoasVersion") or "auto") == "auto":
+        return {}
+    check_version(f"the setting `{SECTION}.ptoasVersion`", version)
+    return {PTOAS_VERSION: version}
 
 
 class Settings:
@@ -35,9 +42,13 @@ class Settings:
         ]
 
     def layers(self, uri: str) -> list[Layer]:
-        """Raises `UsageError` for a broken configuration file."""
+        """Raises `UsageError` for a broken configuration file, or a version that is none."""
         path = path_of(uri)
-        return [*self.editor_layers(uri), *(self.configurations.layers_for(path) if path else ())]
+        return [
+            *self.editor_layers(uri),
+            Layer("the editor's settings", _version(self.of(uri))),
+            *(self.configurations.layers_for(path) if path else ()),
+        ]
 
     def shows_hints(self, uri: str, kind: str) -> bool:
         hints = self.of(uri).get("inlayHints")

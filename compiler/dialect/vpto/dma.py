@@ -184,6 +184,7 @@ INSTRUCTION.op(
     "the `outtoub` registers describe.",
     operands=_GM_TO_UB,
     syntax=in_order(_GM_TO_UB),
+    hints=["has_pad"],
     pipe=Pipe.MTE2,
     rules=_from_gm(Space.VEC),
 )

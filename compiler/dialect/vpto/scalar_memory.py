@@ -17,8 +17,9 @@ from compiler.dialect.rules import (
     when,
 )
 from compiler.dialect.site import Fault, Faults, Place, Site
-from compiler.dialect.spec import VPTO_LEVEL
+from compiler.dialect.spec import VPTO_LEVEL, Counterpart, dated
 from compiler.dialect.standard.func import KERNEL_MARKS
+from compiler.dialect.tile.storage.pointers import TYPED_OFFSETS
 from compiler.dialect.types import BF16, F16, F32, PointerType, Type, VectorType
 from compiler.dialect.vpto.simt.threads import (
     NO_SIGNEDNESS_ON_FLOATS,
@@ -50,12 +51,14 @@ def _in_scalar_code_of_kernel(op: Site) -> Faults:
         yield Fault("misplaced-op", f"`{op.name}` belongs in a function marked `pto.kernel`")
 
 
-def _load(clauses: str = "") -> str:
-    return f"$ptr[$offset]{clauses} {{attrs}} : !ptr -> !value"
+def _load(clauses: str = "") -> list[str]:
+    head = f"$ptr[$offset]{clauses} {{attrs}} : !ptr"
+    return [f"{head} -> !value", dated(TYPED_OFFSETS, f"{head}, !offset -> !value")]
 
 
-def _store(clauses: str = "") -> str:
-    return f"$value, $ptr[$offset]{clauses} {{attrs}} : !ptr, !value"
+def _store(clauses: str = "") -> list[str]:
+    head = f"$value, $ptr[$offset]{clauses} {{attrs}} : !ptr"
+    return [f"{head}, !value", dated(TYPED_OFFSETS, f"{head}, !offset, !value")]
 
 
 ACCESS = VPTO_LEVEL.family("Scalar memory access", rules=[is_element_of("value", "ptr")])
@@ -66,6 +69,7 @@ ACCESS.op(
     results={"value": ANY},
     syntax=_load(),
     pipe=Pipe.S,
+    counterpart=Counterpart("pto.load_scalar"),
 )
 ACCESS.op(
     "store",
@@ -73,6 +77,7 @@ ACCESS.op(
     operands={"ptr": BUFFER.write, "offset": INDEX, "value": ANY},
     syntax=_store(),
     pipe=Pipe.S,
+    counterpart=Counterpart("pto.store_scalar"),
 )
 
 _UNCACHED = exactly(types.I8, types.I16, types.I32, types.I64)

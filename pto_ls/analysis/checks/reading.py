@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 from compiler.chip import ARCH_NAMES
 from compiler.frontend.document import Document
 from compiler.pipeline.options import Options
+from compiler.versions import parse_version
 from pto_ls.analysis.checks.inference import from_content, from_run_line, module_attributes
 from pto_ls.configuration import Layer
+from pto_ls.flags import PTOAS_VERSION
 
 _OPTION_NAMES = [field.name for field in fields(Options)]
 
@@ -28,14 +30,20 @@ def read(
     stated = next((layer.settings["arch"] for layer in layers if "arch" in layer.settings), None)
     # Types depend on the arch, which may depend on the ops: begin with the last answer.
     guess = stated or (previous.options.arch if previous else None)
-    document = Document(text, ARCH_NAMES.get(guess or ""), previous.document if previous else None)
+    version = options_from(_merged(layers)).version
+    earlier = previous.document if previous else None
+    document = Document(text, ARCH_NAMES.get(guess or ""), earlier, version)
     layers = [*layers, *from_content(document)] if infer else layers
-    settings = {key: value for layer in reversed(layers) for key, value in layer.settings.items()}
+    settings = _merged(layers)
     origins = {key: layer.origin for layer in reversed(layers) for key in layer.settings}
     options = options_from(settings)
     if options.arch != guess:
-        document = Document(text, options.chip, document)
+        document = Document(text, options.chip, document, version)
     return Reading(document, options, settings, origins)
+
+
+def _merged(layers: Sequence[Layer]) -> dict[str, Any]:
+    return {key: value for layer in reversed(layers) for key, value in layer.settings.items()}
 
 
 def effective_choices(reading: Reading) -> dict[str, tuple[str, str]]:
@@ -52,4 +60,6 @@ def effective_choices(reading: Reading) -> dict[str, tuple[str, str]]:
 
 
 def options_from(settings: Mapping[str, Any]) -> Options:
-    return Options(**{name: settings[name] for name in _OPTION_NAMES if name in settings})
+    given = {name: settings[name] for name in _OPTION_NAMES if name in settings}
+    version = settings.get(PTOAS_VERSION)
+    return Options(**given, version=parse_version(version) if version else None)

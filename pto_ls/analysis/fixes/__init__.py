@@ -16,6 +16,7 @@ _MODULES = {
     "view-widening": "view_widening",
     "valid-shape": "missing_valid_extent",
     "operand-count": "short_cube_load",
+    "wrong-version": "other_version",
     "sync-race": "race",
 }
 

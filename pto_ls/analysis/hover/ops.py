@@ -6,9 +6,9 @@ from itertools import groupby
 from compiler.chip import Arch
 from compiler.dialect.kinds import Effect, Kind
 from compiler.dialect.properties import Property
-from compiler.dialect.rules import ElementTypes, OnArch, OnlyOn
+from compiler.dialect.rules import Changed, ElementTypes, OnArch, OnlyOn
 from compiler.dialect.site import Rule, Site
-from compiler.dialect.spec import OpSpec
+from compiler.dialect.spec import OpSpec, lifetime_of
 from compiler.wording import one_of
 from pto_ls.analysis.hover.words import Row
 from pto_ls.analysis.text.glossary import PIPES
@@ -35,6 +35,7 @@ def describe(
     attributes = {name: _attribute(declared) for name, declared in spec.attributes.items()}
     rows = [
         *(("VPTO template", f"{code(name)}. {doc}".strip()) for name, doc in templates),
+        ("In ptoas", str(spec.lifetime)),
         *_pipe(spec, arch, site),
         *_limits(spec.rules, ""),
         ("Operands", _listed(operands)),
@@ -51,14 +52,15 @@ def kind_in_words(kind: Kind) -> str:
         words.append("optional")
     if kind.effect in _EFFECTS:
         words.append(_EFFECTS[kind.effect])
-    return ", ".join(words)
+    return ", ".join(filter(None, [*words, str(kind.lifetime)]))
 
 
 def _syntax(spec: OpSpec) -> str:
     """Without the forms that only let a comma be left out."""
     forms: dict[str, str] = {}
-    for outline in outlines(spec):
-        forms.setdefault(outline.text.replace("⟨,⟩", ","), outline.text)
+    for outline, form in zip(outlines(spec), spec.forms or [""], strict=True):
+        note = f"  // {lifetime}" if (lifetime := str(lifetime_of(form))) else ""
+        forms.setdefault(outline.text.replace("⟨,⟩", ","), outline.text + note)
     return "\n".join(forms.values())
 
 
@@ -75,6 +77,9 @@ def _limits(rules: Iterable[Rule], where: str) -> Iterator[Row]:
     for rule in rules:
         if isinstance(rule, OnArch):
             yield from _limits(rule.rules, f" on {rule.arch.label}")
+        elif isinstance(rule, Changed):
+            yield from _limits(rule.old, f"{where} before ptoas {rule.version}")
+            yield from _limits(rule.new, f"{where} since ptoas {rule.version}")
         elif isinstance(rule, OnlyOn):
             yield "Chips", f"only {rule.arch.label}"
         elif isinstance(rule, ElementTypes):
@@ -85,7 +90,7 @@ def _attribute(declared: Property) -> str:
     text, enum = declared.description, declared.enum
     if enum and not enum.is_numbered and len(enum.cases) <= _MOST_CASES:
         text += f" with {one_of(enum.cases)}"
-    return text
+    return ", ".join(filter(None, [text, str(declared.lifetime)]))
 
 
 def _listed(descriptions: Mapping[str, str]) -> str:

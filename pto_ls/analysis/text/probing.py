@@ -89,7 +89,7 @@ def typing_at(document: Document, offset: int) -> Typing:
     start = _word_start(text, offset)
     node = _statement_before(document, start)
     prefix = text[node.head_span.start : start] if node else ""
-    return Typing(document, start, text[start:offset], node, prefix, _vocabulary(document, start))
+    return Typing(document, start, text[start:offset], node, prefix, vocabulary_at(document, start))
 
 
 def _word_start(text: str, offset: int) -> int:
@@ -113,7 +113,7 @@ def _statement_before(document: Document, offset: int) -> Node | None:
     return None if has_regions and offset >= node.head_span.end else node
 
 
-def _vocabulary(document: Document, offset: int) -> Vocabulary:
+def vocabulary_at(document: Document, offset: int) -> Vocabulary:
     program = document.program_at(offset)
     aliases = program.aliases.items() if program else ()
     meanings = {name: node.statement.attributes.get("value") for name, node in aliases}

@@ -36,7 +36,7 @@ A3_TYPES = "f16 bf16 f32 int8 int16 int32 int64"
 A5_TYPES = f"{A3_TYPES} fp8 hif8 e8m0 fp4 !pto.hif8x2 !pto.bf16x2"
 A3_ACC_COLUMNS = 4095
 
-TRANSFER = TILE_LEVEL.family("Loads and stores")
+TRANSFER = TILE_LEVEL.family("Loads and stores", hints=["layout"])
 
 
 def _not_empty(name: str) -> Rule:

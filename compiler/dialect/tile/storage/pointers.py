@@ -5,8 +5,13 @@ from compiler.dialect.aliases import Aliases
 from compiler.dialect.kinds import ANY, I64, INDEX, INTEGER, MEMREF, POINTER, scalar_where
 from compiler.dialect.rules import element_types, is_element_of, names_memory, same_type
 from compiler.dialect.site import Fault, Faults, Site
-from compiler.dialect.spec import TILE_LEVEL, Trait, type_of
+from compiler.dialect.spec import TILE_LEVEL, Counterpart, Trait, dated, type_of
 from compiler.dialect.types import PointerType
+from compiler.versions import added_in, removed_in
+
+# Some release after 0.74 began to write the type of an offset; 0.77 is the first known to.
+TYPED_OFFSETS = added_in("0.75")
+_SUPERSEDED = removed_in("0.64")
 
 
 def _cast_keeps_memory(op: Site) -> Faults:
@@ -33,7 +38,10 @@ ADDRESS.op(
     "Moves a pointer forward by a number of elements, not bytes.",
     operands={"ptr": POINTER, "offset": INDEX},
     results={"result": POINTER},
-    syntax="$ptr, $offset {attrs} : !ptr:short -> !result:short",
+    syntax=[
+        "$ptr, $offset {attrs} : !ptr:short -> !result:short",
+        dated(TYPED_OFFSETS, "$ptr, $offset {attrs} : !ptr:short, !offset -> !result:short"),
+    ],
     infer=type_of("ptr"),
     rules=[same_type("ptr result")],
     facts=[Aliases("ptr")],
@@ -53,6 +61,8 @@ ADDRESS.op(
     operands={"ptr": POINTER},
     results={"result": I64},
     syntax="$ptr {attrs} : !ptr:short -> !result",
+    lifetime=_SUPERSEDED,
+    counterpart=Counterpart("pto.castptr", {"ptr": "input"}),
 )
 ADDRESS.op(
     "inttoptr",
@@ -61,19 +71,25 @@ ADDRESS.op(
     results={"result": POINTER},
     syntax="$addr {attrs} : !addr -> !result:short",
     rules=[element_types("result", "f16 bf16 f32 f64 int8 int16 int32 int64 fp8 hif8 fp4")],
+    lifetime=_SUPERSEDED,
+    counterpart=Counterpart("pto.castptr", {"addr": "input"}),
 )
 
-ELEMENT_ACCESS = TILE_LEVEL.family("Pointers", pipe=Pipe.S, rules=[is_element_of("value", "ptr")])
+ELEMENT_ACCESS = TILE_LEVEL.family(
+    "Pointers", pipe=Pipe.S, rules=[is_element_of("value", "ptr")], lifetime=_SUPERSEDED
+)
 ELEMENT_ACCESS.op(
     "load_scalar",
     "Reads the element at an offset from a pointer.",
     operands={"ptr": POINTER.read, "offset": INDEX},
     results={"value": ANY},
     syntax="$ptr[$offset] {attrs} : !ptr:short -> !value",
+    counterpart=Counterpart("pto.load"),
 )
 ELEMENT_ACCESS.op(
     "store_scalar",
     "Writes one element at an offset from a pointer.",
     operands={"ptr": POINTER.write, "offset": INDEX, "value": ANY},
     syntax="$value, $ptr[$offset] {attrs} : !ptr:short, !value",
+    counterpart=Counterpart("pto.store"),
 )

@@ -177,6 +177,7 @@ _SORTING.family(**ins_outs(src=TILE.read, idx=TILE.read)).op(
     "Counts, for each row, the elements whose chosen byte is at most 0, 1, ... 255. Only elements "
     "whose higher bytes match `idx` count.",
     attributes={"byte": INT32.defaults_to(1, implied=True)},
+    hints=["isMSB"],
     rules=[
         A5_ONLY,
         _byte_chosen_once,

@@ -1,0 +1,29 @@
+"""Finds the part of a statement that the chosen release of ptoas does not have."""
+
+from compiler.dialect.site import Fault, Faults, Site
+from compiler.dialect.spec import lifetime_of
+from compiler.syntax.statement import Statement
+from compiler.versions import Version
+
+
+def missing_in_version(statement: Statement, op: Site, version: Version) -> list[Fault]:
+    """The op itself comes first, since its parts say nothing where it is missing."""
+    spec = op.spec
+    if not spec.lifetime.includes(version):
+        advice = f"; use `{other.name}`" if (other := op.counterpart()) else ""
+        return [Fault("wrong-version", spec.lifetime.lacking_in(version, f"`{op.name}`") + advice)]
+    if faults := list(_missing_parts(statement, op, version)):
+        return faults
+    if not (form := lifetime_of(statement.form)).includes(version):
+        return [Fault("wrong-version", form.lacking_in(version, f"this form of `{op.name}`"))]
+    return []
+
+
+def _missing_parts(statement: Statement, op: Site, version: Version) -> Faults:
+    spec = op.spec
+    written = {name: kind.lifetime for name, kind in spec.operands.items() if op.has(name)}
+    written |= {name: p.lifetime for name, p in spec.attributes.items() if statement.written(name)}
+    for name, lifetime in written.items():
+        if not lifetime.includes(version):
+            message = lifetime.lacking_in(version, f"`{name}` on `{op.name}`")
+            yield Fault("wrong-version", message, name)
