@@ -1,6 +1,9 @@
 """The enumerations that attributes take their values from."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
+
+from compiler.versions import Lifetime, added_in
 
 
 class Enum(NamedTuple):
@@ -14,6 +17,8 @@ class Enum(NamedTuple):
     doc: str
     cases: dict[str, int]
     style: str
+    lifetimes: Mapping[str, Lifetime] = {}  # of the cases that only some releases have
+    older_names: Mapping[str, str] = {}  # for such a case, one that means the same in all releases
 
     @property
     def is_numbered(self) -> bool:
@@ -120,6 +125,9 @@ KERNEL_KIND = _angled("kernel_kind", "The core that runs a function.", "cube vec
 L1CACHE = _angled("l1cache", "Whether a thread's access uses the L1 cache.", "uncache cache")
 LAYOUT = _angled(
     "layout", "How a view's elements lie in global memory.", "nd dn nz mx_a_zz mx_b_nn"
+)
+LOAD_CACHE_POLICY = _angled(
+    "load_cache_policy", "Whether a tile load goes through the L2 cache.", "default l2_bypass"
 )
 LD_L2CACHE = _angled(
     "ld_l2cache",
@@ -243,8 +251,32 @@ PRECISION = {
         f"Whether `{function}` trades speed for accuracy.",
         "default high_precision",
     )
-    for function in ("div", "exp", "fmod", "log", "pow", "recip", "rem", "rsqrt", "sqrt")
+    for function in ("exp", "fmod", "log", "pow", "recip", "rem", "rsqrt", "sqrt")
 }
+_DIVISION_ALGORITHMS = (
+    "intrinsic diff_compensation precision_1ulp_ftz_true precision_0ulp_ftz_true "
+    "precision_0ulp_ftz_false precision_1ulp_ftz_false"
+)
+DIV_PRECISION = PRECISION["div"] = ENUMS["pto.div_precision"] = _bare(
+    "div_precision",
+    "How exact a quotient is, and whether subnormals are flushed to zero (`ftz`).",
+    f"default high_precision {_DIVISION_ALGORITHMS}",
+)._replace(
+    lifetimes=dict.fromkeys(_DIVISION_ALGORITHMS.split(), added_in("0.70")),
+    older_names={
+        "intrinsic": "default",
+        "precision_1ulp_ftz_true": "default",
+        "precision_0ulp_ftz_false": "high_precision",
+    },
+)
+
+
+def is_refined(precision: str | None) -> bool:
+    """Whether a `precisionType` asks for more than the plain instruction gives."""
+    return (
+        precision is not None and DIV_PRECISION.older_names.get(precision, precision) != "default"
+    )
+
 
 # The parameters of `#pto.acc_push_epilogue`.
 EPILOGUE_CASES = {

@@ -1,9 +1,10 @@
 """Finds the part of a statement that the chosen release of ptoas does not have."""
 
+from compiler.dialect.attributes import EnumAttr
 from compiler.dialect.site import Fault, Faults, Site
 from compiler.dialect.spec import lifetime_of
 from compiler.syntax.statement import Statement
-from compiler.versions import Version
+from compiler.versions import ALWAYS, Version
 
 
 def missing_in_version(statement: Statement, op: Site, version: Version) -> list[Fault]:
@@ -12,7 +13,7 @@ def missing_in_version(statement: Statement, op: Site, version: Version) -> list
     if not spec.lifetime.includes(version):
         advice = f"; use `{other.name}`" if (other := op.counterpart()) else ""
         return [Fault("wrong-version", spec.lifetime.lacking_in(version, f"`{op.name}`") + advice)]
-    if faults := list(_missing_parts(statement, op, version)):
+    if faults := list(_missing_parts(statement, op, version)) or list(_missing_cases(op, version)):
         return faults
     if not (form := lifetime_of(statement.form)).includes(version):
         return [Fault("wrong-version", form.lacking_in(version, f"this form of `{op.name}`"))]
@@ -27,3 +28,15 @@ def _missing_parts(statement: Statement, op: Site, version: Version) -> Faults:
         if not lifetime.includes(version):
             message = lifetime.lacking_in(version, f"`{name}` on `{op.name}`")
             yield Fault("wrong-version", message, name)
+
+
+def _missing_cases(op: Site, version: Version) -> Faults:
+    for name, case in op.attributes.items():
+        if isinstance(case, EnumAttr):
+            lifetime = case.enum.lifetimes.get(case.value, ALWAYS)
+            if not lifetime.includes(version):
+                older = case.enum.older_names.get(case.value)
+                message = lifetime.lacking_in(version, f"`{case}`")
+                yield Fault(
+                    "wrong-version", message, name, instead=older and case.enum.spell(older)
+                )

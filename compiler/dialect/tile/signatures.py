@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypedDict
 
 from compiler.chip import Arch, Pipe
-from compiler.dialect.enums import PRECISION
+from compiler.dialect.enums import PRECISION, is_refined
 from compiler.dialect.kinds import FLOAT, SIGNLESS, TILE, Kind
 from compiler.dialect.properties import Property, enum
-from compiler.dialect.rules import where
+from compiler.dialect.rules import when
 from compiler.dialect.site import Rule, Site
 from compiler.dialect.spec import TILE_LEVEL, Trait
 
@@ -67,7 +67,7 @@ def precision(function: str) -> dict[str, Property]:
 
 
 def high_precision(*rules: Rule, otherwise: Sequence[Rule] = ()) -> Rule:
-    return where("precisionType", "high_precision", *rules, otherwise=otherwise)
+    return when(lambda op: is_refined(op.attr("precisionType")), *rules, otherwise=otherwise)
 
 
 def targets_a3_itself(op: Site) -> bool:

@@ -153,6 +153,11 @@ def _round_mode(case: str) -> str:
     return f"CAST_{case.removeprefix('CAST_')}"
 
 
+def _algorithm(precision: str) -> str:
+    """The library has one refined routine, which is as exact as any precision asks."""
+    return "HIGH_PRECISION" if enums.is_refined(precision) else "DEFAULT"
+
+
 _CORE_TYPES = {"aiv_only": "AIVOnly", "aic_only": "AICOnly", "mix": "Mix"}
 # For each enumeration: the library's name for it, and how it writes a case.
 _ENUMERATIONS = {
@@ -181,7 +186,7 @@ _ENUMERATIONS = {
     enums.VEC_STORE_MODE.name: ("pto::VecStoreMode", str.upper),
     enums.WAIT_CMP.name: ("pto::comm::WaitCmp", str.upper),
     **{
-        enum.name: (f"pto::{function.title()}Algorithm", str.upper)
+        enum.name: (f"pto::{function.title()}Algorithm", _algorithm)
         for function, enum in enums.PRECISION.items()
     },
 }

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from math import inf
 
+from compiler.dialect.enums import is_refined
 from compiler.dialect.floats import FORMATS
 from compiler.dialect.types import F16, F32, I32, Scalar
 from compiler.templates.builder.emitter import Emitter
@@ -14,7 +15,7 @@ _MOST_SCALING = 250  # beyond this a quotient is 0 or infinite, and half of it i
 
 
 def is_precise(t: Emitter) -> bool:
-    return bool(t.op.attr("precisionType") == "high_precision")
+    return is_refined(t.op.attr("precisionType"))
 
 
 def smallest_normal(element: Scalar) -> float:
