@@ -1,9 +1,10 @@
 """Replaces calls with the bodies of the functions that they call."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from xdsl.ir import SSAValue
 
+from compiler.analysis.dominance import post_order
 from compiler.dialect.attributes import SymbolAttr
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, ops_in, symbols
@@ -35,32 +36,55 @@ def inline_calls(module: Op, wanted: Callable[[Op], bool]) -> None:
     # Nothing is inlined into a helper that will go: for a chain of them that would be quadratic.
     unused = {name: op for name, op in chosen.items() if op.attr("sym_visibility") == "private"}
     kept = [op for op in ops_in(module.body) if op.attr("sym_name") not in unused]
-    budget = _MOST_INLINED_OPS
+    growth, budget = _Growth(chosen), _MOST_INLINED_OPS
     for member in kept:  # the list grows
         if member.name == "func.func":
-            budget = _inline_into(member, chosen, budget)
+            calls = _calls_in([member], chosen)
+            for call in calls:
+                if (budget := budget - growth.of(call)) < 0:
+                    message = f"inlining this call makes more than {_MOST_INLINED_OPS:,} ops"
+                    raise call.error("limit-exceeded", message)
+            while calls:
+                call = calls.pop()
+                calls += _calls_in(_inline_call(call, chosen[call.attr("callee")]), chosen)
         kept += [unused.pop(name) for name in _symbols_in(member) if name in unused]
     for helper in unused.values():
         helper.remove()
 
 
-def _inline_into(function: Op, chosen: dict[str, Op], budget: int) -> int:
-    """Gives how many more ops may be made."""
-    callers = [function.attr("sym_name")]  # whose bodies hold the call at hand, outermost first
-    waiting = [(call, 1) for call in function.nested("func.call")]
-    while waiting:
-        call, depth = waiting.pop()
-        if (name := call.attr("callee")) not in chosen:
-            continue
-        del callers[depth:]
-        if name in callers:
-            raise call.error("recursive-call", f"`@{name}` calls itself, so it cannot be inlined")
-        callers.append(name)
-        copies = [op for copy in _inline_call(call, chosen[name]) for op in (copy, *copy.nested())]
-        waiting += [(op, depth + 1) for op in copies if op.name == "func.call"]
-        if (budget := budget - len(copies)) < 0:
-            raise call.error("limit-exceeded", f"inlining makes more than {_MOST_INLINED_OPS} ops")
-    return budget
+def _calls_in(ops: Iterable[Op], chosen: dict[str, Op]) -> list[Op]:
+    inner = (each for op in ops for each in (op, *op.nested("func.call")))
+    return [op for op in inner if op.name == "func.call" and op.attr("callee") in chosen]
+
+
+class _Growth:
+    """Counts the ops that inlining a call would make, without making them."""
+
+    def __init__(self, chosen: dict[str, Op]) -> None:
+        self._chosen = chosen
+        self._sizes: dict[str, int] = {}  # of each helper, with all that is inlined into it
+
+    def of(self, call: Op) -> int:
+        """Refuses a call that leads to recursion."""
+        name: str = call.attr("callee")
+        if name not in self._sizes:
+            for helper in post_order(name, self._uncounted_callees):
+                self._sizes[helper] = self._size(self._chosen[helper])
+        return self._sizes[name]
+
+    def _uncounted_callees(self, name: str) -> list[str]:
+        callees = (call.attr("callee") for call in _calls_in([self._chosen[name]], self._chosen))
+        return [callee for callee in callees if callee not in self._sizes]
+
+    def _size(self, helper: Op) -> int:
+        size = len(helper.nested()) - 1  # its `return` is not copied
+        for call in _calls_in([helper], self._chosen):
+            # Callees are counted first, so one that is missing is on the way to this call.
+            if (name := call.attr("callee")) not in self._sizes:
+                message = f"`@{name}` calls itself, so it cannot be inlined"
+                raise call.error("recursive-call", message)
+            size += self._sizes[name]
+        return min(size, _MOST_INLINED_OPS + 1)
 
 
 def _symbols_in(member: Op) -> list[str]:
