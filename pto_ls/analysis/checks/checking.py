@@ -28,18 +28,37 @@ def check(
     stage: Stage = "pipeline",
     settings: Mapping[str, Any] | None = None,
 ) -> list[Diagnostic]:
-    found = document.diagnostics
+    return presented(document, raw_findings(document, options, stage), settings or {})
+
+
+def raw_findings(document: Document, options: Options, stage: Stage) -> list[Diagnostic]:
+    """Every finding, before any is filtered out or cut off."""
+    found = verifier_findings(document)
     if stage == "pipeline":
         from pto_ls.analysis.checks.pipeline_stage import PipelineStage
 
         found = [*found, *PipelineStage().run(document, options).findings]
-    return presented(document, found, settings or {})
+    return found
+
+
+def verifier_findings(document: Document) -> list[Diagnostic]:
+    """All that parsing and verifying found; `Document.diagnostics` stops at the limit."""
+    if document.refusal:
+        return [document.refusal]
+    return [found for program in document.programs for found in program.diagnostics]
 
 
 def presented(
     document: Document, found: Sequence[Diagnostic], settings: Mapping[str, Any]
 ) -> list[Diagnostic]:
     """Findings as the user sees them: filtered, with fixes, and with their Python lines."""
+    return [amended(document, finding) for finding in capped(wanted(document, found, settings))]
+
+
+def wanted(
+    document: Document, found: Sequence[Diagnostic], settings: Mapping[str, Any]
+) -> list[Diagnostic]:
+    """The findings that neither the settings nor a comment silence."""
     if is_hugin_project(document.text):
         message = "this is a Hugin panorama project, not a PTO kernel; it is not checked"
         return [Diagnostic("not-a-kernel", message, Span(0, 0), Severity.INFORMATION)]
@@ -56,7 +75,7 @@ def presented(
         is_selected = select is None or is_among(select)
         return finding.code in _UNSILENCEABLE or (is_selected and not is_ignored)
 
-    return [amended(document, finding) for finding in capped(filter(is_wanted, found))]
+    return list(filter(is_wanted, found))
 
 
 def is_hugin_project(text: str) -> bool:

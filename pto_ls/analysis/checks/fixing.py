@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from compiler.diagnostics import Diagnostic, Fix, Span, apply_edits, errors
-from pto_ls.analysis.checks.checking import Stage, check
+from pto_ls.analysis.checks.checking import Stage, amended, raw_findings, verifier_findings, wanted
 from pto_ls.analysis.checks.reading import read
 from pto_ls.configuration import Layer
 
@@ -15,7 +15,7 @@ _MOST_SINGLE_TRIES = 20
 
 class Findings(NamedTuple):
     verified: Sequence[Diagnostic]  # those of the verifier alone, unfiltered
-    all: Sequence[Diagnostic]
+    all: Sequence[Diagnostic]  # also past the limit of what is shown, or progress would not show
 
 
 Checker = Callable[[str], Findings]
@@ -26,7 +26,9 @@ def findings_in(
 ) -> Findings:
     """A `Checker`, once it is given all but the text."""
     document, options, settings, _ = read(text, layers, infer=infer)
-    return Findings(document.diagnostics, check(document, options, stage, settings))
+    found = wanted(document, raw_findings(document, options, stage), settings)
+    found.sort(key=lambda finding: finding.span)
+    return Findings(verifier_findings(document), [amended(document, each) for each in found])
 
 
 def fix_all(text: str, checker: Checker, *, unsafe: bool = False) -> tuple[str, int]:

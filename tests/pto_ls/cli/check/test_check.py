@@ -97,3 +97,9 @@ def test_fix_keeps_line_ends_bom_permissions_and_links(pto_ls):
         0o640,
         ["a.pto", "real.txt"],
     )
+
+
+def test_ignored_findings_do_not_count_towards_the_limit(pto_ls):
+    text = kernel("pto.barier <PIPE_ALL>\n" * 600 + "%a = arith.addi %b, %b : i32")
+    done = pto_ls("--check", "-", "--ignore=unknown-op", "--format=json", stdin=text)
+    assert {code for _, code in reported(done)} == {"undefined-value"}
