@@ -1,13 +1,13 @@
 """Finds the kernels in folders, as `.gitignore` and the configuration allow."""
 
 import os
+import stat
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pto_ls.configuration import Configurations, is_pattern
-from pto_ls.files import STANDARD_STREAM
-from pto_ls.flags import UsageError
+from pto_ls.files import STANDARD_STREAM, cannot_read, read_bytes
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -20,9 +20,10 @@ def expand(paths: Sequence[str], configurations: Configurations | None) -> list[
     """Each file once. One that is named is taken even if it is ignored or excluded."""
     found: dict[str, str] = {}
     for path in paths or ["."]:
-        if path != STANDARD_STREAM and not os.path.exists(path):
-            raise UsageError(f"cannot read {path}: No such file or directory")
-        is_folder = os.path.isdir(path)
+        try:
+            is_folder = path != STANDARD_STREAM and stat.S_ISDIR(os.stat(path).st_mode)
+        except OSError as error:
+            raise cannot_read(path, error) from None
         for file in map(str, kernels_in(Path(path), configurations)) if is_folder else [path]:
             found.setdefault(os.path.realpath(file), file)
     return list(found.values())
@@ -47,7 +48,7 @@ def _walk(shown: Path, place: Path, outer: _Ignores) -> Iterator[Path]:
     try:
         entries = sorted(os.scandir(place), key=lambda entry: entry.name)
     except OSError as error:
-        raise UsageError(f"cannot read {shown}: {error.strerror}") from None
+        raise cannot_read(shown, error) from None
     for entry in entries:
         is_folder = entry.is_dir(follow_symlinks=False)
         is_wanted = (
@@ -65,7 +66,7 @@ def _ignores(folder: Path) -> _Ignores:
         return []
     from pathspec import GitIgnoreSpec
 
-    lines = os.fsdecode(rules.read_bytes()).splitlines()
+    lines = read_bytes(str(rules)).decode("utf-8-sig", "surrogateescape").splitlines()
     # As in git, a pattern that makes no sense matches nothing.
     return [(folder, GitIgnoreSpec.from_lines(filter(is_pattern, lines)))]
 

@@ -1,18 +1,25 @@
 """Reads and writes the user's files."""
 
 import codecs
+import errno
 import os
+import re
+import stat
 import sys
-import tempfile
+from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 from compiler.diagnostics import CompileError, Diagnostic, Span
 from compiler.emit.bytecode.wire import MAGIC
 from compiler.frontend.limits import MOST_BYTES, too_large
 from pto_ls.flags import UsageError
+from pto_ls.saving import ChangedMeanwhileError, save, write_all
 
 STANDARD_STREAM = "-"
+_MOST_LINKS = 40  # that Linux follows in one path
+# Python keeps each byte of a name that is not UTF-8 as a lone surrogate.
+_STRAY_BYTES = {0xDC00 + byte: f"\\x{byte:02x}" for byte in range(0x80, 0x100)}
 
 
 class Source(NamedTuple):
@@ -28,19 +35,28 @@ def shown_name(path: str) -> str:
     return "<stdin>" if path == STANDARD_STREAM else path
 
 
+def legible(text: str) -> str:
+    r"""Valid Unicode, in which a byte of a file name that is not UTF-8 reads like `\xff`."""
+    return text.translate(_STRAY_BYTES)
+
+
 def read(path: str) -> Source:
     return decode(read_bytes(path))
 
 
 def read_bytes(path: str) -> bytes:
     """At most one byte past the limit, so that a huge file is refused without being read."""
-    if path == STANDARD_STREAM:
-        return sys.stdin.buffer.read(MOST_BYTES + 1)
     try:
+        if path == STANDARD_STREAM:
+            return sys.stdin.buffer.read(MOST_BYTES + 1)
         with open(path, "rb") as file:
             return file.read(MOST_BYTES + 1)
     except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+        raise cannot_read(shown_name(path), error) from None
+
+
+def cannot_read(path: str | Path, error: OSError) -> UsageError:
+    return UsageError(f"cannot read {path}: {error.strerror}")
 
 
 def decode(data: bytes) -> Source:
@@ -52,18 +68,46 @@ def decode(data: bytes) -> Source:
 
         return Source(decode_module(data), is_bytecode=True)
     try:
-        return Source(data.decode("utf-8-sig"), data.startswith(codecs.BOM_UTF8))
+        text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        message = (
-            f"the file is not UTF-8: byte 0x{error.object[error.start]:02X} on line {line} cannot "
-            "be read; save it as UTF-8"
-        )
-        raise CompileError([Diagnostic("not-utf-8", message, Span(0, 0))]) from None
+        raise _not_utf_8(error.object, error.start, "cannot be read") from None
+    if "\0" in text:  # UTF-16 with no byte order mark can pass for UTF-8
+        raise _not_utf_8(data, data.index(0), "belongs in no text but UTF-16 or UTF-32")
+    return Source(text, data.startswith(codecs.BOM_UTF8))
+
+
+def _not_utf_8(data: bytes, offset: int, problem: str) -> CompileError:
+    line = data.count(b"\n", 0, offset) + 1
+    message = (
+        f"the file is not UTF-8: byte 0x{data[offset]:02X} on line {line} {problem}; "
+        "save it as UTF-8"
+    )
+    return CompileError([Diagnostic("not-utf-8", message, Span(0, 0))])
 
 
 def cannot_rewrite(path: str) -> str:
     return f"{path} is bytecode, which is never rewritten; `pto-ls opt` prints it as text"
+
+
+def protect_inputs(inputs: Iterable[str], outputs: Iterable[str]) -> None:
+    """Refuses an output that is one of the inputs, under any name or as a redirected stream."""
+    sources = {_identity(path, sys.stdin): path for path in inputs}
+    for path in outputs:
+        if (identity := _identity(path, sys.stdout)) and identity in sources:
+            output = "standard output" if path == STANDARD_STREAM else path
+            raise UsageError(
+                f"writing to {output} would overwrite the input {shown_name(sources[identity])}; "
+                "name another place for the output"
+            )
+
+
+def _identity(path: str, stream: TextIO) -> tuple[int, int] | None:
+    """What tells a regular file from every other. A terminal or a pipe has no content to lose."""
+    try:
+        status = os.stat(stream.fileno() if path == STANDARD_STREAM else path)
+    except OSError:
+        return None
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
 
 
 def write_text(path: str, text: str) -> None:
@@ -71,30 +115,38 @@ def write_text(path: str, text: str) -> None:
     write(path, text.encode("utf-8", "surrogateescape"))
 
 
-def write(path: str, data: bytes) -> None:
-    """All or nothing. A file keeps its permissions, and a link keeps pointing to it."""
-    if path == STANDARD_STREAM:
+def write(path: str, data: bytes, *, based_on: bytes | None = None) -> None:
+    """A file is written whole or not at all, and with `based_on` only if it still holds that."""
+    if path == STANDARD_STREAM:  # a failure is reported like that of any `print`
         sys.stdout.flush()
-        sys.stdout.buffer.write(data)
+        write_all(sys.stdout.buffer, data)
         sys.stdout.buffer.flush()
         return
     try:
-        target = Path(path)
-        if target.is_file():
-            _replace(target.resolve(), data)
-        else:  # a new file, or a device or pipe
-            target.write_bytes(data)
+        if (descriptor := _descriptor(path)) is not None:
+            with open(descriptor, "wb", closefd=False) as stream:
+                stream.write(data)
+        elif os.path.exists(path) and not os.path.isfile(path):  # a device or a pipe
+            Path(path).write_bytes(data)
+        else:
+            save(Path(path), data, based_on=based_on)
+    except BrokenPipeError:
+        raise
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}") from None
+    except ChangedMeanwhileError:
+        raise UsageError(f"{path} has changed since it was read, so it is left as it is") from None
 
 
-def _replace(target: Path, data: bytes) -> None:
-    target.open("ab").close()  # replacing it would get round its being read-only
-    descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=".pto-ls-")
-    try:
-        with open(descriptor, "wb") as file:
-            file.write(data)
-        os.chmod(name, target.stat().st_mode)
-        os.replace(name, target)
-    finally:
-        Path(name).unlink(missing_ok=True)
+def _descriptor(path: str) -> int | None:
+    """The open file that a name like `/dev/stdout` stands for. Opened anew, it would not append."""
+    for _ in range(_MOST_LINKS):
+        folder, name = os.path.split(path)
+        if re.fullmatch("[0-9]{1,9}", name) and (
+            os.path.realpath(folder) == os.path.realpath("/dev/fd")
+        ):
+            return int(name)
+        if not os.path.islink(path):
+            return None
+        path = os.path.join(folder, os.readlink(path))
+    raise OSError(errno.ELOOP, os.strerror(errno.ELOOP))

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from compiler.dialect.ir import Op
+from compiler.frontend.document import PROGRAM_DIVIDER
 from compiler.pipeline.manager import SEAM, Compilation, Observer
 from compiler.syntax.printer import print_op
 from pto_ls import files
@@ -18,6 +19,7 @@ class Dumps(Observer):
         self.seconds: Counter[str] = Counter()
         self.last: Op | None = None
         self._started = 0.0
+        self._seams: list[str] = []  # one for each program
 
     def before(self, name: str, module: Op, compilation: Compilation) -> None:
         self._dump("Before", name, module)
@@ -31,10 +33,12 @@ class Dumps(Observer):
     def reached(self, stage: str, module: Op, compilation: Compilation) -> None:
         if stage == SEAM and self.settings.get("print_seam"):
             sys.stderr.write(self._text(module))
-        if stage == SEAM and (path := self.settings.get("seam_file")):
-            files.write_text(path, self._text(module))
+        if stage == SEAM and self.settings.get("seam_file"):
+            self._seams.append(self._text(module))
 
     def finish(self) -> None:
+        if self._seams:
+            files.write_text(self.settings["seam_file"], PROGRAM_DIVIDER.join(self._seams))
         asked = {*self.settings.get("print_before", ()), *self.settings.get("print_after", ())}
         for name in sorted(asked.difference(self.seconds, ["*"])):
             print(f"pto-ls: note: no pass `{name}` has run", file=sys.stderr)

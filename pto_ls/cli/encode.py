@@ -20,6 +20,7 @@ def main(words: list[str]) -> int:
     own, flags = arguments.parse(parser, words)
     if own.output == files.STANDARD_STREAM and sys.stdout.isatty():
         raise UsageError("bytecode is not for a terminal; name a file with -o")
+    files.protect_inputs([own.input], [own.output])
     document = load(own.input, flags.settings)
     if document is None:
         return 1

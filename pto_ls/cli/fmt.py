@@ -9,10 +9,12 @@ from compiler.wording import counted
 from pto_ls import files
 from pto_ls.analysis.checks.checking import is_hugin_project
 from pto_ls.analysis.formatting import can_format, formatting_edits
+from pto_ls.cli import arguments
 from pto_ls.cli.formats.diff import unified_diff
-from pto_ls.cli.formats.text import inert, print_diagnostics
+from pto_ls.cli.formats.text import inert, print_diagnostics, print_error
 from pto_ls.configuration import Configurations
 from pto_ls.discovery import expand
+from pto_ls.flags import UsageError
 
 
 def main(words: list[str]) -> int:
@@ -21,12 +23,19 @@ def main(words: list[str]) -> int:
     add("paths", nargs="*", metavar="PATH", help="`-` is standard input; the default is `.`")
     add("--check", action="store_true", help="only name the files that would change")
     add("--diff", action="store_true", help="only show what would change")
-    own = parser.parse_args(words)
+    own = arguments.parse_own(parser, words)
     paths = expand(own.paths, Configurations())
-    outcomes = [_format(path, own) for path in paths]
+    outcomes = []
+    for path in paths:
+        try:
+            outcomes.append(_format(path, own))
+        except UsageError as error:
+            print_error(str(error))
     changed, is_dry = outcomes.count(True), own.check or own.diff
     verb = "Would format" if is_dry else "Formatted"
     print(f"{verb} {changed} of {counted(len(paths), 'file')}.", file=sys.stderr)
+    if len(outcomes) < len(paths):
+        return 2
     return int(None in outcomes or (is_dry and changed > 0))
 
 
@@ -38,7 +47,7 @@ def _format(path: str, own: Namespace) -> bool | None:
         print_diagnostics(path, "", error.diagnostics)
         return None
     if source.is_bytecode:
-        print(f"pto-ls: error: {files.cannot_rewrite(inert(path))}", file=sys.stderr)
+        print_error(files.cannot_rewrite(path))
         return None
     text = source.text
     if not is_hugin_project(text):
@@ -48,9 +57,10 @@ def _format(path: str, own: Namespace) -> bool | None:
             return None
         text = apply_edits(text, formatting_edits(document))
     if own.diff:
-        files.write(files.STANDARD_STREAM, unified_diff(path, source.text, text).encode())
+        mark = "\ufeff" * source.has_bom
+        files.write_text(files.STANDARD_STREAM, unified_diff(path, mark + source.text, mark + text))
     elif own.check and text != source.text:
         print(inert(path))
     elif not own.check and (text != source.text or path == files.STANDARD_STREAM):
-        files.write(path, source._replace(text=text).encoded())
+        files.write(path, source._replace(text=text).encoded(), based_on=source.encoded())
     return text != source.text

@@ -1,15 +1,18 @@
 """The console script. It loads only the command that is asked for."""
 
 import atexit
+import errno
 import gc
 import io
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
+from itertools import takewhile
 
 from compiler.wording import closest, did_you_mean
 from pto_ls.flags import UsageError
-from pto_ls.process import collect_garbage_rarely
+from pto_ls.process import collect_garbage_rarely, unwinding_on_sigterm
 from pto_ls.version import VERSION
 
 # Each has a module of its name here, with a function `main(arguments)`.
@@ -32,39 +35,76 @@ _USAGE = "\n".join(
         "\n`pto-ls COMMAND --help` and `pto-ls --check --help` list their options.",
     ]
 )
+_WRITE_FAILURES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EBADF)
 
 
 def main() -> int:
     collect_garbage_rarely()
     atexit.unregister(gc.freeze)
     atexit.register(gc.freeze)  # a last collection would only delay the exit
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a message may quote what a console cannot show
-        sys.stdout.reconfigure(errors="backslashreplace")
+    _prepare_streams()
     try:
-        return _dispatch(sys.argv[1:])
+        try:
+            return _dispatch(sys.argv[1:])
+        finally:
+            sys.stdout.flush()
     except UsageError as error:
-        print(f"pto-ls: error: {error}", file=sys.stderr)
-        return 2
+        return _fail(str(error), _usage_status())
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:  # as with `| head`; keep the interpreter from failing again at exit
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # as with `| head`
         return 141
     except Exception as error:
-        from pto_ls.analysis.checks.checking import internal_error
-
+        if isinstance(error, OSError) and error.errno in _WRITE_FAILURES and not error.filename:
+            return _fail(f"cannot write the output: {error.strerror}", _usage_status())
         if os.environ.get("PTO_LS_TRACEBACK"):
             raise
-        print(f"pto-ls: error: {internal_error(error).message} [internal-error]", file=sys.stderr)
-        return 1
+        from pto_ls.analysis.checks.checking import internal_error
+
+        return _fail(f"{internal_error(error).message} [internal-error]", 1)
+    finally:
+        _drop_unwritten_output()
+
+
+def _prepare_streams() -> None:
+    """Python has None for a stream that the caller closed; it becomes an empty one."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a message may quote what a console cannot show
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def _usage_status() -> int:
+    """ptoas, and so `compile`, exits with 1 whatever went wrong."""
+    return 1 if sys.argv[1:2] == ["compile"] else 2
+
+
+def _fail(message: str, status: int) -> int:
+    from pto_ls.files import legible
+
+    with suppress(OSError):  # standard error may be on the same full disk
+        print(f"pto-ls: error: {legible(message)}", file=sys.stderr)
+    return status
+
+
+def _drop_unwritten_output() -> None:
+    """The interpreter would try again at exit, print a traceback and change the exit status."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _dispatch(words: list[str]) -> int:
     if words and words[0] in _COMMANDS:
         return _run(words[0], words[1:])
-    if "--check" in words or words[:1] == ["check"]:
-        words.remove("--check" if "--check" in words else "check")
+    if "--check" in takewhile(lambda word: word != "--", words):
+        words.remove("--check")
         return _run("check", words)
+    if words[:1] == ["check"]:
+        return _run("check", words[1:])
     if all(word == "--stdio" or word.startswith("--clientProcessId") for word in words):
         from pto_ls.server.main import serve
 
@@ -78,5 +118,6 @@ def _dispatch(words: list[str]) -> int:
 
 
 def _run(command: str, arguments: list[str]) -> int:
-    status: int = import_module(f"pto_ls.cli.{command}").main(arguments)
+    with unwinding_on_sigterm():
+        status: int = import_module(f"pto_ls.cli.{command}").main(arguments)
     return status

@@ -1,6 +1,7 @@
 """`pto-ls opt`: runs the passes that are named, in that order, and prints the IR."""
 
 import re
+from itertools import filterfalse
 
 from compiler.dialect.ir import Op
 from compiler.pipeline.manager import Compilation, pass_modules
@@ -21,8 +22,9 @@ def main(words: list[str]) -> int:
     add = parser.add_argument
     add("-pass-pipeline", "--pass-pipeline", default="", help="as `builtin.module(cse)`")
     add("-split-input-file", "--split-input-file", action="store_true", help="always on")
-    own, flags = arguments.parse(parser, [word for word in words if not _is_pass(word)])
-    passes = [word.lstrip("-") for word in words if _is_pass(word)] + _pipeline(own.pass_pipeline)
+    options, rest = arguments.split_at_operands(words)
+    own, flags = arguments.parse(parser, [*filterfalse(_is_pass, options), *rest])
+    passes = [word.lstrip("-") for word in options if _is_pass(word)] + _pipeline(own.pass_pipeline)
 
     def run_passes(module: Op, compilation: Compilation) -> str:
         compilation.run(passes, module)

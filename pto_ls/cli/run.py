@@ -1,12 +1,10 @@
 """`pto-ls run`: a kernel in the simulator, on buffers from files."""
 
-import os
 import re
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +30,7 @@ from compiler.wording import closest, counted, did_you_mean, one_of
 from pto_ls import api, files
 from pto_ls.analysis.checks.reading import read
 from pto_ls.api.program import Kernel
+from pto_ls.cli.arguments import parse_own
 from pto_ls.cli.formats.text import inert, print_diagnostics
 from pto_ls.configuration import Configurations, Layer
 from pto_ls.flags import UsageError
@@ -116,7 +115,7 @@ def _parser() -> ArgumentParser:
 
 
 def main(arguments: list[str]) -> int:
-    options, text = _parser().parse_intermixed_args(arguments), ""
+    options, text = parse_own(_parser(), arguments), ""
     try:
         text = files.read(options.file).text
         stated = {"arch": ARCH_NAMES[options.pto_arch].value} if options.pto_arch else {}
@@ -247,8 +246,6 @@ def _save(buffers: dict[str, Buffer], options: Namespace) -> None:
         for name, buffer in buffers.items()
     }
     inputs = [*options.arguments, *(word.partition("=")[2] for word in options.expect)]
-    for path, word in product(paths.values(), inputs):
-        if path.exists() and os.path.exists(word) and path.samefile(word):
-            raise UsageError(f"`--out` would overwrite the input {word}; name another folder")
+    files.protect_inputs([options.file, *inputs], map(str, paths.values()))
     for name, path in paths.items():
         files.write(str(path), buffers[name].content())

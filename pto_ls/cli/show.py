@@ -60,6 +60,7 @@ def _parser() -> ArgumentParser:
 
 def main(words: list[str]) -> int:
     own, flags = arguments.parse(_parser(), words)
+    files.protect_inputs([own.input], [own.output])
     layers = [Layer("the command line", flags.settings)]
     layers += [] if own.isolated else Configurations().layers_for(Path(own.input))
     text = ""

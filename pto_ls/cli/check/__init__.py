@@ -12,10 +12,11 @@ from pto_ls.cli import arguments
 from pto_ls.cli.check.batch import outcomes
 from pto_ls.cli.check.one_file import FixMode, Job
 from pto_ls.cli.formats.findings import LEVELS, Finding, level_of
-from pto_ls.cli.formats.text import inert, render, wants_colour
+from pto_ls.cli.formats.text import print_error, render, wants_colour
 from pto_ls.configuration import Configurations, Layer, check_codes
 from pto_ls.discovery import expand
 from pto_ls.flags import UsageError
+from pto_ls.saving import write_all
 
 
 def _parser() -> ArgumentParser:
@@ -63,10 +64,10 @@ def main(words: list[str]) -> int:
     for outcome in outcomes(jobs, own.jobs):
         findings += outcome.findings
         fixes += outcome.fixes
-        files.write(files.STANDARD_STREAM, outcome.output.encode())
+        files.write_text(files.STANDARD_STREAM, outcome.output)
         if outcome.failure:
             failures += 1
-            print(f"pto-ls: error: {inert(outcome.failure)}", file=sys.stderr)
+            print_error(outcome.failure)
         if own.format == "text":
             stream.writelines(
                 render(finding, wants_colour(stream)) + "\n" for finding in outcome.findings
@@ -74,7 +75,8 @@ def main(words: list[str]) -> int:
     if own.format != "text":
         from pto_ls.cli.formats.machine import FORMATS
 
-        stream.write(FORMATS[own.format](findings))
+        stream.flush()
+        write_all(stream.buffer, FORMATS[own.format](findings).encode())
     stream.flush()
     print(_summary(len(jobs) - failures, findings, fixes, own), file=sys.stderr)
     failing = ("error", "warning") if own.strict else ("error",)

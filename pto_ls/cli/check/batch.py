@@ -1,24 +1,31 @@
 """Gets the outcomes of many files: from the cache, or on every core, behind a progress bar."""
 
 import os
-import signal
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
 
-from pto_ls.cli.check.one_file import Job, Outcome, cached_outcome, check_file
-from pto_ls.process import collect_garbage_rarely
+from pto_ls.cli.check import cache
+from pto_ls.cli.check.one_file import Job, Outcome, cached_outcome, check_file, saved
 
 _FILES_PER_PROCESS = 2  # at least; starting one costs about as much as checking a few
+_MOST_PROCESSES_ON_WINDOWS = 61  # it cannot wait for more at once
 
 
-def outcomes(jobs: Sequence[Job], most_processes: int | None) -> Iterator[Outcome]:
+def outcomes(jobs: Sequence[Job], most_processes: int | None) -> Generator[Outcome, None, None]:
     """In the order of the jobs."""
+    if any(job.is_cached for job in jobs):
+        cache.make_private()
     known = [cached_outcome(job) for job in jobs]
     waiting = [job for job, outcome in zip(jobs, known, strict=True) if outcome is None]
-    processes = min(most_processes or _cores(), len(waiting) // _FILES_PER_PROCESS)
-    with _checking(waiting, processes) as fresh:
-        yield from _with_progress((outcome or next(fresh) for outcome in known), len(jobs))
+    with closing(_checked(waiting, _process_count(len(waiting), most_processes))) as fresh:
+        coming = (outcome or next(fresh) for outcome in known)
+        yield from _with_progress(map(saved, jobs, coming), len(jobs))
+
+
+def _process_count(files: int, most: int | None) -> int:
+    count = min(most or _cores(), files // _FILES_PER_PROCESS)
+    return min(count, _MOST_PROCESSES_ON_WINDOWS) if sys.platform == "win32" else count
 
 
 def _cores() -> int:
@@ -26,23 +33,12 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-@contextmanager
-def _checking(jobs: Sequence[Job], processes: int) -> Iterator[Iterator[Outcome]]:
+def _checked(jobs: Sequence[Job], processes: int) -> Generator[Outcome, None, None]:
     if processes < 2:
-        yield map(check_file, jobs)
-        return
-    from concurrent.futures import ProcessPoolExecutor
+        return (check_file(job) for job in jobs)
+    from pto_ls.cli.check.pool import in_parallel
 
-    pool = ProcessPoolExecutor(processes, initializer=_prepare_process)
-    try:
-        yield pool.map(check_file, jobs)
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _prepare_process() -> None:
-    collect_garbage_rarely()  # only a forked process inherits this
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles it, without a traceback
+    return in_parallel(jobs, processes)
 
 
 def _with_progress(coming: Iterator[Outcome], total: int) -> Iterator[Outcome]:
@@ -53,6 +49,6 @@ def _with_progress(coming: Iterator[Outcome], total: int) -> Iterator[Outcome]:
 
     with tqdm(coming, total=total, unit=" files", leave=False, delay=0.5) as bar:
         for outcome in bar:
-            if outcome.findings or outcome.output:
+            if outcome.findings or outcome.output or outcome.failure:
                 bar.clear()
             yield outcome

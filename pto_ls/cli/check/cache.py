@@ -1,14 +1,17 @@
 """Remembers each file's findings, by its content, its options and the version of pto-ls.
 
 There is one entry for each path, so the cache does not grow as files change. It may be deleted at
-any time, and a cache that cannot be read or written only costs time.
+any time, and a cache that cannot be read or written only costs time. Findings quote the source,
+so only the owner may read them.
 """
 
 import hashlib
 import json
 import os
+import re
+import stat
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import compiler
@@ -16,10 +19,31 @@ import pto_ls
 from pto_ls.cli.formats.findings import Finding
 from pto_ls.version import VERSION
 
+_ENTRY_NAME = re.compile("[0-9a-f]{64}")
+_OPEN_TO_OTHERS = stat.S_IRWXG | stat.S_IRWXO
+
 
 def _folder() -> Path:
     base = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     return Path(os.environ.get("PTO_LS_CACHE") or Path(base, "pto-ls"))
+
+
+def make_private() -> None:
+    """Closes a cache that others can read, such as release 0.1.0 left."""
+    folder = _folder()
+    with suppress(OSError):
+        mode = folder.stat().st_mode
+        if os.name != "posix" or not mode & _OPEN_TO_OTHERS:
+            return
+        names = os.listdir(folder)
+        entries = [folder / name for name in names if _ENTRY_NAME.fullmatch(name)]
+        for entry in entries:
+            with suppress(OSError):  # it may be another user's
+                if stat.S_ISREG(entry.lstat().st_mode):
+                    entry.chmod(0o600)
+        # `PTO_LS_CACHE` may name a folder that serves others too, such as `/tmp`.
+        if len(entries) == len(names) and not mode & stat.S_ISVTX:
+            folder.chmod(0o700)
 
 
 @cache
@@ -53,5 +77,7 @@ class Entry:
 
     def store(self, findings: list[Finding]) -> None:
         with suppress(OSError):
-            self._file.parent.mkdir(parents=True, exist_ok=True)
-            self._file.write_text(f"{self._key}\n{json.dumps(findings)}", "ascii")
+            self._file.parent.mkdir(0o700, parents=True, exist_ok=True)
+            self._file.unlink(missing_ok=True)  # only a new file takes the mode
+            with open(self._file, "xb", opener=partial(os.open, mode=0o600)) as file:
+                file.write(f"{self._key}\n{json.dumps(findings)}".encode())

@@ -32,11 +32,17 @@ class Job(NamedTuple):
     content: bytes | None  # of standard input
 
 
+class Rewrite(NamedTuple):
+    before: bytes
+    after: bytes
+
+
 class Outcome(NamedTuple):
     findings: list[Finding]
     fixes: int = 0
     output: str = ""  # a diff, or the fixed text of standard input
     failure: str | None = None  # why the file could not be read or written
+    rewrite: Rewrite | None = None  # what `saved` has yet to write
 
 
 def cached_outcome(job: Job) -> Outcome | None:
@@ -65,6 +71,16 @@ def check_file(job: Job) -> Outcome:
     return outcome
 
 
+def saved(job: Job, outcome: Outcome) -> Outcome:
+    """Writes the fixed file. The main process does this, since a worker may be killed mid-way."""
+    if outcome.rewrite:
+        try:
+            files.write(job.path, outcome.rewrite.after, based_on=outcome.rewrite.before)
+        except UsageError as error:
+            return Outcome([], failure=str(error))
+    return outcome
+
+
 def _is_cacheable(job: Job) -> bool:
     """A pipe can be read only once."""
     return job.is_cached and job.content is None and os.path.isfile(job.path)
@@ -75,24 +91,28 @@ def _entry(job: Job, content: bytes) -> Entry:
 
 
 def _check(job: Job, source: files.Source) -> Outcome:
+    from pto_ls.analysis.checks.checking import check
     from pto_ls.analysis.checks.fixing import findings_in, fix_all
+    from pto_ls.analysis.checks.reading import read
 
     checker = partial(findings_in, layers=job.layers, infer=not job.isolated, stage=job.stage)
     shown = files.shown_name(job.path)
-    text, count, output = source.text, 0, ""
+    text, count, output, rewrite = source.text, 0, "", None
     if job.fix and source.is_bytecode:
         raise UsageError(files.cannot_rewrite(shown))
     if job.fix:
         fixed, count = fix_all(text, checker, unsafe=job.unsafe_fixes)
+        mark = "\ufeff" * source.has_bom
         if job.fix == "diff":
-            output = unified_diff(shown, text, fixed)
+            output = unified_diff(shown, mark + text, mark + fixed)
         else:
             text = fixed
             if job.path == files.STANDARD_STREAM:
-                output = "\ufeff" * source.has_bom + text
+                output = mark + text
             elif count:
-                files.write(job.path, source._replace(text=text).encoded())
-    found = checker(text).all
+                rewrite = Rewrite(source.encoded(), source._replace(text=text).encoded())
+    document, options, settings, _ = read(text, job.layers, infer=not job.isolated)
+    found = check(document, options, job.stage, settings)
     if source.is_bytecode:  # no tool could apply edits to it
         found = [replace(finding, fixes=()) for finding in found]
-    return Outcome(findings_of(job.path, text, found), count, output)
+    return Outcome(findings_of(job.path, text, found), count, output, rewrite=rewrite)

@@ -1,6 +1,7 @@
 """Findings for programs: JSON, SARIF 2.1.0, and GitHub's workflow commands."""
 
 import json
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import quote
@@ -8,11 +9,14 @@ from urllib.parse import quote
 from pto_ls.analysis.text.lines import Range
 from pto_ls.cli.formats.findings import Finding, level_of
 from pto_ls.explanations import summary
+from pto_ls.files import legible
 from pto_ls.version import VERSION
 
 
 def as_json(findings: Sequence[Finding]) -> str:
-    return json.dumps(findings, indent=2) + "\n"
+    """Strict readers refuse the whole text for one lone surrogate, so no path may hold one."""
+    records = [{**finding, "path": legible(finding["path"])} for finding in findings]
+    return json.dumps(records, indent=2) + "\n"
 
 
 def _region(where: Range) -> dict[str, int]:
@@ -33,9 +37,7 @@ def _text(message: str) -> dict[str, str]:
 
 def _result(finding: Finding) -> dict[str, object]:
     path = Path(finding["path"])
-    artifact = {
-        "uri": path.as_uri() if path.is_absolute() else quote(path.as_posix(), errors="replace")
-    }
+    artifact = {"uri": path.as_uri() if path.is_absolute() else quote(os.fsencode(path.as_posix()))}
 
     def location(where: Range) -> dict[str, object]:
         return {"physicalLocation": {"artifactLocation": artifact, "region": _region(where)}}
@@ -87,7 +89,7 @@ def as_sarif(findings: Sequence[Finding]) -> str:
 
 def _escaped(text: str, special: str = "") -> str:
     """A line end would start a new command, and `,` or `:` a new property."""
-    return text.translate(
+    return legible(text).translate(
         {ord(character): f"%{ord(character):02X}" for character in f"%\r\n{special}"}
     )
 

@@ -9,6 +9,7 @@ from typing import TextIO
 
 from compiler.diagnostics import Diagnostic
 from pto_ls.cli.formats.findings import Finding, Note, findings_of
+from pto_ls.files import legible
 
 _COLOURS = {"error": "1;31", "warning": "1;33", "information": "1;36", "hint": "1;32", "note": "34"}
 _MOST_NOTES = 4
@@ -22,6 +23,11 @@ def print_diagnostics(path: str, text: str, diagnostics: Iterable[Diagnostic]) -
     """To standard error."""
     for finding in findings_of(path, text, diagnostics):
         print(render(finding, wants_colour(sys.stderr)), file=sys.stderr)
+
+
+def print_error(message: str) -> None:
+    """Reports a failure that has no place in a file."""
+    print(f"pto-ls: error: {inert(message)}", file=sys.stderr)
 
 
 def render(finding: Finding, colour: bool) -> str:
@@ -55,7 +61,7 @@ def inert(text: str) -> str:
     return (
         text
         if text.isprintable()
-        else "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in text)
+        else "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in legible(text))
     )
 
 

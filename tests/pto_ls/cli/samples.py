@@ -1,9 +1,14 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
-from tests.support import kernel
+from tests.support import example, kernel
 
 BROKEN = kernel("pto.barier <PIPE_ALL>")
+FIXABLE = example("mistakes/widening")
+UNTIDY = kernel("").replace("  return", "return")
+PTO_LS = [sys.executable, "-m", "pto_ls"]
 
 
 ONLY_A5 = (
@@ -20,6 +25,12 @@ def save(files):
     for name, content in files.items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+def in_process_of_its_own(*words, **arguments):
+    """For what needs real streams, limits or signals. The `pto_ls` fixture gives it a folder."""
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.run([*PTO_LS, *words], **streams | arguments, check=False)
 
 
 def reported(done):
