@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from compiler.analysis.divisors import Divisors
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import Type, VmiMaskType, VmiVectorType
 from compiler.dialect.vmi.layouts import register_count
@@ -37,16 +38,25 @@ def run(module: Op, compilation: Compilation) -> None:
         _check_boundary(op)
     expansion = Expansion(_part_types)
     known_masks: dict[Value, tuple[bool, ...]] = {}
+    # Loops cannot be followed while they are being rebuilt, so this is asked beforehand.
+    divisors = _operand_divisors(module)
 
     def rewrite(op: Op) -> Sequence[Parts] | None:
         if op.spec.level != "vmi":
             return None
-        emit = Emitter(op, expansion.parts, known_masks)
+        known = Divisors(dict(zip(op.operands, divisors[op], strict=True)))
+        emit = Emitter(op, expansion.parts, known_masks, known)
         results = zip(op.results, _LOWERINGS[op.name](emit, op), strict=True)
         return [[emit.cast(part, part_type(r.type)) for part in parts] for r, parts in results]
 
     expansion.run(module, rewrite)
     remove_dead_code(module)
+
+
+def _operand_divisors(module: Op) -> dict[Op, list[int]]:
+    divisors = Divisors()
+    ops = (op for op in module.nested() if op.spec.level == "vmi")
+    return {op: [divisors.of(operand) for operand in op.operands] for op in ops}
 
 
 def _part_types(type: Type) -> list[Type] | None:

@@ -4,12 +4,15 @@ The instructions are written in place, so no type is widened to fit a shared hel
 is needed. They reach tiles and views through queries, which `fold_buffers` answers.
 """
 
+from compiler.analysis.divisors import Divisors
+from compiler.chip import Arch
 from compiler.dialect.fields import types_of
 from compiler.dialect.ir import Op
 from compiler.dialect.types import Scalar
 from compiler.pipeline.cleanup.inlining import inline_calls
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.vpto.fold_buffers import FOLDED, is_buffer
+from compiler.pipeline.vpto.validate import ONLY_ON_A5
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.facts.tracing import remembering
 from compiler.templates.selection import candidates, template_for, why_no_template
@@ -35,10 +38,13 @@ def run(module: Op, compilation: Compilation) -> None:
     inline_calls(module, _passes_buffers)
     ops = module.nested()
     resized = {op["source"] for op in ops if op.name == "pto.set_validshape"}
+    divisors = Divisors()
     for op in filter(_is_tile_op, ops):
         if op.name in _CPP_ONLY:
             message = f"only the C++ back end compiles `{op.name}`; use `--pto-backend=emitc`"
             compilation.report(op.finding("wrong-backend", message))
+        elif compilation.arch is not Arch.A5:
+            raise op.unsupported(ONLY_ON_A5)
         elif not candidates(op.name):
             compilation.report(*op.unsupported("in the VPTO back end").diagnostics)
         elif any(r.first_use for r in op.results if not isinstance(r.type, Scalar)):
@@ -46,7 +52,7 @@ def run(module: Op, compilation: Compilation) -> None:
         elif chosen := template_for(op):
             for observer in compilation.observers:
                 observer.selected(op, chosen)
-            chosen.emit(Emitter(op, resized))
+            chosen.emit(Emitter(op, resized, divisors))
             op.remove()
         else:
             compilation.report(op.finding("no-template", why_no_template(op)))

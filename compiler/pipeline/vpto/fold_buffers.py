@@ -42,7 +42,11 @@ class _Part(NamedTuple):
 
 
 # Ops that change a tile in place: which operand, and which of its parts.
-_CHANGES = {"pto.set_validshape": ("source", (1, 2)), "pto.tget_scale_addr": ("dst", (0,))}
+_CHANGES = {
+    "pto.set_validshape": ("source", (1, 2)),
+    "pto.tget_scale_addr": ("dst", (0,)),
+    "pto.tassign": ("tile", (0,)),
+}
 
 
 def is_buffer(type: Type) -> bool:
@@ -65,6 +69,8 @@ def _names_buffer(op: Op) -> bool:
 
 def run(module: Op, compilation: Compilation) -> None:
     for function in functions(module):
+        for move in function.nested("pto.tassign"):  # its result is the tile that it moves
+            move.result.replace_all_uses_with(move["tile"])
         if ops := list(filter(_names_buffer, function.nested())):
             _Folder(ops).fold_function(function)
 
@@ -164,7 +170,10 @@ class _Folder:
         """Rebuild a branch or loop so that it yields and carries parts, the outer ones last."""
         if any(len(region.blocks) > 1 for region in op.regions):
             raise op.unsupported("with several blocks that hand on tiles or views")
-        outer = list(self.changed.get(op, ()))
+        changed = self.changed.get(op, ())
+        outer = [part for part in changed if self.parts.get(part.tile)]
+        # A tile with no address yet has one only in the region that gives it one.
+        unplaced = [part.tile for part in changed if not self.parts.get(part.tile)]
         before = self.read(outer, op)
         is_loop = "inits" in op.spec.operands
         given = {name: op.all(name) for name in op.spec.operands}
@@ -181,6 +190,7 @@ class _Folder:
             end.set_operands(
                 "operands", *self.flatten(end.all("operands"), end), *self.read(outer, end)
             )
+            self.parts.update({tile: [] for tile in unplaced})
         own = [type for value in op.results for type in _part_types(value.type)]
         rebuilt = Builder.before(op).op(
             op.name,
@@ -253,14 +263,14 @@ def _picked(b: Builder, options: Sequence[Value], number: Value) -> Value:
     return chosen
 
 
-def _at(folder: _Folder, b: Builder, tile: Value, type: TileType, address: Value) -> Parts:
-    """The tile at another address, with the valid shape that it had."""
+def _move(folder: _Folder, b: Builder, tile: Value, address: Value) -> Parts:
+    """Gives the tile another address. It keeps its valid shape."""
     valid = folder.parts.get(tile, [])[1:]
-    return [_pointing(b, address, type), *_extents(b, type, inherited=valid)]
-
-
-def _assign(folder: _Folder, op: Op, b: Builder) -> Parts:
-    return _at(folder, b, op["tile"], op.result.type, op["addr"])
+    folder.parts[tile] = [
+        _pointing(b, address, tile.type),
+        *_extents(b, tile.type, inherited=valid),
+    ]
+    return folder.parts[tile]
 
 
 def _cut_tile(folder: _Folder, op: Op, b: Builder) -> Parts:
@@ -288,7 +298,7 @@ def _resize(folder: _Folder, op: Op, b: Builder) -> Parts:
 def _place_scales(folder: _Folder, op: Op, b: Builder) -> Parts:
     operand = b.value("pto.castptr", folder.of(op["src"], op)[0], result=I64)
     address = b.value("arith.shrui", operand, b.constant(SCALE_ADDRESS_SHIFT, I64))
-    folder.parts[op["dst"]] = _at(folder, b, op["dst"], op["dst"].type, address)
+    _move(folder, b, op["dst"], address)
     return []
 
 
@@ -333,7 +343,7 @@ def _select(folder: _Folder, op: Op, b: Builder) -> Parts:
 _FOLDS: dict[str, Callable[[_Folder, Op, Builder], Parts]] = {
     "pto.alloc_tile": _allocate,
     "pto.declare_tile": lambda *_: [],  # no address until `pto.tassign` gives one
-    "pto.tassign": _assign,
+    "pto.tassign": lambda folder, op, b: _move(folder, b, op["tile"], op["addr"]),
     "pto.subview": _cut_tile,
     "pto.treshape": _reinterpret,
     "pto.bitcast": _reinterpret,

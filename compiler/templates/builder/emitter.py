@@ -10,6 +10,7 @@ from typing import Any
 
 from xdsl.ir import Block, Region
 
+from compiler.analysis.divisors import Divisors
 from compiler.chip import BLOCK_BYTES, Space
 from compiler.dialect.attributes import number_attr
 from compiler.dialect.builder import Builder
@@ -17,7 +18,7 @@ from compiler.dialect.fields import types_of
 from compiler.dialect.ir import Op, Value, owner, producer
 from compiler.dialect.registry import lookup
 from compiler.dialect.standard.func import CAST
-from compiler.dialect.types import F32, INDEX, Attr, Scalar
+from compiler.dialect.types import F32, I1, I64, INDEX, Attr, Scalar, TileType
 from compiler.dialect.vpto.vector.rules import SCOPES
 from compiler.pipeline.vpto.instructions import signless
 from compiler.templates.builder.buffers import Tile, View
@@ -30,13 +31,17 @@ from compiler.wording import in_bytes
 class Emitter:
     """Writes the instructions for `op` behind it. `resized` are the tiles of `set_validshape`."""
 
-    def __init__(self, op: Op, resized: Collection[Value] = ()) -> None:
+    def __init__(
+        self, op: Op, resized: Collection[Value] = (), divisors: Divisors | None = None
+    ) -> None:
         self.op = op
         self.name = op.name.removeprefix("pto.")
         self.resized = resized
         self.builder = Builder.after(op)
         self.prologue = Builder.before(op)  # for what every instruction may use
         self._constants: dict[Attr, Value] = {}
+        self._divisors = divisors or Divisors()
+        self._checked: set[tuple[Value, int]] = set()
 
     @property
     def instruction(self) -> str:
@@ -101,7 +106,9 @@ class Emitter:
 
     def _require_blocks(self, parts: Iterable[Any]) -> None:
         for tile in (part.tile for part in parts if isinstance(part, Pointer)):
-            if tile and tile.type.space is Space.VEC and (past := skew(tile)):
+            if not tile or tile.type.space is not Space.VEC:
+                continue
+            if past := skew(tile):
                 role = next(name for name in self.op.spec.operands if tile in self.op.all(name))
                 message = (
                     f"`{role}` starts {in_bytes(past)} past a multiple of {BLOCK_BYTES}, where "
@@ -109,6 +116,22 @@ class Emitter:
                     "from and to any column"
                 )
                 raise self.op.error("alignment", message, (owner(tile), "it is made here"))
+            self.trap_unless_multiple(tile, BLOCK_BYTES)
+
+    def trap_unless_multiple(self, value: Value, unit: int) -> None:
+        """Checks an integer or a tile's address when the kernel runs, unless it is proved now."""
+        if (value, unit) in self._checked or self._divisors.is_multiple(value, unit):
+            return
+        if self.op.enclosing(*SCOPES):
+            raise self.op.unsupported("in a vector scope, at an offset that may not be aligned")
+        self._checked.add((value, unit))
+        before = self.prologue
+        if isinstance(value.type, TileType):
+            value = before.value("pto.castptr", Tile(self, value).pointer.value, result=I64)
+        rest = before.value("arith.andi", value, self.constant(unit - 1, value.type))
+        zero = self.constant(0, value.type)
+        with before.when(before.value("arith.cmpi", rest, zero, predicate="ne", result=I1)):
+            before.op("pto.trap")
 
     def _operand(self, given: Any, type: Any) -> Any:
         if isinstance(given, list | tuple):

@@ -233,11 +233,10 @@ BUFFERS.op(
 )
 BUFFERS.op(
     "tassign",
-    "Points a tile at another address.",
+    "Points a tile at another address. The result is the same tile.",
     operands={"tile": TILE, "addr": I64},
     results={"result": TILE},
     syntax="$tile, $addr {attrs} : !tile -> !result",
-    traits=Trait.PURE,
     rules=[same_type("tile result"), _address_is_aligned],
 )
 

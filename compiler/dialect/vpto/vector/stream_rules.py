@@ -59,15 +59,19 @@ def _yielded(block: Body) -> Sequence[Link]:
     return _links(block.ops[-1], "operands") if block.ops else ()
 
 
+def _enclosing_loop(place: Place | None) -> Place | None:
+    while place and place.name != "scf.for":
+        place = place.parent
+    return place
+
+
 def _carried_by_its_loop(place: Place, role: str) -> Faults:
-    loop = place.parent
-    while loop and loop.name != "scf.for":
-        loop = loop.parent
+    loop = _enclosing_loop(place.parent)
     (state,) = _links(place, role)
-    if loop and state.block.owner is not loop:
+    if loop and _enclosing_loop(state.block.owner) is not loop:
         message = (
             f"{state.fact} is used in a loop, so it must come from the loop's `iter_args`, "
-            "or be made directly in its body"
+            "or be made in its body"
         )
         yield Fault("operand-value", message, role, see=(loop, "the loop"))
 

@@ -12,7 +12,7 @@ _FIXPIPE = "<!dst, !src, !fp, $accToVecMode, $reluPreMode>?"
 
 def _through_fixpipe(instruction: str, position: str = "") -> dict[str, str]:
     """With a tile of scales and no split between vector cores, the name ends in `_FP`."""
-    signature = f"{_FIXPIPE}(dst, src, fp, pre_quant_scalar{position})"
+    signature = f"{_FIXPIPE}(dst, src, fp, +pre_quant_scalar{position})"
     return {
         "accToVecMode": instruction + signature,
         "fp": f"{instruction}_FP{signature}",
@@ -20,7 +20,7 @@ def _through_fixpipe(instruction: str, position: str = "") -> dict[str, str]:
     }
 
 
-_STORE = "<$stPhase?, !src, !dst, $atomicType, $reluPreMode>(dst, src, pre_quant_scalar)"
+_STORE = "<$stPhase?, !src, !dst, $atomicType, $reluPreMode>(dst, src, +pre_quant_scalar)"
 _CALLS: dict[str, str | dict[str, str]] = {
     "tprefetch": "TPREFETCH(dst, src)",
     "tstore": {

@@ -1,15 +1,12 @@
 """Places in the unified buffer, and what is known of their alignment."""
 
-from math import gcd
 from typing import NamedTuple
 
 from compiler.analysis.ranges import constant_of
 from compiler.chip import BLOCK_BYTES, Space
-from compiler.dialect.ir import Op, Value, owner, producer
-from compiler.dialect.types import PointerType, element_of
+from compiler.dialect.ir import Op, Value
+from compiler.dialect.types import I64, INDEX, PointerType, element_of
 from compiler.pipeline.vmi.lowering.emitter import Emitter
-
-_DEPTH = 6  # how far an offset's arithmetic is followed
 
 
 class Address(NamedTuple):
@@ -31,21 +28,21 @@ class Address(NamedTuple):
     def row(self, emit: Emitter, stride: Value, row: int) -> "Address":
         return self._replace(offset=emit.sum(self.offset, emit.times(stride, row)))
 
-    def is_aligned(self, elements: int) -> bool:
-        """Whether an access of so many elements starts a block.
+    def is_aligned(self, emit: Emitter) -> bool:
+        """Whether it is sure to start a block."""
+        return self._has_aligned_base(emit) and emit.divisors.is_multiple(self.offset, self.block)
 
-        A number that cannot be followed is trusted for accesses of a block or more, whose
-        alignment is the program's duty, and not for shorter ones, which are often packed.
-        """
-        unknown = self.block if elements >= self.block else 1
-        buffer, offsets = self.buffer, [self.offset]
-        while len(offsets) < _DEPTH and (moved := producer(buffer, "pto.addptr")):
-            buffer = moved["ptr"]
-            offsets.append(moved["offset"])
-        cast = producer(buffer, "pto.castptr")
-        if cast and (constant_of(cast["input"]) or 0) % BLOCK_BYTES:
-            return False
-        return all(_divisor(offset, unknown, _DEPTH) % self.block == 0 for offset in offsets)
+    def _has_aligned_base(self, emit: Emitter) -> bool:
+        return emit.divisors.is_multiple(self.buffer, BLOCK_BYTES)
+
+    def past_block(self, emit: Emitter) -> Value:
+        """The number of elements that lie before it in its block."""
+        position = self.offset
+        if not self._has_aligned_base(emit):
+            address = emit.value("pto.castptr", self.pointer(emit), result=I64)
+            size = emit.constant(BLOCK_BYTES // self.block)
+            position = emit.like("arith.divui", emit.as_integer(address, INDEX), size)
+        return emit.like("arith.andi", position, emit.constant(self.block - 1))
 
     def pointer(self, emit: Emitter) -> Value:
         base = as_pointer(emit, self.buffer)
@@ -58,18 +55,3 @@ def as_pointer(emit: Emitter, buffer: Value) -> Value:
     if isinstance(buffer.type, PointerType):
         return buffer
     return emit.value("pto.castptr", buffer, result=PointerType(buffer.type.element, Space.VEC))
-
-
-def _divisor(number: Value, unknown: int, depth: int) -> int:
-    """A number that divides every value of `number`."""
-    if (known := constant_of(number)) is not None:
-        return known
-    op = owner(number)
-    if op.name == "scf.for" and number is op.body.args[0] and depth:
-        return gcd(*(_divisor(op[role], unknown, depth - 1) for role in ("lower", "step")))
-    if op.name in ("arith.addi", "arith.subi", "arith.muli", "arith.index_cast") and depth:
-        found = [_divisor(operand, unknown, depth - 1) for operand in op.operands]
-        return found[0] * found[1] if op.name == "arith.muli" else gcd(*found)
-    if op.name == "arith.shli" and depth and 0 <= (shift := constant_of(op["rhs"]) or 0) < 64:
-        return _divisor(op["lhs"], unknown, depth - 1) << shift
-    return unknown

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from compiler.analysis.divisors import Divisors
 from compiler.analysis.ranges import constant_of
 from compiler.chip import REGISTER_BYTES
 from compiler.dialect.builder import Builder
@@ -71,8 +72,13 @@ class Emitter(Builder):
     """
 
     def __init__(
-        self, op: Op, parts: Callable[[Value], Parts], known_masks: dict[Value, tuple[bool, ...]]
+        self,
+        op: Op,
+        parts: Callable[[Value], Parts],
+        known_masks: dict[Value, tuple[bool, ...]],
+        divisors: Divisors,
     ) -> None:
+        self.divisors = divisors
         assert op.parent
         super().__init__(op.parent, op.origin, op)
         self.parts = parts

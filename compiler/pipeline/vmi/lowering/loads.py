@@ -36,7 +36,7 @@ from compiler.pipeline.vpto.instructions import UNPACKING, lanes_of, unsigned
 def _run(emit: Emitter, address: Address, type: VmiVectorType) -> Held:
     """Consecutive elements, in the layout nearest to that of `type` that a load can give."""
     bits, register = bits_of(type), register_of(type.element)
-    is_aligned = address.is_aligned(type.lanes)
+    is_aligned = address.is_aligned(emit)
     layout = memory_layout(type) if is_aligned else CONTIGUOUS
     step = lanes_of(bits) * layout.factor // layout.lane_stride
     starts = [address.plus(emit, start) for start in range(0, type.lanes, step)]
@@ -74,7 +74,7 @@ def _rows(emit: Emitter, op: Op) -> Results:
     type, address = op.result.type, Address.of(op)
     stride, rows = op["row_stride"], op.attr("num_groups")
     size = type.lanes // rows
-    if loads_by_blocks(op, type) and address.is_aligned(size):
+    if loads_by_blocks(op, type) and address.is_aligned(emit):
         return [_rows_by_blocks(emit, address, constant_of(stride) or 0, type)]
     if are_adjacent(op):
         return _load(emit, op)

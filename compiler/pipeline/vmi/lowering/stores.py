@@ -36,7 +36,7 @@ def _run(emit: Emitter, value: Held, address: Address, mask: Held | None = None)
         for register, lanes in zip(value.registers, own_contents(type), strict=True):
             at = address.plus(emit, lanes[0] or 0)
             emit.op("pto.vsts", register, *at, emit.all_on(bits), dist=f"1PT_B{bits}")
-    elif not address.is_aligned(type.lanes):
+    elif not address.is_aligned(emit):
         if mask:
             _unaligned_masked(emit, value, address, mask)
         else:
@@ -81,7 +81,7 @@ def _unaligned(emit: Emitter, value: Held, address: Address) -> None:
 def _unaligned_masked(emit: Emitter, value: Held, address: Address, mask: Held) -> None:
     """Streams take no mask, so this scatters from the start of the block."""
     bits = max(bits_of(value.type), 16)  # a scatter takes bytes from every second lane
-    skipped = emit.like("arith.andi", address.offset, emit.constant(address.block - 1))
+    skipped = address.past_block(emit)
     address = address._replace(offset=emit.like("arith.subi", address.offset, skipped))
     first = emit.as_integer(skipped, signless(bits))
     indices = emit.value("pto.vci", first, result=register_of(unsigned(bits)))

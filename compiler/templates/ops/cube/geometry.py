@@ -41,6 +41,7 @@ def _offset(t: Emitter, name: str, unit: int) -> Size:
         found = constant(t.op[name]) or f"{past} past a multiple of {unit}"
         message = f"`{name}` is {found}, but this copy can only start at a multiple of {unit}"
         raise t.op.error("alignment", message)
+    t.trap_unless_multiple(t.op[name], unit)
     return t.size(name)
 
 

@@ -15,7 +15,7 @@ def test_helpers_are_inlined_unless_they_say_no(attributes, calls):
         func.call @save(%x, %f, %n) : (<128xf32>, f32*, index) -> ()""")
     lowered = compiled(text + helper, "a5", passes=["inline", "vmi-to-vpto"])
     assert lowered.count("call @save") == calls
-    assert lowered.count("pto.vsts") == 2
+    assert lowered.count("pto.vstus") == 2
 
 
 @pytest.mark.parametrize(

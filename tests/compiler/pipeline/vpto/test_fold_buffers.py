@@ -123,8 +123,44 @@ def test_a_tile_that_the_kernel_takes_is_asked_for_its_parts():
 )
 def test_a_tile_that_shows_other_memory_or_another_shape(alias, type, part):
     body = f"%alias = {alias} -> {type}\npto.texpands ins(#0.5:f32 : f32) outs(%alias : {type})"
-    # The simulator also points the old name at the new address.
     body += "\n%tile_again = pto.tassign %tile, #0:i64 : TILE -> TILE"
     wanted = X[:4, :16].copy()
     wanted[part] = 0.5
     assert (result(program(body), 0) == wanted).all()
+
+
+FILL = "pto.texpands ins(#0.5:f32 : f32) outs(%other : TILE)"
+MOVE = "%moved = pto.tassign %tile, #256:i64 : TILE -> TILE"
+
+
+@pytest.mark.parametrize(
+    ("move", "n", "is_moved"),
+    [
+        (MOVE, 0, True),
+        (f"scf.if %big {{\n{MOVE}\n}}", 3, True),
+        (f"scf.if %big {{\n{MOVE}\n}}", 0, False),
+        (f"scf.for %i = #0 to %n step #1 {{\n{MOVE}\n}}", 1, True),
+    ],
+)
+def test_tassign_moves_its_operand_even_if_nothing_uses_the_result(move, n, is_moved):
+    body = f"%other = pto.alloc_tile addr = #256:i64 : TILE\n{FILL}\n{move}"
+    assert (result(program(body), n) == (0.5 if is_moved else X[:4, :16])).all()
+
+
+def test_a_declared_tile_that_a_loop_places():
+    body = f"""%other = pto.declare_tile -> TILE
+        scf.for %i = #0 to %n step #1 {{
+          %placed = pto.tassign %other, #0:i64 : TILE -> TILE
+          {FILL}
+        }}"""
+    assert (result(program(body), 2) == 0.5).all()
+
+
+def test_an_unaligned_extraction_in_a_loop():
+    body = """%half = pto.alloc_tile addr = #256:i64 : HALF
+        scf.for %i = #0 to %n step #1 {
+          pto.textract ins(%tile, #0, #1 : TILE, index, index) outs(%half : HALF)
+          pto.tinsert ins(%half, #0, #0 : HALF, index, index) outs(%tile : TILE)
+        }"""
+    text = program(body)
+    assert (result(text, 1)[:, :8] == X[:4, 1:9]).all()

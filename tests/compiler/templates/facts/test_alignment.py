@@ -1,8 +1,7 @@
 import pytest
 
-from tests.compiler.templates.lowering import (
-    VPTO,
-)
+from compiler.diagnostics import CompileError
+from tests.compiler.templates.lowering import VPTO, lowered
 from tests.compiler.templates.views import X, program, result
 from tests.support import codes
 
@@ -27,3 +26,18 @@ def test_single_elements_of_such_a_subview_can_be_reached():
         pto.trowexpand ins(%part : HALF) outs(%spare : TILE)
         pto.tmov ins(%spare : TILE) outs(%tile : TILE)""")
     assert (result(text, 0) == X[:4, 3:4]).all()
+
+
+def test_an_offset_that_cannot_be_followed_is_checked_when_the_kernel_runs():
+    text = program(f"%part = pto.subview %tile[#0, %n] sizes [4, 8] : TILE -> HALF\n{NEGATE}")
+    assert (result(text, 8)[:, 8:] == -X[:4, 8:16]).all()
+    with pytest.raises(CompileError) as caught:
+        result(text, 3)
+    assert [found.code for found in caught.value.diagnostics] == ["kernel-trap"]
+
+
+def test_an_offset_that_is_proved_needs_no_check():
+    text = program(f"""%col = arith.muli %n, #8 : index
+        %part = pto.subview %tile[#0, %col] sizes [4, 8] : TILE -> HALF
+        {NEGATE}""")
+    assert "pto.trap" not in lowered(text)

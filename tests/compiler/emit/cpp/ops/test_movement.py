@@ -70,3 +70,14 @@ def test_call(op, call):
 def test_padding_that_the_library_cannot_take_is_refused():
     with pytest.raises(CompileError, match="with explicit padding"):
         statements("pto.tload ins(%w : {w}) outs(%d : {d}) left_padding_num = %i : index", **TYPES)
+
+
+def test_a_quantisation_scalar_is_passed_as_the_library_takes_it():
+    acc = "!pto.tile_buf<acc, 32x32xi32, blayout=col_major, slayout=row_major, fractal=1024>"
+    (call,) = statements(
+        "pto.tstore ins(%c : {c}, %q : i64) outs(%o : {o})",
+        c=acc,
+        q="i64",
+        o="!pto.partition_tensor_view<32x32xf16>",
+    )[-1:]
+    assert call.endswith(", c, (uint64_t)q);")
