@@ -95,6 +95,11 @@ COALESCE = _bare("coalesce", "Whether an index picks a row or one element.", "ro
 COMPACT_MODE = _angled(
     "compact_mode", "How tightly a tile's valid part is packed.", "null normal row_plus_one"
 )
+CONV_LAYOUT = _angled(
+    "conv_layout",
+    "The order of a convolution tile's dimensions.",
+    "nc1hwc0 ndc1hwc0 fractal_z fractal_z_3d nchw nhwc gnchw gnc1hwc0 ncdhw",
+)
 CUBE_LOAD_FRAC_MODE = _bare(
     "cube_load_frac_mode", "The source layout of a load into fractals.", "nd2nz dn2nz"
 )
@@ -115,6 +120,11 @@ EVENT = _angled(
     "EVENT_ID0 EVENT_ID1 EVENT_ID2 EVENT_ID3 EVENT_ID4 EVENT_ID5 EVENT_ID6 EVENT_ID7",
 )
 FENCE_SCOPE = _angled("fence_scope", "The memory that a fence orders.", "local_memory gm all")
+FMATRIX_MODE = _angled(
+    "fmatrix_mode",
+    "Which set of feature map registers is used, and whether `pto.timg2col` fills it itself.",
+    "a_auto b_auto a_manual b_manual",
+)
 FUNC_CORE_TYPE = _angled(
     "func_core_type", "The cores that a function needs.", "AIC=1 AIV MIX AIC_OR_AIV"
 )
@@ -125,6 +135,17 @@ KERNEL_KIND = _angled("kernel_kind", "The core that runs a function.", "cube vec
 L1CACHE = _angled("l1cache", "Whether a thread's access uses the L1 cache.", "uncache cache")
 LAYOUT = _angled(
     "layout", "How a view's elements lie in global memory.", "nd dn nz mx_a_zz mx_b_nn"
+)
+_L2_RETENTION = "normal_first_victim normal_last_victim normal_persistent"
+LOAD_L2_HINT = _angled(
+    "load_l2_hint",
+    "How long the L2 cache keeps what a tile load reads.",
+    f"{_L2_RETENTION} not_alloc_keep=4 not_alloc_clean not_alloc_drop",
+)
+STORE_L2_HINT = _angled(
+    "store_l2_hint",
+    "How long the L2 cache keeps what a tile store writes.",
+    f"{_L2_RETENTION} not_alloc_clean=4",
 )
 LOAD_CACHE_POLICY = _angled(
     "load_cache_policy", "Whether a tile load goes through the L2 cache.", "default l2_bypass"

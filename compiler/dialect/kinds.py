@@ -27,6 +27,10 @@ class Kind(NamedTuple):
     most: int | None = 1
     effect: Effect = Effect.NONE
     lifetime: Lifetime = ALWAYS
+    additions: tuple[tuple["Kind", Lifetime], ...] = ()  # the types that only some releases take
+
+    def or_during(self, lifetime: Lifetime, other: "Kind") -> "Kind":
+        return (self | other)._replace(additions=(*self.additions, (other, lifetime)))
 
     def during(self, lifetime: Lifetime) -> "Kind":
         return self._replace(lifetime=lifetime)
@@ -81,10 +85,13 @@ INDEX, I1, I8, I16, I32, I64, F32 = map(
 )
 INTEGER = scalar_where("an integer", lambda type: type.is_integer)
 SIGNLESS = scalar_where("a signless integer", lambda type: type.is_signless)
+UNSIGNED = scalar_where("an unsigned integer", lambda type: type.is_unsigned)
+SIGNED = scalar_where("a signed integer", lambda type: type.is_signed)
 FLOAT = scalar_where("a float", lambda type: type.is_float)
 NUMBER = INTEGER | FLOAT
 
-TILE = instance_of("a tile", types.TileType)
+TILE = Kind("a tile", lambda found: type(found) is types.TileType)
+CONV_TILE = instance_of("a convolution tile", types.ConvTileType)
 MULTI_TILE = instance_of("a multi-buffer tile", types.MultiTileType)
 TENSOR = instance_of("a tensor", types.TensorType)
 TENSOR_VIEW = instance_of("a tensor view", types.TensorViewType)

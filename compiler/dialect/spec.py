@@ -24,7 +24,8 @@ forms: the first whose text and written types fit is read, and the first that ca
 op's operands is printed. An op with no form is written in generic form only.
 
 What only some releases of ptoas have says so where it is declared: the op with `lifetime`, a form
-with `dated`, an optional operand or an attribute with `.during`, and a rule with `changed_in`.
+with `dated`, an optional operand or an attribute with `.during`, more types for an operand with
+`.or_during`, and a rule with `changed_in`.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -159,6 +160,13 @@ class OpSpec:
     def is_segmented(self) -> bool:
         variable = sum(kind.least != kind.most for kind in self.operands.values())
         return variable > 1 or bool(self.traits & (Trait.SEGMENTED | Trait.LOOSE_SEGMENTS))
+
+    def segments(self, operand_sizes: tuple[int, ...]) -> tuple[int, ...]:
+        """`operandSegmentSizes`. Absent operands of later releases are left out, as in 0.60."""
+        stated = list(zip(self.operands.values(), operand_sizes, strict=False))
+        while stated and stated[-1][0].lifetime.added and not stated[-1][1]:
+            stated.pop()
+        return operand_sizes[: len(stated)]
 
     # Flag tests are slow, and these are asked of every op.
     @cached_property

@@ -5,7 +5,7 @@ from abc import ABCMeta
 from dataclasses import dataclass
 from functools import cache, cached_property
 from math import prod
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from xdsl.ir import Attribute, TypeAttribute
 
@@ -328,6 +328,29 @@ class TileType(Type):
         (box_rows, box_cols), spare = self.box, COMPACT_MODES[self.compact] == "row_plus_one"
         is_by_rows = self.blayout == ROW_MAJOR
         return (self.cols + spare, box_rows) if is_by_rows else (box_cols, self.rows + spare)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ConvTileType(TileType):
+    """`!pto.conv_tile_buf`: a feature map or filter of up to six dimensions.
+
+    To all that deals in memory it is a tile whose rows are the runs of its last dimension.
+    """
+
+    extents: tuple[int, ...] = ()
+    conv_layout: str = ""
+
+    @classmethod
+    def of(cls, space: Space, extents: tuple[int, ...], element: Type, layout: str) -> Self:
+        shape = prod(extents[:-1]), extents[-1]
+        return cls(space, shape, element, shape, extents=extents, conv_layout=layout)
+
+    def spell(self) -> str:
+        shaped, layout = _shaped(self.extents, self.element), self.conv_layout
+        return f"!pto.conv_tile_buf<{self.space}, {shaped}, layout=#pto.conv_layout<{layout}>>"
+
+    def spell_long(self) -> str:
+        return self.text
 
 
 LAYOUT_NAMES = {

@@ -13,8 +13,13 @@ def missing_in_version(statement: Statement, op: Site, version: Version) -> list
     if not spec.lifetime.includes(version):
         advice = f"; use `{other.name}`" if (other := op.counterpart()) else ""
         return [Fault("wrong-version", spec.lifetime.lacking_in(version, f"`{op.name}`") + advice)]
-    if faults := list(_missing_parts(statement, op, version)) or list(_missing_cases(op, version)):
-        return faults
+    for missing in (
+        _missing_parts(statement, op, version),
+        _missing_cases(op, version),
+        _missing_types(op, version),
+    ):
+        if faults := list(missing):
+            return faults
     if not (form := lifetime_of(statement.form)).includes(version):
         return [Fault("wrong-version", form.lacking_in(version, f"this form of `{op.name}`"))]
     return []
@@ -40,3 +45,11 @@ def _missing_cases(op: Site, version: Version) -> Faults:
                 yield Fault(
                     "wrong-version", message, name, instead=older and case.enum.spell(older)
                 )
+
+
+def _missing_types(op: Site, version: Version) -> Faults:
+    for name, kind in (*op.spec.operands.items(), *op.spec.results.items()):
+        for added, lifetime in kind.additions:
+            if not lifetime.includes(version) and any(added.accepts(v.type) for v in op.all(name)):
+                what = f"{added.description} as `{name}` of `{op.name}`"
+                yield Fault("wrong-version", lifetime.lacking_in(version, what), name)

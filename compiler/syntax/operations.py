@@ -182,6 +182,8 @@ def _generic_sizes(statement: Statement, spec: OpSpec, count: int) -> tuple[int,
         return sizes
     written = statement.attributes.pop("operand_segment_sizes", statement.attributes.get(SEGMENTS))
     stated = tuple(map(int, written.value)) if isinstance(written, DenseArrayAttr) else ()
+    if spec.segments(padded := stated + (0,) * max(len(spec.operands) - len(stated), 0)) == stated:
+        stated = padded
     fits = len(stated) == len(spec.operands) and all(
         kind.least <= size <= (kind.most or size)
         for kind, size in zip(spec.operands.values(), stated, strict=True)

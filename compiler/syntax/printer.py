@@ -101,7 +101,7 @@ class Line:
         others = {name: attr for name, attr in op.attributes.items() if name not in declared}
         if spec.is_segmented:
             home = others if Trait.LOOSE_SEGMENTS in spec.traits else declared
-            home[SEGMENTS] = DenseArrayAttr(types.I32, op.operand_sizes)
+            home[SEGMENTS] = DenseArrayAttr(types.I32, spec.segments(op.operand_sizes))
         if declared:
             self.write(f" <{spell_dictionary(declared)}>")
         for position, region in enumerate(op.regions):

@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping
 
-from compiler.chip import MX_GROUP, Pipe, Space
+from compiler.chip import MX_GROUP, Arch, Pipe, Space
 from compiler.dialect import enums
 from compiler.dialect.kinds import TENSOR, TILE, Kind
 from compiler.dialect.properties import Property, enum
 from compiler.dialect.rules import (
     A5_ONLY,
     describe,
+    elements_where,
     full_precision,
+    given,
     in_space,
     on_a3,
     on_a5,
@@ -37,7 +39,8 @@ from compiler.dialect.tile.rules import (
     same_valid_shape,
 )
 from compiler.dialect.tile.signatures import Signature, ins_outs, ins_outs_syntax
-from compiler.dialect.types import TileType
+from compiler.dialect.types import F32, TileType
+from compiler.versions import added_in
 
 LARGEST_EXTENT = 4095  # M, K and N are 12-bit fields of the instruction
 
@@ -136,20 +139,32 @@ def _matmul_types(names: str) -> list[Rule]:
     return [on_a3(element_table(names, *_TYPES)), on_a5(element_table(names, *_A5_TYPES))]
 
 
+def _tf32_is_on_a5(op: Site) -> Faults:
+    if op.arch is not Arch.A5:
+        message = f"`tf32_mode` exists only on {Arch.A5.label}, not on {op.arch.label}"
+        yield Fault("wrong-arch", message, "tf32_mode")
+
+
+_F32_FACTORS = elements_where("lhs rhs a b", "f32 elements for `tf32_mode`", F32.__eq__)
+
 PRODUCT = TILE_LEVEL.family("Matrix products", pipe=Pipe.M)
-PRODUCT.op(
+MATMUL = PRODUCT.family(
+    attributes={"tf32_mode": enum(enums.TF32_MODE).optional.during(added_in("0.72"))},
+    rules=[given("tf32_mode", _tf32_is_on_a5, _F32_FACTORS)],
+)
+MATMUL.op(
     "tmatmul",
     "Multiplies an MxK matrix by a KxN matrix, and overwrites an accumulator with the product.",
     **_product("lhs rhs"),
     rules=[*_matmul(LHS, RHS), *_matmul_types("lhs rhs dst")],
 )
-PRODUCT.op(
+MATMUL.op(
     "tmatmul.acc",
     "Adds the product of two matrices to an accumulator.",
     **_product("acc_in lhs rhs"),
     rules=[*_matmul(LHS, RHS), on_a5(element_table("lhs rhs dst", *_A5_TYPES))],
 )
-PRODUCT.op(
+MATMUL.op(
     "tmatmul.bias",
     "Multiplies two matrices, and adds a row of biases to each row of the product.",
     **_product("a b bias"),

@@ -13,7 +13,7 @@ from typing import Any
 from compiler.dialect.rules import all_of, describe
 from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.dialect.tile.rules import valid_of
-from compiler.dialect.types import Dim, element_of
+from compiler.dialect.types import ConvTileType, Dim, element_of
 from compiler.rounding import ceil_div
 from compiler.wording import counted, one_of
 
@@ -83,7 +83,9 @@ class Extents:
         def measure(label: str, noun: str, code: str, of_type: Callable[[Any], Dim]) -> Measure:
             def read(op: Site) -> Dim:
                 value = op.get(name)
-                return of_type(value.type) if value and len(value.type.shape) == 2 else None
+                if not value or isinstance(value.type, ConvTileType):
+                    return None
+                return of_type(value.type) if len(value.type.shape) == 2 else None
 
             return Measure(f"{name}.{label}", read, name, code, noun)
 

@@ -26,6 +26,7 @@ from compiler.dialect.types import (
     LAYOUT_NAMES,
     NONE_BOX,
     ROW_MAJOR,
+    ConvTileType,
     Shape,
     TileType,
     element_of,
@@ -40,6 +41,11 @@ def valid_of(type: Any) -> Shape:
     """The part that holds data: all of a view or a tensor."""
     shape: Shape = type.valid if isinstance(type, TileType) else type.shape
     return shape
+
+
+def has_conv_tile(op: Site) -> bool:
+    """Whether an operand is a convolution tile, for which rules on rows and columns do not hold."""
+    return any(isinstance(operand.type, ConvTileType) for operand in op.operands)
 
 
 # Element types
@@ -122,7 +128,7 @@ def laid_out(names: str, layouts: str) -> Rule:
         names,
         "tile-layout",
         one_of(_LAYOUT_SPELLINGS[layout] for layout in accepted),
-        lambda tile: tile.layout in accepted,
+        lambda tile: tile.layout in accepted or isinstance(tile, ConvTileType),
         lambda tile: _LAYOUT_SPELLINGS[tile.layout],
     )
 

@@ -5,15 +5,19 @@ from typing import NamedTuple, TypedDict
 
 from compiler.chip import Arch, Pipe
 from compiler.dialect.enums import PRECISION, is_refined
-from compiler.dialect.kinds import FLOAT, SIGNLESS, TILE, Kind
+from compiler.dialect.kinds import CONV_TILE, FLOAT, SIGNLESS, TILE, UNSIGNED, Kind
 from compiler.dialect.properties import Property, enum
 from compiler.dialect.rules import when
 from compiler.dialect.site import Rule, Site
 from compiler.dialect.spec import TILE_LEVEL, Trait
+from compiler.versions import added_in
 
 VECTOR_OP = TILE_LEVEL.family(pipe=Pipe.V)
 
-SCALAR = SIGNLESS | FLOAT
+UNSIGNED_SCALARS = CONVOLUTIONS = added_in("0.70")
+SCALAR = (SIGNLESS | FLOAT).or_during(UNSIGNED_SCALARS, UNSIGNED)
+INTEGER_SCALAR = SIGNLESS.or_during(UNSIGNED_SCALARS, UNSIGNED)
+ANY_TILE = TILE.or_during(CONVOLUTIONS, CONV_TILE)
 SCRATCH = TILE.scratch.optional
 
 # Sets of element types

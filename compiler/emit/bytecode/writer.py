@@ -200,8 +200,9 @@ def _case_number(case: EnumAttr) -> int:
 
 
 def _with_segments(op: Op) -> dict[str, Attr]:
-    segments = {SEGMENTS: _segments(op.operand_sizes)} if op.spec.is_segmented else {}
-    return op.attributes | segments
+    if not op.spec.is_segmented:
+        return dict(op.attributes)
+    return op.attributes | {SEGMENTS: _segments(op.spec.segments(op.operand_sizes))}
 
 
 @lru_cache(maxsize=256)  # an attribute is spelled only once

@@ -5,9 +5,15 @@ from collections.abc import Callable
 import numpy as np
 
 from compiler.chip import MX_GROUP
+from compiler.dialect.floats import FORMATS
 from compiler.dialect.types import Scalar
 from compiler.simulator.numerics.arithmetic import matrix_product, relu
-from compiler.simulator.numerics.conversions import Rounding, as_numbers, from_numbers
+from compiler.simulator.numerics.conversions import (
+    Rounding,
+    as_numbers,
+    from_numbers,
+    round_fraction,
+)
 from compiler.simulator.numerics.data import Array, Data, DType, lanewise
 from compiler.simulator.numerics.elements import HIF8, powers_of_two
 
@@ -24,6 +30,11 @@ def factor(lines: Data, element: Scalar, exponents: Data | None = None) -> Data:
     depth = found.values.shape[1]
     scales = lanewise(powers_of_two, exponents).moved(lambda row: row.repeat(MX_GROUP, -1))
     return lanewise(np.multiply, found, scales.at(np.s_[:, :depth]))
+
+
+def as_tf32(numbers: Data, rounds_away: bool) -> Data:
+    tf32, rounding = FORMATS["tf32"], Rounding.AWAY if rounds_away else Rounding.EVEN
+    return lanewise(round_fraction, numbers, tf32.fraction_bits, 1 - tf32.bias, rounding)
 
 
 def multiply(rows: Data, columns: Data, dtype: DType, addend: Data | None = None) -> Data:

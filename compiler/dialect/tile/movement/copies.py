@@ -53,11 +53,13 @@ from compiler.dialect.tile.rules import (
     distinct,
     element_table,
     fractal,
+    has_conv_tile,
     in_vec,
     laid_out,
     same_shape,
     static_valid_shape,
 )
+from compiler.dialect.tile.signatures import ANY_TILE
 from compiler.dialect.types import scalar
 
 VEC, MAT, ACC = Space.VEC, Space.MAT, Space.ACC
@@ -130,7 +132,7 @@ _PACK_EXPONENTS = when(
     ),
 )
 
-_SAME_SHAPE = same_shape("src dst")
+_SAME_SHAPE = unless(has_conv_tile, same_shape("src dst"))
 _MOV_ROUTES: dict[tuple[Space, Space], Sequence[Rule]] = {
     **{(MAT, target): [_SAME_SHAPE] for target in (LEFT, RIGHT, BIAS, SCALING)},
     (VEC, VEC): (),
@@ -157,7 +159,7 @@ MOVE.op(
     "tmov",
     "Copies a tile to another memory or layout. From an accumulator it can quantise and apply "
     "ReLU; with a third tile in vec as scratch, it packs MX exponents into ZZ boxes.",
-    operands={"src": TILE.read, "dst": TILE.write, **FIXPIPE_OPERANDS},
+    operands={"src": ANY_TILE.read, "dst": ANY_TILE.write, **FIXPIPE_OPERANDS},
     results={"result": TENSOR.optional},
     attributes={"grpAxis": enum(enums.MX_GROUP_AXIS).optional},
     syntax=[
@@ -224,6 +226,7 @@ def _extract_pipe(op: Fields[Any], _: Arch) -> Pipe:
 WINDOW.op(
     "textract",
     "Copies the window of `src` that starts at a row and column, and has the shape of `dst`.",
+    operands={**WINDOW.shared.operands, "src": ANY_TILE.read},
     syntax="ins($src, $index_row, $index_col[?, $pre_quant_scalar?] : !*[? fp $fp : !fp?]) "
     "outs($dst : !dst) {attrs}",
     pipe=_extract_pipe,

@@ -1,13 +1,17 @@
 """Loads and stores between views of global memory and tiles."""
 
+from typing import Any
+
 from compiler.chip import Pipe, Space
 from compiler.dialect import enums
-from compiler.dialect.kinds import ANY, INDEX, PARTITION_VIEW, TENSOR, TILE
+from compiler.dialect.fields import Fields
+from compiler.dialect.kinds import ANY, I64, INDEX, PARTITION_VIEW, TENSOR, TILE
 from compiler.dialect.properties import BOOL, enum
 from compiler.dialect.rules import (
     attribute_in,
     describe,
     element_types,
+    forbids,
     full_precision,
     given,
     in_space,
@@ -17,9 +21,10 @@ from compiler.dialect.rules import (
     same_element_size,
     unless,
     when,
+    where,
 )
 from compiler.dialect.site import Fault, Faults, Rule, Site
-from compiler.dialect.spec import TILE_LEVEL
+from compiler.dialect.spec import TILE_LEVEL, Counterpart
 from compiler.dialect.tile.measures import SRC, at_most
 from compiler.dialect.tile.movement.routes import (
     FIXPIPE_ATTRIBUTES,
@@ -29,18 +34,36 @@ from compiler.dialect.tile.movement.routes import (
     quantises,
 )
 from compiler.dialect.tile.rules import element_table, laid_out
-from compiler.dialect.tile.signatures import ins_outs
+from compiler.dialect.tile.signatures import ANY_TILE, ins_outs
 from compiler.dialect.types import PAD_VALUES, element_of, spell_shape
+from compiler.versions import added_in
 
 A3_TYPES = "f16 bf16 f32 int8 int16 int32 int64"
 A5_TYPES = f"{A3_TYPES} fp8 hif8 e8m0 fp4 !pto.hif8x2 !pto.bf16x2"
 A3_ACC_COLUMNS = 4095
 
-TRANSFER = TILE_LEVEL.family("Loads and stores", hints=["layout"])
+TRANSFER = TILE_LEVEL.family(
+    "Loads and stores",
+    hints=["layout"],
+    rules=[on_a3(forbids("l2_hint", "since only A5 has such hints"))],
+)
+_L2_HINTS = added_in("0.71")
 
 
 def _not_empty(name: str) -> Rule:
     return require(name, "view-shape", "positive extents", lambda view: 0 not in view.shape)
+
+
+def is_displaced(op: Fields[Any]) -> bool:
+    """Whether a `tload` adds its `offset` to the address of its view."""
+    return op.attr("cache_policy") == "l2_bypass" and op.has("offset")
+
+
+def _without_cache_policy(op: Fields[Any]) -> Counterpart | None:
+    """With no offset, the policy changes nothing in the code."""
+    if op.has("cache_policy") and not op.has("offset"):
+        return Counterpart("pto.tload", attributes={"cache_policy": None})
+    return None
 
 
 LOAD = TRANSFER.family(
@@ -54,19 +77,23 @@ LOAD = TRANSFER.family(
 )
 LOAD.op(
     "tload",
-    "Copies a view of global memory into the valid part of a tile.",
+    "Copies a view of global memory into the valid part of a tile. With `l2_bypass`, `offset` "
+    "bytes are added to the address: on A2/A3 that is where the memory is mapped uncached.",
     operands={
         "src": PARTITION_VIEW.read,
-        "dst": TILE.write,
+        "dst": ANY_TILE.write,
         "pad_value": ANY.optional,
         "left_padding_num": INDEX.optional,
         "right_padding_num": ANY.optional,
         "init_condition": ANY.optional,
+        "offset": (I64 | INDEX).optional.during(added_in("0.64")),
     },
     results={"result": TENSOR.optional},
     attributes={
         "pad_mode": enum(enums.PADMODE).optional,
         "init_out_buffer": BOOL.defaults_to(False, implied=True),
+        "cache_policy": enum(enums.LOAD_CACHE_POLICY).optional.during(added_in("0.61")),
+        "l2_hint": enum(enums.LOAD_L2_HINT).optional.during(_L2_HINTS),
     },
     syntax="ins($src : !src) outs($dst : !dst) {attrs}"
     "[? pad_mode = $pad_mode:angled?]"
@@ -75,8 +102,12 @@ LOAD.op(
     "[? init_out_buffer = $init_out_buffer?]"
     "[? right_padding_num = $right_padding_num : !right_padding_num?]"
     "[? init_condition = $init_condition : !init_condition?]"
+    "[? offset = $offset : !offset?]"
     "[? -> !result?]",
+    counterpart=_without_cache_policy,
     rules=[
+        given("offset", forbids("l2_hint", "together with `offset`")),
+        where("cache_policy", "l2_bypass", forbids("l2_hint", "together with `l2_bypass`")),
         on_a3(element_types("dst", A3_TYPES), in_space("dst", Space.VEC, Space.MAT)),
         on_a5(
             require(
@@ -119,6 +150,7 @@ TRANSFER.op(
     attributes={
         "stPhase": enum(enums.ST_PHASE).defaults_to("unspecified"),
         "atomicType": enum(enums.ATOMIC_TYPE).defaults_to("atomic_none"),
+        "l2_hint": enum(enums.STORE_L2_HINT).optional.during(_L2_HINTS),
         **FIXPIPE_ATTRIBUTES,
     },
     syntax="ins($src : !src[? fp $fp : !fp?][?, $pre_quant_scalar : !pre_quant_scalar?]) "

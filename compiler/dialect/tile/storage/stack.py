@@ -1,11 +1,12 @@
 """Small arrays and structs on the scalar unit's stack."""
 
 from compiler.dialect import types
-from compiler.dialect.kinds import ANY, FLOAT, INDEX, SIGNLESS, instance_of
+from compiler.dialect.kinds import ANY, INDEX, instance_of
 from compiler.dialect.properties import integers
 from compiler.dialect.rules import describe, one_per_dimension, same_element
 from compiler.dialect.site import Fault, Faults, Place, Site
 from compiler.dialect.spec import TILE_LEVEL
+from compiler.dialect.tile.signatures import SCALAR
 from compiler.dialect.types import EventIdArrayType, LocalArrayType, StructType
 from compiler.wording import counted
 
@@ -55,13 +56,13 @@ ARRAY_ACCESS.op(
     "local_array_get",
     "Reads an element of a local array.",
     operands={"array": LOCAL_ARRAY.read, "indices": INDEX.variadic},
-    results={"result": SIGNLESS | FLOAT},
+    results={"result": SCALAR},
     syntax="$array[$indices] {attrs} : !array -> !result",
 )
 ARRAY_ACCESS.op(
     "local_array_set",
     "Writes an element of a local array.",
-    operands={"array": LOCAL_ARRAY.write, "indices": INDEX.variadic, "value": SIGNLESS | FLOAT},
+    operands={"array": LOCAL_ARRAY.write, "indices": INDEX.variadic, "value": SCALAR},
     syntax="$array[$indices], $value {attrs} : !array, !value",
 )
 

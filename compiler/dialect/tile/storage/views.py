@@ -23,6 +23,7 @@ from compiler.dialect.rules import (
 from compiler.dialect.site import Fact, Fault, Faults, Rule, Site
 from compiler.dialect.spec import TILE_LEVEL, ImpliedResult, Trait
 from compiler.dialect.types import PartitionViewType, element_of
+from compiler.versions import added_in
 
 
 def _is_dense(shape: Sequence[int], strides: Sequence[int]) -> bool:
@@ -110,8 +111,12 @@ VIEWS.op(
 )
 VIEWS.op(
     "partition_view",
-    "Cuts a window out of a tensor view, by an offset and a size in each dimension.",
-    operands={"source": TENSOR_VIEW, "offsets": INDEX.variadic, "sizes": INDEX.variadic},
+    "Cuts a window out of a view, by an offset and a size in each dimension.",
+    operands={
+        "source": TENSOR_VIEW.or_during(added_in("0.70"), PARTITION_VIEW),
+        "offsets": INDEX.variadic,
+        "sizes": INDEX.variadic,
+    },
     results={"result": PARTITION_VIEW},
     syntax="$source, offsets = [$offsets], sizes = [$sizes] {attrs} "
     ": !source [? -> ~unless_implied(result) ?]",

@@ -11,6 +11,7 @@ from compiler.dialect.rules import (
     FP4,
     all_of,
     attribute_in,
+    changed_in,
     compatible,
     describe,
     element_types,
@@ -29,6 +30,7 @@ from compiler.dialect.tile.measures import DST, Extents, Measure, equal, scratch
 from compiler.dialect.tile.rules import (
     blayout_is,
     element_table,
+    laid_out,
     row_major,
     row_major_vec,
     same_shape,
@@ -110,6 +112,20 @@ def _scratch_from_f32(rows: int, cols: int, row_stride: int) -> int:
     return max(whole, tail if rest else 0)
 
 
+_LOW_PRECISION_CASTS = (
+    ("f32", "fp8 hif8"),
+    ("f16", "hif8"),
+    ("bf16", "fp4"),
+    ("fp8 hif8", "f32"),
+    ("fp4", "bf16"),
+)
+_FP4_TO_FP8 = ("!pto.f4E2M1x2", "f8E4M3FN")
+
+
+def _widens_fp4_to_fp8(op: Site) -> bool:
+    return (op.element("src").text, op.element("dst").text) == _FP4_TO_FP8
+
+
 CONVERSION.op(
     "tcvt",
     "Converts each element to the element type of `dst`, rounding as `rmode` says.",
@@ -140,14 +156,12 @@ CONVERSION.op(
         on_a5(
             when(
                 lambda op: op.element("src").is_low_precision or op.element("dst").is_low_precision,
-                element_table(
-                    "src dst",
-                    ("f32", "fp8 hif8"),
-                    ("f16", "hif8"),
-                    ("bf16", "fp4"),
-                    ("fp8 hif8", "f32"),
-                    ("fp4", "bf16"),
+                changed_in(
+                    "0.72",
+                    old=[element_table("src dst", *_LOW_PRECISION_CASTS)],
+                    new=[element_table("src dst", *_LOW_PRECISION_CASTS, _FP4_TO_FP8)],
                 ),
+                when(_widens_fp4_to_fp8, laid_out("src", "ND"), laid_out("dst", "ND NZ")),
             )
         ),
     ],

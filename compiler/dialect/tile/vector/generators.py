@@ -1,7 +1,7 @@
 """Ops that fill a tile from scalars, and those that read or write one element."""
 
 from compiler.chip import Pipe, Space
-from compiler.dialect.kinds import I32, INDEX, INTEGER, TILE, TILE_LIKE
+from compiler.dialect.kinds import I32, INDEX, INTEGER, SIGNED, TILE, TILE_LIKE
 from compiler.dialect.properties import BOOL, INT32
 from compiler.dialect.rules import (
     A5_ONLY,
@@ -27,6 +27,7 @@ from compiler.dialect.tile.rules import (
 from compiler.dialect.tile.signatures import (
     NUMBERS,
     SCALAR,
+    UNSIGNED_SCALARS,
     VECTOR_OP,
     WIDE_NUMBERS,
     ins_outs,
@@ -36,7 +37,7 @@ from compiler.dialect.types import TensorType
 
 _GENERATOR = VECTOR_OP.family("Generators", rules=[full_precision("tmp dst")])
 
-_GENERATOR.family(**ins_outs(scalar=SCALAR)).op(
+_GENERATOR.family(**ins_outs(scalar=SCALAR.or_during(UNSIGNED_SCALARS, SIGNED))).op(
     "texpands",
     "Fills a tile with a scalar.",
     rules=[

@@ -5,7 +5,7 @@ from typing import Any
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Pipe, Space
 from compiler.dialect import enums
 from compiler.dialect.fields import Fields
-from compiler.dialect.kinds import TILE, TILE_LIKE, Effect
+from compiler.dialect.kinds import CONV_TILE, TILE, TILE_LIKE, Effect
 from compiler.dialect.properties import enum
 from compiler.dialect.rules import (
     describe,
@@ -35,7 +35,7 @@ from compiler.dialect.tile.measures import (
     scratch_bytes,
 )
 from compiler.dialect.tile.rules import element_bytes, in_vec, row_major, two_dimensional
-from compiler.dialect.tile.signatures import NUMBERS, SCRATCH, ins_outs
+from compiler.dialect.tile.signatures import ANY_TILE, NUMBERS, ins_outs, ins_outs_syntax
 from compiler.dialect.types import PAD_VALUES, ROW_MAJOR, TileType, element_of, space_of
 from compiler.wording import in_bytes
 
@@ -98,7 +98,8 @@ def _line_bytes(tile: TileType) -> int:
 REARRANGE.op(
     "ttrans",
     "Transposes a tile.",
-    **ins_outs(src=TILE.read, tmp=SCRATCH),
+    operands={"src": ANY_TILE.read, "tmp": ANY_TILE.scratch.optional, "dst": ANY_TILE.write},
+    syntax=ins_outs_syntax("src", "tmp"),
     traits=Trait.LOOSE_SEGMENTS,
     effects=lambda op: {} if transposes_through_scratch(op) else {"tmp": Effect.NONE},
     rules=[
@@ -114,7 +115,7 @@ REARRANGE.op(
                 "src dst",
                 "alignment",
                 f"a multiple of {BLOCK_BYTES} bytes",
-                lambda tile: _line_bytes(tile) % BLOCK_BYTES == 0,
+                lambda tile: CONV_TILE.accepts(tile) or _line_bytes(tile) % BLOCK_BYTES == 0,
                 lambda tile: f"{tile.blayout} with lines of {in_bytes(_line_bytes(tile))}",
             )
         ),

@@ -5,6 +5,7 @@ from compiler.dialect.enums import CMP
 from compiler.dialect.kinds import TILE, TILE_LIKE
 from compiler.dialect.properties import enum
 from compiler.dialect.rules import (
+    changed_in,
     element_types,
     full_precision,
     on_a3,
@@ -35,6 +36,10 @@ from compiler.dialect.tile.signatures import (
 from compiler.dialect.types import element_of
 
 _MASK_BYTES = Measure("a bit for each lane", lambda op: REGISTER_BYTES // op.element("dst").bits)
+# The library casts `tmp` to words, so any element type works there.
+_SCRATCH_OF_WORDS = require(
+    "tmp", "scratch-operand", "4-byte elements", lambda tile: element_of(tile).bytes == 4
+)
 
 _SELECTION = VECTOR_OP.family("Compare and select")
 
@@ -75,15 +80,7 @@ _SELECTION.family(**ins_tmp_outs(mask=TILE_LIKE.read, src0=TILE.read, src1=TILE.
         same_element("src0 src1 dst"),
         row_major("src0 src1 dst"),
         *elements_by_arch("dst", a3=f"bf16 {WIDE_NUMBERS}", a5=NUMBERS),
-        on_a3(
-            require(
-                "tmp",
-                "scratch-operand",
-                "4-byte elements",
-                lambda tile: element_of(tile).bytes == 4,
-            ),
-            scratch_bytes(_MASK_BYTES),
-        ),
+        on_a3(changed_in("0.58", new=[_SCRATCH_OF_WORDS]), scratch_bytes(_MASK_BYTES)),
     ],
 )
 _SELECTION.op(

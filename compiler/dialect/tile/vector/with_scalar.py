@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from compiler.chip import Arch
 from compiler.dialect import types
 from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import F32, NUMBER, SIGNLESS, TILE, Effect
@@ -32,6 +33,7 @@ from compiler.dialect.tile.rules import (
 )
 from compiler.dialect.tile.signatures import (
     FLOATS,
+    INTEGER_SCALAR,
     INTEGERS,
     NUMBERS,
     NUMBERS_BUT_BF16,
@@ -136,22 +138,24 @@ _SAME_TYPED.op(
     facts=[TMP_IDLE_ON_A5],
 )
 
-_WITH_INTEGER = _WITH_SCALAR.family(**ins_outs(src=TILE.read, scalar=SIGNLESS))
-_BITWISE = _WITH_INTEGER.family(
+_BITWISE = _WITH_SCALAR.family(
+    **ins_outs(src=TILE.read, scalar=INTEGER_SCALAR),
     rules=[
-        distinct("src dst"),
+        # A5's routine works in place, though no release of ptoas is known to let it.
+        when(lambda op: op.arch is Arch.A3 or op.version, distinct("src dst")),
         alike("src dst"),
         *elements_by_arch("dst", a3="int8 int16", a5=INTEGERS),
-    ]
+    ],
 )
 _BITWISE.op("tands", "Takes the bitwise AND of each element and a scalar.")
 _BITWISE.op("tors", "Takes the bitwise OR of each element and a scalar.")
-_BITWISE.family(**ins_tmp_outs(src=TILE.read, scalar=SIGNLESS)).op(
+_BITWISE.family(**ins_tmp_outs(src=TILE.read, scalar=INTEGER_SCALAR)).op(
     "txors",
     "Takes the bitwise exclusive OR of each element and a scalar.",
     rules=[on_a3(full_precision("tmp"), same_element("dst tmp"), row_major("tmp"), TMP_HOLDS_DST)],
 )
-_WITH_INTEGER.op(
+_SHIFT = _WITH_SCALAR.family(**ins_outs(src=TILE.read, scalar=SIGNLESS))
+_SHIFT.op(
     "tshls",
     "Shifts each element left by a scalar number of bits.",
     rules=[
@@ -161,7 +165,7 @@ _WITH_INTEGER.op(
         constant_in("scalar", NON_NEGATIVE),
     ],
 )
-_WITH_INTEGER.op(
+_SHIFT.op(
     "tshrs",
     "Shifts each element right by a scalar number of bits.",
     rules=[

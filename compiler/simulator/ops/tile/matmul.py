@@ -10,7 +10,7 @@ from compiler.rounding import ceil_div
 from compiler.simulator.handles.tiles import Tile
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import action
-from compiler.simulator.numerics.cube import factor, multiply
+from compiler.simulator.numerics.cube import as_tf32, factor, multiply
 from compiler.simulator.numerics.data import Data
 from compiler.simulator.numerics.elements import is_pair
 
@@ -49,6 +49,8 @@ def _product(core: Core, dst: Tile, given: dict[str, Tile]) -> None:
         addend = earlier.read(core, (m, n))
     rows = _factor(core, left, given.get("a_scale"), m, k, is_right=False)
     columns = _factor(core, right, given.get("b_scale"), n, k, is_right=True)
+    if "tf32_mode" in core.op.spec.attributes and (mode := core.op.attr("tf32_mode")):
+        rows, columns = (as_tf32(lines, mode == "round_away") for lines in (rows, columns))
     dst.write(core, multiply(rows, columns, dst.dtype, addend))
 
 

@@ -11,8 +11,7 @@ from compiler.rounding import ceil_div
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, executes
 from compiler.simulator.machine.memory import Pointer
-from compiler.simulator.numerics.conversions import Rounding, round_fraction
-from compiler.simulator.numerics.cube import factor, multiply
+from compiler.simulator.numerics.cube import as_tf32, factor, multiply
 from compiler.simulator.numerics.data import BYTE, Array, Data, lanewise
 from compiler.simulator.numerics.elements import HIF8, dtype_of, is_pair, limits
 from compiler.simulator.ops.vpto import control
@@ -25,7 +24,6 @@ from compiler.simulator.ops.vpto.fractals import (
     write_columns,
 )
 
-_TF32_PLACES, _F32_LEAST_EXPONENT = 10, -126
 _NO_GEMV, _FROM_BIAS, _FROM_ZERO = 61, 62, 63  # bits of `xt`
 
 
@@ -76,8 +74,7 @@ class _Multiply:
         if element.is_float and not field(ctrl, *control.NO_SATURATION):
             data = lanewise(_finite, data)
         if element == F32 and field(ctrl, *control.TF32):
-            rounding = Rounding.AWAY if field(ctrl, *control.TF32_AWAY) else Rounding.EVEN
-            data = lanewise(round_fraction, data, _TF32_PLACES, _F32_LEAST_EXPONENT, rounding)
+            data = as_tf32(data, rounds_away=bool(field(ctrl, *control.TF32_AWAY)))
         exponents = _exponents(core, start, lines, depth, is_vector) if self.is_scaled else None
         return factor(data, element, exponents).at(np.s_[:, :depth])
 

@@ -72,4 +72,5 @@ def multiply(t: Emitter) -> None:
         k=left.cols,
         disable_gemv=None if is_vector else True,
         unit_flag_mode=_UNIT_FLAGS.get(t.op.attr("accPhase")),
+        **({"tf32_mode": t.op.attr("tf32_mode")} if "tf32_mode" in t.op.spec.attributes else {}),
     )

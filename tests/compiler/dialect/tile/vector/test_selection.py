@@ -12,7 +12,7 @@ a3 | tcmp f32 f32 > i32 | element-type %v2
 a3 | tcmps f32 $f32 > 16x32xui8 | ok
 a3 | tcmps f32 $f32 > 8x32xui8 | valid-shape %v2
 a3 | tsel i8 f32 f32 1x8xui32 > f32 | ok
-a3 | tsel i8 f32 f32 1x32xi8 > f32 | scratch-operand %v3
+a3 | tsel i8 f32 f32 1x32xi8 > f32 | ok
 a3 | tsels i8 f32 $f32 > f32 | ok
 a3 | tsels i8 f32 1x64xf32 $f32 > f32 | ok
 a3 | tsels i8 f32 1x32xf32 $f32 > f32 | scratch-operand %v2
