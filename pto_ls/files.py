@@ -17,6 +17,8 @@ from pto_ls.flags import UsageError
 from pto_ls.saving import ChangedMeanwhileError, save, write_all
 
 STANDARD_STREAM = "-"
+# A comment or a string may hold a NUL, so a match that starts at one takes the rest of its line.
+_NUL_IN_CODE = rb'(?://|").*|(\0)'
 _MOST_LINKS = 40  # that Linux follows in one path
 # Python keeps each byte of a name that is not UTF-8 as a lone surrogate.
 _STRAY_BYTES = {0xDC00 + byte: f"\\x{byte:02x}" for byte in range(0x80, 0x100)}
@@ -71,8 +73,10 @@ def decode(data: bytes) -> Source:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise _not_utf_8(error.object, error.start, "cannot be read") from None
-    if "\0" in text:  # UTF-16 with no byte order mark can pass for UTF-8
-        raise _not_utf_8(data, data.index(0), "belongs in no text but UTF-16 or UTF-32")
+    # UTF-16 with no byte order mark can pass for UTF-8, but not for a kernel.
+    for found in re.finditer(_NUL_IN_CODE, data) if "\0" in text else ():
+        if found[1]:
+            raise _not_utf_8(data, found.start(), "is as in UTF-16")
     return Source(text, data.startswith(codecs.BOM_UTF8))
 
 
@@ -123,13 +127,14 @@ def write(path: str, data: bytes, *, based_on: bytes | None = None) -> None:
         sys.stdout.buffer.flush()
         return
     try:
-        if (descriptor := _descriptor(path)) is not None:
+        if based_on is None and (descriptor := _descriptor(path)) is not None:
             with open(descriptor, "wb", closefd=False) as stream:
                 stream.write(data)
-        elif os.path.exists(path) and not os.path.isfile(path):  # a device or a pipe
-            Path(path).write_bytes(data)
-        else:
+        elif os.path.isfile(path) or (os.path.basename(path) and not os.path.exists(path)):
             save(Path(path), data, based_on=based_on)
+        else:  # a device or a pipe, or a folder, which the system refuses
+            with open(path, "wb") as stream:
+                stream.write(data)
     except BrokenPipeError:
         raise
     except OSError as error:

@@ -26,3 +26,13 @@ def test_folders_are_walked_in_order_honouring_gitignore_and_exclude(pto_ls):
     assert reported(pto_ls("--check", "--format=json", "build/c.pto")) == [
         ("build/c.pto", "unknown-op")
     ]
+
+
+def test_a_gitignore_may_start_with_a_byte_order_mark(pto_ls):
+    save({".gitignore": "\ufeffa.pto\n", "a.pto": BROKEN})
+    assert pto_ls("--check").status == 0
+
+
+def test_a_dash_is_standard_input_even_beside_a_folder_of_that_name(pto_ls):
+    save({"-/a.pto": ""})
+    assert pto_ls("--check", "-", stdin=BROKEN).status == 1

@@ -76,7 +76,7 @@ def _window(note: Note) -> tuple[str, int, int]:
         max(shutil.get_terminal_size((120, 0)).columns - 12, 40),
     )
     start = min(note["column"] - 1, len(line))
-    end = note["end_column"] - 1 if note["end_line"] == note["line"] else len(line)
+    end = note["end_column"] - 1 if note["end_line"] == note["line"] else len(line.rstrip())
     first = len(line) - len(line.lstrip()) if end <= room else max(start - room // 3, 0)
     first = min(first, start)
     before = "..." * bool(line[:first].strip()) + line[first:start]
