@@ -10,6 +10,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from compiler.analysis import integers
 from compiler.dialect.fields import Fields
 from compiler.dialect.ir import Value, owner, producer
+from compiler.dialect.spec import Counterpart
 from compiler.dialect.types import I64, Scalar
 from compiler.rounding import ceil_div
 
@@ -89,8 +90,13 @@ def _anything(source: Source[V]) -> Range:
     return full_range(source.type if isinstance(source.type, Scalar) else I64)
 
 
+def _as_standard(op: Fields[Any]) -> Counterpart:
+    """The editor still sees the scalar `pto` ops that the IR has as `arith` ops."""
+    return (op.spec.level == "scalar" and op.counterpart()) or Counterpart(op.spec.name)
+
+
 def _inputs(source: Source[V]) -> Sequence[V]:
-    name = source.op.spec.name if source.op else ""
+    name = _as_standard(source.op).name if source.op else ""
     if source.is_argument:
         return source.operands[:3] if name == "scf.for" and source.position == 0 else ()
     return source.operands if name.startswith("arith.") else ()
@@ -108,7 +114,7 @@ def _range(source: Source[V], inputs: Sequence[Range]) -> Range:
     anything, op = _anything(source), source.op
     if op is None or not integers.is_integer(source.type):
         return anything
-    name = op.spec.name
+    name, _, changed = _as_standard(op)
     found: Range | None = None
     if source.is_argument:
         found = counter_range(*inputs) if inputs else None
@@ -120,9 +126,11 @@ def _range(source: Source[V], inputs: Sequence[Range]) -> Range:
         arms = {0: inputs[2:], 1: inputs[1:2], None: inputs[1:]}[inputs[0].constant]
         found = Range(min(arm.low for arm in arms), max(arm.high for arm in arms))
     elif name == "arith.cmpi":
-        found = _comparison(op.attr("predicate"), inputs, op["lhs"].type)
+        found = _comparison(
+            str(changed.get("predicate") or op.attr("predicate")), inputs, op["lhs"].type
+        )
     elif inputs:
-        first = op.get("lhs") or op.get("input") or op.get("operand")
+        first = op.get("lhs") or op.get("input") or op.get("operand") or op.get("src")
         found = _arithmetic(name, inputs, first.type, source.type) if first else None
     # What may wrap around can be anything.
     return found if found and anything.low <= found.low <= found.high <= anything.high else anything

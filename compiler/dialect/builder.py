@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, cast
+from typing import Any, Self, cast
 
 from xdsl.ir import Block, Region, SSAValue
 
@@ -78,7 +78,7 @@ class Builder:
         self.anchor = anchor
 
     @classmethod
-    def before(cls, op: Op) -> "Builder":
+    def before(cls, op: Op) -> Self:
         assert op.parent
         return cls(op.parent, op.origin, op)
 

@@ -331,3 +331,18 @@ ARITH_ROUNDING = declare_enum(
     "to_nearest_even downward upward toward_zero to_nearest_away",
     "i32",
 )
+
+# The scalar `pto` ops have their own.
+PTO_OVERFLOW = declare_enum("pto.overflow", OVERFLOW.doc, "none nsw nuw", "flags")
+PTO_FAST_MATH = declare_enum("pto.fastmath", FAST_MATH.doc, _FAST_MATH, "flags")
+SCALAR_PREDICATE = _angled(
+    "scalar_cmp_predicate",
+    "A comparison of scalars; those after `ge` are for floats only.",
+    f"eq ne lt le gt ge {' '.join(FLOAT_PREDICATE.cases)}",
+)
+FLOAT_ROUNDING = declare_enum(
+    "pto.float_rounding",
+    "How a scalar conversion rounds.",
+    f"{' '.join(ARITH_ROUNDING.cases)} to_odd hybrid",
+    "i32",
+)

@@ -9,7 +9,7 @@ from compiler.dialect.spec import DECLARED, OpSpec
 _TILE = ("tile.storage", "tile.movement", "tile.vector", "tile", "tile.queues")
 _VPTO = ("vpto.vector", "vpto", "vpto.cube", "vpto.simt")
 # By how an op's name starts, the packages that may declare it: the most used come first.
-_PACKAGES = {"pto.vmi.": ("vmi",), "pto.": (*_TILE, *_VPTO), "": ("standard",)}
+_PACKAGES = {"pto.vmi.": ("vmi",), "pto.": (*_TILE, "scalar", *_VPTO), "": ("standard",)}
 
 
 @cache

@@ -13,6 +13,12 @@ from compiler.dialect.spec import OpSpec
 from compiler.dialect.types import Attr, Type
 from compiler.versions import Version
 
+CONSTANTS = ("arith.constant", "pto.constant")
+_INTEGER_CASTS = (
+    *("arith.index_cast", "arith.extsi", "arith.extui", "arith.trunci"),
+    *("pto.index_cast", "pto.exti", "pto.trunci"),
+)
+
 
 class UnknownError(Exception):
     """A rule looked into a broken statement. The rule is dropped: the break is reported already."""
@@ -53,8 +59,8 @@ class Fact:
 
     @property
     def constant(self) -> int | None:
-        """Its value, if it comes straight from an integer `arith.constant`."""
-        producer = self.made_by("arith.constant")
+        """Its value, if it comes straight from an integer constant."""
+        producer = self.made_by(*CONSTANTS)
         value = producer.attr("value") if producer else None
         return value if isinstance(value, int) else None
 
@@ -62,9 +68,7 @@ class Fact:
     def folded(self) -> int | None:
         """As `constant`, but also through integer casts."""
         fact = self
-        while cast := fact.made_by(
-            "arith.index_cast", "arith.extsi", "arith.extui", "arith.trunci"
-        ):
+        while cast := fact.made_by(*_INTEGER_CASTS):
             fact = cast.operands[0]
         return fact.constant
 

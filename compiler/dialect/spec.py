@@ -128,7 +128,7 @@ class OpSpec:
     name: str
     doc: str
     family: str = ""
-    level: str = ""  # standard, tile, vpto or vmi
+    level: str = ""  # standard, scalar, tile, vpto or vmi
     operands: Mapping[str, Kind] = field(default_factory=dict)
     results: Mapping[str, Kind] = field(default_factory=dict)
     attributes: Mapping[str, Property] = field(default_factory=dict)
@@ -232,6 +232,7 @@ def _level(level: str, prefix: str) -> Family:
 
 
 STANDARD_LEVEL = _level("standard", "")
+SCALAR_LEVEL = _level("scalar", "pto.")
 TILE_LEVEL = _level("tile", "pto.")
 VPTO_LEVEL = _level("vpto", "pto.")
 VMI_LEVEL = _level("vmi", "pto.vmi.")

@@ -5,6 +5,7 @@ from compiler.dialect.ir import Op, new_block, ops_in
 from compiler.pipeline import shared, vpto
 from compiler.pipeline.manager import SEAM, SOURCE, Compilation
 from compiler.pipeline.options import Backend
+from compiler.pipeline.shared.scalars import lower_scalar_ops
 from compiler.syntax.printer import print_op, print_with_origins
 
 
@@ -22,6 +23,7 @@ def compile_module(module: Op, compilation: Compilation) -> str:
     children = [op for op in ops_in(module.body) if op.name == "builtin.module"]
     chosen = {part: backend_of(part, compilation) for part in children or [module]}
     backend: Backend = "emitc" if "emitc" in chosen.values() else "vpto"
+    lower_scalar_ops(module)
     compilation.reach(SOURCE, module)
     compilation.run(shared.passes(compilation.options, backend), module)
     compilation.reach(SEAM, module)

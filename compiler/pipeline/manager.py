@@ -18,7 +18,7 @@ from compiler.pipeline.options import Options
 if TYPE_CHECKING:
     from compiler.templates.selection import Template
 
-SOURCE = "source"  # before any pass
+SOURCE = "source"  # before any pass, with the scalar `pto` ops as standard ones
 SEAM = "seam"  # after the shared passes, before a back end
 _GROUPS = ("cleanup", "shared", "sync", "vmi", "vpto")
 

@@ -12,6 +12,7 @@ from compiler.diagnostics import CompileError, Diagnostic, errors
 from compiler.dialect.ir import Op, functions
 from compiler.dialect.standard.func import KERNEL_KIND
 from compiler.dialect.tile.queues.links import IMPORT, RESERVE
+from compiler.pipeline.shared.scalars import lower_scalar_ops
 from compiler.simulator.arguments import bind_arguments, launch_error
 from compiler.simulator.machine.cores import CUBE, VECTOR, Block, Core, Launch, Settings, Task
 from compiler.simulator.machine.interpreter import Code
@@ -92,6 +93,8 @@ def run_kernel(
     parts: Sequence[Op], arch: Arch, arguments: Sequence[Any], settings: Settings
 ) -> Outcome:
     """`parts` is one function, or one for each kind of core. A fault raises `CompileError`."""
+    *_, module = parts[0].ancestors()
+    lower_scalar_ops(module)
     parts = with_partner(parts)
     if not isinstance(settings.blocks, Integral) or settings.blocks < 1:
         raise launch_error(parts, f"a launch needs 1 or more blocks, not {settings.blocks!r}")

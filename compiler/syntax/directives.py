@@ -15,6 +15,7 @@ from compiler.dialect.attributes import (
     spell_dictionary,
 )
 from compiler.dialect.fields import types_of
+from compiler.dialect.site import CONSTANTS
 from compiler.dialect.spec import ImpliedResult
 from compiler.dialect.types import FunctionType, spell_results
 from compiler.syntax.attribute_readers import number_value
@@ -103,7 +104,7 @@ class ResultUnlessImplied(Directive):
     def has_content(self, op: "Op") -> bool:
         def constant(value: Any) -> int | None:
             maker = value.owner
-            return maker.attr("value") if getattr(maker, "name", "") == "arith.constant" else None
+            return maker.attr("value") if getattr(maker, "name", "") in CONSTANTS else None
 
         return bool(op.result.type != op.spec.fact(ImpliedResult).type_for(op, constant))
 

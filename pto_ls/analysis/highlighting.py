@@ -10,6 +10,7 @@ from typing import NamedTuple
 from compiler.diagnostics import Span
 from compiler.dialect.attributes import EnumAttr, SymbolAttr
 from compiler.dialect.kinds import Effect
+from compiler.dialect.site import CONSTANTS
 from compiler.dialect.types import FunctionType, Type
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Node
@@ -63,7 +64,7 @@ def _distance(earlier: tuple[int, int], later: tuple[int, int]) -> tuple[int, in
 
 def _values_of(node: Node) -> _Values:
     return tuple(
-        (mention, mention is value.mention, value.is_argument, value.node.name == "arith.constant")
+        (mention, mention is value.mention, value.is_argument, value.node.name in CONSTANTS)
         for mention, value in mentions_of(node)
         if value and mention.name
     )

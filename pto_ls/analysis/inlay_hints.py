@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from compiler.diagnostics import Span
+from compiler.dialect.site import CONSTANTS
 from compiler.dialect.types import MultiTileType, TileType, ViewType
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition
@@ -33,9 +34,7 @@ def inlay_hints(document: Document, span: Span) -> Iterator[Hint]:
                 yield from _extents(value, type.shape, numbers.view_shape(value))
             elif isinstance(type, TileType | MultiTileType):
                 yield from _extents(value, tile_of(value).valid, numbers.valid_shape(value))
-            elif (
-                node.name != "arith.constant" and (known := numbers.of(value)).constant is not None
-            ):
+            elif node.name not in CONSTANTS and (known := numbers.of(value)).constant is not None:
                 yield Hint(node.head_span.end, f" = {known}", "values")
 
 

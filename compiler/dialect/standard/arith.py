@@ -133,19 +133,19 @@ _floats("a b c").op("math.fma", "Computes a * b + c with one rounding.")
 _uniform(INTEGERS, "operand").op("math.absi", "The magnitude of a signed integer.")
 
 
-def _same_shape(names: str) -> Rule:
+def same_shape(names: str) -> Rule:
     return agree(names, "operand-type", "shape", lambda type: list(getattr(type, "shape", ())))
 
 
-def _flags_like(operands: Mapping[str, Sequence[Type]], _: Mapping[str, Attr]) -> list[Type]:
+def flags_like(operands: Mapping[str, Sequence[Type]], _: Mapping[str, Attr]) -> list[Type]:
     type = operands["lhs"][0]
     return [replace(type, element=types.I1) if isinstance(type, types.ShapedType) else types.I1]
 
 
 _COMPARISON = ARITH.family(
     results={"result": BOOLS},
-    infer=_flags_like,
-    rules=[same_type("lhs rhs"), _same_shape("lhs result")],
+    infer=flags_like,
+    rules=[same_type("lhs rhs"), same_shape("lhs result")],
 )
 _COMPARISON.op(
     "arith.cmpi",
@@ -161,7 +161,7 @@ _COMPARISON.op(
     attributes={"predicate": p.enum(enums.FLOAT_PREDICATE), **FAST_MATH},
     syntax=f"$predicate:bare/string, $lhs, $rhs {_FAST}{{attrs}} : !lhs=rhs",
 )
-ARITH.op(
+SELECT = ARITH.op(
     "arith.select",
     "Picks the first value if the condition holds, and otherwise the second.",
     operands={"condition": BOOLS, "true_value": ANY, "false_value": ANY},
@@ -173,7 +173,7 @@ ARITH.op(
     infer=type_of("true_value"),
     rules=[
         same_type("true_value false_value result"),
-        when(lambda op: op["condition"].type != types.I1, _same_shape("result condition")),
+        when(lambda op: op["condition"].type != types.I1, same_shape("result condition")),
     ],
 )
 
@@ -192,7 +192,7 @@ _WIDE.op(
     "Adds unsigned integers, and gives the carry too.",
     results={"sum": INTEGERS, "overflow": BOOLS},
     syntax="$lhs, $rhs {attrs} : !lhs=rhs=sum, !overflow",
-    rules=[same_type("lhs rhs sum"), _same_shape("lhs overflow")],
+    rules=[same_type("lhs rhs sum"), same_shape("lhs overflow")],
 )
 
 
@@ -204,7 +204,7 @@ def _constant_fits(op: Site) -> Faults:
         yield Fault("operand-type", f"a constant is signless: i{type.bits}, not {type}", "value")
 
 
-ARITH.op(
+CONSTANT = ARITH.op(
     "arith.constant",
     "A constant.",
     results={"result": ANY},
@@ -217,6 +217,17 @@ ARITH.op(
 )
 
 
+def casts(source: str, result: str, wanted: str, holds: Callable[[Scalar, Scalar], bool]) -> Rule:
+    """The element types before and after a cast satisfy `holds`, which `wanted` describes."""
+
+    def rule(op: Site) -> Faults:
+        if not holds(before := op.element(source), after := op.element(result)):
+            message = f"`{op.name}` cannot turn {before} into {after}: it needs {wanted}"
+            yield Fault("operand-type", message, result)
+
+    return rule
+
+
 def _cast(
     name: str,
     doc: str,
@@ -226,11 +237,6 @@ def _cast(
     holds: Callable[[Scalar, Scalar], bool] = lambda _, __: True,
     attributes: Mapping[str, p.Property] | None = None,
 ) -> None:
-    def rule(op: Site) -> Faults:
-        if not holds(before := op.element("input"), after := op.element("result")):
-            message = f"`{op.name}` cannot turn {before} into {after}: it needs {wanted}"
-            yield Fault("operand-type", message, "result")
-
     clauses = {"roundingmode": "[? $roundingmode ?] ", "fastmath": _FAST}
     flags = "".join(clause for key, clause in clauses.items() if key in (attributes or {}))
     ARITH.op(
@@ -240,33 +246,31 @@ def _cast(
         results={"result": result},
         attributes=attributes or {},
         syntax=f"$input {flags}{{attrs}} : !input to !result",
-        rules=[_same_shape("input result"), rule],
+        rules=[same_shape("input result"), casts("input", "result", wanted, holds)],
     )
 
 
 _Condition = tuple[str, Callable[[Scalar, Scalar], bool]]
-_WIDER: _Condition = "a wider result", lambda a, b: b.bits > a.bits
-_NARROWER: _Condition = "a narrower result", lambda a, b: b.bits < a.bits
+WIDER: _Condition = "a wider result", lambda a, b: b.bits > a.bits
+NARROWER: _Condition = "a narrower result", lambda a, b: b.bits < a.bits
 _SAME_WIDTH: _Condition = "equal widths", lambda a, b: b.bits == a.bits
-_ONE_INDEX: _Condition = (
+ONE_INDEX: _Condition = (
     "index on exactly one side",
     lambda a, b: (a == types.INDEX) != (b == types.INDEX),
 )
 _MAYBE_FAST = {"fastmath": p.enum(enums.FAST_MATH).optional}
 _ROUNDED = _MAYBE_FAST | {"roundingmode": p.enum(enums.ARITH_ROUNDING).optional}
-_BITS = FIXED_WIDTH | FLOATS
+BITS = FIXED_WIDTH | FLOATS
 
-_cast("extsi", "Widens an integer, copying its sign.", FIXED_WIDTH, FIXED_WIDTH, *_WIDER)
-_cast("extui", "Widens an integer with zeros.", FIXED_WIDTH, FIXED_WIDTH, *_WIDER)
-_cast("trunci", "Keeps the low bits of an integer.", FIXED_WIDTH, FIXED_WIDTH, *_NARROWER)
-_cast("extf", "Widens a float.", FLOATS, FLOATS, *_WIDER, _MAYBE_FAST)
-_cast("truncf", "Rounds a float to a narrower one.", FLOATS, FLOATS, *_NARROWER, _ROUNDED)
+_cast("extsi", "Widens an integer, copying its sign.", FIXED_WIDTH, FIXED_WIDTH, *WIDER)
+_cast("extui", "Widens an integer with zeros.", FIXED_WIDTH, FIXED_WIDTH, *WIDER)
+_cast("trunci", "Keeps the low bits of an integer.", FIXED_WIDTH, FIXED_WIDTH, *NARROWER)
+_cast("extf", "Widens a float.", FLOATS, FLOATS, *WIDER, _MAYBE_FAST)
+_cast("truncf", "Rounds a float to a narrower one.", FLOATS, FLOATS, *NARROWER, _ROUNDED)
 _cast("sitofp", "Turns a signed integer into a float.", FIXED_WIDTH, FLOATS)
 _cast("uitofp", "Turns an unsigned integer into a float.", FIXED_WIDTH, FLOATS)
 _cast("fptosi", "Turns a float into a signed integer, towards zero.", FLOATS, FIXED_WIDTH)
 _cast("fptoui", "Turns a float into an unsigned integer, towards zero.", FLOATS, FIXED_WIDTH)
-_cast("index_cast", "Casts to or from index, copying the sign.", INTEGERS, INTEGERS, *_ONE_INDEX)
-_cast(
-    "index_castui", "Casts to or from index, filling with zeros.", INTEGERS, INTEGERS, *_ONE_INDEX
-)
-_cast("bitcast", "Reads the same bits as another type.", _BITS, _BITS, *_SAME_WIDTH)
+_cast("index_cast", "Casts to or from index, copying the sign.", INTEGERS, INTEGERS, *ONE_INDEX)
+_cast("index_castui", "Casts to or from index, filling with zeros.", INTEGERS, INTEGERS, *ONE_INDEX)
+_cast("bitcast", "Reads the same bits as another type.", BITS, BITS, *_SAME_WIDTH)

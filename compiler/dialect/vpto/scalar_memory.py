@@ -16,6 +16,7 @@ from compiler.dialect.rules import (
     same_type,
     when,
 )
+from compiler.dialect.scalar.signatures import BEFORE_SCALAR_OPS
 from compiler.dialect.site import Fault, Faults, Place, Site
 from compiler.dialect.spec import VPTO_LEVEL, Counterpart, dated
 from compiler.dialect.standard.func import KERNEL_MARKS
@@ -161,18 +162,24 @@ ATOMIC = ACCESS.family(
     ],
     place_rules=[_packed_result_is_unused],
 )
-ATOMIC.op("atomic_exch", "Replaces an element atomically, and gives its old value.")
-ATOMIC.op("atomic_add", "Adds to an element atomically, and gives its old value.")
-ATOMIC.op("atomic_sub", "Subtracts from an element atomically, and gives its old value.")
 ATOMIC.op("atomic_max", "Raises an element to at least `value` atomically; gives its old value.")
 ATOMIC.op("atomic_min", "Lowers an element to at most `value` atomically; gives its old value.")
-ATOMIC.op(
+
+# These write the same bits with either signedness.
+SIGN_BLIND = ATOMIC.family(
+    attributes={"signedness": enum(SIGNEDNESS).optional.during(BEFORE_SCALAR_OPS)},
+    counterpart=lambda op: Counterpart(op.spec.name, {}, {"signedness": None}),
+)
+SIGN_BLIND.op("atomic_exch", "Replaces an element atomically, and gives its old value.")
+SIGN_BLIND.op("atomic_add", "Adds to an element atomically, and gives its old value.")
+SIGN_BLIND.op("atomic_sub", "Subtracts from an element atomically, and gives its old value.")
+SIGN_BLIND.op(
     "atomic_cas",
     "Replaces an element atomically if it equals `compare`, and gives its old value.",
     operands={"ptr": POINTER.update, "compare": _UPDATED, "value": _UPDATED},
     syntax=f"$ptr, $compare, $value{_ATOMIC_TAIL}!value=compare -> !old",
 )
-BITWISE = ATOMIC.family(rules=[element_types("value", "i32 i64")])
+BITWISE = SIGN_BLIND.family(rules=[element_types("value", "i32 i64")])
 BITWISE.op("atomic_and", "Clears the bits that `value` lacks atomically, and gives the old value.")
 BITWISE.op("atomic_or", "Sets the bits of `value` atomically, and gives the old value.")
 BITWISE.op("atomic_xor", "Flips the bits of `value` atomically, and gives the old value.")

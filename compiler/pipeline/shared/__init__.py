@@ -8,6 +8,7 @@ a reinterpretation of one; queues are `!pto.pipe` values with their flags; and e
 from compiler.pipeline.options import Backend, Options
 
 PASSES = {
+    "pto-lower-generic-ops": "scalars",
     "pto-check-view-widening": "check_view_widening",
     "pto-check-source": "check_source",
     "pto-check-level": "check_level",

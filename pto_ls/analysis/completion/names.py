@@ -10,7 +10,7 @@ from pto_ls.analysis.text.op_syntax import snippet, written_name
 from pto_ls.analysis.text.places import block_at, region_of, visible_values
 from pto_ls.analysis.text.probing import Expected, Typing
 
-_LEVEL_ORDER = ("tile", "standard", "vpto", "vmi")
+_LEVEL_ORDER = ("tile", "standard", "scalar", "vpto", "vmi")
 
 
 def ops(typing: Typing, has_results: bool) -> Iterator[Item]:

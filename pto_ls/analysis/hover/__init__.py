@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from compiler.diagnostics import Span
+from compiler.dialect.site import CONSTANTS
 from compiler.dialect.types import Type
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
@@ -69,7 +70,7 @@ def _parts(node: Node, at: int, insights: InsightIndex) -> Iterator[Hover]:
         for span in (written.span, written.name_span):
             if not (span and span.touches(at)) or written.name == "function_type":
                 continue
-            if node.name == "arith.constant" and written.name == "value" and node.results:
+            if node.name in CONSTANTS and written.name == "value" and node.results:
                 yield Hover(span, values.describe_value(node.results[0], insights))
             else:
                 yield Hover(span, attributes.describe(statement.spec, written))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from compiler.chip import REGISTER_BYTES
 from compiler.dialect import types
+from compiler.dialect.site import CONSTANTS
 from compiler.dialect.types import Type
 from compiler.dialect.vmi.layouts import register_count
 from compiler.frontend.tree import Definition
@@ -54,7 +55,7 @@ def _rows(type: Type, value: Definition | None, insights: InsightIndex) -> Itera
 
 def _scalar(value: Definition) -> Iterator[Row]:
     maker, known = sound_node(value), Numbers().of(value)
-    if known.constant is None and maker and maker.name == "arith.constant":  # a float
+    if known.constant is None and maker and maker.name in CONSTANTS:  # a float
         yield "Value", str(maker.op.attr("value"))
     elif known.constant is None:
         yield "Range", range_in_words(known.range)

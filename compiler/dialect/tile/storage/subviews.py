@@ -8,11 +8,22 @@ from typing import Any
 from compiler.chip import Pipe
 from compiler.dialect.aliases import Aliases
 from compiler.dialect.fields import Fields
-from compiler.dialect.kinds import INDEX, TILE
+from compiler.dialect.kinds import INDEX, NUMBER, TILE, Kind
 from compiler.dialect.properties import INT64_LIST
-from compiler.dialect.rules import agree, describe, elements_where, one_per_dimension, same_element
+from compiler.dialect.rules import (
+    agree,
+    changed_in,
+    describe,
+    elements_where,
+    of_kind,
+    one_per_dimension,
+    same_element,
+    same_element_size,
+    when,
+)
 from compiler.dialect.site import Fault, Faults, Rule, Site
-from compiler.dialect.spec import TILE_LEVEL, ImpliedResult, Trait
+from compiler.dialect.spec import TILE_LEVEL, Counterpart, ImpliedResult, Trait
+from compiler.dialect.standard import arith
 from compiler.dialect.tile.rules import identical_valid_shape, same_shape
 from compiler.dialect.tile.storage.buffers import VALID_OPERANDS, VALID_TOGETHER, valid_extents_fit
 from compiler.dialect.types import (
@@ -21,6 +32,7 @@ from compiler.dialect.types import (
     Dim,
     Scalar,
     TileType,
+    VectorType,
     element_of,
     spell_shape,
 )
@@ -142,13 +154,13 @@ TILE_VIEWS.op(
     facts=[Aliases("source"), ImpliedResult(_part_type)],
 )
 
+_PLAIN_BYTES = (
+    _same_space("src result"),
+    elements_where("src result", "integers, f16, bf16, f32 or f64", _is_plain),
+)
 REINTERPRET = TILE_VIEWS.family(
     operands={"src": TILE},
     syntax="$src {attrs} : !src -> !result",
-    rules=[
-        _same_space("src result"),
-        elements_where("src result", "integers, f16, bf16, f32 or f64", _is_plain),
-    ],
     facts=[Aliases("src")],
 )
 REINTERPRET.op(
@@ -156,6 +168,7 @@ REINTERPRET.op(
     "Reads the bytes of a tile in another shape, layout or element type, with no copy.",
     pipe=Pipe.S,
     rules=[
+        *_PLAIN_BYTES,
         agree("src result", "tile-shape", "a size of", lambda tile: in_bytes(_size(tile))),
         agree(
             "src result",
@@ -165,13 +178,39 @@ REINTERPRET.op(
         ),
     ],
 )
+_NUMBERS = Kind(
+    "a number",
+    lambda type: isinstance(type, Scalar | VectorType) and NUMBER.accepts(element_of(type)),
+)
+
+
+def _as_scalar_cast(op: Fields[Any]) -> Counterpart | None:
+    fits = all(arith.BITS.accepts(op[side].type) for side in ("src", "result"))
+    return Counterpart("arith.bitcast", {"src": "input"}) if fits else None
+
+
 REINTERPRET.op(
     "bitcast",
-    "Reads the bytes of a tile as another element type, in the same shape, with no copy.",
+    "Reads the bytes of a tile as another element type, in the same shape, with no copy; or the "
+    "bits of a number as another type.",
+    operands={"src": TILE | _NUMBERS},
+    results={"result": TILE | _NUMBERS},
+    counterpart=_as_scalar_cast,
     rules=[
-        same_shape("src result"),
-        identical_valid_shape("src result"),
-        *_same_configuration("src result"),
-        _changes_element_within_source,
+        when(
+            lambda op: TILE.accepts(op["src"].type),
+            of_kind("result", TILE),
+            *_PLAIN_BYTES,
+            same_shape("src result"),
+            identical_valid_shape("src result"),
+            *_same_configuration("src result"),
+            _changes_element_within_source,
+            otherwise=[
+                of_kind("result", _NUMBERS),
+                arith.same_shape("src result"),
+                same_element_size("src result"),
+                changed_in("0.64", old=[of_kind("src", TILE)]),
+            ],
+        )
     ],
 )

@@ -2,19 +2,23 @@
 
 from collections.abc import Iterable
 from itertools import dropwhile, takewhile
+from typing import Any
 
 from compiler.chip import Pipe
 from compiler.dialect import types
 from compiler.dialect.enums import SIGNEDNESS
+from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import ANY, I1, I32, I64, exactly, scalar_where
 from compiler.dialect.properties import INT32, INT64, SYMBOL, enum
 from compiler.dialect.rules import attribute_in, forbids, function_has, needs, same_type, when
+from compiler.dialect.scalar.signatures import BEFORE_SCALAR_OPS, WITH_SCALAR_OPS
 from compiler.dialect.site import Fault, Faults, Place, Site
-from compiler.dialect.spec import VPTO_LEVEL, Trait
+from compiler.dialect.spec import VPTO_LEVEL, Counterpart, Trait
 from compiler.dialect.standard.func import SIMT_ENTRY, callee_of, signature_of
 from compiler.dialect.standard.rules import passes
 from compiler.dialect.types import BF16, F16, F32, Type, VectorType
 from compiler.rounding import ceil_div
+from compiler.versions import added_in
 
 SLOT_COUNT = 123  # 32-bit registers that outlive a SIMT function
 
@@ -123,8 +127,12 @@ VOTE.op("vote_ballot", "Gives a mask of the lanes in which `pred` holds.", resul
 _SHUFFLED = exactly(types.I32, types.I64, F16, F32, pair_of(F16))
 SHUFFLE = WARP.family(
     results={"result": _SHUFFLED},
-    attributes={"width": INT32.defaults_to(32)},
-    rules=[same_type("value result"), attribute_in("width", (16, 32))],
+    attributes={"width": INT32.defaults_to(32), "bound": INT32.optional.during(added_in("0.71"))},
+    rules=[
+        same_type("value result"),
+        attribute_in("width", (16, 32)),
+        lambda op: attribute_in("bound", range(op.attr("width")))(op),
+    ],
 )
 for _name, _control, _lane in [
     ("idx", "index", "lane `index`"),
@@ -134,25 +142,53 @@ for _name, _control, _lane in [
 ]:
     SHUFFLE.op(
         f"shuffle_{_name}",
-        f"Reads `value` from {_lane}, within a group of `width` lanes.",
+        f"Reads `value` from {_lane}, within a group of `width` lanes. `bound` is the "
+        f"{'first' if _name == 'up' else 'last'} lane of a group that can be read.",
         operands={"value": _SHUFFLED, _control: I32},
         syntax=f"$value, ${_control} {{attrs}} : !* -> !result",
     )
 
+
+def _typed_reduction(op: Fields[Any]) -> Counterpart:
+    name = op.spec.name + ("i" if op.element("value").is_integer else "f")
+    return Counterpart(name, {}, {"signedness": None} if name == "pto.redux_addi" else {})
+
+
 _REDUCED = exactly(types.I32, F16, F32)
-REDUCE = WARP.family(
+REDUCE = WARP.family(syntax="$value {attrs} : !* -> !result", rules=[same_type("value result")])
+ANY_TYPE = REDUCE.family(
     operands={"value": _REDUCED},
     results={"result": _REDUCED},
     attributes={"signedness": enum(SIGNEDNESS).optional},
     syntax=f"$value{SIGNEDNESS_CLAUSE} {{attrs}} : !* -> !result",
-    rules=[same_type("value result"), NO_SIGNEDNESS_ON_FLOATS],
+    rules=[NO_SIGNEDNESS_ON_FLOATS],
+    lifetime=BEFORE_SCALAR_OPS,
+    counterpart=_typed_reduction,
 )
-REDUCE.op("redux_add", "Sums `value` over the active lanes of the warp.")
-EXTREMUM = REDUCE.family(
+ANY_TYPE.op("redux_add", "Sums `value` over the active lanes of the warp.")
+EXTREMUM = ANY_TYPE.family(
     rules=[when(lambda op: op.element("value").is_integer, needs("signedness", "on integers"))]
 )
 EXTREMUM.op("redux_max", "Gives the largest `value` in the active lanes of the warp.")
 EXTREMUM.op("redux_min", "Gives the smallest `value` in the active lanes of the warp.")
+
+TYPED = REDUCE.family(
+    lifetime=WITH_SCALAR_OPS, counterpart=lambda op: Counterpart(op.spec.name[:-1])
+)
+OF_INTEGERS = TYPED.family(operands={"value": I32}, results={"result": I32})
+OF_INTEGERS.op("redux_addi", "Sums an integer over the active lanes of the warp.")
+ORDERED = OF_INTEGERS.family(
+    attributes={"signedness": enum(SIGNEDNESS)},
+    syntax="$value $signedness:bare {attrs} : !* -> !result",
+)
+ORDERED.op("redux_maxi", "Gives the largest integer in the active lanes of the warp.")
+ORDERED.op("redux_mini", "Gives the smallest integer in the active lanes of the warp.")
+OF_FLOATS = TYPED.family(
+    operands={"value": exactly(F16, F32)}, results={"result": exactly(F16, F32)}
+)
+OF_FLOATS.op("redux_addf", "Sums a float over the active lanes of the warp.")
+OF_FLOATS.op("redux_maxf", "Gives the largest float in the active lanes of the warp.")
+OF_FLOATS.op("redux_minf", "Gives the smallest float in the active lanes of the warp.")
 
 
 def _slots(op: Site) -> range:

@@ -110,6 +110,19 @@ def _remainder(w: Writer, op: Op) -> None:
     w.define(op.result, f"__builtin_{function}(({type}){w[op['lhs']]}, ({type}){w[op['rhs']]})")
 
 
+def _float_function(function: str) -> Emit:
+    def emit(w: Writer, op: Op) -> None:
+        suffix, type = ("", "double") if op.result.type == F64 else ("f", "float")
+        w.define(op.result, f"__builtin_{function}{suffix}(({type}){w[op['operand']]})")
+
+    return emit
+
+
+def _magnitude(w: Writer, op: Op) -> None:
+    value, bits = _signed(w, op["operand"]), _unsigned(w, op["operand"])
+    _define_narrowed(w, op.result, f"{value} < 0 ? 0 - {bits} : {bits}")
+
+
 def _compare_integers(w: Writer, op: Op) -> None:
     predicate = op.attr("predicate")
     read = {"u": _unsigned, "s": _signed}.get(predicate[0], Writer.__getitem__)
@@ -177,3 +190,7 @@ _BY_NAME: dict[str, Emit] = {
     **dict.fromkeys(["mulsi_extended", "mului_extended"], _multiply_wide),
 }
 EMITTERS = {f"arith.{name}": emit for name, emit in _BY_NAME.items()}
+# What the scalar `pto` ops need of `math`. The chip always rounds to even, so `rint` does.
+_FUNCTIONS = {"absf": "fabs", "roundeven": "rint", **{n: n for n in ("round", "floor", "ceil")}}
+EMITTERS |= {f"math.{name}": _float_function(function) for name, function in _FUNCTIONS.items()}
+EMITTERS["math.absi"] = _magnitude

@@ -69,7 +69,7 @@ def _compare(opcode: str) -> Lower:
 
 def _narrow_float(at: Lowering) -> Value:
     if at.op.attr("roundingmode") not in (None, "to_nearest_even"):
-        raise NoLoweringError("with a rounding mode; use `pto.convert`")
+        raise NoLoweringError("with a rounding mode; use `pto.ftof`")
     return at.code.cast("fptrunc", at.operand("input"), at.result_type)
 
 

@@ -7,6 +7,7 @@ from compiler.chip import WARP_LANES
 from compiler.dialect import enums
 from compiler.dialect.ir import Op
 from compiler.dialect.types import VectorType
+from compiler.dialect.vpto.simt.conversions import rounding_letter
 from compiler.emit.llvm.intrinsics import by_element, coded, intrinsic, low_bits, pto_ops, word
 from compiler.emit.llvm.lowering import Lower, Lowering
 from compiler.emit.llvm.types import lowered
@@ -33,7 +34,6 @@ _SHUFFLES = {
 }
 _STANDARD = {
     **{name: name for name in ("sqrt", "exp", "log", "pow")},
-    "absf": "fabs",
     "fmax": "maxnum",
     "fmin": "minnum",
 }
@@ -68,7 +68,10 @@ def _shuffle(kind: str, lane: str, last: int) -> Lower:
     def outside(at: Lowering) -> Value:
         return i32(WARP_LANES - at.op.attr("width"))
 
-    control = word({0: low_bits(5, lane), 8: i32(last), 16: outside}, I32)
+    def bound(at: Lowering) -> Value:
+        return i32(at.op.attr("bound") if at.op.has("bound") else last)
+
+    control = word({0: low_bits(5, lane), 8: bound, 16: outside}, I32)
     return intrinsic(f"shfl.{kind}.{{value:overload}}", "value", control)
 
 
@@ -79,6 +82,14 @@ def _reduction(kind: str) -> Lower:
 def _rounding(stem: str) -> Lower:
     names = {element: f"{stem}.{letter}" for element, letter in _FLOAT_LETTERS.items()}
     return intrinsic(by_element("value", names))
+
+
+_CONVERSION = intrinsic(
+    lambda at: f"{scalar_name(at, 'src')}.to.{scalar_name(at, 'dst')}",
+    "src",
+    lambda at: i32(enums.ROUNDING.cases[rounding_letter(at.op)]),
+    coded("saturation", enums.SATURATION),
+)
 
 
 def _high_product(at: Lowering) -> Value:
@@ -138,19 +149,18 @@ LOWERINGS = pto_ops(
         **{f"get_{name}": intrinsic(register) for name, register in _QUERIES.items()},
         **{f"vote_{kind}": intrinsic(f"vote.{kind}") for kind in ("all", "any", "uni", "ballot")},
         **{f"shuffle_{kind}": _shuffle(kind, *how) for kind, how in _SHUFFLES.items()},
-        **{f"redux_{kind}": _reduction(kind) for kind in ("add", "max", "min")},
+        **{
+            f"redux_{kind}{of}": _reduction(kind)
+            for kind in ("add", "max", "min")
+            for of in ("", "i", "f")
+        },
         **{op: intrinsic(f"llvm.{stem}.{{result:overload}}") for op, stem in _STANDARD.items()},
         **{name: _rounding(name) for name in ("ceil", "floor", "rint", "round")},
         "fma": intrinsic(lambda at: f"ffma.{_signed_name(at, 'result')}.rrr"),
         "prmt": intrinsic("prmt"),
         "mulhi": _high_product,
         "mul_i32toi64": intrinsic(lambda at: _product_name(at, "mul.i32toi64")),
-        "convert": intrinsic(
-            lambda at: f"{scalar_name(at, 'src')}.to.{scalar_name(at, 'dst')}",
-            "src",
-            coded("rounding", enums.ROUNDING),
-            coded("saturation", enums.SATURATION),
-        ),
+        **dict.fromkeys(["convert", "ftof", "ftoi", "itof"], _CONVERSION),
         "syncthreads": intrinsic("sync.workitems"),
         "threadfence": intrinsic("fence.workitems"),
         "threadfence_block": intrinsic("fenceblock.workitems"),

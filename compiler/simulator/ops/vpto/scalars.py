@@ -7,6 +7,7 @@ import numpy as np
 
 from compiler.dialect.ir import Op
 from compiler.dialect.types import Scalar, Type, element_of, scalar
+from compiler.dialect.vpto.simt.conversions import rounding_letter
 from compiler.simulator.handles.scalars import load_value, store_value
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, action, executes
@@ -64,7 +65,6 @@ _MATH = {
     **{
         f"pto.{name}": OPERATIONS[name] for name in "sqrt exp log pow sin cos fmax fmin fma".split()
     },
-    "pto.absf": OPERATIONS["abs"],
     "pto.ceil": precisely(TO_WHOLE[Rounding.CEIL]),
     "pto.floor": precisely(TO_WHOLE[Rounding.FLOOR]),
     "pto.rint": precisely(TO_WHOLE[Rounding.EVEN]),
@@ -93,10 +93,10 @@ def _multiply_long(op: Op) -> Action:
 
 
 @executes("pto.convert")
-def _convert(op: Op) -> Action:
+def convert_by_instruction(op: Op) -> Action:
     given, wanted = op["src"].type, op["dst"].type
     source, target = _read_as(op, given), _read_as(op, wanted)
-    rounding, saturate = rounding_of(op.attr("rounding").upper()), op.attr("saturation") == "sat"
+    rounding, saturate = rounding_of(rounding_letter(op).upper()), op.attr("saturation") == "sat"
 
     def run(src: Any) -> Any:
         values = as_element(src, dtype_of(given)).reshape(-1).view(dtype_of(source))

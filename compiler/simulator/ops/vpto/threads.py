@@ -263,19 +263,29 @@ def _vote(op: Op, function: Function) -> Step:
 @controls(*_SHUFFLES)
 def _shuffle(op: Op, function: Function) -> Step:
     pick, width = _SHUFFLES[op.name], op.attr("width")
+    readable = range(width)
+    if (bound := op.attr("bound")) is not None:
+        readable = readable[bound:] if op.name == "pto.shuffle_up" else readable[: bound + 1]
 
     def read(values: dict[int, Any], lane: int, control: int) -> Any:
         """A lane that has no partner keeps its own value."""
         source = pick(lane % width, control, width)
-        partner = lane - lane % width + source if 0 <= source < width else lane
+        partner = lane - lane % width + source if source in readable else lane
         return values.get(partner, values[lane])
 
     return _collective(op, function, read)
 
 
-@controls("pto.redux_add", "pto.redux_max", "pto.redux_min")
+_REDUCTIONS = {
+    f"pto.redux_{kind}{of}": REDUCTIONS[kind]
+    for kind in ("add", "max", "min")
+    for of in ("", "i", "f")
+}
+
+
+@controls(*_REDUCTIONS)
 def _reduce(op: Op, function: Function) -> Step:
-    reduce, type = REDUCTIONS[op.name[-3:]], op.result.type
+    reduce, type = _REDUCTIONS[op.name], op.result.type
     dtype = np.dtype(np.uint32) if op.attr("signedness") == "unsigned" else dtype_of(type)
 
     def combine(values: dict[int, Any], _lane: int) -> Any:

@@ -4,13 +4,15 @@ from tests.compiler.simulator.tile_kernels import fault_of
 from tests.support import run_instructions
 
 UNDOCUMENTED = {"pto.vaddreluconv", "pto.vmulconv", "pto.vselrv2"}
+CONVERSIONS = {"pto.ftof", "pto.ftoi", "pto.itof"}
 
 
 def test_every_op_whose_result_is_documented_has_a_decoder():
     for level in {spec.level for spec in all_ops().values()}:
         load_level(level)
     declared = {name for name, spec in all_ops().items() if not spec.is_terminator}
-    assert set(DECODERS) == declared - UNDOCUMENTED - {"builtin.module", "func.func"}
+    rewritten = {name for name, spec in all_ops().items() if spec.level == "scalar"} - CONVERSIONS
+    assert set(DECODERS) == declared - rewritten - UNDOCUMENTED - {"builtin.module", "func.func"}
 
 
 def test_an_op_without_one_says_so():

@@ -25,6 +25,16 @@ def from_threads(statements):
     ("statement", "expected"),
     [
         ("pto.redux_add %t : i32 -> i32", np.where(THREAD < 32, 496, 284)),
+        ("pto.redux_addi %t : i32 -> i32", np.where(THREAD < 32, 496, 284)),
+        ("pto.redux_maxi %t signed : i32 -> i32", np.where(THREAD < 32, 31, 39)),
+        (
+            "pto.shuffle_down %t, #1:i32 {width = 16 : i32, bound = 3 : i32} : i32, i32 -> i32",
+            THREAD + (THREAD % 16 < 3),
+        ),
+        (
+            "pto.shuffle_up %t, #1:i32 {bound = 3 : i32} : i32, i32 -> i32",
+            THREAD - (THREAD % 32 > 3),
+        ),
         ("pto.shuffle_bfly %t, #1:i32 : i32, i32 -> i32", THREAD ^ 1),
         ("pto.shuffle_up %t, #1:i32 : i32, i32 -> i32", THREAD - (THREAD % 32 > 0)),
         ("pto.mulhi #-1:i32, %t unsigned : i32, i32 -> i32", np.maximum(THREAD - 1, 0)),

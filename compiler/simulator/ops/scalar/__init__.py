@@ -1,0 +1,1 @@
+"""The scalar `pto` ops that are not rewritten to standard ones before a run."""
