@@ -84,6 +84,8 @@ MEMORIES = {
 }
 # The end of UB, where no tile is placed, but which an instruction can reach.
 RESERVED_UB_BYTES = {Arch.A3: 0, Arch.A5: 8 * KIB}
+# On A2/A3, some routines of the pto-isa library work here when they are given no scratch tile.
+LIBRARY_SCRATCH = range(184 * KIB, 192 * KIB)
 # ptoas lets tiles fill the sizes above, but the pto-isa library says that these have only so much.
 INSTALLED_BYTES = {
     Arch.A3: {Space.BIAS: 1 * KIB, Space.SCALING: 2 * KIB},
@@ -102,6 +104,17 @@ class Pipe(StrEnum):
     MTE3 = "PIPE_MTE3"
     FIX = "PIPE_FIX"
     ALL = "PIPE_ALL"
+
+
+class Flag(NamedTuple):
+    """One of the signals from one pipe to another."""
+
+    source: Pipe
+    target: Pipe
+    event: int
+
+    def __str__(self) -> str:
+        return f"flag {self.event} from {self.source} to {self.target}"
 
 
 # These finish one op before they start the next. The others need a barrier for that.

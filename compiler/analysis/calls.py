@@ -1,7 +1,9 @@
 """Which function calls which."""
 
 from compiler.analysis.dominance import post_order
+from compiler.chip import Pipe
 from compiler.dialect.ir import Op, functions, ops_in, symbols
+from compiler.dialect.standard.func import helper_pipe
 
 
 class CallGraph:
@@ -11,6 +13,7 @@ class CallGraph:
         self.functions = functions(module)
         self.callee: dict[Op, Op] = {}  # of each call
         self.calls = {function: function.nested("func.call") for function in self.functions}
+        self._declaration: dict[Op, Op] = {}  # of each call whose callee has no body
         self._module = module
         self._resolve(module)
         self.called = set(self.callee.values())
@@ -23,6 +26,13 @@ class CallGraph:
             for call in self.calls.get(member, ()):
                 if (callee := named.get(call.attr("callee"))) in self.calls:
                     self.callee[call] = callee
+                elif callee:
+                    self._declaration[call] = callee
+
+    def pipe_of(self, call: Op) -> Pipe | None:
+        """The one pipe of a callee that has no body, if it or a helper around the call says so."""
+        marked = (self._declaration.get(call), call.enclosing("func.func"))
+        return next(filter(None, (helper_pipe(function) for function in marked if function)), None)
 
     def callees_of(self, function: Op) -> list[Op]:
         return [self.callee[call] for call in self.calls[function] if call in self.callee]

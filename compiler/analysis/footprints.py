@@ -10,86 +10,54 @@ from compiler.chip import FREEING_PIPES, Arch, Pipe, Space
 from compiler.dialect.ir import Op, Value, owner
 from compiler.dialect.kinds import Effect
 from compiler.dialect.standard.func import SIMT_ENTRY
-from compiler.dialect.tile.signatures import IdleScratch
 from compiler.dialect.types import space_of
 
-S, V, MTE2, MTE3 = Pipe.S, Pipe.V, Pipe.MTE2, Pipe.MTE3
-# These may read and write all that they are given. Waiting on the scalar pipe holds up whichever
-# pipes an unknown function uses.
-_OPAQUE_CALLS = {"func.call": S, "pto.simt_launch": V}
-_SCALAR_OPS = {"memref.load": S, "memref.store": S}
+S, V = Pipe.S, Pipe.V
 
 
 class Access(NamedTuple):
     op: Op
-    pipe: Pipe
+    pipe: Pipe  # on which it starts
+    last_pipe: Pipe  # on which it ends
     role: str  # the operand's name
-    value: Value
+    value: Value | None  # None for memory that no operand names
     effect: Effect
     regions: tuple[Region, ...]  # it touches one of these
-    is_release: bool = False  # the pipe only lets another core write, once it has done its own work
+    is_release: bool = False  # the pipe only lets another core go on, once it has done its own work
+    spreads: bool = False  # it may leave work on any pipe, so only a full barrier ends it
 
     @property
     def writes(self) -> bool:
         return Effect.WRITE in self.effect
 
 
-class Routine(NamedTuple):
-    """An op that the library runs on several pipes, which it orders with flags of its own."""
-
-    pipes: Mapping[str, tuple[Pipe, ...]]  # for each operand
-    event_ids: int = 1  # it takes the first so many
-
-    @property
-    def all_pipes(self) -> set[Pipe]:
-        return {pipe for used in self.pipes.values() for pipe in used}
-
-
-_STAGED = {"src": (MTE2,), "dst": (MTE3,), "ping": (MTE2, MTE3), "pong": (MTE2, MTE3)}
-_RECEIVED = dict.fromkeys(["recv_ping", "recv_pong"], (MTE2, V))
-_COLLECTIVES = {
-    "pto.comm.tput": Routine(_STAGED, 2),
-    "pto.comm.tget": Routine(_STAGED, 2),
-    "pto.comm.tgather": Routine(_STAGED | {"group": (MTE2,)}, 2),
-    "pto.comm.tscatter": Routine(_STAGED | {"group": (MTE3,)}, 2),
-    "pto.comm.tbroadcast": Routine(_STAGED | {"group": (MTE3,)}, 2),
-    "pto.comm.treduce": Routine(
-        _RECEIVED | {"group": (MTE2,), "acc": (MTE2, V, MTE3), "dst": (MTE3,)}, 3
-    ),
-}
-_GATHER_BY_DMA = Routine({"idx": (S,), "scratch": (S, MTE2), "mem": (MTE2,), "dst": (MTE2,)})
-
-
-def routine(op: Op, arch: Arch) -> Routine | None:
-    if op.name == "pto.mgather":
-        by_row = op.attr("coalesce") == "row"
-        if space_of(op["dst"].type) is Space.MAT or (arch is Arch.A3 and by_row):
-            return _GATHER_BY_DMA
-        if arch is Arch.A3:
-            return Routine(dict.fromkeys(["idx", "mem", "dst"], (S,)))
-        if not by_row and op.tile("dst").valid == (1, 1):
-            return Routine({"idx": (V,), "mem": (S,), "dst": (S,)})
-    elif op.name == "pto.tscatter" and arch is Arch.A3 and op.has("indexes"):
-        return Routine({"dst": (V, S), "src": (S,), "indexes": (S,)})
-    elif op.name == "pto.tgather" and arch is Arch.A3 and op.has("cdst"):
-        return Routine({"src": (V,), "tmp": (V, S), "dst": (V,), "cdst": (S,)})
-    return _COLLECTIVES.get(op.name)
-
-
-def live_effects(op: Op, arch: Arch) -> list[tuple[str, Value, Effect]]:
-    """The op's declared effects, without the scratch that this arch leaves untouched."""
-    is_idle = op.has("tmp") and IdleScratch(arch) in op.spec.facts
-    return [effect for effect in op.effects() if not (is_idle and effect[0] == "tmp")]
+def _access(
+    op: Op,
+    pipes: tuple[Pipe, Pipe],
+    role: str,
+    value: Value | None,
+    effect: Effect,
+    *regions: Region,
+) -> Access:
+    first, last = pipes
+    spreads = last is Pipe.ALL
+    return Access(
+        op, first, first if spreads else last, role, value, effect, regions, spreads=spreads
+    )
 
 
 class Footprints:
     """The accesses of the ops in one function. Make a new one after changing its values."""
 
-    def __init__(self, function: Op, arch: Arch, called: Mapping[Op, list[Access]]) -> None:
+    def __init__(
+        self, function: Op, arch: Arch, calls: CallGraph, called: Mapping[Op, list[Access]]
+    ) -> None:
         """`called` gives, for each call, the accesses of its callee where they are known."""
         self.regions = Regions(function, arch)
         self._arch = arch
+        self._calls = calls
         self._called = called
+        self._known: dict[Op, list[Access]] = {}
         holders = [function] if function.has(SIMT_ENTRY) else function.nested("pto.section.simt")
         self._on_threads = {op for holder in holders for op in holder.nested()}
         self._freed = _freed_tiles(function) if arch is Arch.A5 else {}
@@ -101,46 +69,73 @@ class Footprints:
         return [access for inner in (op, *op.nested()) for access in self._own(inner)]
 
     def _own(self, op: Op) -> list[Access]:
+        if op not in self._known:
+            self._known[op] = self._find(op)
+        return self._known[op]
+
+    def _find(self, op: Op) -> list[Access]:
         if op in self._called:
             return list(self._of_call(op))
-        if op.name in _OPAQUE_CALLS:
+        if op.has("callee"):
             return list(self._of_opaque_call(op))
-        own = V if op in self._on_threads else op.pipe(self._arch) or _SCALAR_OPS.get(op.name)
-        if own is None and op.name not in _COLLECTIVES:
-            return []
-        steps = routine(op, self._arch)
-        found = []
-        for role, value, effect in live_effects(op, self._arch):
+        pipes = (V, V) if op in self._on_threads else op.pipes(self._arch)
+        return [*self._of_operands(op, pipes), *self._implied(op, pipes)] if pipes else []
+
+    def _of_operands(self, op: Op, pipes: tuple[Pipe, Pipe]) -> Iterator[Access]:
+        for role, value, effect in touched_operands(op, self._arch):
             if op.name in ("pto.load_scalar", "pto.store_scalar"):
                 regions = self.regions.element(value, op["offset"])
             else:
                 regions = self.regions.of(value)
-            for pipe in steps.pipes.get(role, (own,)) if steps else (own,):
-                if pipe and regions:
-                    found.append(Access(op, pipe, role, value, effect, regions))
+            if regions:
+                yield _access(op, pipes, role, value, effect, *regions)
+
+    def _implied(self, op: Op, pipes: tuple[Pipe, Pipe]) -> Iterator[Access]:
+        """What the op does to memory that none of its operands names."""
+        routine = op.routine(self._arch)
+        for part in routine.hidden:
+            hidden = Region(Space.VEC, None, part.start, part.stop)
+            yield _access(op, pipes, "hidden scratch", None, Effect.WRITE | Effect.SCRATCH, hidden)
+        if routine.publishes:
+            published = _access(op, pipes, "signal", None, Effect.WRITE, Region(Space.GM, None))
+            yield published._replace(is_release=True)
         for tile in self._freed.get(op, ()):
             pipe, regions = FREEING_PIPES[tile.type.space], self.regions.of(tile)
-            found.append(Access(op, pipe, "entry", tile, Effect.WRITE, regions, is_release=True))
-        return found
+            yield Access(op, pipe, pipe, "entry", tile, Effect.WRITE, regions, is_release=True)
 
     def _of_call(self, call: Op) -> Iterator[Access]:
         for access in self._called[call]:
+            access = access._replace(op=call, spreads=False)  # the callee has its own barriers
             for region in access.regions:
                 if region.root is None:
-                    yield access._replace(op=call, regions=(region._replace(slot=None),))
+                    yield access._replace(regions=(region._replace(slot=None),))
                 elif owner(region.root).name == "func.func":
                     passed = call.operands[getattr(region.root, "index", 0)]
-                    yield self._through(call, passed, access.pipe, access.effect)
+                    yield access._replace(
+                        role="operands", value=passed, regions=self._somewhere_in(passed)
+                    )
 
     def _of_opaque_call(self, call: Op) -> Iterator[Access]:
-        pipe = V if call in self._on_threads else _OPAQUE_CALLS[call.name]
+        """The callee may read and write all that it is given, on the pipes that it may use."""
+        is_threaded = call in self._on_threads or call.name == "pto.simt_launch"
+        pipe = V if is_threaded else self._calls.pipe_of(call)
+        # The scalar pipe issues the work of all others, so waiting there holds up any of them.
+        pipes = (pipe, pipe) if pipe else (S, Pipe.ALL)
         for passed in call.operands:
             if space_of(passed.type):
-                yield self._through(call, passed, pipe, Effect.READ | Effect.WRITE)
+                places = self._somewhere_in(passed)
+                yield _access(call, pipes, "operands", passed, Effect.READ | Effect.WRITE, *places)
 
-    def _through(self, call: Op, passed: Value, pipe: Pipe, effect: Effect) -> Access:
-        places = tuple(place._replace(is_exact=False) for place in self.regions.of(passed))
-        return Access(call, pipe, "operands", passed, effect, places)
+    def _somewhere_in(self, passed: Value) -> tuple[Region, ...]:
+        return tuple(place._replace(is_exact=False) for place in self.regions.of(passed))
+
+
+def touched_operands(op: Op, arch: Arch) -> Iterator[tuple[str, Value, Effect]]:
+    """The op's effects. A push also reads the vector of scales that was set just before it."""
+    yield from op.effects(arch)
+    setting = op.prev_op if op.name == "pto.tpush" else None
+    if isinstance(setting, Op) and (scales := setting.get("scaling_tile")):
+        yield "scales", scales, Effect.READ
 
 
 def _freed_tiles(function: Op) -> dict[Op, list[Value]]:
@@ -162,9 +157,13 @@ def footprints_by_function(calls: CallGraph, arch: Arch) -> Iterator[tuple[Op, F
     for function in calls.callees_first():
         known = (call for call in calls.calls[function] if calls.callee.get(call) in distinct)
         called = {call: distinct[calls.callee[call]] for call in known}
-        footprints = Footprints(function, arch, called)
+        footprints = Footprints(function, arch, calls, called)
         if function in calls.called:
             accesses = footprints.within(function)
-            distinct[function] = list({(a.pipe, a.effect, a.regions): a for a in accesses}.values())
+            distinct[function] = list(
+                {
+                    (a.pipe, a.last_pipe, a.effect, a.regions, a.is_release): a for a in accesses
+                }.values()
+            )
         if not function.has(SIMT_ENTRY):
             yield function, footprints

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from compiler.chip import Arch
 from compiler.dialect.ir import Op, Value, ops_in, users
 from compiler.dialect.kinds import Effect
 from compiler.dialect.types import (
@@ -17,16 +18,6 @@ from compiler.dialect.types import (
 
 _REFERENCES = (TileType, MultiTileType, PointerType, MemRefType)
 _TRANSFERS = (ASYNC_SESSION, ASYNC_EVENT)  # they go on using the scratch that they were given
-# These leave part of their destination as it was.
-_PARTIAL_WRITERS = (
-    "pto.tinsert",
-    "pto.tscatter",
-    "pto.tsetval",
-    "pto.tgather",
-    "pto.tmrgsort",
-    "pto.mgather",
-    "pto.set_validshape",
-)
 
 
 class Lifetime(NamedTuple):
@@ -40,11 +31,12 @@ class Lifetime(NamedTuple):
 
 
 class Liveness:
-    def __init__(self, function: Op) -> None:
+    def __init__(self, function: Op, arch: Arch) -> None:
+        self._arch = arch
         self.ops: list[Op] = []
-        self._extent: dict[Op, Lifetime] = {}  # of an op with all that is inside it
+        self.extent: dict[Op, Lifetime] = {}  # of an op with all that is inside it
         self._number(function)
-        self.always = self._extent[function]
+        self.always = self.extent[function]
 
     def _number(self, op: Op) -> None:
         first = len(self.ops)
@@ -53,19 +45,19 @@ class Liveness:
             for block in region.blocks:
                 for inner in ops_in(block):
                     self._number(inner)
-        self._extent[op] = Lifetime(first, len(self.ops) - 1)
+        self.extent[op] = Lifetime(first, len(self.ops) - 1)
 
     def of(self, allocation: Op) -> Lifetime:
         """From the first use of its memory, under any name, to the last."""
-        uses = sorted(_uses(allocation.result), key=self._extent.__getitem__) or [allocation]
+        uses = sorted(_uses(allocation.result), key=self.extent.__getitem__) or [allocation]
         if any(map(_loses_track, uses)):
             return self.always
-        covered = [self._extent[use] for use in uses]
+        covered = [self.extent[use] for use in uses]
         is_handed_on = any(use.spec.is_terminator for use in uses)
         fresh_in = self._rewritten_in(allocation.result, uses)
         own_loops = () if is_handed_on else {*allocation.ancestors(), *fresh_in}
         covered += [
-            self._extent[around]
+            self.extent[around]
             for around in {around for use in uses for around in use.ancestors()}
             if _has_branches(around)
             or (around.name in ("scf.for", "scf.while") and around not in own_loops)
@@ -76,17 +68,22 @@ class Liveness:
         """The ops in which every use follows a write of the whole tile."""
         writer, block = uses[0], uses[0].parent
         has_views = len(users(tile)) < len(uses)
-        if _overwrites(writer, tile) and not has_views and block and block.is_ancestor(uses[-1]):
+        if (
+            _overwrites(writer, tile, self._arch)
+            and not has_views
+            and block
+            and block.is_ancestor(uses[-1])
+        ):
             yield from writer.ancestors()
 
 
-def _overwrites(op: Op, tile: Value) -> bool:
+def _overwrites(op: Op, tile: Value, arch: Arch) -> bool:
     """Whether nothing that the tile held before the op can be seen after it."""
-    effects = [effect for _, value, effect in op.effects() if value is tile]
+    effects = [effect for _, value, effect in op.effects(arch) if value is tile]
     return (
         bool(effects)
         and not any(Effect.READ in effect for effect in effects)
-        and not op.name.startswith(_PARTIAL_WRITERS)
+        and op.fills_result(arch)
         and None not in tile.type.valid
     )
 

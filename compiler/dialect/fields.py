@@ -6,8 +6,9 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from compiler.chip import Arch, Pipe
 from compiler.dialect.kinds import Effect, Kind
+from compiler.dialect.routines import InPlace, Routine, Scratch, ScratchUse, resolve
 from compiler.dialect.spec import Counterpart, OpSpec
-from compiler.dialect.types import Scalar, TileType, element_of
+from compiler.dialect.types import Scalar, Shape, TileType, element_of
 
 
 class Typed(Protocol):
@@ -94,21 +95,53 @@ class Fields(Generic[V]):
         assert isinstance(found, TileType), f"{name} of {self.spec.name} is no tile"
         return found
 
+    def valid_shape(self, name: str) -> Shape:
+        """A tile's valid extents, with None for one that is known only at run time."""
+        return self.tile(name).valid
+
     def element(self, name: str) -> Scalar:
         return element_of(self[name].type)
 
     def pipe(self, arch: Arch) -> Pipe | None:
-        declared = self.spec.pipe
-        return declared(self, arch) if callable(declared) else declared
+        return resolve(self.spec.pipe, self, arch)
+
+    def routine(self, arch: Arch) -> Routine:
+        return resolve(self.spec.routine, self, arch)
+
+    def pipes(self, arch: Arch) -> tuple[Pipe, Pipe] | None:
+        """The pipes on which the op starts and ends, as the library runs it."""
+        routine, own = self.routine(arch), self.pipe(arch)
+        first, last = routine.first_pipe or own, routine.last_pipe or own
+        return (first, last) if first and last else None
+
+    def scratch(self, arch: Arch) -> Scratch | None:
+        return resolve(self.spec.scratch, self, arch)
+
+    def in_place(self, arch: Arch) -> InPlace:
+        return resolve(self.spec.in_place, self, arch)
+
+    def fills_result(self, arch: Arch) -> bool:
+        return resolve(self.spec.fills_result, self, arch)
 
     def counterpart(self) -> Counterpart | None:
         declared = self.spec.counterpart
         return declared(self) if callable(declared) else declared
 
-    def effects(self) -> Iterator[tuple[str, V, Effect]]:
-        """Each operand whose memory the op touches, with its name and what is done to it."""
+    def effects(self, arch: Arch | None = None) -> Iterator[tuple[str, V, Effect]]:
+        """Each operand whose memory the op touches, with its name and what is done to it.
+
+        With an `arch`, this is what the library does there; without, what the op means.
+        """
         special = self.spec.effects(self) if self.spec.effects else {}
+        if arch:
+            special = {**special, **self.routine(arch).effects}
+            if self.has("tmp") and not self._touches_scratch(arch):
+                special["tmp"] = Effect.NONE
         for name, kind in self.spec.operands.items():
             if effect := special.get(name, kind.effect):
                 for value in self.all(name):
                     yield name, value, effect
+
+    def _touches_scratch(self, arch: Arch) -> bool:
+        scratch = self.scratch(arch)
+        return scratch is not None and scratch.use is not ScratchUse.PLACEHOLDER

@@ -14,7 +14,7 @@ from compiler.diagnostics import CompileError, Diagnostic, Related, Severity, Sp
 from compiler.dialect.attributes import Location
 from compiler.dialect.fields import Fields, layout_of
 from compiler.dialect.spec import OpSpec
-from compiler.dialect.types import Attr, Type
+from compiler.dialect.types import Attr, Shape, Type
 
 Value = SSAValue[Any]
 
@@ -100,6 +100,15 @@ class Op(Operation, Fields[Value]):
         block = self.regions[0].first_block
         assert block, f"{self.name} has no body"
         return block
+
+    def valid_shape(self, name: str) -> Shape:
+        """Generators write `?` even for constants, so this also asks the tile's allocation."""
+        stated, allocation = self.tile(name).valid, producer(self[name], "pto.alloc_tile")
+        if None not in stated or not allocation or _may_be_resized(allocation.result):
+            return stated
+        given = (allocation.get(role) for role in ("valid_row", "valid_col"))
+        constants = (value and producer(value, "arith.constant") for value in given)
+        return tuple(c.attr("value") if c else s for c, s in zip(constants, stated, strict=True))
 
     def set_attr(self, name: str, value: object) -> None:
         """Set an attribute; a declared one may be given as its plain value."""
@@ -191,6 +200,11 @@ class Op(Operation, Fields[Value]):
     def unsupported(self, what: str = "") -> CompileError:
         """`what` completes "pto-ls does not support OP ...", as in "with a dynamic shape"."""
         return self.error("unsupported", f"pto-ls does not support `{self.name}` {what}".rstrip())
+
+
+def _may_be_resized(tile: Value) -> bool:
+    resizers = ("pto.set_validshape", "pto.bitcast", "pto.treshape")  # the last two by an alias
+    return any(use.operation.name in resizers for use in tile.uses)
 
 
 def _collect(op: Op, found: list[Op]) -> None:

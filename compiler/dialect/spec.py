@@ -34,9 +34,10 @@ from enum import Flag, auto
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, Unpack
 
-from compiler.chip import Arch, Pipe
+from compiler.chip import Pipe
 from compiler.dialect.kinds import Effect, Kind
 from compiler.dialect.properties import Property
+from compiler.dialect.routines import PLAIN, UNTRIED, InPlace, Limit, Routine, Scratch, Varying
 from compiler.dialect.types import Attr, Type
 from compiler.versions import ALWAYS, Lifetime
 
@@ -58,7 +59,6 @@ class Trait(Flag):
     SEGMENTED = auto()  # has `operandSegmentSizes` even with fewer than two variable operands
 
 
-PipeChoice = Callable[["Fields[Any]", Arch], Pipe | None]
 # The operands on which an op, in its present form, has another effect than the declared one.
 EffectChoice = Callable[["Fields[Any]"], Mapping[str, Effect]]
 # The result types that are not written, from the operands' types and the attributes by name.
@@ -111,8 +111,13 @@ class Parts(TypedDict, total=False):
     successors: Sequence[str]
     syntax: str | Sequence[str]
     infer: ResultTypes
-    pipe: Pipe | PipeChoice | None
+    pipe: Varying[Pipe | None]
     effects: EffectChoice
+    routine: Varying[Routine]
+    scratch: Varying[Scratch | None]
+    in_place: Varying[InPlace]
+    fills_result: Varying[bool]
+    library: Sequence[Limit]
     traits: Trait
     implicit_terminator: str
     rules: Sequence["Rule"]
@@ -136,8 +141,14 @@ class OpSpec:
     successors: Sequence[str] = ()  # likewise
     syntax: str | Sequence[str] = ()
     infer: ResultTypes | None = None
-    pipe: Pipe | PipeChoice | None = None
+    pipe: Varying[Pipe | None] = None
     effects: EffectChoice | None = None
+    # What the pto-isa library does with it; see `routines`.
+    routine: Varying[Routine] = PLAIN
+    scratch: Varying[Scratch | None] = None
+    in_place: Varying[InPlace] = UNTRIED
+    fills_result: Varying[bool] = True  # it writes all the valid part of each tile that it writes
+    library: Sequence[Limit] = ()
     traits: Trait = Trait.NONE
     implicit_terminator: str | None = None  # added to a block that ends without one
     rules: Sequence["Rule"] = ()  # run in order, up to the first that finds a fault
@@ -198,7 +209,7 @@ DECLARED: dict[str, OpSpec] = {}
 
 
 class Family:
-    """What several ops share. Rules, traits, attributes, facts and hints add up."""
+    """What several ops share. Rules, limits, traits, attributes, facts and hints add up."""
 
     def __init__(self, shared: OpSpec) -> None:
         self.shared = shared
@@ -209,6 +220,8 @@ class Family:
 
     def op(self, name: str, doc: str, **parts: Unpack[Parts]) -> OpSpec:
         spec = self._extended(parts, name=self.shared.name + name, doc=doc)
+        if spec.level == "tile" and "tmp" in spec.operands and spec.scratch is None:
+            raise ValueError(f"{spec.name} has a `tmp`, but does not declare its scratch")
         if DECLARED.setdefault(spec.name, spec) is not spec:
             raise ValueError(f"{spec.name} is declared twice")
         return spec
@@ -222,6 +235,7 @@ class Family:
             "rules": (*shared.rules, *parts.get("rules", ())),
             "place_rules": (*shared.place_rules, *parts.get("place_rules", ())),
             "facts": (*shared.facts, *parts.get("facts", ())),
+            "library": (*shared.library, *parts.get("library", ())),
             "hints": (*shared.hints, *parts.get("hints", ())),
         }
         return replace(shared, **changes, **names)

@@ -5,10 +5,9 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from compiler.analysis.footprints import routine
-from compiler.analysis.ordering.faults import Flag, Lock, Mistake, Moment, Touch
+from compiler.analysis.ordering.faults import Lock, Mistake, Moment, Touch
 from compiler.analysis.ordering.order import PIPES, Clock, PipeOrder
-from compiler.chip import Pipe, Space
+from compiler.chip import Flag, Pipe, Space
 from compiler.diagnostics import Diagnostic, Severity
 from compiler.simulator.machine.cores import Core, Observer
 from compiler.simulator.machine.memory import Access
@@ -55,14 +54,17 @@ class RaceDetector(Observer):
         op, memory, order = core.op, access.start.memory, self._order(core)
         if op.name.startswith("pto.tpop"):  # the queue itself guards the slot that this fills
             return
-        if steps := routine(op, core.arch):
-            order.join(steps.all_pipes)
+        pipes = op.pipes(core.arch)
+        if op.name.startswith("pto.tpush") and (pipe := _PUSHING_PIPES.get(memory.space)):
+            pipes = pipe, pipe
+        elif op.name.startswith("pto.tpush") or not pipes:
             return
-        is_push = op.name.startswith("pto.tpush")
-        if (pipe := _PUSHING_PIPES.get(memory.space) if is_push else core.pipe) in PIPES:
-            touch = Touch(self._moment(core), pipe, is_write)
-            # Below the tile level, a pipe's own accesses are ordered by other means.
-            order.access(touch, memory, _Bytes(access), by_itself=op.spec.level == "tile")
+        at, flags = self._moment(core), op.routine(core.arch).flags
+        order.borrow(flags, at)
+        # Below the tile level, a pipe's own accesses are ordered by other means.
+        by_itself = op.spec.level == "tile"
+        order.access(Touch(at, pipes[0], is_write), pipes[1], memory, _Bytes(access), by_itself)
+        order.borrow(flags, at)
 
     def set_flag(self, core: Core, source: Pipe, target: Pipe, event: int) -> None:
         if source in PIPES and target in PIPES:

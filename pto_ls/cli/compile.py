@@ -3,6 +3,7 @@
 import sys
 
 from compiler.pipeline import backends
+from pto_ls.analysis.lints import Linter
 from pto_ls.cli import arguments
 from pto_ls.cli.one_input import file_parser, translate
 from pto_ls.flags import UsageError
@@ -18,7 +19,7 @@ def main(words: list[str]) -> int:
         own, flags = arguments.parse(parser, words)
         for note in flags.notes:
             print(f"pto-ls: note: {note}", file=sys.stderr)
-        return translate(own.input, own.output, flags.settings, backends.compile_module)
+        return translate(own.input, own.output, flags.settings, backends.compile_module, Linter())
     except UsageError as error:  # ptoas exits with 1 whatever went wrong
         print(f"pto-ls: error: {error}", file=sys.stderr)
         return 1

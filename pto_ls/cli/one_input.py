@@ -4,13 +4,13 @@ from argparse import ArgumentParser
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from compiler.diagnostics import CompileError, Diagnostic, Severity
+from compiler.diagnostics import CompileError, Diagnostic, Severity, errors
 from compiler.dialect.ir import Op
 from compiler.frontend.document import PROGRAM_DIVIDER, Document, capped
 from compiler.pipeline.driver import compile_program
-from compiler.pipeline.manager import Compilation
+from compiler.pipeline.manager import Compilation, Observer
 from pto_ls import files
-from pto_ls.analysis.checks.checking import amended
+from pto_ls.analysis.checks.checking import amended, wanted
 from pto_ls.analysis.checks.reading import options_from
 from pto_ls.cli import arguments
 from pto_ls.cli.dumps import Dumps
@@ -41,17 +41,25 @@ def load(path: str, settings: Mapping[str, Any]) -> Document | None:
 
 
 def translate(
-    source: str, target: str, settings: Mapping[str, Any], work: Callable[[Op, Compilation], str]
+    source: str,
+    target: str,
+    settings: Mapping[str, Any],
+    work: Callable[[Op, Compilation], str],
+    *observers: Observer,
 ) -> int:
     """Nothing is written unless every program in the file compiles."""
     document = load(source, settings)
     if document is None:
         return 1
     dumps, options = Dumps(settings), options_from(settings)
-    outputs = [compile_program(each, options, [dumps], work=work) for each in document.programs]
+    outputs = [
+        compile_program(each, options, [dumps, *observers], work=work) for each in document.programs
+    ]
     dumps.finish()
-    found = (finding for output in outputs for finding in output.diagnostics)
-    print_findings(source, document, (each for each in found if each.severity != Severity.HINT))
+    found = [*document.diagnostics, *(each for output in outputs for each in output.diagnostics)]
+    # A comment silences a warning here as it does for `--check`. Errors say why there is no output.
+    others = [each for each in found if each.severity not in (Severity.ERROR, Severity.HINT)]
+    print_findings(source, document, [*errors(found), *wanted(document, others, {})])
     texts = [output.text for output in outputs if output.text is not None]
     if len(texts) < len(outputs):
         return 1

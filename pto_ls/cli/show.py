@@ -1,5 +1,6 @@
 """`pto-ls show`: the editor's views into the compiler. Options are chosen as for `--check`."""
 
+import json
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
@@ -20,6 +21,7 @@ from pto_ls.analysis.views.compiled import (
     pass_names,
     require_whole,
 )
+from pto_ls.analysis.views.effects import EffectsRecorder
 from pto_ls.analysis.views.flags import explanation
 from pto_ls.analysis.views.insights import Flag, Insights, Totals, of_kind
 from pto_ls.analysis.views.memory_map import functions_of, memory_map
@@ -40,6 +42,7 @@ views:
   memory           the memory map of a function, as SVG
   totals           the memory, flags and barriers of each function
   flags            the inserted flags and barriers, and what each orders
+  effects          the pipes, writes and event ids of each tile op in the library, as JSON
   synced           the source, with those written into it"""
 
 
@@ -83,6 +86,8 @@ def _view(own: Namespace, reading: Reading) -> str:
             return _memory(reading, own.function)
         case "synced":
             return _synced(reading)
+        case "effects":
+            return _effects(reading)
         case "passes":
             rows = iter(pass_names(reading))
         case "totals":
@@ -133,6 +138,25 @@ def _synced(reading: Reading) -> str:
     if isinstance(edits, str):
         raise _NoViewError(edits)
     return apply_edits(reading.document.text, edits)
+
+
+def _effects(reading: Reading) -> str:
+    recorder, lines = EffectsRecorder(), Lines(reading.document.text)
+    compile_all(reading.document, replace(reading.options, output="pto-ir"), [recorder])
+    rows = [
+        {
+            "line": lines.position(found.span.start)[0] + 1,
+            "op": found.op,
+            "first_pipe": found.first_pipe,
+            "last_pipe": found.last_pipe,
+            "reads": found.reads,
+            "writes": found.writes,
+            "hidden": [[part.start, part.stop] for part in found.hidden],
+            "event_ids": found.flags,
+        }
+        for found in recorder.effects
+    ]
+    return "[" + ",".join(f"\n  {json.dumps(row)}" for row in rows) + "\n]\n"
 
 
 def _insights(reading: Reading) -> Insights:

@@ -5,16 +5,17 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from compiler.analysis.cores import SECTIONS
-from compiler.analysis.footprints import live_effects, routine
+from compiler.analysis.footprints import touched_operands
 from compiler.analysis.ordering import signals
-from compiler.analysis.ordering.faults import Flag, Misuse, Race, Touch
+from compiler.analysis.ordering.faults import Misuse, Race, Touch
 from compiler.analysis.ordering.gaps import Gaps
 from compiler.analysis.ordering.order import Clock, PipeOrder
 from compiler.analysis.ordering.places import PLACERS, Lines, Operand, of_argument, touched
 from compiler.analysis.ordering.walks import OutOfStepsError, Walk, Walks
-from compiler.chip import Arch, Pipe
-from compiler.dialect.ir import Op
+from compiler.chip import Arch, Flag, Pipe, Space
+from compiler.dialect.ir import Op, Value
 from compiler.dialect.kinds import Effect
+from compiler.dialect.routines import PLAIN
 from compiler.dialect.types import space_of
 
 _FOLLOWED = signals.ORDERING | {"pto.tassign", "pto.set_validshape"}
@@ -50,7 +51,7 @@ class _Facts:
     def __init__(self, ops: list[Op], gaps: Gaps) -> None:
         self.gaps = gaps
         self.accesses = {op: found for op in ops if (found := list(_accesses(op, gaps.arch)))}
-        self.routines = {op for op in ops if routine(op, gaps.arch)}
+        self.routines = {op: own for op in ops if (own := op.routine(gaps.arch)) is not PLAIN}
         paired = (op for op in ops if op.name in signals.FLAGS_AND_LOCKS)
         self.static_keys = {op: signals.keys_of(op) for op in paired if not op.operands}
         self.busy: set[Op] = set()  # the ops that matter, and those around them
@@ -63,16 +64,16 @@ class _Facts:
                     self.busy.add(around)
 
 
-def _accesses(op: Op, arch: Arch) -> Iterator[tuple[Pipe, Operand, bool]]:
-    """Each with whether it writes."""
+def _accesses(op: Op, arch: Arch) -> Iterator[tuple[tuple[Pipe, Pipe], Operand, bool]]:
+    """The first and last pipe of each access, its operand, and whether it writes."""
     if op.spec.level != "tile" or op.name in ("pto.tfree", "pto.talloc"):
         return
-    pipe = op.pipe(arch)
-    if pipe is None or pipe is Pipe.ALL or (op.name == "pto.tpop" and pipe is Pipe.S):
+    pipes = op.pipes(arch)
+    if pipes is None or (op.name == "pto.tpop" and op.pipe(arch) is Pipe.S):
         return
-    for role, value, effect in live_effects(op, arch):
+    for role, value, effect in touched_operands(op, arch):
         if space_of(value.type):
-            yield pipe, Operand.of(op, role, value), Effect.WRITE in effect
+            yield pipes, Operand.of(op, role, value), Effect.WRITE in effect
 
 
 class _Follower:
@@ -96,8 +97,18 @@ class _Follower:
         elif name in signals.FROM_CORES:
             for clock in self._sent.values():
                 order.receive(Pipe.ALL, clock)
-        elif name in signals.ORDERING or op in facts.routines:
+        elif name in signals.ORDERING:
             self.skip(op)
+        elif routine := facts.routines.get(op):
+            at = walk.moment(op)
+            order.borrow(routine.flags, at)
+            self._access(op, walk)
+            for part in routine.hidden:
+                first, last = op.pipes(facts.gaps.arch) or (Pipe.V, Pipe.V)
+                # How much of it is used is up to the library.
+                lines, memory = Lines(Space.VEC, part.start), (Space.VEC, None, frozenset[Value]())
+                order.access(Touch(at, first, True), last, memory, lines, by_itself=True)
+            order.borrow(routine.flags, at)
         else:
             if name == "pto.tpop" and (entry := walk.values.get(op["tile"])):
                 entry.lifetime = object()  # each entry has a slot of its own
@@ -122,17 +133,17 @@ class _Follower:
 
     def _access(self, op: Op, walk: Walk) -> None:
         at, found = walk.moment(op), []
-        for pipe, operand, writes in self._facts.accesses[op]:
+        for (first, last), operand, writes in self._facts.accesses.get(op, ()):
             place = walk.values.get(operand.value)
             if place and (lines := touched(operand, place, walk.values)):
-                found.append((Touch(at, pipe, writes), operand, place, lines))
+                found.append((Touch(at, first, writes), last, operand, place, lines))
             elif place and 0 in place.extents:
                 return  # with one empty operand, the op may do nothing at all
-        for touch, operand, place, lines in found:
+        for touch, last, operand, place, lines in found:
             address = (operand.value, operand.offset) if operand.is_global else (place.address,)
             if (inputs := walk.walks.inputs.steady_behind(address)) is None:
                 continue
             # That inputs make two places meet may be a case that the kernel is never given.
             certain = Lines(lines.memory, lines.start) if inputs else lines
             memory = place.memory, place.lifetime, inputs
-            self._order.access(touch, memory, certain, by_itself=not operand.is_global)
+            self._order.access(touch, last, memory, certain, by_itself=not operand.is_global)

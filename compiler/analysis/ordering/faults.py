@@ -3,7 +3,7 @@
 from enum import Enum
 from typing import NamedTuple
 
-from compiler.chip import Pipe
+from compiler.chip import Flag, Pipe
 from compiler.diagnostics import Diagnostic, Severity
 from compiler.dialect.ir import Op, Value, owner, producer
 
@@ -16,15 +16,6 @@ def spelled(value: Value) -> str:
         return f"the result of `{op.name}`"
     is_counter = owner(value).name == "scf.for"
     return "the loop's counter" if is_counter else f"%arg{getattr(value, 'index', 0)}"
-
-
-class Flag(NamedTuple):
-    source: Pipe
-    target: Pipe
-    event: int
-
-    def __str__(self) -> str:
-        return f"flag {self.event} from {self.source} to {self.target}"
 
 
 class Lock(NamedTuple):
@@ -54,6 +45,11 @@ class Mistake(Enum):
         "sync-stray-set",
         "this sets {} again before anything waited for it, so one of the two signals can be lost",
         "it is already set here",
+    )
+    HELD_ACROSS = (
+        "sync-stray-set",
+        "the library sets and waits for {} in here while it is still set, so its wait ends early",
+        "it is set here; choose another event id",
     )
     LEFT_SET = (
         "sync-stray-set",

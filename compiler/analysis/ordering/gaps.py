@@ -1,16 +1,14 @@
 """The most that ops can do for the order of the pipes, where a walk does not follow them."""
 
 from collections import Counter
-from itertools import product
 from typing import NamedTuple
 
 from xdsl.ir import Block
 
 from compiler.analysis.calls import CallGraph
-from compiler.analysis.footprints import routine
-from compiler.analysis.ordering.faults import Flag, Lock
+from compiler.analysis.ordering.faults import Lock
 from compiler.analysis.ordering.signals import FLAGS_AND_LOCKS, ORDERING, UPS, keys_of, pipe_named
-from compiler.chip import Arch, Pipe
+from compiler.chip import Arch, Flag, Pipe
 from compiler.dialect.ir import Op, ops_in
 
 
@@ -54,7 +52,7 @@ class Gaps:
         for op in ops_in(block):
             if op.name in FLAGS_AND_LOCKS and len(keys := keys_of(op)) == 1:
                 surplus[keys[0]] += 1 if op.name in UPS else -1
-            elif op.regions or op.name in ORDERING or routine(op, self.arch):
+            elif op.regions or op.name in ORDERING or op.routine(self.arch).flags:
                 gap.include(self.of(op))
         for key, count in surplus.items():
             gap.orders.add(_order_of(key))
@@ -66,8 +64,8 @@ class Gaps:
             return [_order_of(key) for key in keys_of(op)]
         if op.name == "pto.barrier":
             return [(pipe, pipe)] if (pipe := pipe_named(op, "pipe")) else []
-        if steps := routine(op, self.arch):
-            return list(product(steps.all_pipes, steps.all_pipes))
+        if flags := op.routine(self.arch).flags:
+            return list(map(_order_of, flags))
         return [(Pipe.ALL, Pipe.ALL)] if op.name in ORDERING else []
 
 

@@ -1,12 +1,12 @@
 """Follows one core through its ops in program order, with a vector clock for each pipe."""
 
 from collections import defaultdict, deque
-from collections.abc import Collection, Hashable, Iterable
-from itertools import islice, product
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from itertools import islice
 from typing import Any, Protocol
 
-from compiler.analysis.ordering.faults import Flag, Lock, Mistake, Misuse, Moment, Race, Touch
-from compiler.chip import IN_ORDER_PIPES, Arch, Pipe
+from compiler.analysis.ordering.faults import Lock, Mistake, Misuse, Moment, Race, Touch
+from compiler.chip import IN_ORDER_PIPES, Arch, Flag, Pipe
 from compiler.dialect.ir import Op
 
 PIPES: tuple[Pipe, ...] = tuple(pipe for pipe in Pipe if pipe is not Pipe.ALL)
@@ -79,11 +79,6 @@ class PipeOrder:
         """With one pipe on both sides, this is a barrier."""
         self.receive(target, self.signal(source))
 
-    def join(self, pipes: Iterable[Pipe]) -> None:
-        """Each of these pipes waits for all of them."""
-        for source, target in product(pipes, repeat=2):
-            self.order(source, target)
-
     def order_repeatedly(self, pairs: Collection[tuple[Pipe, Pipe]]) -> None:
         """The orders chain up, as they would over the trips of a loop."""
         if len(pairs) == 1:
@@ -99,7 +94,16 @@ class PipeOrder:
         """Grows whenever a pipe learns something."""
         return sum([sum(lane.finished.values()) for lane in self._lanes.values()])
 
-    def access(self, touch: Touch, memory: Hashable, touched: Bytes, by_itself: bool) -> None:
+    def borrow(self, flags: Sequence[Flag], at: Moment) -> None:
+        """A routine sets and waits for these. When it does is not known, so say so at both ends."""
+        for flag in flags:
+            if flag in self._raised:
+                self._report(Mistake.HELD_ACROSS, flag, at, self._raised[flag][0].op)
+            self.order(flag.source, flag.target)
+
+    def access(
+        self, touch: Touch, last_pipe: Pipe, memory: Hashable, touched: Bytes, by_itself: bool
+    ) -> None:
         """`by_itself` says whether the op can also race with earlier ones on its own pipe."""
         lane, logs = self._lanes[touch.pipe], self._logs[memory]
         # Its own pipe comes last: a flag from another may do for that too.
@@ -115,6 +119,8 @@ class PipeOrder:
                     self.races.setdefault((touch.at.op, pipe), Race(earlier, touch, place))
                     self.order(pipe, touch.pipe)
                     break
+        if last_pipe not in (touch.pipe, Pipe.ALL):
+            touch, lane = touch._replace(pipe=last_pipe), self._lanes[last_pipe]
         lane.issued += 1
         log = logs.setdefault(touch.pipe, {})
         log.pop((touched, touch.writes), None)

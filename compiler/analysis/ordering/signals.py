@@ -1,8 +1,8 @@
 """The ops that order pipes, and the flag or lock that each one names."""
 
-from compiler.analysis.ordering.faults import Flag, Lock
+from compiler.analysis.ordering.faults import Lock
 from compiler.analysis.ordering.order import PIPES
-from compiler.chip import BUFFER_IDS, EVENT_IDS, Pipe
+from compiler.chip import BUFFER_IDS, EVENT_IDS, Flag, Pipe
 from compiler.dialect.ir import Op
 from compiler.dialect.tile.sync import PIPE_OF_OP_CLASS
 

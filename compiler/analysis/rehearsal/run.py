@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 
 from xdsl.ir import Block
 
-from compiler.analysis.footprints import live_effects
 from compiler.analysis.integers import result_of, trip_count
 from compiler.analysis.rehearsal.moments import Moment, Trip, handed_on_in
 from compiler.analysis.rehearsal.tiles import MAKERS, Tile
@@ -115,7 +114,7 @@ class Rehearsal:
         touches = [
             # `pto.tprint` is declared to write only so that it is ordered against readers.
             Touch(role, value, Effect.READ if op.name == "pto.tprint" else effect, known[value])
-            for role, value, effect in live_effects(op, self._arch)
+            for role, value, effect in op.effects(self._arch)
             if isinstance(value.type, TileType)
         ]
         return Step(op, moment, known, touches)

@@ -1,9 +1,12 @@
 """Modules, functions and calls."""
 
+from typing import Any
+
+from compiler.chip import Pipe
 from compiler.dialect import enums
 from compiler.dialect import properties as p
 from compiler.dialect.attributes import SymbolAttr
-from compiler.dialect.fields import types_of
+from compiler.dialect.fields import Fields, types_of
 from compiler.dialect.kinds import ANY, instance_of
 from compiler.dialect.rules import directly_inside
 from compiler.dialect.site import Context, Fault, Faults, Place, Site, UnknownError
@@ -160,3 +163,15 @@ FUNCTIONS.op(
     syntax="$callee($operands) {attrs} : ~callee_type(operands, results)",
     rules=[_indirect_call_fits],
 )
+
+
+# By the attributes with which generators mark a helper, the pipe that all its work runs on.
+_HELPER_PIPES = {
+    "pto.ptodsl.subkernel_helper": {"simd": Pipe.V, "simt": Pipe.V, "cube": Pipe.M},
+    "pto.tileop.kind": {"vector": Pipe.V, "cube": Pipe.M},
+}
+
+
+def helper_pipe(function: Fields[Any]) -> Pipe | None:
+    marks = (pipes.get(str(function.attr(name))) for name, pipes in _HELPER_PIPES.items())
+    return next(filter(None, marks), None)

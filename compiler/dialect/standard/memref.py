@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from compiler.chip import Pipe
 from compiler.dialect import properties as p
 from compiler.dialect import types
 from compiler.dialect.attributes import StridedLayout, dynamic_mark
@@ -184,6 +185,7 @@ _ACCESS = MEMREFS.family(
 _ACCESS.op(
     "memref.load",
     "Reads one element of a memref.",
+    pipe=Pipe.S,
     operands={"memref": MEMREF.read, "indices": INDEX.variadic},
     results={"result": ANY},
     syntax="$memref[$indices] {attrs} : !memref",
@@ -193,6 +195,7 @@ _ACCESS.op(
 _ACCESS.op(
     "memref.store",
     "Writes one element of a memref.",
+    pipe=Pipe.S,
     operands={"value": ANY, "memref": MEMREF.write, "indices": INDEX.variadic},
     syntax="$value, $memref[$indices] {attrs} : !memref",
     rules=[is_element_of("value", "memref")],

@@ -1,9 +1,10 @@
 """Transfers and signals between devices, and asynchronous transfers."""
 
-from compiler.chip import EVENT_IDS, Space
+from compiler.chip import EVENT_IDS, Pipe, Space
 from compiler.dialect import enums, types
 from compiler.dialect.kinds import I1, I32, PARTITION_VIEW, POINTER, TILE, VIEW, exactly
 from compiler.dialect.properties import INT32, INT64, enum
+from compiler.dialect.routines import Routine, flags
 from compiler.dialect.rules import (
     NON_NEGATIVE,
     POSITIVE,
@@ -63,8 +64,15 @@ def _root_is_in_group(op: Site) -> Faults:
 _SAME_SHAPE = agree("src dst", "view-shape", "shape", lambda view: spell_shape(view.shape))
 _BYTE_WORKSPACE = element_types("workspace", "int8")
 
+# Data goes through the staging tiles, with one event id for each.
+_STAGED = Routine(Pipe.MTE2, Pipe.MTE3, flags("MTE2>MTE3 MTE3>MTE2 MTE2>MTE3:1 MTE3>MTE2:1"))
+_REDUCED = Routine(
+    Pipe.MTE2, Pipe.MTE3, flags("MTE2>V MTE2>V:1 MTE2>V:2 V>MTE2 V>MTE3 MTE2>MTE3 MTE3>MTE2")
+)
+
 COMMUNICATION = TILE_LEVEL.family("Communication between devices")
 TRANSFER = COMMUNICATION.family(
+    routine=_STAGED,
     operands={
         "dst": VIEW.write,
         "src": VIEW.read,
@@ -94,10 +102,13 @@ TRANSFER.op(
     "Copies from another device to local global memory, through one or two staging tiles.",
 )
 
-SIGNAL = COMMUNICATION.family(rules=[_static("signal"), element_types("signal", "i32")])
+SIGNAL = COMMUNICATION.family(
+    pipe=Pipe.S, rules=[_static("signal"), element_types("signal", "i32")]
+)
 SIGNAL.op(
     "comm.tnotify",
     "Sets, or atomically adds to, a signal word on another device.",
+    routine=Routine(publishes=True),
     operands={"signal": VIEW.write, "value": I32},
     attributes={"notifyOp": enum(enums.NOTIFY_OP)},
     syntax="($signal, $value : !*) {attrs}",
@@ -120,6 +131,7 @@ SIGNAL_TEST.op(
 
 COLLECTIVE = COMMUNICATION.family(
     attributes={"root": INT32},
+    routine=_STAGED,
     rules=[
         _static("src dst group"),
         *_staging("ping pong acc recv_ping recv_pong"),
@@ -157,6 +169,7 @@ COLLECTIVE.op(
 COLLECTIVE.op(
     "comm.treduce",
     "Combines the data of every member of a group on the root, element by element.",
+    routine=_REDUCED,
     operands={
         "dst": VIEW.write,
         "acc": TILE.update,

@@ -6,6 +6,7 @@ from compiler.chip import MX_GROUP, Arch, Pipe, Space
 from compiler.dialect import enums
 from compiler.dialect.kinds import TENSOR, TILE, Kind
 from compiler.dialect.properties import Property, enum
+from compiler.dialect.routines import ELEMENTWISE
 from compiler.dialect.rules import (
     A5_ONLY,
     describe,
@@ -161,6 +162,7 @@ MATMUL.op(
 MATMUL.op(
     "tmatmul.acc",
     "Adds the product of two matrices to an accumulator.",
+    in_place=ELEMENTWISE,
     **_product("acc_in lhs rhs"),
     rules=[*_matmul(LHS, RHS), on_a5(element_table("lhs rhs dst", *_A5_TYPES))],
 )
@@ -179,6 +181,7 @@ PRODUCT.op(
 PRODUCT.op(
     "tgemv.acc",
     "Adds the product of a row vector and a matrix to an accumulator.",
+    in_place=ELEMENTWISE,
     **_product("acc_in lhs rhs"),
     rules=[*_gemv(LHS, RHS), full_precision("lhs rhs")],
 )

@@ -16,6 +16,7 @@ from compiler.dialect.rules import (
     when,
 )
 from compiler.dialect.spec import TILE_LEVEL, Trait
+from compiler.dialect.tile.scratch import like
 from compiler.dialect.tile.storage.views import nd_view
 
 LAUNCH = TILE_LEVEL.family(
@@ -37,6 +38,7 @@ DEBUGGING.op(
 DEBUGGING.op(
     "tprint",
     "Prints a tile or a view. A tile outside vec is first copied to `tmp`, in global memory.",
+    scratch=lambda op: like("src") if op.has("tmp") else None,
     # `src` counts as written, so that printing is ordered against other readers too.
     operands={"src": (TILE | PARTITION_VIEW).update, "tmp": PARTITION_VIEW.optional.scratch},
     attributes={"printFormat": enum(enums.PRINT_FORMAT).optional},

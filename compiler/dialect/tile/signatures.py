@@ -1,9 +1,9 @@
 """What the declarations of tile ops are built from: operands, syntax and sets of element types."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypedDict
+from typing import TypedDict
 
-from compiler.chip import Arch, Pipe
+from compiler.chip import Pipe
 from compiler.dialect.enums import PRECISION, is_refined
 from compiler.dialect.kinds import CONV_TILE, FLOAT, SIGNLESS, TILE, UNSIGNED, Kind
 from compiler.dialect.properties import Property, enum
@@ -28,15 +28,6 @@ NUMBERS_BUT_BF16 = "f16 f32 int8 int16 int32"
 NUMBERS = "f16 bf16 f32 int8 int16 int32"
 
 
-class IdleScratch(NamedTuple):
-    """A fact: on this arch the op accepts `tmp` and never touches it."""
-
-    arch: Arch
-
-
-TMP_IDLE_ON_A5 = IdleScratch(Arch.A5)
-
-
 class Signature(TypedDict):
     operands: Mapping[str, Kind]
     syntax: str | Sequence[str]
@@ -44,7 +35,6 @@ class Signature(TypedDict):
 
 class SignatureWithTmp(Signature):
     traits: Trait
-    facts: Sequence[object]
 
 
 def ins_outs(**inputs: Kind) -> Signature:
@@ -58,11 +48,10 @@ def ins_outs_syntax(*inputs: str) -> str:
 
 
 def ins_tmp_outs(**inputs: Kind) -> SignatureWithTmp:
-    """As `ins_outs`, with an optional last input `tmp` that only A2/A3 works in."""
+    """As `ins_outs`, with an optional last input `tmp`."""
     return {
         **ins_outs(**inputs, tmp=SCRATCH),
         "traits": Trait.LOOSE_SEGMENTS,
-        "facts": [TMP_IDLE_ON_A5],
     }
 
 

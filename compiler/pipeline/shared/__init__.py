@@ -29,6 +29,7 @@ PASSES = {
     "pto-check-overlap": "check_overlap",
     "pto-remove-identity-tmov": "remove_identity_moves",
     "pto-resolve-buffer-select": "resolve_tile_views",
+    "pto-check-library": "check_library",
 }
 
 
@@ -57,6 +58,7 @@ def passes(options: Options, backend: Backend) -> list[str]:
         options.sync == "insert" and "pto-insert-sync",
         options.sync == "barriers" and "pto-inject-barrier-all-sync",
         "pto-resolve-buffer-select",
+        is_cpp and "pto-check-library",
         "cse",
     ]
     return [step for step in steps if isinstance(step, str)]

@@ -1,33 +1,80 @@
-"""Refuses tiles that share bytes in the ops that cannot work in place."""
+"""Refuses tiles that share bytes with each other, or with a routine's own scratch, where that can
+never work."""
 
+from collections.abc import Iterator
 from itertools import combinations
 
-from compiler.analysis.regions import Regions
-from compiler.chip import Space
+from compiler.analysis.liveness import Liveness
+from compiler.analysis.regions import Region, Regions
+from compiler.chip import Arch, Space
+from compiler.diagnostics import Diagnostic
 from compiler.dialect.ir import Op, functions
-from compiler.dialect.types import space_of
+from compiler.dialect.tile.queues.links import RESERVE
+from compiler.dialect.tile.storage.buffers import ALLOCATIONS
 from compiler.pipeline.manager import Compilation
 
 
 def run(module: Op, compilation: Compilation) -> None:
+    arch = compilation.arch
     for function in functions(module):
-        if ops := list(filter(_needs_separate_tiles, function.nested("pto.tquant.mx", "pto.tmov"))):
-            regions = Regions(function, compilation.arch)
-            for op in ops:
-                if shared := _sharing_bytes(op, regions):
-                    message = f"{shared} share bytes, but `{op.name}` needs separate tiles"
-                    compilation.report(op.finding("operand-value", message))
+        ops = [op for op in function.nested() if op.spec.pipe]
+        apart = [op for op in ops if op.in_place(arch).is_refused]
+        hiding = [op for op in ops if op.routine(arch).hidden]
+        if apart or hiding:
+            regions = Regions(function, arch)
+            compilation.report(*(found for op in apart for found in _shared_operands(op, regions)))
+            compilation.report(*_tiles_in_hidden_scratch(function, hiding, regions, arch))
 
 
-def _needs_separate_tiles(op: Op) -> bool:
-    """Of the moves, only the one that regroups MX scales: its `fp` is scratch, not scales."""
-    return op.name != "pto.tmov" or (op.has("fp") and space_of(op["fp"].type) is not Space.SCALING)
-
-
-def _sharing_bytes(op: Op, regions: Regions) -> str | None:
+def _shared_operands(op: Op, regions: Regions) -> Iterator[Diagnostic]:
     places = [(role, regions.of(value)) for role, value, _ in op.effects()]
     known = [(role, found[0]) for role, found in places if len(found) == 1 and found[0].is_exact]
     for (first_role, first), (second_role, second) in combinations(known, 2):
         if first.overlaps(second):
-            return f"`{first_role}` and `{second_role}`"
-    return None
+            message = f"`{first_role}` and `{second_role}` share bytes, but `{op.name}` needs"
+            yield op.finding("operand-value", f"{message} separate tiles")
+            return
+
+
+def _tiles_in_hidden_scratch(
+    function: Op, ops: list[Op], regions: Regions, arch: Arch
+) -> Iterator[Diagnostic]:
+    hidden = {op: op.routine(arch).hidden for op in ops}
+    lowest = min((part.start for parts in hidden.values() for part in parts), default=None)
+    if lowest is None:
+        return
+    high = [
+        (buffer, place)
+        for buffer in function.nested(*ALLOCATIONS, RESERVE)
+        for place in _places(buffer, regions)
+        if place.is_exact and place.overlaps(Region(Space.VEC, None, lowest))
+    ]
+    if not high:
+        return
+    liveness = Liveness(function, arch)
+    lives = {
+        buffer: liveness.always if buffer.name == RESERVE else liveness.of(buffer)
+        for buffer, _ in high
+    }
+    for op, parts in hidden.items():
+        for part in parts:
+            scratch = Region(Space.VEC, None, part.start, part.stop)
+            victims = (
+                b
+                for b, place in high
+                if place.overlaps(scratch) and lives[b].overlaps(liveness.extent[op])
+            )
+            if victim := next(victims, None):
+                remedy = "give it a `tmp`, or move" if "tmp" in op.spec.operands else "move"
+                message = (
+                    f"the library's `{op.name}` overwrites bytes {part.start} to {part.stop - 1} "
+                    f"of UB, where data is still needed; {remedy} that buffer"
+                )
+                yield op.finding("scratch-operand", message, (victim, "this buffer lies there"))
+
+
+def _places(buffer: Op, regions: Regions) -> tuple[Region, ...]:
+    if buffer.name != RESERVE:
+        return regions.of(buffer.result)
+    start, space = buffer.attr("base") or 0, Space(buffer.attr("location"))
+    return (Region(space, None, start, start + buffer.attr("size"), is_exact=True),)

@@ -13,22 +13,12 @@ from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, Value, owner, producer, users
 from compiler.dialect.kinds import Effect
 from compiler.dialect.tile.queues.links import RESERVE
-from compiler.dialect.tile.signatures import IdleScratch
 from compiler.dialect.tile.storage.buffers import ALLOCATIONS, PLANNED_ADDRESSES
 from compiler.dialect.types import I64, MultiTileType, TileType, element_of, space_of
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.shared.placement import Buffer, peak, place
 from compiler.wording import counted, in_bytes, one_of
 
-# Each element of `dst` depends only on the same element of the sources that have its type.
-_IN_PLACE = frozenset(
-    f"pto.t{name}"
-    for name in (
-        *"add sub mul div max min and or shl shr adds subs muls maxs mins shls shrs".split(),
-        *"abs neg not exp log sqrt relu lrelu mov matmul.acc gemv.acc".split(),
-        *(f"{line}expand{op}" for line in ("row", "col") for op in ("add", "sub", "mul", "div")),
-    )
-)
 _MOST_NAMED = 8
 
 
@@ -58,7 +48,7 @@ def _plan(function: Op, floors: dict[Space, int], compilation: Compilation) -> d
             by_space[space_of(op.result.type) or Space.GM].append(op)
     if not by_space:
         return {}
-    liveness = Liveness(function)
+    liveness = Liveness(function, compilation.arch)
     return {
         space: _plan_space(allocations, space, floors[space], liveness, compilation)
         for space, allocations in by_space.items()
@@ -70,7 +60,10 @@ def _plan_space(
 ) -> int:
     if not (memory := MEMORIES[compilation.arch].get(space)):
         raise allocations[0].error("memory-space", f"a tile cannot be allocated in {space}")
-    limits = [(memory.size, Severity.ERROR)]
+    # Some routines keep the end of UB for themselves.
+    ops = liveness.ops if space is Space.VEC else ()
+    hidden = (part.start for op in ops for part in op.routine(compilation.arch).hidden)
+    limits = [(min(hidden, default=memory.size), Severity.ERROR)]
     # MX scales are written as tiles in `scaling`, but live beside their matrices.
     are_mx_scales = any(element_of(op.result.type).is_low_precision for op in allocations)
     if (installed := INSTALLED_BYTES[compilation.arch].get(space)) and not are_mx_scales:
@@ -79,7 +72,7 @@ def _plan_space(
     for limit, severity in limits:
         buffers, free = apart, range(floor, limit)
         if not (addresses := place(list(buffers.values()), free)):
-            buffers = _merged_in_place(apart, liveness)
+            buffers = _merged_in_place(apart, liveness, compilation.arch)
             addresses = place(list(dict.fromkeys(buffers.values())), free)
         if addresses:
             for op, buffer in buffers.items():
@@ -92,9 +85,7 @@ def _plan_space(
 def is_never_touched(tile: Value, arch: Arch) -> bool:
     """Whether it serves only as scratch that this arch asks for and does not use."""
     return tile.first_use is not None and all(
-        IdleScratch(arch) in user.spec.facts
-        and user.get("tmp") is tile
-        and list(user.operands).count(tile) == 1
+        user.get("tmp") is tile and all(value is not tile for _, value, _ in user.effects(arch))
         for user in users(tile)
     )
 
@@ -107,27 +98,27 @@ def buffer_of(op: Op, memory: Memory, liveness: Liveness) -> Buffer:
     return Buffer(count * memory.aligned(tile_bytes(tile)), memory.alignment, liveness.of(op))
 
 
-def _merged_in_place(buffers: dict[Op, Buffer], liveness: Liveness) -> dict[Op, Buffer]:
+def _merged_in_place(buffers: dict[Op, Buffer], liveness: Liveness, arch: Arch) -> dict[Op, Buffer]:
     """Lets an op's result take the place of a source that it is the last to use."""
     first_of: dict[Op, Op] = {}  # the tile that began the chain which this one continues
     merged: dict[Op, Buffer] = {}
     for op in sorted(buffers, key=lambda op: buffers[op].lifetime):
         start, end = buffers[op].lifetime
-        chains = (first_of.get(source) for source in _replaceable(liveness.ops[start], op))
+        chains = (first_of.get(source) for source in _replaceable(liveness.ops[start], op, arch))
         first = next((c for c in chains if c and merged[c].lifetime.last == start), op)
         first_of[op] = first
         merged[first] = replace(buffers[op], lifetime=buffers[first].lifetime._replace(last=end))
     return {op: merged[first] for op, first in first_of.items()}
 
 
-def _replaceable(writer: Op, allocation: Op) -> list[Op]:
+def _replaceable(writer: Op, allocation: Op, arch: Arch) -> list[Op]:
     """The tiles that `writer` could overwrite instead of the one allocated."""
-    if writer.name not in _IN_PLACE or writer["dst"] is not allocation.result:
+    if not writer.in_place(arch).is_safe or writer["dst"] is not allocation.result:
         return []
     tiles = [value for value in writer.operands if isinstance(value.type, TileType)]
     if not all(producer(tile, *ALLOCATIONS) for tile in tiles):
         return []  # a view may show another operand's bytes at other places
-    read = (value for _, value, effect in writer.effects() if effect is Effect.READ)
+    read = (value for _, value, effect in writer.effects(arch) if effect is Effect.READ)
     return [owner(value) for value in read if value.type == allocation.result.type]
 
 

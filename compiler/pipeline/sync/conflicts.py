@@ -43,7 +43,7 @@ class Backlog:
     def add(self, access: Access, precedes: frozenset[Pipe], issued: Issued) -> None:
         if access.is_release:
             return
-        kind = Kind(access.pipe, access.writes, precedes)
+        kind = Kind(access.last_pipe, access.writes, precedes)
         for region in access.regions:
             log = self._logs[region.space].setdefault(region.root, {}).setdefault(kind, {})
             log.pop(region, None)

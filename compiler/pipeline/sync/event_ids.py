@@ -5,49 +5,40 @@ from collections.abc import Iterable
 from itertools import product
 
 from compiler.analysis.calls import CallGraph
-from compiler.analysis.footprints import routine
-from compiler.chip import EVENT_IDS, Arch, Pipe
+from compiler.analysis.ordering.order import PIPES
+from compiler.analysis.ranges import ir_ranges
+from compiler.chip import EVENT_IDS, Arch, Flag, Pipe
 from compiler.dialect.ir import Op
 from compiler.pipeline.sync.outline import Outline
+from compiler.pipeline.sync.own_signals import flags_within
 from compiler.pipeline.sync.planner import Link
 
-_STATIC_FLAGS = ("pto.set_flag", "pto.wait_flag")
-FLAG_OPS = (
-    *_STATIC_FLAGS,
-    *("pto.set_flag_dyn", "pto.wait_flag_dyn", "pto.record_event", "pto.wait_event"),
-)
-# For each pair of pipes, some of its event ids. Those under None are taken of every pair.
-_Ids = set[tuple[tuple[Pipe, Pipe] | None, int]]
-
-
-def _first_ids(count: int) -> _Ids:
-    return set(product([None], range(count)))
+_ALL_FLAGS = frozenset(Flag(*flag) for flag in product(PIPES, PIPES, range(EVENT_IDS)))
 
 
 class BorrowedIds:
-    """The ids that callees and library routines use, and that no flag may hold across them."""
+    """The flags that callees and library routines use, and that no one may hold across them."""
 
     def __init__(self, calls: CallGraph, arch: Arch) -> None:
         self._calls, self._arch = calls, arch
-        self._of_function: dict[Op | None, _Ids] = {}
+        self._of_function: dict[Op | None, set[Flag]] = {}
+        # A caller may hold a flag of its own across a call.
+        callers = (function for function, made in calls.calls.items() if made)
+        self.of_callers = {flag for f in callers for flag in flags_within(f, ir_ranges())}
 
     def record(self, function: Op) -> None:
         """Call this once the function has all its flags."""
-        self._of_function[function] = self.within(function)
+        self._of_function[function] = self.within(function) | flags_within(function, ir_ranges())
 
-    def within(self, op: Op) -> _Ids:
-        found: _Ids = set()
+    def within(self, op: Op) -> set[Flag]:
+        found: set[Flag] = set()
         for inner in (op, *op.nested()) if op.regions else (op,):
-            if inner.name == "func.call":
-                known = self._of_function.get(self._calls.callee.get(inner))
-                found |= _first_ids(EVENT_IDS) if known is None else known
-            elif inner.name in _STATIC_FLAGS:
-                event = int(inner.attr("event_id").removeprefix("EVENT_ID"))
-                found.add(((inner.attr("src_pipe"), inner.attr("dst_pipe")), event))
-            elif inner.name in FLAG_OPS:
-                found |= _first_ids(EVENT_IDS)
-            elif steps := routine(inner, self._arch):
-                found |= _first_ids(steps.event_ids)
+            if inner.name != "func.call":
+                found.update(inner.routine(self._arch).flags)
+            elif (callee := self._calls.callee.get(inner)) in self._of_function:
+                found |= self._of_function[callee]
+            elif not self._calls.pipe_of(inner):  # a helper on one pipe has no use for flags
+                found |= _ALL_FLAGS
         return found
 
 
@@ -66,10 +57,9 @@ class EventIds:
             pipes: [bytearray(outline.places) for _ in range(EVENT_IDS)]
             for pipes in {link.pipes for link in flags}
         }
+        self._reserve(outline.own_flags | borrowed.of_callers, range(outline.places))
         for step in outline.leaves:
-            for pipes, event in borrowed.within(step.op):
-                for pair in self._held.keys() & {pipes} if pipes else self._held:
-                    self._mark(pair, event, range(step.start + 1, step.end), is_held=True)
+            self._reserve(borrowed.within(step.op), range(step.start + 1, step.end))
         self.assigned: dict[Link, int] = {}
         # Short flags first: they are the ones in the innermost loops.
         for link in sorted(flags, key=lambda link: len(_span(link))):
@@ -83,6 +73,11 @@ class EventIds:
             if held[turn % EVENT_IDS].find(1, places.start, places.stop) < 0:
                 return turn % EVENT_IDS
         return None
+
+    def _reserve(self, flags: Iterable[Flag], places: range) -> None:
+        for source, target, event in flags:
+            if (source, target) in self._held:
+                self._mark((source, target), event, places, is_held=True)
 
     def _assign(self, link: Link, first: int) -> None:
         if (event := self.free(link, _span(link), first)) is not None:

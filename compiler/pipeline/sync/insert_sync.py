@@ -15,7 +15,7 @@ from compiler.dialect.builder import Builder, create
 from compiler.dialect.ir import Op
 from compiler.dialect.tile.sync import TAIL_BARRIER, TAIL_HINT
 from compiler.pipeline.manager import Compilation
-from compiler.pipeline.sync.event_ids import FLAG_OPS, BorrowedIds, EventIds
+from compiler.pipeline.sync.event_ids import BorrowedIds, EventIds
 from compiler.pipeline.sync.inject_barriers import full_barrier, separate_accesses
 from compiler.pipeline.sync.outline import Outline, Shape, Step, is_full_barrier
 from compiler.pipeline.sync.planner import Link, plan
@@ -37,8 +37,7 @@ def run(module: Op, compilation: Compilation) -> None:
     calls = CallGraph(module)
     borrowed = BorrowedIds(calls, compilation.arch)
     for function, footprints in footprints_by_function(calls, compilation.arch):
-        if not function.nested(*FLAG_OPS):
-            _synchronise(function, footprints, calls, borrowed, compilation)
+        _synchronise(function, footprints, calls, borrowed, compilation)
         if function in calls.called:
             borrowed.record(function)
 
@@ -50,6 +49,7 @@ def _synchronise(
     borrowed: BorrowedIds,
     compilation: Compilation,
 ) -> None:
+    _drain_what_spreads(function, footprints)
     if len(function.regions[0].blocks) > 1:
         is_busy = separate_accesses(function, footprints)
     else:
@@ -61,10 +61,19 @@ def _synchronise(
             for step in outline.leaves:
                 if step.shape is Shape.TANGLE:
                     _fence_in(step.op, footprints)
-        is_busy = any(any(map(_may_outlast, outline.accesses)) for outline in outlines.values())
+        is_busy = any(
+            _may_outlast(a, calls) for outline in outlines.values() for a in outline.accesses
+        )
     if is_busy:
         for end in function.nested("func.return"):
             _drain(end, function)
+
+
+def _drain_what_spreads(function: Op, footprints: Footprints) -> None:
+    """No flag tells when an op is done that may have left work on any pipe."""
+    for op in function.nested():
+        if not op.regions and any(access.spreads for access in footprints.within(op)):
+            full_barrier(op, is_after=True)
 
 
 def _fence_in(tangle: Op, footprints: Footprints) -> None:
@@ -73,9 +82,10 @@ def _fence_in(tangle: Op, footprints: Footprints) -> None:
     full_barrier(tangle)
 
 
-def _may_outlast(access: Access) -> bool:
+def _may_outlast(access: Access, calls: CallGraph) -> bool:
     """Whether it may still run when its function returns. A callee drains its own pipes."""
-    return access.op.name != "func.call" and (access.writes or access.pipe is not Pipe.S)
+    is_drained = access.op in calls.callee
+    return not is_drained and (access.writes or access.last_pipe is not Pipe.S)
 
 
 def _drain(end: Op, function: Op) -> None:
@@ -126,8 +136,9 @@ class _Writer:
                 self._report_exhaustion(link)
 
     def _report_exhaustion(self, link: Link) -> None:
+        source, target = link.pipes
         message = (
-            f"all {EVENT_IDS} event ids from {link.earlier.pipe} to {link.later.pipe} are in use "
+            f"all {EVENT_IDS} event ids from {source} to {target} are in use "
             "here, so a full barrier stalls every pipe; keep fewer tiles in flight between the two"
         )
         related = link.earlier.op, "it has to wait for this op"
@@ -137,7 +148,7 @@ class _Writer:
         self._compilation.report(hint)
 
     def _flag(self, link: Link, step: Step, side: _Side, name: str, event: int) -> None:
-        pipes = {"src_pipe": link.earlier.pipe, "dst_pipe": link.later.pipe}
+        pipes = {"src_pipe": link.earlier.last_pipe, "dst_pipe": link.later.pipe}
         self._add(link, step, side, name, **pipes, event_id=f"EVENT_ID{event}")
 
     def _add(self, link: Link, step: Step, side: _Side, name: str, **attributes: str) -> None:

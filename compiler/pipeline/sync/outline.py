@@ -1,5 +1,6 @@
 """A function as one core sees it: a tree of steps, with only what matters to the pipes."""
 
+from collections.abc import Set
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
@@ -9,8 +10,9 @@ from xdsl.ir import Block
 from compiler.analysis.calls import CallGraph
 from compiler.analysis.cores import SECTIONS
 from compiler.analysis.footprints import Access, Footprints
-from compiler.chip import Pipe
+from compiler.chip import Flag, Pipe
 from compiler.dialect.ir import Op, ops_in, terminator
+from compiler.pipeline.sync.own_signals import Signal, flags_within, signal_of
 
 # No flag may stand inside these.
 SEALED = ("pto.vecscope", "pto.strict_vecscope", "pto.section.simt")
@@ -21,6 +23,7 @@ class Shape(Enum):
     PLAIN = auto()  # an op, or a sealed region
     DRAINED = auto()  # a call whose callee ends with a full barrier
     BARRIER = auto()
+    SIGNAL = auto()  # a flag or lock of the function's own
     BRANCH = auto()  # runs one of its arms
     LOOP = auto()  # runs its only arm several times
     TANGLE = auto()  # control flow with no place for a pair of flags
@@ -34,6 +37,8 @@ class Step:
     arms: list[list["Step"]] = field(default_factory=list)
     may_skip: bool = False  # it may run none of its arms
     stride: int | None = None  # what a trip adds to a loop's counter
+    signal: Signal | None = None
+    flags: Set[Flag] = frozenset()  # of the function's own, which it may set or wait for
     # Places in program order. Flags are waited for at `start` and set at `end`; the places next
     # to those are for the flags that go round a loop.
     start: int = 0
@@ -50,6 +55,8 @@ class Outline:
         self._footprints = footprints
         self._calls = calls
         self._section = section
+        self.own_flags = flags_within(function, footprints.regions.ranges)
+        self.signal_pipes: set[Pipe] = set()
         self.places = 0
         self.steps = self._steps(function.body)
 
@@ -62,7 +69,12 @@ class Outline:
                 leaves, start = len(self.leaves), self.places
                 self.places += 2
                 step = self._step(op)
-                if step.shape is Shape.BARRIER or len(self.leaves) > leaves:
+                if self.own_flags:
+                    is_unknown = _has_call(op)  # a callee may have the other half of any flag
+                    ranges = self._footprints.regions.ranges
+                    step.flags = self.own_flags if is_unknown else flags_within(op, ranges)
+                orders = step.shape in (Shape.BARRIER, Shape.SIGNAL) or step.flags
+                if orders or len(self.leaves) > leaves:
                     step.start, step.end = start, self.places + 1
                     self.places += 2
                     steps.append(step)
@@ -73,6 +85,9 @@ class Outline:
     def _step(self, op: Op) -> Step:
         if op.name == "pto.barrier" and op.attr("pipe") in tuple(Pipe):
             return Step(op, Shape.BARRIER)
+        if signal := signal_of(op):
+            self.signal_pipes.add(signal.pipe)
+            return Step(op, Shape.SIGNAL, signal=signal)
         if op.name == "scf.for":
             lower, upper, stride = map(self._footprints.regions.ranges.of, op.operands[:3])
             shape = Shape.BRANCH if upper.high - lower.low <= stride.low else Shape.LOOP

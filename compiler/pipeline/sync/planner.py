@@ -9,13 +9,13 @@ The next trip of a loop goes on counting where the first one stopped.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
 from compiler.analysis.footprints import Access
-from compiler.chip import Arch, Pipe
+from compiler.chip import Arch, Flag, Pipe
 from compiler.dialect.ir import Value
 from compiler.pipeline.sync.conflicts import Backlog, Issued, Kind
 from compiler.pipeline.sync.outline import Outline, Shape, Step
@@ -39,11 +39,11 @@ class Link:
 
     @property
     def pipes(self) -> tuple[Pipe, Pipe]:
-        return self.earlier.pipe, self.later.pipe
+        return self.earlier.last_pipe, self.later.pipe
 
     @property
     def is_barrier(self) -> bool:
-        return self.earlier.pipe is self.later.pipe
+        return self.earlier.last_pipe is self.later.pipe
 
 
 class Summary(NamedTuple):
@@ -68,24 +68,28 @@ class _Trip(NamedTuple):
 
 
 def plan(outline: Outline, arch: Arch) -> list[Link]:
-    planner = _Planner(outline.accesses, arch)
+    planner = _Planner(outline, arch)
     _Block(planner, outline.steps)
     return planner.links
 
 
 class _Planner:
-    def __init__(self, accesses: list[Access], arch: Arch) -> None:
-        self.accesses, self.arch = accesses, arch
+    def __init__(self, outline: Outline, arch: Arch) -> None:
+        self.accesses = accesses = outline.accesses
+        self.arch = arch
         self.links: list[Link] = []
-        self.pipes = frozenset(access.pipe for access in accesses)
+        self.pipes = frozenset(
+            {pipe for access in accesses for pipe in (access.pipe, access.last_pipe)}
+            | outline.signal_pipes
+        )
         self.at_start: Clocks = {pipe: {} for pipe in self.pipes}
         slots = (access.regions[0].slot for access in accesses)
         self._slot_counters = {slot.counter for slot in slots if slot}
 
     def summary(self, step: Step) -> Summary:
-        if step.shape in (Shape.PLAIN, Shape.DRAINED):
+        if step.shape in (Shape.PLAIN, Shape.SIGNAL, Shape.DRAINED):
             unordered = dict.fromkeys(step.accesses, _NO_PIPES)
-            if step.shape is Shape.PLAIN:
+            if step.shape is not Shape.DRAINED:
                 return Summary(unordered, unordered, {})
             return Summary(unordered, {}, dict.fromkeys(self.pipes, self.pipes))
         if step.shape is Shape.LOOP:
@@ -119,6 +123,7 @@ class _Block:
         self._waits: dict[Step, list[Link]] = defaultdict(list)
         self._sets: dict[Step, list[Link]] = defaultdict(list)
         self._signals: dict[Link, Clock] = {}  # what each flag vouched for when it was last set
+        self._sent: dict[Hashable, Clock] = {}  # the same, for the function's own signals
         # The clocks of trip 0, as each step starts and ends.
         self._before: dict[int, Clocks] = {}
         self._after: dict[int, Clocks] = {}
@@ -126,12 +131,18 @@ class _Block:
 
     def sweep(self, clocks: Clocks, trip: _Trip, is_solved: bool = False) -> Clocks:
         """Goes through the steps once, and adds the links that they need."""
+        # An id that is computed may be another one on the next trip.
+        self._sent = {
+            k: c for k, c in self._sent.items() if trip.number and isinstance(k, Flag | int)
+        }
         for position, step in enumerate(self._steps):
             now, summary = trip.number * len(self._steps) + position, self._summaries[position]
             clocks = self._received(self._waits.get(step, ()), clocks, now)
             if not is_solved:
                 clocks = self._satisfied(position, clocks, trip, now)
             before, clocks = clocks, _drained(clocks, summary.drains, now)
+            if step.signal or step.flags:
+                clocks = self._with_own_signal(step, clocks, now)
             if not trip.number:
                 self._before[position], self._after[position] = before, clocks
                 for number, pipes in () if is_solved else summary.precedes.items():
@@ -140,6 +151,18 @@ class _Block:
             for link in self._sets.get(step, ()):
                 self._signal(link, clocks, now)
         return clocks
+
+    def _with_own_signal(self, step: Step, clocks: Clocks, now: int) -> Clocks:
+        signal = step.signal
+        sent = self._sent.get(signal.key, {}) if signal else {}
+        for flag in step.flags:  # a flag is received once; the release of a lock holds for all
+            self._sent.pop(flag, None)
+        if signal is None:
+            return clocks
+        if signal.sends:
+            self._sent[signal.key] = clocks[signal.pipe] | {signal.pipe: now}
+            return clocks
+        return clocks | {signal.pipe: _merged(clocks[signal.pipe], sent)}
 
     def wrap_round(self, carried: list[Link]) -> Summary:
         """Carried flags are also set before their loop and waited for after it, which orders more.
@@ -165,7 +188,7 @@ class _Block:
                 if len(clock) < len(every_pipe):
                     found.follows[number] = frozenset(clock)
             for number, pipes in inner.precedes.items():
-                kind = Kind(accesses[number].pipe, accesses[number].writes, pipes)
+                kind = Kind(accesses[number].last_pipe, accesses[number].writes, pipes)
                 waiting = [p for p in every_pipe if _finished(p, self.at_end[p], kind) >= position]
                 if len(waiting) < len(every_pipe):
                     found.precedes[number] = frozenset(waiting)
@@ -204,7 +227,7 @@ class _Block:
         return link
 
     def _signal(self, link: Link, clocks: Clocks, time: int) -> None:
-        pipe = link.earlier.pipe
+        pipe = link.earlier.last_pipe
         self._signals[link] = clocks[pipe] | {pipe: time}
 
     def _received(self, links: Iterable[Link], clocks: Clocks, now: int) -> Clocks:

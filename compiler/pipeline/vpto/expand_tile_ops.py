@@ -5,7 +5,8 @@ is needed. They reach tiles and views through queries, which `fold_buffers` answ
 """
 
 from compiler.analysis.divisors import Divisors
-from compiler.chip import Arch
+from compiler.chip import Arch, Flag, Pipe
+from compiler.dialect.builder import Builder
 from compiler.dialect.fields import types_of
 from compiler.dialect.ir import Op
 from compiler.dialect.types import Scalar
@@ -33,6 +34,28 @@ def _is_tile_op(op: Op) -> bool:
     )
 
 
+def _keep_pipes_of_routine(op: Op, arch: Arch) -> None:
+    """A template runs on the op's pipe, but the flags around it are for the library's routine.
+
+    Joining the two lets one set of flags serve both back ends.
+    """
+    own, pipes = op.pipe(arch), op.pipes(arch)
+    if not own or not pipes:
+        return
+    first, last = pipes
+    for builder, source, target in (
+        (Builder.before(op), first, own),
+        (Builder.after(op), own, last),
+    ):
+        if source is target:
+            continue
+        if Flag(source, target, 0) in op.routine(arch).flags:
+            for half in ("pto.set_flag", "pto.wait_flag"):
+                builder.op(half, src_pipe=source, dst_pipe=target, event_id="EVENT_ID0")
+        else:
+            builder.op("pto.barrier", pipe=Pipe.ALL)
+
+
 @remembering()
 def run(module: Op, compilation: Compilation) -> None:
     inline_calls(module, _passes_buffers)
@@ -52,6 +75,7 @@ def run(module: Op, compilation: Compilation) -> None:
         elif chosen := template_for(op):
             for observer in compilation.observers:
                 observer.selected(op, chosen)
+            _keep_pipes_of_routine(op, compilation.arch)
             chosen.emit(Emitter(op, resized, divisors))
             op.remove()
         else:

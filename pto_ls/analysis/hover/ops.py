@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 
-from compiler.chip import Arch
+from compiler.chip import Arch, Pipe
 from compiler.dialect.kinds import Effect, Kind
 from compiler.dialect.properties import Property
+from compiler.dialect.routines import PLAIN, ScratchUse
 from compiler.dialect.rules import Changed, ElementTypes, OnArch, OnlyOn
 from compiler.dialect.site import Rule, Site
 from compiler.dialect.spec import OpSpec, lifetime_of
@@ -36,8 +37,9 @@ def describe(
     rows = [
         *(("VPTO template", f"{code(name)}. {doc}".strip()) for name, doc in templates),
         ("In ptoas", str(spec.lifetime)),
-        *_pipe(spec, arch, site),
+        *_execution(spec, arch, site),
         *_limits(spec.rules, ""),
+        *(row for limit in spec.library for row in _limits(limit.rules, " in pto-isa")),
         ("Operands", _listed(operands)),
         ("Attributes", _listed(attributes)),
     ]
@@ -64,19 +66,40 @@ def _syntax(spec: OpSpec) -> str:
     return "\n".join(forms.values())
 
 
-def _pipe(spec: OpSpec, arch: Arch | None, site: Site | None) -> Iterator[Row]:
-    is_sound = site and not site.faults and not any(fact.broken for fact in site.operands)
-    pipe = site.pipe(arch) if site and arch and is_sound else spec.pipe
-    if callable(pipe):
-        yield "Pipe", "depends on the operands"
-    elif pipe:
-        yield "Pipe", f"{code(pipe)}, {PIPES[pipe]}"
+def _execution(spec: OpSpec, arch: Arch | None, site: Site | None) -> Iterator[Row]:
+    """In its place, all that the library does with the op; else the pipe, if it has only one."""
+    if site and arch and not site.faults and not any(fact.broken for fact in site.operands):
+        yield from _routine(site, arch)
+    elif isinstance(spec.pipe, Pipe) and spec.routine is PLAIN:
+        yield "Pipe", _pipe_in_words(spec.pipe)
+    elif spec.pipe or spec.routine is not PLAIN:
+        yield "Pipe", "depends on the operands and the chip"
+
+
+def _pipe_in_words(pipe: Pipe) -> str:
+    return f"{code(pipe)}, {PIPES[pipe]}"
+
+
+def _routine(op: Site, arch: Arch) -> Iterator[Row]:
+    if pipes := op.pipes(arch):
+        first, last = pipes
+        ending = "several pipes" if last is Pipe.ALL else _pipe_in_words(last)
+        yield "Pipe", _pipe_in_words(first) + ("" if first is last else f"; it ends on {ending}")
+    routine, scratch = op.routine(arch), op.scratch(arch)
+    clobbered = [code(role) for role, effect in routine.effects.items() if Effect.WRITE in effect]
+    yield "Also writes", ", ".join(clobbered)
+    yield "Hidden scratch", ", ".join(f"UB from byte {part.start}" for part in routine.hidden)
+    yield "Uses", ", ".join(map(str, routine.flags))
+    if op.has("tmp") and (scratch is None or scratch.use is ScratchUse.PLACEHOLDER):
+        yield "Scratch", f"`tmp` is not touched in this form on {arch.label}"
+    if harm := op.in_place(arch).harm:
+        yield "Cannot work in place", harm
 
 
 def _limits(rules: Iterable[Rule], where: str) -> Iterator[Row]:
     for rule in rules:
         if isinstance(rule, OnArch):
-            yield from _limits(rule.rules, f" on {rule.arch.label}")
+            yield from _limits(rule.rules, f"{where} on {rule.arch.label}")
         elif isinstance(rule, Changed):
             yield from _limits(rule.old, f"{where} before ptoas {rule.version}")
             yield from _limits(rule.new, f"{where} since ptoas {rule.version}")

@@ -27,11 +27,11 @@ _LINTS: dict[str, tuple[str, ...]] = {
         "memory.unwritten_tile",
     ),
     "pto-infer-validate-pipe-init": ("sync.queue_size", "sync.queue_uneven"),
+    "pto-remove-identity-tmov": ("sync.turned_off",),  # the last pass before flags are added
     SEAM: (
         "sync.pairs",
         "sync.races",
         "sync.missing",
-        "sync.turned_off",
         "library.layout",
         "library.element",
         "library.empty_tile",

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from compiler.analysis.cores import SECTIONS
 from compiler.analysis.footprints import Access
+from compiler.chip import Pipe
 from compiler.diagnostics import Span
 from compiler.dialect.ir import Op
 from compiler.dialect.tile.sync import TAIL_BARRIER, TAIL_HINT
@@ -22,7 +23,8 @@ def inserted_flags(function: Op) -> Iterator[Insight[Flag]]:
             flag = Flag(_label(op), statement_of(op), origin.is_after, _section(op), None)
             if isinstance(origin, Ordering):
                 accesses = origin.earlier, origin.later
-                earlier, later = map(_touch, accesses)
+                earlier = _touch(origin.earlier, origin.earlier.last_pipe)
+                later = _touch(origin.later, origin.later.pipe)
                 order = Order(origin.hazard.value, earlier, later, origin.is_carried)
                 spans = tuple(access.op.origin.span for access in accesses)
                 yield Insight(origin.span, flag._replace(order=order), spans)
@@ -55,10 +57,9 @@ def _section(op: Op) -> str | None:
     return holder.name if holder.name in SECTIONS else None
 
 
-def _touch(access: Access) -> Touch:
-    return Touch(
-        access.op.name, access.pipe.value, access.writes, access.role, access.value.name_hint
-    )
+def _touch(access: Access, pipe: Pipe) -> Touch:
+    name = access.value.name_hint if access.value else None
+    return Touch(access.op.name, pipe.value, access.writes, access.role, name)
 
 
 def explanation(insight: Insight[Flag], lines: Lines) -> str:

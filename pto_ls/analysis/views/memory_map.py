@@ -118,7 +118,7 @@ def _faults(program: Program, function: Node) -> list[Diagnostic]:
 
 
 def _map_of(function: Op, arch: Arch, document: Document, is_refused: bool) -> MemoryMap:
-    liveness, spaces, is_sketch = Liveness(function), [], False
+    liveness, spaces, is_sketch = Liveness(function, arch), [], False
     for space, extents in by_space(extents_in(function, arch)).items():
         if is_refused and not all(extent.addresses for extent in extents):
             extents, is_sketch = _packed(extents, space, arch, liveness), True

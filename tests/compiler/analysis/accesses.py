@@ -1,17 +1,16 @@
 """The accesses of a few statements."""
 
+from compiler.analysis.calls import CallGraph
 from compiler.analysis.footprints import Footprints
 from compiler.chip import Arch
-from tests.compiler.pipeline.sync.kernels import (
-    program,
-)
+from tests.compiler.pipeline.sync.kernels import program
 from tests.support import module_of
 
 
 def accesses(*lines, arch="a3"):
     """Those of the last op that has any."""
     (function,) = module_of(program(*lines), arch).nested("func.func")
-    found = Footprints(function, Arch(arch), {}).within(function)
+    found = Footprints(function, Arch(arch), CallGraph(function.parent_op()), {}).within(function)
     return [access for access in found if access.op is found[-1].op]
 
 

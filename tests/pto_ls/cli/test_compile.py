@@ -7,7 +7,12 @@ from tests.support import example
 
 def test_a_tuning_flag_is_noted_in_one_line(pto_ls):
     done = pto_ls(
-        "compile", "--enable-op-fusion", "--plan-memory-impl=legacy", "-", stdin=example("add")
+        "compile",
+        "--enable-insert-sync",
+        "--enable-op-fusion",
+        "--plan-memory-impl=legacy",
+        "-",
+        stdin=example("add"),
     )
     assert (done.status, done.err) == (
         0,
@@ -31,5 +36,16 @@ def test_bad_usage_exits_with_1_as_ptoas_does(pto_ls, words):
 
 
 def test_a_dump_of_a_pass_that_never_runs_is_noted(pto_ls):
-    done = pto_ls("compile", "--mlir-print-ir-after=nothing", stdin=example("add"))
+    done = pto_ls(
+        "compile", "--enable-insert-sync", "--mlir-print-ir-after=nothing", stdin=example("add")
+    )
     assert (done.status, done.err) == (0, "pto-ls: note: no pass `nothing` has run\n")
+
+
+def test_the_warnings_of_check_are_printed_and_can_be_silenced(pto_ls):
+    done = pto_ls("compile", stdin=example("add"))
+    assert (done.status, done.err.count("[sync-missing]")) == (0, 1)
+    line = int(done.err.split(":")[1])
+    lines = example("add").split("\n")
+    lines[line - 1] += " // pto-ls: ignore[sync-missing]"
+    assert pto_ls("compile", stdin="\n".join(lines)).err == ""

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from compiler.chip import FRACTAL_ROWS, Arch, Pipe, Space
+from compiler.chip import FRACTAL_ROWS, Pipe, Space
 from compiler.dialect import enums
 from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import INDEX, TENSOR, TILE, Effect
 from compiler.dialect.properties import enum
+from compiler.dialect.routines import ELEMENTWISE, InPlace
 from compiler.dialect.rules import (
     NON_NEGATIVE,
     agree,
@@ -74,7 +75,7 @@ MOVE = TILE_LEVEL.family(
 # Whole tiles
 
 
-def _mov_pipe(op: Fields[Any], _: Arch) -> Pipe:
+def _mov_pipe(op: Fields[Any]) -> Pipe:
     source, target = route(op)
     if source is MAT:
         feeds_fixpipe = target is SCALING and op.element("dst") != scalar("!pto.f8E8M0")
@@ -160,6 +161,7 @@ MOVE.op(
     "Copies a tile to another memory or layout. From an accumulator it can quantise and apply "
     "ReLU; with a third tile in vec as scratch, it packs MX exponents into ZZ boxes.",
     operands={"src": ANY_TILE.read, "dst": ANY_TILE.write, **FIXPIPE_OPERANDS},
+    in_place=lambda op: InPlace(is_refused=True) if packs_exponents(op) else ELEMENTWISE,
     results={"result": TENSOR.optional},
     attributes={"grpAxis": enum(enums.MX_GROUP_AXIS).optional},
     syntax=[
@@ -216,7 +218,7 @@ _A3_ACC_TO_MAT = (
 )
 
 
-def _extract_pipe(op: Fields[Any], _: Arch) -> Pipe:
+def _extract_pipe(op: Fields[Any]) -> Pipe:
     source, target = route(op)
     if source is MAT:
         return Pipe.MTE1
@@ -270,10 +272,11 @@ _A5_INSERTED = element_types("src", "f16 bf16 f32 int8 int32 fp8 hif8 fp4")
 WINDOW.op(
     "tinsert",
     "Copies the valid part of `src` into `dst`, with its top left corner at a row and column.",
+    fills_result=False,
     attributes={"tinsertMode": enum(enums.TINSERT_MODE).optional},
     syntax="ins($src, $index_row, $index_col : !*[? fp $fp : !fp?]"
     "[? pre_quant $pre_quant_scalar : !pre_quant_scalar?]) outs($dst : !dst) {attrs}",
-    pipe=lambda op, _: _INSERT_PIPES.get(route(op), Pipe.FIX),
+    pipe=lambda op: _INSERT_PIPES.get(route(op), Pipe.FIX),
     rules=[
         at_most(ROW + SRC.v_row, DST.rows),
         at_most(COL + SRC.v_col, DST.cols),

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Arch, Pipe, Space
+from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Pipe, Space
 from compiler.dialect import enums
 from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import PARTITION_VIEW, TILE
 from compiler.dialect.properties import enum
+from compiler.dialect.routines import PLAIN, Routine, by_chip, flags
 from compiler.dialect.rules import (
     compatible,
     describe,
@@ -65,6 +66,22 @@ def _gathers_into_mat(op: Fields[Any]) -> bool:
     return op.tile("dst").space is Space.MAT
 
 
+# The scalar unit reads the indices, and either copies the elements or has them loaded.
+_BY_DMA = Routine(Pipe.S, Pipe.MTE2, flags("V>S MTE2>S S>MTE2"))
+_BY_SCALAR_UNIT = Routine(Pipe.S, Pipe.S, flags("V>S MTE2>S S>V"))
+
+
+def _gather_on_a3(op: Fields[Any]) -> Routine:
+    return _BY_DMA if _gathers_into_mat(op) or op.attr("coalesce") == "row" else _BY_SCALAR_UNIT
+
+
+def _gather_on_a5(op: Fields[Any]) -> Routine:
+    if _gathers_into_mat(op):
+        return _BY_DMA
+    is_one_element = op.attr("coalesce") != "row" and op.tile("dst").valid == (1, 1)
+    return _BY_SCALAR_UNIT if is_one_element else PLAIN
+
+
 GLOBAL = TILE_LEVEL.family(
     "Gather and scatter",
     rules=[
@@ -89,7 +106,9 @@ GLOBAL.op(
         "gatherOob": enum(enums.GATHER_OOB).defaults_to("undefined"),
     },
     syntax="ins($mem, $idx[?, $scratch?] : !*) outs($dst : !*) {attrs}",
-    pipe=lambda op, arch: Pipe.MTE2 if arch is Arch.A3 or _gathers_into_mat(op) else Pipe.V,
+    pipe=by_chip(a3=Pipe.MTE2, a5=lambda op: Pipe.MTE2 if _gathers_into_mat(op) else Pipe.V),
+    routine=by_chip(a3=_gather_on_a3, a5=_gather_on_a5),
+    fills_result=False,
     rules=[
         when(
             _gathers_into_mat,
@@ -116,7 +135,7 @@ GLOBAL.op(
         "scatterConflict": enum(enums.SCATTER_CONFLICT).optional,
     },
     syntax="ins($src, $idx : !*) outs($mem : !*) {attrs}",
-    pipe=lambda _, arch: Pipe.MTE3 if arch is Arch.A3 else Pipe.V,
+    pipe=by_chip(a3=Pipe.MTE3, a5=Pipe.V),
     rules=[
         *_indexed_tile("src"),
         when(

@@ -155,7 +155,7 @@ TRANSFER.op(
     },
     syntax="ins($src : !src[? fp $fp : !fp?][?, $pre_quant_scalar : !pre_quant_scalar?]) "
     "outs($dst : !dst) {attrs}[? -> !result?]",
-    pipe=lambda op, _: Pipe.FIX if from_acc(op) else Pipe.MTE3,
+    pipe=lambda op: Pipe.FIX if from_acc(op) else Pipe.MTE3,
     rules=[
         on_a3(in_space("src", Space.VEC, Space.MAT, Space.ACC), full_precision("src fp")),
         on_a5(in_space("src", Space.VEC, Space.ACC)),

@@ -1,12 +1,14 @@
 """Cube/vector queues as `!pto.pipe` values: what the ops that name a queue by `id` become."""
 
+from collections.abc import Callable
 from typing import Any
 
-from compiler.chip import CROSS_CORE_FLAGS, Arch, Pipe, Space
+from compiler.chip import CROSS_CORE_FLAGS, Pipe, Space
 from compiler.dialect import types
 from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import ANY, I64, TENSOR_VIEW, exactly
 from compiler.dialect.properties import INT8, INT32
+from compiler.dialect.routines import by_chip
 from compiler.dialect.rules import attribute_in, forbids, given, in_space, needs, unless, where
 from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.dialect.spec import TILE_LEVEL
@@ -98,15 +100,13 @@ def _tile_in(*spaces: Space) -> Rule:
     return unless(view_entry, in_space("tile", *spaces))
 
 
-def _push_pipe(op: Fields[Any], _: Arch) -> Pipe | None:
+def _push_pipe(op: Fields[Any]) -> Pipe | None:
     space = space_of(op["tile"].type)
     return {Space.ACC: Pipe.FIX, Space.VEC: Pipe.MTE3}.get(space) if space else None
 
 
-def _pop_pipe(op: Fields[Any], arch: Arch) -> Pipe | None:
-    if space_of(op["tile"].type) not in (Space.VEC, Space.MAT):
-        return None
-    return Pipe.S if arch is Arch.A5 else Pipe.MTE2  # on A5 the entry is on the chip already
+def _popping_on(pipe: Pipe) -> Callable[[Fields[Any]], Pipe | None]:
+    return lambda op: pipe if space_of(op["tile"].type) in (Space.VEC, Space.MAT) else None
 
 
 HANDLES = TILE_LEVEL.family("Queue handles")
@@ -178,7 +178,8 @@ CONSUMER.op(
     "Waits for the next entry of a queue, and points a declared tile or view at it.",
     operands={"tile": ENTRY.write, "pipe_handle": QUEUE.update, "aiv_subblockid": I64.optional},
     syntax=_MOVE,
-    pipe=_pop_pipe,
+    # On A5 the entry is on the chip already.
+    pipe=by_chip(a3=_popping_on(Pipe.MTE2), a5=_popping_on(Pipe.S)),
     rules=[_tile_in(Space.VEC, Space.MAT)],
 )
 CONSUMER.op(

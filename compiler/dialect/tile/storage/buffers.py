@@ -244,6 +244,7 @@ VALID_SHAPE = TILE_LEVEL.family("Valid shapes")
 VALID_SHAPE.op(
     "set_validshape",
     "Changes how many rows and columns of a tile hold data, without moving any.",
+    fills_result=False,
     operands={"source": TILE.write, "valid_row": INDEX, "valid_col": INDEX},
     syntax="$source, $valid_row, $valid_col {attrs} : !source",
     rules=[dynamic_valid_shape("source"), _source_is_local, valid_extents_fit("source")],

@@ -1,7 +1,18 @@
 """Element-wise ops on two or three tiles."""
 
+from typing import Any
+
 from compiler.chip import BLOCK_BYTES
+from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import TILE, TILE_LIKE
+from compiler.dialect.routines import (
+    ELEMENTWISE,
+    READS_AGAIN,
+    UNTRIED,
+    Scratch,
+    ScratchUse,
+    by_chip,
+)
 from compiler.dialect.rules import (
     A3_ONLY,
     agree,
@@ -28,6 +39,14 @@ from compiler.dialect.tile.rules import (
     same_valid_shape,
     static_valid_shape,
 )
+from compiler.dialect.tile.scratch import (
+    like,
+    most_valid,
+    only_on_a3,
+    placeholder,
+    rows_of,
+    scratch_tile,
+)
 from compiler.dialect.tile.signatures import (
     FLOATS,
     INTEGERS,
@@ -35,7 +54,6 @@ from compiler.dialect.tile.signatures import (
     NUMBERS_BUT_BF16,
     SCALAR,
     SCRATCH,
-    TMP_IDLE_ON_A5,
     VECTOR_OP,
     WIDE_NUMBERS,
     high_precision,
@@ -45,6 +63,8 @@ from compiler.dialect.tile.signatures import (
     precision,
     targets_a3_itself,
 )
+from compiler.dialect.types import I8, TileType
+from compiler.rounding import ceil_div
 
 
 def alike(names: str) -> Rule:
@@ -73,6 +93,12 @@ def remainder_rules(tmp_rows: int) -> list[Rule]:
     ]
 
 
+POWER_SCRATCH = by_chip(
+    a3=lambda op: like("dst") if op.element("dst").is_float else None,
+    a5=lambda op: (
+        like("dst")._replace(use=ScratchUse.PLACEHOLDER) if op.element("dst").is_float else None
+    ),
+)
 POWER_RULES: list[Rule] = [
     on_a3(attribute_in("precisionType", ["default"]), element_types("dst", f"f32 {INTEGERS}")),
     on_a5(
@@ -98,23 +124,28 @@ for _name, _doc, _on_a5 in (
     ("tmax", "Takes the larger of each pair of elements.", NUMBERS_BUT_BF16),
     ("tmin", "Takes the smaller of each pair of elements.", NUMBERS),
 ):
-    _BINARY.op(_name, _doc, rules=elements_by_arch("dst", a3=WIDE_NUMBERS, a5=_on_a5))
+    _BINARY.op(
+        _name, _doc, in_place=ELEMENTWISE, rules=elements_by_arch("dst", a3=WIDE_NUMBERS, a5=_on_a5)
+    )
 
 _BINARY.op(
     "tdiv",
     "Divides `src0` by `src1` element by element.",
+    in_place=ELEMENTWISE,
     attributes=precision("div"),
     rules=elements_by_arch("dst", a3=FLOATS, a5=WIDE_NUMBERS),
 )
 _BINARY.op(
     "tfmod",
     "Takes the remainder of `src0 / src1` that has the sign of `src0`.",
+    in_place=by_chip(a3=READS_AGAIN, a5=UNTRIED),
     attributes=precision("fmod"),
     rules=[element_types("dst", WIDE_NUMBERS)],
 )
 _BINARY.family(**_WITH_TMP).op(
     "trem",
     "Takes the remainder of `src0 / src1` that has the sign of `src1`.",
+    scratch=only_on_a3(rows_of("dst", 2), placeholder("dst")),
     attributes=precision("rem"),
     traits=Trait.SHOWS_DEFAULTS,
     rules=remainder_rules(tmp_rows=2),
@@ -127,17 +158,22 @@ _BINARY.op(
 _TWO_TILES.op(
     "tpow",
     "Raises each element of `base` to the power of the matching element of `exp`.",
+    scratch=POWER_SCRATCH,
     operands={"base": TILE.read, "exp": TILE.read, "dst": TILE.write, "tmp": SCRATCH},
     attributes=precision("pow"),
     traits=Trait.SHOWS_DEFAULTS,
     syntax=ins_outs_syntax("base", "exp", "tmp"),
     rules=[alike("base exp dst"), *POWER_RULES],
-    facts=[TMP_IDLE_ON_A5],
 )
 
 
 # `tprelu` keeps one bit for each element, and a spare row.
 _SIGN_ROWS, _SIGN_COLS = DST.v_row + 1, DST.v_col.blocks(8)
+
+
+def _sign_mask(op: Fields[Any]) -> TileType:
+    rows, cols = most_valid(op.tile("dst"))
+    return scratch_tile(rows + 1, ceil_div(cols, 8), I8, (rows, ceil_div(cols, 8)))
 
 
 _SIGN_MASK_SCRATCH = given(
@@ -153,6 +189,8 @@ _SIGN_MASK_SCRATCH = given(
 _TWO_TILES.family(**_WITH_TMP).op(
     "tprelu",
     "Keeps the positive elements of `src0`, and multiplies the others by those of `src1`.",
+    scratch=only_on_a3(Scratch(_sign_mask), placeholder("dst", I8)),
+    in_place=by_chip(a3=READS_AGAIN, a5=UNTRIED),
     rules=[
         alike("dst src0 src1"),
         element_types("dst", FLOATS),
@@ -164,11 +202,13 @@ _TWO_TILES.family(**_WITH_TMP).op(
 )
 
 _BITWISE = _BINARY.family(rules=[element_types("dst", INTEGERS)])
-_BITWISE.op("tand", "Takes the bitwise AND of two tiles.")
-_BITWISE.op("tor", "Takes the bitwise OR of two tiles.")
+_BITWISE.op("tand", "Takes the bitwise AND of two tiles.", in_place=ELEMENTWISE)
+_BITWISE.op("tor", "Takes the bitwise OR of two tiles.", in_place=ELEMENTWISE)
 _BITWISE.family(**_WITH_TMP).op(
     "txor",
     "Takes the bitwise exclusive OR of two tiles.",
+    scratch=only_on_a3(like("dst"), placeholder("dst")),
+    in_place=by_chip(a3=READS_AGAIN, a5=UNTRIED),
     rules=[on_a3(TMP_LIKE_DST, TMP_HOLDS_DST)],
 )
 
@@ -176,8 +216,16 @@ _SHIFT = _TWO_TILES.family(
     **ins_outs(src0=TILE.read, src1=TILE.read),
     rules=[alike("dst src0 src1"), element_types("dst", INTEGERS)],
 )
-_SHIFT.op("tshl", "Shifts each element of `src0` left by the matching element of `src1`.")
-_SHIFT.op("tshr", "Shifts each element of `src0` right by the matching element of `src1`.")
+_SHIFT.op(
+    "tshl",
+    "Shifts each element of `src0` left by the matching element of `src1`.",
+    in_place=ELEMENTWISE,
+)
+_SHIFT.op(
+    "tshr",
+    "Shifts each element of `src0` right by the matching element of `src1`.",
+    in_place=ELEMENTWISE,
+)
 
 _THREE_TERMS = VECTOR_OP.family("Element-wise, three terms")
 _READ, _WRITE = TILE_LIKE.read, TILE_LIKE.write

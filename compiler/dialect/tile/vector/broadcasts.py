@@ -1,9 +1,12 @@
 """Ops that spread one value over each row or each column of a tile."""
 
 from collections.abc import Iterable
+from typing import Any
 
-from compiler.chip import BLOCK_BYTES, REGISTER_BYTES
+from compiler.chip import BLOCK_BYTES, LIBRARY_SCRATCH, REGISTER_BYTES
+from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import TILE, TILE_LIKE
+from compiler.dialect.routines import ELEMENTWISE, PLAIN, Routine, Scratch, ScratchUse, by_chip
 from compiler.dialect.rules import (
     all_of,
     compatible,
@@ -40,6 +43,7 @@ from compiler.dialect.tile.rules import (
     same_valid_shape,
     unboxed,
 )
+from compiler.dialect.tile.scratch import only_on_a3, scratch_tile
 from compiler.dialect.tile.signatures import (
     FLOATS,
     NUMBERS,
@@ -90,9 +94,15 @@ _BY_COLUMN = VECTOR_OP.family(
 _COLUMN_ARITHMETIC = _BY_COLUMN.family(
     rules=elements_by_arch("src0 src1 dst", a3=WIDE_NUMBERS, a5=NUMBERS_BUT_BF16)
 )
-_COLUMN_ARITHMETIC.op("tcolexpandadd", "Adds the row `src1` to every row of `src0`.")
-_COLUMN_ARITHMETIC.op("tcolexpandsub", "Subtracts the row `src1` from every row of `src0`.")
-_COLUMN_ARITHMETIC.op("tcolexpandmul", "Multiplies every row of `src0` by the row `src1`.")
+_COLUMN_ARITHMETIC.op(
+    "tcolexpandadd", "Adds the row `src1` to every row of `src0`.", in_place=ELEMENTWISE
+)
+_COLUMN_ARITHMETIC.op(
+    "tcolexpandsub", "Subtracts the row `src1` from every row of `src0`.", in_place=ELEMENTWISE
+)
+_COLUMN_ARITHMETIC.op(
+    "tcolexpandmul", "Multiplies every row of `src0` by the row `src1`.", in_place=ELEMENTWISE
+)
 _COLUMN_ARITHMETIC.op(
     "tcolexpandmax", "Takes the larger of each element and its column's value in the row `src1`."
 )
@@ -102,6 +112,7 @@ _COLUMN_ARITHMETIC.op(
 _BY_COLUMN.op(
     "tcolexpanddiv",
     "Divides every row of `src0` by the row `src1`.",
+    in_place=ELEMENTWISE,
     attributes=precision("div"),
     rules=elements_by_arch("src0 src1 dst", a3=FLOATS, a5=NUMBERS_BUT_BF16),
 )
@@ -203,9 +214,27 @@ _EITHER_ORDER = all_of(
     when(has_work, not_empty(DST), _one_source_is_full, _spreads_either_source),
 )
 
+
+def _widens_a_column(op: Fields[Any]) -> bool:
+    """Whether the values to spread are a column, which A2/A3 first widens to a block a row."""
+    return any(op.tile(name).blayout == COL_MAJOR for name in ("src0", "src1"))
+
+
+def _room_for_blocks(op: Fields[Any]) -> TileType:
+    return scratch_tile(1, len(LIBRARY_SCRATCH) // op.element("dst").bytes, op.element("dst"))
+
+
+_ROOM_FOR_BLOCKS = Scratch(_room_for_blocks, ScratchUse.OPTIONAL)
+_IN_LIBRARY_SCRATCH = Routine(hidden=[LIBRARY_SCRATCH])
+
 _BY_ROW = VECTOR_OP.family(
     "Row broadcasts",
     **ins_tmp_outs(src0=TILE.read, src1=TILE.read),
+    scratch=only_on_a3(lambda op: _ROOM_FOR_BLOCKS if _widens_a_column(op) else None),
+    routine=by_chip(
+        a3=lambda op: _IN_LIBRARY_SCRATCH if _widens_a_column(op) and not op.has("tmp") else PLAIN,
+        a5=PLAIN,
+    ),
     rules=[full_precision("src0 src1 tmp dst"), same_element("src0 src1 dst"), row_major("dst")],
 )
 _ROW_ARITHMETIC = _BY_ROW.family(
@@ -214,21 +243,25 @@ _ROW_ARITHMETIC = _BY_ROW.family(
 _ROW_ARITHMETIC.op(
     "trowexpandadd",
     "Adds to each row of `src0` that row's value in `src1`.",
+    in_place=ELEMENTWISE,
     rules=[same_valid_shape("src0 dst"), row_major("src0"), _one_per_row(SRC1), _BLOCK_SCRATCH],
 )
 _ROW_ARITHMETIC.op(
     "trowexpandsub",
     "Subtracts from each row of `src0` that row's value in `src1`.",
+    in_place=ELEMENTWISE,
     rules=[_BLOCK_SCRATCH],
 )
 _ROW_ARITHMETIC.op(
     "trowexpandmul",
     "Multiplies each row of `src0` by that row's value in `src1`.",
+    in_place=ELEMENTWISE,
     rules=[_BLOCK_SCRATCH],
 )
 _BY_ROW.op(
     "trowexpanddiv",
     "Divides each row of `src0` by that row's value in `src1`.",
+    in_place=ELEMENTWISE,
     attributes=precision("div"),
     traits=Trait.SHOWS_DEFAULTS,
     rules=[

@@ -7,6 +7,7 @@ from compiler.dialect import enums
 from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import TILE
 from compiler.dialect.properties import enum
+from compiler.dialect.routines import Scratch, ScratchUse
 from compiler.dialect.rules import (
     FP4,
     all_of,
@@ -37,12 +38,14 @@ from compiler.dialect.tile.rules import (
     same_valid_shape,
     static_valid_shape,
 )
-from compiler.dialect.tile.signatures import SCRATCH, TMP_IDLE_ON_A5, ins_outs
+from compiler.dialect.tile.scratch import like, most_valid, only_on_a3, scratch_tile
+from compiler.dialect.tile.signatures import SCRATCH, ins_outs
 from compiler.dialect.tile.storage.buffers import VIEW_SEMANTICS
 from compiler.dialect.types import (
     COL_MAJOR,
     F16,
     F32,
+    I8,
     I32,
     Shape,
     TileType,
@@ -126,9 +129,17 @@ def _widens_fp4_to_fp8(op: Site) -> bool:
     return (op.element("src").text, op.element("dst").text) == _FP4_TO_FP8
 
 
+def _room_as_i32(op: Fields[Any]) -> TileType:
+    size = cast_scratch_bytes(op, most_valid(op.tile("dst")))
+    return scratch_tile(1, max(size, 1), I8, (1, round_up(max(size, 1), BLOCK_BYTES)))
+
+
+_ROOM_AS_I32 = Scratch(_room_as_i32, ScratchUse.OPTIONAL)
+
 CONVERSION.op(
     "tcvt",
     "Converts each element to the element type of `dst`, rounding as `rmode` says.",
+    scratch=only_on_a3(lambda op: _ROOM_AS_I32 if wraps_through_scratch(op) else None),
     operands={"src": TILE.read, "tmp": SCRATCH, "dst": TILE.write},
     attributes={
         "rmode": enum(enums.ROUND_MODE).defaults_to("CAST_RINT"),
@@ -136,7 +147,6 @@ CONVERSION.op(
     },
     syntax="ins($src[?, $tmp?] ~all_attrs(satmode, sat_mode) : !*) outs($dst : !*)",
     traits=Trait.LOOSE_SEGMENTS,
-    facts=[TMP_IDLE_ON_A5],
     rules=[
         unless(
             lambda op: _is_subview(op["src"]) or _is_subview(op["dst"]),
@@ -178,6 +188,7 @@ CONVERSION.op(
     "tquant",
     "Quantises f32 to 8-bit integers: multiplies each row by its factor in `fp`, adds its "
     "`offset` if the format is asymmetric, and rounds.",
+    scratch=only_on_a3(like("src", F32)),
     operands={
         "src": TILE.read,
         "fp": TILE.read,
@@ -187,7 +198,6 @@ CONVERSION.op(
     },
     attributes={"quant_type": enum(enums.QUANT_TYPE)},
     syntax="ins($src, $fp[?, $offset?] : !*) outs($dst[?, $tmp?] : !*) {attrs}",
-    facts=[TMP_IDLE_ON_A5],
     rules=[
         attribute_in("quant_type", ["INT8_SYM", "INT8_ASYM"]),
         where("quant_type", "INT8_SYM", forbids("offset", "for INT8_SYM")),

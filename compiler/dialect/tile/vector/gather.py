@@ -1,9 +1,10 @@
 """Gathers and scatters within the vector memory."""
 
-from compiler.chip import Arch, Pipe
+from compiler.chip import Pipe
 from compiler.dialect import enums
 from compiler.dialect.kinds import TILE
 from compiler.dialect.properties import INT32, choice, enum
+from compiler.dialect.routines import PLAIN, REORDERS, Routine, by_chip, flags
 from compiler.dialect.rules import (
     attribute_in,
     element_types,
@@ -29,16 +30,10 @@ from compiler.dialect.tile.rules import (
     row_major_vec,
     same_valid_shape,
 )
-from compiler.dialect.tile.signatures import (
-    NUMBERS,
-    SCALAR,
-    SCRATCH,
-    TMP_IDLE_ON_A5,
-    WIDE_NUMBERS,
-    ins_outs,
-)
+from compiler.dialect.tile.scratch import like, only_on_a3
+from compiler.dialect.tile.signatures import NUMBERS, SCALAR, SCRATCH, WIDE_NUMBERS, ins_outs
 
-LOCAL = TILE_LEVEL.family("Gather and scatter", pipe=Pipe.V)
+LOCAL = TILE_LEVEL.family("Gather and scatter", pipe=Pipe.V, in_place=REORDERS, fills_result=False)
 MASKED = LOCAL.family(
     attributes={
         "maskPattern": enum(enums.MASK_PATTERN).optional,
@@ -133,6 +128,12 @@ MASKED.op(
     "tgather",
     "Picks elements of `src` by a tile of indices or by a repeating mask. With `k_value`, it lists "
     "the positions of the elements that pass a comparison, and counts them in `cdst`.",
+    scratch=only_on_a3(lambda op: like("src") if op.has("tmp") else None),
+    # By comparison, it leaves both vector work and a scalar store of the counts unfinished.
+    routine=by_chip(
+        a3=lambda op: Routine(Pipe.S, Pipe.ALL, flags("V>S S>V")) if op.has("cdst") else PLAIN,
+        a5=PLAIN,
+    ),
     operands={
         "src": TILE.read,
         "dst": TILE.write,
@@ -147,7 +148,6 @@ MASKED.op(
         "ins($src, $indices[?, $tmp?] : !*) outs($dst : !*) {attrs}",
         "ins($src, $k_value[?, $tmp?] : !*) outs($dst, $cdst : !*) {attrs}",
     ],
-    facts=[TMP_IDLE_ON_A5],
     rules=[_BY_MASK, _BY_COMPARISON, _BY_INDEX],
 )
 LOCAL.op(
@@ -166,7 +166,9 @@ MASKED.op(
     "elements by a repeating mask, with zeros between them.",
     operands={"src": TILE.read, "dst": TILE.write, "indexes": TILE.optional.read},
     syntax=[_MASK_FORM, "ins($src, $indexes : !*) outs($dst : !*) {attrs}"],
-    pipe=lambda op, arch: Pipe.S if arch is Arch.A3 and op.has("indexes") else Pipe.V,
+    routine=by_chip(
+        a3=lambda op: Routine(flags=flags("V>S S>V")) if op.has("indexes") else PLAIN, a5=PLAIN
+    ),
     rules=[
         same_element("src dst"),
         element_types("src", NUMBERS),

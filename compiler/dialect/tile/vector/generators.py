@@ -1,8 +1,12 @@
 """Ops that fill a tile from scalars, and those that read or write one element."""
 
+from typing import Any
+
 from compiler.chip import Pipe, Space
+from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import I32, INDEX, INTEGER, SIGNED, TILE, TILE_LIKE
 from compiler.dialect.properties import BOOL, INT32
+from compiler.dialect.routines import PLAIN, Routine, Scratch, ScratchUse
 from compiler.dialect.rules import (
     A5_ONLY,
     attribute_in,
@@ -24,6 +28,7 @@ from compiler.dialect.tile.rules import (
     row_major,
     row_major_vec,
 )
+from compiler.dialect.tile.scratch import only_on_a3, scratch_tile
 from compiler.dialect.tile.signatures import (
     NUMBERS,
     SCALAR,
@@ -33,7 +38,7 @@ from compiler.dialect.tile.signatures import (
     ins_outs,
     ins_tmp_outs,
 )
-from compiler.dialect.types import TensorType
+from compiler.dialect.types import F32, TensorType, TileType
 
 _GENERATOR = VECTOR_OP.family("Generators", rules=[full_precision("tmp dst")])
 
@@ -50,9 +55,18 @@ _GENERATOR.family(**ins_outs(scalar=SCALAR.or_during(UNSIGNED_SCALARS, SIGNED)))
 
 _SCRATCH_FOR_16_BITS, _SCRATCH_FOR_32_BITS = 1792, 768
 
+
+def _room_to_count(op: Fields[Any]) -> TileType:
+    size = _SCRATCH_FOR_16_BITS if op.element("dst").bits == 16 else _SCRATCH_FOR_32_BITS
+    return scratch_tile(1, size // F32.bytes, F32)
+
+
 _GENERATOR.family(**ins_tmp_outs(s=INTEGER)).op(
     "tci",
     "Fills a row with consecutive integers that count up from `s`, or down if `descending`.",
+    # With scratch it counts on the vector unit, and with none in a scalar loop.
+    routine=lambda op: Routine(Pipe.V, Pipe.V) if op.has("tmp") else PLAIN,
+    scratch=only_on_a3(Scratch(_room_to_count, ScratchUse.OPTIONAL)),
     attributes={"descending": BOOL.defaults_to(False)},
     pipe=Pipe.S,
     traits=Trait.SHOWS_DEFAULTS,
@@ -114,6 +128,7 @@ _ONE_ELEMENT.op(
 _ONE_ELEMENT.op(
     "tsetval",
     "Writes `val` to the element at a linear offset, counted in elements.",
+    fills_result=False,
     operands={"dst": TILE_LIKE.write, "offset": INDEX, "val": SCALAR},
     syntax="ins($offset, $val : !*) outs($dst : !*) {attrs}",
     rules=[when(lambda op: isinstance(op["dst"].type, TensorType), is_element_of("val", "dst"))],

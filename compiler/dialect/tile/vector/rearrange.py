@@ -5,8 +5,9 @@ from typing import Any
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Pipe, Space
 from compiler.dialect import enums
 from compiler.dialect.fields import Fields
-from compiler.dialect.kinds import CONV_TILE, TILE, TILE_LIKE, Effect
+from compiler.dialect.kinds import CONV_TILE, TILE, TILE_LIKE
 from compiler.dialect.properties import enum
+from compiler.dialect.routines import REORDERS
 from compiler.dialect.rules import (
     describe,
     element_types,
@@ -35,6 +36,7 @@ from compiler.dialect.tile.measures import (
     scratch_bytes,
 )
 from compiler.dialect.tile.rules import element_bytes, in_vec, row_major, two_dimensional
+from compiler.dialect.tile.scratch import like, only_on_a3, placeholder
 from compiler.dialect.tile.signatures import ANY_TILE, NUMBERS, ins_outs, ins_outs_syntax
 from compiler.dialect.types import PAD_VALUES, ROW_MAJOR, TileType, element_of, space_of
 from compiler.wording import in_bytes
@@ -58,7 +60,7 @@ REARRANGE.op(
     operands={"src": TILE_LIKE.read, "dst": TILE_LIKE.write},
     attributes={"padValue": enum(enums.PAD_VALUE).optional},
     syntax="ins($src : !src) outs($dst : !dst) {attrs}",
-    pipe=lambda op, _: Pipe.MTE1 if _pads_in_mat(op) else Pipe.V,
+    pipe=lambda op: Pipe.MTE2 if _pads_in_mat(op) else Pipe.V,
     rules=[
         forbids("mode", "any more: it follows from the shapes and addresses"),
         two_dimensional("src dst"),
@@ -101,7 +103,11 @@ REARRANGE.op(
     operands={"src": ANY_TILE.read, "tmp": ANY_TILE.scratch.optional, "dst": ANY_TILE.write},
     syntax=ins_outs_syntax("src", "tmp"),
     traits=Trait.LOOSE_SEGMENTS,
-    effects=lambda op: {} if transposes_through_scratch(op) else {"tmp": Effect.NONE},
+    scratch=only_on_a3(
+        lambda op: like("src") if transposes_through_scratch(op) else placeholder("src"),
+        placeholder("src"),
+    ),
+    in_place=REORDERS,
     rules=[
         same_element("src dst tmp"),
         element_types("src", NUMBERS),

@@ -1,8 +1,12 @@
 """Ops that reduce each row or each column of a tile to one element."""
 
+from typing import Any
+
 from compiler.chip import BLOCK_BYTES, REGISTER_BYTES
+from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import TILE
 from compiler.dialect.properties import BOOL
+from compiler.dialect.routines import Scratch
 from compiler.dialect.rules import (
     all_of,
     element_types,
@@ -36,6 +40,7 @@ from compiler.dialect.tile.rules import (
     static_valid_shape,
     unboxed,
 )
+from compiler.dialect.tile.scratch import like, most_valid, only_on_a3, placeholder, scratch_tile
 from compiler.dialect.tile.signatures import (
     NUMBERS,
     SCRATCH,
@@ -45,8 +50,8 @@ from compiler.dialect.tile.signatures import (
     ins_outs_syntax,
     ins_tmp_outs,
 )
-from compiler.dialect.types import Dim
-from compiler.rounding import round_up
+from compiler.dialect.types import Dim, TileType
+from compiler.rounding import ceil_div, round_up
 
 _WITH_TMP = ins_tmp_outs(src=TILE.read)
 _TMP_HOLDS_A_BLOCK = all_of(same_element("src tmp"), scratch_bytes(BLOCK_BYTES))
@@ -75,6 +80,7 @@ _TMP_HOLDS_SEARCH = at_least(TMP.v_col, Measure("the partial results of a row", 
 _ROW_REDUCTION = VECTOR_OP.family(
     "Row reductions",
     **_WITH_TMP,
+    scratch=only_on_a3(like("src"), placeholder("src")),
     rules=[
         full_precision("src tmp dst"),
         nd_vec("src"),
@@ -153,9 +159,15 @@ _OF_NUMBERS.op("tcolmax", "Takes the largest element of each column, giving one 
 _OF_NUMBERS.op("tcolmin", "Takes the smallest element of each column, giving one row.")
 
 
+def _half_the_rows(op: Fields[Any]) -> TileType:
+    rows, cols = most_valid(op.tile("src"))
+    return scratch_tile(ceil_div(rows, 2), cols, op.element("src"))
+
+
 _OF_NUMBERS.op(
     "tcolsum",
     "Adds up each column, giving one row: in order or, with `isBinary`, pairwise in `tmp`.",
+    scratch=lambda op: Scratch(_half_the_rows) if op.attr("isBinary") else None,
     operands={"src": TILE.read, "tmp": SCRATCH, "dst": TILE.write},
     attributes={"isBinary": BOOL.optional},
     syntax=[ins_outs_syntax("src"), "ins($src, $tmp {attrs} : !*) outs($dst : !*)"],
@@ -178,6 +190,7 @@ _OF_NUMBERS.op(
 
 _COLUMN_INDEX = _COLUMN_REDUCTION.family(
     **_WITH_TMP,
+    scratch=only_on_a3(like("src"), placeholder("src")),
     rules=[
         equal(DST.v_row, 1),
         not_empty(SRC),

@@ -4,6 +4,7 @@ from compiler.chip import REGISTER_BYTES
 from compiler.dialect.enums import CMP
 from compiler.dialect.kinds import TILE, TILE_LIKE
 from compiler.dialect.properties import enum
+from compiler.dialect.routines import Scratch
 from compiler.dialect.rules import (
     changed_in,
     element_types,
@@ -23,17 +24,17 @@ from compiler.dialect.tile.rules import (
     same_shape,
     same_valid_shape,
 )
+from compiler.dialect.tile.scratch import only_on_a3, placeholder, rows_of, scratch_tile
 from compiler.dialect.tile.signatures import (
     NUMBERS,
     NUMBERS_BUT_BF16,
     SCALAR,
     SCRATCH,
-    TMP_IDLE_ON_A5,
     VECTOR_OP,
     WIDE_NUMBERS,
     ins_tmp_outs,
 )
-from compiler.dialect.types import element_of
+from compiler.dialect.types import I32, element_of
 
 _MASK_BYTES = Measure("a bit for each lane", lambda op: REGISTER_BYTES // op.element("dst").bits)
 # The library casts `tmp` to words, so any element type works there.
@@ -74,6 +75,7 @@ _SELECTION.op(
 _SELECTION.family(**ins_tmp_outs(mask=TILE_LIKE.read, src0=TILE.read, src1=TILE.read)).op(
     "tsel",
     "Takes the element of `src0` where its bit in `mask` is set, and of `src1` elsewhere.",
+    scratch=only_on_a3(Scratch(lambda _: scratch_tile(1, 16, I32)), placeholder("dst", I32)),
     rules=[
         full_precision("src0 src1 tmp dst"),
         row_major_vec("tmp"),
@@ -86,6 +88,7 @@ _SELECTION.family(**ins_tmp_outs(mask=TILE_LIKE.read, src0=TILE.read, src1=TILE.
 _SELECTION.op(
     "tsels",
     "Takes the element of `src` where its bit in `mask` is set, and `scalar` elsewhere.",
+    scratch=only_on_a3(rows_of("src", 1), placeholder("src")),
     operands={
         "mask": TILE.read,
         "src": TILE.read,
@@ -111,5 +114,4 @@ _SELECTION.op(
         ),
         on_a5(row_major("mask")),
     ],
-    facts=[TMP_IDLE_ON_A5],
 )

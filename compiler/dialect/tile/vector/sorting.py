@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
+from compiler.chip import SORTED_RUN
 from compiler.dialect.attributes import TRUE
 from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import INTEGER, TILE, TILE_LIKE, Kind
 from compiler.dialect.properties import BOOL, INT32
+from compiler.dialect.routines import REORDERS, Scratch
 from compiler.dialect.rules import (
     A5_ONLY,
     all_of,
@@ -43,14 +45,24 @@ from compiler.dialect.tile.rules import (
     two_dimensional,
     unboxed,
 )
+from compiler.dialect.tile.scratch import like, scratch_tile
 from compiler.dialect.tile.signatures import FLOATS, SCRATCH, VECTOR_OP, ins_outs
-from compiler.dialect.types import COL_MAJOR, Dim, VectorType, element_of
+from compiler.dialect.types import COL_MAJOR, Dim, TileType, VectorType, element_of
 
 _SORTING = VECTOR_OP.family("Sorting")
+
+
+def _room_for_last_run(op: Fields[Any]) -> Scratch | None:
+    """Only a last run that is not full is padded in scratch. With none, it would be left out."""
+    cols = op.valid_shape("src")[1]
+    return like("src") if cols is None or cols % SORTED_RUN else None
+
 
 _SORTING.family(**ins_outs(src=TILE.read, idx=TILE.read, tmp=SCRATCH)).op(
     "tsort32",
     "Sorts each run of 32 elements, largest first, into pairs of a value and its entry in `idx`.",
+    scratch=_room_for_last_run,
+    in_place=REORDERS,
     traits=Trait.LOOSE_SEGMENTS,
     rules=[
         full_precision("src idx tmp dst"),
@@ -90,10 +102,18 @@ def _merged_cols(op: Site) -> Dim:
     return None if None in widths else sum(filter(None, widths))
 
 
+def _room_for_merge(op: Fields[Any]) -> TileType:
+    cols = max(sum(src.type.cols for src in op.all("srcs")), op.tile("dsts").cols)
+    return scratch_tile(1, cols, op.element("srcs"))
+
+
 _SORTING.op(
     "tmrgsort",
     "Merges sorted runs of value and index pairs: every four runs of `block_len` elements in one "
     "tile, or two to four whole tiles, of which `excuted` counts the pairs taken.",
+    scratch=lambda op: None if op.has("block_len") else Scratch(_room_for_merge),
+    in_place=REORDERS,
+    fills_result=False,
     operands={
         "srcs": TILE_LIKE.read.variadic,
         "block_len": INTEGER.optional,

@@ -2,6 +2,7 @@
 
 from compiler.chip import BLOCK_BYTES
 from compiler.dialect.kinds import TILE
+from compiler.dialect.routines import ELEMENTWISE, READS_AGAIN, UNTRIED, by_chip
 from compiler.dialect.rules import (
     element_types,
     full_precision,
@@ -21,6 +22,7 @@ from compiler.dialect.tile.rules import (
     row_major_vec,
     same_valid_shape,
 )
+from compiler.dialect.tile.scratch import only_on_a3, rows_of
 from compiler.dialect.tile.signatures import (
     FLOATS,
     INTEGERS,
@@ -43,6 +45,7 @@ _ONE_TILE = VECTOR_OP.family(
 _ONE_TILE.op(
     "tneg",
     "Negates each element.",
+    in_place=ELEMENTWISE,
     rules=[
         on_a3(same_valid_shape("src dst"), element_types("dst", WIDE_NUMBERS)),
         on_a5(equal(DST.v_col, SRC.v_col), element_types("dst", NUMBERS)),
@@ -53,28 +56,47 @@ _UNARY = _ONE_TILE.family(rules=[row_major("src dst"), same_valid_shape("src dst
 _UNARY.op(
     "tnot",
     "Inverts every bit of each element.",
+    in_place=ELEMENTWISE,
     rules=elements_by_arch("dst", a3="int16", a5=INTEGERS),
 )
 _UNARY.op(
     "trelu",
     "Replaces each negative element with zero.",
+    in_place=ELEMENTWISE,
     rules=[element_types("dst", "f16 f32 int32")],
 )
 
 _OF_FLOATS = _UNARY.family(rules=[element_types("dst", FLOATS)])
-_OF_FLOATS.op("tabs", "Takes the absolute value of each element.")
-_OF_FLOATS.op("texp", "Raises e to the power of each element.", attributes=precision("exp"))
-_OF_FLOATS.op("tlog", "Takes the natural logarithm of each element.", attributes=precision("log"))
-_OF_FLOATS.op("tsqrt", "Takes the square root of each element.", attributes=precision("sqrt"))
+_OF_FLOATS.op("tabs", "Takes the absolute value of each element.", in_place=ELEMENTWISE)
+_OF_FLOATS.op(
+    "texp",
+    "Raises e to the power of each element.",
+    in_place=ELEMENTWISE,
+    attributes=precision("exp"),
+)
+_OF_FLOATS.op(
+    "tlog",
+    "Takes the natural logarithm of each element.",
+    in_place=ELEMENTWISE,
+    attributes=precision("log"),
+)
+_OF_FLOATS.op(
+    "tsqrt",
+    "Takes the square root of each element.",
+    in_place=ELEMENTWISE,
+    attributes=precision("sqrt"),
+)
 _OF_FLOATS.op(
     "trecip",
     "Computes `1 / x` for each element.",
+    in_place=by_chip(a3=READS_AGAIN, a5=UNTRIED),
     attributes=precision("recip"),
     rules=[when(targets_a3_itself, distinct("src dst"))],
 )
 _OF_FLOATS.op(
     "trsqrt",
     "Computes `1 / sqrt(x)` for each element.",
+    scratch=only_on_a3(lambda op: rows_of("dst", 1) if op.has("tmp") else None),
     operands={"src": TILE.read, "dst": TILE.write, "tmp": SCRATCH},
     attributes=precision("rsqrt"),
     traits=Trait.SHOWS_DEFAULTS,

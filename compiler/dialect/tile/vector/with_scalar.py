@@ -1,11 +1,21 @@
 """Element-wise ops on a tile and a scalar."""
 
+from collections.abc import Callable
 from typing import Any
 
-from compiler.chip import Arch
+from compiler.chip import Arch, Pipe
 from compiler.dialect import types
 from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import F32, NUMBER, SIGNLESS, TILE, Effect
+from compiler.dialect.routines import (
+    ELEMENTWISE,
+    PLAIN,
+    READS_AGAIN,
+    UNTRIED,
+    Routine,
+    by_chip,
+    flags,
+)
 from compiler.dialect.rules import (
     NON_NEGATIVE,
     all_of,
@@ -31,6 +41,7 @@ from compiler.dialect.tile.rules import (
     same_shape,
     same_valid_shape,
 )
+from compiler.dialect.tile.scratch import like, only_on_a3, placeholder, rows_of
 from compiler.dialect.tile.signatures import (
     FLOATS,
     INTEGER_SCALAR,
@@ -39,7 +50,6 @@ from compiler.dialect.tile.signatures import (
     NUMBERS_BUT_BF16,
     SCALAR,
     SCRATCH,
-    TMP_IDLE_ON_A5,
     VECTOR_OP,
     WIDE_NUMBERS,
     ins_outs,
@@ -47,7 +57,13 @@ from compiler.dialect.tile.signatures import (
     ins_tmp_outs,
     precision,
 )
-from compiler.dialect.tile.vector.binary import POWER_RULES, TMP_HOLDS_DST, alike, remainder_rules
+from compiler.dialect.tile.vector.binary import (
+    POWER_RULES,
+    POWER_SCRATCH,
+    TMP_HOLDS_DST,
+    alike,
+    remainder_rules,
+)
 from compiler.dialect.types import TileType
 
 
@@ -73,6 +89,7 @@ for _name, _source, _doc in (
     _WITH_SCALAR.family(**ins_outs(**{_source: TILE.read, "scalar": SCALAR})).op(
         _name,
         _doc,
+        in_place=ELEMENTWISE,
         rules=[_maps_to_dst(_source), *elements_by_arch("dst", a3=WIDE_NUMBERS, a5=NUMBERS)],
     )
 
@@ -81,9 +98,19 @@ def _divides_tile(op: Fields[Any]) -> bool:
     return isinstance(op["src"].type, TileType)
 
 
+# The vector unit has no integer division, so the scalar unit goes through the tile.
+_SCALAR_LOOP = Routine(last_pipe=Pipe.S, flags=flags("V>S"))
+_SCALAR_LOOP_AND_BACK = Routine(flags=flags("V>S S>V"))
+
+
+def _dividing(integers: Routine) -> Callable[[Fields[Any]], Routine]:
+    return lambda op: integers if op.element("dst").is_integer else PLAIN
+
+
 _WITH_SCALAR.family(**ins_outs(src=(TILE | NUMBER).read, scalar=(TILE | NUMBER).read)).op(
     "tdivs",
     "Divides each element by a scalar or, with the scalar written first, the scalar by each.",
+    routine=by_chip(a3=_dividing(_SCALAR_LOOP_AND_BACK), a5=_dividing(_SCALAR_LOOP)),
     attributes=precision("div"),
     effects=lambda op: {"scalar" if _divides_tile(op) else "src": Effect.NONE},
     traits=Trait.SHOWS_DEFAULTS,
@@ -96,6 +123,7 @@ _WITH_SCALAR.family(**ins_outs(src=(TILE | NUMBER).read, scalar=(TILE | NUMBER).
 _WITH_SCALAR.family(**ins_outs(src=TILE.read, slope=F32)).op(
     "tlrelu",
     "Keeps the positive elements, and multiplies the others by `slope`.",
+    in_place=ELEMENTWISE,
     rules=[_maps_to_dst("src"), element_types("dst", FLOATS)],
 )
 _WITH_SCALAR.op(
@@ -120,22 +148,24 @@ _SAME_TYPED = _WITH_SCALAR.family(rules=[alike("src dst"), is_element_of("scalar
 _SAME_TYPED.op(
     "tfmods",
     "Takes the remainder of `src / scalar` that has the sign of `src`.",
+    in_place=by_chip(a3=READS_AGAIN, a5=UNTRIED),
     rules=[element_types("dst", WIDE_NUMBERS)],
 )
 _SAME_TYPED.family(**ins_tmp_outs(src=TILE.read, scalar=SCALAR)).op(
     "trems",
     "Takes the remainder of `src / scalar` that has the sign of `scalar`.",
+    scratch=only_on_a3(rows_of("dst", 1), placeholder("dst")),
     rules=remainder_rules(tmp_rows=1),
 )
 _SAME_TYPED.op(
     "tpows",
     "Raises each element to the power of a scalar.",
+    scratch=POWER_SCRATCH,
     operands={"src": TILE.read, "scalar": SCALAR, "dst": TILE.write, "tmp": SCRATCH},
     attributes=precision("pow"),
     traits=Trait.SHOWS_DEFAULTS,
     syntax=ins_outs_syntax("src", "scalar", "tmp"),
     rules=POWER_RULES,
-    facts=[TMP_IDLE_ON_A5],
 )
 
 _BITWISE = _WITH_SCALAR.family(
@@ -147,17 +177,28 @@ _BITWISE = _WITH_SCALAR.family(
         *elements_by_arch("dst", a3="int8 int16", a5=INTEGERS),
     ],
 )
-_BITWISE.op("tands", "Takes the bitwise AND of each element and a scalar.")
-_BITWISE.op("tors", "Takes the bitwise OR of each element and a scalar.")
+_BITWISE.op(
+    "tands",
+    "Takes the bitwise AND of each element and a scalar.",
+    in_place=by_chip(a3=READS_AGAIN, a5=UNTRIED),
+)
+_BITWISE.op(
+    "tors",
+    "Takes the bitwise OR of each element and a scalar.",
+    in_place=by_chip(a3=READS_AGAIN, a5=UNTRIED),
+)
 _BITWISE.family(**ins_tmp_outs(src=TILE.read, scalar=INTEGER_SCALAR)).op(
     "txors",
     "Takes the bitwise exclusive OR of each element and a scalar.",
+    scratch=only_on_a3(like("dst"), placeholder("dst")),
+    in_place=by_chip(a3=READS_AGAIN, a5=UNTRIED),
     rules=[on_a3(full_precision("tmp"), same_element("dst tmp"), row_major("tmp"), TMP_HOLDS_DST)],
 )
 _SHIFT = _WITH_SCALAR.family(**ins_outs(src=TILE.read, scalar=SIGNLESS))
 _SHIFT.op(
     "tshls",
     "Shifts each element left by a scalar number of bits.",
+    in_place=ELEMENTWISE,
     rules=[
         full_precision("src dst"),
         same_element("src dst"),
@@ -168,6 +209,7 @@ _SHIFT.op(
 _SHIFT.op(
     "tshrs",
     "Shifts each element right by a scalar number of bits.",
+    in_place=ELEMENTWISE,
     rules=[
         _maps_to_dst("src"),
         row_major("src dst"),

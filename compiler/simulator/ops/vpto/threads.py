@@ -13,15 +13,7 @@ from compiler.dialect.ir import Op
 from compiler.dialect.types import I32
 from compiler.simulator.faults import Fault
 from compiler.simulator.machine.cores import VECTOR, Core, Slots, Task
-from compiler.simulator.machine.decoding import (
-    CORE,
-    Action,
-    Step,
-    action,
-    bind,
-    controls,
-    executes,
-)
+from compiler.simulator.machine.decoding import CORE, Action, Step, action, bind, controls, executes
 from compiler.simulator.machine.interpreter import Function
 from compiler.simulator.machine.scheduling import interleave
 from compiler.simulator.numerics.arithmetic import REDUCTIONS

@@ -14,23 +14,6 @@ from pto_ls.analysis.lints.reporting import name_of, once_per_statement, spell_b
 from pto_ls.analysis.lints.subject import Subject
 
 
-def _ops(names: str, reason: str) -> dict[str, str]:
-    return {f"pto.{name}": reason for name in names.split()}
-
-
-_REORDERING = _ops(
-    "ttrans tgather tgatherb tscatter tsort32 tmrgsort", "it moves elements to other places"
-)
-_NEVER_IN_PLACE = {
-    Arch.A3: _REORDERING
-    | _ops(
-        "trecip tands tors txor txors tfmod tfmods tprelu",
-        "on A2/A3 it takes several steps, and reads its source again after the first",
-    ),
-    Arch.A5: _REORDERING,
-}
-
-
 @once_per_statement
 def check(subject: Subject) -> Iterator[Diagnostic]:
     for step, written, target in subject.rehearsal.touches:
@@ -61,7 +44,7 @@ def _harm(
     step: Step, written: Touch, target: Tile, source: Tile, lead: int, arch: Arch
 ) -> str | None:
     """`lead` is how many bytes after its first read the op's first write lies."""
-    if reason := _NEVER_IN_PLACE[arch].get(step.op.name):
+    if reason := step.op.in_place(arch).harm:
         return reason
     if Effect.SCRATCH in written.effect:
         return "it fills its scratch before it has read all of its source"

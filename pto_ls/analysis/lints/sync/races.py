@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from compiler.analysis.ordering.faults import Flag, Lock, Race
+from compiler.analysis.ordering.faults import Lock, Race
 from compiler.analysis.ordering.signals import keys_of
-from compiler.chip import EVENT_IDS
+from compiler.chip import EVENT_IDS, Flag
 from compiler.diagnostics import Diagnostic, Edit, Fix, Span
 from pto_ls.analysis.lints.subject import Subject
 

@@ -61,8 +61,8 @@ class Example:
     def parsed(self) -> Op:
         return next(op for op in module_of(self.source, self.chip).walk() if op.name == self.name)
 
-    def written(self) -> set[str]:
-        return {name for name, _, effect in self.parsed().effects() if Effect.WRITE in effect}
+    def written(self, arch: Arch | None = None) -> set[str]:
+        return {name for name, _, effect in self.parsed().effects(arch) if Effect.WRITE in effect}
 
     def errors(self) -> list[str]:
         return [f"{found.code}: {found.message}" for found in findings(self.source, self.chip)]

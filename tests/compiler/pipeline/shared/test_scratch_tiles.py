@@ -1,13 +1,6 @@
 import pytest
 
-from tests.compiler.pipeline.shared.sketches import (
-    SMALL,
-    addresses,
-    ops,
-    placed,
-    refusal,
-    sketch,
-)
+from tests.compiler.pipeline.shared.sketches import SMALL, addresses, ops, placed, refusal, sketch
 
 INTEGERS = "!pto.tile_buf<vec, 16x16xi16>"
 XOR = "pto.txor ins(%a, %b : TILE, TILE) outs(%d : TILE)"

@@ -4,6 +4,7 @@ import pytest
 
 from compiler.dialect.ir import functions
 from compiler.pipeline.sync.reasons import Hazard
+from compiler.syntax.printer import print_op
 from tests.compiler.pipeline.sync.kernels import (
     TILE,
     RandomKernel,
@@ -47,9 +48,27 @@ def test_jumps_get_full_barriers():
     assert waits(synchronised(text)[0]) == ["ALL"] * 3
 
 
-def test_leaves_a_function_with_its_own_flags_alone():
-    text = program(load("%t0"), ordered("V", "S"), store("%t0"))
-    assert waits(synchronised(text)[0]) == ["V>S"]
+def test_adds_what_a_functions_own_flags_leave_out():
+    text = program(load("%t0"), ordered("MTE2", "V"), negate("%t0", "%t1"), store("%t1"))
+    assert waits(safe(text)) == ["MTE2>V", "V>MTE3", "ALL"]
+
+
+def test_an_own_flag_in_the_wrong_place_orders_nothing():
+    text = program(ordered("MTE2", "V"), load("%t0"), negate("%t0", "%t1"))
+    module = safe(text)
+    assert waits(module) == ["MTE2>V", "MTE2>V", "ALL"]
+    assert len({op.attr("event_id") for op in module.nested("pto.set_flag")}) == 2
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_random_kernels_that_lost_some_flags_run_clean(seed):
+    random, arch = Random(seed), ["a3", "a5"][seed % 2]
+    module = safe(RandomKernel(random).text, arch)
+    lost = {op.origin.later.op for op in module.nested("pto.set_flag") if random.random() < 0.3}
+    for op in module.nested("pto.set_flag", "pto.wait_flag"):
+        if op.origin.later.op in lost:
+            op.remove()
+    safe(print_op(module), arch)
 
 
 def test_each_flag_knows_what_it_orders():
@@ -152,7 +171,24 @@ def test_the_ops_of_a_fusion_region_are_ordered_too():
 def test_a_declared_function_may_touch_all_that_it_is_given():
     call = f"func.call @outside(%t0) : ({TILE}) -> ()"
     text = f"func.func private @outside({TILE})" + program(load("%t0"), call, store("%t0"))
-    assert waits(synchronised(text)[0]) == ["MTE2>S", "S>MTE3", "ALL"]
+    assert waits(synchronised(text)[0]) == ["MTE2>S", "ALL", "ALL"]
+
+
+@pytest.mark.parametrize("marked", ["outside", "adapter"])
+def test_a_helper_that_names_its_unit_is_ordered_on_that_pipe(marked):
+    def mark(name):
+        return 'attributes {pto.ptodsl.subkernel_helper = "simd"}' if name == marked else ""
+
+    def call(name):
+        return f"func.call @{name}(%t0) : ({TILE}) -> ()"
+
+    text = f"""
+        func.func private @outside({TILE}) {mark("outside")}
+        func.func private @adapter(%t0: {TILE}) {mark("adapter")} {{\n{call("outside")}\nreturn\n}}
+    """
+    module, _ = synchronised(program(load("%t0"), call("adapter"), store("%t0")) + text, "a5")
+    assert waits(functions(module)[0])[0] == "MTE2>V"
+    assert waits(functions(module)[1]) == ["ALL"]
 
 
 def test_a_callee_may_give_back_any_tile():

@@ -1,0 +1,120 @@
+"""What the pto-isa library does for a tile op, which is not always what the op's name suggests.
+
+Our C++ calls these routines, so synchronisation, the memory planner, the lints, the simulator and
+hover all ask the op's declaration. Each part may differ by form, as a function of the op, and by
+chip, with `by_chip`:
+
+    FAMILY.op(
+        "tdivs",
+        ...
+        # On A5, integers are divided in a scalar loop, which waits for the vector unit first.
+        routine=by_chip(a3=PLAIN, a5=lambda op: _SCALAR_LOOP if _of_integers(op) else PLAIN),
+    )
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias, TypeVar
+
+from compiler.chip import Arch, Flag, Pipe
+from compiler.dialect.kinds import Effect
+from compiler.dialect.types import TileType
+
+if TYPE_CHECKING:
+    from compiler.dialect.fields import Fields
+    from compiler.dialect.site import Rule
+
+T = TypeVar("T")
+ByForm: TypeAlias = T | Callable[["Fields[Any]"], T]
+
+
+@dataclass(frozen=True)
+class ByChip(Generic[T]):
+    choices: Mapping[Arch, ByForm[T]]
+
+
+Varying: TypeAlias = ByForm[T] | ByChip[T]
+
+
+def by_chip(*, a3: ByForm[T], a5: ByForm[T]) -> ByChip[T]:
+    return ByChip({Arch.A3: a3, Arch.A5: a5})
+
+
+def resolve(declared: Varying[T], op: "Fields[Any]", arch: Arch) -> T:
+    """What holds for this op on this chip."""
+    for_chip = declared.choices[arch] if isinstance(declared, ByChip) else declared
+    return for_chip(op) if callable(for_chip) else for_chip
+
+
+@dataclass(frozen=True)
+class Routine:
+    """How a routine differs from one instruction on the op's `pipe` that keeps to its operands.
+
+    Whatever it must not overtake has to be done when `first_pipe` reaches it. All its own work is
+    done once `last_pipe` has passed it; `Pipe.ALL` there means that only a full barrier tells.
+    """
+
+    first_pipe: Pipe | None = None
+    last_pipe: Pipe | None = None
+    flags: Sequence[Flag] = ()  # it sets and waits for these, so no one else may hold them
+    effects: Mapping[str, Effect] = field(default_factory=dict)  # that differ from the declared
+    hidden: Sequence[range] = ()  # bytes of UB outside every operand, which it uses as scratch
+    publishes: bool = False  # it tells another core that all earlier accesses to GM are done
+
+
+PLAIN = Routine()
+
+
+def flags(pairs: str) -> tuple[Flag, ...]:
+    """Flags written as `"V>S MTE2>V:1"`; the event id is 0 unless it is given."""
+    found = []
+    for pair in pairs.split():
+        pipes, _, event = pair.partition(":")
+        source, target = (Pipe[name] for name in pipes.split(">"))
+        found.append(Flag(source, target, int(event or 0)))
+    return tuple(found)
+
+
+class ScratchUse(Enum):
+    NEEDED = auto()
+    OPTIONAL = auto()  # the library has another routine for when there is none
+    PLACEHOLDER = auto()  # the routine's signature asks for it, and nothing touches it
+
+
+class Scratch(NamedTuple):
+    """The `tmp` that a routine takes. Where it takes none, a `tmp` that is given is not touched."""
+
+    tile: Callable[["Fields[Any]"], TileType]  # what the compiler adds where the source has none
+    use: ScratchUse = ScratchUse.NEEDED
+
+
+class InPlace(NamedTuple):
+    """Whether the op's result may share bytes with one of its sources."""
+
+    is_safe: bool = False  # with a source of the same type and address, so the planner may do it
+    harm: str = ""  # why it never works; completes "`op` cannot work in place: ..."
+    is_refused: bool = False  # no two of its operands may share bytes
+
+
+UNTRIED = InPlace()
+ELEMENTWISE = InPlace(is_safe=True)
+REORDERS = InPlace(harm="it moves elements to other places")
+READS_AGAIN = InPlace(harm="it takes several steps, and reads its source again after the first")
+
+
+class Limit(NamedTuple):
+    """Rules that the library adds to the language's. They bind the C++ back end only."""
+
+    rules: Sequence["Rule"]
+    outcome: str  # of breaking one, where the C++ still compiles
+
+
+def compiles_only(*rules: "Rule") -> Limit:
+    """The library checks these itself, so the C++ compiler refuses what breaks one."""
+    return Limit(rules, "")
+
+
+def works_only(*rules: "Rule", otherwise: str) -> Limit:
+    """The library does not check these. `otherwise` says what it then does: "does nothing"."""
+    return Limit(rules, otherwise)
