@@ -90,6 +90,13 @@ ACC_TO_VEC_MODE = _angled(
 ADDRESS_SPACE = _angled("address_space", "A memory.", "zero gm mat left right acc vec bias scaling")
 ATOMIC_TYPE = _bare("atomic_type", "Whether a store overwrites or adds.", "atomic_none atomic_add")
 BLAYOUT = _angled("blayout", "The order of a tile's boxes.", "row_major col_major")
+BRIDGE_CORE = _angled("bridge_core", "The core that runs a C++ routine.", "any vector cube")
+BRIDGE_ENTRY = _angled(
+    "bridge_entry",
+    "A C++ routine that VPTO code can call.",
+    "pipe_init pipe_push=2 pipe_pop pipe_free cube_tmatmul print_f32 print_i64 print_u64 "
+    "print_string print_init print_finish cube_tmatmul_acc",
+)
 CMP = _bare("cmp", "A comparison.", "eq ne lt le gt ge")
 COALESCE = _bare("coalesce", "Whether an index picks a row or one element.", "row elem")
 COMPACT_MODE = _angled(

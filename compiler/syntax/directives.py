@@ -19,7 +19,7 @@ from compiler.dialect.site import CONSTANTS
 from compiler.dialect.spec import ImpliedResult
 from compiler.dialect.types import FunctionType, spell_results
 from compiler.syntax.attribute_readers import number_value
-from compiler.syntax.cursor import Cursor
+from compiler.syntax.cursor import Cursor, MismatchError
 from compiler.syntax.elements import Element
 from compiler.syntax.grammar import fault, span_of
 from compiler.syntax.statement import Mention
@@ -414,6 +414,23 @@ class AllTyped(Element):
         pass
 
 
+class Lacking(Element):
+    """`~lacking(attribute)`, no text: this form is only for an op without that attribute."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def read(self, cursor: Cursor) -> None:
+        if any(written.name == self.name for written in cursor.attributes):
+            raise MismatchError
+
+    def print(self, line: "Line") -> None:
+        line.write("")
+
+    def can_print(self, op: "Op") -> bool:
+        return not op.has(self.name)
+
+
 DIRECTIVES: dict[str, Callable[..., Element]] = {
     "all_attrs": FullDictionary,
     "all_typed": AllTyped,
@@ -423,6 +440,7 @@ DIRECTIVES: dict[str, Callable[..., Element]] = {
     "callee_type": CalleeType,
     "for_header": ForHeader,
     "functional": FunctionalType,
+    "lacking": Lacking,
     "mixed": MixedList,
     "results": ResultList,
     "signature": Signature,

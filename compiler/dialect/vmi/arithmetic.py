@@ -1,7 +1,7 @@
 """Lane-by-lane arithmetic.
 
 Programs use the `v...` ops, which take any element type and a mask. The typed ops (`addf`,
-`shrui`...) take neither, and lowering first rewrites them to the `v...` ops.
+`shrui`...) are older, and lowering first rewrites them to the `v...` ops.
 """
 
 from compiler.dialect.kinds import ANY, FLOAT, I16, VMI_MASK, VMI_VECTOR
@@ -16,7 +16,7 @@ from compiler.dialect.rules import (
     when,
 )
 from compiler.dialect.site import Rule
-from compiler.dialect.spec import Family
+from compiler.dialect.spec import Counterpart, Family
 from compiler.dialect.types import VmiVectorType
 from compiler.dialect.vmi.rules import (
     FLOATS,
@@ -35,6 +35,10 @@ from compiler.dialect.vmi.rules import (
     masks_fit,
 )
 from compiler.dialect.vmi.signatures import PURE, taking
+from compiler.dialect.vpto.signatures import DIVISION_PRECISION, without_precision
+from compiler.versions import added_in
+
+_NEWER = added_in("0.70")
 
 
 def _declare(family: Family, *ops: tuple[str, str, str]) -> None:
@@ -49,14 +53,21 @@ def _masked(vectors: str) -> Rule:
 
 
 MASKED = PURE.family("Arithmetic", attributes=PMODE)
+BINARY = taking(MASKED, lhs=VMI_VECTOR, rhs=VMI_VECTOR, mask=VMI_MASK.optional).family(
+    rules=[_masked("lhs rhs result")]
+)
+BINARY.op(
+    "vdiv",
+    "Divides each lane of `lhs` by that of `rhs`, as exactly as `precisionType` asks.",
+    attributes=DIVISION_PRECISION,
+    rules=[element_types("lhs", "f16 f32")],
+    counterpart=without_precision,
+)
 _declare(
-    taking(MASKED, lhs=VMI_VECTOR, rhs=VMI_VECTOR, mask=VMI_MASK.optional).family(
-        rules=[_masked("lhs rhs result")]
-    ),
+    BINARY,
     ("vadd", NUMBERS, "Adds two vectors lane by lane."),
     ("vsub", NUMBERS, "Subtracts each lane of `rhs` from that of `lhs`."),
     ("vmul", f"{FLOATS} int16 int32", "Multiplies two vectors lane by lane."),
-    ("vdiv", "f16 f32", "Divides each lane of `lhs` by that of `rhs`."),
     ("vmin", NUMBERS, "Takes the smaller of two vectors in each lane."),
     ("vmax", NUMBERS, "Takes the larger of two vectors in each lane."),
     ("vshl", INTEGERS, "Shifts each lane of `lhs` left by that of `rhs`."),
@@ -163,6 +174,13 @@ taking(CARRYING, lhs=VMI_VECTOR, rhs=VMI_VECTOR, mask=VMI_MASK).op(
 taking(CARRYING, lhs=VMI_VECTOR, rhs=VMI_VECTOR, carry_in=VMI_MASK, mask=VMI_MASK).op(
     "vaddcs", "Adds two 32-bit vectors and a mask of carries, and also gives the new carries."
 )
+BORROWING = CARRYING.family(lifetime=_NEWER)
+taking(BORROWING, lhs=VMI_VECTOR, rhs=VMI_VECTOR, mask=VMI_MASK).op(
+    "vsubc", "Subtracts 32-bit vectors, and also gives a mask of the lanes that did not borrow."
+)
+taking(BORROWING, lhs=VMI_VECTOR, rhs=VMI_VECTOR, carry_in=VMI_MASK, mask=VMI_MASK).op(
+    "vsubcs", "Subtracts `rhs`, and one more where `carry_in` is off; also gives the new carries."
+)
 HALVES = WIDE.family(results={"low": VMI_VECTOR, "high": VMI_VECTOR})
 taking(HALVES, a=VMI_VECTOR, b=VMI_VECTOR, mask=VMI_MASK).op(
     "vmull",
@@ -190,9 +208,6 @@ _declare(
     ("mini", INTEGERS, "Takes the smaller of two integer vectors in each lane."),
     ("maxf", FLOATS, "Takes the larger of two float vectors in each lane."),
     ("maxi", INTEGERS, "Takes the larger of two integer vectors in each lane."),
-    ("andi", INTEGERS, "Takes the bitwise AND of two integer vectors."),
-    ("ori", INTEGERS, "Takes the bitwise OR of two integer vectors."),
-    ("xori", INTEGERS, "Takes the bitwise XOR of two integer vectors."),
     ("shli", INTEGERS, "Shifts each lane of `lhs` left by that of `rhs`."),
     ("shrui", UNSIGNED, "Shifts each lane of `lhs` right by that of `rhs`, filling with zeros."),
     ("shrsi", SIGNED, "Shifts each lane of `lhs` right by that of `rhs`, keeping its sign."),
@@ -207,9 +222,25 @@ _declare(
     ("exp", "f16 f32", "Raises e to the power of each lane."),
     ("ln", "f16 f32", "Takes the natural logarithm of each lane."),
     ("relu", "f16 f32 si32", "Replaces each negative lane by zero."),
-    ("not", INTEGERS, "Inverts every bit of an integer vector."),
 )
 _declare(
     taking(TYPED, lhs=VMI_VECTOR, rhs=VMI_VECTOR, acc=VMI_VECTOR),
     ("fma", FLOATS, "Computes `lhs * rhs + acc` in each lane."),
+)
+
+_LATER_MASK = VMI_MASK.optional.during(_NEWER)
+TYPED_LOGIC = TYPED.family(
+    attributes={"pmode": PMODE["pmode"].during(_NEWER)},
+    rules=[masks_fit("mask", "result")],
+    counterpart=lambda op: Counterpart(op.spec.name.replace("vmi.", "vmi.v").removesuffix("i")),
+)
+_declare(
+    taking(TYPED_LOGIC, lhs=VMI_VECTOR, rhs=VMI_VECTOR, mask=_LATER_MASK),
+    ("andi", INTEGERS, "Takes the bitwise AND of two integer vectors."),
+    ("ori", INTEGERS, "Takes the bitwise OR of two integer vectors."),
+    ("xori", INTEGERS, "Takes the bitwise XOR of two integer vectors."),
+)
+_declare(
+    taking(TYPED_LOGIC, source=VMI_VECTOR, mask=_LATER_MASK),
+    ("not", INTEGERS, "Inverts every bit of an integer vector."),
 )

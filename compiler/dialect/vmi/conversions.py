@@ -6,7 +6,15 @@ from typing import NamedTuple
 
 from compiler.dialect.kinds import VMI_VECTOR
 from compiler.dialect.properties import choice
-from compiler.dialect.rules import FP4, Elements, describe, element_types, same_lanes, when
+from compiler.dialect.rules import (
+    FP4,
+    Elements,
+    describe,
+    element_types,
+    same_element,
+    same_lanes,
+    when,
+)
 from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.dialect.types import BF16, F16, Scalar
 from compiler.dialect.vmi.rules import (
@@ -20,6 +28,7 @@ from compiler.dialect.vmi.rules import (
     same_layout,
 )
 from compiler.dialect.vmi.signatures import PURE, taking
+from compiler.versions import added_in
 from compiler.wording import in_bytes, one_of
 
 
@@ -118,6 +127,26 @@ CASTS = taking(PURE, source=VMI_VECTOR).family("Conversions")
 BIT_CASTS = CASTS.family(rules=[_same_size, same_layout("source result")])
 BIT_CASTS.op("vinterpret_cast", "Reads the bits of a vector as another element type.")
 BIT_CASTS.op("bitcast", "Reads the bits of a vector as another element type.")
+
+
+def _halves(whole: str) -> list[Rule]:
+    def widths(op: Site) -> Faults:
+        wide, half = op.element(whole), op.element("low")
+        if wide.bits != 2 * half.bits:
+            message = f"{describe('low', op['low'])} holds {half}, which is not half as wide as"
+            yield Fault("element-type", f"{message} {wide}", "low")
+
+    all_three = f"{whole} low high"
+    return [same_element("low high"), widths, same_lanes(all_three), same_layout(all_three)]
+
+
+HALVES = PURE.family("Conversions", lifetime=added_in("0.65"))
+taking(HALVES.family(results={"low": VMI_VECTOR, "high": VMI_VECTOR}), source=VMI_VECTOR).op(
+    "vunzip", "Splits the bits of each lane into a low and a high half.", rules=_halves("source")
+)
+taking(HALVES, low=VMI_VECTOR, high=VMI_VECTOR).op(
+    "vzip", "Joins a low and a high half into the bits of each lane.", rules=_halves("result")
+)
 
 CONVERSIONS = CASTS.family(rules=[same_lanes("source result")])
 SATURATING = CONVERSIONS.family(attributes={"saturate": choice("SAT NOSAT").optional})

@@ -1,13 +1,20 @@
 """Loads and stores between the unified buffer and logical vectors. Offsets count elements."""
 
+from typing import Any
+
 from compiler.chip import Space
+from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import BUFFER, I16, INDEX, VMI_MASK, VMI_VECTOR
 from compiler.dialect.properties import INT64, choice
 from compiler.dialect.rules import (
+    all_of,
+    attribute_in,
+    changed_in,
     element_types,
     forbids,
     given,
     in_space,
+    needs,
     same_element,
     same_lanes,
     together,
@@ -16,9 +23,9 @@ from compiler.dialect.rules import (
     where,
 )
 from compiler.dialect.site import Fault, Faults, Rule, Site
+from compiler.dialect.spec import Counterpart
 from compiler.dialect.vmi.rules import (
     PMODE,
-    ZERO_PMODE,
     alike,
     contiguous,
     dense,
@@ -28,18 +35,28 @@ from compiler.dialect.vmi.rules import (
     splits_into_groups,
 )
 from compiler.dialect.vmi.signatures import VECTOR_UNIT, taking
+from compiler.dialect.vpto.signatures import typed, values, with_offset_type
+from compiler.versions import removed_in
 from compiler.wording import counted
 
 _FROM = {"source": BUFFER.read, "offset": INDEX}
 _TO = {"destination": BUFFER.write, "offset": INDEX}
-_BLOCK_STRIDES = {"block_stride": I16, "repeat_stride": I16}
-_OPTIONAL_STRIDES = {
-    "stride": INDEX.optional,
-    "block_stride": I16.optional,
-    "repeat_stride": I16.optional,
-}
+_OLDER = removed_in("0.70")
+_BLOCK_STRIDES = {"block_stride": I16, "repeat_stride": I16.optional.during(_OLDER)}
+_OPTIONAL_STRIDES = {"stride": INDEX.optional, **_BLOCK_STRIDES, "block_stride": I16.optional}
+_STRIDE_LISTS = ("block_stride repeat_stride", "block_stride")
+_REPEAT_STRIDE = all_of(
+    given("repeat_stride", needs("block_stride", "before `repeat_stride`")),
+    changed_in("0.70", old=[together("block_stride repeat_stride")]),
+)
+# A store never touches an inactive lane. Newer releases ignore `pmode`, and PyPTO writes "merge".
+_IDLE_PMODE = changed_in("0.70", old=[attribute_in("pmode", ["zero"])])
 _NUM_GROUPS = {"num_groups": INT64}
 _INDEX_TYPES = "i16 ui16 i32 ui32"
+
+
+def _without_pmode(op: Fields[Any]) -> Counterpart | None:
+    return Counterpart(op.spec.name, {}, {"pmode": None}) if op.has("pmode") else None
 
 
 def _vector_count(vectors: str) -> Rule:
@@ -57,7 +74,7 @@ def _one_access_pattern(vectors: str) -> list[Rule]:
     """`vload` and `vstore` go by groups with a stride, by block strides, or by `dist_mode`."""
     return [
         together("group stride"),
-        together("block_stride repeat_stride"),
+        _REPEAT_STRIDE,
         given("block_stride", forbids("dist_mode", "with block strides")),
         when(
             lambda op: op.has("group") and op.attr("dist_mode") != "brc",
@@ -97,12 +114,16 @@ VECTOR_UNIT.family("Loads").op(
     operands={**_FROM, **_OPTIONAL_STRIDES},
     results={"results": VMI_VECTOR.variadic},
     attributes={
-        "dist_mode": choice("continuous unpack dintlv brc").optional,
+        "dist_mode": choice("continuous unpack dintlv brc").optional.during(_OLDER),
         "group": INT64.optional,
         **PMODE,
     },
-    syntax="$source[$offset][?, $block_stride, $repeat_stride |, $stride ?] {attrs}"
-    " : !source -> !results",
+    syntax=with_offset_type(
+        "source",
+        "$source[$offset], $block_stride {attrs} ~lacking(group) : !source -> !results",
+        "$source[$offset][?, $block_stride, $repeat_stride |, $stride ?] {attrs}"
+        " : !source -> !results",
+    ),
     rules=[
         *_one_access_pattern("results"),
         when(lambda op: op.attr("dist_mode") != "unpack", same_element("source results")),
@@ -115,13 +136,15 @@ LOADS = VECTOR_UNIT.family(
     rules=[in_space("source", Space.VEC), same_element("source result low")],
 )
 LOADS.op(
-    "load", "Loads consecutive elements.", syntax="$source[$offset] {attrs} : !source -> !result"
+    "load",
+    "Loads consecutive elements.",
+    syntax=with_offset_type("source", "$source[$offset] {attrs} : !source -> !result"),
 )
 LOADS.op(
     "deinterleave_load",
     "Loads consecutive elements: the even ones into `low` and the odd ones into `high`.",
     results={"low": VMI_VECTOR, "high": VMI_VECTOR},
-    syntax="$source[$offset] {attrs} : !source -> !low, !high",
+    syntax=with_offset_type("source", "$source[$offset] {attrs} : !source -> !low, !high"),
     rules=[alike("low high"), contiguous("low")],
 )
 
@@ -132,11 +155,13 @@ GROUP_LOADS.op(
     "group_load",
     "Loads each group of lanes from its own row; rows start `row_stride` elements apart.",
     operands={**_FROM, "row_stride": INDEX},
-    syntax="$source[$offset], $row_stride {attrs} : !source -> !result",
+    syntax=with_offset_type("source", "$source[$offset], $row_stride {attrs} : !source -> !result"),
 )
 GROUP_VALUE_LOADS = GROUP_LOADS.family(
     operands={**_FROM, "source_group_stride": INDEX},
-    syntax="$source[$offset], $source_group_stride {attrs} : !source -> !result",
+    syntax=with_offset_type(
+        "source", "$source[$offset], $source_group_stride {attrs} : !source -> !result"
+    ),
 )
 GROUP_VALUE_LOADS.op(
     "group_slot_load",
@@ -154,12 +179,22 @@ MASKED_LOADS.op(
     "stride_load",
     "Loads 32-byte blocks that start `block_stride` blocks apart.",
     operands={**_FROM, **_BLOCK_STRIDES, "mask": VMI_MASK},
-    syntax="$source[$offset], $block_stride, $repeat_stride, $mask {attrs}"
-    " : !source, !block_stride, !repeat_stride, !mask -> !result",
+    syntax=with_offset_type(
+        "source",
+        *(
+            f"$source[$offset], {values(strides)}, $mask {{attrs}}"
+            f" : !source, {typed(strides)}, !mask -> !result"
+            for strides in _STRIDE_LISTS
+        ),
+    ),
+    rules=[_REPEAT_STRIDE],
 )
 PASSING_LOADS = MASKED_LOADS.family(
     operands={**_FROM, "mask": VMI_MASK, "passthru": VMI_VECTOR},
-    syntax="$source[$offset], $mask, $passthru {attrs} : !source, !mask, !passthru -> !result",
+    syntax=with_offset_type(
+        "source",
+        "$source[$offset], $mask, $passthru {attrs} : !source, !mask, !passthru -> !result",
+    ),
 )
 PASSING_LOADS.op(
     "masked_load", "Loads each active lane from its own place; the others come from `passthru`."
@@ -208,15 +243,18 @@ ANY_STORE.op(
         "mask": VMI_MASK.optional,
     },
     attributes={
-        "dist_mode": choice("continuous dintlv").optional,
+        "dist_mode": choice("continuous dintlv").optional.during(_OLDER),
         "group": INT64.optional,
-        **ZERO_PMODE,
+        **PMODE,
     },
-    syntax=[
+    syntax=with_offset_type(
+        "destination",
         f"{_VALUES_TO}{_BY_BLOCKS} {{attrs}} : !values, !destination",
+        f"{_VALUES_TO}, $block_stride {{attrs}} ~lacking(group) : !values, !destination",
         f"{_VALUES_TO}, $stride {{attrs}} : !values, !destination",
         f"{_VALUES_TO}{_BY_BLOCKS}, $mask {{attrs}} : !values, !destination, !mask",
-    ],
+        f"{_VALUES_TO}, $block_stride, $mask {{attrs}} : !values, !destination, !mask",
+    ),
     rules=[
         given("group", forbids("mask", "with `group`")),
         *_one_access_pattern("values"),
@@ -226,7 +264,9 @@ ANY_STORE.op(
             same_element("destination values"),
         ),
         masks_fit("mask", "values"),
+        _IDLE_PMODE,
     ],
+    counterpart=_without_pmode,
 )
 
 UB_STORES = ANY_STORE.family(rules=[in_space("destination", Space.VEC)])
@@ -235,7 +275,9 @@ UB_STORES.op(
     "Stores each group of lanes to its own row; rows start `row_stride` elements apart.",
     operands={"value": VMI_VECTOR, **_TO, "row_stride": INDEX},
     attributes=_NUM_GROUPS,
-    syntax="$value, $destination[$offset], $row_stride {attrs} : !value, !destination",
+    syntax=with_offset_type(
+        "destination", "$value, $destination[$offset], $row_stride {attrs} : !value, !destination"
+    ),
     rules=[
         unless(lambda op: _stores_low_bytes(op, "value"), same_element("destination value")),
         splits_into_groups("value", "num_groups"),
@@ -247,19 +289,25 @@ STORES.op(
     "store",
     "Stores a vector to consecutive elements.",
     operands={"value": VMI_VECTOR, **_TO},
-    syntax="$value, $destination[$offset] {attrs} : !value, !destination",
+    syntax=with_offset_type(
+        "destination", "$value, $destination[$offset] {attrs} : !value, !destination"
+    ),
 )
 STORES.op(
     "interleave_store",
     "Stores `low` to the even elements and `high` to the odd ones.",
     operands={"low": VMI_VECTOR, "high": VMI_VECTOR, **_TO},
-    syntax="$low, $high, $destination[$offset] {attrs} : !low, !high, !destination",
+    syntax=with_offset_type(
+        "destination", "$low, $high, $destination[$offset] {attrs} : !low, !high, !destination"
+    ),
     rules=[alike("low high"), contiguous("low")],
 )
 
 MASKED_STORES = STORES.family(
     operands={"value": VMI_VECTOR, **_TO, "mask": VMI_MASK},
-    syntax="$value, $destination[$offset], $mask {attrs} : !value, !destination, !mask",
+    syntax=with_offset_type(
+        "destination", "$value, $destination[$offset], $mask {attrs} : !value, !destination, !mask"
+    ),
     rules=[masks_fit("mask", "value")],
 )
 MASKED_STORES.op("masked_store", "Stores each active lane to its own place.")
@@ -268,17 +316,28 @@ MASKED_STORES.op(
     "stride_store",
     "Stores the active lanes in 32-byte blocks that start `block_stride` blocks apart.",
     operands={"value": VMI_VECTOR, **_TO, **_BLOCK_STRIDES, "mask": VMI_MASK},
-    syntax="$value, $destination[$offset], $block_stride, $repeat_stride, $mask {attrs}"
-    " : !value, !destination, !block_stride, !repeat_stride, !mask",
+    syntax=with_offset_type(
+        "destination",
+        *(
+            f"$value, $destination[$offset], {values(strides)}, $mask {{attrs}}"
+            f" : !value, !destination, {typed(strides)}, !mask"
+            for strides in _STRIDE_LISTS
+        ),
+    ),
+    rules=[_REPEAT_STRIDE],
 )
 MASKED_STORES.op(
     "vsstb",
     "Stores the active lanes in 32-byte blocks that start `block_stride` blocks apart, with no "
     "repeat stride.",
     operands={"value": VMI_VECTOR, **_TO, "block_stride": I16, "mask": VMI_MASK},
-    attributes=ZERO_PMODE,
-    syntax="$value, $destination[$offset], $block_stride, $mask {attrs}"
-    " : !value, !destination, !mask",
+    attributes=PMODE,
+    rules=[_IDLE_PMODE],
+    counterpart=_without_pmode,
+    syntax=with_offset_type(
+        "destination",
+        "$value, $destination[$offset], $block_stride, $mask {attrs} : !value, !destination, !mask",
+    ),
 )
 _SCATTERED = {"value": VMI_VECTOR, "destination": BUFFER.write}
 MASKED_STORES.op(

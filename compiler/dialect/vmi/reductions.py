@@ -3,6 +3,7 @@
 from compiler.dialect.kinds import VMI_MASK, VMI_VECTOR
 from compiler.dialect.properties import FLAG, INT64
 from compiler.dialect.rules import (
+    changed_in,
     element_types,
     given,
     needs,
@@ -47,6 +48,7 @@ ANY_TYPE = REDUCTIONS.family(
             one_lane_per_group("result", "group"),
             otherwise=[lanes_in("result", 1)],
         ),
+        changed_in("0.70", new=[element_types("source", "f16 f32 int16 int32")]),
     ],
 )
 ANY_TYPE.op(

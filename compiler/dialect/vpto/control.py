@@ -3,10 +3,11 @@
 from compiler.chip import Pipe, Space
 from compiler.dialect.enums import DCCI_CACHE_LINE, DCCI_DST, DSB_MEM, MEMBAR
 from compiler.dialect.kinds import I64, POINTER
-from compiler.dialect.properties import enum
+from compiler.dialect.properties import INT64, enum
 from compiler.dialect.rules import in_space
 from compiler.dialect.spec import VPTO_LEVEL, Trait
 from compiler.dialect.vpto.signatures import PAD_VALUE
+from compiler.versions import added_in
 
 CONTROL = VPTO_LEVEL.family("Control registers")
 CONTROL.op(
@@ -14,6 +15,16 @@ CONTROL.op(
     "Reads the core's CTRL register, which holds its arithmetic and atomic modes.",
     results={"result": I64},
     syntax="{attrs} : !result",
+)
+
+CONTROL.op(
+    "ctrl_state_guard",
+    "Runs its body with the `controlled_bits` of CTRL as in `required_bits`, then restores CTRL.",
+    attributes={"controlled_bits": INT64, "required_bits": INT64},
+    regions=["body"],
+    syntax="controlled_bits($controlled_bits) required_bits($required_bits) $body {attrs}",
+    traits=Trait.SINGLE_BLOCK | Trait.NO_TERMINATOR,
+    lifetime=added_in("0.70"),
 )
 
 WORD = CONTROL.family(operands={"value": I64}, syntax="$value {attrs} : !*")

@@ -1,10 +1,18 @@
 """What the declarations of instructions with many operands share: lists, syntax and rules."""
 
+from typing import Any
+
 from compiler.chip import Space
+from compiler.dialect.enums import DIV_PRECISION, is_refined
+from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import I64, Kind, exactly
+from compiler.dialect.properties import enum
 from compiler.dialect.rules import require, same_element_size
 from compiler.dialect.site import Rule
+from compiler.dialect.spec import Counterpart, dated
+from compiler.dialect.tile.storage.pointers import TYPED_OFFSETS
 from compiler.dialect.types import INDEX, Scalar, scalar
+from compiler.versions import added_in
 
 GLOBAL = (Space.GM, Space.ZERO)
 PAD_VALUE = exactly(*map(scalar, ["i8", "i16", "i32", "f16", "bf16", "f32"]))
@@ -69,3 +77,18 @@ SAME_WIDTH = (
     ),
     same_element_size("source destination"),
 )
+
+
+def with_offset_type(base: str, *forms: str) -> list[str]:
+    """These forms, and their newer twins, in which the type of `offset` follows that of `base`."""
+    twins = (form.replace(f"!{base}", f"!{base}, !offset", 1) for form in forms)
+    return [*forms, *(dated(TYPED_OFFSETS, twin) for twin in twins)]
+
+
+DIVISION_PRECISION = {"precisionType": enum(DIV_PRECISION).optional.during(added_in("0.70"))}
+
+
+def without_precision(op: Fields[Any]) -> Counterpart | None:
+    """Before `precisionType`, a division of registers was always the plain instruction."""
+    is_plain = op.has("precisionType") and not is_refined(op.attr("precisionType"))
+    return Counterpart(op.spec.name, {}, {"precisionType": None}) if is_plain else None

@@ -128,7 +128,7 @@ def _load(build: Builder, op: Op) -> Sequence[Value]:
     if mode == "dintlv":
         return _make(build, "deinterleave_load", *address, low=type, high=type)
     if op.has("block_stride"):
-        strides = op["block_stride"], op["repeat_stride"]
+        strides = op["block_stride"], op.get("repeat_stride") or build.constant(0, I16)
         return _make(build, "stride_load", *address, *strides, _all_on(build, type), result=type)
     if mode == "brc":
         name, groups = "group_broadcast_load", groups or 1
@@ -163,6 +163,35 @@ def _scatter(build: Builder, op: Op) -> None:
 def _block_store(build: Builder, op: Op) -> Sequence[Value]:
     *where, mask = op.operands
     return _make(build, "stride_store", *where, build.constant(0, I16), mask)
+
+
+def _with_repeat_stride(build: Builder, op: Op) -> None:
+    if not op.has("repeat_stride"):
+        op.set_operands("repeat_stride", build.constant(0, I16))
+
+
+def _shifted(build: Builder, name: str, vector: Value, bits: int) -> Value:
+    count, everywhere = build.constant(bits, I16), _all_on(build, vector.type)
+    return _make(build, name, vector, count, everywhere, result=vector.type)[0]
+
+
+def _unzip(build: Builder, op: Op) -> Sequence[Value]:
+    type, bits = op["low"].type, op.element("low").bits
+    whole, plain = _zero_extended(build, op["source"], 2 * bits), unsigned(bits)
+
+    def low_half(vector: Value, result: Value) -> Value:
+        narrow = VmiVectorType(type.lanes, plain)
+        (half,) = _make(build, "vcvt", vector, result=narrow, saturate="NOSAT")
+        return _make(build, "vinterpret_cast", half, result=result.type)[0]
+
+    return low_half(whole, op["low"]), low_half(_shifted(build, "vshrs", whole, bits), op["high"])
+
+
+def _zip(build: Builder, op: Op) -> Sequence[Value]:
+    bits = op.element("low").bits
+    low, high = (_zero_extended(build, half, 2 * bits) for half in op.operands)
+    (joined,) = _make(build, "vor", low, _shifted(build, "vshls", high, bits), result=low.type)
+    return _make(build, "vinterpret_cast", joined, result=op.result.type)
 
 
 def _all_on(build: Builder, vector: VmiVectorType) -> Value:
@@ -230,6 +259,10 @@ _REWRITES: dict[str, Callable[[Builder, Op], Sequence[Value] | None]] = {
     "pto.vmi.vstore": _store,
     "pto.vmi.vscatter": _scatter,
     "pto.vmi.vsstb": _block_store,
+    "pto.vmi.stride_load": _with_repeat_stride,
+    "pto.vmi.stride_store": _with_repeat_stride,
+    "pto.vmi.vunzip": _unzip,
+    "pto.vmi.vzip": _zip,
     "pto.vmi.masked_load": _masked_load,
     "pto.vmi.gather": _masked_load,
     "pto.vmi.pset": _pattern,

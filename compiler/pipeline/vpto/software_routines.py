@@ -1,16 +1,18 @@
-"""Writes out the ops that A5 has no instruction for: integer division, sine and cosine."""
+"""Writes out the ops that A5 has no instruction for: exact division, sine and cosine."""
 
 from math import factorial, pi
 
 from compiler.chip import Arch
 from compiler.dialect.attributes import number_attr
 from compiler.dialect.builder import Builder
+from compiler.dialect.enums import is_refined
 from compiler.dialect.ir import Op, Value
-from compiler.dialect.types import F32, I32
+from compiler.dialect.types import F16, F32, I32
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.vpto.instructions import unsigned
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.registers import Mask, Register
+from compiler.templates.ops.vector.precision import precise_quotient
 
 _WORD = unsigned(32)
 # Low enough that rounding never lifts an estimate above the quotient.
@@ -26,6 +28,15 @@ def run(module: Op, compilation: Compilation) -> None:
             op.replace_with(_sine(op))
         elif op.element("result").is_integer:
             op.replace_with(_divide(op).value)
+        elif is_refined(op.attr("precisionType")):
+            op.replace_with(_divide_precisely(op).value)
+
+
+def _divide_precisely(op: Op) -> Register:
+    if (element := op.element("result")) not in (F16, F32):
+        raise op.unsupported(f"of {element} with the precision `{op.attr('precisionType')}`")
+    mask = Mask(Emitter(op), op["mask"])
+    return precise_quotient(Register(mask, op["lhs"]), Register(mask, op["rhs"]))
 
 
 def _divide(op: Op) -> Register:

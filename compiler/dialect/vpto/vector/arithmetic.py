@@ -3,13 +3,19 @@
 from compiler.dialect.kinds import ANY, I16, MASK, REGISTER
 from compiler.dialect.properties import choice
 from compiler.dialect.rules import (
+    changed_in,
     element_types,
     elements_where,
     full_precision,
     integer_elements,
+    needs,
     same_element_size,
     same_type,
+    when,
 )
+from compiler.dialect.spec import Counterpart
+from compiler.dialect.types import F16
+from compiler.dialect.vpto.signatures import DIVISION_PRECISION, without_precision
 from compiler.dialect.vpto.vector.rules import ONE_REGISTER, REGISTER_OP, mask_fits, scalar_fits
 
 UNARY = ONE_REGISTER.family("Register arithmetic, one input", rules=[same_type("input result")])
@@ -43,7 +49,12 @@ BINARY_MATH = BINARY.family(rules=[full_precision("lhs")])
 BINARY_MATH.op("vadd", "Adds two registers in each active lane.")
 BINARY_MATH.op("vsub", "Subtracts `rhs` from `lhs` in each active lane.")
 BINARY_MATH.op("vmul", "Multiplies two registers in each active lane.")
-BINARY_MATH.op("vdiv", "Divides `lhs` by `rhs` in each active lane.")
+BINARY_MATH.op(
+    "vdiv",
+    "Divides `lhs` by `rhs` in each active lane, as exactly as `precisionType` asks.",
+    attributes=DIVISION_PRECISION,
+    counterpart=without_precision,
+)
 
 BITWISE = BINARY.family(
     rules=[
@@ -112,6 +123,7 @@ CARRY_THROUGH = CARRY_OUT.family(
 CARRY_THROUGH.op("vaddcs", "Adds two registers and an earlier carry, and gives the next carry.")
 CARRY_THROUGH.op("vsubcs", "Subtracts `rhs` and an earlier borrow, and gives the next carry.")
 
+WHOLE_REGISTER = "ODD"  # the `part` that is written where f32 lanes leave no choice
 FUSED = REGISTER_OP.family("Fused register arithmetic")
 FUSED.op(
     "vaxpy",
@@ -129,14 +141,19 @@ FUSED.op(
     "vexpdif",
     "Computes `exp(input - max)` as f32; of f16 inputs it takes the even or the odd lanes.",
     operands={"input": REGISTER, "max": REGISTER, "mask": MASK},
-    attributes={"part": choice("EVEN ODD")},
-    syntax="$input, $max, $mask, $part {attrs} : !* -> !result",
+    attributes={"part": choice("EVEN ODD").optional},
+    syntax="$input, $max, $mask[?, $part ?] {attrs} : !* -> !result",
     rules=[
         same_type("input max"),
         element_types("input", "f16 f32"),
         mask_fits("input"),
         element_types("result", "f32"),
+        when(lambda op: op.element("input") == F16, needs("part", "to choose among f16 lanes")),
+        changed_in("0.70", old=[needs("part", "for f32 too")]),
     ],
+    counterpart=lambda op: (
+        None if op.has("part") else Counterpart("pto.vexpdif", {}, {"part": WHOLE_REGISTER})
+    ),
 )
 MULTIPLY_ADD = FUSED.family(
     operands={"acc": REGISTER, "lhs": REGISTER, "rhs": REGISTER, "mask": MASK},

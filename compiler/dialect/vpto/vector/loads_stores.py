@@ -17,6 +17,7 @@ from compiler.dialect.rules import (
 )
 from compiler.dialect.site import Fault, Faults, Site
 from compiler.dialect.types import space_of
+from compiler.dialect.vpto.signatures import with_offset_type
 from compiler.dialect.vpto.vector.addressing import ANY_CONSTANT, Addressing, Unit
 from compiler.dialect.vpto.vector.rules import (
     VECTOR_UNIT,
@@ -62,7 +63,9 @@ LOAD.op(
             "UNPK_B32 UNPK4 E2B_B16 E2B_B32 SPLT4CHN SPLT2CHN_B8 SPLT2CHN_B16"
         ).optional
     },
-    syntax="$source[$offset] {attrs} : !source -> !result[?, !updated_base?]",
+    syntax=with_offset_type(
+        "source", "$source[$offset] {attrs} : !source -> !result[?, !updated_base?]"
+    ),
     facts=[_FROM_SOURCE],
 )
 LOAD.op(
@@ -78,7 +81,7 @@ LOAD.op(
     "uvld",
     "Loads a register from a UB address that need not be aligned.",
     results={"result": REGISTER},
-    syntax="$source[$offset] {attrs} : !source -> !result",
+    syntax=with_offset_type("source", "$source[$offset] {attrs} : !source -> !result"),
     rules=[when(lambda op: MEMREF.accepts(op["source"].type), same_element("source result"))],
     facts=[Addressing("source", "offset")],
 )
@@ -107,8 +110,11 @@ STORE.op(
             f"NORM_B8 NORM_B16 NORM_B32 1PT_B8 1PT_B16 1PT_B32 {' '.join(_STORE_MASK_BITS)}"
         ).optional
     },
-    syntax="$value, $destination[$offset], $mask {attrs} : !value, !destination, !mask "
-    "[?-> !updated_base?]",
+    syntax=with_offset_type(
+        "destination",
+        "$value, $destination[$offset], $mask {attrs} : !value, !destination, !mask "
+        "[?-> !updated_base?]",
+    ),
     rules=[
         unless(
             lambda op: op.element("value").is_low_precision,

@@ -2,7 +2,7 @@
 
 from compiler.chip import Space
 from compiler.dialect.kinds import I16, I32, I64, INDEX, MASK, POINTER, REGISTER
-from compiler.dialect.rules import element_types, in_space, same_element, same_type
+from compiler.dialect.rules import changed_in, element_types, in_space, same_element, same_type
 from compiler.dialect.site import Site
 from compiler.dialect.types import Scalar
 from compiler.dialect.vpto.vector.rules import (
@@ -15,6 +15,7 @@ from compiler.dialect.vpto.vector.rules import (
 )
 
 _NUMBERS = element_types("input", "f16 f32 int8 int16 int32")
+_NO_BYTES = changed_in("0.70", new=[element_types("input", "f16 f32 int16 int32")])
 
 
 def _sum_element(op: Site) -> Scalar:
@@ -26,12 +27,13 @@ REDUCTION = ONE_REGISTER.family("Register reductions")
 REDUCTION.op(
     "vcadd",
     "Sums the active lanes into lane 0. Sums of 8- and 16-bit integers are twice as wide.",
-    rules=[_NUMBERS, result_element(_sum_element, "for a sum of this input")],
+    rules=[_NUMBERS, result_element(_sum_element, "for a sum of this input"), _NO_BYTES],
 )
 
 SAME_TYPE = REDUCTION.family(rules=[same_type("input result")])
-SAME_TYPE.op("vcmax", "Puts the largest active lane in lane 0, and its index in lane 1.")
-SAME_TYPE.op("vcmin", "Puts the smallest active lane in lane 0, and its index in lane 1.")
+EXTREMUM = SAME_TYPE.family(rules=[_NO_BYTES])
+EXTREMUM.op("vcmax", "Puts the largest active lane in lane 0, and its index in lane 1.")
+EXTREMUM.op("vcmin", "Puts the smallest active lane in lane 0, and its index in lane 1.")
 SAME_TYPE.op(
     "vcpadd",
     "Gives the running sums of the active lanes.",

@@ -59,6 +59,9 @@ LOWERINGS = pto_ops(
             )
             for name, (first, second) in _PAIRS.items()
         },
+        "set_l3d_fmatrix": intrinsic("SET.FMATRIX"),
+        "set_padding": intrinsic("SET.PADDING"),
+        "set_l3d_rpt": intrinsic("SET.L3D.RPT"),
         "get_ctrl": intrinsic("GET.CTRL"),
         "sbitset0": intrinsic("SBITSET0"),
         "sbitset1": intrinsic("SBITSET1"),

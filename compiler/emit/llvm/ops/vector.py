@@ -5,6 +5,7 @@ from collections.abc import Callable
 from compiler.chip import Space
 from compiler.dialect.ir import users
 from compiler.dialect.types import RegisterType
+from compiler.dialect.vpto.vector.arithmetic import WHOLE_REGISTER
 from compiler.emit.llvm.intrinsics import (
     Computed,
     bits_as,
@@ -36,7 +37,9 @@ _BY_SIGN = {
     "m": "vmula",
 }
 _TWO_RESULTS = "vaddc vsubc vaddcs vsubcs vmull"
-EVEN_OR_ODD = coded("part", in_order("EVEN ODD"))
+_PARTS = in_order("EVEN ODD")
+EVEN_OR_ODD = coded("part", _PARTS)
+_PART_OR_WHOLE = coded("part", {**_PARTS, None: _PARTS[WHOLE_REGISTER]})
 
 
 def _masked(
@@ -150,7 +153,7 @@ LOWERINGS = pto_ops(
         **{name: intrinsic(f"{name}.{{lhs:numbers}}") for name in _TWO_RESULTS.split()},
         **{name: _bitwise(name) for name in ("vand", "vor", "vxor")},
         "vaxpy": intrinsic(_masked("vaxpy", "m"), "src1", "src0", "alpha", "mask"),
-        "vexpdif": intrinsic(_exp_of_difference, "input", "max", "mask", EVEN_OR_ODD),
+        "vexpdif": intrinsic(_exp_of_difference, "input", "max", "mask", _PART_OR_WHOLE),
         "vcmp": intrinsic(_comparison("vcmp", "src0")),
         "vcmps": intrinsic(_comparison("vcmps", "src"), "src", _scalar("scalar", "src"), "mask"),
         "vbr": intrinsic(

@@ -11,6 +11,7 @@ from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import BF16, F32, MaskType, Scalar, VmiVectorType
 from compiler.dialect.vmi.layouts import VmiType
 from compiler.dialect.vmi.rules import BF16X2
+from compiler.dialect.vpto.vector.arithmetic import WHOLE_REGISTER
 from compiler.dialect.vpto.vector.conversions import conversion_controls
 from compiler.dialect.vpto.vector.rules import register_of, resized
 from compiler.pipeline.vmi.layouts.placement import (
@@ -153,7 +154,9 @@ def _controls(op: Op, have: Scalar, want: Scalar, saturate: str) -> dict[str, st
 
 def _exp_difference(emit: Emitter, op: Op) -> Results:
     def widen(inputs: Parts, part: str | None) -> Value:
-        return emit.value("pto.vexpdif", *inputs, part=part or "ODD", result=register_of(F32))
+        return emit.value(
+            "pto.vexpdif", *inputs, part=part or WHOLE_REGISTER, result=register_of(F32)
+        )
 
     return [_widened(emit, op.operands, op.result.type, widen)]
 

@@ -51,6 +51,10 @@ def _same_instruction(emit: Emitter, op: Op, registers: list[Value], mask: Value
     return [emit.like(f"pto.{_short_name(op)}", *registers, mask)]
 
 
+def _divide(emit: Emitter, op: Op, registers: list[Value], mask: Value) -> Parts:
+    return [emit.like("pto.vdiv", *registers, mask, precisionType=op.attr("precisionType"))]
+
+
 def _logic(emit: Emitter, op: Op, registers: list[Value], mask: Value) -> Parts:
     unit = "p" if isinstance(op.result.type, VmiMaskType) else "v"
     return [emit.like(f"pto.{unit}{_short_name(op)[1:]}", *registers, mask)]
@@ -129,15 +133,16 @@ def _compare(emit: Emitter, op: Op) -> Results:
 
 
 LOWERINGS = {
-    "vadd vsub vmul vdiv vmin vmax vneg vsqrt vexp vln vrelu vadds vmuls vmaxs vmins vshls vshrs": (
+    "vadd vsub vmul vmin vmax vneg vsqrt vexp vln vrelu vadds vmuls vmaxs vmins vshls vshrs": (
         _per_register(_same_instruction)
     ),
+    "vdiv": _per_register(_divide),
     "vand vor vxor vnot": _per_register(_logic),
     "vshl vshr": _per_register(_shift),
     "vabs": _per_register(_absolute),
     "vlrelu vprelu": _per_register(_leaky_relu),
     "vmula vaxpy": _per_register(_multiply_add),
-    "vaddc vaddcs": _per_register(_add_with_carry),
+    "vaddc vaddcs vsubc vsubcs": _per_register(_add_with_carry),
     "vmull": _per_register(_multiply_long),
     "vsel": _per_register(_select),
     "vcmp vcmps cmpf cmpi": _compare,

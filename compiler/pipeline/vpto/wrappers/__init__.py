@@ -1,7 +1,7 @@
 """Replaces each wrapper op with the control registers and the instruction that it stands for."""
 
 from compiler.chip import Arch
-from compiler.dialect.ir import Op
+from compiler.dialect.ir import Op, ops_in
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.vpto.wrappers import copies, cube, fixpipe
 from compiler.pipeline.vpto.wrappers.words import Words
@@ -12,9 +12,20 @@ def _launch(op: Op, words: Words) -> None:
     words.op("func.call", op.all("args"), callee=op.attributes["callee"])
 
 
+def _guard(op: Op, words: Words) -> None:
+    saved = words.value("pto.get_ctrl")
+    kept = words.compute("andi", saved, ~op.attr("controlled_bits"))
+    words.emit("set_ctrl", words.compute("ori", kept, op.attr("required_bits")))
+    for block in op.regions[0].blocks:
+        for inner in ops_in(block):
+            words.move(inner)
+    words.emit("set_ctrl", saved)
+
+
+_OTHERS = {"simt_launch": _launch, "ctrl_state_guard": _guard}
 _EXPANSIONS = {
     f"pto.{name}": expansion
-    for table in (copies.EXPANSIONS, cube.EXPANSIONS, fixpipe.EXPANSIONS, {"simt_launch": _launch})
+    for table in (copies.EXPANSIONS, cube.EXPANSIONS, fixpipe.EXPANSIONS, _OTHERS)
     for name, expansion in table.items()
 }
 

@@ -12,7 +12,7 @@ from compiler.simulator.machine.decoding import Action, action, executes
 from compiler.simulator.numerics import lanes
 from compiler.simulator.numerics.arithmetic import COMPARISONS, OPERATIONS, Operation
 from compiler.simulator.numerics.conversions import convert_data, rounding_of
-from compiler.simulator.numerics.data import Array, Data, DType
+from compiler.simulator.numerics.data import Array, Data, DType, lanewise
 from compiler.simulator.numerics.elements import as_element, dtype_of
 from compiler.simulator.numerics.lanes import apply, zeroed
 
@@ -113,6 +113,14 @@ def _add_with_carry(lhs: Data, rhs: Data, mask: Data, carry_in: Data | None = No
     return lanes.add_with_carry(lhs, rhs, carry_in or 0, mask.values)
 
 
+@action(*vmi("vsubc vsubcs"))
+def _subtract_with_carry(
+    lhs: Data, rhs: Data, mask: Data, carry_in: Data | None = None
+) -> list[Data]:
+    """It adds the complement, and a carry that means "no borrow"."""
+    return lanes.add_with_carry(lhs, lanewise(np.invert, rhs), carry_in or 1, mask.values)
+
+
 @executes("pto.vmi.vmull")
 def _multiply_long(op: Op) -> Action:
     """Here alone, a signless integer is signed."""
@@ -143,6 +151,18 @@ def _convert(op: Op) -> Action:
 def _bitcast(op: Op) -> Action:
     dtype = lane_type(op.result.type)
     return lambda source: source.bitcast(dtype)
+
+
+@executes("pto.vmi.vunzip")
+def _unzip(op: Op) -> Action:
+    dtype = lane_type(op["low"].type)
+    return lambda source: lanes.dealt(source.bitcast(dtype), 2)
+
+
+@executes("pto.vmi.vzip")
+def _zip(op: Op) -> Action:
+    dtype = lane_type(op.result.type)
+    return lambda low, high: lanes.zipped(low, high).bitcast(dtype)
 
 
 @executes(*vmi("constant constant_mask"))

@@ -7,12 +7,14 @@ from compiler.dialect.enums import ACC_STORE_ATOMIC_OP, ACC_STORE_ATOMIC_TYPE
 from compiler.dialect.ir import Op
 from compiler.dialect.types import I64, scalar
 from compiler.simulator.faults import Fault
-from compiler.simulator.machine.cores import Core
-from compiler.simulator.machine.decoding import Action, action, executes
+from compiler.simulator.machine.cores import Core, Slots, Task
+from compiler.simulator.machine.decoding import CORE, Action, Step, action, controls, executes
+from compiler.simulator.machine.interpreter import Function
 from compiler.simulator.machine.memory import Access, Extents, Pointer
 from compiler.simulator.numerics.arithmetic import OPERATIONS
 from compiler.simulator.numerics.data import Data
 from compiler.simulator.numerics.elements import as_element, dtype_of, wrapper
+from compiler.simulator.ops.standard.control_flow import region_step
 
 # Fields of CTRL: the lowest bit, and the width.
 ATOMIC_TYPE, ATOMIC_OP = (6, 3), (9, 2)
@@ -67,6 +69,21 @@ _PAIR_REGISTERS = """loop3_para channel_para loop_size_outtoub loop_size_ubtoout
 def _set_word(op: Op) -> Action:
     name = _register(op)
     return lambda core, value: core.state(Registers).update({name: value})
+
+
+@controls("pto.ctrl_state_guard")
+def _guard(op: Op, function: Function) -> Step:
+    body = region_step(op, function, op.regions[0])
+    controlled, required = op.attr("controlled_bits"), op.attr("required_bits")
+
+    def run(slots: Slots) -> Task:
+        registers = slots[CORE].state(Registers)
+        saved = registers["ctrl"]
+        registers["ctrl"] = _wrap(saved & ~controlled | required)
+        yield from body(slots) or ()
+        registers["ctrl"] = saved
+
+    return run
 
 
 @executes(*(f"pto.set_{name}" for name in _PAIR_REGISTERS))

@@ -42,7 +42,6 @@ def test_accepted(op: str) -> None:
         ("memory-space", "store 64xf32 gm:f32 index ->"),
         ("element-type", "store 8xi32 ub:ui8 index ->"),
         ("element-type", "group_store 8xf32 ub:ui8 index index -> {num_groups = 8}"),
-        ("attribute-value", 'vsstb 64xf32 ub:f32 index i16 64xpred -> {pmode = "merge"}'),
         ("lane-count", "scatter 64xf32 ub:f32 32xi32 64xpred ->"),
     ],
 )
@@ -87,7 +86,7 @@ def test_operands_after_the_offset_find_their_roles(text: str, segments: str) ->
     ("code", "text"),
     [
         ("operand-count", "%r = pto.vmi.vload %p[%i] {group = 8} : {p} -> {v}"),
-        ("operand-count", "%r = pto.vmi.vload %p[%i], %i : {p} -> {v}"),
+        ("operand-type", "%r = pto.vmi.vload %p[%i], %i : {p} -> {v}"),
         ("operand-count", "%r:2 = pto.vmi.vload %p[%i] : {p} -> {v}, {v}"),
         ("element-type", "%r = pto.vmi.vload %h[%i] : {h} -> {v}"),
         ("attribute-value", '%r = pto.vmi.vload %p[%i], %b, %b {dist_mode = "brc"} : {p} -> {v}'),

@@ -309,3 +309,42 @@ def test_lanes_of_8_bit_floats_move_as_integers(p):
     moved = p.op("ensure_layout", type, floats)
     p.vectors.append(p.op("vinterpret_cast", bytes._replace(layout="contiguous"), moved))
     assert "llvm.hivm.vintlv" in compiled(p.finished(), "a5", backend="vpto", output="llvm")
+
+
+@pytest.mark.parametrize("lanes", [40, 64, 256])
+@pytest.mark.parametrize(("whole", "half"), [("f32", "bf16"), ("si32", "ui16"), ("f16", "si8")])
+def test_halves_of_lanes(p, lanes, whole, half):
+    wide, narrow = Vector(lanes, whole), Vector(lanes, half)
+    pair = p.new(f"pto.vmi.vunzip {p.load(wide)[0]} : {wide} -> {narrow}, {narrow}", 2)
+    low, high = (f"{pair}#0", narrow), (f"{pair}#1", narrow)
+    p.vectors += [low, high, p.op("vzip", wide, high, low)]
+    assert_same_numbers(p)
+
+
+def test_borrows(p):
+    type = Vector(100, "i32")
+    (a, _), (b, _), (mask, _) = p.load(type), descending(p, 100, "i32"), some_lanes(p, type)
+    results = f"{type.mask} -> {type}, {type.mask}"
+    low = p.new(f"pto.vmi.vsubc {b}, {a}, {mask} : {type}, {type}, {results}", 2)
+    operands = f"{a}, {b}, {low}#1, {mask} : {type}, {type}, {type.mask}"
+    high = p.new(f"pto.vmi.vsubcs {operands}, {results}", 2)
+    p.vectors += [(f"{low}#0", type), (f"{high}#0", type)]
+    assert_same_numbers(p)
+
+
+def test_typed_logic_under_a_mask(p):
+    type = Vector(100, "ui16")
+    both = p.op("xori", type, p.load(type), descending(p, 100, "ui16"), some_lanes(p, type))
+    p.vectors += [both, p.op("not", type, both, some_lanes(p, type))]
+    assert_same_numbers(p)
+
+
+def test_block_strides_with_no_repeat_stride(p):
+    type, stride, at = Vector(160, "si32"), p.number(3, "i16"), p.number(8)
+    mask, address = some_lanes(p, type)[0], f"{type.pointer}, index"
+    source, target = f"{p.input(type)}[{at}], {stride}", f"{p.output(type)}[{at}], {stride}"
+    first = p.new(f"pto.vmi.vload {source} : {address} -> {type}")
+    second = p.new(f"pto.vmi.stride_load {source}, {mask} : {address}, i16, {type.mask} -> {type}")
+    p.lines.append(f"pto.vmi.vstore {first}, {target}, {mask} : {type}, {address}, {type.mask}")
+    p.vectors.append((second, type))
+    assert_same_numbers(p)
