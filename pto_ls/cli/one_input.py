@@ -15,6 +15,7 @@ from pto_ls.analysis.checks.reading import options_from
 from pto_ls.cli import arguments
 from pto_ls.cli.dumps import Dumps
 from pto_ls.cli.formats.text import print_diagnostics
+from pto_ls.flags import UsageError
 
 
 def file_parser(command: str, description: str) -> ArgumentParser:
@@ -48,6 +49,11 @@ def translate(
     *observers: Observer,
 ) -> int:
     """Nothing is written unless every program in the file compiles."""
+    files.protect_inputs([source], [target])
+    if seam := settings.get("seam_file"):
+        files.protect_inputs([source], [seam])
+        if files.would_collide(seam, target):
+            raise UsageError(f"--pto-seam-ir-file and -o are the same file, {seam}")
     document = load(source, settings)
     if document is None:
         return 1
