@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from compiler.dialect.enums import Enum
 from compiler.dialect.floats import FORMATS
-from compiler.dialect.types import I1, Attr, Dim, Scalar, ShapedType, spell_shape
+from compiler.dialect.types import I1, Attr, Dim, Scalar, ShapedType, Type, spell_shape
 
 _BARE_NAME = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
 _NEEDS_ESCAPE = re.compile(rb'["\\]|[^ -~]')
@@ -197,12 +197,28 @@ class AccPushEpilogue(Attr):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class OpaqueAttr(Attr):
-    """An attribute that the compiler only carries along, such as an affine map."""
+    """An attribute that the compiler only carries along, such as one of another dialect."""
 
     spelling: str
 
     def spell(self) -> str:
         return self.spelling
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AffineMap(OpaqueAttr):
+    rank: int  # the number of its dimensions
+    is_identity: bool
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class OpaqueConstant(OpaqueAttr):
+    """A constant whose value is not read, such as `dense_resource<__elided__> : tensor<4xf32>`."""
+
+    type: Type
+
+    def spell(self) -> str:
+        return f"{self.spelling} : {self.type}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)

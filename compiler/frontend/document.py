@@ -13,11 +13,13 @@ from compiler.dialect.types import Attr
 from compiler.frontend import limits
 from compiler.frontend.functions import Functions
 from compiler.frontend.nesting import Nesting
+from compiler.frontend.other_languages import other_language
 from compiler.frontend.reporting import at
 from compiler.frontend.tree import Block, Node, Unit
 from compiler.frontend.verdicts import top_context
 from compiler.frontend.walker import Walker
 from compiler.frontend.whole_program import all_findings
+from compiler.syntax.blobs import blobs_in
 from compiler.syntax.parser import read_statement
 from compiler.syntax.pieces import Piece, Pieces, Role
 from compiler.syntax.statement import Statement
@@ -39,6 +41,12 @@ class Program(NamedTuple):
     aliases: dict[str, Node]
     units: list[Unit]  # what lies around the functions, and then each function
     diagnostics: list[Diagnostic]
+    is_dump: bool  # it stands under an `IR Dump` heading
+
+    @property
+    def is_excerpt(self) -> bool:
+        """Whether it is a dump without its module, so that what it refers to is not all here."""
+        return self.is_dump and bool(self.top.ops) and self.top.ops[0].name != "builtin.module"
 
     def location(self, node: Node) -> Location | None:
         """The node's `loc(...)`, with its aliases followed."""
@@ -70,7 +78,7 @@ class Document:
         self.text = text
         self.version = version
         self.programs: list[Program] = []
-        self.refusal = limits.too_large() if len(text) > limits.MOST_BYTES else None
+        self.refusal = limits.too_large() if len(text) > limits.MOST_BYTES else other_language(text)
         self.pieces: Pieces = Pieces(
             "" if self.refusal else text, previous.pieces if previous else None
         )
@@ -84,7 +92,8 @@ class Document:
             message = f"regions nest {depth} deep; the limit is {limits.MOST_NESTING}"
             self.refusal = Diagnostic("limit-exceeded", message, Span(end - 1, end))
         if not self.refusal:
-            self.programs = [self._program(chunk, arch) for chunk in self.nesting.chunks]
+            for chunk in self.nesting.chunks:
+                self.programs.append(self._program(chunk, arch))
         self._functions.release_outdated()
         for program in previous.programs if previous else ():
             program.units[0].release()
@@ -118,16 +127,18 @@ class Document:
     def _program(self, chunk: range, arch: Arch | None) -> Program:
         pieces, starts = self.pieces.items, self.pieces.starts
         span = Span(starts[chunk.start], starts[chunk.stop + 1])
-        arch = arch or stated_arch(self.text, span) or Arch.A3
+        is_dump = chunk.start > 0 and pieces[chunk.start - 1].is_dump_heading
+        arch = arch or stated_arch(self.text, span) or (self._dumped_arch if is_dump else Arch.A3)
         top = Block(None, top_context(arch, self.version))
-        program = Program(span, arch, top, {}, [Unit(pieces, starts)], [])
+        program = Program(span, arch, top, {}, [Unit(pieces, starts)], [], is_dump)
 
         def read_function(first: int, block: Block, vocabulary: Vocabulary) -> Node:
             node = self._functions.read(first, block, vocabulary)
             program.units.append(node.unit)
             return node
 
-        walker = Walker(program.units[0], 0, self.nesting, _no_aliases(arch), read_function)
+        vocabulary = _no_aliases(arch, *self.nesting.resources.get(chunk.start, ()))
+        walker = Walker(program.units[0], 0, self.nesting, vocabulary, read_function)
         index = chunk.start
         while index < chunk.stop:
             end = index
@@ -140,8 +151,14 @@ class Document:
                 walker.statements(index, end, [top])
             index = end
         walker.scope.finish()
-        program.diagnostics.extend(all_findings(top, program.units, program.aliases))
+        found = all_findings(top, program.units, program.aliases, program.is_excerpt)
+        program.diagnostics.extend(found)
         return program
+
+    @cached_property
+    def _dumped_arch(self) -> Arch:
+        """A function that is dumped without its module is for the arch of the other dumps."""
+        return stated_arch(self.text, Span(0, len(self.text))) or Arch.A3
 
     def _aliases(self, walker: Walker, program: Program, run: range) -> None:
         pieces = self.pieces.items
@@ -156,7 +173,9 @@ class Document:
         for index in run:
             statement = read.get(index) or read_statement(_no_aliases(program.arch), pieces[index])
             node = walker.node(statement, (index,), program.top)
-            if statement.name and program.aliases.setdefault(statement.name, node) is not node:
+            first = program.aliases.setdefault(statement.name, node) if statement.name else node
+            # A tool's output follows its last dump with no heading, and has the aliases again.
+            if first is not node and not program.is_dump:
                 message = f"`{statement.name}` is already defined"
                 node.report(at(node, "redefined-value", message))
 
@@ -180,9 +199,10 @@ def capped(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
     return sorted(kept, key=lambda found: found.span)
 
 
-@lru_cache(maxsize=len(Arch))
-def _no_aliases(arch: Arch) -> Vocabulary:
-    return Vocabulary(arch, {})
+@lru_cache(maxsize=64)
+def _no_aliases(arch: Arch, *sections: Piece) -> Vocabulary:
+    blobs = {name: data for section in sections for name, data in blobs_in(section.text).items()}
+    return Vocabulary(arch, {}, blobs)
 
 
 @lru_cache(maxsize=64)
@@ -191,6 +211,6 @@ def _with_aliases(outer: Vocabulary, *pieces: Piece) -> tuple[Vocabulary, list[S
     statements = []
     for piece in pieces:
         # Each sees only those before it, so no two may share a vocabulary and its cache.
-        statements.append(read_statement(Vocabulary(outer.arch, aliases), piece))
-        aliases.setdefault(statements[-1].name, statements[-1].attributes.get("value"))
-    return Vocabulary(outer.arch, aliases), statements
+        statements.append(read_statement(Vocabulary(outer.arch, aliases, outer.resources), piece))
+        aliases[statements[-1].name] = statements[-1].attributes.get("value")
+    return Vocabulary(outer.arch, aliases, outer.resources), statements

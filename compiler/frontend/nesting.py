@@ -15,6 +15,7 @@ class Nesting:
         self.unclosed: set[int] = set()
         self.stray: set[int] = set()
         self.chunks: list[range] = []
+        self.resources: dict[int, list[Piece]] = {}  # by the start of their chunk
         self.deepest = (0, 0)  # depth, and the opener there
         self.pieces = pieces
         marks: list[int] = []
@@ -22,8 +23,12 @@ class Nesting:
         for index in [index for index, piece in enumerate(pieces) if piece.shapes_tree]:
             if pieces[index].role in (Role.SEPARATOR, Role.END):
                 self._pair(marks, index)
-                self.chunks.append(range(start, index))
+                # A file that starts with the heading of a dump has no program before it.
+                if index or not pieces[index].is_dump_heading:
+                    self.chunks.append(range(start, index))
                 marks, start = [], index + 1
+            elif pieces[index].role is Role.RESOURCES:
+                self.resources.setdefault(start, []).append(pieces[index])
             else:
                 marks.append(index)
 

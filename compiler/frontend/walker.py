@@ -26,6 +26,7 @@ _MISPLACED = {
     Role.CLOSE: "this `}` closes nothing",
     Role.LABEL: "a block label belongs inside a region",
     Role.ALIAS: "an alias is defined outside any module or function",
+    Role.RESOURCES: "a `{-#` section stands outside any module or function, and ends with `#-}`",
 }
 
 
@@ -92,6 +93,8 @@ class Walker:
                 continue
             if piece.role is Role.LABEL and block.owner:
                 self._label(index, blocks)
+            elif piece.role is Role.RESOURCES and not block.owner and piece.text.endswith("#-}"):
+                pass  # its blobs are in the vocabulary
             elif piece.role is not Role.OP:
                 self._misplaced(index, block)
             elif self.read_function and piece.head == "func.func":

@@ -10,7 +10,7 @@ from compiler.frontend.tree import Block, Node, Unit
 
 
 def all_findings(
-    top: Block, units: Sequence[Unit], aliases: Mapping[str, Node]
+    top: Block, units: Sequence[Unit], aliases: Mapping[str, Node], is_excerpt: bool
 ) -> Iterator[Diagnostic]:
     """With those of the walk. The first unit is what lies around the functions."""
     outer = units[0]
@@ -20,8 +20,8 @@ def all_findings(
     for unit in units:
         if unit.place_diagnostics is None or unit.looks_outside:
             unit.place_diagnostics = [] if unit.is_broken else list(_place_diagnostics(unit))
-        # A rule that missed a function may have missed it because its module is broken.
-        is_misled = unit.looks_outside and outer.is_broken
+        # A rule that missed a function may have missed it because its module is broken or absent.
+        is_misled = unit.looks_outside and (outer.is_broken or is_excerpt)
         placed = [] if is_misled else unit.place_diagnostics
         for found in (*unit.diagnostics, *placed, *_undefined_locations(unit, aliases)):
             yield found.shifted(unit.offset)

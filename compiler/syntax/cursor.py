@@ -197,7 +197,7 @@ class Cursor:
     def at_type(self) -> bool:
         token = self.next
         if token.type == "NAME":
-            return types.is_scalar_name(token.value) or token.value == "none"
+            return types.is_scalar_name(token.value) or token.value in ("none", "f80", "f128")
         return (token.type == "TERM" and token[0] != "#") or token == "("
 
     def _skip_type(self) -> None:
@@ -271,7 +271,7 @@ class Cursor:
             self._skip_type()
         elif token.type in ("NUMBER", "STRING", "SYMBOL", "NAME", "TERM"):
             self._skip_term()
-            takes_type = token.type in ("NUMBER", "STRING") or token.startswith("dense")
+            takes_type = token.type in ("NUMBER", "STRING", "TERM") and token[:4] != "#pto"
             if typed and takes_type and self.next.value == ":":
                 self.at += 1
                 self._skip_type()

@@ -18,7 +18,7 @@ from compiler.syntax.operations import expect_end, read_operation
 from compiler.syntax.parameters import children
 from compiler.syntax.pieces import Piece, Role
 from compiler.syntax.statement import Mention, Statement, WrittenRegion
-from compiler.syntax.terms import BrokenAliasError, Vocabulary
+from compiler.syntax.terms import BrokenAliasError, Vocabulary, symbol_name
 
 _MOST_RESULTS = 4096
 _LONGEST_ALIAS = 10_000
@@ -126,7 +126,7 @@ def _salvage(statement: Statement, tokens: Sequence[Token], role: Role) -> None:
             )
             (defined if defines else used).append(Mention(token.removesuffix("#0"), span_of(token)))
         elif token.type == "SYMBOL" and is_function:
-            statement.attributes.setdefault("sym_name", StringAttr(token[1:].strip('"')))
+            statement.attributes.setdefault("sym_name", StringAttr(symbol_name(token)))
     statement.operands = used
     if role is Role.LABEL:
         statement.results = defined

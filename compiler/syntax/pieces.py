@@ -21,11 +21,13 @@ class Role(Enum):
     CLOSE = auto()  # `}` and the rest of its statement, such as `} else {`
     LABEL = auto()
     ALIAS = auto()
-    SEPARATOR = auto()  # `// -----`
+    RESOURCES = auto()  # `{-# ... #-}`
+    SEPARATOR = auto()  # `// -----`, or the heading of a dump
     END = auto()  # what follows the last statement
 
 
-_SEPARATOR = r"(?<![^\n\ufeff])//[ ]-----\r?(?![^\n])"
+SEPARATOR_LINE = r"//[ ]-----(?://[ ]IR[ ]Dump[ ][^\r\n]*)?"
+_SEPARATOR = rf"(?<![^\n\ufeff]){SEPARATOR_LINE}\r?(?![^\n])"
 # Groups are repeated as `(?>(...)*)`: Python before 3.11.5 mismatches a possessive group.
 _GAP = rf"(?>(?:[\s\ufeff]+|(?!{_SEPARATOR})//[^\r\n]*)*)"
 _VALUE = r"%[\w$.-]*+(?:\#\d+|[ ]*:[ ]*\d+\b)?"
@@ -38,7 +40,9 @@ _TOKEN = re.compile(
     rf"""{_GAP}(?:
         (?P<values>{_VALUE}(?>(?:\s*,\s*{_VALUE})*)(?P<equals>\s*=(?P<op>{_GAP}{_OP_NAME})?)?)
       | (?P<alias>[!\#][\w$.]++[ ]*=)
-      | (?P<plain>[!\#][\w$.]*+(?:<[^<>%{{}}/"-]*+>)? | ->|[,:=] | [@\d][\w$.]*+ | \{{[ ]*\}})
+      | (?P<plain>[!\#][\w$.]*+(?:<[^<>%{{}}/"-]*+>)? | ->|[<>]=|[,:=]
+            | @{_STRING} | [@\d][\w$.]*+ | \{{[ ]*\}})
+      | (?P<resources>\{{-\#(?>(?:{_STRING}|[^"\#]++|(?!\#-\}}).)*)(?:\#-\}})?)
       | (?P<open>[(\[<]) | (?P<shut>[)\]>]) | (?P<brace>\{{) | (?P<unbrace>\}})
       | (?P<dotted>(?:[A-Za-z_]\w*+\.[\w$.]*+|(?:return|module|call|call_indirect)\b(?![$.]))
             (?!\s*[=,]))
@@ -57,6 +61,7 @@ _ROLES = {
     "unbrace": Role.CLOSE,
     "label": Role.LABEL,
     "alias": Role.ALIAS,
+    "resources": Role.RESOURCES,
     "separator": Role.SEPARATOR,
     "end": Role.END,
 }
@@ -72,9 +77,13 @@ class Piece:
         self.lead = lead  # the length of the white space and comments in front
         self.opens = opens  # it ends with the `{` of a region
         self.is_plain_op = role is Role.OP and not opens
-        self.shapes_tree = opens or role in (Role.CLOSE, Role.SEPARATOR, Role.END)
+        self.shapes_tree = opens or role not in (Role.OP, Role.LABEL, Role.ALIAS)
         head = _HEAD.match(text) if opens and role is Role.OP else None
         self.head = head[1] if head else ""  # the name of an op that has regions
+
+    @property
+    def is_dump_heading(self) -> bool:
+        return self.role is Role.SEPARATOR and "IR Dump" in self.text[self.lead :]
 
     @property
     def indent(self) -> int | None:
@@ -113,7 +122,7 @@ def _cut_one(text: str, start: int) -> Piece:
     token = _next_token(text, start)
     kind = token.lastgroup or ""
     role, lead = _ROLES.get(kind, Role.OP), token.start(kind) - start
-    if role in (Role.SEPARATOR, Role.END):
+    if role in (Role.RESOURCES, Role.SEPARATOR, Role.END):
         return _piece(token[0], role, lead, False)
     brackets, braces, before = int(kind == "open"), int(kind == "brace"), token
     while True:
@@ -142,7 +151,7 @@ def _statement_start(
 ) -> int | None:
     """Where the next piece starts, if it does at this token."""
     kind = token.lastgroup or ""
-    if kind in ("unbrace", "separator", "end"):
+    if kind in ("unbrace", "resources", "separator", "end"):
         return token.start()
     if kind == "values" and not token["equals"]:
         return None

@@ -10,11 +10,12 @@ from lark import Token
 from compiler.chip import Arch
 from compiler.diagnostics import Span
 from compiler.dialect import attributes, types
-from compiler.dialect.attributes import FloatAttr, IntAttr, Location, OpaqueAttr, StringAttr
-from compiler.dialect.types import Attr, FunctionType, ShapedType, Type
-from compiler.syntax import grammar
+from compiler.dialect.attributes import Location, OpaqueAttr, OpaqueConstant, StringAttr
+from compiler.dialect.types import Attr, FunctionType, Scalar, ShapedType, Type
+from compiler.syntax import blobs, grammar
+from compiler.syntax.affine import read_affine
 from compiler.syntax.attribute_readers import ATTRIBUTE_READERS, number_value, string_value
-from compiler.syntax.grammar import ParseTree, fault, span_of
+from compiler.syntax.grammar import ParseTree, SyntaxFaultError, fault, span_of
 from compiler.syntax.parameters import Parameters, Part, children
 from compiler.syntax.type_readers import TYPE_READERS
 from compiler.wording import closest
@@ -25,17 +26,26 @@ _WORDS: dict[str, Attr] = {
     "unit": attributes.UNIT,
     "#pto.vector_function": OpaqueAttr("#pto.vector_function"),
     **{handle.text: handle for handle in types.HANDLES},
+    **{name: types.Handle(name) for name in ("f80", "f128")},
 }
 _KINDS_OF_LOCATION = ("unknown", "fused", "callsite")
 _MOST_BRACKETS = 64
+_OPAQUE_TYPES = ("!", "tuple", "complex", "memref", "tensor", "vector")
+_IN_OPAQUE_TEXT = re.compile(r'"(?:[^"\\\n]|\\.)*"|(?P<gap>(?:\s|//.*)++)|[!#][\w$.]+')
 
 
 class Vocabulary:
     """What the meaning of a type or attribute depends on, besides its text."""
 
-    def __init__(self, arch: Arch, aliases: Mapping[str, Attr | None]) -> None:
+    def __init__(
+        self,
+        arch: Arch,
+        aliases: Mapping[str, Attr | None],
+        resources: Mapping[str, bytes] | None = None,
+    ) -> None:
         self.arch = arch
         self.aliases = aliases  # None for one whose definition is broken
+        self.resources = resources or {}  # the blobs of the program's `{-# #-}` section
 
     def evaluate(self, part: Part) -> Attr:
         read = None if isinstance(part, Token) else getattr(self, f"_{part.data}", None)
@@ -74,12 +84,26 @@ class Vocabulary:
             if (meaning := self.aliases[name]) is None:
                 raise BrokenAliasError
             return meaning
+        if word.type == "OPAQUE" and name.startswith("affine_"):
+            return read_affine(word)
         if word.type == "OPAQUE" or re.match(r"[!#](?!pto\.|arith\.)\w+\.", name):
-            return (types.Handle if name[0] == "!" else OpaqueAttr)(" ".join(name.split()))
+            text = _IN_OPAQUE_TEXT.sub(self._written_out, name)
+            return types.Handle(text) if name.startswith(_OPAQUE_TYPES) else OpaqueAttr(text)
+        if re.fullmatch(r"#loc\d*", name):  # as MLIR names them; we keep no aliases of locations
+            return Location()
         known = chain(types.SCALAR_NAMES, _WORDS, TYPE_READERS, ATTRIBUTE_READERS, self.aliases)
         what = "attribute" if name[0] == "#" else "type"
         what += " alias" * (name[0] in "!#" and "." not in name)
         raise fault("unknown-type", f"unknown {what} `{name}`", span_of(word), closest(name, known))
+
+    def _written_out(self, part: re.Match[str]) -> str:
+        """Opaque text is printed on one line, and where no alias is defined."""
+        return " " if part["gap"] else str(self.aliases.get(part[0]) or part[0])
+
+    def _typed_opaque(self, tree: ParseTree) -> Attr:
+        word, written = tree.children
+        assert isinstance(word, Token)
+        return OpaqueConstant(self._word(word).text, self._type(written))
 
     def _function_type(self, tree: ParseTree) -> Attr:
         inputs, outputs = (
@@ -97,16 +121,40 @@ class Vocabulary:
 
     def _dense(self, tree: ParseTree) -> Attr:
         *content, written = tree.children
+        type, count = self._static_shape(written)
+        words = [word for part in content for word in _leaves(part)]
+        if words and words[0].type == "STRING" and not isinstance(type.element, Scalar):
+            return OpaqueConstant(f"dense<{self.evaluate(content[0])}>", type)
+        if len(words) == 1 and (data := blobs.bytes_of(words[0][1:-1])) is not None:
+            assert isinstance(type.element, Scalar)
+            items = blobs.dense_elements_in(data, type.element, count)
+        else:
+            items = [number_value(word, type.element) for word in words]
+        is_splat = len(items) == 1 and getattr(content[0], "data", "") != "array"
+        if len(items) != count and not is_splat:
+            message = f"{type} has {count} elements, but {len(items)} are given"
+            raise fault("invalid-literal", message, span_of(tree))
+        return attributes.DenseAttr(tuple(items), type)
+
+    def _resource(self, tree: ParseTree) -> Attr:
+        """With its blob at hand, a `dense_resource` is read as the `dense` that it stands for."""
+        name, written = tree.children
+        type, count = self._static_shape(written)
+        data = self.resources.get(str(name).strip('"'))
+        if data is None or not isinstance(type.element, Scalar):
+            return OpaqueConstant(f"dense_resource<{name}>", type)
+        items = blobs.elements_in(data, type.element)
+        if len(items) != count:
+            message = f"{type} has {count} elements, but the blob `{name}` has {len(data)} bytes"
+            raise fault("invalid-literal", message, span_of(name))
+        return attributes.DenseAttr(tuple(items), type)
+
+    def _static_shape(self, written: Part) -> tuple[ShapedType, int]:
+        """The type of a constant with elements, and their number."""
         type = self._type(written)
         if not isinstance(type, ShapedType) or type.count is None:
             raise fault("invalid-literal", "`dense` needs a static shape", span_of(written))
-        words = [word for part in content for word in _leaves(part)]
-        items: list[IntAttr | FloatAttr] = [number_value(word, type.element) for word in words]
-        is_splat = len(items) == 1 and getattr(content[0], "data", "") != "array"
-        if len(items) != type.count and not is_splat:
-            message = f"{type} has {type.count} elements, but {len(items)} are given"
-            raise fault("invalid-literal", message, span_of(tree))
-        return attributes.DenseAttr(tuple(items), type)
+        return type, type.count
 
     def _array(self, tree: ParseTree) -> Attr:
         return attributes.ArrayAttr(tuple(map(self.evaluate, tree.children)))
@@ -127,9 +175,9 @@ class Vocabulary:
 
     def _loc(self, tree: ParseTree) -> Attr:
         file, line, column, label, alias = None, 0, 0, None, None
-        for location in reversed(list(tree.iter_subtrees())):
-            match location.children:
-                case [Token(type="STRING") as name, Token() as row, Token() as col] if not file:
+        for location in tree.iter_subtrees_topdown():
+            match location.children if location.data == "location" else ():
+                case [Token(type="STRING") as name, Token() as row, Token() as col, *_] if not file:
                     file = string_value(name)
                     line, column = (int(number_value(n, types.I64).value) for n in (row, col))
                 case [Token(type="STRING") as name, *rest] if len(rest) < 2 and label is None:
@@ -154,6 +202,14 @@ def name_of(token: Token) -> str:
     return string_value(token) if token.startswith('"') else str(token)
 
 
+def symbol_name(written: str) -> str:
+    """The name of `@f` or `@"f"`. A wrong escape, which is reported elsewhere, stays as it is."""
+    try:
+        return name_of(Token("SYMBOL", written[1:]))
+    except SyntaxFaultError:
+        return written[1:].strip('"')
+
+
 @lru_cache(maxsize=1 << 13)
 def read_term(text: str, vocabulary: Vocabulary) -> Attr:
     """The type or attribute that `text` spells. Raises `SyntaxFaultError`."""
@@ -161,7 +217,7 @@ def read_term(text: str, vocabulary: Vocabulary) -> Attr:
         return _WORDS.get(text) or types.scalar(text)
     if len(text) > _MOST_BRACKETS:
         depth = 0
-        for bracket in re.finditer(r'"(?:[^"\\]|\\.)*"|->|([(\[{<])|([)\]}>])', text):
+        for bracket in re.finditer(r'"(?:[^"\\]|\\.)*"|->|[<>]=|([(\[{<])|([)\]}>])', text):
             depth += bool(bracket[1]) - bool(bracket[2])
             if depth > _MOST_BRACKETS:
                 message = f"brackets nest more than {_MOST_BRACKETS} deep"

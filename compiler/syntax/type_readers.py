@@ -7,7 +7,7 @@ from typing import Any
 from compiler import chip
 from compiler.chip import Arch, Space
 from compiler.dialect import types
-from compiler.dialect.attributes import OpaqueAttr, StridedLayout, int_attr
+from compiler.dialect.attributes import AffineMap, OpaqueAttr, StridedLayout, int_attr
 from compiler.dialect.enums import BLAYOUT, SLAYOUT
 from compiler.dialect.types import Attr, Dim, Scalar, TileType, Type, VmiLayout
 from compiler.syntax.parameters import (
@@ -60,6 +60,10 @@ def _memref(given: Parameters, _: Arch) -> Type:
             memory = found
     if isinstance(layout, StridedLayout) and len(layout.strides) != len(shape):
         raise given.refuse(f"has rank {len(shape)}, but {len(layout.strides)} strides")
+    if isinstance(layout, AffineMap):
+        if layout.rank != len(shape):
+            raise given.refuse(f"has rank {len(shape)}, but its map is for rank {layout.rank}")
+        layout = None if layout.is_identity else layout
     return types.MemRefType(shape, element, layout, memory)
 
 
@@ -163,12 +167,12 @@ def _register(given: Parameters, _: Arch) -> Type:
     return types.RegisterType(lanes, element)
 
 
-_GRANULARITIES = {"b8": 8, "b16": 16, "b32": 32}
+GRANULARITIES = {"b8": 8, "b16": 16, "b32": 32}
 
 
 def _mask(given: Parameters, _: Arch) -> Type:
-    granularity = keyword(given.next("a granularity"), "granularity", _GRANULARITIES)
-    return types.MaskType(_GRANULARITIES[granularity])
+    granularity = keyword(given.next("a granularity"), "granularity", GRANULARITIES)
+    return types.MaskType(GRANULARITIES[granularity])
 
 
 def _vmi_layout(given: Parameters) -> VmiLayout | None:
@@ -178,7 +182,7 @@ def _vmi_layout(given: Parameters) -> VmiLayout | None:
 def _vmi_vector(given: Parameters, _: Arch) -> Type:
     lanes, rest = _lanes(given)
     element = given.of_class(rest, Scalar, "an integer or float")
-    if element.bits not in _GRANULARITIES.values():
+    if element.bits not in GRANULARITIES.values():
         raise given.refuse(f"takes elements of 8, 16 or 32 bits, not {element}", rest)
     layout = _vmi_layout(given)
     if layout and layout.kind == "num_groups" and layout.factor != lanes:
@@ -188,7 +192,7 @@ def _vmi_vector(given: Parameters, _: Arch) -> Type:
 
 def _vmi_mask(given: Parameters, _: Arch) -> Type:
     lanes, rest = _lanes(given)
-    bits = _GRANULARITIES.get(keyword(rest, "granularity", ["pred", *_GRANULARITIES]))
+    bits = GRANULARITIES.get(keyword(rest, "granularity", ["pred", *GRANULARITIES]))
     layout = _vmi_layout(given)
     if layout and not bits:
         raise given.refuse("has a layout only with a granularity of b8, b16 or b32")

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from compiler.diagnostics import Diagnostic, Edit, Related
 from compiler.frontend.document import Document, capped
-from pto_ls.analysis.checks.checking import internal_error, is_hugin_project, presented
+from compiler.frontend.other_languages import is_hugin_project
+from pto_ls.analysis.checks.checking import internal_error, presented
 from pto_ls.analysis.checks.reading import Reading, read
 from pto_ls.analysis.text.editing import moved_span, smallest_edit
 from pto_ls.analysis.text.lines import Encoding, Lines

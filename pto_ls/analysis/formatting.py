@@ -9,16 +9,17 @@ from itertools import groupby
 
 from compiler.diagnostics import Edit, Span
 from compiler.frontend.document import Document
-from compiler.syntax.pieces import Piece, Role
+from compiler.syntax.pieces import SEPARATOR_LINE, Piece, Role
 from pto_ls.analysis.text.editing import line_end_of, smallest_edit
 
 _STEP = "  "
 _BOM = "\ufeff"
-_SEPARATOR = "// -----"
 _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
 # White space, and then a string, a comment, a name (with the `<` of a type), or one character.
 _TOKEN = re.compile(
-    r'(\s*)("(?:[^"\\\n]|\\.)*"?|//[^\r\n]*|%[\w$.-]+|->|[\w$.!#@^]+(?:<(?!<))?|\S)', re.ASCII
+    r'(\s*)(@?"(?:[^"\\\n]|\\.)*"?|//[^\r\n]*|%[\w$.-]+|->|[<>]=(?!=)'
+    r"|(?:distinct\[\d+\]|[\w$.!#@^]+)(?:<(?![<=]))?|\S)",
+    re.ASCII,
 )
 
 
@@ -40,7 +41,7 @@ def formatting_edits(document: Document, within: Span | None = None) -> list[Edi
         if within is None or (start + piece.lead <= within.end and within.start < end):
             indent = _STEP * (depth - 1 if piece.role is Role.LABEL else depth)
             lead = _lead(piece, comment_indent, indent, is_first=index == 0)
-            text = (lead + _statement(piece.text[piece.lead :], indent)).replace("\n", line_end)
+            text = (lead + _body(piece, indent)).replace("\n", line_end)
             if text != piece.text:
                 edits.append(smallest_edit(piece.text, text, start))
         if piece.opens:
@@ -71,7 +72,12 @@ def _lead(piece: Piece, comment_indent: str, indent: str, is_first: bool) -> str
 
 def _comment(line: str, indent: str) -> str:
     """One that looks like the separator must not become it, by reaching the start of its line."""
-    return f" {line}" if line == _SEPARATOR and not indent else indent + line
+    return f" {line}" if not indent and re.fullmatch(SEPARATOR_LINE, line) else indent + line
+
+
+def _body(piece: Piece, indent: str) -> str:
+    text = piece.text[piece.lead :]
+    return text.replace("\r\n", "\n") if piece.role is Role.RESOURCES else _statement(text, indent)
 
 
 def _statement(text: str, indent: str) -> str:

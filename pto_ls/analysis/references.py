@@ -5,14 +5,16 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from compiler.diagnostics import Edit, Span
+from compiler.dialect.attributes import quoted
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
+from compiler.syntax.terms import symbol_name
 from pto_ls.analysis.text.places import region_of
 from pto_ls.analysis.text.targets import Target, names_in, target_at, target_of
 
 _VALID_NAMES = {
     **dict.fromkeys("%^", r"\d+|[A-Za-z_$.-][\w$.-]*"),
-    "@": r"[A-Za-z_][\w$.]*",
+    "@": r'[A-Za-z_][\w$.]*|"(?:[^"\\\n]|\\[nt"\\]|\\[0-9A-Fa-f]{2})+"',
     **dict.fromkeys("!#", r"[A-Za-z_][\w$]*"),
 }
 
@@ -71,10 +73,15 @@ def _uses_of_name(document: Document, target: Target) -> Iterator[Span]:
     assert program
     area = parent.span if target.sigil == "^" and parent else program.span
     for found in names_in(document.text, area):
-        if found["name"].replace('"', "") == target.name.replace('"', ""):
+        if _unquoted(found["name"]) == _unquoted(target.name):
             other = target_of(document, found)
             if other and other.meaning is target.meaning:
                 yield other.span
+
+
+def _unquoted(name: str) -> str:
+    """`@f`, `@"f"` and `@"\\66"` are one name."""
+    return f"@{symbol_name(name)}" if name[0] == "@" else name
 
 
 def rename(document: Document, target: Target, wanted: str) -> list[Edit]:
@@ -84,11 +91,11 @@ def rename(document: Document, target: Target, wanted: str) -> list[Edit]:
     if not re.fullmatch(_VALID_NAMES[target.sigil], bare, re.ASCII):
         rule = "start with an ASCII letter or `_`, and go on with those or digits"
         raise RenameError(f"`{wanted}` is no valid name: {rule}")
-    if name != target.name and name in _taken(document, target):
+    if _unquoted(name) != _unquoted(target.name) and _unquoted(name) in _taken(document, target):
         raise RenameError(f"`{name}` is already in use")
     # In generic form, a function's name is a string.
     return [
-        Edit(span, f'"{bare}"' if document.text[span.start] == '"' else name)
+        Edit(span, quoted(symbol_name(name)) if document.text[span.start] == '"' else name)
         for span, _ in occurrences(document, target)
     ]
 

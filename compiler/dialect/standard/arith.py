@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from compiler.dialect import enums, types
 from compiler.dialect import properties as p
-from compiler.dialect.attributes import DenseAttr, FloatAttr, IntAttr
+from compiler.dialect.attributes import DenseAttr, FloatAttr, IntAttr, OpaqueConstant
 from compiler.dialect.kinds import ANY, Kind
 from compiler.dialect.rules import agree, same_type, when
 from compiler.dialect.site import Fault, Faults, Rule, Site
@@ -196,6 +196,9 @@ _WIDE.op(
 )
 
 
+_CONSTANTS = (IntAttr, FloatAttr, DenseAttr, OpaqueConstant)
+
+
 def _constant_fits(op: Site) -> Faults:
     type = op["result"].type
     if op.attributes["value"].type != type:
@@ -208,9 +211,7 @@ CONSTANT = ARITH.op(
     "arith.constant",
     "A constant.",
     results={"result": ANY},
-    attributes={
-        "value": p.Property("a number", lambda a: isinstance(a, IntAttr | FloatAttr | DenseAttr))
-    },
+    attributes={"value": p.Property("a number", lambda a: isinstance(a, _CONSTANTS))},
     syntax="{attrs} ~typed(value)",
     infer=lambda _, attributes: [attributes["value"].type],  # type: ignore[attr-defined]
     rules=[_constant_fits],

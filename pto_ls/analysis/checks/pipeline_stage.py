@@ -84,7 +84,7 @@ def _surroundings(document: Document) -> list[object]:
 
 def sound_groups(program: Program) -> list[list[Node]]:
     """The groups that have no error, provided that what lies around them has none."""
-    if errors(program.units[0].diagnostics) or program.units[0].is_broken:
+    if errors(program.units[0].diagnostics) or program.units[0].is_broken or program.is_excerpt:
         return []
     faults = sorted(found.span.start for found in errors(program.diagnostics))
     groups = function_groups(program) or [[]]

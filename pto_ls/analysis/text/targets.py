@@ -8,10 +8,11 @@ from compiler.diagnostics import Span
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
 from compiler.syntax.statement import Mention
+from compiler.syntax.terms import symbol_name
 from pto_ls.analysis.text.editing import STRING_OR_COMMENT, line_start
 from pto_ls.analysis.text.places import node_at, region_of
 
-_SYMBOL = r'@(?:"[^"\n]*"|[\w$.]+)'
+_SYMBOL = r'@(?:"(?:[^"\\\n]|\\.)*"|[\w$.]+)'
 _NAME = re.compile(
     rf"(?P<name>{_SYMBOL}|[%^][\w$.-]+|[!#][\w$.]+)(?:#\d+)?|{STRING_OR_COMMENT.pattern}"
 )
@@ -54,11 +55,6 @@ def mentions_of(node: Node) -> Iterator[tuple[Mention, Definition | None]]:
     """Every value that the statement uses or defines."""
     yield from zip(node.statement.operands, node.operands, strict=True)
     yield from ((value.mention, value) for value in node.defined())
-
-
-def symbol_name(written: str) -> str:
-    """`@f` and `@"f"` are the same."""
-    return written[1:].strip('"')
 
 
 def resolve_symbol(user: Node, path: Sequence[str]) -> Node | None:
