@@ -5,9 +5,9 @@ from argparse import ArgumentParser, Namespace
 
 from compiler.diagnostics import CompileError, apply_edits
 from compiler.frontend.document import Document
+from compiler.frontend.other_languages import is_hugin_project
 from compiler.wording import counted
 from pto_ls import files
-from pto_ls.analysis.checks.checking import is_hugin_project
 from pto_ls.analysis.formatting import can_format, formatting_edits
 from pto_ls.cli import arguments
 from pto_ls.cli.formats.diff import unified_diff

@@ -11,14 +11,14 @@ from typing import Any, Literal
 
 from compiler.diagnostics import Diagnostic, Severity, Span
 from compiler.frontend.document import Document, capped
+from compiler.frontend.other_languages import HUGIN_PROJECT, is_hugin_project
 from compiler.pipeline.options import Options
-from pto_ls.analysis.fixes import fixer_for
+from pto_ls.analysis.fixes import fixers_for
 from pto_ls.analysis.text.places import node_at, owner_of_piece
 from pto_ls.configuration import selects
 
 Stage = Literal["verify", "pipeline"]
 IGNORE_COMMENT = re.compile(r"pto-ls:[ ]*ignore\[([\w\s,*-]*)\]")
-_HUGIN_PROJECT = re.compile(r"\ufeff?(?:# hugin project file|(?>(?:#.*\n|\s)*)p f\d+ w\d)")
 _UNSILENCEABLE = ("internal-error", "limit-exceeded")
 
 
@@ -60,7 +60,7 @@ def wanted(
 ) -> list[Diagnostic]:
     """The findings that neither the settings nor a comment silence."""
     if is_hugin_project(document.text):
-        message = "this is a Hugin panorama project, not a PTO kernel; it is not checked"
+        message = f"{HUGIN_PROJECT}; it is not checked"
         return [Diagnostic("not-a-kernel", message, Span(0, 0), Severity.INFORMATION)]
     if not found:  # as after most keys; finding the comments takes a search of the whole text
         return []
@@ -78,15 +78,11 @@ def wanted(
     return list(filter(is_wanted, found))
 
 
-def is_hugin_project(text: str) -> bool:
-    return bool(_HUGIN_PROJECT.match(text))
-
-
 def amended(document: Document, found: Diagnostic) -> Diagnostic:
     node, program = node_at(document, found.span.start), document.program_at(found.span.start)
     if node is None or program is None:
         return found
-    if fixer := fixer_for(found.code):
+    for fixer in fixers_for(found.code):
         found = fixer(document, node, found)
     source = program.location(node)
     if source and source.file is not None:

@@ -1,15 +1,17 @@
 """The options that a file asks for by itself: in a `// RUN:` line, or by what it holds."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
 from compiler.chip import Arch
 from compiler.diagnostics import Span
+from compiler.dialect.registry import lookup
 from compiler.dialect.spec import OpSpec
 from compiler.dialect.types import Attr
 from compiler.frontend.document import Document, stated_arch
+from compiler.frontend.tree import Unit
 from pto_ls.configuration import Layer
 from pto_ls.flags import UsageError, parse_flags
 
@@ -41,13 +43,20 @@ def from_content(document: Document) -> Iterator[Layer]:
         yield Layer("pto.backend", {"backend": None})
     if any(spec.level in ("vpto", "vmi") and spec.name not in _EITHER_BACK_END for spec in specs):
         yield Layer("its VPTO or VMI ops", {"backend": "vpto", **_vpto_arch(document, specs)})
-    placers = [spec for spec in specs if spec.name in _PLACED]
-    placing = (node for u in units for spec in placers for node in u.ops_by_spec.get(spec, ()))
-    if any(node.statement.mentions("addr") for node in placing):
+    if places_tiles(units):
         yield Layer("its tiles' addresses", {"level": "level3"})
-    has_own_flags = any(_OWN_FLAGS.fullmatch(spec.name) for spec in specs)
-    if any(map(_is_tile_instruction, specs)) and not has_own_flags:
+    if any(map(_is_tile_instruction, specs)) and not has_own_flags(specs):
         yield Layer("the absence of flags", {"sync": "insert"})
+
+
+def places_tiles(units: Iterable[Unit]) -> bool:
+    placers = [lookup(name) for name in _PLACED]
+    placing = (n for u in units for spec in placers if spec for n in u.ops_by_spec.get(spec, ()))
+    return any(node.statement.mentions("addr") for node in placing)
+
+
+def has_own_flags(specs: Iterable[OpSpec]) -> bool:
+    return any(_OWN_FLAGS.fullmatch(spec.name) for spec in specs)
 
 
 def module_attributes(document: Document) -> dict[str, Attr]:

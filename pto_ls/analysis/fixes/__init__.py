@@ -11,17 +11,22 @@ from compiler.frontend.tree import Node
 Fixer = Callable[[Document, Node, Diagnostic], Diagnostic]
 
 _MODULES = {
-    "scratch-too-small": "small_scratch",
-    "valid-out-of-range": "loop_past_end",
-    "view-widening": "view_widening",
-    "valid-shape": "missing_valid_extent",
-    "operand-count": "short_cube_load",
-    "wrong-version": "other_version",
-    "sync-race": "race",
+    "scratch-too-small": ["small_scratch"],
+    "valid-out-of-range": ["loop_past_end"],
+    "view-widening": ["view_widening"],
+    "valid-shape": ["missing_valid_extent"],
+    "operand-count": ["short_cube_load", "older.gather_scratch"],
+    "operand-type": ["older.ffts_pointer"],
+    "missing-attribute": ["older.gather_axis"],
+    "invalid-type": ["older.mask_granularity"],
+    "syntax": ["older.strides_comma"],
+    "unknown-op": ["guessed_op", "older.renamed_op", "older.subset"],
+    "wrong-version": ["other_version"],
+    "sync-race": ["race"],
 }
 
 
 @cache
-def fixer_for(code: str) -> Fixer | None:
-    """It gives the diagnostic with its fixes, or with the reason that there is none."""
-    return import_module(f"{__name__}.{_MODULES[code]}").amend if code in _MODULES else None
+def fixers_for(code: str) -> list[Fixer]:
+    """Each in turn gives the diagnostic with its fixes, or with the reason that there is none."""
+    return [import_module(f"{__name__}.{name}").amend for name in _MODULES.get(code, ())]

@@ -4,14 +4,15 @@ from collections.abc import Iterable
 
 from xdsl.ir import SSAValue
 
-from compiler.diagnostics import Edit, Span
+from compiler.diagnostics import Edit, Span, apply_edits
 from compiler.dialect.builder import create
 from compiler.dialect.fields import types_of
 from compiler.dialect.ir import NOWHERE, Op, new_block
+from compiler.dialect.site import Site
 from compiler.dialect.spec import Counterpart
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Node
-from compiler.frontend.verdicts import site_of
+from compiler.frontend.verdicts import site_of, unknown_fact
 from compiler.syntax.formats import forms_of
 from compiler.syntax.naming import Names
 from compiler.syntax.parser import read_statement
@@ -41,14 +42,27 @@ def respell(document: Document, node: Node, target: Counterpart) -> Edit | None:
 
 def verifies(document: Document, node: Node, text: str) -> bool:
     """Whether `text`, an op with no results named, is free of errors in the node's place."""
-    piece = Pieces(text).items[0]
-    statement = read_statement(vocabulary_at(document, node.span.start), piece)
-    facts = {value.name: value.fact for value in node.operands if value}
-    if statement.is_broken or statement.diagnostics or set(statement.operand_names) - set(facts):
-        return False
-    site = site_of(statement, node.block.context, *map(facts.__getitem__, statement.operand_names))
+    site = _site_in_place(document, node, text)
     kept = types_of(result.fact for result in node.results)
-    return not site.faults and types_of(site.results) == kept
+    return site is not None and not site.faults and types_of(site.results) == kept
+
+
+def verifies_after(document: Document, node: Node, edits: Iterable[Edit]) -> bool:
+    """Whether a broken statement is free of errors after edits, which count from its own start."""
+    site = _site_in_place(document, node, apply_edits(node.statement.text, edits))
+    return site is not None and not site.faults
+
+
+def _site_in_place(document: Document, node: Node, text: str) -> Site | None:
+    """The site that a statement would have in the node's place, if it can be read."""
+    *pieces, _ = Pieces(text).items
+    statement = read_statement(vocabulary_at(document, node.span.start), *pieces)
+    uses = zip(node.statement.operand_names, node.operands, strict=True)
+    facts = {name: value.fact if value else unknown_fact(name) for name, value in uses}
+    if statement.is_broken or statement.diagnostics or set(statement.operand_names) - set(facts):
+        return None
+    given = map(facts.__getitem__, statement.operand_names)
+    return site_of(statement, node.block.context, *given) if statement.spec else None
 
 
 def _stand_in(node: Node, target: Counterpart) -> tuple[Op, dict[SSAValue, Mention]]:
