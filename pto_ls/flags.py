@@ -74,6 +74,7 @@ FLAGS = {
     "mlir-print-ir-before-all": Flag("dump the IR before each pass", "print_before", "*"),
     "mlir-print-ir-after-all": Flag("dump the IR after each pass", "print_after", "*"),
     "mlir-print-op-generic": Flag("print ops in generic form", "generic"),
+    "keep-value-names": Flag("also in `--emit-vpto` and `opt`, which number them", "keep_names"),
     "mlir-timing": Flag("report the time that each pass takes", "timing"),
     "vpto-print-ir": Flag("dump the final VPTO", "print_final"),
     "dump-vpto-ir": Flag("dump the final VPTO", "print_final"),

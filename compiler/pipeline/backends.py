@@ -28,7 +28,7 @@ def compile_module(module: Op, compilation: Compilation) -> str:
     compilation.run(shared.passes(compilation.options, backend), module)
     compilation.reach(SEAM, module)
     if compilation.options.output == "pto-ir":
-        return print_op(module)
+        return print_op(module, named=True)
     if backend == "vpto":
         return _to_vpto(module, compilation)
     if "vpto" in chosen.values():
@@ -75,4 +75,6 @@ def _to_vpto(module: Op, compilation: Compilation) -> str:
 
         emitted = emit_llvm(module, compilation.arch, compilation.options.cann_version)
         return compilation.emit(*emitted)
-    return compilation.emit(*print_with_origins(module)) if output == "vpto" else ""
+    if output == "vpto":
+        return compilation.emit(*print_with_origins(module, named=compilation.options.keep_names))
+    return ""

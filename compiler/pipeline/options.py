@@ -20,6 +20,7 @@ class Options:
     backend: Backend | None = None  # None leaves it to the module, then emitc
     sync: Sync = "manual"
     output: Output = "default"
+    keep_names: bool = False  # in VPTO output, whose values are otherwise numbered as by ptoas
     infer_layout: bool = True
     soft_post_update: bool = False
     cann_version: str = ""

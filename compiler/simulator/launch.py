@@ -11,7 +11,7 @@ from compiler.chip import Arch
 from compiler.diagnostics import CompileError, Diagnostic, errors
 from compiler.dialect.ir import Op, functions
 from compiler.dialect.standard.func import KERNEL_KIND
-from compiler.dialect.tile.queues.links import IMPORT, RESERVE
+from compiler.dialect.tile.queues.links import HANDLE_MAKERS, IMPORT, PEER, RESERVE
 from compiler.pipeline.shared.scalars import lower_scalar_ops
 from compiler.simulator.arguments import bind_arguments, launch_error
 from compiler.simulator.machine.cores import CUBE, VECTOR, Block, Core, Launch, Settings, Task
@@ -52,13 +52,15 @@ def _kinds(function: Op) -> set[str]:
 
 def _imports_from(importer: Op, peer: Op) -> bool:
     names = peer.attr("sym_name"), peer.attr("pto.ptodsl.logical_name")
-    return any(op.attr("peer_func") in names for op in importer.nested(IMPORT))
+    links = importer.nested(IMPORT, *HANDLE_MAKERS)
+    named = (op.attr("peer_func") or op.attr(PEER) for op in links)
+    return any(name in names for name in named if name)
 
 
 def with_partner(parts: Sequence[Op]) -> list[Op]:
     """Adds the function for the other kind of core that a lone one shares a queue with."""
     function, *others = parts
-    if not others and function.nested(RESERVE, IMPORT):
+    if not others and function.nested(RESERVE, IMPORT, *HANDLE_MAKERS):
         *_, module = function.ancestors()
         for other in functions(module):
             are_linked = _imports_from(other, function) or _imports_from(function, other)

@@ -1,4 +1,11 @@
-"""The names that MLIR gives values and blocks when it prints: `%arg0`, `%3#1`, `%c2_i16`."""
+"""The printed names of values and blocks: the user's, or else MLIR's (`%arg0`, `%3#1`, `%c2`).
+
+The generic form numbers every value, as MLIR does. So does output that people compare with that of
+ptoas, unless they ask for their names.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
 
 from xdsl.ir import Block, Region, SSAValue
 
@@ -8,6 +15,7 @@ from compiler.dialect.ir import Op, ops_in
 
 # What is counted: values, arguments of entry blocks, and suffixes that settle a clash of names.
 _COUNTED = ("%", "%arg", "_")
+_NUMBERED_ARGUMENT = re.compile(r"arg\d+")
 _RESULT_NAMES = {
     "func.constant": "f",
     **{f"memref.{name}": name for name in ("alloc", "alloca", "cast", "dim", "subview")},
@@ -26,20 +34,39 @@ def _suggested(op: Op) -> str | None:
     return f"c{value.value}" if value.type == types.INDEX else f"c{value.value}_{value.type}"
 
 
-def _names_each_result(op: Op) -> bool:
-    """An op that declares several results calls them by their roles: `%low, %high`."""
-    kinds = op.spec.results.values()
-    return len(kinds) > 1 and all(kind.most == 1 for kind in kinds)
+def _given_names(region: Region) -> dict[SSAValue, str]:
+    """What the user calls a region's values. `%arg3` is a number, which may now be another's."""
+    values: list[SSAValue] = []
+    for block in region.blocks:
+        values += block.args
+        values += (result for op in ops_in(block) for result in op.results)
+    hints = ((value, value.name_hint) for value in values)
+    return {value: hint for value, hint in hints if hint and not _NUMBERED_ARGUMENT.fullmatch(hint)}
+
+
+def _separate_names(op: Op, given: Mapping[SSAValue, str]) -> Sequence[str | None]:
+    """A name for each result, as in `%low, %high`. There are none if they share one, as `%x:2`."""
+    first, *others = names = [given.get(result) for result in op.results]
+    if any(names):
+        were_shared = others == [f"{first}_{index}" for index in range(1, len(names))]
+        return () if were_shared else names
+    kinds = op.spec.results
+    has_roles = len(kinds) > 1 and all(kind.most == 1 for kind in kinds.values())
+    return [role for role in kinds for _ in op.all(role)] if has_roles else ()
 
 
 class Names:
     """A region counts on from the one around it. Only in generic form do siblings differ."""
 
-    def __init__(self, root: Op, generic: bool) -> None:
+    def __init__(self, root: Op, generic: bool, named: bool = False) -> None:
+        """With `named`, the custom form keeps the user's names."""
         self._generic = generic
+        self._named = named and not generic
         self._values: dict[SSAValue, str] = {}
         self._blocks: dict[Block, str] = {}
         self._taken: set[str] = set()
+        self._given: Mapping[SSAValue, str] = {}  # in the region that is being named
+        self._reserved: set[str] = set()  # those names
         self._counters = dict.fromkeys(_COUNTED, 0)
         self._name_results(root, [])
         self._name_regions(list(root.regions))
@@ -63,12 +90,20 @@ class Names:
         for region in reversed(regions):
             if not self._generic:
                 self._counters = dict(outer)
+            if self._named:
+                self._given = _given_names(region)
+                self._reserved = set(self._given.values())
             taken: list[str] = []
             inner: list[Region] = []
             for number, block in enumerate(region.blocks):
                 self._blocks[block] = f"^bb{number}"
                 for argument in block.args:
-                    self._values[argument] = self._next("%arg" if number == 0 else "%")
+                    given = self._given.get(argument)
+                    self._values[argument] = (
+                        self._unique(given, argument, taken)
+                        if given
+                        else self._next("%arg" if number == 0 else "%")
+                    )
                 for op in ops_in(block):
                     self._name_results(op, taken)
                     inner += op.regions
@@ -82,20 +117,20 @@ class Names:
     def _name_results(self, op: Op, taken: list[str]) -> None:
         if not op.results:
             return
-        if not self._generic and _names_each_result(op):
-            for role in op.spec.results:
-                for result in op.all(role):
-                    self._values[result] = self._unique(role, taken)
+        if not self._generic and (names := _separate_names(op, self._given)):
+            for result, own in zip(op.results, names, strict=True):
+                self._values[result] = self._unique(own, result, taken) if own else self._next("%")
             return
-        suggested = None if self._generic else _suggested(op)
-        name = self._unique(suggested, taken) if suggested else self._next("%")
+        wanted = None if self._generic else self._given.get(op.results[0]) or _suggested(op)
+        name = self._unique(wanted, op.results[0], taken) if wanted else self._next("%")
         for index, result in enumerate(op.results):
             self._values[result] = name if len(op.results) == 1 else f"{name}#{index}"
 
-    def _unique(self, suggested: str, taken: list[str]) -> str:
-        name = f"%{suggested}"
-        while name in self._taken:
-            name = f"%{suggested}{self._next('_')}"
+    def _unique(self, wanted: str, value: SSAValue, taken: list[str]) -> str:
+        """A name that we make up leaves the user's names to their own values."""
+        name = wanted
+        while name in self._taken or (name in self._reserved and name != value.name_hint):
+            name = wanted + self._next("_")
         self._taken.add(name)
         taken.append(name)
-        return name
+        return f"%{name}"

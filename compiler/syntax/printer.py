@@ -19,16 +19,16 @@ from compiler.syntax.operations import SEGMENTS
 _DEFAULT_DIALECTS = {"builtin.module": "builtin.", "func.func": "func."}
 
 
-def print_op(op: Op, *, generic: bool = False) -> str:
-    """The text of `op` and all that it holds, ending with a newline."""
-    printer = Printer(Names(op, generic), generic)
+def print_op(op: Op, *, generic: bool = False, named: bool = False) -> str:
+    """The text of `op` and all that it holds. With `named`, values keep the user's names."""
+    printer = Printer(Names(op, generic, named), generic)
     printer.print(op, "")
     return "".join(printer.parts)
 
 
-def print_with_origins(op: Op) -> tuple[str, list[Span]]:
+def print_with_origins(op: Op, *, named: bool) -> tuple[str, list[Span]]:
     """As `print_op`, with the statement that each line of the text came from."""
-    printer = Printer(Names(op, False), False)
+    printer = Printer(Names(op, False, named), False)
     printer.print(op, "")
     return "".join(printer.parts), printer.origins
 

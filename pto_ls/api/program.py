@@ -30,9 +30,9 @@ class Program:
         self.diagnostics = presented(document, document.diagnostics)
 
     def __str__(self) -> str:
-        """The module in custom form, as `pto-ls opt` prints it."""
+        """The module in custom form, with the names that its values were given."""
         chunks = self.document.programs
-        return PROGRAM_DIVIDER.join(print_op(build_module(chunk)) for chunk in chunks)
+        return PROGRAM_DIVIDER.join(print_op(build_module(chunk), named=True) for chunk in chunks)
 
     @cached_property
     def kernels(self) -> dict[str, Kernel]:

@@ -49,7 +49,7 @@ class Dumps(Observer):
                 print(f"{seconds * 1000:10.1f} ms  {name}", file=sys.stderr)
 
     def _text(self, module: Op) -> str:
-        return print_op(module, generic=self.settings.get("generic", False))
+        return print_op(module, generic=self.settings.get("generic", False), named=True)
 
     def _dump(self, when: str, name: str, module: Op) -> None:
         if not {name, "*"}.isdisjoint(self.settings.get(f"print_{when.lower()}", ())):

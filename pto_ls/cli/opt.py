@@ -28,7 +28,8 @@ def main(words: list[str]) -> int:
 
     def run_passes(module: Op, compilation: Compilation) -> str:
         compilation.run(passes, module)
-        return print_op(module, generic=flags.settings.get("generic", False))
+        generic = flags.settings.get("generic", False)
+        return print_op(module, generic=generic, named=compilation.options.keep_names)
 
     return translate(own.input, own.output, flags.settings, run_passes)
 

@@ -21,7 +21,7 @@ AFTER = "after:"
 # Each output's language, and the options that lead to it.
 OUTPUTS: dict[str, tuple[str, dict[str, Any]]] = {
     "cpp": ("cpp", {"backend": "emitc", "output": "default"}),
-    "vpto": ("pto", {"backend": "vpto", "output": "vpto"}),
+    "vpto": ("pto", {"backend": "vpto", "output": "vpto", "keep_names": True}),
     "llvm": ("llvm", {"backend": "vpto", "output": "llvm"}),
 }
 _SEPARATOR = "// -----\n"
@@ -59,7 +59,7 @@ class _Listing(Observer):
 
     def after(self, name: str, module: Op, compilation: Compilation) -> None:
         if _numbered(name, self._runs) == self._last_pass:
-            self.text, self.spans = print_with_origins(module)
+            self.text, self.spans = print_with_origins(module, named=True)
             raise CompileError([])
 
     def emitted(self, text: str, spans: Sequence[Span | None]) -> None:

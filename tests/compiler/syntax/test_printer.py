@@ -1,4 +1,7 @@
-from tests.support import kernel, printed, round_trip
+import re
+
+from compiler.syntax.printer import print_op
+from tests.support import compiled, example, kernel, module_of, printed, round_trip
 
 # As mlir-opt 19 prints it.
 STANDARD = """\
@@ -51,3 +54,33 @@ def test_switches_and_foreign_generic_ops_survive():
     assert '"other.op"(%arg0) {x = 1 : i64} : (i32) -> ()' in printed(
         kernel('"other.op"(%n) {x = 1} : (i32) -> ()', "%n: i32")
     )
+
+
+def test_users_names_survive_and_numbers_are_given_anew():
+    text = """\
+func.func @f(%n: i32, %arg7: index) {
+  %9 = arith.constant 0 : index
+  %c0 = arith.constant 1 : index
+  %pair:2 = call @g() : () -> (i32, i1)
+  %sum, %8 = call @g() : () -> (i32, i1)
+  scf.for %row = %9 to %arg7 step %c0 {
+    %twice = arith.addi %pair#0, %sum : i32
+  }
+  %twice = arith.addi %n, %n : i32
+  return
+}
+func.func private @g() -> (i32, i1)
+"""
+    shown = print_op(module_of(text), named=True)
+    assert re.findall(r"%[\w#:]*\w", shown) == (
+        "%n %arg0 %c0_0 %c0 %pair:2 %sum %0 %row %c0_0 %arg0 %c0 %twice_1 %pair#0 %sum %twice %n %n"
+    ).split(" ")
+    assert print_op(module_of(shown), named=True) == shown
+    assert "%n" not in print_op(module_of(text), generic=True, named=True)
+
+
+def test_vpto_is_numbered_unless_names_are_asked_for():
+    text = example("add")
+    assert "%a: " in compiled(text, output="pto-ir")
+    assert "%a: " in compiled(text, backend="vpto", output="vpto", keep_names=True)
+    assert "%a: " not in compiled(text, backend="vpto", output="vpto")

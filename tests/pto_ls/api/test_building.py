@@ -24,7 +24,7 @@ def test_a_built_module_equals_its_text():
     module = api.Module()
     with module.function("kernel") as f, f.region("pto.vecscope"):
         f.op("pto.pset_b32", pattern="PAT_ALL", result="!pto.mask<b32>")
-    text = kernel('pto.vecscope {\n %all = pto.pset_b32 "PAT_ALL" : !pto.mask<b32>\n}')
+    text = kernel('pto.vecscope {\n %0 = pto.pset_b32 "PAT_ALL" : !pto.mask<b32>\n}')
     assert str(api.parse(module, "a5")) == str(api.parse(text, "a5"))
 
 

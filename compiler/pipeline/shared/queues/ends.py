@@ -10,6 +10,7 @@ from compiler.dialect.tile.queues.links import (
     HANDLE_MAKERS,
     IMPORT,
     LOWERED_ID,
+    PEER,
     RESERVE,
     Direction,
 )
@@ -49,8 +50,13 @@ class Reservations:
 
 
 def meeting_points(end: Op, reservations: Reservations) -> Iterator[Hashable]:
-    """What the other end has too: a reserved buffer, or for slots in global memory the id."""
+    """What the other end has too: a reserved buffer, or for slots in global memory the id.
+
+    In IR that has been through `resolve`, it is the pair of functions and the flags.
+    """
     direction = end.attr("dir_mask")
+    if end.has(PEER):
+        yield frozenset([end.attr(PEER), function_of(end).attr("sym_name")]), end.attr("flag_base")
     if not end.has("local_addr"):
         yield (end.attr(LOWERED_ID) if end.has(LOWERED_ID) else end), direction
     first = Direction.C2V if direction == Direction.BOTH else direction

@@ -3,10 +3,11 @@
 from collections import defaultdict
 
 from compiler.chip import CROSS_CORE_FLAGS
+from compiler.dialect.attributes import SymbolAttr
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, named
 from compiler.dialect.tile.queues.by_handle import flags_needed
-from compiler.dialect.tile.queues.links import IMPORT, LOWERED_ID, RESERVE
+from compiler.dialect.tile.queues.links import IMPORT, LOWERED_ID, PEER, RESERVE
 from compiler.dialect.types import I32
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.shared.queues.ends import (
@@ -27,6 +28,7 @@ def run(module: Op, compilation: Compilation) -> None:
     taken: dict[Op, set[int]] = defaultdict(set)
     for ends in sorted(queues, key=_turn):
         _assign_flags(ends, [taken[function_of(end)] for end in ends])
+        _record_peers(ends)
     bases = {op: reservations.behind(op).attr("base") for op in module.nested(RESERVE, IMPORT)}
     for op, base in bases.items():
         if base is None:
@@ -36,7 +38,8 @@ def run(module: Op, compilation: Compilation) -> None:
 
 def _check_ends(ends: list[Op], reservations: Reservations) -> None:
     first, *others = ends
-    if not any(meeting_points(first, reservations)):
+    # A function that was cut out of printed IR needs no peer, as its flags are settled.
+    if not any(meeting_points(first, reservations)) or (first.has(PEER) and not others):
         if not first.has("flag_base"):
             message = (
                 "the queue's other end cannot be found, as its buffer comes from neither "
@@ -58,6 +61,13 @@ def _check_ends(ends: list[Op], reservations: Reservations) -> None:
                     f"{other.attr(name)} at the other; they must agree"
                 )
                 raise first.error("invalid-queue", message, (other, "the other end"))
+
+
+def _record_peers(ends: list[Op]) -> None:
+    """The reserved buffers are about to go, and they are all that says which ends are a pair."""
+    if len(ends) == 2 and ends[0].has("local_addr"):
+        for end, other in zip(ends, reversed(ends), strict=True):
+            end.set_attr(PEER, SymbolAttr(function_of(other).attr("sym_name")))
 
 
 def _stated_base(ends: list[Op]) -> int | None:

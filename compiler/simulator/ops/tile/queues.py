@@ -18,6 +18,7 @@ from compiler.dialect.tile.queues.links import (
     HANDLE_MAKERS,
     IMPORT,
     LOWERED_ID,
+    PEER,
     RESERVE,
     VECTOR_SIDE,
     Direction,
@@ -75,6 +76,8 @@ class _End:
         setup, operand = self.setup, self.local_operand(direction)
         if operand and (reserved := producer(setup[operand], RESERVE, IMPORT)):
             return core.block.index, direction, reserved.attr("name")
+        if setup.has(PEER):  # the ends may have different ids
+            return core.block.index, direction, "flags", setup.attr("flag_base")
         numbers = (setup.attr(name) for name in ("id", LOWERED_ID, "flag_base"))
         position = list(core.state(_Ends).values()).index(self)
         return core.block.index, direction, next((n for n in numbers if n is not None), position)

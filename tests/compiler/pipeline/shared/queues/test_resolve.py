@@ -1,7 +1,11 @@
+import re
+
 import pytest
 
 from compiler.analysis.ranges import constant_of
+from compiler.diagnostics import CompileError
 from tests.compiler.pipeline.shared.sketches import SMALL, ops, refusal
+from tests.support import compiled
 
 ACC = "!pto.tile_buf<acc, 16x16xf32, blayout=col_major, slayout=row_major, fractal=1024>"
 SETUPS = ("pto.initialize_l2l_pipe", "pto.initialize_l2g2l_pipe")
@@ -75,3 +79,14 @@ def test_refused(text, words):
 def test_a_device_name_chooses_the_arch():
     text = f'module attributes {{"pto.device-spec" = "Ascend950"}} {{ {queues(memory="")} }}'
     assert len(ops(text, SETUPS[0])) == 2
+
+
+@pytest.mark.parametrize("arch", ["a3", "a5"])
+def test_printed_ir_keeps_its_queues_and_their_ends_must_still_agree(arch):
+    printed = compiled(queues(2), arch, output="pto-ir")
+    assert printed.count("__pto.peer_func = @cube") == 2
+    again = compiled(printed, arch, level="level3", output="pto-ir")
+    assert re.findall("%queue.*", again) == re.findall("%queue.*", printed)
+    changed = printed.replace("slot_size = 1024", "slot_size = 2048", 1)
+    with pytest.raises(CompileError, match="must agree"):
+        compiled(changed, arch, level="level3")

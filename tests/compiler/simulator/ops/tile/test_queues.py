@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 from numpy.testing import assert_array_equal
 
@@ -79,6 +81,17 @@ SQUARED = X.astype(np.float32) @ X.astype(np.float32)
 def test_each_vector_core_gets_its_half_of_each_entry():
     y = zeros(160, 32)
     assert pto_ls.run(pair(SENDS_MULTIPLES, STORES_HALVES, 1, "vec"), "on_cube", X, y, 160) == []
+    assert_array_equal(y, np.vstack([SQUARED * times for times in range(1, 6)]))
+
+
+def test_printed_ir_runs_with_the_same_two_functions_paired():
+    source = str(pair(SENDS_MULTIPLES, STORES_HALVES, 1, "vec"))
+    cube, vector = source.split("func.func @on_vector")
+    vector = re.sub(r"(initialize_pipe|from_aic) ?\{(id = 0, )?", r"\1 {id = 7, ", vector)
+    renumbered = f"{cube}func.func @on_vector{vector}"
+    printed = pto_ls.compile(renumbered, arch="a5", sync="insert", output="pto-ir")
+    y = zeros(160, 32)
+    assert pto_ls.run(pto_ls.parse(printed), "on_cube", X, y, 160) == []
     assert_array_equal(y, np.vstack([SQUARED * times for times in range(1, 6)]))
 
 
