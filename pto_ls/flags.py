@@ -63,10 +63,15 @@ FLAGS = {
     ),
     "disable-infer-layout": Flag("do not infer the layout of views", "infer_layout", False),
     "enable-vpto-soft-postupdate": Flag("use post-update addressing", "soft_post_update"),
+    "enable-vecscope-mem-bar": Flag(
+        "order the UB accesses of a vector scope that may meet", "memory_barriers"
+    ),
+    "enable-vecscope-mem-bar-all": Flag("order all UB accesses of a vector scope", "fence_all"),
     "cann-output-version": Flag("the CANN release to write for", "cann_version", takes="VERSION"),
     "emit-pto-ir": Flag("write the IR after the shared passes", "output", "pto-ir"),
     "emit-vpto": Flag("write VPTO", "output", "vpto"),
     "emit-vpto-llvm-ir": Flag("write LLVM 19 IR", "output", "llvm"),
+    "emit-vpto-device-object": Flag("write an object for the device", "output", "object"),
     "mlir-print-ir-before": Flag(
         "dump the IR before these passes", "print_before", takes="PASS,..."
     ),
@@ -80,11 +85,32 @@ FLAGS = {
     "dump-vpto-ir": Flag("dump the final VPTO", "print_final"),
     "pto-print-seam-ir": Flag("dump the IR after the shared passes", "print_seam"),
     "pto-seam-ir-file": Flag("save the IR after the shared passes", "seam_file", takes="PATH"),
+    "enable-plan-memory": Flag("no effect: tiles are placed below level3", default="true"),
+    "vmi-fastmath": Flag("no effect: conversions always keep their NaNs", default="true"),
     "enable-tile-op-expand": Flag("no effect, as in ptoas"),
     "mlir-disable-threading": Flag("no effect: one file is compiled on one thread"),
     "mlir-print-ir-module-scope": Flag("no effect: dumps always show the module"),
     "enable-graph-sync-solver": _other_solver("another way to insert flags"),
     "enable-bufid_sync": _other_solver("order the pipes with buffer locks"),
+    "enable-unified-sync": _other_solver("a third way to insert flags"),
+    "enable-unified-sync-debug": _tuning("trace that solver"),
+    **dict.fromkeys(
+        [
+            "check-sync-self-coverage",
+            "check-sync-ids",
+            "check-sync-interference",
+            "check-addr-reuse-war",
+        ],
+        Flag("test the inserted flags", lacking="the checks of --check run instead"),
+    ),
+    **dict.fromkeys(
+        ["check-sync-coverage", "check-sync-count-floor"],
+        _tuning("compare the inserted flags with a profile", "PATH"),
+    ),
+    **dict.fromkeys(
+        ["dump-sync-extract", "dump-sync-coverage", "dump-sync-counts"],
+        _tuning("describe the inserted flags"),
+    ),
     "enable-bufid-sync-debug": _tuning("trace the buffer locks"),
     "graph-sync-solver-event-id-max": _tuning("limit that solver's event ids", "N", "8"),
     "plan-memory-impl": _tuning("another memory planner", "legacy|modern", "legacy"),
@@ -96,11 +122,21 @@ FLAGS = {
     "enable-shape-inference": _tuning("infer shapes for fusion"),
     "enable-vexpdif-fusion": _tuning("fuse vsub and vexp"),
     "vpto-scheduler": _tuning("reorder VPTO instructions", "off|analyze|on", "off"),
+    "vpto-scheduler-trace": _tuning("trace that scheduler"),
+    "vpto-scheduler-remat": _tuning("let that scheduler compute values again"),
+    "vpto-bridge-policy": _tuning("choose the ops that call the C++ library", "PATH"),
+    "vpto-print-dtdata": _tuning("choose how data is printed", "implicit|explicit", "implicit"),
+    "vmi-layout-max-frontier-entries": _tuning("limit the search for layouts", "N", "288"),
+    "vmi-layout-max-transitions": _tuning("limit the search for layouts", "N", "16384"),
     "vpto-lowering-strategy": _tuning(
         "choose loop forms", "post-update|no-post-update", "post-update"
     ),
     "vpto-fix-vfsimt-size": _tuning("patch device objects", "auto|off|verify", "auto"),
     "enable-bisheng-vec-misched": _tuning("schedule device objects"),
+    "bisheng-vec-misched": _tuning("schedule device objects", "auto|on|off", "auto"),
+    **dict.fromkeys(
+        ["bisheng-arg", "Xbisheng", "mllvm"], _tuning("pass a word to Bisheng", "WORD")
+    ),
     "bisheng-vf-auto-sync": _tuning("synchronise device objects", "off|fused|global"),
     "simt-fastmath": _tuning("contract floats in device objects"),
     "vmi-prefer-lane-stride-narrowing": _tuning("choose layouts for narrowing", default="true"),
@@ -117,6 +153,7 @@ FLAGS = {
     "mlir-pass-pipeline-local-reproducer": _tuning("narrow that down"),
 }
 _BOOLEANS = {"true": "true", "1": "true", "false": "false", "0": "false"}
+_WHEN_OFF = {"sync": "manual", "memory_barriers": False}
 _LISTS = ("print_before", "print_after")
 
 
@@ -129,7 +166,7 @@ class ParsedFlags(NamedTuple):
 def parse_flags(words: Sequence[str]) -> ParsedFlags:
     parsed = ParsedFlags({}, [], [])
     setters: dict[str, str] = {}
-    left = iter(words)
+    left, is_planned = iter(words), True
     for word in left:
         name, equals, value = word.lstrip("-").partition("=")
         if word == "--":
@@ -146,8 +183,14 @@ def parse_flags(words: Sequence[str]) -> ParsedFlags:
                 if earlier != name and flag.setting in ("sync", "output"):
                     raise UsageError(f"--{earlier} and --{name} exclude each other")
                 _set(parsed.settings, flag.setting, value if flag.takes else flag.value)
-            elif flag.setting == "sync":
-                parsed.settings.setdefault("sync", "manual")
+            elif flag.setting in _WHEN_OFF:
+                parsed.settings.setdefault(flag.setting, _WHEN_OFF[flag.setting])
+            if name == "enable-plan-memory":
+                is_planned = value == "true"
+    if not is_planned and parsed.settings.get("level") != "level3":
+        raise UsageError(
+            "with --enable-plan-memory=false nothing places the tiles; add --pto-level=level3"
+        )
     return parsed
 
 

@@ -33,7 +33,7 @@ def compile_module(module: Op, compilation: Compilation) -> str:
         return _to_vpto(module, compilation)
     if "vpto" in chosen.values():
         return _to_both(module, [part for part in chosen if chosen[part] == "vpto"], compilation)
-    if compilation.options.output in ("vpto", "llvm"):
+    if compilation.options.output in ("vpto", "llvm", "object"):
         message = 'this output needs `--pto-backend=vpto`, or `pto.backend = "vpto"` on the module'
         raise module.error("wrong-backend", message)
     return _to_cpp(module, compilation)
@@ -64,7 +64,7 @@ def _to_cpp(module: Op, compilation: Compilation) -> str:
 def _to_vpto(module: Op, compilation: Compilation) -> str:
     output = compilation.options.output
     compilation.run(vpto.passes(compilation.options), module)
-    if output == "default":
+    if output in ("default", "object"):
         message = (
             "pto-ls does not write device objects; ask for `--emit-vpto-llvm-ir` and compile that"
             " with Bisheng, or for `--emit-vpto`"

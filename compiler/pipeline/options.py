@@ -4,13 +4,15 @@ from dataclasses import dataclass
 from typing import Literal
 
 from compiler.chip import ARCH_NAMES, Arch
-from compiler.versions import Version
+from compiler.versions import Version, added_in
+
+_BARRIERS_BY_DEFAULT = added_in("0.70")
 
 Level = Literal["level1", "level2", "level3"]
 Backend = Literal["emitc", "vpto"]
 Sync = Literal["manual", "insert", "barriers"]
 # "default" is C++ or a device object; "findings" runs the back end only for what it reports.
-Output = Literal["default", "pto-ir", "vpto", "llvm", "findings"]
+Output = Literal["default", "pto-ir", "vpto", "llvm", "object", "findings"]
 
 
 @dataclass(frozen=True)
@@ -23,9 +25,18 @@ class Options:
     keep_names: bool = False  # in VPTO output, whose values are otherwise numbered as by ptoas
     infer_layout: bool = True
     soft_post_update: bool = False
+    memory_barriers: bool | None = None  # inside vector scopes; None leaves it to the version
+    fence_all: bool = False  # a barrier between any two accesses there, whether they meet or not
     cann_version: str = ""
     version: Version | None = None  # the release of ptoas whose rules hold; None is any of them
 
     @property
     def chip(self) -> Arch | None:
         return ARCH_NAMES[self.arch] if self.arch else None
+
+    @property
+    def adds_memory_barriers(self) -> bool:
+        if self.memory_barriers is None:
+            by_default = self.version is not None and _BARRIERS_BY_DEFAULT.includes(self.version)
+            return self.fence_all or by_default
+        return self.fence_all or self.memory_barriers

@@ -2,13 +2,17 @@
 
 from collections import defaultdict, deque
 from collections.abc import Hashable
+from math import prod
 
 import numpy as np
 
 from compiler.analysis.ordering.faults import Lock, Mistake, Moment, Touch
 from compiler.analysis.ordering.order import PIPES, Clock, PipeOrder
-from compiler.chip import Flag, Pipe, Space
+from compiler.chip import BLOCK_BYTES, Flag, Pipe, Space
 from compiler.diagnostics import Diagnostic, Severity
+from compiler.dialect.ir import Op, Value, block_of, producer, users
+from compiler.dialect.vpto.vector.addressing import Addressing
+from compiler.rounding import ceil_div
 from compiler.simulator.machine.cores import Core, Observer
 from compiler.simulator.machine.memory import Access
 from compiler.simulator.numerics.data import Array
@@ -44,6 +48,31 @@ class _Bytes:
         return f"byte {shared.min()} of {self._access.start.memory.name}" if shared.size else None
 
 
+def _used_part(core: Core, load: Access) -> Access:
+    """A load fills a whole register, even from a short tile. Only the lanes that are used count.
+
+    Where the masks of its users do not tell, that is the first block, which surely holds data.
+    """
+    op, (_, numbering, slots) = core.op, core.frames[-1]
+    masks = [user.get("mask") for result in op.results for user in users(result)]
+    known = [slots[numbering[mask]] for mask in masks if mask and _is_made_before(mask, op)]
+    count, least = prod(load.shape), BLOCK_BYTES // load.dtype.itemsize
+    if not masks or len(known) < len(masks):
+        return load._replace(shape=(min(count, least),))
+    bits = np.any([mask.values for mask in known], axis=0)
+    reach = np.flatnonzero(bits).max(initial=0) + 1
+    return load._replace(shape=(ceil_div(count * int(reach), bits.size),))
+
+
+def _is_made_before(value: Value, op: Op) -> bool:
+    """For a value that a user of the op's result can see."""
+    maker, block = producer(value), block_of(value)
+    if not block or not block.is_ancestor(op):
+        return False
+    inside = block.find_ancestor_op_in_block(op)
+    return maker is None or (inside is not None and maker.is_before_in_block(inside))
+
+
 class RaceDetector(Observer):
     def __init__(self) -> None:
         self._orders: dict[Hashable, PipeOrder] = {}
@@ -59,6 +88,8 @@ class RaceDetector(Observer):
             pipes = pipe, pipe
         elif op.name.startswith("pto.tpush") or not pipes:
             return
+        if not is_write and op.spec.fact(Addressing) and access.strides is access.offsets is None:
+            access = _used_part(core, access)
         at, flags = self._moment(core), op.routine(core.arch).flags
         order.borrow(flags, at)
         # Below the tile level, a pipe's own accesses are ordered by other means.

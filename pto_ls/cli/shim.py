@@ -6,8 +6,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 import pto_ls
+from compiler.versions import NEWEST
 from pto_ls import files
-from pto_ls.flags import UsageError
+from pto_ls.flags import PTOAS_VERSION, UsageError, check_version
 
 _MARK = "# Written by `pto-ls shim`."
 # Finds this very pto-ls, however it was installed. `-P` keeps the working folder off the path.
@@ -20,9 +21,19 @@ _START = (
 def main(words: list[str]) -> int:
     parser = ArgumentParser("pto-ls shim", description="Write a `ptoas` launcher into a folder.")
     parser.add_argument("folder", type=Path, help="what PTOAS_ROOT will name")
-    folder: Path = parser.parse_args(words).folder
+    parser.add_argument(
+        f"--{PTOAS_VERSION}",
+        metavar="X.Y",
+        help=f"the release that it says it is, and whose rules it has; without this it says "
+        f"{NEWEST}, and accepts what any release does",
+    )
+    own = parser.parse_args(words)
+    folder: Path = own.folder
     launcher = folder / "ptoas"
     command = [sys.executable, "-P", "-c", _START, str(Path(pto_ls.__path__[0]).parent), "compile"]
+    if own.ptoas_version is not None:
+        check_version(f"--{PTOAS_VERSION}", own.ptoas_version)
+        command.append(f"--{PTOAS_VERSION}={own.ptoas_version}")
     try:
         if launcher.exists() and _MARK.encode() not in files.read_bytes(str(launcher))[:100]:
             raise UsageError(f"{launcher} exists and is not ours; choose another folder")

@@ -112,7 +112,7 @@ def _is_within(group: list[Node], found: Diagnostic) -> bool:
 def _compile(
     program: Program, group: list[Node], options: Options, observers: Sequence[Observer]
 ) -> list[Diagnostic]:
-    if options.output == "default":
+    if options.output in ("default", "object"):
         options = replace(options, output="findings")
     try:
         found = compile_program(

@@ -1,7 +1,7 @@
 import subprocess
 from pathlib import Path
 
-from tests.support import example
+from tests.support import example, statement
 
 
 def test_the_shim_is_a_ptoas(pto_ls):
@@ -20,7 +20,22 @@ def test_the_shim_is_a_ptoas(pto_ls):
     subprocess.run(command, check=True)
     assert '#include "pto/pto-inst.hpp"' in Path("a.cpp").read_text()
     assert subprocess.check_output([command[0], "--version"], text=True).startswith(
-        "ptoas 0.60 (pto-ls "
+        "ptoas 0.77 (pto-ls "
     )
     Path("ptoas").write_text("the real one")
     assert (pto_ls("shim", ".").status, Path("ptoas").read_text()) == (2, "the real one")
+
+
+def test_a_shim_for_one_release_says_so_and_has_its_rules(pto_ls):
+    def ptoas(folder, *words, text=""):
+        return subprocess.run(
+            [f"{folder}/ptoas", *words], input=text, capture_output=True, text=True
+        )
+
+    old = statement("%x = pto.load_scalar %p[%i] : {p} -> f32", p="!pto.ptr<f32>", i="index")
+    assert pto_ls("shim", "any").status == pto_ls("shim", "one", "--ptoas-version=0.64").status == 0
+    assert ptoas("one", "--version").stdout.startswith("ptoas 0.64 (pto-ls ")
+    assert "[wrong-version]" in ptoas("one", text=old).stderr
+    assert ptoas("any", text=old).returncode == 0
+    assert pto_ls("shim", "bad", "--ptoas-version=new").status == 2
+    assert not Path("bad").exists()
