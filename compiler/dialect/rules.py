@@ -134,6 +134,7 @@ def changed_in(version: str, *, old: Sequence[Rule] = (), new: Sequence[Rule] = 
 _E4M3 = "f8E4M3 f8E4M3FN f8E4M3FNUZ f8E4M3B11FNUZ"
 _GROUPS = {
     **{f"int{bits}": f"i{bits} si{bits} ui{bits}" for bits in (8, 16, 32, 64)},
+    **{f"sint{bits}": f"i{bits} si{bits}" for bits in (8, 16, 32, 64)},
     "e4m3": _E4M3,
     "fp8": f"{_E4M3} f8E5M2 f8E5M2FNUZ",
     "fp4": "!pto.f4E1M2x2 !pto.f4E2M1x2",
@@ -145,7 +146,8 @@ _GROUPS = {
 class Elements:
     """A set of element types, such as `Elements("f16 f32 int16")`.
 
-    `int16` stands for i16, si16 and ui16; `fp8`, `e4m3`, `fp4`, `hif8` and `e8m0` for formats.
+    `int16` stands for i16, si16 and ui16, and `sint16` for the first two; `fp8`, `e4m3`, `fp4`,
+    `hif8` and `e8m0` for formats.
     """
 
     def __init__(self, words: str) -> None:
@@ -159,7 +161,7 @@ class Elements:
         return type in self.types
 
     def __str__(self) -> str:
-        return one_of(f"(s/u)i{w[3:]}" if w.startswith("int") else w for w in self.words)
+        return one_of(w.replace("sint", "(s)i").replace("int", "(s/u)i") for w in self.words)
 
 
 FP4 = Elements("fp4")

@@ -45,7 +45,22 @@ def _form_of(op: Op) -> Hashable:
         *(value.type for value in op.operands),
         *(constant and constant.attributes["value"] for constant in constants),
         *op.attributes.items(),
+        *_first_mentions(op),
     )
+
+
+def _first_mentions(op: Op) -> list[int]:
+    """For each operand, the first that is the same value, or a tile of its type and address."""
+
+    def identity(value: Value) -> Hashable:
+        allocation = producer(value, "pto.alloc_tile")
+        if not (address := allocation and allocation.get("addr")):
+            return value
+        constant = producer(address, "arith.constant")
+        return value.type, constant.attr("value") if constant else address
+
+    seen: dict[Hashable, int] = {}
+    return [seen.setdefault(identity(value), index) for index, value in enumerate(op.operands)]
 
 
 def _site_of(op: Op, context: Context) -> Site:
@@ -56,7 +71,9 @@ def _site_of(op: Op, context: Context) -> Site:
         name = f"%{value.name_hint}" if value.name_hint else ""
         return Fact(name, value.type, _site_of(constant, context) if constant else None)
 
-    site = Site(op.spec, op.layout, list(map(fact, op.operands)), op.attributes, context)
+    facts = list(map(fact, op.operands))
+    operands = [facts[first] for first in _first_mentions(op)]
+    site = Site(op.spec, op.layout, operands, op.attributes, context)
     site.results = [Fact("", result.type) for result in op.results]
     return site
 

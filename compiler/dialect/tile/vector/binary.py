@@ -12,6 +12,7 @@ from compiler.dialect.routines import (
     Scratch,
     ScratchUse,
     by_chip,
+    compiles_only,
 )
 from compiler.dialect.rules import (
     A3_ONLY,
@@ -63,7 +64,8 @@ from compiler.dialect.tile.signatures import (
     precision,
     targets_a3_itself,
 )
-from compiler.dialect.types import I8, TileType
+from compiler.dialect.tile.vector.library import SIGNED_NUMBERS, SIGNED_ON_A3, library_elements
+from compiler.dialect.types import I8, TileType, scalar
 from compiler.rounding import ceil_div
 
 
@@ -76,6 +78,9 @@ def alike(names: str) -> Rule:
 
 TMP_LIKE_DST = given("tmp", alike("dst tmp"))
 TMP_HOLDS_DST = scratch_bytes(DST.bytes)
+
+
+REMAINDER_ELEMENTS = library_elements("dst", a3="f32 sint32")
 
 
 def remainder_rules(tmp_rows: int) -> list[Rule]:
@@ -125,7 +130,11 @@ for _name, _doc, _on_a5 in (
     ("tmin", "Takes the smaller of each pair of elements.", NUMBERS),
 ):
     _BINARY.op(
-        _name, _doc, in_place=ELEMENTWISE, rules=elements_by_arch("dst", a3=WIDE_NUMBERS, a5=_on_a5)
+        _name,
+        _doc,
+        in_place=ELEMENTWISE,
+        library=[SIGNED_ON_A3],
+        rules=elements_by_arch("dst", a3=WIDE_NUMBERS, a5=_on_a5),
     )
 
 _BINARY.op(
@@ -138,6 +147,7 @@ _BINARY.op(
 _BINARY.op(
     "tfmod",
     "Takes the remainder of `src0 / src1` that has the sign of `src0`.",
+    library=[library_elements("dst", a3="f32")],
     in_place=by_chip(a3=READS_AGAIN, a5=UNTRIED),
     attributes=precision("fmod"),
     rules=[element_types("dst", WIDE_NUMBERS)],
@@ -145,6 +155,7 @@ _BINARY.op(
 _BINARY.family(**_WITH_TMP).op(
     "trem",
     "Takes the remainder of `src0 / src1` that has the sign of `src1`.",
+    library=[REMAINDER_ELEMENTS],
     scratch=only_on_a3(rows_of("dst", 2), placeholder("dst")),
     attributes=precision("rem"),
     traits=Trait.SHOWS_DEFAULTS,
@@ -173,7 +184,7 @@ _SIGN_ROWS, _SIGN_COLS = DST.v_row + 1, DST.v_col.blocks(8)
 
 def _sign_mask(op: Fields[Any]) -> TileType:
     rows, cols = most_valid(op.tile("dst"))
-    return scratch_tile(rows + 1, ceil_div(cols, 8), I8, (rows, ceil_div(cols, 8)))
+    return scratch_tile(rows + 1, ceil_div(cols, 8), scalar("ui8"))
 
 
 _SIGN_MASK_SCRATCH = given(
@@ -189,6 +200,7 @@ _SIGN_MASK_SCRATCH = given(
 _TWO_TILES.family(**_WITH_TMP).op(
     "tprelu",
     "Keeps the positive elements of `src0`, and multiplies the others by those of `src1`.",
+    library=[library_elements("tmp", a3="ui8")],
     scratch=only_on_a3(Scratch(_sign_mask), placeholder("dst", I8)),
     in_place=by_chip(a3=READS_AGAIN, a5=UNTRIED),
     rules=[
@@ -227,7 +239,13 @@ _SHIFT.op(
     in_place=ELEMENTWISE,
 )
 
-_THREE_TERMS = VECTOR_OP.family("Element-wise, three terms")
+_THREE_TERMS = VECTOR_OP.family(
+    "Element-wise, three terms",
+    library=[
+        library_elements("dst", a3=SIGNED_NUMBERS, a5=f"{NUMBERS} int64"),
+        compiles_only(same_element("dst src0 src1 src2"), row_major("src1 src2 dst")),
+    ],
+)
 _READ, _WRITE = TILE_LIKE.read, TILE_LIKE.write
 _THREE_TILES = _THREE_TERMS.family(
     operands={"src0": _READ, "src1": _READ, "src2": _READ, "dst": _WRITE},

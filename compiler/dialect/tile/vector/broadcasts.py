@@ -56,6 +56,7 @@ from compiler.dialect.tile.signatures import (
     ins_tmp_outs,
     precision,
 )
+from compiler.dialect.tile.vector.library import SIGNED_ON_A3
 from compiler.dialect.types import COL_MAJOR, ROW_MAJOR, TileType, spell_shape
 from compiler.rounding import ceil_div
 
@@ -92,7 +93,8 @@ _BY_COLUMN = VECTOR_OP.family(
     ],
 )
 _COLUMN_ARITHMETIC = _BY_COLUMN.family(
-    rules=elements_by_arch("src0 src1 dst", a3=WIDE_NUMBERS, a5=NUMBERS_BUT_BF16)
+    library=[SIGNED_ON_A3],
+    rules=elements_by_arch("src0 src1 dst", a3=WIDE_NUMBERS, a5=NUMBERS_BUT_BF16),
 )
 _COLUMN_ARITHMETIC.op(
     "tcolexpandadd", "Adds the row `src1` to every row of `src0`.", in_place=ELEMENTWISE
@@ -238,7 +240,7 @@ _BY_ROW = VECTOR_OP.family(
     rules=[full_precision("src0 src1 tmp dst"), same_element("src0 src1 dst"), row_major("dst")],
 )
 _ROW_ARITHMETIC = _BY_ROW.family(
-    rules=elements_by_arch("dst", a3=WIDE_NUMBERS, a5=NUMBERS_BUT_BF16)
+    library=[SIGNED_ON_A3], rules=elements_by_arch("dst", a3=WIDE_NUMBERS, a5=NUMBERS_BUT_BF16)
 )
 _ROW_ARITHMETIC.op(
     "trowexpandadd",

@@ -7,9 +7,10 @@ from compiler.dialect import enums
 from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import TILE
 from compiler.dialect.properties import enum
-from compiler.dialect.routines import Scratch, ScratchUse
+from compiler.dialect.routines import Scratch, ScratchUse, compiles_only, works_only
 from compiler.dialect.rules import (
     FP4,
+    Elements,
     all_of,
     attribute_in,
     changed_in,
@@ -21,6 +22,7 @@ from compiler.dialect.rules import (
     needs,
     on_a3,
     on_a5,
+    same_type,
     unless,
     when,
     where,
@@ -129,6 +131,51 @@ def _widens_fp4_to_fp8(op: Site) -> bool:
     return (op.element("src").text, op.element("dst").text) == _FP4_TO_FP8
 
 
+_CASTS_ON_A3 = (
+    ("f32", "f32 f16 bf16 sint16 sint32 sint64"),
+    ("f16", "f32 int8 sint16 sint32"),
+    ("bf16 sint64", "f32 sint32"),
+    ("int8", "f16"),
+    ("sint16", "f32 f16"),
+    ("sint32", "f32 f16 sint16 sint64"),
+)
+_CASTS_ON_A5 = (
+    ("f32", "f32 f16 bf16 sint16 sint32 sint64"),
+    ("f16", "f32 int8 sint16 sint32"),
+    ("bf16", "f32 f16 sint32"),
+    ("sint8", "f16 sint16 sint32"),
+    ("ui8", "f16 ui16"),
+    ("sint16", "f32 f16 ui8 int32"),
+    ("sint32", "f32 ui8 int16 sint64"),
+    ("ui32", "ui8 int16"),
+    ("sint64", "f32 sint32"),
+    *_LOW_PRECISION_CASTS,
+    _FP4_TO_FP8,
+)
+
+
+def _may_round(op: Site) -> bool:
+    """Whether some value of the source type has no exact result."""
+    source, target = op.element("src"), op.element("dst")
+    if target.is_integer:
+        return not source.is_integer
+    return target.bits <= source.bits and not source.is_low_precision
+
+
+def _rounds_as_asked(op: Site) -> Faults:
+    source, target, mode = op.element("src"), op.element("dst"), op.attr("rmode")
+    unstated = ["NONE", "RINT", "CAST_RINT"]
+    if target in Elements("hif8"):
+        has_mode = mode in [*unstated, "ROUND"]
+    elif target in Elements("fp8"):
+        has_mode = mode in unstated
+    else:
+        has_mode = mode != "ODD" or (source, target) == (F32, F16)
+    if not has_mode and _may_round(op):
+        message = f"`{op.name}` from {source} to {target} needs another `rmode` than {mode}"
+        yield Fault("attribute-value", message, "rmode")
+
+
 def _room_as_i32(op: Fields[Any]) -> TileType:
     size = cast_scratch_bytes(op, most_valid(op.tile("dst")))
     return scratch_tile(1, max(size, 1), I8, (1, round_up(max(size, 1), BLOCK_BYTES)))
@@ -139,6 +186,11 @@ _ROOM_AS_I32 = Scratch(_room_as_i32, ScratchUse.OPTIONAL)
 CONVERSION.op(
     "tcvt",
     "Converts each element to the element type of `dst`, rounding as `rmode` says.",
+    library=[
+        compiles_only(on_a5(element_table("src dst", *_CASTS_ON_A5))),
+        works_only(on_a3(element_table("src dst", *_CASTS_ON_A3)), otherwise="does nothing"),
+        works_only(_rounds_as_asked, otherwise="rounds in a way of its own"),
+    ],
     scratch=only_on_a3(lambda op: _ROOM_AS_I32 if wraps_through_scratch(op) else None),
     operands={"src": TILE.read, "tmp": SCRATCH, "dst": TILE.write},
     attributes={
@@ -188,6 +240,17 @@ CONVERSION.op(
     "tquant",
     "Quantises f32 to 8-bit integers: multiplies each row by its factor in `fp`, adds its "
     "`offset` if the format is asymmetric, and rounds.",
+    library=[
+        compiles_only(
+            where(
+                "quant_type",
+                "INT8_SYM",
+                element_types("dst", "sint8"),
+                otherwise=[element_types("dst", "ui8")],
+            ),
+            same_type("fp offset"),
+        )
+    ],
     scratch=only_on_a3(like("src", F32)),
     operands={
         "src": TILE.read,
@@ -219,6 +282,11 @@ CONVERSION.op(
 CONVERSION.op(
     "tdequant",
     "Turns integers back into f32: `(src - offset) * scale`, with one offset and scale per row.",
+    library=[
+        compiles_only(
+            element_types("src", "sint8 sint16"), row_major("src dst"), same_type("scale offset")
+        )
+    ],
     **ins_outs(src=TILE.read, scale=TILE.read, offset=TILE.read),
     rules=[
         element_types("src", "int8 int16"),

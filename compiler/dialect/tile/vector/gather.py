@@ -4,7 +4,7 @@ from compiler.chip import Pipe
 from compiler.dialect import enums
 from compiler.dialect.kinds import TILE
 from compiler.dialect.properties import INT32, choice, enum
-from compiler.dialect.routines import PLAIN, REORDERS, Routine, by_chip, flags
+from compiler.dialect.routines import PLAIN, REORDERS, Routine, by_chip, flags, works_only
 from compiler.dialect.rules import (
     attribute_in,
     element_types,
@@ -80,6 +80,7 @@ def _compares(op: Site) -> bool:
     return op.has("cdst") or op.has("k_value")
 
 
+_INDEX_WIDTHS = ("int8 fp8 int16 f16", "int16"), ("int16 f16 int32 f32", "int32")
 INDICES = Extents("indices")
 _BY_MASK = given(
     "maskPattern",
@@ -128,6 +129,16 @@ MASKED.op(
     "tgather",
     "Picks elements of `src` by a tile of indices or by a repeating mask. With `k_value`, it lists "
     "the positions of the elements that pass a comparison, and counts them in `cdst`.",
+    library=[
+        works_only(
+            where("axis", "col", attribute_in("maskPattern", ["P1111"])),
+            otherwise="copies as many rows as src has, past the end of dst",
+        ),
+        works_only(
+            on_a5(given("indices", element_table("src indices", *_INDEX_WIDTHS))),
+            otherwise="reads the indices at another width",
+        ),
+    ],
     scratch=only_on_a3(lambda op: like("src") if op.has("tmp") else None),
     # By comparison, it leaves both vector work and a scalar store of the counts unfinished.
     routine=by_chip(

@@ -6,7 +6,7 @@ from compiler.chip import Pipe, Space
 from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import I32, INDEX, INTEGER, SIGNED, TILE, TILE_LIKE
 from compiler.dialect.properties import BOOL, INT32
-from compiler.dialect.routines import PLAIN, Routine, Scratch, ScratchUse
+from compiler.dialect.routines import PLAIN, Routine, Scratch, ScratchUse, compiles_only
 from compiler.dialect.rules import (
     A5_ONLY,
     attribute_in,
@@ -18,7 +18,7 @@ from compiler.dialect.rules import (
     when,
 )
 from compiler.dialect.spec import TILE_LEVEL, Trait
-from compiler.dialect.tile.measures import DST, at_least, scratch_bytes
+from compiler.dialect.tile.measures import DST, at_least, equal, scratch_bytes
 from compiler.dialect.tile.rules import (
     OPERAND_FRACTAL,
     elements_by_arch,
@@ -64,6 +64,7 @@ def _room_to_count(op: Fields[Any]) -> TileType:
 _GENERATOR.family(**ins_tmp_outs(s=INTEGER)).op(
     "tci",
     "Fills a row with consecutive integers that count up from `s`, or down if `descending`.",
+    library=[compiles_only(equal(DST.rows, 1))],
     # With scratch it counts on the vector unit, and with none in a scalar loop.
     routine=lambda op: Routine(Pipe.V, Pipe.V) if op.has("tmp") else PLAIN,
     scratch=only_on_a3(Scratch(_room_to_count, ScratchUse.OPTIONAL)),

@@ -8,7 +8,7 @@ from compiler.dialect import enums
 from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import TILE
 from compiler.dialect.properties import BOOL, enum
-from compiler.dialect.routines import InPlace
+from compiler.dialect.routines import InPlace, compiles_only
 from compiler.dialect.rules import (
     A5_ONLY,
     attribute_in,
@@ -139,6 +139,7 @@ CONVERSION.op(
     "tquant.mx",
     "Quantises to MXFP8 or MXFP4. For each group of 32 values it also writes the shared exponent, "
     "the largest magnitude and the factor that was applied.",
+    library=[compiles_only(forbids("exp_zz", "in C++: pack the exponents with `pto.tmov`"))],
     in_place=InPlace(is_refused=True),
     operands={
         "src": TILE.read,

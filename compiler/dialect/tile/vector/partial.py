@@ -1,17 +1,26 @@
 """Element-wise ops on tiles whose valid parts differ: where only one has data, it is copied."""
 
 from compiler.dialect.kinds import TILE_LIKE
+from compiler.dialect.routines import compiles_only
 from compiler.dialect.rules import all_of, compatible, describe, element_types, on_a3, same_element
 from compiler.dialect.site import Fault, Faults, Site
 from compiler.dialect.tile.measures import DST, SRC0, SRC1, at_most
 from compiler.dialect.tile.rules import (
     elements_by_arch,
     identical_valid_shape,
+    row_major,
     same_shape,
     two_dimensional,
     valid_of,
 )
-from compiler.dialect.tile.signatures import NUMBERS, VECTOR_OP, WIDE_NUMBERS, ins_outs_syntax
+from compiler.dialect.tile.signatures import (
+    FLOATS,
+    NUMBERS,
+    VECTOR_OP,
+    WIDE_NUMBERS,
+    ins_outs_syntax,
+)
+from compiler.dialect.tile.vector.library import SIGNED_ON_A3
 from compiler.dialect.types import spell_shape
 
 _SOURCES = ("src0", "src1")
@@ -49,14 +58,21 @@ _PARTIAL = VECTOR_OP.family(
         on_a3(_one_source_fills),
     ],
 )
-_PARTIAL.op("tpartadd", "Adds two tiles where both are valid, and copies where only one is.")
-_PARTIAL.op("tpartmul", "Multiplies two tiles where both are valid, and copies where only one is.")
+_OF_VALUES = _PARTIAL.family(
+    library=[SIGNED_ON_A3, compiles_only(on_a3(row_major("src0 src1 dst")))]
+)
+_OF_VALUES.op("tpartadd", "Adds two tiles where both are valid, and copies where only one is.")
+_OF_VALUES.op(
+    "tpartmul", "Multiplies two tiles where both are valid, and copies where only one is."
+)
 
-_EXTREME = _PARTIAL.family(rules=[same_shape("src0 src1 dst")])
+_SAME_SHAPE = same_shape("src0 src1 dst")
+_EXTREME = _OF_VALUES.family(rules=[_SAME_SHAPE])
 _EXTREME.op("tpartmax", "Takes the larger element where both tiles are valid, else the valid one.")
 _EXTREME.op("tpartmin", "Takes the smaller element where both tiles are valid, else the valid one.")
 
-_INDEXED = _EXTREME.family(
+_INDEXED = _PARTIAL.family(
+    library=[compiles_only(element_types("dst", FLOATS))],
     operands={
         "src0": _READ,
         "src1": _READ,
@@ -67,6 +83,7 @@ _INDEXED = _EXTREME.family(
     },
     syntax="ins($src0, $src1, $src0_idx, $src1_idx : !*) outs($dst, $dst_idx : !*) {attrs}",
     rules=[
+        _SAME_SHAPE,
         _one_source_fills,
         same_element("src0_idx src1_idx dst_idx"),
         element_types("dst_idx", "int32"),

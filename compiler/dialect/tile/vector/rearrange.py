@@ -7,11 +7,12 @@ from compiler.dialect import enums
 from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import CONV_TILE, TILE, TILE_LIKE
 from compiler.dialect.properties import enum
-from compiler.dialect.routines import REORDERS
+from compiler.dialect.routines import REORDERS, compiles_only, works_only
 from compiler.dialect.rules import (
     describe,
     element_types,
     forbids,
+    full_precision,
     given,
     in_space,
     on_a3,
@@ -35,7 +36,7 @@ from compiler.dialect.tile.measures import (
     equal,
     scratch_bytes,
 )
-from compiler.dialect.tile.rules import element_bytes, in_vec, row_major, two_dimensional
+from compiler.dialect.tile.rules import element_bytes, in_vec, laid_out, row_major, two_dimensional
 from compiler.dialect.tile.scratch import like, only_on_a3, placeholder
 from compiler.dialect.tile.signatures import ANY_TILE, NUMBERS, ins_outs, ins_outs_syntax
 from compiler.dialect.types import PAD_VALUES, ROW_MAJOR, TileType, element_of, space_of
@@ -54,9 +55,50 @@ def _pad_value_is_the_tiles(op: Site) -> Faults:
         yield Fault("attribute-value", message, "padValue", instead=enums.PAD_VALUE.spell(wanted))
 
 
+def _is_one_tile(op: Site) -> bool:
+    return op["src"] is op["dst"]
+
+
+def _pads_one_tile(op: Site) -> Faults:
+    if not _is_one_tile(op):
+        yield Fault("operand-value", f"in mat, `{op.name}` needs one tile as src and dst", "src")
+
+
+def _lacks_only_whole_blocks(op: Site) -> Faults:
+    """A2/A3 pads down to the valid rows of `dst`, and in a block only where the pads differ."""
+    tile = op.tile("dst")
+    rows, cols = tile.valid
+    if rows != tile.rows or cols is None or cols * element_of(tile).bytes % BLOCK_BYTES:
+        message = f"`{op.name}` needs a dst of its own, with another `pad` than {op['src']} has"
+        yield Fault("operand-value", message, "dst")
+
+
+_PADDING_LIMITS = [
+    compiles_only(
+        when(
+            _pads_in_mat,
+            laid_out("dst", "NZ"),
+            require(
+                "dst",
+                "tile-layout",
+                "pad=1 in mat",
+                lambda tile: PAD_VALUES[tile.pad] == "zero",
+                lambda tile: f"declared with pad={tile.pad}",
+            ),
+            otherwise=[on_a3(full_precision("dst"))],
+        )
+    ),
+    works_only(when(_pads_in_mat, _pads_one_tile), otherwise="pads dst, and never copies src"),
+    works_only(
+        on_a3(when(lambda op: _is_one_tile(op) and not _pads_in_mat(op), _lacks_only_whole_blocks)),
+        otherwise="pads neither the rows below nor the rest of a 32-byte block",
+    ),
+]
+
 REARRANGE.op(
     "tfillpad",
     "Copies the valid part of `src`, and fills the rest of `dst` with the pad value of its type.",
+    library=_PADDING_LIMITS,
     operands={"src": TILE_LIKE.read, "dst": TILE_LIKE.write},
     attributes={"padValue": enum(enums.PAD_VALUE).optional},
     syntax="ins($src : !src) outs($dst : !dst) {attrs}",

@@ -50,6 +50,7 @@ from compiler.dialect.tile.signatures import (
     ins_outs_syntax,
     ins_tmp_outs,
 )
+from compiler.dialect.tile.vector.library import SIGNED_NUMBERS, SIGNED_ON_A3, library_elements
 from compiler.dialect.types import Dim, TileType
 from compiler.rounding import ceil_div, round_up
 
@@ -79,6 +80,7 @@ _TMP_HOLDS_SEARCH = at_least(TMP.v_col, Measure("the partial results of a row", 
 
 _ROW_REDUCTION = VECTOR_OP.family(
     "Row reductions",
+    library=[library_elements("src", a3=SIGNED_NUMBERS)],
     **_WITH_TMP,
     scratch=only_on_a3(like("src"), placeholder("src")),
     rules=[
@@ -93,7 +95,10 @@ _ROW_REDUCTION = VECTOR_OP.family(
 )
 _ONE_PER_ROW = all_of(not_empty(SRC), equal(DST.v_row, SRC.v_row), equal(DST.v_col, 1))
 
-_ROW_VALUE = _ROW_REDUCTION.family(rules=[same_element("src dst"), when(has_work, _ONE_PER_ROW)])
+_ROW_VALUE = _ROW_REDUCTION.family(
+    library=[library_elements("src", a5=SIGNED_NUMBERS)],
+    rules=[same_element("src dst"), when(has_work, _ONE_PER_ROW)],
+)
 _ROW_VALUE.op("trowsum", "Adds up each row, giving one column.")
 _ROW_VALUE.op("trowprod", "Multiplies the elements of each row, giving one column.")
 _ROW_VALUE.op("trowmax", "Takes the largest element of each row, giving one column.")
@@ -142,7 +147,9 @@ _COLUMN_REDUCTION = VECTOR_OP.family(
         when(has_work, equal(DST.v_col, SRC.v_col)),
     ],
 )
-_COLUMN_VALUE = _COLUMN_REDUCTION.family(rules=[same_element("src tmp dst")])
+_COLUMN_VALUE = _COLUMN_REDUCTION.family(
+    library=[SIGNED_ON_A3], rules=[same_element("src tmp dst")]
+)
 _COLUMN_VALUE.op(
     "tcolprod",
     "Multiplies the elements of each column, giving one row.",
@@ -190,6 +197,7 @@ _OF_NUMBERS.op(
 
 _COLUMN_INDEX = _COLUMN_REDUCTION.family(
     **_WITH_TMP,
+    library=[library_elements("src", a3="f16 f32 ui16 ui32")],
     scratch=only_on_a3(like("src"), placeholder("src")),
     rules=[
         equal(DST.v_row, 1),

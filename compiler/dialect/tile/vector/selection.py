@@ -4,8 +4,10 @@ from compiler.chip import REGISTER_BYTES
 from compiler.dialect.enums import CMP
 from compiler.dialect.kinds import TILE, TILE_LIKE
 from compiler.dialect.properties import enum
-from compiler.dialect.routines import Scratch
+from compiler.dialect.routines import Scratch, compiles_only, works_only
 from compiler.dialect.rules import (
+    Elements,
+    attribute_in,
     changed_in,
     element_types,
     full_precision,
@@ -13,7 +15,10 @@ from compiler.dialect.rules import (
     on_a5,
     require,
     same_element,
+    unless,
+    when,
 )
+from compiler.dialect.site import Site
 from compiler.dialect.spec import Trait
 from compiler.dialect.tile.measures import DST, SRC, SRC0, Measure, equal, scratch_bytes
 from compiler.dialect.tile.rules import (
@@ -34,6 +39,7 @@ from compiler.dialect.tile.signatures import (
     WIDE_NUMBERS,
     ins_tmp_outs,
 )
+from compiler.dialect.tile.vector.library import library_elements
 from compiler.dialect.types import I32, element_of
 
 _MASK_BYTES = Measure("a bit for each lane", lambda op: REGISTER_BYTES // op.element("dst").bits)
@@ -42,11 +48,26 @@ _SCRATCH_OF_WORDS = require(
     "tmp", "scratch-operand", "4-byte elements", lambda tile: element_of(tile).bytes == 4
 )
 
+
+def _compares_integers(op: Site) -> bool:
+    return element_of(op.operands[0].type).is_integer
+
+
+_ONLY_EQUALITY = works_only(
+    on_a3(when(_compares_integers, attribute_in("cmpMode", ["eq", "ne"]))),
+    otherwise="compares integers for equality, whatever the mode; convert them to f32 first",
+)
+
 _SELECTION = VECTOR_OP.family("Compare and select")
 
 _SELECTION.op(
     "tcmp",
     "Compares two tiles, and sets one bit of `dst` for each pair of elements.",
+    library=[
+        library_elements("src0", a3="f16 f32 sint32"),
+        compiles_only(on_a5(row_major_vec("src0 src1 dst"))),
+        _ONLY_EQUALITY,
+    ],
     operands={"src0": TILE.read, "src1": TILE.read, "dst": TILE.write},
     attributes={"cmpMode": enum(CMP).optional},
     syntax="ins($src0, $src1 {attrs} : !*) outs($dst : !*)",
@@ -62,6 +83,21 @@ _SELECTION.op(
 _SELECTION.op(
     "tcmps",
     "Compares each element with a scalar, and sets one bit of `dst` for each.",
+    library=[
+        library_elements("src", a3="f16 f32 int16 sint32"),
+        compiles_only(
+            row_major("dst"),
+            on_a3(
+                unless(
+                    lambda op: op.element("src") in Elements("sint32"), element_types("dst", "ui8")
+                )
+            ),
+        ),
+        works_only(
+            on_a3(element_types("src", "f16 f32 int32")), otherwise="compares their bits as f16"
+        ),
+        _ONLY_EQUALITY,
+    ],
     operands={"src": TILE.read, "scalar": SCALAR, "dst": TILE.write},
     attributes={"cmpMode": enum(CMP).defaults_to("eq")},
     syntax="ins($src, $scalar {attrs} : !*) outs($dst : !*)",

@@ -8,7 +8,7 @@ from compiler.dialect.attributes import TRUE
 from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import INTEGER, TILE, TILE_LIKE, Kind
 from compiler.dialect.properties import BOOL, INT32
-from compiler.dialect.routines import REORDERS, Scratch
+from compiler.dialect.routines import REORDERS, Scratch, compiles_only
 from compiler.dialect.rules import (
     A5_ONLY,
     all_of,
@@ -61,6 +61,7 @@ def _room_for_last_run(op: Fields[Any]) -> Scratch | None:
 _SORTING.family(**ins_outs(src=TILE.read, idx=TILE.read, tmp=SCRATCH)).op(
     "tsort32",
     "Sorts each run of 32 elements, largest first, into pairs of a value and its entry in `idx`.",
+    library=[compiles_only(element_types("idx", "ui32"))],
     scratch=_room_for_last_run,
     in_place=REORDERS,
     traits=Trait.LOOSE_SEGMENTS,
@@ -111,6 +112,7 @@ _SORTING.op(
     "tmrgsort",
     "Merges sorted runs of value and index pairs: every four runs of `block_len` elements in one "
     "tile, or two to four whole tiles, of which `excuted` counts the pairs taken.",
+    library=[compiles_only(element_types("dsts", FLOATS), row_major_vec("srcs tmp dsts"))],
     scratch=lambda op: None if op.has("block_len") else Scratch(_room_for_merge),
     in_place=REORDERS,
     fills_result=False,
@@ -196,6 +198,13 @@ _SORTING.family(**ins_outs(src=TILE.read, idx=TILE.read)).op(
     "thistogram",
     "Counts, for each row, the elements whose chosen byte is at most 0, 1, ... 255. Only elements "
     "whose higher bytes match `idx` count.",
+    library=[
+        compiles_only(
+            element_types("src", "ui16 ui32"),
+            element_types("idx", "ui8"),
+            element_types("dst", "ui32"),
+        )
+    ],
     attributes={"byte": INT32.defaults_to(1, implied=True)},
     hints=["isMSB"],
     rules=[

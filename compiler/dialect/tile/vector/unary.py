@@ -2,7 +2,7 @@
 
 from compiler.chip import BLOCK_BYTES
 from compiler.dialect.kinds import TILE
-from compiler.dialect.routines import ELEMENTWISE, READS_AGAIN, UNTRIED, by_chip
+from compiler.dialect.routines import ELEMENTWISE, READS_AGAIN, UNTRIED, by_chip, compiles_only
 from compiler.dialect.rules import (
     element_types,
     full_precision,
@@ -36,6 +36,7 @@ from compiler.dialect.tile.signatures import (
     precision,
     targets_a3_itself,
 )
+from compiler.dialect.tile.vector.library import PRODUCT_ELEMENTS
 
 _ONE_TILE = VECTOR_OP.family(
     "Element-wise, one tile",
@@ -45,6 +46,7 @@ _ONE_TILE = VECTOR_OP.family(
 _ONE_TILE.op(
     "tneg",
     "Negates each element.",
+    library=[PRODUCT_ELEMENTS],  # it multiplies by -1
     in_place=ELEMENTWISE,
     rules=[
         on_a3(same_valid_shape("src dst"), element_types("dst", WIDE_NUMBERS)),
@@ -62,6 +64,7 @@ _UNARY.op(
 _UNARY.op(
     "trelu",
     "Replaces each negative element with zero.",
+    library=[compiles_only(element_types("dst", "f16 f32 sint32"))],
     in_place=ELEMENTWISE,
     rules=[element_types("dst", "f16 f32 int32")],
 )

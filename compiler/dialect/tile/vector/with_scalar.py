@@ -14,6 +14,7 @@ from compiler.dialect.routines import (
     UNTRIED,
     Routine,
     by_chip,
+    compiles_only,
     flags,
 )
 from compiler.dialect.rules import (
@@ -26,6 +27,7 @@ from compiler.dialect.rules import (
     is_element_of,
     of_kind,
     on_a3,
+    on_a5,
     same_element,
     unless,
     when,
@@ -60,9 +62,15 @@ from compiler.dialect.tile.signatures import (
 from compiler.dialect.tile.vector.binary import (
     POWER_RULES,
     POWER_SCRATCH,
+    REMAINDER_ELEMENTS,
     TMP_HOLDS_DST,
     alike,
     remainder_rules,
+)
+from compiler.dialect.tile.vector.library import (
+    PRODUCT_ELEMENTS,
+    SIGNED_ON_A3,
+    library_elements,
 )
 from compiler.dialect.types import TileType
 
@@ -89,6 +97,7 @@ for _name, _source, _doc in (
     _WITH_SCALAR.family(**ins_outs(**{_source: TILE.read, "scalar": SCALAR})).op(
         _name,
         _doc,
+        library=[PRODUCT_ELEMENTS if _name == "tmuls" else SIGNED_ON_A3],
         in_place=ELEMENTWISE,
         rules=[_maps_to_dst(_source), *elements_by_arch("dst", a3=WIDE_NUMBERS, a5=NUMBERS)],
     )
@@ -110,6 +119,10 @@ def _dividing(integers: Routine) -> Callable[[Fields[Any]], Routine]:
 _WITH_SCALAR.family(**ins_outs(src=(TILE | NUMBER).read, scalar=(TILE | NUMBER).read)).op(
     "tdivs",
     "Divides each element by a scalar or, with the scalar written first, the scalar by each.",
+    library=[
+        SIGNED_ON_A3,
+        compiles_only(on_a5(when(_divides_tile, element_types("dst", f"{WIDE_NUMBERS} int64")))),
+    ],
     routine=by_chip(a3=_dividing(_SCALAR_LOOP_AND_BACK), a5=_dividing(_SCALAR_LOOP)),
     attributes=precision("div"),
     effects=lambda op: {"scalar" if _divides_tile(op) else "src": Effect.NONE},
@@ -129,6 +142,7 @@ _WITH_SCALAR.family(**ins_outs(src=TILE.read, slope=F32)).op(
 _WITH_SCALAR.op(
     "taxpy",
     "Adds `src * scalar` to `dst`. An f16 source may accumulate into f32.",
+    library=[library_elements("dst", a5=FLOATS)],
     operands={"src": TILE.read, "scalar": SCALAR, "dst": TILE.update},
     rules=[
         full_precision("src dst"),
@@ -148,12 +162,14 @@ _SAME_TYPED = _WITH_SCALAR.family(rules=[alike("src dst"), is_element_of("scalar
 _SAME_TYPED.op(
     "tfmods",
     "Takes the remainder of `src / scalar` that has the sign of `src`.",
+    library=[library_elements("dst", a3="f32")],
     in_place=by_chip(a3=READS_AGAIN, a5=UNTRIED),
     rules=[element_types("dst", WIDE_NUMBERS)],
 )
 _SAME_TYPED.family(**ins_tmp_outs(src=TILE.read, scalar=SCALAR)).op(
     "trems",
     "Takes the remainder of `src / scalar` that has the sign of `scalar`.",
+    library=[REMAINDER_ELEMENTS],
     scratch=only_on_a3(rows_of("dst", 1), placeholder("dst")),
     rules=remainder_rules(tmp_rows=1),
 )
@@ -198,6 +214,10 @@ _SHIFT = _WITH_SCALAR.family(**ins_outs(src=TILE.read, scalar=SIGNLESS))
 _SHIFT.op(
     "tshls",
     "Shifts each element left by a scalar number of bits.",
+    library=[
+        library_elements("dst", a3="int16 int32", a5=f"{INTEGERS} int64"),
+        compiles_only(in_vec("src"), on_a5(in_vec("dst"))),
+    ],
     in_place=ELEMENTWISE,
     rules=[
         full_precision("src dst"),

@@ -5,42 +5,11 @@ from collections.abc import Iterator
 from compiler.chip import Arch, Space
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.ir import Op, owner
-from compiler.dialect.types import TileType, element_of
+from compiler.dialect.types import element_of
 from compiler.wording import one_of
 from pto_ls.analysis.lints.reporting import name_of, warning
 from pto_ls.analysis.lints.subject import Subject
 
-_SIGNED = "f16 f32 i16 i32"
-_WIDE = f"{_SIGNED} ui16 ui32"
-_ROW_AND_COLUMN = [f"t{line}expand{op}" for line in ("row", "col") for op in ("add", "sub", "mul")]
-# What the first tile that an op reads may hold.
-_HELD = {
-    Arch.A3: {
-        "tadd tsub tmul tmax tmin tadds tsubs tmuls tdivs tmaxs tmins": _SIGNED,
-        "tpartadd tpartmul tpartmax tpartmin": _SIGNED,
-        "trowsum trowmax trowmin tcolsum tcolmax tcolmin tcolprod": _SIGNED,
-        " ".join(_ROW_AND_COLUMN): _SIGNED,
-        "trowexpandmax trowexpandmin tcolexpandmax tcolexpandmin": _SIGNED,
-        "tdiv trowexpanddiv tcolexpanddiv": "f16 f32",
-        "tfmod tfmods": "f32",
-        "trem trems": "f32 i32",
-        "tcmp trelu": "f16 f32 i32",
-        "tshls tshrs": "i16 i32 ui16 ui32",
-    },
-    Arch.A5: {
-        "tdiv tdivs trem": f"{_WIDE} i64 ui64",
-        "tmul tmuls": f"{_WIDE} bf16 i64 ui64",
-        "tcolprod": f"{_WIDE} bf16",
-        "trowprod": _SIGNED,
-        "trelu": "f16 f32 i32",
-    },
-}
-_BY_OP = {
-    (arch, f"pto.{name}"): types.split()
-    for arch, table in _HELD.items()
-    for names, types in table.items()
-    for name in names.split()
-}
 _CUBE_INPUTS = (Space.MAT, Space.LEFT, Space.RIGHT)
 _CUBE_ELEMENTS = ["f16", "bf16", "f32", "i8"]  # besides the low-precision formats
 _ATOMIC = ["f16", "bf16", "f32", "i8", "i16", "i32"]
@@ -63,9 +32,6 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
 
 def _limit(op: Op, arch: Arch) -> tuple[str, list[str]] | None:
     """An operand, and what the library lets it hold."""
-    if accepted := _BY_OP.get((arch, op.name)):
-        tiles = (role for role, value, _ in op.effects() if isinstance(value.type, TileType))
-        return next(tiles), accepted
     if op.name == "pto.tstore" and op.attr("atomicType") == "atomic_add":
         return "dst", _ATOMIC
     if op.name != "pto.tmov":
