@@ -1,5 +1,6 @@
 """`pto-ls shim DIR`: a `ptoas` for build systems that call it by that name, such as PyPTO."""
 
+import os
 import shlex
 import sys
 from argparse import ArgumentParser
@@ -38,11 +39,12 @@ def main(words: list[str]) -> int:
         if launcher.exists() and _MARK.encode() not in files.read_bytes(str(launcher))[:100]:
             raise UsageError(f"{launcher} exists and is not ours; choose another folder")
         folder.mkdir(parents=True, exist_ok=True)
-        files.write(
-            str(launcher), f'#!/bin/sh\n{_MARK}\nexec {shlex.join(command)} "$@"\n'.encode()
-        )
-        launcher.chmod(0o755)
+        files.write_text(str(launcher), f'#!/bin/sh\n{_MARK}\nexec {shlex.join(command)} "$@"\n')
+        if not os.access(launcher, os.X_OK):
+            launcher.chmod(0o755)
     except OSError as error:
         raise UsageError(f"cannot write {launcher}: {error.strerror}") from None
-    print(f"Wrote {launcher}. To use it:\n  export PTOAS_ROOT={shlex.quote(str(folder.resolve()))}")
+    advice = f"export PTOAS_ROOT={shlex.quote(str(folder.resolve()))}"
+    # The advice is for a shell, which needs the very bytes of the name.
+    files.write_text(files.STANDARD_STREAM, f"Wrote {launcher}. To use it:\n  {advice}\n")
     return 0

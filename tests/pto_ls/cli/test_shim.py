@@ -1,6 +1,8 @@
+import os
 import subprocess
 from pathlib import Path
 
+from tests.pto_ls.cli.samples import in_process_of_its_own
 from tests.support import example, statement
 
 
@@ -39,3 +41,14 @@ def test_a_shim_for_one_release_says_so_and_has_its_rules(pto_ls):
     assert ptoas("any", text=old).returncode == 0
     assert pto_ls("shim", "bad", "--ptoas-version=new").status == 2
     assert not Path("bad").exists()
+
+
+def test_the_advice_has_the_very_name_of_the_folder(pto_ls):
+    done = in_process_of_its_own("shim", "--", os.fsdecode(b"-caf\xe9"))
+    assert done.stdout.endswith(b"/-caf\xe9'\n")
+
+
+def test_a_launcher_that_is_written_again_keeps_its_mode(pto_ls):
+    pto_ls("shim", ".")
+    os.chmod("ptoas", 0o750)
+    assert (pto_ls("shim", ".").status, os.stat("ptoas").st_mode & 0o777) == (0, 0o750)
