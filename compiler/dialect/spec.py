@@ -28,7 +28,7 @@ with `dated`, an optional operand or an attribute with `.during`, more types for
 `.or_during`, and a rule with `changed_in`.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Flag, auto
 from functools import cached_property
@@ -169,15 +169,22 @@ class OpSpec:
 
     @cached_property
     def is_segmented(self) -> bool:
-        variable = sum(kind.least != kind.most for kind in self.operands.values())
+        return self._are_segmented(self.operands.values())
+
+    def _are_segmented(self, operands: Iterable[Kind]) -> bool:
+        variable = sum(kind.least != kind.most for kind in operands)
         return variable > 1 or bool(self.traits & (Trait.SEGMENTED | Trait.LOOSE_SEGMENTS))
 
     def segments(self, operand_sizes: tuple[int, ...]) -> tuple[int, ...]:
-        """`operandSegmentSizes`. Absent operands of later releases are left out, as in 0.60."""
+        """`operandSegmentSizes`. Absent operands of later releases are left out, as in 0.60.
+
+        It is empty where the op needs none.
+        """
         stated = list(zip(self.operands.values(), operand_sizes, strict=False))
-        while stated and stated[-1][0].lifetime.added and not stated[-1][1]:
-            stated.pop()
-        return operand_sizes[: len(stated)]
+        if not any(kind.lifetime.added and size for kind, size in stated):
+            while stated and stated[-1][0].lifetime.added:
+                stated.pop()
+        return operand_sizes[: len(stated)] if self._are_segmented(k for k, _ in stated) else ()
 
     # Flag tests are slow, and these are asked of every op.
     @cached_property

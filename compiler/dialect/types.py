@@ -155,6 +155,7 @@ QUEUE = Handle("!pto.pipe")
 ASYNC_EVENT = Handle("!pto.async_event")
 ASYNC_SESSION = Handle("!pto.async_session")
 PREFETCH_CONTEXT = Handle("!pto.prefetch_async_context")
+DMA_SESSIONS = {by: Handle(f"!pto.dma_session<{by}>") for by in ("sdma", "urma", "rdma")}
 NONE = Handle("none")
 HANDLES = (ALIGN, QUEUE, ASYNC_EVENT, ASYNC_SESSION, PREFETCH_CONTEXT, NONE)
 

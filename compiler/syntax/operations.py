@@ -175,7 +175,9 @@ def _collect_values(statement: Statement, cursor: Cursor, spec: OpSpec) -> None:
 
 
 def _generic_sizes(statement: Statement, spec: OpSpec, count: int) -> tuple[int, ...]:
-    is_left_out = Trait.LOOSE_SEGMENTS in spec.traits and SEGMENTS not in statement.attributes
+    least = tuple(kind.least for kind in spec.operands.values())
+    may_lack = Trait.LOOSE_SEGMENTS in spec.traits or not spec.segments(least)
+    is_left_out = may_lack and SEGMENTS not in statement.attributes
     if is_left_out or not spec.is_segmented:
         if (sizes := share_out(spec.operands, count)) is None:
             raise _wrong_count(statement, spec.operands, count, "operand")

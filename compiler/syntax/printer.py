@@ -99,9 +99,9 @@ class Line:
             self.write(f"[{', '.join(map(self.printer.names.block, op.successors))}]")
         declared: dict[str, Attr] = {n: a for n, a in op.attributes.items() if n in spec.attributes}
         others = {name: attr for name, attr in op.attributes.items() if name not in declared}
-        if spec.is_segmented:
+        if spec.is_segmented and (segments := spec.segments(op.operand_sizes)):
             home = others if Trait.LOOSE_SEGMENTS in spec.traits else declared
-            home[SEGMENTS] = DenseArrayAttr(types.I32, spec.segments(op.operand_sizes))
+            home[SEGMENTS] = DenseArrayAttr(types.I32, segments)
         if declared:
             self.write(f" <{spell_dictionary(declared)}>")
         for position, region in enumerate(op.regions):

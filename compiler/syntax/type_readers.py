@@ -147,6 +147,10 @@ def _struct(given: Parameters, _: Arch) -> Type:
     return types.StructType(tuple(fields))
 
 
+def _dma_session(given: Parameters, _: Arch) -> Type:
+    return types.DMA_SESSIONS[keyword(given.next("an engine"), "engine", types.DMA_SESSIONS)]
+
+
 def _lanes(given: Parameters) -> tuple[int, Part]:
     shape, rest = dimensions(given.next("a lane count"))
     if len(shape) != 1 or not shape[0]:
@@ -217,6 +221,7 @@ TYPE_READERS |= {
     "!pto.multi_tile_buf": _multi_tile,
     "!pto.eventid_array": lambda given, _: types.EventIdArrayType(number(given.next("a size"))),
     "!pto.struct": _struct,
+    "!pto.dma_session": _dma_session,
     "!pto.vreg": _register,
     "!pto.mask": _mask,
     "!pto.vmi.vreg": _vmi_vector,

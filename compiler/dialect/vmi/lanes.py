@@ -193,8 +193,12 @@ PAIRS = MOVES.family(
     ],
 )
 INTERLEAVING = taking(PAIRS, lhs=VMI_VECTOR, rhs=VMI_VECTOR, mask=VMI_MASK)
-INTERLEAVING.op("vintlv", "Alternates the lanes of two vectors, and gives the two halves of that.")
-INTERLEAVING.op("vdintlv", "Joins two vectors, and gives the even lanes and the odd lanes of that.")
+INTERLEAVING.op(
+    "vintlv", "Alternates the lanes of two vectors; gives both halves, with inactive lanes zero."
+)
+INTERLEAVING.op(
+    "vdintlv", "Joins two vectors; gives the even and the odd lanes, with inactive lanes zero."
+)
 
 taking(MOVES, source=VMI_VECTOR, mask=VMI_MASK).op(
     "compress",

@@ -200,9 +200,9 @@ def _case_number(case: EnumAttr) -> int:
 
 
 def _with_segments(op: Op) -> dict[str, Attr]:
-    if not op.spec.is_segmented:
+    if not (op.spec.is_segmented and (sizes := op.spec.segments(op.operand_sizes))):
         return dict(op.attributes)
-    return op.attributes | {SEGMENTS: _segments(op.spec.segments(op.operand_sizes))}
+    return op.attributes | {SEGMENTS: _segments(sizes)}
 
 
 @lru_cache(maxsize=256)  # an attribute is spelled only once

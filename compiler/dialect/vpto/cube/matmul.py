@@ -1,12 +1,16 @@
 """Matrix multiplies on the cube unit."""
 
+from typing import Any
+
 from compiler.chip import Pipe, Space
 from compiler.dialect.enums import MAD_SAT_MODE, MAD_UNIT_FLAG_MODE, TF32_MODE
-from compiler.dialect.kinds import I64, POINTER, Kind
+from compiler.dialect.fields import Fields
+from compiler.dialect.kinds import I1, I32, I64, POINTER, Effect, Kind
 from compiler.dialect.properties import FLAG, enum
 from compiler.dialect.rules import (
     element_types,
     elements_where,
+    forbids,
     given,
     in_space,
     same_element,
@@ -15,6 +19,15 @@ from compiler.dialect.rules import (
 from compiler.dialect.spec import VPTO_LEVEL, Family
 from compiler.dialect.types import F32, scalar
 from compiler.dialect.vpto.signatures import controls, in_order, loosely
+from compiler.versions import added_in
+
+# By the operand that can give it at run time, a field of `xt`: its lowest bit and its width.
+FLAG_FIELDS = {
+    "unit_flag_value": (55, 2),
+    "disable_gemv_value": (61, 1),
+    "bias_init_value": (62, 1),
+    "acc_init_value": (63, 1),
+}
 
 _PRODUCT = {"lhs": POINTER.read, "rhs": POINTER.read, "dst": POINTER.write}
 _ACCUMULATED = _PRODUCT | {"dst": POINTER.update}
@@ -33,7 +46,24 @@ MULTIPLY = VPTO_LEVEL.family(
 )
 _MX_ELEMENTS = element_types("lhs rhs", "f8E4M3FN f8E5M2 fp4")
 
+# Each overrides what the op's name or attributes say: `acc_init` starts from zero where it is
+# set, and `bias_init` from the bias.
+_NEWER = added_in("0.70")
+_RUN_TIME_FLAGS = {
+    "unit_flag_value": I32.optional.during(_NEWER),
+    **controls(
+        "acc_init_value disable_gemv_value bias_init_value", (I1 | I32).optional.during(_NEWER)
+    ),
+}
+
+
+def _may_accumulate(op: Fields[Any]) -> dict[str, Effect]:
+    is_open = op.has("acc_init_value") or op.has("bias_init_value")
+    return {"dst": Effect.READ | Effect.WRITE} if is_open else {}
+
+
 WRAPPER = MULTIPLY.family(
+    effects=_may_accumulate,
     attributes={
         "unit_flag_mode": enum(MAD_UNIT_FLAG_MODE).optional,
         "disable_gemv": FLAG,
@@ -41,6 +71,8 @@ WRAPPER = MULTIPLY.family(
         "n_dir": FLAG,
     },
     rules=[
+        given("unit_flag_value", forbids("unit_flag_mode", "beside `unit_flag_value`")),
+        given("disable_gemv_value", forbids("disable_gemv", "beside `disable_gemv_value`")),
         when(
             lambda op: scalar("!pto.hif8") in (op.element("lhs"), op.element("rhs")),
             same_element("lhs rhs"),
@@ -60,9 +92,11 @@ WRAPPER = MULTIPLY.family(
 def _wrapper(base: Family, pointers: dict[str, Kind], clause: str = "") -> Family:
     operands = pointers | controls("m n k")
     return base.family(
-        operands=operands,
+        operands=operands | _RUN_TIME_FLAGS,
         syntax=loosely(
             " ".join(operands),
+            "[? unit_flag_value($unit_flag_value)?][? acc_init($acc_init_value)?]"
+            "[? disable_gemv_value($disable_gemv_value)?][? bias_init($bias_init_value)?]"
             "[? unit_flag($unit_flag_mode:bare)?][? disable_gemv@disable_gemv?]"
             f"[? $sat_mode:bare?]{clause}[? n_dir@n_dir?] {{attrs}} : !*",
         ),

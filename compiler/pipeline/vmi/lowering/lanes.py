@@ -1,10 +1,11 @@
 """Ops that fill vectors, and ops that move lanes."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from compiler.dialect.attributes import FloatAttr
 from compiler.dialect.ir import Op, Value
-from compiler.dialect.types import Scalar
+from compiler.dialect.types import Scalar, VmiMaskType, VmiVectorType
 from compiler.dialect.vmi.layouts import register_count
 from compiler.dialect.vpto.vector.rules import register_of
 from compiler.pipeline.vmi.layouts.placement import (
@@ -100,6 +101,23 @@ def _deinterleave(emit: Emitter, op: Op) -> Results:
     return [part(result, turn) for turn, result in enumerate(op.results)]
 
 
+def _zeroing(move: Callable[[Emitter, Op], Results]) -> Callable[[Emitter, Op], Results]:
+    """The instructions take no mask, so each result's inactive lanes are cleared afterwards."""
+
+    def cleared(emit: Emitter, mask: Held, type: VmiVectorType, parts: Parts) -> Parts:
+        if all(map(emit.is_all_on, mask.registers)):
+            return parts
+        masks = converted(emit, mask, VmiMaskType(type.lanes, type.element.bits, type.layout))
+        zero = emit.filled(0, type.element)
+        return [emit.select(on, part, zero) for on, part in zip(masks, parts, strict=True)]
+
+    def lower(emit: Emitter, op: Op) -> Results:
+        moved = zip(op.results, move(emit, op), strict=True)
+        return [cleared(emit, emit.held(op["mask"]), to.type, parts) for to, parts in moved]
+
+    return lower
+
+
 def _select_lanes(emit: Emitter, op: Op) -> Results:
     bits = bits_of(op.result.type)
     width, element = lanes_of(bits), unsigned(bits)
@@ -173,8 +191,10 @@ LOWERINGS = {
     "pack": _pack,
     "unpack": _unpack,
     "shuffle": _shuffle,
-    "vintlv channel_merge": _interleave,
-    "vdintlv channel_split": _deinterleave,
+    "vintlv": _zeroing(_interleave),
+    "vdintlv": _zeroing(_deinterleave),
+    "channel_merge": _interleave,
+    "channel_split": _deinterleave,
     "vselr": _select_lanes,
     "active_prefix_index": _active_prefix,
     "compress": _compress,

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, MX_GROUP, Space
 from compiler.dialect.ir import Op
 from compiler.dialect.rules import FP4
-from compiler.dialect.types import F16, scalar
+from compiler.dialect.types import F16, I64, scalar
+from compiler.dialect.vpto.cube.matmul import FLAG_FIELDS
 from compiler.pipeline.vpto.instructions import SCALE_ADDRESS_SHIFT
 from compiler.pipeline.vpto.wrappers.words import Expansion, Word, Words
 
@@ -28,12 +29,15 @@ def _multiply(op: Op, words: Words) -> None:
     accumulates, biased = op.name.endswith("_acc"), op.has("bias")
     # The fields of the control word, by their lowest bit.
     sizes = {0: op["m"], 12: op["k"], 24: op["n"]}
-    flags = {
+    flags: dict[int, Word] = {
         55: _UNIT_FLAGS[op.attr("unit_flag_mode")],
         61: int(op.has("disable_gemv")),
         62: int(biased),
         63: int(not (accumulates or biased)),
     }
+    for name, (low, width) in FLAG_FIELDS.items():
+        if flag := op.get(name):
+            flags[low] = words.low_bits(words.value("arith.extui", flag, result=I64), width)
     instruction = op.name.removeprefix("pto.").removesuffix("_acc") + "_raw"
     pointers = op["lhs"], op["rhs"], op["dst"], *op.all("bias")
     words.emit(instruction, *pointers, words.pack({**sizes, **flags}))

@@ -232,8 +232,14 @@ def _split(op: Op) -> Action:
 
 action("pto.vmi.channel_merge")(lambda inputs: lanes.zipped(*inputs))
 action("pto.vmi.vselr")(lambda source, index: lanes.permute(source, index))
-action("pto.vmi.vintlv")(lambda lhs, rhs: lanes.interleave(lhs, rhs))
-action("pto.vmi.vdintlv")(lambda lhs, rhs: lanes.deinterleave(lhs, rhs))
+
+
+@executes(*vmi("vintlv vdintlv"))
+def _interleave(op: Op) -> Action:
+    move = lanes.interleave if op.name == "pto.vmi.vintlv" else lanes.deinterleave
+    return lambda lhs, rhs, mask: [masked(op, half, mask) for half in move(lhs, rhs)]
+
+
 action("pto.vmi.compress")(lambda source, mask: lanes.compress(source, mask.values))
 
 _REDUCTIONS = {

@@ -7,6 +7,7 @@ import numpy as np
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, MX_GROUP, Space
 from compiler.dialect.ir import Op
 from compiler.dialect.types import F32, Scalar
+from compiler.dialect.vpto.cube.matmul import FLAG_FIELDS
 from compiler.rounding import ceil_div
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, executes
@@ -117,7 +118,11 @@ def _wrapper(op: Op) -> Action:
         modes[control.NO_SATURATION] = op.attr("sat_mode") == "nosat"
 
     def run(core: Core, m: int, n: int, k: int, given: dict[str, Any]) -> None:
-        unit.run(core, given, (m, n, k), xt, with_fields(core.state(Registers)["ctrl"], modes))
+        flags = {
+            at: field(given[name], 0, at[1]) for name, at in FLAG_FIELDS.items() if name in given
+        }
+        word = with_fields(xt, flags)
+        unit.run(core, given, (m, n, k), word, with_fields(core.state(Registers)["ctrl"], modes))
 
     return run
 

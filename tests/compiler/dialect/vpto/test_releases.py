@@ -22,6 +22,7 @@ TYPES = {
     "u": "ub<f32>", "g": "gm<i32>", "s": "l1<f16>", "d": "l0a<f16>", "r": F32, "m": "mask<b32>",
     "b": "vreg<256xi8>", "v": "vmi.vreg<64xf32>", "w": "vmi.vreg<64xui32>",
     "h": "vmi.vreg<64xui16>", "k": "vmi.mask<64xpred>",
+    "e": "l0b<f16>", "c": "l0c<f32>", "q": "!pto.dma_session<sdma>",
     "i": "index", "j": "i32", "n": "i64", "t": "i16", "x": "f32",
 }  # fmt: skip
 PLAIN = "{precisionType = #pto<div_precision intrinsic>}"
@@ -47,6 +48,9 @@ ADDED = {
     "pto.redux_mini %j unsigned : i32 -> i32": "pto.redux_min %j unsigned : i32 -> i32",
     "pto.shuffle_idx %j, %j {bound = 7 : i32} : i32, i32 -> i32": None,
     "pto.set_padding %n": None,
+    "pto.session_init %g : $g -> !pto.dma_session<urma>": None,
+    "pto.sdma_gm_gm %g, %g, %n session(%q) {block_bytes = 64 : i64, soft_put} : $g, $g, i64, $q -> gm<i64>": None,
+    "pto.mad %d, %e, %c, %n, %n, %n acc_init(%j) : $d, $e, $c, i64, i64, i64, i32": None,
     f"pto.mte_l1_l0a_3d %s, %d{', %n' * 18} : $s, $d": None,
     f"pto.mte_l1_l0a_3d %s, %d{', %n' * 20} {{transpose = true}} : $s, $d": None,
     f"pto.load_l1_to_l0a_3d %s, %d{', %n' * 11} {{element_type = f16}} : $s, $d": None,
@@ -104,6 +108,7 @@ def test_each_release_takes_its_own_spelling(statement, other, has_it, lacks_it)
     ("statement", "code"),
     [
         ("pto.shuffle_up %j, %j {width = 16 : i32, bound = 16 : i32} : i32, i32 -> i32", "attribute-value"),
+        ("pto.sdma_gm_gm %g, %u, %n session(%q) : $g, $u, i64, $q -> gm<i64>", "memory-space"),
         ("pto.redux_addi %x : f32 -> f32", "operand-type"),
         ("pto.vmi.vzip %w, %w : $w, $w -> $v", "element-type"),
         (f"pto.mte_l1_l0a_3d %d, %d{', %n' * 18} : $d, $d", "memory-space"),
@@ -197,3 +202,34 @@ def test_the_low_half_comes_first():
         pto.vmi.vstore %high, @ub<i16>:4096[#64:index] : {half}, ub<i16>"""
     run_on_ub(body, source, found)
     assert found.tolist() == [*range(64), *[7] * 64]
+
+
+def test_inactive_lanes_of_an_interleave_are_zero():
+    source, found = np.arange(1, 65, dtype=np.float32), np.ones(64, np.float32)
+    pair, mask = f"{VMI_F32}, {VMI_F32}", "vmi.mask<64xpred>"
+    body = f"""%a = pto.vmi.vload @ub<f32>:0[#0:index] : ub<f32> -> {VMI_F32}
+        %m = pto.vmi.create_mask #3:index : index -> {mask}
+        %low, %high = pto.vmi.vintlv %a, %a, %m : {pair}, {mask} -> {pair}
+        pto.vmi.vstore %high, @ub<f32>:4096[#0:index] : {VMI_F32}, ub<f32>"""
+    run_on_ub(body, source, found)
+    assert found.tolist() == [33, 33, 34, *[0] * 61]
+
+
+@pytest.mark.parametrize(
+    ("clauses", "fields"),
+    [("acc_init(#1:i32)", 1 << 63), ("unit_flag_value(#3:i32) acc_init(#0:i32)", 3 << 55)],
+)
+def test_run_time_flags_of_a_multiply_are_packed(clauses, fields):
+    ir = kernel_ir(
+        f"pto.mad %a, %b, %c, #1:i64, #0:i64, #0:i64 {clauses}"
+        f" : l0a<f16>, l0b<f16>, l0c<f32>, i64, i64, i64{', i32' * len(clauses.split())}",
+        "%a: l0a<f16>, %b: l0b<f16>, %c: l0c<f32>",
+        "pto.kernel, pto.kernel_kind = #pto.kernel_kind<cube>",
+    )
+    (multiply,) = (call for call in calls(ir) if call.startswith("MAD"))
+    assert int(multiply[:-1].split()[-1]) % 2**64 == fields | 1
+
+
+def test_a_multiply_without_them_keeps_its_generic_form():
+    text = program("pto.mad %d, %e, %c, %n, %n, %n : $d, $e, $c, i64, i64, i64")
+    assert "operandSegmentSizes" not in printed(text, "a5", generic=True)

@@ -348,3 +348,12 @@ def test_block_strides_with_no_repeat_stride(p):
     p.lines.append(f"pto.vmi.vstore {first}, {target}, {mask} : {type}, {address}, {type.mask}")
     p.vectors.append((second, type))
     assert_same_numbers(p)
+
+
+@pytest.mark.parametrize("name", ["vintlv", "vdintlv"])
+def test_interleaving_under_a_mask(p, name):
+    type = Vector(100, "f16")
+    operands = f"{p.load(type)[0]}, {p.load(type)[0]}, {some_lanes(p, type)[0]}"
+    pair = p.new(f"pto.vmi.{name} {operands} : {type}, {type}, {type.mask} -> {type}, {type}", 2)
+    p.vectors += [(f"{pair}#0", type), (f"{pair}#1", type)]
+    assert_same_numbers(p)
