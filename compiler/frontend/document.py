@@ -1,9 +1,10 @@
 """Reads and verifies a whole text. Given the previous version, it redoes only what changed."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
+from itertools import chain, repeat
 from typing import NamedTuple
 
 from compiler.chip import ARCH_NAMES, Arch
@@ -63,15 +64,16 @@ class Program(NamedTuple):
 
 
 class Document:
-    """`arch` overrides what the text says. `previous` is used up: its functions move here.
+    """`arch` overrides what the text says, for all programs or for each in turn.
 
+    `previous` is used up: its functions move here.
     With a `version`, only what that release of ptoas has is accepted.
     """
 
     def __init__(
         self,
         text: str,
-        arch: Arch | None = None,
+        arch: Arch | Sequence[Arch | None] | None = None,
         previous: "Document | None" = None,
         version: Version | None = None,
     ) -> None:
@@ -92,8 +94,8 @@ class Document:
             message = f"regions nest {depth} deep; the limit is {limits.MOST_NESTING}"
             self.refusal = Diagnostic("limit-exceeded", message, Span(end - 1, end))
         if not self.refusal:
-            for chunk in self.nesting.chunks:
-                self.programs.append(self._program(chunk, arch))
+            arches = repeat(arch) if isinstance(arch, Arch) else chain(arch or (), repeat(None))
+            self.programs = list(map(self._program, self.nesting.chunks, arches))
         self._functions.release_outdated()
         for program in previous.programs if previous else ():
             program.units[0].release()

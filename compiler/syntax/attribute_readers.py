@@ -43,7 +43,8 @@ def number_value(part: Part, type: Type | None) -> IntAttr | FloatAttr:
     text, span = word_of(part) or "", span_of(part)
     if text in ("true", "false") and type in (None, types.I1):
         return attributes.TRUE if text == "true" else attributes.FALSE
-    if not text.lstrip("-")[:1].isdigit() or len(text) > _MOST_DIGITS:
+    is_string = isinstance(part, Token) and part.type == "STRING"
+    if is_string or not re.match(r"-?[0-9]", text) or len(text) > _MOST_DIGITS:
         raise fault("invalid-literal", "expected a number", span)
     is_hex, is_float = "x" in text, "." in text
     type = type or (types.F64 if is_float else types.I64)

@@ -76,7 +76,7 @@ def _comment(line: str, indent: str) -> str:
 
 
 def _body(piece: Piece, indent: str) -> str:
-    text = piece.text[piece.lead :]
+    text = piece.text[piece.lead :].rstrip()
     return text.replace("\r\n", "\n") if piece.role is Role.RESOURCES else _statement(text, indent)
 
 

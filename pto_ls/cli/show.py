@@ -4,7 +4,6 @@ import json
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from compiler.diagnostics import CompileError, apply_edits
@@ -142,7 +141,7 @@ def _synced(reading: Reading) -> str:
 
 def _effects(reading: Reading) -> str:
     recorder, lines = EffectsRecorder(), Lines(reading.document.text)
-    compile_all(reading.document, replace(reading.options, output="pto-ir"), [recorder])
+    compile_all(reading.document, reading.options, [recorder])
     rows = [
         {
             "line": lines.position(found.span.start)[0] + 1,
@@ -161,7 +160,7 @@ def _effects(reading: Reading) -> str:
 
 def _insights(reading: Reading) -> Insights:
     recorder = Recorder()
-    compile_all(reading.document, replace(reading.options, output="pto-ir"), [recorder])
+    compile_all(reading.document, reading.options, [recorder])
     return recorder.insights
 
 

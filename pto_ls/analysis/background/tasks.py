@@ -38,7 +38,7 @@ def all_findings(work: Work) -> list[Diagnostic]:
 
 def every_safe_fix(work: Work) -> list[Edit]:
     text, layers = work.reading.document.text, [Layer("", work.reading.settings)]
-    fixed, count = fix_all(text, partial(findings_in, layers=layers, infer=False))
+    fixed, count = fix_all(text, partial(findings_in, layers=layers, infer=True))
     return [smallest_edit(text, fixed)] if count else []
 
 

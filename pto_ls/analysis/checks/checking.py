@@ -24,14 +24,16 @@ _UNSILENCEABLE = ("internal-error", "limit-exceeded")
 
 def check(
     document: Document,
-    options: Options,
+    options: Options | Sequence[Options],
     stage: Stage = "pipeline",
     settings: Mapping[str, Any] | None = None,
 ) -> list[Diagnostic]:
     return presented(document, raw_findings(document, options, stage), settings or {})
 
 
-def raw_findings(document: Document, options: Options, stage: Stage) -> list[Diagnostic]:
+def raw_findings(
+    document: Document, options: Options | Sequence[Options], stage: Stage
+) -> list[Diagnostic]:
     """Every finding, before any is filtered out or cut off."""
     found = verifier_findings(document)
     if stage == "pipeline":

@@ -6,11 +6,10 @@ from functools import lru_cache
 from typing import Any
 
 from compiler.chip import Arch
-from compiler.diagnostics import Span
 from compiler.dialect.registry import lookup
 from compiler.dialect.spec import OpSpec
 from compiler.dialect.types import Attr
-from compiler.frontend.document import Document, stated_arch
+from compiler.frontend.document import Program, stated_arch
 from compiler.frontend.tree import Unit
 from pto_ls.configuration import Layer
 from pto_ls.flags import UsageError, parse_flags
@@ -36,13 +35,15 @@ def _run_settings(command: str) -> dict[str, Any]:
         return {}
 
 
-def from_content(document: Document) -> Iterator[Layer]:
-    units = [unit for program in document.programs for unit in program.units]
+def from_content(text: str, program: Program) -> Iterator[Layer]:
+    """What one program of the text asks for."""
+    units = program.units
     specs: set[OpSpec] = set().union(*(unit.ops_by_spec for unit in units))
-    if "pto.backend" in module_attributes(document):
+    if "pto.backend" in module_attributes(program):
         yield Layer("pto.backend", {"backend": None})
     if any(spec.level in ("vpto", "vmi") and spec.name not in _EITHER_BACK_END for spec in specs):
-        yield Layer("its VPTO or VMI ops", {"backend": "vpto", **_vpto_arch(document, specs)})
+        arch = {} if stated_arch(text, program.span) else _vpto_arch(specs)
+        yield Layer("its VPTO or VMI ops", {"backend": "vpto", **arch})
     if places_tiles(units):
         yield Layer("its tiles' addresses", {"level": "level3"})
     if any(map(_is_tile_instruction, specs)) and not has_own_flags(specs):
@@ -59,16 +60,15 @@ def has_own_flags(specs: Iterable[OpSpec]) -> bool:
     return any(_OWN_FLAGS.fullmatch(spec.name) for spec in specs)
 
 
-def module_attributes(document: Document) -> dict[str, Attr]:
-    outer = document.outer_nodes()
+def module_attributes(program: Program) -> dict[str, Attr]:
+    outer = program.units[0].nodes
     return {key: value for node in outer for key, value in node.statement.attributes.items()}
 
 
-def _vpto_arch(document: Document, specs: Collection[OpSpec]) -> dict[str, str]:
+def _vpto_arch(specs: Collection[OpSpec]) -> dict[str, str]:
     """VPTO is for A5, but for the `pto.ub` ops of A2/A3."""
-    is_stated = stated_arch(document.text, Span(0, len(document.text))) is not None
     is_older = any(spec.name.startswith("pto.ub.") for spec in specs)
-    return {} if is_stated or is_older else {"arch": Arch.A5.value}
+    return {} if is_older else {"arch": Arch.A5.value}
 
 
 def _is_tile_instruction(spec: OpSpec) -> bool:

@@ -13,6 +13,7 @@ from compiler.pipeline.groups import function_groups
 from compiler.pipeline.manager import Observer
 from compiler.pipeline.options import Options
 from pto_ls.analysis.checks.checking import internal_error
+from pto_ls.analysis.checks.reading import with_options
 from pto_ls.analysis.lints import Linter
 
 if TYPE_CHECKING:
@@ -40,21 +41,23 @@ class PipelineStage:
         self._known: dict[Hashable, Results] = {}
         self._surroundings: list[object] = []
 
-    def run(self, document: Document, options: Options, *observers: Observer) -> Results:
+    def run(
+        self, document: Document, options: Options | Sequence[Options], *observers: Observer
+    ) -> Results:
         """If an observer ends this early, the groups that were finished are still remembered."""
         if (surroundings := _surroundings(document)) != self._surroundings:
             self._known, self._surroundings = {}, surroundings
         current = set()
         results = Results([], [])
-        for program in document.programs:
+        for program, chosen in with_options(document, options):
             for group in sound_groups(program):
                 start = group[0].unit.offset if group else 0
                 # A function that only moved keeps its revision. The offsets within a group matter.
-                key = (options, *((n, n.unit.revision, n.unit.offset - start) for n in group))
+                key = (chosen, *((n, n.unit.revision, n.unit.offset - start) for n in group))
                 if key in self._known:
                     own = self._known[key].shifted(start)
                 else:
-                    own = self._results(program, group, options, observers)
+                    own = self._results(program, group, chosen, observers)
                     if group and all(_is_within(group, found) for found in own.findings):
                         self._known[key] = own.shifted(-start)
                 current.add(key)

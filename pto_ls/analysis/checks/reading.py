@@ -1,11 +1,12 @@
-"""Reads a text with the options that suit it, and remembers where each option came from."""
+"""Reads a text with the options that suit each of its programs, and remembers their origins."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from compiler.chip import ARCH_NAMES
-from compiler.frontend.document import Document
+from compiler.chip import Arch
+from compiler.frontend.document import Document, Program
 from compiler.pipeline.options import Options
 from compiler.versions import parse_version
 from pto_ls.analysis.checks.inference import from_content, from_run_line, module_attributes
@@ -15,11 +16,18 @@ from pto_ls.flags import PTOAS_VERSION
 _OPTION_NAMES = [field.name for field in fields(Options)]
 
 
-class Reading(NamedTuple):
-    document: Document
-    options: Options
+class Choice(NamedTuple):
+    """The settings in force for one program."""
+
     settings: Mapping[str, Any]
     origins: Mapping[str, str]  # of each setting that is not ptoas's default
+
+
+class Reading(NamedTuple):
+    document: Document
+    options: Sequence[Options]  # of each program
+    settings: Mapping[str, Any]  # of the whole file, without what a program's content asks for
+    choices: Sequence[Choice]  # of each program
 
 
 def read(
@@ -27,36 +35,51 @@ def read(
 ) -> Reading:
     """`previous` is used up. Without `infer`, the options are exactly those of `compile`."""
     layers = [*layers, *from_run_line(text)] if infer else layers
-    stated = next((layer.settings["arch"] for layer in layers if "arch" in layer.settings), None)
+    settings = _choice(layers).settings
+    given = options_from(settings)
     # Types depend on the arch, which may depend on the ops: begin with the last answer.
-    guess = stated or (previous.options.arch if previous else None)
-    version = options_from(_merged(layers)).version
+    guess = chips_of(previous.options) if previous else []
     earlier = previous.document if previous else None
-    document = Document(text, ARCH_NAMES.get(guess or ""), earlier, version)
-    layers = [*layers, *from_content(document)] if infer else layers
-    settings = _merged(layers)
+    document = Document(text, given.chip or guess, earlier, given.version)
+    inferred = (from_content(text, program) if infer else () for program in document.programs)
+    choices = [_choice([*layers, *own]) for own in inferred]
+    options = [options_from(choice.settings) for choice in choices]
+    chips = chips_of(options)
+    if not given.chip and any(chip != guessed for chip, guessed in zip_longest(chips, guess)):
+        document = Document(text, chips, document, given.version)
+    return Reading(document, options, settings, choices)
+
+
+def _choice(layers: Sequence[Layer]) -> Choice:
+    settings = {key: value for layer in reversed(layers) for key, value in layer.settings.items()}
     origins = {key: layer.origin for layer in reversed(layers) for key in layer.settings}
-    options = options_from(settings)
-    if options.arch != guess:
-        document = Document(text, options.chip, document, version)
-    return Reading(document, options, settings, origins)
+    return Choice(settings, origins)
 
 
-def _merged(layers: Sequence[Layer]) -> dict[str, Any]:
-    return {key: value for layer in reversed(layers) for key, value in layer.settings.items()}
+def with_options(
+    document: Document, options: Options | Sequence[Options]
+) -> Iterator[tuple[Program, Options]]:
+    """Each program with its options, which are given for all programs or for each in turn."""
+    each = [options] * len(document.programs) if isinstance(options, Options) else options
+    return zip(document.programs, each, strict=True)
 
 
-def effective_choices(reading: Reading) -> dict[str, tuple[str, str]]:
-    """The arch, level, back end and sync mode in force, each with where it came from."""
-    options = reading.options
-    stated = module_attributes(reading.document)
-    defaults = {"arch": "a3", "level": options.level, "backend": "emitc", "sync": options.sync}
+def chips_of(options: Sequence[Options]) -> list[Arch | None]:
+    return [each.chip for each in options]
+
+
+def effective_choices(reading: Reading, index: int = 0) -> dict[str, tuple[str, str]]:
+    """The arch, level, back end and sync mode of a program, each with where it came from."""
+    programs = reading.document.programs  # a refused text has none
+    settings, origins = reading.choices[index] if programs else Choice({}, {})
+    stated = module_attributes(programs[index]) if programs else {}
+    defaults = {"arch": "a3", "level": Options.level, "backend": "emitc", "sync": Options.sync}
     choices = {name: (value, "the default") for name, value in defaults.items()}
     for name, attribute in (("arch", "pto.target_arch"), ("backend", "pto.backend")):
         if attribute in stated:
             choices[name] = str(stated[attribute].plain), attribute
-    given = (name for name in defaults if reading.settings.get(name))
-    return choices | {name: (reading.settings[name], reading.origins[name]) for name in given}
+    given = (name for name in defaults if settings.get(name))
+    return choices | {name: (settings[name], origins[name]) for name in given}
 
 
 def options_from(settings: Mapping[str, Any]) -> Options:

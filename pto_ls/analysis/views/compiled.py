@@ -11,10 +11,10 @@ from compiler.frontend.document import Document
 from compiler.pipeline import shared, vpto
 from compiler.pipeline.driver import compile_program
 from compiler.pipeline.manager import Compilation, Observer
-from compiler.pipeline.options import Backend, Options
+from compiler.pipeline.options import Options
 from compiler.syntax.printer import print_with_origins
 from compiler.wording import closest, did_you_mean
-from pto_ls.analysis.checks.reading import Reading, effective_choices
+from pto_ls.analysis.checks.reading import Reading, effective_choices, with_options
 from pto_ls.analysis.text.lines import Lines
 
 AFTER = "after:"
@@ -35,11 +35,16 @@ class CompiledView(NamedTuple):
 
 
 def pass_names(reading: Reading) -> list[str]:
-    """In order. The second run of `cse` is `cse.2`."""
-    backend: Backend = "vpto" if effective_choices(reading)["backend"][0] == "vpto" else "emitc"
-    runs = Counter[str]()
-    names = shared.passes(reading.options, backend)
-    names += vpto.passes(reading.options) if backend == "vpto" else []
+    """Those that run for any program, in order. The second run of `cse` is `cse.2`."""
+    names = (name for index in range(len(reading.options)) for name in _passes(reading, index))
+    return list(dict.fromkeys(names))
+
+
+def _passes(reading: Reading, index: int) -> list[str]:
+    options, runs = reading.options[index], Counter[str]()
+    is_vpto = effective_choices(reading, index)["backend"][0] == "vpto"
+    names = shared.passes(options, "vpto" if is_vpto else "emitc")
+    names += vpto.passes(options) if is_vpto else []
     return [_numbered(name, runs) for name in names]
 
 
@@ -77,14 +82,13 @@ def compiled_view(reading: Reading, output: str, *observers: Observer) -> Compil
             f" for this file{did_you_mean(closest(output, known))}"
         )
         return CompiledView(None, language, error=message)
-    options = replace(reading.options, **chosen)
     last_pass = None if output in OUTPUTS else output.removeprefix(AFTER)
     texts: list[str] = []
     spans: list[Span | None] = []
     try:
         require_whole(document)
-        for program in document.programs:
-            listing = _Listing(last_pass)
+        for program, own in with_options(document, reading.options):
+            listing, options = _Listing(last_pass), replace(own, **chosen)
             found = compile_program(program, options, [*observers, listing]).diagnostics
             if listing.text is None:
                 raise CompileError(found)
@@ -109,11 +113,13 @@ def require_whole(document: Document) -> None:
         raise CompileError(document.obstacles)
 
 
-def compile_all(document: Document, options: Options, observers: Sequence[Observer]) -> None:
-    """For what the observers see. Raises `CompileError`."""
+def compile_all(
+    document: Document, options: Sequence[Options], observers: Sequence[Observer]
+) -> None:
+    """Run the shared passes, for what the observers see. Raises `CompileError`."""
     require_whole(document)
-    for program in document.programs:
-        text, found = compile_program(program, options, observers)
+    for program, own in with_options(document, options):
+        text, found = compile_program(program, replace(own, output="pto-ir"), observers)
         if text is None:
             raise CompileError(found)
 

@@ -102,7 +102,7 @@ def memory_map(reading: Reading, function: Node, *observers: Observer) -> Memory
     group = next((group for group in sound_groups(program) if function in group), None)
     if group is None:
         return why_not(document, CompileError(_faults(program, function)))
-    options = replace(reading.options, output="pto-ir")
+    options = replace(reading.options[document.programs.index(program)], output="pto-ir")
     found = errors(compile_program(program, options, [*observers, last], set(group)).diagnostics)
     if last.module is None or any(each.code != "memory-overflow" for each in found):
         return why_not(document, CompileError(found))

@@ -26,7 +26,7 @@ from compiler.dialect.tile.storage.buffers import ALLOCATIONS
 from compiler.frontend.document import Document
 from compiler.pipeline.manager import Compilation, Observer
 from compiler.pipeline.options import Options
-from pto_ls.analysis.checks.reading import Reading
+from pto_ls.analysis.checks.reading import Reading, chips_of
 from pto_ls.analysis.text.editing import insert_after, insert_before
 from pto_ls.analysis.text.places import node_at
 from pto_ls.analysis.views.compiled import compile_all, why_not
@@ -81,17 +81,19 @@ def flag_edits(reading: Reading, *observers: Observer) -> list[Edit] | str:
     except CompileError as error:
         return why_not(document, error)
     edits = list(_edits(document, automatic.flags))
-    written = Document(apply_edits(document.text, edits), options.chip)
+    written = Document(apply_edits(document.text, edits), chips_of(options))
     try:
-        manual = _schedule(written, replace(options, sync="manual"), observers)
+        manual = _schedule(written, [replace(each, sync="manual") for each in options], observers)
     except CompileError:
         return _NO_PLACE
     return edits if manual.steps == automatic.steps else _NO_PLACE
 
 
-def _schedule(document: Document, options: Options, observers: Sequence[Observer]) -> _Schedule:
+def _schedule(
+    document: Document, options: Sequence[Options], observers: Sequence[Observer]
+) -> _Schedule:
     schedule = _Schedule()
-    compile_all(document, replace(options, output="pto-ir"), [*observers, schedule])
+    compile_all(document, options, [*observers, schedule])
     return schedule
 
 

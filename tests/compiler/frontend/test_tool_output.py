@@ -87,6 +87,7 @@ def test_other_spellings_mean_the_same(written, meant):
         ("affine_map<(d0) -> (d0 +)>", "syntax", "+"),
         ("memref<4xf32, affine_map<(i, j) -> (j)>>", "invalid-type", "memref<4xf32"),
         ('dense<"0x010000"> : tensor<2xi32>', "invalid-literal", '"0x010000"'),
+        ('dense<"0x0G"> : tensor<1xi8>', "invalid-literal", '"0x0G"'),
         ("dense_resource<weights> : tensor<3xi32>", "invalid-literal", "weights"),
     ],
 )
@@ -99,7 +100,9 @@ def test_a_wrong_attribute_is_underlined(written, code, place):
 def test_a_section_is_kept_by_the_formatter_and_stands_only_at_the_top():
     assert formatted(holding("1") + SECTION) == holding("1") + SECTION
     assert codes(f"module {{\n{SECTION}}}") == ["syntax"]
-    assert codes(holding("1") + SECTION.removesuffix("#-}\n")) == ["syntax"]
+    unclosed = holding("1") + SECTION.removesuffix("#-}\n")
+    assert codes(unclosed) == ["syntax"]
+    assert formatted(unclosed) == unclosed
 
 
 def test_an_edit_to_a_blob_reaches_the_constants_that_use_it():

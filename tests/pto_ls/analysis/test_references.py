@@ -68,3 +68,12 @@ def test_a_peer_is_found_in_a_sibling_module():
     importer = kernel('%b = pto.import_reserved_buffer {name = "q", peer_func = @cube} -> i32')
     text = f"module {{ func.func @$0cube() {{ return }} }}\nmodule {{ {importer} }}"
     assert renamed(text) == text.replace("$0", "").replace("@cube", "@new")
+
+
+def test_a_quoted_symbol_is_renamed_in_every_spelling():
+    text = 'func.func private @"a\\22$0b"()\n' + kernel('call @"a\\"b"() : () -> ()')
+    document, offset = at_cursor(text)
+    target = defined_target(document, offset)
+    for wanted, written in (("plain", "@plain("), ('"c-d"', '@"c-d"(')):
+        renamed = apply_edits(document.text, rename(document, target, wanted))
+        assert renamed.count(written) == 2

@@ -1,4 +1,9 @@
+import pto_ls
+from compiler.frontend.document import PROGRAM_DIVIDER
 from pto_ls.analysis.checks.reading import effective_choices, read
+from pto_ls.analysis.views.compiled import compiled_view
+from pto_ls.analysis.views.memory_map import functions_of, memory_map
+from pto_ls.analysis.views.write_flags import flag_edits
 from pto_ls.configuration import Layer
 from tests.support import example, kernel
 
@@ -20,3 +25,35 @@ def test_a_file_says_what_it_needs():
         "manual",
     ]
     assert chosen(example("softmax"), Layer("", {"level": "level1"}))[1] == "level1"
+
+
+REGISTERS = kernel(
+    'pto.vecscope {\n%m = pto.pset_b32 "PAT_ALL" : !pto.mask<b32>\n}',
+    attributes="pto.kernel_kind = #pto.kernel_kind<vector>",
+)
+THREE = PROGRAM_DIVIDER.join([example("add"), example("softmax"), REGISTERS])
+
+
+def test_each_program_gets_its_own_options():
+    reading = read(THREE, [])
+    assert [(o.level, o.backend, o.sync) for o in reading.options] == [
+        ("level2", None, "insert"),
+        ("level3", None, "insert"),
+        ("level2", "vpto", "manual"),
+    ]
+    assert [program.arch for program in reading.document.programs] == ["a5", "a3", "a5"]
+    assert pto_ls.check(THREE) == []
+
+
+def test_an_inferred_arch_follows_its_program_through_an_edit():
+    shorter = PROGRAM_DIVIDER.join([REGISTERS, kernel(""), kernel("")])
+    reading = read(shorter, [], read(THREE, []))
+    assert [program.arch for program in reading.document.programs] == ["a5", "a3", "a3"]
+
+
+def test_views_compile_each_program_with_its_own_options():
+    reading = read(PROGRAM_DIVIDER.join([example("add"), example("softmax")]), [])
+    assert compiled_view(reading, "cpp").text.count("TLOAD") == 3
+    for function in functions_of(reading.document):
+        assert not isinstance(memory_map(reading, function), str)
+    assert {edit.span.start > len(example("add")) for edit in flag_edits(reading)} == {True, False}
