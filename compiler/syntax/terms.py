@@ -1,7 +1,7 @@
 """Types and attributes from their text. Each distinct text is read once."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from itertools import chain
 
@@ -175,8 +175,8 @@ class Vocabulary:
 
     def _loc(self, tree: ParseTree) -> Attr:
         file, line, column, label, alias = None, 0, 0, None, None
-        for location in tree.iter_subtrees_topdown():
-            match location.children if location.data == "location" else ():
+        for location in _locations_in(tree):
+            match location.children:
                 case [Token(type="STRING") as name, Token() as row, Token() as col, *_] if not file:
                     file = string_value(name)
                     line, column = (int(number_value(n, types.I64).value) for n in (row, col))
@@ -191,6 +191,14 @@ class Vocabulary:
 
 class BrokenAliasError(Exception):
     """The text uses an alias whose own definition has an error, which is reported there."""
+
+
+def _locations_in(tree: ParseTree) -> Iterator[ParseTree]:
+    """The nested locations in written order, without those in a fused location's metadata."""
+    for part in tree.children:
+        if not isinstance(part, Token) and part.data == "location":
+            yield part
+            yield from _locations_in(part)
 
 
 def _leaves(part: Part) -> list[Token]:
