@@ -2,6 +2,7 @@
 
 from compiler.dialect.aliases import Aliases
 from compiler.dialect.ir import Op, Value, block_of, owner, producer, terminator
+from compiler.dialect.tile.storage.pointers import AddressCast
 from compiler.dialect.types import space_of
 
 
@@ -10,15 +11,26 @@ def viewed_by(value: Value) -> Value | None:
     op = producer(value)
     if not op or op.regions or not op.operands or op.name in ("arith.select", "func.call"):
         return None
-    if alias := op.spec.fact(Aliases):
+    if pointer := _before_round_trip(op):
+        source = pointer
+    elif alias := op.spec.fact(Aliases):
         source = op[alias.operand]
-    elif op.name == "pto.inttoptr" and (cast := producer(op["addr"], "pto.ptrtoint")):
-        source = cast["ptr"]
     else:  # casts, `pto.tassign`, post-updated pointers
         space = space_of(value.type)
         in_space = (operand for operand in op.operands if space_of(operand.type) is space)
         source = next(in_space, op.operands[0])
     return source if space_of(source.type) else None
+
+
+def _before_round_trip(op: Op) -> Value | None:
+    """The pointer that an op gets back, if it casts an integer that was cast from one."""
+    if not op.spec.fact(AddressCast) or space_of(op.operands[0].type):
+        return None
+    first = producer(op.operands[0])
+    if not first or not first.spec.fact(AddressCast):
+        return None
+    pointer: Value = first.operands[0]
+    return pointer if space_of(pointer.type) is space_of(op.result.type) else None
 
 
 def merged_in(value: Value) -> list[Value]:

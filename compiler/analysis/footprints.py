@@ -10,7 +10,9 @@ from compiler.chip import FREEING_PIPES, Arch, Pipe, Space
 from compiler.dialect.ir import Op, Value, owner
 from compiler.dialect.kinds import Effect
 from compiler.dialect.standard.func import SIMT_ENTRY
-from compiler.dialect.types import space_of
+from compiler.dialect.tile.movement.loads_stores import is_displaced
+from compiler.dialect.tile.storage.pointers import ScalarAccess
+from compiler.dialect.types import PointerType, space_of
 
 S, V = Pipe.S, Pipe.V
 
@@ -83,8 +85,10 @@ class Footprints:
 
     def _of_operands(self, op: Op, pipes: tuple[Pipe, Pipe]) -> Iterator[Access]:
         for role, value, effect in touched_operands(op, self._arch):
-            if op.name in ("pto.load_scalar", "pto.store_scalar"):
+            if op.spec.fact(ScalarAccess) and isinstance(value.type, PointerType):
                 regions = self.regions.element(value, op["offset"])
+            elif op.name == "pto.tload" and role == "src" and is_displaced(op):
+                regions = tuple(Region(part.space, part.root) for part in self.regions.of(value))
             else:
                 regions = self.regions.of(value)
             if regions:

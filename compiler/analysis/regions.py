@@ -9,6 +9,7 @@ from compiler.analysis.ranges import Range, ir_ranges
 from compiler.chip import MEMORIES, Arch, Space
 from compiler.dialect.ir import Op, Value, owner, producer
 from compiler.dialect.tile.storage.buffers import PLANNED_ADDRESSES
+from compiler.dialect.tile.storage.pointers import AddressCast
 from compiler.dialect.types import (
     COMPACT_MODES,
     ROW_MAJOR,
@@ -176,7 +177,7 @@ class Regions:
             if op and (address := op.get("addr")):
                 return self._placed(type, address), *rebound
             return Region(space, value, 0, tile_bytes(type), is_exact=True), *rebound
-        is_from_integer = op and op.name in ("pto.inttoptr", "pto.castptr")
+        is_from_integer = op and op.spec.fact(AddressCast)
         return (Region(space, None if is_from_integer else value),)
 
     def _placed(self, tile: TileType, address: Value) -> Region:

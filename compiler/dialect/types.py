@@ -2,10 +2,10 @@
 
 import re
 from abc import ABCMeta
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cache, cached_property
 from math import prod
-from typing import ClassVar, Self
+from typing import ClassVar, Self, TypeVar
 
 from xdsl.ir import Attribute, TypeAttribute
 
@@ -13,6 +13,7 @@ from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Space
 
 Dim = int | None  # None is `?`
 Shape = tuple[Dim, ...]
+_Extent = TypeVar("_Extent", int, Dim)
 
 
 class _Plain(ABCMeta):
@@ -319,6 +320,11 @@ class TileType(Type):
         across = 2 if self.fractal == 32 else BLOCK_BYTES // max(element_of(self).bytes, 1)
         return (FRACTAL_ROWS, across) if self.slayout == ROW_MAJOR else (across, FRACTAL_ROWS)
 
+    @property
+    def packed_axis(self) -> int:
+        """The axis along which elements are neighbours in memory."""
+        return int((self.blayout if self.slayout == NONE_BOX else self.slayout) == ROW_MAJOR)
+
     @cached_property
     def bytes(self) -> int:
         return self.rows * self.cols * element_of(self).bytes
@@ -329,6 +335,41 @@ class TileType(Type):
         (box_rows, box_cols), spare = self.box, COMPACT_MODES[self.compact] == "row_plus_one"
         is_by_rows = self.blayout == ROW_MAJOR
         return (self.cols + spare, box_rows) if is_by_rows else (box_cols, self.rows + spare)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fp4ValueTileType(TileType):
+    """An FP4 tile whose sizes count values, where others count the bytes that hold a pair each.
+
+    It is spelled as any tile. `compiler.analysis.fp4_units` finds the ones that are meant so.
+    """
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Fp4ValueTileType) and self.text == other.text
+
+    __hash__ = TileType.__hash__
+
+    @classmethod
+    def like(cls, tile: TileType) -> Self:
+        return cls(**{field.name: getattr(tile, field.name) for field in fields(tile)})
+
+    def pairs_in(self, extents: tuple[_Extent, _Extent]) -> tuple[_Extent, _Extent]:
+        """Rows and columns of values, as those of the bytes that hold them."""
+        rows, cols = extents
+        if self.packed_axis:
+            return rows, cols and (cols + 1) // 2
+        return rows and (rows + 1) // 2, cols
+
+    @cached_property
+    def in_pairs(self) -> TileType:
+        """The same memory, as a tile that counts pairs."""
+        settings = {key: getattr(self, key) for key in TILE_DEFAULTS}
+        shape, valid = self.pairs_in(self.shape), self.pairs_in(self.valid)
+        return TileType(self.space, shape, self.element, valid, **settings)
+
+    @cached_property
+    def bytes(self) -> int:
+        return self.in_pairs.bytes
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -4,6 +4,7 @@ MLIR lets any op carry any attribute. One that is named like an operand, or like
 related op, would be taken for that, and its text would become code.
 """
 
+from compiler.analysis.fp4_units import VIEW_COUNTS_PAIRS
 from compiler.dialect import enums
 from compiler.dialect.attributes import DenseArrayAttr, EnumAttr, IntAttr
 from compiler.dialect.ir import Op
@@ -17,6 +18,7 @@ _MARKS: dict[str, type[Attr]] = {
     SLOT_STRIDES: DenseArrayAttr,
     TAIL_BARRIER: Attr,
     TAIL_HINT: Attr,
+    VIEW_COUNTS_PAIRS: Attr,
     "has_pad": Attr,
     "isMSB": IntAttr,
 }

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from compiler.analysis.fp4_units import resolve_tile_units
 from compiler.chip import A5_DEVICES, ARCH_NAMES, Arch
 from compiler.diagnostics import CompileError, Diagnostic
 from compiler.dialect.attributes import StringAttr
@@ -43,6 +44,9 @@ def compile_program(
         module = targeted_module(program, options, only)
         if str(module.attr("pto.device-spec")).startswith(A5_DEVICES):
             compilation.arch = Arch.A5
+        if compilation.arch is Arch.A5:
+            for_vpto = backends.backend_of(module, compilation) == "vpto"
+            resolve_tile_units(module, options.version, for_vpto)
         text = work(module, compilation)
     except CompileError as error:
         compilation.report(*error.diagnostics)

@@ -9,6 +9,7 @@ from compiler.dialect import attributes, types
 from compiler.dialect.attributes import EnumAttr, FloatAttr, IntAttr
 from compiler.dialect.enums import ENUMS, EPILOGUE_CASES, Enum
 from compiler.dialect.types import Attr, Scalar, Type, VmiLayout
+from compiler.syntax.conv_readers import read_conv_config
 from compiler.syntax.grammar import fault, span_of
 from compiler.syntax.parameters import (
     Parameters,
@@ -142,6 +143,7 @@ ATTRIBUTE_READERS: dict[str, Callable[[Parameters], Attr]] = {
 ATTRIBUTE_READERS |= {
     "#pto": _bare_enum,
     "#pto.acc_push_epilogue": _epilogue,
+    "#pto.conv_tile_config": read_conv_config,
     "#pto.vmi.layout": _vmi_layout,
     "array": _dense_array,
     "strided": _strided,

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import NamedTuple
 
+from compiler.analysis.fp4_units import resolve_tile_units
 from compiler.chip import Arch
 from compiler.diagnostics import Diagnostic, Span
 from compiler.dialect.ir import Op, functions
@@ -48,7 +49,12 @@ class Program:
 
     def kernel(self, name: str | None = None) -> Kernel:
         """`a+b` joins a function for the cube core and one for the vector cores."""
-        name = self._only_kernel() if name is None else name
+        found = self._named(self._only_kernel() if name is None else name)
+        if found.arch is Arch.A5:
+            resolve_tile_units(found.module, self.document.version)
+        return found
+
+    def _named(self, name: str) -> Kernel:
         if name in self.kernels:
             return self.kernels[name]
         for part in name.split("+"):

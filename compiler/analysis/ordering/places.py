@@ -9,10 +9,18 @@ from compiler.analysis.ordering.faults import spelled
 from compiler.analysis.ordering.inputs import Values
 from compiler.chip import Space
 from compiler.dialect.ir import Op, Value
-from compiler.dialect.types import NONE_BOX, ROW_MAJOR, TileType, element_of, space_of
+from compiler.dialect.tile.storage.pointers import ScalarAccess
+from compiler.dialect.types import (
+    NONE_BOX,
+    ROW_MAJOR,
+    Fp4ValueTileType,
+    TileType,
+    element_of,
+    space_of,
+)
 
 _MOST_LINES = 4096  # that are compared
-_BY_INDEX = ("pto.load_scalar", "pto.store_scalar", "pto.tgetval", "pto.tsetval")
+_BY_INDEX = ("pto.tgetval", "pto.tsetval")
 
 
 class Lines(NamedTuple):
@@ -160,7 +168,8 @@ class Operand(NamedTuple):
     @staticmethod
     def of(op: Op, role: str, value: Value) -> "Operand":
         tile = value.type if isinstance(value.type, TileType) else None
-        offset = op["offset"] if op.name in _BY_INDEX else None
+        is_one_element = op.name in _BY_INDEX or op.spec.fact(ScalarAccess)
+        offset = op["offset"] if is_one_element else None
         size, is_global = element_of(value.type).bytes, space_of(value.type) is Space.GM
         return Operand(value, tile, size, offset, role == "tmp", is_global)
 
@@ -186,6 +195,8 @@ def touched(operand: Operand, place: Place, values: Values) -> Lines | None:
 @lru_cache(maxsize=1024)
 def _tile_lines(tile: TileType, valid: tuple[int, ...]) -> tuple[int, int, int]:
     """The run, number and pitch of the bytes that surely lie in the valid part."""
+    if isinstance(tile, Fp4ValueTileType):
+        return _tile_lines(tile.in_pairs, tile.pairs_in((valid[0], valid[1])))
     if valid == tile.shape:
         return tile.bytes, 1, 1
     major, minor = (0, 1) if tile.blayout == ROW_MAJOR else (1, 0)

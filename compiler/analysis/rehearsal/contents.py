@@ -11,10 +11,11 @@ from compiler.analysis.rehearsal.tiles import MAKERS, Tile
 from compiler.chip import ON_CHIP_SPACES, Space
 from compiler.dialect.ir import Op, Value, ops_in
 from compiler.dialect.kinds import Effect
+from compiler.dialect.tile.storage.pointers import AddressCast
 from compiler.dialect.types import TileType, space_of
 
 # From here on a callee, a raw pointer or another core may have filled any fixed address.
-_OPENS_MEMORY = ("func.call", "pto.castptr", "pto.sync.wait", "pto.wait_", "pto.syncall")
+_OPENS_MEMORY = ("func.call", "pto.sync.wait", "pto.wait_", "pto.syncall")
 _OWN_FLAGS = ("pto.wait_flag", "pto.wait_flag_dyn", "pto.wait_event")
 _EVERYWHERE = [Region(space, None) for space in ON_CHIP_SPACES]
 _COPIES = ("pto.tmov", "pto.textract", "pto.tinsert")
@@ -126,7 +127,9 @@ class Contents:
             return
         if op.name.startswith(("arith.", *_ONLY_MEASURE)):
             return
-        if op.name.startswith(_OPENS_MEMORY) and op.name not in _OWN_FLAGS:
+        if (op.name.startswith(_OPENS_MEMORY) and op.name not in _OWN_FLAGS) or (
+            op.spec.fact(AddressCast) and _points_on_chip(op)
+        ):
             yield from _EVERYWHERE
         effects = list(op.effects())
         written = [value for _, value, effect in effects if Effect.WRITE in effect]
@@ -152,3 +155,7 @@ def touched_bytes(step: Step, touch: Touch) -> Region | None:
 
 # Operands of which only a window is touched, and the operand that has the window's shape.
 _WINDOWED = {("pto.textract", "src"): "dst", ("pto.tinsert", "dst"): "src"}
+
+
+def _points_on_chip(cast: Op) -> bool:
+    return any(space_of(value.type) in ON_CHIP_SPACES for value in (*cast.operands, cast.result))

@@ -2,7 +2,7 @@
 
 from compiler.chip import Pipe, Space
 from compiler.dialect import enums
-from compiler.dialect.kinds import I64, NUMBER, PARTITION_VIEW, TILE
+from compiler.dialect.kinds import I1, I64, NUMBER, PARTITION_VIEW, TILE
 from compiler.dialect.properties import STRING, enum
 from compiler.dialect.rules import (
     element_types,
@@ -15,9 +15,10 @@ from compiler.dialect.rules import (
     same_element,
     when,
 )
-from compiler.dialect.spec import TILE_LEVEL, Trait
+from compiler.dialect.spec import TILE_LEVEL, Counterpart, Trait
 from compiler.dialect.tile.scratch import like
 from compiler.dialect.tile.storage.views import nd_view
+from compiler.versions import added_in
 
 LAUNCH = TILE_LEVEL.family(
     "Blocks and cores", results={"result": I64}, syntax="{attrs}", traits=Trait.PURE
@@ -26,6 +27,11 @@ LAUNCH.op("get_block_idx", "Gives the number of the block that runs this code, f
 LAUNCH.op("get_block_num", "Gives the number of blocks that the kernel was launched with.")
 LAUNCH.op("get_subblock_idx", "Gives the number of this vector core within its block, from 0.")
 LAUNCH.op("get_subblock_num", "Gives the number of vector cores in a block.")
+LAUNCH.op(
+    "get_l2_cache_offset",
+    "Gives the bytes from global memory to its uncached mapping, for the `offset` of `pto.tload`.",
+    lifetime=added_in("0.70"),
+)
 
 DEBUGGING = TILE_LEVEL.family("Debugging")
 DEBUGGING.op(
@@ -60,3 +66,14 @@ DEBUGGING.op(
     ],
 )
 DEBUGGING.op("trap", "Stops the kernel at once.", syntax="{attrs}")
+DEBUGGING.op(
+    "assert",
+    "Stops the kernel unless a condition holds. The C++ back end also prints the message.",
+    operands={"condition": I1},
+    attributes={"message": STRING.optional},
+    syntax="$condition {attrs} : !condition",
+    lifetime=added_in("0.61"),
+    counterpart=lambda op: Counterpart(
+        "cf.assert", attributes={"message": None, "msg": op.attr("message") or ""}
+    ),
+)

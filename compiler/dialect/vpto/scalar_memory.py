@@ -3,7 +3,7 @@
 from compiler.chip import Pipe, Space
 from compiler.dialect import types
 from compiler.dialect.enums import L1CACHE, LD_L2CACHE, SIGNEDNESS, ST_L2CACHE
-from compiler.dialect.kinds import ANY, BUFFER, INDEX, POINTER, Kind, exactly
+from compiler.dialect.kinds import INDEX, POINTER, Kind, exactly
 from compiler.dialect.properties import enum
 from compiler.dialect.rules import (
     Elements,
@@ -18,9 +18,9 @@ from compiler.dialect.rules import (
 )
 from compiler.dialect.scalar.signatures import BEFORE_SCALAR_OPS
 from compiler.dialect.site import Fault, Faults, Place, Site
-from compiler.dialect.spec import VPTO_LEVEL, Counterpart, dated
+from compiler.dialect.spec import VPTO_LEVEL, Counterpart
 from compiler.dialect.standard.func import KERNEL_MARKS
-from compiler.dialect.tile.storage.pointers import TYPED_OFFSETS
+from compiler.dialect.tile.storage.pointers import load_syntax, store_syntax
 from compiler.dialect.types import BF16, F16, F32, PointerType, Type, VectorType
 from compiler.dialect.vpto.simt.threads import (
     NO_SIGNEDNESS_ON_FLOATS,
@@ -52,34 +52,7 @@ def _in_scalar_code_of_kernel(op: Site) -> Faults:
         yield Fault("misplaced-op", f"`{op.name}` belongs in a function marked `pto.kernel`")
 
 
-def _load(clauses: str = "") -> list[str]:
-    head = f"$ptr[$offset]{clauses} {{attrs}} : !ptr"
-    return [f"{head} -> !value", dated(TYPED_OFFSETS, f"{head}, !offset -> !value")]
-
-
-def _store(clauses: str = "") -> list[str]:
-    head = f"$value, $ptr[$offset]{clauses} {{attrs}} : !ptr"
-    return [f"{head}, !value", dated(TYPED_OFFSETS, f"{head}, !offset, !value")]
-
-
 ACCESS = VPTO_LEVEL.family("Scalar memory access", rules=[is_element_of("value", "ptr")])
-ACCESS.op(
-    "load",
-    "Reads the element that is `offset` elements after `ptr`.",
-    operands={"ptr": BUFFER.read, "offset": INDEX},
-    results={"value": ANY},
-    syntax=_load(),
-    pipe=Pipe.S,
-    counterpart=Counterpart("pto.load_scalar"),
-)
-ACCESS.op(
-    "store",
-    "Writes the element that is `offset` elements after `ptr`.",
-    operands={"ptr": BUFFER.write, "offset": INDEX, "value": ANY},
-    syntax=_store(),
-    pipe=Pipe.S,
-    counterpart=Counterpart("pto.store_scalar"),
-)
 
 _UNCACHED = exactly(types.I8, types.I16, types.I32, types.I64)
 UNCACHED = ACCESS.family(
@@ -95,13 +68,13 @@ UNCACHED.op(
     "Reads an integer from global memory, bypassing the scalar unit's data cache.",
     operands={"ptr": POINTER.read, "offset": INDEX},
     results={"value": _UNCACHED},
-    syntax=_load(),
+    syntax=load_syntax(),
 )
 UNCACHED.op(
     "st_dev",
     "Writes an integer to global memory, bypassing the scalar unit's data cache.",
     operands={"value": _UNCACHED, "ptr": POINTER.write, "offset": INDEX},
-    syntax=_store(),
+    syntax=store_syntax(),
 )
 
 _GLOBAL = Kind("a number, a pair of numbers of up to 32 bits, or 4 or 8 fp8", _fits_one_access)
@@ -119,14 +92,14 @@ PER_THREAD.op(
     operands={"ptr": POINTER.read, "offset": INDEX},
     results={"value": _GLOBAL},
     attributes={"l2cache": enum(LD_L2CACHE).defaults_to("nmfv")},
-    syntax=_load(_L1_POLICY + _L2_POLICY),
+    syntax=load_syntax(_L1_POLICY + _L2_POLICY),
 )
 PER_THREAD.op(
     "stg",
     "Writes an element of global memory from a SIMT thread, under the given cache policies.",
     operands={"ptr": POINTER.write, "offset": INDEX, "value": _GLOBAL},
     attributes=_STORE_POLICY,
-    syntax=_store(_L1_POLICY + _L2_POLICY),
+    syntax=store_syntax(_L1_POLICY + _L2_POLICY),
 )
 
 

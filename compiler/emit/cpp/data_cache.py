@@ -3,6 +3,7 @@
 from compiler.analysis.cores import SECTIONS
 from compiler.chip import Space
 from compiler.dialect.ir import Op
+from compiler.dialect.tile.storage.pointers import ScalarAccess
 from compiler.dialect.types import space_of
 
 INVALIDATE_ALL = "dcci((__gm__ void*)0, cache_line_t::ENTIRE_DATA_CACHE);"
@@ -13,6 +14,8 @@ def scopes_to_flush(function: Op) -> set[Op]:
     """The sections, and the function itself, that directly hold such a store."""
     return {
         store.enclosing(*SECTIONS) or function
-        for store in function.nested("pto.store_scalar")
-        if space_of(store["ptr"].type) in (Space.GM, Space.ZERO, None)
+        for store in function.nested()
+        if store.spec.fact(ScalarAccess)
+        and not store.results
+        and space_of(store["ptr"].type) in (Space.GM, Space.ZERO, None)
     }

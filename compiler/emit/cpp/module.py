@@ -22,7 +22,7 @@ from compiler.emit.text import Emitted, Line, listed
 
 # PyPTO finds these two lines, and the words before a function's name, by their spelling.
 _HEAD = '#include "pto/pto-inst.hpp"\nusing namespace pto;'
-_ALSO_FOR_VPTO = ("math.", "llvm.", "pto.section.simt", "pto.taddrelu")
+_ALSO_FOR_VPTO = ("math.", "llvm.", "pto.section.simt", "pto.taddrelu", "pto.tdump")
 
 
 def emit_cpp(module: Op, arch: Arch) -> Emitted:

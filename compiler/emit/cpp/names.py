@@ -18,6 +18,7 @@ _KEYWORDS = frozenset(
 _LIBRARY_NAME = re.compile(
     r"""pto | cce | std | half | trap | dcci | dsb | pipe_barrier | (set|wait)_flag | (get|rls)_buf
     | get_(block_idx|block_num|subblockid|subblockdim) | set_(ffts_base_addr|mask_norm|vector_mask)
+    | [gs]et_ctrl | sbitset[01] | get_l2_cache_offset | ConvTile | DEBUG_CHECK
     | getFFTSMsg | PTOAS__TRANDOM | __\w+__ | __builtin_\w+ | _Pragma
     | (u?int\d+|b?float\d\w*|hifloat8|event|cache_line|mem_dsb)_t
     | AICORE | Tile | GlobalTensor | TPipe | PIPE_[A-Z0-9]+ | EVENT_ID\d | NULL | EOF

@@ -8,6 +8,8 @@ from compiler.dialect import enums, types
 from compiler.dialect.attributes import DenseAttr, EnumAttr, FloatAttr, IntAttr
 from compiler.dialect.floats import FORMATS
 from compiler.dialect.types import (
+    ConvTileType,
+    Fp4ValueTileType,
     MemRefType,
     PointerType,
     Scalar,
@@ -61,6 +63,8 @@ def camel(name: str) -> str:
 @lru_cache(maxsize=1024)
 def cpp_type(type: Type) -> str:
     """For any type but a view, whose C++ type depends on where it comes from."""
+    if isinstance(type, ConvTileType):
+        return _conv_tile_type(type)
     if isinstance(type, TileType):
         return _tile_type(type)
     if isinstance(type, PointerType | MemRefType):
@@ -75,7 +79,7 @@ def cpp_type(type: Type) -> str:
 
 def packing(tile: TileType) -> tuple[int, int]:
     """The library's elements in one of ours, by axis: it counts 4-bit floats, not their pairs."""
-    if not tile.element.text.startswith("!pto.f4"):
+    if not tile.element.text.startswith("!pto.f4") or isinstance(tile, Fp4ValueTileType):
         return 1, 1
     return (2, 1) if tile.blayout == types.COL_MAJOR else (1, 2)
 
@@ -104,6 +108,17 @@ def _tile_type(tile: TileType) -> str:
         f"CompactMode::{camel(types.COMPACT_MODES[tile.compact])}",
     ]
     return f"Tile<{listed(parameters)}>"
+
+
+def _conv_tile_type(tile: ConvTileType) -> str:
+    parameters = [
+        f"TileType::{camel(tile.space)}",
+        cpp_type(tile.element),
+        tile.rows * tile.cols,
+        f"pto::Layout::{tile.conv_layout.upper()}",
+        f"pto::ConvTileShape<{listed(tile.extents)}>",
+    ]
+    return f"ConvTile<{listed(parameters)}>"
 
 
 def integer_literal(number: int) -> str:
@@ -166,7 +181,9 @@ _ENUMERATIONS = {
     enums.ATOMIC_TYPE.name: ("AtomicType", camel),
     enums.CMP.name: ("CmpMode", str.upper),
     enums.COALESCE.name: ("pto::Coalesce", camel),
+    enums.FMATRIX_MODE.name: ("pto::SetFmatrixMode", lambda case: f"FMATRIX_{case.upper()}"),
     enums.GATHER_OOB.name: ("pto::GatherOOB", camel),
+    enums.LOAD_L2_HINT.name: ("pto::TLoadL2Hint", camel),
     enums.MASK_PATTERN.name: ("MaskPattern", str.upper),
     enums.NOTIFY_OP.name: ("pto::comm::NotifyOp", camel),
     enums.PAD_VALUE.name: ("PadValue", camel),
@@ -181,6 +198,7 @@ _ENUMERATIONS = {
     enums.SCATTER_CONFLICT.name: ("pto::ScatterConflict", camel),
     enums.SCATTER_OOB.name: ("pto::ScatterOOB", camel),
     enums.ST_PHASE.name: ("STPhase", camel),
+    enums.STORE_L2_HINT.name: ("pto::TStoreL2Hint", camel),
     enums.SYNC_CORE_TYPE.name: ("SyncCoreType", _CORE_TYPES.__getitem__),
     enums.TINSERT_MODE.name: ("pto::TInsertMode", str.upper),
     enums.VEC_STORE_MODE.name: ("pto::VecStoreMode", str.upper),

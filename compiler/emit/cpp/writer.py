@@ -95,7 +95,7 @@ class Writer:
 
     def flush_data_cache(self, scope: Op) -> None:
         """At the end of a section or of the function, if that needs it."""
-        if self.has_op("pto.store_scalar") and scope in self._scopes_to_flush:
+        if scope in self._scopes_to_flush:
             for statement in data_cache.FLUSH:
                 self.line(statement)
 

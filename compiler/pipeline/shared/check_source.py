@@ -7,7 +7,7 @@ from compiler.diagnostics import Diagnostic
 from compiler.dialect.attributes import StringAttr
 from compiler.dialect.ir import Op
 from compiler.dialect.tile.sync import TAIL_HINT
-from compiler.dialect.types import StructType
+from compiler.dialect.types import ConvTileType, StructType
 from compiler.pipeline.manager import Compilation
 
 _TAIL_HINTS = {
@@ -49,6 +49,12 @@ def _normalise_tail_hint(function: Op) -> Iterator[Diagnostic]:
             yield function.finding("attribute-value", message)
 
 
+def _moves_no_conv_tile(op: Op) -> Iterator[Diagnostic]:
+    if any(isinstance(operand.type, ConvTileType) for operand in op.operands):
+        yield from op.unsupported("on a convolution tile").diagnostics
+
+
+_MOVES = "pto.tload pto.textract pto.tmov pto.ttrans"
 _FORWARDING = (
     "arith.select builtin.unrealized_conversion_cast pto.fusion_region "
     "scf.if scf.while scf.index_switch scf.execute_region"
@@ -57,4 +63,5 @@ _RULES: dict[str, list[Callable[[Op], Iterator[Diagnostic]]]] = {
     "func.func": [_keeps_structs_local, _normalise_tail_hint],
     "scf.for": [_keeps_structs_local, _step_is_positive],
     **{name: [_keeps_structs_local] for name in _FORWARDING.split()},
+    **{name: [_moves_no_conv_tile] for name in _MOVES.split()},
 }

@@ -4,14 +4,18 @@ from collections.abc import Iterator, Sequence
 
 from compiler.analysis.ranges import constant_of
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Space
+from compiler.diagnostics import Severity
 from compiler.dialect import enums
 from compiler.dialect.attributes import EnumAttr, int_attr
 from compiler.dialect.ir import Op, Value, users
+from compiler.dialect.tile.storage.views import NZ_RANK
 from compiler.dialect.types import I1, ROW_MAJOR, TileType, element_of
 from compiler.pipeline.manager import Compilation
+from compiler.versions import added_in
 
 INFERRED = "pto.inferred_layout"
 _TILE_OPERAND = {"pto.tload": "dst", "pto.tstore": "src"}
+_LAYOUTS_BELIEVED = added_in("0.61")
 _MOST_DIMENSIONS = 5
 _BOX_BYTES = FRACTAL_ROWS * BLOCK_BYTES
 
@@ -28,12 +32,29 @@ def run(module: Op, compilation: Compilation) -> None:
                 f"the view states layout {view.attr('layout')}, but its shape, strides and use "
                 f"make it {possible[0]}"
             )
-            compilation.report(view.finding("view-layout", message))
+            if not _is_believed(view, compilation):
+                compilation.report(view.finding("view-layout", message))
+            elif transfers and _has_gaps_in_lines(view):
+                compilation.report(view.finding("view-layout", message, severity=Severity.WARNING))
         for transfer in transfers:
             if not transfer.has("layout"):
                 transfer.set_attr("layout", view.attributes["layout"])
                 if view.has(INFERRED):
                     transfer.set_attr(INFERRED, view.attributes[INFERRED])
+
+
+def _is_believed(view: Op, compilation: Compilation) -> bool:
+    """Whether the release takes the written layout, whatever the strides suggest."""
+    is_well_formed = view.attr("layout") != "nz" or view.result.type.rank == NZ_RANK
+    return is_well_formed and _LAYOUTS_BELIEVED.includes(compilation.options.version)
+
+
+def _has_gaps_in_lines(view: Op) -> bool:
+    """The library never looks at the stride that the layout promises to be 1."""
+    axis = {"nd": -1, "dn": -2}.get(view.attr("layout"))
+    if axis is None or view.result.type.rank < -axis:
+        return False
+    return 1 not in (constant_of(view.all(name)[axis]) for name in ("shape", "strides"))
 
 
 def _transfers(view: Value) -> Iterator[Op]:

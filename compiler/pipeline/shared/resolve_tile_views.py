@@ -79,7 +79,7 @@ def _address_of(value: Value, builder: Builder) -> Value | None:
         pointer = builder.value(
             "pto.tile_buf_addr", value, dst=PointerType(tile.element, tile.space)
         )
-        return builder.value("pto.ptrtoint", pointer)
+        return builder.value("pto.castptr", pointer, result=I64)
     return None
 
 

@@ -29,7 +29,9 @@ from operator import itemgetter
 from pkgutil import iter_modules
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from compiler.analysis.fp4_units import mixes_units
 from compiler.dialect.ir import Op
+from compiler.dialect.types import ConvTileType
 from compiler.simulator.machine.cores import Slots, Task
 
 if TYPE_CHECKING:
@@ -82,9 +84,14 @@ def load_level(level: str) -> None:
 
 
 def decode(op: Op, function: "Function") -> Step:
-    load_level(op.spec.level)
+    # The threads of a SIMT section are run by the level below it.
+    load_level("vpto" if op.name == "pto.section.simt" else op.spec.level)
     if op.name not in DECODERS:
         raise op.unsupported("in the simulator")
+    if any(isinstance(operand.type, ConvTileType) for operand in op.operands):
+        raise op.unsupported("on a convolution tile in the simulator")
+    if mixes_units(op):
+        raise op.unsupported("on a tile that counts FP4 values in the simulator")
     return DECODERS[op.name](op, function)
 
 

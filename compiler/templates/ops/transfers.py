@@ -6,7 +6,7 @@ from typing import NamedTuple
 from compiler.chip import BLOCK_BYTES, Space
 from compiler.dialect.ir import Value
 from compiler.dialect.registry import lookup
-from compiler.dialect.types import PAD_VALUES, ROW_MAJOR, Scalar, Shape
+from compiler.dialect.types import PAD_VALUES, ROW_MAJOR, Fp4ValueTileType, Scalar, Shape
 from compiler.pipeline.vpto.instructions import DMA_LOOPS, signless
 from compiler.templates.builder.buffers import Tile, View
 from compiler.templates.builder.emitter import Emitter
@@ -100,6 +100,8 @@ def _by_fractals(t: Emitter) -> None:
 
 def copy_levels(t: Emitter, tile: Tile, view: View, length: Size, levels: Sequence[Level]) -> None:
     """`levels` go from the bursts outwards. Those that the instruction lacks become loops."""
+    if isinstance(tile.type, Fp4ValueTileType):
+        raise t.op.unsupported("line by line into a tile that counts FP4 values")
     size = tile.element.bytes
 
     def nest(gm: Pointer, ub: Pointer, levels: Sequence[Level]) -> None:

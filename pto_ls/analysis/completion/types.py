@@ -24,6 +24,7 @@ _SKELETONS = {
     "!pto.vmi.vreg": "${1:128}x${2:f32}",
     "!pto.vmi.mask": "${1:128}x${2:pred}",
     "!pto.multi_tile_buf": "${1:vec}, ${2:16}x${3:64}x${4:f32}, count=${5:2}",
+    "!pto.conv_tile_buf": "mat, ${1:1x2x4x4x16}x${2:f16}, layout=#pto.conv_layout<${3:nc1hwc0}>",
 }
 _VALUE = re.compile(r"%[\w$.#-]+")
 _JOINERS = {",": ", ", "->": " -> ", "to": " to "}

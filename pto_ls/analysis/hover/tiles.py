@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from compiler.dialect.types import NONE_BOX, PAD_VALUES, MultiTileType, TileType
+from compiler.analysis.fp4_units import TILES_COUNT_VALUES, is_for_cube
+from compiler.dialect.types import NONE_BOX, PAD_VALUES, ConvTileType, MultiTileType, TileType
 from compiler.frontend.tree import Definition
 from compiler.wording import in_bytes, one_of
 from pto_ls.analysis.hover.words import (
@@ -22,6 +23,13 @@ def rows(
 ) -> Iterator[Row]:
     tile, slots = (type.slot, type.count) if isinstance(type, MultiTileType) else (type, 1)
     numbers = Numbers()
+    if isinstance(tile, ConvTileType):
+        yield "Memory", f"{code(tile.space)}: {MEMORIES[tile.space]}"
+        yield "Shape", f"{extents(map(fixed, tile.extents))} of {element_in_words(tile)}"
+        yield "Layout", tile.conv_layout.upper()
+        yield "Size", in_bytes(tile.bytes)
+        yield "Address", _address(value, numbers, insights) if value else ""
+        return
     valid = extents(numbers.valid_shape(value) if value else map(fixed, tile.valid))
     if value and None in tile.valid and _is_resized(value):
         valid += ", until `pto.set_validshape`"
@@ -29,6 +37,8 @@ def rows(
     if tile.slayout != NONE_BOX:
         layout += f"; a box is {extents(map(fixed, tile.box))}"
     size = in_bytes(tile.bytes)
+    if is_for_cube(tile):
+        size += f", or half of that where it counts values, as since ptoas {TILES_COUNT_VALUES}"
     yield "Memory", f"{code(tile.space)}: {MEMORIES[tile.space]}"
     yield "Shape", f"{tile.rows} × {tile.cols} of {element_in_words(tile)}"
     yield "Valid", valid

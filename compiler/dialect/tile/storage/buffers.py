@@ -5,14 +5,16 @@ from itertools import pairwise
 from compiler.chip import BLOCK_BYTES, MEMORIES, Space
 from compiler.dialect import types
 from compiler.dialect.aliases import Aliases
-from compiler.dialect.kinds import I64, INDEX, MULTI_TILE, TILE, TILE_LIKE
-from compiler.dialect.properties import integers
+from compiler.dialect.conv_config import ConvConfig
+from compiler.dialect.kinds import CONV_TILE, I64, INDEX, MULTI_TILE, TILE, TILE_LIKE
+from compiler.dialect.properties import attribute_of, integers
 from compiler.dialect.rules import (
     FP4,
     describe,
     forbids,
     full_precision,
     given,
+    of_kind,
     require,
     same_type,
     together,
@@ -20,6 +22,7 @@ from compiler.dialect.rules import (
 from compiler.dialect.site import Fact, Fault, Faults, Rule, Site
 from compiler.dialect.spec import TILE_LEVEL, Trait
 from compiler.dialect.tile.rules import SCALE_FRACTAL
+from compiler.dialect.tile.signatures import ANY_TILE, CONVOLUTIONS
 from compiler.dialect.types import (
     COMPACT_MODES,
     NONE_BOX,
@@ -56,7 +59,7 @@ def _elements_fill_bytes(op: Site) -> Faults:
 
 def _lines_fill_blocks(op: Site) -> Faults:
     tile = _allocated(op)
-    if tile.slayout != NONE_BOX:
+    if tile.slayout != NONE_BOX or CONV_TILE.accepts(tile):
         return
     element = element_of(tile)
     unit = BLOCK_BYTES // 2 if element in FP4 else BLOCK_BYTES
@@ -177,6 +180,8 @@ def _source_is_local(op: Site) -> Faults:
         yield Fault("operand-value", message, "source")
 
 
+_CONV_CONFIG = attribute_of("a `#pto.conv_tile_config`", ConvConfig)
+
 BUFFERS = TILE_LEVEL.family("Tile buffers")
 ALLOCATION = BUFFERS.family(
     operands={"addr": I64.optional, "valid_row": INDEX.optional, "valid_col": INDEX.optional},
@@ -193,7 +198,9 @@ ALLOCATION = BUFFERS.family(
 ALLOCATION.op(
     "alloc_tile",
     "Allocates a tile on the chip, at `addr` or else where the memory planner puts it.",
-    results={"result": TILE},
+    results={"result": ANY_TILE},
+    attributes={"config": _CONV_CONFIG.optional.during(CONVOLUTIONS)},
+    rules=[given("config", of_kind("result", CONV_TILE))],
 )
 ALLOCATION.op(
     "alloc_multi_tile",
@@ -234,8 +241,8 @@ BUFFERS.op(
 BUFFERS.op(
     "tassign",
     "Points a tile at another address. The result is the same tile.",
-    operands={"tile": TILE, "addr": I64},
-    results={"result": TILE},
+    operands={"tile": ANY_TILE, "addr": I64},
+    results={"result": ANY_TILE},
     syntax="$tile, $addr {attrs} : !tile -> !result",
     rules=[same_type("tile result"), _address_is_aligned],
 )

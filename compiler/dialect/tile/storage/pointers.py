@@ -2,7 +2,7 @@
 
 from compiler.chip import Pipe
 from compiler.dialect.aliases import Aliases
-from compiler.dialect.kinds import ANY, I64, INDEX, INTEGER, MEMREF, POINTER, scalar_where
+from compiler.dialect.kinds import ANY, BUFFER, I64, INDEX, INTEGER, MEMREF, POINTER, scalar_where
 from compiler.dialect.rules import element_types, is_element_of, names_memory, same_type
 from compiler.dialect.site import Fault, Faults, Site
 from compiler.dialect.spec import TILE_LEVEL, Counterpart, Trait, dated, type_of
@@ -11,7 +11,15 @@ from compiler.versions import added_in, removed_in
 
 # Some release after 0.74 began to write the type of an offset; 0.77 is the first known to.
 TYPED_OFFSETS = added_in("0.75")
-_SUPERSEDED = removed_in("0.64")
+SUPERSEDED = removed_in("0.64")  # by `pto.load`, `pto.store` and `pto.castptr`
+
+
+class ScalarAccess:
+    """A fact: the scalar unit reads or writes the one element at `offset` from `ptr`."""
+
+
+class AddressCast:
+    """A fact: the op's result is its only operand's address, as a pointer or as an integer."""
 
 
 def _cast_keeps_memory(op: Site) -> Faults:
@@ -53,7 +61,7 @@ ADDRESS.op(
     results={"result": INTEGER | POINTER},
     syntax="$input {attrs} : !input -> !result",
     rules=[_cast_keeps_memory],
-    facts=[Aliases("input")],
+    facts=[Aliases("input"), AddressCast()],
 )
 ADDRESS.op(
     "ptrtoint",
@@ -61,7 +69,8 @@ ADDRESS.op(
     operands={"ptr": POINTER},
     results={"result": I64},
     syntax="$ptr {attrs} : !ptr:short -> !result",
-    lifetime=_SUPERSEDED,
+    facts=[AddressCast()],
+    lifetime=SUPERSEDED,
     counterpart=Counterpart("pto.castptr", {"ptr": "input"}),
 )
 ADDRESS.op(
@@ -71,12 +80,39 @@ ADDRESS.op(
     results={"result": POINTER},
     syntax="$addr {attrs} : !addr -> !result:short",
     rules=[element_types("result", "f16 bf16 f32 f64 int8 int16 int32 int64 fp8 hif8 fp4")],
-    lifetime=_SUPERSEDED,
+    facts=[AddressCast()],
+    lifetime=SUPERSEDED,
     counterpart=Counterpart("pto.castptr", {"addr": "input"}),
 )
 
+
+def load_syntax(clauses: str = "") -> list[str]:
+    head = f"$ptr[$offset]{clauses} {{attrs}} : !ptr"
+    return [f"{head} -> !value", dated(TYPED_OFFSETS, f"{head}, !offset -> !value")]
+
+
+def store_syntax(clauses: str = "") -> list[str]:
+    head = f"$value, $ptr[$offset]{clauses} {{attrs}} : !ptr"
+    return [f"{head}, !value", dated(TYPED_OFFSETS, f"{head}, !offset, !value")]
+
+
 ELEMENT_ACCESS = TILE_LEVEL.family(
-    "Pointers", pipe=Pipe.S, rules=[is_element_of("value", "ptr")], lifetime=_SUPERSEDED
+    "Pointers", pipe=Pipe.S, rules=[is_element_of("value", "ptr")], facts=[ScalarAccess()]
+)
+ELEMENT_ACCESS.op(
+    "load",
+    "Reads the element that is `offset` elements after `ptr`.",
+    operands={"ptr": BUFFER.read, "offset": INDEX},
+    results={"value": ANY},
+    syntax=load_syntax(),
+    counterpart=Counterpart("pto.load_scalar"),
+)
+ELEMENT_ACCESS.op(
+    "store",
+    "Writes the element that is `offset` elements after `ptr`.",
+    operands={"ptr": BUFFER.write, "offset": INDEX, "value": ANY},
+    syntax=store_syntax(),
+    counterpart=Counterpart("pto.store_scalar"),
 )
 ELEMENT_ACCESS.op(
     "load_scalar",
@@ -84,6 +120,7 @@ ELEMENT_ACCESS.op(
     operands={"ptr": POINTER.read, "offset": INDEX},
     results={"value": ANY},
     syntax="$ptr[$offset] {attrs} : !ptr:short -> !value",
+    lifetime=SUPERSEDED,
     counterpart=Counterpart("pto.load"),
 )
 ELEMENT_ACCESS.op(
@@ -91,5 +128,6 @@ ELEMENT_ACCESS.op(
     "Writes one element at an offset from a pointer.",
     operands={"ptr": POINTER.write, "offset": INDEX, "value": ANY},
     syntax="$value, $ptr[$offset] {attrs} : !ptr:short, !value",
+    lifetime=SUPERSEDED,
     counterpart=Counterpart("pto.store"),
 )

@@ -14,6 +14,7 @@ from compiler.dialect.properties import enum
 from compiler.dialect.rules import (
     NON_NEGATIVE,
     POSITIVE,
+    changed_in,
     constant_in,
     describe,
     in_space,
@@ -22,8 +23,10 @@ from compiler.dialect.rules import (
 )
 from compiler.dialect.site import Fact, Fault, Faults, Rule, Site
 from compiler.dialect.spec import TILE_LEVEL, ImpliedResult, Trait
-from compiler.dialect.types import PartitionViewType, element_of
+from compiler.dialect.types import PartitionViewType, Shape, element_of
 from compiler.versions import added_in
+
+NZ_RANK = 5  # batches, columns of boxes, rows of boxes, and a box's rows and columns
 
 
 def _is_dense(shape: Sequence[int], strides: Sequence[int]) -> bool:
@@ -80,9 +83,21 @@ def _result_has_the_sizes(op: Site) -> Faults:
         yield Fault("view-shape", message, "result", instead=wanted)
 
 
-def _window_inside_source(op: Site) -> Faults:
+def _window_inside_type(op: Site) -> Faults:
+    return _window_inside(op, op["source"].type.shape)
+
+
+def _window_inside_constants(op: Site) -> Faults:
+    """The source's type may say `?` where the op that made it was given a constant."""
+    made = op["source"].made_by("pto.make_tensor_view", "pto.partition_view")
+    extents = (*made.all("shape"), *made.all("sizes")) if made else ()
+    if len(extents) == op["source"].type.rank:
+        yield from _window_inside(op, tuple(extent.constant for extent in extents))
+
+
+def _window_inside(op: Site, shape: Shape) -> Faults:
     source = op["source"]
-    window = zip(op.all("offsets"), op.all("sizes"), source.type.shape, strict=True)
+    window = zip(op.all("offsets"), op.all("sizes"), shape, strict=True)
     for axis, (offset, size, extent) in enumerate(window):
         if extent is None or size.constant is None:
             continue
@@ -92,6 +107,12 @@ def _window_inside_source(op: Site) -> Faults:
                 "view-shape", message, "sizes" if size.constant > extent else "offsets", axis
             )
             return
+
+
+def _nz_has_five_dimensions(op: Site) -> Faults:
+    if op.attr("layout") == "nz" and (rank := op["result"].type.rank) != NZ_RANK:
+        message = f"a view with layout nz has {NZ_RANK} dimensions, but this one has {rank}"
+        yield Fault("view-shape", message, "layout")
 
 
 VIEWS = TILE_LEVEL.family("Views", traits=Trait.PURE)
@@ -106,6 +127,7 @@ VIEWS.op(
         in_space("ptr", Space.GM),
         same_element("ptr result"),
         one_per_dimension("shape strides", "result"),
+        changed_in("0.61", new=[_nz_has_five_dimensions]),
     ],
     facts=[Aliases("ptr")],
 )
@@ -126,7 +148,8 @@ VIEWS.op(
         constant_in("offsets", NON_NEGATIVE),
         constant_in("sizes", POSITIVE),
         _result_has_the_sizes,
-        _window_inside_source,
+        _window_inside_type,
+        changed_in("0.61", new=[_window_inside_constants]),
     ],
     facts=[Aliases("source"), ImpliedResult(_window_type)],
 )

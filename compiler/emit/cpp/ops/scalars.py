@@ -3,6 +3,7 @@
 import re
 
 from compiler.dialect.ir import Op
+from compiler.dialect.standard.emitc import comment_of
 from compiler.emit.cpp.calls import call, value_of
 from compiler.emit.cpp.spelling import cpp_type, string_literal
 from compiler.emit.cpp.writer import Emit, Writer
@@ -70,12 +71,18 @@ def _print(w: Writer, op: Op) -> None:
     w.line(f"cce::printf({string_literal(format)}, {w[op['scalar']]});")
 
 
+def _assert(w: Writer, op: Op) -> None:
+    """The library's macro prints the message and traps."""
+    message = string_literal(op.attr("message") or "the assertion fails")
+    w.line(f"DEBUG_CHECK({w[op['condition']]}, {message});")
+
+
 EMITTERS: dict[str, Emit] = {
     "pto.addptr": _add_to_pointer,
     **dict.fromkeys(["pto.castptr", "pto.ptrtoint", "pto.inttoptr"], _cast),
     "builtin.unrealized_conversion_cast": _cast,
-    "pto.load_scalar": _load,
-    "pto.store_scalar": _store,
+    **dict.fromkeys(["pto.load", "pto.load_scalar"], _load),
+    **dict.fromkeys(["pto.store", "pto.store_scalar"], _store),
     "pto.declare_local_array": _declare_array,
     "pto.local_array_get": _load,
     "pto.local_array_set": _store,
@@ -89,6 +96,9 @@ EMITTERS: dict[str, Emit] = {
     "pto.get_block_num": value_of("get_block_num()"),
     "pto.get_subblock_idx": value_of("get_subblockid()"),
     "pto.get_subblock_num": value_of("get_subblockdim()"),
+    "pto.get_l2_cache_offset": value_of("get_l2_cache_offset()"),
     "pto.print": _print,
+    "pto.assert": _assert,
+    "emitc.verbatim": lambda w, op: w.line(comment_of(op)),
     "pto.trap": call("trap()"),
 }

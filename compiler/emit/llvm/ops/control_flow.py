@@ -159,6 +159,7 @@ LOWERINGS: dict[str, Lower] = {
     "scf.index_switch": _index_switch,
     "scf.execute_region": _execute_region,
     "cf.assert": _assert,
+    "pto.assert": _assert,
     "pto.vecscope": _vector_scope,
     "pto.strict_vecscope": _vector_scope,
 }

@@ -38,3 +38,14 @@ def _print_tile(op: Op) -> Action:
 @action("pto.trap")
 def _trap() -> None:
     raise Fault("kernel-trap", "the kernel stops itself here")
+
+
+@executes("pto.assert")
+def _assert(op: Op) -> Action:
+    message = ": ".join(filter(None, ["the assertion fails", op.attr("message")]))
+
+    def check(condition: int) -> None:
+        if not condition:
+            raise Fault("kernel-trap", message)
+
+    return check

@@ -7,6 +7,7 @@ import numpy as np
 from compiler.chip import MX_GROUP
 from compiler.dialect.types import scalar
 from compiler.rounding import ceil_div
+from compiler.simulator.handles.fp4 import in_pairs
 from compiler.simulator.handles.tiles import Tile
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import action
@@ -35,7 +36,7 @@ def _factor(core: Core, tile: Tile, scale: Tile | None, count: int, k: int, is_r
         as_bytes = replace(scale, type=replace(scale.type, element=scalar("ui8")))
         exponents = _lines(core, as_bytes, count, ceil_div(k, MX_GROUP), is_right)
     stored = ceil_div(k, 2) if is_pair(tile.element) else k
-    return factor(_lines(core, tile, count, stored, is_right), tile.element, exponents)
+    return factor(_lines(core, in_pairs(tile), count, stored, is_right), tile.element, exponents)
 
 
 @action(*_PRODUCTS)

@@ -9,9 +9,10 @@ import numpy as np
 from compiler.chip import FRACTAL_ROWS, Space
 from compiler.dialect.ir import Op
 from compiler.dialect.tile.movement.copies import packs_exponents
-from compiler.dialect.types import PAD_VALUES
+from compiler.dialect.types import PAD_VALUES, Fp4ValueTileType
 from compiler.rounding import ceil_div
 from compiler.simulator.faults import Fault
+from compiler.simulator.handles.fp4 import copy_values
 from compiler.simulator.handles.scalars import load_value, store_value
 from compiler.simulator.handles.tiles import Pair, Tile, overlap, pad_value
 from compiler.simulator.machine.cores import Core
@@ -65,6 +66,8 @@ def boxed_exponents(exponents: Array) -> Array:
 
 @executes("pto.tmov")
 def _move(op: Op) -> Action:
+    if isinstance(op["src"].type, Fp4ValueTileType):
+        return lambda core, src, dst: copy_values(core, src, (0, 0), dst)
     room = _room(op)
 
     def move(core: Core, src: Tile, dst: Tile, fp: Tile | None, pre_quant_scalar: int) -> None:
@@ -87,6 +90,10 @@ def _move(op: Op) -> Action:
 
 @executes("pto.textract")
 def _extract(op: Op) -> Action:
+    if isinstance(op["src"].type, Fp4ValueTileType):
+        return lambda core, src, index_row, index_col, dst: copy_values(
+            core, src, (index_row, index_col), dst
+        )
     is_split = op.attr("accToVecMode") in _SPLIT_AXES  # then the source says how much is taken
 
     def extract(
@@ -155,6 +162,23 @@ def _concatenate_by_counts(
         lambda *both: np.take_along_axis(np.hstack(both), picks * is_written, 1), *parts
     )
     dst.write(core, select(is_written, joined, dst.read(core)))
+
+
+@action("pto.tinterleave")
+def _interleave(core: Core, src0: Tile, src1: Tile, dst0: Tile, dst1: Tile) -> None:
+    rows, cols = dst0.valid
+    sources = (tile.read(core, dst0.valid) for tile in (src0, src1))
+    woven = rearranged(lambda *both: np.stack(both, -1), *sources).reshaped(rows, 2 * cols)
+    for tile, half in zip((dst0, dst1), _halves(woven, 1), strict=True):
+        tile.write(core, half)
+
+
+@action("pto.tdeinterleave")
+def _deinterleave(core: Core, src0: Tile, src1: Tile | None, dst0: Tile, dst1: Tile) -> None:
+    sources = [tile.read(core) for tile in (src0, src1) if tile]
+    joined = rearranged(lambda *arrays: np.hstack(arrays), *sources)
+    for first, tile in enumerate((dst0, dst1)):
+        tile.write(core, joined.at(np.s_[:, first::2]))
 
 
 def _single(tile: Tile, offset: int) -> Pointer:

@@ -30,13 +30,13 @@ def _cast(op: Op) -> Action:
     return lambda *operands: as_scalar(operands[0].address, target)
 
 
-@executes("pto.load_scalar")
+@executes("pto.load", "pto.load_scalar")
 def load_indexed(op: Op) -> Action:
     type, size = op.result.type, size_of(op.result.type)
     return lambda core, ptr, offset: load_value(core, ptr.start.moved(offset * size), type)
 
 
-@executes("pto.store_scalar")
+@executes("pto.store", "pto.store_scalar")
 def store_indexed(op: Op) -> Action:
     type, size = op["value"].type, size_of(op["value"].type)
 

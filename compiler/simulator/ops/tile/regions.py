@@ -18,6 +18,7 @@ def _fusion_region(op: Op, function: Function) -> Step:
     return region_step(op, function, op.regions[0])
 
 
+action("pto.get_l2_cache_offset")(lambda: 0)  # simulated memory is mapped only once
 action("pto.get_block_idx")(lambda core: core.block.index)
 action("pto.get_block_num")(lambda core: core.launch.settings.blocks)
 action("pto.get_subblock_idx")(lambda core: core.subblock)

@@ -1,13 +1,17 @@
 """Copies between tiles and views of global memory."""
 
+from dataclasses import replace
 from math import prod
 
 import numpy as np
 
+from compiler.analysis.fp4_units import moves_fp4, view_unit
 from compiler.chip import BLOCK_BYTES, Space
 from compiler.dialect.ir import Op
+from compiler.dialect.tile.movement.loads_stores import is_displaced
 from compiler.dialect.types import COL_MAJOR, NONE_BOX, PAD_VALUES
 from compiler.rounding import round_up
+from compiler.simulator.handles.fp4 import in_pairs
 from compiler.simulator.handles.tiles import Pair, Tile, overlap, pad_value
 from compiler.simulator.handles.views import View
 from compiler.simulator.machine.cores import Core
@@ -87,13 +91,23 @@ def _pad_last_block(core: Core, tile: Tile, loaded: Pair) -> None:
         tile.write(core, Data(np.full(shape, value)), (origin[0], origin[1]))
 
 
+def _require_view_of_pairs(op: Op) -> None:
+    if moves_fp4(op) and view_unit(op) == "values":
+        raise op.unsupported("with a view that counts FP4 values in the simulator; count pairs")
+
+
 @executes("pto.tload")
 def _load(op: Op) -> Action:
     # No back end reads `pad_mode` and `pad_value`, which only say what these three pad with.
     if op.has("left_padding_num") or op.has("right_padding_num") or op.attr("init_out_buffer"):
         raise op.unsupported("with explicit padding in the simulator")
+    _require_view_of_pairs(op)
+    adds_offset = is_displaced(op)
 
-    def load(core: Core, src: View, dst: Tile) -> None:
+    def load(core: Core, src: View, dst: Tile, offset: int) -> None:
+        if adds_offset:
+            src = replace(src, start=src.start.moved(offset))
+        dst = in_pairs(dst)
         matrix = _Matrix(src, dst)
         dst.write(core, matrix.read(core))
         if dst.type.pad or (dst.type.space is Space.MAT and dst.type.fractal != BLOCK_BYTES):
@@ -111,6 +125,7 @@ def _prefetch(core: Core, src: View, dst: Tile) -> None:
 
 @executes("pto.tstore")
 def _store(op: Op) -> Action:
+    _require_view_of_pairs(op)
     adds = op.attr("atomicType") == "atomic_add"
 
     def store(core: Core, src: Tile, dst: View, fp: Tile | None, pre_quant_scalar: int) -> None:

@@ -26,8 +26,8 @@ from compiler.simulator.numerics.elements import (
 from compiler.simulator.ops.tile.pointers import load_indexed, store_indexed
 
 # These differ from the tile level's only in the caches that they pass.
-executes("pto.load", "pto.ld_dev", "pto.ldg")(load_indexed)
-executes("pto.store", "pto.st_dev", "pto.stg")(store_indexed)
+executes("pto.ld_dev", "pto.ldg")(load_indexed)
+executes("pto.st_dev", "pto.stg")(store_indexed)
 
 
 def _read_as(op: Op, type: Type) -> Scalar:

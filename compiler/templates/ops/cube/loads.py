@@ -1,7 +1,8 @@
 """Loads from global memory that pack a matrix into the fractals of an L1 tile."""
 
+from compiler.analysis.fp4_units import view_unit
 from compiler.chip import Space
-from compiler.dialect.types import COL_MAJOR
+from compiler.dialect.types import COL_MAJOR, Fp4ValueTileType
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.values import smaller
 from compiler.templates.constraints import in_space, laid_out
@@ -28,13 +29,18 @@ def load_matrix(t: Emitter) -> None:
     # Axes: the instruction's n and d, and the one along which the view's elements are adjacent.
     n, d = (1, 0) if tile.type.slayout == COL_MAJOR else (0, 1)
     contiguous = 1 if view_layout(view.value) == "nd" else 0
+    length = tile.valid[d]
+    if isinstance(tile.type, Fp4ValueTileType):
+        if contiguous != d or view_unit(t.op) == "values":
+            raise t.op.unsupported("of FP4 that is transposed, or from a view that counts values")
+        length = (length + 1) // 2
     t.emit(
         "mte_gm_l1_frac",
         view.pointer,
         tile.pointer,
         mode="nd2nz" if contiguous == d else "dn2nz",
         n_value=smaller(tile.valid[n], extents[n]),
-        d_value=smaller(tile.valid[d], extents[d]),
+        d_value=smaller(length, extents[d]),
         src_inner_stride=strides[1 - contiguous] * tile.element.bytes,
         group_count=1,
         dst_loop2_stride=1,

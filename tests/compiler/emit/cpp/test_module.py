@@ -12,7 +12,7 @@ NOT_EMITTED = """
     alloc_multi_tile multi_tile_get reserve_buffer import_reserved_buffer aic_initialize_pipe
     aiv_initialize_pipe talloc_to_aiv talloc_to_aic tpush_to_aiv tpush_to_aic tpop_from_aic
     tpop_from_aiv tfree_from_aic tfree_from_aiv record_event wait_event barrier_sync
-    section.simt fusion_region yield taddrelu
+    section.simt fusion_region yield taddrelu tdump
 """.split()
 
 

@@ -3,9 +3,9 @@ import pytest
 from tests.compiler.pipeline.shared.sketches import (
     SMALL,
     ops,
-    refusal,
     sketch,
 )
+from tests.support import findings
 
 COLUMN = "!pto.tile_buf<vec, 16x1xf32, blayout=col_major>"
 
@@ -41,5 +41,8 @@ def test_a_layout_follows_from_strides_and_use(shape, strides, tile, layout):
 
 def test_a_stated_layout_must_be_possible():
     stated = "{layout = #pto.layout<dn>}"
-    assert refusal(load((16, 16), (16, 1), stated=stated)).code == "view-layout"
+    rows = load((16, 16), (16, 1), stated=stated)
+    for version, severity in (("0.60", "error"), ("0.61", "warning")):
+        found = findings(rows, stage="pipeline", version=version)
+        assert [f.severity for f in found if f.code == "view-layout"] == [severity]
     assert ops(load((1, 16), (16, 1), stated=stated), "pto.tload")[0].attr("layout") == "dn"

@@ -113,3 +113,19 @@ def test_each_group_of_a_microscaled_product_has_its_scale(binds_first):
     assert on_tiles("\n".join(body), "a5", types, **operands) == []
     wanted = a.astype(float) * by_row.repeat(32, 1) @ (b.astype(float) * by_column.repeat(32, 0))
     assert_array_equal(out, wanted)
+
+
+@pytest.mark.parametrize(("mode", "rounded"), [("round_even", 1), ("round_away", 1 + 2**-10)])
+def test_tf32_rounds_the_factors(mode, rounded):
+    types = {name: type.replace("f16", "f32") for name, type in TYPES.items()}
+    ties, out = np.full((32, 32), 1 + 2**-11, np.float32), zeros(32, 32)
+    body = f"""%left = pto.alloc_tile : {{left}}
+    %right = pto.alloc_tile : {{right}}
+    %acc = pto.alloc_tile : {{acc}}
+    pto.tmov ins(<a>) outs(<left>)
+    pto.tmov ins(<b>) outs(<right>)
+    pto.tmatmul ins(<left right>) outs(<acc>) {{tf32_mode = #pto<tf32_mode {mode}>}}
+    pto.tstore ins(<acc>) outs(<out_view>)"""
+    a, b = (Tile(array, NZ, "mat") for array in (ties, np.eye(32, dtype=np.float32)))
+    assert on_tiles(body, "a5", types, a=a, b=b, out=Tile(out, space="gm")) == []
+    assert (out == rounded).all()

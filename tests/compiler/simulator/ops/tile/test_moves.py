@@ -47,3 +47,17 @@ def test_single_elements():
     on_tiles(body, a=a, at=("index", 37))
     assert a[0, 0] == 37
     assert fault_of(on_tiles, body, a=a, at=("index", 128))[0] == "out-of-bounds"
+
+
+def test_interleaving_and_back():
+    a, b = numbers(2, 16), numbers(2, 16, seed=1)
+    tiles = {name: zeros(2, 16) for name in ("low", "high", "even", "odd")}
+    halves = {name: zeros(2, 8) for name in ("first", "second")}
+    body = """pto.tinterleave ins(<a b>) outs(<low high>)
+    pto.tdeinterleave ins(<low high>) outs(<even odd>)
+    pto.tdeinterleave ins(<a>) outs(<first second>)"""
+    assert on_tiles(body, a=a, b=b, **tiles, **halves) == []
+    assert_array_equal(tiles["low"][:, 0::2], a[:, :8])
+    assert_array_equal(tiles["high"][:, 1::2], b[:, 8:])
+    assert_array_equal([tiles["even"], tiles["odd"]], [a, b])
+    assert_array_equal([halves["first"], halves["second"]], [a[:, 0::2], a[:, 1::2]])

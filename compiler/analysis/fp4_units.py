@@ -1,0 +1,157 @@
+"""Whether the sizes of FP4 tiles and views count values, or the bytes that hold a pair each.
+
+Tiles in vec always count pairs. Those in mat, left and right count values since ptoas 0.72, and
+pairs before. Views count pairs since 0.67; before, the library took their numbers for values. With
+no release named, the operands that a tile or view is used with must show which is meant.
+"""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from compiler.analysis.ranges import constant_of
+from compiler.chip import BLOCK_BYTES, Space
+from compiler.diagnostics import CompileError
+from compiler.dialect.ir import Op, Value, producer, retype
+from compiler.dialect.rules import FP4
+from compiler.dialect.tile.storage.buffers import VALID_OPERANDS
+from compiler.dialect.types import NONE_BOX, Dim, Fp4ValueTileType, TileType, Type, ViewType
+from compiler.versions import Version
+
+Unit = Literal["values", "pairs"]
+TILES_COUNT_VALUES, VIEWS_COUNT_PAIRS = Version(0, 72), Version(0, 67)
+VIEW_COUNTS_PAIRS = "pto.fp4_view_counts_pairs"  # on a transfer, for the C++ back end
+TRANSFERS = ("pto.tload", "pto.tstore", "pto.tprefetch")
+_CUBE_SPACES = (Space.MAT, Space.LEFT, Space.RIGHT)
+_REINTERPRETING = (
+    "pto.treshape pto.bitcast pto.subview pto.tfillpad pto.tinsert pto.tprefetch pto.tpop".split()
+)
+_VALUES_IN_A_BLOCK = 2 * BLOCK_BYTES
+
+# Tiles
+
+
+def resolve_tile_units(module: Op, version: Version | None, for_vpto: bool = False) -> None:
+    """Give the tiles that count values a type that says so. Refuses where that is not known."""
+    ops = module.nested()
+    tiles = {value: op for op in ops for value in _defined_by(op) if is_for_cube(value.type)}
+    if not tiles:
+        return
+    if version:
+        counts_values = version >= TILES_COUNT_VALUES
+    else:
+        shown = {*_shown_by_scales(ops)} or {*_shown_by_copies(ops)} or {*_shown_by_boxes(tiles)}
+        if for_vpto and not shown:  # that back end has always extracted FP4 by values
+            shown = {"values"}
+        if len(shown) != 1:
+            change = f"count pairs before ptoas {TILES_COUNT_VALUES}, and values since"
+            raise undecided(next(iter(tiles.values())), "tiles in mat, left and right", change)
+        counts_values = shown == {"values"}
+    if counts_values:
+        for tile in tiles:
+            retype(tile, Fp4ValueTileType.like(tile.type))
+
+
+def undecided(op: Op, what: str, change: str) -> CompileError:
+    message = (
+        f"the sizes of FP4 {what} {change}, and the operands here do not show which is meant; "
+        "name the release with `--ptoas-version`"
+    )
+    return op.error("ambiguous-size", message)
+
+
+def _defined_by(op: Op) -> Iterator[Value]:
+    yield from op.results
+    for region in op.regions:
+        for block in region.blocks:
+            yield from block.args
+
+
+def is_for_cube(type: Type) -> bool:
+    return isinstance(type, TileType) and type.space in _CUBE_SPACES and type.element in FP4.types
+
+
+def _shown_by_scales(ops: list[Op]) -> Iterator[Unit]:
+    """These ops verify only with a scale for each 32 of K, and an accumulator of M by N."""
+    for op in ops:
+        is_scaled = op.has("a_scale") or op.name == "pto.tget_scale_addr"
+        if is_scaled and any(is_for_cube(operand.type) for operand in op.operands):
+            yield "values"
+
+
+def _shown_by_copies(ops: list[Op]) -> Iterator[Unit]:
+    """A whole tile that is filled from pairs has as many elements as they, or twice as many."""
+    for op in ops:
+        if op.name in ("pto.tload", "pto.tmov") and is_for_cube(tile := op["dst"].type):
+            source = op["src"].type
+            if isinstance(source, ViewType):
+                pairs = source.count
+            else:
+                pairs = source.bytes if source.space is Space.VEC else None
+            if pairs and _valid(op["dst"], 0) == tile.rows and _valid(op["dst"], 1) == tile.cols:
+                yield from _unit_if(tile.rows * tile.cols, pairs)
+
+
+def _shown_by_boxes(tiles: dict[Value, Op]) -> Iterator[Unit]:
+    """Counted in values, a tile that ends in the middle of a block could not be stored."""
+    for tile in tiles:
+        if tile.type.shape[tile.type.packed_axis] % _VALUES_IN_A_BLOCK:
+            yield "pairs"
+
+
+def _unit_if(count: int, pairs: int) -> Iterator[Unit]:
+    if count in (pairs, 2 * pairs):
+        yield "pairs" if count == pairs else "values"
+
+
+def _valid(tile: Value, axis: int) -> Dim:
+    allocation, name = producer(tile, "pto.alloc_tile"), VALID_OPERANDS[axis]
+    if allocation and allocation.has(name):
+        return constant_of(allocation[name])
+    stated: Dim = tile.type.valid[axis]
+    return stated
+
+
+def mixes_units(op: Op) -> bool:
+    """Whether it relates a tile that counts values to other elements, other than by loading it."""
+    types = [value.type for value in (*op.operands, *op.results)]
+    if not any(isinstance(type, Fp4ValueTileType) for type in types):
+        return False
+    if op.name in ("pto.tmov", "pto.textract"):
+        return not all(isinstance(op[end].type, Fp4ValueTileType) for end in ("src", "dst"))
+    return op.name in _REINTERPRETING
+
+
+# Views
+
+
+def transferred(transfer: Op) -> tuple[Value, Value]:
+    """The view and the tile of a load, store or prefetch."""
+    source, target = transfer["src"], transfer["dst"]
+    return (source, target) if isinstance(source.type, ViewType) else (target, source)
+
+
+def moves_fp4(transfer: Op) -> bool:
+    return all(value.type.element in FP4.types for value in transferred(transfer))
+
+
+def packed_view_axis(transfer: Op, tile: TileType) -> int:
+    """The view's dimension in which two values share a byte, counted from the end."""
+    rank = transferred(transfer)[0].type.rank
+    return -2 if tile.packed_axis == 0 and rank > 1 and transfer.attr("layout") != "nz" else -1
+
+
+def view_unit(transfer: Op) -> Unit | None:
+    """What the view of an FP4 transfer counts, where the length of its tile's lines shows that."""
+    view, tile = transferred(transfer)
+    type, axis = tile.type, packed_view_axis(transfer, tile.type)
+    length, window = view.type.shape[axis], producer(view, "pto.partition_view")
+    if length is None and window and len(window.all("sizes")) == view.type.rank:
+        length = constant_of(window.all("sizes")[axis])
+    if length is None:
+        return None
+    if transfer.attr("layout") == "nz" and type.slayout != NONE_BOX:
+        return next(_unit_if(length, BLOCK_BYTES), None)
+    per_pair = 2 if isinstance(type, Fp4ValueTileType) else 1
+    if valid := _valid(tile, type.packed_axis):
+        return next(_unit_if(length, valid // per_pair), None)
+    return "values" if length > type.shape[type.packed_axis] // per_pair else None

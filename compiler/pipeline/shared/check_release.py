@@ -1,0 +1,53 @@
+"""The rules of one release of ptoas that a single statement cannot show to be broken."""
+
+from collections.abc import Iterator
+
+from compiler.diagnostics import Diagnostic
+from compiler.dialect.ir import Op, Value
+from compiler.dialect.tile.storage.pointers import SUPERSEDED, ScalarAccess
+from compiler.pipeline.backends import backend_of
+from compiler.pipeline.manager import Compilation
+from compiler.versions import Version
+
+_SCALES_BOUND_ONCE = Version(0, 70)
+
+
+def run(module: Op, compilation: Compilation) -> None:
+    if not (version := compilation.options.version):
+        return
+    for function in module.nested("func.func"):
+        is_cpp = backend_of(next(function.ancestors()), compilation) == "emitc"
+        if is_cpp and SUPERSEDED.includes(version):
+            compilation.report(*_accesses_only_for_vpto(function, version))
+        if version >= _SCALES_BOUND_ONCE:
+            compilation.report(*_repeated_scale_bindings(function))
+
+
+def _accesses_only_for_vpto(function: Op, version: Version) -> Iterator[Diagnostic]:
+    for op in function.nested():
+        is_newer = op.spec.fact(ScalarAccess) and op.spec.lifetime != SUPERSEDED
+        if is_newer and (older := op.counterpart()):
+            message = (
+                f"ptoas {version} has `{op.name}` only in the VPTO back end: it came to the C++ "
+                f"one in {SUPERSEDED.removed}; use `{older.name}`"
+            )
+            yield op.finding("wrong-version", message)
+
+
+def _repeated_scale_bindings(function: Op) -> Iterator[Diagnostic]:
+    bindings: dict[Value, Op] = {}  # by the tile of scales
+    products: dict[Value, Op] = {}  # the first to use it since
+    for op in function.nested():
+        if op.name == "pto.tget_scale_addr":
+            scales = op["dst"]
+            if (product := products.pop(scales, None)) and bindings[scales]["src"] is op["src"]:
+                message = (
+                    f"since ptoas {_SCALES_BOUND_ONCE}, scales that a product has used cannot be "
+                    "bound to the same operand again; the first binding still holds"
+                )
+                first, use = (bindings[scales], "bound here"), (product, "used here")
+                yield op.finding("wrong-version", message, first, use)
+            bindings[scales] = op
+        for scales in (*op.all("a_scale"), *op.all("b_scale")):
+            if scales in bindings:
+                products.setdefault(scales, op)
