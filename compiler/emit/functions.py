@@ -15,7 +15,9 @@ def is_kernel(function: Op) -> bool:
 
 
 def is_exported(function: Op) -> bool:
-    return is_kernel(function) or function.attr("pto.visibility") == "external"
+    """`pto.aiv` marks a helper that PyPTO compiles apart, and links into a vector kernel."""
+    is_helper = function.has("pto.aiv") and function.attr("sym_visibility") != "private"
+    return is_kernel(function) or is_helper or function.attr("pto.visibility") == "external"
 
 
 def symbol_of(op: Op, attribute: str = "sym_name") -> Symbol:

@@ -78,7 +78,7 @@ def _faults(op: Op) -> Iterator[Diagnostic]:
     elif op.name == "pto.store_vfsimt_info" and any(f.has(SIMT_ENTRY) for f in op.ancestors()):
         yield op.finding("misplaced-op", f"`{op.name}` belongs in the caller of a SIMT function")
     elif op.name == "arith.constant" and element_of(op.result.type).is_low_precision:
-        message = f"there are no {op.result.type} constants; make the value with `pto.convert`"
+        message = f"there are no {op.result.type} constants; make the value with `pto.ftof`"
         yield op.finding("element-type", message)
 
 

@@ -45,6 +45,7 @@ def register_helper(body):
 
 def test_a_simt_helper():
     ir = compiled(HEAD + SIMT, "a5", output="llvm", version="0.77")
+    assert "\ndefine void @helper(" in ir
     assert "redux.max.f32(_)" in calls(ir)
     assert_assembles(ir)
 
@@ -77,5 +78,6 @@ V, M = "vmi.vreg<64xf32>", "vmi.mask<64xpred>"
 )
 def test_a_register_helper(body):
     ir = compiled(register_helper(body), "a5", output="llvm", version="0.77")
+    assert "\ndefine void @helper(" in ir
     assert any(call.startswith(("vsts", "vsstb")) for call in calls(ir))
     assert_assembles(ir)

@@ -126,3 +126,27 @@ def test_conversions_and_wide_results(run):
     }
     prints = "".join(f'printf("%d\\n", (int){call});' for call in calls)
     assert run(source, prints) == list(map(str, calls.values()))
+
+
+def test_scalar_pto_ops_that_need_several_steps(run):
+    precise = "{precisionType = #pto<div_precision precision_0ulp_ftz_false>}"
+    source = "".join(
+        function(name, op, operand, result).replace("arith.", "pto.")
+        for name, op, operand, result in [
+            ("magnitude", "absi %a signed : i8", "i8", "i8"),
+            ("size", "absf %a : f32", "f32", "f32"),
+            ("nearest", "ftoi %a signed round(r) sat : f32 -> i32", "f32", "i32"),
+            ("quotient", f"divf %a, %b {precise} : f32", "f32", "f32"),
+        ]
+    )
+    calls = {
+        "magnitude(-5, 0)": "5",
+        "magnitude(-128, 0)": "-128",
+        "size(-0.0f, 0)": "0",
+        "nearest(2.5f, 0)": "2",
+        "nearest(-1e20f, 0)": "-2147483648",
+        'nearest(__builtin_nanf(""), 0)': "0",
+        "(quotient(1e-40f, -3) == 1e-40f / -3)": "1",
+    }
+    statements = "".join(f'printf("%.10g\\n", (double){call});' for call in calls)
+    assert run(source, statements) == list(calls.values())
