@@ -72,6 +72,11 @@ def _parser() -> ArgumentParser:
     add("file", metavar="FILE")
     add("arguments", metavar="ARG", nargs="*")
     add(
+        "--pto-backend",
+        choices=("emitc", "vpto"),
+        help="the back end to follow where the two compute different results",
+    )
+    add(
         "--kernel",
         metavar="NAME",
         help="the function to run; `a+b` runs a cube and a vector function together",
@@ -175,6 +180,7 @@ def _launch(
             output=lambda text: bar.write("\n".join(map(inert, text.split("\n"))), end=""),
             progress=lambda steps: bar.update(steps - bar.n),
             observer=RaceDetector() if options.races else None,
+            backend=options.pto_backend,
         )
         return api.launch(program, kernel, arguments, settings)
 

@@ -8,6 +8,7 @@ from xdsl.ir import BlockArgument, OpResult
 
 from compiler.dialect.ir import Value, owner, producer, terminator
 from compiler.dialect.types import ViewType
+from compiler.emit.cpp.subviews import in_own_shape
 from compiler.emit.cpp.tensors import Tensor, portable_type
 from compiler.emit.cpp.writer import Writer
 
@@ -60,7 +61,8 @@ def declaration(w: Writer, value: Value) -> str:
 def passed(w: Writer, value: Value, layout: str = "nd") -> str:
     """`value` as a variable or parameter takes it. One that holds views has a fixed layout."""
     if not isinstance(value.type, ViewType):
-        return w[value]
+        with in_own_shape(w, value):
+            return w[value]
     tensor = w.tensors[value]
     if tensor.layout != layout:
         layouts = f"{tensor.layout.upper()} view where the layout is {layout.upper()}"
@@ -70,7 +72,7 @@ def passed(w: Writer, value: Value, layout: str = "nd") -> str:
 
 def passed_to(w: Writer, value: Value, target: Value) -> str:
     is_view = isinstance(value.type, ViewType)
-    return passed(w, value, layout_of(target, w.tensors)) if is_view else w[value]
+    return passed(w, value, layout_of(target, w.tensors)) if is_view else passed(w, value)
 
 
 def declare(w: Writer, targets: Sequence[Value], initial: Sequence[Value] = ()) -> None:

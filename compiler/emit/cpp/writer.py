@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from xdsl.ir import Block
 
+from compiler.analysis.allocations import Allocations
 from compiler.analysis.ranges import constant_of
+from compiler.analysis.regions import Regions
 from compiler.chip import Arch
 from compiler.diagnostics import CompileError
 from compiler.dialect.ir import Op, Value, ops_in, producer
@@ -44,6 +46,7 @@ class Writer:
         self.constants: list[Line] = []  # stand first, and only those that are used
         self.lines: list[Line] = []
         self.tensors: dict[Value, Tensor] = {}
+        self.widened: dict[Value, TileType] = {}  # subviews, as they are declared
         self.memref_strides: dict[Value, list[Number]] = {}
         self.labels: dict[Block | Op, str] = {}  # before a block, or after an op
         self.op = function  # the one that is being written
@@ -84,6 +87,17 @@ class Writer:
     def root(self, value: Value) -> Value:
         """The tile or memref that this one is derived from, in any number of steps."""
         return self._roots.get(value, value)
+
+    @cached_property
+    def allocations(self) -> Allocations:
+        return Allocations(self.function)
+
+    @cached_property
+    def regions(self) -> Regions:
+        return Regions(self.function, self.arch)
+
+    def declared_type(self, tile: Value) -> TileType:
+        return self.widened.get(tile) or tile.type
 
     def has_op(self, name: str) -> bool:
         """Whether the function has an op of that name."""

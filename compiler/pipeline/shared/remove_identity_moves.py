@@ -1,15 +1,18 @@
 """Deletes each `pto.tmov` that copies a tile onto itself."""
 
+from compiler.analysis.allocations import Allocations
 from compiler.analysis.ranges import constant_of
-from compiler.dialect.ir import Op, Value, producer
+from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import element_of
 from compiler.pipeline.manager import Compilation
 
 
 def run(module: Op, compilation: Compilation) -> None:
+    allocations = Allocations(module)
     for move in module.nested("pto.tmov"):
         src, dst = move["src"], move["dst"]
-        if _is_plain_copy(move) and (src is dst or (dst.has_one_use() and _coincide(src, dst))):
+        is_idle = src is dst or (dst.has_one_use() and _coincide(allocations, src, dst))
+        if is_idle and _is_plain_copy(move):
             move.replace_with(*[dst] * len(move.results))
 
 
@@ -23,7 +26,6 @@ def _is_plain_copy(move: Op) -> bool:
     )
 
 
-def _coincide(*tiles: Value) -> bool:
-    allocations = [producer(tile, "pto.alloc_tile") for tile in tiles]
-    first, second = (constant_of(op.get("addr")) if op else None for op in allocations)
+def _coincide(allocations: Allocations, *tiles: Value) -> bool:
+    first, second = (constant_of(allocations.address(tile)) for tile in tiles)
     return first is not None and first == second

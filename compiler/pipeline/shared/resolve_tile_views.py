@@ -1,7 +1,10 @@
-"""Turns each slot of a multi-buffer tile, and each subview, into a tile with its own address."""
+"""Turns each slot of a multi-buffer tile, and each subview, into a tile with its own address.
 
-from dataclasses import replace
+A tile's strides follow from its shape, so a subview with shorter lines than its parent's cannot
+become one. It is left to the back end.
+"""
 
+from compiler.analysis.allocations import Allocations
 from compiler.analysis.regions import slot_stride
 from compiler.chip import Arch
 from compiler.dialect.attributes import StringAttr
@@ -16,11 +19,12 @@ from compiler.pipeline.manager import Compilation
 def run(module: Op, compilation: Compilation) -> None:
     for function in functions(module):
         views = function.nested("pto.alloc_multi_tile", "pto.multi_tile_get", "pto.subview")
+        allocations = Allocations(function)
         for op in views:
             if op.name == "pto.subview":
-                _resolve_subview(op)
+                _resolve_subview(op, allocations)
             elif op.name == "pto.multi_tile_get":
-                _resolve_slot(op, compilation.arch)
+                _resolve_slot(op, compilation.arch, allocations)
         if views:
             canonicalize(function)
         for op in views:
@@ -28,7 +32,7 @@ def run(module: Op, compilation: Compilation) -> None:
                 raise users(op.result)[0].unsupported("on a whole multi-buffer tile")
 
 
-def _resolve_slot(op: Op, arch: Arch) -> None:
+def _resolve_slot(op: Op, arch: Arch, allocations: Allocations) -> None:
     buffer = producer(op["source"], "pto.alloc_multi_tile")
     if not buffer:
         raise op.unsupported("on a buffer that does not come straight from its allocation")
@@ -46,42 +50,43 @@ def _resolve_slot(op: Op, arch: Arch) -> None:
         matches = builder.value("arith.cmpi", op["slot"], builder.constant(slot), predicate="eq")
         chosen = builder.value("arith.select", matches, address, chosen)
     valid = map(buffer.get, VALID_OPERANDS)
-    _replace(op, builder.op("pto.alloc_tile", chosen, *valid, result=tile))
+    _replace(op, builder.op("pto.alloc_tile", chosen, *valid, result=tile), allocations)
 
 
-def _resolve_subview(op: Op) -> None:
+def _resolve_subview(op: Op, allocations: Allocations) -> None:
     builder, whole, part = Builder.before(op), op.tile("source"), op.tile("result")
-    if not (address := _address_of(op["source"], builder)):
+    if part.strides != whole.strides:
+        return
+    if not (address := _address_of(op["source"], builder, allocations)):
         return
     for offset, stride in zip(op.all("offsets"), whole.strides, strict=True):
         step = builder.constant(stride * element_of(whole).bytes, I64)
         count = builder.value("arith.index_cast", offset, result=I64)
         address = builder.value("arith.addi", address, builder.value("arith.muli", count, step))
-    # A tile's strides follow from its shape, so a narrower part keeps the shape of the whole.
-    tile = part if part.strides == whole.strides else replace(part, shape=whole.shape)
     valid = [
         (op.get(name) or builder.constant(size)) if extent is None else None
         for name, extent, size in zip(VALID_OPERANDS, part.valid, op.attr("sizes"), strict=True)
     ]
-    allocation = builder.op("pto.alloc_tile", address, *valid, result=tile)
+    allocation = builder.op("pto.alloc_tile", address, *valid, result=part)
     allocation.set_attr(VIEW_SEMANTICS, StringAttr("subview"))
-    _replace(op, allocation)
+    _replace(op, allocation, allocations)
 
 
-def _address_of(value: Value, builder: Builder) -> Value | None:
+def _address_of(tile: Value, builder: Builder, allocations: Allocations) -> Value | None:
     """None for a tile that is handed in, whose subview is then left to the back end."""
-    while alias := producer(value, "pto.treshape", "pto.bitcast"):
-        value = alias["src"]
-    if allocation := producer(value, "pto.alloc_tile"):
-        return allocation.get("addr")
-    if producer(value, "pto.declare_tile", "pto.tassign"):
-        tile: TileType = value.type
-        pointer = builder.value(
-            "pto.tile_buf_addr", value, dst=PointerType(tile.element, tile.space)
-        )
-        return builder.value("pto.castptr", pointer, result=I64)
-    return None
+    base = tile
+    while alias := producer(base, "pto.treshape", "pto.bitcast"):
+        base = alias["src"]
+    if address := allocations.address(base):
+        return address
+    maker = producer(base, "pto.alloc_tile", "pto.declare_tile", "pto.tassign")
+    if not maker or (maker.name == "pto.alloc_tile" and not maker.has("addr")):
+        return None
+    type: TileType = tile.type
+    pointer = builder.value("pto.tile_buf_addr", tile, dst=PointerType(type.element, type.space))
+    return builder.value("pto.castptr", pointer, result=I64)
 
 
-def _replace(op: Op, allocation: Op) -> None:
+def _replace(op: Op, allocation: Op, allocations: Allocations) -> None:
+    allocations.replace(op.result, allocation.result)
     op.replace_with(named(allocation.result, op.result.name_hint))

@@ -4,6 +4,7 @@ The instructions are written in place, so no type is widened to fit a shared hel
 is needed. They reach tiles and views through queries, which `fold_buffers` answers.
 """
 
+from compiler.analysis.allocations import Allocations
 from compiler.analysis.divisors import Divisors
 from compiler.chip import Arch, Flag, Pipe
 from compiler.dialect.builder import Builder
@@ -59,10 +60,8 @@ def _keep_pipes_of_routine(op: Op, arch: Arch) -> None:
 @remembering()
 def run(module: Op, compilation: Compilation) -> None:
     inline_calls(module, _passes_buffers)
-    ops = module.nested()
-    resized = {op["source"] for op in ops if op.name == "pto.set_validshape"}
-    divisors = Divisors()
-    for op in filter(_is_tile_op, ops):
+    allocations, divisors = Allocations(module), Divisors()
+    for op in filter(_is_tile_op, module.nested()):
         if op.name in _CPP_ONLY:
             message = f"only the C++ back end compiles `{op.name}`; use `--pto-backend=emitc`"
             compilation.report(op.finding("wrong-backend", message))
@@ -76,7 +75,7 @@ def run(module: Op, compilation: Compilation) -> None:
             for observer in compilation.observers:
                 observer.selected(op, chosen)
             _keep_pipes_of_routine(op, compilation.arch)
-            chosen.emit(Emitter(op, resized, divisors))
+            chosen.emit(Emitter(op, allocations, divisors))
             op.remove()
         else:
             compilation.report(op.finding("no-template", why_no_template(op)))

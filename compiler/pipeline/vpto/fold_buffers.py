@@ -17,6 +17,7 @@ from compiler.dialect.fields import types_of
 from compiler.dialect.ir import NOWHERE, Op, Value, block_of, functions, ops_in, owner, terminator
 from compiler.dialect.standard.func import CAST
 from compiler.dialect.tile.storage.buffers import VALID_OPERANDS
+from compiler.dialect.tile.storage.subviews import keeps_strides
 from compiler.dialect.types import (
     I1,
     I64,
@@ -47,6 +48,7 @@ _CHANGES = {
     "pto.tget_scale_addr": ("dst", (0,)),
     "pto.tassign": ("tile", (0,)),
 }
+_REINTERPRETING = ("pto.treshape", "pto.bitcast")
 
 
 def is_buffer(type: Type) -> bool:
@@ -84,6 +86,9 @@ class _Folder:
         with remembering():  # now, before branches are rebuilt
             subviews = (op for op in ops if op.name == "pto.subview")
             self.storage = {op: operands.storage_shapes(op["source"]) for op in subviews}
+            for op in ops:
+                if op.name in _REINTERPRETING:
+                    _refuse_gaps(op)
         self.changed: dict[Op, dict[_Part, None]] = {}  # of outer tiles, inside each op
         for op in ops:
             if op.name in _CHANGES:
@@ -280,6 +285,11 @@ def _cut_tile(folder: _Folder, op: Op, b: Builder) -> Parts:
         raise op.unsupported("of a tile whose strides depend on the path that led to it")
     steps = zip(op.all("offsets"), map(b.constant, strides), strict=True)
     return [_moved(b, folder.of(source, op)[0], steps), *_extents(b, op.result.type, op)]
+
+
+def _refuse_gaps(op: Op) -> None:
+    if operands.has_gaps(op["src"]) and not keeps_strides(op):
+        raise op.unsupported("of a subview with gaps between its lines")
 
 
 def _reinterpret(folder: _Folder, op: Op, b: Builder) -> Parts:

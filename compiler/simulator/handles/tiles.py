@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Space
+from compiler.dialect.tile.storage.subviews import is_one_line
 from compiler.dialect.types import (
     COL_MAJOR,
     COMPACT_MODES,
@@ -19,6 +20,7 @@ from compiler.dialect.types import (
 )
 from compiler.rounding import round_up
 from compiler.simulator.faults import Fault
+from compiler.simulator.machine.backends import follows_vpto
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.memory import Pointer
 from compiler.simulator.numerics.data import Array, Data, DType
@@ -106,6 +108,13 @@ class Tile:
         elif type.compact == _ROW_PLUS_ONE and type.slayout != NONE_BOX:
             shape = round_up(self.valid[0], type.box[0]) + 1, shape[1]
         return axes_of(type, shape)
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether it is a subview with elements of its parent between its lines."""
+        if not self.parent_axes or is_one_line(self.type):
+            return False
+        return self.parent_axes != axes_of(self.type, self.type.shape)
 
     @property
     def row_pitch(self) -> int:
@@ -197,6 +206,11 @@ def valid_shape(type: TileType, rows: int | None = None, cols: int | None = None
     return found[0], found[1]
 
 
-def pad_value(kind: str, dtype: DType) -> Any:
-    """For one of `PAD_VALUES`. `min` and `max` are finite."""
-    return dtype.type(getattr(limits(dtype), kind) if kind in ("min", "max") else 0)
+def pad_value(core: Core, kind: str, dtype: DType) -> Any:
+    """For one of `PAD_VALUES`."""
+    if kind not in ("min", "max"):
+        return dtype.type(0)
+    difference = "the C++ library pads with infinity, and VPTO with the largest finite number"
+    if dtype.kind in "iu" or follows_vpto(core, difference):
+        return dtype.type(getattr(limits(dtype), kind))
+    return dtype.type(np.inf if kind == "max" else -np.inf)

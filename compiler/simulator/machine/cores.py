@@ -83,6 +83,7 @@ class Settings:
     output: Callable[[str], object] = lambda text: None  # takes traces, and what the kernel prints
     progress: Callable[[int], object] = lambda steps: None  # is told the ops executed so far
     observer: Observer | None = None
+    backend: str | None = None  # "emitc" or "vpto", in place of the one that the file is for
 
 
 class Stateful:

@@ -8,8 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from compiler.chip import Space
-from compiler.dialect.ir import Value, producer
-from compiler.dialect.tile.storage.buffers import VALID_OPERANDS, VIEW_SEMANTICS
+from compiler.dialect.ir import Value
 from compiler.dialect.types import (
     INDEX,
     ROW_MAJOR,
@@ -50,7 +49,7 @@ class Tile:
 
     @cached_property
     def valid(self) -> tuple[Size, Size]:
-        rows, cols = known = self._constant_extents()
+        rows, cols = known = self.known_valid
         if rows is not None and cols is not None:
             return rows, cols
         asked = self.t.prologue.op("pto.get_validshape", self.value).results
@@ -60,14 +59,11 @@ class Tile:
         )
         return valid_rows, valid_cols
 
-    def _constant_extents(self) -> Shape:
-        allocation = producer(self.value, "pto.alloc_tile")
-        if allocation is None or self.value in self.t.resized:
-            return self.type.valid
-        return tuple(
-            operands.constant(allocation[name]) if allocation.has(name) else stated
-            for name, stated in zip(VALID_OPERANDS, self.type.valid, strict=True)
-        )
+    @property
+    def known_valid(self) -> Shape:
+        """The valid extents that are constants, and None for the others."""
+        known = self.t.allocations
+        return known.valid_shape(self.value) if known else self.type.valid
 
     @property
     def rows(self) -> Size:
@@ -84,9 +80,7 @@ class Tile:
 
     @property
     def all_lines(self) -> tuple[Size, Size]:
-        """As `lines`, valid or not. A subview that took its parent's shape owns only valid ones."""
-        if (allocation := producer(self.value)) and allocation.has(VIEW_SEMANTICS):
-            return self.lines
+        """As `lines`, valid or not."""
         rows, cols = self.type.shape
         return (rows, cols) if self.type.blayout == ROW_MAJOR else (cols, rows)
 

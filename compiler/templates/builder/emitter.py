@@ -4,12 +4,13 @@
 branch that they emit. Where the bounds are constants that need none, none is emitted.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from xdsl.ir import Block, Region
 
+from compiler.analysis.allocations import Allocations
 from compiler.analysis.divisors import Divisors
 from compiler.chip import BLOCK_BYTES, Space
 from compiler.dialect.attributes import number_attr
@@ -29,14 +30,14 @@ from compiler.wording import in_bytes
 
 
 class Emitter:
-    """Writes the instructions for `op` behind it. `resized` are the tiles of `set_validshape`."""
+    """Writes the instructions for `op` behind it. The analyses are shared by a module's ops."""
 
     def __init__(
-        self, op: Op, resized: Collection[Value] = (), divisors: Divisors | None = None
+        self, op: Op, allocations: Allocations | None = None, divisors: Divisors | None = None
     ) -> None:
         self.op = op
         self.name = op.name.removeprefix("pto.")
-        self.resized = resized
+        self.allocations = allocations
         self.builder = Builder.after(op)
         self.prologue = Builder.before(op)  # for what every instruction may use
         self._constants: dict[Attr, Value] = {}

@@ -5,7 +5,8 @@ from dataclasses import replace
 from operator import or_
 from typing import NamedTuple
 
-from compiler.dialect.types import Dim, Shape, TileType, element_of
+from compiler.dialect.tile.storage.subviews import is_one_line, keeps_strides
+from compiler.dialect.types import Dim, Shape, TileType
 from compiler.templates.facts.tracing import Operand, TileOp, made_by, traced
 
 SIGNED_CASTS = ("arith.index_cast", "arith.extsi")
@@ -36,13 +37,19 @@ def _larger_tile(tile: Operand) -> Operand | None:
     if part := made_by(tile, "pto.subview"):
         source: Operand = part["source"]
         return source
-    cast = made_by(tile, "pto.bitcast")
-    return cast["src"] if cast and cast.element("src").bits == element_of(tile.type).bits else None
+    cast = made_by(tile, "pto.bitcast", "pto.treshape")
+    return cast["src"] if cast and keeps_strides(cast) else None
 
 
 def strides_of(tile: TileType, storage: tuple[int, int]) -> tuple[int, int]:
     """In elements, from row to row and column to column; with boxes, between their corners."""
     return replace(tile, shape=storage).strides
+
+
+def has_gaps(tile: Operand) -> bool:
+    """Whether, on some path, it is a subview with elements of its parent between its lines."""
+    strides = {strides_of(tile.type, storage) for storage in storage_shapes(tile)}
+    return strides != {tile.type.strides} and not is_one_line(tile.type)
 
 
 def window_axes(window: TileOp) -> list[int | None] | None:

@@ -28,6 +28,7 @@ from compiler.dialect.tile.rules import identical_valid_shape, same_shape
 from compiler.dialect.tile.storage.buffers import VALID_OPERANDS, VALID_TOGETHER, valid_extents_fit
 from compiler.dialect.types import (
     NONE_BOX,
+    ROW_MAJOR,
     TILE_DEFAULTS,
     Dim,
     Scalar,
@@ -37,6 +38,18 @@ from compiler.dialect.types import (
     spell_shape,
 )
 from compiler.wording import in_bytes
+
+
+def is_one_line(tile: TileType) -> bool:
+    """Whether it is one row, or one column of a column-major tile, and so never has gaps."""
+    return tile.slayout == NONE_BOX and tile.shape[tile.blayout != ROW_MAJOR] == 1
+
+
+def keeps_strides(cast: Fields[Any]) -> bool:
+    """Whether a `treshape` or `bitcast` leaves each element where it is, and so skips any gaps."""
+    src, result = cast.tile("src"), cast.tile("result")
+    is_alike = (src.shape, src.layout) == (result.shape, result.layout)
+    return is_alike and element_of(src).bits == element_of(result).bits
 
 
 def _same_space(names: str) -> Rule:

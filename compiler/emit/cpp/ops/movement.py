@@ -1,10 +1,13 @@
 """Moving tiles: to and from global memory, between memories, and within one."""
 
+from contextlib import ExitStack
+
 from compiler.chip import Space
 from compiler.dialect.ir import Op
 from compiler.dialect.types import Shape, TileType
 from compiler.emit.cpp.calls import call, calls, write_call
 from compiler.emit.cpp.ops.tiles import start_together
+from compiler.emit.cpp.subviews import in_own_shape
 from compiler.emit.cpp.writer import Emit, Writer
 
 _FIXPIPE = "<!dst, !src, !fp, $accToVecMode, $reluPreMode>?"
@@ -59,7 +62,15 @@ def _move(w: Writer, op: Op) -> None:
 
 
 def _fill_padding(w: Writer, op: Op) -> None:
-    src, dst = op.tile("src"), op.tile("dst")
+    src, dst = w.declared_type(op["src"]), op.tile("dst")
+    if src.rows > dst.rows or src.cols > dst.cols:  # the library takes no larger source
+        with in_own_shape(w, op["src"]):
+            _pad(w, op, op.tile("src"), dst)
+    else:
+        _pad(w, op, src, dst)
+
+
+def _pad(w: Writer, op: Op, src: TileType, dst: TileType) -> None:
     in_vec = src.space is Space.VEC and dst.space is Space.VEC
     if src.shape != dst.shape and not in_vec:
         message = f"`{op.name}` pads into a larger tile only in vec, not in {dst.space}"
@@ -72,7 +83,8 @@ def _fill_padding(w: Writer, op: Op) -> None:
         parameters = "<pto::TFillPadMode::InPlace>"
     else:
         parameters = ""
-    write_call(w, op, f"TFILLPAD{parameters}(dst, src)")
+    with in_own_shape(w, op["dst"]):  # all of which it fills
+        write_call(w, op, f"TFILLPAD{parameters}(dst, src)")
 
 
 def _gather(w: Writer, op: Op) -> None:
@@ -85,12 +97,17 @@ def _gather(w: Writer, op: Op) -> None:
     else:
         axis = ", pto::GatherAxis::GATHER_COL" if op.attr("axis") == "col" else ""
         form = f"TGATHER<!dst, !src, $maskPattern{axis}>(dst, src)"
-    write_call(w, op, form)
+    with ExitStack() as shapes:
+        # Positions are counted by the shape, and a pattern packs the rows that it thins out.
+        for name in ("src", "dst") if op.has("cdst") else ("dst",) * (op.attr("axis") == "row"):
+            shapes.enter_context(in_own_shape(w, op[name]))
+        write_call(w, op, form)
 
 
 def _scatter(w: Writer, op: Op) -> None:
     axis = ", pto::ScatterAxis::SCATTER_COL" if op.attr("axis") == "col" else ""
-    write_call(w, op, f"TSCATTER<$maskPattern{axis}>?(dst, src, indexes)")
+    with in_own_shape(w, op["dst"]):  # all of which it clears
+        write_call(w, op, f"TSCATTER<$maskPattern{axis}>?(dst, src, indexes)")
 
 
 def _extents(tile: TileType) -> Shape:

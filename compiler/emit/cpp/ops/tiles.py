@@ -1,30 +1,32 @@
 """Tile objects: making them, placing them, and their valid shapes and single elements."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import replace
 
 from compiler.analysis.ranges import constant_of
-from compiler.dialect.ir import Op, Value, producer, users
+from compiler.dialect.ir import Op, Value, users
 from compiler.dialect.tile.storage.buffers import VALID_OPERANDS
-from compiler.dialect.types import TileType
+from compiler.dialect.tile.storage.subviews import keeps_strides
+from compiler.dialect.types import TileType, element_of
 from compiler.emit.cpp.spelling import cpp_type, packing
-from compiler.emit.cpp.tensors import Number, times
+from compiler.emit.cpp.subviews import VALID_GETTERS, in_own_shape
+from compiler.emit.cpp.tensors import Number, displaced, times
 from compiler.emit.cpp.writer import Emit, Writer
 from compiler.emit.text import listed
 
-_VALID_GETTERS = ("GetValidRow", "GetValidCol")
 
-
-def _start(tile: Value) -> object:
+def _start(w: Writer, tile: Value) -> object:
     """Something that is equal for tiles that start at the same address."""
-    if (op := producer(tile, "pto.alloc_tile")) and op.has("addr"):
-        known = constant_of(op["addr"])
-        return op.tile("result").space, op["addr"] if known is None else known
+    if address := w.allocations.address(tile):
+        known = constant_of(address)
+        return tile.type.space, address if known is None else known
     return tile
 
 
 def start_together(w: Writer, a: Value, b: Value) -> bool:
     """Whether two tiles are known to start at the same address."""
-    return _start(w.root(a)) == _start(w.root(b))
+    return _start(w, w.root(a)) == _start(w, w.root(b))
 
 
 def _valid_extents(w: Writer, op: Op, tile: TileType) -> Sequence[Number]:
@@ -35,15 +37,15 @@ def _valid_extents(w: Writer, op: Op, tile: TileType) -> Sequence[Number]:
     ]
 
 
-def _declare(w: Writer, op: Op) -> str:
+def _declare(w: Writer, op: Op, valid: Sequence[Number] = ()) -> str:
     tile = op.result.type
-    type = cpp_type(tile)
+    type = cpp_type(w.declared_type(op.result))
     if None in tile.valid:
-        extents = zip(_valid_extents(w, op, tile), tile.valid, strict=True)
+        extents = zip(valid or _valid_extents(w, op, tile), tile.valid, strict=True)
         dynamic = listed(extent for extent, static in extents if static is None)
         w.construct(op.result, type, f"{type}({dynamic})")
     else:
-        w.line(f"{type} {w.name(op.result)};")
+        w.line(f"{type} {w.name(op.result, type)};")
     return w[op.result]
 
 
@@ -51,13 +53,21 @@ def _place(w: Writer, tile: str, address: Value) -> None:
     w.line(f"TASSIGN({tile}, (uint64_t){w.number(address)});")
 
 
-def _is_used(tile: Value) -> bool:
-    """Whether anything is done with it, other than moving it to where scales lie."""
-    return any(user.name != "pto.tget_scale_addr" or user["src"] is tile for user in users(tile))
+def _is_used(w: Writer, tile: Value) -> bool:
+    """Whether its `Tile` is needed. Moving it to where scales lie is no use by itself."""
+
+    may_move = w.allocations.address(tile) is None
+
+    def needs_it(user: Op) -> bool:
+        if user.name == "pto.subview":
+            return may_move
+        return user.name != "pto.tget_scale_addr" or user["src"] is tile
+
+    return any(map(needs_it, users(tile)))
 
 
 def _allocate(w: Writer, op: Op) -> None:
-    if _is_used(op.result) or None in op.result.type.valid:
+    if _is_used(w, op.result) or None in op.result.type.valid:
         tile = _declare(w, op)
         if op.has("addr"):
             _place(w, tile, op["addr"])
@@ -67,14 +77,38 @@ def _assign(w: Writer, op: Op) -> None:
     _place(w, w.bind(op.result, w[op["tile"]]), op["addr"])
 
 
-def _reshape(w: Writer, op: Op) -> None:
-    w.derive(op.result, op["src"])
-    w.line(f"TRESHAPE({_declare(w, op)}, {w[op['src']]});")
+def _cut(w: Writer, op: Op) -> None:
+    source, part = op["source"], op.tile("result")
+    whole = w.declared_type(source)
+    if part.strides != whole.strides:
+        w.widened[op.result] = replace(part, shape=whole.shape)
+    address, size = w.allocations.address(source), element_of(whole).bytes
+    steps = zip(op.all("offsets"), whole.strides, strict=True)
+    terms = [times(w.number(offset), stride * size) for offset, stride in steps]
+    start = w.number(address) if address else f"(uint64_t){w.pointer(source)}"
+    place = displaced("0", [start, *terms]).removeprefix("0 + ")
+    w.line(f"TASSIGN({_declare(w, op)}, (uint64_t){place});")
 
 
-def _bitcast(w: Writer, op: Op) -> None:
-    w.derive(op.result, op["src"])
-    w.line(f"TASSIGN({_declare(w, op)}, (uint64_t){w.pointer(op['src'])});")
+def _inherited_extents(w: Writer, op: Op) -> Sequence[Number]:
+    """A reinterpreted tile keeps its source's valid shape where it is only turned, if at all."""
+    source, tile = op.tile("src"), op.tile("result")
+    extents = [f"{w[op['src']]}.{getter}()" for getter in VALID_GETTERS]
+    return {source.shape[::-1]: extents[::-1], source.shape: extents}.get(tile.shape, ())
+
+
+def _reinterpret(w: Writer, op: Op) -> None:
+    source = op["src"]
+    w.derive(op.result, source)
+    keeps_gaps = source in w.widened and keeps_strides(op)
+    if keeps_gaps:
+        w.widened[op.result] = replace(op.tile("result"), shape=w.widened[source].shape)
+    with nullcontext() if keeps_gaps else in_own_shape(w, source):
+        tile = _declare(w, op, _inherited_extents(w, op))
+        if op.name == "pto.treshape":
+            w.line(f"TRESHAPE({tile}, {w[source]});")
+        else:
+            w.line(f"TASSIGN({tile}, (uint64_t){w.pointer(source)});")
 
 
 def _address(w: Writer, op: Op) -> None:
@@ -97,7 +131,7 @@ def _valid_shape(*axes: int) -> Emit:
         tile = op.operands[0]
         for result, axis in zip(op.results, axes, strict=True):
             pairs = " / 2" if packing(tile.type)[axis] == 2 else ""
-            w.define(result, f"{w[tile]}.{_VALID_GETTERS[axis]}(){pairs}")
+            w.define(result, f"{w[tile]}.{VALID_GETTERS[axis]}(){pairs}")
 
     return emit
 
@@ -110,21 +144,13 @@ def _set_element(w: Writer, op: Op) -> None:
     w.line(f"{w[op['dst']]}.SetValue({w[op['offset']]}, {w[op['val']]});")
 
 
-def _unplaced_part(w: Writer, op: Op) -> None:
-    message = (
-        f"`{op.name}` needs to know where its source lies, but that tile is a parameter or is "
-        "chosen at run time; take the part from the result of `pto.alloc_tile`"
-    )
-    raise op.error("operand-value", message)
-
-
 EMITTERS: dict[str, Emit] = {
     "pto.alloc_tile": _allocate,
     "pto.declare_tile": _allocate,
     "pto.tassign": _assign,
-    "pto.treshape": _reshape,
-    "pto.bitcast": _bitcast,
-    "pto.subview": _unplaced_part,  # the shared passes have turned any other into an allocation
+    "pto.treshape": _reinterpret,
+    "pto.bitcast": _reinterpret,
+    "pto.subview": _cut,
     "pto.tile_buf_addr": _address,
     "pto.tget_scale_addr": _place_scales,
     "pto.set_validshape": _set_valid_shape,

@@ -1,10 +1,12 @@
 """What the vector unit computes on tiles."""
 
+from itertools import product
+
 from compiler.chip import Arch
 from compiler.dialect.ir import Op
 from compiler.dialect.tile.vector.sorting import histogram_byte
+from compiler.dialect.tile.vector.spreading import Sized, library_misreading
 from compiler.emit.cpp.calls import alike, calls, write_call
-from compiler.emit.cpp.ops.tiles import start_together
 from compiler.emit.cpp.spelling import cpp_type
 from compiler.emit.cpp.writer import Emit, Writer
 
@@ -40,9 +42,11 @@ _ALONG_AN_AXIS = {
     **alike("trowargmax trowargmin tcolargmax tcolargmin", "(dst, src, tmp)"),
     **alike("tcolexpandadd tcolexpandsub tcolexpandmul", "(dst, src0, src1)"),
     **alike("tcolexpandmax tcolexpandmin tcolexpandexpdif", "(dst, src0, src1)"),
+    "tcolexpanddiv": f"TCOLEXPANDDIV{_PRECISION}(dst, src0, src1)",
+}
+_BY_ROW = {
     **alike("trowexpandadd trowexpandsub trowexpandmul", "(dst, src0, src1, tmp)"),
     **alike("trowexpandmax trowexpandmin trowexpandexpdif", "(dst, src0, src1, tmp)"),
-    "tcolexpanddiv": f"TCOLEXPANDDIV{_PRECISION}(dst, src0, src1)",
     "trowexpanddiv": f"TROWEXPANDDIV{_PRECISION}(dst, src0, src1, tmp)",
 }
 _OTHERS: dict[str, str | dict[str, str]] = {
@@ -80,12 +84,27 @@ def _two_steps(first: str, second: str, late: str) -> Emit:
     """The library has no one instruction for these. Only the second reads the operand `late`."""
 
     def emit(w: Writer, op: Op) -> None:
-        if start_together(w, op[late], op["dst"]):
-            raise op.unsupported(f"with `dst` in the memory of `{late}` in C++")
+        places = product(w.regions.of(op[late]), w.regions.of(op["dst"]))
+        if any(first.overlaps(second) for first, second in places):
+            raise op.unsupported(f"with a `dst` that may be in the memory of `{late}` in C++")
         write_call(w, op, first)
         if w.arch is Arch.A3:  # whose vector unit does not wait for its own results
             w.line("pipe_barrier(PIPE_V);")
         write_call(w, op, second)
+
+    return emit
+
+
+def _by_row(form: str) -> Emit:
+    def emit(w: Writer, op: Op) -> None:
+        src0, src1, dst = (
+            Sized(w.declared_type(op[name]), w.allocations.valid_shape(op[name]))
+            for name in ("src0", "src1", "dst")
+        )
+        if fault := library_misreading(src0, src1, dst, w.arch):
+            message = f"the C++ library would compute this `{op.name}` wrongly: {fault}"
+            raise op.error("valid-shape", message)
+        write_call(w, op, form)
 
     return emit
 
@@ -119,6 +138,7 @@ def _quantise_mx(w: Writer, op: Op) -> None:
 
 EMITTERS: dict[str, Emit] = {
     **calls({**_ELEMENTWISE, **_WITH_SCALAR, **_ALONG_AN_AXIS, **_OTHERS}),
+    **{f"pto.{name}": _by_row(form) for name, form in _BY_ROW.items()},
     "pto.taddc": _two_steps("TADD(dst, src0, src1)", "TADD(dst, dst, src2)", "src2"),
     "pto.tsubc": _two_steps("TSUB(dst, src0, src1)", "TADD(dst, dst, src2)", "src2"),
     "pto.taddsc": _two_steps("TADDS(dst, src0, scalar)", "TADD(dst, dst, src1)", "src1"),

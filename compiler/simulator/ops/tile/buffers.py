@@ -6,6 +6,7 @@ from dataclasses import replace
 from compiler.chip import BLOCK_BYTES, MEMORIES, Space
 from compiler.dialect.ir import Op
 from compiler.dialect.tile.storage.buffers import PLANNED_ADDRESSES
+from compiler.dialect.tile.storage.subviews import keeps_strides
 from compiler.dialect.types import TileType
 from compiler.simulator.faults import Fault
 from compiler.simulator.handles.tiles import Tile, footprint, overlap, valid_shape
@@ -101,21 +102,17 @@ def _subview(op: Op) -> Action:
     return cut
 
 
-@executes("pto.treshape")
-def _reshape(op: Op) -> Action:
-    type = op.tile("result")
+@executes("pto.treshape", "pto.bitcast")
+def _reinterpret(op: Op) -> Action:
+    type, skips_gaps = op.tile("result"), keeps_strides(op)
 
-    def reshape(src: Tile) -> Tile:
+    def reinterpret(src: Tile) -> Tile:
+        if src.has_gaps and not skips_gaps:
+            raise op.unsupported("of a subview with gaps between its lines")
         # An open valid shape carries over where the tile is only turned, or stays as it is.
         carried = {src.type.shape[::-1]: src.valid[::-1], src.type.shape: src.valid}
-        given = carried.get(type.shape, ()) if None in type.valid else ()
-        return Tile(type, src.start, valid_shape(type, *given))
+        pairs = zip(carried.get(type.shape, type.shape), type.valid, strict=True)
+        valid = valid_shape(type, *(given if stated is None else stated for given, stated in pairs))
+        return Tile(type, src.start, valid, src.parent_axes if skips_gaps else None)
 
-    return reshape
-
-
-@executes("pto.bitcast")
-def _bitcast(op: Op) -> Action:
-    type = op.tile("result")
-    keeps_size = op.element("src").bits == op.element("result").bits
-    return lambda src: Tile(type, src.start, src.valid, src.parent_axes if keeps_size else None)
+    return reinterpret

@@ -4,22 +4,17 @@ import numpy as np
 
 from compiler.chip import MX_GROUP
 from compiler.dialect.ir import Op
+from compiler.dialect.tile.vector.casting import cast_rounding, cast_saturates, clamps_in_vpto
 from compiler.dialect.types import F32, scalar
 from compiler.simulator.handles.tiles import Tile
+from compiler.simulator.machine.backends import follows_vpto
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, action, executes
 from compiler.simulator.numerics.conversions import TO_WHOLE, Rounding, convert_data
 from compiler.simulator.numerics.data import Array, Data, lanewise
-from compiler.simulator.numerics.elements import HIF8, is_pair, powers_of_two
+from compiler.simulator.numerics.elements import is_pair, powers_of_two
 from compiler.simulator.ops.tile.moves import boxed_exponents
 
-_ROUNDINGS = {
-    "ROUND": Rounding.AWAY,
-    "FLOOR": Rounding.FLOOR,
-    "CEIL": Rounding.CEIL,
-    "TRUNC": Rounding.TRUNC,
-    "ODD": Rounding.ODD,
-}
 # The element type of each MX format, and its largest value.
 _MX_FORMATS = {"MXFP8": (scalar("f8E4M3FN"), 448.0), "MXFP4_E2M1": (scalar("!pto.f4E2M1x2"), 6.0)}
 _NAN_EXPONENT = 255
@@ -29,12 +24,7 @@ _F32_ONE = 1 << 23  # the leading digit of an f32, above the bits of its fractio
 @executes("pto.tcvt")
 def _convert(op: Op) -> Action:
     source, target = op.element("src"), op.element("dst")
-    rounding = _ROUNDINGS.get(op.attr("rmode"), Rounding.EVEN)
-    # The VPTO back end saturates these whatever the mode says.
-    always = target.text.startswith("f8") or (source.is_integer and target.is_unsigned)
-    saturate = always or op.attr("sat_mode") == "ON"
-    if target == HIF8:
-        rounding = Rounding.AWAY
+    rounding = Rounding(cast_rounding(op))
 
     def compute(core: Core, src: Tile, dst: Tile) -> None:
         rows, cols = dst.valid
@@ -42,7 +32,14 @@ def _convert(op: Op) -> Action:
         if source == target and source.is_float:
             dst.write(core, lanewise(TO_WHOLE[rounding], data))
         else:
-            dst.write(core, convert_data(data, source, target, rounding, saturate))
+            saturate = cast_saturates(op, core.arch)
+            result = convert_data(data, source, target, rounding, saturate)
+            if not saturate and clamps_in_vpto(op):
+                clamped = convert_data(data, source, target, rounding, saturate=True)
+                difference = "the C++ library wraps these integers around, and VPTO clamps them"
+                if (clamped.values != result.values).any() and follows_vpto(core, difference):
+                    result = clamped
+            dst.write(core, result)
 
     return compute
 

@@ -1,23 +1,32 @@
 """Tile ops that compute each element of `dst` from those at the same place, row or column."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from compiler.chip import BLOCK_BYTES
 from compiler.dialect.ir import Op
+from compiler.dialect.tile.vector.remainders import remainder_is_corrected, remainder_is_exact
+from compiler.dialect.tile.vector.spreading import (
+    Sized,
+    block_elements,
+    library_misreading,
+    spreads_src0,
+)
 from compiler.rounding import ceil_div
 from compiler.simulator.handles.tiles import Tile, overlap, pad_value
+from compiler.simulator.machine.backends import follows_vpto
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, action, executes
 from compiler.simulator.numerics.arithmetic import COMPARISONS, OPERATIONS
 from compiler.simulator.numerics.data import BYTE, Array, Data, lanewise, select
 from compiler.simulator.numerics.elements import as_element, bits_dtype
 from compiler.simulator.numerics.lanes import choose, packed_bits, unpacked_bits
+from compiler.simulator.numerics.remainders import stepwise_remainder
 
 _UNARY = "neg not relu abs exp log sqrt recip rsqrt".split()
-_BINARY = "add sub mul div max min fmod rem pow and or xor shl shr".split()
+_BINARY = "add sub mul div max min pow and or xor shl shr".split()
 _BROADCAST = "add sub mul div max min expdif".split()
 # Each takes the op's operands but `tmp` and `dst`, in the order of their declaration.
 _FUNCTIONS: dict[str, Callable[..., Array]] = {
@@ -47,6 +56,22 @@ def _elementwise(op: Op) -> Action:
     return compute
 
 
+@executes("pto.tfmod", "pto.tfmods", "pto.trem", "pto.trems")
+def _remainder(op: Op) -> Action:
+    is_floored = op.name.startswith("pto.trem")
+    inputs = [name for name in op.spec.operands if name not in ("tmp", "dst")]
+
+    def compute(core: Core, dst: Tile, given: dict[str, Any]) -> None:
+        if remainder_is_exact(op):
+            function = OPERATIONS["rem" if is_floored else "fmod"]
+        else:
+            corrects = remainder_is_corrected(op, core.arch)
+            function = partial(stepwise_remainder, is_floored=is_floored, corrects=corrects)
+        dst.fill(core, lanewise(function, *(_input(core, given[name], dst) for name in inputs)))
+
+    return compute
+
+
 @action("pto.taxpy")
 def _axpy(core: Core, src: Tile, scalar: Any, dst: Tile) -> None:
     factor = as_element(scalar, src.dtype)
@@ -54,17 +79,15 @@ def _axpy(core: Core, src: Tile, scalar: Any, dst: Tile) -> None:
 
 
 def _per_row(core: Core, tile: Tile, dst: Tile) -> Data:
-    """The first element of each row. A row of 32 bytes is meant to hold copies of it."""
-    is_block = tile.valid[1] * tile.dtype.itemsize == BLOCK_BYTES
-    data = tile.read(core, (dst.valid[0], tile.valid[1] if is_block else 1))
+    """The value of each row. A row of 32 bytes is meant to hold copies of it."""
+    (rows, cols), block = dst.valid, block_elements(tile.type)
+    is_block = tile.type.layout == "ND" and tile.valid[1] == block
+    data = tile.read(core, (rows, block if is_block else 1))
     bits = data.values.view(bits_dtype(tile.dtype.itemsize))
-    if (bits != bits[:, :1]).any():
-        core.warn(
-            "backend-dependent",
-            "the elements of a row of the narrow operand differ; the VPTO back end uses the first, "
-            "as the simulator does, and the C++ library repeats the whole row",
-        )
-    return data.at(np.s_[:, :1])
+    difference = "the C++ library repeats a whole narrow row, and VPTO only its first element"
+    if (bits == bits[:, :1]).all() or follows_vpto(core, difference):
+        return data.at(np.s_[:, :1])
+    return data.at(np.s_[:, np.arange(cols) % block])
 
 
 @executes(*(f"pto.trowexpand{name}" for name in _BROADCAST))
@@ -72,7 +95,12 @@ def _row_broadcast(op: Op) -> Action:
     function = OPERATIONS[op.name.removeprefix("pto.trowexpand")]
 
     def compute(core: Core, src0: Tile, src1: Tile, dst: Tile) -> None:
-        if src0.valid != dst.valid and src1.valid == dst.valid:  # either may be the narrow one
+        first, second, result = (Sized(tile.type, tile.valid) for tile in (src0, src1, dst))
+        if fault := library_misreading(first, second, result, core.arch):
+            difference = f"the C++ library would compute this wrongly: {fault}"
+            if not follows_vpto(core, difference):
+                core.warn("backend-dependent", difference)
+        if spreads_src0(first, second, result):
             operands = _per_row(core, src0, dst), src1.read(core, dst.valid)
         else:
             operands = src0.read(core, dst.valid), _per_row(core, src1, dst)
@@ -121,9 +149,13 @@ def _partial(op: Op) -> Action:
         in_first, in_second = _inside(src0, dst), _inside(src1, dst)
         alone = select(in_first, first, second)
         result = select(in_first & in_second, lanewise(function, first, second), alone)
-        # Where neither is valid, a maximum is the lowest value, and a sum is not written.
-        neither = Data(np.array(pad_value(padding, dst.dtype))) if padding else dst.read(core)
-        dst.write(core, select(in_first | in_second, result, neither))
+        is_covered = in_first | in_second
+        difference = "the C++ library skips what is valid in neither source, and VPTO pads it"
+        if padding and not is_covered.all() and follows_vpto(core, difference):
+            neither = Data(np.array(pad_value(core, padding, dst.dtype)))
+            dst.write(core, select(is_covered, result, neither))
+        else:
+            _write_where(core, dst, result, is_covered)
 
     return compute
 

@@ -30,17 +30,10 @@ def _gather(op: Op) -> Action:
         axis, kept = _pattern(op)
         if axis == 0:
             dst.write(core, src.read(core).at(kept))
+        elif dst.has_gaps:
+            dst.write(core, src.read(core).at(np.s_[:, kept]))
         elif 0 not in src.valid:  # the rows follow each other without a gap
-            rows = src.read(core).at(np.s_[:, kept])
-            count, length = rows.values.shape
-            if count > 1 and length != dst.type.cols:
-                core.warn(
-                    "backend-dependent",
-                    f"each row gives {length} elements, but a row of the result has "
-                    f"{dst.type.cols}; the C++ library packs them, as the simulator does, and the "
-                    "VPTO back end keeps each in its row",
-                )
-            picked = rows.reshaped(-1)
+            picked = src.read(core).at(np.s_[:, kept]).reshaped(-1)
             core.scatter(dst.start, dst.element_offsets(np.arange(picked.values.size)), picked)
 
     def by_index(core: Core, src: Tile, indices: Tile, dst: Tile) -> None:

@@ -130,7 +130,11 @@ def _fill_padding(op: Op) -> Action:
     def fill(core: Core, src: Tile, dst: Tile) -> None:
         if 0 not in dst.valid:
             data = src.read(core)
-            dst.write(core, Data(np.full(dst.type.shape, pad_value(kind, dst.dtype))))
+            # In vec, the library fills all columns, but only the rows that are valid in a tile.
+            is_by_rows = dst.type.space is Space.VEC and dst.type.layout == "ND"
+            rows = max(src.valid[0], dst.valid[0]) if is_by_rows else dst.type.rows
+            value = pad_value(core, "zero" if dst.element.is_low_precision else kind, dst.dtype)
+            dst.write(core, Data(np.full((rows, dst.type.cols), value)))
             dst.write(core, data)
 
     return fill

@@ -87,7 +87,7 @@ def _pad_last_block(core: Core, tile: Tile, loaded: Pair) -> None:
     origin[axis], shape[axis] = loaded[axis], end - loaded[axis]
     if shape[axis]:
         has_choice = type.slayout == NONE_BOX and not tile.element.is_low_precision
-        value = pad_value(PAD_VALUES[type.pad] if has_choice else "zero", tile.dtype)
+        value = pad_value(core, PAD_VALUES[type.pad] if has_choice else "zero", tile.dtype)
         tile.write(core, Data(np.full(shape, value)), (origin[0], origin[1]))
 
 

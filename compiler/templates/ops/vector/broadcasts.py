@@ -1,14 +1,13 @@
 """Ops that spread one element over each row, or one row over all rows."""
 
-from compiler.chip import BLOCK_BYTES
-from compiler.dialect.types import F32, TileType
+from compiler.dialect.tile.vector.spreading import Sized, spreads_src0
+from compiler.dialect.types import F32
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.loops import BY_ROWS, NUMBERS, Run, vector_template
 from compiler.templates.builder.registers import Mask, Register
-from compiler.templates.builder.values import Size
+from compiler.templates.builder.values import Size, larger, smaller
 from compiler.templates.constraints import Constraint, laid_out
-from compiler.templates.facts.tracing import TileOp
 from compiler.templates.ops.vector.division import quotient
 
 _OPERATIONS = ("add", "sub", "mul", "div", "max", "min", "expdif")
@@ -42,19 +41,21 @@ def spread_rows(t: Emitter) -> None:
             lanes.store(dst, element)
 
 
-def _widest(tile: TileType) -> int:
-    return tile.valid[1] or tile.cols
+def _is_equal(a: Size, b: Size) -> Size:
+    """1 if the two are equal, else 0."""
+    return 1 - smaller(larger(a - b, b - a), 1)
 
 
-def _narrow_first(op: TileOp) -> bool:
-    """The narrow source is a column, or has rows of at most a block; usually it is `src1`."""
-    src0, src1, dst = map(op.tile, ("src0", "src1", "dst"))
-    if src0.layout != src1.layout:
-        return src0.layout == "DN"
-    if _widest(src0) < min(_widest(src1), _widest(dst)):
-        return True
-    is_too_wide = _widest(src1) * op.element("src1").bytes > BLOCK_BYTES
-    return src0.valid != dst.valid == src1.valid and (is_too_wide or None not in src0.valid)
+def _orders(src0: Tile, src1: Tile, dst: Tile) -> dict[bool, Size]:
+    """How many rows to compute with `src0` as the source to spread (True), and with `src1`."""
+    known = spreads_src0(*(Sized(tile.type, tile.known_valid) for tile in (src0, src1, dst)))
+    if known is not None:
+        return {known: dst.rows}
+    first, second = (
+        _is_equal(src.rows, dst.rows) * _is_equal(src.cols, dst.cols) for src in (src0, src1)
+    )
+    swapped = (1 - first) * second * dst.rows
+    return {False: dst.rows - swapped, True: swapped}
 
 
 @vector_template(
@@ -64,20 +65,21 @@ def _narrow_first(op: TileOp) -> bool:
     laid_out("src0 src1", "ND DN"),
     Constraint(
         "the wide source laid out ND",
-        lambda op: op.tile("src1" if _narrow_first(op) else "src0").layout == "ND",
+        lambda op: "ND" in (op.tile("src0").layout, op.tile("src1").layout),
     ),
     NUMBERS,
 )
 def with_row_element(t: Emitter) -> None:
-    """The narrow source's element is loaded into every lane, once for each row."""
-    is_swapped = _narrow_first(t.op)
-    wide, narrow, dst = t.tiles("src1 src0 dst" if is_swapped else "src0 src1 dst")
+    """The narrow source is loaded once for each row. Unknown extents get a loop for each order."""
+    src0, src1, dst = t.tiles("src0 src1 dst")
     run = Run(t, dst.cols, dst.element.bits)
-    for row in t.range(dst.rows):
-        element = first_of_row(t, narrow, row)
-        for lanes in run.along(row):
-            pair = [lanes.load(wide), element.under(lanes.mask)]
-            lanes.store(dst, _combined(t, *(pair[::-1] if is_swapped else pair)))
+    for is_swapped, rows in _orders(src0, src1, dst).items():
+        wide, narrow = (src1, src0) if is_swapped else (src0, src1)
+        for row in t.range(rows):
+            element = first_of_row(t, narrow, row)
+            for lanes in run.along(row):
+                pair = [lanes.load(wide), element.under(lanes.mask)]
+                lanes.store(dst, _combined(t, *(pair[::-1] if is_swapped else pair)))
 
 
 @vector_template("tcolexpand", "spread-columns", BY_ROWS, NUMBERS)

@@ -1,5 +1,7 @@
 """Ops that change the element type. Lanes are as wide as the widest type on the way."""
 
+from compiler.chip import Arch
+from compiler.dialect.tile.vector.casting import cast_rounding, cast_saturates, clamps_in_vpto
 from compiler.dialect.types import F16, F32, I8, I16, I32, Scalar
 from compiler.dialect.vpto.vector.conversions import conversion_controls
 from compiler.pipeline.vpto.instructions import unsigned
@@ -12,22 +14,13 @@ from compiler.templates.facts.tracing import TileOp
 from compiler.templates.ops.limits import highest, lowest
 from compiler.templates.ops.vector.broadcasts import first_of_row
 
-_ROUNDINGS = {"ROUND": "A", "FLOOR": "F", "CEIL": "C", "TRUNC": "Z", "ODD": "O"}
-
 
 def _is_pair(element: Scalar) -> bool:
     return element.spelling.startswith("!pto.f4")
 
 
 def _saturates(op: TileOp) -> bool:
-    source, target = op.element("src"), op.element("dst")
-    always = target.spelling.startswith("f8") or (source.is_integer and target.is_unsigned)
-    return always or op.attr("sat_mode") == "ON"
-
-
-def _rounding(op: TileOp) -> str:
-    is_hif8 = op.element("dst").spelling == "!pto.hif8"  # which has no ties to even
-    return "A" if is_hif8 else _ROUNDINGS.get(op.attr("rmode"), "R")
+    return cast_saturates(op, Arch.A5) or clamps_in_vpto(op)
 
 
 def _exact_route(source: Scalar, target: Scalar) -> list[Scalar] | None:
@@ -56,6 +49,8 @@ def _route(op: TileOp) -> list[Scalar] | None:
     source, target = op.element("src"), op.element("dst")
     if source == target:
         return [] if source.bits <= 32 and not source.is_low_precision else None
+    if source == F16 and target.is_integer and target.bits == 32 and _saturates(op):
+        return [F32, I32]  # the direct conversion cannot saturate an infinity
     exact, wrapping = _exact_route(source, target), _wrapping_route(source, target)
     return exact if wrapping is None or (exact and _saturates(op)) else wrapping
 
@@ -63,9 +58,9 @@ def _route(op: TileOp) -> list[Scalar] | None:
 def _can_round(op: TileOp) -> bool:
     types = [op.element("src"), *(_route(op) or ())]
     if len(types) == 1:
-        return types[0].is_integer or _rounding(op) != "O"
+        return True
     accepted = (conversion_controls(*types[-2:]) or {}).get("rnd")
-    return not accepted or _rounding(op) in accepted
+    return not accepted or cast_rounding(op) in accepted
 
 
 def _clamped(value: Register, target: Scalar) -> Register:
@@ -93,7 +88,7 @@ def convert(t: Emitter) -> None:
     """Narrow elements are unpacked as they are loaded, and packed as they are stored."""
     source, target = t.tiles("src dst")
     src, dst = _beside(source, target), _beside(target, source)
-    route, rounding = _route(t.op) or [], _rounding(t.op)
+    route, rounding = _route(t.op) or [], cast_rounding(t.op)
     saturates = _saturates(t.op)
     clamps = saturates and target.element.is_integer
     bits = max(element.bits for element in (src.element, dst.element, *route))

@@ -27,7 +27,7 @@ def _load_unaligned(mask: Mask, pointer: Pointer) -> Register:
     return mask.make("vldus", pointer.element, pointer, stream)
 
 
-def _store_unaligned(t: Emitter, value: Register, pointer: Pointer, count: Size) -> None:
+def store_unaligned(t: Emitter, value: Register, pointer: Pointer, count: Size) -> None:
     stream = t.emit("init_align").result
     store = t.emit("vstus", stream, count, value, pointer, base_out=pointer.value.type)
     t.emit("vstas", *store.results, 0)
@@ -51,7 +51,7 @@ def _copy_part(
             lanes.load(part).store(origin, offset)
         else:
             count = smaller(length - lanes.start, lanes_of(part.element.bits))
-            _store_unaligned(t, lanes.load(part), origin + offset, count)
+            store_unaligned(t, lanes.load(part), origin + offset, count)
 
 
 def _copy_at_indices(t: Emitter, *, is_aligned: bool) -> None:

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from compiler.dialect.types import F16, I16, TileType
+from compiler.chip import Arch
+from compiler.dialect.tile.vector.remainders import remainder_is_corrected, remainder_is_exact
+from compiler.dialect.types import F16, I16, I32, TileType
 from compiler.dialect.vpto.vector.rules import resized
 from compiler.pipeline.vpto.instructions import signless
 from compiler.templates.builder.emitter import Emitter
@@ -14,6 +16,7 @@ from compiler.templates.ops.vector.precision import (
     in_single_precision,
     is_precise,
     precise_quotient,
+    precise_remainder,
 )
 
 
@@ -71,26 +74,40 @@ def reciprocal(t: Emitter) -> None:
     map_elements(t, lambda src: quotient(src.mask.full(1, src.element), src))
 
 
-def _remainder(lhs: Register, rhs: Register, *, is_floored: bool) -> Register:
-    element = lhs.element
-    if element == F16:
-        return in_single_precision(partial(_remainder, is_floored=is_floored), lhs, rhs)
-    if element.is_integer:
-        rest = lhs - quotient(lhs, rhs) * rhs
-        if element.is_unsigned or not is_floored:
-            return rest
+def _integer_remainder(lhs: Register, rhs: Register, is_floored: bool) -> Register:
+    rest = lhs - quotient(lhs, rhs) * rhs
+    if lhs.element.is_unsigned or not is_floored:
+        return rest
+    has_other_sign = rest.under((rest ^ rhs) < 0).compare("ne", rest.mask.full(0, lhs.element))
+    return has_other_sign.choose(rest + rhs, rest)
+
+
+def _exact_remainder(lhs: Register, rhs: Register, is_floored: bool) -> Register:
+    rest = precise_remainder(lhs, rhs)
+    if not is_floored:
+        return rest
+    has_other_sign = (rest.bitcast(I32) ^ rhs.bitcast(I32)) < 0
+    return rest.under(has_other_sign).compare("ne", 0).choose(rest + rhs, rest)
+
+
+def _stepwise_remainder(lhs: Register, rhs: Register, is_floored: bool) -> Register:
+    def steps(a: Register, b: Register) -> Register:
+        return a - (a / b).apply("vtrc", round_mode="F" if is_floored else "Z") * b
+
+    if lhs.element == F16:
+        rest = in_single_precision(steps, lhs, rhs, rnd="Z", sat="SAT")
     else:
-        times = (lhs / rhs).apply("vtrc", round_mode="F" if is_floored else "Z")
-        rest = lhs.add_product(times, -rhs)
-    # Where the quotient was one too large, the remainder has the wrong sign.
-    bits = signless(element.bits)
-    signs = rest.bitcast(bits) ^ (rhs if is_floored else lhs).bitcast(bits)
-    step = rhs if is_floored else (lhs < 0).choose(-abs(rhs), abs(rhs))
-    is_wrong = rest.under(signs < 0).compare("ne", rest.mask.full(0, element))
-    return is_wrong.choose(rest + step, rest)
+        rest = steps(lhs, rhs)
+    if not remainder_is_corrected(lhs.t.op, Arch.A5):
+        return rest
+    return (rest * rhs < 0).choose(rest + rhs, rest)
 
 
 @vector_template("tfmod tfmods trem trems", "remainder", ALIKE, NUMBERS)
 def remainder(t: Emitter) -> None:
-    """The dividend less the whole quotient times the divisor; f16 is computed as f32."""
-    _map_pairs(t, partial(_remainder, is_floored=t.name.startswith("trem")))
+    """The dividend less the whole quotient times the divisor; exact with `high_precision`."""
+    if t.op.element("dst").is_integer:
+        compute = _integer_remainder
+    else:
+        compute = _exact_remainder if remainder_is_exact(t.op) else _stepwise_remainder
+    _map_pairs(t, partial(compute, is_floored=t.name.startswith("trem")))

@@ -8,10 +8,11 @@ from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.loops import BY_ROWS, Lanes, Run, grid, vector_template
 from compiler.templates.builder.registers import Mask, Register
-from compiler.templates.builder.values import Pointer, Size, ceil_div
+from compiler.templates.builder.values import Pointer, Size, ceil_div, smaller
 from compiler.templates.constraints import Constraint, elements, given
-from compiler.templates.facts.operands import storage_shapes
+from compiler.templates.facts.operands import has_gaps, storage_shapes
 from compiler.templates.facts.tracing import TileOp
+from compiler.templates.ops.vector.copies import store_unaligned
 
 _NARROW = elements("src dst", "elements of up to 32 bits", lambda element: element.bits <= 32)
 _SHORT_OFFSETS = 2**16
@@ -139,11 +140,20 @@ def thin_out(t: Emitter) -> None:
     """Every second or fourth row is copied; columns are picked by deinterleaving registers."""
     src, dst = (tile.movable() for tile in t.tiles("src dst"))
     period, place = _pattern(t)
-    for lanes in grid(t, dst.rows, dst.cols, dst.element.bits):
-        if t.op.attr("axis") == "col":
+    if t.op.attr("axis") == "col":
+        for lanes in grid(t, ceil_div(src.rows - place, period), src.cols, dst.element.bits):
             lanes.store(dst, lanes.on(lanes.line * period + place).load(src))
+        return
+    length = ceil_div(src.cols - place, period)
+    # As in the library, rows that are shorter than the result's follow each other without a gap.
+    is_packed = length != dst.pitch and src.rows != 1 and not has_gaps(dst.value)
+    for lanes in grid(t, src.rows, length, dst.element.bits):
+        value = _picked(lanes, src, period, place).bitcast(dst.element)
+        if is_packed:
+            count = smaller(length - lanes.start, lanes_of(lanes.bits))
+            store_unaligned(t, value, dst.pointer + (lanes.line * length + lanes.start), count)
         else:
-            lanes.store(dst, _picked(lanes, src, period, place))
+            lanes.store(dst, value)
 
 
 @vector_template("tscatter", "space-out", given("maskPattern"), BY_ROWS, _NARROW)

@@ -6,8 +6,6 @@ from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.loops import ALIKE, NUMBERS, Lanes, Run, grid, vector_template
 from compiler.templates.builder.registers import Mask, Register
 from compiler.templates.builder.values import Size, larger, smaller
-from compiler.templates.constraints import Constraint
-from compiler.templates.facts.tracing import TileOp
 from compiler.templates.ops.limits import neutral, pad_value
 
 
@@ -48,18 +46,16 @@ def partial(t: Emitter) -> None:
             lanes.store(dst, (valid[0] | valid[1]).choose(result, fallback))
 
 
-def _can_pad(op: TileOp) -> bool:
-    return not op.element("dst").is_low_precision or PAD_VALUES[op.tile("dst").pad] == "zero"
-
-
-@vector_template(
-    "tfillpad", "fill-padding", ALIKE, Constraint("pad=1 (zero) for 8-bit floats", _can_pad)
-)
+@vector_template("tfillpad", "fill-padding", ALIKE)
 def fill_padding(t: Emitter) -> None:
     """Each register is stored once, with the pad value beyond the source's valid part."""
     src, dst = (tile.movable() for tile in t.tiles("src dst"))
     (lines, length), (all_lines, full_length) = src.lines, dst.all_lines
-    value = pad_value(PAD_VALUES[dst.type.pad], dst.element) or 0
+    if dst.type.layout == "ND":  # as in the library, rows that are not valid stay as they are
+        all_lines = dst.rows
+    # The library pads 8-bit floats only with zeros.
+    kind = "zero" if t.op.element("dst").is_low_precision else PAD_VALUES[dst.type.pad]
+    value = pad_value(kind, dst.element) or 0
     run = Run(t, full_length, dst.element.bits)
     padding = Mask.pattern(t, run.bits).full(value, dst.element)
     for line in t.range(lines):

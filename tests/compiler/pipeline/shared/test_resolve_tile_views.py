@@ -1,5 +1,3 @@
-import pytest
-
 from tests.compiler.pipeline.shared.sketches import (
     SMALL,
     addresses,
@@ -26,17 +24,20 @@ def test_a_dynamic_slot_selects_among_the_addresses():
     assert len(ops(slots("%m = pto.alloc_multi_tile", "%n"), "arith.select")) == 2
 
 
-@pytest.mark.parametrize(
-    ("offsets", "size", "address", "shape"),
-    [("%c4, %c0", (4, 16), 256, (4, 16)), ("%c4, %c8", (4, 8), 288, (16, 16))],
-)
-def test_a_subview_keeps_the_strides_of_its_source(offsets, size, address, shape):
+def cut(offsets, size):
     part = f"!pto.tile_buf<vec, {size[0]}x{size[1]}xf32>"
     body = f"""new a; %s = pto.subview %a[{offsets}] sizes {list(size)} : TILE -> {part}
         pto.texpands ins(%x : f32) outs(%s : {part})"""
-    assert addresses(sketch(body, SMALL)) == [address]
-    tile = ops(sketch(body, SMALL), "pto.texpands")[0].tile("dst")
-    assert (tile.shape, tile.valid) == (shape, size)
+    return sketch(body, SMALL)
+
+
+def test_a_subview_of_whole_rows_is_a_tile_at_its_address():
+    assert addresses(cut("%c4, %c0", (4, 16))) == [256]
+
+
+def test_a_narrower_subview_stays_and_keeps_its_type():
+    (subview,) = ops(cut("%c4, %c8", (4, 8)), "pto.subview")
+    assert subview.tile("result").shape == (4, 8)
 
 
 def test_a_slot_of_a_buffer_that_is_chosen_at_run_time_is_unsupported():

@@ -16,7 +16,7 @@ def test_a_tile_is_placed_renamed_and_measured():
     assert statements(source, at="i64", n="index") == [
         "auto t = Tile(n);",
         "TASSIGN(t, (uint64_t)at);",
-        "auto bits = Tile(8);",
+        "auto bits = Tile(t.GetValidRow());",
         "TASSIGN(bits, (uint64_t)t.data());",
         "Tile flat;",
         "TRESHAPE(flat, t);",

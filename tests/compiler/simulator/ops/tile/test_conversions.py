@@ -8,7 +8,13 @@ from tests.compiler.simulator.tile_kernels import DN, Tile, numbers, on_tiles, z
 
 @pytest.mark.parametrize(
     ("mode", "wanted"),
-    [("RINT", [2, 2, -2]), ("ROUND", [2, 3, -3]), ("FLOOR", [1, 2, -3]), ("TRUNC", [1, 2, -2])],
+    [
+        ("RINT", [2, 2, -2]),
+        ("ROUND", [2, 3, -3]),
+        ("FLOOR", [1, 2, -3]),
+        ("TRUNC", [1, 2, -2]),
+        ("NONE", [1, 2, -2]),
+    ],
 )
 def test_conversion_rounds_as_told(mode, wanted):
     a, dst = np.resize(np.float32([1.5, 2.5, -2.5]), (1, 8)), zeros(1, 8, np.int32)
@@ -50,3 +56,10 @@ def test_dequantisation_takes_a_scale_and_an_offset_for_each_row():
         dst=dst,
     )
     assert_array_equal(dst, (a - offsets) * scales)
+
+
+@pytest.mark.parametrize(("arch", "wanted"), [("a3", 2**31 - 1), ("a5", -(2**31))])
+def test_only_a5_lets_a_wide_integer_wrap(arch, wanted):
+    a, dst = np.full((1, 8), 2.0**31, np.float32), zeros(1, 8, np.int32)
+    on_tiles("pto.tcvt ins(<a>) outs(<dst>)", arch, a=a, dst=dst)
+    assert dst[0, 0] == wanted

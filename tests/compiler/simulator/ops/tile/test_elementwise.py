@@ -56,11 +56,26 @@ def test_a_column_is_broadcast_along_rows():
     assert_array_equal(dst, a - column)
 
 
-def test_a_block_of_unequal_values_is_reported():
+def test_a_block_of_unequal_values_is_repeated():
     block, dst = numbers(4, 8, seed=2), zeros(4, 16)
     found = on_tiles("pto.trowexpandmul ins(<a k>) outs(<dst>)", a=A, k=block, dst=dst)
-    assert [finding.code for finding in found] == ["backend-dependent"]
-    assert_array_equal(dst, A * block[:, :1])
+    assert found == []
+    assert_array_equal(dst, A * np.tile(block, 2))
+
+
+@pytest.mark.parametrize(
+    ("op", "precision", "wanted"),
+    [
+        ("fmod", "default", [0, 2, -1, np.nan]),
+        ("fmod", "high_precision", [1, 2, -1, 5]),
+        ("rem", "high_precision", [1, 2, 2, 5]),
+    ],
+)
+def test_a_remainder_is_exact_only_with_high_precision(op, precision, wanted):
+    a, b = (np.resize(np.float32(row), (1, 8)) for row in ([1e8, 5, -7, 5], [3, 3, 3, np.inf]))
+    dst, asked = zeros(1, 8), f"{{precisionType = #pto<{op}_precision {precision}>}}"
+    on_tiles(f"pto.t{op} ins(<a b>) outs(<dst>) {asked}", a=a, b=b, dst=dst)
+    assert_array_equal(dst[0, :4], wanted)
 
 
 def test_a_comparison_selects():

@@ -74,6 +74,6 @@ def test_patterns_follow_the_valid_shape_of_the_source():
                pto.tscatter ins(%few, {mask} : {{few}}, "row") outs(<back>)"""
     types = {"few": "!pto.tile_buf<vec, 8x16xf32, valid=?x?>"}
     found = on_tiles(body, types=types, a=A.copy(), packed=packed, back=back)
-    assert [finding.code for finding in found] == ["backend-dependent"]
+    assert found == []
     assert packed[0].tolist() == [0, 2, 4, 16, 18, 20, 0, 0]
     assert (back[0, :4].tolist(), back.sum()) == ([0, 0, 1, 0], 1)

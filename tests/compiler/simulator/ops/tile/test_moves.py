@@ -23,7 +23,7 @@ def test_extract_and_insert():
 def test_padding_fills_what_is_not_valid():
     dst = zeros(8, 16)
     on_tiles("pto.tfillpad ins(<a>) outs(<dst>)", a=Tile(A, "valid=5x9"), dst=Tile(dst, "pad=3"))
-    assert_array_equal(dst, np.pad(A[:5, :9], ((0, 3), (0, 7)), constant_values=np.finfo("f4").min))
+    assert_array_equal(dst, np.pad(A[:5, :9], ((0, 3), (0, 7)), constant_values=-np.inf))
 
 
 def test_concatenation():

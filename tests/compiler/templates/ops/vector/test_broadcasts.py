@@ -28,3 +28,11 @@ def test_the_narrow_operand_may_come_first(narrow, wide):
 def test_spreading():
     check("pto.trowexpand ins(a) outs(dst)", a="4x8xf32, valid=4x1", dst="4x72xf32")
     check("pto.tcolexpand ins(a) outs(dst)", a="1x72xf32", dst="4x72xf32")
+
+
+@pytest.mark.parametrize("order", ["wide, narrow", "narrow, wide"])
+@pytest.mark.parametrize("cols", [1, 16])
+def test_the_source_to_spread_is_found_when_the_kernel_runs(order, cols):
+    wide, narrow = "4x16xf32, valid=?x?", "4x16xf32, valid=?x1"
+    op = f"pto.trowexpandsub ins({order}) outs(dst)"
+    check(op, wide=wide, narrow=narrow, dst=wide, valid=(3, cols))

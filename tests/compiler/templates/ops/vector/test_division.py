@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.compiler.templates.lowering import binary, check
+from tests.compiler.templates.lowering import PRECISE, binary, check
 
 
 @pytest.mark.parametrize("element", ["ui16", "ui32"])
@@ -19,3 +19,10 @@ def test_division_of_bytes(element):
     tile, given = f"2x256x{element}, valid=2x255", {"a": range(256), "b": [1, 3, 255, 128, 77]}
     op = "pto.tcolexpanddiv ins(a, b) outs(dst)"
     check(op, a=tile, b=f"1x256x{element}, valid=1x255", dst=tile, given=given)
+
+
+@pytest.mark.parametrize("name", ["fmod", "rem"])
+def test_a_precise_remainder_is_exact_at_any_distance(name):
+    values = np.float32([3e38, -1e10, 1e8, 7, -3, 0.1, 1e-38, 3e-42, 1e-45])
+    given = {"a": np.repeat(values, values.size), "b": values}
+    binary(f"t{name}", "1x88xf32", PRECISE % name, given=given, rtol=1e-30)
