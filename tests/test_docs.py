@@ -7,7 +7,7 @@ ROOT = Path(__file__).parent.parent
 
 
 def test_every_op_is_declared_with_a_sentence():
-    assert sum(name.startswith("pto.") for name in all_ops()) == 741
+    assert sum(name.startswith("pto.") for name in all_ops()) == 750
     assert all(spec.doc.endswith(".") and spec.family for spec in all_ops().values())
 
 

@@ -131,4 +131,5 @@ def test_they_do_not_choose_the_back_end_or_the_chip():
 
     text = program("%a = pto.absf %x : f32\n%b = pto.addf %a, %a : f32")
 
-    assert list(from_content(pto_ls.parse(text).document)) == []
+    document = pto_ls.parse(text).document
+    assert list(from_content(document, document.programs[0])) == []

@@ -56,7 +56,7 @@ ADDED = {
     f"pto.load_l1_to_l0a_3d %s, %d{', %n' * 11} {{element_type = f16}} : $s, $d": None,
     "pto.ctrl_state_guard controlled_bits(3) required_bits(1) {\npto.set_atomic_add\n}": None,
     "pto.bridge.call <pipe_push>(%n, %j : i64, i32) {instance = @push}": None,
-    "pto.bridge.call <pipe_pop> -> i64": None,
+    "pto.bridge.call <pipe_pop> {spec = #pto.bridge_pipe_spec<slotNum = 2, consumer = <!pto.tile_buf<vec, 8x8xf32>>>} -> i64": None,
     "pto.bridge.object.create <pipe_init>(%n : i64) -> i64": None,
     "pto.bridge.instance @push <pipe_push> core <cube>": None,
     "pto.vmi.vload %u[%i] : $u, index -> $v": "pto.vmi.vload %u[%i] : $u -> $v",
