@@ -19,7 +19,7 @@ from compiler.dialect.types import (
     element_of,
 )
 from compiler.pipeline.vpto.instructions import unsigned
-from compiler.templates.builder.values import Index, Pointer, Size
+from compiler.templates.builder.values import Index, Pointer, Size, larger
 from compiler.templates.facts import operands
 
 if TYPE_CHECKING:
@@ -136,6 +136,12 @@ class View:
     def strides(self) -> list[Size]:
         """In elements."""
         return self._sizes("pto.get_tensor_view_stride", operands.view_strides(self.value))
+
+    def require_contiguous(self, axis: int) -> None:
+        """A layout only promises that a stride is 1, so one that is not known is checked."""
+        extent, stride = self.shape[axis], self.strides[axis]
+        if isinstance(stride, Index):
+            self.t.trap_unless_zero((stride - 1) * larger(extent - 1, 0))
 
     def _sizes(self, query: str, known: Shape) -> list[Size]:
         def asked(axis: int) -> Index:

@@ -123,16 +123,32 @@ class Emitter:
         """Checks an integer or a tile's address when the kernel runs, unless it is proved now."""
         if (value, unit) in self._checked or self._divisors.is_multiple(value, unit):
             return
-        if self.op.enclosing(*SCOPES):
-            raise self.op.unsupported("in a vector scope, at an offset that may not be aligned")
         self._checked.add((value, unit))
         before = self.prologue
         if isinstance(value.type, TileType):
-            value = before.value("pto.castptr", Tile(self, value).pointer.value, result=I64)
+            value = self._address(value)
         rest = before.value("arith.andi", value, self.constant(unit - 1, value.type))
-        zero = self.constant(0, value.type)
-        with before.when(before.value("arith.cmpi", rest, zero, predicate="ne", result=I1)):
-            before.op("pto.trap")
+        self._trap_unless_equal(before, rest, self.constant(0, value.type))
+
+    def trap_unless_same_address(self, first: Tile, second: Tile) -> None:
+        addresses = self._address(first.value), self._address(second.value)
+        self._trap_unless_equal(self.prologue, *addresses)
+
+    def trap_unless_zero(self, size: Size) -> None:
+        """Checks, at this point of the template, what the hardware would take on trust."""
+        if size != 0:
+            self._trap_unless_equal(
+                self.builder, self.integer(size, INDEX), self.constant(0, INDEX)
+            )
+
+    def _address(self, tile: Value) -> Value:
+        return self.prologue.value("pto.castptr", Tile(self, tile).pointer.value, result=I64)
+
+    def _trap_unless_equal(self, at: Builder, lhs: Value, rhs: Value) -> None:
+        if self.op.enclosing(*SCOPES):
+            raise self.op.unsupported("in a vector scope, with operands that must be checked first")
+        with at.when(at.value("arith.cmpi", lhs, rhs, predicate="ne", result=I1)):
+            at.op("pto.trap")
 
     def _operand(self, given: Any, type: Any) -> Any:
         if isinstance(given, list | tuple):

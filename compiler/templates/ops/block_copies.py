@@ -35,6 +35,7 @@ def copy_blocks(t: Emitter) -> None:
         source, target, (rows, cols) = src.pointer, dst.at(row, col), src.valid
         if isinstance(cols, int) and cols % width:
             raise t.op.unsupported(f"of rows that are no multiple of {BLOCK_BYTES} bytes")
+        t.trap_unless_zero(cols % width)
     else:
         source, target, (rows, cols) = src.at(row, col), dst.pointer, dst.valid
     if t.name == "tmov" and dst.type.space is Space.VEC:

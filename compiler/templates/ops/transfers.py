@@ -74,16 +74,35 @@ def _by_lines(t: Emitter) -> None:
     tile, view = t.tile(tile_name), t.view(view_name)
     lines, length = tile.lines
     dimensions = list(zip(view.shape, view.strides, strict=True))
-    extent, _ = dimensions.pop(_line_axis(t.op, view_shape(view.value)))
+    axis = _line_axis(t.op, view_shape(view.value))
+    view.require_contiguous(axis)
+    length = smaller(length, dimensions.pop(axis)[0])
     across = [(size, stride) for size, stride in dimensions if size != 1] or [(1, 0)]
     if len(across) == 1:
         across = [(smaller(size, lines), stride) for size, stride in across]
     levels: list[Level] = []
-    pitch: Size = tile.pitch
+    count: Size = 1
     for size, stride in reversed(across):
-        levels.append(Level(size, stride, pitch))
-        pitch = pitch * size
-    copy_levels(t, tile, view, smaller(length, extent), levels)
+        levels.append(Level(size, stride, count * tile.pitch))
+        count = count * size
+    if len(levels) == 1:
+        copy_levels(t, tile, view, length, levels)
+        return
+    for _ in t.when(count - lines < 1):
+        copy_levels(t, tile, view, length, levels)
+    # A nested copy cannot stop halfway, so a tile with fewer lines than the view gets them singly.
+    for _ in t.when(count - lines > 0):
+        for line in t.range(lines):
+            starts = _start_in_view(line, levels), line * tile.pitch
+            copy_levels(t, tile, view, length, [Level(1, 0, 0)], starts)
+
+
+def _start_in_view(line: Size, levels: Sequence[Level]) -> Size:
+    start: Size = 0
+    for level in levels:
+        outer = line // level.times
+        start, line = start + (line - outer * level.times) * level.in_view, outer
+    return start
 
 
 def _by_fractals(t: Emitter) -> None:
@@ -98,8 +117,18 @@ def _by_fractals(t: Emitter) -> None:
     copy_levels(t, tile, view, tile.rows * width, levels)
 
 
-def copy_levels(t: Emitter, tile: Tile, view: View, length: Size, levels: Sequence[Level]) -> None:
-    """`levels` go from the bursts outwards. Those that the instruction lacks become loops."""
+def copy_levels(
+    t: Emitter,
+    tile: Tile,
+    view: View,
+    length: Size,
+    levels: Sequence[Level],
+    starts: tuple[Size, Size] = (0, 0),
+) -> None:
+    """`levels` go from the bursts outwards. Those that the instruction lacks become loops.
+
+    `starts` are where the copy begins in the view and in the tile.
+    """
     if isinstance(tile.type, Fp4ValueTileType):
         raise t.op.unsupported("line by line into a tile that counts FP4 values")
     size = tile.element.bytes
@@ -134,7 +163,7 @@ def copy_levels(t: Emitter, tile: Tile, view: View, length: Size, levels: Sequen
     if _adds(t.op):
         t.emit(f"set_atomic_{atomic_type(view.element)}")
         t.emit("set_atomic_add")
-    nest(view.pointer, tile.pointer, levels)
+    nest(view.pointer + starts[0], tile.pointer + starts[1], levels)
     if _adds(t.op):
         t.emit("set_atomic_none")
 

@@ -56,6 +56,7 @@ def as_matrix(view: View) -> tuple[Pair, Pair]:
     axes = _matrix_axes(view_shape(view.value))
     assert axes
     row, col = axes
+    view.require_contiguous(col if view_layout(view.value) == "nd" else row)
     return (view.shape[row], view.shape[col]), (view.strides[row], view.strides[col])
 
 

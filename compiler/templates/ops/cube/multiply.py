@@ -60,6 +60,8 @@ def multiply(t: Emitter) -> None:
         read, written = _addresses(addend.value), _addresses(dst.value)
         if None not in read | written and read.isdisjoint(written):
             raise t.op.unsupported("into another accumulator than the one that it adds to")
+        if addend.value is not dst.value and (None in read | written or len(read | written) > 1):
+            t.trap_unless_same_address(addend, dst)
     is_vector = left.type.rows == 1
     t.emit(
         "_".join(["mad", *t.name.split(".")[1:]]),

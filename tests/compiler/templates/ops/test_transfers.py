@@ -1,5 +1,6 @@
 import pytest
 
+from compiler.diagnostics import CompileError
 from tests.compiler.templates.lowering import (
     check,
 )
@@ -35,3 +36,25 @@ def test_an_atomic_store_adds_and_the_next_store_does_not():
         pto.tload ins(%low : PART) outs(%tile : TILE)"""
     )
     assert (result(text, 0) == X[:4, :16] + X[:4, 16:]).all()
+
+
+@pytest.mark.parametrize("rows", [0, 3, 4])
+def test_a_tile_with_fewer_rows_than_a_deep_view_takes_only_its_own(rows):
+    text = program("""
+        %deep = pto.make_tensor_view %x, shape = [#2, #2, #16], strides = [#128, #64, #1]
+          : !pto.tensor_view<2x2x16xf32>
+        %all = pto.partition_view %deep, offsets = [#0, #0, #0], sizes = [#2, #2, #16]
+          : !pto.tensor_view<2x2x16xf32>
+        pto.set_validshape %open, %n, #16 : OPEN
+        pto.tload ins(%all : !pto.partition_tensor_view<2x2x16xf32>) outs(%open : OPEN)""")
+    assert list(result(text, rows)[:, 0]) == [*X[: 2 * rows : 2, 0], *X[rows:4, 0]]
+
+
+def test_a_stride_that_is_not_known_is_checked_to_be_one():
+    text = program("""
+        %any = pto.make_tensor_view %x, shape = [#4, #16], strides = [#64, %n] : VIEW
+        %all = pto.partition_view %any, offsets = [#0, #0], sizes = [#4, #16] : VIEW -> PART
+        pto.tload ins(%all : PART) outs(%tile : TILE)""")
+    assert (result(text, 1) == X[::2, :16]).all()
+    with pytest.raises(CompileError, match="trap"):
+        result(text, 2)

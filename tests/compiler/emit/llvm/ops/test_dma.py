@@ -36,3 +36,12 @@ def test_a3_copies_one_burst_of_whole_blocks():
     assert copy(1) == [f"MOV.UB.TO.OUT.v220.1(_, _, {2 << 16 | 1 << 4})"]
     with pytest.raises(CompileError, match="except as one burst"):
         copy(2)
+
+
+def test_a3_does_not_take_an_unknown_length_for_whole_blocks():
+    statement = (
+        "pto.copy_ubuf_to_gm @ub<f32>:0, %out, #0:i64, #1:i64, %n, #0:i64, #64:i64,"
+        " #64:i64 : ub<f32>, gm<f32>, i64, i64, i64, i64, i64, i64"
+    )
+    with pytest.raises(CompileError, match="except as one burst"):
+        instructions(statement, "%out: gm<f32>, %n: i64", arch="a3")

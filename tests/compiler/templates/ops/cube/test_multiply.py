@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import pto_ls
 from tests.compiler.simulator.tile_kernels import numbers, zeros
 from tests.compiler.templates.ops.cube.kernels import (
     MULTIPLY,
@@ -84,3 +85,22 @@ def test_adding_into_another_accumulator_is_unsupported():
     k.add("pto.tmatmul.acc ins(<acc left right>) outs(<other>)")
     k.store("acc", zeros(32, 48))
     assert k.refusal()[0] == "unsupported"
+
+
+@pytest.mark.parametrize("other", [0, 1])
+def test_an_accumulator_that_is_chosen_at_run_time_is_checked(other):
+    k = multiplied()
+    k.tile("spare", "acc", (32, 48), "f32")
+    k.index("other", other)
+    k.add(
+        "%is_other = arith.cmpi ne, %other, %c0 : index",
+        "%chosen = arith.select %is_other, %spare, %acc : {acc}",
+        "pto.tmatmul.acc ins(<acc left right>) outs(%chosen : {acc})",
+    )
+    out = k.store("acc", zeros(32, 48))
+    if other:
+        with pytest.raises(pto_ls.CompileError, match="trap"):
+            k.run()
+    else:
+        k.run()
+        assert np.array_equal(out, 2 * PRODUCT)
