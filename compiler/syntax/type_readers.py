@@ -10,6 +10,7 @@ from compiler.dialect import types
 from compiler.dialect.attributes import AffineMap, OpaqueAttr, StridedLayout, int_attr
 from compiler.dialect.enums import BLAYOUT, SLAYOUT
 from compiler.dialect.types import Attr, Dim, Scalar, TileType, Type, VmiLayout
+from compiler.syntax.conv_readers import read_conv_tile
 from compiler.syntax.parameters import (
     Parameters,
     Part,
@@ -219,6 +220,7 @@ TYPE_READERS |= {
     "!pto.ptr": _pointer,
     "!pto.tile_buf": _tile,
     "!pto.multi_tile_buf": _multi_tile,
+    "!pto.conv_tile_buf": read_conv_tile,
     "!pto.eventid_array": lambda given, _: types.EventIdArrayType(number(given.next("a size"))),
     "!pto.struct": _struct,
     "!pto.dma_session": _dma_session,

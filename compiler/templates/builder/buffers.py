@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, TypeVar, cast
 
 from compiler.chip import Space
 from compiler.dialect.ir import Value
+from compiler.dialect.tile.movement.loads_stores import is_displaced
 from compiler.dialect.types import (
+    I8,
     INDEX,
     ROW_MAJOR,
     PointerType,
@@ -126,7 +128,11 @@ class View:
     @cached_property
     def pointer(self) -> Pointer:
         type = PointerType(self.element, Space.GM)
-        return Pointer(self.t, self.t.prologue.value("pto.tensor_view_addr", self.value, dst=type))
+        t = self.t
+        start = Pointer(t, t.prologue.value("pto.tensor_view_addr", self.value, dst=type))
+        if t.name == "tload" and is_displaced(t.op):
+            return (start.to(I8) + t.size("offset")).to(self.element)
+        return start
 
     @cached_property
     def shape(self) -> list[Size]:

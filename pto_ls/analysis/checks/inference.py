@@ -41,7 +41,7 @@ def from_content(text: str, program: Program) -> Iterator[Layer]:
     specs: set[OpSpec] = set().union(*(unit.ops_by_spec for unit in units))
     if "pto.backend" in module_attributes(program):
         yield Layer("pto.backend", {"backend": None})
-    if any(spec.level in ("vpto", "vmi") and spec.name not in _EITHER_BACK_END for spec in specs):
+    if any(map(_needs_vpto, specs)):
         arch = {} if stated_arch(text, program.span) else _vpto_arch(specs)
         yield Layer("its VPTO or VMI ops", {"backend": "vpto", **arch})
     if places_tiles(units):
@@ -69,6 +69,12 @@ def _vpto_arch(specs: Collection[OpSpec]) -> dict[str, str]:
     """VPTO is for A5, but for the `pto.ub` ops of A2/A3."""
     is_older = any(spec.name.startswith("pto.ub.") for spec in specs)
     return {} if is_older else {"arch": Arch.A5.value}
+
+
+def _needs_vpto(spec: OpSpec) -> bool:
+    if spec.level == "tile":
+        return spec.name == "pto.tdump"
+    return spec.level in ("vpto", "vmi") and spec.name not in _EITHER_BACK_END
 
 
 def _is_tile_instruction(spec: OpSpec) -> bool:

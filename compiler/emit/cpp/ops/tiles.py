@@ -9,6 +9,7 @@ from compiler.dialect.ir import Op, Value, users
 from compiler.dialect.tile.storage.buffers import VALID_OPERANDS
 from compiler.dialect.tile.storage.subviews import keeps_strides
 from compiler.dialect.types import TileType, element_of
+from compiler.emit.cpp.ops.convolution import configure
 from compiler.emit.cpp.spelling import cpp_type, packing
 from compiler.emit.cpp.subviews import VALID_GETTERS, in_own_shape
 from compiler.emit.cpp.tensors import Number, displaced, times
@@ -71,6 +72,8 @@ def _allocate(w: Writer, op: Op) -> None:
         tile = _declare(w, op)
         if op.has("addr"):
             _place(w, tile, op["addr"])
+        if op.has("config"):
+            configure(w, op)
 
 
 def _assign(w: Writer, op: Op) -> None:

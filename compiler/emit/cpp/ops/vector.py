@@ -6,7 +6,7 @@ from compiler.chip import Arch
 from compiler.dialect.ir import Op
 from compiler.dialect.tile.vector.sorting import histogram_byte
 from compiler.dialect.tile.vector.spreading import Sized, library_misreading
-from compiler.emit.cpp.calls import alike, calls, write_call
+from compiler.emit.cpp.calls import alike, call, calls, write_call
 from compiler.emit.cpp.spelling import cpp_type
 from compiler.emit.cpp.writer import Emit, Writer
 
@@ -143,6 +143,8 @@ EMITTERS: dict[str, Emit] = {
     "pto.tsubc": _two_steps("TSUB(dst, src0, src1)", "TADD(dst, dst, src2)", "src2"),
     "pto.taddsc": _two_steps("TADDS(dst, src0, scalar)", "TADD(dst, dst, src1)", "src1"),
     "pto.tsubsc": _two_steps("TSUBS(dst, src0, scalar)", "TADD(dst, dst, src1)", "src1"),
+    "pto.tinterleave": call("TINTERLEAVE(dst1, dst0, src1, src0)"),
+    "pto.tdeinterleave": call("TDEINTERLEAVE(dst1, dst0, src1, src0)"),
     "pto.tci": _count,
     "pto.thistogram": _histogram,
     "pto.trandom": _random,
