@@ -27,6 +27,7 @@ class Access(NamedTuple):
     regions: tuple[Region, ...]  # it touches one of these
     is_release: bool = False  # the pipe only lets another core go on, once it has done its own work
     spreads: bool = False  # it may leave work on any pipe, so only a full barrier ends it
+    only_waits: bool = False  # another core makes it, and the pipe waits until that is done
 
     @property
     def writes(self) -> bool:
@@ -84,6 +85,7 @@ class Footprints:
         return [*self._of_operands(op, pipes), *self._implied(op, pipes)] if pipes else []
 
     def _of_operands(self, op: Op, pipes: tuple[Pipe, Pipe]) -> Iterator[Access]:
+        only_waits = op.routine(self._arch).only_waits
         for role, value, effect in touched_operands(op, self._arch):
             if op.spec.fact(ScalarAccess) and isinstance(value.type, PointerType):
                 regions = self.regions.element(value, op["offset"])
@@ -92,7 +94,8 @@ class Footprints:
             else:
                 regions = self.regions.of(value)
             if regions:
-                yield _access(op, pipes, role, value, effect, *regions)
+                access = _access(op, pipes, role, value, effect, *regions)
+                yield access._replace(only_waits=True) if only_waits else access
 
     def _implied(self, op: Op, pipes: tuple[Pipe, Pipe]) -> Iterator[Access]:
         """What the op does to memory that none of its operands names."""
@@ -135,11 +138,17 @@ class Footprints:
 
 
 def touched_operands(op: Op, arch: Arch) -> Iterator[tuple[str, Value, Effect]]:
-    """The op's effects. A push also reads the vector of scales that was set just before it."""
+    """The op's effects, with the scales that were set for a push and the tile of a session."""
     yield from op.effects(arch)
     setting = op.prev_op if op.name == "pto.tpush" else None
     if isinstance(setting, Op) and (scales := setting.get("scaling_tile")):
         yield "scales", scales, Effect.READ
+    if (
+        (session := op.get("session"))
+        and not op.has("scratch")
+        and (tile := owner(session).get("scratch"))
+    ):
+        yield "scratch", tile, Effect.WRITE | Effect.SCRATCH
 
 
 def _freed_tiles(function: Op) -> dict[Op, list[Value]]:

@@ -90,6 +90,10 @@ class Fields(Generic[V]):
             found = self.spec.attributes[name].default
         return None if found is None else found.plain
 
+    def maker(self, name: str) -> "Fields[V] | None":
+        """The op that defines an operand, where that is known."""
+        raise NotImplementedError
+
     def tile(self, name: str) -> TileType:
         found = self[name].type
         assert isinstance(found, TileType), f"{name} of {self.spec.name} is no tile"

@@ -101,6 +101,9 @@ class Op(Operation, Fields[Value]):
         assert block, f"{self.name} has no body"
         return block
 
+    def maker(self, name: str) -> "Op | None":
+        return producer(self[name])
+
     def valid_shape(self, name: str) -> Shape:
         """Generators write `?` even for constants, so this also asks the tile's allocation."""
         stated, allocation = self.tile(name).valid, producer(self[name], "pto.alloc_tile")

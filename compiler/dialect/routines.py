@@ -61,6 +61,7 @@ class Routine:
     effects: Mapping[str, Effect] = field(default_factory=dict)  # that differ from the declared
     hidden: Sequence[range] = ()  # bytes of UB outside every operand, which it uses as scratch
     publishes: bool = False  # it tells another core that all earlier accesses to GM are done
+    only_waits: bool = False  # another core does the writing, and the pipe just waits for that
 
 
 PLAIN = Routine()

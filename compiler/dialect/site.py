@@ -144,6 +144,9 @@ class Site(Fields[Fact]):
     def _values(self, results: bool) -> Sequence[Fact]:
         return self.results if results else self.operands
 
+    def maker(self, name: str) -> "Site | None":
+        return None if self[name].broken else self[name].producer
+
     @property
     def name(self) -> str:
         return self.spec.name

@@ -8,7 +8,7 @@ import numpy as np
 
 from compiler.analysis.ordering.faults import Lock, Mistake, Moment, Touch
 from compiler.analysis.ordering.order import PIPES, Clock, PipeOrder
-from compiler.chip import BLOCK_BYTES, Flag, Pipe, Space
+from compiler.chip import BLOCK_BYTES, Flag, Pipe
 from compiler.diagnostics import Diagnostic, Severity
 from compiler.dialect.ir import Op, Value, block_of, producer, users
 from compiler.dialect.vpto.vector.addressing import Addressing
@@ -16,9 +16,6 @@ from compiler.rounding import ceil_div
 from compiler.simulator.machine.cores import Core, Observer
 from compiler.simulator.machine.memory import Access
 from compiler.simulator.numerics.data import Array
-
-# A pushed tile leaves its memory on the pipe that stores from there.
-_PUSHING_PIPES = {Space.ACC: Pipe.FIX, Space.VEC: Pipe.MTE3}
 
 
 class _Bytes:
@@ -81,12 +78,7 @@ class RaceDetector(Observer):
 
     def access(self, core: Core, access: Access, is_write: bool) -> None:
         op, memory, order = core.op, access.start.memory, self._order(core)
-        if op.name.startswith("pto.tpop"):  # the queue itself guards the slot that this fills
-            return
-        pipes = op.pipes(core.arch)
-        if op.name.startswith("pto.tpush") and (pipe := _PUSHING_PIPES.get(memory.space)):
-            pipes = pipe, pipe
-        elif op.name.startswith("pto.tpush") or not pipes:
+        if not (pipes := op.pipes(core.arch)):
             return
         if not is_write and op.spec.fact(Addressing) and access.strides is access.offsets is None:
             access = _used_part(core, access)
@@ -94,7 +86,8 @@ class RaceDetector(Observer):
         order.borrow(flags, at)
         # Below the tile level, a pipe's own accesses are ordered by other means.
         by_itself = op.spec.level == "tile"
-        order.access(Touch(at, pipes[0], is_write), pipes[1], memory, _Bytes(access), by_itself)
+        touch = Touch(at, pipes[0], is_write, op.routine(core.arch).only_waits)
+        order.access(touch, pipes[1], memory, _Bytes(access), by_itself)
         order.borrow(flags, at)
 
     def set_flag(self, core: Core, source: Pipe, target: Pipe, event: int) -> None:

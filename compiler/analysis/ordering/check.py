@@ -69,7 +69,7 @@ def _accesses(op: Op, arch: Arch) -> Iterator[tuple[tuple[Pipe, Pipe], Operand, 
     if op.spec.level != "tile" or op.name in ("pto.tfree", "pto.talloc"):
         return
     pipes = op.pipes(arch)
-    if pipes is None or (op.name == "pto.tpop" and op.pipe(arch) is Pipe.S):
+    if pipes is None:
         return
     for role, value, effect in touched_operands(op, arch):
         if space_of(value.type):
@@ -85,6 +85,8 @@ class _Follower:
 
     def visit(self, op: Op, walk: Walk) -> None:
         facts, order, name = self._facts, self._order, op.name
+        if name == "pto.tpop" and (entry := walk.values.get(op["tile"])):
+            entry.lifetime = object()  # each entry has a slot of its own
         if placer := PLACERS.get(name):
             place = placer(op, walk.values)
             if op.results:
@@ -109,11 +111,8 @@ class _Follower:
                 lines, memory = Lines(Space.VEC, part.start), (Space.VEC, None, frozenset[Value]())
                 order.access(Touch(at, first, True), last, memory, lines, by_itself=True)
             order.borrow(routine.flags, at)
-        else:
-            if name == "pto.tpop" and (entry := walk.values.get(op["tile"])):
-                entry.lifetime = object()  # each entry has a slot of its own
-            if op in facts.accesses:
-                self._access(op, walk)
+        elif op in facts.accesses:
+            self._access(op, walk)
 
     def skip(self, op: Op) -> None:
         gap = self._facts.gaps.of(op)
@@ -133,10 +132,11 @@ class _Follower:
 
     def _access(self, op: Op, walk: Walk) -> None:
         at, found = walk.moment(op), []
+        only_waits = self._facts.routines.get(op, PLAIN).only_waits
         for (first, last), operand, writes in self._facts.accesses.get(op, ()):
             place = walk.values.get(operand.value)
             if place and (lines := touched(operand, place, walk.values)):
-                found.append((Touch(at, first, writes), last, operand, place, lines))
+                found.append((Touch(at, first, writes, only_waits), last, operand, place, lines))
             elif place and 0 in place.extents:
                 return  # with one empty operand, the op may do nothing at all
         for touch, last, operand, place, lines in found:

@@ -92,6 +92,7 @@ class Touch(NamedTuple):
     at: Moment
     pipe: Pipe
     writes: bool
+    only_waits: bool = False  # a queue guards what it fills, and its own pipe sees that at once
 
 
 class Race(NamedTuple):

@@ -107,13 +107,16 @@ class PipeOrder:
         """`by_itself` says whether the op can also race with earlier ones on its own pipe."""
         lane, logs = self._lanes[touch.pipe], self._logs[memory]
         # Its own pipe comes last: a flag from another may do for that too.
-        for pipe, log in sorted(logs.items(), key=lambda entry: entry[0] is touch.pipe):
+        rivals = () if touch.only_waits else logs.items()
+        for pipe, log in sorted(rivals, key=lambda entry: entry[0] is touch.pipe):
             if pipe is touch.pipe and (not by_itself or pipe in self._in_order):
                 continue
             finished = lane.finished.get(self._lanes[pipe], 0)
             for (other, writes), (time, earlier) in islice(reversed(log.items()), LOOK_BACK):
                 if time <= finished:
                     break
+                if earlier.only_waits and pipe is touch.pipe:
+                    continue
                 clashes = (writes or touch.writes) and earlier.at is not touch.at
                 if clashes and (place := touched.first_shared(other)):
                     self.races.setdefault((touch.at.op, pipe), Race(earlier, touch, place))

@@ -1,10 +1,13 @@
 """Transfers and signals between devices, and asynchronous transfers."""
 
-from compiler.chip import EVENT_IDS, Pipe, Space
+from typing import Any
+
+from compiler.chip import EVENT_IDS, Flag, Pipe, Space
 from compiler.dialect import enums, types
-from compiler.dialect.kinds import I1, I32, PARTITION_VIEW, POINTER, TILE, VIEW, exactly
+from compiler.dialect.fields import Fields
+from compiler.dialect.kinds import I1, I32, PARTITION_VIEW, POINTER, TILE, VIEW, Effect, exactly
 from compiler.dialect.properties import INT32, INT64, enum
-from compiler.dialect.routines import Routine, flags
+from compiler.dialect.routines import Routine, by_chip, flags
 from compiler.dialect.rules import (
     NON_NEGATIVE,
     POSITIVE,
@@ -18,6 +21,7 @@ from compiler.dialect.rules import (
 )
 from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.dialect.spec import TILE_LEVEL, Trait
+from compiler.dialect.tile.movement.library import staging
 from compiler.dialect.types import PartitionViewType, ViewType, spell_shape
 from compiler.wording import counted
 
@@ -65,14 +69,45 @@ _SAME_SHAPE = agree("src dst", "view-shape", "shape", lambda view: spell_shape(v
 _BYTE_WORKSPACE = element_types("workspace", "int8")
 
 # Data goes through the staging tiles, with one event id for each.
-_STAGED = Routine(Pipe.MTE2, Pipe.MTE3, flags("MTE2>MTE3 MTE3>MTE2 MTE2>MTE3:1 MTE3>MTE2:1"))
-_REDUCED = Routine(
-    Pipe.MTE2, Pipe.MTE3, flags("MTE2>V MTE2>V:1 MTE2>V:2 V>MTE2 V>MTE3 MTE2>MTE3 MTE3>MTE2")
+_STAGED_ONCE = Routine(Pipe.MTE2, Pipe.MTE3, flags("MTE2>MTE3 MTE3>MTE2"))
+_STAGED_TWICE = Routine(Pipe.MTE2, Pipe.MTE3, flags("MTE2>MTE3 MTE3>MTE2 MTE2>MTE3:1 MTE3>MTE2:1"))
+_REDUCING = "MTE2>V MTE2>V:1 V>MTE2 V>MTE3 MTE2>MTE3 MTE3>MTE2"
+# A prefetch context builds its own session, whose scratch the library puts at the start of UB.
+_PREFETCHING = Routine(
+    Pipe.S, Pipe.S, flags("MTE3>MTE2"), effects={"src": Effect.NONE}, hidden=[range(256)]
 )
+
+
+def _reduction(op: Fields[Any]) -> Routine:
+    second = " MTE2>V:2" if op.has("recv_pong") else ""
+    return Routine(Pipe.MTE2, Pipe.MTE3, flags(_REDUCING + second))
+
+
+def _session_flags(op: Fields[Any], pairs: str) -> list[Flag]:
+    """With the event id of the op's session, or with every id if that is not known."""
+    made = op.maker("session")
+    is_known = made and made.spec.name.endswith("_async_session")
+    events = [made.attr("sync_id") or 0] if made and is_known else range(EVENT_IDS)
+    return [flag._replace(event=event) for flag in flags(pairs) for event in events]
+
+
+def _through_engine(op: Fields[Any]) -> Routine:
+    """Full barriers stand around all that it tells the DMA engine, so only its flag matters."""
+    made = op.maker("session")
+    if made and made.has("ctx"):
+        return _PREFETCHING
+    return Routine(flags=_session_flags(op, "MTE3>MTE2"))
+
+
+def _through_session_scratch(op: Fields[Any]) -> Routine:
+    """A5 puts without the engine: the core copies the data through the session's tile."""
+    return Routine(Pipe.MTE2, Pipe.MTE3, _session_flags(op, "MTE2>MTE3 MTE3>MTE2"))
+
 
 COMMUNICATION = TILE_LEVEL.family("Communication between devices")
 TRANSFER = COMMUNICATION.family(
-    routine=_STAGED,
+    routine=_STAGED_TWICE,  # it may use the halves of `ping` as two tiles
+    library=staging.limits("ping", part="src"),
     operands={
         "dst": VIEW.write,
         "src": VIEW.read,
@@ -131,7 +166,7 @@ SIGNAL_TEST.op(
 
 COLLECTIVE = COMMUNICATION.family(
     attributes={"root": INT32},
-    routine=_STAGED,
+    routine=lambda op: _STAGED_TWICE if op.has("pong") else _STAGED_ONCE,
     rules=[
         _static("src dst group"),
         *_staging("ping pong acc recv_ping recv_pong"),
@@ -152,12 +187,18 @@ DISTRIBUTION = COLLECTIVE.family(
 DISTRIBUTION.op(
     "comm.tbroadcast",
     "Copies the root's data to every member of a group.",
+    library=staging.limits("ping", part="src"),
     rules=[same_type("src group")],
 )
-DISTRIBUTION.op("comm.tscatter", "Deals the root's data out in equal parts, one to each member.")
+DISTRIBUTION.op(
+    "comm.tscatter",
+    "Deals the root's data out in equal parts, one to each member.",
+    library=staging.limits("ping", part="group", loads_part=False),
+)
 COLLECTIVE.op(
     "comm.tgather",
     "Collects the data of every member of a group on the root, one after the other.",
+    library=staging.limits("ping", part="group"),
     operands={
         "dst": VIEW.write,
         "ping": TILE.update,
@@ -169,7 +210,8 @@ COLLECTIVE.op(
 COLLECTIVE.op(
     "comm.treduce",
     "Combines the data of every member of a group on the root, element by element.",
-    routine=_REDUCED,
+    routine=_reduction,
+    library=[staging.REDUCTION, *staging.limits("acc", part="group")],
     operands={
         "dst": VIEW.write,
         "acc": TILE.update,
@@ -187,6 +229,7 @@ ASYNCHRONOUS.op(
     "Opens a session with the DMA engine that makes asynchronous transfers.",
     operands={"scratch": TILE.read, "workspace": POINTER.read},
     results={"session": SESSION},
+    routine=Routine(Pipe.S, Pipe.S, effects={"scratch": TILE.scratch.effect}),
     attributes={
         "sync_id": INT32.optional,
         "block_bytes": INT64.optional,
@@ -212,12 +255,21 @@ ASYNC_TRANSFER = ASYNCHRONOUS.family(
     syntax="($dst, $src, $session : !*) {attrs} -> !event",
     rules=[same_element("src dst"), _flat("dst src"), _SAME_SHAPE],
 )
-ASYNC_TRANSFER.op("comm.tput_async", "Starts a copy to another device, and gives its event.")
-ASYNC_TRANSFER.op("comm.tget_async", "Starts a copy from another device, and gives its event.")
+ASYNC_TRANSFER.op(
+    "comm.tput_async",
+    "Starts a copy to another device, and gives its event.",
+    routine=by_chip(a3=_through_engine, a5=_through_session_scratch),
+)
+ASYNC_TRANSFER.op(
+    "comm.tget_async",
+    "Starts a copy from another device, and gives its event.",
+    routine=_through_engine,
+)
 
 COMPLETION = ASYNCHRONOUS.family(
     operands={"event": EVENT, "session": SESSION},
     results={"completed": I1},
+    routine=_through_engine,
     syntax="($event, $session : !*) {attrs} -> !completed",
 )
 COMPLETION.op("comm.wait_async_event", "Waits for a transfer, and tells whether it completed.")
@@ -237,6 +289,7 @@ ASYNCHRONOUS.op(
     operands={"src": PARTITION_VIEW.read, "ctx": CONTEXT},
     results={"event": EVENT},
     syntax="($src, $ctx : !*) {attrs} -> !event",
+    routine=_PREFETCHING,
     rules=[_flat("src")],
 )
 ASYNCHRONOUS.op(

@@ -6,7 +6,7 @@ from compiler.chip import MX_GROUP, Arch, Pipe, Space
 from compiler.dialect import enums
 from compiler.dialect.kinds import TENSOR, TILE, Kind
 from compiler.dialect.properties import Property, enum
-from compiler.dialect.routines import ELEMENTWISE
+from compiler.dialect.routines import ELEMENTWISE, compiles_only
 from compiler.dialect.rules import (
     A5_ONLY,
     describe,
@@ -148,7 +148,15 @@ def _tf32_is_on_a5(op: Site) -> Faults:
 
 _F32_FACTORS = elements_where("lhs rhs a b", "f32 elements for `tf32_mode`", F32.__eq__)
 
-PRODUCT = TILE_LEVEL.family("Matrix products", pipe=Pipe.M)
+# The library has no unsigned products, and checks the accumulating ones as it does the others.
+_SIGNED_TYPES = [("i8 si8", "i8 si8", "i32 si32"), *_TYPES[1:]]
+_IN_LIBRARY = compiles_only(
+    on_a3(element_table("lhs rhs a b dst", *_SIGNED_TYPES)),
+    on_a5(element_table("lhs rhs a b dst", *_SIGNED_TYPES, *_A5_TYPES[len(_TYPES) :])),
+    same_element("dst acc_in"),
+)
+
+PRODUCT = TILE_LEVEL.family("Matrix products", pipe=Pipe.M, library=[_IN_LIBRARY])
 MATMUL = PRODUCT.family(
     attributes={"tf32_mode": enum(enums.TF32_MODE).optional.during(added_in("0.72"))},
     rules=[given("tf32_mode", _tf32_is_on_a5, _F32_FACTORS)],

@@ -3,6 +3,7 @@
     x     the operand(s) x; nothing if the op has none
     &x    the address of the operand x
     +x    the operand x as a `uint64_t`, for an overload that takes no other integer
+    -x    likewise, as a `uint16_t`
     !x    the C++ type(s) of the operand(s) x
     $x    the attribute x, or its default; nothing if it has neither
     $x?   the attribute x, unless it has its default
@@ -54,6 +55,8 @@ def _texts(w: Writer, op: Op, word: str) -> list[str]:
             return [f"&{w[value]}" for value in op.all(name)]
         case "+":
             return [f"(uint64_t){w[value]}" for value in op.all(name)]
+        case "-":
+            return [f"(uint16_t){w[value]}" for value in op.all(name)]
         case "!":
             return [w.type_of(value) for value in op.all(name)]
         case "$":

@@ -38,12 +38,12 @@ def run(module: Op, compilation: Compilation) -> None:
 
 def _form_of(op: Op) -> Hashable:
     """All that a rule can see of the op, but for names."""
-    constants = (producer(value, "arith.constant") for value in op.operands)
+    origins = map(_origin_of, op.operands)
     return (
         op.spec,
         op.operand_sizes,
         *(value.type for value in op.operands),
-        *(constant and constant.attributes["value"] for constant in constants),
+        *(origin and _form_of(origin) for origin in origins),
         *op.attributes.items(),
         *_first_mentions(op),
     )
@@ -63,13 +63,22 @@ def _first_mentions(op: Op) -> list[int]:
     return [seen.setdefault(identity(value), index) for index, value in enumerate(op.operands)]
 
 
+def _origin_of(value: Value) -> Op | None:
+    """The constant that it is, or the op that gives a window its layout and strides."""
+    while window := producer(value, "pto.partition_view"):
+        if window.has("layout"):
+            return window
+        value = window["source"]
+    return producer(value, "arith.constant", "pto.make_tensor_view")
+
+
 def _site_of(op: Op, context: Context) -> Site:
-    """The op as rules see it. Of the ops that make its operands, only constants are known."""
+    """The op as rules see it. Of the ops that make its operands, only their origins are known."""
 
     def fact(value: Value) -> Fact:
-        constant = producer(value, "arith.constant")
+        origin = _origin_of(value)
         name = f"%{value.name_hint}" if value.name_hint else ""
-        return Fact(name, value.type, _site_of(constant, context) if constant else None)
+        return Fact(name, value.type, _site_of(origin, context) if origin else None)
 
     facts = list(map(fact, op.operands))
     operands = [facts[first] for first in _first_mentions(op)]

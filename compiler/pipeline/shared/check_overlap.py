@@ -9,6 +9,7 @@ from compiler.analysis.regions import Region, Regions
 from compiler.chip import Arch, Space
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.ir import Op, functions
+from compiler.dialect.routines import PLAIN
 from compiler.dialect.tile.queues.links import RESERVE
 from compiler.dialect.tile.storage.buffers import ALLOCATIONS
 from compiler.pipeline.manager import Compilation
@@ -17,7 +18,7 @@ from compiler.pipeline.manager import Compilation
 def run(module: Op, compilation: Compilation) -> None:
     arch = compilation.arch
     for function in functions(module):
-        ops = [op for op in function.nested() if op.spec.pipe]
+        ops = [op for op in function.nested() if op.spec.pipe or op.spec.routine is not PLAIN]
         apart = [op for op in ops if op.in_place(arch).is_refused]
         hiding = [op for op in ops if op.routine(arch).hidden]
         if apart or hiding:

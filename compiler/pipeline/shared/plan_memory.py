@@ -60,10 +60,12 @@ def _plan_space(
 ) -> int:
     if not (memory := MEMORIES[compilation.arch].get(space)):
         raise allocations[0].error("memory-space", f"a tile cannot be allocated in {space}")
-    # Some routines keep the end of UB for themselves.
+    # Some routines keep the start or the end of UB for themselves.
     ops = liveness.ops if space is Space.VEC else ()
-    hidden = (part.start for op in ops for part in op.routine(compilation.arch).hidden)
-    limits = [(min(hidden, default=memory.size), Severity.ERROR)]
+    hidden = [part for op in ops for part in op.routine(compilation.arch).hidden]
+    floor = max([floor, *(part.stop for part in hidden if not part.start)])
+    ceiling = min((part.start for part in hidden if part.start), default=memory.size)
+    limits = [(ceiling, Severity.ERROR)]
     # MX scales are written as tiles in `scaling`, but live beside their matrices.
     are_mx_scales = any(element_of(op.result.type).is_low_precision for op in allocations)
     if (installed := INSTALLED_BYTES[compilation.arch].get(space)) and not are_mx_scales:

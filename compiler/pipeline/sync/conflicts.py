@@ -43,6 +43,8 @@ class Backlog:
     def add(self, access: Access, precedes: frozenset[Pipe], issued: Issued) -> None:
         if access.is_release:
             return
+        if access.only_waits:
+            precedes |= {access.last_pipe}
         kind = Kind(access.last_pipe, access.writes, precedes)
         for region in access.regions:
             log = self._logs[region.space].setdefault(region.root, {}).setdefault(kind, {})
@@ -53,7 +55,8 @@ class Backlog:
         self, access: Access, finished: Callable[[Kind], int], lag: Lag
     ) -> Iterator[tuple[Pipe, Issued]]:
         """The latest of each kind. `finished` gives the last position whose accesses have ended."""
-        writes, is_in_order = access.writes, access.is_release or access.pipe in self._in_order
+        writes = access.writes
+        is_in_order = access.is_release or access.only_waits or access.pipe in self._in_order
         for region in access.regions:
             for logs in self._memories(region):
                 for kind, log in logs.items():

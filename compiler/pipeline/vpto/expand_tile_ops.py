@@ -41,7 +41,7 @@ def _keep_pipes_of_routine(op: Op, arch: Arch) -> None:
     Joining the two lets one set of flags serve both back ends.
     """
     own, pipes = op.pipe(arch), op.pipes(arch)
-    if not own or not pipes:
+    if not own or not pipes or op.routine(arch).only_waits:
         return
     first, last = pipes
     for builder, source, target in (

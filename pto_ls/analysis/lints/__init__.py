@@ -32,8 +32,6 @@ _LINTS: dict[str, tuple[str, ...]] = {
         "sync.pairs",
         "sync.races",
         "sync.missing",
-        "library.layout",
-        "library.element",
         "library.empty_tile",
     ),
     "pto-infer-vpto-vecscope": ("rebuilt_address",),

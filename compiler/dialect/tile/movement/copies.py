@@ -1,6 +1,6 @@
 """Copies between tiles: whole, out of a larger tile, and into one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from compiler.chip import FRACTAL_ROWS, Pipe, Space
@@ -8,7 +8,7 @@ from compiler.dialect import enums
 from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import INDEX, TENSOR, TILE, Effect
 from compiler.dialect.properties import enum
-from compiler.dialect.routines import ELEMENTWISE, InPlace
+from compiler.dialect.routines import ELEMENTWISE, PLAIN, InPlace, Routine, flags
 from compiler.dialect.rules import (
     NON_NEGATIVE,
     agree,
@@ -38,6 +38,7 @@ from compiler.dialect.tile.measures import (
     multiple_of,
     scratch_bytes,
 )
+from compiler.dialect.tile.movement.library import copies as library
 from compiler.dialect.tile.movement.routes import (
     FIXPIPE_ATTRIBUTES,
     FIXPIPE_OPERANDS,
@@ -75,12 +76,14 @@ MOVE = TILE_LEVEL.family(
 # Whole tiles
 
 
-def _mov_pipe(op: Fields[Any]) -> Pipe:
+def _route_pipe(op: Fields[Any]) -> Pipe:
     source, target = route(op)
     if source is MAT:
         feeds_fixpipe = target is SCALING and op.element("dst") != scalar("!pto.f8E8M0")
         return Pipe.FIX if feeds_fixpipe else Pipe.MTE1
-    return Pipe.FIX if source is ACC else Pipe.V
+    if source is ACC:
+        return Pipe.FIX
+    return Pipe.MTE3 if target is MAT else Pipe.V
 
 
 def packs_exponents(op: Fields[Any]) -> bool:
@@ -168,8 +171,9 @@ MOVE.op(
         f"ins($src : !*[?, ${extra} : !*?]) outs($dst : !*) {{attrs}}[? -> !result?]"
         for extra in ("fp", "pre_quant_scalar")
     ],
-    pipe=_mov_pipe,
+    pipe=_route_pipe,
     effects=_mov_effects,
+    library=library.MOVE,
     rules=[_PACK_EXPONENTS, _COPY],
 )
 
@@ -218,11 +222,12 @@ _A3_ACC_TO_MAT = (
 )
 
 
-def _extract_pipe(op: Fields[Any]) -> Pipe:
-    source, target = route(op)
-    if source is MAT:
-        return Pipe.MTE1
-    return Pipe.V if source is target else Pipe.FIX
+def _window_routine(part: str) -> Callable[[Fields[Any]], Routine]:
+    """The scalar unit copies a window whose type has one valid element, between flags with V."""
+    by_scalar_unit = Routine(flags=flags("V>S S>V"))
+    return lambda op: (
+        by_scalar_unit if route(op) == (VEC, VEC) and op.tile(part).valid == (1, 1) else PLAIN
+    )
 
 
 WINDOW.op(
@@ -231,7 +236,9 @@ WINDOW.op(
     operands={**WINDOW.shared.operands, "src": ANY_TILE.read},
     syntax="ins($src, $index_row, $index_col[?, $pre_quant_scalar?] : !*[? fp $fp : !fp?]) "
     "outs($dst : !dst) {attrs}",
-    pipe=_extract_pipe,
+    pipe=lambda op: Pipe.MTE1 if op.tile("src").space is MAT else _route_pipe(op),
+    routine=_window_routine("dst"),
+    library=library.EXTRACT,
     rules=[
         at_most(ROW + DST.rows, SRC.rows),
         at_most(COL + DST.cols, SRC.cols),
@@ -267,7 +274,6 @@ WINDOW.op(
     ],
 )
 
-_INSERT_PIPES = {(VEC, VEC): Pipe.V, (VEC, MAT): Pipe.MTE3}
 _A5_INSERTED = element_types("src", "f16 bf16 f32 int8 int32 fp8 hif8 fp4")
 WINDOW.op(
     "tinsert",
@@ -276,7 +282,9 @@ WINDOW.op(
     attributes={"tinsertMode": enum(enums.TINSERT_MODE).optional},
     syntax="ins($src, $index_row, $index_col : !*[? fp $fp : !fp?]"
     "[? pre_quant $pre_quant_scalar : !pre_quant_scalar?]) outs($dst : !dst) {attrs}",
-    pipe=lambda op: _INSERT_PIPES.get(route(op), Pipe.FIX),
+    pipe=_route_pipe,
+    routine=_window_routine("src"),
+    library=library.INSERT,
     rules=[
         at_most(ROW + SRC.v_row, DST.rows),
         at_most(COL + SRC.v_col, DST.cols),

@@ -1,5 +1,6 @@
 """Gathers from global memory and scatters to it, by a tile of indices."""
 
+from dataclasses import replace
 from typing import Any
 
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Pipe, Space
@@ -24,6 +25,8 @@ from compiler.dialect.rules import (
 from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.dialect.spec import TILE_LEVEL
 from compiler.dialect.tile.measures import DST, multiple_of
+from compiler.dialect.tile.movement.library.indexed import limits
+from compiler.dialect.tile.movement.routes import indexes_elements
 from compiler.dialect.tile.rules import OPERAND_FRACTAL, fractal, in_vec, laid_out
 from compiler.dialect.tile.signatures import NUMBERS
 from compiler.dialect.tile.storage.views import nd_view
@@ -66,20 +69,36 @@ def _gathers_into_mat(op: Fields[Any]) -> bool:
     return op.tile("dst").space is Space.MAT
 
 
-# The scalar unit reads the indices, and either copies the elements or has them loaded.
-_BY_DMA = Routine(Pipe.S, Pipe.MTE2, flags("V>S MTE2>S S>MTE2"))
-_BY_SCALAR_UNIT = Routine(Pipe.S, Pipe.S, flags("V>S MTE2>S S>V"))
+# The scalar unit reads the indices, and either copies the elements or has them transferred.
+_INTO_MAT = Routine(Pipe.S, Pipe.MTE2, flags("S>MTE2"))
+_ROWS_IN = Routine(Pipe.S, Pipe.MTE2, flags("V>S MTE3>S S>MTE2 MTE2>V MTE2>MTE3 S>V S>MTE3"))
+_ROWS_OUT = Routine(Pipe.S, Pipe.MTE3, flags("V>S MTE2>S S>MTE3 MTE3>S MTE3>V MTE3>MTE2"))
+_ROWS_ADDED = replace(_ROWS_OUT, flags=(*_ROWS_OUT.flags, *flags("S>V S>MTE2")))
+_ELEMENTS = Routine(Pipe.S, Pipe.S, flags("V>S MTE2>S MTE3>S S>V S>MTE2 S>MTE3"))
+# On A5 threads on the vector unit do the work, unless the tile's type has one valid element.
+_ONE_ELEMENT = Routine(flags=flags("V>S S>V"))
 
 
 def _gather_on_a3(op: Fields[Any]) -> Routine:
-    return _BY_DMA if _gathers_into_mat(op) or op.attr("coalesce") == "row" else _BY_SCALAR_UNIT
+    if _gathers_into_mat(op):
+        return _INTO_MAT
+    return _ELEMENTS if indexes_elements(op) else _ROWS_IN
 
 
 def _gather_on_a5(op: Fields[Any]) -> Routine:
     if _gathers_into_mat(op):
-        return _BY_DMA
-    is_one_element = op.attr("coalesce") != "row" and op.tile("dst").valid == (1, 1)
-    return _BY_SCALAR_UNIT if is_one_element else PLAIN
+        return _INTO_MAT
+    return _ONE_ELEMENT if indexes_elements(op) and op.tile("dst").valid == (1, 1) else PLAIN
+
+
+def _scatter_on_a3(op: Fields[Any]) -> Routine:
+    if indexes_elements(op):
+        return _ELEMENTS
+    return _ROWS_OUT if op.attr("scatterAtomicOp") == "none" else _ROWS_ADDED
+
+
+def _scatter_on_a5(op: Fields[Any]) -> Routine:
+    return _ONE_ELEMENT if indexes_elements(op) and op.tile("src").valid == (1, 1) else PLAIN
 
 
 GLOBAL = TILE_LEVEL.family(
@@ -109,6 +128,7 @@ GLOBAL.op(
     pipe=by_chip(a3=Pipe.MTE2, a5=lambda op: Pipe.MTE2 if _gathers_into_mat(op) else Pipe.V),
     routine=by_chip(a3=_gather_on_a3, a5=_gather_on_a5),
     fills_result=False,
+    library=limits("dst"),
     rules=[
         when(
             _gathers_into_mat,
@@ -136,6 +156,8 @@ GLOBAL.op(
     },
     syntax="ins($src, $idx : !*) outs($mem : !*) {attrs}",
     pipe=by_chip(a3=Pipe.MTE3, a5=Pipe.V),
+    routine=by_chip(a3=_scatter_on_a3, a5=_scatter_on_a5),
+    library=limits("src"),
     rules=[
         *_indexed_tile("src"),
         when(

@@ -26,6 +26,7 @@ from compiler.dialect.rules import (
 from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.dialect.spec import TILE_LEVEL, Counterpart
 from compiler.dialect.tile.measures import SRC, at_most
+from compiler.dialect.tile.movement.library import transfers as library
 from compiler.dialect.tile.movement.routes import (
     FIXPIPE_ATTRIBUTES,
     FIXPIPE_OPERANDS,
@@ -105,6 +106,7 @@ LOAD.op(
     "[? offset = $offset : !offset?]"
     "[? -> !result?]",
     counterpart=_without_cache_policy,
+    library=library.LOAD,
     rules=[
         given("offset", forbids("l2_hint", "together with `offset`")),
         where("cache_policy", "l2_bypass", forbids("l2_hint", "together with `l2_bypass`")),
@@ -156,6 +158,7 @@ TRANSFER.op(
     syntax="ins($src : !src[? fp $fp : !fp?][?, $pre_quant_scalar : !pre_quant_scalar?]) "
     "outs($dst : !dst) {attrs}[? -> !result?]",
     pipe=lambda op: Pipe.FIX if from_acc(op) else Pipe.MTE3,
+    library=library.STORE,
     rules=[
         on_a3(in_space("src", Space.VEC, Space.MAT, Space.ACC), full_precision("src fp")),
         on_a5(in_space("src", Space.VEC, Space.ACC)),

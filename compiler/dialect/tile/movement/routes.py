@@ -38,6 +38,14 @@ def only_on_route(name: str, source: Space, target: Space) -> Rule:
     return unless(lambda op: route(op) == (source, target), forbids(name, reason))
 
 
+def indexes_elements(op: Fields[Any]) -> bool:
+    """Whether each index names one element, not a row. Without `coalesce`, the shapes decide."""
+    if op.has("coalesce"):
+        return bool(op.attr("coalesce") == "elem")
+    index, data = (t.shape if None in t.valid else t.valid for t in map(op.tile, ("idx", "src")))
+    return index == data
+
+
 # The fixpipe drains the accumulator, and can quantise and apply ReLU on the way.
 FIXPIPE_OPERANDS = {"fp": TILE.optional.read, "pre_quant_scalar": I64.optional}
 FIXPIPE_ATTRIBUTES = {"reluPreMode": enum(enums.RELU_PRE_MODE).defaults_to("no_relu")}
@@ -47,11 +55,11 @@ def from_acc(op: Fields[Any]) -> bool:
     return op.tile("src").space is Space.ACC
 
 
-def quantises(op: Site) -> bool:
+def quantises(op: Fields[Any]) -> bool:
     return op.has("fp") or op.has("pre_quant_scalar")
 
 
-def applies_relu(op: Site) -> bool:
+def applies_relu(op: Fields[Any]) -> bool:
     return bool(op.attr("reluPreMode") != "no_relu")
 
 

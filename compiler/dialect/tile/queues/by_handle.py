@@ -1,14 +1,9 @@
 """Cube/vector queues as `!pto.pipe` values: what the ops that name a queue by `id` become."""
 
-from collections.abc import Callable
-from typing import Any
-
 from compiler.chip import CROSS_CORE_FLAGS, Pipe, Space
 from compiler.dialect import types
-from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import ANY, I64, TENSOR_VIEW, exactly
 from compiler.dialect.properties import INT8, INT32
-from compiler.dialect.routines import by_chip
 from compiler.dialect.rules import attribute_in, forbids, given, in_space, needs, unless, where
 from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.dialect.spec import TILE_LEVEL
@@ -25,8 +20,9 @@ from compiler.dialect.tile.queues.entries import (
     view_entry,
 )
 from compiler.dialect.tile.queues.links import HANDLE_MAKERS, Direction
+from compiler.dialect.tile.queues.pipes import POP_PIPE, POP_ROUTINE, push_pipe
 from compiler.dialect.tile.queues.setup import SLOT_ATTRIBUTES, SLOT_RULES
-from compiler.dialect.types import TensorViewType, space_of
+from compiler.dialect.types import TensorViewType
 from compiler.wording import in_bytes, one_of
 
 QUEUE = exactly(types.QUEUE)
@@ -100,15 +96,6 @@ def _tile_in(*spaces: Space) -> Rule:
     return unless(view_entry, in_space("tile", *spaces))
 
 
-def _push_pipe(op: Fields[Any]) -> Pipe | None:
-    space = space_of(op["tile"].type)
-    return {Space.ACC: Pipe.FIX, Space.VEC: Pipe.MTE3}.get(space) if space else None
-
-
-def _popping_on(pipe: Pipe) -> Callable[[Fields[Any]], Pipe | None]:
-    return lambda op: pipe if space_of(op["tile"].type) in (Space.VEC, Space.MAT) else None
-
-
 HANDLES = TILE_LEVEL.family("Queue handles")
 SETUP = HANDLES.family(
     results={"pipe": QUEUE},
@@ -170,7 +157,7 @@ PRODUCER.op(
     "Sends a tile, or a slot that has been filled, through a queue.",
     operands={"tile": ENTRY.read, "pipe_handle": QUEUE.update, "aiv_subblockid": I64.optional},
     syntax=_MOVE,
-    pipe=_push_pipe,
+    pipe=push_pipe,
     rules=[halves_evenly, _tile_in(Space.ACC, Space.VEC)],
 )
 CONSUMER.op(
@@ -178,8 +165,8 @@ CONSUMER.op(
     "Waits for the next entry of a queue, and points a declared tile or view at it.",
     operands={"tile": ENTRY.write, "pipe_handle": QUEUE.update, "aiv_subblockid": I64.optional},
     syntax=_MOVE,
-    # On A5 the entry is on the chip already.
-    pipe=by_chip(a3=_popping_on(Pipe.MTE2), a5=_popping_on(Pipe.S)),
+    pipe=POP_PIPE,
+    routine=POP_ROUTINE,
     rules=[_tile_in(Space.VEC, Space.MAT)],
 )
 CONSUMER.op(

@@ -22,6 +22,7 @@ from compiler.dialect.tile.queues.epilogue import (
     unsplit_if_converted,
 )
 from compiler.dialect.tile.queues.links import Direction, no_such_queue, queue_of
+from compiler.dialect.tile.queues.pipes import POP_PIPE, POP_ROUTINE, push_pipe
 from compiler.dialect.tile.queues.setup import NAMED_BY_ID, runs_on
 from compiler.dialect.tile.rules import elements_by_arch
 from compiler.dialect.tile.storage.buffers import VALID_TOGETHER, dynamic_valid_shape
@@ -95,6 +96,7 @@ CUBE_PRODUCER.op(
     "Sends a tile, or a slot that has been filled, to the vector cores.",
     operands={"tile": ENTRY.read},
     syntax=f"($tile : !tile) {_QUEUE} {{attrs}}",
+    pipe=push_pipe,
     rules=[halves_evenly],
     place_rules=[push_suits_conversion],
 )
@@ -103,6 +105,7 @@ VECTOR_PRODUCER.op(
     "Sends a tile, or a slot that has been filled, to the cube core.",
     operands={"tile": ENTRY.read, "aiv_subblockid": I64.optional},
     syntax=f"($tile : !tile) {_QUEUE} {_SUBBLOCK} {{attrs}}",
+    pipe=push_pipe,
 )
 VECTOR_CONSUMER.op(
     "tpop_from_aic",
@@ -110,6 +113,8 @@ VECTOR_CONSUMER.op(
     operands={**_VALID_OPERANDS, "aiv_subblockid": I64.optional},
     results={"tile": ENTRY},
     syntax=f"{_POP} {_SUBBLOCK} {{attrs}} -> !tile",
+    pipe=POP_PIPE,
+    routine=POP_ROUTINE,
     rules=[
         *_VALID_RULES,
         when(has_odd_split, needs("valid_row", "and `valid_col`, as the odd halves differ")),
@@ -121,6 +126,8 @@ CUBE_CONSUMER.op(
     operands=_VALID_OPERANDS,
     results={"tile": ENTRY},
     syntax=f"{_POP} {{attrs}} -> !tile",
+    pipe=POP_PIPE,
+    routine=POP_ROUTINE,
     rules=_VALID_RULES,
 )
 for _consumer, _name, _core in (

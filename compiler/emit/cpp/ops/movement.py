@@ -4,8 +4,12 @@ from contextlib import ExitStack
 
 from compiler.chip import Space
 from compiler.dialect.ir import Op
-from compiler.dialect.types import Shape, TileType
+from compiler.dialect.tile.movement.library.indexed import misreads_column_of_indices
+from compiler.dialect.tile.movement.library.transfers import stores_boxed_row
+from compiler.dialect.tile.movement.routes import applies_relu, indexes_elements, quantises, route
+from compiler.dialect.types import TileType
 from compiler.emit.cpp.calls import call, calls, write_call
+from compiler.emit.cpp.ops import by_rows
 from compiler.emit.cpp.ops.tiles import start_together
 from compiler.emit.cpp.subviews import in_own_shape
 from compiler.emit.cpp.writer import Emit, Writer
@@ -13,10 +17,14 @@ from compiler.emit.cpp.writer import Emit, Writer
 _FIXPIPE = "<!dst, !src, !fp, $accToVecMode, $reluPreMode>?"
 
 
-def _through_fixpipe(instruction: str, position: str = "") -> dict[str, str]:
+def _through_fixpipe(instruction: str, *, is_window: bool = False) -> dict[str, str]:
     """With a tile of scales and no split between vector cores, the name ends in `_FP`."""
-    signature = f"{_FIXPIPE}(dst, src, fp, +pre_quant_scalar{position})"
+    position, exact = (
+        (", index_row, index_col", ", -index_row, -index_col") if is_window else ("", "")
+    )
+    signature = f"{_FIXPIPE}(dst, src, fp{position})"
     return {
+        "pre_quant_scalar": f"{instruction}{_FIXPIPE}(dst, src, +pre_quant_scalar{exact})",
         "accToVecMode": instruction + signature,
         "fp": f"{instruction}_FP{signature}",
         "": instruction + signature,
@@ -26,18 +34,10 @@ def _through_fixpipe(instruction: str, position: str = "") -> dict[str, str]:
 _STORE = "<$stPhase?, !src, !dst, $atomicType, $reluPreMode>(dst, src, +pre_quant_scalar)"
 _CALLS: dict[str, str | dict[str, str]] = {
     "tprefetch": "TPREFETCH(dst, src)",
-    "tstore": {
-        "fp": "TSTORE_FP<!src, !dst, !fp, $atomicType, $reluPreMode>?(dst, src, fp)",
-        "pre_quant_scalar": f"TSTORE{_STORE}",
-        "reluPreMode": f"TSTORE{_STORE}",
-        "atomicType": "TSTORE<$stPhase?, !src, !dst, $atomicType>(dst, src)",
-        "": "TSTORE<$stPhase>?(dst, src)",
-    },
     "mgather": "MGATHER<$coalesce, $gatherOob?>(dst, mem, idx, scratch)",
-    "textract": _through_fixpipe("TEXTRACT", ", index_row, index_col"),
     "tinsert": {
         "tinsertMode": "TINSERT<$tinsertMode>(dst, src, index_row, index_col)",
-        **_through_fixpipe("TINSERT", ", index_row, index_col"),
+        **_through_fixpipe("TINSERT", is_window=True),
     },
     "ttrans": "TTRANS(dst, src, tmp)",
     "tconcat": "TCONCAT(dst, src0, src1)",
@@ -45,7 +45,17 @@ _CALLS: dict[str, str | dict[str, str]] = {
     "tgatherb": "TGATHERB(dst, src, offsets)",
     "tprint": "TPRINT<$printFormat>(src, tmp)",
 }
+_convert_and_store = call(
+    {
+        "fp": "TSTORE_FP<!src, !dst, !fp, $atomicType, $reluPreMode>?(dst, src, fp)",
+        "pre_quant_scalar": f"TSTORE{_STORE}",
+        "reluPreMode": f"TSTORE{_STORE}",
+        "atomicType": "TSTORE<$stPhase?, !src, !dst, $atomicType>(dst, src)",
+        "": "TSTORE<$stPhase>?(dst, src)",
+    }
+)
 _convert_and_move = call(_through_fixpipe("TMOV"))
+_convert_and_extract = call(_through_fixpipe("TEXTRACT", is_window=True))
 
 
 def _load(w: Writer, op: Op) -> None:
@@ -54,11 +64,29 @@ def _load(w: Writer, op: Op) -> None:
     write_call(w, op, "TLOAD(dst, src)")
 
 
+def _store(w: Writer, op: Op) -> None:
+    (by_rows.store_row if stores_boxed_row(op) else _convert_and_store)(w, op)
+
+
 def _move(w: Writer, op: Op) -> None:
     if op.has("fp") and op.tile("fp").space is not Space.SCALING:  # scratch, to pack exponents
         write_call(w, op, f"TMOV{'<0>' if op.attr('grpAxis') == 'axis0' else ''}(dst, src, fp)")
+    elif by_rows.has_gaps_on_way_to_mat(w, op):
+        by_rows.copy_to_mat(w, op)
     else:
         _convert_and_move(w, op)
+
+
+def _extract(w: Writer, op: Op) -> None:
+    is_plain = not (quantises(op) or op.has("accToVecMode"))
+    if by_rows.has_gaps_on_way_to_mat(w, op):
+        by_rows.copy_to_mat(w, op)
+    elif is_plain and applies_relu(op) and route(op) == (Space.ACC, Space.VEC):
+        # The overload that takes no mode drops the ReLU.
+        parameters = "!dst, !src, pto::AccToVecMode::SingleModeVec0, $reluPreMode"
+        write_call(w, op, f"TEXTRACT<{parameters}>(dst, src, index_row, index_col)")
+    else:
+        _convert_and_extract(w, op)
 
 
 def _fill_padding(w: Writer, op: Op) -> None:
@@ -110,23 +138,24 @@ def _scatter(w: Writer, op: Op) -> None:
         write_call(w, op, f"TSCATTER<$maskPattern{axis}>?(dst, src, indexes)")
 
 
-def _extents(tile: TileType) -> Shape:
-    return tile.shape if None in tile.valid else tile.valid
-
-
 def _scatter_to_memory(w: Writer, op: Op) -> None:
     if op.has("coalesce"):
-        parameters = "<$coalesce, $scatterAtomicOp, $scatterOob, $scatterConflict>"
-    else:  # the library would take each index for a row, whatever their number
-        is_per_element = _extents(op.tile("idx")) == _extents(op.tile("src"))
-        parameters = "<pto::Coalesce::Elem>" if is_per_element else ""
-    write_call(w, op, f"MSCATTER{parameters}(mem, src, idx)")
+        parameters = "$coalesce, $scatterAtomicOp, $scatterOob, $scatterConflict"
+        write_call(w, op, f"MSCATTER<{parameters}>(mem, src, idx)")
+    elif indexes_elements(op):  # the library would take each index for a row
+        write_call(w, op, "MSCATTER<pto::Coalesce::Elem>(mem, src, idx)")
+    elif misreads_column_of_indices(op, w.arch):
+        by_rows.scatter_rows(w, op)
+    else:
+        write_call(w, op, "MSCATTER(mem, src, idx)")
 
 
 EMITTERS: dict[str, Emit] = {
     **calls(_CALLS),
     "pto.tload": _load,
+    "pto.tstore": _store,
     "pto.tmov": _move,
+    "pto.textract": _extract,
     "pto.tfillpad": _fill_padding,
     "pto.tgather": _gather,
     "pto.tscatter": _scatter,

@@ -114,7 +114,7 @@ def test_nothing_waits_for_a_callee_that_has_drained_its_pipes():
 
 
 @pytest.mark.parametrize(
-    ("use", "expected"), [(store("%e"), ["S>MTE3", "MTE3>V"]), (negate("%e", "%t0"), ["S>V"])]
+    ("use", "expected"), [(store("%e"), ["V>MTE3", "MTE3>V"]), (negate("%e", "%t0"), [])]
 )
 def test_on_a5_a_slot_is_freed_only_once_every_pipe_has_read_it(use, expected):
     text = program(

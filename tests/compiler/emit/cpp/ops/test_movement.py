@@ -81,3 +81,19 @@ def test_a_quantisation_scalar_is_passed_as_the_library_takes_it():
         o="!pto.partition_tensor_view<32x32xf16>",
     )[-1:]
     assert call.endswith(", c, (uint64_t)q);")
+
+
+def test_a_quantising_window_selects_its_overload_by_casts():
+    text = "pto.textract ins(%acc, %i, %i, %s : {acc}, index, index, i64) outs(%mat : {mat})"
+    assert statements(text, **TYPES, s="i64") == [
+        "TEXTRACT(mat, acc, (uint64_t)s, (uint16_t)i, (uint16_t)i);"
+    ]
+
+
+def test_a_window_into_vec_keeps_its_relu():
+    text = (
+        "pto.textract ins(%acc, %i, %i : {acc}, index, index) outs(%v : {v})"
+        " {reluPreMode = #pto<relu_pre_mode normal_relu>}"
+    )
+    (call,) = statements(text, **TYPES, v=tile("16x16xf32"))
+    assert "SingleModeVec0, ReluPreMode::NormalRelu>" in call

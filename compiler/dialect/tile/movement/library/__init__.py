@@ -1,0 +1,1 @@
+"""What the pto-isa library can and cannot move, beyond the rules of the language."""
