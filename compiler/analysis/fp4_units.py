@@ -22,9 +22,7 @@ TILES_COUNT_VALUES, VIEWS_COUNT_PAIRS = Version(0, 72), Version(0, 67)
 VIEW_COUNTS_PAIRS = "pto.fp4_view_counts_pairs"  # on a transfer, for the C++ back end
 TRANSFERS = ("pto.tload", "pto.tstore", "pto.tprefetch")
 _CUBE_SPACES = (Space.MAT, Space.LEFT, Space.RIGHT)
-_REINTERPRETING = (
-    "pto.treshape pto.bitcast pto.subview pto.tfillpad pto.tinsert pto.tprefetch pto.tpop".split()
-)
+_REINTERPRETING = "pto.treshape pto.bitcast pto.tfillpad pto.tinsert pto.tprefetch pto.tpop".split()
 _VALUES_IN_A_BLOCK = 2 * BLOCK_BYTES
 
 # Tiles
@@ -47,7 +45,9 @@ def resolve_tile_units(module: Op, version: Version | None, for_vpto: bool = Fal
             raise undecided(next(iter(tiles.values())), "tiles in mat, left and right", change)
         counts_values = shown == {"values"}
     if counts_values:
-        for tile in tiles:
+        for tile, maker in tiles.items():
+            if maker.name == "pto.subview":
+                raise maker.unsupported("of a tile that counts FP4 values; use `pto.textract`")
             retype(tile, Fp4ValueTileType.like(tile.type))
 
 

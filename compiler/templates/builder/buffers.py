@@ -7,6 +7,7 @@ from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar, cast
 
+from compiler.analysis.fp4_units import mixes_units
 from compiler.chip import Space
 from compiler.dialect.ir import Value
 from compiler.dialect.tile.movement.loads_stores import is_displaced
@@ -37,6 +38,8 @@ class Tile:
         self.t = t
         self.value = value
         self.type: TileType = value.type
+        if mixes_units(t.op):
+            raise t.op.unsupported("on a tile that counts FP4 values in the VPTO back end")
         self.element = element_of(self.type)
         self.storage, *others = operands.storage_shapes(value)
         self.strides = operands.strides_of(self.type, self.storage)

@@ -9,6 +9,7 @@ from compiler.dialect.tile.movement.library.transfers import stores_boxed_row
 from compiler.dialect.tile.movement.routes import applies_relu, indexes_elements, quantises, route
 from compiler.dialect.types import TileType
 from compiler.emit.cpp.calls import call, calls, write_call
+from compiler.emit.cpp.descriptors import descriptor_for
 from compiler.emit.cpp.ops import by_rows
 from compiler.emit.cpp.ops.tiles import start_together
 from compiler.emit.cpp.subviews import in_own_shape
@@ -31,9 +32,8 @@ def _through_fixpipe(instruction: str, *, is_window: bool = False) -> dict[str, 
     }
 
 
-_STORE = "<$stPhase?, !src, !dst, $atomicType, $reluPreMode>(dst, src, +pre_quant_scalar)"
+_STORE = "<$l2_hint, $stPhase?, !src, !dst, $atomicType, $reluPreMode>(dst, src, +pre_quant_scalar)"
 _CALLS: dict[str, str | dict[str, str]] = {
-    "tprefetch": "TPREFETCH(dst, src)",
     "mgather": "MGATHER<$coalesce, $gatherOob?>(dst, mem, idx, scratch)",
     "tinsert": {
         "tinsertMode": "TINSERT<$tinsertMode>(dst, src, index_row, index_col)",
@@ -47,11 +47,11 @@ _CALLS: dict[str, str | dict[str, str]] = {
 }
 _convert_and_store = call(
     {
-        "fp": "TSTORE_FP<!src, !dst, !fp, $atomicType, $reluPreMode>?(dst, src, fp)",
+        "fp": "TSTORE_FP<$l2_hint, !src, !dst, !fp, $atomicType, $reluPreMode>?(dst, src, fp)",
         "pre_quant_scalar": f"TSTORE{_STORE}",
         "reluPreMode": f"TSTORE{_STORE}",
-        "atomicType": "TSTORE<$stPhase?, !src, !dst, $atomicType>(dst, src)",
-        "": "TSTORE<$stPhase>?(dst, src)",
+        "atomicType": "TSTORE<$l2_hint, $stPhase?, !src, !dst, $atomicType>(dst, src)",
+        "": "TSTORE<$l2_hint, $stPhase?>(dst, src)",
     }
 )
 _convert_and_move = call(_through_fixpipe("TMOV"))
@@ -61,7 +61,15 @@ _convert_and_extract = call(_through_fixpipe("TEXTRACT", is_window=True))
 def _load(w: Writer, op: Op) -> None:
     if op.has("left_padding_num") or op.has("right_padding_num") or op.attr("init_out_buffer"):
         raise op.unsupported("with explicit padding in C++; give the tile a `pad` instead")
-    write_call(w, op, "TLOAD(dst, src)")
+    write_call(w, op, "TLOAD<$l2_hint>(dst, src)")
+
+
+def _transfer(emit: Emit) -> Emit:
+    def with_descriptor(w: Writer, op: Op) -> None:
+        with descriptor_for(w, op):
+            emit(w, op)
+
+    return with_descriptor
 
 
 def _store(w: Writer, op: Op) -> None:
@@ -152,8 +160,9 @@ def _scatter_to_memory(w: Writer, op: Op) -> None:
 
 EMITTERS: dict[str, Emit] = {
     **calls(_CALLS),
-    "pto.tload": _load,
-    "pto.tstore": _store,
+    "pto.tload": _transfer(_load),
+    "pto.tprefetch": _transfer(call("TPREFETCH(dst, src)")),
+    "pto.tstore": _transfer(_store),
     "pto.tmov": _move,
     "pto.textract": _extract,
     "pto.tfillpad": _fill_padding,
