@@ -99,9 +99,14 @@ class Fields(Generic[V]):
         assert isinstance(found, TileType), f"{name} of {self.spec.name} is no tile"
         return found
 
+    def valid_shapes(self, name: str) -> Sequence[Shape]:
+        """Each valid shape that a tile may have, with None for an extent that is not known."""
+        return [self.tile(name).valid]
+
     def valid_shape(self, name: str) -> Shape:
         """A tile's valid extents, with None for one that is known only at run time."""
-        return self.tile(name).valid
+        axes = zip(*self.valid_shapes(name), strict=True)
+        return tuple(extents[0] if len(set(extents)) == 1 else None for extents in axes)
 
     def element(self, name: str) -> Scalar:
         return element_of(self[name].type)

@@ -104,14 +104,13 @@ class Op(Operation, Fields[Value]):
     def maker(self, name: str) -> "Op | None":
         return producer(self[name])
 
-    def valid_shape(self, name: str) -> Shape:
-        """Generators write `?` even for constants, so this also asks the tile's allocation."""
+    def valid_shapes(self, name: str) -> Sequence[Shape]:
+        """Generators write `?` even for constants, so this also asks the ops that size the tile."""
         stated, allocation = self.tile(name).valid, producer(self[name], "pto.alloc_tile")
-        if None not in stated or not allocation or _may_be_resized(allocation.result):
-            return stated
-        given = (allocation.get(role) for role in ("valid_row", "valid_col"))
-        constants = (value and producer(value, "arith.constant") for value in given)
-        return tuple(c.attr("value") if c else s for c, s in zip(constants, stated, strict=True))
+        if None not in stated or not allocation or _has_alias(allocation.result):
+            return [stated]
+        resizers = (user for user in users(self[name]) if user.name == "pto.set_validshape")
+        return [_valid_shape_from(sizer, stated) for sizer in (allocation, *resizers)]
 
     def set_attr(self, name: str, value: object) -> None:
         """Set an attribute; a declared one may be given as its plain value."""
@@ -205,9 +204,15 @@ class Op(Operation, Fields[Value]):
         return self.error("unsupported", f"pto-ls does not support `{self.name}` {what}".rstrip())
 
 
-def _may_be_resized(tile: Value) -> bool:
-    resizers = ("pto.set_validshape", "pto.bitcast", "pto.treshape")  # the last two by an alias
-    return any(use.operation.name in resizers for use in tile.uses)
+def _has_alias(tile: Value) -> bool:
+    """Whether the tile has another name, under which it may be resized."""
+    return any(use.operation.name in ("pto.bitcast", "pto.treshape") for use in tile.uses)
+
+
+def _valid_shape_from(sizer: Op, stated: Shape) -> Shape:
+    given = (sizer.get(role) for role in ("valid_row", "valid_col"))
+    constants = (value and producer(value, "arith.constant") for value in given)
+    return tuple(c.attr("value") if c else s for c, s in zip(constants, stated, strict=True))
 
 
 def _collect(op: Op, found: list[Op]) -> None:

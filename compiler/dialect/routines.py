@@ -83,11 +83,22 @@ class ScratchUse(Enum):
     PLACEHOLDER = auto()  # the routine's signature asks for it, and nothing touches it
 
 
+class Room(NamedTuple):
+    """What a routine writes to its scratch, in elements of the operand that sizes it."""
+
+    rows: int
+    cols: int
+    is_packed: bool = False  # its rows follow each other, whatever the shape of the scratch
+
+
 class Scratch(NamedTuple):
     """The `tmp` that a routine takes. Where it takes none, a `tmp` that is given is not touched."""
 
     tile: Callable[["Fields[Any]"], TileType]  # what the compiler adds where the source has none
     use: ScratchUse = ScratchUse.NEEDED
+    # Where the language accepts too small a `tmp`: the room for the valid shape of `sized_by`.
+    room: Callable[["Fields[Any]", int, int], Room | None] | None = None
+    sized_by: str = "src"
 
 
 class InPlace(NamedTuple):
@@ -96,12 +107,24 @@ class InPlace(NamedTuple):
     is_safe: bool = False  # with a source of the same type and address, so the planner may do it
     harm: str = ""  # why it never works; completes "`op` cannot work in place: ..."
     is_refused: bool = False  # no two of its operands may share bytes
+    widens: bool = False  # its results may take more bytes than the elements that they come from
+    broadcasts: bool = False  # it reads its smaller source again for each row
 
 
 UNTRIED = InPlace()
 ELEMENTWISE = InPlace(is_safe=True)
 REORDERS = InPlace(harm="it moves elements to other places")
 READS_AGAIN = InPlace(harm="it takes several steps, and reads its source again after the first")
+
+
+class ReadsInPart:
+    """For `facts`: the op reads only where an index tells it to, or only looks at its operand."""
+
+
+class IgnoresExtents(NamedTuple):
+    """For `facts`: the operands whose valid shape the routine never asks for."""
+
+    roles: Varying[str]  # separated by spaces
 
 
 class Limit(NamedTuple):

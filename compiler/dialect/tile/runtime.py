@@ -4,6 +4,7 @@ from compiler.chip import Pipe, Space
 from compiler.dialect import enums
 from compiler.dialect.kinds import I1, I64, NUMBER, PARTITION_VIEW, TILE
 from compiler.dialect.properties import STRING, enum
+from compiler.dialect.routines import ReadsInPart
 from compiler.dialect.rules import (
     element_types,
     forbids,
@@ -49,6 +50,7 @@ DEBUGGING.op(
     operands={"src": (TILE | PARTITION_VIEW).update, "tmp": PARTITION_VIEW.optional.scratch},
     attributes={"printFormat": enum(enums.PRINT_FORMAT).optional},
     syntax="ins($src[? , $tmp ?] : !*) {attrs}",
+    facts=[ReadsInPart()],
     pipe=Pipe.V,
     rules=[
         when(

@@ -54,6 +54,11 @@ def placeholder(name: str, element: Scalar | None = None) -> Scratch:
     return Scratch(tile, ScratchUse.PLACEHOLDER)
 
 
+def untouched(scratch: Scratch) -> Scratch:
+    """The same tile, for a routine that only names it."""
+    return scratch._replace(use=ScratchUse.PLACEHOLDER)
+
+
 def only_on_a3(
     scratch: ByForm[Scratch | None], on_a5: Scratch | None = None
 ) -> ByChip[Scratch | None]:

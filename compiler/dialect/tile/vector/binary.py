@@ -4,13 +4,17 @@ from typing import Any
 
 from compiler.chip import BLOCK_BYTES
 from compiler.dialect.fields import Fields
-from compiler.dialect.kinds import TILE, TILE_LIKE
+from compiler.dialect.kinds import TILE, TILE_LIKE, Effect
 from compiler.dialect.routines import (
     ELEMENTWISE,
+    PLAIN,
     READS_AGAIN,
     UNTRIED,
+    ByChip,
+    IgnoresExtents,
+    Room,
+    Routine,
     Scratch,
-    ScratchUse,
     by_chip,
     compiles_only,
 )
@@ -45,8 +49,8 @@ from compiler.dialect.tile.scratch import (
     most_valid,
     only_on_a3,
     placeholder,
-    rows_of,
     scratch_tile,
+    untouched,
 )
 from compiler.dialect.tile.signatures import (
     FLOATS,
@@ -64,7 +68,13 @@ from compiler.dialect.tile.signatures import (
     precision,
     targets_a3_itself,
 )
-from compiler.dialect.tile.vector.library import SIGNED_NUMBERS, SIGNED_ON_A3, library_elements
+from compiler.dialect.tile.vector.library import (
+    SIGNED_NUMBERS,
+    SIGNED_ON_A3,
+    lanes_of,
+    library_elements,
+    scalar_unit_on_a3,
+)
 from compiler.dialect.types import I8, TileType, scalar
 from compiler.rounding import ceil_div
 
@@ -80,6 +90,25 @@ TMP_LIKE_DST = given("tmp", alike("dst tmp"))
 TMP_HOLDS_DST = scratch_bytes(DST.bytes)
 
 
+def converts_in_place(*sources: str) -> ByChip[Routine]:
+    """A2/A3 divides integers as f32, to which it converts them where they lie."""
+    spoiling = Routine(effects=dict.fromkeys(sources, Effect.READ | Effect.WRITE))
+    return by_chip(a3=lambda op: spoiling if op.element("dst").is_integer else PLAIN, a5=PLAIN)
+
+
+def _room_for_quotients(op: Fields[Any], rows: int, cols: int) -> Room:
+    """A row of quotients, and after it the place of their signs."""
+    signs = cols if op.element("dst").is_integer else lanes_of(op, "dst")
+    return Room(1, op.tile("dst").cols + signs, is_packed=True)
+
+
+def _quotients(op: Fields[Any]) -> TileType:
+    cols, lanes = op.tile("dst").cols, lanes_of(op, "dst")
+    with_signs = cols + 2 * ceil_div(cols, lanes)  # the library asserts as many valid columns
+    return scratch_tile(2, max(with_signs, ceil_div(cols + lanes, 2)), op.element("dst"))
+
+
+HAS_STEPS_ON_A3 = by_chip(a3=READS_AGAIN, a5=UNTRIED)
 REMAINDER_ELEMENTS = library_elements("dst", a3="f32 sint32")
 
 
@@ -100,9 +129,10 @@ def remainder_rules(tmp_rows: int) -> list[Rule]:
 
 POWER_SCRATCH = by_chip(
     a3=lambda op: like("dst") if op.element("dst").is_float else None,
-    a5=lambda op: (
-        like("dst")._replace(use=ScratchUse.PLACEHOLDER) if op.element("dst").is_float else None
-    ),
+    a5=lambda op: untouched(like("dst")) if op.element("dst").is_float else None,
+)
+POWER_IN_PLACE = by_chip(
+    a3=lambda op: READS_AGAIN if op.element("dst").is_float else UNTRIED, a5=UNTRIED
 )
 POWER_RULES: list[Rule] = [
     on_a3(attribute_in("precisionType", ["default"]), element_types("dst", f"f32 {INTEGERS}")),
@@ -118,7 +148,9 @@ POWER_RULES: list[Rule] = [
 
 _TWO_TILES = VECTOR_OP.family("Element-wise, two tiles")
 _BINARY = _TWO_TILES.family(
-    **ins_outs(src0=TILE.read, src1=TILE.read), rules=[alike("src0 src1 dst")]
+    **ins_outs(src0=TILE.read, src1=TILE.read),
+    facts=[IgnoresExtents("src0 src1")],
+    rules=[alike("src0 src1 dst")],
 )
 _WITH_TMP = ins_tmp_outs(src0=TILE.read, src1=TILE.read)
 
@@ -148,7 +180,7 @@ _BINARY.op(
     "tfmod",
     "Takes the remainder of `src0 / src1` that has the sign of `src0`.",
     library=[library_elements("dst", a3="f32")],
-    in_place=by_chip(a3=READS_AGAIN, a5=UNTRIED),
+    in_place=HAS_STEPS_ON_A3,
     attributes=precision("fmod"),
     rules=[element_types("dst", WIDE_NUMBERS)],
 )
@@ -156,7 +188,11 @@ _BINARY.family(**_WITH_TMP).op(
     "trem",
     "Takes the remainder of `src0 / src1` that has the sign of `src1`.",
     library=[REMAINDER_ELEMENTS],
-    scratch=only_on_a3(rows_of("dst", 2), placeholder("dst")),
+    routine=converts_in_place("src0", "src1"),
+    in_place=HAS_STEPS_ON_A3,
+    scratch=only_on_a3(
+        Scratch(_quotients, room=_room_for_quotients, sized_by="dst"), placeholder("dst")
+    ),
     attributes=precision("rem"),
     traits=Trait.SHOWS_DEFAULTS,
     rules=remainder_rules(tmp_rows=2),
@@ -169,7 +205,10 @@ _BINARY.op(
 _TWO_TILES.op(
     "tpow",
     "Raises each element of `base` to the power of the matching element of `exp`.",
+    routine=scalar_unit_on_a3(),
     scratch=POWER_SCRATCH,
+    in_place=POWER_IN_PLACE,
+    facts=[IgnoresExtents("base exp")],
     operands={"base": TILE.read, "exp": TILE.read, "dst": TILE.write, "tmp": SCRATCH},
     attributes=precision("pow"),
     traits=Trait.SHOWS_DEFAULTS,
@@ -190,7 +229,7 @@ def _sign_mask(op: Fields[Any]) -> TileType:
 _SIGN_MASK_SCRATCH = given(
     "tmp",
     element_types("tmp", "int8"),
-    static_valid_shape("dst", "to size `tmp`"),
+    when(lambda op: op.version, static_valid_shape("dst", "to size `tmp`")),
     at_least(TMP.rows, _SIGN_ROWS),
     at_least(TMP.v_col, _SIGN_COLS),
     scratch_bytes(_SIGN_ROWS * _SIGN_COLS.rounded_up(BLOCK_BYTES)),
@@ -200,9 +239,10 @@ _SIGN_MASK_SCRATCH = given(
 _TWO_TILES.family(**_WITH_TMP).op(
     "tprelu",
     "Keeps the positive elements of `src0`, and multiplies the others by those of `src1`.",
+    facts=[IgnoresExtents(by_chip(a3="src1", a5="src0 src1"))],
     library=[library_elements("tmp", a3="ui8")],
     scratch=only_on_a3(Scratch(_sign_mask), placeholder("dst", I8)),
-    in_place=by_chip(a3=READS_AGAIN, a5=UNTRIED),
+    in_place=HAS_STEPS_ON_A3,
     rules=[
         alike("dst src0 src1"),
         element_types("dst", FLOATS),
@@ -220,12 +260,14 @@ _BITWISE.family(**_WITH_TMP).op(
     "txor",
     "Takes the bitwise exclusive OR of two tiles.",
     scratch=only_on_a3(like("dst"), placeholder("dst")),
-    in_place=by_chip(a3=READS_AGAIN, a5=UNTRIED),
+    in_place=HAS_STEPS_ON_A3,
     rules=[on_a3(TMP_LIKE_DST, TMP_HOLDS_DST)],
 )
 
 _SHIFT = _TWO_TILES.family(
     **ins_outs(src0=TILE.read, src1=TILE.read),
+    routine=scalar_unit_on_a3(),
+    facts=[IgnoresExtents("src0 src1")],
     rules=[alike("dst src0 src1"), element_types("dst", INTEGERS)],
 )
 _SHIFT.op(

@@ -6,7 +6,14 @@ from typing import Any
 from compiler.chip import BLOCK_BYTES, LIBRARY_SCRATCH, REGISTER_BYTES
 from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import TILE, TILE_LIKE
-from compiler.dialect.routines import ELEMENTWISE, PLAIN, Routine, Scratch, ScratchUse, by_chip
+from compiler.dialect.routines import (
+    PLAIN,
+    InPlace,
+    Routine,
+    Scratch,
+    ScratchUse,
+    by_chip,
+)
 from compiler.dialect.rules import (
     all_of,
     compatible,
@@ -43,7 +50,7 @@ from compiler.dialect.tile.rules import (
     same_valid_shape,
     unboxed,
 )
-from compiler.dialect.tile.scratch import only_on_a3, scratch_tile
+from compiler.dialect.tile.scratch import most_valid, only_on_a3, scratch_tile
 from compiler.dialect.tile.signatures import (
     FLOATS,
     NUMBERS,
@@ -56,9 +63,16 @@ from compiler.dialect.tile.signatures import (
     ins_tmp_outs,
     precision,
 )
-from compiler.dialect.tile.vector.library import SIGNED_ON_A3
+from compiler.dialect.tile.vector.library import (
+    SIGNED_ON_A3,
+    block_of,
+    scalar_unit_on_a3,
+)
 from compiler.dialect.types import COL_MAJOR, ROW_MAJOR, TileType, spell_shape
-from compiler.rounding import ceil_div
+from compiler.rounding import ceil_div, round_up
+
+_REREADS = InPlace(broadcasts=True)
+_ELEMENTWISE = InPlace(is_safe=True, broadcasts=True)
 
 _COPY = VECTOR_OP.family(
     **ins_outs(src=TILE.read),
@@ -82,6 +96,7 @@ _BY_COLUMN = VECTOR_OP.family(
     "Column broadcasts",
     operands={"src0": TILE_LIKE.read, "src1": TILE_LIKE.read, "dst": TILE_LIKE.write},
     syntax=ins_outs_syntax("src0", "src1"),
+    in_place=_REREADS,
     rules=[
         same_shape("src0 dst"),
         when(
@@ -97,13 +112,13 @@ _COLUMN_ARITHMETIC = _BY_COLUMN.family(
     rules=elements_by_arch("src0 src1 dst", a3=WIDE_NUMBERS, a5=NUMBERS_BUT_BF16),
 )
 _COLUMN_ARITHMETIC.op(
-    "tcolexpandadd", "Adds the row `src1` to every row of `src0`.", in_place=ELEMENTWISE
+    "tcolexpandadd", "Adds the row `src1` to every row of `src0`.", in_place=_ELEMENTWISE
 )
 _COLUMN_ARITHMETIC.op(
-    "tcolexpandsub", "Subtracts the row `src1` from every row of `src0`.", in_place=ELEMENTWISE
+    "tcolexpandsub", "Subtracts the row `src1` from every row of `src0`.", in_place=_ELEMENTWISE
 )
 _COLUMN_ARITHMETIC.op(
-    "tcolexpandmul", "Multiplies every row of `src0` by the row `src1`.", in_place=ELEMENTWISE
+    "tcolexpandmul", "Multiplies every row of `src0` by the row `src1`.", in_place=_ELEMENTWISE
 )
 _COLUMN_ARITHMETIC.op(
     "tcolexpandmax", "Takes the larger of each element and its column's value in the row `src1`."
@@ -114,7 +129,7 @@ _COLUMN_ARITHMETIC.op(
 _BY_COLUMN.op(
     "tcolexpanddiv",
     "Divides every row of `src0` by the row `src1`.",
-    in_place=ELEMENTWISE,
+    in_place=_ELEMENTWISE,
     attributes=precision("div"),
     rules=elements_by_arch("src0 src1 dst", a3=FLOATS, a5=NUMBERS_BUT_BF16),
 )
@@ -126,9 +141,20 @@ _BY_COLUMN.op(
 
 # Rows
 
+
+def _widens_to_blocks(op: Fields[Any]) -> bool:
+    """Whether a `trowexpand` is one instruction on A2/A3: each of a line of values fills a block."""
+    src, dst = op.tile("src"), op.tile("dst")
+    line = (1, dst.rows) if src.blayout == ROW_MAJOR else (dst.rows, 1)
+    is_whole = src.valid == src.shape == line and dst.valid == dst.shape
+    return is_whole and op.element("src").bytes > 1 and dst.cols == block_of(op, "dst")
+
+
 _COPY.family("Row broadcasts").op(
     "trowexpand",
     "Fills each row of `dst` with the first element of that row of `src`.",
+    routine=scalar_unit_on_a3(lambda op: not _widens_to_blocks(op)),
+    in_place=_REREADS,
     rules=[
         in_vec("src"),
         unboxed("src"),
@@ -227,16 +253,21 @@ def _room_for_blocks(op: Fields[Any]) -> TileType:
 
 
 _ROOM_FOR_BLOCKS = Scratch(_room_for_blocks, ScratchUse.OPTIONAL)
-_IN_LIBRARY_SCRATCH = Routine(hidden=[LIBRARY_SCRATCH])
+
+
+def _row_broadcast(op: Fields[Any]) -> Routine:
+    if op.has("tmp") or not _widens_a_column(op):
+        return PLAIN
+    rows = round_up(most_valid(op.tile("dst"))[0], _ROWS_PER_STEP)
+    return Routine(hidden=[LIBRARY_SCRATCH[: max(rows, 1) * BLOCK_BYTES]])
+
 
 _BY_ROW = VECTOR_OP.family(
     "Row broadcasts",
     **ins_tmp_outs(src0=TILE.read, src1=TILE.read),
     scratch=only_on_a3(lambda op: _ROOM_FOR_BLOCKS if _widens_a_column(op) else None),
-    routine=by_chip(
-        a3=lambda op: _IN_LIBRARY_SCRATCH if _widens_a_column(op) and not op.has("tmp") else PLAIN,
-        a5=PLAIN,
-    ),
+    routine=by_chip(a3=_row_broadcast, a5=PLAIN),
+    in_place=_REREADS,
     rules=[full_precision("src0 src1 tmp dst"), same_element("src0 src1 dst"), row_major("dst")],
 )
 _ROW_ARITHMETIC = _BY_ROW.family(
@@ -245,25 +276,25 @@ _ROW_ARITHMETIC = _BY_ROW.family(
 _ROW_ARITHMETIC.op(
     "trowexpandadd",
     "Adds to each row of `src0` that row's value in `src1`.",
-    in_place=ELEMENTWISE,
+    in_place=_ELEMENTWISE,
     rules=[same_valid_shape("src0 dst"), row_major("src0"), _one_per_row(SRC1), _BLOCK_SCRATCH],
 )
 _ROW_ARITHMETIC.op(
     "trowexpandsub",
     "Subtracts from each row of `src0` that row's value in `src1`.",
-    in_place=ELEMENTWISE,
+    in_place=_ELEMENTWISE,
     rules=[_BLOCK_SCRATCH],
 )
 _ROW_ARITHMETIC.op(
     "trowexpandmul",
     "Multiplies each row of `src0` by that row's value in `src1`.",
-    in_place=ELEMENTWISE,
+    in_place=_ELEMENTWISE,
     rules=[_BLOCK_SCRATCH],
 )
 _BY_ROW.op(
     "trowexpanddiv",
     "Divides each row of `src0` by that row's value in `src1`.",
-    in_place=ELEMENTWISE,
+    in_place=_ELEMENTWISE,
     attributes=precision("div"),
     traits=Trait.SHOWS_DEFAULTS,
     rules=[

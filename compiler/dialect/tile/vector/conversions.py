@@ -5,9 +5,20 @@ from typing import Any
 from compiler.chip import BLOCK_BYTES, MOST_REPEATS, REGISTER_BYTES, Pipe
 from compiler.dialect import enums
 from compiler.dialect.fields import Fields
-from compiler.dialect.kinds import TILE
+from compiler.dialect.kinds import TILE, Effect
 from compiler.dialect.properties import enum
-from compiler.dialect.routines import Scratch, ScratchUse, compiles_only, works_only
+from compiler.dialect.routines import (
+    PLAIN,
+    IgnoresExtents,
+    InPlace,
+    Room,
+    Routine,
+    Scratch,
+    ScratchUse,
+    by_chip,
+    compiles_only,
+    works_only,
+)
 from compiler.dialect.rules import (
     FP4,
     Elements,
@@ -29,7 +40,16 @@ from compiler.dialect.rules import (
 )
 from compiler.dialect.site import Fact, Fault, Faults, Rule, Site
 from compiler.dialect.spec import TILE_LEVEL, Trait
-from compiler.dialect.tile.measures import DST, Extents, Measure, equal, scratch_bytes
+from compiler.dialect.tile.measures import (
+    DST,
+    SRC,
+    TMP,
+    Extents,
+    Measure,
+    at_least,
+    equal,
+    scratch_bytes,
+)
 from compiler.dialect.tile.rules import (
     blayout_is,
     element_table,
@@ -40,9 +60,13 @@ from compiler.dialect.tile.rules import (
     same_valid_shape,
     static_valid_shape,
 )
-from compiler.dialect.tile.scratch import like, most_valid, only_on_a3, scratch_tile
+from compiler.dialect.tile.scratch import most_valid, only_on_a3, scratch_tile
 from compiler.dialect.tile.signatures import SCRATCH, ins_outs
 from compiler.dialect.tile.storage.buffers import VIEW_SEMANTICS
+from compiler.dialect.tile.vector.library import (
+    block_of,
+    scalar_unit_on_a3,
+)
 from compiler.dialect.types import (
     COL_MAJOR,
     F16,
@@ -54,12 +78,13 @@ from compiler.dialect.types import (
     element_of,
     spell_shape,
 )
-from compiler.rounding import round_up
+from compiler.rounding import ceil_div, round_up
 
 CONVERSION = TILE_LEVEL.family("Conversion and quantisation", pipe=Pipe.V)
 
 # Casts
 
+_SMALL_SIGNED = Elements("sint8 sint16")
 _I32_LANES = REGISTER_BYTES // I32.bytes
 
 
@@ -91,10 +116,10 @@ def _same_values(part: str, code: str, what: str) -> Rule:
 
 
 def wraps_through_scratch(op: Fields[Any]) -> bool:
-    """Whether a `tcvt` on A2/A3 goes by way of i32, since its one instruction would saturate."""
+    """Whether a `tcvt` on A2/A3 goes by way of i32, where infinities wrap as in PyTorch."""
     source, target = op.element("src"), op.element("dst")
     widths = {F32: [16], F16: [8, 16]}.get(source, [])
-    return op.attr("sat_mode") == "OFF" and target.is_integer and target.bits in widths
+    return op.attr("sat_mode") == "OFF" and target in _SMALL_SIGNED and target.bits in widths
 
 
 def cast_scratch_bytes(op: Fields[Any], valid: Shape | None = None) -> int:
@@ -186,6 +211,8 @@ _ROOM_AS_I32 = Scratch(_room_as_i32, ScratchUse.OPTIONAL)
 CONVERSION.op(
     "tcvt",
     "Converts each element to the element type of `dst`, rounding as `rmode` says.",
+    in_place=InPlace(widens=True),
+    facts=[IgnoresExtents("src")],
     library=[
         compiles_only(on_a5(element_table("src dst", *_CASTS_ON_A5))),
         works_only(on_a3(element_table("src dst", *_CASTS_ON_A3)), otherwise="does nothing"),
@@ -211,7 +238,7 @@ CONVERSION.op(
             full_precision("src dst"),
             when(
                 lambda op: op.has("tmp") and wraps_through_scratch(op),
-                static_valid_shape("dst", "to size `tmp`"),
+                when(lambda op: op.version, static_valid_shape("dst", "to size `tmp`")),
                 scratch_bytes(Measure("the values as i32", cast_scratch_bytes)),
             ),
         ),
@@ -236,6 +263,18 @@ def _one_per_row(column: Extents) -> Rule:
     return all_of(equal(column.v_row, DST.v_row), equal(column.v_col, 1))
 
 
+def _room_to_quantise(op: Fields[Any], rows: int, cols: int) -> Room:
+    """Before it takes the values, the scratch holds a block for each factor, eight at a time."""
+    return Room(min(round_up(rows, 8), MOST_REPEATS + 1), block_of(op, "src"), is_packed=True)
+
+
+def _scaled_values(op: Fields[Any]) -> TileType:
+    src = op.tile("src")
+    factors = _room_to_quantise(op, *src.shape)
+    rows = max(src.rows, ceil_div(factors.rows * factors.cols, src.cols))
+    return scratch_tile(rows, src.cols, F32, most_valid(src))
+
+
 CONVERSION.op(
     "tquant",
     "Quantises f32 to 8-bit integers: multiplies each row by its factor in `fp`, adds its "
@@ -251,7 +290,9 @@ CONVERSION.op(
             same_type("fp offset"),
         )
     ],
-    scratch=only_on_a3(like("src", F32)),
+    # A2/A3 scales `src` where it lies, and later keeps the values there as f16.
+    routine=by_chip(a3=Routine(effects={"src": Effect.READ | Effect.WRITE}), a5=PLAIN),
+    scratch=only_on_a3(Scratch(_scaled_values, room=_room_to_quantise)),
     operands={
         "src": TILE.read,
         "fp": TILE.read,
@@ -271,7 +312,11 @@ CONVERSION.op(
         same_valid_shape("src dst"),
         on_a3(
             row_major("src dst tmp"),
-            same_shape("src tmp"),
+            when(
+                lambda op: op.version,
+                same_shape("src tmp"),
+                otherwise=[equal(TMP.cols, SRC.cols), at_least(TMP.rows, SRC.rows)],
+            ),
             same_valid_shape("src tmp"),
             blayout_is("fp offset", COL_MAJOR),
             _one_per_row(Extents("fp")),
@@ -282,12 +327,15 @@ CONVERSION.op(
 CONVERSION.op(
     "tdequant",
     "Turns integers back into f32: `(src - offset) * scale`, with one offset and scale per row.",
+    **ins_outs(src=TILE.read, scale=TILE.read, offset=TILE.read),
+    routine=scalar_unit_on_a3(),
+    in_place=InPlace(widens=True),
+    facts=[IgnoresExtents(by_chip(a3="src scale offset", a5="src"))],
     library=[
         compiles_only(
             element_types("src", "sint8 sint16"), row_major("src dst"), same_type("scale offset")
         )
     ],
-    **ins_outs(src=TILE.read, scale=TILE.read, offset=TILE.read),
     rules=[
         element_types("src", "int8 int16"),
         element_types("scale offset dst", "f32"),

@@ -1,10 +1,23 @@
 """Gathers and scatters within the vector memory."""
 
+from dataclasses import replace
+from typing import Any
+
 from compiler.chip import Pipe
 from compiler.dialect import enums
+from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import TILE
 from compiler.dialect.properties import INT32, choice, enum
-from compiler.dialect.routines import PLAIN, REORDERS, Routine, by_chip, flags, works_only
+from compiler.dialect.routines import (
+    PLAIN,
+    REORDERS,
+    IgnoresExtents,
+    ReadsInPart,
+    Room,
+    Scratch,
+    by_chip,
+    works_only,
+)
 from compiler.dialect.rules import (
     attribute_in,
     element_types,
@@ -30,8 +43,12 @@ from compiler.dialect.tile.rules import (
     row_major_vec,
     same_valid_shape,
 )
-from compiler.dialect.tile.scratch import like, only_on_a3
+from compiler.dialect.tile.scratch import like, placeholder, untouched
 from compiler.dialect.tile.signatures import NUMBERS, SCALAR, SCRATCH, WIDE_NUMBERS, ins_outs
+from compiler.dialect.tile.vector.library import (
+    WITH_SCALAR_UNIT,
+    scalar_unit_on_a3,
+)
 
 LOCAL = TILE_LEVEL.family("Gather and scatter", pipe=Pipe.V, in_place=REORDERS, fills_result=False)
 MASKED = LOCAL.family(
@@ -125,6 +142,21 @@ _BY_INDEX = unless(
     equal(DST.v_col, DST.cols),
     equal(INDICES.v_col, INDICES.cols),
 )
+
+
+def _gathering_scratch(op: Fields[Any]) -> Scratch | None:
+    if not op.has("indices"):
+        return like("src") if op.has("cdst") else None
+    if op.element("src").bits == 32:  # it then keeps the byte offsets in `dst`
+        return untouched(like("indices"))
+    return like("indices")._replace(room=_room_for_offsets, sized_by="dst")
+
+
+def _room_for_offsets(op: Fields[Any], rows: int, cols: int) -> Room:
+    """Each 16-bit element has an offset of twice its size."""
+    return Room(rows, 2 * op.tile("dst").cols, is_packed=True)
+
+
 MASKED.op(
     "tgather",
     "Picks elements of `src` by a tile of indices or by a repeating mask. With `k_value`, it lists "
@@ -139,12 +171,15 @@ MASKED.op(
             otherwise="reads the indices at another width",
         ),
     ],
-    scratch=only_on_a3(lambda op: like("src") if op.has("tmp") else None),
-    # By comparison, it leaves both vector work and a scalar store of the counts unfinished.
+    # The library compares only with a tile of integers, so our C++ has a scalar loop for `k_value`.
     routine=by_chip(
-        a3=lambda op: Routine(Pipe.S, Pipe.ALL, flags("V>S S>V")) if op.has("cdst") else PLAIN,
-        a5=PLAIN,
+        a3=lambda op: replace(WITH_SCALAR_UNIT, first_pipe=Pipe.S) if op.has("cdst") else PLAIN,
+        a5=lambda op: WITH_SCALAR_UNIT if op.has("cdst") else PLAIN,
     ),
+    scratch=by_chip(
+        a3=_gathering_scratch, a5=lambda op: placeholder("indices") if op.has("indices") else None
+    ),
+    facts=[ReadsInPart(), IgnoresExtents(lambda op: "src indices" if op.has("indices") else "")],
     operands={
         "src": TILE.read,
         "dst": TILE.write,
@@ -164,6 +199,7 @@ MASKED.op(
 LOCAL.op(
     "tgatherb",
     "Gathers 32-byte blocks of `src`, at the byte offsets that a tile lists.",
+    facts=[ReadsInPart(), IgnoresExtents("src offsets")],
     **ins_outs(src=TILE.read, offsets=TILE.read),
     rules=[
         full_precision("src offsets dst"),
@@ -177,9 +213,7 @@ MASKED.op(
     "elements by a repeating mask, with zeros between them.",
     operands={"src": TILE.read, "dst": TILE.write, "indexes": TILE.optional.read},
     syntax=[_MASK_FORM, "ins($src, $indexes : !*) outs($dst : !*) {attrs}"],
-    routine=by_chip(
-        a3=lambda op: Routine(flags=flags("V>S S>V")) if op.has("indexes") else PLAIN, a5=PLAIN
-    ),
+    routine=scalar_unit_on_a3(lambda op: op.attr("maskPattern") != "P1111"),
     rules=[
         same_element("src dst"),
         element_types("src", NUMBERS),

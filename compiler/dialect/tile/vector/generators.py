@@ -6,7 +6,17 @@ from compiler.chip import Pipe, Space
 from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import I32, INDEX, INTEGER, SIGNED, TILE, TILE_LIKE
 from compiler.dialect.properties import BOOL, INT32
-from compiler.dialect.routines import PLAIN, Routine, Scratch, ScratchUse, compiles_only
+from compiler.dialect.routines import (
+    PLAIN,
+    IgnoresExtents,
+    ReadsInPart,
+    Room,
+    Routine,
+    Scratch,
+    ScratchUse,
+    by_chip,
+    compiles_only,
+)
 from compiler.dialect.rules import (
     A5_ONLY,
     attribute_in,
@@ -28,7 +38,7 @@ from compiler.dialect.tile.rules import (
     row_major,
     row_major_vec,
 )
-from compiler.dialect.tile.scratch import only_on_a3, scratch_tile
+from compiler.dialect.tile.scratch import most_valid, only_on_a3, scratch_tile
 from compiler.dialect.tile.signatures import (
     NUMBERS,
     SCALAR,
@@ -38,13 +48,17 @@ from compiler.dialect.tile.signatures import (
     ins_outs,
     ins_tmp_outs,
 )
-from compiler.dialect.types import F32, TensorType, TileType
+from compiler.dialect.tile.vector.library import (
+    lanes_of,
+)
+from compiler.dialect.types import F32, TensorType, TileType, space_of
 
 _GENERATOR = VECTOR_OP.family("Generators", rules=[full_precision("tmp dst")])
 
 _GENERATOR.family(**ins_outs(scalar=SCALAR.or_during(UNSIGNED_SCALARS, SIGNED))).op(
     "texpands",
     "Fills a tile with a scalar.",
+    pipe=lambda op: Pipe.MTE2 if space_of(op["dst"].type) is Space.MAT else Pipe.V,
     rules=[
         in_space("dst", Space.VEC, Space.MAT),
         is_element_of("scalar", "dst"),
@@ -53,12 +67,29 @@ _GENERATOR.family(**ins_outs(scalar=SCALAR.or_during(UNSIGNED_SCALARS, SIGNED)))
     ],
 )
 
-_SCRATCH_FOR_16_BITS, _SCRATCH_FOR_32_BITS = 1792, 768
+_SCRATCH_FOR_16_BITS, _SCRATCH_FOR_32_BITS, _SCRATCH_FOR_LONG_32_BITS = 1792, 768, 2560
+_ON_VECTOR_UNIT = Routine(Pipe.V, Pipe.V)
 
 
-def _room_to_count(op: Fields[Any]) -> TileType:
-    size = _SCRATCH_FOR_16_BITS if op.element("dst").bits == 16 else _SCRATCH_FOR_32_BITS
+def _room_to_count(op: Fields[Any], rows: int, cols: int) -> Room:
+    if op.element("dst").bits == 16:
+        size = _SCRATCH_FOR_16_BITS
+    else:
+        size = _SCRATCH_FOR_32_BITS if cols < lanes_of(op, "dst") else _SCRATCH_FOR_LONG_32_BITS
+    return Room(1, size // op.element("dst").bytes, is_packed=True)
+
+
+def _counters(op: Fields[Any]) -> TileType:
+    size = _room_to_count(op, *most_valid(op.tile("dst"))).cols * op.element("dst").bytes
     return scratch_tile(1, size // F32.bytes, F32)
+
+
+_COUNTERS = Scratch(_counters, ScratchUse.OPTIONAL, _room_to_count, sized_by="dst")
+
+
+def _counting_on_a3(op: Fields[Any]) -> Routine:
+    """The routine that takes scratch has no unsigned types, so for those we do not call it."""
+    return _ON_VECTOR_UNIT if op.has("tmp") and not op.element("dst").is_unsigned else PLAIN
 
 
 _GENERATOR.family(**ins_tmp_outs(s=INTEGER)).op(
@@ -66,8 +97,8 @@ _GENERATOR.family(**ins_tmp_outs(s=INTEGER)).op(
     "Fills a row with consecutive integers that count up from `s`, or down if `descending`.",
     library=[compiles_only(equal(DST.rows, 1))],
     # With scratch it counts on the vector unit, and with none in a scalar loop.
-    routine=lambda op: Routine(Pipe.V, Pipe.V) if op.has("tmp") else PLAIN,
-    scratch=only_on_a3(Scratch(_room_to_count, ScratchUse.OPTIONAL)),
+    routine=by_chip(a3=_counting_on_a3, a5=lambda op: _ON_VECTOR_UNIT if op.has("tmp") else PLAIN),
+    scratch=only_on_a3(lambda op: None if op.element("dst").is_unsigned else _COUNTERS),
     attributes={"descending": BOOL.defaults_to(False)},
     pipe=Pipe.S,
     traits=Trait.SHOWS_DEFAULTS,
@@ -121,6 +152,7 @@ _ONE_ELEMENT = TILE_LEVEL.family("Single elements", pipe=Pipe.S)
 _ONE_ELEMENT.op(
     "tgetval",
     "Reads the element at a linear offset, counted in elements.",
+    facts=[ReadsInPart(), IgnoresExtents("src")],
     operands={"src": TILE.read, "offset": INDEX},
     results={"dst": SCALAR},
     syntax="ins($src, $offset : !*) outs : !dst {attrs}",
@@ -129,6 +161,7 @@ _ONE_ELEMENT.op(
 _ONE_ELEMENT.op(
     "tsetval",
     "Writes `val` to the element at a linear offset, counted in elements.",
+    facts=[IgnoresExtents("dst")],
     fills_result=False,
     operands={"dst": TILE_LIKE.write, "offset": INDEX, "val": SCALAR},
     syntax="ins($offset, $val : !*) outs($dst : !*) {attrs}",

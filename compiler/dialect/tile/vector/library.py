@@ -1,6 +1,11 @@
 """What many vector routines of the pto-isa library have in common."""
 
-from compiler.dialect.routines import Limit, compiles_only
+from collections.abc import Callable
+from typing import Any
+
+from compiler.chip import BLOCK_BYTES, REGISTER_BYTES
+from compiler.dialect.fields import Fields
+from compiler.dialect.routines import PLAIN, ByChip, Limit, Routine, by_chip, compiles_only, flags
 from compiler.dialect.rules import element_types, on_a3, on_a5
 from compiler.dialect.tile.signatures import WIDE_NUMBERS
 
@@ -15,3 +20,27 @@ def library_elements(names: str, *, a3: str = "", a5: str = "") -> Limit:
 
 SIGNED_ON_A3 = library_elements("dst", a3=SIGNED_NUMBERS)
 PRODUCT_ELEMENTS = library_elements("dst", a3=SIGNED_NUMBERS, a5=f"bf16 {WIDE_NUMBERS} int64")
+
+# The scalar unit does a part of the work, between two flags that keep it in step with the rest.
+WITH_SCALAR_UNIT = Routine(flags=flags("V>S S>V"))
+
+
+def scalar_unit_on_a3(
+    condition: Callable[[Fields[Any]], object] = lambda _: True,
+) -> ByChip[Routine]:
+    return by_chip(a3=lambda op: WITH_SCALAR_UNIT if condition(op) else PLAIN, a5=PLAIN)
+
+
+def lanes_of(op: Fields[Any], name: str) -> int:
+    """How many elements of an operand one vector step takes."""
+    return REGISTER_BYTES // op.element(name).bytes
+
+
+def block_of(op: Fields[Any], name: str) -> int:
+    """How many elements of an operand fill a block."""
+    return BLOCK_BYTES // op.element(name).bytes
+
+
+def covers(written: int | None, extent: int | None) -> bool:
+    """Whether so many elements are sure to fill a valid extent."""
+    return written is not None and extent is not None and written >= extent

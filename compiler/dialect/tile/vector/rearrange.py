@@ -7,7 +7,17 @@ from compiler.dialect import enums
 from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import CONV_TILE, TILE, TILE_LIKE
 from compiler.dialect.properties import enum
-from compiler.dialect.routines import REORDERS, compiles_only, works_only
+from compiler.dialect.routines import (
+    PLAIN,
+    REORDERS,
+    Room,
+    Routine,
+    Scratch,
+    by_chip,
+    compiles_only,
+    flags,
+    works_only,
+)
 from compiler.dialect.rules import (
     describe,
     element_types,
@@ -37,9 +47,29 @@ from compiler.dialect.tile.measures import (
     scratch_bytes,
 )
 from compiler.dialect.tile.rules import element_bytes, in_vec, laid_out, row_major, two_dimensional
-from compiler.dialect.tile.scratch import like, only_on_a3, placeholder
+from compiler.dialect.tile.scratch import (
+    like,
+    most_valid,
+    only_on_a3,
+    placeholder,
+    scratch_tile,
+    untouched,
+)
 from compiler.dialect.tile.signatures import ANY_TILE, NUMBERS, ins_outs, ins_outs_syntax
-from compiler.dialect.types import PAD_VALUES, ROW_MAJOR, TileType, element_of, space_of
+from compiler.dialect.tile.vector.library import (
+    block_of,
+    covers,
+    scalar_unit_on_a3,
+)
+from compiler.dialect.types import (
+    PAD_VALUES,
+    ROW_MAJOR,
+    ConvTileType,
+    TileType,
+    element_of,
+    space_of,
+)
+from compiler.rounding import round_up
 from compiler.wording import in_bytes
 
 REARRANGE = TILE_LEVEL.family("Padding, transposing and joining", pipe=Pipe.V)
@@ -73,6 +103,15 @@ def _lacks_only_whole_blocks(op: Site) -> Faults:
         yield Fault("operand-value", message, "dst")
 
 
+def _padding_on_a3(op: Fields[Any]) -> Routine:
+    """The scalar unit pads the rest of a block of bytes."""
+    src, dst = op["src"].type, op["dst"].type
+    if not (isinstance(src, TileType) and isinstance(dst, TileType)) or _pads_in_mat(op):
+        return PLAIN
+    pads_bytes = op.element("src").bytes == 1 and src.pad != dst.pad
+    return Routine(flags=flags("V>S")) if pads_bytes else PLAIN
+
+
 _PADDING_LIMITS = [
     compiles_only(
         when(
@@ -98,6 +137,7 @@ _PADDING_LIMITS = [
 REARRANGE.op(
     "tfillpad",
     "Copies the valid part of `src`, and fills the rest of `dst` with the pad value of its type.",
+    routine=by_chip(a3=_padding_on_a3, a5=PLAIN),
     library=_PADDING_LIMITS,
     operands={"src": TILE_LIKE.read, "dst": TILE_LIKE.write},
     attributes={"padValue": enum(enums.PAD_VALUE).optional},
@@ -127,12 +167,46 @@ REARRANGE.op(
 _LONGEST_STRIDE = 255  # in blocks
 
 
-def transposes_through_scratch(op: Fields[Any]) -> bool:
-    """Whether the rows of a `ttrans` suit the block instruction, which works in `tmp`."""
-    size = op.element("src").bytes
-    row_blocks, rest = divmod(op.tile("src").cols * size, BLOCK_BYTES)
-    block_rows = BLOCK_BYTES if size == 1 else FRACTAL_ROWS
-    return op.tile("dst").cols % block_rows == 0 and not rest and row_blocks <= _LONGEST_STRIDE
+def _rows_per_step(op: Fields[Any]) -> int:
+    return BLOCK_BYTES if op.element("src").bytes == 1 else FRACTAL_ROWS
+
+
+def _transposes_by_blocks(op: Fields[Any]) -> bool:
+    """Whether the rows of a `ttrans` suit A2/A3's block instruction, which works in `tmp`."""
+    src, dst = op.tile("src"), op.tile("dst")
+    if isinstance(src, ConvTileType):
+        return True
+    return dst.strides[0] % _rows_per_step(op) == 0 and src.cols % block_of(op, "src") == 0
+
+
+def _needs_whole_scratch(op: Fields[Any]) -> bool:
+    """Whether ptoas asks for a `tmp` as large as `src`. The library needs it for long rows too."""
+    row_blocks, rest = divmod(op.tile("src").cols, block_of(op, "src"))
+    is_aligned = op.tile("dst").cols % _rows_per_step(op) == 0 and not rest
+    return is_aligned and row_blocks <= _LONGEST_STRIDE
+
+
+def _room_to_transpose(op: Fields[Any], rows: int, cols: int) -> Room:
+    whole_steps = round_up(cols, block_of(op, "src")), round_up(rows, _rows_per_step(op))
+    return Room(*whole_steps, is_packed=True)
+
+
+def _whole_steps(op: Fields[Any]) -> TileType:
+    src = op.tile("src")
+    rows = max(src.rows, round_up(most_valid(src)[0], _rows_per_step(op)))
+    return scratch_tile(rows, src.cols, op.element("src"), most_valid(src))
+
+
+def _transposing_scratch(op: Fields[Any]) -> Scratch:
+    if isinstance(op["src"].type, ConvTileType):
+        return like("src")
+    if _transposes_by_blocks(op):
+        return Scratch(_whole_steps, room=_room_to_transpose)
+    return untouched(like("src")) if _needs_whole_scratch(op) else placeholder("src")
+
+
+def _fills_transposed(op: Fields[Any]) -> bool:
+    return all(map(covers, op.valid_shape("src")[::-1], op.valid_shape("dst")))
 
 
 def _line_bytes(tile: TileType) -> int:
@@ -145,17 +219,16 @@ REARRANGE.op(
     operands={"src": ANY_TILE.read, "tmp": ANY_TILE.scratch.optional, "dst": ANY_TILE.write},
     syntax=ins_outs_syntax("src", "tmp"),
     traits=Trait.LOOSE_SEGMENTS,
-    scratch=only_on_a3(
-        lambda op: like("src") if transposes_through_scratch(op) else placeholder("src"),
-        placeholder("src"),
-    ),
+    routine=scalar_unit_on_a3(lambda op: not _transposes_by_blocks(op)),
+    scratch=only_on_a3(_transposing_scratch, placeholder("src")),
+    fills_result=_fills_transposed,
     in_place=REORDERS,
     rules=[
         same_element("src dst tmp"),
         element_types("src", NUMBERS),
         on_a3(
             row_major("src"),
-            when(transposes_through_scratch, scratch_bytes(SRC.bytes)),
+            when(_needs_whole_scratch, scratch_bytes(SRC.bytes)),
         ),
         scratch_bytes(BLOCK_BYTES),
         on_a5(
@@ -180,16 +253,36 @@ CONCAT = REARRANGE.family(
         *(equal(tile.v_row, DST.v_row) for tile in (SRC0, SRC1, *_COUNTS)),
     ]
 )
+
+
+def _joining_on_a3(op: Fields[Any]) -> Routine:
+    """If `src0` ends inside a block, the scalar unit copies `src1`, and sets no flag afterwards."""
+    cols, waits = op.valid_shape("src0")[1], flags("V>S MTE2>S")
+    if cols is None:
+        return Routine(last_pipe=Pipe.ALL, flags=waits)
+    return Routine(last_pipe=Pipe.S, flags=waits) if cols % block_of(op, "src0") else PLAIN
+
+
+def _fills_joined(op: Fields[Any]) -> bool:
+    left, right, room = (op.valid_shape(name)[1] for name in ("src0", "src1", "dst"))
+    return covers((left or 0) + (right or 0), room)
+
+
 CONCAT.op(
     "tconcat",
     "Joins two tiles side by side.",
     **ins_outs(src0=TILE.read, src1=TILE.read),
+    routine=by_chip(a3=_joining_on_a3, a5=PLAIN),
+    fills_result=_fills_joined,
     rules=[element_types("dst", NUMBERS), at_most(SRC0.v_col + SRC1.v_col, DST.cols)],
 )
 CONCAT.op(
     "tconcatidx",
     "Joins two tiles side by side, taking from each row as many elements as its index tile says.",
     **ins_outs(src0=TILE.read, src1=TILE.read, src0_idx=TILE.read, src1_idx=TILE.read),
+    # On A2/A3 the scalar unit reads the counts, with no wait for the vector unit.
+    routine=by_chip(a3=Routine(first_pipe=Pipe.S, flags=flags("MTE2>S S>V V>S S>MTE3")), a5=PLAIN),
+    fills_result=False,
     rules=[
         element_types("dst", "f16 bf16 f32 i8 i16 i32"),
         same_element("src0_idx src1_idx"),

@@ -6,7 +6,11 @@ from compiler.chip import BLOCK_BYTES, REGISTER_BYTES
 from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import TILE
 from compiler.dialect.properties import BOOL
-from compiler.dialect.routines import Scratch
+from compiler.dialect.routines import (
+    ByChip,
+    Room,
+    Scratch,
+)
 from compiler.dialect.rules import (
     all_of,
     element_types,
@@ -40,7 +44,13 @@ from compiler.dialect.tile.rules import (
     static_valid_shape,
     unboxed,
 )
-from compiler.dialect.tile.scratch import like, most_valid, only_on_a3, placeholder, scratch_tile
+from compiler.dialect.tile.scratch import (
+    like,
+    most_valid,
+    only_on_a3,
+    placeholder,
+    scratch_tile,
+)
 from compiler.dialect.tile.signatures import (
     NUMBERS,
     SCRATCH,
@@ -50,8 +60,16 @@ from compiler.dialect.tile.signatures import (
     ins_outs_syntax,
     ins_tmp_outs,
 )
-from compiler.dialect.tile.vector.library import SIGNED_NUMBERS, SIGNED_ON_A3, library_elements
-from compiler.dialect.types import Dim, TileType
+from compiler.dialect.tile.vector.library import (
+    SIGNED_NUMBERS,
+    SIGNED_ON_A3,
+    block_of,
+    covers,
+    lanes_of,
+    library_elements,
+    scalar_unit_on_a3,
+)
+from compiler.dialect.types import F32, Dim, TileType
 from compiler.rounding import ceil_div, round_up
 
 _WITH_TMP = ins_tmp_outs(src=TILE.read)
@@ -95,14 +113,41 @@ _ROW_REDUCTION = VECTOR_OP.family(
 )
 _ONE_PER_ROW = all_of(not_empty(SRC), equal(DST.v_row, SRC.v_row), equal(DST.v_col, 1))
 
+# With these static f32 shapes a row reduction first reduces each block to one element.
+_REDUCED_BY_BLOCKS = ((64, 128), (32, 256), (16, 512), (8, 1024))
+
+
+def _partial_results(*, in_pairs: bool) -> ByChip[Scratch | None]:
+    """A2/A3 folds a long row of floats into one vector step: step by step, or pairs at once."""
+
+    def room(op: Fields[Any], rows: int, cols: int) -> Room | None:
+        src, dst, lanes = op.tile("src"), op.tile("dst"), lanes_of(op, "src")
+        if not op.element("src").is_float or cols <= lanes:
+            return None
+        is_tuned = src.valid == src.shape in _REDUCED_BY_BLOCKS and src.element == F32
+        if is_tuned and dst.layout == "DN" and dst.valid[1] == 1:
+            return Room(rows, cols // block_of(op, "src"), is_packed=True)
+        return Room(rows, max(cols // lanes // 2 if in_pairs else 1, 1) * lanes)
+
+    return only_on_a3(like("src")._replace(room=room), placeholder("src"))
+
+
 _ROW_VALUE = _ROW_REDUCTION.family(
+    routine=scalar_unit_on_a3(lambda op: op.element("src").is_integer),
     library=[library_elements("src", a5=SIGNED_NUMBERS)],
     rules=[same_element("src dst"), when(has_work, _ONE_PER_ROW)],
 )
-_ROW_VALUE.op("trowsum", "Adds up each row, giving one column.")
-_ROW_VALUE.op("trowprod", "Multiplies the elements of each row, giving one column.")
-_ROW_VALUE.op("trowmax", "Takes the largest element of each row, giving one column.")
-_ROW_VALUE.op("trowmin", "Takes the smallest element of each row, giving one column.")
+_ROW_VALUE.op(
+    "trowsum", "Adds up each row, giving one column.", scratch=_partial_results(in_pairs=True)
+)
+_ROW_VALUE.op(
+    "trowprod",
+    "Multiplies the elements of each row, giving one column.",
+    routine=scalar_unit_on_a3(),
+)
+_ROW_BOUND = _ROW_VALUE.family(scratch=_partial_results(in_pairs=False))
+_ROW_BOUND.op("trowmax", "Takes the largest element of each row, giving one column.")
+_ROW_BOUND.op("trowmin", "Takes the smallest element of each row, giving one column.")
 
 
 # A row that fits one vector step needs room for only a value and its index.
@@ -126,12 +171,13 @@ _ROW_SEARCH_SCRATCH = when(
 
 
 _ROW_INDEX = _ROW_REDUCTION.family(
+    routine=scalar_unit_on_a3(lambda op: not covers(lanes_of(op, "src"), op.valid_shape("src")[1])),
     rules=[
         _ONE_PER_ROW,
         element_types("dst", "int32"),
         on_a3(when(_tmp_differs_from_source, _ROW_SEARCH_SCRATCH)),
         on_a5(row_major("tmp")),
-    ]
+    ],
 )
 _ROW_INDEX.op("trowargmax", "Finds the column of the largest element of each row.")
 _ROW_INDEX.op("trowargmin", "Finds the column of the smallest element of each row.")
@@ -171,10 +217,12 @@ def _half_the_rows(op: Fields[Any]) -> TileType:
     return scratch_tile(ceil_div(rows, 2), cols, op.element("src"))
 
 
+_PAIRWISE_SUMS = Scratch(_half_the_rows, room=lambda _, rows, cols: Room(rows // 2, cols))
+
 _OF_NUMBERS.op(
     "tcolsum",
     "Adds up each column, giving one row: in order or, with `isBinary`, pairwise in `tmp`.",
-    scratch=lambda op: Scratch(_half_the_rows) if op.attr("isBinary") else None,
+    scratch=lambda op: _PAIRWISE_SUMS if op.attr("isBinary") else None,
     operands={"src": TILE.read, "tmp": SCRATCH, "dst": TILE.write},
     attributes={"isBinary": BOOL.optional},
     syntax=[ins_outs_syntax("src"), "ins($src, $tmp {attrs} : !*) outs($dst : !*)"],
@@ -186,7 +234,7 @@ _OF_NUMBERS.op(
             where(
                 "isBinary",
                 True,
-                static_valid_shape("src", "to size `tmp`"),
+                when(lambda op: op.version, static_valid_shape("src", "to size `tmp`")),
                 at_least(TMP.cols, SRC.v_col),
                 # The first round leaves half of the rows.
                 scratch_bytes(SRC.v_row.blocks(2) * SRC.v_col * SRC.element_bytes),
@@ -195,10 +243,23 @@ _OF_NUMBERS.op(
     ],
 )
 
+
+def _room_for_search(op: Fields[Any], rows: int, cols: int) -> Room:
+    """A step each of row numbers and of best values; for 16 bits, also of the best rows."""
+    step = min(round_up(cols, block_of(op, "src")), lanes_of(op, "src"))
+    return Room(3 if op.element("src").bits == 16 else 2, step, is_packed=True)
+
+
+def _search_state(op: Fields[Any]) -> TileType:
+    src = op.tile("src")
+    rows = max(src.rows, _room_for_search(op, *src.shape).rows)
+    return scratch_tile(rows, src.cols, op.element("src"), most_valid(src))
+
+
 _COLUMN_INDEX = _COLUMN_REDUCTION.family(
     **_WITH_TMP,
     library=[library_elements("src", a3="f16 f32 ui16 ui32")],
-    scratch=only_on_a3(like("src"), placeholder("src")),
+    scratch=only_on_a3(Scratch(_search_state, room=_room_for_search), placeholder("src")),
     rules=[
         equal(DST.v_row, 1),
         not_empty(SRC),

@@ -1,10 +1,23 @@
 """Comparisons, which give a mask of one bit for each element, and selection by such a mask."""
 
-from compiler.chip import REGISTER_BYTES
+from collections.abc import Callable
+from typing import Any
+
+from compiler.chip import REGISTER_BYTES, Pipe
 from compiler.dialect.enums import CMP
+from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import TILE, TILE_LIKE
 from compiler.dialect.properties import enum
-from compiler.dialect.routines import Scratch, compiles_only, works_only
+from compiler.dialect.routines import (
+    PLAIN,
+    IgnoresExtents,
+    Routine,
+    Scratch,
+    by_chip,
+    compiles_only,
+    flags,
+    works_only,
+)
 from compiler.dialect.rules import (
     Elements,
     attribute_in,
@@ -39,8 +52,9 @@ from compiler.dialect.tile.signatures import (
     WIDE_NUMBERS,
     ins_tmp_outs,
 )
-from compiler.dialect.tile.vector.library import library_elements
+from compiler.dialect.tile.vector.library import covers, library_elements
 from compiler.dialect.types import I32, element_of
+from compiler.rounding import ceil_div
 
 _MASK_BYTES = Measure("a bit for each lane", lambda op: REGISTER_BYTES // op.element("dst").bits)
 # The library casts `tmp` to words, so any element type works there.
@@ -53,6 +67,16 @@ def _compares_integers(op: Site) -> bool:
     return element_of(op.operands[0].type).is_integer
 
 
+def _fills_mask(source: str) -> Callable[[Fields[Any]], bool]:
+    """A mask's valid part may be longer than one bit for each element."""
+
+    def fills(op: Fields[Any]) -> bool:
+        cols = op.valid_shape(source)[1]
+        return covers(cols and ceil_div(cols, 8), op.valid_shape("dst")[1])
+
+    return fills
+
+
 _ONLY_EQUALITY = works_only(
     on_a3(when(_compares_integers, attribute_in("cmpMode", ["eq", "ne"]))),
     otherwise="compares integers for equality, whatever the mode; convert them to f32 first",
@@ -63,6 +87,8 @@ _SELECTION = VECTOR_OP.family("Compare and select")
 _SELECTION.op(
     "tcmp",
     "Compares two tiles, and sets one bit of `dst` for each pair of elements.",
+    fills_result=_fills_mask("src0"),
+    facts=[IgnoresExtents("src1")],
     library=[
         library_elements("src0", a3="f16 f32 sint32"),
         compiles_only(on_a5(row_major_vec("src0 src1 dst"))),
@@ -83,6 +109,7 @@ _SELECTION.op(
 _SELECTION.op(
     "tcmps",
     "Compares each element with a scalar, and sets one bit of `dst` for each.",
+    fills_result=_fills_mask("src"),
     library=[
         library_elements("src", a3="f16 f32 int16 sint32"),
         compiles_only(
@@ -111,6 +138,7 @@ _SELECTION.op(
 _SELECTION.family(**ins_tmp_outs(mask=TILE_LIKE.read, src0=TILE.read, src1=TILE.read)).op(
     "tsel",
     "Takes the element of `src0` where its bit in `mask` is set, and of `src1` elsewhere.",
+    facts=[IgnoresExtents("mask src0 src1")],
     scratch=only_on_a3(Scratch(lambda _: scratch_tile(1, 16, I32)), placeholder("dst", I32)),
     rules=[
         full_precision("src0 src1 tmp dst"),
@@ -124,6 +152,9 @@ _SELECTION.family(**ins_tmp_outs(mask=TILE_LIKE.read, src0=TILE.read, src1=TILE.
 _SELECTION.op(
     "tsels",
     "Takes the element of `src` where its bit in `mask` is set, and `scalar` elsewhere.",
+    # On A2/A3 the scalar unit first stores `scalar` in `tmp`, and waits for nothing.
+    routine=by_chip(a3=Routine(first_pipe=Pipe.S, flags=flags("S>V")), a5=PLAIN),
+    facts=[IgnoresExtents("mask src")],
     scratch=only_on_a3(rows_of("src", 1), placeholder("src")),
     operands={
         "mask": TILE.read,

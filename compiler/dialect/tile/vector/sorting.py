@@ -3,12 +3,20 @@
 from collections.abc import Iterable
 from typing import Any
 
-from compiler.chip import SORTED_RUN
+from compiler.chip import BLOCK_BYTES, MOST_REPEATS, SORTED_RUN
 from compiler.dialect.attributes import TRUE
 from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import INTEGER, TILE, TILE_LIKE, Kind
 from compiler.dialect.properties import BOOL, INT32
-from compiler.dialect.routines import REORDERS, Scratch, compiles_only
+from compiler.dialect.routines import (
+    PLAIN,
+    REORDERS,
+    Room,
+    Routine,
+    Scratch,
+    compiles_only,
+    flags,
+)
 from compiler.dialect.rules import (
     A5_ONLY,
     all_of,
@@ -45,24 +53,41 @@ from compiler.dialect.tile.rules import (
     two_dimensional,
     unboxed,
 )
-from compiler.dialect.tile.scratch import like, scratch_tile
+from compiler.dialect.tile.scratch import most_valid, scratch_tile
 from compiler.dialect.tile.signatures import FLOATS, SCRATCH, VECTOR_OP, ins_outs
 from compiler.dialect.types import COL_MAJOR, Dim, TileType, VectorType, element_of
+from compiler.rounding import round_up
 
 _SORTING = VECTOR_OP.family("Sorting")
 
 
-def _room_for_last_run(op: Fields[Any]) -> Scratch | None:
-    """Only a last run that is not full is padded in scratch. With none, it would be left out."""
-    cols = op.valid_shape("src")[1]
-    return like("src") if cols is None or cols % SORTED_RUN else None
+_LONGEST_COPIED_ROW = MOST_REPEATS * BLOCK_BYTES  # in elements
+
+
+def _room_for_last_run(op: Fields[Any], rows: int, cols: int) -> Room | None:
+    """A last run that is not full is padded in scratch, and a short row is copied there whole."""
+    padded = round_up(cols, SORTED_RUN) if cols <= _LONGEST_COPIED_ROW else SORTED_RUN
+    return Room(1, padded) if cols % SORTED_RUN else None
+
+
+def _whole_runs(op: Fields[Any]) -> TileType:
+    src = op.tile("src")
+    cols = round_up(src.cols, SORTED_RUN)
+    return scratch_tile(src.rows, cols, op.element("src"), most_valid(src))
+
+
+def _sorting_scratch(op: Fields[Any]) -> Scratch | None:
+    """With no scratch, the library leaves out a last run that is not full."""
+    if any(cols is None or cols % SORTED_RUN for _, cols in op.valid_shapes("src")):
+        return Scratch(_whole_runs, room=_room_for_last_run)
+    return None
 
 
 _SORTING.family(**ins_outs(src=TILE.read, idx=TILE.read, tmp=SCRATCH)).op(
     "tsort32",
     "Sorts each run of 32 elements, largest first, into pairs of a value and its entry in `idx`.",
     library=[compiles_only(element_types("idx", "ui32"))],
-    scratch=_room_for_last_run,
+    scratch=_sorting_scratch,
     in_place=REORDERS,
     traits=Trait.LOOSE_SEGMENTS,
     rules=[
@@ -112,6 +137,8 @@ _SORTING.op(
     "tmrgsort",
     "Merges sorted runs of value and index pairs: every four runs of `block_len` elements in one "
     "tile, or two to four whole tiles, of which `excuted` counts the pairs taken.",
+    # The scalar unit waits for the merge, to read how far it got in each source.
+    routine=lambda op: Routine(flags=flags("V>S")) if op.attr("exhausted") else PLAIN,
     library=[compiles_only(element_types("dsts", FLOATS), row_major_vec("srcs tmp dsts"))],
     scratch=lambda op: None if op.has("block_len") else Scratch(_room_for_merge),
     in_place=REORDERS,

@@ -2,7 +2,14 @@
 
 from compiler.chip import BLOCK_BYTES
 from compiler.dialect.kinds import TILE
-from compiler.dialect.routines import ELEMENTWISE, READS_AGAIN, UNTRIED, by_chip, compiles_only
+from compiler.dialect.routines import (
+    ELEMENTWISE,
+    READS_AGAIN,
+    UNTRIED,
+    IgnoresExtents,
+    by_chip,
+    compiles_only,
+)
 from compiler.dialect.rules import (
     element_types,
     full_precision,
@@ -41,6 +48,11 @@ from compiler.dialect.tile.vector.library import PRODUCT_ELEMENTS
 _ONE_TILE = VECTOR_OP.family(
     "Element-wise, one tile",
     **ins_outs(src=TILE.read),
+    facts=[
+        IgnoresExtents(
+            by_chip(a3=lambda op: "" if op.spec.name == "pto.trecip" else "src", a5="src")
+        )
+    ],
     rules=[full_precision("src dst tmp"), in_vec("src dst"), same_element("src dst")],
 )
 _ONE_TILE.op(

@@ -12,6 +12,8 @@ from compiler.dialect.routines import (
     PLAIN,
     READS_AGAIN,
     UNTRIED,
+    IgnoresExtents,
+    InPlace,
     Routine,
     by_chip,
     compiles_only,
@@ -43,7 +45,12 @@ from compiler.dialect.tile.rules import (
     same_shape,
     same_valid_shape,
 )
-from compiler.dialect.tile.scratch import like, only_on_a3, placeholder, rows_of
+from compiler.dialect.tile.scratch import (
+    like,
+    only_on_a3,
+    placeholder,
+    rows_of,
+)
 from compiler.dialect.tile.signatures import (
     FLOATS,
     INTEGER_SCALAR,
@@ -60,17 +67,22 @@ from compiler.dialect.tile.signatures import (
     precision,
 )
 from compiler.dialect.tile.vector.binary import (
+    HAS_STEPS_ON_A3,
+    POWER_IN_PLACE,
     POWER_RULES,
     POWER_SCRATCH,
     REMAINDER_ELEMENTS,
     TMP_HOLDS_DST,
     alike,
+    converts_in_place,
     remainder_rules,
 )
 from compiler.dialect.tile.vector.library import (
     PRODUCT_ELEMENTS,
     SIGNED_ON_A3,
+    WITH_SCALAR_UNIT,
     library_elements,
+    scalar_unit_on_a3,
 )
 from compiler.dialect.types import TileType
 
@@ -97,6 +109,9 @@ for _name, _source, _doc in (
     _WITH_SCALAR.family(**ins_outs(**{_source: TILE.read, "scalar": SCALAR})).op(
         _name,
         _doc,
+        facts=[
+            IgnoresExtents(by_chip(a3=_source if _name in ("tmuls", "tmaxs") else "", a5=_source))
+        ],
         library=[PRODUCT_ELEMENTS if _name == "tmuls" else SIGNED_ON_A3],
         in_place=ELEMENTWISE,
         rules=[_maps_to_dst(_source), *elements_by_arch("dst", a3=WIDE_NUMBERS, a5=NUMBERS)],
@@ -109,7 +124,11 @@ def _divides_tile(op: Fields[Any]) -> bool:
 
 # The vector unit has no integer division, so the scalar unit goes through the tile.
 _SCALAR_LOOP = Routine(last_pipe=Pipe.S, flags=flags("V>S"))
-_SCALAR_LOOP_AND_BACK = Routine(flags=flags("V>S S>V"))
+
+
+def _division_in_place(op: Fields[Any]) -> InPlace:
+    """To divide a float by a tile, A2/A3 first fills `dst` with it."""
+    return READS_AGAIN if op.element("dst").is_float and not _divides_tile(op) else UNTRIED
 
 
 def _dividing(integers: Routine) -> Callable[[Fields[Any]], Routine]:
@@ -119,11 +138,12 @@ def _dividing(integers: Routine) -> Callable[[Fields[Any]], Routine]:
 _WITH_SCALAR.family(**ins_outs(src=(TILE | NUMBER).read, scalar=(TILE | NUMBER).read)).op(
     "tdivs",
     "Divides each element by a scalar or, with the scalar written first, the scalar by each.",
+    in_place=by_chip(a3=_division_in_place, a5=UNTRIED),
     library=[
         SIGNED_ON_A3,
         compiles_only(on_a5(when(_divides_tile, element_types("dst", f"{WIDE_NUMBERS} int64")))),
     ],
-    routine=by_chip(a3=_dividing(_SCALAR_LOOP_AND_BACK), a5=_dividing(_SCALAR_LOOP)),
+    routine=by_chip(a3=_dividing(WITH_SCALAR_UNIT), a5=_dividing(_SCALAR_LOOP)),
     attributes=precision("div"),
     effects=lambda op: {"scalar" if _divides_tile(op) else "src": Effect.NONE},
     traits=Trait.SHOWS_DEFAULTS,
@@ -136,6 +156,7 @@ _WITH_SCALAR.family(**ins_outs(src=(TILE | NUMBER).read, scalar=(TILE | NUMBER).
 _WITH_SCALAR.family(**ins_outs(src=TILE.read, slope=F32)).op(
     "tlrelu",
     "Keeps the positive elements, and multiplies the others by `slope`.",
+    facts=[IgnoresExtents("src")],
     in_place=ELEMENTWISE,
     rules=[_maps_to_dst("src"), element_types("dst", FLOATS)],
 )
@@ -163,12 +184,14 @@ _SAME_TYPED.op(
     "tfmods",
     "Takes the remainder of `src / scalar` that has the sign of `src`.",
     library=[library_elements("dst", a3="f32")],
-    in_place=by_chip(a3=READS_AGAIN, a5=UNTRIED),
+    in_place=HAS_STEPS_ON_A3,
     rules=[element_types("dst", WIDE_NUMBERS)],
 )
 _SAME_TYPED.family(**ins_tmp_outs(src=TILE.read, scalar=SCALAR)).op(
     "trems",
     "Takes the remainder of `src / scalar` that has the sign of `scalar`.",
+    routine=converts_in_place("src"),
+    in_place=HAS_STEPS_ON_A3,
     library=[REMAINDER_ELEMENTS],
     scratch=only_on_a3(rows_of("dst", 1), placeholder("dst")),
     rules=remainder_rules(tmp_rows=1),
@@ -176,7 +199,10 @@ _SAME_TYPED.family(**ins_tmp_outs(src=TILE.read, scalar=SCALAR)).op(
 _SAME_TYPED.op(
     "tpows",
     "Raises each element to the power of a scalar.",
+    routine=scalar_unit_on_a3(),
     scratch=POWER_SCRATCH,
+    in_place=POWER_IN_PLACE,
+    facts=[IgnoresExtents("src")],
     operands={"src": TILE.read, "scalar": SCALAR, "dst": TILE.write, "tmp": SCRATCH},
     attributes=precision("pow"),
     traits=Trait.SHOWS_DEFAULTS,
@@ -186,6 +212,7 @@ _SAME_TYPED.op(
 
 _BITWISE = _WITH_SCALAR.family(
     **ins_outs(src=TILE.read, scalar=INTEGER_SCALAR),
+    facts=[IgnoresExtents("src")],
     rules=[
         # A5's routine works in place, though no release of ptoas is known to let it.
         when(lambda op: op.arch is Arch.A3 or op.version, distinct("src dst")),
@@ -196,18 +223,18 @@ _BITWISE = _WITH_SCALAR.family(
 _BITWISE.op(
     "tands",
     "Takes the bitwise AND of each element and a scalar.",
-    in_place=by_chip(a3=READS_AGAIN, a5=UNTRIED),
+    in_place=HAS_STEPS_ON_A3,
 )
 _BITWISE.op(
     "tors",
     "Takes the bitwise OR of each element and a scalar.",
-    in_place=by_chip(a3=READS_AGAIN, a5=UNTRIED),
+    in_place=HAS_STEPS_ON_A3,
 )
 _BITWISE.family(**ins_tmp_outs(src=TILE.read, scalar=INTEGER_SCALAR)).op(
     "txors",
     "Takes the bitwise exclusive OR of each element and a scalar.",
     scratch=only_on_a3(like("dst"), placeholder("dst")),
-    in_place=by_chip(a3=READS_AGAIN, a5=UNTRIED),
+    in_place=HAS_STEPS_ON_A3,
     rules=[on_a3(full_precision("tmp"), same_element("dst tmp"), row_major("tmp"), TMP_HOLDS_DST)],
 )
 _SHIFT = _WITH_SCALAR.family(**ins_outs(src=TILE.read, scalar=SIGNLESS))

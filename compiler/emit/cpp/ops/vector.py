@@ -4,6 +4,7 @@ from itertools import product
 
 from compiler.chip import Arch
 from compiler.dialect.ir import Op
+from compiler.dialect.routines import PLAIN
 from compiler.dialect.tile.vector.sorting import histogram_byte
 from compiler.dialect.tile.vector.spreading import Sized, library_misreading
 from compiler.emit.cpp.calls import alike, call, calls, write_call
@@ -21,7 +22,6 @@ _ELEMENTWISE = {
     **alike("tprelu txor", "(dst, src0, src1, tmp)"),
     **alike("tdiv tfmod", f"{_PRECISION}(dst, src0, src1)"),
     "trem": f"TREM{_PRECISION}(dst, src0, src1, tmp)",
-    "tpow": f"TPOW{_PRECISION}(dst, base, exp, tmp)",
     "tsel": "TSEL(dst, mask, src0, src1, tmp)",
 }
 _WITH_SCALAR = {
@@ -29,7 +29,6 @@ _WITH_SCALAR = {
     **alike("trems txors", "(dst, src, scalar, tmp)"),
     "tmuls": "TMULS(dst, src0, scalar)",
     "tdivs": f"TDIVS{_PRECISION}(dst, src, scalar)",
-    "tpows": f"TPOWS{_PRECISION}(dst, src, scalar, tmp)",
     "tlrelu": "TLRELU(dst, src, slope)",
     "tcmps": "TCMPS(dst, src, scalar, $cmpMode)",
     "tsels": "TSELS(dst, mask, src, tmp, scalar)",
@@ -58,6 +57,15 @@ _OTHERS: dict[str, str | dict[str, str]] = {
         "tmp isBinary": "TCOLSUM(dst, src, tmp, $isBinary)",
         "tmp": "TCOLSUM(dst, src, tmp, false)",
         "": "TCOLSUM(dst, src)",
+    },
+    # For integers the library still asks for a scratch tile, which it does not touch.
+    "tpow": {
+        "tmp": f"TPOW{_PRECISION}(dst, base, exp, tmp)",
+        "": f"TPOW{_PRECISION}(dst, base, exp, dst)",
+    },
+    "tpows": {
+        "tmp": f"TPOWS{_PRECISION}(dst, src, scalar, tmp)",
+        "": f"TPOWS{_PRECISION}(dst, src, scalar, dst)",
     },
     "tcvt": "TCVT(dst, src, tmp, $rmode, $sat_mode)",
     "tquant": "TQUANT<$quant_type, !dst, !src, !fp, !tmp>(dst, src, fp, tmp, &offset)",
@@ -111,7 +119,29 @@ def _by_row(form: str) -> Emit:
 
 def _count(w: Writer, op: Op) -> None:
     start, descending = cpp_type(op["s"].type), int(op.attr("descending"))
-    write_call(w, op, f"TCI<!dst, !tmp, {start}, {descending}>(dst, s, tmp)")
+    if op.routine(w.arch) is PLAIN:
+        write_call(w, op, f"TCI<!dst, {start}, {descending}>(dst, s)")
+    elif op.scratch(w.arch) is None:
+        write_call(w, op, f"TCI<!dst, !tmp, {start}, {descending}>(dst, s, tmp)")
+    else:
+        _count_in_scratch(w, op, start)
+
+
+def _count_in_scratch(w: Writer, op: Op, start: str) -> None:
+    """This routine leaves its vector mask set, and would descend from `-s`.
+
+    So to descend we count up from `-s`, and negate.
+    """
+    dst, first, tmp = w[op["dst"]], w[op["s"]], w[op["tmp"]]
+    if op.attr("descending"):
+        first = f"({start})(0u - (uint32_t){first})"
+    types = f"{w.type_of(op['dst'])}, {w.type_of(op['tmp'])}, {start}"
+    w.line(f"TCI<{types}, 0>({dst}, {first}, {tmp});")
+    w.line("set_mask_norm();")
+    w.line("set_vector_mask(-1, -1);")
+    if op.attr("descending"):
+        w.line("pipe_barrier(PIPE_V);")
+        w.line(f"TMULS({dst}, {dst}, -1);")
 
 
 def _histogram(w: Writer, op: Op) -> None:

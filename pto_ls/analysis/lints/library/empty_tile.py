@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.ir import owner, producer
 from compiler.dialect.kinds import Effect
+from compiler.dialect.routines import IgnoresExtents, resolve
 from compiler.dialect.types import TileType, spell_shape
 from pto_ls.analysis.lints.reporting import name_of, once_per_statement, warning
 from pto_ls.analysis.lints.subject import Subject
 
-# These hand a tile on whole, or reach into it by an index, without asking for its valid shape.
-_IGNORE_VALID_SHAPE = ("pto.tpush", "pto.tpop", "pto.tfree", "pto.tgetval", "pto.tsetval")
+# These hand a tile on whole, without asking for its valid shape.
+_IGNORE_VALID_SHAPE = ("pto.tpush", "pto.tpop", "pto.tfree")
 
 
 @once_per_statement
@@ -18,7 +19,11 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
     for op in subject.ops if subject.backend == "emitc" else ():
         if op.spec.pipe is None or op.name in _IGNORE_VALID_SHAPE:
             continue
-        for _, value, effect in op.effects():
+        ignoring = op.spec.fact(IgnoresExtents)
+        ignored = resolve(ignoring.roles, op, subject.arch).split() if ignoring else []
+        for role, value, effect in op.effects():
+            if role in ignored:
+                continue
             tile = value.type
             if isinstance(tile, TileType) and 0 in tile.valid and Effect.SCRATCH not in effect:
                 message = (

@@ -44,16 +44,17 @@ def _harm(
     step: Step, written: Touch, target: Tile, source: Tile, lead: int, arch: Arch
 ) -> str | None:
     """`lead` is how many bytes after its first read the op's first write lies."""
-    if reason := step.op.in_place(arch).harm:
-        return reason
+    in_place = step.op.in_place(arch)
+    if in_place.harm:
+        return in_place.harm
     if Effect.SCRATCH in written.effect:
         return "it fills its scratch before it has read all of its source"
     if lead > 0:
         return f"it writes {lead} bytes ahead of where it reads"
     sizes = [element_of(tile.type).bytes for tile in (source, target)]
-    if step.op.name == "pto.tcvt" and sizes[0] < sizes[1] and not lead:
+    if in_place.widens and sizes[0] < sizes[1] and not lead:
         return "its results are wider than the elements that they replace"
-    spreads = "expand" in step.op.name and source.type.bytes < target.type.bytes
-    if spreads and step.op.name != "pto.tcolexpand" and (target.valid[0] or 0) > 1:
+    spreads = in_place.broadcasts and source.type.bytes < target.type.bytes
+    if spreads and (target.valid[0] or 0) > 1:
         return "it needs the broadcast values again for later rows"
     return None

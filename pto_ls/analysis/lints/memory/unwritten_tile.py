@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 
 from compiler.diagnostics import Diagnostic
+from compiler.dialect.routines import ReadsInPart
 from pto_ls.analysis.lints.reporting import name_of, once_per_statement, warning
 from pto_ls.analysis.lints.subject import Subject
-
-# These read only where an index tells them to, or only look: any written part may be enough.
-_SELECTIVE = {"pto.tprint", "pto.tget_scale_addr", "pto.tgetval", "pto.tgather", "pto.tgatherb"}
 
 
 @once_per_statement
@@ -17,8 +15,10 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
         op, moment, tile = read.step.op, read.step.moment, read.tile
         if op.name.startswith("pto.comm."):
             continue  # a collective fills its staging tiles before it reads them
-        if tile.allocation in reported or (op.name in _SELECTIVE and contents.may_hold_data(tile)):
+        if tile.allocation in reported:
             continue
+        if op.spec.fact(ReadsInPart) and contents.may_hold_data(tile):
+            continue  # any written part may be enough
         if moment.doubtful_loops() and contents.may_hold_data(tile):
             continue  # a condition that we cannot decide may keep the read from the first trip
         if tile.root is None and subject.is_called:
