@@ -139,9 +139,13 @@ def _synced(reading: Reading) -> str:
     return apply_edits(reading.document.text, edits)
 
 
+# An op that the library gets wrong still has effects.
+_LIBRARY_FAULTS = {"library-element", "library-layout", "library-form"}
+
+
 def _effects(reading: Reading) -> str:
     recorder, lines = EffectsRecorder(), Lines(reading.document.text)
-    compile_all(reading.document, reading.options, [recorder])
+    compile_all(reading.document, reading.options, [recorder], despite=_LIBRARY_FAULTS)
     rows = [
         {
             "line": lines.position(found.span.start)[0] + 1,

@@ -4,6 +4,7 @@ The op gets a copy to work on. At level3 there is no memory to put one in, so it
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import product
 
 from compiler.analysis.aliasing import viewed_by
 from compiler.analysis.regions import Regions
@@ -34,7 +35,7 @@ def run(module: Op, compilation: Compilation) -> None:
                     f"on {arch.label} the library's `{op.name}` overwrites its `{role}`, which is "
                     "still needed; give it a copy, made with `pto.tmov`"
                 )
-                compilation.report(op.finding("library-form", message, (reader, "needed here")))
+                compilation.report(op.finding("operand-value", message, (reader, "needed here")))
             elif reader:
                 _give_copy(
                     op, role, is_ordered_later=compilation.options.sync in ("insert", "barriers")
@@ -116,7 +117,8 @@ class _Search:
             return False
         names = _names_of(value)
         is_fresh = names[-1] in self._reused or not rewritten.isdisjoint(names)
-        return not is_fresh and self._regions.may_overlap(value, self._op[self._role])
+        places = product(self._regions.of(value), self._regions.of(self._op[self._role]))
+        return not is_fresh and any(mine.overlaps(theirs) for mine, theirs in places)
 
 
 def _after(op: Op) -> Iterator[Op]:

@@ -1,7 +1,7 @@
 """The compiler's output, or the IR after a pass, with the source lines behind each of its lines."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -114,13 +114,20 @@ def require_whole(document: Document) -> None:
 
 
 def compile_all(
-    document: Document, options: Sequence[Options], observers: Sequence[Observer]
+    document: Document,
+    options: Sequence[Options],
+    observers: Sequence[Observer],
+    despite: Collection[str] = (),
 ) -> None:
-    """Run the shared passes, for what the observers see. Raises `CompileError`."""
+    """Run the shared passes, for what the observers see.
+
+    Raises `CompileError`, unless each error has one of the codes in `despite`.
+    """
     require_whole(document)
     for program, own in with_options(document, options):
         text, found = compile_program(program, replace(own, output="pto-ir"), observers)
-        if text is None:
+        codes = {error.code for error in errors(found)}
+        if text is None and not (codes and codes <= {*despite}):
             raise CompileError(found)
 
 

@@ -8,7 +8,7 @@ from compiler.chip import Arch, Flag, Pipe
 from compiler.diagnostics import Span
 from compiler.dialect.ir import Op
 from compiler.dialect.kinds import Effect
-from compiler.pipeline.manager import SEAM, Compilation, Observer
+from compiler.pipeline.manager import Compilation, Observer
 
 
 class Effects(NamedTuple):
@@ -28,8 +28,8 @@ class EffectsRecorder(Observer):
     def __init__(self) -> None:
         self.effects: list[Effects] = []
 
-    def reached(self, stage: str, module: Op, compilation: Compilation) -> None:
-        if stage == SEAM:
+    def after(self, name: str, module: Op, compilation: Compilation) -> None:
+        if name == "pto-resolve-buffer-select":  # the last pass before the library may refuse an op
             self.effects += _effects_in(module, compilation.arch)
 
 

@@ -143,7 +143,7 @@ _BY_COLUMN.op(
 
 
 def _widens_to_blocks(op: Fields[Any]) -> bool:
-    """Whether a `trowexpand` is one instruction on A2/A3: each of a line of values fills a block."""
+    """Whether a `trowexpand` is one instruction on A2/A3, in which each value fills a block."""
     src, dst = op.tile("src"), op.tile("dst")
     line = (1, dst.rows) if src.blayout == ROW_MAJOR else (dst.rows, 1)
     is_whole = src.valid == src.shape == line and dst.valid == dst.shape

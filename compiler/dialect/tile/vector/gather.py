@@ -1,6 +1,5 @@
 """Gathers and scatters within the vector memory."""
 
-from dataclasses import replace
 from typing import Any
 
 from compiler.chip import Pipe
@@ -14,8 +13,10 @@ from compiler.dialect.routines import (
     IgnoresExtents,
     ReadsInPart,
     Room,
+    Routine,
     Scratch,
     by_chip,
+    flags,
     works_only,
 )
 from compiler.dialect.rules import (
@@ -46,7 +47,6 @@ from compiler.dialect.tile.rules import (
 from compiler.dialect.tile.scratch import like, placeholder, untouched
 from compiler.dialect.tile.signatures import NUMBERS, SCALAR, SCRATCH, WIDE_NUMBERS, ins_outs
 from compiler.dialect.tile.vector.library import (
-    WITH_SCALAR_UNIT,
     scalar_unit_on_a3,
 )
 
@@ -144,6 +144,10 @@ _BY_INDEX = unless(
 )
 
 
+# The library compares only with a tile of integers, so our C++ has a scalar loop for `k_value`.
+_SCALAR_SEARCH = Routine(first_pipe=Pipe.S, flags=flags("V>S S>V"))
+
+
 def _gathering_scratch(op: Fields[Any]) -> Scratch | None:
     if not op.has("indices"):
         return like("src") if op.has("cdst") else None
@@ -171,11 +175,7 @@ MASKED.op(
             otherwise="reads the indices at another width",
         ),
     ],
-    # The library compares only with a tile of integers, so our C++ has a scalar loop for `k_value`.
-    routine=by_chip(
-        a3=lambda op: replace(WITH_SCALAR_UNIT, first_pipe=Pipe.S) if op.has("cdst") else PLAIN,
-        a5=lambda op: WITH_SCALAR_UNIT if op.has("cdst") else PLAIN,
-    ),
+    routine=lambda op: _SCALAR_SEARCH if op.has("cdst") else PLAIN,
     scratch=by_chip(
         a3=_gathering_scratch, a5=lambda op: placeholder("indices") if op.has("indices") else None
     ),

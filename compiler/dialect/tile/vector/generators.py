@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from compiler.chip import Pipe, Space
+from compiler.chip import Arch, Pipe, Space
 from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import I32, INDEX, INTEGER, SIGNED, TILE, TILE_LIKE
 from compiler.dialect.properties import BOOL, INT32
@@ -54,6 +54,17 @@ from compiler.dialect.tile.vector.library import (
 from compiler.dialect.types import F32, TensorType, TileType, space_of
 
 _GENERATOR = VECTOR_OP.family("Generators", rules=[full_precision("tmp dst")])
+
+
+def fills_without_gaps(tile: TileType, arch: Arch) -> bool:
+    """Whether `texpands` would run the valid parts of the rows together.
+
+    A2/A3 does so where the type states the valid columns, but not where they are `?`.
+    """
+    rows, cols = most_valid(tile)[0], tile.valid[1]
+    has_gaps = rows > 1 and cols is not None and cols < tile.cols
+    return arch is Arch.A3 and tile.space is Space.VEC and has_gaps
+
 
 _GENERATOR.family(**ins_outs(scalar=SCALAR.or_during(UNSIGNED_SCALARS, SIGNED))).op(
     "texpands",

@@ -1,10 +1,12 @@
 """What the vector unit computes on tiles."""
 
+from dataclasses import replace
 from itertools import product
 
 from compiler.chip import Arch
 from compiler.dialect.ir import Op
 from compiler.dialect.routines import PLAIN
+from compiler.dialect.tile.vector.generators import fills_without_gaps
 from compiler.dialect.tile.vector.sorting import histogram_byte
 from compiler.dialect.tile.vector.spreading import Sized, library_misreading
 from compiler.emit.cpp.calls import alike, call, calls, write_call
@@ -32,7 +34,6 @@ _WITH_SCALAR = {
     "tlrelu": "TLRELU(dst, src, slope)",
     "tcmps": "TCMPS(dst, src, scalar, $cmpMode)",
     "tsels": "TSELS(dst, mask, src, tmp, scalar)",
-    "texpands": "TEXPANDS(dst, scalar)",
     "ttri": "TTRI<!dst, $upperOrLower>(dst, diagonal)",
 }
 _ALONG_AN_AXIS = {
@@ -117,6 +118,17 @@ def _by_row(form: str) -> Emit:
     return emit
 
 
+def _fill(w: Writer, op: Op) -> None:
+    dst = w.declared_type(op["dst"])
+    if not fills_without_gaps(dst, w.arch):
+        write_call(w, op, "TEXPANDS(dst, scalar)")
+        return
+    type, tile = cpp_type(replace(dst, valid=(None, None))), w[op["dst"]]
+    rows = w.temporary("rows", type, f"{type}({tile}.GetValidRow(), {tile}.GetValidCol())")
+    w.line(f"TASSIGN({rows}, (uint64_t){w.pointer(op['dst'])});")
+    w.line(f"TEXPANDS({rows}, {w[op['scalar']]});")
+
+
 def _count(w: Writer, op: Op) -> None:
     start, descending = cpp_type(op["s"].type), int(op.attr("descending"))
     if op.routine(w.arch) is PLAIN:
@@ -175,6 +187,7 @@ EMITTERS: dict[str, Emit] = {
     "pto.tsubsc": _two_steps("TSUBS(dst, src0, scalar)", "TADD(dst, dst, src1)", "src1"),
     "pto.tinterleave": call("TINTERLEAVE(dst1, dst0, src1, src0)"),
     "pto.tdeinterleave": call("TDEINTERLEAVE(dst1, dst0, src1, src0)"),
+    "pto.texpands": _fill,
     "pto.tci": _count,
     "pto.thistogram": _histogram,
     "pto.trandom": _random,
