@@ -4,6 +4,8 @@ An operand is `[ROWSxCOLSx]ELEMENT` and then any of `/v=4x?`, `/dn`, `/nz`, `/ma
 value of any other type, and `=N` is operand N again. A last `{...}` holds attributes.
 """
 
+import re
+
 from compiler.dialect.registry import lookup
 from tests.support import kernel, underlined
 
@@ -33,7 +35,7 @@ def program(case):
         else:
             sides[-1].append(value := f"%v{len(types)}")
             types[value] = _type(word)
-    inside = "{attrs} :" in lookup(f"pto.{name}").forms[-1]
+    inside = re.search(r"(\{attrs\}|~all_attrs\(.*\)) :", lookup(f"pto.{name}").forms[-1])
     dictionary = brace + attributes
     ins, outs = (
         f"{', '.join(side)}{between} : {', '.join(map(types.get, side))}"

@@ -11,7 +11,7 @@ XOR = "pto.txor ins(%a, %b : TILE, TILE) outs(%d : TILE)"
     [
         (XOR, INTEGERS, "a3", (16, 16)),
         (XOR, INTEGERS, "a5", (1, 16)),
-        (XOR.replace("txor", "trem"), SMALL, "a3", (2, 16)),
+        (XOR.replace("txor", "trem"), SMALL, "a3", (2, 40)),
         (XOR.replace("txor", "tprelu"), SMALL, "a3", (17, 32)),
         (XOR.replace("txor", "tpow"), SMALL, "a5", (16, 16)),
         (XOR.replace("txor", "tpow"), INTEGERS, "a5", None),
@@ -44,7 +44,7 @@ COLUMN = tile("16x1xf32", ", blayout=col_major")
             "tsort32 ins(%s0, %s1 : SOURCES)",
             [tile("1x48xf32"), tile("1x48xui32")],
             tile("1x96xf32"),
-            (1, 48),
+            (1, 64),
         ),
         (
             "tcvt ins(%s0 {satmode = #pto<saturation_mode OFF>} : SOURCES)",

@@ -28,7 +28,7 @@ a5 | tpow bf16 bf16 > bf16 {precisionType = #pto<pow_precision high_precision>} 
 a3 | tpow f32 f32 > f32 {precisionType = #pto<pow_precision high_precision>} | attribute-value
 a3 | tprelu f32 f32 17x32xui8 > f32 | ok
 a3 | tprelu f32 f32 16x32xui8 > f32 | tile-shape %v2
-a3 | tprelu f32 f32 17x32xui8 > f32/v=?x64 | valid-shape %v3
+a3 | tprelu f32 f32 17x32xui8 > f32/v=?x64 | ok
 a3 | txor i16 i16 i16 > i16 | ok
 a3 | txor i16 i16 i32 > i16 | element-type %v2
 a3 | tshl f32 f32 > f32 | element-type %v2

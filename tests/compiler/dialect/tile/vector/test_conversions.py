@@ -40,7 +40,7 @@ REFUSED = [
     (FP4.but(dst="vec 8x64x!pto.f4E2M1x2"), "holds 8x128 values"),
     (QUANT.but(offset="vec 8x1xf32 DN"), "operand-count"),
     (QUANT.but(fp="vec 1x8xf32"), "tile-layout"),
-    (QUANT.but(tmp="vec 16x32xf32"), "tile-shape"),
+    (QUANT.but(tmp="vec 8x64xf32"), "tile-shape"),
     (QUANT.but(attrs="quant_type = #pto<quant_type MXFP8>"), "attribute-value"),
     (ASYMMETRIC.but(offset=""), "operand-count"),
     (DEQUANT.but(src="vec 8x32xi32"), "element-type"),
