@@ -1,4 +1,4 @@
-"""Gives a scratch tile the shape of the source, wherever its type is written.
+"""Gives a scratch tile the shape that the compiler would give it, wherever its type is written.
 
     %tmp = pto.alloc_tile : <vec, 32x8xf32>
     pto.trowmax ins(%src, %tmp : <vec, 32x256xf32>, <vec, 32x8xf32>) ...
@@ -12,20 +12,20 @@ becomes
 from dataclasses import replace
 
 from compiler.diagnostics import Diagnostic, Fix
-from compiler.dialect.types import TileType, spell_shape
+from compiler.dialect.types import TileType, element_of, spell_shape
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Node
 from pto_ls.analysis.text.editing import rewrite_type
 
 
 def amend(document: Document, node: Node, found: Diagnostic) -> Diagnostic:
-    src, tmp = node.definitions("src")[0], node.definitions("tmp")[0]
-    if not src or not tmp or tmp.node.name != "pto.alloc_tile" or tmp.node.definitions("addr"):
+    tmp, scratch = node.definitions("tmp")[0], node.op.scratch(node.op.arch)
+    if not scratch or not tmp or tmp.node.name != "pto.alloc_tile" or tmp.node.definitions("addr"):
         return found  # a tile with an address may have no room to grow
-    model, old = src.fact.type, tmp.fact.type
-    assert isinstance(model, TileType)
+    model, old = scratch.tile(node.op), tmp.fact.type
     assert isinstance(old, TileType)
-    if any(mention.role != "tmp" for _, mention in tmp.uses):
+    is_only_scratch = all(mention.role == "tmp" for _, mention in tmp.uses)
+    if not is_only_scratch or element_of(old).bytes < element_of(model).bytes:
         return found
     rows, cols = map(max, model.shape, old.shape)
     valid = None if old.valid[0] is None else rows, None if old.valid[1] is None else cols

@@ -1,7 +1,5 @@
 """Moving tiles: to and from global memory, between memories, and within one."""
 
-from contextlib import ExitStack
-
 from compiler.chip import Space
 from compiler.dialect.ir import Op
 from compiler.dialect.tile.movement.library.indexed import misreads_column_of_indices
@@ -11,6 +9,7 @@ from compiler.dialect.types import TileType
 from compiler.emit.cpp.calls import call, calls, write_call
 from compiler.emit.cpp.descriptors import descriptor_for
 from compiler.emit.cpp.ops import by_rows
+from compiler.emit.cpp.ops.searching import gather_by_comparison
 from compiler.emit.cpp.ops.tiles import start_together
 from compiler.emit.cpp.subviews import in_own_shape
 from compiler.emit.cpp.writer import Emit, Writer
@@ -125,19 +124,16 @@ def _pad(w: Writer, op: Op, src: TileType, dst: TileType) -> None:
 
 def _gather(w: Writer, op: Op) -> None:
     if op.has("indices"):
-        form = "TGATHER(dst, src, indices, tmp)"
+        write_call(w, op, "TGATHER(dst, src, indices, tmp)")
     elif op.has("cdst"):
-        mode = "$cmpMode" if op.has("cmpMode") else "CmpMode::EQ"
-        arguments = f"dst, src, k_value, tmp, cdst, {op.attr('offset') or 0}"
-        form = f"TGATHER<!dst, !src, !tmp, !cdst, {mode}>({arguments})"
+        gather_by_comparison(w, op)
+    elif op.attr("axis") == "col":
+        write_call(
+            w, op, "TGATHER<!dst, !src, $maskPattern, pto::GatherAxis::GATHER_COL>(dst, src)"
+        )
     else:
-        axis = ", pto::GatherAxis::GATHER_COL" if op.attr("axis") == "col" else ""
-        form = f"TGATHER<!dst, !src, $maskPattern{axis}>(dst, src)"
-    with ExitStack() as shapes:
-        # Positions are counted by the shape, and a pattern packs the rows that it thins out.
-        for name in ("src", "dst") if op.has("cdst") else ("dst",) * (op.attr("axis") == "row"):
-            shapes.enter_context(in_own_shape(w, op[name]))
-        write_call(w, op, form)
+        with in_own_shape(w, op["dst"]):  # a pattern packs the rows that it thins out
+            write_call(w, op, "TGATHER<!dst, !src, $maskPattern>(dst, src)")
 
 
 def _scatter(w: Writer, op: Op) -> None:
