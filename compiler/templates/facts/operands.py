@@ -5,7 +5,7 @@ from dataclasses import replace
 from operator import or_
 from typing import NamedTuple
 
-from compiler.dialect.tile.storage.subviews import is_one_line, keeps_strides
+from compiler.dialect.tile.storage.subviews import is_one_line, keeps_strides, turns
 from compiler.dialect.types import Dim, Shape, TileType
 from compiler.templates.facts.tracing import Operand, TileOp, made_by, traced
 
@@ -30,6 +30,8 @@ def storage_shapes(tile: Operand) -> Shapes:
 
 
 def _storage(tile: Operand, inherited: Shapes | None) -> Shapes:
+    if inherited and (cast := made_by(tile, "pto.treshape")) and turns(cast):
+        return frozenset((cols, rows) for rows, cols in inherited)
     return inherited or frozenset([tile.type.shape])
 
 

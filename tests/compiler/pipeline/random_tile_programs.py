@@ -285,7 +285,57 @@ def _transpose(p):
     p.op("ttrans", [p.tile(element, rows, cols)], p.tile(element, cols, rows))
 
 
+def _move_columns(p):
+    """Between the upper or lower halves of two column-major tiles."""
+    element = p.random.choice(NUMBERS)
+    block, halves = _block(element), []
+    whole, half = (
+        f"!pto.tile_buf<vec, {rows}x3x{element}, blayout=col_major>" for rows in (2 * block, block)
+    )
+    for _ in range(2):
+        tile = Tile(p.new(f"pto.alloc_tile : {whole}"), whole)
+        p.loaded(tile, element, 2 * block, 3, by_columns=True)
+        cut = f"pto.subview {tile.name}[#{p.random.choice([0, block])}, #0] sizes [{block}, 3]"
+        halves.append(Tile(p.new(f"{cut} : {whole} -> {half}"), half))
+    p.op("tmov", halves[:1], halves[1])
+
+
+def _negate_bits(p):
+    src, dst = (p.tile("f32", *size) for size in [p.size("f32")] * 2)
+    src, dst = (
+        Tile(p.new(f"pto.bitcast {_typed(tile)} -> {type}"), type)
+        for tile in (src, dst)
+        for type in [tile.type.replace("f32", "i32")]
+    )
+    p.op("tnot", [src], dst)
+
+
+def _select(p):
+    element = p.random.choice(FLOATS)
+    rows, cols = p.size(element)
+    shape = rows, cols + -cols % 32
+    *sources, dst = (p.tile(element, rows, cols, shape=shape) for _ in range(3))
+    type = f"!pto.tile_buf<vec, {rows}x{shape[1]}xui8, valid={rows}x{-(-cols // 8)}>"
+    mask = Tile(p.new(f"pto.alloc_tile : {type}"), type)
+    names, types = _typed(*sources).split(" : ")
+    p.lines.append(
+        f"pto.tcmp ins({names} {{cmpMode = #pto<cmp lt>}} : {types}) outs({_typed(mask)})"
+    )
+    p.op("tsel", [mask, *sources], dst)
+
+
+def _concatenate(p):
+    element = p.random.choice(NUMBERS)
+    (rows, first), second = p.size(element), p.random.randint(1, 70)
+    *sources, dst = (p.tile(element, rows, cols) for cols in (first, second, first + second))
+    p.op("tconcat", sources, dst)
+
+
 _STEPS = [
+    _move_columns,
+    _negate_bits,
+    _select,
+    _concatenate,
     _binary,
     _remainder,
     _convert,

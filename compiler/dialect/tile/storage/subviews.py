@@ -45,11 +45,17 @@ def is_one_line(tile: TileType) -> bool:
     return tile.slayout == NONE_BOX and tile.shape[tile.blayout != ROW_MAJOR] == 1
 
 
+def turns(cast: Fields[Any]) -> bool:
+    """Whether a `treshape` only reads rows as columns, or columns as rows."""
+    src, result = cast.tile("src"), cast.tile("result")
+    return {src.layout, result.layout} == {"ND", "DN"} and src.shape == result.shape[::-1]
+
+
 def keeps_strides(cast: Fields[Any]) -> bool:
     """Whether a `treshape` or `bitcast` leaves each element where it is, and so skips any gaps."""
     src, result = cast.tile("src"), cast.tile("result")
     is_alike = (src.shape, src.layout) == (result.shape, result.layout)
-    return is_alike and element_of(src).bits == element_of(result).bits
+    return (is_alike or turns(cast)) and element_of(src).bits == element_of(result).bits
 
 
 def _same_space(names: str) -> Rule:

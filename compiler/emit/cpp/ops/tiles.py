@@ -7,7 +7,7 @@ from dataclasses import replace
 from compiler.analysis.ranges import constant_of
 from compiler.dialect.ir import Op, Value, users
 from compiler.dialect.tile.storage.buffers import VALID_OPERANDS
-from compiler.dialect.tile.storage.subviews import keeps_strides
+from compiler.dialect.tile.storage.subviews import keeps_strides, turns
 from compiler.dialect.types import TileType, element_of
 from compiler.emit.cpp.ops.convolution import configure
 from compiler.emit.cpp.spelling import cpp_type, packing
@@ -105,7 +105,8 @@ def _reinterpret(w: Writer, op: Op) -> None:
     w.derive(op.result, source)
     keeps_gaps = source in w.widened and keeps_strides(op)
     if keeps_gaps:
-        w.widened[op.result] = replace(op.tile("result"), shape=w.widened[source].shape)
+        shape = w.widened[source].shape
+        w.widened[op.result] = replace(op.tile("result"), shape=shape[::-1] if turns(op) else shape)
     with nullcontext() if keeps_gaps else in_own_shape(w, source):
         tile = _declare(w, op, _inherited_extents(w, op))
         if op.name == "pto.treshape":

@@ -6,7 +6,7 @@ from dataclasses import replace
 from compiler.chip import BLOCK_BYTES, MEMORIES, Space
 from compiler.dialect.ir import Op
 from compiler.dialect.tile.storage.buffers import PLANNED_ADDRESSES
-from compiler.dialect.tile.storage.subviews import keeps_strides
+from compiler.dialect.tile.storage.subviews import keeps_strides, turns
 from compiler.dialect.types import TileType
 from compiler.simulator.faults import Fault
 from compiler.simulator.handles.tiles import Tile, footprint, overlap, valid_shape
@@ -113,6 +113,7 @@ def _reinterpret(op: Op) -> Action:
         carried = {src.type.shape[::-1]: src.valid[::-1], src.type.shape: src.valid}
         pairs = zip(carried.get(type.shape, type.shape), type.valid, strict=True)
         valid = valid_shape(type, *(given if stated is None else stated for given, stated in pairs))
-        return Tile(type, src.start, valid, src.parent_axes if skips_gaps else None)
+        axes = src.parent_axes if skips_gaps else None
+        return Tile(type, src.start, valid, axes[::-1] if axes and turns(op) else axes)
 
     return reinterpret
