@@ -21,6 +21,15 @@ def _define(w: Writer, view: Value, tensor: Tensor) -> None:
         w.construct(view, tensor.exact_type(), tensor.exact())
 
 
+def _check_line_stride(w: Writer, window: Tensor) -> None:
+    """The library takes the stride along a line to be 1 unseen, so an unknown one is checked."""
+    axis = {"nd": -1, "dn": -2}.get(window.layout)
+    if axis and len(window.sizes) >= -axis:
+        size, stride = window.sizes[axis], window.strides[axis]
+        if size != 1 and isinstance(stride, str):
+            w.line(f"if ({stride} != 1 && {size} > 1) trap();")
+
+
 def _numbers(w: Writer, op: Op, name: str) -> list[Number]:
     return [w.number(value) for value in op.all(name)]
 
@@ -37,6 +46,8 @@ def _partition(w: Writer, op: Op) -> None:
         raise op.unsupported("with a result of another rank than its source in C++")
     pointer = displaced(source.pointer, map(times, _numbers(w, op, "offsets"), source.strides))
     tensor = Tensor(op.result.type, pointer, sizes, source.strides, layout_of(op.result, w.tensors))
+    if any(user.name != "pto.partition_view" for user in users(op.result)):
+        _check_line_stride(w, tensor)
     _define(w, op.result, tensor)
 
 

@@ -1,4 +1,4 @@
-from tests.compiler.emit.cpp.harness import copy_kernel, statements
+from tests.compiler.emit.cpp.harness import copy_kernel, lines, statements
 from tests.support import compiled
 
 
@@ -22,3 +22,11 @@ def test_scale_factors_are_stored_in_whole_boxes():
     """
     view, _ = statements(source, p="!pto.ptr<!pto.f8E8M0>", n="index")
     assert "TileShape2D<float8_e8m0_t, 32, 4, pto::Layout::MX_A_ZZ>" in view
+
+
+def test_a_stride_along_the_rows_that_is_not_known_is_checked():
+    def checks(strides):
+        return [line for line in lines(copy_kernel(strides)) if "trap()" in line]
+
+    assert checks("%n, %c1") == []
+    assert checks("%c64, %n") == ["if (n != 1 && 64 > 1) trap();"]
