@@ -106,6 +106,11 @@ class Pipe(StrEnum):
     ALL = "PIPE_ALL"
 
 
+class CoreKind(StrEnum):
+    CUBE = "cube"
+    VECTOR = "vector"
+
+
 class Flag(NamedTuple):
     """One of the signals from one pipe to another."""
 

@@ -2,10 +2,9 @@
 
 import random
 
-from compiler.analysis import integers
 from compiler.dialect.ir import functions, ops_in
-from compiler.dialect.types import I64
 from compiler.dialect.vpto.vector.addressing import Addressing, Unit
+from compiler.integers.machine import as_signed
 from tests.support import kernel, module_of
 
 BITS = {"i8": 8, "i16": 16, "i32": 32, "i64": 64, "index": 64}
@@ -33,7 +32,7 @@ def addresses(module, arguments):
         if op.name == "arith.constant":
             return [op.attr("value")]
         if op.name.startswith("arith."):
-            return [integers.evaluate(op.name, operands, op.operands[0].type, op.result.type)]
+            return [op.integer().fold(operands, op.operands[0].type, op.result.type)]
         if op.name == "pto.addptr":
             return [operands[0] + operands[1] * op.element("ptr").bytes]
         if op.name == "pto.castptr":
@@ -43,7 +42,7 @@ def addresses(module, arguments):
             offset = offset % 2**16 if addressing.unit is Unit.BLOCK else offset
             moved = base + offset * addressing.unit_bytes(op)
             reached = moved if addressing.adds_offset(op) else base
-            seen.append((op.name, integers.as_signed(reached, I64)))
+            seen.append((op.name, as_signed(reached, 64)))
             return [moved] * len(op.results)
         return run(op.body, []) if op.regions else [None]
 

@@ -1,8 +1,10 @@
 """Facts about programs that passes, lints and the editor share. Nothing here changes the IR.
 
-Integers: `integers` computes them, `ranges` bounds them, and `linear` writes them as sums.
-Structure: `dominance`, `calls`, and `cores`, which says which core can run an op.
-Memory that may be touched, on any run: `aliasing` follows a value to its sources, `regions` to its
-bytes; `footprints` gives the accesses of an op, and `liveness` the lifetime of a tile.
-What surely happens, on one run that can be named: `rehearsal/` for tiles, `ordering/` for pipes.
+Each analysis asks ops through `dialect.interfaces`.
+
+Structure: `dominance`, `calls`, `value_flow`, and `cores` and `launches`, which say who runs what.
+What may happen, on any run: `integers` has the numbers that a value can be, and `regions` the bytes
+that it can stand for. `footprints` gives the accesses of an op, and `liveness` a tile's lifetime.
+What surely happens, on a run that can be named: `execution/` finds it, and `ordering/` judges it.
+Both kinds describe memory with `buffers` and `byte_regions`.
 """

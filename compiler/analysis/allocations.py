@@ -1,7 +1,6 @@
 """What a tile's `pto.alloc_tile` says of it, where no later op can change that."""
 
-from compiler.analysis.ranges import constant_of
-from compiler.dialect.ir import Op, Value, producer
+from compiler.dialect.ir import Op, Value, constant_of, producer
 from compiler.dialect.tile.storage.buffers import VALID_OPERANDS
 from compiler.dialect.types import Shape, TileType
 

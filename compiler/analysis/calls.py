@@ -15,6 +15,7 @@ class CallGraph:
         self.calls = {function: function.nested("func.call") for function in self.functions}
         self._declaration: dict[Op, Op] = {}  # of each call whose callee has no body
         self._module = module
+        self._run_by: dict[Op, list[Op]] = {}
         self._resolve(module)
         self.called = set(self.callee.values())
 
@@ -36,6 +37,13 @@ class CallGraph:
 
     def callees_of(self, function: Op) -> list[Op]:
         return [self.callee[call] for call in self.calls[function] if call in self.callee]
+
+    def ops_run_by(self, function: Op) -> list[Op]:
+        """The function, those that it calls directly or not, and all their ops."""
+        if function not in self._run_by:
+            reached = reversed(post_order(function, self.callees_of))
+            self._run_by[function] = [op for each in reached for op in (each, *each.nested())]
+        return self._run_by[function]
 
     def callees_first(self) -> list[Op]:
         """Each function comes after those that it calls, unless they call it back."""

@@ -1,6 +1,7 @@
 """Which kind of core, `cube` or `vector`, can run an op."""
 
-from compiler.chip import Arch, Pipe, Space
+from compiler.chip import Arch, CoreKind, Pipe, Space
+from compiler.dialect.interfaces.flow import Once
 from compiler.dialect.ir import Op
 from compiler.dialect.standard.func import KERNEL_KIND
 from compiler.dialect.types import space_of
@@ -13,6 +14,11 @@ _PIPE_CORES: dict[object, str] = {
     **dict.fromkeys([Pipe.M, Pipe.MTE1, Pipe.FIX], "cube"),
 }
 _CUBE_SPACES = frozenset([Space.LEFT, Space.RIGHT, Space.ACC, Space.BIAS, Space.SCALING])
+
+
+def section_core(op: Op) -> CoreKind | None:
+    """The kind of core that runs the op's region, if only one does."""
+    return op.spec.flow.core if isinstance(op.spec.flow, Once) else None
 
 
 def _signalled_pipes(op: Op) -> list[str]:

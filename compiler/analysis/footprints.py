@@ -4,15 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from xdsl.ir import BlockArgument
+
+from compiler.analysis.byte_regions import ByteRegion
 from compiler.analysis.calls import CallGraph
-from compiler.analysis.regions import Region, Regions
+from compiler.analysis.regions import Regions, Slot
 from compiler.chip import FREEING_PIPES, Arch, Pipe, Space
-from compiler.dialect.ir import Op, Value, owner
+from compiler.dialect.ir import Op, Value, owner, position_of
 from compiler.dialect.kinds import Effect
 from compiler.dialect.standard.func import SIMT_ENTRY
-from compiler.dialect.tile.movement.loads_stores import is_displaced
-from compiler.dialect.tile.storage.pointers import ScalarAccess
-from compiler.dialect.types import PointerType, space_of
+from compiler.dialect.types import space_of
 
 S, V = Pipe.S, Pipe.V
 
@@ -24,10 +25,11 @@ class Access(NamedTuple):
     role: str  # the operand's name
     value: Value | None  # None for memory that no operand names
     effect: Effect
-    regions: tuple[Region, ...]  # it touches one of these
+    regions: tuple[ByteRegion, ...]  # it touches one of these
     is_release: bool = False  # the pipe only lets another core go on, once it has done its own work
     spreads: bool = False  # it may leave work on any pipe, so only a full barrier ends it
     only_waits: bool = False  # another core makes it, and the pipe waits until that is done
+    slot: Slot | None = None  # where it is to one of the slots that take turns
 
     @property
     def writes(self) -> bool:
@@ -40,7 +42,7 @@ def _access(
     role: str,
     value: Value | None,
     effect: Effect,
-    *regions: Region,
+    *regions: ByteRegion,
 ) -> Access:
     first, last = pipes
     spreads = last is Pipe.ALL
@@ -87,24 +89,18 @@ class Footprints:
     def _of_operands(self, op: Op, pipes: tuple[Pipe, Pipe]) -> Iterator[Access]:
         only_waits = op.routine(self._arch).only_waits
         for role, value, effect in touched_operands(op, self._arch):
-            if op.spec.fact(ScalarAccess) and isinstance(value.type, PointerType):
-                regions = self.regions.element(value, op["offset"])
-            elif op.name == "pto.tload" and role == "src" and is_displaced(op):
-                regions = tuple(Region(part.space, part.root) for part in self.regions.of(value))
-            else:
-                regions = self.regions.of(value)
-            if regions:
+            if regions := self.regions.reached(op, role, value):
                 access = _access(op, pipes, role, value, effect, *regions)
-                yield access._replace(only_waits=True) if only_waits else access
+                yield access._replace(only_waits=only_waits, slot=self.regions.slot(value))
 
     def _implied(self, op: Op, pipes: tuple[Pipe, Pipe]) -> Iterator[Access]:
         """What the op does to memory that none of its operands names."""
         routine = op.routine(self._arch)
         for part in routine.hidden:
-            hidden = Region(Space.VEC, None, part.start, part.stop)
+            hidden = ByteRegion.strided(Space.VEC, None, part.start, len(part), is_exact=False)
             yield _access(op, pipes, "hidden scratch", None, Effect.WRITE | Effect.SCRATCH, hidden)
         if routine.publishes:
-            published = _access(op, pipes, "signal", None, Effect.WRITE, Region(Space.GM, None))
+            published = _access(op, pipes, "signal", None, Effect.WRITE, ByteRegion(Space.GM, None))
             yield published._replace(is_release=True)
         for tile in self._freed.get(op, ()):
             pipe, regions = FREEING_PIPES[tile.type.space], self.regions.of(tile)
@@ -112,12 +108,12 @@ class Footprints:
 
     def _of_call(self, call: Op) -> Iterator[Access]:
         for access in self._called[call]:
-            access = access._replace(op=call, spreads=False)  # the callee has its own barriers
+            access = access._replace(op=call, spreads=False, slot=None)  # it has its own barriers
             for region in access.regions:
                 if region.root is None:
-                    yield access._replace(regions=(region._replace(slot=None),))
-                elif owner(region.root).name == "func.func":
-                    passed = call.operands[getattr(region.root, "index", 0)]
+                    yield access._replace(regions=(region,))
+                elif isinstance(region.root, BlockArgument):
+                    passed = call.operands[position_of(region.root)]
                     yield access._replace(
                         role="operands", value=passed, regions=self._somewhere_in(passed)
                     )
@@ -133,8 +129,8 @@ class Footprints:
                 places = self._somewhere_in(passed)
                 yield _access(call, pipes, "operands", passed, Effect.READ | Effect.WRITE, *places)
 
-    def _somewhere_in(self, passed: Value) -> tuple[Region, ...]:
-        return tuple(place._replace(is_exact=False) for place in self.regions.of(passed))
+    def _somewhere_in(self, passed: Value) -> tuple[ByteRegion, ...]:
+        return tuple(place.somewhere_inside for place in self.regions.of(passed))
 
 
 def touched_operands(op: Op, arch: Arch) -> Iterator[tuple[str, Value, Effect]]:

@@ -8,10 +8,9 @@ no release named, the operands that a tile or view is used with must show which 
 from collections.abc import Iterator
 from typing import Literal
 
-from compiler.analysis.ranges import constant_of
 from compiler.chip import BLOCK_BYTES, Space
 from compiler.diagnostics import CompileError
-from compiler.dialect.ir import Op, Value, producer, retype
+from compiler.dialect.ir import Op, Value, constant_of, producer, retype
 from compiler.dialect.rules import FP4
 from compiler.dialect.tile.storage.buffers import VALID_OPERANDS
 from compiler.dialect.types import NONE_BOX, Dim, Fp4ValueTileType, TileType, Type, ViewType

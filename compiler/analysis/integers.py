@@ -1,105 +1,213 @@
-"""What `arith` computes on integers, exactly, with wrap-around."""
+"""What is known of each integer of a program, and of the alignment of each address.
 
-import operator
-from collections.abc import Callable, Sequence
-from typing import Any, TypeGuard
+Ops say what they compute in their declarations. This follows them from value to value: in the IR,
+and through another `Tracer` in a program as it is being typed.
+"""
 
-from compiler.dialect.attributes import wrapped
-from compiler.dialect.ir import Op
-from compiler.dialect.types import Scalar, Type
-from compiler.rounding import ceil_div
+from collections import defaultdict, deque
+from collections.abc import Callable, Mapping, Sequence
+from functools import reduce
+from typing import Generic, NamedTuple, TypeVar
+
+from compiler.analysis.value_flow import is_carried, loop_counted_by, merged_in
+from compiler.chip import BLOCK_BYTES
+from compiler.dialect.interfaces.flow import CountedLoop, Select
+from compiler.dialect.interfaces.integers import (
+    ADDRESS_BITS,
+    IntegerSemantics,
+    aligned_to,
+    is_integer,
+    limits_of,
+)
+from compiler.dialect.interfaces.views import Rebinds
+from compiler.dialect.ir import Value, owner, producer, users
+from compiler.dialect.types import TileType, Type
+from compiler.integers.affine import Affine
+from compiler.integers.domain import Congruence, Integer, Range, anything_in
+
+V = TypeVar("V")
+_MOST_TERMS = 16  # a longer sum is an atom, so that the cost stays linear
 
 
-def truncated(a: int, b: int) -> int:
-    """Division that rounds towards zero."""
-    return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
+class Derivation(NamedTuple, Generic[V]):
+    """How a value comes about. It is the result of `semantics`, or any of the `alternatives`."""
+
+    type: Type
+    semantics: IntegerSemantics | None = None
+    operands: Sequence[V] = ()
+    alternatives: Sequence[V] = ()
+    condition: V | None = None  # if true, it is the first alternative, and else the second
+    is_carried: bool = False  # round a loop, so that its range has no bound
 
 
-def _same(a: int) -> int:
-    return a
+Tracer = Callable[[V], Derivation[V]]
 
 
-_SIGNED: dict[str, Callable[..., int]] = {
-    "addi": operator.add,
-    "subi": operator.sub,
-    "muli": operator.mul,
-    "divsi": truncated,
-    "ceildivsi": ceil_div,
-    "floordivsi": operator.floordiv,
-    "remsi": lambda a, b: a - b * truncated(a, b),
-    "andi": operator.and_,
-    "ori": operator.or_,
-    "xori": operator.xor,
-    "shrsi": operator.rshift,
-    "maxsi": max,
-    "minsi": min,
-    **dict.fromkeys(["extsi", "trunci", "index_cast"], _same),
-}
-_UNSIGNED: dict[str, Callable[..., int]] = {
-    "divui": operator.floordiv,
-    "ceildivui": ceil_div,
-    "remui": operator.mod,
-    "shli": operator.lshift,
-    "shrui": operator.rshift,
-    "maxui": max,
-    "minui": min,
-    **dict.fromkeys(["extui", "index_castui"], _same),
-}
-INTEGER_CASTS = frozenset(
-    f"arith.{name}" for name in ("extsi", "extui", "trunci", "index_cast", "index_castui")
+def _counter_range(lower: Range, upper: Range, step: Range) -> Range | None:
+    return Range(lower.low, upper.high - 1) if lower.low < upper.high else None
+
+
+# A loop's counter, from its bounds and its step.
+COUNTER = IntegerSemantics(
+    range=_counter_range, congruence=lambda lower, _, step: lower + Congruence(step.divisor)
 )
 
 
-def as_signed(value: int, type: Scalar) -> int:
-    half = 1 << (type.bits - 1)
-    return (value + half) % (2 * half) - half
+def trace_ir(value: Value) -> Derivation[Value]:
+    if loop := loop_counted_by(value):
+        return Derivation(value.type, COUNTER, CountedLoop.bounds(loop))
+    op, maker, type = owner(value), producer(value), value.type
+    semantics = maker.integer() if maker and len(maker.results) == 1 else None
+    found = Derivation[Value](type)
+    if maker and semantics:
+        roles = semantics.operands
+        operands = maker.operands if roles is None else [v for r in roles for v in maker.all(r)]
+        found = Derivation(type, semantics, operands)
+    elif op and (alternatives := merged_in(value)):
+        condition = op.operands[0] if isinstance(op.spec.flow, Select) else None
+        found = Derivation(type, None, (), alternatives, condition, is_carried(value))
+    if isinstance(type, TileType):
+        found = _with_moves(value, found)
+    return found
 
 
-def as_unsigned(value: int, type: Scalar) -> int:
-    return value % (1 << type.bits)
+def _with_moves(tile: Value, found: Derivation[Value]) -> Derivation[Value]:
+    """A tile may also be at any address that it is assigned."""
+    if not found.semantics and not found.alternatives:
+        # The planner, a queue and a function's caller all place a tile at a block.
+        found = found._replace(semantics=aligned_to(BLOCK_BYTES))
+    views = ((user, user.spec.view) for user in users(tile))
+    moves = [op[view.address] for op, view in views if isinstance(view, Rebinds) and view.address]
+    return found._replace(alternatives=[*found.alternatives, *moves], condition=None)
 
 
-def evaluate(name: str, operands: Sequence[int], source: Scalar, result: Scalar) -> int | None:
-    """None for another op, and where the result is undefined."""
-    name = name.removeprefix("arith.")
-    if name in _SIGNED:
-        compute, numbers = _SIGNED[name], [as_signed(n, source) for n in operands]
-    elif name in _UNSIGNED:
-        compute, numbers = _UNSIGNED[name], [as_unsigned(n, source) for n in operands]
-    else:
-        return None
-    if name.startswith("sh") and not 0 <= numbers[1] < source.bits:
-        return None
-    if ("div" in name or "rem" in name) and not numbers[1]:
-        return None
-    return wrapped(compute(*numbers), result)
+class Integers(Generic[V]):
+    """Answers are remembered: make a new one after changing how a value is computed."""
+
+    def __init__(self, trace: Tracer[V], known: Mapping[V, Integer] | None = None) -> None:
+        self.trace = trace
+        self._known: dict[V, Integer] = dict(known or {})
+        self._types: dict[V, Type] = {}
+        self.affine = AffineForms(self).of
+
+    def range(self, value: V) -> Range:
+        return self.of(value).range
+
+    def constant(self, value: V) -> int | None:
+        return self.of(value).constant
+
+    def is_multiple(self, value: V, unit: int) -> bool:
+        return self.of(value).is_multiple_of(unit)
+
+    def bounded(self, value: V) -> Range | None:
+        """Its range, where it is an integer that surely keeps away from an end of its type."""
+        found, type = self.of(value), self._type_of(value)
+        is_open = found.constant is None and found == anything_in(limits_of(type), found.congruence)
+        return found.range if is_integer(type) and not is_open else None
+
+    def of(self, value: V) -> Integer:
+        if value not in self._known:
+            self._solve(*self._unknown_behind(value))
+        return self._known[value]
+
+    def _unknown_behind(self, value: V) -> tuple[dict[V, Derivation[V]], dict[V, list[V]]]:
+        """The values to work out, each after its inputs but for cycles, and who depends on each."""
+        ordered: dict[V, Derivation[V]] = {}
+        dependents: dict[V, list[V]] = defaultdict(list)
+        seen: set[V] = set()
+        waiting: list[tuple[V, Derivation[V] | None]] = [(value, None)]  # chains can be very long
+        while waiting:
+            current, derivation = waiting.pop()
+            if derivation:
+                ordered[current] = derivation
+            elif current not in seen and current not in self._known:
+                seen.add(current)
+                derivation = self.trace(current)
+                waiting.append((current, derivation))
+                inputs = [*derivation.operands, *derivation.alternatives]
+                if derivation.condition is not None:
+                    inputs.append(derivation.condition)
+                for source in inputs:
+                    dependents[source].append(current)
+                    waiting.append((source, None))
+        return ordered, dependents
+
+    def _solve(self, derivations: dict[V, Derivation[V]], dependents: dict[V, list[V]]) -> None:
+        """What a loop carries starts with its first value, and only loses precision from there."""
+        known, waiting, queued = self._known, deque(derivations), set(derivations)
+        while waiting:
+            queued.remove(current := waiting.popleft())
+            if (found := self._derived(derivations[current])) is None:
+                continue
+            if (earlier := known.get(current)) is not None:
+                found = found.join(earlier)
+            if found != earlier:
+                known[current] = found
+                fresh = [v for v in dict.fromkeys(dependents[current]) if v not in queued]
+                waiting += fresh
+                queued.update(fresh)
+        for value, derivation in derivations.items():  # a cycle in a broken program
+            known.setdefault(value, anything_in(limits_of(derivation.type)))
+
+    def _derived(self, derivation: Derivation[V]) -> Integer | None:
+        """None while nothing is known of an input yet."""
+        type, semantics, operands, alternatives, condition, is_carried = derivation
+        known, limits = self._known, limits_of(type)
+        if not semantics and not alternatives:
+            return anything_in(limits)
+        if condition is not None and condition not in known:
+            return None
+        if condition is not None and (holds := known[condition].constant) is not None:
+            alternatives = [alternatives[0 if holds else 1]]
+        found = [known[value] for value in alternatives if value in known]
+        if semantics and all(operand in known for operand in operands):
+            source = self._type_of(operands[0]) if operands else type
+            found.append(semantics.infer([known[operand] for operand in operands], source, type))
+        if not found:
+            return None
+        joined = reduce(Integer.join, found)
+        if is_carried or not is_integer(type):
+            return anything_in(limits, joined.congruence)
+        return joined
+
+    def _type_of(self, value: V) -> Type:
+        if value not in self._types:
+            self._types[value] = self.trace(value).type
+        return self._types[value]
 
 
-def compare(predicate: str, lhs: int, rhs: int, type: Scalar) -> bool:
-    read = as_unsigned if predicate[0] == "u" else as_signed
-    return bool(getattr(operator, predicate[-2:])(read(lhs, type), read(rhs, type)))
+def integers_of_ir(known: Mapping[Value, Integer] | None = None) -> Integers[Value]:
+    return Integers(trace_ir, known)
 
 
-def result_of(op: Op, operands: Sequence[Any]) -> Any:
-    """Of an `arith` op, whose unknown operands are None. `arith.select` hands on anything."""
-    name = op.name
-    if name == "arith.select":
-        return None if operands[0] is None else operands[1 if operands[0] else 2]
-    if None in operands or not is_integer(type := op.result.type):
-        return None
-    if name == "arith.constant":
-        return int(op.attr("value"))
-    source = op.operands[0].type
-    if name == "arith.cmpi":
-        return int(compare(op.attr("predicate"), operands[0], operands[1], source))
-    return evaluate(name, operands, source, type)
+class AffineForms(Generic[V]):
+    """Each value equals its form, up to the wrap-around of its type. Answers are remembered.
 
+    An atom stands for its signed value, and a pointer for its byte address. A cast is an atom, and
+    so is every value that `opens` says no to.
+    """
 
-def is_integer(type: Type) -> TypeGuard[Scalar]:
-    """Counts `index` in."""
-    return isinstance(type, Scalar) and not type.is_float
+    def __init__(self, integers: Integers[V], opens: Callable[[V], bool] = lambda _: True) -> None:
+        self.integers = integers
+        self._opens = opens
+        self._known: dict[V, Affine[V]] = {}
 
-
-def trip_count(lower: int, upper: int, step: int) -> int:
-    """Of an `scf.for`; 0 where its step is not positive."""
-    return max(ceil_div(upper - lower, step), 0) if step > 0 else 0
+    def of(self, value: V) -> Affine[V]:
+        known, waiting = self._known, [(value, False)]  # no recursion: chains can be very long
+        while waiting:
+            current, is_ready = waiting.pop()
+            if not is_ready and current in known:
+                continue
+            type, semantics, operands, *_ = self.integers.trace(current)
+            combine = semantics.affine if semantics else None
+            if is_ready:
+                found = combine(*(known[operand] for operand in operands)) if combine else None
+                if found is not None and len(found.terms) <= _MOST_TERMS:
+                    known[current] = found.wrapped(ADDRESS_BITS)
+            elif is_integer(type) and (number := self.integers.constant(current)) is not None:
+                known[current] = Affine(number)
+            else:
+                known[current] = Affine.atom(current)
+                if combine and self._opens(current):
+                    waiting += [(current, True), *((operand, False) for operand in operands)]
+        return known[value]

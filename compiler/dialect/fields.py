@@ -5,6 +5,8 @@ from functools import cache
 from typing import Any, Generic, Protocol, TypeVar
 
 from compiler.chip import Arch, Pipe
+from compiler.dialect.interfaces.integers import IntegerSemantics
+from compiler.dialect.interfaces.reaches import Element, Reach
 from compiler.dialect.kinds import Effect, Kind
 from compiler.dialect.routines import InPlace, Routine, Scratch, ScratchUse, resolve
 from compiler.dialect.spec import Counterpart, OpSpec
@@ -131,6 +133,24 @@ class Fields(Generic[V]):
 
     def fills_result(self, arch: Arch) -> bool:
         return resolve(self.spec.fills_result, self, arch)
+
+    def integer(self) -> IntegerSemantics | None:
+        declared = self.spec.integer
+        return declared(self) if callable(declared) else declared
+
+    @property
+    def is_integer_cast(self) -> bool:
+        semantics = self.integer()
+        return semantics is not None and semantics.is_cast
+
+    def reaches(self) -> Mapping[str, Reach]:
+        declared = self.spec.reaches
+        return declared(self) if callable(declared) else declared
+
+    @property
+    def is_scalar_access(self) -> bool:
+        """Whether the scalar unit reads or writes one element behind its operand `ptr`."""
+        return self.spec.pipe is Pipe.S and isinstance(self.reaches().get("ptr"), Element)
 
     def counterpart(self) -> Counterpart | None:
         declared = self.spec.counterpart

@@ -211,8 +211,7 @@ def _has_alias(tile: Value) -> bool:
 
 def _valid_shape_from(sizer: Op, stated: Shape) -> Shape:
     given = (sizer.get(role) for role in ("valid_row", "valid_col"))
-    constants = (value and producer(value, "arith.constant") for value in given)
-    return tuple(c.attr("value") if c else s for c, s in zip(constants, stated, strict=True))
+    return tuple(constant_of(v) if v else n for v, n in zip(given, stated, strict=True))
 
 
 def _collect(op: Op, found: list[Op]) -> None:
@@ -262,6 +261,24 @@ def owner(value: Value) -> Op:
 def block_of(value: Value) -> Block | None:
     """The block that defines `value`."""
     return value.op.parent if type(value) is _Result else cast(Block, value.owner)
+
+
+def holder_of(value: Value) -> Op | None:
+    """The op in whose region `value` is defined."""
+    block = block_of(value)
+    return cast(Op | None, block.parent_op()) if block else None
+
+
+def position_of(value: Value) -> int:
+    """Which result of its op, or which argument of its block, `value` is."""
+    return cast(OpResult[Any], value).index
+
+
+def constant_of(value: Value | None) -> int | None:
+    """The integer that `value` is, where it comes straight from `arith.constant`."""
+    op = producer(value, "arith.constant") if value else None
+    number = op.attr("value") if op else None
+    return number if isinstance(number, int) else None
 
 
 def users(value: Value) -> list[Op]:

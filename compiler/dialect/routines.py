@@ -96,6 +96,7 @@ class Scratch(NamedTuple):
 
     tile: Callable[["Fields[Any]"], TileType]  # what the compiler adds where the source has none
     use: ScratchUse = ScratchUse.NEEDED
+    is_asked_for: bool = True  # where the compiler plans no memory, some releases of ptoas want it
     # Where the language accepts too small a `tmp`: the room for the valid shape of `sized_by`.
     room: Callable[["Fields[Any]", int, int], Room | None] | None = None
     sized_by: str = "src"
@@ -125,6 +126,14 @@ class IgnoresExtents(NamedTuple):
     """For `facts`: the operands whose valid shape the routine never asks for."""
 
     roles: Varying[str]  # separated by spaces
+
+
+class Copies:
+    """For `facts`: the op moves elements from `src` to `dst`; onto itself that is no change."""
+
+
+class Transfers:
+    """For `facts`: the op moves the valid part of one tile from or to a window of global memory."""
 
 
 class Limit(NamedTuple):

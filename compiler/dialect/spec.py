@@ -35,9 +35,23 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, Unpack
 
 from compiler.chip import Pipe
+from compiler.dialect.interfaces.flow import Flow
+from compiler.dialect.interfaces.integers import IntegerSemantics
+from compiler.dialect.interfaces.reaches import Reach
+from compiler.dialect.interfaces.signals import Synchronisation
+from compiler.dialect.interfaces.views import ViewLike
 from compiler.dialect.kinds import Effect, Kind
 from compiler.dialect.properties import Property
-from compiler.dialect.routines import PLAIN, UNTRIED, InPlace, Limit, Routine, Scratch, Varying
+from compiler.dialect.routines import (
+    PLAIN,
+    UNTRIED,
+    ByForm,
+    InPlace,
+    Limit,
+    Routine,
+    Scratch,
+    Varying,
+)
 from compiler.dialect.types import Attr, Type
 from compiler.versions import ALWAYS, Lifetime
 
@@ -118,6 +132,11 @@ class Parts(TypedDict, total=False):
     in_place: Varying[InPlace]
     fills_result: Varying[bool]
     library: Sequence[Limit]
+    integer: ByForm[IntegerSemantics | None]
+    flow: Flow
+    view: ViewLike
+    reaches: ByForm[Mapping[str, Reach]]
+    sync: Synchronisation
     traits: Trait
     implicit_terminator: str
     rules: Sequence["Rule"]
@@ -149,6 +168,12 @@ class OpSpec:
     in_place: Varying[InPlace] = UNTRIED
     fills_result: Varying[bool] = True  # it writes all the valid part of each tile that it writes
     library: Sequence[Limit] = ()
+    # What analyses ask of it; see `interfaces`.
+    integer: ByForm[IntegerSemantics | None] = None
+    flow: Flow | None = None
+    view: ViewLike | None = None
+    reaches: ByForm[Mapping[str, Reach]] = field(default_factory=dict)
+    sync: Synchronisation | None = None
     traits: Trait = Trait.NONE
     implicit_terminator: str | None = None  # added to a block that ends without one
     rules: Sequence["Rule"] = ()  # run in order, up to the first that finds a fault
@@ -156,9 +181,7 @@ class OpSpec:
     facts: Sequence[object] = ()  # further declarations, which passes look up by their class
     lifetime: Lifetime = ALWAYS
     counterpart: Counterpart | CounterpartChoice | None = None
-    hints: Sequence[
-        str
-    ] = ()  # attributes that it may carry besides, as ptoas does not declare them
+    hints: Sequence[str] = ()  # further attributes that it may carry, which ptoas does not declare
 
     def __repr__(self) -> str:
         return self.name
@@ -198,6 +221,11 @@ class OpSpec:
     @cached_property
     def is_isolated(self) -> bool:
         return Trait.ISOLATED in self.traits
+
+    @cached_property
+    def repeats(self) -> bool:
+        """Whether it is a loop."""
+        return self.flow is not None and self.flow.repeats
 
     @cached_property
     def stored_defaults(self) -> dict[str, Attr]:

@@ -269,6 +269,10 @@ class Node:
             return root
         return next(node for node in (self, *self.ancestors()) if node.name == "func.func")
 
+    @property
+    def spec(self) -> OpSpec | None:
+        return self.statement.spec
+
     def ancestors(self) -> Iterator["Node"]:
         node = self.parent
         while node:

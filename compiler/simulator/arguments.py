@@ -10,6 +10,7 @@ from compiler.chip import Space
 from compiler.diagnostics import CompileError
 from compiler.dialect.attributes import StridedLayout
 from compiler.dialect.ir import Op, Value
+from compiler.dialect.tile.runtime import QUERIES_BY_PARAMETER, LaunchQuery
 from compiler.dialect.types import MemRefType, Scalar, ShapedType, Type, space_of
 from compiler.simulator.faults import Fault
 from compiler.simulator.handles.views import View
@@ -21,11 +22,12 @@ from compiler.simulator.numerics.elements import as_scalar, dtype_of, is_whole
 from compiler.wording import counted
 
 # PyPTO's runtime fills in these parameters, and so does a launch that leaves them out.
-_AUTOMATIC: dict[str, Callable[[Core], int]] = {
-    "__pypto_spmd_block_idx": lambda core: core.block.index,
-    "__pypto_spmd_block_num": lambda core: core.launch.settings.blocks,
-    "__pypto_spmd_subblock_idx": lambda core: core.subblock,
+_ANSWERS: dict[LaunchQuery, Callable[[Core], int]] = {
+    LaunchQuery.BLOCK_INDEX: lambda core: core.block.index,
+    LaunchQuery.BLOCK_COUNT: lambda core: core.launch.settings.blocks,
+    LaunchQuery.SUBBLOCK_INDEX: lambda core: core.subblock,
 }
+_AUTOMATIC = {name: _ANSWERS[query] for name, query in QUERIES_BY_PARAMETER.items()}
 
 
 class Unsuitable(Exception):

@@ -6,7 +6,7 @@ from math import prod
 
 import numpy as np
 
-from compiler.analysis.ordering.faults import Lock, Mistake, Moment, Touch
+from compiler.analysis.ordering.faults import Lock, Mistake, Occurrence, Touch
 from compiler.analysis.ordering.order import PIPES, Clock, PipeOrder
 from compiler.chip import BLOCK_BYTES, Flag, Pipe
 from compiler.diagnostics import Diagnostic, Severity
@@ -74,13 +74,18 @@ class RaceDetector(Observer):
     def __init__(self) -> None:
         self._orders: dict[Hashable, PipeOrder] = {}
         self._sent: dict[Hashable, deque[Clock]] = defaultdict(deque)
-        self._now: Moment | None = None
+        self._now: Occurrence | None = None
 
     def access(self, core: Core, access: Access, is_write: bool) -> None:
         op, memory, order = core.op, access.start.memory, self._order(core)
         if not (pipes := op.pipes(core.arch)):
             return
-        if not is_write and op.spec.fact(Addressing) and access.strides is access.offsets is None:
+        if (
+            not is_write
+            and op.spec.fact(Addressing)
+            and access.strides is None
+            and access.offsets is None
+        ):
             access = _used_part(core, access)
         at, flags = self._moment(core), op.routine(core.arch).flags
         order.borrow(flags, at)
@@ -133,8 +138,8 @@ class RaceDetector(Observer):
             self._orders[key] = PipeOrder(core.arch)
         return self._orders[key]
 
-    def _moment(self, core: Core) -> Moment:
+    def _moment(self, core: Core) -> Occurrence:
         """The same object for all accesses of one execution of an op."""
-        if (now := Moment(core.op, core.whereabouts())) != self._now:
+        if (now := Occurrence(core.op, core.whereabouts())) != self._now:
             self._now = now
         return self._now

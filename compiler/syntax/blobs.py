@@ -6,7 +6,7 @@ from compiler.dialect.attributes import FloatAttr, IntAttr, int_attr
 from compiler.dialect.types import I1, Scalar
 
 _HEX = re.compile(r"0x[0-9A-Fa-f]*")
-_BLOB = re.compile(r'//.*|("(?:[^"\\\n]|\\.)*+"|[\w$.]++)(?:\s*:\s*"(0x[0-9A-Fa-f]*+)")?')
+_BLOB = re.compile(r'//.*|("(?>(?:[^"\\\n]|\\.)*)"|[\w$.]++)(?:\s*:\s*"(0x[0-9A-Fa-f]*+)")?')
 _ALIGNMENT_BYTES = 4  # a blob starts with the alignment that its data needs
 
 

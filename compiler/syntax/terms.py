@@ -31,7 +31,7 @@ _WORDS: dict[str, Attr] = {
 _KINDS_OF_LOCATION = ("unknown", "fused", "callsite")
 _MOST_BRACKETS = 64
 _OPAQUE_TYPES = ("!", "tuple", "complex", "memref", "tensor", "vector")
-_IN_OPAQUE_TEXT = re.compile(r'"(?:[^"\\\n]|\\.)*"|(?P<gap>(?:\s|//.*)++)|[!#][\w$.]+')
+_IN_OPAQUE_TEXT = re.compile(r'"(?:[^"\\\n]|\\.)*"|(?P<gap>(?>(?:\s|//.*)+))|[!#][\w$.]+')
 
 
 class Vocabulary:

@@ -5,17 +5,7 @@ from typing import NamedTuple
 
 from compiler.chip import Flag, Pipe
 from compiler.diagnostics import Diagnostic, Severity
-from compiler.dialect.ir import Op, Value, owner, producer
-
-
-def spelled(value: Value) -> str:
-    """How a witness names a value."""
-    if value.name_hint:
-        return f"%{value.name_hint}"
-    if op := producer(value):
-        return f"the result of `{op.name}`"
-    is_counter = owner(value).name == "scf.for"
-    return "the loop's counter" if is_counter else f"%arg{getattr(value, 'index', 0)}"
+from compiler.dialect.ir import Op
 
 
 class Lock(NamedTuple):
@@ -26,7 +16,7 @@ class Lock(NamedTuple):
         return f"buffer id {self.buffer} on {self.pipe}"
 
 
-class Moment(NamedTuple):
+class Occurrence(NamedTuple):
     """One execution of an op."""
 
     op: Op
@@ -79,7 +69,7 @@ class Mistake(Enum):
 class Misuse(NamedTuple):
     mistake: Mistake
     of: Flag | Lock
-    at: Moment
+    at: Occurrence
     other: Op | None
 
     def finding(self, severity: Severity = Severity.WARNING) -> Diagnostic:
@@ -89,7 +79,7 @@ class Misuse(NamedTuple):
 
 
 class Touch(NamedTuple):
-    at: Moment
+    at: Occurrence
     pipe: Pipe
     writes: bool
     only_waits: bool = False  # a queue guards what it fills, and its own pipe sees that at once

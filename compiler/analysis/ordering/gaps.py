@@ -1,4 +1,4 @@
-"""The most that ops can do for the order of the pipes, where a walk does not follow them."""
+"""The most that ops can do for the order of the pipes, where the executor does not follow them."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -7,8 +7,10 @@ from xdsl.ir import Block
 
 from compiler.analysis.calls import CallGraph
 from compiler.analysis.ordering.faults import Lock
-from compiler.analysis.ordering.signals import FLAGS_AND_LOCKS, ORDERING, UPS, keys_of, pipe_named
+from compiler.analysis.ordering.signals import drained_by, is_first_half, is_half, keys_of
 from compiler.chip import Arch, Flag, Pipe
+from compiler.dialect.interfaces.flow import Call
+from compiler.dialect.interfaces.signals import CoreFlag, Rendezvous
 from compiler.dialect.ir import Op, ops_in
 
 
@@ -36,8 +38,8 @@ class Gaps:
     def of(self, op: Op) -> Gap:
         if op not in self._known:
             gap = Gap(set(self._orders(op)), set(), set())
-            if op.name in FLAGS_AND_LOCKS:
-                (gap.ups if op.name in UPS else gap.downs).update(keys_of(op))
+            if is_half(op):
+                (gap.ups if is_first_half(op) else gap.downs).update(keys_of(op))
             elif (callee := self._calls.callee.get(op)) in self._known:
                 gap = self._known[callee]
             for region in op.regions:
@@ -50,9 +52,14 @@ class Gaps:
         """Halves that pair up within one block leave their flag or lock as it was."""
         surplus: Counter[Flag | Lock] = Counter()
         for op in ops_in(block):
-            if op.name in FLAGS_AND_LOCKS and len(keys := keys_of(op)) == 1:
-                surplus[keys[0]] += 1 if op.name in UPS else -1
-            elif op.regions or op.name in ORDERING or op.routine(self.arch).flags:
+            if is_half(op) and len(keys := keys_of(op)) == 1:
+                surplus[keys[0]] += 1 if is_first_half(op) else -1
+            elif (
+                op.regions
+                or op.spec.sync
+                or isinstance(op.spec.flow, Call)
+                or op.routine(self.arch).flags
+            ):
                 gap.include(self.of(op))
         for key, count in surplus.items():
             gap.orders.add(_order_of(key))
@@ -60,13 +67,16 @@ class Gaps:
                 (gap.ups if count > 0 else gap.downs).add(key)
 
     def _orders(self, op: Op) -> list[tuple[Pipe, Pipe]]:
-        if op.name in FLAGS_AND_LOCKS:
+        if is_half(op):
             return [_order_of(key) for key in keys_of(op)]
-        if op.name == "pto.barrier":
-            return [(pipe, pipe)] if (pipe := pipe_named(op, "pipe")) else []
+        if pipe := drained_by(op):
+            return [(pipe, pipe)]
         if flags := op.routine(self.arch).flags:
             return list(map(_order_of, flags))
-        return [(Pipe.ALL, Pipe.ALL)] if op.name in ORDERING else []
+        is_unknown = isinstance(op.spec.flow, Call) or isinstance(
+            op.spec.sync, CoreFlag | Rendezvous
+        )
+        return [(Pipe.ALL, Pipe.ALL)] if is_unknown else []
 
 
 def _order_of(key: Flag | Lock) -> tuple[Pipe, Pipe]:

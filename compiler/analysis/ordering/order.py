@@ -5,7 +5,7 @@ from collections.abc import Collection, Hashable, Iterable, Sequence
 from itertools import islice
 from typing import Any, Protocol
 
-from compiler.analysis.ordering.faults import Lock, Mistake, Misuse, Moment, Race, Touch
+from compiler.analysis.ordering.faults import Lock, Mistake, Misuse, Occurrence, Race, Touch
 from compiler.chip import IN_ORDER_PIPES, Arch, Flag, Pipe
 from compiler.dialect.ir import Op
 
@@ -48,11 +48,11 @@ class PipeOrder:
         self._in_order = (*IN_ORDER_PIPES[arch], Pipe.M, Pipe.FIX)
         self._lanes = {pipe: _Lane() for pipe in PIPES}
         self._logs: dict[Hashable, dict[Pipe, _Log]] = defaultdict(dict)
-        self._raised: dict[Flag, tuple[Moment, Clock]] = {}
+        self._raised: dict[Flag, tuple[Occurrence, Clock]] = {}
         # A pipe may reach a wait whose set comes later in the program.
         self._stalled: dict[Flag, deque[int]] = defaultdict(deque)
-        self._first_stall: dict[Flag, Moment] = {}
-        self._held: dict[Lock, Moment] = {}
+        self._first_stall: dict[Flag, Occurrence] = {}
+        self._held: dict[Lock, Occurrence] = {}
         self._released: dict[int, Clock] = defaultdict(dict)
         self._unknown: set[Flag | Lock] = set()
         self._last_up: dict[Flag | Lock, Op] = {}
@@ -94,7 +94,7 @@ class PipeOrder:
         """Grows whenever a pipe learns something."""
         return sum([sum(lane.finished.values()) for lane in self._lanes.values()])
 
-    def borrow(self, flags: Sequence[Flag], at: Moment) -> None:
+    def borrow(self, flags: Sequence[Flag], at: Occurrence) -> None:
         """A routine sets and waits for these. When it does is not known, so say so at both ends."""
         for flag in flags:
             if flag in self._raised:
@@ -129,7 +129,7 @@ class PipeOrder:
         log.pop((touched, touch.writes), None)
         log[touched, touch.writes] = lane.issued, touch
 
-    def set(self, flag: Flag, at: Moment) -> None:
+    def set(self, flag: Flag, at: Occurrence) -> None:
         self._last_up[flag] = at.op
         self._unknown.discard(flag)
         clock = self.signal(flag.source)
@@ -142,7 +142,7 @@ class PipeOrder:
             self._report(Mistake.SET_TWICE, flag, at, self._raised[flag][0].op)
         self._raised[flag] = at, clock
 
-    def wait(self, flag: Flag, at: Moment) -> None:
+    def wait(self, flag: Flag, at: Occurrence) -> None:
         self._last_down[flag] = at.op
         if flag in self._raised:
             self.receive(flag.target, self._raised.pop(flag)[1])
@@ -157,7 +157,7 @@ class PipeOrder:
                 self.order(Pipe.S, Pipe.S)
         self._unknown.discard(flag)
 
-    def acquire(self, lock: Lock, at: Moment) -> None:
+    def acquire(self, lock: Lock, at: Occurrence) -> None:
         self.receive(lock.pipe, self._released[lock.buffer])
         if _pairs_up(at.op):
             if lock in self._held:
@@ -165,7 +165,7 @@ class PipeOrder:
             self._held[lock], self._last_up[lock] = at, at.op
             self._unknown.discard(lock)
 
-    def release(self, lock: Lock, at: Moment) -> None:
+    def release(self, lock: Lock, at: Occurrence) -> None:
         _merge(self._released[lock.buffer], self.signal(lock.pipe))
         if _pairs_up(at.op):
             if not self._held.pop(lock, None) and lock not in self._unknown:
@@ -197,7 +197,7 @@ class PipeOrder:
         for lock, at in self._held.items():
             self._report(Mistake.LEFT_TAKEN, lock, at, self._last_down.get(lock))
 
-    def _report(self, mistake: Mistake, of: Flag | Lock, at: Moment, other: Op | None) -> None:
+    def _report(self, mistake: Mistake, of: Flag | Lock, at: Occurrence, other: Op | None) -> None:
         if all((found.of, found.mistake.code) != (of, mistake.code) for found in self.misuses):
             self._misuses[at.op, mistake] = Misuse(mistake, of, at, other)
 

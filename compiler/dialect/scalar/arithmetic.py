@@ -5,6 +5,7 @@ from typing import Any
 
 from compiler.dialect import enums
 from compiler.dialect.fields import Fields
+from compiler.dialect.interfaces.flow import Select
 from compiler.dialect.kinds import Kind, exactly
 from compiler.dialect.properties import Property, enum
 from compiler.dialect.rules import attribute_in, changed_in, of_kind, same_type
@@ -200,6 +201,7 @@ _comparison(FLOATS, FAST_MATH).op(
 ARITHMETIC.op(
     "select",
     "Picks the first value if the condition holds, and otherwise the second.",
+    flow=Select(),
     operands={"condition": BOOLS, "true_value": NUMBERS, "false_value": NUMBERS},
     results={"result": NUMBERS},
     syntax=SELECT.syntax,

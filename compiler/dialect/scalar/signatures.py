@@ -5,8 +5,10 @@ from typing import Any
 
 from compiler.dialect import enums
 from compiler.dialect.fields import Fields
+from compiler.dialect.interfaces.integers import IntegerSemantics, comparison
 from compiler.dialect.kinds import Kind
 from compiler.dialect.properties import enum
+from compiler.dialect.registry import lookup
 from compiler.dialect.spec import SCALAR_LEVEL, Counterpart, Trait
 from compiler.dialect.standard import arith
 from compiler.dialect.types import TensorType
@@ -14,7 +16,20 @@ from compiler.versions import added_in, removed_in
 
 # This release brought the scalar ops, and dropped the SIMT ops that they replace.
 WITH_SCALAR_OPS, BEFORE_SCALAR_OPS = added_in("0.64"), removed_in("0.64")
-SCALAR = SCALAR_LEVEL.family(traits=Trait.PURE, lifetime=WITH_SCALAR_OPS)
+
+
+def _integer_semantics(op: Fields[Any]) -> IntegerSemantics | None:
+    """Those of its counterpart. Only the editor asks, since the IR has the counterpart itself."""
+    other = op.counterpart()
+    declared = spec.integer if other and (spec := lookup(other.name)) else None
+    if other and declared and (predicate := other.attributes.get("predicate")):
+        return comparison(str(predicate))
+    return declared(op) if callable(declared) else declared
+
+
+SCALAR = SCALAR_LEVEL.family(
+    traits=Trait.PURE, lifetime=WITH_SCALAR_OPS, integer=_integer_semantics
+)
 
 
 def _without_tensors(kind: Kind) -> Kind:

@@ -2,11 +2,17 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from compiler.dialect import enums, types
 from compiler.dialect import properties as p
 from compiler.dialect.attributes import DenseAttr, FloatAttr, IntAttr, OpaqueConstant
+from compiler.dialect.fields import Fields
+from compiler.dialect.interfaces import integers
+from compiler.dialect.interfaces.flow import Select
+from compiler.dialect.interfaces.integers import IntegerSemantics, unsigned
 from compiler.dialect.kinds import ANY, Kind
+from compiler.dialect.routines import ByForm
 from compiler.dialect.rules import agree, same_type, when
 from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.dialect.spec import STANDARD_LEVEL, Family, Trait, type_of
@@ -43,9 +49,39 @@ def _uniform(kind: Kind, operands: str, flags: str = "") -> Family:
     )
 
 
+def _bits(op: Fields[Any]) -> int:
+    return op.element("result").bits
+
+
+_SEMANTICS: dict[str, ByForm[IntegerSemantics | None]] = {
+    "addi": integers.ADD,
+    "subi": integers.SUBTRACT,
+    "muli": integers.MULTIPLY,
+    "divsi": integers.DIVIDE,
+    "divui": unsigned(integers.DIVIDE),
+    "ceildivsi": integers.CEIL_DIVIDE,
+    "ceildivui": unsigned(integers.CEIL_DIVIDE),
+    "floordivsi": integers.FLOOR_DIVIDE,
+    "remsi": integers.REMAINDER,
+    "remui": unsigned(integers.REMAINDER),
+    "andi": integers.AND,
+    "ori": integers.OR,
+    "xori": integers.XOR,
+    "shli": lambda op: integers.shift_left(_bits(op)),
+    "shrsi": lambda op: integers.shift_right(_bits(op)),
+    "shrui": lambda op: unsigned(integers.shift_right(_bits(op))),
+    "maxsi": integers.MAXIMUM,
+    "maxui": unsigned(integers.MAXIMUM),
+    "minsi": integers.MINIMUM,
+    "minui": unsigned(integers.MINIMUM),
+    **dict.fromkeys(["extsi", "trunci", "index_cast"], integers.CAST),
+    **dict.fromkeys(["extui", "index_castui"], unsigned(integers.CAST)),
+}
+
+
 def _declare(family: Family, dialect: str, docs: Mapping[str, str]) -> None:
     for name, doc in docs.items():
-        family.op(f"{dialect}.{name}", doc)
+        family.op(f"{dialect}.{name}", doc, integer=_SEMANTICS.get(name))
 
 
 def _floats(operands: str) -> Family:
@@ -130,7 +166,9 @@ _declare(
 _floats("lhs rhs").op("math.powf", "Raises lhs to the power rhs.")
 _floats("lhs rhs").op("math.copysign", "The magnitude of lhs with the sign of rhs.")
 _floats("a b c").op("math.fma", "Computes a * b + c with one rounding.")
-_uniform(INTEGERS, "operand").op("math.absi", "The magnitude of a signed integer.")
+_uniform(INTEGERS, "operand").op(
+    "math.absi", "The magnitude of a signed integer.", integer=integers.ABSOLUTE
+)
 
 
 def same_shape(names: str) -> Rule:
@@ -150,6 +188,7 @@ _COMPARISON = ARITH.family(
 _COMPARISON.op(
     "arith.cmpi",
     "Compares integers.",
+    integer=lambda op: integers.comparison(op.attr("predicate")),
     operands={"lhs": INTEGERS, "rhs": INTEGERS},
     attributes={"predicate": p.enum(enums.INTEGER_PREDICATE)},
     syntax="$predicate:bare/string, $lhs, $rhs {attrs} : !lhs=rhs",
@@ -164,6 +203,7 @@ _COMPARISON.op(
 SELECT = ARITH.op(
     "arith.select",
     "Picks the first value if the condition holds, and otherwise the second.",
+    flow=Select(),
     operands={"condition": BOOLS, "true_value": ANY, "false_value": ANY},
     results={"result": ANY},
     syntax=[
@@ -207,9 +247,15 @@ def _constant_fits(op: Site) -> Faults:
         yield Fault("operand-type", f"a constant is signless: i{type.bits}, not {type}", "value")
 
 
+def constant_semantics(op: Fields[Any]) -> IntegerSemantics | None:
+    value = op.attributes["value"]
+    return integers.constant(value.value) if isinstance(value, IntAttr) else None
+
+
 CONSTANT = ARITH.op(
     "arith.constant",
     "A constant.",
+    integer=constant_semantics,
     results={"result": ANY},
     attributes={"value": p.Property("a number", lambda a: isinstance(a, _CONSTANTS))},
     syntax="{attrs} ~typed(value)",
@@ -246,6 +292,7 @@ def _cast(
         operands={"input": source},
         results={"result": result},
         attributes=attributes or {},
+        integer=_SEMANTICS.get(name),
         syntax=f"$input {flags}{{attrs}} : !input to !result",
         rules=[same_shape("input result"), casts("input", "result", wanted, holds)],
     )

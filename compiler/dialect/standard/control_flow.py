@@ -7,6 +7,7 @@ from compiler.dialect import properties as p
 from compiler.dialect import types
 from compiler.dialect.attributes import DenseAttr
 from compiler.dialect.fields import types_of
+from compiler.dialect.interfaces.flow import CountedLoop, IfElse, Jump, Once, Switch, WhileLoop
 from compiler.dialect.kinds import ANY, I1, INDEX, INTEGER, SIGNLESS
 from compiler.dialect.rules import directly_inside, same_type
 from compiler.dialect.site import Body, Fault, Faults, Place, Site
@@ -107,6 +108,7 @@ def _branches_fit(place: Place) -> Faults:
 _YIELDING.op(
     "scf.for",
     "Runs its body for each counter value from lower up to, but without, upper.",
+    flow=CountedLoop(),
     operands={
         **dict.fromkeys(["lower", "upper", "step"], INDEX | SIGNLESS),
         "inits": ANY.variadic,
@@ -119,6 +121,7 @@ _YIELDING.op(
 _YIELDING.op(
     "scf.if",
     "Runs one region if the condition holds, and otherwise the other.",
+    flow=IfElse(),
     operands={"condition": I1},
     regions=["then", "otherwise"],
     syntax=(
@@ -130,6 +133,7 @@ _YIELDING.op(
 _YIELDING.op(
     "scf.index_switch",
     "Runs the region whose case equals the value, or the default one.",
+    flow=Switch("cases"),
     operands={"value": INDEX},
     attributes={"cases": p.integers(types.I64)},
     regions=["default", "cases*"],
@@ -139,6 +143,7 @@ _YIELDING.op(
 _STRUCTURED.op(
     "scf.while",
     "Runs its `do` region for as long as its first region says so.",
+    flow=WhileLoop(),
     operands={"inits": ANY.variadic},
     regions=["before", "after"],
     syntax="~while_header $before do $after ~attributes",
@@ -148,6 +153,7 @@ _STRUCTURED.op(
 _STRUCTURED.op(
     "scf.execute_region",
     "Runs its region once; the region may hold several blocks.",
+    flow=Once(),
     regions=["body"],
     syntax="[? -> ~results(results) ?] $body {attrs}",
     place_rules=[_has_body, _no_arguments, _regions_yield_results],
@@ -175,6 +181,7 @@ _BRANCH = _TERMINATOR.family(place_rules=[_branches_fit])
 _BRANCH.op(
     "cf.br",
     "Jumps to a block.",
+    flow=Jump(),
     operands={"operands": ANY.variadic},
     successors=["target"],
     syntax="~branch(operands, 0) {attrs}",
@@ -182,6 +189,7 @@ _BRANCH.op(
 _BRANCH.op(
     "cf.cond_br",
     "Jumps to the first block if the condition holds, and otherwise to the second.",
+    flow=Jump(),
     operands={"condition": I1, "true_operands": ANY.variadic, "false_operands": ANY.variadic},
     successors=["if_true", "if_false"],
     syntax="$condition, ~branch(true_operands, 0), ~branch(false_operands, 1) {attrs}",
@@ -189,6 +197,7 @@ _BRANCH.op(
 _BRANCH.op(
     "cf.switch",
     "Jumps to the block whose case equals the flag, or to the default one.",
+    flow=Jump("case_values"),
     operands={"flag": INTEGER, "default_operands": ANY.variadic, "case_operands": ANY.variadic},
     attributes={
         "case_values": p.attribute_of("dense integers", DenseAttr).optional,

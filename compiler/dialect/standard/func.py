@@ -7,6 +7,7 @@ from compiler.dialect import enums
 from compiler.dialect import properties as p
 from compiler.dialect.attributes import SymbolAttr
 from compiler.dialect.fields import Fields, types_of
+from compiler.dialect.interfaces.flow import Call
 from compiler.dialect.kinds import ANY, instance_of
 from compiler.dialect.rules import directly_inside
 from compiler.dialect.site import Context, Fault, Faults, Place, Site, UnknownError
@@ -140,6 +141,7 @@ FUNCTIONS.op(
 FUNCTIONS.op(
     "func.call",
     "Calls a function of the same module.",
+    flow=Call(),
     operands={"operands": ANY.variadic},
     results={"results": ANY.variadic},
     attributes={"callee": p.SYMBOL},

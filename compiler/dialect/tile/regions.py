@@ -1,6 +1,8 @@
 """Sections that run on one kind of core, and regions of fused tile ops."""
 
+from compiler.chip import CoreKind
 from compiler.dialect.fields import types_of
+from compiler.dialect.interfaces.flow import InThreads, Once
 from compiler.dialect.kinds import ANY
 from compiler.dialect.properties import INT32
 from compiler.dialect.rules import (
@@ -43,11 +45,14 @@ REGIONS = TILE_LEVEL.family("Sections and regions")
 SECTION = REGIONS.family(
     regions=["body"], syntax="$body {attrs}", traits=Trait.SINGLE_BLOCK | Trait.NO_TERMINATOR
 )
-SECTION.op("section.cube", "Holds code that only the cube core runs.")
-SECTION.op("section.vector", "Holds code that only the vector cores run.")
+SECTION.op("section.cube", "Holds code that only the cube core runs.", flow=Once(CoreKind.CUBE))
+SECTION.op(
+    "section.vector", "Holds code that only the vector cores run.", flow=Once(CoreKind.VECTOR)
+)
 SECTION.op(
     "section.simt",
     "Runs its body once in each thread of an x by y by z grid.",
+    flow=InThreads(),
     attributes=dict.fromkeys(_DIMENSIONS, INT32),
     syntax="<<<$dimX, $dimY, $dimZ>>> $body {attrs}",
     rules=[
@@ -60,6 +65,7 @@ SECTION.op(
 REGIONS.op(
     "fusion_region",
     "Groups tile ops whose loops are to be merged; its results are what the body yields.",
+    flow=Once(),
     results={"outputs": ANY.variadic},
     regions=["body"],
     syntax="$body {attrs} : !outputs",

@@ -1,7 +1,10 @@
 """What a kernel asks of the runtime: which core it runs on, printing, and stopping."""
 
+from enum import Enum, auto
+
 from compiler.chip import Pipe, Space
 from compiler.dialect import enums
+from compiler.dialect.interfaces import integers
 from compiler.dialect.kinds import I1, I64, NUMBER, PARTITION_VIEW, TILE
 from compiler.dialect.properties import STRING, enum
 from compiler.dialect.routines import ReadsInPart
@@ -21,13 +24,52 @@ from compiler.dialect.tile.scratch import like
 from compiler.dialect.tile.storage.views import nd_view
 from compiler.versions import added_in
 
+_MOST_BLOCKS = 2**31 - 1
+
+
+class LaunchQuery(Enum):
+    """A fact: what the op asks of the runtime."""
+
+    BLOCK_INDEX = auto()
+    BLOCK_COUNT = auto()
+    SUBBLOCK_INDEX = auto()
+    SUBBLOCK_COUNT = auto()
+
+
+# PyPTO does not use those ops. Its runtime passes the answers in parameters of these names.
+QUERIES_BY_PARAMETER = {
+    "__pypto_spmd_block_idx": LaunchQuery.BLOCK_INDEX,
+    "__pypto_spmd_block_num": LaunchQuery.BLOCK_COUNT,
+    "__pypto_spmd_subblock_idx": LaunchQuery.SUBBLOCK_INDEX,
+}
+
 LAUNCH = TILE_LEVEL.family(
     "Blocks and cores", results={"result": I64}, syntax="{attrs}", traits=Trait.PURE
 )
-LAUNCH.op("get_block_idx", "Gives the number of the block that runs this code, from 0.")
-LAUNCH.op("get_block_num", "Gives the number of blocks that the kernel was launched with.")
-LAUNCH.op("get_subblock_idx", "Gives the number of this vector core within its block, from 0.")
-LAUNCH.op("get_subblock_num", "Gives the number of vector cores in a block.")
+LAUNCH.op(
+    "get_block_idx",
+    "Gives the number of the block that runs this code, from 0.",
+    integer=integers.between(0, _MOST_BLOCKS),
+    facts=[LaunchQuery.BLOCK_INDEX],
+)
+LAUNCH.op(
+    "get_block_num",
+    "Gives the number of blocks that the kernel was launched with.",
+    integer=integers.between(1, _MOST_BLOCKS),
+    facts=[LaunchQuery.BLOCK_COUNT],
+)
+LAUNCH.op(
+    "get_subblock_idx",
+    "Gives the number of this vector core within its block, from 0.",
+    integer=integers.between(0, 1),
+    facts=[LaunchQuery.SUBBLOCK_INDEX],
+)
+LAUNCH.op(
+    "get_subblock_num",
+    "Gives the number of vector cores in a block.",
+    integer=integers.between(1, 2),
+    facts=[LaunchQuery.SUBBLOCK_COUNT],
+)
 LAUNCH.op(
     "get_l2_cache_offset",
     "Gives the bytes from global memory to its uncached mapping, for the `offset` of `pto.tload`.",
@@ -46,8 +88,7 @@ DEBUGGING.op(
     "tprint",
     "Prints a tile or a view. A tile outside vec is first copied to `tmp`, in global memory.",
     scratch=lambda op: like("src") if op.has("tmp") else None,
-    # `src` counts as written, so that printing is ordered against other readers too.
-    operands={"src": (TILE | PARTITION_VIEW).update, "tmp": PARTITION_VIEW.optional.scratch},
+    operands={"src": (TILE | PARTITION_VIEW).read, "tmp": PARTITION_VIEW.optional.scratch},
     attributes={"printFormat": enum(enums.PRINT_FORMAT).optional},
     syntax="ins($src[? , $tmp ?] : !*) {attrs}",
     facts=[ReadsInPart()],

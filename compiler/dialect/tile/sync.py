@@ -2,6 +2,14 @@
 
 from compiler.chip import BUFFER_IDS, CROSS_CORE_FLAGS, Pipe, Space
 from compiler.dialect import enums
+from compiler.dialect.interfaces.signals import (
+    Barrier,
+    BufferLock,
+    CoreFlag,
+    Peers,
+    PipeFlag,
+    Rendezvous,
+)
 from compiler.dialect.kinds import I32, INDEX, POINTER, TILE_LIKE, VIEW
 from compiler.dialect.properties import INT32, enum
 from compiler.dialect.rules import (
@@ -63,39 +71,66 @@ FLAG = PIPE_SYNC.family(
     attributes={"src_pipe": _PIPE, "dst_pipe": _PIPE, "event_id": _EVENT},
     syntax="[$src_pipe:angled/string, $dst_pipe:angled/string, $event_id:angled/string] {attrs}",
 )
-FLAG.op("set_flag", "Raises a flag for the second pipe once the first has done its earlier work.")
-FLAG.op("wait_flag", "Stalls the second pipe until the first raises the flag, and lowers it.")
+FLAG.op(
+    "set_flag",
+    "Raises a flag for the second pipe once the first has done its earlier work.",
+    sync=PipeFlag(is_first=True),
+)
+FLAG.op(
+    "wait_flag",
+    "Stalls the second pipe until the first raises the flag, and lowers it.",
+    sync=PipeFlag(is_first=False),
+)
 
 DYNAMIC_FLAG = PIPE_SYNC.family(
     operands={"event_id": INDEX},
     attributes={"src_pipe": _PIPE, "dst_pipe": _PIPE},
     syntax="[$src_pipe:angled, $dst_pipe:angled, $event_id] {attrs}",
 )
-DYNAMIC_FLAG.op("set_flag_dyn", "As `pto.set_flag`, with an event id chosen at run time.")
-DYNAMIC_FLAG.op("wait_flag_dyn", "As `pto.wait_flag`, with an event id chosen at run time.")
+DYNAMIC_FLAG.op(
+    "set_flag_dyn",
+    "As `pto.set_flag`, with an event id chosen at run time.",
+    sync=PipeFlag(is_first=True),
+)
+DYNAMIC_FLAG.op(
+    "wait_flag_dyn",
+    "As `pto.wait_flag`, with an event id chosen at run time.",
+    sync=PipeFlag(is_first=False),
+)
 
 EVENT = PIPE_SYNC.family(
     attributes={"src_op": _OP_CLASS, "dst_op": _OP_CLASS, "event_id": _EVENT},
     syntax="[$src_op:full, $dst_op:full, $event_id:angled] {attrs}",
 )
-EVENT.op("record_event", "As `pto.set_flag`, with each pipe named by a class of op.")
-EVENT.op("wait_event", "As `pto.wait_flag`, with each pipe named by a class of op.")
+EVENT.op(
+    "record_event",
+    "As `pto.set_flag`, with each pipe named by a class of op.",
+    sync=PipeFlag(is_first=True, source="src_op", target="dst_op"),
+)
+EVENT.op(
+    "wait_event",
+    "As `pto.wait_flag`, with each pipe named by a class of op.",
+    sync=PipeFlag(is_first=False, source="src_op", target="dst_op"),
+)
 
 PIPE_SYNC.op(
     "barrier",
     "Lets a pipe finish its earlier work before it starts more; `PIPE_ALL` drains every pipe.",
+    sync=Barrier("pipe"),
     attributes={"pipe": _PIPE},
     syntax="$pipe:angled {attrs}",
 )
 PIPE_SYNC.op(
     "barrier_sync",
     "As `pto.barrier`, with the pipe named by a class of op.",
+    sync=Barrier("op_type"),
     attributes={"op_type": enum(enums.SYNC_OP_TYPE)},
     syntax="[$op_type:angled] {attrs}",
 )
 PIPE_SYNC.op(
     "tsync",
     "Calls the library's `TSYNC` with these operands.",
+    sync=Barrier(),
     operands={"events": TILE_LIKE.variadic},
     syntax="ins($events : !*) {attrs}",
 )
@@ -111,11 +146,27 @@ BUFFER_LOCK = PIPE_SYNC.family(
 STATIC_LOCK = BUFFER_LOCK.family(
     attributes={"buf_id": INT32}, rules=[attribute_in("buf_id", range(BUFFER_IDS))]
 )
-STATIC_LOCK.op("get_buf", "Stalls a pipe until the earlier holders of a buffer id release it.")
-STATIC_LOCK.op("rls_buf", "Releases a buffer id once a pipe has done its earlier work.")
+STATIC_LOCK.op(
+    "get_buf",
+    "Stalls a pipe until the earlier holders of a buffer id release it.",
+    sync=BufferLock(is_first=True),
+)
+STATIC_LOCK.op(
+    "rls_buf",
+    "Releases a buffer id once a pipe has done its earlier work.",
+    sync=BufferLock(is_first=False),
+)
 DYNAMIC_LOCK = BUFFER_LOCK.family(operands={"buf_id": INDEX})
-DYNAMIC_LOCK.op("get_buf_dyn", "As `pto.get_buf`, with a buffer id chosen at run time.")
-DYNAMIC_LOCK.op("rls_buf_dyn", "As `pto.rls_buf`, with a buffer id chosen at run time.")
+DYNAMIC_LOCK.op(
+    "get_buf_dyn",
+    "As `pto.get_buf`, with a buffer id chosen at run time.",
+    sync=BufferLock(is_first=True),
+)
+DYNAMIC_LOCK.op(
+    "rls_buf_dyn",
+    "As `pto.rls_buf`, with a buffer id chosen at run time.",
+    sync=BufferLock(is_first=False),
+)
 
 CORE_SYNC = TILE_LEVEL.family("Synchronisation between cores")
 CORE_FLAG = CORE_SYNC.family(
@@ -135,17 +186,27 @@ FFTS_FLAG.op(
     "sync.set",
     "Signals other cores once a pipe has done its earlier work. `ffts_mode` says which: 0 all of "
     "this kind, 1 the block's vector cores, 2 (the default) the block's cores of the other kind.",
+    sync=CoreFlag(sets=True),
 )
-FFTS_FLAG.op("sync.wait", "Waits for the signal of a `pto.sync.set` on other cores.")
+FFTS_FLAG.op(
+    "sync.wait",
+    "Waits for the signal of a `pto.sync.set` on other cores.",
+    sync=CoreFlag(sets=False),
+)
 
 CROSS_BLOCK = CORE_FLAG.family(rules=[_CORE_FLAG_ID, _SIGNALLING_PIPE])
 CROSS_BLOCK.op(
     "set_cross_block",
     "Signals the cores of the other blocks once a pipe has done its earlier work.",
+    sync=CoreFlag(sets=True, peers=Peers.ALL_OF_ITS_KIND),
     attributes={"ffts_mode": INT32.defaults_to(0)},
     rules=[attribute_in("ffts_mode", [0])],
 )
-CROSS_BLOCK.op("wait_cross_block", "Waits until the cores of all blocks have signalled.")
+CROSS_BLOCK.op(
+    "wait_cross_block",
+    "Waits until the cores of all blocks have signalled.",
+    sync=CoreFlag(sets=False, peers=Peers.ALL_OF_ITS_KIND),
+)
 
 INTRA_BLOCK = CORE_FLAG.family(
     rules=[
@@ -158,8 +219,13 @@ INTRA_BLOCK = CORE_FLAG.family(
 INTRA_BLOCK.op(
     "set_intra_block",
     "Signals between the cube and vector cores of one block, after a pipe's earlier work.",
+    sync=CoreFlag(sets=True, peers=Peers.BY_ID),
 )
-INTRA_BLOCK.op("wait_intra_block", "Stalls a pipe until another core of this block signals.")
+INTRA_BLOCK.op(
+    "wait_intra_block",
+    "Stalls a pipe until another core of this block signals.",
+    sync=CoreFlag(sets=False, peers=Peers.BY_ID),
+)
 
 CORE_SYNC.op(
     "set_ffts",
@@ -172,6 +238,7 @@ CORE_SYNC.op(
     "syncall",
     "Waits until all cores arrive: by hardware flags (hard), or by counters in a zeroed "
     "workspace in global memory (soft).",
+    sync=Rendezvous(),
     operands={"gm_workspace": (POINTER | VIEW).optional.update, "used_cores": I32.optional},
     attributes={"mode": enum(enums.SYNC_ALL_MODE), "core_type": enum(enums.SYNC_CORE_TYPE)},
     syntax="([?$gm_workspace[? , $used_cores ?] : !* ?]) "
@@ -194,6 +261,7 @@ MEMORY_ORDER = TILE_LEVEL.family("Caches and fences")
 MEMORY_ORDER.op(
     "fence.barrier_all",
     "Completes the earlier accesses to a memory before any later one starts.",
+    sync=Barrier(),
     attributes={"scope": enum(enums.FENCE_SCOPE)},
     syntax="$scope:angled {attrs}",
 )

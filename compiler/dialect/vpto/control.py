@@ -2,6 +2,7 @@
 
 from compiler.chip import Pipe, Space
 from compiler.dialect.enums import DCCI_CACHE_LINE, DCCI_DST, DSB_MEM, MEMBAR
+from compiler.dialect.interfaces.flow import Once
 from compiler.dialect.kinds import I64, POINTER
 from compiler.dialect.properties import INT64, enum
 from compiler.dialect.rules import in_space
@@ -20,6 +21,7 @@ CONTROL.op(
 CONTROL.op(
     "ctrl_state_guard",
     "Runs its body with the `controlled_bits` of CTRL as in `required_bits`, then restores CTRL.",
+    flow=Once(),
     attributes={"controlled_bits": INT64, "required_bits": INT64},
     regions=["body"],
     syntax="controlled_bits($controlled_bits) required_bits($required_bits) $body {attrs}",

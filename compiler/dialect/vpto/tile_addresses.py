@@ -3,6 +3,8 @@
 from typing import Any
 
 from compiler.chip import Space
+from compiler.dialect.interfaces import integers
+from compiler.dialect.interfaces.views import Reinterprets
 from compiler.dialect.kinds import BUFFER, MEMREF, TILE, VIEW
 from compiler.dialect.rules import agree, names_memory, require, when
 from compiler.dialect.spec import VPTO_LEVEL, Trait
@@ -19,6 +21,8 @@ ADDRESS = VPTO_LEVEL.family(
     results={"dst": BUFFER},
     syntax="$src {attrs} : !src -> !dst",
     traits=Trait.PURE,
+    view=Reinterprets("src"),
+    integer=integers.SAME_ADDRESS,
     rules=[
         agree("src dst", "element-type", "element type", lambda type: type.element),
         when(

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from xdsl.ir import Region
 
-from compiler.analysis.integers import as_signed
 from compiler.diagnostics import CompileError
 from compiler.dialect.attributes import (
     DenseArrayAttr,
@@ -21,6 +20,7 @@ from compiler.emit.bytecode import opcodes, wire
 from compiler.emit.bytecode.opcodes import Immediate, Record
 from compiler.emit.bytecode.reader import decode_module
 from compiler.emit.bytecode.wire import Constant, Section, signed, sized, unsigned
+from compiler.integers.machine import as_signed
 from compiler.rounding import ceil_div
 from compiler.syntax.operations import SEGMENTS
 
@@ -191,7 +191,7 @@ class _Writer:
         elif width > _WIDEST_NUMBER:
             tag, bits = Constant.INTEGER_BITS, value.value % (1 << width)
         else:
-            return bytes([Constant.INTEGER]) + type + signed(as_signed(value.value, value.type))
+            return bytes([Constant.INTEGER]) + type + signed(as_signed(value.value, width))
         return bytes([tag]) + type + sized(bits.to_bytes(ceil_div(width, 8), "little"))
 
 

@@ -3,7 +3,6 @@
 from compiler.analysis.cores import SECTIONS
 from compiler.chip import Space
 from compiler.dialect.ir import Op
-from compiler.dialect.tile.storage.pointers import ScalarAccess
 from compiler.dialect.types import space_of
 
 INVALIDATE_ALL = "dcci((__gm__ void*)0, cache_line_t::ENTIRE_DATA_CACHE);"
@@ -15,7 +14,7 @@ def scopes_to_flush(function: Op) -> set[Op]:
     return {
         store.enclosing(*SECTIONS) or function
         for store in function.nested()
-        if store.spec.fact(ScalarAccess)
+        if store.is_scalar_access
         and not store.results
         and space_of(store["ptr"].type) in (Space.GM, Space.ZERO, None)
     }

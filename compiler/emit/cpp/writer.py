@@ -8,11 +8,10 @@ from typing import NamedTuple
 from xdsl.ir import Block
 
 from compiler.analysis.allocations import Allocations
-from compiler.analysis.ranges import constant_of
 from compiler.analysis.regions import Regions
 from compiler.chip import Arch
 from compiler.diagnostics import CompileError
-from compiler.dialect.ir import Op, Value, ops_in, producer
+from compiler.dialect.ir import Op, Value, constant_of, ops_in, producer
 from compiler.dialect.types import TileType, ViewType
 from compiler.emit.cpp import data_cache
 from compiler.emit.cpp.names import Names

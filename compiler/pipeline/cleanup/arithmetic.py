@@ -4,12 +4,11 @@ import math
 import operator
 from collections.abc import Callable
 
-from compiler.analysis import integers
-from compiler.analysis.ranges import constant_of
 from compiler.dialect.attributes import wrapped
 from compiler.dialect.builder import Builder
-from compiler.dialect.ir import Op, Value, producer
+from compiler.dialect.ir import Op, Value, constant_of, producer
 from compiler.dialect.types import Scalar
+from compiler.integers.machine import as_signed
 
 Constant = Callable[[float, Scalar], Value]
 
@@ -44,16 +43,17 @@ def simplified(op: Op, constant: Constant) -> Value | None:
         number = _float_result(op, source, type)
         return None if number is None else constant(number, type)
     numbers = [number for number in map(constant_of, op.operands) if number is not None]
-    if op.name == "arith.cmpi":
-        if len(numbers) == 2 or op["lhs"] is op["rhs"]:
-            lhs, rhs = numbers or (0, 0)
-            return constant(integers.compare(op.attr("predicate"), lhs, rhs, source), type)
+    if not (semantics := op.integer()):
         return None
+    if op.name == "arith.cmpi" and op["lhs"] is op["rhs"]:
+        numbers = [0, 0]
     if len(numbers) == len(op.operands):
-        number = integers.evaluate(op.name, numbers, source, type)
+        number = semantics.fold(numbers, source, type)
         return None if number is None else constant(number, type)
-    if op.name in integers.INTEGER_CASTS:
+    if semantics.is_cast:
         return _cast(op)
+    if op.name == "arith.cmpi":
+        return None
     return _binary(op, type, constant) if op.has("rhs") else None
 
 
@@ -70,7 +70,7 @@ def _float_result(op: Op, source: Scalar, type: Scalar) -> float | None:
     if len(numbers) < len(sources) or not all(map(math.isfinite, numbers)):
         return None
     if op.name == "arith.sitofp" and abs(numbers[0]) < 2**53:
-        return integers.as_signed(numbers[0], source)
+        return as_signed(numbers[0], source.bits)
     # A double holds every exact result of narrower floats closely enough to round it again.
     if op.name in _FLOAT and not (op.name == "arith.divf" and not numbers[1]):
         return _FLOAT[op.name](*numbers)
@@ -79,9 +79,8 @@ def _float_result(op: Op, source: Scalar, type: Scalar) -> float | None:
 
 def _cast(op: Op) -> Value | None:
     """A cast back from a type that lost nothing. As in MLIR, an index cast undoes only its like."""
-    undone = [op.name] if "index" in op.name else integers.INTEGER_CASTS
-    earlier = producer(op.operands[0], *undone)
-    if earlier and earlier.operands[0].type == op.result.type:
+    earlier = producer(op.operands[0], op.name) if "index" in op.name else producer(op.operands[0])
+    if earlier and earlier.is_integer_cast and earlier.operands[0].type == op.result.type:
         return earlier["input"] if earlier.result.type.bits >= op.result.type.bits else None
     return None
 

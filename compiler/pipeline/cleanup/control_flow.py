@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from xdsl.ir import Block
 
-from compiler.analysis.ranges import constant_of
 from compiler.dialect.builder import Builder
 from compiler.dialect.fields import types_of
-from compiler.dialect.ir import Op, Value, ops_in, terminator
+from compiler.dialect.ir import Op, Value, constant_of, ops_in, terminator
 
 
 def inline_block(block: Block, before: Op, arguments: Sequence[Value] = ()) -> list[Value]:

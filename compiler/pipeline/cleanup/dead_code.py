@@ -2,7 +2,6 @@
 
 from compiler.dialect.ir import Op, ops_in
 from compiler.dialect.kinds import Effect
-from compiler.dialect.tile.storage.pointers import ScalarAccess
 
 _STRUCTURED = ("scf.for", "scf.if", "scf.index_switch", "scf.execute_region")
 _ALLOCATIONS = ("pto.alloc_tile", "pto.alloc_multi_tile", "memref.alloc", "memref.alloca")
@@ -27,7 +26,7 @@ def is_removable(op: Op) -> bool:
 
 def _is_plain_load(op: Op) -> bool:
     # A tile op that only reads, such as a test of a signal, may still wait or talk to other cores.
-    return op.spec.level != "tile" or bool(op.spec.fact(ScalarAccess))
+    return op.spec.level != "tile" or op.is_scalar_access
 
 
 def is_dead(op: Op) -> bool:

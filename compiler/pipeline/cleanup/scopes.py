@@ -1,7 +1,6 @@
 """Which ops may be merged or moved, and how far."""
 
-from compiler.analysis.ranges import constant_of
-from compiler.dialect.ir import Op
+from compiler.dialect.ir import Op, constant_of
 from compiler.dialect.spec import Trait
 from compiler.dialect.types import MultiTileType, TileType
 

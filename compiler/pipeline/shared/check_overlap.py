@@ -4,8 +4,9 @@ never work."""
 from collections.abc import Iterator
 from itertools import combinations
 
+from compiler.analysis.byte_regions import ByteRegion
 from compiler.analysis.liveness import Liveness
-from compiler.analysis.regions import Region, Regions
+from compiler.analysis.regions import Regions
 from compiler.chip import Arch, Space
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.ir import Op, functions
@@ -48,7 +49,7 @@ def _tiles_in_hidden_scratch(
         (buffer, place)
         for buffer in function.nested(*ALLOCATIONS, RESERVE)
         for place in _places(buffer, regions)
-        if place.is_exact and place.overlaps(Region(Space.VEC, None, lowest))
+        if place.is_exact and place.space is Space.VEC and place.root is None and place.end > lowest
     ]
     if not high:
         return
@@ -59,7 +60,7 @@ def _tiles_in_hidden_scratch(
     }
     for op, parts in hidden.items():
         for part in parts:
-            scratch = Region(Space.VEC, None, part.start, part.stop)
+            scratch = ByteRegion.strided(Space.VEC, None, part.start, len(part))
             victims = (
                 b
                 for b, place in high
@@ -74,8 +75,8 @@ def _tiles_in_hidden_scratch(
                 yield op.finding("scratch-operand", message, (victim, "this buffer lies there"))
 
 
-def _places(buffer: Op, regions: Regions) -> tuple[Region, ...]:
+def _places(buffer: Op, regions: Regions) -> tuple[ByteRegion, ...]:
     if buffer.name != RESERVE:
         return regions.of(buffer.result)
     start, space = buffer.attr("base") or 0, Space(buffer.attr("location"))
-    return (Region(space, None, start, start + buffer.attr("size"), is_exact=True),)
+    return (ByteRegion.strided(space, None, start, buffer.attr("size")),)

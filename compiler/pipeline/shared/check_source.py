@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
-from compiler.analysis.ranges import constant_of
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.attributes import StringAttr
-from compiler.dialect.ir import Op
+from compiler.dialect.ir import Op, constant_of
 from compiler.dialect.tile.sync import TAIL_HINT
 from compiler.dialect.types import ConvTileType, StructType
 from compiler.pipeline.manager import Compilation

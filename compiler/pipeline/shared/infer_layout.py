@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from compiler.analysis.ranges import constant_of
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Space
 from compiler.diagnostics import Severity
 from compiler.dialect import enums
 from compiler.dialect.attributes import EnumAttr, int_attr
-from compiler.dialect.ir import Op, Value, users
+from compiler.dialect.ir import Op, Value, constant_of, users
 from compiler.dialect.tile.storage.views import NZ_RANK
 from compiler.dialect.types import I1, ROW_MAJOR, TileType, element_of
 from compiler.pipeline.manager import Compilation

@@ -6,8 +6,8 @@ The op gets a copy to work on. At level3 there is no memory to put one in, so it
 from collections.abc import Iterable, Iterator
 from itertools import product
 
-from compiler.analysis.aliasing import viewed_by
 from compiler.analysis.regions import Regions
+from compiler.analysis.value_flow import viewed_by
 from compiler.chip import Arch, Pipe, Space
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, Value, functions, ops_in, owner

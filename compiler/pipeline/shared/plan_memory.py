@@ -3,9 +3,9 @@
 from collections import defaultdict
 from dataclasses import replace
 
+from compiler.analysis.buffers import tile_bytes
 from compiler.analysis.calls import CallGraph
 from compiler.analysis.liveness import Lifetime, Liveness
-from compiler.analysis.regions import tile_bytes
 from compiler.chip import INSTALLED_BYTES, MEMORIES, RESERVED_ALIGNMENT, Arch, Memory, Space
 from compiler.diagnostics import Diagnostic, Severity
 from compiler.dialect.attributes import DenseArrayAttr

@@ -1,8 +1,7 @@
 """Deletes each `pto.tmov` that copies a tile onto itself."""
 
 from compiler.analysis.allocations import Allocations
-from compiler.analysis.ranges import constant_of
-from compiler.dialect.ir import Op, Value
+from compiler.dialect.ir import Op, Value, constant_of
 from compiler.dialect.types import element_of
 from compiler.pipeline.manager import Compilation
 

@@ -1,9 +1,8 @@
 """Marks the FP4 transfers whose views count pairs, which pto-isa must be given in values."""
 
 from compiler.analysis import fp4_units
-from compiler.analysis.ranges import constant_of
 from compiler.dialect.attributes import UNIT
-from compiler.dialect.ir import Op, producer
+from compiler.dialect.ir import Op, constant_of, producer
 from compiler.pipeline.manager import Compilation
 
 

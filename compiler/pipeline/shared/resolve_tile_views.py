@@ -5,7 +5,7 @@ become one. It is left to the back end.
 """
 
 from compiler.analysis.allocations import Allocations
-from compiler.analysis.regions import slot_stride
+from compiler.analysis.buffers import slot_stride
 from compiler.chip import Arch
 from compiler.dialect.attributes import StringAttr
 from compiler.dialect.builder import Builder

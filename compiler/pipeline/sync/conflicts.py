@@ -1,11 +1,12 @@
 """Finds the latest unfinished access that a new one must not run beside."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import NamedTuple
 
+from compiler.analysis.byte_regions import ByteRegion
 from compiler.analysis.footprints import Access
-from compiler.analysis.regions import Region, Slot
+from compiler.analysis.regions import Slot
 from compiler.chip import IN_ORDER_PIPES, Arch, Pipe, Space
 from compiler.dialect.ir import Value
 
@@ -30,7 +31,7 @@ class Kind(NamedTuple):
     precedes: frozenset[Pipe]  # the pipes that flags inside their step have made wait for them
 
 
-_Log = dict[Region, Issued]  # the latest access to each region, oldest first
+_Log = dict[tuple[ByteRegion, Slot | None], Issued]  # the latest access to each, oldest first
 
 
 class Backlog:
@@ -38,7 +39,7 @@ class Backlog:
 
     def __init__(self, arch: Arch) -> None:
         self._in_order = IN_ORDER_PIPES[arch]
-        self._logs: dict[Space, dict[Value | None, dict[Kind, _Log]]] = defaultdict(dict)
+        self._logs: dict[Space, dict[Hashable, dict[Kind, _Log]]] = defaultdict(dict)
 
     def add(self, access: Access, precedes: frozenset[Pipe], issued: Issued) -> None:
         if access.is_release:
@@ -48,8 +49,8 @@ class Backlog:
         kind = Kind(access.last_pipe, access.writes, precedes)
         for region in access.regions:
             log = self._logs[region.space].setdefault(region.root, {}).setdefault(kind, {})
-            log.pop(region, None)
-            log[region] = issued
+            log.pop((region, access.slot), None)
+            log[region, access.slot] = issued
 
     def conflicts(
         self, access: Access, finished: Callable[[Kind], int], lag: Lag
@@ -64,10 +65,12 @@ class Backlog:
                         may_clash = (writes or kind.writes) and not is_in_order
                     else:  # the accumulator serves one pipe at a time, even to read
                         may_clash = writes or kind.writes or region.space is Space.ACC
-                    if may_clash and (issued := _latest(log, region, finished(kind), lag)):
+                    if may_clash and (
+                        issued := _latest(log, region, access.slot, finished(kind), lag)
+                    ):
                         yield kind.pipe, issued
 
-    def _memories(self, region: Region) -> Iterable[dict[Kind, _Log]]:
+    def _memories(self, region: ByteRegion) -> Iterable[dict[Kind, _Log]]:
         by_root = self._logs[region.space]
         if region.space is Space.GM and region.root is None:
             return by_root.values()
@@ -75,15 +78,17 @@ class Backlog:
         return [by_root[root] for root in roots if root in by_root]
 
 
-def _latest(log: _Log, region: Region, finished: int, lag: Lag) -> Issued | None:
+def _latest(
+    log: _Log, region: ByteRegion, slot: Slot | None, finished: int, lag: Lag
+) -> Issued | None:
     start, end = region.start, region.end
-    for count, (other, issued) in enumerate(reversed(log.items())):
+    for count, ((other, other_slot), issued) in enumerate(reversed(log.items())):
         if issued.position <= finished:
             break
         if count == MOST_IN_FLIGHT:
             return next(reversed(log.values()))
         meets = other.start < end and start < other.end and region.overlaps(other)
-        if meets and not _are_other_slots(other.slot, region.slot, lag):
+        if meets and not _are_other_slots(other_slot, slot, lag):
             return issued
     return None
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from itertools import product
 
 from compiler.analysis.calls import CallGraph
+from compiler.analysis.integers import integers_of_ir
 from compiler.analysis.ordering.order import PIPES
-from compiler.analysis.ranges import ir_ranges
 from compiler.chip import EVENT_IDS, Arch, Flag, Pipe
 from compiler.dialect.ir import Op
 from compiler.pipeline.sync.outline import Outline
@@ -24,11 +24,13 @@ class BorrowedIds:
         self._of_function: dict[Op | None, set[Flag]] = {}
         # A caller may hold a flag of its own across a call.
         callers = (function for function, made in calls.calls.items() if made)
-        self.of_callers = {flag for f in callers for flag in flags_within(f, ir_ranges())}
+        self.of_callers = {flag for f in callers for flag in flags_within(f, integers_of_ir())}
 
     def record(self, function: Op) -> None:
         """Call this once the function has all its flags."""
-        self._of_function[function] = self.within(function) | flags_within(function, ir_ranges())
+        self._of_function[function] = self.within(function) | flags_within(
+            function, integers_of_ir()
+        )
 
     def within(self, op: Op) -> set[Flag]:
         found: set[Flag] = set()

@@ -13,6 +13,7 @@ from compiler.diagnostics import Severity
 from compiler.dialect.attributes import UNIT
 from compiler.dialect.builder import Builder, create
 from compiler.dialect.ir import Op
+from compiler.dialect.standard.func import helper_pipe
 from compiler.dialect.tile.sync import TAIL_BARRIER, TAIL_HINT
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.sync.event_ids import BorrowedIds, EventIds
@@ -64,7 +65,8 @@ def _synchronise(
         is_busy = any(
             _may_outlast(a, calls) for outline in outlines.values() for a in outline.accesses
         )
-    if is_busy:
+    # The caller of a helper for one pipe orders it as it would an op of that pipe.
+    if is_busy and not (helper_pipe(function) and function in calls.called):
         for end in function.nested("func.return"):
             _drain(end, function)
 
@@ -84,7 +86,7 @@ def _fence_in(tangle: Op, footprints: Footprints) -> None:
 
 def _may_outlast(access: Access, calls: CallGraph) -> bool:
     """Whether it may still run when its function returns. A callee drains its own pipes."""
-    is_drained = access.op in calls.callee
+    is_drained = access.op in calls.callee and not helper_pipe(calls.callee[access.op])
     return not is_drained and (access.writes or access.last_pipe is not Pipe.S)
 
 

@@ -55,7 +55,7 @@ class Outline:
         self._footprints = footprints
         self._calls = calls
         self._section = section
-        self.own_flags = flags_within(function, footprints.regions.ranges)
+        self.own_flags = flags_within(function, footprints.regions.integers)
         self.signal_pipes: set[Pipe] = set()
         self.places = 0
         self.steps = self._steps(function.body)
@@ -71,7 +71,7 @@ class Outline:
                 step = self._step(op)
                 if self.own_flags:
                     is_unknown = _has_call(op)  # a callee may have the other half of any flag
-                    ranges = self._footprints.regions.ranges
+                    ranges = self._footprints.regions.integers
                     step.flags = self.own_flags if is_unknown else flags_within(op, ranges)
                 orders = step.shape in (Shape.BARRIER, Shape.SIGNAL) or step.flags
                 if orders or len(self.leaves) > leaves:
@@ -89,7 +89,7 @@ class Outline:
             self.signal_pipes.add(signal.pipe)
             return Step(op, Shape.SIGNAL, signal=signal)
         if op.name == "scf.for":
-            lower, upper, stride = map(self._footprints.regions.ranges.of, op.operands[:3])
+            lower, upper, stride = map(self._footprints.regions.integers.range, op.operands[:3])
             shape = Shape.BRANCH if upper.high - lower.low <= stride.low else Shape.LOOP
             arms, may_skip = [self._steps(op.body)], lower.high >= upper.low
             return Step(op, shape, arms=arms, may_skip=may_skip, stride=stride.constant)

@@ -7,10 +7,10 @@ Anything else is left as it is, and what it was meant to order is ordered again.
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from compiler.analysis.ordering.signals import FLAGS_AND_LOCKS, UPS, keys_of
-from compiler.analysis.ranges import Ranges, constant_of
+from compiler.analysis.integers import Integers
+from compiler.analysis.ordering.signals import is_first_half, is_half, keys_of
 from compiler.chip import Flag, Pipe
-from compiler.dialect.ir import Op, Value
+from compiler.dialect.ir import Op, Value, constant_of
 
 
 class Signal(NamedTuple):
@@ -23,10 +23,10 @@ class Signal(NamedTuple):
 
 def signal_of(op: Op) -> Signal | None:
     """None where the op is no such half, or its id is not known."""
-    if op.name not in FLAGS_AND_LOCKS or op.attr("mode"):
+    if not is_half(op) or op.attr("mode"):
         return None
     number = constant_of(op.operands[0]) if op.operands else None
-    keys, is_up = keys_of(op, number), op.name in UPS
+    keys, is_up = keys_of(op, number), is_first_half(op)
     if not keys:
         return None
     if isinstance(key := keys[0], Flag):
@@ -34,14 +34,14 @@ def signal_of(op: Op) -> Signal | None:
     return Signal(key.buffer if len(keys) == 1 else op.operands[0], key.pipe, not is_up)
 
 
-def flags_within(op: Op, ranges: Ranges[Value]) -> set[Flag]:
+def flags_within(op: Op, integers: Integers[Value]) -> set[Flag]:
     """Every flag that the op, or one inside it, may set or wait for."""
     found: set[Flag] = set()
     for inner in (op, *op.nested()) if op.regions else (op,):
-        if inner.name in FLAGS_AND_LOCKS:
+        if is_half(inner):
             flags = [key for key in keys_of(inner) if isinstance(key, Flag)]
             if inner.operands:
-                low, high = ranges.of(inner.operands[0])
+                low, high = integers.range(inner.operands[0])
                 flags = [flag for flag in flags if low <= flag.event <= high]
             found.update(flags)
     return found

@@ -83,7 +83,7 @@ class _Planner:
             | outline.signal_pipes
         )
         self.at_start: Clocks = {pipe: {} for pipe in self.pipes}
-        slots = (access.regions[0].slot for access in accesses)
+        slots = (access.slot for access in accesses)
         self._slot_counters = {slot.counter for slot in slots if slot}
 
     def summary(self, step: Step) -> Summary:

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from compiler.analysis.divisors import Divisors
+from compiler.analysis.integers import integers_of_ir
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import Type, VmiMaskType, VmiVectorType
 from compiler.dialect.vmi.layouts import register_count
+from compiler.integers.domain import Integer
 from compiler.pipeline.cleanup.dead_code import remove_dead_code
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.vmi import flow
@@ -39,12 +40,12 @@ def run(module: Op, compilation: Compilation) -> None:
     expansion = Expansion(_part_types)
     known_masks: dict[Value, tuple[bool, ...]] = {}
     # Loops cannot be followed while they are being rebuilt, so this is asked beforehand.
-    divisors = _operand_divisors(module)
+    integers = _operand_integers(module)
 
     def rewrite(op: Op) -> Sequence[Parts] | None:
         if op.spec.level != "vmi":
             return None
-        known = Divisors(dict(zip(op.operands, divisors[op], strict=True)))
+        known = integers_of_ir(dict(zip(op.operands, integers[op], strict=True)))
         emit = Emitter(op, expansion.parts, known_masks, known)
         results = zip(op.results, _LOWERINGS[op.name](emit, op), strict=True)
         return [[emit.cast(part, part_type(r.type)) for part in parts] for r, parts in results]
@@ -53,10 +54,10 @@ def run(module: Op, compilation: Compilation) -> None:
     remove_dead_code(module)
 
 
-def _operand_divisors(module: Op) -> dict[Op, list[int]]:
-    divisors = Divisors()
+def _operand_integers(module: Op) -> dict[Op, list[Integer]]:
+    integers = integers_of_ir()
     ops = (op for op in module.nested() if op.spec.level == "vmi")
-    return {op: [divisors.of(operand) for operand in op.operands] for op in ops}
+    return {op: [integers.of(operand) for operand in op.operands] for op in ops}
 
 
 def _part_types(type: Type) -> list[Type] | None:

@@ -5,7 +5,7 @@ is needed. They reach tiles and views through queries, which `fold_buffers` answ
 """
 
 from compiler.analysis.allocations import Allocations
-from compiler.analysis.divisors import Divisors
+from compiler.analysis.integers import integers_of_ir
 from compiler.chip import Arch, Flag, Pipe
 from compiler.dialect.builder import Builder
 from compiler.dialect.fields import types_of
@@ -60,7 +60,7 @@ def _keep_pipes_of_routine(op: Op, arch: Arch) -> None:
 @remembering()
 def run(module: Op, compilation: Compilation) -> None:
     inline_calls(module, _passes_buffers)
-    allocations, divisors = Allocations(module), Divisors()
+    allocations, integers = Allocations(module), integers_of_ir()
     for op in filter(_is_tile_op, module.nested()):
         if op.name in _CPP_ONLY:
             message = f"only the C++ back end compiles `{op.name}`; use `--pto-backend=emitc`"
@@ -75,7 +75,7 @@ def run(module: Op, compilation: Compilation) -> None:
             for observer in compilation.observers:
                 observer.selected(op, chosen)
             _keep_pipes_of_routine(op, compilation.arch)
-            chosen.emit(Emitter(op, allocations, divisors))
+            chosen.emit(Emitter(op, allocations, integers))
             op.remove()
         else:
             compilation.report(op.finding("no-template", why_no_template(op)))

@@ -1,8 +1,8 @@
 """Gives the loops of a vector scope 16-bit counters, as the vector unit's own loops have."""
 
-from compiler.analysis.ranges import constant_of, full_range
 from compiler.dialect.builder import Builder
-from compiler.dialect.ir import Op, retype
+from compiler.dialect.interfaces.integers import limits_of
+from compiler.dialect.ir import Op, constant_of, retype
 from compiler.dialect.types import I16, INDEX
 from compiler.dialect.vpto.vector.rules import SCOPES
 from compiler.pipeline.manager import Compilation
@@ -21,7 +21,7 @@ def _fits(lower: int, upper: int, step: int) -> bool:
     if step <= 0:
         return False
     numbers = lower, upper, step, max(lower, upper + (lower - upper) % step)
-    return full_range(I16).low <= min(numbers) and max(numbers) <= full_range(I16).high
+    return limits_of(I16).low <= min(numbers) and max(numbers) <= limits_of(I16).high
 
 
 def _narrow(loop: Op, bounds: list[int]) -> None:

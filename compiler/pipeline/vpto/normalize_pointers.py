@@ -3,11 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from compiler.analysis.ranges import constant_of
 from compiler.chip import Space
 from compiler.dialect.attributes import StridedLayout
 from compiler.dialect.builder import Builder
-from compiler.dialect.ir import Op, Value, retype
+from compiler.dialect.ir import Op, Value, constant_of, retype
 from compiler.dialect.standard.func import CAST
 from compiler.dialect.standard.memref import window_part
 from compiler.dialect.types import Dim, FunctionType, MemRefType, PointerType, Type, space_of

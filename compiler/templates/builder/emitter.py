@@ -11,7 +11,7 @@ from typing import Any
 from xdsl.ir import Block, Region
 
 from compiler.analysis.allocations import Allocations
-from compiler.analysis.divisors import Divisors
+from compiler.analysis.integers import Integers, integers_of_ir
 from compiler.chip import BLOCK_BYTES, Space
 from compiler.dialect.attributes import number_attr
 from compiler.dialect.builder import Builder
@@ -33,7 +33,10 @@ class Emitter:
     """Writes the instructions for `op` behind it. The analyses are shared by a module's ops."""
 
     def __init__(
-        self, op: Op, allocations: Allocations | None = None, divisors: Divisors | None = None
+        self,
+        op: Op,
+        allocations: Allocations | None = None,
+        integers: Integers[Value] | None = None,
     ) -> None:
         self.op = op
         self.name = op.name.removeprefix("pto.")
@@ -41,7 +44,7 @@ class Emitter:
         self.builder = Builder.after(op)
         self.prologue = Builder.before(op)  # for what every instruction may use
         self._constants: dict[Attr, Value] = {}
-        self._divisors = divisors or Divisors()
+        self._integers = integers or integers_of_ir()
         self._checked: set[tuple[Value, int]] = set()
 
     @property
@@ -121,7 +124,7 @@ class Emitter:
 
     def trap_unless_multiple(self, value: Value, unit: int) -> None:
         """Checks an integer or a tile's address when the kernel runs, unless it is proved now."""
-        if (value, unit) in self._checked or self._divisors.is_multiple(value, unit):
+        if (value, unit) in self._checked or self._integers.is_multiple(value, unit):
             return
         self._checked.add((value, unit))
         before = self.prologue

@@ -16,13 +16,14 @@ becomes
 
 from collections.abc import Iterator
 
-from compiler.analysis.linear import IntegerAddresses, Linear, Sums, outermost_loop
-from compiler.analysis.ranges import Ranges
+from compiler.analysis.integer_addresses import IntegerAddresses, outermost_loop
+from compiler.analysis.integers import Integers
 from compiler.diagnostics import Edit, Fix
 from compiler.dialect.types import I64, INDEX, Scalar
 from compiler.dialect.vpto.vector.addressing import Addressing
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
+from compiler.integers.affine import Affine
 from compiler.syntax.statement import Mention
 from pto_ls.analysis.text.editing import (
     constant_name,
@@ -58,7 +59,7 @@ class _Rewrite:
         self.document = document
         self.maker = maker
         self.pointer = maker.results[0]
-        self.sums = Sums(trace_written, Ranges(trace_written))
+        self.integers = Integers(trace_written)
         self.taken = set(maker.unit.value_names)
         self.lines: dict[Node, list[str]] = {}  # to go in front of each statement
         self.used: set[str] = set()  # the names that the new text mentions
@@ -97,7 +98,7 @@ class _Rewrite:
 
     def _split(self) -> tuple[str, str] | None:
         type = self.pointer.fact.type
-        split = IntegerAddresses(self.sums).split(self.maker.operands[0], type)
+        split = IntegerAddresses(self.integers).split(self.maker.operands[0], type)
         if split is None or not split.elements.terms:  # a constant address is a fixed base
             return None
         home = split.root.block.owner if split.root else None
@@ -106,7 +107,7 @@ class _Rewrite:
         root = self._add(early, "root", f"pto.castptr {start} : i64 -> {type}")
         return root, self._sum(split.elements)
 
-    def _sum(self, total: Linear[Written]) -> str:
+    def _sum(self, total: Affine[Written]) -> str:
         terms = []
         for atom, factor in total.terms.items():
             term = self._as_index(atom)
@@ -131,7 +132,7 @@ class _Rewrite:
         addressing = _addressing(node)
         assert addressing and addressing.offset
         (own,) = node.definitions(addressing.offset)
-        if self.sums.of(own):
+        if self.integers.affine(own):
             distance = self._add(node, "offset", f"arith.addi {distance}, {self._use(own)} : index")
         for role, name in ((addressing.base, base), (addressing.offset, distance)):
             mention = _mention(node, role)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from compiler.analysis.ranges import Range
 from compiler.dialect.types import Type, element_of
+from compiler.integers.domain import Range
 from compiler.wording import counted
 from pto_ls.analysis.text.markdown import code
 from pto_ls.analysis.text.numbers import Number

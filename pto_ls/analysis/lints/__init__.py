@@ -1,6 +1,6 @@
 """Warnings about kernels that compile, and then hang, race or compute garbage.
 
-Each lint is a module below with a function `check(subject)` that yields diagnostics. A false alarm
+Each lint is a module below with a function `check(context)` that yields diagnostics. A false alarm
 costs more than a miss: a lint warns only of what it can show, and gives a witness.
 """
 
@@ -11,7 +11,7 @@ from compiler.diagnostics import Diagnostic
 from compiler.dialect.ir import Op, functions
 from compiler.pipeline.backends import backend_of
 from compiler.pipeline.manager import SEAM, SOURCE, Compilation, Observer
-from pto_ls.analysis.lints.subject import Subject, Surroundings
+from pto_ls.analysis.lints.context import LintContext, ModuleContext
 
 # For each stage of the pipeline, or pass after which to look: the lints that run there.
 _LINTS: dict[str, tuple[str, ...]] = {
@@ -45,10 +45,10 @@ class Linter(Observer):
     def reached(self, stage: str, module: Op, compilation: Compilation) -> None:
         if stage not in _LINTS:
             return
-        surroundings = Surroundings(module, compilation.arch)
+        shared = ModuleContext(module, compilation.arch)
         for function in functions(module):
             backend = backend_of(next(function.ancestors()), compilation)
-            subject = Subject(function, surroundings, compilation.options, backend)
+            context = LintContext(function, shared, compilation.options, backend)
             for lint in _LINTS[stage]:
-                found: Iterable[Diagnostic] = import_module(f"{__name__}.{lint}").check(subject)
+                found: Iterable[Diagnostic] = import_module(f"{__name__}.{lint}").check(context)
                 compilation.report(*found)

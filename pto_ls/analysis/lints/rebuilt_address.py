@@ -6,31 +6,30 @@ It asks the post-update pass itself, just where that runs, so the two cannot dis
 from collections import defaultdict
 from collections.abc import Iterator
 
-from compiler.analysis.linear import Sums
-from compiler.analysis.ranges import trace_ir
+from compiler.analysis.integers import AffineForms
 from compiler.diagnostics import Diagnostic, Severity
 from compiler.dialect.ir import Op, Value, owner, producer
 from compiler.dialect.vpto.vector.rules import SCOPES
 from compiler.pipeline.cleanup.scopes import may_run_early
 from compiler.pipeline.vpto.addresses.access import Access, Obstacle
 from compiler.pipeline.vpto.addresses.loops import Loop
-from pto_ls.analysis.lints.subject import Subject
+from pto_ls.analysis.lints.context import LintContext
 
 
-def check(subject: Subject) -> Iterator[Diagnostic]:
+def check(context: LintContext) -> Iterator[Diagnostic]:
     by_loop: dict[Op, list[Access]] = defaultdict(list)
-    for access in filter(None, map(Access.of, subject.ops)):
+    for access in filter(None, map(Access.of, context.ops)):
         loop = access.op.enclosing("scf.for")
         # A template's loop has the origin of its tile op, and is not the user's to change.
         is_written = loop and loop.origin.span != access.op.origin.span and loop.enclosing(*SCOPES)
         if loop and is_written and producer(access.base, "pto.castptr", "pto.addptr"):
             by_loop[loop].append(access)
-    sums = Sums(trace_ir, subject.ranges)
+    forms = AffineForms(context.integers)
     for op, accesses in by_loop.items():
-        planner, varying = Loop(op, sums, subject.arch), _varying(op)
+        planner, varying = Loop(op, forms, context.arch), _varying(op)
         for access in accesses:
             if access.base in varying:
-                yield from _hint(access, planner, subject.options.soft_post_update)
+                yield from _hint(access, planner, context.options.soft_post_update)
 
 
 def _varying(loop: Op) -> set[Value]:

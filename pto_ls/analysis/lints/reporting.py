@@ -5,9 +5,9 @@ from functools import wraps
 
 from compiler.diagnostics import Diagnostic, Severity
 from compiler.dialect.ir import Op, Value
-from pto_ls.analysis.lints.subject import Subject
+from pto_ls.analysis.lints.context import LintContext
 
-Lint = Callable[[Subject], Iterable[Diagnostic]]
+Lint = Callable[[LintContext], Iterable[Diagnostic]]
 
 
 def name_of(value: Value, otherwise: str = "the tile") -> str:
@@ -25,9 +25,9 @@ def warning(op: Op, code: str, message: str, *related: tuple[Op, str]) -> Diagno
 
 def once_per_statement(lint: Lint) -> Lint:
     @wraps(lint)
-    def check(subject: Subject) -> Iterator[Diagnostic]:
+    def check(context: LintContext) -> Iterator[Diagnostic]:
         reported = set()
-        for found in lint(subject):
+        for found in lint(context):
             if found.span not in reported:
                 reported.add(found.span)
                 yield found

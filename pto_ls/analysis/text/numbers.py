@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from compiler.analysis.ranges import Range, Ranges, Source
-from compiler.dialect.aliases import Aliases
+from compiler.analysis.integers import COUNTER, Derivation, Integers
+from compiler.dialect.interfaces.flow import CountedLoop, Select
+from compiler.dialect.interfaces.views import ViewOf
 from compiler.dialect.standard.func import CAST
 from compiler.dialect.types import INDEX, Dim, MultiTileType, TileType, ViewType
 from compiler.frontend.tree import Definition, Node
+from compiler.integers.domain import Range
 
 
 def sound_node(value: Definition) -> Node | None:
@@ -17,11 +19,21 @@ def sound_node(value: Definition) -> Node | None:
     return node if is_sound else None
 
 
-def trace_written(value: Definition | None) -> Source[Definition | None]:
+def trace_written(value: Definition | None) -> Derivation[Definition | None]:
     node = sound_node(value) if value else None
     if value is None or node is None:
-        return Source(value.fact.type if value else INDEX)
-    return Source(value.fact.type, node.site, node.operands, value.fact.index, value.is_argument)
+        return Derivation(value.fact.type if value else INDEX)
+    type, flow = value.fact.type, node.op.spec.flow
+    if value.is_argument:
+        is_counter = isinstance(flow, CountedLoop) and value.fact.index == 0
+        return Derivation(type, COUNTER, node.operands[:3]) if is_counter else Derivation(type)
+    if isinstance(flow, Select):
+        return Derivation(type, alternatives=node.operands[1:], condition=node.operands[0])
+    if len(node.results) != 1 or not (semantics := node.op.integer()):
+        return Derivation(type)
+    roles = semantics.operands
+    given = node.operands if roles is None else [v for r in roles for v in node.definitions(r)]
+    return Derivation(type, semantics, given)
 
 
 class Number(NamedTuple):
@@ -50,8 +62,14 @@ def origin_chain(value: Definition) -> Iterator[Definition]:
         seen.add(current)
         yield current
         node = None if current.is_argument else sound_node(current)
-        aliases = node.op.spec.fact(Aliases) if node else None
-        role = aliases.operand if aliases else "inputs" if node and node.name == CAST else ""
+        view = node.op.spec.view if node else None
+        role = (
+            view.source
+            if isinstance(view, ViewOf)
+            else "inputs"
+            if node and node.name == CAST
+            else ""
+        )
         current = next(iter(node.definitions(role)), None) if node else None
 
 
@@ -63,10 +81,10 @@ def made_by(value: Definition, *names: str) -> Node | None:
 
 class Numbers:
     def __init__(self) -> None:
-        self._ranges = Ranges(trace_written)
+        self._integers = Integers(trace_written)
 
     def of(self, value: Definition | None) -> Number:
-        return Number(value.name if value else "?", self._ranges.bounded(value))
+        return Number(value.name if value else "?", self._integers.bounded(value))
 
     def operands(self, node: Node | None, role: str) -> list[Number]:
         return [self.of(value) for value in node.definitions(role)] if node else []

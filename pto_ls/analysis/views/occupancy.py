@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from compiler.analysis.regions import Region, Regions
+from compiler.analysis.byte_regions import ByteRegion
+from compiler.analysis.regions import Regions
 from compiler.chip import MEMORIES, ON_CHIP_SPACES, Arch, Space
 from compiler.dialect.ir import Op
 from compiler.dialect.tile.queues.links import RESERVE
@@ -45,7 +46,7 @@ def _extents_of(op: Op, regions: Regions, arch: Arch) -> Iterator[Extent]:
                 yield Extent(op, region.space, _addresses(region, arch), region.is_exact)
 
 
-def _addresses(region: Region, arch: Arch) -> range:
+def _addresses(region: ByteRegion, arch: Arch) -> range:
     is_bounded = region.is_exact or region.end <= capacity(region.space, arch)
     return range(region.start, region.end) if region.root is None and is_bounded else range(0)
 

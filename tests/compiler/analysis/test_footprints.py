@@ -1,10 +1,7 @@
-from compiler.analysis.regions import Region
+from compiler.analysis.byte_regions import ByteRegion
 from compiler.chip import Pipe, Space
 from tests.compiler.analysis.accesses import accesses, places
-from tests.compiler.pipeline.sync.kernels import (
-    load,
-    loop,
-)
+from tests.compiler.pipeline.sync.kernels import load, loop
 
 
 def test_a_load_reads_its_window_and_writes_its_tile():
@@ -12,7 +9,7 @@ def test_a_load_reads_its_window_and_writes_its_tile():
     assert (source.pipe, source.writes, target.writes) == (Pipe.MTE2, False, True)
     assert source.regions[0].root.name_hint == "x"
     assert source.regions[0][2:4] == (2048, 4096)
-    assert target.regions == (Region(Space.VEC, None, 2048, 4096, is_exact=True),)
+    assert target.regions == (ByteRegion.strided(Space.VEC, None, 2048, 2048),)
 
 
 def test_a_window_that_moves_covers_all_its_places():

@@ -1,8 +1,10 @@
 import pytest
 
-from compiler.analysis.regions import Region, Regions
+from compiler.analysis.byte_regions import ByteRegion
+from compiler.analysis.regions import Regions
 from compiler.chip import Arch, Space
 from tests.compiler.analysis.accesses import accesses, places
+from tests.compiler.analysis.random_kernels import ARGUMENTS, random_kernel, simulated
 from tests.compiler.pipeline.sync.kernels import (
     HALF,
     TILE,
@@ -21,7 +23,7 @@ def test_a_subview_keeps_the_pitch_of_its_source():
     quarter = "!pto.tile_buf<vec, 2x8xf32>"
     inner = f"%part = pto.subview %right[%c1, %c8] sizes [2, 8] : {HALF} -> {quarter}"
     source, _ = accesses(half("%right", "%t0", "%c32"), inner, negate("%part", "%part", quarter))
-    assert source.regions == (Region(Space.VEC, None, 416, 704, 32, 256, is_exact=True),)
+    assert source.regions == (ByteRegion.strided(Space.VEC, None, 416, 32, [(2, 256)]),)
 
 
 def test_a_subview_of_boxes_counts_in_columns_of_boxes():
@@ -34,12 +36,12 @@ def test_a_subview_of_boxes_counts_in_columns_of_boxes():
         f"%part = pto.subview %boxes[%c32, %c32] sizes [32, 32] : {whole} -> {part}",
         f"pto.tmov ins(%part : {part}) outs(%part : {part})",
     )
-    assert source.regions[0][2:6] == (4096 + 1024, 8192, 1024, 2048)
+    assert source.regions == (ByteRegion.strided(Space.VEC, None, 4096 + 1024, 1024, [(2, 2048)]),)
 
 
 def test_a_slot_that_is_not_constant_may_be_any():
     assert places(ring(8192), slot("%s", "%c2", 1), negate("%s", "%s")) == [(10240, 12288, True)]
-    assert len(places(ring(8192), slot("%s", "%n", 1), negate("%s", "%s"))) == 2
+    assert places(ring(8192), slot("%s", "%n", 1), negate("%s", "%s")) == [(8192, 12288, False)]
 
 
 def test_slots_start_at_the_alignment_of_their_memory():
@@ -54,7 +56,7 @@ def test_a_reshaped_subview_runs_through_the_gaps_of_its_source():
     flat = "!pto.tile_buf<vec, 1x256xf32>"
     reshaped = f"%flat = pto.treshape %left : {HALF} -> {flat}"
     source, _ = accesses(half("%left", "%t0", "%c0"), reshaped, negate("%flat", "%flat", flat))
-    assert source.regions[0].overlaps(Region(Space.VEC, None, 128, 256))
+    assert source.regions[0].overlaps(ByteRegion.strided(Space.VEC, None, 128, 128))
 
 
 def test_a_tile_with_very_many_places_is_anywhere_between_them():
@@ -92,22 +94,18 @@ def test_a_pointer_made_from_a_number_may_point_behind_any_argument():
     assert not anywhere.regions[0].overlaps(tile.regions[0])
 
 
-@pytest.mark.parametrize("pitches", [(8, 8), (8, 0), (0, 8), (8, 12)])
-def test_regions_with_common_bytes_overlap(pitches):
-    def regions(pitch):
-        for start in range(12):
-            for run in (1, 3, 7):
-                count = 3 if pitch else 1
-                touched = {start + line * pitch + n for line in range(count) for n in range(run)}
-                yield Region(Space.VEC, None).lines(start, count, run, pitch, True), touched
-
-    for one, its_bytes in regions(pitches[0]):
-        for other, other_bytes in regions(pitches[1]):
-            if its_bytes & other_bytes or 12 not in pitches:  # unlike pitches get a safe guess
-                assert one.overlaps(other) == bool(its_bytes & other_bytes)
-
-
 @pytest.mark.parametrize(("column", "end"), [("%n", 2048), ("%i", 8 * 256 - 128 + 8)])
 def test_a_subview_at_an_unknown_offset_stays_inside_its_source(column, end):
     work = half("%h", "%t0", column), negate("%h", "%h", HALF)
     assert places(loop(*work, upper="%c3")) == [(0, end, False)]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_each_byte_that_a_simulated_run_touches_is_in_a_region_of_its_operand(seed):
+    function = random_kernel(seed)
+    regions = Regions(function, Arch.A3)
+    for argument in ARGUMENTS[:4]:
+        for op, is_write, touched in simulated(function, argument).accesses:
+            possible = regions.of(op["dst" if is_write else "src"])
+            for byte in (min(touched), sorted(touched)[len(touched) // 2], max(touched)):
+                assert any(byte in region.stretch_from(byte) for region in possible)

@@ -1,5 +1,6 @@
 import pytest
 
+from compiler.chip import Arch
 from compiler.dialect.registry import lookup
 from compiler.frontend.document import Document
 from compiler.templates import selection
@@ -18,7 +19,7 @@ def in_ir(text, name):
 
 def as_typed(text, name):
     return next(
-        node.op for node in Document(text, "a5").programs[0].top.walk() if node.name == name
+        node.op for node in Document(text, Arch.A5).programs[0].top.walk() if node.name == name
     )
 
 

@@ -6,9 +6,10 @@ from typing import Any
 from compiler.chip import FRACTAL_ROWS, Pipe, Space
 from compiler.dialect import enums
 from compiler.dialect.fields import Fields
+from compiler.dialect.interfaces.reaches import Window
 from compiler.dialect.kinds import INDEX, TENSOR, TILE, Effect
 from compiler.dialect.properties import enum
-from compiler.dialect.routines import ELEMENTWISE, PLAIN, InPlace, Routine, flags
+from compiler.dialect.routines import ELEMENTWISE, PLAIN, Copies, InPlace, Routine, flags
 from compiler.dialect.rules import (
     NON_NEGATIVE,
     agree,
@@ -163,6 +164,7 @@ MOVE.op(
     "tmov",
     "Copies a tile to another memory or layout. From an accumulator it can quantise and apply "
     "ReLU; with a third tile in vec as scratch, it packs MX exponents into ZZ boxes.",
+    facts=[Copies()],
     operands={"src": ANY_TILE.read, "dst": ANY_TILE.write, **FIXPIPE_OPERANDS},
     in_place=lambda op: InPlace(is_refused=True) if packs_exponents(op) else ELEMENTWISE,
     results={"result": TENSOR.optional},
@@ -233,6 +235,8 @@ def _window_routine(part: str) -> Callable[[Fields[Any]], Routine]:
 WINDOW.op(
     "textract",
     "Copies the window of `src` that starts at a row and column, and has the shape of `dst`.",
+    facts=[Copies()],
+    reaches={"src": Window(("index_row", "index_col"), like="dst")},
     operands={**WINDOW.shared.operands, "src": ANY_TILE.read},
     syntax="ins($src, $index_row, $index_col[?, $pre_quant_scalar?] : !*[? fp $fp : !fp?]) "
     "outs($dst : !dst) {attrs}",
@@ -278,6 +282,8 @@ _A5_INSERTED = element_types("src", "f16 bf16 f32 int8 int32 fp8 hif8 fp4")
 WINDOW.op(
     "tinsert",
     "Copies the valid part of `src` into `dst`, with its top left corner at a row and column.",
+    facts=[Copies()],
+    reaches={"dst": Window(("index_row", "index_col"), like="src")},
     fills_result=False,
     attributes={"tinsertMode": enum(enums.TINSERT_MODE).optional},
     syntax="ins($src, $index_row, $index_col : !*[? fp $fp : !fp?]"

@@ -5,8 +5,10 @@ from typing import Any
 from compiler.chip import Pipe, Space
 from compiler.dialect import enums
 from compiler.dialect.fields import Fields
+from compiler.dialect.interfaces.reaches import ANYWHERE
 from compiler.dialect.kinds import ANY, I64, INDEX, PARTITION_VIEW, TENSOR, TILE
 from compiler.dialect.properties import BOOL, enum
+from compiler.dialect.routines import Transfers
 from compiler.dialect.rules import (
     attribute_in,
     describe,
@@ -80,6 +82,8 @@ LOAD.op(
     "tload",
     "Copies a view of global memory into the valid part of a tile. With `l2_bypass`, `offset` "
     "bytes are added to the address: on A2/A3 that is where the memory is mapped uncached.",
+    facts=[Transfers()],
+    reaches=lambda op: {"src": ANYWHERE} if is_displaced(op) else {},
     operands={
         "src": PARTITION_VIEW.read,
         "dst": ANY_TILE.write,
@@ -147,6 +151,7 @@ TRANSFER.op(
     "tstore",
     "Copies the valid part of a tile to a view of global memory, or adds it there atomically. "
     "An accumulator can be converted, quantised and passed through ReLU on the way.",
+    facts=[Transfers()],
     operands={"src": TILE.read, "dst": PARTITION_VIEW.write, **FIXPIPE_OPERANDS},
     results={"result": TENSOR.optional},
     attributes={

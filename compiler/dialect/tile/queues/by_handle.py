@@ -2,6 +2,8 @@
 
 from compiler.chip import CROSS_CORE_FLAGS, Pipe, Space
 from compiler.dialect import types
+from compiler.dialect.interfaces.signals import QueueUse
+from compiler.dialect.interfaces.views import Rebinds
 from compiler.dialect.kinds import ANY, I64, TENSOR_VIEW, exactly
 from compiler.dialect.properties import INT8, INT32
 from compiler.dialect.rules import attribute_in, forbids, given, in_space, needs, unless, where
@@ -148,6 +150,8 @@ _MOVE = "($tile, $pipe_handle : !*) {split = $split} [? aiv_subblockid($aiv_subb
 PRODUCER.op(
     "talloc",
     "Waits for a free slot of a queue, and points a view at it.",
+    view=Rebinds("entry", queue="pipe_handle"),
+    sync=QueueUse.CLAIM,
     operands={"entry": TENSOR_VIEW.write, "pipe_handle": QUEUE.update},
     syntax="($entry, $pipe_handle : !*) {split = $split} {attrs}",
     pipe=Pipe.MTE3,
@@ -155,6 +159,7 @@ PRODUCER.op(
 PRODUCER.op(
     "tpush",
     "Sends a tile, or a slot that has been filled, through a queue.",
+    sync=QueueUse.PUSH,
     operands={"tile": ENTRY.read, "pipe_handle": QUEUE.update, "aiv_subblockid": I64.optional},
     syntax=_MOVE,
     pipe=push_pipe,
@@ -163,6 +168,8 @@ PRODUCER.op(
 CONSUMER.op(
     "tpop",
     "Waits for the next entry of a queue, and points a declared tile or view at it.",
+    view=Rebinds("tile", queue="pipe_handle"),
+    sync=QueueUse.POP,
     operands={"tile": ENTRY.write, "pipe_handle": QUEUE.update, "aiv_subblockid": I64.optional},
     syntax=_MOVE,
     pipe=POP_PIPE,
@@ -172,6 +179,7 @@ CONSUMER.op(
 CONSUMER.op(
     "tfree",
     "Hands the slot of the oldest popped entry back to the producer.",
+    sync=QueueUse.FREE,
     operands={"entry": ENTRY.optional.read, "pipe_handle": QUEUE.update},
     syntax=[
         "($pipe_handle : !*) {split = $split} {attrs}",

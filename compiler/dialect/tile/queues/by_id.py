@@ -1,6 +1,7 @@
 """Moving entries through a cube/vector queue that is named by its `id`."""
 
 from compiler.chip import Arch, Space
+from compiler.dialect.interfaces.signals import QueueUse
 from compiler.dialect.kinds import F32, I64, INDEX, TENSOR_VIEW, TILE
 from compiler.dialect.properties import INT8
 from compiler.dialect.rules import NON_NEGATIVE, attribute_in, given, in_space, needs, when
@@ -89,11 +90,13 @@ for _producer, _name, _core in (
         _name,
         f"Waits for a free slot of a queue to the {_core}, and gives a view of it.",
         results={"entry": TENSOR_VIEW},
+        sync=QueueUse.CLAIM,
         syntax=f"{_QUEUE} {{attrs}} -> !entry",
     )
 CUBE_PRODUCER.op(
     "tpush_to_aiv",
     "Sends a tile, or a slot that has been filled, to the vector cores.",
+    sync=QueueUse.PUSH,
     operands={"tile": ENTRY.read},
     syntax=f"($tile : !tile) {_QUEUE} {{attrs}}",
     pipe=push_pipe,
@@ -103,6 +106,7 @@ CUBE_PRODUCER.op(
 VECTOR_PRODUCER.op(
     "tpush_to_aic",
     "Sends a tile, or a slot that has been filled, to the cube core.",
+    sync=QueueUse.PUSH,
     operands={"tile": ENTRY.read, "aiv_subblockid": I64.optional},
     syntax=f"($tile : !tile) {_QUEUE} {_SUBBLOCK} {{attrs}}",
     pipe=push_pipe,
@@ -110,6 +114,7 @@ VECTOR_PRODUCER.op(
 VECTOR_CONSUMER.op(
     "tpop_from_aic",
     "Waits for the next entry from the cube core. It stays in its slot until it is freed.",
+    sync=QueueUse.POP,
     operands={**_VALID_OPERANDS, "aiv_subblockid": I64.optional},
     results={"tile": ENTRY},
     syntax=f"{_POP} {_SUBBLOCK} {{attrs}} -> !tile",
@@ -123,6 +128,7 @@ VECTOR_CONSUMER.op(
 CUBE_CONSUMER.op(
     "tpop_from_aiv",
     "Waits for the next entry from the vector cores. It stays in its slot until it is freed.",
+    sync=QueueUse.POP,
     operands=_VALID_OPERANDS,
     results={"tile": ENTRY},
     syntax=f"{_POP} {{attrs}} -> !tile",
@@ -138,6 +144,7 @@ for _consumer, _name, _core in (
         _name,
         f"Hands the slot of the oldest popped entry back to the {_core}.",
         operands={"entry": ENTRY.optional.read},
+        sync=QueueUse.FREE,
         syntax=f"[?($entry : !entry) ?] {_QUEUE} {{attrs}}",
     )
 

@@ -4,8 +4,9 @@ from itertools import pairwise
 
 from compiler.chip import BLOCK_BYTES, MEMORIES, Space
 from compiler.dialect import types
-from compiler.dialect.aliases import Aliases
 from compiler.dialect.conv_config import ConvConfig
+from compiler.dialect.interfaces.integers import address
+from compiler.dialect.interfaces.views import Allocates, Measures, Rebinds, Slices
 from compiler.dialect.kinds import CONV_TILE, I64, INDEX, MULTI_TILE, TILE, TILE_LIKE
 from compiler.dialect.properties import attribute_of, integers
 from compiler.dialect.rules import (
@@ -32,6 +33,7 @@ from compiler.dialect.types import (
     element_of,
     spell_shape,
 )
+from compiler.integers.domain import Congruence
 from compiler.rounding import round_up
 from compiler.wording import counted, in_bytes
 
@@ -183,7 +185,10 @@ def _source_is_local(op: Site) -> Faults:
 _CONV_CONFIG = attribute_of("a `#pto.conv_tile_config`", ConvConfig)
 
 BUFFERS = TILE_LEVEL.family("Tile buffers")
+_AT_ADDRESS = address(["addr"], [Congruence(0, 1)])
 ALLOCATION = BUFFERS.family(
+    view=Allocates(),
+    integer=lambda op: _AT_ADDRESS if op.has("addr") else None,
     operands={"addr": I64.optional, "valid_row": INDEX.optional, "valid_col": INDEX.optional},
     syntax="[? addr = $addr ?] [? valid_row = $valid_row ?] [? valid_col = $valid_col ?] "
     "{attrs} : !result",
@@ -230,17 +235,20 @@ BUFFERS.op(
     syntax="$source[$slot] {attrs} : !source -> !result",
     traits=Trait.PURE,
     rules=[_slot_exists],
-    facts=[Aliases("source")],
+    view=Slices("source", "slot"),
 )
 BUFFERS.op(
     "declare_tile",
     "Declares a tile with no memory yet; `pto.tassign` or `pto.tpop` gives it an address.",
+    view=Allocates(is_declared=True),
     results={"tile": TILE_LIKE},
     syntax="{attrs} -> !tile",
 )
 BUFFERS.op(
     "tassign",
     "Points a tile at another address. The result is the same tile.",
+    view=Rebinds("tile", address="addr"),
+    integer=_AT_ADDRESS,
     operands={"tile": ANY_TILE, "addr": I64},
     results={"result": ANY_TILE},
     syntax="$tile, $addr {attrs} : !tile -> !result",
@@ -251,6 +259,7 @@ VALID_SHAPE = TILE_LEVEL.family("Valid shapes")
 VALID_SHAPE.op(
     "set_validshape",
     "Changes how many rows and columns of a tile hold data, without moving any.",
+    view=Rebinds("source"),
     fills_result=False,
     operands={"source": TILE.write, "valid_row": INDEX, "valid_col": INDEX},
     syntax="$source, $valid_row, $valid_col {attrs} : !source",
@@ -259,6 +268,7 @@ VALID_SHAPE.op(
 VALID_SHAPE.op(
     "get_validshape",
     "Gives the numbers of rows and columns of a tile that hold data now.",
+    view=Measures("source", (0, 1)),
     operands={"source": TILE.read},
     results={"valid_row": INDEX, "valid_col": INDEX},
     syntax="$source {attrs} : !source",
@@ -269,5 +279,13 @@ VALID_EXTENT = VALID_SHAPE.family(
     syntax="$src {attrs} : !src -> !result",
     traits=Trait.PURE,
 )
-VALID_EXTENT.op("tile_valid_rows", "Gives the number of rows of a tile that hold data.")
-VALID_EXTENT.op("tile_valid_cols", "Gives the number of columns of a tile that hold data.")
+VALID_EXTENT.op(
+    "tile_valid_rows",
+    "Gives the number of rows of a tile that hold data.",
+    view=Measures("src", (0,)),
+)
+VALID_EXTENT.op(
+    "tile_valid_cols",
+    "Gives the number of columns of a tile that hold data.",
+    view=Measures("src", (1,)),
+)

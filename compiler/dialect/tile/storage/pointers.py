@@ -1,25 +1,19 @@
 """Pointer arithmetic, casts, and access to single elements."""
 
 from compiler.chip import Pipe
-from compiler.dialect.aliases import Aliases
+from compiler.dialect.interfaces import integers
+from compiler.dialect.interfaces.reaches import Element
+from compiler.dialect.interfaces.views import Reinterprets, Slices
 from compiler.dialect.kinds import ANY, BUFFER, I64, INDEX, INTEGER, MEMREF, POINTER, scalar_where
 from compiler.dialect.rules import element_types, is_element_of, names_memory, same_type
 from compiler.dialect.site import Fault, Faults, Site
 from compiler.dialect.spec import TILE_LEVEL, Counterpart, Trait, dated, type_of
-from compiler.dialect.types import PointerType
+from compiler.dialect.types import PointerType, Scalar
 from compiler.versions import added_in, removed_in
 
 # Some release after 0.74 began to write the type of an offset; 0.77 is the first known to.
 TYPED_OFFSETS = added_in("0.75")
 SUPERSEDED = removed_in("0.64")  # by `pto.load`, `pto.store` and `pto.castptr`
-
-
-class ScalarAccess:
-    """A fact: the scalar unit reads or writes the one element at `offset` from `ptr`."""
-
-
-class AddressCast:
-    """A fact: the op's result is its only operand's address, as a pointer or as an integer."""
 
 
 def _cast_keeps_memory(op: Site) -> Faults:
@@ -52,7 +46,10 @@ ADDRESS.op(
     ],
     infer=type_of("ptr"),
     rules=[same_type("ptr result")],
-    facts=[Aliases("ptr")],
+    view=Slices("ptr", "offset"),
+    integer=lambda op: integers.offset_by(
+        op.element("ptr").bytes if isinstance(op["ptr"].type.element, Scalar) else 0
+    ),
 )
 ADDRESS.op(
     "castptr",
@@ -61,7 +58,8 @@ ADDRESS.op(
     results={"result": INTEGER | POINTER},
     syntax="$input {attrs} : !input -> !result",
     rules=[_cast_keeps_memory],
-    facts=[Aliases("input"), AddressCast()],
+    view=Reinterprets("input"),
+    integer=integers.SAME_ADDRESS,
 )
 ADDRESS.op(
     "ptrtoint",
@@ -69,7 +67,8 @@ ADDRESS.op(
     operands={"ptr": POINTER},
     results={"result": I64},
     syntax="$ptr {attrs} : !ptr:short -> !result",
-    facts=[AddressCast()],
+    view=Reinterprets("ptr"),
+    integer=integers.SAME_ADDRESS,
     lifetime=SUPERSEDED,
     counterpart=Counterpart("pto.castptr", {"ptr": "input"}),
 )
@@ -80,7 +79,8 @@ ADDRESS.op(
     results={"result": POINTER},
     syntax="$addr {attrs} : !addr -> !result:short",
     rules=[element_types("result", "f16 bf16 f32 f64 int8 int16 int32 int64 fp8 hif8 fp4")],
-    facts=[AddressCast()],
+    view=Reinterprets("addr"),
+    integer=integers.SAME_ADDRESS,
     lifetime=SUPERSEDED,
     counterpart=Counterpart("pto.castptr", {"addr": "input"}),
 )
@@ -97,7 +97,10 @@ def store_syntax(clauses: str = "") -> list[str]:
 
 
 ELEMENT_ACCESS = TILE_LEVEL.family(
-    "Pointers", pipe=Pipe.S, rules=[is_element_of("value", "ptr")], facts=[ScalarAccess()]
+    "Pointers",
+    pipe=Pipe.S,
+    rules=[is_element_of("value", "ptr")],
+    reaches={"ptr": Element("offset")},
 )
 ELEMENT_ACCESS.op(
     "load",

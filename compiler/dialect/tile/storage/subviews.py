@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from math import gcd
 from operator import attrgetter
 from typing import Any
 
-from compiler.chip import Pipe
-from compiler.dialect.aliases import Aliases
+from compiler.chip import BLOCK_BYTES, Pipe
 from compiler.dialect.fields import Fields
+from compiler.dialect.interfaces import integers
+from compiler.dialect.interfaces.views import Reinterprets, Slices
 from compiler.dialect.kinds import INDEX, NUMBER, TILE, Kind
 from compiler.dialect.properties import INT64_LIST
 from compiler.dialect.rules import (
@@ -37,6 +39,7 @@ from compiler.dialect.types import (
     element_of,
     spell_shape,
 )
+from compiler.integers.domain import Congruence
 from compiler.wording import in_bytes
 
 
@@ -146,6 +149,16 @@ def _changes_element_within_source(op: Site) -> Faults:
         yield Fault("tile-shape", message, "result")
 
 
+def _corner_address(op: Fields[Any]) -> integers.IntegerSemantics:
+    """The source may have the strides of a larger tile, but its lines are always whole blocks."""
+    size = op.element("source").bytes
+    steps = [
+        Congruence(0, size) if stride == 1 else Congruence(gcd(stride * size, BLOCK_BYTES))
+        for stride in op.tile("source").strides
+    ]
+    return integers.address(["source", "offsets"], [Congruence(0, 1), *steps])
+
+
 TILE_VIEWS = TILE_LEVEL.family("Views of tiles", results={"result": TILE}, traits=Trait.PURE)
 TILE_VIEWS.op(
     "subview",
@@ -170,7 +183,9 @@ TILE_VIEWS.op(
         _valid_shape_follows_operands,
         _cuts_between_boxes,
     ],
-    facts=[Aliases("source"), ImpliedResult(_part_type)],
+    view=Slices("source", "offsets"),
+    integer=_corner_address,
+    facts=[ImpliedResult(_part_type)],
 )
 
 _PLAIN_BYTES = (
@@ -180,7 +195,8 @@ _PLAIN_BYTES = (
 REINTERPRET = TILE_VIEWS.family(
     operands={"src": TILE},
     syntax="$src {attrs} : !src -> !result",
-    facts=[Aliases("src")],
+    view=Reinterprets("src"),
+    integer=lambda op: integers.SAME_ADDRESS if TILE.accepts(op["src"].type) else None,
 )
 REINTERPRET.op(
     "treshape",

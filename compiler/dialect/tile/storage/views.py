@@ -7,8 +7,8 @@ from typing import Any
 
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Space
 from compiler.dialect import enums
-from compiler.dialect.aliases import Aliases
 from compiler.dialect.fields import Fields
+from compiler.dialect.interfaces.views import Measures, Shapes, Slices
 from compiler.dialect.kinds import INDEX, PARTITION_VIEW, POINTER, TENSOR_VIEW, VIEW
 from compiler.dialect.properties import enum
 from compiler.dialect.rules import (
@@ -129,7 +129,7 @@ VIEWS.op(
         one_per_dimension("shape strides", "result"),
         changed_in("0.61", new=[_nz_has_five_dimensions]),
     ],
-    facts=[Aliases("ptr")],
+    view=Shapes("ptr", "shape", "strides"),
 )
 VIEWS.op(
     "partition_view",
@@ -151,7 +151,8 @@ VIEWS.op(
         _window_inside_type,
         changed_in("0.61", new=[_window_inside_constants]),
     ],
-    facts=[Aliases("source"), ImpliedResult(_window_type)],
+    view=Slices("source", "offsets", "sizes"),
+    facts=[ImpliedResult(_window_type)],
 )
 
 VIEW_QUERY = VIEWS.family(
@@ -159,7 +160,11 @@ VIEW_QUERY = VIEWS.family(
     results={"result": INDEX},
     syntax="$tensor_view, $dim_index : !tensor_view -> !result {attrs}",
 )
-VIEW_QUERY.op("get_tensor_view_dim", "Gives a view's extent in one dimension.")
+VIEW_QUERY.op(
+    "get_tensor_view_dim",
+    "Gives a view's extent in one dimension.",
+    view=Measures("tensor_view", "dim_index"),
+)
 VIEW_QUERY.op("get_tensor_view_stride", "Gives a view's stride in one dimension, in elements.")
 
 TILE_LEVEL.family("Views").op(

@@ -127,7 +127,7 @@ def remainder_rules(tmp_rows: int) -> list[Rule]:
     ]
 
 
-POWER_SCRATCH = by_chip(
+POWER_SCRATCH: ByChip[Scratch | None] = by_chip(
     a3=lambda op: like("dst") if op.element("dst").is_float else None,
     a5=lambda op: untouched(like("dst")) if op.element("dst").is_float else None,
 )

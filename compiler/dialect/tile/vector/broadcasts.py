@@ -6,14 +6,7 @@ from typing import Any
 from compiler.chip import BLOCK_BYTES, LIBRARY_SCRATCH, REGISTER_BYTES
 from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import TILE, TILE_LIKE
-from compiler.dialect.routines import (
-    PLAIN,
-    InPlace,
-    Routine,
-    Scratch,
-    ScratchUse,
-    by_chip,
-)
+from compiler.dialect.routines import PLAIN, InPlace, Routine, Scratch, ScratchUse, by_chip
 from compiler.dialect.rules import (
     all_of,
     compatible,
@@ -63,11 +56,7 @@ from compiler.dialect.tile.signatures import (
     ins_tmp_outs,
     precision,
 )
-from compiler.dialect.tile.vector.library import (
-    SIGNED_ON_A3,
-    block_of,
-    scalar_unit_on_a3,
-)
+from compiler.dialect.tile.vector.library import SIGNED_ON_A3, block_of, scalar_unit_on_a3
 from compiler.dialect.types import COL_MAJOR, ROW_MAJOR, TileType, spell_shape
 from compiler.rounding import ceil_div, round_up
 
@@ -252,7 +241,7 @@ def _room_for_blocks(op: Fields[Any]) -> TileType:
     return scratch_tile(1, len(LIBRARY_SCRATCH) // op.element("dst").bytes, op.element("dst"))
 
 
-_ROOM_FOR_BLOCKS = Scratch(_room_for_blocks, ScratchUse.OPTIONAL)
+_ROOM_FOR_BLOCKS = Scratch(_room_for_blocks, ScratchUse.OPTIONAL, is_asked_for=False)
 
 
 def _row_broadcast(op: Fields[Any]) -> Routine:

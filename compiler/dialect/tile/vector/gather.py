@@ -46,9 +46,7 @@ from compiler.dialect.tile.rules import (
 )
 from compiler.dialect.tile.scratch import like, placeholder, untouched
 from compiler.dialect.tile.signatures import NUMBERS, SCALAR, SCRATCH, WIDE_NUMBERS, ins_outs
-from compiler.dialect.tile.vector.library import (
-    scalar_unit_on_a3,
-)
+from compiler.dialect.tile.vector.library import scalar_unit_on_a3
 
 LOCAL = TILE_LEVEL.family("Gather and scatter", pipe=Pipe.V, in_place=REORDERS, fills_result=False)
 MASKED = LOCAL.family(

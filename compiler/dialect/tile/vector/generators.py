@@ -4,6 +4,7 @@ from typing import Any
 
 from compiler.chip import Arch, Pipe, Space
 from compiler.dialect.fields import Fields
+from compiler.dialect.interfaces.reaches import Element
 from compiler.dialect.kinds import I32, INDEX, INTEGER, SIGNED, TILE, TILE_LIKE
 from compiler.dialect.properties import BOOL, INT32
 from compiler.dialect.routines import (
@@ -48,9 +49,7 @@ from compiler.dialect.tile.signatures import (
     ins_outs,
     ins_tmp_outs,
 )
-from compiler.dialect.tile.vector.library import (
-    lanes_of,
-)
+from compiler.dialect.tile.vector.library import lanes_of
 from compiler.dialect.types import F32, TensorType, TileType, space_of
 
 _GENERATOR = VECTOR_OP.family("Generators", rules=[full_precision("tmp dst")])
@@ -95,7 +94,7 @@ def _counters(op: Fields[Any]) -> TileType:
     return scratch_tile(1, size // F32.bytes, F32)
 
 
-_COUNTERS = Scratch(_counters, ScratchUse.OPTIONAL, _room_to_count, sized_by="dst")
+_COUNTERS = Scratch(_counters, ScratchUse.OPTIONAL, room=_room_to_count, sized_by="dst")
 
 
 def _counting_on_a3(op: Fields[Any]) -> Routine:
@@ -164,6 +163,7 @@ _ONE_ELEMENT.op(
     "tgetval",
     "Reads the element at a linear offset, counted in elements.",
     facts=[ReadsInPart(), IgnoresExtents("src")],
+    reaches={"src": Element("offset")},
     operands={"src": TILE.read, "offset": INDEX},
     results={"dst": SCALAR},
     syntax="ins($src, $offset : !*) outs : !dst {attrs}",
@@ -173,6 +173,7 @@ _ONE_ELEMENT.op(
     "tsetval",
     "Writes `val` to the element at a linear offset, counted in elements.",
     facts=[IgnoresExtents("dst")],
+    reaches={"dst": Element("offset")},
     fills_result=False,
     operands={"dst": TILE_LIKE.write, "offset": INDEX, "val": SCALAR},
     syntax="ins($offset, $val : !*) outs($dst : !*) {attrs}",

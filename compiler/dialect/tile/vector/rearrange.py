@@ -56,11 +56,7 @@ from compiler.dialect.tile.scratch import (
     untouched,
 )
 from compiler.dialect.tile.signatures import ANY_TILE, NUMBERS, ins_outs, ins_outs_syntax
-from compiler.dialect.tile.vector.library import (
-    block_of,
-    covers,
-    scalar_unit_on_a3,
-)
+from compiler.dialect.tile.vector.library import block_of, covers, scalar_unit_on_a3
 from compiler.dialect.types import (
     PAD_VALUES,
     ROW_MAJOR,

@@ -6,11 +6,7 @@ from compiler.chip import BLOCK_BYTES, REGISTER_BYTES
 from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import TILE
 from compiler.dialect.properties import BOOL
-from compiler.dialect.routines import (
-    ByChip,
-    Room,
-    Scratch,
-)
+from compiler.dialect.routines import ByChip, Room, Scratch
 from compiler.dialect.rules import (
     all_of,
     element_types,
@@ -44,13 +40,7 @@ from compiler.dialect.tile.rules import (
     static_valid_shape,
     unboxed,
 )
-from compiler.dialect.tile.scratch import (
-    like,
-    most_valid,
-    only_on_a3,
-    placeholder,
-    scratch_tile,
-)
+from compiler.dialect.tile.scratch import like, most_valid, only_on_a3, placeholder, scratch_tile
 from compiler.dialect.tile.signatures import (
     NUMBERS,
     SCRATCH,

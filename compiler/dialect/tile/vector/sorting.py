@@ -8,15 +8,7 @@ from compiler.dialect.attributes import TRUE
 from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import INTEGER, TILE, TILE_LIKE, Kind
 from compiler.dialect.properties import BOOL, INT32
-from compiler.dialect.routines import (
-    PLAIN,
-    REORDERS,
-    Room,
-    Routine,
-    Scratch,
-    compiles_only,
-    flags,
-)
+from compiler.dialect.routines import PLAIN, REORDERS, Room, Routine, Scratch, compiles_only, flags
 from compiler.dialect.rules import (
     A5_ONLY,
     all_of,

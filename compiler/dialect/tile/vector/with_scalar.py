@@ -45,12 +45,7 @@ from compiler.dialect.tile.rules import (
     same_shape,
     same_valid_shape,
 )
-from compiler.dialect.tile.scratch import (
-    like,
-    only_on_a3,
-    placeholder,
-    rows_of,
-)
+from compiler.dialect.tile.scratch import like, only_on_a3, placeholder, rows_of
 from compiler.dialect.tile.signatures import (
     FLOATS,
     INTEGER_SCALAR,

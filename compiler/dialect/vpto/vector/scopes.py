@@ -1,6 +1,7 @@
 """Vector scopes: the regions in which vector and mask registers live."""
 
 from compiler.dialect.fields import types_of
+from compiler.dialect.interfaces.flow import Once
 from compiler.dialect.kinds import ANY
 from compiler.dialect.site import Fault, Faults, Place
 from compiler.dialect.spec import Trait
@@ -34,6 +35,7 @@ def _holds_no_synchronisation(scope: Place) -> Faults:
 SCOPE = VECTOR_UNIT.family(
     "Vector scopes",
     regions=["body"],
+    flow=Once(is_sealed=True),
     traits=Trait.SINGLE_BLOCK | Trait.NO_TERMINATOR,
     place_rules=[_body_takes_captures, _holds_no_synchronisation],
 )

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 
-from compiler.analysis.ranges import constant_of
-from compiler.dialect.ir import Op, Value, users
+from compiler.dialect.ir import Op, Value, constant_of, users
 from compiler.dialect.tile.storage.buffers import VALID_OPERANDS
 from compiler.dialect.tile.storage.subviews import keeps_strides, turns
 from compiler.dialect.types import TileType, element_of

@@ -1,6 +1,6 @@
 """Copies between global memory, UB and L1."""
 
-from compiler.analysis.divisors import Divisors
+from compiler.analysis.integers import integers_of_ir
 from compiler.chip import BLOCK_BYTES, Space
 from compiler.emit.llvm.intrinsics import (
     Computed,
@@ -45,7 +45,7 @@ _FILLED_RUNS = word(
 
 
 def _one_run_of_blocks(at: Lowering) -> Value:
-    is_whole = Divisors().is_multiple(at.op["len_burst"], BLOCK_BYTES)
+    is_whole = integers_of_ir().is_multiple(at.op["len_burst"], BLOCK_BYTES)
     if at.operand("n_burst").bits != 1 or not is_whole:
         raise NoLoweringError(f"for A2/A3, except as one burst of {BLOCK_BYTES}-byte blocks")
     return word({0: "sid", 4: "n_burst", 16: shifted_right(5, "len_burst")})(at)

@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-from compiler.analysis.ranges import constant_of
 from compiler.chip import Arch
 from compiler.dialect.attributes import DenseArrayAttr, int_attr
 from compiler.dialect.builder import Builder
-from compiler.dialect.ir import Op, Value, functions, named, producer
+from compiler.dialect.ir import Op, Value, constant_of, functions, named, producer
 from compiler.dialect.tile.queues.epilogue import EPILOGUE
 from compiler.dialect.tile.queues.links import (
     CUBE_SIDE,

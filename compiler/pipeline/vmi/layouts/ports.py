@@ -6,9 +6,8 @@ A port is the operands and results of one op that must share a layout.
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from compiler.analysis.ranges import constant_of
 from compiler.chip import BLOCK_BYTES, REGISTER_BLOCKS, REGISTER_BYTES
-from compiler.dialect.ir import Op, Value
+from compiler.dialect.ir import Op, Value, constant_of
 from compiler.dialect.types import VmiLayout
 from compiler.dialect.vmi.layouts import VmiType, register_count
 from compiler.pipeline.vmi.flow import is_generator, logical

@@ -2,9 +2,8 @@
 
 from typing import NamedTuple
 
-from compiler.analysis.ranges import constant_of
 from compiler.chip import BLOCK_BYTES, Space
-from compiler.dialect.ir import Op, Value
+from compiler.dialect.ir import Op, Value, constant_of
 from compiler.dialect.types import I64, INDEX, PointerType, element_of
 from compiler.pipeline.vmi.lowering.emitter import Emitter
 
@@ -30,10 +29,10 @@ class Address(NamedTuple):
 
     def is_aligned(self, emit: Emitter) -> bool:
         """Whether it is sure to start a block."""
-        return self._has_aligned_base(emit) and emit.divisors.is_multiple(self.offset, self.block)
+        return self._has_aligned_base(emit) and emit.integers.is_multiple(self.offset, self.block)
 
     def _has_aligned_base(self, emit: Emitter) -> bool:
-        return emit.divisors.is_multiple(self.buffer, BLOCK_BYTES)
+        return emit.integers.is_multiple(self.buffer, BLOCK_BYTES)
 
     def past_block(self, emit: Emitter) -> Value:
         """The number of elements that lie before it in its block."""

@@ -4,11 +4,10 @@ from collections.abc import Callable, Hashable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from compiler.analysis.divisors import Divisors
-from compiler.analysis.ranges import constant_of
+from compiler.analysis.integers import Integers
 from compiler.chip import REGISTER_BYTES
 from compiler.dialect.builder import Builder
-from compiler.dialect.ir import Op, Value, producer
+from compiler.dialect.ir import Op, Value, constant_of, producer
 from compiler.dialect.types import (
     I32,
     INDEX,
@@ -76,9 +75,9 @@ class Emitter(Builder):
         op: Op,
         parts: Callable[[Value], Parts],
         known_masks: dict[Value, tuple[bool, ...]],
-        divisors: Divisors,
+        integers: Integers[Value],
     ) -> None:
-        self.divisors = divisors
+        self.integers = integers
         assert op.parent
         super().__init__(op.parent, op.origin, op)
         self.parts = parts

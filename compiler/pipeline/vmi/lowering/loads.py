@@ -2,9 +2,8 @@
 
 from dataclasses import replace
 
-from compiler.analysis.ranges import constant_of
 from compiler.chip import REGISTER_BLOCKS
-from compiler.dialect.ir import Op, Value
+from compiler.dialect.ir import Op, Value, constant_of
 from compiler.dialect.types import I16, INDEX, VmiVectorType
 from compiler.dialect.vpto.vector.rules import register_of
 from compiler.pipeline.vmi.layouts.placement import (

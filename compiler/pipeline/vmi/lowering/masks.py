@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 
-from compiler.analysis.ranges import constant_of
-from compiler.dialect.ir import Op, Value
+from compiler.dialect.ir import Op, Value, constant_of
 from compiler.dialect.types import I32, VmiMaskType
 from compiler.dialect.vmi.layouts import register_count
 from compiler.pipeline.vmi.layouts.placement import CONTIGUOUS, lane_bits, own_contents

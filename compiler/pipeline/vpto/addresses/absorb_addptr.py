@@ -1,9 +1,8 @@
 """Folds `pto.addptr` into its accesses: `op(addptr(base, A), O)` is `op(base, A + O)`."""
 
-from compiler.analysis.linear import element_bytes
-from compiler.analysis.ranges import constant_of
+from compiler.analysis.integer_addresses import element_bytes
 from compiler.dialect.builder import Builder
-from compiler.dialect.ir import Op, Value, producer
+from compiler.dialect.ir import Op, Value, constant_of, producer
 from compiler.dialect.vpto.vector.addressing import Addressing
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.vpto.addresses.scalars import remove_unused

@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass
 
-from compiler.analysis.linear import Linear, Sums, element_bytes
-from compiler.analysis.ranges import Range, constant_of, full_range
+from compiler.analysis.integer_addresses import element_bytes
+from compiler.analysis.integers import AffineForms
 from compiler.chip import Arch
 from compiler.dialect.builder import Builder
-from compiler.dialect.ir import Op, Value
+from compiler.dialect.interfaces.integers import limits_of
+from compiler.dialect.ir import Op, Value, constant_of
 from compiler.dialect.types import I32, INDEX, Scalar
 from compiler.dialect.vpto.vector.addressing import Addressing, Unit
+from compiler.integers.affine import Affine
+from compiler.integers.domain import Range
 
-REACH = full_range(I32)  # an instruction takes its offset or step as 32 bits of bytes
+REACH = limits_of(I32)  # an instruction takes its offset or step as 32 bits of bytes
 
 
 class Obstacle(Exception):
@@ -69,7 +72,7 @@ class Access:
         has_form = bool(self.addressing.updated_base and self.addressing.offset)
         return has_form and (self.addressing.unit is not Unit.MASK or arch is Arch.A5)
 
-    def step_for(self, distance: Linear[Value], sums: Sums[Value]) -> Linear[Value]:
+    def step_for(self, distance: Affine[Value], forms: AffineForms[Value]) -> Affine[Value]:
         """A distance in bytes, in the op's own unit. Raises `Obstacle` if the op cannot go it."""
         name, immediate = f"`{self.op.name}`", self.addressing.immediate
         if not all(REACH.low <= number <= REACH.high for number in distance.numbers):
@@ -82,21 +85,21 @@ class Access:
             )
         if immediate and step.terms:
             raise Obstacle(f"{name} needs a constant step")
-        low, high = step.bounds(sums.ranges.of)
+        low, high = step.bounds(forms.integers.range)
         least, most = self._step_limits()
         if self.step_type != INDEX and not least <= low <= high <= most:
             span = f"{least * self.unit} to {most * self.unit} bytes"
             raise Obstacle(f"its step may lie outside the {span} that {name} can go")
         # The operand of a stream's store is both its step and the number of lanes to store.
         lanes = self.op.get(self._step_name) if self.addressing.only_advances else None
-        if lanes and sums.of(lanes) != step:
+        if lanes and forms.of(lanes) != step:
             raise Obstacle(f"{name} can only step over the lanes that it stores")
         return step
 
     def _step_limits(self) -> Range:
         if immediate := self.addressing.immediate:
             return Range(immediate[0], immediate[-1])
-        limits = full_range(self.step_type)
+        limits = limits_of(self.step_type)
         return Range(0, limits.high) if self.is_unsigned else limits
 
     def can_point_at(self, offset: int | None) -> bool:

@@ -8,22 +8,21 @@ becomes
     %p = pto.addptr %root, (%i * 2048)
 """
 
-from compiler.analysis.linear import IntegerAddresses, Sums, outermost_loop
-from compiler.analysis.ranges import ir_ranges, trace_ir
+from compiler.analysis.integer_addresses import IntegerAddresses, outermost_loop
+from compiler.analysis.integers import integers_of_ir
 from compiler.dialect.builder import Builder
-from compiler.dialect.ir import Op, block_of, named
+from compiler.dialect.ir import Op, holder_of, named
 from compiler.dialect.types import I64
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.vpto.addresses.scalars import remove_unused, write_sum
 
 
 def run(module: Op, compilation: Compilation) -> None:
-    addresses = IntegerAddresses(Sums(trace_ir, ir_ranges()))
+    addresses = IntegerAddresses(integers_of_ir())
     replaced = []
     for cast in module.nested("pto.castptr"):
         if split := addresses.split(cast["input"], cast.result.type):
-            home = block_of(split.root) if split.root else None
-            loop = outermost_loop(cast.ancestors(), home.parent_op() if home else None)
+            loop = outermost_loop(cast.ancestors(), holder_of(split.root) if split.root else None)
             early = Builder.before(loop or cast)
             early.origin = cast.origin
             start = split.root or early.constant(0, I64)

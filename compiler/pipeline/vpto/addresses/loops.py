@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, cast
 
-from compiler.analysis.linear import Linear, Sums
+from compiler.analysis.integers import AffineForms
 from compiler.chip import Arch
 from compiler.dialect.builder import Builder
+from compiler.dialect.interfaces.integers import ADDRESS_BITS
 from compiler.dialect.ir import Op, Value, block_of, ops_in, producer, terminator
+from compiler.integers.affine import Affine
 from compiler.pipeline.cleanup.control_flow import drop_needless_results
 from compiler.pipeline.vpto.addresses.access import REACH, Access, Obstacle
 from compiler.pipeline.vpto.addresses.scalars import Order, is_arithmetic, makers, write_sum
@@ -27,17 +29,17 @@ class _Carried:
 class Loop:
     """An `scf.for` inside a vector scope."""
 
-    def __init__(self, op: Op, sums: Sums[Value], arch: Arch) -> None:
+    def __init__(self, op: Op, forms: AffineForms[Value], arch: Arch) -> None:
         self.op = op
-        self.sums = sums
+        self.forms = forms
         self.arch = arch
         self._order = Order(op.body)
 
     @cached_property
     def _strides(self) -> Strides:
-        return Strides(self.op, self.sums)
+        return Strides(self.op, self.forms)
 
-    def step_of(self, access: Access) -> Linear[Value]:
+    def step_of(self, access: Access) -> Affine[Value]:
         """The step of an access in this loop, 0 if it stays in place. Raises `Obstacle`."""
         around = access.op.parent_op()
         if around and around is not self.op:
@@ -47,14 +49,14 @@ class Loop:
         if offset:
             is_narrow = offset.type.bits < 64
             moved = strides.widened(offset, access.is_unsigned) if is_narrow else strides.of(offset)
-            distance = (distance + moved * access.unit).wrapped(access.base.type)
+            distance = (distance + moved * access.unit).wrapped(ADDRESS_BITS)
         if not distance:
             return distance
         if not access.can_post_update(self.arch):
             raise Obstacle(f"`{access.op.name}` has no post-update form")
-        if not all(REACH.low <= self.sums.of(v).constant <= REACH.high for v in access.address):
+        if not all(REACH.low <= self.forms.of(v).constant <= REACH.high for v in access.address):
             raise Obstacle("its address does not fit in 32 bits")
-        step = access.step_for(distance, self.sums)
+        step = access.step_for(distance, self.forms)
         if offset and not access.can_point_at(strides.on_first_trip(offset)):
             raise Obstacle("its first offset may not be a whole number of elements")
         if not self._order.can_advance(step.terms, access.op):
@@ -75,7 +77,7 @@ class Loop:
             if not step:
                 continue
             offset = access.offset
-            key = access.base, offset and self.sums.of(offset), access.step_type, access.unit
+            key = access.base, offset and self.forms.of(offset), access.step_type, access.unit
             if key not in carried:
                 carried[key] = self._new_pointer(self._first_address(access))
             replaced += access.address

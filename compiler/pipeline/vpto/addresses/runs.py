@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 from xdsl.ir import Block
 
-from compiler.analysis.linear import Linear, Sums
-from compiler.analysis.ranges import Ranges, constant_of, trace_ir
+from compiler.analysis.integers import AffineForms, Integers
 from compiler.chip import Arch
 from compiler.dialect.builder import Builder
-from compiler.dialect.ir import Op, Value, ops_in, owner, producer
+from compiler.dialect.ir import Op, Value, constant_of, ops_in, owner, producer
 from compiler.dialect.types import PointerType
+from compiler.integers.affine import Affine
 from compiler.pipeline.vpto.addresses.access import Access, Obstacle
 from compiler.pipeline.vpto.addresses.scalars import Order, is_arithmetic, write_sum
 
@@ -25,29 +25,29 @@ _SHORTEST = 3
 
 class _Run(NamedTuple):
     accesses: Sequence[Access]
-    step: Linear[Value]
+    step: Affine[Value]
 
 
-def exact_sums(ranges: Ranges[Value]) -> Sums[Value]:
+def exact_forms(integers: Integers[Value]) -> AffineForms[Value]:
     """Sums in which nothing wraps around, so that offsets of any width add to pointers."""
 
     def cannot_wrap(value: Value) -> bool:
         op = owner(value)
         promised = "nsw" in str(op.attributes.get("overflowFlags"))
-        return op.name == "pto.addptr" or promised or ranges.bounded(value) is not None
+        return op.name == "pto.addptr" or promised or integers.bounded(value) is not None
 
-    return Sums(trace_ir, ranges, cannot_wrap)
+    return AffineForms(integers, cannot_wrap)
 
 
-def chain_runs(block: Block, sums: Sums[Value], arch: Arch) -> list[Value]:
+def chain_runs(block: Block, forms: AffineForms[Value], arch: Arch) -> list[Value]:
     """Gives the values that the accesses no longer use."""
     alike: dict[Hashable, list[Access]] = defaultdict(list)
     for access in filter(None, map(Access.of, ops_in(block))):
         if access.can_post_update(arch):
-            roots = (a for a in sums.of(access.base).terms if isinstance(a.type, PointerType))
+            roots = (a for a in forms.of(access.base).terms if isinstance(a.type, PointerType))
             alike[access.op.spec, access.unit, next(roots)].append(access)
     order = Order(block)
-    runs = [run for accesses in alike.values() for run in _runs(accesses, sums, order)]
+    runs = [run for accesses in alike.values() for run in _runs(accesses, forms, order)]
     replaced = [value for run in runs for access in run.accesses for value in access.address]
     for accesses, step in sorted(runs, key=lambda run: order.positions[run.accesses[0].op]):
         first = accesses[0]
@@ -61,10 +61,10 @@ def chain_runs(block: Block, sums: Sums[Value], arch: Arch) -> list[Value]:
     return replaced
 
 
-def _runs(accesses: Sequence[Access], sums: Sums[Value], order: Order) -> Iterator[_Run]:
-    def address(access: Access) -> Linear[Value]:
-        base = sums.of(access.base)
-        return base + sums.of(access.offset) * access.unit if access.offset else base
+def _runs(accesses: Sequence[Access], forms: AffineForms[Value], order: Order) -> Iterator[_Run]:
+    def address(access: Access) -> Affine[Value]:
+        base = forms.of(access.base)
+        return base + forms.of(access.offset) * access.unit if access.offset else base
 
     distances = [later - earlier for earlier, later in pairwise(map(address, accesses))]
     start = 0
@@ -73,7 +73,7 @@ def _runs(accesses: Sequence[Access], sums: Sums[Value], order: Order) -> Iterat
         while last < len(distances) and distances[last] == distances[start]:
             last += 1
         run = accesses[start : last + 1]
-        step = _step(run, distances[start], sums) if len(run) >= _SHORTEST else None
+        step = _step(run, distances[start], forms) if len(run) >= _SHORTEST else None
         if step and order.can_advance(step.terms, run[0].op):
             yield _Run(run, step)
             last += 1
@@ -81,8 +81,8 @@ def _runs(accesses: Sequence[Access], sums: Sums[Value], order: Order) -> Iterat
 
 
 def _step(
-    run: Sequence[Access], distance: Linear[Value], sums: Sums[Value]
-) -> Linear[Value] | None:
+    run: Sequence[Access], distance: Affine[Value], forms: AffineForms[Value]
+) -> Affine[Value] | None:
     """None if the run cannot be chained, or is not worth it."""
     first, second = run[:2]
     starts_at_base = first.offset is None or constant_of(first.offset) == 0
@@ -93,17 +93,17 @@ def _step(
         if not is_at_hand or second.offset is None or first.addressing.immediate:
             return None
         later = [access.offset for access in run[2:] if access.offset]
-        return Linear.atom(second.offset) if _spared(later) else None
+        return Affine.atom(second.offset) if _spared(later) else None
     offsets = [access.offset for access in run if access.offset and access.is_unsigned]
     saved = _spared([value for access in run[1:] for value in access.address])
     if (
         saved <= len(run) - starts_at_base
-        or any(sums.ranges.of(offset).low < 0 for offset in offsets)
+        or any(forms.integers.range(offset).low < 0 for offset in offsets)
         or not first.can_point_at(constant_of(first.offset) if first.offset else 0)
     ):
         return None
     try:
-        steps = [access.step_for(distance, sums) for access in run[:-1]]  # each must allow it
+        steps = [access.step_for(distance, forms) for access in run[:-1]]  # each must allow it
     except Obstacle:
         return None
     return steps[0]

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable
 
 from xdsl.ir import Block
 
-from compiler.analysis.linear import Linear
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, Value, ops_in, producer
 from compiler.dialect.types import INDEX, Scalar
+from compiler.integers.affine import Affine
 from compiler.pipeline.cleanup.scopes import may_run_early
 
 
-def write_sum(builder: Builder, total: Linear[Value], type: Scalar = INDEX) -> Value:
+def write_sum(builder: Builder, total: Affine[Value], type: Scalar = INDEX) -> Value:
     def term(atom: Value, factor: int) -> Value:
         value = _converted(builder, atom, type)
         if factor == 1:

@@ -4,26 +4,30 @@ A stride is a sum of values of the earlier trip. It holds up to the wrap-around 
 so only a widening needs a proof that nothing wraps.
 """
 
-from compiler.analysis.integers import INTEGER_CASTS
-from compiler.analysis.linear import Linear, Sums, element_bytes, is_plain_address
-from compiler.analysis.ranges import Range, trace_ir
+from compiler.analysis.integer_addresses import element_bytes, is_plain_address
+from compiler.analysis.integers import AffineForms
+from compiler.dialect.interfaces.flow import CountedLoop
+from compiler.dialect.interfaces.integers import width_of
 from compiler.dialect.ir import Op, Value, ops_in, owner, terminator
 from compiler.dialect.types import PointerType, Scalar
+from compiler.integers.affine import Affine
+from compiler.integers.domain import Range
+from compiler.integers.machine import as_signed
 from compiler.pipeline.cleanup.scopes import may_run_early
 from compiler.pipeline.vpto.addresses.access import Obstacle
 
-Stride = Linear[Value]
+Stride = Affine[Value]
 
 
 class Strides:
-    def __init__(self, loop: Op, sums: Sums[Value]) -> None:
+    def __init__(self, loop: Op, forms: AffineForms[Value]) -> None:
         self.loop = loop
-        self.sums = sums
+        self.forms = forms
         counter, *carried = loop.body.args
         self.first: dict[Value, Value] = dict(
             zip(loop.body.args, [loop["lower"], *loop.all("inits")], strict=True)
         )
-        self._known: dict[Value, Stride | Obstacle] = {counter: sums.of(loop["step"])}
+        self._known: dict[Value, Stride | Obstacle] = {counter: forms.of(loop["step"])}
         for argument, following in zip(carried, terminator(loop.body).operands, strict=True):
             self._known[argument] = self._increment(argument, following)
         for op in ops_in(loop.body):
@@ -36,7 +40,7 @@ class Strides:
 
     def of(self, value: Value) -> Stride:
         """Raises `Obstacle` for a value that does not move regularly."""
-        found = self._known.get(value, Linear())
+        found = self._known.get(value, Affine())
         if isinstance(found, Obstacle):
             raise Obstacle(found.reason, found.culprit)
         return found
@@ -46,9 +50,9 @@ class Strides:
         stride, size = self.of(value), 1 << value.type.bits
         if not stride:
             return stride
-        low, high = self.sums.of(value).bounds(self._range)
+        low, high = self.forms.of(value).bounds(self._range)
         least = 0 if is_unsigned else -size // 2
-        longest = max(map(abs, stride.bounds(self.sums.ranges.of)))
+        longest = max(map(abs, stride.bounds(self.forms.integers.range)))
         # The true distance differs from the stride by a multiple of `size`, which is then 0.
         if (low - least) // size != (high - least) // size or high - low + longest >= size:
             reason = f"an {value.type} in its address may wrap around; compute in `index` instead"
@@ -57,15 +61,14 @@ class Strides:
 
     def on_first_trip(self, value: Value) -> int | None:
         """Its value there, if that is a constant."""
-        ranges = self.sums.ranges
-        found = self.sums.of(value).bounds(lambda atom: ranges.of(self.first.get(atom, atom)))
-        number = found.constant
-        return None if number is None else Linear[Value](number).wrapped(value.type).constant
+        range_of = self.forms.integers.range
+        found = self.forms.of(value).bounds(lambda atom: range_of(self.first.get(atom, atom)))
+        return None if found.constant is None else as_signed(found.constant, width_of(value.type))
 
     def _increment(self, argument: Value, following: Value) -> Stride | Obstacle:
         # What does not depend on the argument is computed anyway, so it is used as it stands.
-        sums = Sums(trace_ir, self.sums.ranges, lambda v: argument in self.sums.of(v).terms)
-        increment = (sums.of(following) - Linear.atom(argument)).wrapped(argument.type)
+        forms = AffineForms(self.forms.integers, lambda v: argument in self.forms.of(v).terms)
+        increment = (forms.of(following) - Affine.atom(argument)).wrapped(width_of(argument.type))
         if argument in increment.terms or not all(map(_is_integer, increment.terms)):
             reason = "the loop does not just add to a value that it carries"
             return Obstacle(reason, terminator(self.loop.body))
@@ -73,27 +76,29 @@ class Strides:
 
     def _range(self, atom: Value) -> Range:
         """Up to wrap-around, as a sum is."""
-        ranges, increment = self.sums.ranges, self._known.get(atom)
+        range_of, increment = self.forms.integers.range, self._known.get(atom)
         is_carried = atom in self.first and atom is not self.loop.body.args[0]
-        if not is_carried or not isinstance(increment, Linear):
-            return ranges.of(atom)
-        lower, upper, step = map(ranges.of, self.loop.operands[:3])
+        if not is_carried or not isinstance(increment, Affine):
+            return range_of(atom)
+        lower, upper, step = map(range_of, CountedLoop.bounds(self.loop))
         additions = max(upper.high - 1 - lower.low, 0) // max(step.low, 1)
-        start, (down, up) = ranges.of(self.first[atom]), increment.bounds(ranges.of)
+        start, (down, up) = range_of(self.first[atom]), increment.bounds(range_of)
         return Range(start.low + additions * min(down, 0), start.high + additions * max(up, 0))
 
     def _of_results(self, op: Op) -> Stride:
         if may_run_early(op):
             strides = [self.of(operand) for operand in op.operands]
             if not any(strides):
-                return Linear()
+                return Affine()
             if (found := self._of_arithmetic(op, *strides)) is not None:
-                return found.wrapped(op.result.type)
+                return found.wrapped(width_of(op.result.type))
         raise Obstacle(f"its address depends on a `{op.name}` that has no fixed stride", op)
 
     def _of_arithmetic(self, op: Op, *strides: Stride) -> Stride | None:
         lhs, rhs = strides[0], strides[-1]
-        given, type = op.operands[0].type, op.results[0].type if op.results else None
+        if not op.results:
+            return None
+        given, type = op.operands[0].type, op.result.type
         if op.name == "pto.addptr":
             return lhs + rhs * element_bytes(type) if element_bytes(type) else None
         if op.name == "pto.castptr":
@@ -101,15 +106,15 @@ class Strides:
             return lhs if retypes or is_plain_address(given, type) else None
         if not isinstance(type, Scalar):
             return None
-        if op.name in INTEGER_CASTS:
+        if op.is_integer_cast:
             widens = type.bits > given.bits
             return self.widened(op.operands[0], op.name.endswith("ui")) if widens else lhs
         if op.name in ("arith.addi", "arith.subi"):
             return lhs + rhs if op.name == "arith.addi" else lhs - rhs
         if op.name == "arith.muli" and not (lhs and rhs):
-            return (lhs or rhs).times(self.sums.of(op["rhs" if lhs else "lhs"]))
+            return (lhs or rhs).times(self.forms.of(op["rhs" if lhs else "lhs"]))
         if op.name == "arith.shli":
-            shift = self.sums.ranges.constant(op["rhs"])
+            shift = self.forms.integers.constant(op["rhs"])
             return lhs * (1 << shift) if shift is not None and 0 <= shift < type.bits else None
         return None
 

@@ -8,9 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from compiler.analysis.ranges import constant_of
 from compiler.dialect.builder import Builder
-from compiler.dialect.ir import Op, Value, functions, ops_in, producer, users
+from compiler.dialect.ir import Op, Value, constant_of, functions, ops_in, producer, users
 from compiler.dialect.types import BF16, F16, F32, I32, Scalar, VectorType, element_of
 from compiler.dialect.vpto.simt.threads import SLOT_COUNT
 from compiler.pipeline.cleanup.dead_code import remove_dead_code

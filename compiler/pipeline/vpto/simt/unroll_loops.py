@@ -2,9 +2,8 @@
 
 from xdsl.ir import SSAValue
 
-from compiler.analysis.ranges import constant_of
 from compiler.dialect.builder import Builder
-from compiler.dialect.ir import Op, ops_in
+from compiler.dialect.ir import Op, constant_of, ops_in
 from compiler.dialect.standard.func import SIMT_ENTRY
 from compiler.pipeline.cleanup.canonicalize import canonicalize
 from compiler.pipeline.manager import Compilation

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
-from compiler.analysis.ranges import constant_of
 from compiler.chip import Arch, Space
 from compiler.dialect.attributes import UNIT
-from compiler.dialect.ir import Op, Value
+from compiler.dialect.ir import Op, Value, constant_of
 from compiler.dialect.types import ALIGN, I64, PointerType
 from compiler.pipeline.vpto.instructions import DMA_LOOPS, unsigned
 from compiler.pipeline.vpto.wrappers.words import Expansion, Word, Words

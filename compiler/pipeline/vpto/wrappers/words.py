@@ -3,15 +3,23 @@
 from collections.abc import Callable
 from typing import Any
 
-from compiler.analysis import integers
-from compiler.analysis.ranges import constant_of
 from compiler.chip import Arch
 from compiler.dialect.builder import Builder
-from compiler.dialect.ir import Op, Value
+from compiler.dialect.interfaces import integers
+from compiler.dialect.ir import Op, Value, constant_of
 from compiler.dialect.types import I1, I8, I64, INDEX, PointerType
 
 Word = Value | int
 Expansion = Callable[[Op, "Words"], None]
+_ON_WORDS = {
+    "addi": integers.ADD,
+    "muli": integers.MULTIPLY,
+    "divui": integers.unsigned(integers.DIVIDE),
+    "andi": integers.AND,
+    "ori": integers.OR,
+    "shli": integers.shift_left(I64.bits),
+    "shrui": integers.unsigned(integers.shift_right(I64.bits)),
+}
 
 
 class Words(Builder):
@@ -33,8 +41,7 @@ class Words(Builder):
     def compute(self, name: str, lhs: Word, rhs: Word) -> Word:
         numbers = [w if isinstance(w, int) else constant_of(w) for w in (lhs, rhs)]
         known = [number for number in numbers if number is not None]
-        folded = integers.evaluate(f"arith.{name}", known, I64, I64) if len(known) == 2 else None
-        if folded is not None:
+        if len(known) == 2 and (folded := _ON_WORDS[name].fold(known, I64, I64)) is not None:
             return folded
         return self.value(f"arith.{name}", self.word(lhs), self.word(rhs))
 

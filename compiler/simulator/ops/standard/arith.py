@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from compiler.analysis.integers import truncated
 from compiler.dialect.attributes import DenseAttr, FloatAttr, IntAttr
 from compiler.dialect.ir import Op
 from compiler.dialect.types import Scalar, Type, VectorType, element_of, scalar
+from compiler.integers.machine import truncated
 from compiler.rounding import ceil_div
 from compiler.simulator.faults import Fault
 from compiler.simulator.machine.decoding import Action, action, executes

@@ -6,26 +6,26 @@ from math import prod
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.ir import owner
 from compiler.dialect.types import Shape, spell_shape
+from pto_ls.analysis.lints.context import LintContext
 from pto_ls.analysis.lints.reporting import name_of, once_per_statement, warning
-from pto_ls.analysis.lints.subject import Subject
 
 
 @once_per_statement
-def check(subject: Subject) -> Iterator[Diagnostic]:
-    for step in subject.rehearsal.distinct:
+def check(context: LintContext) -> Iterator[Diagnostic]:
+    for step in context.steps:
         op = step.op
-        if op.name != "pto.tstore" or not (tile := step.at("src")):
+        if op.name != "pto.tstore" or not (tile := step.instance.tile("src")):
             continue
-        view = step.at("dst") or op["dst"].type
-        if not _differ(view.shape, tile.valid):
+        view = step.instance.buffer("dst") or op["dst"].type
+        if not _differ(view.shape, tile.shape):
             continue
-        if (when := step.moment.witness(op["dst"], *tile.sized_by.operands)) is not None:
+        if (when := step.point.witness(op["dst"], *tile.sizing)) is not None:
             message = (
                 f"the window is {spell_shape(view.shape)}, but the valid part of "
-                f"{name_of(op['src'])} is {spell_shape(tile.valid)}{when}; they must be the same, "
+                f"{name_of(op['src'])} is {spell_shape(tile.shape)}{when}; they must be the same, "
                 "or the store writes stale elements or leaves some out"
             )
-            sized = tile.sized_by, "the valid shape is set here"
+            sized = tile.sized_by or tile.maker, "the valid shape is set here"
             cut = owner(op["dst"]), "the window comes from here"
             yield warning(op, "store-window", message, sized, cut)
 

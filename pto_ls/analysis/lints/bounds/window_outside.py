@@ -1,36 +1,46 @@
 """An op goes through a window that lies partly outside its tensor, or outside its parent tile."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from compiler.analysis.rehearsal.run import Step
-from compiler.analysis.rehearsal.tiles import Cut, Tile, View
+from compiler.analysis.buffers import Buffer
+from compiler.analysis.execution.traces import Step
 from compiler.diagnostics import Diagnostic
-from compiler.dialect.ir import Value, owner
-from compiler.dialect.types import Shape
+from compiler.dialect.interfaces.reaches import Window
+from compiler.dialect.ir import Op, Value, owner
+from compiler.dialect.routines import Transfers
+from compiler.dialect.types import Dim, Shape
+from pto_ls.analysis.lints.context import LintContext
 from pto_ls.analysis.lints.reporting import name_of, once_per_statement, warning
-from pto_ls.analysis.lints.subject import Subject
 
-_TRANSFERS = {"pto.tload": ("src", "dst"), "pto.tstore": ("dst", "src")}  # the view, the tile
-_COPIES = {"pto.textract": ("src", "dst"), "pto.tinsert": ("dst", "src")}  # the whole, the part
+
+class _Window(NamedTuple):
+    maker: Op
+    parent: Value
+    offsets: Sequence[Dim]
+    sizes: Shape  # those that are used of it
+    limits: Shape
+    deciders: Sequence[Value]
 
 
 @once_per_statement
-def check(subject: Subject) -> Iterator[Diagnostic]:
-    for step in subject.rehearsal.distinct:
-        for cut, parent, sizes, inputs in _windows(step):
-            axes = zip(cut.offsets, sizes, cut.parent_shape, strict=True)
-            for axis, (offset, size, extent) in enumerate(axes):
+def check(context: LintContext) -> Iterator[Diagnostic]:
+    for step in context.steps:
+        for maker, parent, offsets, sizes, limits, deciders in _windows(step):
+            for axis, (offset, size, extent) in enumerate(
+                zip(offsets, sizes, limits, strict=False)
+            ):
                 if offset is None or 0 in sizes or not (fault := _fault(offset, size, extent)):
                     continue
-                if (when := step.moment.witness(*inputs)) is not None:
+                if (when := step.point.witness(*deciders)) is not None:
                     has = f"has indices 0 to {extent - 1}" if extent else "starts at 0"
                     message = (
                         f"in dimension {axis} the window {fault}{when}, but "
                         f"{name_of(parent, 'its parent')} {has}"
                     )
-                    use = step.op, f"`{step.op.name}` goes through the window"
+                    used = step.op, f"`{step.op.name}` goes through the window"
                     made = owner(parent), "the parent is made here"
-                    yield warning(cut.op, "window-outside", message, use, made)
+                    yield warning(maker, "window-outside", message, used, made)
 
 
 def _fault(offset: int, size: int | None, extent: int | None) -> str | None:
@@ -42,27 +52,32 @@ def _fault(offset: int, size: int | None, extent: int | None) -> str | None:
     return f"covers {offset} to {offset + size - 1}" if is_outside else None
 
 
-def _windows(step: Step) -> Iterator[tuple[Cut, Value, Shape, list[Value]]]:
-    """Each with its parent, the sizes that are used of it, and the values that decide all this."""
-    op = step.op
-    for touch in step.touches:
-        if (tile := touch.tile) and tile.cut:
-            yield tile.cut, tile.cut.op["source"], tile.valid, [touch.value]
-    if roles := _TRANSFERS.get(op.name):
-        view, tile = map(step.at, roles)
-        if view and view.cut:
-            sizing = tile.sized_by.operands if tile else ()
-            yield view.cut, view.cut.op["source"], _moved(view, tile), [op[roles[0]], *sizing]
-    elif (roles := _COPIES.get(op.name)) and (part := step.at(roles[1])):
-        cut = Cut(op, (step.at("index_row"), step.at("index_col")), op.tile(roles[0]).shape)
-        yield cut, op[roles[0]], part.valid, [*op.operands, *part.sized_by.operands]
+def _windows(step: Step) -> Iterator[_Window]:
+    op, instance = step.op, step.instance
+    tiles = [use.tile for use in instance.uses if use.tile]
+    for role, value, _, buffer, _ in instance.uses:
+        if not buffer:
+            continue
+        reach = op.reaches().get(role)
+        if isinstance(reach, Window) and (part := instance.tile(reach.like)):
+            corner, limits = list(map(instance.number, reach.corner)), buffer.tile.shape
+            yield _Window(op, value, corner, part.shape, limits, [*op.operands, *part.sizing])
+        if not (parent := buffer.parent) or not buffer.offsets:
+            continue
+        cut = owner(buffer.value), parent.value, buffer.offsets
+        if buffer.frame:
+            yield _Window(*cut, buffer.shape, parent.tile.shape, [value])
+        elif op.spec.fact(Transfers):
+            tile = tiles[0] if tiles else None
+            deciders = [value, *(tile.sizing if tile else ())]
+            yield _Window(*cut, _moved(buffer, tile), parent.shape, deciders)
 
 
-def _moved(view: View, tile: Tile | None) -> Shape:
+def _moved(view: Buffer[int], tile: Buffer[int] | None) -> Shape:
     """A window may overhang where the tile's valid part stops short of the edge."""
-    if not tile or tile.valid == tile.type.shape:
+    if not tile or tile.shape == tile.tile.shape:
         return view.shape
-    if 0 in tile.valid or len(view.shape) < 2 or any(size != 1 for size in view.shape[:-2]):
-        return (None,) * len(view.shape) if None in tile.valid or 0 in tile.valid else view.shape
-    pairs = zip(view.shape[-2:], tile.valid, strict=True)
+    if 0 in tile.shape or len(view.shape) < 2 or any(size != 1 for size in view.shape[:-2]):
+        return (None,) * len(view.shape) if None in tile.shape or 0 in tile.shape else view.shape
+    pairs = zip(view.shape[-2:], tile.shape, strict=True)
     return *view.shape[:-2], *(None if a is None or b is None else min(a, b) for a, b in pairs)

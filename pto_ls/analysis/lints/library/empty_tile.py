@@ -7,20 +7,20 @@ from compiler.dialect.ir import owner, producer
 from compiler.dialect.kinds import Effect
 from compiler.dialect.routines import IgnoresExtents, resolve
 from compiler.dialect.types import TileType, spell_shape
+from pto_ls.analysis.lints.context import LintContext
 from pto_ls.analysis.lints.reporting import name_of, once_per_statement, warning
-from pto_ls.analysis.lints.subject import Subject
 
 # These hand a tile on whole, without asking for its valid shape.
 _IGNORE_VALID_SHAPE = ("pto.tpush", "pto.tpop", "pto.tfree")
 
 
 @once_per_statement
-def check(subject: Subject) -> Iterator[Diagnostic]:
-    for op in subject.ops if subject.backend == "emitc" else ():
+def check(context: LintContext) -> Iterator[Diagnostic]:
+    for op in context.ops if context.backend == "emitc" else ():
         if op.spec.pipe is None or op.name in _IGNORE_VALID_SHAPE:
             continue
         ignoring = op.spec.fact(IgnoresExtents)
-        ignored = resolve(ignoring.roles, op, subject.arch).split() if ignoring else []
+        ignored = resolve(ignoring.roles, op, context.arch).split() if ignoring else []
         for role, value, effect in op.effects():
             if role in ignored:
                 continue

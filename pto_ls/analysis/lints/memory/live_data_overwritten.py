@@ -9,36 +9,42 @@ from collections import defaultdict
 from collections.abc import Iterator, Set
 from operator import attrgetter
 
-from compiler.analysis.regions import shared_bytes
-from compiler.analysis.rehearsal.contents import LOOK_BACK, Event
+from compiler.analysis.buffers import Buffer
+from compiler.analysis.byte_regions import ByteRegion, shared_bytes
+from compiler.analysis.execution.contents import LOOK_BACK, Contents, TileAccess
+from compiler.analysis.execution.traces import whole_bytes
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.ir import Op
 from compiler.dialect.kinds import Effect
+from pto_ls.analysis.lints.context import LintContext
 from pto_ls.analysis.lints.reporting import name_of, once_per_statement, spell_bytes, warning
-from pto_ls.analysis.lints.subject import Subject
 
 
 @once_per_statement
-def check(subject: Subject) -> Iterator[Diagnostic]:
-    contents = subject.contents
+def check(context: LintContext) -> Iterator[Diagnostic]:
+    for contents in context.contents:
+        yield from _overwrites(contents)
+
+
+def _overwrites(contents: Contents) -> Iterator[Diagnostic]:
     read_times: dict[Op, set[int]] = defaultdict(set)
     for read, _ in contents.sources:
-        read_times[read.tile.allocation].add(read.time)
+        read_times[read.allocation].add(read.time)
     for read, write in contents.sources:
-        victim, intruder = read.tile.allocation, write.tile.allocation
+        victim, intruder = read.allocation, write.allocation
         if victim is intruder or write.time < read.born:
             continue
         fill = _last_fill(contents.writes[victim], read, write.time)
         lost = fill and shared_bytes(fill.region, write.region, read.region)
         if not fill or not lost or _is_deliberate(write, read, read_times[intruder]):
             continue
-        moments = [event.step.moment for event in (fill, write, read)]
-        when = write.step.moment.witness(write.touch.value, read.touch.value)
-        if when is None or not all(a.shares_a_run_with(b) for a in moments for b in moments):
+        points = [event.step.point for event in (fill, write, read)]
+        when = write.step.point.witness(write.use.value, read.use.value)
+        if when is None or not all(a.shares_a_run_with(b) for a in points for b in points):
             continue
-        name, reader = name_of(read.touch.value, "another tile"), read.step.op
+        name, reader = name_of(read.use.value, "another tile"), read.step.op
         message = (
-            f"writing {name_of(write.touch.value)}{when} overwrites {spell_bytes(lost)} of "
+            f"writing {name_of(write.use.value)}{when} overwrites {spell_bytes(lost)} of "
             f"{read.region.space}, where {name} holds data that `{reader.name}` still needs; "
             "move one of the tiles, or finish with the first before filling the second"
         )
@@ -51,7 +57,7 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
         )
 
 
-def _last_fill(writes: list[Event], read: Event, before: int) -> Event | None:
+def _last_fill(writes: list[TileAccess], read: TileAccess, before: int) -> TileAccess | None:
     """The last of a tile's own writes before that time, to bytes that `read` wants."""
     end = bisect_left(writes, before, key=attrgetter("time"))
     recent = writes[max(end - LOOK_BACK, 0) : end]
@@ -59,11 +65,11 @@ def _last_fill(writes: list[Event], read: Event, before: int) -> Event | None:
     return next((fill for fill in fills if fill.region.overlaps(read.region)), None)
 
 
-def _is_deliberate(write: Event, read: Event, own_reads: Set[int]) -> bool:
+def _is_deliberate(write: TileAccess, read: TileAccess, own_reads: Set[int]) -> bool:
     """`own_reads` are the times at which the written tile is read."""
-    if Effect.SCRATCH in write.touch.effect:
+    if Effect.SCRATCH in write.use.effect:
         return False
-    mine, theirs = write.tile.whole, read.tile.whole
+    mine, theirs = _allocated_bytes(write.tile), _allocated_bytes(read.tile)
     if not mine or not theirs or mine.start < theirs.start or theirs.end < mine.end:
         return False
     if not own_reads:
@@ -74,14 +80,21 @@ def _is_deliberate(write: Event, read: Event, own_reads: Set[int]) -> bool:
     return is_same_place and (_updates(write) or _hands_over(write, read))
 
 
-def _updates(write: Event) -> bool:
+def _allocated_bytes(tile: Buffer[int]) -> ByteRegion | None:
+    """Those of the whole tile that a subview is cut from."""
+    while tile.offsets and tile.parent:
+        tile = tile.parent
+    return whole_bytes(tile)
+
+
+def _updates(write: TileAccess) -> bool:
     """Whether it computes the new contents of its bytes from the old."""
-    sources = (touch.tile for touch in write.step.touches if Effect.READ in touch.effect)
-    return any(tile and tile.whole == write.tile.whole for tile in sources)
+    sources = (use.tile for use in write.step.instance.uses if Effect.READ in use.effect)
+    return any(tile and whole_bytes(tile) == whole_bytes(write.tile) for tile in sources)
 
 
-def _hands_over(write: Event, read: Event) -> bool:
+def _hands_over(write: TileAccess, read: TileAccess) -> bool:
     """Whether a value leaves a branch or a trip by being written to the place of another tile."""
-    block, trips = write.step.op.parent, write.step.moment.trips
+    block, iterations = write.step.op.parent, write.step.point.iterations
     is_inside = block is not None and block.is_ancestor(read.step.op)
-    return not is_inside or read.step.moment.trips[: len(trips)] != trips
+    return not is_inside or read.step.point.iterations[: len(iterations)] != iterations

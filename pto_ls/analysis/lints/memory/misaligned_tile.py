@@ -2,49 +2,54 @@
 
 from collections.abc import Iterator
 
+from xdsl.ir import SSAValue
+
 from compiler.chip import BLOCK_BYTES, Pipe, Space
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.ir import owner
 from compiler.dialect.types import element_of, spell_shape
+from pto_ls.analysis.lints.context import LintContext
 from pto_ls.analysis.lints.reporting import name_of, once_per_statement, warning
-from pto_ls.analysis.lints.subject import Subject
 
 
 @once_per_statement
-def check(subject: Subject) -> Iterator[Diagnostic]:
-    yield from _starts(subject)
-    yield from _extractions(subject)
+def check(context: LintContext) -> Iterator[Diagnostic]:
+    yield from _starts(context)
+    yield from _extractions(context)
 
 
-def _extractions(subject: Subject) -> Iterator[Diagnostic]:
+def _extractions(context: LintContext) -> Iterator[Diagnostic]:
     """The cube's loads address whole boxes. A single row is fetched in another way."""
-    for step in subject.rehearsal.distinct:
+    for step in context.steps:
         op = step.op
         if op.name != "pto.textract" or op.tile("dst").space not in (Space.LEFT, Space.RIGHT):
             continue
         box = op.tile("src").box if op.tile("dst").rows > 1 else (1, 1)
         for role, unit in zip(("index_row", "index_col"), box, strict=True):
-            if (step.at(role) or 0) % unit and (when := step.moment.witness(op[role])) is not None:
+            index = step.instance.number(role) or 0
+            if index % unit and (when := step.point.witness(op[role])) is not None:
                 message = (
-                    f"`{role}` is {step.at(role)}{when}, but must be a multiple of {unit}, as "
+                    f"`{role}` is {index}{when}, but must be a multiple of {unit}, as "
                     f"{name_of(op['src'])} is stored in {spell_shape(box)} boxes"
                 )
                 yield warning(op, "misaligned-tile", message, (owner(op["src"]), "the source"))
 
 
-def _starts(subject: Subject) -> Iterator[Diagnostic]:
-    for step, touch, tile in subject.rehearsal.touches:
-        if not tile.start or not (excess := tile.start % BLOCK_BYTES) or not tile.surely:
+def _starts(context: LintContext) -> Iterator[Diagnostic]:
+    for step, use, tile in context.tile_uses:
+        if not tile.start or not (excess := tile.start % BLOCK_BYTES) or not use.region:
             continue
-        if step.op.pipe(subject.arch) in (None, Pipe.S):
+        if step.op.pipe(context.arch) in (None, Pipe.S):
             continue
-        if (when := step.moment.witness(touch.value)) is None:
+        if (when := step.point.witness(use.value)) is None:
             continue
-        within = f" of {name_of(tile.root, 'its allocation')}" if tile.root else ""
-        message = (
-            f"{name_of(touch.value)} starts at byte {tile.start}{within}{when}, but "
-            f"`{step.op.name}` needs a multiple of {BLOCK_BYTES}, such as {tile.start - excess}; "
-            f"move in steps of {BLOCK_BYTES // element_of(tile.type).bytes} elements"
+        within = (
+            f" of {name_of(tile.root, 'its allocation')}" if isinstance(tile.root, SSAValue) else ""
         )
-        placed = tile.cut.op if tile.cut else owner(touch.value)
+        message = (
+            f"{name_of(use.value)} starts at byte {tile.start}{within}{when}, but "
+            f"`{step.op.name}` needs a multiple of {BLOCK_BYTES}, such as {tile.start - excess}; "
+            f"move in steps of {BLOCK_BYTES // element_of(tile.tile).bytes} elements"
+        )
+        placed = owner(tile.value if tile.offsets else use.value)
         yield warning(placed, "misaligned-tile", message, (step.op, "it is used here"))

@@ -5,44 +5,46 @@ The verifier refuses the cases that follow from types alone. These depend on val
 
 from collections.abc import Iterator
 
-from compiler.analysis.rehearsal.tiles import Tile
+from compiler.analysis.buffers import Buffer
 from compiler.chip import Arch
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.routines import Room
 from compiler.dialect.types import element_of
 from compiler.rounding import ceil_div
 from compiler.wording import in_bytes
+from pto_ls.analysis.lints.context import LintContext
 from pto_ls.analysis.lints.reporting import name_of, once_per_statement, warning
-from pto_ls.analysis.lints.subject import Subject
 
 
 @once_per_statement
-def check(subject: Subject) -> Iterator[Diagnostic]:
-    if subject.arch is not Arch.A3:
+def check(context: LintContext) -> Iterator[Diagnostic]:
+    if context.arch is not Arch.A3:
         return
-    for step in subject.rehearsal.distinct:
-        op, tmp = step.op, step.at("tmp")
-        scratch = op.scratch(subject.arch) if tmp else None
-        if not (tmp and scratch and scratch.room) or not (src := step.at(scratch.sized_by)):
+    for step in context.steps:
+        op, tmp = step.op, step.instance.tile("tmp")
+        scratch = op.scratch(context.arch) if tmp else None
+        if not (tmp and scratch and scratch.room) or not (
+            src := step.instance.tile(scratch.sized_by)
+        ):
             continue
-        rows, cols = 1 if src.valid[0] is None else src.valid[0], src.valid[1] or 0
+        rows, cols = 1 if src.shape[0] is None else src.shape[0], src.shape[1] or 0
         need = scratch.room(op, rows, cols) if min(rows, cols) > 0 else None
-        size = element_of(src.type).bytes
+        size = element_of(src.tile).bytes
         if not need or _holds(tmp, need, size):
             continue
-        if (when := step.moment.witness(*src.sized_by.operands)) is not None:
-            wanted_cols = ceil_div(need.cols * size, element_of(tmp.type).bytes)
+        if (when := step.point.witness(*src.sizing)) is not None:
+            wanted_cols = ceil_div(need.cols * size, element_of(tmp.tile).bytes)
             message = (
                 f"`{op.name}` of {rows}x{cols} elements{when} keeps {need.rows}x{need.cols} "
                 f"partial results, {in_bytes(need.rows * need.cols * size)}, in its scratch, but "
-                f"{name_of(op['tmp'], 'that')} is {tmp.type.rows}x{tmp.type.cols}, "
-                f"{in_bytes(tmp.type.bytes)}; make it at least {need.rows}x{wanted_cols}"
+                f"{name_of(op['tmp'], 'that')} is {tmp.tile.rows}x{tmp.tile.cols}, "
+                f"{in_bytes(tmp.tile.bytes)}; make it at least {need.rows}x{wanted_cols}"
             )
-            yield warning(op, "scratch-too-small", message, (tmp.allocation, "the scratch tile"))
+            yield warning(op, "scratch-too-small", message, (tmp.maker, "the scratch tile"))
 
 
-def _holds(tmp: Tile, need: Room, size: int) -> bool:
-    run, line = need.cols * size, tmp.frame.cols * element_of(tmp.type).bytes
+def _holds(tmp: Buffer[int], need: Room, size: int) -> bool:
+    run, line = need.cols * size, (tmp.frame or tmp.tile).cols * element_of(tmp.tile).bytes
     pitch = run if need.is_packed else line
     fits_lines = pitch >= run or need.rows <= 1
-    return fits_lines and (need.rows - 1) * pitch + run <= tmp.type.rows * line
+    return fits_lines and (need.rows - 1) * pitch + run <= tmp.tile.rows * line

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from compiler.diagnostics import Diagnostic
-from pto_ls.analysis.lints.subject import Subject
+from pto_ls.analysis.lints.context import LintContext
 
 
-def check(subject: Subject) -> Iterator[Diagnostic]:
-    if subject.is_unsynchronised and (races := subject.ordering.races):
+def check(context: LintContext) -> Iterator[Diagnostic]:
+    if context.is_unsynchronised and (races := context.ordering.races):
         first = min(races, key=lambda race: race.later.at.op.origin.span)
         advice = "the function has no flags, so compile it with `--enable-insert-sync` or add them"
         yield first.finding("sync-missing", advice)

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from compiler.analysis.ordering.faults import Mistake
 from compiler.diagnostics import Diagnostic
-from pto_ls.analysis.lints.subject import Subject
+from pto_ls.analysis.lints.context import LintContext
 
 
-def check(subject: Subject) -> Iterator[Diagnostic]:
-    for misuse in subject.ordering.misuses:
+def check(context: LintContext) -> Iterator[Diagnostic]:
+    for misuse in context.ordering.misuses:
         is_own_fault = misuse.mistake in (Mistake.SET_TWICE, Mistake.TAKEN_TWICE)
-        if is_own_fault or not subject.is_called:  # a caller may have the other half
+        if is_own_fault or not context.is_called:  # a caller may have the other half
             yield misuse.finding()

@@ -6,12 +6,12 @@ from compiler.diagnostics import Diagnostic
 from compiler.dialect.ir import producer
 from compiler.dialect.tile.queues.links import HANDLE_MAKERS, RESERVE
 from compiler.wording import counted, in_bytes
+from pto_ls.analysis.lints.context import LintContext
 from pto_ls.analysis.lints.reporting import warning
-from pto_ls.analysis.lints.subject import Subject
 
 
-def check(subject: Subject) -> Iterator[Diagnostic]:
-    for end in (op for op in subject.ops if op.name in HANDLE_MAKERS):
+def check(context: LintContext) -> Iterator[Diagnostic]:
+    for end in (op for op in context.ops if op.name in HANDLE_MAKERS):
         slots, each = end.attr("local_slot_num") or end.attr("slot_num"), end.attr("slot_size")
         for address in (*end.all("local_addr"), *end.all("peer_local_addr")):
             reserved = producer(address, RESERVE)

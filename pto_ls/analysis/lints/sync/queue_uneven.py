@@ -7,14 +7,14 @@ from typing import cast
 from xdsl.ir import Block, SSAValue
 
 from compiler.analysis.cores import stated_core
-from compiler.analysis.integers import trip_count
-from compiler.analysis.ordering.faults import spelled
-from compiler.analysis.ranges import Ranges
+from compiler.analysis.execution.traces import spelled
+from compiler.analysis.integers import Integers
 from compiler.diagnostics import Diagnostic, Severity
 from compiler.dialect.ir import Op, Value, users
 from compiler.dialect.tile.queues.links import HANDLE_MAKERS
+from compiler.integers.machine import trip_count
 from compiler.wording import counted, one_of
-from pto_ls.analysis.lints.subject import Subject
+from pto_ls.analysis.lints.context import LintContext
 
 # How often something runs: a sum of terms, each a number times unknown trip counts and conditions.
 Term = tuple[Hashable, ...]
@@ -29,11 +29,11 @@ _TRAFFIC = ("pto.talloc", "pto.tpush", "pto.tpop", "pto.tfree")
 _MOST_TERMS = 16  # each `else` around an op doubles them
 
 
-def check(subject: Subject) -> Iterator[Diagnostic]:
-    tallies = [_Tally(subject.ranges, arm) for arm in (True, False)]
-    for end in subject.ops:
+def check(context: LintContext) -> Iterator[Diagnostic]:
+    tallies = [_Tally(context.integers, arm) for arm in (True, False)]
+    for end in context.ops:
         if end.name in HANDLE_MAKERS:
-            yield from _check_end(end, subject.surroundings.queue_ends[end], tallies)
+            yield from _check_end(end, context.shared.queue_ends[end], tallies)
 
 
 def _check_end(end: Op, ends: list[Op], tallies: Sequence["_Tally"]) -> Iterator[Diagnostic]:
@@ -89,7 +89,7 @@ class _Tally:
     If that runs c times, the other arm runs 1 - c times: what both do counts once.
     """
 
-    def __init__(self, ranges: Ranges[Value], arm: bool) -> None:
+    def __init__(self, ranges: Integers[Value], arm: bool) -> None:
         self._ranges, self.arm = ranges, arm
         self._known: dict[Block, Count] = {}
 

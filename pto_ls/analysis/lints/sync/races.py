@@ -7,14 +7,14 @@ from compiler.analysis.ordering.faults import Lock, Race
 from compiler.analysis.ordering.signals import keys_of
 from compiler.chip import EVENT_IDS, Flag
 from compiler.diagnostics import Diagnostic, Edit, Fix, Span
-from pto_ls.analysis.lints.subject import Subject
+from pto_ls.analysis.lints.context import LintContext
 
 
-def check(subject: Subject) -> Iterator[Diagnostic]:
-    if subject.is_unsynchronised or not subject.ordering.races:
+def check(context: LintContext) -> Iterator[Diagnostic]:
+    if context.is_unsynchronised or not context.ordering.races:
         return
-    used = {key for op in subject.flags_and_locks for key in keys_of(op)}
-    for race in subject.ordering.races:
+    used = {key for op in context.flags_and_locks for key in keys_of(op)}
+    for race in context.ordering.races:
         found = race.finding()
         if lines := _cure(race, used):
             start = found.span.start

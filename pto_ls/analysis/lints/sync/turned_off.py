@@ -7,17 +7,17 @@ from collections.abc import Iterator
 
 from compiler.diagnostics import Diagnostic
 from compiler.wording import counted
+from pto_ls.analysis.lints.context import LintContext
 from pto_ls.analysis.lints.reporting import warning
-from pto_ls.analysis.lints.subject import Subject
 
 
-def check(subject: Subject) -> Iterator[Diagnostic]:
-    if not subject.options.version or subject.options.sync != "insert":
+def check(context: LintContext) -> Iterator[Diagnostic]:
+    if not context.options.version or context.options.sync != "insert":
         return
-    own = next((op for op in subject.flags_and_locks if op.has("src_pipe")), None)
-    if own and (races := subject.ordering.races):
+    own = next((op for op in context.flags_and_locks if op.has("src_pipe")), None)
+    if own and (races := context.ordering.races):
         message = (
-            f"in ptoas {subject.options.version} this flag turns `--enable-insert-sync` off for "
+            f"in ptoas {context.options.version} this flag turns `--enable-insert-sync` off for "
             f"the whole function, which leaves {counted(len(races), 'race')}; remove all its "
             "flags, write the missing ones, or compile with pto-ls"
         )

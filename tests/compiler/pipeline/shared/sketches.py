@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from compiler.analysis.ranges import constant_of
 from compiler.diagnostics import CompileError
+from compiler.dialect.ir import constant_of
 from tests.support import compiled, kernel, module_of
 
 SMALL = "!pto.tile_buf<vec, 16x16xf32>"

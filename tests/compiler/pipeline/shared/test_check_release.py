@@ -1,6 +1,6 @@
 import pytest
 
-from compiler.diagnostics import apply_edits
+from compiler.diagnostics import apply_edits, errors
 from tests.compiler.analysis.test_fp4_units import PRODUCT, program, refusals
 from tests.support import codes, compiled, findings, kernel
 
@@ -42,3 +42,18 @@ def test_before_0_64_they_are_only_for_vpto():
 @pytest.mark.parametrize(("version", "count"), [(None, 0), ("0.69", 0), ("0.70", 2)])
 def test_scales_are_bound_once(version, count):
     assert refusals(program(PRODUCT * 2), version) == ["wrong-version"] * count
+
+
+@pytest.mark.parametrize(
+    ("version", "expected"), [(None, []), ("0.57", []), ("0.58", ["wrong-version"])]
+)
+def test_later_releases_want_the_scratch_that_the_library_can_do_without(version, expected):
+    tile = "!pto.tile_buf<vec, 1x64xi32>"
+    counting = kernel(
+        f"""%zero = arith.constant 0 : i64
+        %tile = pto.alloc_tile addr = %zero : {tile}
+        pto.tci ins(%first : i32) outs(%tile : {tile})""",
+        "%first: i32",
+    )
+    found = findings(counting, "a3", "pipeline", level="level3", version=version)
+    assert [each.code for each in errors(found)] == expected

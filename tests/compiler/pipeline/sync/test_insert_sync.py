@@ -187,8 +187,11 @@ def test_a_helper_that_names_its_unit_is_ordered_on_that_pipe(marked):
         func.func private @adapter(%t0: {TILE}) {mark("adapter")} {{\n{call("outside")}\nreturn\n}}
     """
     module, _ = synchronised(program(load("%t0"), call("adapter"), store("%t0")) + text, "a5")
-    assert waits(functions(module)[0])[0] == "MTE2>V"
-    assert waits(functions(module)[1]) == ["ALL"]
+    caller, adapter = map(waits, functions(module))
+    if marked == "adapter":
+        assert (caller, adapter) == (["MTE2>V", "V>MTE3", "ALL"], [])
+    else:
+        assert (caller[0], adapter) == ("MTE2>V", ["ALL"])
 
 
 def test_a_callee_may_give_back_any_tile():

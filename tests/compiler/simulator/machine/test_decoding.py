@@ -7,7 +7,8 @@ UNDOCUMENTED = {"pto.vaddreluconv", "pto.vmulconv", "pto.vselrv2"}
 UNDOCUMENTED |= {
     f"pto.{name}"
     for name in """mte_l1_l0a_3d load_l1_to_l0a_3d set_l3d_fmatrix set_padding set_l3d_rpt
-    bridge.instance bridge.call bridge.object.create session_init sdma_gm_gm""".split()
+    bridge.instance bridge.call bridge.object.create session_init sdma_gm_gm
+    set_img2col_rpt set_img2col_padding set_fmatrix timg2col tdump""".split()
 }
 CONVERSIONS = {"pto.ftof", "pto.ftoi", "pto.itof"}
 

@@ -1,11 +1,13 @@
 import itertools
 import math
+from functools import cache
 
 import pytest
 
-from compiler.analysis.integers import as_signed, compare, evaluate
 from compiler.dialect.enums import FLOAT_PREDICATE, INTEGER_PREDICATE
 from compiler.dialect.types import scalar
+from compiler.integers.machine import as_signed
+from tests.support import kernel, module_of
 
 BINARY = (
     "addi subi muli divsi divui remsi remui ceildivsi ceildivui floordivsi shli shrsi shrui "
@@ -25,20 +27,29 @@ def edge_values(type):
     return [0, 1] if type.bits == 1 else [-half, -7, -1, 0, 2, half - 1]
 
 
+@cache
+def folder(statement, type):
+    (op,) = module_of(kernel(f"%r = arith.{statement}", f"%a: {type}, %b: {type}")).nested()[1:2]
+    return op.integer().folder(type, op.result.type)
+
+
 def integer_cases(type):
     """Each function's name, op, result type, and what it must give; None where undefined."""
     for name in BINARY:
 
         def result(a, b, name=name):
-            overflows = as_signed(a, type) == -(1 << (type.bits - 1)) and as_signed(b, type) == -1
+            overflows = (as_signed(a, type.bits), as_signed(b, type.bits)) == (
+                -(1 << (type.bits - 1)),
+                -1,
+            )
             if overflows and name.endswith(("divsi", "remsi")):
                 return None
-            return evaluate(name, [a, b], type, type)
+            return folder(f"{name} %a, %b : {type}", type)(a, b)
 
         yield name, f"{name} %a, %b : {type}", type, result
     for test in INTEGER_PREDICATE.cases:
         op = f"cmpi {test}, %a, %b : {type}"
-        yield test, op, "i1", lambda a, b, test=test: int(compare(test, a, b, type))
+        yield test, op, "i1", folder(op, type)
     for other in map(scalar, ["i1", "i8", "i64"]):
         casts = ["extsi", "extui"] * (other.bits > type.bits) + ["trunci"] * (
             other.bits < type.bits
@@ -49,7 +60,7 @@ def integer_cases(type):
                 f"{cast}_{other}",
                 op,
                 other,
-                lambda a, _, c=cast, o=other: evaluate(c, [a], type, o),
+                lambda a, _, c=cast, o=other: folder(f"{c} %a : {type} to {o}", type)(a),
             )
 
 

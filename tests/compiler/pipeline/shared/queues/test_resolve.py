@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from compiler.analysis.ranges import constant_of
 from compiler.diagnostics import CompileError
+from compiler.dialect.ir import constant_of
 from tests.compiler.pipeline.shared.sketches import SMALL, ops, refusal
 from tests.support import compiled
 

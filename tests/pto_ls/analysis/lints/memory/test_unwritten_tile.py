@@ -46,6 +46,6 @@ def test_the_cases_of_a_switch_may_run(filled, is_unwritten):
 
 
 def test_a_write_is_still_known_after_very_many_others(monkeypatch):
-    monkeypatch.setattr("compiler.analysis.rehearsal.contents.LOOK_BACK", 2)
+    monkeypatch.setattr("compiler.analysis.execution.contents.LOOK_BACK", 2)
     fills = "".join(f"%t{n} = at {4096 * n} : !t\nfill %t{n} : !t\n" for n in range(4))
     check(f"{fills}read %t0 : !t")

@@ -33,6 +33,7 @@ def window(op, row, col):
 
 def verdict(text, arch, **types):
     found = findings(statement(text, **types), arch, "pipeline", sync="insert")
+    found = [f for f in found if f.code != "misaligned-tile"]
     assert all(f.code.startswith("library-") for f in found), found
     return [f.severity.name.lower() for f in found]
 

@@ -1,0 +1,165 @@
+"""Runs all cores of a launch on several paths, by varying the inputs.
+
+The inputs are varied, one at a time, until each branch has gone both ways and each loop has made 0,
+1, 2 and more trips, where they can. The cost is linear in the size of the kernel.
+"""
+
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import replace
+from typing import NamedTuple
+
+from compiler.analysis.execution.executor import Executor, OutOfStepsError, Run
+from compiler.analysis.execution.inputs import Choice
+from compiler.analysis.execution.traces import Trace
+from compiler.analysis.launches import Core, Kernel, queries_of
+from compiler.dialect.interfaces.flow import Select
+from compiler.dialect.interfaces.integers import is_integer
+from compiler.dialect.ir import Op, Value, producer
+from compiler.dialect.tile.runtime import LaunchQuery
+from compiler.integers.machine import trip_count
+
+_MOST_PATHS = 13
+_STEPS_PER_OP, _LEAST_STEPS = 30, 10_000
+_LEAST_REPEATS, _MOST_REPEATS = 18, 216  # of one op on one path
+_MANY = 3  # trips
+_TRIED = (0, 1, 2, 3, 4, 1024, 65536)
+_LARGEST_SLICE = 200  # of the values that are computed again for each number tried
+Goal = tuple[Op, int]  # an op that decides, and one way that it can go
+
+
+class Path(NamedTuple):
+    choice: Choice
+    traces: list[Trace]  # one for each core
+
+
+class Paths:
+    """Goes through the paths of a launch. The first is the one with the usual inputs."""
+
+    def __init__(
+        self,
+        executor: Executor,
+        kernel: Kernel,
+        whole_loops: Set[Op] = frozenset(),
+        spare_steps: int = 0,
+    ) -> None:
+        """`spare_steps` adds to the budget, for the loops of which every trip is run."""
+        self.whole_loops = whole_loops
+        self._executor, self._kernel = executor, kernel
+        self._queries = {f: queries_of(f, executor.calls) for f in kernel.functions}
+        size = max(len(executor.calls.ops_run_by(function)) for function in kernel.functions)
+        self._repeats = min(max(_LEAST_STEPS // size, _LEAST_REPEATS), _MOST_REPEATS)
+        self._steps = (_LEAST_STEPS + _STEPS_PER_OP * size) * len(kernel.cores) + spare_steps
+        self._seen: set[Goal] = set()
+        self._searched: set[Op] = set()
+        self._plans: dict[Goal, Choice] = {}
+
+    def __iter__(self) -> Iterator[Path]:
+        choice: Choice = {}
+        for _ in range(_MOST_PATHS):
+            yield Path(choice, list(self._traces(choice)))
+            goals = [goal for goal in self._plans if goal not in self._seen]
+            if not goals or self._steps < 0:
+                return
+            # Of equally promising paths, the deepest comes first.
+            choice = self._plans.pop(max(reversed(goals), key=_promise))
+
+    def _traces(self, choice: Choice) -> Iterator[Trace]:
+        """Cores that cannot tell each other apart share their events."""
+        alike: dict[Core, Trace] = {}
+        for core in self._kernel.cores:
+            asked = self._queries[core.function]
+            block = core.block * (LaunchQuery.BLOCK_INDEX in asked)
+            subblock = core.subblock * (LaunchQuery.SUBBLOCK_INDEX in asked)
+            if (model := replace(core, block=block, subblock=subblock)) not in alike:
+                run = Run(self._executor, model, choice, self)
+                alike[model] = run.run(self._repeats, self._kernel.parameters)
+            yield replace(alike[model], core=core)
+
+    def spend(self, steps: int) -> None:
+        self._steps -= steps
+        if self._steps < 0:
+            raise OutOfStepsError
+
+    def decided(self, op: Op, deciders: Sequence[Value], run: Run) -> None:
+        """Records which way an op went, and looks for inputs that send it the other ways."""
+        outcome = _outcome([run.number(value) or 0 for value in deciders])
+        self._seen.add((op, outcome))
+        if op in self._searched:
+            return
+        self._searched.add(op)
+        missing = ({0, _MANY} if len(deciders) == 1 else set(range(_MANY + 1))) - {outcome}
+        for choice, numbers in self._variations(deciders, run):
+            if (found := _outcome(numbers)) in missing:
+                self._plans[op, found] = choice
+                missing.remove(found)
+                if not missing:
+                    return
+
+    def _variations(self, wanted: Sequence[Value], run: Run) -> Iterator[tuple[Choice, list[int]]]:
+        """Choices that differ in one input, each with what the wanted values then become."""
+        ops, inputs = _slice(wanted, run.keys.keys())
+        sizes = {abs(run.number(op.result) or 0) for op in ops if not op.operands}
+        near = {n for size in sizes for n in (size - 1, size, size + 1, 2 * size, 3 * size)}
+        for input in inputs:
+            affected = _depending_on(input, ops)
+            used = (operand for op in affected for operand in op.operands)
+            trial = {value: run.number(value) for value in (*wanted, *used)}
+            low, high = self._executor.integers.range(input)
+            for number in sorted(n for n in near.union(_TRIED) if max(low, 0) <= n <= high):
+                self.spend(len(affected))
+                trial[input] = number
+                for op in affected:
+                    trial[op.result] = self._executor.evaluate(op, [trial[v] for v in op.operands])
+                numbers = [n for value in wanted if (n := trial[value]) is not None]
+                if len(numbers) == len(wanted):
+                    yield {**run.choice, run.keys[input]: number}, numbers
+
+
+def _outcome(numbers: Sequence[int]) -> int:
+    """Which way a condition, or the bounds of a loop, make an op go."""
+    return (
+        _MANY * bool(numbers[0])
+        if len(numbers) == 1
+        else min(trip_count(*map(int, numbers)), _MANY)
+    )
+
+
+def _promise(goal: Goal) -> int:
+    """A path that runs the most is the likeliest to show a fault, then one that runs nothing."""
+    _, outcome = goal
+    return {_MANY: 2, 0: 1}.get(outcome, 0)
+
+
+def _slice(wanted: Sequence[Value], given: Set[Value]) -> tuple[list[Op], list[Value]]:
+    """The ops that compute these integers, each after those that it uses, and their inputs."""
+    ops: list[Op] = []
+    inputs: list[Value] = []
+    seen: set[Value] = set()
+
+    def visit(value: Value) -> None:
+        if value in seen or len(seen) > _LARGEST_SLICE or not is_integer(value.type):
+            return
+        seen.add(value)
+        if value in given:
+            inputs.append(value)
+        elif (
+            (op := producer(value))
+            and len(op.results) == 1
+            and (op.integer() or isinstance(op.spec.flow, Select))
+        ):
+            for operand in op.operands:
+                visit(operand)
+            ops.append(op)
+
+    for value in wanted:
+        visit(value)
+    return ops, inputs
+
+
+def _depending_on(input: Value, ops: Sequence[Op]) -> list[Op]:
+    changed, found = {input}, []
+    for op in ops:
+        if not changed.isdisjoint(op.operands):
+            changed.add(op.result)
+            found.append(op)
+    return found

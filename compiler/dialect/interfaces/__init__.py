@@ -1,0 +1,12 @@
+"""The questions that analyses ask of an op, after MLIR's op interfaces.
+
+An op answers in its declaration, so an analysis is written once, and names no op:
+
+    integer   `integers`   what it computes: folding, ranges, congruences, affine forms
+    flow      `flow`       which values enter and leave its regions, and how often these run
+    view      `views`      which bytes of which operand its result stands for
+    reaches   `reaches`    which bytes behind an operand it touches
+    sync      `signals`    how it orders pipes or cores
+
+What it does to those bytes, and on which pipe, is in `kinds` and `routines`.
+"""

@@ -1,0 +1,120 @@
+"""The function that lints look at, with the analyses that they share."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from compiler.analysis.buffers import Buffer
+from compiler.analysis.calls import CallGraph
+from compiler.analysis.execution.contents import Contents, PossibleWrites
+from compiler.analysis.execution.executor import Executor
+from compiler.analysis.execution.paths import Path, Paths
+from compiler.analysis.execution.traces import Instance, Step, Trace, Use
+from compiler.analysis.integers import Integers
+from compiler.analysis.launches import kernel_of
+from compiler.analysis.ordering.check import OrderingFaults, check_ordering
+from compiler.analysis.ordering.gaps import Gaps
+from compiler.analysis.ordering.signals import is_half
+from compiler.chip import Arch
+from compiler.dialect.ir import Op, Value
+from compiler.pipeline.options import Backend, Options
+from compiler.pipeline.shared.queues.ends import Reservations, queues_of
+
+
+@dataclass
+class ModuleContext:
+    """What the functions of one module share."""
+
+    module: Op
+    arch: Arch
+    _paths: dict[Op, list[Path]] = field(default_factory=dict)
+
+    @cached_property
+    def calls(self) -> CallGraph:
+        return CallGraph(self.module)
+
+    @cached_property
+    def gaps(self) -> Gaps:
+        return Gaps(self.calls, self.arch)
+
+    @cached_property
+    def executor(self) -> Executor:
+        return Executor(self.calls, self.arch)
+
+    @cached_property
+    def possible_writes(self) -> PossibleWrites:
+        return PossibleWrites(self.arch)
+
+    @cached_property
+    def queue_ends(self) -> dict[Op, list[Op]]:
+        """For each end of a queue, all the ends of that queue."""
+        queues = queues_of(self.module, Reservations(self.module))
+        return {end: ends for ends in queues for end in ends}
+
+    def paths_of(self, function: Op) -> list[Path]:
+        """The paths of the kernel that the function is, or is one half of."""
+        if function not in self._paths:
+            kernel = kernel_of([function], self.calls, self.arch)
+            paths = list(Paths(self.executor, kernel))
+            self._paths.update((part, paths) for part in kernel.functions)
+        return self._paths[function]
+
+
+@dataclass
+class LintContext:
+    function: Op
+    shared: ModuleContext
+    options: Options
+    backend: Backend
+
+    @property
+    def arch(self) -> Arch:
+        return self.shared.arch
+
+    @property
+    def integers(self) -> Integers[Value]:
+        return self.shared.executor.integers
+
+    @property
+    def is_called(self) -> bool:
+        return self.function in self.shared.calls.called
+
+    @cached_property
+    def ops(self) -> list[Op]:
+        return self.function.nested()
+
+    @cached_property
+    def flags_and_locks(self) -> list[Op]:
+        return list(filter(is_half, self.shared.calls.ops_run_by(self.function)))
+
+    @property
+    def is_unsynchronised(self) -> bool:
+        return self.options.sync == "manual" and not self.flags_and_locks
+
+    @cached_property
+    def traces(self) -> list[Trace]:
+        """Of the cores that run the function, on all paths. No two have the same events."""
+        traces = (trace for path in self.shared.paths_of(self.function) for trace in path.traces)
+        own = (trace for trace in traces if trace.core.function is self.function)
+        return list({id(trace.events): trace for trace in own}.values())
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        """One for each distinct execution of an op, with only what holds in every launch."""
+        first: dict[Instance, Step] = {}
+        for trace in self.traces:
+            for event in trace.events:
+                if isinstance(event, Step):
+                    first.setdefault(event.instance, event)
+        return [Step(instance.in_every_launch, point) for instance, point in first.values()]
+
+    @cached_property
+    def tile_uses(self) -> list[tuple[Step, Use, Buffer[int]]]:
+        return [(step, u, u.tile) for step in self.steps for u in step.instance.uses if u.tile]
+
+    @cached_property
+    def contents(self) -> list[Contents]:
+        return [Contents(trace, self.shared.possible_writes) for trace in self.traces]
+
+    @cached_property
+    def ordering(self) -> OrderingFaults:
+        return check_ordering(self.traces, self.shared.gaps)

@@ -1,0 +1,81 @@
+import pytest
+
+from compiler.analysis.calls import CallGraph
+from compiler.analysis.execution.executor import Executor
+from compiler.analysis.execution.inputs import USUAL_VALUE
+from compiler.analysis.execution.paths import Paths
+from compiler.analysis.execution.traces import Skipped, Step
+from compiler.analysis.launches import kernel_of
+from compiler.chip import Arch
+from compiler.dialect.ir import functions
+from tests.compiler.analysis.random_kernels import bytes_of, random_kernel, simulated
+from tests.support import expanded, kernel, module_of
+
+SHOW = "pto.set_flag_dyn[<PIPE_V>, <PIPE_S>, {}]"
+
+
+def paths_of(function):
+    calls = CallGraph(function.parent_op())
+    return list(Paths(Executor(calls, Arch.A3), kernel_of([function], calls, Arch.A3)))
+
+
+def steps(trace, name):
+    return [e.instance for e in trace.events if isinstance(e, Step) and e.op.name == name]
+
+
+def shown(body, arguments="", after=""):
+    """For each path, the numbers that each core shows."""
+    function = functions(module_of(kernel(expanded(body), arguments) + after, "a3"))[0]
+    return [
+        [[each.operands[0] for each in steps(trace, "pto.set_flag_dyn")] for trace in path.traces]
+        for path in paths_of(function)
+    ]
+
+
+def occur_in_order(claims, facts):
+    remaining = iter(facts)
+    return all(claim in remaining for claim in claims)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_each_path_is_one_that_the_simulator_takes_too(seed):
+    function = random_kernel(seed)
+    for choice, (trace,) in paths_of(function):
+        seen = simulated(function, choice.get(function.body.args[1], USUAL_VALUE))
+        numbers = [(each.op, each.operands[0]) for each in steps(trace, "pto.set_flag_dyn")]
+        accesses = [
+            (each.op, use.role == "dst", bytes_of(use.region))
+            for each in steps(trace, "pto.tload")
+            for use in each.uses
+            if use.region
+        ]
+        if trace.is_finished and not any(isinstance(event, Skipped) for event in trace.events):
+            assert (numbers, accesses) == (seen.numbers, seen.accesses)
+        assert occur_in_order([each for each in numbers if each[1] is not None], seen.numbers)
+        assert occur_in_order(accesses, seen.accesses)
+
+
+def test_of_a_long_loop_the_first_trips_and_the_last_are_run():
+    loop = f"scf.for %i = #0:index to #1000:index step #1:index {{\n{SHOW.format('%i')}\n}}"
+    assert shown(loop) == [[[0, 1, 2, 3, 4, 999]]]
+
+
+def test_inputs_are_varied_until_each_branch_has_gone_both_ways():
+    branch = f"%is = arith.cmpi eq, %n, #77:index : index\nscf.if %is {{\n{SHOW.format('%n')}\n}}"
+    assert shown(branch, "%n: index") == [[[]], [[77]]]
+
+
+def test_calls_are_followed():
+    callee = f"func.func private @show(%x: index) {{\n{SHOW.format('%x')}\nreturn\n}}"
+    calls = "\n".join(f"func.call @show(#{n}:index) : (index) -> ()" for n in (3, 5))
+    assert shown(calls, after=callee) == [[[3, 5]]]
+
+
+def test_each_core_of_a_block_runs_its_own_section():
+    sections = f"""pto.section.cube {{\n{SHOW.format("#7:index")}\n}}
+        pto.section.vector {{
+          %own = pto.get_subblock_idx
+          %wide = arith.index_cast %own : i64 to index
+          {SHOW.format("%wide")}
+        }}"""
+    assert shown(sections) == [[[7], [0], [1]]]
