@@ -130,7 +130,7 @@ def _after(op: Op) -> Iterator[Op]:
 
 def _read_by(op: Op) -> Iterable[Value]:
     if op.name in ("func.call", "func.return"):
-        return op.operands
+        return list(op.operands)
     effects = op.effects()
     return (v for _, v, effect in effects if Effect.READ in effect and Effect.SCRATCH not in effect)
 

@@ -1,17 +1,22 @@
 """What the vector unit computes on tiles."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import product
 
 from compiler.chip import Arch
-from compiler.dialect.ir import Op
+from compiler.dialect.ir import Op, Value
 from compiler.dialect.routines import PLAIN
 from compiler.dialect.tile.vector.generators import fills_without_gaps
 from compiler.dialect.tile.vector.sorting import histogram_byte
 from compiler.dialect.tile.vector.spreading import Sized, library_misreading
+from compiler.dialect.types import TileType
 from compiler.emit.cpp.calls import alike, call, calls, write_call
 from compiler.emit.cpp.spelling import cpp_type
+from compiler.emit.cpp.subviews import VALID_GETTERS
 from compiler.emit.cpp.writer import Emit, Writer
+from compiler.emit.text import listed
 
 _PRECISION = "<$precisionType>?"
 _ELEMENTWISE = {
@@ -40,6 +45,8 @@ _ALONG_AN_AXIS = {
     **alike("trowexpand tcolexpand tcolprod tcolmax tcolmin", "(dst, src)"),
     **alike("trowsum trowprod trowmax trowmin", "(dst, src, tmp)"),
     **alike("trowargmax trowargmin tcolargmax tcolargmin", "(dst, src, tmp)"),
+}
+_BY_COLUMN = {
     **alike("tcolexpandadd tcolexpandsub tcolexpandmul", "(dst, src0, src1)"),
     **alike("tcolexpandmax tcolexpandmin tcolexpandexpdif", "(dst, src0, src1)"),
     "tcolexpanddiv": f"TCOLEXPANDDIV{_PRECISION}(dst, src0, src1)",
@@ -118,15 +125,38 @@ def _by_row(form: str) -> Emit:
     return emit
 
 
+@contextmanager
+def _sized_at_run_time(w: Writer, tile: Value, extents: Sequence[object]) -> Iterator[None]:
+    """Within this, a tile is spelled as one at its address whose type has `?` for its extents."""
+    own_name, own_type = w[tile], w.type_of(tile)
+    type = cpp_type(replace(w.declared_type(tile), valid=(None, None)))
+    name = w.temporary("resized", type, f"{type}({listed(extents)})")
+    w.line(f"TASSIGN({name}, (uint64_t){w.pointer(tile)});")
+    w.bind(tile, name, type)
+    yield
+    w.bind(tile, own_name, own_type)
+
+
 def _fill(w: Writer, op: Op) -> None:
-    dst = w.declared_type(op["dst"])
-    if not fills_without_gaps(dst, w.arch):
+    dst = op["dst"]
+    with ExitStack() as spelling:
+        if fills_without_gaps(w.declared_type(dst), w.arch):
+            extents = [f"{w[dst]}.{getter}()" for getter in VALID_GETTERS]
+            spelling.enter_context(_sized_at_run_time(w, dst, extents))
         write_call(w, op, "TEXPANDS(dst, scalar)")
-        return
-    type, tile = cpp_type(replace(dst, valid=(None, None))), w[op["dst"]]
-    rows = w.temporary("rows", type, f"{type}({tile}.GetValidRow(), {tile}.GetValidCol())")
-    w.line(f"TASSIGN({rows}, (uint64_t){w.pointer(op['dst'])});")
-    w.line(f"TEXPANDS({rows}, {w[op['scalar']]});")
+
+
+def _by_column(form: str) -> Emit:
+    """The library asks for the row's extents and ignores them, which a static 0 does not allow."""
+
+    def emit(w: Writer, op: Op) -> None:
+        row = op["src1"]
+        with ExitStack() as spelling:
+            if isinstance(row.type, TileType) and 0 in row.type.valid:
+                spelling.enter_context(_sized_at_run_time(w, row, (0, 0)))
+            write_call(w, op, form)
+
+    return emit
 
 
 def _count(w: Writer, op: Op) -> None:
@@ -180,6 +210,7 @@ def _quantise_mx(w: Writer, op: Op) -> None:
 
 EMITTERS: dict[str, Emit] = {
     **calls({**_ELEMENTWISE, **_WITH_SCALAR, **_ALONG_AN_AXIS, **_OTHERS}),
+    **{f"pto.{name}": _by_column(form) for name, form in _BY_COLUMN.items()},
     **{f"pto.{name}": _by_row(form) for name, form in _BY_ROW.items()},
     "pto.taddc": _two_steps("TADD(dst, src0, src1)", "TADD(dst, dst, src2)", "src2"),
     "pto.tsubc": _two_steps("TSUB(dst, src0, src1)", "TADD(dst, dst, src2)", "src2"),

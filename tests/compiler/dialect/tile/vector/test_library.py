@@ -24,6 +24,8 @@ a3 | tcmps i32 $i32 > ui8 {cmpMode = #pto<cmp ne>} | ok
 a3 | tcmps i16 $i16 > ui8 | error library-element
 a3 | tcmps f32 $f32 > i8 | warning library-element
 a5 | tcmps i32 $i32 > ui8 {cmpMode = #pto<cmp lt>} | ok
+a5 | tcvt f32 > 16x64x!pto.hif8 | ok
+a5 | tcvt f32 > 16x64x!pto.hif8 {rmode = #pto<round_mode RINT>} | error library-form
 a5 | tgather f32 i16 > f32 | error library-element
 a5 | tgather f16 i32 > f16 | ok
 a5 | tsort32 f32 i32 > 16x128xf32 | warning library-element
@@ -123,4 +125,22 @@ def test_a3_descends_from_the_start_and_puts_the_mask_back():
 @pytest.mark.parametrize(("valid", "is_retyped"), [("16x8", True), ("1x8", False), ("16x?", False)])
 def test_a3_fills_rows_with_gaps_through_a_tile_of_run_time_size(valid, is_retyped):
     cpp = compiled(program(f"texpands $f32 > f32/v={valid}"), "a3")
-    assert ("TEXPANDS(rows, v0)" in cpp) == is_retyped
+    assert ("TEXPANDS(resized, v0)" in cpp) == is_retyped
+
+
+@pytest.mark.parametrize(
+    ("case", "is_refused"),
+    [
+        ("tmul f32/v=0x0 f32/v=0x0 > f32/v=?x?", False),
+        ("tcolexpandmul f32/v=?x? 1x64xf32/v=0x0 > f32/v=?x?", False),
+        ("tcolexpandmul f32/v=0x0 1x64xf32 > f32/v=?x?", True),
+    ],
+)
+def test_an_empty_source_matters_only_where_its_extents_are_used(case, is_refused):
+    found = [each.code for each in findings(program(case), "a3", "pipeline")]
+    assert ("library-empty-tile" in found) == is_refused
+
+
+def test_an_empty_row_to_spread_gets_its_extents_at_run_time():
+    cpp = compiled(program("tcolexpandmul f32/v=?x? 1x64xf32/v=0x0 > f32/v=?x?"), "a3")
+    assert "TCOLEXPANDMUL(v2, v0, resized)" in cpp
