@@ -6,7 +6,15 @@ from typing import Any
 from compiler.chip import BLOCK_BYTES, LIBRARY_SCRATCH, REGISTER_BYTES
 from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import TILE, TILE_LIKE
-from compiler.dialect.routines import PLAIN, InPlace, Routine, Scratch, ScratchUse, by_chip
+from compiler.dialect.routines import (
+    PLAIN,
+    IgnoresExtents,
+    InPlace,
+    Routine,
+    Scratch,
+    ScratchUse,
+    by_chip,
+)
 from compiler.dialect.rules import (
     all_of,
     compatible,
@@ -85,6 +93,7 @@ _BY_COLUMN = VECTOR_OP.family(
     "Column broadcasts",
     operands={"src0": TILE_LIKE.read, "src1": TILE_LIKE.read, "dst": TILE_LIKE.write},
     syntax=ins_outs_syntax("src0", "src1"),
+    facts=[IgnoresExtents("src1")],
     in_place=_REREADS,
     rules=[
         same_shape("src0 dst"),

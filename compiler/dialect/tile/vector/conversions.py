@@ -186,11 +186,11 @@ def _may_round(op: Site) -> bool:
 
 def _rounds_as_asked(op: Site) -> Faults:
     source, target, mode = op.element("src"), op.element("dst"), op.attr("rmode")
-    unstated = ["NONE", "RINT", "CAST_RINT"]
+    defaults = ["NONE", "CAST_RINT"]
     if target in Elements("hif8"):
-        has_mode = mode in [*unstated, "ROUND"]
+        has_mode = mode in [*defaults, "ROUND"]
     elif target in Elements("fp8"):
-        has_mode = mode in unstated
+        has_mode = mode in [*defaults, "RINT"]
     else:
         has_mode = mode != "ODD" or (source, target) == (F32, F16)
     if not has_mode and _may_round(op):
