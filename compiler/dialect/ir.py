@@ -13,6 +13,7 @@ from xdsl.ir import Block, Operation, OpResult, Region, SSAValue, SSAValues
 from compiler.diagnostics import CompileError, Diagnostic, Related, Severity, Span
 from compiler.dialect.attributes import Location
 from compiler.dialect.fields import Fields, layout_of
+from compiler.dialect.interfaces.views import Rebinds, Reinterprets
 from compiler.dialect.spec import OpSpec
 from compiler.dialect.types import Attr, Shape, Type
 
@@ -106,11 +107,12 @@ class Op(Operation, Fields[Value]):
 
     def valid_shapes(self, name: str) -> Sequence[Shape]:
         """Generators write `?` even for constants, so this also asks the ops that size the tile."""
-        stated, allocation = self.tile(name).valid, producer(self[name], "pto.alloc_tile")
-        if None not in stated or not allocation or _has_alias(allocation.result):
+        tile, stated = self[name], self.tile(name).valid
+        allocation = allocation_of(tile)
+        if None not in stated or not allocation or _has_alias(tile):
             return [stated]
-        resizers = (user for user in users(self[name]) if user.name == "pto.set_validshape")
-        return [_valid_shape_from(sizer, stated) for sizer in (allocation, *resizers)]
+        sizers = (allocation, *filter(resized_by, users(tile)))
+        return [valid_shape_from(sizer, stated) for sizer in sizers]
 
     def set_attr(self, name: str, value: object) -> None:
         """Set an attribute; a declared one may be given as its plain value."""
@@ -206,10 +208,19 @@ class Op(Operation, Fields[Value]):
 
 def _has_alias(tile: Value) -> bool:
     """Whether the tile has another name, under which it may be resized."""
-    return any(use.operation.name in ("pto.bitcast", "pto.treshape") for use in tile.uses)
+    return any(isinstance(user.spec.view, Reinterprets) for user in users(tile))
 
 
-def _valid_shape_from(sizer: Op, stated: Shape) -> Shape:
+def resized_by(op: Op) -> Value | None:
+    """The tile whose valid shape the op changes, if there is one."""
+    view = op.spec.view
+    if isinstance(view, Rebinds) and not view.address and not view.queue:
+        return op[view.source]
+    return None
+
+
+def valid_shape_from(sizer: Op, stated: Shape) -> Shape:
+    """The constant extents that an op gives a tile. Where it gives none, `stated` holds."""
     given = (sizer.get(role) for role in ("valid_row", "valid_col"))
     return tuple(constant_of(v) if v else n for v, n in zip(given, stated, strict=True))
 
@@ -274,9 +285,21 @@ def position_of(value: Value) -> int:
     return cast(OpResult[Any], value).index
 
 
+def allocation_of(tile: Value) -> Op | None:
+    """The op that allocates a tile, where `tile` is its very result."""
+    op = producer(tile)
+    return op if op and op.spec.allocates_tile else None
+
+
+def constant_op(value: Value) -> Op | None:
+    """The op that defines `value`, where that is a constant of any type."""
+    op = producer(value)
+    return op if op and op.spec.is_constant else None
+
+
 def constant_of(value: Value | None) -> int | None:
     """The integer that `value` is, where it comes straight from `arith.constant`."""
-    op = producer(value, "arith.constant") if value else None
+    op = constant_op(value) if value else None
     number = op.attr("value") if op else None
     return number if isinstance(number, int) else None
 
@@ -295,15 +318,34 @@ def retype(value: Value, type: Type) -> None:
     value._type = type
 
 
+def declared_functions(module: Op) -> Iterator[Op]:
+    """The functions in this module and those inside it, with a body or without."""
+    for op in ops_in(module.body):
+        if op.spec.is_module:
+            yield from declared_functions(op)
+        elif op.spec.is_function:
+            yield op
+
+
 def functions(module: Op) -> list[Op]:
     """The functions with a body, in this module and those inside it."""
-    found = []
-    for op in ops_in(module.body):
-        if op.name == "builtin.module":
-            found += functions(op)
-        elif op.name == "func.func" and op.regions[0].first_block:
-            found.append(op)
-    return found
+    return [op for op in declared_functions(module) if op.regions[0].first_block]
+
+
+def function_around(op: Op) -> Op | None:
+    return next((outer for outer in op.ancestors() if outer.spec.is_function), None)
+
+
+def module_around(op: Op) -> Op | None:
+    return next((outer for outer in op.ancestors() if outer.spec.is_module), None)
+
+
+def calls_in(root: Op) -> list[Op]:
+    return [op for op in root.nested() if op.spec.is_call]
+
+
+def returns_in(function: Op) -> list[Op]:
+    return [end for end in map(terminator, function.regions[0].blocks) if end.spec.is_return]
 
 
 def symbols(module: Op) -> dict[str, Op]:

@@ -132,8 +132,10 @@ class Copies:
     """For `facts`: the op moves elements from `src` to `dst`; onto itself that is no change."""
 
 
-class Transfers:
+class Transfers(NamedTuple):
     """For `facts`: the op moves the valid part of one tile from or to a window of global memory."""
+
+    tile: str  # the operand that is this tile
 
 
 class Limit(NamedTuple):

@@ -35,11 +35,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, Unpack
 
 from compiler.chip import Pipe
-from compiler.dialect.interfaces.flow import Flow
+from compiler.dialect.interfaces.flow import Call, Flow, InThreads, Once
 from compiler.dialect.interfaces.integers import IntegerSemantics
 from compiler.dialect.interfaces.reaches import Reach
 from compiler.dialect.interfaces.signals import Synchronisation
-from compiler.dialect.interfaces.views import ViewLike
+from compiler.dialect.interfaces.views import Allocates, ViewLike
 from compiler.dialect.kinds import Effect, Kind
 from compiler.dialect.properties import Property
 from compiler.dialect.routines import (
@@ -71,6 +71,12 @@ class Trait(Flag):
     SHOWS_DEFAULTS = auto()  # `{attrs}` also prints the attributes that have their default value
     LOOSE_SEGMENTS = auto()  # has `operandSegmentSizes`, but among its undeclared attributes
     SEGMENTED = auto()  # has `operandSegmentSizes` even with fewer than two variable operands
+    MODULE = auto()  # holds functions and other modules, which know each other by name
+    FUNCTION = auto()
+    RETURNS = auto()  # with TERMINATOR: it ends its function
+    CONSTANT = auto()  # its result is its attribute `value`
+    ALLOCATES = auto()  # its only effect is to reserve the memory of its result
+    RECURSIVE_EFFECTS = auto()  # it always ends, and has no effect but those of the ops inside it
 
 
 # The operands on which an op, in its present form, has another effect than the declared one.
@@ -221,6 +227,37 @@ class OpSpec:
     @cached_property
     def is_isolated(self) -> bool:
         return Trait.ISOLATED in self.traits
+
+    @cached_property
+    def is_module(self) -> bool:
+        return Trait.MODULE in self.traits
+
+    @cached_property
+    def is_function(self) -> bool:
+        return Trait.FUNCTION in self.traits
+
+    @cached_property
+    def is_return(self) -> bool:
+        return Trait.RETURNS in self.traits
+
+    @cached_property
+    def is_constant(self) -> bool:
+        return Trait.CONSTANT in self.traits
+
+    @cached_property
+    def is_call(self) -> bool:
+        return isinstance(self.flow, Call)
+
+    @cached_property
+    def is_sealed(self) -> bool:
+        """Whether the vector unit runs its region as one unit, with registers of its own."""
+        flow = self.flow
+        return isinstance(flow, InThreads) or (isinstance(flow, Once) and flow.is_sealed)
+
+    @cached_property
+    def allocates_tile(self) -> bool:
+        """Whether its result is a tile, or a multi-buffer tile, with memory of its own."""
+        return isinstance(self.view, Allocates) and not self.view.is_declared
 
     @cached_property
     def repeats(self) -> bool:

@@ -3,6 +3,7 @@
 An op answers in its declaration, so an analysis is written once, and names no op:
 
     integer   `integers`   what it computes: folding, ranges, congruences, affine forms
+    facts     `algebra`    the identities by which it is simplified
     flow      `flow`       which values enter and leave its regions, and how often these run
     view      `views`      which bytes of which operand its result stands for
     reaches   `reaches`    which bytes behind an operand it touches

@@ -54,6 +54,13 @@ class Rebinds(ViewOf):
 
 
 @dataclass(frozen=True)
+class Relocates:
+    """For `facts`: the op gives the tile `operand` an address that none of its operands holds."""
+
+    operand: str
+
+
+@dataclass(frozen=True)
 class Measures:
     """The results are valid extents of `source`: these, or the one that an operand chooses."""
 

@@ -1,5 +1,6 @@
 """Scalar arithmetic: the `arith` and `math` dialects."""
 
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,13 +10,14 @@ from compiler.dialect import properties as p
 from compiler.dialect.attributes import DenseAttr, FloatAttr, IntAttr, OpaqueConstant
 from compiler.dialect.fields import Fields
 from compiler.dialect.interfaces import integers
+from compiler.dialect.interfaces.algebra import Laws
 from compiler.dialect.interfaces.flow import Select
 from compiler.dialect.interfaces.integers import IntegerSemantics, unsigned
 from compiler.dialect.kinds import ANY, Kind
 from compiler.dialect.routines import ByForm
 from compiler.dialect.rules import agree, same_type, when
 from compiler.dialect.site import Fault, Faults, Rule, Site
-from compiler.dialect.spec import STANDARD_LEVEL, Family, Trait, type_of
+from compiler.dialect.spec import STANDARD_LEVEL, Family, Parts, Trait, type_of
 from compiler.dialect.types import Attr, Scalar, TensorType, Type, VectorType, element_of
 
 
@@ -77,11 +79,41 @@ _SEMANTICS: dict[str, ByForm[IntegerSemantics | None]] = {
     **dict.fromkeys(["extsi", "trunci", "index_cast"], integers.CAST),
     **dict.fromkeys(["extui", "index_castui"], unsigned(integers.CAST)),
 }
+_EXTREMUM = Laws(commutes=True, is_idempotent=True)
+_LAWS = {
+    "addi": Laws(commutes=True, regroups=True, neutral=0),
+    "subi": Laws(neutral=0, cancels=True, undoes=integers.ADD),
+    "muli": Laws(commutes=True, regroups=True, neutral=1, absorbing=(0, 0)),
+    **dict.fromkeys(
+        ["divsi", "divui", "ceildivsi", "ceildivui", "floordivsi"], Laws(neutral=1, divides=True)
+    ),
+    **dict.fromkeys(["remsi", "remui"], Laws(absorbing=(1, 0), divides=True)),
+    "andi": replace(_EXTREMUM, neutral=-1, absorbing=(0, 0)),
+    "ori": replace(_EXTREMUM, neutral=0, absorbing=(-1, -1)),
+    "xori": Laws(commutes=True, neutral=0, cancels=True),
+    **dict.fromkeys(["shli", "shrsi", "shrui"], Laws(neutral=0)),
+    **dict.fromkeys(["maxsi", "minsi"], _EXTREMUM),
+    "maxui": replace(_EXTREMUM, neutral=0),
+    "minui": replace(_EXTREMUM, neutral=-1),
+    **dict.fromkeys(["extsi", "extui", "trunci", "index_cast", "index_castui"], Laws()),
+    # A double holds every exact result of narrower floats closely enough to round it again.
+    "addf": Laws(fold_float=operator.add),
+    "subf": Laws(fold_float=operator.sub),
+    "mulf": Laws(fold_float=operator.mul),
+    "divf": Laws(fold_float=lambda lhs, rhs: lhs / rhs if rhs else None),
+    "negf": Laws(fold_float=operator.neg),
+    "extf": Laws(fold_float=float),
+    "sitofp": Laws(fold_float=lambda number: number if abs(number) < 2**53 else None),
+}
+
+
+def _meaning(name: str) -> Parts:
+    return {"integer": _SEMANTICS.get(name), "facts": [_LAWS[name]] if name in _LAWS else []}
 
 
 def _declare(family: Family, dialect: str, docs: Mapping[str, str]) -> None:
     for name, doc in docs.items():
-        family.op(f"{dialect}.{name}", doc, integer=_SEMANTICS.get(name))
+        family.op(f"{dialect}.{name}", doc, **_meaning(name))
 
 
 def _floats(operands: str) -> Family:
@@ -137,7 +169,7 @@ _declare(
         "minnumf": "The lesser of two floats; NaN only if both are.",
     },
 )
-_floats("operand").op("arith.negf", "Flips the sign of a float.")
+_declare(_floats("operand"), "arith", {"negf": "Flips the sign of a float."})
 _declare(
     _floats("operand"),
     "math",
@@ -189,6 +221,7 @@ _COMPARISON.op(
     "arith.cmpi",
     "Compares integers.",
     integer=lambda op: integers.comparison(op.attr("predicate")),
+    facts=[Laws(cancels=True)],
     operands={"lhs": INTEGERS, "rhs": INTEGERS},
     attributes={"predicate": p.enum(enums.INTEGER_PREDICATE)},
     syntax="$predicate:bare/string, $lhs, $rhs {attrs} : !lhs=rhs",
@@ -256,6 +289,7 @@ CONSTANT = ARITH.op(
     "arith.constant",
     "A constant.",
     integer=constant_semantics,
+    traits=Trait.CONSTANT,
     results={"result": ANY},
     attributes={"value": p.Property("a number", lambda a: isinstance(a, _CONSTANTS))},
     syntax="{attrs} ~typed(value)",
@@ -286,13 +320,12 @@ def _cast(
 ) -> None:
     clauses = {"roundingmode": "[? $roundingmode ?] ", "fastmath": _FAST}
     flags = "".join(clause for key, clause in clauses.items() if key in (attributes or {}))
-    ARITH.op(
+    ARITH.family(**_meaning(name)).op(
         f"arith.{name}",
         doc,
         operands={"input": source},
         results={"result": result},
         attributes=attributes or {},
-        integer=_SEMANTICS.get(name),
         syntax=f"$input {flags}{{attrs}} : !input to !result",
         rules=[same_shape("input result"), casts("input", "result", wanted, holds)],
     )

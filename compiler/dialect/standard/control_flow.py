@@ -18,7 +18,9 @@ from compiler.wording import counted
 
 CONTROL_FLOW = STANDARD_LEVEL.family("Control flow")
 _STRUCTURED = CONTROL_FLOW.family(results={"results": ANY.variadic})
-_YIELDING = _STRUCTURED.family(traits=Trait.SINGLE_BLOCK, implicit_terminator="scf.yield")
+_YIELDING = _STRUCTURED.family(
+    traits=Trait.SINGLE_BLOCK | Trait.RECURSIVE_EFFECTS, implicit_terminator="scf.yield"
+)
 _TERMINATOR = CONTROL_FLOW.family(traits=Trait.TERMINATOR)
 
 
@@ -154,6 +156,7 @@ _STRUCTURED.op(
     "scf.execute_region",
     "Runs its region once; the region may hold several blocks.",
     flow=Once(),
+    traits=Trait.RECURSIVE_EFFECTS,
     regions=["body"],
     syntax="[? -> ~results(results) ?] $body {attrs}",
     place_rules=[_has_body, _no_arguments, _regions_yield_results],

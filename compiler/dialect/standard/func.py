@@ -47,7 +47,7 @@ FUNCTIONS.op(
     attributes={"sym_name": p.STRING.optional, "sym_visibility": _VISIBILITY},
     regions=["body"],
     syntax="[? ~symbol_name ?] ~attributes $body",
-    traits=Trait.ISOLATED | Trait.NO_TERMINATOR | Trait.SINGLE_BLOCK,
+    traits=Trait.MODULE | Trait.ISOLATED | Trait.NO_TERMINATOR | Trait.SINGLE_BLOCK,
     rules=[_dialect_attributes_only, _kernel_kind_is_known],
 )
 FUNCTIONS.op(
@@ -85,7 +85,7 @@ def callee_of(place: Place, name: str = "callee") -> tuple[Place | None, list[Fa
     """The function that an attribute names, or the fault that there is none."""
     symbol = place.op.attr(name)
     found = place.lookup(symbol)
-    if found and found.op.name == "func.func":
+    if found and found.op.spec.is_function:
         return found, []
     guess = closest(symbol, place.symbols())
     instead = SymbolAttr(guess).text if guess else None
@@ -126,7 +126,7 @@ FUNCTIONS.op(
         "[? private @sym_visibility=private | public @sym_visibility=public"
         " | nested @sym_visibility=nested ?] ~symbol_name~signature ~attributes [? $body ?]"
     ),
-    traits=Trait.ISOLATED,
+    traits=Trait.FUNCTION | Trait.ISOLATED,
     rules=[directly_inside("builtin.module"), _kernel_kind_is_known],
     place_rules=[_body_fits_signature],
 )
@@ -135,7 +135,7 @@ FUNCTIONS.op(
     "Ends a function, and gives its results.",
     operands={"operands": ANY.variadic},
     syntax="{attrs} [? $operands : !operands ?]",
-    traits=Trait.TERMINATOR,
+    traits=Trait.TERMINATOR | Trait.RETURNS,
     place_rules=[lambda place: directly_inside("func.func")(place.op), _returns_results],
 )
 FUNCTIONS.op(

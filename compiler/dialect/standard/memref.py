@@ -170,6 +170,7 @@ for _name, _where in (("alloc", "heap"), ("alloca", "stack")):
     MEMREFS.op(
         f"memref.{_name}",
         f"Allocates a memref on the {_where}.",
+        traits=Trait.ALLOCATES,
         operands={"sizes": INDEX.variadic, "symbols": INDEX.variadic},
         results={"result": MEMREF},
         attributes={"alignment": p.INT64.optional},

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from compiler.chip import MX_GROUP, Arch, Pipe, Space
 from compiler.dialect import enums
+from compiler.dialect.interfaces.views import Relocates
 from compiler.dialect.kinds import TENSOR, TILE, Kind
 from compiler.dialect.properties import Property, enum
 from compiler.dialect.routines import ELEMENTWISE, ReadsInPart, compiles_only
@@ -274,7 +275,7 @@ MX.op(
     "tget_scale_addr",
     "Places a tile of MX scales at the address where the cube unit looks for those of `src`.",
     **ins_outs(src=TILE.read),
-    facts=[ReadsInPart()],
+    facts=[ReadsInPart(), Relocates("dst")],
     pipe=Pipe.S,
     rules=[
         in_space("src", Space.LEFT, Space.RIGHT),

@@ -82,7 +82,7 @@ LOAD.op(
     "tload",
     "Copies a view of global memory into the valid part of a tile. With `l2_bypass`, `offset` "
     "bytes are added to the address: on A2/A3 that is where the memory is mapped uncached.",
-    facts=[Transfers()],
+    facts=[Transfers("dst")],
     reaches=lambda op: {"src": ANYWHERE} if is_displaced(op) else {},
     operands={
         "src": PARTITION_VIEW.read,
@@ -151,7 +151,7 @@ TRANSFER.op(
     "tstore",
     "Copies the valid part of a tile to a view of global memory, or adds it there atomically. "
     "An accumulator can be converted, quantised and passed through ReLU on the way.",
-    facts=[Transfers()],
+    facts=[Transfers("src")],
     operands={"src": TILE.read, "dst": PARTITION_VIEW.write, **FIXPIPE_OPERANDS},
     results={"result": TENSOR.optional},
     attributes={

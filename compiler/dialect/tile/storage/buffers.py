@@ -188,6 +188,7 @@ BUFFERS = TILE_LEVEL.family("Tile buffers")
 _AT_ADDRESS = address(["addr"], [Congruence(0, 1)])
 ALLOCATION = BUFFERS.family(
     view=Allocates(),
+    traits=Trait.ALLOCATES,
     integer=lambda op: _AT_ADDRESS if op.has("addr") else None,
     operands={"addr": I64.optional, "valid_row": INDEX.optional, "valid_col": INDEX.optional},
     syntax="[? addr = $addr ?] [? valid_row = $valid_row ?] [? valid_col = $valid_col ?] "
