@@ -19,7 +19,8 @@ def backend_of(module: Op, compilation: Compilation) -> Backend:
     return "vpto" if stated == "vpto" else "emitc"
 
 
-def compile_module(module: Op, compilation: Compilation) -> str:
+def run_shared_passes(module: Op, compilation: Compilation) -> dict[Op, Backend]:
+    """Brings the module to the seam. Gives the back end of each child module, or its own."""
     children = [op for op in ops_in(module.body) if op.name == "builtin.module"]
     chosen = {part: backend_of(part, compilation) for part in children or [module]}
     backend: Backend = "emitc" if "emitc" in chosen.values() else "vpto"
@@ -27,9 +28,14 @@ def compile_module(module: Op, compilation: Compilation) -> str:
     compilation.reach(SOURCE, module)
     compilation.run(shared.passes(compilation.options, backend), module)
     compilation.reach(SEAM, module)
+    return chosen
+
+
+def compile_module(module: Op, compilation: Compilation) -> str:
+    chosen = run_shared_passes(module, compilation)
     if compilation.options.output == "pto-ir":
         return print_op(module, named=True)
-    if backend == "vpto":
+    if "emitc" not in chosen.values():
         return _to_vpto(module, compilation)
     if "vpto" in chosen.values():
         return _to_both(module, [part for part in chosen if chosen[part] == "vpto"], compilation)

@@ -52,3 +52,16 @@ def compile_program(
         compilation.report(*error.diagnostics)
     # Inlining and unrolling copy an op, and with it whatever is wrong with it.
     return Compiled(text, list(dict.fromkeys(compilation.diagnostics)))
+
+
+def seam_of(program: Program, options: Options) -> tuple[Op | None, list[Diagnostic]]:
+    """The module after the shared passes, or None if they refuse it, and what they found."""
+    reached: list[Op] = []
+
+    def work(module: Op, compilation: Compilation) -> str:
+        backends.run_shared_passes(module, compilation)
+        reached.append(module)
+        return ""
+
+    found = compile_program(program, options, work=work).diagnostics
+    return next(iter(reached), None), found

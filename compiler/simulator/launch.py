@@ -9,6 +9,7 @@ import numpy as np
 
 from compiler.analysis.calls import CallGraph
 from compiler.analysis.launches import kernel_of, kinds_of, partner_of
+from compiler.analysis.ordering.signals import is_half
 from compiler.chip import Arch
 from compiler.diagnostics import CompileError, Diagnostic, errors
 from compiler.dialect.ir import Op
@@ -32,6 +33,13 @@ def with_partner(parts: Sequence[Op]) -> list[Op]:
     *_, module = parts[0].ancestors()
     partner = partner_of(parts[0], CallGraph(module)) if len(parts) == 1 else None
     return [*parts, partner] if partner else list(parts)
+
+
+def has_flags_or_locks(parts: Sequence[Op]) -> bool:
+    """Whether a kernel orders its own pipes. One that does not leaves that to the compiler."""
+    *_, module = parts[0].ancestors()
+    calls = CallGraph(module)
+    return any(is_half(op) for part in with_partner(parts) for op in calls.ops_run_by(part))
 
 
 def _check_one_for_each_kind(parts: Sequence[Op], calls: CallGraph) -> None:

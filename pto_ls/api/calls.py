@@ -114,30 +114,45 @@ def run(
     blocks: int = 1,
     step_limit: int | None = None,
     trace: Iterable[str] = (),
-    races: bool = False,
+    races: bool | None = None,
+    sync: Sync = "manual",
+    backend: Backend | None = None,
 ) -> Findings:
     """Simulate a launch, and return its warnings. A fault raises `CompileError`.
 
     A pointer takes a contiguous NumPy array, which is changed in place: of the pointer's element
     type, or of uint8 for raw bytes. A scalar takes a Python number. The values that `trace` names
-    are printed each time they are written. With `races`, races and deadlocks are looked for.
+    are printed each time they are written. Races and deadlocks are looked for if the kernel has
+    flags or locks, unless `races` says otherwise. With a `sync` other than "manual", the compiler
+    first places the tiles and orders the pipes.
     """
     from compiler.simulator.machine import STEP_LIMIT, Settings
-    from compiler.simulator.races import RaceDetector
 
+    _settings(program, None, arch=None, sync=sync, backend=backend)
     limit = STEP_LIMIT if step_limit is None else step_limit
     traced = frozenset(name.removeprefix("%") for name in trace)
-    observer = RaceDetector() if races else None
-    settings = Settings(blocks, limit, traced, lambda text: print(text, end=""), observer=observer)
+    settings = Settings(blocks, limit, traced, lambda text: print(text, end=""), backend=backend)
     parsed = parse(program)
-    return launch(parsed, parsed.kernel(kernel), arguments, settings)
+    chosen = parsed.kernel(kernel)
+    if sync != "manual":
+        chosen = parsed.synchronised(chosen, sync, backend)
+    return launch(parsed, chosen, arguments, settings, races)
 
 
 def launch(
-    program: Program, kernel: Kernel, arguments: Iterable[Any], settings: "Settings"
+    program: Program,
+    kernel: Kernel,
+    arguments: Iterable[Any],
+    settings: "Settings",
+    races: bool | None = None,
 ) -> Findings:
-    from compiler.simulator.launch import run_kernel
+    from compiler.simulator.launch import has_flags_or_locks, run_kernel
+    from compiler.simulator.races import RaceDetector
 
+    if races is None:
+        races = kernel.is_compiled or has_flags_or_locks(kernel.parts)
+    if races:
+        settings = replace(settings, observer=RaceDetector())
     try:
         outcome = run_kernel(kernel.parts, kernel.arch, list(arguments), settings)
     except diagnostics.CompileError as error:

@@ -1,17 +1,21 @@
 """A verified text, and the kernels that can be launched from it."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 from compiler.analysis.fp4_units import resolve_tile_units
 from compiler.chip import Arch
-from compiler.diagnostics import Diagnostic, Span
+from compiler.diagnostics import Diagnostic, Span, errors
 from compiler.dialect.ir import Op, functions
 from compiler.dialect.standard.func import SIMT_ENTRY
 from compiler.frontend.document import PROGRAM_DIVIDER, Document
+from compiler.frontend.document import Program as Chunk
 from compiler.frontend.translation import build_module
+from compiler.pipeline.options import Backend, Sync
 from compiler.syntax.printer import print_op
 from compiler.wording import closest, did_you_mean, one_of
+from pto_ls.analysis.checks.reading import inferred_settings, options_from
 from pto_ls.api.findings import CompileError, presented, refusal
 
 _NAMES_SHOWN = 8
@@ -21,6 +25,8 @@ class Kernel(NamedTuple):
     module: Op
     parts: list[Op]  # one function, or one for each kind of core
     arch: Arch
+    chunk: Chunk
+    is_compiled: bool = False  # its tiles are placed, and the compiler has ordered its pipes
 
 
 class Program:
@@ -42,7 +48,8 @@ class Program:
         for chunk in self.document.programs:
             module = build_module(chunk)
             for function in functions(module):
-                kernel = found.setdefault(function.attr("sym_name"), Kernel(module, [], chunk.arch))
+                first = Kernel(module, [], chunk.arch, chunk)
+                kernel = found.setdefault(function.attr("sym_name"), first)
                 if kernel.module is module:
                     kernel.parts.append(function)
         return found
@@ -53,6 +60,27 @@ class Program:
         if found.arch is Arch.A5:
             resolve_tile_units(found.module, self.document.version)
         return found
+
+    def synchronised(self, kernel: Kernel, sync: Sync, backend: Backend | None = None) -> Kernel:
+        """The kernel after the passes that both back ends share. Its ops keep their lines."""
+        from compiler.pipeline.driver import seam_of
+
+        inferred = options_from(inferred_settings(self.document.text, kernel.chunk))
+        options = replace(
+            inferred,
+            arch=self.arch or kernel.arch.value,
+            backend=backend or inferred.backend,
+            sync=sync,
+            version=self.document.version,
+        )
+        module, found = seam_of(kernel.chunk, options)
+        if module is None:
+            raise refusal(self.document, errors(found))
+        names = dict.fromkeys(part.attr("sym_name") for part in kernel.parts)
+        parts = [f for name in names for f in functions(module) if f.attr("sym_name") == name]
+        if not parts:
+            raise self._no_kernel("the compiler inlines this function; run one that calls it")
+        return kernel._replace(module=module, parts=parts, is_compiled=True)
 
     def _named(self, name: str) -> Kernel:
         if name in self.kernels:

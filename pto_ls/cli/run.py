@@ -2,7 +2,13 @@
 
 import re
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+from argparse import (
+    ArgumentParser,
+    ArgumentTypeError,
+    BooleanOptionalAction,
+    Namespace,
+    RawDescriptionHelpFormatter,
+)
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -25,7 +31,6 @@ from compiler.simulator.faults import Fault
 from compiler.simulator.launch import with_partner
 from compiler.simulator.machine import STEP_LIMIT, Settings
 from compiler.simulator.numerics.elements import is_whole
-from compiler.simulator.races import RaceDetector
 from compiler.wording import closest, counted, did_you_mean, one_of
 from pto_ls import api, files
 from pto_ls.analysis.checks.reading import read
@@ -33,7 +38,7 @@ from pto_ls.api.program import Kernel
 from pto_ls.cli.arguments import parse_own
 from pto_ls.cli.formats.text import inert, print_diagnostics
 from pto_ls.configuration import Configurations, Layer
-from pto_ls.flags import UsageError
+from pto_ls.flags import FLAGS, PTOAS_VERSION, UsageError, check_version
 
 _ZEROS = "zeros:"
 _SHAPE = re.compile(r"[0-9]{1,18}(x[0-9]{1,18})*")
@@ -96,9 +101,9 @@ def _parser() -> ArgumentParser:
         metavar="NAME=FILE",
         help="compare a parameter's buffer with a file; NAME may be its position, from 0",
     )
-    for flag, kind, default in (("--rtol", "relative", 1e-3), ("--atol", "absolute", 1e-5)):
+    for name, kind, default in (("--rtol", "relative", 1e-3), ("--atol", "absolute", 1e-5)):
         about = f"{kind} tolerance of --expect for floats (default {default})"
-        add(flag, type=_tolerance, default=default, metavar="X", help=about)
+        add(name, type=_tolerance, default=default, metavar="X", help=about)
     add(
         "--trace",
         action="append",
@@ -114,7 +119,19 @@ def _parser() -> ArgumentParser:
         metavar="N",
         help=f"stop after so many ops (default {STEP_LIMIT:,})",
     )
-    add("--races", action="store_true", help="report where the flags leave pipes unordered")
+    add(
+        "--races",
+        action=BooleanOptionalAction,
+        help="report where pipes are left unordered (the default if the kernel has flags or locks)",
+    )
+    ordering = parser.add_mutually_exclusive_group()
+    for name in ("enable-insert-sync", "enable-inject-barrier-all-sync"):
+        flag = FLAGS[name]
+        about = f"first place the tiles and {flag.about}, as `compile` does"
+        ordering.add_argument(
+            f"--{name}", dest="sync", action="store_const", const=flag.value, help=about
+        )
+    add(f"--{PTOAS_VERSION}", metavar="X.Y", help=FLAGS[PTOAS_VERSION].about)
     add("--strict", action="store_true", help="fail on warnings too")
     return parser
 
@@ -124,6 +141,9 @@ def main(arguments: list[str]) -> int:
     try:
         text = files.read(options.file).text
         stated = {"arch": ARCH_NAMES[options.pto_arch].value} if options.pto_arch else {}
+        if options.ptoas_version is not None:
+            check_version(f"--{PTOAS_VERSION}", options.ptoas_version)
+            stated[PTOAS_VERSION] = options.ptoas_version
         configured = Configurations().layers_for(Path(options.file))
         document = read(text, [Layer("the command line", stated), *configured]).document
         if document.obstacles:
@@ -137,6 +157,8 @@ def main(arguments: list[str]) -> int:
 def _run(program: api.Program, options: Namespace) -> int:
     kernel = program.kernel(options.kernel)
     values = _values(kernel, options.arguments)
+    if options.sync:
+        kernel = program.synchronised(kernel, options.sync, options.pto_backend)
     expectations = [_expectation(word, values) for word in options.expect]
     if options.out:
         with _using(str(options.out), "--out"):
@@ -179,10 +201,9 @@ def _launch(
             frozenset(name.removeprefix("%") for name in options.trace),
             output=lambda text: bar.write("\n".join(map(inert, text.split("\n"))), end=""),
             progress=lambda steps: bar.update(steps - bar.n),
-            observer=RaceDetector() if options.races else None,
             backend=options.pto_backend,
         )
-        return api.launch(program, kernel, arguments, settings)
+        return api.launch(program, kernel, arguments, settings, options.races)
 
 
 @contextmanager

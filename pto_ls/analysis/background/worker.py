@@ -38,7 +38,9 @@ class _Worker(Observer):
 
     def receive(self) -> None:
         while size := int.from_bytes(self._jobs.read(LENGTH_BYTES)):
-            job = pickle.loads(self._jobs.read(size))
+            if len(message := self._jobs.read(size)) < size:
+                break
+            job = pickle.loads(message)
             with self._arrival:
                 if older := self._waiting.pop((job.file, job.purpose), None):
                     self._reply(Reply(older.number, "replaced"))
@@ -77,8 +79,11 @@ class _Worker(Observer):
 
     def _reply(self, reply: Reply) -> None:
         with self._arrival:
-            self._replies.write(frame(reply))
-            self._replies.flush()
+            try:
+                self._replies.write(frame(reply))
+                self._replies.flush()
+            except OSError:
+                os._exit(0)  # the server is gone
 
 
 def main() -> None:

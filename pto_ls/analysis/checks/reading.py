@@ -56,6 +56,11 @@ def _choice(layers: Sequence[Layer]) -> Choice:
     return Choice(settings, origins)
 
 
+def inferred_settings(text: str, program: Program) -> Mapping[str, Any]:
+    """The settings that a program's content asks for."""
+    return _choice(list(from_content(text, program))).settings
+
+
 def with_options(
     document: Document, options: Options | Sequence[Options]
 ) -> Iterator[tuple[Program, Options]]:

@@ -4,6 +4,7 @@ import pytest
 
 from pto_ls.cli.run import main
 from pto_ls.flags import UsageError
+from tests.support import example
 
 SCALE = """func.func @scale(%x: !pto.ptr<bf16>, %y: !pto.ptr<bf16>, %k: bf16, %n: index) {
   %c0 = arith.constant 0 : index
@@ -91,12 +92,29 @@ def test_bad_usage_names_its_cause(line, problem):
         run(line)
 
 
-def test_races_finds_a_wait_with_no_set(tmp_path, capsys):
+def test_a_kernel_with_flags_is_checked_for_a_wait_with_no_set(tmp_path, capsys):
     wait = "pto.wait_flag[<PIPE_V>, <PIPE_S>, <EVENT_ID0>]\n  return"
     (tmp_path / "scale.pto").write_text(SCALE.replace("return", wait))
-    assert run("x.bin zeros:4 2 4") == 0
-    assert run("x.bin zeros:4 2 4 --races") == 1
+    assert run("x.bin zeros:4 2 4 --no-races") == 0
+    assert run("x.bin zeros:4 2 4") == 1
     assert "[sync-deadlock]" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("flag", ["--enable-insert-sync", "--enable-inject-barrier-all-sync"])
+def test_the_compiler_may_order_the_pipes_first(flag, tmp_path, capsys):
+    (tmp_path / "add.pto").write_text(example("add"))
+    np.save("a.npy", np.ones((32, 256), np.float32))
+    np.save("sum.npy", np.full((32, 256), 2, np.float32))
+    words = ["add.pto", "a.npy", "a.npy", "zeros:32x256", "32", "--expect", "2=sum.npy", "--strict"]
+    assert main([*words, flag]) == 0
+    assert main([*words, "--races"]) == 1
+    assert "[sync-race]" in capsys.readouterr().err
+
+
+def test_a_named_release_has_its_rules(capsys):
+    assert run("x.bin zeros:4 2 4 --ptoas-version=0.60") == 0
+    assert run("x.bin zeros:4 2 4 --ptoas-version=0.64") == 1
+    assert "[wrong-version]" in capsys.readouterr().err
 
 
 def test_an_input_is_never_overwritten(tmp_path):
