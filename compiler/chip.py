@@ -1,24 +1,18 @@
-"""Facts about the Ascend chips: memories, pipes and synchronisation resources."""
+"""The words in which a chip is described, and the facts that all Ascend chips share.
 
+What differs between chips is a field of `Arch`, which each file in `compiler/targets/` fills in.
+What differs between their instruction sets stands beside the op that it is about, in a `ByIsa`.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from compiler.rounding import round_up
 
+T = TypeVar("T")
 KIB = 1024
-
-
-class Arch(StrEnum):
-    A3 = "a3"  # A2 and A3 have one instruction set
-    A5 = "a5"
-
-    @property
-    def label(self) -> str:
-        return "A5" if self is Arch.A5 else "A2/A3"
-
-
-ARCH_NAMES = {"a2": Arch.A3, "a3": Arch.A3, "a2a3": Arch.A3, "a5": Arch.A5}
-A5_DEVICES = ("Ascend950", "Ascend910_95")  # how a `pto.device-spec` for A5 starts
 
 
 class Space(StrEnum):
@@ -55,42 +49,13 @@ ON_CHIP_SPACES = tuple(_HARDWARE_NAMES)
 class Memory(NamedTuple):
     """Capacity and address alignment, in bytes."""
 
-    size: int
+    size: int  # that tiles may fill
     alignment: int
+    reserved: int = 0  # behind `size`: no tile is placed there, but an instruction can reach it
+    installed: int | None = None  # where the pto-isa library knows of less than ptoas lets us fill
 
     def aligned(self, address: int) -> int:
         return round_up(address, self.alignment)
-
-
-_SHARED_MEMORIES = {
-    Space.MAT: Memory(512 * KIB, 32),
-    Space.LEFT: Memory(64 * KIB, 512),
-    Space.RIGHT: Memory(64 * KIB, 512),
-    Space.BIAS: Memory(64 * KIB, 32),
-}
-MEMORIES = {
-    Arch.A3: _SHARED_MEMORIES
-    | {
-        Space.VEC: Memory(192 * KIB, 32),
-        Space.ACC: Memory(128 * KIB, 512),
-        Space.SCALING: Memory(192 * KIB, 32),
-    },
-    Arch.A5: _SHARED_MEMORIES
-    | {
-        Space.VEC: Memory(248 * KIB, 32),
-        Space.ACC: Memory(256 * KIB, 512),
-        Space.SCALING: Memory(248 * KIB, 32),
-    },
-}
-# The end of UB, where no tile is placed, but which an instruction can reach.
-RESERVED_UB_BYTES = {Arch.A3: 0, Arch.A5: 8 * KIB}
-# On A2/A3, some routines of the pto-isa library work here when they are given no scratch tile.
-LIBRARY_SCRATCH = range(184 * KIB, 192 * KIB)
-# ptoas lets tiles fill the sizes above, but the pto-isa library says that these have only so much.
-INSTALLED_BYTES = {
-    Arch.A3: {Space.BIAS: 1 * KIB, Space.SCALING: 2 * KIB},
-    Arch.A5: {Space.BIAS: 4 * KIB, Space.SCALING: 4 * KIB},
-}
 
 
 class Pipe(StrEnum):
@@ -122,13 +87,70 @@ class Flag(NamedTuple):
         return f"flag {self.event} from {self.source} to {self.target}"
 
 
-# These finish one op before they start the next. The others need a barrier for that.
-IN_ORDER_PIPES = {Arch.A3: (Pipe.S,), Arch.A5: (Pipe.S, Pipe.V)}
-# On A5 a popped entry is used where it lies, and its slot is handed back once this pipe is done.
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Arch:
+    """The description of one target. No field has a default, so none is inherited by accident.
+
+    There is one object for each target, so it is hashed and compared by identity.
+    """
+
+    name: str  # which we write where we have to name it
+    chips: tuple[str, ...]  # all that it describes, as `pto.target_arch` and `--pto-arch` name them
+    aliases: tuple[str, ...]  # other names that we accept, but never write
+    label: str  # in messages
+    devices: tuple[str, ...]  # how a `pto.device-spec` that selects it starts
+    isa: str  # its instruction set, named like its directory in the pto-isa library
+
+    memories: Mapping[Space, Memory]
+    in_order_pipes: tuple[Pipe, ...]  # these finish one op before the next, with no barrier
+    event_ids: int  # for each ordered pair of pipes
+    cross_core_flags: int
+
+    has_vector_registers: bool  # else vector instructions work straight on UB
+    has_dma_loops: bool  # else a copy is one run of blocks, and software loops over its bursts
+    has_fp4: bool
+    has_intra_block_flags: bool  # the cube core has a set of flags for each of its vector cores
+    signals_need_base_address: bool  # cores signal through the address that `pto.set_ffts` gives
+    queues_deliver_on_chip: bool  # else entries pass through GM, and each pop loads its tile
+    unsplit_queues_reach_one_core: bool  # the first vector core; else they reach both
+    left_is_column_major: bool  # the order of the fractals in L0A
+
+    llvm_processor: str
+    llvm_features: str
+
+    def __post_init__(self) -> None:
+        if missing := [space for space in ON_CHIP_SPACES if space not in self.memories]:
+            raise ValueError(f"{self!r} does not describe the memory `{missing[0]}`")
+        if not 0 < self.event_ids <= MOST_EVENT_IDS:
+            raise ValueError(f"{self!r} must have 1 to {MOST_EVENT_IDS} event ids")
+
+    def __repr__(self) -> str:
+        return f"<arch {self.name}>"
+
+
+class MissingFactError(Exception):
+    """Something differs by instruction set, and is not known for the one that is asked for."""
+
+    def __init__(self, isa: str) -> None:
+        self.isa = isa
+
+    def about(self, subject: str) -> str:
+        return f"pto-ls does not know how {subject} works in the instruction set `{self.isa}`"
+
+
+class ByIsa(dict[str, T]):
+    """One entry for each instruction set: `ByIsa(a2a3=..., a5=...)[arch.isa]`."""
+
+    def __missing__(self, isa: str) -> T:
+        raise MissingFactError(isa)
+
+
+# Some routines of the pto-isa library for A2/A3 work here when they are given no scratch tile.
+LIBRARY_SCRATCH = range(184 * KIB, 192 * KIB)
+# An entry that a queue delivers on chip is used where it lies, until this pipe is done with it.
 FREEING_PIPES = {Space.VEC: Pipe.V, Space.MAT: Pipe.MTE1}
-EVENT_IDS = 8  # for each ordered pair of pipes
+MOST_EVENT_IDS = 8  # that the language can name
 BUFFER_IDS = 32  # the locks of `pto.get_buf`
-CROSS_CORE_FLAGS = 16
 BLOCK_BYTES = 32  # the unit of on-chip addressing and of DMA
 RESERVED_ALIGNMENT = 256  # of the buffer that holds a queue's slots
 REGISTER_BYTES = 256

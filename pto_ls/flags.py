@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from compiler.chip import ARCH_NAMES
+from compiler.targets import ARCH_NAMES, CHIP_NAMES
 from compiler.versions import parse_version
 from compiler.wording import closest, did_you_mean, one_of
 
@@ -52,7 +52,7 @@ def _other_solver(about: str) -> Flag:
 
 FLAGS = {
     PTOAS_VERSION: Flag("accept only what this release of ptoas does", PTOAS_VERSION, takes="X.Y"),
-    "pto-arch": Flag("the chip", "arch", takes="a2|a3|a5"),
+    "pto-arch": Flag("the chip", "arch", takes="|".join(CHIP_NAMES)),
     "pto-level": Flag(
         "at level3 the source places its tiles", "level", takes="level1|level2|level3"
     ),

@@ -10,7 +10,7 @@ from math import prod
 from typing import Generic, Protocol, TypeVar, cast
 
 from compiler.analysis.byte_regions import ByteRegion
-from compiler.chip import MEMORIES, Arch, Space
+from compiler.chip import Arch, Space
 from compiler.dialect.interfaces.views import Allocates, Rebinds, Reinterprets, Shapes, Slices
 from compiler.dialect.ir import Op, Value, owner, producer
 from compiler.dialect.tile.storage.buffers import PLANNED_ADDRESSES, VALID_OPERANDS
@@ -130,7 +130,7 @@ def tile_bytes(tile: TileType) -> int:
 
 def slot_stride(slot: TileType, arch: Arch) -> int:
     """The bytes from one slot of a multi-buffer tile to the next."""
-    memory = MEMORIES[arch].get(slot.space)
+    memory = arch.memories.get(slot.space)
     return memory.aligned(tile_bytes(slot)) if memory else tile_bytes(slot)
 
 

@@ -65,7 +65,7 @@ class Footprints:
         self._known: dict[Op, list[Access]] = {}
         holders = [function] if function.has(SIMT_ENTRY) else function.nested("pto.section.simt")
         self._on_threads = {op for holder in holders for op in holder.nested()}
-        self._freed = _freed_tiles(function) if arch is Arch.A5 else {}
+        self._freed = _freed_tiles(function) if arch.queues_deliver_on_chip else {}
 
     def within(self, op: Op) -> list[Access]:
         """Those of the op and of all ops inside it. A call has those of its callee."""

@@ -94,11 +94,11 @@ def kernel_of(functions: Sequence[Op], calls: CallGraph, arch: Arch) -> Kernel:
 
 
 def _idles_second_core(function: Op, calls: CallGraph, arch: Arch) -> bool:
-    """On A5 an unsplit queue leads to the first vector core, and the compiler idles the second."""
+    """Where an unsplit queue leads to the first vector core, the compiler idles the second."""
     ops = calls.ops_run_by(function)
     asked = {op.spec.fact(LaunchQuery) for op in ops}
     return (
-        arch is Arch.A5
+        arch.unsplit_queues_reach_one_core
         and any(op.spec.sync and op.attr("split") == 0 for op in ops)
         and asked.isdisjoint([LaunchQuery.SUBBLOCK_INDEX, LaunchQuery.SUBBLOCK_COUNT])
     )

@@ -84,9 +84,11 @@ class Regions:
                 self._movers[self._base(op[view.source])].append(op)
 
     def _moves_tile(self, op: Op, view: Rebinds) -> bool:
-        # On A2/A3 each pop loads into the queue's local ring, which the other core does not guard.
+        # A pop from GM loads into the queue's local ring, which the other core does not guard.
         is_loaded = (
-            view.queue and self._arch is Arch.A3 and isinstance(op[view.source].type, TileType)
+            view.queue
+            and not self._arch.queues_deliver_on_chip
+            and isinstance(op[view.source].type, TileType)
         )
         return bool(view.address or is_loaded)
 

@@ -2,22 +2,22 @@
 
 Our C++ calls these routines, so synchronisation, the memory planner, the lints, the simulator and
 hover all ask the op's declaration. Each part may differ by form, as a function of the op, and by
-chip, with `by_chip`:
+instruction set, with `by_isa`:
 
     FAMILY.op(
         "tdivs",
         ...
         # On A5, integers are divided in a scalar loop, which waits for the vector unit first.
-        routine=by_chip(a3=PLAIN, a5=lambda op: _SCALAR_LOOP if _of_integers(op) else PLAIN),
+        routine=by_isa(a2a3=PLAIN, a5=lambda op: _SCALAR_LOOP if _of_integers(op) else PLAIN),
     )
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
-from compiler.chip import Arch, Flag, Pipe
+from compiler.chip import Arch, ByIsa, Flag, Pipe
 from compiler.dialect.kinds import Effect
 from compiler.dialect.types import TileType
 
@@ -27,23 +27,17 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 ByForm: TypeAlias = T | Callable[["Fields[Any]"], T]
+Varying: TypeAlias = ByForm[T] | ByIsa[ByForm[T]]
 
 
-@dataclass(frozen=True)
-class ByChip(Generic[T]):
-    choices: Mapping[Arch, ByForm[T]]
-
-
-Varying: TypeAlias = ByForm[T] | ByChip[T]
-
-
-def by_chip(*, a3: ByForm[T], a5: ByForm[T]) -> ByChip[T]:
-    return ByChip({Arch.A3: a3, Arch.A5: a5})
+def by_isa(**choices: ByForm[T]) -> Varying[T]:
+    """The op is refused on a chip whose instruction set has no entry."""
+    return ByIsa(choices)
 
 
 def resolve(declared: Varying[T], op: "Fields[Any]", arch: Arch) -> T:
     """What holds for this op on this chip."""
-    for_chip = declared.choices[arch] if isinstance(declared, ByChip) else declared
+    for_chip = declared[arch.isa] if isinstance(declared, ByIsa) else declared
     return for_chip(op) if callable(for_chip) else for_chip
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
-from compiler.chip import Arch, Space
+from compiler.chip import ByIsa, Space
 from compiler.dialect.attributes import EnumAttr
 from compiler.dialect.kinds import Kind
 from compiler.dialect.site import Fact, Fault, Faults, Rule, Site
@@ -24,6 +24,7 @@ from compiler.dialect.types import (
     scalar,
     space_of,
 )
+from compiler.targets import isa_label
 from compiler.versions import Version, parse_version
 from compiler.wording import counted, one_of
 
@@ -73,35 +74,34 @@ def where(attribute: str, value: object, *rules: Rule, otherwise: Sequence[Rule]
     return when(lambda op: op.attr(attribute) == value, *rules, otherwise=otherwise)
 
 
-@dataclass(frozen=True)
-class OnArch:
-    arch: Arch
-    rules: Sequence[Rule]
+class RulesByIsa(ByIsa[Sequence[Rule]]):
+    """Rules for each instruction set. The op is refused on one that has no entry."""
 
     def __call__(self, op: Site) -> list[Fault]:
-        faults = first_faults(self.rules, op) if op.arch is self.arch else []
-        return [f._replace(message=f"on {self.arch.label}, {f.message}") for f in faults]
+        faults = first_faults(self[op.arch.isa], op)
+        return [f._replace(message=f"on {op.arch.label}, {f.message}") for f in faults]
 
 
-def on_a3(*rules: Rule) -> OnArch:
-    return OnArch(Arch.A3, rules)
+def on_a2a3(*rules: Rule) -> Rule:
+    return RulesByIsa(a2a3=rules, a5=())
 
 
-def on_a5(*rules: Rule) -> OnArch:
-    return OnArch(Arch.A5, rules)
+def on_a5(*rules: Rule) -> Rule:
+    return RulesByIsa(a2a3=(), a5=rules)
 
 
 @dataclass(frozen=True)
 class OnlyOn:
-    arch: Arch
+    isa: str
 
-    def __call__(self, op: Site) -> Faults:
-        if op.arch is not self.arch:
-            message = f"`{op.name}` exists only on {self.arch.label}, not on {op.arch.label}"
-            yield Fault("wrong-arch", message)
+    def __call__(self, op: Site, part: str = "", at: str | None = None) -> Faults:
+        """Refuses the op, or else the `part` of it that is named, on any other instruction set."""
+        if op.arch.isa != self.isa:
+            where = f"only on {isa_label(self.isa)}, not on {op.arch.label}"
+            yield Fault("wrong-arch", f"{part or f'`{op.name}`'} exists {where}", at)
 
 
-A3_ONLY, A5_ONLY = OnlyOn(Arch.A3), OnlyOn(Arch.A5)
+A2A3_ONLY, A5_ONLY = OnlyOn("a2a3"), OnlyOn("a5")
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from itertools import chain, repeat
 from typing import NamedTuple
 
-from compiler.chip import ARCH_NAMES, Arch
+from compiler.chip import Arch
 from compiler.diagnostics import Diagnostic, Severity, Span, errors
 from compiler.dialect.attributes import Location
 from compiler.dialect.types import Attr
@@ -25,6 +25,7 @@ from compiler.syntax.parser import read_statement
 from compiler.syntax.pieces import Piece, Pieces, Role
 from compiler.syntax.statement import Statement
 from compiler.syntax.terms import Vocabulary
+from compiler.targets import ARCH_NAMES, DEFAULT_ARCH
 from compiler.versions import Version
 
 PROGRAM_DIVIDER = "\n// -----\n"
@@ -130,7 +131,9 @@ class Document:
         pieces, starts = self.pieces.items, self.pieces.starts
         span = Span(starts[chunk.start], starts[chunk.stop + 1])
         is_dump = chunk.start > 0 and pieces[chunk.start - 1].is_dump_heading
-        arch = arch or stated_arch(self.text, span) or (self._dumped_arch if is_dump else Arch.A3)
+        arch = (
+            arch or stated_arch(self.text, span) or (self._dumped_arch if is_dump else DEFAULT_ARCH)
+        )
         top = Block(None, top_context(arch, self.version))
         program = Program(span, arch, top, {}, [Unit(pieces, starts)], [], is_dump)
 
@@ -160,7 +163,7 @@ class Document:
     @cached_property
     def _dumped_arch(self) -> Arch:
         """A function that is dumped without its module is for the arch of the other dumps."""
-        return stated_arch(self.text, Span(0, len(self.text))) or Arch.A3
+        return stated_arch(self.text, Span(0, len(self.text))) or DEFAULT_ARCH
 
     def _aliases(self, walker: Walker, program: Program, run: range) -> None:
         pieces = self.pieces.items

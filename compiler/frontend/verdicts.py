@@ -1,10 +1,10 @@
 """Checks one op against its declaration, once for each distinct set of inputs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
-from compiler.chip import A5_DEVICES, Arch
+from compiler.chip import Arch, ByIsa, MissingFactError
 from compiler.dialect.fields import types_of
 from compiler.dialect.rules import describe
 from compiler.dialect.site import Context, Fact, Fault, Faults, Rule, Site, UnknownError
@@ -13,6 +13,7 @@ from compiler.dialect.types import Attr, Handle, Type
 from compiler.frontend.lifetimes import missing_in_version
 from compiler.frontend.unknown_attributes import unknown_attributes
 from compiler.syntax.statement import Mention, Statement
+from compiler.targets import ARCH_NAMES, DEFAULT_ARCH, arch_of_device
 from compiler.versions import Version
 from compiler.wording import closest, counted, did_you_mean
 
@@ -39,16 +40,19 @@ def context_inside(statement: Statement, outer: Context) -> Context:
     name, arch = statement.spec.name if statement.spec else "?", outer.arch
     attributes = statement.attributes
     if name == "builtin.module":
-        stated = [
-            str(attributes[key].plain)
-            for key in ("pto.target_arch", "pto.device-spec")
-            if key in attributes
-        ]
-        # The outermost module's arch is settled before it is read, since an option overrides it.
-        is_nested_a5 = outer.outer is not None and "a5" in stated
-        if is_nested_a5 or any(word.startswith(A5_DEVICES) for word in stated):
-            arch = Arch.A5
+        arch = _arch_of_module(attributes, outer)
     return _context(arch, outer.version, name, tuple(attributes.items()), outer)
+
+
+def _arch_of_module(attributes: Mapping[str, Attr], outer: Context) -> Arch:
+    if (device := attributes.get("pto.device-spec")) and (
+        arch := arch_of_device(str(device.plain))
+    ):
+        return arch
+    # The outermost module's arch is settled before it is read, since an option overrides it.
+    stated = attributes.get("pto.target_arch") if outer.outer else None
+    arch = ARCH_NAMES.get(str(stated.plain)) if stated else None
+    return arch if arch and arch is not DEFAULT_ARCH else outer.arch
 
 
 @lru_cache(maxsize=1 << 14)
@@ -76,7 +80,8 @@ def site_of(statement: Statement, context: Context, *given: Fact) -> Site:
     ]
     is_checkable = is_checkable and UNKNOWN_TYPE not in types
     if is_checkable:
-        site.faults = list(_kinds(site, True)) or first_faults_known(site.spec.rules, site)
+        rules = (*site.spec.rules, _is_described)
+        site.faults = list(_kinds(site, True)) or first_faults_known(rules, site)
     if is_checkable and context.version and not site.faults:
         site.faults = missing_in_version(statement, site, context.version)
     if statement.written_attributes and not site.faults:
@@ -92,6 +97,17 @@ def first_faults_known(rules: Iterable[Rule], site: Site) -> list[Fault]:
         return next(filter(None, (list(rule(site)) for rule in rules)), [])
     except UnknownError:
         return []
+    except MissingFactError as missing:
+        return [Fault("unsupported", missing.about(f"`{site.name}`"))]
+
+
+def _is_described(site: Site) -> Sequence[Fault]:
+    """Looks up what the op does on this chip, so that nothing later finds an entry missing."""
+    spec = site.spec
+    for part in (spec.pipe, spec.routine, spec.scratch, spec.in_place, spec.fills_result):
+        if isinstance(part, ByIsa) and site.arch.isa not in part:
+            raise MissingFactError(site.arch.isa)
+    return ()
 
 
 def _as_written(mention: Mention, fact: Fact, statement: Statement) -> Fact:

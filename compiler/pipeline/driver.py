@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from compiler.analysis.fp4_units import resolve_tile_units
-from compiler.chip import A5_DEVICES, ARCH_NAMES, Arch
+from compiler.chip import MissingFactError
 from compiler.diagnostics import CompileError, Diagnostic
 from compiler.dialect.attributes import StringAttr
 from compiler.dialect.ir import Op
@@ -14,6 +14,7 @@ from compiler.frontend.tree import Node
 from compiler.pipeline import backends
 from compiler.pipeline.manager import Compilation, Observer
 from compiler.pipeline.options import Options
+from compiler.targets import CHIP_NAMES, arch_of_device
 
 
 class Compiled(NamedTuple):
@@ -25,7 +26,7 @@ def targeted_module(program: Program, options: Options, only: set[Node] | None =
     """The program's IR, with the arch that it is compiled for written on its module."""
     module = build_module(program, only)
     stated = str(module.attr("pto.target_arch"))
-    known = stated if stated.lower() in ARCH_NAMES and stated != "a2a3" else program.arch.value
+    known = stated if stated.lower() in CHIP_NAMES else program.arch.name
     module.attributes["pto.target_arch"] = StringAttr(options.arch or known)
     return module
 
@@ -42,14 +43,15 @@ def compile_program(
     text = None
     try:
         module = targeted_module(program, options, only)
-        if str(module.attr("pto.device-spec")).startswith(A5_DEVICES):
-            compilation.arch = Arch.A5
-        if compilation.arch is Arch.A5:
+        compilation.arch = arch_of_device(str(module.attr("pto.device-spec"))) or program.arch
+        if compilation.arch.has_fp4:
             for_vpto = backends.backend_of(module, compilation) == "vpto"
             resolve_tile_units(module, options.version, for_vpto)
         text = work(module, compilation)
     except CompileError as error:
         compilation.report(*error.diagnostics)
+    except MissingFactError as missing:
+        compilation.report(module.finding("unsupported", missing.about("an op of this module")))
     # Inlining and unrolling copy an op, and with it whatever is wrong with it.
     return Compiled(text, list(dict.fromkeys(compilation.diagnostics)))
 

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from compiler.chip import ARCH_NAMES, Arch
+from compiler.chip import Arch
+from compiler.targets import ARCH_NAMES
 from compiler.versions import Version, added_in
 
 _BARRIERS_BY_DEFAULT = added_in("0.70")

@@ -117,7 +117,9 @@ def _tile(given: Parameters, arch: Arch) -> TileType:
                 shown = types.spell_shape(valid)
                 raise given.refuse(f"has a valid shape of {shown}, which exceeds its {rows}x{cols}")
             if space is Space.LEFT:  # the hardware fixes this layout, whatever is written
-                settings["blayout"] = types.COL_MAJOR if arch is Arch.A5 else types.ROW_MAJOR
+                settings["blayout"] = (
+                    types.COL_MAJOR if arch.left_is_column_major else types.ROW_MAJOR
+                )
             return TileType(space, (rows, cols), element, (valid_rows, valid_cols), **settings)
     raise given.refuse("needs two static, positive extents, and two valid ones")
 

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from xdsl.ir import Region, SSAValue
 
-from compiler.chip import ARCH_NAMES, Arch
 from compiler.diagnostics import Span
 from compiler.dialect.attributes import Location, StringAttr, number_attr
 from compiler.dialect.builder import Builder, create
@@ -23,6 +22,7 @@ from compiler.syntax.grammar import SyntaxFaultError
 from compiler.syntax.naming import Names
 from compiler.syntax.printer import Printer
 from compiler.syntax.terms import Vocabulary, read_term
+from compiler.targets import ARCH_NAMES, DEFAULT_ARCH
 from compiler.wording import closest, did_you_mean, one_of
 
 
@@ -40,7 +40,7 @@ class Module:
     ) -> None:
         if arch is not None and arch not in ARCH_NAMES:
             raise ValueError(f"arch is {one_of(ARCH_NAMES)}, not {arch!r}")
-        self._vocabulary = Vocabulary(ARCH_NAMES[arch] if arch else Arch.A3, {})
+        self._vocabulary = Vocabulary(ARCH_NAMES[arch] if arch else DEFAULT_ARCH, {})
         self._op = create("builtin.module", _caller(), regions=[Region(new_block())])
         self._op.attributes |= self._attributes(attributes)
         if arch:

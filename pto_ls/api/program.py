@@ -57,7 +57,7 @@ class Program:
     def kernel(self, name: str | None = None) -> Kernel:
         """`a+b` joins a function for the cube core and one for the vector cores."""
         found = self._named(self._only_kernel() if name is None else name)
-        if found.arch is Arch.A5:
+        if found.arch.has_fp4:
             resolve_tile_units(found.module, self.document.version)
         return found
 

@@ -16,7 +16,6 @@ from typing import Any
 
 from tqdm import tqdm
 
-from compiler.chip import ARCH_NAMES
 from compiler.diagnostics import CompileError
 from compiler.dialect.types import Scalar, Type, element_of
 from compiler.simulator.arguments import (
@@ -31,6 +30,7 @@ from compiler.simulator.faults import Fault
 from compiler.simulator.launch import with_partner
 from compiler.simulator.machine import STEP_LIMIT, Settings
 from compiler.simulator.numerics.elements import is_whole
+from compiler.targets import ARCH_NAMES
 from compiler.wording import closest, counted, did_you_mean, one_of
 from pto_ls import api, files
 from pto_ls.analysis.checks.reading import read
@@ -140,7 +140,7 @@ def main(arguments: list[str]) -> int:
     options, text = parse_own(_parser(), arguments), ""
     try:
         text = files.read(options.file).text
-        stated = {"arch": ARCH_NAMES[options.pto_arch].value} if options.pto_arch else {}
+        stated = {"arch": ARCH_NAMES[options.pto_arch].name} if options.pto_arch else {}
         if options.ptoas_version is not None:
             check_version(f"--{PTOAS_VERSION}", options.ptoas_version)
             stated[PTOAS_VERSION] = options.ptoas_version

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any, Protocol
 
 from compiler.analysis.ordering.faults import Lock, Mistake, Misuse, Occurrence, Race, Touch
-from compiler.chip import IN_ORDER_PIPES, Arch, Flag, Pipe
+from compiler.chip import Arch, Flag, Pipe
 from compiler.dialect.ir import Op
 
 PIPES: tuple[Pipe, ...] = tuple(pipe for pipe in Pipe if pipe is not Pipe.ALL)
@@ -45,7 +45,7 @@ class PipeOrder:
         self.races: dict[tuple[Op, Pipe], Race] = {}
         self._misuses: dict[tuple[Op, Mistake], Misuse] = {}
         # Kernels that work on the chip also rely on the order of these two.
-        self._in_order = (*IN_ORDER_PIPES[arch], Pipe.M, Pipe.FIX)
+        self._in_order = (*arch.in_order_pipes, Pipe.M, Pipe.FIX)
         self._lanes = {pipe: _Lane() for pipe in PIPES}
         self._logs: dict[Hashable, dict[Pipe, _Log]] = defaultdict(dict)
         self._raised: dict[Flag, tuple[Occurrence, Clock]] = {}

@@ -2,7 +2,7 @@
 
 from compiler.analysis.ordering.faults import Lock
 from compiler.analysis.ordering.order import PIPES
-from compiler.chip import BUFFER_IDS, EVENT_IDS, Flag, Pipe
+from compiler.chip import BUFFER_IDS, MOST_EVENT_IDS, Flag, Pipe
 from compiler.dialect.interfaces.signals import Barrier, BufferLock, Half, PipeFlag
 from compiler.dialect.ir import Op
 from compiler.dialect.tile.sync import PIPE_OF_OP_CLASS
@@ -40,7 +40,7 @@ def keys_of(op: Op, number: int | None = None) -> list[Flag | Lock]:
             source, target = pipe_named(op, flag.source), pipe_named(op, flag.target)
             if stated := op.attr("event_id"):
                 number = int(stated.removeprefix("EVENT_ID"))
-            ids = range(EVENT_IDS) if number is None else [number]
+            ids = range(MOST_EVENT_IDS) if number is None else [number]
             if source in PIPES and target in PIPES:
                 return [Flag(source, target, id) for id in ids]
     return []

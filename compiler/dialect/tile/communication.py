@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from compiler.chip import EVENT_IDS, Flag, Pipe, Space
+from compiler.chip import MOST_EVENT_IDS, Flag, Pipe, Space
 from compiler.dialect import enums, types
 from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import I1, I32, PARTITION_VIEW, POINTER, TILE, VIEW, Effect, exactly
 from compiler.dialect.properties import INT32, INT64, enum
-from compiler.dialect.routines import Routine, by_chip, flags
+from compiler.dialect.routines import Routine, by_isa, flags
 from compiler.dialect.rules import (
     NON_NEGATIVE,
     POSITIVE,
@@ -87,7 +87,7 @@ def _session_flags(op: Fields[Any], pairs: str) -> list[Flag]:
     """With the event id of the op's session, or with every id if that is not known."""
     made = op.maker("session")
     is_known = made and made.spec.name.endswith("_async_session")
-    events = [made.attr("sync_id") or 0] if made and is_known else range(EVENT_IDS)
+    events = [made.attr("sync_id") or 0] if made and is_known else range(MOST_EVENT_IDS)
     return [flag._replace(event=event) for flag in flags(pairs) for event in events]
 
 
@@ -242,7 +242,7 @@ ASYNCHRONOUS.op(
         in_space("scratch", Space.VEC),
         require("scratch", "scratch-operand", "at least 8 bytes", lambda tile: tile.bytes >= 8),
         _BYTE_WORKSPACE,
-        attribute_in("sync_id", range(EVENT_IDS)),
+        lambda op: attribute_in("sync_id", range(op.arch.event_ids))(op),
         attribute_in("block_bytes", POSITIVE),
         attribute_in("comm_block_offset", NON_NEGATIVE),
         attribute_in("queue_num", POSITIVE),
@@ -258,7 +258,7 @@ ASYNC_TRANSFER = ASYNCHRONOUS.family(
 ASYNC_TRANSFER.op(
     "comm.tput_async",
     "Starts a copy to another device, and gives its event.",
-    routine=by_chip(a3=_through_engine, a5=_through_session_scratch),
+    routine=by_isa(a2a3=_through_engine, a5=_through_session_scratch),
 )
 ASYNC_TRANSFER.op(
     "comm.tget_async",

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from compiler.chip import MX_GROUP, Arch, Pipe, Space
+from compiler.chip import MX_GROUP, Pipe, Space
 from compiler.dialect import enums
 from compiler.dialect.interfaces.views import Relocates
 from compiler.dialect.kinds import TENSOR, TILE, Kind
@@ -15,7 +15,7 @@ from compiler.dialect.rules import (
     full_precision,
     given,
     in_space,
-    on_a3,
+    on_a2a3,
     on_a5,
     same_element,
     when,
@@ -73,7 +73,7 @@ def _placed(left: Extents, right: Extents) -> list[Rule]:
         in_space(right.name, Space.RIGHT),
         in_space("dst acc_in c_in", Space.ACC),
         full_precision("dst acc_in c_in bias"),
-        on_a3(full_precision(f"{left.name} {right.name}")),
+        on_a2a3(full_precision(f"{left.name} {right.name}")),
         on_a5(laid_out(f"{left.name} dst", "NZ"), laid_out(right.name, "ZN")),
     ]
 
@@ -138,13 +138,11 @@ _BIAS: list[Rule] = [
 
 
 def _matmul_types(names: str) -> list[Rule]:
-    return [on_a3(element_table(names, *_TYPES)), on_a5(element_table(names, *_A5_TYPES))]
+    return [on_a2a3(element_table(names, *_TYPES)), on_a5(element_table(names, *_A5_TYPES))]
 
 
-def _tf32_is_on_a5(op: Site) -> Faults:
-    if op.arch is not Arch.A5:
-        message = f"`tf32_mode` exists only on {Arch.A5.label}, not on {op.arch.label}"
-        yield Fault("wrong-arch", message, "tf32_mode")
+def _chip_has_tf32(op: Site) -> Faults:
+    return A5_ONLY(op, "`tf32_mode`", "tf32_mode")
 
 
 _F32_FACTORS = elements_where("lhs rhs a b", "f32 elements for `tf32_mode`", F32.__eq__)
@@ -152,7 +150,7 @@ _F32_FACTORS = elements_where("lhs rhs a b", "f32 elements for `tf32_mode`", F32
 # The library has no unsigned products, and checks the accumulating ones as it does the others.
 _SIGNED_TYPES = [("i8 si8", "i8 si8", "i32 si32"), *_TYPES[1:]]
 _IN_LIBRARY = compiles_only(
-    on_a3(element_table("lhs rhs a b dst", *_SIGNED_TYPES)),
+    on_a2a3(element_table("lhs rhs a b dst", *_SIGNED_TYPES)),
     on_a5(element_table("lhs rhs a b dst", *_SIGNED_TYPES, *_A5_TYPES[len(_TYPES) :])),
     same_element("dst acc_in"),
 )
@@ -160,7 +158,7 @@ _IN_LIBRARY = compiles_only(
 PRODUCT = TILE_LEVEL.family("Matrix products", pipe=Pipe.M, library=[_IN_LIBRARY])
 MATMUL = PRODUCT.family(
     attributes={"tf32_mode": enum(enums.TF32_MODE).optional.during(added_in("0.72"))},
-    rules=[given("tf32_mode", _tf32_is_on_a5, _F32_FACTORS)],
+    rules=[given("tf32_mode", _chip_has_tf32, _F32_FACTORS)],
 )
 MATMUL.op(
     "tmatmul",

@@ -9,6 +9,7 @@ from typing import Any
 from compiler.chip import FRACTAL_BYTES, Space
 from compiler.dialect.rules import (
     Elements,
+    RulesByIsa,
     agree,
     all_of,
     compatible,
@@ -17,8 +18,6 @@ from compiler.dialect.rules import (
     element_types,
     elements_where,
     in_space,
-    on_a3,
-    on_a5,
     require,
 )
 from compiler.dialect.site import Fault, Faults, Rule, Site
@@ -51,8 +50,8 @@ def has_conv_tile(op: Site) -> bool:
 # Element types
 
 
-def elements_by_arch(names: str, *, a3: str, a5: str) -> list[Rule]:
-    return [on_a3(element_types(names, a3)), on_a5(element_types(names, a5))]
+def elements_by_isa(names: str, **accepted: str) -> Rule:
+    return RulesByIsa({isa: [element_types(names, types)] for isa, types in accepted.items()})
 
 
 def element_bytes(names: str, *sizes: int) -> Rule:

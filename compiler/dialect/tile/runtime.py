@@ -14,7 +14,7 @@ from compiler.dialect.rules import (
     given,
     in_space,
     needs,
-    on_a3,
+    on_a2a3,
     on_a5,
     same_element,
     when,
@@ -97,7 +97,7 @@ DEBUGGING.op(
         when(
             lambda op: TILE.accepts(op["src"].type),
             element_types("src", "f16 f32 int8 int16 int32"),
-            on_a3(in_space("src", Space.VEC, Space.MAT, Space.ACC)),
+            on_a2a3(in_space("src", Space.VEC, Space.MAT, Space.ACC)),
             on_a5(in_space("src", Space.VEC, Space.ACC)),
             when(
                 lambda op: op.tile("src").space is not Space.VEC,

@@ -4,7 +4,7 @@ from typing import Any
 
 from compiler.chip import BLOCK_BYTES, Space
 from compiler.dialect.fields import Fields
-from compiler.dialect.routines import ByChip, ByForm, Scratch, ScratchUse, by_chip
+from compiler.dialect.routines import ByForm, Scratch, ScratchUse, Varying, by_isa
 from compiler.dialect.types import Scalar, TileType, element_of
 from compiler.rounding import round_up
 
@@ -59,8 +59,8 @@ def untouched(scratch: Scratch) -> Scratch:
     return scratch._replace(use=ScratchUse.PLACEHOLDER)
 
 
-def only_on_a3(
+def only_on_a2a3(
     scratch: ByForm[Scratch | None], on_a5: Scratch | None = None
-) -> ByChip[Scratch | None]:
+) -> Varying[Scratch | None]:
     """A5 works in registers: its routine takes a placeholder, or no scratch at all."""
-    return by_chip(a3=scratch, a5=on_a5)
+    return by_isa(a2a3=scratch, a5=on_a5)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
-from compiler.chip import Pipe
+from compiler.chip import ByIsa, Pipe
 from compiler.dialect.enums import PRECISION, is_refined
 from compiler.dialect.kinds import CONV_TILE, FLOAT, SIGNLESS, TILE, UNSIGNED, Kind
 from compiler.dialect.properties import Property, enum
@@ -65,4 +65,5 @@ def high_precision(*rules: Rule, otherwise: Sequence[Rule] = ()) -> Rule:
 
 def targets_a3_itself(op: Site) -> bool:
     """Whether the module names A3, which refuses some aliasing that A2 allows."""
-    return str(op.context.inherited("pto.target_arch")).lower() == "a3"
+    stated = str(op.context.inherited("pto.target_arch")).lower()
+    return ByIsa(a2a3=stated == op.arch.name, a5=False)[op.arch.isa]

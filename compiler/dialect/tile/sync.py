@@ -1,6 +1,8 @@
 """Synchronisation: between the pipes of a core, between cores, and of memory."""
 
-from compiler.chip import BUFFER_IDS, CROSS_CORE_FLAGS, Pipe, Space
+from collections.abc import Iterable
+
+from compiler.chip import BUFFER_IDS, Pipe, Space
 from compiler.dialect import enums
 from compiler.dialect.interfaces.signals import (
     Barrier,
@@ -19,7 +21,6 @@ from compiler.dialect.rules import (
     forbids,
     in_space,
     needs,
-    on_a3,
     on_a5,
     require,
     where,
@@ -60,6 +61,20 @@ def _has_one_event_id(op: Site) -> Faults:
         yield Fault("operand-count", message)
 
 
+def _event_exists(op: Site) -> Iterable[Fault]:
+    return attribute_in("event_id", [f"EVENT_ID{n}" for n in range(op.arch.event_ids)])(op)
+
+
+def _core_flag_exists(op: Site) -> Iterable[Fault]:
+    return attribute_in("event_id", range(op.arch.cross_core_flags))(op)
+
+
+def _intra_block_flag_exists(op: Site) -> Faults:
+    sets = 2 if op.arch.has_intra_block_flags else 1  # the upper one reaches the second vector core
+    for fault in attribute_in("event_id", range(sets * op.arch.cross_core_flags))(op):
+        yield fault._replace(message=f"on {op.arch.label}, {fault.message}")
+
+
 def _holds_barrier_words(workspace: PointerType | ViewType) -> bool:
     if isinstance(workspace, PointerType):
         return True
@@ -70,6 +85,7 @@ PIPE_SYNC = TILE_LEVEL.family("Synchronisation between pipes")
 FLAG = PIPE_SYNC.family(
     attributes={"src_pipe": _PIPE, "dst_pipe": _PIPE, "event_id": _EVENT},
     syntax="[$src_pipe:angled/string, $dst_pipe:angled/string, $event_id:angled/string] {attrs}",
+    rules=[_event_exists],
 )
 FLAG.op(
     "set_flag",
@@ -101,6 +117,7 @@ DYNAMIC_FLAG.op(
 EVENT = PIPE_SYNC.family(
     attributes={"src_op": _OP_CLASS, "dst_op": _OP_CLASS, "event_id": _EVENT},
     syntax="[$src_op:full, $dst_op:full, $event_id:angled] {attrs}",
+    rules=[_event_exists],
 )
 EVENT.op(
     "record_event",
@@ -176,11 +193,10 @@ CORE_FLAG = CORE_SYNC.family(
     rules=[_has_one_event_id],
 )
 _SIGNALLING_PIPE = attribute_in("pipe", (Pipe.V, Pipe.MTE1, Pipe.MTE2, Pipe.MTE3, Pipe.FIX))
-_CORE_FLAG_ID = attribute_in("event_id", range(CROSS_CORE_FLAGS))
 
 FFTS_FLAG = CORE_FLAG.family(
     attributes={"ffts_mode": INT32.optional},
-    rules=[attribute_in("ffts_mode", range(3)), on_a5(_CORE_FLAG_ID, _SIGNALLING_PIPE)],
+    rules=[attribute_in("ffts_mode", range(3)), on_a5(_core_flag_exists, _SIGNALLING_PIPE)],
 )
 FFTS_FLAG.op(
     "sync.set",
@@ -194,7 +210,7 @@ FFTS_FLAG.op(
     sync=CoreFlag(sets=False),
 )
 
-CROSS_BLOCK = CORE_FLAG.family(rules=[_CORE_FLAG_ID, _SIGNALLING_PIPE])
+CROSS_BLOCK = CORE_FLAG.family(rules=[_core_flag_exists, _SIGNALLING_PIPE])
 CROSS_BLOCK.op(
     "set_cross_block",
     "Signals the cores of the other blocks once a pipe has done its earlier work.",
@@ -208,14 +224,7 @@ CROSS_BLOCK.op(
     sync=CoreFlag(sets=False, peers=Peers.ALL_OF_ITS_KIND),
 )
 
-INTRA_BLOCK = CORE_FLAG.family(
-    rules=[
-        on_a3(_CORE_FLAG_ID),
-        # The upper half reaches the second vector core.
-        on_a5(attribute_in("event_id", range(2 * CROSS_CORE_FLAGS))),
-        _SIGNALLING_PIPE,
-    ]
-)
+INTRA_BLOCK = CORE_FLAG.family(rules=[_intra_block_flag_exists, _SIGNALLING_PIPE])
 INTRA_BLOCK.op(
     "set_intra_block",
     "Signals between the cube and vector cores of one block, after a pipe's earlier work.",

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from compiler.chip import Arch
 from compiler.dialect.ir import Op
 from compiler.emit.cpp.writer import Writer
 
@@ -11,7 +10,7 @@ _MACROS = {"cube": "__DAV_CUBE__", "vector": "__DAV_VEC__"}
 
 
 def _is_for_one_vector_core(scope: Op) -> bool:
-    """On A5 an unsplit queue joins the cube core with the first vector core only."""
+    """On some chips an unsplit queue joins the cube core with the first vector core only."""
     unsplit = False
     for op in scope.nested():
         if op.name in ("pto.get_subblock_idx", "pto.get_subblock_num"):
@@ -28,7 +27,7 @@ def only_on(w: Writer, core: str, scope: Op) -> Iterator[None]:
             # An earlier kernel may have left any mask behind.
             w.line("set_mask_norm();")
             w.line("set_vector_mask(-1, -1);")
-            if w.arch is Arch.A5 and _is_for_one_vector_core(scope):
+            if w.arch.unsplit_queues_reach_one_core and _is_for_one_vector_core(scope):
                 guards.enter_context(w.braces("if (get_subblockid() == 0)"))
         yield
     w.line(f"#endif // {_MACROS[core]}")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from compiler.chip import Arch, Space
+from compiler.chip import ByIsa, Space
 from compiler.dialect.enums import Enum
 from compiler.emit.llvm.lowering import Lower, Lowering
 from compiler.emit.llvm.types import NoLoweringError, as_bytes, pointer_into
@@ -45,8 +45,9 @@ def by_release(beta: str, final: str) -> Callable[[Lowering], str]:
     return lambda at: final if at.unit.is_cann_9 else beta
 
 
-def by_arch(*, a3: Lower, a5: Lower) -> Lower:
-    return lambda at: (a5 if at.unit.arch is Arch.A5 else a3)(at)
+def by_isa(**lowerings: Lower) -> Lower:
+    table = ByIsa(lowerings)
+    return lambda at: table[at.unit.arch.isa](at)
 
 
 def by_element(operand: str, names: Mapping[str, str]) -> Callable[[Lowering], str]:

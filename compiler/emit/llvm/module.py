@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from compiler.chip import Arch
+from compiler.chip import Arch, ByIsa
 from compiler.dialect.ir import Op, ops_in
 from compiler.dialect.standard.func import KERNEL_KIND, SIMT_ENTRY
 from compiler.emit.functions import has_body, is_exported, is_kernel
@@ -27,13 +27,7 @@ class _Core(NamedTuple):
 
 
 _CORES = (_Core("vector", "_mix_aiv", "-vec"), _Core("cube", "_mix_aic", "-cube"))
-_PROCESSORS = {Arch.A3: "dav-c220", Arch.A5: "dav-c310"}
-# ptoas too writes a blank after `AtomicForB8`.
-_FEATURES = {
-    Arch.A3: "+ASAN,+ATOMIC,+AtomicForB64,+AtomicForB8 ,+FFTSBlk,+MOVX8,+MSTX,+MathOp,+SPR7bits",
-    Arch.A5: "+ATOMIC,+ArchV130,+AregRedefinable,+ArithmeticBf16,+AtomicForB8 ,+F8e4m3,+F8e5m2,"
-    "+F8e8m0,+FFTSBlk,+Fp4e1m2x2,+Fp4e2m1x2,+LDExtRefine,+MOVX8,+SPR7bits,+SyncV",
-}
+_CHANGED_IN_CANN_9 = ByIsa(a2a3=False, a5=True)  # whether intrinsics got other names or operands
 _ORDINARY_ATTRIBUTES, _SIMT_ATTRIBUTES = "#0", "#1"
 _USUAL_THREADS = 1024
 _REGISTERS_BY_THREADS = {256: 128, 512: 64, 1024: 32, 2048: 16}
@@ -42,7 +36,7 @@ _VERSION = re.compile(r"(\d{1,9})\.(\d{1,9})\.(\d{1,9})(-beta\.\d+)?")
 
 
 def emit_llvm(module: Op, arch: Arch, cann_version: str = "") -> Emitted:
-    is_cann_9 = _is_cann_9(module, cann_version) and arch is Arch.A5
+    is_cann_9 = _is_cann_9(module, cann_version) and _CHANGED_IN_CANN_9[arch.isa]
     lines: list[Line] = []
     for core in _CORES:
         if parts := [part for part in ops_in(module.body) if part.attr(KERNEL_KIND) == core.kind]:
@@ -91,8 +85,10 @@ def _module_lines(core: _Core, unit: Unit) -> list[Line]:
 
 
 def _attribute_groups(core: _Core, unit: Unit) -> list[str]:
-    processor = _PROCESSORS[unit.arch] + core.processor_suffix
-    target = f'"target-cpu"="{processor}" "target-features"="{_FEATURES[unit.arch]},+{processor}"'
+    processor = unit.arch.llvm_processor + core.processor_suffix
+    target = (
+        f'"target-cpu"="{processor}" "target-features"="{unit.arch.llvm_features},+{processor}"'
+    )
     groups = [f"attributes {_ORDINARY_ATTRIBUTES} = {{ {target} }}"]
     if any(function.has(SIMT_ENTRY) for function in unit.linked.names):
         groups.append(f"attributes {_SIMT_ATTRIBUTES} = {{ noinline {target} }}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from compiler.chip import MEMORIES, RESERVED_ALIGNMENT, Space
+from compiler.chip import RESERVED_ALIGNMENT, Space
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.ir import Op
 from compiler.dialect.tile.queues.links import RESERVE
@@ -53,7 +53,7 @@ def _placed_by_source(op: Op, compilation: Compilation) -> Iterator[Diagnostic]:
 
 def _reserved_range(op: Op, compilation: Compilation) -> Iterator[Diagnostic]:
     base, space = op.attr("base"), Space(op.attr("location"))
-    capacity = MEMORIES[compilation.arch][space].size
+    capacity = compilation.arch.memories[space].size
     if base % RESERVED_ALIGNMENT:
         message = f"`base` is {base}, but must be a multiple of {in_bytes(RESERVED_ALIGNMENT)}"
         yield op.finding("alignment", message)

@@ -1,6 +1,6 @@
 """Turns the flags and barriers that name classes of op into those that name pipes."""
 
-from compiler.chip import Arch, Pipe
+from compiler.chip import Pipe
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op
 from compiler.dialect.tile.sync import PIPE_OF_OP_CLASS
@@ -12,8 +12,8 @@ _FLAG_OPS = {"pto.record_event": "pto.set_flag", "pto.wait_event": "pto.wait_fla
 def run(module: Op, compilation: Compilation) -> None:
     for op in module.nested(*_FLAG_OPS, "pto.barrier_sync", "pto.barrier"):
         lowered = op if op.name == "pto.barrier" else _lower(op)
-        # A5's vector pipe orders its own work, and has no barrier.
-        if compilation.arch is Arch.A5 and lowered.attr("pipe") == Pipe.V:
+        # A vector pipe that orders its own work has no barrier.
+        if lowered.attr("pipe") == Pipe.V and Pipe.V in compilation.arch.in_order_pipes:
             lowered.remove()
 
 

@@ -2,17 +2,18 @@
 
 from dataclasses import replace
 
-from compiler.chip import Arch, Space
+from compiler.chip import ByIsa, Space
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import ROW_MAJOR, TileType, space_of
 from compiler.pipeline.manager import Compilation
 
+_IS_NEEDED = ByIsa(a2a3=False, a5=True)
+
 
 def run(module: Op, compilation: Compilation) -> None:
-    if compilation.arch is not Arch.A5:
-        return
-    for op in module.nested("pto.tmov", "pto.tget_scale_addr"):
+    ops = module.nested("pto.tmov", "pto.tget_scale_addr")
+    for op in ops if ops and _IS_NEEDED[compilation.arch.isa] else ():
         if op.name == "pto.tget_scale_addr":
             _bind_before_filling(op)
         elif _is_column_major(op["src"]) and _is_column_major(op["dst"]) and not op.has("fp"):

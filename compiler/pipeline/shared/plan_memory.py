@@ -6,7 +6,7 @@ from dataclasses import replace
 from compiler.analysis.buffers import tile_bytes
 from compiler.analysis.calls import CallGraph
 from compiler.analysis.liveness import Lifetime, Liveness
-from compiler.chip import INSTALLED_BYTES, MEMORIES, RESERVED_ALIGNMENT, Arch, Memory, Space
+from compiler.chip import RESERVED_ALIGNMENT, Arch, Memory, Space
 from compiler.diagnostics import Diagnostic, Severity
 from compiler.dialect.attributes import DenseArrayAttr
 from compiler.dialect.builder import Builder
@@ -58,7 +58,7 @@ def _plan(function: Op, floors: dict[Space, int], compilation: Compilation) -> d
 def _plan_space(
     allocations: list[Op], space: Space, floor: int, liveness: Liveness, compilation: Compilation
 ) -> int:
-    if not (memory := MEMORIES[compilation.arch].get(space)):
+    if not (memory := compilation.arch.memories.get(space)):
         raise allocations[0].error("memory-space", f"a tile cannot be allocated in {space}")
     # Some routines keep the start or the end of UB for themselves.
     ops = liveness.ops if space is Space.VEC else ()
@@ -68,8 +68,8 @@ def _plan_space(
     limits = [(ceiling, Severity.ERROR)]
     # MX scales are written as tiles in `scaling`, but live beside their matrices.
     are_mx_scales = any(element_of(op.result.type).is_low_precision for op in allocations)
-    if (installed := INSTALLED_BYTES[compilation.arch].get(space)) and not are_mx_scales:
-        limits.insert(0, (installed, Severity.WARNING))
+    if memory.installed and not are_mx_scales:
+        limits.insert(0, (memory.installed, Severity.WARNING))
     apart = {op: buffer_of(op, memory, liveness) for op in allocations}
     for limit, severity in limits:
         buffers, free = apart, range(floor, limit)

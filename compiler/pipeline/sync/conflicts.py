@@ -7,7 +7,7 @@ from typing import NamedTuple
 from compiler.analysis.byte_regions import ByteRegion
 from compiler.analysis.footprints import Access
 from compiler.analysis.regions import Slot
-from compiler.chip import IN_ORDER_PIPES, Arch, Pipe, Space
+from compiler.chip import Arch, Pipe, Space
 from compiler.dialect.ir import Value
 
 # With more unfinished accesses than this on one pipe and memory, the next one simply waits for
@@ -38,7 +38,7 @@ class Backlog:
     """The accesses that the steps of one block have issued."""
 
     def __init__(self, arch: Arch) -> None:
-        self._in_order = IN_ORDER_PIPES[arch]
+        self._in_order = arch.in_order_pipes
         self._logs: dict[Space, dict[Hashable, dict[Kind, _Log]]] = defaultdict(dict)
 
     def add(self, access: Access, precedes: frozenset[Pipe], issued: Issued) -> None:

@@ -7,20 +7,20 @@ from itertools import product
 from compiler.analysis.calls import CallGraph
 from compiler.analysis.integers import integers_of_ir
 from compiler.analysis.ordering.order import PIPES
-from compiler.chip import EVENT_IDS, Arch, Flag, Pipe
+from compiler.chip import MOST_EVENT_IDS, Arch, Flag, Pipe
 from compiler.dialect.ir import Op
 from compiler.pipeline.sync.outline import Outline
 from compiler.pipeline.sync.own_signals import flags_within
 from compiler.pipeline.sync.planner import Link
 
-_ALL_FLAGS = frozenset(Flag(*flag) for flag in product(PIPES, PIPES, range(EVENT_IDS)))
+_ALL_FLAGS = frozenset(Flag(*flag) for flag in product(PIPES, PIPES, range(MOST_EVENT_IDS)))
 
 
 class BorrowedIds:
     """The flags that callees and library routines use, and that no one may hold across them."""
 
     def __init__(self, calls: CallGraph, arch: Arch) -> None:
-        self._calls, self._arch = calls, arch
+        self._calls, self.arch = calls, arch
         self._of_function: dict[Op | None, set[Flag]] = {}
         # A caller may hold a flag of its own across a call.
         callers = (function for function, made in calls.calls.items() if made)
@@ -36,7 +36,7 @@ class BorrowedIds:
         found: set[Flag] = set()
         for inner in (op, *op.nested()) if op.regions else (op,):
             if inner.name != "func.call":
-                found.update(inner.routine(self._arch).flags)
+                found.update(inner.routine(self.arch).flags)
             elif (callee := self._calls.callee.get(inner)) in self._of_function:
                 found |= self._of_function[callee]
             elif not self._calls.pipe_of(inner):  # a helper on one pipe has no use for flags
@@ -53,10 +53,11 @@ def _span(link: Link) -> range:
 
 class EventIds:
     def __init__(self, outline: Outline, links: Iterable[Link], borrowed: BorrowedIds) -> None:
+        self.count = borrowed.arch.event_ids
         flags = [link for link in links if not link.is_barrier]
         # For each pair of pipes and id, a 1 at each place where it is held.
         self._held = {
-            pipes: [bytearray(outline.places) for _ in range(EVENT_IDS)]
+            pipes: [bytearray(outline.places) for _ in range(self.count)]
             for pipes in {link.pipes for link in flags}
         }
         self._reserve(outline.own_flags | borrowed.of_callers, range(outline.places))
@@ -71,14 +72,14 @@ class EventIds:
     def free(self, link: Link, places: range, first: int = 0) -> int | None:
         """An id for the link's pipes that nothing holds at these places."""
         held = self._held[link.pipes]
-        for turn in range(first, first + EVENT_IDS):
-            if held[turn % EVENT_IDS].find(1, places.start, places.stop) < 0:
-                return turn % EVENT_IDS
+        for turn in range(first, first + self.count):
+            if held[turn % self.count].find(1, places.start, places.stop) < 0:
+                return turn % self.count
         return None
 
     def _reserve(self, flags: Iterable[Flag], places: range) -> None:
         for source, target, event in flags:
-            if (source, target) in self._held:
+            if (source, target) in self._held and event < self.count:
                 self._mark((source, target), event, places, is_held=True)
 
     def _assign(self, link: Link, first: int) -> None:

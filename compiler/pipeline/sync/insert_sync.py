@@ -8,7 +8,7 @@ from xdsl.ir import Block, Region
 from compiler.analysis.calls import CallGraph
 from compiler.analysis.cores import SECTIONS
 from compiler.analysis.footprints import Access, Footprints, footprints_by_function
-from compiler.chip import EVENT_IDS, Pipe
+from compiler.chip import Pipe
 from compiler.diagnostics import Severity
 from compiler.dialect.attributes import UNIT
 from compiler.dialect.builder import Builder, create
@@ -140,7 +140,7 @@ class _Writer:
     def _report_exhaustion(self, link: Link) -> None:
         source, target = link.pipes
         message = (
-            f"all {EVENT_IDS} event ids from {source} to {target} are in use "
+            f"all {self._ids.count} event ids from {source} to {target} are in use "
             "here, so a full barrier stalls every pipe; keep fewer tiles in flight between the two"
         )
         related = link.earlier.op, "it has to wait for this op"

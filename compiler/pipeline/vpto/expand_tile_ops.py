@@ -14,7 +14,8 @@ from compiler.dialect.types import Scalar
 from compiler.pipeline.cleanup.inlining import inline_calls
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.vpto.fold_buffers import FOLDED, is_buffer
-from compiler.pipeline.vpto.validate import ONLY_ON_A5
+from compiler.pipeline.vpto.validate import lacks_registers
+from compiler.targets import VPTO_ARCH
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.facts.tracing import remembering
 from compiler.templates.selection import candidates, template_for, why_no_template
@@ -65,9 +66,9 @@ def run(module: Op, compilation: Compilation) -> None:
         if op.name in _CPP_ONLY:
             message = f"only the C++ back end compiles `{op.name}`; use `--pto-backend=emitc`"
             compilation.report(op.finding("wrong-backend", message))
-        elif compilation.arch is not Arch.A5:
-            raise op.unsupported(ONLY_ON_A5)
-        elif not candidates(op.name):
+        elif not compilation.arch.has_vector_registers:
+            raise lacks_registers(op, compilation.arch)
+        elif compilation.arch.isa != VPTO_ARCH.isa or not candidates(op.name):
             compilation.report(*op.unsupported("in the VPTO back end").diagnostics)
         elif any(r.first_use for r in op.results if not isinstance(r.type, Scalar)):
             compilation.report(*op.unsupported("with a result in the VPTO back end").diagnostics)

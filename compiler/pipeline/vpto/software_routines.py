@@ -2,7 +2,6 @@
 
 from math import factorial, pi
 
-from compiler.chip import Arch
 from compiler.dialect.attributes import number_attr
 from compiler.dialect.builder import Builder
 from compiler.dialect.enums import is_refined
@@ -21,7 +20,7 @@ _SINE_SERIES = [(-1) ** n / factorial(2 * n + 1) for n in range(7)]
 
 
 def run(module: Op, compilation: Compilation) -> None:
-    if compilation.arch is not Arch.A5:
+    if not compilation.arch.has_vector_registers:
         return
     for op in module.nested("pto.vdiv", "pto.sin", "pto.cos"):
         if op.name != "pto.vdiv":

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from compiler.chip import MOST_THREADS, Arch
-from compiler.diagnostics import Diagnostic
+from compiler.diagnostics import CompileError, Diagnostic
 from compiler.dialect.attributes import IntAttr
 from compiler.dialect.ir import Op, owner
 from compiler.dialect.standard.func import SIMT_ENTRY
@@ -20,11 +20,8 @@ from compiler.dialect.types import (
 )
 from compiler.dialect.vpto.vector.rules import SCOPES
 from compiler.pipeline.manager import Compilation
+from compiler.targets import VPTO_ARCH
 
-ONLY_ON_A5 = (
-    "as VPTO for A2/A3, which has no vector registers; pass `--pto-arch=a5`, "
-    "or compile tile ops with `--pto-backend=emitc`"
-)
 _HIGH_LEVEL = TileType | MultiTileType | ViewType | VmiVectorType | VmiMaskType
 _QUERIES = ("pto.tile_buf_addr", "pto.get_validshape")  # which stay for a function's own tiles
 _THREAD_LIMITS = {"pto.simt_max_threads": MOST_THREADS, "pto.simt_max_regs": 128}
@@ -49,13 +46,20 @@ _PACKING_STORES = ("PK", "MRG")  # their masks count the lanes before packing
 def run(module: Op, compilation: Compilation) -> None:
     ops = module.nested()
     for op in ops:
-        if compilation.arch is not Arch.A5 and _makes_register(op):
-            raise op.unsupported(ONLY_ON_A5)
+        if not compilation.arch.has_vector_registers and _makes_register(op):
+            raise lacks_registers(op, compilation.arch)
         compilation.report(*_faults(op))
     if leftovers := list(filter(_is_left_over, ops)):
         # The ops that only make tiles and views are left because of one that uses them.
         culprit = next((op for op in leftovers if not op.results), leftovers[-1])
         raise culprit.unsupported("in the VPTO back end")
+
+
+def lacks_registers(op: Op, arch: Arch) -> CompileError:
+    return op.unsupported(
+        f"as VPTO for {arch.label}, which has no vector registers; pass "
+        f"`--pto-arch={VPTO_ARCH.name}`, or compile tile ops with `--pto-backend=emitc`"
+    )
 
 
 def _makes_register(op: Op) -> bool:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from compiler.chip import MEMORIES, REGISTER_BYTES, RESERVED_UB_BYTES, Arch, Pipe, Space
+from compiler.chip import REGISTER_BYTES, Arch, Pipe, Space
 from compiler.diagnostics import Diagnostic, Severity
 from compiler.dialect.ir import Op, Value
 from compiler.simulator.faults import Fault
@@ -132,11 +132,9 @@ class Block(Stateful):
         """Each vector core has a unified buffer of its own."""
         key = (space, subblock if space is Space.VEC else 0)
         if key not in self._memories:
-            if space not in MEMORIES[self.launch.arch]:
+            if not (described := self.launch.arch.memories.get(space)):
                 raise Fault("unsupported", f"pto-ls cannot simulate the memory `{space}`")
-            size = MEMORIES[self.launch.arch][space].size
-            # No tile is planned at the end of UB, but an instruction can reach it.
-            size += RESERVED_UB_BYTES[self.launch.arch] if space is Space.VEC else 0
+            size = described.size + described.reserved
             self._memories[key] = Memory(space.hardware_name.upper(), space, size)
         return self._memories[key]
 

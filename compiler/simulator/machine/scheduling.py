@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from compiler.chip import MissingFactError
 from compiler.diagnostics import CompileError
 from compiler.simulator.faults import Fault
 from compiler.simulator.machine.cores import Core, Task, Wait
@@ -34,6 +35,9 @@ def _resume(core: Core, task: Task) -> Wait | None:
         return next(task, None)
     except Fault as fault:
         raise CompileError([core.finding(fault.code, fault.message)]) from None
+    except MissingFactError as missing:
+        message = missing.about(f"`{core.op.name}`")
+        raise CompileError([core.finding("unsupported", message)]) from None
     except MemoryError:
         message = "this needs more memory than this computer can give"
         raise CompileError([core.finding("invalid-value", message)]) from None

@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from compiler.chip import Arch
 from compiler.dialect.registry import lookup
 from compiler.dialect.spec import OpSpec
 from compiler.dialect.types import Attr
 from compiler.frontend.document import Program, stated_arch
 from compiler.frontend.tree import Unit
+from compiler.targets import VPTO_ARCH
 from pto_ls.configuration import Layer
 from pto_ls.flags import UsageError, parse_flags
 
@@ -68,7 +68,7 @@ def module_attributes(program: Program) -> dict[str, Attr]:
 def _vpto_arch(specs: Collection[OpSpec]) -> dict[str, str]:
     """VPTO is for A5, but for the `pto.ub` ops of A2/A3."""
     is_older = any(spec.name.startswith("pto.ub.") for spec in specs)
-    return {} if is_older else {"arch": Arch.A5.value}
+    return {} if is_older else {"arch": VPTO_ARCH.name}
 
 
 def _needs_vpto(spec: OpSpec) -> bool:

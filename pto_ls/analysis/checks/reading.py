@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from compiler.chip import Arch
 from compiler.frontend.document import Document, Program
 from compiler.pipeline.options import Options
+from compiler.targets import DEFAULT_ARCH
 from compiler.versions import parse_version
 from pto_ls.analysis.checks.inference import from_content, from_run_line, module_attributes
 from pto_ls.configuration import Layer
@@ -78,7 +79,12 @@ def effective_choices(reading: Reading, index: int = 0) -> dict[str, tuple[str, 
     programs = reading.document.programs  # a refused text has none
     settings, origins = reading.choices[index] if programs else Choice({}, {})
     stated = module_attributes(programs[index]) if programs else {}
-    defaults = {"arch": "a3", "level": Options.level, "backend": "emitc", "sync": Options.sync}
+    defaults = {
+        "arch": DEFAULT_ARCH.name,
+        "level": Options.level,
+        "backend": "emitc",
+        "sync": Options.sync,
+    }
     choices = {name: (value, "the default") for name, value in defaults.items()}
     for name, attribute in (("arch", "pto.target_arch"), ("backend", "pto.backend")):
         if attribute in stated:

@@ -7,9 +7,10 @@ from compiler.chip import Arch, Pipe
 from compiler.dialect.kinds import Effect, Kind
 from compiler.dialect.properties import Property
 from compiler.dialect.routines import PLAIN, ScratchUse
-from compiler.dialect.rules import Changed, ElementTypes, OnArch, OnlyOn
+from compiler.dialect.rules import Changed, ElementTypes, OnlyOn, RulesByIsa
 from compiler.dialect.site import Rule, Site
 from compiler.dialect.spec import OpSpec, lifetime_of
+from compiler.targets import isa_label
 from compiler.wording import one_of
 from pto_ls.analysis.hover.words import Row
 from pto_ls.analysis.text.glossary import PIPES
@@ -98,13 +99,14 @@ def _routine(op: Site, arch: Arch) -> Iterator[Row]:
 
 def _limits(rules: Iterable[Rule], where: str) -> Iterator[Row]:
     for rule in rules:
-        if isinstance(rule, OnArch):
-            yield from _limits(rule.rules, f"{where} on {rule.arch.label}")
+        if isinstance(rule, RulesByIsa):
+            for isa, its_rules in rule.items():
+                yield from _limits(its_rules, f"{where} on {isa_label(isa)}")
         elif isinstance(rule, Changed):
             yield from _limits(rule.old, f"{where} before ptoas {rule.version}")
             yield from _limits(rule.new, f"{where} since ptoas {rule.version}")
         elif isinstance(rule, OnlyOn):
-            yield "Chips", f"only {rule.arch.label}"
+            yield "Chips", f"only {isa_label(rule.isa)}"
         elif isinstance(rule, ElementTypes):
             yield f"Element types{where}", f"{rule.accepted} ({', '.join(rule.names.split())})"
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from compiler.chip import Space
 from compiler.dialect.enums import ADDRESS_SPACE, KERNEL_KIND, Enum
 from compiler.dialect.properties import FLAG, Property, choice, enum
+from compiler.targets import CHIP_NAMES
 
 MEMORIES = {
     Space.ZERO: "no particular memory",
@@ -47,7 +48,7 @@ class ModuleAttribute(NamedTuple):
 _ENTRY = ModuleAttribute(FLAG, "Marks a function that the host launches.")
 MODULE_ATTRIBUTES = {
     "pto.target_arch": ModuleAttribute(
-        choice("a2 a3 a5"), "The chip to compile for. A flag overrides it."
+        choice(" ".join(CHIP_NAMES)), "The chip to compile for. A flag overrides it."
     ),
     "pto.backend": ModuleAttribute(
         choice("emitc vpto"), "The back end: C++, or VPTO and LLVM IR. A flag overrides it."

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from compiler.chip import Arch
 from compiler.dialect.spec import OpSpec
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Node
@@ -16,6 +15,7 @@ from compiler.syntax.formats import forms_of
 from compiler.syntax.grammar import SyntaxFaultError
 from compiler.syntax.statement import Mention
 from compiler.syntax.terms import BrokenAliasError, Vocabulary
+from compiler.targets import DEFAULT_ARCH
 from pto_ls.analysis.text.editing import line_start
 from pto_ls.analysis.text.places import owner_of_piece, piece_before
 
@@ -117,7 +117,7 @@ def vocabulary_at(document: Document, offset: int) -> Vocabulary:
     program = document.program_at(offset)
     aliases = program.aliases.items() if program else ()
     meanings = {name: node.statement.attributes.get("value") for name, node in aliases}
-    return Vocabulary(program.arch if program else Arch.A3, meanings)
+    return Vocabulary(program.arch if program else DEFAULT_ARCH, meanings)
 
 
 class _Probe(Cursor):

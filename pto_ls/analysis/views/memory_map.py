@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from compiler.analysis.liveness import Lifetime, Liveness
-from compiler.chip import MEMORIES, Arch, Space
+from compiler.chip import Arch, Space
 from compiler.diagnostics import CompileError, Diagnostic, errors
 from compiler.dialect.ir import Op, functions
 from compiler.dialect.tile.queues.links import RESERVE
@@ -156,7 +156,7 @@ def _without_aliases(blocks: list[Block]) -> list[Block]:
 
 def _packed(extents: list[Extent], space: Space, arch: Arch, liveness: Liveness) -> list[Extent]:
     """As if the memory had no end."""
-    buffers = {op: buffer_of(op, MEMORIES[arch][space], liveness) for op, *_ in extents}
+    buffers = {op: buffer_of(op, arch.memories[space], liveness) for op, *_ in extents}
     starts = largest_first(list(buffers.values()), _ENDLESS) or {}
     return [
         Extent(op, space, range(starts[buffer], starts[buffer] + buffer.size), True)

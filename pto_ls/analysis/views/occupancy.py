@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from compiler.analysis.byte_regions import ByteRegion
 from compiler.analysis.regions import Regions
-from compiler.chip import MEMORIES, ON_CHIP_SPACES, Arch, Space
+from compiler.chip import ON_CHIP_SPACES, Arch, Space
 from compiler.dialect.ir import Op
 from compiler.dialect.tile.queues.links import RESERVE
 from compiler.dialect.tile.storage.buffers import ALLOCATIONS
@@ -52,7 +52,7 @@ def _addresses(region: ByteRegion, arch: Arch) -> range:
 
 
 def capacity(space: Space, arch: Arch) -> int:
-    return memory.size if (memory := MEMORIES[arch].get(space)) else 0
+    return memory.size if (memory := arch.memories.get(space)) else 0
 
 
 def by_space(extents: list[Extent]) -> dict[Space, list[Extent]]:

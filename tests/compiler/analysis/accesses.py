@@ -2,7 +2,7 @@
 
 from compiler.analysis.calls import CallGraph
 from compiler.analysis.footprints import Footprints
-from compiler.chip import Arch
+from compiler.targets import ARCH_NAMES
 from tests.compiler.pipeline.sync.kernels import program
 from tests.support import module_of
 
@@ -10,7 +10,9 @@ from tests.support import module_of
 def accesses(*lines, arch="a3"):
     """Those of the last op that has any."""
     (function,) = module_of(program(*lines), arch).nested("func.func")
-    found = Footprints(function, Arch(arch), CallGraph(function.parent_op()), {}).within(function)
+    found = Footprints(function, ARCH_NAMES[arch], CallGraph(function.parent_op()), {}).within(
+        function
+    )
     return [access for access in found if access.op is found[-1].op]
 
 

@@ -7,10 +7,10 @@ from random import Random
 
 import numpy as np
 
-from compiler.chip import Arch
 from compiler.dialect.ir import functions, producer
 from compiler.simulator.launch import run_kernel
 from compiler.simulator.machine.cores import Observer, Settings
+from compiler.targets.a3 import A3
 from tests.support import module_of
 
 ARGUMENTS = (0, 1, 2, 7, 100, -3)
@@ -163,7 +163,7 @@ class Seen(Observer):
 
 def simulated(function, argument):
     seen = Seen()
-    run_kernel([function], Arch.A3, [np.zeros(512, np.float32), argument], Settings(observer=seen))
+    run_kernel([function], A3, [np.zeros(512, np.float32), argument], Settings(observer=seen))
     return seen
 
 

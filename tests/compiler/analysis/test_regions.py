@@ -2,7 +2,8 @@ import pytest
 
 from compiler.analysis.byte_regions import ByteRegion
 from compiler.analysis.regions import Regions
-from compiler.chip import Arch, Space
+from compiler.chip import Space
+from compiler.targets.a3 import A3
 from tests.compiler.analysis.accesses import accesses, places
 from tests.compiler.analysis.random_kernels import ARGUMENTS, random_kernel, simulated
 from tests.compiler.pipeline.sync.kernels import (
@@ -48,7 +49,7 @@ def test_slots_start_at_the_alignment_of_their_memory():
     row = "!pto.tile_buf<left, 1x16xf16, slayout=row_major>"
     buffer = f"%ring = pto.alloc_multi_tile addr = %a0 : !pto.multi_tile_buf<{row}, count=2>"
     (function,) = module_of(program(buffer)).nested("func.func")
-    slots = Regions(function, Arch.A3).of(function.nested("pto.alloc_multi_tile")[0].result)
+    slots = Regions(function, A3).of(function.nested("pto.alloc_multi_tile")[0].result)
     assert [(slot.start, slot.end) for slot in slots] == [(0, 32), (512, 544)]
 
 
@@ -103,7 +104,7 @@ def test_a_subview_at_an_unknown_offset_stays_inside_its_source(column, end):
 @pytest.mark.parametrize("seed", range(40))
 def test_each_byte_that_a_simulated_run_touches_is_in_a_region_of_its_operand(seed):
     function = random_kernel(seed)
-    regions = Regions(function, Arch.A3)
+    regions = Regions(function, A3)
     for argument in ARGUMENTS[:4]:
         for op, is_write, touched in simulated(function, argument).accesses:
             possible = regions.of(op["dst" if is_write else "src"])

@@ -2,9 +2,9 @@
 
 import pytest
 
-from compiler.chip import Arch
 from compiler.diagnostics import CompileError, apply_edits
 from compiler.frontend.document import Document
+from compiler.targets.a5 import A5
 from pto_ls.analysis.formatting import formatting_edits
 from tests.support import codes, compiled, kernel, printed, round_trip, underlined
 
@@ -168,7 +168,7 @@ module attributes {pto.target_arch = "a5"} {
 
 def test_each_dump_is_a_program_and_a_function_may_lack_its_module():
     programs = Document(DUMPS).programs
-    assert [(p.is_excerpt, p.arch) for p in programs] == [(True, Arch.A5), (False, Arch.A5)]
+    assert [(p.is_excerpt, p.arch) for p in programs] == [(True, A5), (False, A5)]
     assert codes(DUMPS, stage="pipeline") == []
     assert formatted(DUMPS) == DUMPS
     assert codes(DUMPS.replace("  return", "  return %x : i32")) == ["undefined-value"]

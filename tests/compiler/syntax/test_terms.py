@@ -1,8 +1,9 @@
 import pytest
 
-from compiler.chip import Arch
 from compiler.syntax.grammar import SyntaxFaultError
 from compiler.syntax.terms import Vocabulary, read_term
+from compiler.targets.a3 import A3
+from compiler.targets.a5 import A5
 
 LONG = "!pto.tile_buf<loc=left, dtype=f16, rows=16, cols=32, v_row=-1, v_col=32, blayout=row_major, slayout=row_major, fractal=512, pad=1>"
 
@@ -35,7 +36,7 @@ LONG = "!pto.tile_buf<loc=left, dtype=f16, rows=16, cols=32, v_row=-1, v_col=32,
     ],
 )
 def test_types_and_attributes_get_mlirs_spelling(written, canonical):
-    assert read_term(written, Vocabulary(Arch.A5, {})).text == canonical
+    assert read_term(written, Vocabulary(A5, {})).text == canonical
 
 
 @pytest.mark.parametrize(
@@ -50,6 +51,6 @@ def test_types_and_attributes_get_mlirs_spelling(written, canonical):
 )
 def test_a_bad_type_is_underlined_at_the_fault(written, underlined, message):
     with pytest.raises(SyntaxFaultError) as raised:
-        read_term(written, Vocabulary(Arch.A3, {}))
+        read_term(written, Vocabulary(A3, {}))
     assert written[slice(*raised.value.diagnostic.span)] == underlined
     assert message in raised.value.diagnostic.message

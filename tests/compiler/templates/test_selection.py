@@ -1,8 +1,8 @@
 import pytest
 
-from compiler.chip import Arch
 from compiler.dialect.registry import lookup
 from compiler.frontend.document import Document
+from compiler.targets.a5 import A5
 from compiler.templates import selection
 from compiler.templates.catalog import MODULES
 from compiler.templates.constraints import Constraint, every
@@ -18,9 +18,7 @@ def in_ir(text, name):
 
 
 def as_typed(text, name):
-    return next(
-        node.op for node in Document(text, Arch.A5).programs[0].top.walk() if node.name == name
-    )
+    return next(node.op for node in Document(text, A5).programs[0].top.walk() if node.name == name)
 
 
 @pytest.mark.parametrize("find", [in_ir, as_typed])

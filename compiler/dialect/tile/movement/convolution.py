@@ -9,13 +9,13 @@ from compiler.dialect.rules import (
     attribute_in,
     constant_in,
     in_space,
-    on_a3,
+    on_a2a3,
     on_a5,
     require,
     same_element,
 )
 from compiler.dialect.spec import TILE_LEVEL
-from compiler.dialect.tile.rules import elements_by_arch, laid_out
+from compiler.dialect.tile.rules import elements_by_isa, laid_out
 from compiler.dialect.tile.signatures import CONVOLUTIONS, NUMBERS
 
 CONVOLUTION = TILE_LEVEL.family(
@@ -48,7 +48,7 @@ CONVOLUTION.op(
     rules=[
         in_space("dst", Space.LEFT),
         same_element("src dst"),
-        *elements_by_arch("dst", a3="f16 bf16 f32 int8", a5=NUMBERS),
+        elements_by_isa("dst", a2a3="f16 bf16 f32 int8", a5=NUMBERS),
         require(
             "src",
             "tile-layout",
@@ -56,7 +56,7 @@ CONVOLUTION.op(
             lambda tile: tile.conv_layout in ("nc1hwc0", "ndc1hwc0"),
             lambda tile: f"laid out as {tile.conv_layout}",
         ),
-        on_a3(laid_out("dst", "ZZ")),
+        on_a2a3(laid_out("dst", "ZZ")),
         on_a5(laid_out("dst", "NZ")),
         constant_in("pos_m pos_k", HALF_WORD),
     ],

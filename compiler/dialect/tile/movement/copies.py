@@ -20,7 +20,7 @@ from compiler.dialect.rules import (
     full_precision,
     given,
     in_space,
-    on_a3,
+    on_a2a3,
     on_a5,
     same_element,
     unless,
@@ -71,7 +71,7 @@ LEFT, RIGHT, BIAS, SCALING = Space.LEFT, Space.RIGHT, Space.BIAS, Space.SCALING
 MOVE = TILE_LEVEL.family(
     "Moves between tiles",
     attributes={"accToVecMode": enum(enums.ACC_TO_VEC_MODE).optional, **FIXPIPE_ATTRIBUTES},
-    rules=[on_a3(full_precision("src dst fp")), only_on_route("accToVecMode", ACC, VEC)],
+    rules=[on_a2a3(full_precision("src dst fp")), only_on_route("accToVecMode", ACC, VEC)],
 )
 
 # Whole tiles
@@ -109,7 +109,7 @@ _PACKED_BYTES = DST.v_row.rounded_up(FRACTAL_ROWS) * DST.v_col
 _PACKING_OFFSETS = DST.v_row.blocks(FRACTAL_ROWS) * DST.v_col + 64
 _PACK_EXPONENTS = when(
     packs_exponents,
-    on_a3(in_space("fp", SCALING)),
+    on_a2a3(in_space("fp", SCALING)),
     in_vec("src dst fp"),
     forbids("result pre_quant_scalar", _PACKING),
     attribute_in("reluPreMode", ["no_relu"]),
@@ -147,7 +147,7 @@ _MOV_ROUTES: dict[tuple[Space, Space], Sequence[Rule]] = {
 _COPY = unless(
     packs_exponents,
     forbids("grpAxis", "unless it packs exponents, with a third tile in vec"),
-    on_a3(
+    on_a2a3(
         routes(
             _MOV_ROUTES
             | {(ACC, MAT): [given("fp", laid_out("dst", "NZ")), fractal("dst", OPERAND_FRACTAL)]}
@@ -195,7 +195,7 @@ WINDOW = MOVE.family(
         unless(
             from_acc,
             same_element("src dst"),
-            on_a3(element_types("dst", "f16 bf16 f32 int8")),
+            on_a2a3(element_types("dst", "f16 bf16 f32 int8")),
         ),
     ],
 )
@@ -246,7 +246,7 @@ WINDOW.op(
     rules=[
         at_most(ROW + DST.rows, SRC.rows),
         at_most(COL + DST.cols, SRC.cols),
-        on_a3(
+        on_a2a3(
             routes(
                 {
                     (MAT, LEFT): [laid_out("src", "NZ ZN ZZ ND"), laid_out("dst", "ZZ")],
@@ -296,7 +296,7 @@ WINDOW.op(
         at_most(COL + SRC.v_col, DST.cols),
         only_on_route("tinsertMode", VEC, MAT),
         given("tinsertMode", laid_out("src", "NZ")),
-        on_a3(routes({(VEC, VEC): [], (ACC, MAT): _A3_ACC_TO_MAT})),
+        on_a2a3(routes({(VEC, VEC): [], (ACC, MAT): _A3_ACC_TO_MAT})),
         on_a5(
             routes(
                 {

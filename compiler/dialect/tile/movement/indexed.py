@@ -8,7 +8,7 @@ from compiler.dialect import enums
 from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import PARTITION_VIEW, TILE
 from compiler.dialect.properties import enum
-from compiler.dialect.routines import PLAIN, Routine, by_chip, flags
+from compiler.dialect.routines import PLAIN, Routine, by_isa, flags
 from compiler.dialect.rules import (
     compatible,
     describe,
@@ -16,7 +16,7 @@ from compiler.dialect.rules import (
     forbids,
     needs,
     of_kind,
-    on_a3,
+    on_a2a3,
     on_a5,
     same_element,
     when,
@@ -104,7 +104,7 @@ def _scatter_on_a5(op: Fields[Any]) -> Routine:
 GLOBAL = TILE_LEVEL.family(
     "Gather and scatter",
     rules=[
-        on_a3(element_types("src dst", NUMBERS)),
+        on_a2a3(element_types("src dst", NUMBERS)),
         on_a5(element_types("src dst", f"{NUMBERS} fp8 hif8")),
         element_types("idx", "int32"),
         same_element("src dst mem scratch"),
@@ -125,8 +125,8 @@ GLOBAL.op(
         "gatherOob": enum(enums.GATHER_OOB).defaults_to("undefined"),
     },
     syntax="ins($mem, $idx[?, $scratch?] : !*) outs($dst : !*) {attrs}",
-    pipe=by_chip(a3=Pipe.MTE2, a5=lambda op: Pipe.MTE2 if _gathers_into_mat(op) else Pipe.V),
-    routine=by_chip(a3=_gather_on_a3, a5=_gather_on_a5),
+    pipe=by_isa(a2a3=Pipe.MTE2, a5=lambda op: Pipe.MTE2 if _gathers_into_mat(op) else Pipe.V),
+    routine=by_isa(a2a3=_gather_on_a3, a5=_gather_on_a5),
     fills_result=False,
     library=limits("dst"),
     rules=[
@@ -155,8 +155,8 @@ GLOBAL.op(
         "scatterConflict": enum(enums.SCATTER_CONFLICT).optional,
     },
     syntax="ins($src, $idx : !*) outs($mem : !*) {attrs}",
-    pipe=by_chip(a3=Pipe.MTE3, a5=Pipe.V),
-    routine=by_chip(a3=_scatter_on_a3, a5=_scatter_on_a5),
+    pipe=by_isa(a2a3=Pipe.MTE3, a5=Pipe.V),
+    routine=by_isa(a2a3=_scatter_on_a3, a5=_scatter_on_a5),
     library=limits("src"),
     rules=[
         *_indexed_tile("src"),
@@ -168,7 +168,7 @@ GLOBAL.op(
             ),
             needs("coalesce", "for an atomic, out-of-bounds or conflict mode"),
         ),
-        on_a3(forbids("scatterConflict", "(only A5 does)")),
+        on_a2a3(forbids("scatterConflict", "(only A5 does)")),
         where("scatterAtomicOp", "add", element_types("src", "f16 f32 int32")),
         when(
             lambda op: op.attr("scatterAtomicOp") in ("max", "min"),

@@ -17,7 +17,7 @@ from compiler.dialect.rules import (
     full_precision,
     given,
     in_space,
-    on_a3,
+    on_a2a3,
     on_a5,
     require,
     same_element_size,
@@ -48,7 +48,7 @@ A3_ACC_COLUMNS = 4095
 TRANSFER = TILE_LEVEL.family(
     "Loads and stores",
     hints=["layout"],
-    rules=[on_a3(forbids("l2_hint", "since only A5 has such hints"))],
+    rules=[on_a2a3(forbids("l2_hint", "since only A5 has such hints"))],
 )
 _L2_HINTS = added_in("0.71")
 
@@ -74,7 +74,7 @@ LOAD = TRANSFER.family(
     rules=[
         _not_empty("src"),
         same_element_size("src dst"),
-        on_a3(full_precision("src dst")),
+        on_a2a3(full_precision("src dst")),
         on_a5(element_types("src dst", A5_TYPES)),
     ],
 )
@@ -114,7 +114,7 @@ LOAD.op(
     rules=[
         given("offset", forbids("l2_hint", "together with `offset`")),
         where("cache_policy", "l2_bypass", forbids("l2_hint", "together with `l2_bypass`")),
-        on_a3(element_types("dst", A3_TYPES), in_space("dst", Space.VEC, Space.MAT)),
+        on_a2a3(element_types("dst", A3_TYPES), in_space("dst", Space.VEC, Space.MAT)),
         on_a5(
             require(
                 "dst",
@@ -165,7 +165,7 @@ TRANSFER.op(
     pipe=lambda op: Pipe.FIX if from_acc(op) else Pipe.MTE3,
     library=library.STORE,
     rules=[
-        on_a3(in_space("src", Space.VEC, Space.MAT, Space.ACC), full_precision("src fp")),
+        on_a2a3(in_space("src", Space.VEC, Space.MAT, Space.ACC), full_precision("src fp")),
         on_a5(in_space("src", Space.VEC, Space.ACC)),
         *FIXPIPE_RULES,
         given("fp", attribute_in("stPhase", ["unspecified"])),
@@ -174,7 +174,7 @@ TRANSFER.op(
         unless(
             from_acc,
             same_element_size("src dst"),
-            on_a3(element_types("src", A3_TYPES), full_precision("dst")),
+            on_a2a3(element_types("src", A3_TYPES), full_precision("dst")),
             on_a5(
                 element_types("src", A5_TYPES),
                 when(lambda op: 1 not in op.tile("src").shape, laid_out("src", "ND DN NZ")),
@@ -186,7 +186,7 @@ TRANSFER.op(
             unless(quantises, element_types("dst", "f16 bf16 f32 int32")),
             given(
                 "pre_quant_scalar",
-                on_a3(element_table("src dst", ("f32", "int8"), ("int32", "int8 f16"))),
+                on_a2a3(element_table("src dst", ("f32", "int8"), ("int32", "int8 f16"))),
                 on_a5(
                     element_table(
                         "src dst",
@@ -195,7 +195,7 @@ TRANSFER.op(
                     )
                 ),
             ),
-            on_a3(at_most(SRC.cols, A3_ACC_COLUMNS)),
+            on_a2a3(at_most(SRC.cols, A3_ACC_COLUMNS)),
         ),
     ],
 )

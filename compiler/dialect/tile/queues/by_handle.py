@@ -1,6 +1,6 @@
 """Cube/vector queues as `!pto.pipe` values: what the ops that name a queue by `id` become."""
 
-from compiler.chip import CROSS_CORE_FLAGS, Pipe, Space
+from compiler.chip import Pipe, Space
 from compiler.dialect import types
 from compiler.dialect.interfaces.signals import QueueUse
 from compiler.dialect.interfaces.views import Rebinds
@@ -37,7 +37,7 @@ def flags_needed(dir_mask: int) -> int:
 
 
 def _flags_exist(op: Site) -> Faults:
-    last_base = CROSS_CORE_FLAGS - flags_needed(op.attr("dir_mask"))
+    last_base = op.arch.cross_core_flags - flags_needed(op.attr("dir_mask"))
     yield from attribute_in("flag_base", range(last_base + 1))(op)
 
 

@@ -1,6 +1,6 @@
 """Moving entries through a cube/vector queue that is named by its `id`."""
 
-from compiler.chip import Arch, Space
+from compiler.chip import Space
 from compiler.dialect.interfaces.signals import QueueUse
 from compiler.dialect.kinds import F32, I64, INDEX, TENSOR_VIEW, TILE
 from compiler.dialect.properties import INT8
@@ -25,13 +25,13 @@ from compiler.dialect.tile.queues.epilogue import (
 from compiler.dialect.tile.queues.links import Direction, no_such_queue, queue_of
 from compiler.dialect.tile.queues.pipes import POP_PIPE, POP_ROUTINE, push_pipe
 from compiler.dialect.tile.queues.setup import NAMED_BY_ID, runs_on
-from compiler.dialect.tile.rules import elements_by_arch
+from compiler.dialect.tile.rules import elements_by_isa
 from compiler.dialect.tile.storage.buffers import VALID_TOGETHER, dynamic_valid_shape
 
 
 def _carries_odd_halves(queue: Site) -> bool:
     through_gm = queue.has("gm_slot_tensor") or (
-        queue.has("gm_slot_buffer") and queue.arch is Arch.A3
+        queue.has("gm_slot_buffer") and not queue.arch.queues_deliver_on_chip
     )
     return through_gm and queue.has("c2v_consumer_buf") and queue.attr("dir_mask") == Direction.C2V
 
@@ -162,6 +162,6 @@ SCALE.op(
     syntax="($scaling_tile : !scaling_tile) {id = $id} {attrs}",
     rules=[
         in_space("scaling_tile", Space.SCALING),
-        *elements_by_arch("scaling_tile", a3="int64", a5="f16 bf16 f32"),
+        elements_by_isa("scaling_tile", a2a3="int64", a5="f16 bf16 f32"),
     ],
 )

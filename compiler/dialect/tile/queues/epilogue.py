@@ -4,9 +4,9 @@ from collections.abc import Callable
 from itertools import takewhile
 from typing import NamedTuple
 
-from compiler.chip import Arch, Space
+from compiler.chip import Space
 from compiler.dialect.attributes import AccPushEpilogue
-from compiler.dialect.rules import Elements
+from compiler.dialect.rules import A5_ONLY, Elements
 from compiler.dialect.site import Body, Fault, Faults, Place, PlaceRule, Site
 from compiler.dialect.tile.queues.links import (
     CUBE_SIDE,
@@ -72,8 +72,8 @@ def queue_suits_epilogue(op: Site) -> Faults:
     elif not (buffer and buffer.made_by(maker)):
         message = f"with `{EPILOGUE}`, this side needs a `{_BUFFER}` that comes from `{maker}`"
         yield Fault("invalid-queue", message)
-    elif CONVERSIONS[quant].a5_only and op.arch is not Arch.A5:
-        yield Fault("wrong-arch", f"{quant} exists only on A5, not on {op.arch.label}", EPILOGUE)
+    elif CONVERSIONS[quant].a5_only:
+        yield from A5_ONLY(op, quant, EPILOGUE)
 
 
 def _buffer_name(queue: Place) -> str | None:

@@ -4,7 +4,7 @@ from typing import Any
 
 from compiler.chip import FREEING_PIPES, Pipe, Space
 from compiler.dialect.fields import Fields
-from compiler.dialect.routines import PLAIN, ByChip, Routine, by_chip
+from compiler.dialect.routines import PLAIN, Routine, Varying, by_isa
 from compiler.dialect.tile.queues.links import Direction
 from compiler.dialect.types import space_of
 
@@ -32,7 +32,7 @@ def _arrival(op: Fields[Any]) -> Routine:
     return _ARRIVALS[op.tile("tile").space] if _lands_on_chip(op) else PLAIN
 
 
-POP_PIPE: ByChip[Pipe | None] = by_chip(
-    a3=_loading_pipe, a5=lambda op: Pipe.S if _lands_on_chip(op) else _loading_pipe(op)
+POP_PIPE: Varying[Pipe | None] = by_isa(
+    a2a3=_loading_pipe, a5=lambda op: Pipe.S if _lands_on_chip(op) else _loading_pipe(op)
 )
-POP_ROUTINE = by_chip(a3=PLAIN, a5=_arrival)
+POP_ROUTINE = by_isa(a2a3=PLAIN, a5=_arrival)

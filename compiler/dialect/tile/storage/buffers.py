@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from compiler.chip import BLOCK_BYTES, MEMORIES, Space
+from compiler.chip import BLOCK_BYTES, Space
 from compiler.dialect import types
 from compiler.dialect.conv_config import ConvConfig
 from compiler.dialect.interfaces.integers import address
@@ -92,7 +92,7 @@ def _made_of_whole_boxes(op: Site) -> Faults:
 
 def _address_is_aligned(op: Site) -> Faults:
     addr, space = op.get("addr"), _allocated(op).space
-    memory = MEMORIES[op.arch].get(space)
+    memory = op.arch.memories.get(space)
     if not addr or not memory or (address := addr.constant) is None:
         return
     if address < 0:

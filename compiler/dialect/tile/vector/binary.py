@@ -10,16 +10,16 @@ from compiler.dialect.routines import (
     PLAIN,
     READS_AGAIN,
     UNTRIED,
-    ByChip,
     IgnoresExtents,
     Room,
     Routine,
     Scratch,
-    by_chip,
+    Varying,
+    by_isa,
     compiles_only,
 )
 from compiler.dialect.rules import (
-    A3_ONLY,
+    A2A3_ONLY,
     agree,
     all_of,
     attribute_in,
@@ -27,7 +27,7 @@ from compiler.dialect.rules import (
     forbids,
     full_precision,
     given,
-    on_a3,
+    on_a2a3,
     on_a5,
     same_element,
     when,
@@ -37,7 +37,7 @@ from compiler.dialect.spec import Trait
 from compiler.dialect.tile.measures import DST, TMP, at_least, scratch_bytes
 from compiler.dialect.tile.rules import (
     distinct,
-    elements_by_arch,
+    elements_by_isa,
     row_major,
     row_major_vec,
     same_shape,
@@ -47,7 +47,7 @@ from compiler.dialect.tile.rules import (
 from compiler.dialect.tile.scratch import (
     like,
     most_valid,
-    only_on_a3,
+    only_on_a2a3,
     placeholder,
     scratch_tile,
     untouched,
@@ -90,10 +90,10 @@ TMP_LIKE_DST = given("tmp", alike("dst tmp"))
 TMP_HOLDS_DST = scratch_bytes(DST.bytes)
 
 
-def converts_in_place(*sources: str) -> ByChip[Routine]:
+def converts_in_place(*sources: str) -> Varying[Routine]:
     """A2/A3 divides integers as f32, to which it converts them where they lie."""
     spoiling = Routine(effects=dict.fromkeys(sources, Effect.READ | Effect.WRITE))
-    return by_chip(a3=lambda op: spoiling if op.element("dst").is_integer else PLAIN, a5=PLAIN)
+    return by_isa(a2a3=lambda op: spoiling if op.element("dst").is_integer else PLAIN, a5=PLAIN)
 
 
 def _room_for_quotients(op: Fields[Any], rows: int, cols: int) -> Room:
@@ -108,17 +108,17 @@ def _quotients(op: Fields[Any]) -> TileType:
     return scratch_tile(2, max(with_signs, ceil_div(cols + lanes, 2)), op.element("dst"))
 
 
-HAS_STEPS_ON_A3 = by_chip(a3=READS_AGAIN, a5=UNTRIED)
-REMAINDER_ELEMENTS = library_elements("dst", a3="f32 sint32")
+HAS_STEPS_ON_A3 = by_isa(a2a3=READS_AGAIN, a5=UNTRIED)
+REMAINDER_ELEMENTS = library_elements("dst", a2a3="f32 sint32")
 
 
 def remainder_rules(tmp_rows: int) -> list[Rule]:
     """On A2/A3 a remainder is worked out row by row, in `tmp_rows` rows of scratch."""
     return [
-        *elements_by_arch("dst", a3="f32 int32", a5=WIDE_NUMBERS),
+        elements_by_isa("dst", a2a3="f32 int32", a5=WIDE_NUMBERS),
         full_precision("tmp"),
         row_major_vec("tmp"),
-        on_a3(
+        on_a2a3(
             same_element("dst tmp"),
             at_least(TMP.v_row, tmp_rows),
             at_least(TMP.v_col, DST.v_col),
@@ -127,15 +127,15 @@ def remainder_rules(tmp_rows: int) -> list[Rule]:
     ]
 
 
-POWER_SCRATCH: ByChip[Scratch | None] = by_chip(
-    a3=lambda op: like("dst") if op.element("dst").is_float else None,
+POWER_SCRATCH: Varying[Scratch | None] = by_isa(
+    a2a3=lambda op: like("dst") if op.element("dst").is_float else None,
     a5=lambda op: untouched(like("dst")) if op.element("dst").is_float else None,
 )
-POWER_IN_PLACE = by_chip(
-    a3=lambda op: READS_AGAIN if op.element("dst").is_float else UNTRIED, a5=UNTRIED
+POWER_IN_PLACE = by_isa(
+    a2a3=lambda op: READS_AGAIN if op.element("dst").is_float else UNTRIED, a5=UNTRIED
 )
 POWER_RULES: list[Rule] = [
-    on_a3(attribute_in("precisionType", ["default"]), element_types("dst", f"f32 {INTEGERS}")),
+    on_a2a3(attribute_in("precisionType", ["default"]), element_types("dst", f"f32 {INTEGERS}")),
     on_a5(
         high_precision(
             element_types("dst", "f16 bf16 f32"), otherwise=[element_types("dst", NUMBERS_BUT_BF16)]
@@ -143,7 +143,7 @@ POWER_RULES: list[Rule] = [
     ),
     when(lambda op: op.element("dst").is_integer, forbids("tmp", "for integer elements")),
     TMP_LIKE_DST,
-    on_a3(TMP_HOLDS_DST),
+    on_a2a3(TMP_HOLDS_DST),
 ]
 
 _TWO_TILES = VECTOR_OP.family("Element-wise, two tiles")
@@ -166,7 +166,7 @@ for _name, _doc, _on_a5 in (
         _doc,
         in_place=ELEMENTWISE,
         library=[SIGNED_ON_A3],
-        rules=elements_by_arch("dst", a3=WIDE_NUMBERS, a5=_on_a5),
+        rules=[elements_by_isa("dst", a2a3=WIDE_NUMBERS, a5=_on_a5)],
     )
 
 _BINARY.op(
@@ -174,12 +174,12 @@ _BINARY.op(
     "Divides `src0` by `src1` element by element.",
     in_place=ELEMENTWISE,
     attributes=precision("div"),
-    rules=elements_by_arch("dst", a3=FLOATS, a5=WIDE_NUMBERS),
+    rules=[elements_by_isa("dst", a2a3=FLOATS, a5=WIDE_NUMBERS)],
 )
 _BINARY.op(
     "tfmod",
     "Takes the remainder of `src0 / src1` that has the sign of `src0`.",
-    library=[library_elements("dst", a3="f32")],
+    library=[library_elements("dst", a2a3="f32")],
     in_place=HAS_STEPS_ON_A3,
     attributes=precision("fmod"),
     rules=[element_types("dst", WIDE_NUMBERS)],
@@ -190,7 +190,7 @@ _BINARY.family(**_WITH_TMP).op(
     library=[REMAINDER_ELEMENTS],
     routine=converts_in_place("src0", "src1"),
     in_place=HAS_STEPS_ON_A3,
-    scratch=only_on_a3(
+    scratch=only_on_a2a3(
         Scratch(_quotients, room=_room_for_quotients, sized_by="dst"), placeholder("dst")
     ),
     attributes=precision("rem"),
@@ -200,7 +200,7 @@ _BINARY.family(**_WITH_TMP).op(
 _BINARY.op(
     "taddrelu",
     "Adds two tiles, and replaces each negative sum with zero.",
-    rules=[A3_ONLY, element_types("dst", "f16 f32 int16")],
+    rules=[A2A3_ONLY, element_types("dst", "f16 f32 int16")],
 )
 _TWO_TILES.op(
     "tpow",
@@ -239,9 +239,9 @@ _SIGN_MASK_SCRATCH = given(
 _TWO_TILES.family(**_WITH_TMP).op(
     "tprelu",
     "Keeps the positive elements of `src0`, and multiplies the others by those of `src1`.",
-    facts=[IgnoresExtents(by_chip(a3="src1", a5="src0 src1"))],
-    library=[library_elements("tmp", a3="ui8")],
-    scratch=only_on_a3(Scratch(_sign_mask), placeholder("dst", I8)),
+    facts=[IgnoresExtents(by_isa(a2a3="src1", a5="src0 src1"))],
+    library=[library_elements("tmp", a2a3="ui8")],
+    scratch=only_on_a2a3(Scratch(_sign_mask), placeholder("dst", I8)),
     in_place=HAS_STEPS_ON_A3,
     rules=[
         alike("dst src0 src1"),
@@ -249,7 +249,7 @@ _TWO_TILES.family(**_WITH_TMP).op(
         same_shape("src0 src1 dst"),
         full_precision("tmp"),
         row_major_vec("tmp"),
-        on_a3(_SIGN_MASK_SCRATCH),
+        on_a2a3(_SIGN_MASK_SCRATCH),
     ],
 )
 
@@ -259,9 +259,9 @@ _BITWISE.op("tor", "Takes the bitwise OR of two tiles.", in_place=ELEMENTWISE)
 _BITWISE.family(**_WITH_TMP).op(
     "txor",
     "Takes the bitwise exclusive OR of two tiles.",
-    scratch=only_on_a3(like("dst"), placeholder("dst")),
+    scratch=only_on_a2a3(like("dst"), placeholder("dst")),
     in_place=HAS_STEPS_ON_A3,
-    rules=[on_a3(TMP_LIKE_DST, TMP_HOLDS_DST)],
+    rules=[on_a2a3(TMP_LIKE_DST, TMP_HOLDS_DST)],
 )
 
 _SHIFT = _TWO_TILES.family(
@@ -284,7 +284,7 @@ _SHIFT.op(
 _THREE_TERMS = VECTOR_OP.family(
     "Element-wise, three terms",
     library=[
-        library_elements("dst", a3=SIGNED_NUMBERS, a5=f"{NUMBERS} int64"),
+        library_elements("dst", a2a3=SIGNED_NUMBERS, a5=f"{NUMBERS} int64"),
         compiles_only(same_element("dst src0 src1 src2"), row_major("src1 src2 dst")),
     ],
 )

@@ -13,7 +13,7 @@ from compiler.dialect.routines import (
     Routine,
     Scratch,
     ScratchUse,
-    by_chip,
+    by_isa,
 )
 from compiler.dialect.rules import (
     all_of,
@@ -23,7 +23,7 @@ from compiler.dialect.rules import (
     full_precision,
     given,
     needs,
-    on_a3,
+    on_a2a3,
     same_element,
     when,
 )
@@ -42,7 +42,7 @@ from compiler.dialect.tile.measures import (
 )
 from compiler.dialect.tile.rules import (
     blayout_is,
-    elements_by_arch,
+    elements_by_isa,
     has_work,
     in_vec,
     nd_vec,
@@ -51,7 +51,7 @@ from compiler.dialect.tile.rules import (
     same_valid_shape,
     unboxed,
 )
-from compiler.dialect.tile.scratch import most_valid, only_on_a3, scratch_tile
+from compiler.dialect.tile.scratch import most_valid, only_on_a2a3, scratch_tile
 from compiler.dialect.tile.signatures import (
     FLOATS,
     NUMBERS,
@@ -107,7 +107,7 @@ _BY_COLUMN = VECTOR_OP.family(
 )
 _COLUMN_ARITHMETIC = _BY_COLUMN.family(
     library=[SIGNED_ON_A3],
-    rules=elements_by_arch("src0 src1 dst", a3=WIDE_NUMBERS, a5=NUMBERS_BUT_BF16),
+    rules=[elements_by_isa("src0 src1 dst", a2a3=WIDE_NUMBERS, a5=NUMBERS_BUT_BF16)],
 )
 _COLUMN_ARITHMETIC.op(
     "tcolexpandadd", "Adds the row `src1` to every row of `src0`.", in_place=_ELEMENTWISE
@@ -129,7 +129,7 @@ _BY_COLUMN.op(
     "Divides every row of `src0` by the row `src1`.",
     in_place=_ELEMENTWISE,
     attributes=precision("div"),
-    rules=elements_by_arch("src0 src1 dst", a3=FLOATS, a5=NUMBERS_BUT_BF16),
+    rules=[elements_by_isa("src0 src1 dst", a2a3=FLOATS, a5=NUMBERS_BUT_BF16)],
 )
 _BY_COLUMN.op(
     "tcolexpandexpdif",
@@ -210,7 +210,7 @@ def _block_scratch_bytes(op: Site) -> int:
     return (ceil_div(rows, _ROWS_PER_STEP) if is_one_pass else _STEPS_PER_PASS) * REGISTER_BYTES
 
 
-_BLOCK_SCRATCH = on_a3(
+_BLOCK_SCRATCH = on_a2a3(
     given(
         "tmp",
         _one_source_is_full,
@@ -224,7 +224,7 @@ _SPREADS = {
     spread: all_of(
         row_major(full.name),
         _one_per_row(spread),
-        on_a3(given("tmp", blayout_is(spread.name, COL_MAJOR))),
+        on_a2a3(given("tmp", blayout_is(spread.name, COL_MAJOR))),
     )
     for full, spread in _ORDERS
 }
@@ -263,13 +263,13 @@ def _row_broadcast(op: Fields[Any]) -> Routine:
 _BY_ROW = VECTOR_OP.family(
     "Row broadcasts",
     **ins_tmp_outs(src0=TILE.read, src1=TILE.read),
-    scratch=only_on_a3(lambda op: _ROOM_FOR_BLOCKS if _widens_a_column(op) else None),
-    routine=by_chip(a3=_row_broadcast, a5=PLAIN),
+    scratch=only_on_a2a3(lambda op: _ROOM_FOR_BLOCKS if _widens_a_column(op) else None),
+    routine=by_isa(a2a3=_row_broadcast, a5=PLAIN),
     in_place=_REREADS,
     rules=[full_precision("src0 src1 tmp dst"), same_element("src0 src1 dst"), row_major("dst")],
 )
 _ROW_ARITHMETIC = _BY_ROW.family(
-    library=[SIGNED_ON_A3], rules=elements_by_arch("dst", a3=WIDE_NUMBERS, a5=NUMBERS_BUT_BF16)
+    library=[SIGNED_ON_A3], rules=[elements_by_isa("dst", a2a3=WIDE_NUMBERS, a5=NUMBERS_BUT_BF16)]
 )
 _ROW_ARITHMETIC.op(
     "trowexpandadd",
@@ -296,7 +296,7 @@ _BY_ROW.op(
     attributes=precision("div"),
     traits=Trait.SHOWS_DEFAULTS,
     rules=[
-        *elements_by_arch("dst", a3=FLOATS, a5=NUMBERS_BUT_BF16),
+        elements_by_isa("dst", a2a3=FLOATS, a5=NUMBERS_BUT_BF16),
         high_precision(needs("tmp", "for high precision")),
         _BLOCK_SCRATCH,
     ],

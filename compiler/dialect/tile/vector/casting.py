@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from compiler.chip import Arch
+from compiler.chip import Arch, ByIsa
 from compiler.dialect.fields import Fields
 from compiler.dialect.types import F16, F32
 
@@ -28,7 +28,8 @@ def cast_saturates(op: Fields[Any], arch: Arch) -> bool:
     if target.spelling.startswith("f8"):  # the library leaves this to the core's control register
         return True
     # Without scratch, A2/A3 lets only results that are narrower than 32 bits wrap around.
-    if arch is Arch.A3 and not op.has("tmp") and source.is_float and target.is_integer:
+    is_limited = ByIsa(a2a3=not op.has("tmp"), a5=False)[arch.isa]
+    if is_limited and source.is_float and target.is_integer:
         return target.bits >= 32 or op.attr("sat_mode") == "ON"
     return bool(op.attr("sat_mode") == "ON")
 

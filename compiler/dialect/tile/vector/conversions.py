@@ -15,7 +15,7 @@ from compiler.dialect.routines import (
     Routine,
     Scratch,
     ScratchUse,
-    by_chip,
+    by_isa,
     compiles_only,
     works_only,
 )
@@ -31,7 +31,7 @@ from compiler.dialect.rules import (
     forbids,
     full_precision,
     needs,
-    on_a3,
+    on_a2a3,
     on_a5,
     same_type,
     unless,
@@ -60,7 +60,7 @@ from compiler.dialect.tile.rules import (
     same_valid_shape,
     static_valid_shape,
 )
-from compiler.dialect.tile.scratch import most_valid, only_on_a3, scratch_tile
+from compiler.dialect.tile.scratch import most_valid, only_on_a2a3, scratch_tile
 from compiler.dialect.tile.signatures import SCRATCH, ins_outs
 from compiler.dialect.tile.storage.buffers import VIEW_SEMANTICS
 from compiler.dialect.tile.vector.library import block_of, scalar_unit_on_a3
@@ -212,10 +212,10 @@ CONVERSION.op(
     facts=[IgnoresExtents("src")],
     library=[
         compiles_only(on_a5(element_table("src dst", *_CASTS_ON_A5))),
-        works_only(on_a3(element_table("src dst", *_CASTS_ON_A3)), otherwise="does nothing"),
+        works_only(on_a2a3(element_table("src dst", *_CASTS_ON_A3)), otherwise="does nothing"),
         works_only(_rounds_as_asked, otherwise="rounds in a way of its own"),
     ],
-    scratch=only_on_a3(lambda op: _ROOM_AS_I32 if wraps_through_scratch(op) else None),
+    scratch=only_on_a2a3(lambda op: _ROOM_AS_I32 if wraps_through_scratch(op) else None),
     operands={"src": TILE.read, "tmp": SCRATCH, "dst": TILE.write},
     attributes={
         "rmode": enum(enums.ROUND_MODE).defaults_to("CAST_RINT"),
@@ -231,7 +231,7 @@ CONVERSION.op(
         _same_values("valid", "valid-shape", "valid shape"),
         full_precision("tmp"),
         row_major_vec("tmp"),
-        on_a3(
+        on_a2a3(
             full_precision("src dst"),
             when(
                 lambda op: op.has("tmp") and wraps_through_scratch(op),
@@ -288,8 +288,8 @@ CONVERSION.op(
         )
     ],
     # A2/A3 scales `src` where it lies, and later keeps the values there as f16.
-    routine=by_chip(a3=Routine(effects={"src": Effect.READ | Effect.WRITE}), a5=PLAIN),
-    scratch=only_on_a3(Scratch(_scaled_values, room=_room_to_quantise)),
+    routine=by_isa(a2a3=Routine(effects={"src": Effect.READ | Effect.WRITE}), a5=PLAIN),
+    scratch=only_on_a2a3(Scratch(_scaled_values, room=_room_to_quantise)),
     operands={
         "src": TILE.read,
         "fp": TILE.read,
@@ -307,7 +307,7 @@ CONVERSION.op(
         element_types("dst", "int8"),
         full_precision("fp"),
         same_valid_shape("src dst"),
-        on_a3(
+        on_a2a3(
             row_major("src dst tmp"),
             when(
                 lambda op: op.version,
@@ -327,7 +327,7 @@ CONVERSION.op(
     **ins_outs(src=TILE.read, scale=TILE.read, offset=TILE.read),
     routine=scalar_unit_on_a3(),
     in_place=InPlace(widens=True),
-    facts=[IgnoresExtents(by_chip(a3="src scale offset", a5="src"))],
+    facts=[IgnoresExtents(by_isa(a2a3="src scale offset", a5="src"))],
     library=[
         compiles_only(
             element_types("src", "sint8 sint16"), row_major("src dst"), same_type("scale offset")
@@ -336,6 +336,6 @@ CONVERSION.op(
     rules=[
         element_types("src", "int8 int16"),
         element_types("scale offset dst", "f32"),
-        on_a3(row_major("src dst")),
+        on_a2a3(row_major("src dst")),
     ],
 )

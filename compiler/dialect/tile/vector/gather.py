@@ -15,7 +15,7 @@ from compiler.dialect.routines import (
     Room,
     Routine,
     Scratch,
-    by_chip,
+    by_isa,
     flags,
     works_only,
 )
@@ -26,7 +26,7 @@ from compiler.dialect.rules import (
     full_precision,
     given,
     needs,
-    on_a3,
+    on_a2a3,
     on_a5,
     same_element,
     same_element_size,
@@ -100,7 +100,7 @@ INDICES = Extents("indices")
 _BY_MASK = given(
     "maskPattern",
     same_element_size("src dst"),
-    on_a3(full_precision("src dst"), element_bytes("src", 2, 4)),
+    on_a2a3(full_precision("src dst"), element_bytes("src", 2, 4)),
     on_a5(element_types("src dst", f"{NUMBERS} fp8 hif8")),
     equal(DST.v_col, DST.cols),
     *_spread(SRC, DST),
@@ -114,7 +114,7 @@ _BY_COMPARISON = when(
     same_element("src k_value"),
     full_precision("tmp"),
     attribute_in("cmpMode", ["eq", "gt"]),
-    on_a3(
+    on_a2a3(
         element_types("src", "f16 f32 int32"),
         when(lambda op: op.element("src").is_integer, attribute_in("cmpMode", ["eq"])),
     ),
@@ -125,7 +125,7 @@ _BY_INDEX = unless(
     lambda op: op.has("maskPattern") or _compares(op),
     needs("indices", "or a mask pattern"),
     same_element("src dst"),
-    on_a3(
+    on_a2a3(
         needs("tmp", "to gather by index"),
         element_types("src", WIDE_NUMBERS),
         element_types("indices", "int32"),
@@ -174,8 +174,8 @@ MASKED.op(
         ),
     ],
     routine=lambda op: _SCALAR_SEARCH if op.has("cdst") else PLAIN,
-    scratch=by_chip(
-        a3=_gathering_scratch, a5=lambda op: placeholder("indices") if op.has("indices") else None
+    scratch=by_isa(
+        a2a3=_gathering_scratch, a5=lambda op: placeholder("indices") if op.has("indices") else None
     ),
     facts=[ReadsInPart(), IgnoresExtents(lambda op: "src indices" if op.has("indices") else "")],
     operands={
@@ -202,7 +202,7 @@ LOCAL.op(
     rules=[
         full_precision("src offsets dst"),
         element_bytes("dst", 1, 2, 4),
-        on_a3(row_major("dst")),
+        on_a2a3(row_major("dst")),
     ],
 )
 MASKED.op(

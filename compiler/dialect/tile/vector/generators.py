@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from compiler.chip import Arch, Pipe, Space
+from compiler.chip import Arch, ByIsa, Pipe, Space
 from compiler.dialect.fields import Fields
 from compiler.dialect.interfaces.reaches import Element
 from compiler.dialect.kinds import I32, INDEX, INTEGER, SIGNED, TILE, TILE_LIKE
@@ -15,7 +15,7 @@ from compiler.dialect.routines import (
     Routine,
     Scratch,
     ScratchUse,
-    by_chip,
+    by_isa,
     compiles_only,
 )
 from compiler.dialect.rules import (
@@ -25,21 +25,21 @@ from compiler.dialect.rules import (
     full_precision,
     in_space,
     is_element_of,
-    on_a3,
+    on_a2a3,
     when,
 )
 from compiler.dialect.spec import TILE_LEVEL, Trait
 from compiler.dialect.tile.measures import DST, at_least, equal, scratch_bytes
 from compiler.dialect.tile.rules import (
     OPERAND_FRACTAL,
-    elements_by_arch,
+    elements_by_isa,
     fractal,
     in_vec,
     nd_vec,
     row_major,
     row_major_vec,
 )
-from compiler.dialect.tile.scratch import most_valid, only_on_a3, scratch_tile
+from compiler.dialect.tile.scratch import most_valid, only_on_a2a3, scratch_tile
 from compiler.dialect.tile.signatures import (
     NUMBERS,
     SCALAR,
@@ -62,7 +62,7 @@ def fills_without_gaps(tile: TileType, arch: Arch) -> bool:
     """
     rows, cols = most_valid(tile)[0], tile.valid[1]
     has_gaps = rows > 1 and cols is not None and cols < tile.cols
-    return arch is Arch.A3 and tile.space is Space.VEC and has_gaps
+    return ByIsa(a2a3=tile.space is Space.VEC and has_gaps, a5=False)[arch.isa]
 
 
 _GENERATOR.family(**ins_outs(scalar=SCALAR.or_during(UNSIGNED_SCALARS, SIGNED))).op(
@@ -72,8 +72,8 @@ _GENERATOR.family(**ins_outs(scalar=SCALAR.or_during(UNSIGNED_SCALARS, SIGNED)))
     rules=[
         in_space("dst", Space.VEC, Space.MAT),
         is_element_of("scalar", "dst"),
-        *elements_by_arch("dst", a3=f"bf16 {WIDE_NUMBERS}", a5=NUMBERS),
-        on_a3(when(lambda op: op.tile("dst").space is Space.VEC, row_major("dst"))),
+        elements_by_isa("dst", a2a3=f"bf16 {WIDE_NUMBERS}", a5=NUMBERS),
+        on_a2a3(when(lambda op: op.tile("dst").space is Space.VEC, row_major("dst"))),
     ],
 )
 
@@ -107,8 +107,8 @@ _GENERATOR.family(**ins_tmp_outs(s=INTEGER)).op(
     "Fills a row with consecutive integers that count up from `s`, or down if `descending`.",
     library=[compiles_only(equal(DST.rows, 1))],
     # With scratch it counts on the vector unit, and with none in a scalar loop.
-    routine=by_chip(a3=_counting_on_a3, a5=lambda op: _ON_VECTOR_UNIT if op.has("tmp") else PLAIN),
-    scratch=only_on_a3(lambda op: None if op.element("dst").is_unsigned else _COUNTERS),
+    routine=by_isa(a2a3=_counting_on_a3, a5=lambda op: _ON_VECTOR_UNIT if op.has("tmp") else PLAIN),
+    scratch=only_on_a2a3(lambda op: None if op.element("dst").is_unsigned else _COUNTERS),
     attributes={"descending": BOOL.defaults_to(False)},
     pipe=Pipe.S,
     traits=Trait.SHOWS_DEFAULTS,
@@ -116,7 +116,7 @@ _GENERATOR.family(**ins_tmp_outs(s=INTEGER)).op(
         element_types("dst", "int16 int32"),
         is_element_of("s", "dst"),
         at_least(DST.cols, 2),
-        on_a3(
+        on_a2a3(
             nd_vec("tmp"),
             element_types("tmp", "f32 int32"),
             fractal("tmp", OPERAND_FRACTAL),
@@ -137,7 +137,7 @@ _GENERATOR.op(
     rules=[
         row_major_vec("dst"),
         attribute_in("upperOrLower", (0, 1)),
-        *elements_by_arch("dst", a3=WIDE_NUMBERS, a5=NUMBERS),
+        elements_by_isa("dst", a2a3=WIDE_NUMBERS, a5=NUMBERS),
     ],
 )
 _GENERATOR.op(

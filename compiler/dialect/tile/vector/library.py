@@ -5,21 +5,21 @@ from typing import Any
 
 from compiler.chip import BLOCK_BYTES, REGISTER_BYTES
 from compiler.dialect.fields import Fields
-from compiler.dialect.routines import PLAIN, ByChip, Limit, Routine, by_chip, compiles_only, flags
-from compiler.dialect.rules import element_types, on_a3, on_a5
+from compiler.dialect.routines import PLAIN, Limit, Routine, Varying, by_isa, compiles_only, flags
+from compiler.dialect.rules import element_types, on_a2a3, on_a5
 from compiler.dialect.tile.signatures import WIDE_NUMBERS
 
 SIGNED_NUMBERS = "f16 f32 sint16 sint32"
 
 
-def library_elements(names: str, *, a3: str = "", a5: str = "") -> Limit:
+def library_elements(names: str, *, a2a3: str = "", a5: str = "") -> Limit:
     """The element types that a routine has, on the chips where the language allows more."""
-    by_chip = ((on_a3, a3), (on_a5, a5))
-    return compiles_only(*(on(element_types(names, held)) for on, held in by_chip if held))
+    limits = ((on_a2a3, a2a3), (on_a5, a5))
+    return compiles_only(*(on(element_types(names, held)) for on, held in limits if held))
 
 
-SIGNED_ON_A3 = library_elements("dst", a3=SIGNED_NUMBERS)
-PRODUCT_ELEMENTS = library_elements("dst", a3=SIGNED_NUMBERS, a5=f"bf16 {WIDE_NUMBERS} int64")
+SIGNED_ON_A3 = library_elements("dst", a2a3=SIGNED_NUMBERS)
+PRODUCT_ELEMENTS = library_elements("dst", a2a3=SIGNED_NUMBERS, a5=f"bf16 {WIDE_NUMBERS} int64")
 
 # The scalar unit does a part of the work, between two flags that keep it in step with the rest.
 WITH_SCALAR_UNIT = Routine(flags=flags("V>S S>V"))
@@ -27,8 +27,8 @@ WITH_SCALAR_UNIT = Routine(flags=flags("V>S S>V"))
 
 def scalar_unit_on_a3(
     condition: Callable[[Fields[Any]], object] = lambda _: True,
-) -> ByChip[Routine]:
-    return by_chip(a3=lambda op: WITH_SCALAR_UNIT if condition(op) else PLAIN, a5=PLAIN)
+) -> Varying[Routine]:
+    return by_isa(a2a3=lambda op: WITH_SCALAR_UNIT if condition(op) else PLAIN, a5=PLAIN)
 
 
 def lanes_of(op: Fields[Any], name: str) -> int:

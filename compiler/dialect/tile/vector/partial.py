@@ -2,11 +2,18 @@
 
 from compiler.dialect.kinds import TILE_LIKE
 from compiler.dialect.routines import compiles_only
-from compiler.dialect.rules import all_of, compatible, describe, element_types, on_a3, same_element
+from compiler.dialect.rules import (
+    all_of,
+    compatible,
+    describe,
+    element_types,
+    on_a2a3,
+    same_element,
+)
 from compiler.dialect.site import Fault, Faults, Site
 from compiler.dialect.tile.measures import DST, SRC0, SRC1, at_most
 from compiler.dialect.tile.rules import (
-    elements_by_arch,
+    elements_by_isa,
     identical_valid_shape,
     row_major,
     same_shape,
@@ -53,13 +60,13 @@ _PARTIAL = VECTOR_OP.family(
     rules=[
         same_element("src0 src1 dst"),
         two_dimensional("src0 src1 dst"),
-        *elements_by_arch("dst", a3=WIDE_NUMBERS, a5=NUMBERS),
+        elements_by_isa("dst", a2a3=WIDE_NUMBERS, a5=NUMBERS),
         _SOURCES_FIT,
-        on_a3(_one_source_fills),
+        on_a2a3(_one_source_fills),
     ],
 )
 _OF_VALUES = _PARTIAL.family(
-    library=[SIGNED_ON_A3, compiles_only(on_a3(row_major("src0 src1 dst")))]
+    library=[SIGNED_ON_A3, compiles_only(on_a2a3(row_major("src0 src1 dst")))]
 )
 _OF_VALUES.op("tpartadd", "Adds two tiles where both are valid, and copies where only one is.")
 _OF_VALUES.op(

@@ -13,7 +13,7 @@ from compiler.dialect.routines import (
     Room,
     Routine,
     Scratch,
-    by_chip,
+    by_isa,
     compiles_only,
     flags,
     works_only,
@@ -25,7 +25,7 @@ from compiler.dialect.rules import (
     full_precision,
     given,
     in_space,
-    on_a3,
+    on_a2a3,
     on_a5,
     require,
     same_element,
@@ -50,7 +50,7 @@ from compiler.dialect.tile.rules import element_bytes, in_vec, laid_out, row_maj
 from compiler.dialect.tile.scratch import (
     like,
     most_valid,
-    only_on_a3,
+    only_on_a2a3,
     placeholder,
     scratch_tile,
     untouched,
@@ -120,12 +120,14 @@ _PADDING_LIMITS = [
                 lambda tile: PAD_VALUES[tile.pad] == "zero",
                 lambda tile: f"declared with pad={tile.pad}",
             ),
-            otherwise=[on_a3(full_precision("dst"))],
+            otherwise=[on_a2a3(full_precision("dst"))],
         )
     ),
     works_only(when(_pads_in_mat, _pads_one_tile), otherwise="pads dst, and never copies src"),
     works_only(
-        on_a3(when(lambda op: _is_one_tile(op) and not _pads_in_mat(op), _lacks_only_whole_blocks)),
+        on_a2a3(
+            when(lambda op: _is_one_tile(op) and not _pads_in_mat(op), _lacks_only_whole_blocks)
+        ),
         otherwise="pads neither the rows below nor the rest of a 32-byte block",
     ),
 ]
@@ -133,7 +135,7 @@ _PADDING_LIMITS = [
 REARRANGE.op(
     "tfillpad",
     "Copies the valid part of `src`, and fills the rest of `dst` with the pad value of its type.",
-    routine=by_chip(a3=_padding_on_a3, a5=PLAIN),
+    routine=by_isa(a2a3=_padding_on_a3, a5=PLAIN),
     library=_PADDING_LIMITS,
     operands={"src": TILE_LIKE.read, "dst": TILE_LIKE.write},
     attributes={"padValue": enum(enums.PAD_VALUE).optional},
@@ -216,13 +218,13 @@ REARRANGE.op(
     syntax=ins_outs_syntax("src", "tmp"),
     traits=Trait.LOOSE_SEGMENTS,
     routine=scalar_unit_on_a3(lambda op: not _transposes_by_blocks(op)),
-    scratch=only_on_a3(_transposing_scratch, placeholder("src")),
+    scratch=only_on_a2a3(_transposing_scratch, placeholder("src")),
     fills_result=_fills_transposed,
     in_place=REORDERS,
     rules=[
         same_element("src dst tmp"),
         element_types("src", NUMBERS),
-        on_a3(
+        on_a2a3(
             row_major("src"),
             when(_needs_whole_scratch, scratch_bytes(SRC.bytes)),
         ),
@@ -268,7 +270,7 @@ CONCAT.op(
     "tconcat",
     "Joins two tiles side by side.",
     **ins_outs(src0=TILE.read, src1=TILE.read),
-    routine=by_chip(a3=_joining_on_a3, a5=PLAIN),
+    routine=by_isa(a2a3=_joining_on_a3, a5=PLAIN),
     fills_result=_fills_joined,
     rules=[element_types("dst", NUMBERS), at_most(SRC0.v_col + SRC1.v_col, DST.cols)],
 )
@@ -277,7 +279,7 @@ CONCAT.op(
     "Joins two tiles side by side, taking from each row as many elements as its index tile says.",
     **ins_outs(src0=TILE.read, src1=TILE.read, src0_idx=TILE.read, src1_idx=TILE.read),
     # On A2/A3 the scalar unit reads the counts, with no wait for the vector unit.
-    routine=by_chip(a3=Routine(first_pipe=Pipe.S, flags=flags("MTE2>S S>V V>S S>MTE3")), a5=PLAIN),
+    routine=by_isa(a2a3=Routine(first_pipe=Pipe.S, flags=flags("MTE2>S S>V V>S S>MTE3")), a5=PLAIN),
     fills_result=False,
     rules=[
         element_types("dst", "f16 bf16 f32 i8 i16 i32"),

@@ -6,14 +6,14 @@ from compiler.chip import BLOCK_BYTES, REGISTER_BYTES
 from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import TILE
 from compiler.dialect.properties import BOOL
-from compiler.dialect.routines import ByChip, Room, Scratch
+from compiler.dialect.routines import Room, Scratch, Varying
 from compiler.dialect.rules import (
     all_of,
     element_types,
     full_precision,
     given,
     needs,
-    on_a3,
+    on_a2a3,
     on_a5,
     same_element,
     when,
@@ -31,7 +31,7 @@ from compiler.dialect.tile.measures import (
     scratch_bytes,
 )
 from compiler.dialect.tile.rules import (
-    elements_by_arch,
+    elements_by_isa,
     has_work,
     in_vec,
     nd_vec,
@@ -40,7 +40,7 @@ from compiler.dialect.tile.rules import (
     static_valid_shape,
     unboxed,
 )
-from compiler.dialect.tile.scratch import like, most_valid, only_on_a3, placeholder, scratch_tile
+from compiler.dialect.tile.scratch import like, most_valid, only_on_a2a3, placeholder, scratch_tile
 from compiler.dialect.tile.signatures import (
     NUMBERS,
     SCRATCH,
@@ -88,9 +88,9 @@ _TMP_HOLDS_SEARCH = at_least(TMP.v_col, Measure("the partial results of a row", 
 
 _ROW_REDUCTION = VECTOR_OP.family(
     "Row reductions",
-    library=[library_elements("src", a3=SIGNED_NUMBERS)],
+    library=[library_elements("src", a2a3=SIGNED_NUMBERS)],
     **_WITH_TMP,
-    scratch=only_on_a3(like("src"), placeholder("src")),
+    scratch=only_on_a2a3(like("src"), placeholder("src")),
     rules=[
         full_precision("src tmp dst"),
         nd_vec("src"),
@@ -98,7 +98,7 @@ _ROW_REDUCTION = VECTOR_OP.family(
         unboxed("dst"),
         when(lambda op: op.tile("dst").layout == "DN", equal(DST.cols, 1)),
         element_types("src", WIDE_NUMBERS),
-        on_a3(_TMP_HOLDS_A_BLOCK),
+        on_a2a3(_TMP_HOLDS_A_BLOCK),
     ],
 )
 _ONE_PER_ROW = all_of(not_empty(SRC), equal(DST.v_row, SRC.v_row), equal(DST.v_col, 1))
@@ -107,7 +107,7 @@ _ONE_PER_ROW = all_of(not_empty(SRC), equal(DST.v_row, SRC.v_row), equal(DST.v_c
 _REDUCED_BY_BLOCKS = ((64, 128), (32, 256), (16, 512), (8, 1024))
 
 
-def _partial_results(*, in_pairs: bool) -> ByChip[Scratch | None]:
+def _partial_results(*, in_pairs: bool) -> Varying[Scratch | None]:
     """A2/A3 folds a long row of floats into one vector step: step by step, or pairs at once."""
 
     def room(op: Fields[Any], rows: int, cols: int) -> Room | None:
@@ -119,7 +119,7 @@ def _partial_results(*, in_pairs: bool) -> ByChip[Scratch | None]:
             return Room(rows, cols // block_of(op, "src"), is_packed=True)
         return Room(rows, max(cols // lanes // 2 if in_pairs else 1, 1) * lanes)
 
-    return only_on_a3(like("src")._replace(room=room), placeholder("src"))
+    return only_on_a2a3(like("src")._replace(room=room), placeholder("src"))
 
 
 _ROW_VALUE = _ROW_REDUCTION.family(
@@ -165,7 +165,7 @@ _ROW_INDEX = _ROW_REDUCTION.family(
     rules=[
         _ONE_PER_ROW,
         element_types("dst", "int32"),
-        on_a3(when(_tmp_differs_from_source, _ROW_SEARCH_SCRATCH)),
+        on_a2a3(when(_tmp_differs_from_source, _ROW_SEARCH_SCRATCH)),
         on_a5(row_major("tmp")),
     ],
 )
@@ -189,12 +189,12 @@ _COLUMN_VALUE = _COLUMN_REDUCTION.family(
 _COLUMN_VALUE.op(
     "tcolprod",
     "Multiplies the elements of each column, giving one row.",
-    rules=elements_by_arch("src", a3=WIDE_NUMBERS, a5=f"bf16 {WIDE_NUMBERS}"),
+    rules=[elements_by_isa("src", a2a3=WIDE_NUMBERS, a5=f"bf16 {WIDE_NUMBERS}")],
 )
 
 _OF_NUMBERS = _COLUMN_VALUE.family(
     rules=[
-        *elements_by_arch("src", a3=WIDE_NUMBERS, a5=NUMBERS),
+        elements_by_isa("src", a2a3=WIDE_NUMBERS, a5=NUMBERS),
         on_a5(when(has_work, not_empty(SRC))),
     ]
 )
@@ -248,15 +248,15 @@ def _search_state(op: Fields[Any]) -> TileType:
 
 _COLUMN_INDEX = _COLUMN_REDUCTION.family(
     **_WITH_TMP,
-    library=[library_elements("src", a3="f16 f32 ui16 ui32")],
-    scratch=only_on_a3(Scratch(_search_state, room=_room_for_search), placeholder("src")),
+    library=[library_elements("src", a2a3="f16 f32 ui16 ui32")],
+    scratch=only_on_a2a3(Scratch(_search_state, room=_room_for_search), placeholder("src")),
     rules=[
         equal(DST.v_row, 1),
         not_empty(SRC),
         element_types("src", NUMBERS),
         element_types("dst", "int32"),
         row_major_vec("tmp"),
-        on_a3(
+        on_a2a3(
             _TMP_HOLDS_A_BLOCK,
             when(_tmp_differs_from_source, at_least(TMP.v_row, 1), _TMP_HOLDS_SEARCH),
         ),

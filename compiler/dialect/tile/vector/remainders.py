@@ -6,7 +6,7 @@ rounded to f32. That loses digits as the quotient grows, and is NaN for an infin
 
 from typing import Any
 
-from compiler.chip import Arch
+from compiler.chip import Arch, ByIsa
 from compiler.dialect.enums import is_refined
 from compiler.dialect.fields import Fields
 from compiler.dialect.types import F32
@@ -20,4 +20,4 @@ def remainder_is_exact(op: Fields[Any]) -> bool:
 
 def remainder_is_corrected(op: Fields[Any], arch: Arch) -> bool:
     """Whether `b` is added to an inexact remainder that has come out with the other sign."""
-    return op.spec.name == "pto.trem" or (op.spec.name == "pto.trems" and arch is Arch.A3)
+    return op.spec.name in ByIsa(a2a3=("pto.trem", "pto.trems"), a5=("pto.trem",))[arch.isa]

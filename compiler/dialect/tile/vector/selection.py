@@ -13,7 +13,7 @@ from compiler.dialect.routines import (
     IgnoresExtents,
     Routine,
     Scratch,
-    by_chip,
+    by_isa,
     compiles_only,
     flags,
     works_only,
@@ -24,7 +24,7 @@ from compiler.dialect.rules import (
     changed_in,
     element_types,
     full_precision,
-    on_a3,
+    on_a2a3,
     on_a5,
     require,
     same_element,
@@ -35,14 +35,14 @@ from compiler.dialect.site import Site
 from compiler.dialect.spec import Trait
 from compiler.dialect.tile.measures import DST, SRC, SRC0, Measure, equal, scratch_bytes
 from compiler.dialect.tile.rules import (
-    elements_by_arch,
+    elements_by_isa,
     in_vec,
     row_major,
     row_major_vec,
     same_shape,
     same_valid_shape,
 )
-from compiler.dialect.tile.scratch import only_on_a3, placeholder, rows_of, scratch_tile
+from compiler.dialect.tile.scratch import only_on_a2a3, placeholder, rows_of, scratch_tile
 from compiler.dialect.tile.signatures import (
     NUMBERS,
     NUMBERS_BUT_BF16,
@@ -78,7 +78,7 @@ def _fills_mask(source: str) -> Callable[[Fields[Any]], bool]:
 
 
 _ONLY_EQUALITY = works_only(
-    on_a3(when(_compares_integers, attribute_in("cmpMode", ["eq", "ne"]))),
+    on_a2a3(when(_compares_integers, attribute_in("cmpMode", ["eq", "ne"]))),
     otherwise="compares integers for equality, whatever the mode; convert them to f32 first",
 )
 
@@ -90,7 +90,7 @@ _SELECTION.op(
     fills_result=_fills_mask("src0"),
     facts=[IgnoresExtents("src1")],
     library=[
-        library_elements("src0", a3="f16 f32 sint32"),
+        library_elements("src0", a2a3="f16 f32 sint32"),
         compiles_only(on_a5(row_major_vec("src0 src1 dst"))),
         _ONLY_EQUALITY,
     ],
@@ -100,9 +100,11 @@ _SELECTION.op(
     rules=[
         full_precision("src0 src1 dst"),
         same_element("src0 src1"),
-        *elements_by_arch("src0", a3="f16 f32 int32", a5=NUMBERS),
+        elements_by_isa("src0", a2a3="f16 f32 int32", a5=NUMBERS),
         element_types("dst", "int8"),
-        on_a3(in_vec("src0 src1 dst"), same_valid_shape("src0 src1"), equal(DST.v_row, SRC0.v_row)),
+        on_a2a3(
+            in_vec("src0 src1 dst"), same_valid_shape("src0 src1"), equal(DST.v_row, SRC0.v_row)
+        ),
         on_a5(same_shape("src0 src1 dst")),
     ],
 )
@@ -111,17 +113,17 @@ _SELECTION.op(
     "Compares each element with a scalar, and sets one bit of `dst` for each.",
     fills_result=_fills_mask("src"),
     library=[
-        library_elements("src", a3="f16 f32 int16 sint32"),
+        library_elements("src", a2a3="f16 f32 int16 sint32"),
         compiles_only(
             row_major("dst"),
-            on_a3(
+            on_a2a3(
                 unless(
                     lambda op: op.element("src") in Elements("sint32"), element_types("dst", "ui8")
                 )
             ),
         ),
         works_only(
-            on_a3(element_types("src", "f16 f32 int32")), otherwise="compares their bits as f16"
+            on_a2a3(element_types("src", "f16 f32 int32")), otherwise="compares their bits as f16"
         ),
         _ONLY_EQUALITY,
     ],
@@ -131,7 +133,7 @@ _SELECTION.op(
     rules=[
         full_precision("src dst"),
         in_vec("src dst"),
-        *elements_by_arch("src", a3=WIDE_NUMBERS, a5=NUMBERS_BUT_BF16),
+        elements_by_isa("src", a2a3=WIDE_NUMBERS, a5=NUMBERS_BUT_BF16),
         equal(DST.v_row, SRC.v_row),
     ],
 )
@@ -139,23 +141,23 @@ _SELECTION.family(**ins_tmp_outs(mask=TILE_LIKE.read, src0=TILE.read, src1=TILE.
     "tsel",
     "Takes the element of `src0` where its bit in `mask` is set, and of `src1` elsewhere.",
     facts=[IgnoresExtents("mask src0 src1")],
-    scratch=only_on_a3(Scratch(lambda _: scratch_tile(1, 16, I32)), placeholder("dst", I32)),
+    scratch=only_on_a2a3(Scratch(lambda _: scratch_tile(1, 16, I32)), placeholder("dst", I32)),
     rules=[
         full_precision("src0 src1 tmp dst"),
         row_major_vec("tmp"),
         same_element("src0 src1 dst"),
         row_major("src0 src1 dst"),
-        *elements_by_arch("dst", a3=f"bf16 {WIDE_NUMBERS}", a5=NUMBERS),
-        on_a3(changed_in("0.58", new=[_SCRATCH_OF_WORDS]), scratch_bytes(_MASK_BYTES)),
+        elements_by_isa("dst", a2a3=f"bf16 {WIDE_NUMBERS}", a5=NUMBERS),
+        on_a2a3(changed_in("0.58", new=[_SCRATCH_OF_WORDS]), scratch_bytes(_MASK_BYTES)),
     ],
 )
 _SELECTION.op(
     "tsels",
     "Takes the element of `src` where its bit in `mask` is set, and `scalar` elsewhere.",
     # On A2/A3 the scalar unit first stores `scalar` in `tmp`, and waits for nothing.
-    routine=by_chip(a3=Routine(first_pipe=Pipe.S, flags=flags("S>V")), a5=PLAIN),
+    routine=by_isa(a2a3=Routine(first_pipe=Pipe.S, flags=flags("S>V")), a5=PLAIN),
     facts=[IgnoresExtents("mask src")],
-    scratch=only_on_a3(rows_of("src", 1), placeholder("src")),
+    scratch=only_on_a2a3(rows_of("src", 1), placeholder("src")),
     operands={
         "mask": TILE.read,
         "src": TILE.read,
@@ -173,8 +175,8 @@ _SELECTION.op(
         same_element("src dst"),
         same_valid_shape("src dst"),
         row_major("src dst"),
-        *elements_by_arch("dst", a3=WIDE_NUMBERS, a5=NUMBERS_BUT_BF16),
-        on_a3(
+        elements_by_isa("dst", a2a3=WIDE_NUMBERS, a5=NUMBERS_BUT_BF16),
+        on_a2a3(
             same_element("src tmp"),
             row_major("tmp"),
             scratch_bytes(SRC.cols * SRC.element_bytes),

@@ -19,7 +19,7 @@ from compiler.dialect.rules import (
     given,
     multiples_of,
     needs,
-    on_a3,
+    on_a2a3,
     require,
     same_element,
     when,
@@ -88,7 +88,7 @@ _SORTING.family(**ins_outs(src=TILE.read, idx=TILE.read, tmp=SCRATCH)).op(
         same_element("src dst"),
         element_types("src", FLOATS),
         element_types("idx", "int32"),
-        on_a3(scratch_bytes(SRC.bytes)),
+        on_a2a3(scratch_bytes(SRC.bytes)),
     ],
 )
 

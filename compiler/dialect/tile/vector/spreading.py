@@ -6,7 +6,7 @@ one. The simulator and both back ends ask here, each with the extents that it kn
 
 from typing import NamedTuple
 
-from compiler.chip import BLOCK_BYTES, REGISTER_BYTES, Arch
+from compiler.chip import BLOCK_BYTES, REGISTER_BYTES, Arch, ByIsa
 from compiler.dialect.types import Shape, TileType, element_of
 
 
@@ -49,12 +49,13 @@ def library_misreading(src0: Sized, src1: Sized, dst: Sized, arch: Arch) -> str 
     ]
     if not is_swapped and _is_whole(src0, dst) is False:
         return "it spreads `src0` whenever that has another valid shape than `dst`"
-    if is_swapped and arch is Arch.A5 and _is_whole(src0, dst):
+    assumes_shapes = ByIsa(a2a3=False, a5=True)[arch.isa]
+    if is_swapped and assumes_shapes and _is_whole(src0, dst):
         return "it spreads `src1` whenever `src0` has the valid shape of `dst`"
     block, is_column = block_elements(dst.type), narrow.type.layout == "DN"
     if not is_column and (narrow.valid[1] or block) < min(dst.valid[1] or block, block):
         return f"it repeats {block} elements of each row of `{name}`, which has {narrow.valid[1]}"
-    if arch is not Arch.A5 or dst.valid[0] == 1 or dst.type.rows == 1:
+    if not assumes_shapes or dst.valid[0] == 1 or dst.type.rows == 1:
         return None
     if narrow.type.cols != (cols := 1 if is_column else block):
         return f"it steps through `{name}` as if that tile had {cols} columns"

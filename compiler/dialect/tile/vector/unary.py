@@ -7,14 +7,14 @@ from compiler.dialect.routines import (
     READS_AGAIN,
     UNTRIED,
     IgnoresExtents,
-    by_chip,
+    by_isa,
     compiles_only,
 )
 from compiler.dialect.rules import (
     element_types,
     full_precision,
     needs,
-    on_a3,
+    on_a2a3,
     on_a5,
     same_element,
     when,
@@ -23,13 +23,13 @@ from compiler.dialect.spec import Trait
 from compiler.dialect.tile.measures import DST, SRC, equal, scratch_bytes
 from compiler.dialect.tile.rules import (
     distinct,
-    elements_by_arch,
+    elements_by_isa,
     in_vec,
     row_major,
     row_major_vec,
     same_valid_shape,
 )
-from compiler.dialect.tile.scratch import only_on_a3, rows_of
+from compiler.dialect.tile.scratch import only_on_a2a3, rows_of
 from compiler.dialect.tile.signatures import (
     FLOATS,
     INTEGERS,
@@ -50,7 +50,7 @@ _ONE_TILE = VECTOR_OP.family(
     **ins_outs(src=TILE.read),
     facts=[
         IgnoresExtents(
-            by_chip(a3=lambda op: "" if op.spec.name == "pto.trecip" else "src", a5="src")
+            by_isa(a2a3=lambda op: "" if op.spec.name == "pto.trecip" else "src", a5="src")
         )
     ],
     rules=[full_precision("src dst tmp"), in_vec("src dst"), same_element("src dst")],
@@ -61,7 +61,7 @@ _ONE_TILE.op(
     library=[PRODUCT_ELEMENTS],  # it multiplies by -1
     in_place=ELEMENTWISE,
     rules=[
-        on_a3(same_valid_shape("src dst"), element_types("dst", WIDE_NUMBERS)),
+        on_a2a3(same_valid_shape("src dst"), element_types("dst", WIDE_NUMBERS)),
         on_a5(equal(DST.v_col, SRC.v_col), element_types("dst", NUMBERS)),
     ],
 )
@@ -71,7 +71,7 @@ _UNARY.op(
     "tnot",
     "Inverts every bit of each element.",
     in_place=ELEMENTWISE,
-    rules=elements_by_arch("dst", a3="int16", a5=INTEGERS),
+    rules=[elements_by_isa("dst", a2a3="int16", a5=INTEGERS)],
 )
 _UNARY.op(
     "trelu",
@@ -104,14 +104,14 @@ _OF_FLOATS.op(
 _OF_FLOATS.op(
     "trecip",
     "Computes `1 / x` for each element.",
-    in_place=by_chip(a3=READS_AGAIN, a5=UNTRIED),
+    in_place=by_isa(a2a3=READS_AGAIN, a5=UNTRIED),
     attributes=precision("recip"),
     rules=[when(targets_a3_itself, distinct("src dst"))],
 )
 _OF_FLOATS.op(
     "trsqrt",
     "Computes `1 / sqrt(x)` for each element.",
-    scratch=only_on_a3(lambda op: rows_of("dst", 1) if op.has("tmp") else None),
+    scratch=only_on_a2a3(lambda op: rows_of("dst", 1) if op.has("tmp") else None),
     operands={"src": TILE.read, "dst": TILE.write, "tmp": SCRATCH},
     attributes=precision("rsqrt"),
     traits=Trait.SHOWS_DEFAULTS,

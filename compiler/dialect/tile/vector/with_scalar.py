@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from compiler.chip import Arch, Pipe
+from compiler.chip import ByIsa, Pipe
 from compiler.dialect import types
 from compiler.dialect.fields import Fields
 from compiler.dialect.kinds import F32, NUMBER, SIGNLESS, TILE, Effect
@@ -15,7 +15,7 @@ from compiler.dialect.routines import (
     IgnoresExtents,
     InPlace,
     Routine,
-    by_chip,
+    by_isa,
     compiles_only,
     flags,
 )
@@ -28,7 +28,7 @@ from compiler.dialect.rules import (
     integer_elements,
     is_element_of,
     of_kind,
-    on_a3,
+    on_a2a3,
     on_a5,
     same_element,
     unless,
@@ -38,14 +38,14 @@ from compiler.dialect.site import Rule
 from compiler.dialect.spec import Trait
 from compiler.dialect.tile.rules import (
     distinct,
-    elements_by_arch,
+    elements_by_isa,
     in_vec,
     row_major,
     row_major_vec,
     same_shape,
     same_valid_shape,
 )
-from compiler.dialect.tile.scratch import like, only_on_a3, placeholder, rows_of
+from compiler.dialect.tile.scratch import like, only_on_a2a3, placeholder, rows_of
 from compiler.dialect.tile.signatures import (
     FLOATS,
     INTEGER_SCALAR,
@@ -105,11 +105,11 @@ for _name, _source, _doc in (
         _name,
         _doc,
         facts=[
-            IgnoresExtents(by_chip(a3=_source if _name in ("tmuls", "tmaxs") else "", a5=_source))
+            IgnoresExtents(by_isa(a2a3=_source if _name in ("tmuls", "tmaxs") else "", a5=_source))
         ],
         library=[PRODUCT_ELEMENTS if _name == "tmuls" else SIGNED_ON_A3],
         in_place=ELEMENTWISE,
-        rules=[_maps_to_dst(_source), *elements_by_arch("dst", a3=WIDE_NUMBERS, a5=NUMBERS)],
+        rules=[_maps_to_dst(_source), elements_by_isa("dst", a2a3=WIDE_NUMBERS, a5=NUMBERS)],
     )
 
 
@@ -133,19 +133,19 @@ def _dividing(integers: Routine) -> Callable[[Fields[Any]], Routine]:
 _WITH_SCALAR.family(**ins_outs(src=(TILE | NUMBER).read, scalar=(TILE | NUMBER).read)).op(
     "tdivs",
     "Divides each element by a scalar or, with the scalar written first, the scalar by each.",
-    in_place=by_chip(a3=_division_in_place, a5=UNTRIED),
+    in_place=by_isa(a2a3=_division_in_place, a5=UNTRIED),
     library=[
         SIGNED_ON_A3,
         compiles_only(on_a5(when(_divides_tile, element_types("dst", f"{WIDE_NUMBERS} int64")))),
     ],
-    routine=by_chip(a3=_dividing(WITH_SCALAR_UNIT), a5=_dividing(_SCALAR_LOOP)),
+    routine=by_isa(a2a3=_dividing(WITH_SCALAR_UNIT), a5=_dividing(_SCALAR_LOOP)),
     attributes=precision("div"),
     effects=lambda op: {"scalar" if _divides_tile(op) else "src": Effect.NONE},
     traits=Trait.SHOWS_DEFAULTS,
     rules=[
         when(_divides_tile, of_kind("scalar", NUMBER), _maps_to_dst("src")),
         unless(_divides_tile, of_kind("scalar", TILE), _maps_to_dst("scalar")),
-        *elements_by_arch("dst", a3=WIDE_NUMBERS, a5=NUMBERS_BUT_BF16),
+        elements_by_isa("dst", a2a3=WIDE_NUMBERS, a5=NUMBERS_BUT_BF16),
     ],
 )
 _WITH_SCALAR.family(**ins_outs(src=TILE.read, slope=F32)).op(
@@ -170,7 +170,7 @@ _WITH_SCALAR.op(
             lambda op: (op.element("src"), op.element("dst")) != (types.F16, types.F32),
             same_element("src dst"),
         ),
-        *elements_by_arch("dst", a3=FLOATS, a5="f16 bf16 f32"),
+        elements_by_isa("dst", a2a3=FLOATS, a5="f16 bf16 f32"),
     ],
 )
 
@@ -178,7 +178,7 @@ _SAME_TYPED = _WITH_SCALAR.family(rules=[alike("src dst"), is_element_of("scalar
 _SAME_TYPED.op(
     "tfmods",
     "Takes the remainder of `src / scalar` that has the sign of `src`.",
-    library=[library_elements("dst", a3="f32")],
+    library=[library_elements("dst", a2a3="f32")],
     in_place=HAS_STEPS_ON_A3,
     rules=[element_types("dst", WIDE_NUMBERS)],
 )
@@ -188,7 +188,7 @@ _SAME_TYPED.family(**ins_tmp_outs(src=TILE.read, scalar=SCALAR)).op(
     routine=converts_in_place("src"),
     in_place=HAS_STEPS_ON_A3,
     library=[REMAINDER_ELEMENTS],
-    scratch=only_on_a3(rows_of("dst", 1), placeholder("dst")),
+    scratch=only_on_a2a3(rows_of("dst", 1), placeholder("dst")),
     rules=remainder_rules(tmp_rows=1),
 )
 _SAME_TYPED.op(
@@ -210,9 +210,9 @@ _BITWISE = _WITH_SCALAR.family(
     facts=[IgnoresExtents("src")],
     rules=[
         # A5's routine works in place, though no release of ptoas is known to let it.
-        when(lambda op: op.arch is Arch.A3 or op.version, distinct("src dst")),
+        when(lambda op: ByIsa(a2a3=True, a5=bool(op.version))[op.arch.isa], distinct("src dst")),
         alike("src dst"),
-        *elements_by_arch("dst", a3="int8 int16", a5=INTEGERS),
+        elements_by_isa("dst", a2a3="int8 int16", a5=INTEGERS),
     ],
 )
 _BITWISE.op(
@@ -228,16 +228,18 @@ _BITWISE.op(
 _BITWISE.family(**ins_tmp_outs(src=TILE.read, scalar=INTEGER_SCALAR)).op(
     "txors",
     "Takes the bitwise exclusive OR of each element and a scalar.",
-    scratch=only_on_a3(like("dst"), placeholder("dst")),
+    scratch=only_on_a2a3(like("dst"), placeholder("dst")),
     in_place=HAS_STEPS_ON_A3,
-    rules=[on_a3(full_precision("tmp"), same_element("dst tmp"), row_major("tmp"), TMP_HOLDS_DST)],
+    rules=[
+        on_a2a3(full_precision("tmp"), same_element("dst tmp"), row_major("tmp"), TMP_HOLDS_DST)
+    ],
 )
 _SHIFT = _WITH_SCALAR.family(**ins_outs(src=TILE.read, scalar=SIGNLESS))
 _SHIFT.op(
     "tshls",
     "Shifts each element left by a scalar number of bits.",
     library=[
-        library_elements("dst", a3="int16 int32", a5=f"{INTEGERS} int64"),
+        library_elements("dst", a2a3="int16 int32", a5=f"{INTEGERS} int64"),
         compiles_only(in_vec("src"), on_a5(in_vec("dst"))),
     ],
     in_place=ELEMENTWISE,
@@ -255,6 +257,6 @@ _SHIFT.op(
     rules=[
         _maps_to_dst("src"),
         row_major("src dst"),
-        *elements_by_arch("dst", a3="int16 int32", a5=INTEGERS),
+        elements_by_isa("dst", a2a3="int16 int32", a5=INTEGERS),
     ],
 )

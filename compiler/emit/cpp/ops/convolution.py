@@ -1,19 +1,19 @@
 """Convolution tiles: their configuration, and unrolling them into a matrix."""
 
-from compiler.chip import Arch
+from compiler.chip import ByIsa
 from compiler.dialect.ir import Op
 from compiler.emit.cpp.calls import calls, write_call
 from compiler.emit.cpp.spelling import camel, cpp_type, literal
 from compiler.emit.cpp.writer import Emit, Writer
 
-_ONLY_ON_A5 = ("dst_stride", "dst_mposition")
+_WITHOUT_SETTER = ByIsa(a2a3=("dst_stride", "dst_mposition"), a5=())
 
 
 def configure(w: Writer, allocation: Op) -> None:
     """The library's tile holds the geometry, and each routine reads it from there."""
     tile, config = w[allocation.result], allocation.attr("config")
     for name, number in config.numbers.items():
-        if w.arch is Arch.A5 or name not in _ONLY_ON_A5:
+        if name not in _WITHOUT_SETTER[w.arch.isa]:
             w.line(f"{tile}.Set{camel(name)}({number});")
     for side, padding in enumerate(config.pad_list):
         w.line(f"{tile}.SetPadList({side}, {padding});")

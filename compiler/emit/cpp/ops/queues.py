@@ -16,7 +16,8 @@ _QUANT_MODES = {"no_convert": "NoQuant", "f32_f16": "F322F16", "f32_bf16": "F322
 
 def _queue_type(op: Op, arch: Arch) -> str:
     direction, through_gm = Direction(op.attr("dir_mask")), op.has("gm_addr")
-    route = "_GM" if through_gm and arch is Arch.A5 and direction is not Direction.BOTH else ""
+    is_detour = through_gm and arch.queues_deliver_on_chip
+    route = "_GM" if is_detour and direction is not Direction.BOTH else ""
     usual_local_slots = op.attr("slot_num") if through_gm else _DEFAULT_LOCAL_SLOTS
     parameters = [
         op.attr("flag_base"),

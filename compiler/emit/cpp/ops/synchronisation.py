@@ -1,7 +1,7 @@
 """Flags, barriers and fences: between the pipes of a core, and between cores."""
 
 from compiler.analysis.cores import stated_core
-from compiler.chip import Arch, Pipe, Space
+from compiler.chip import Pipe, Space
 from compiler.dialect.ir import Op
 from compiler.dialect.tile.sync import BARRIER_WORDS, PIPE_OF_OP_CLASS, TAIL_BARRIER, TAIL_HINT
 from compiler.dialect.types import I32, TensorViewType
@@ -43,9 +43,9 @@ def _event_id(w: Writer, op: Op) -> str:
 
 
 def _require_base_address(w: Writer, op: Op) -> None:
-    if w.arch is Arch.A3 and not w.has_op("pto.set_ffts"):
+    if w.arch.signals_need_base_address and not w.has_op("pto.set_ffts"):
         message = (
-            f"on A2/A3 `{op.name}` signals through an address that `pto.set_ffts` gives, "
+            f"on {w.arch.label} `{op.name}` signals through an address that `pto.set_ffts` gives, "
             "but this function has no `pto.set_ffts`"
         )
         raise op.error("misplaced-op", message)
@@ -62,10 +62,10 @@ def _await_cores(w: Writer, op: Op) -> None:
     w.line(f"__builtin_cce_wait_flag_dev({_event_id(w, op)});")
 
 
-def _within_block(on_a3: Emit) -> Emit:
+def _within_block(between_cores: Emit) -> Emit:
     def emit(w: Writer, op: Op) -> None:
-        if w.arch is Arch.A3:
-            on_a3(w, op)
+        if not w.arch.has_intra_block_flags:
+            between_cores(w, op)
         else:
             function = f"__builtin_cce_{op.name.removeprefix('pto.')}"
             w.line(f"{function}({op.attr('pipe')}, {_event_id(w, op)});")

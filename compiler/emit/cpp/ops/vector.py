@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import product
 
-from compiler.chip import Arch
+from compiler.chip import Pipe
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.routines import PLAIN
 from compiler.dialect.tile.vector.generators import fills_without_gaps
@@ -104,7 +104,7 @@ def _two_steps(first: str, second: str, late: str) -> Emit:
         if any(first.overlaps(second) for first, second in places):
             raise op.unsupported(f"with a `dst` that may be in the memory of `{late}` in C++")
         write_call(w, op, first)
-        if w.arch is Arch.A3:  # whose vector unit does not wait for its own results
+        if Pipe.V not in w.arch.in_order_pipes:
             w.line("pipe_barrier(PIPE_V);")
         write_call(w, op, second)
 

@@ -5,7 +5,7 @@ from compiler.chip import BLOCK_BYTES, Space
 from compiler.emit.llvm.intrinsics import (
     Computed,
     bits_as,
-    by_arch,
+    by_isa,
     into,
     intrinsic,
     low_bits,
@@ -69,12 +69,12 @@ _FILLS = {
 
 LOWERINGS = pto_ops(
     {
-        "copy_gm_to_ubuf": by_arch(
-            a3=_load_on_a3,
+        "copy_gm_to_ubuf": by_isa(
+            a2a3=_load_on_a3,
             a5=intrinsic("MOV.OUT.TO.UB.ALIGN.V2.{source:copied}.DV", *_TO_UB, *_PADDED_ROWS),
         ),
-        "copy_ubuf_to_gm": by_arch(
-            a3=intrinsic("MOV.UB.TO.OUT.v220.1", *_FROM_UB, _one_run_of_blocks),
+        "copy_ubuf_to_gm": by_isa(
+            a2a3=intrinsic("MOV.UB.TO.OUT.v220.1", *_FROM_UB, _one_run_of_blocks),
             a5=intrinsic(
                 "MOV.UB.TO.OUT.ALIGN.V2.DV",
                 *_FROM_UB,

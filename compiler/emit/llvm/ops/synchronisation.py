@@ -6,7 +6,7 @@ from compiler.dialect.tile.sync import PIPE_OF_OP_CLASS
 from compiler.emit.llvm.intrinsics import (
     Computed,
     bits_as,
-    by_arch,
+    by_isa,
     coded,
     intrinsic,
     low_bits,
@@ -77,11 +77,11 @@ LOWERINGS = pto_ops(
         **_locks("rls"),
         **dict.fromkeys(["sync.set", "set_cross_block"], _SIGNAL),
         **dict.fromkeys(["sync.wait", "wait_cross_block"], _AWAIT_SIGNAL),
-        "set_intra_block": by_arch(
-            a3=_SIGNAL, a5=intrinsic("SET.INTRA.BLOCK.mode", _pipe(), _signal_id)
+        "set_intra_block": by_isa(
+            a2a3=_SIGNAL, a5=intrinsic("SET.INTRA.BLOCK.mode", _pipe(), _signal_id)
         ),
-        "wait_intra_block": by_arch(
-            a3=_AWAIT_SIGNAL, a5=intrinsic("WAIT.INTRA.BLOCK.mode", _pipe(), _signal_id)
+        "wait_intra_block": by_isa(
+            a2a3=_AWAIT_SIGNAL, a5=intrinsic("WAIT.INTRA.BLOCK.mode", _pipe(), _signal_id)
         ),
         "barrier": intrinsic("BARRIER", _pipe()),
         "mem_bar": intrinsic(lambda at: f"mem.bar.{at.op.attr('kind').lower().replace('_', '.')}"),

@@ -2,7 +2,7 @@
 
 from compiler.emit.llvm.intrinsics import (
     Argument,
-    by_arch,
+    by_isa,
     intrinsic,
     low_bits,
     pto_ops,
@@ -82,5 +82,5 @@ _ON_A3: dict[str, Lower] = {
     "set_mask_norm": lambda at: set_control_bit(at, _MASK_COUNTS, 0),
 }
 LOWERINGS = pto_ops(
-    {f"ub.{name}": by_arch(a3=lower, a5=refused("for A5")) for name, lower in _ON_A3.items()}
+    {f"ub.{name}": by_isa(a2a3=lower, a5=refused("for A5")) for name, lower in _ON_A3.items()}
 )

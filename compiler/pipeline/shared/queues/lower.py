@@ -55,7 +55,7 @@ def _lower_setup(op: Op, arch: Arch) -> Op:
         name: op.attributes.get(name) for name in ("dir_mask", "slot_size", "nosplit", EPILOGUE)
     }
     builder = Builder.before(op)
-    if arch is Arch.A5 and not op.has("gm_slot_tensor"):
+    if arch.queues_deliver_on_chip and not op.has("gm_slot_tensor"):
         handle = builder.op("pto.initialize_l2l_pipe", *local, slot_num=slots, **settings)
     elif memory := op.get("gm_slot_tensor") or op.get("gm_slot_buffer"):
         local_slots = (op.attr("local_slot_num") or slots) if local[0] else None
@@ -68,8 +68,8 @@ def _lower_setup(op: Op, arch: Arch) -> Op:
             **settings,
         )
     else:
-        message = "on A2/A3 entries travel through global memory, so this needs `gm_slot_buffer`"
-        raise op.error("invalid-queue", message)
+        reason = f"on {arch.label} entries travel through global memory"
+        raise op.error("invalid-queue", f"{reason}, so this needs `gm_slot_buffer`")
     handle.set_attr(LOWERED_ID, int_attr(op.attr("id"), I32))
     named(handle.result, f"queue{op.attr('id')}")
     return handle

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from compiler.chip import CROSS_CORE_FLAGS
+from compiler.chip import Arch
 from compiler.dialect.attributes import SymbolAttr
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, named
@@ -27,7 +27,7 @@ def run(module: Op, compilation: Compilation) -> None:
         _check_ends(ends, reservations)
     taken: dict[Op, set[int]] = defaultdict(set)
     for ends in sorted(queues, key=_turn):
-        _assign_flags(ends, [taken[function_of(end)] for end in ends])
+        _assign_flags(ends, [taken[function_of(end)] for end in ends], compilation.arch)
         _record_peers(ends)
     bases = {op: reservations.behind(op).attr("base") for op in module.nested(RESERVE, IMPORT)}
     for op, base in bases.items():
@@ -82,9 +82,9 @@ def _turn(ends: list[Op]) -> tuple[int, ...]:
     return (1, min(ids), ends[0].attr("dir_mask")) if ids else (2,)
 
 
-def _assign_flags(ends: list[Op], taken: list[set[int]]) -> None:
+def _assign_flags(ends: list[Op], taken: list[set[int]], arch: Arch) -> None:
     count, stated = flags_needed(ends[0].attr("dir_mask")), _stated_base(ends)
-    for base in range(0, CROSS_CORE_FLAGS - count + 1, 2) if stated is None else [stated]:
+    for base in range(0, arch.cross_core_flags - count + 1, 2) if stated is None else [stated]:
         flags = range(base, base + count)
         if all(used.isdisjoint(flags) for used in taken):
             for end, used in zip(ends, taken, strict=True):
@@ -93,7 +93,7 @@ def _assign_flags(ends: list[Op], taken: list[set[int]]) -> None:
             return
     message = (
         f"this queue needs {count} cross-core flags, but other queues leave too few of the "
-        f"{CROSS_CORE_FLAGS}"
+        f"{arch.cross_core_flags}"
         if stated is None
         else f"another queue already uses some of the flags {stated} to {stated + count - 1}"
     )

@@ -68,9 +68,9 @@ class Access:
         return self.addressing.offset or ""
 
     def can_post_update(self, arch: Arch) -> bool:
-        """The units of mask offsets are known for A5 only."""
+        """Offsets in masks have a unit only where there are registers to mask."""
         has_form = bool(self.addressing.updated_base and self.addressing.offset)
-        return has_form and (self.addressing.unit is not Unit.MASK or arch is Arch.A5)
+        return has_form and (self.addressing.unit is not Unit.MASK or arch.has_vector_registers)
 
     def step_for(self, distance: Affine[Value], forms: AffineForms[Value]) -> Affine[Value]:
         """A distance in bytes, in the op's own unit. Raises `Obstacle` if the op cannot go it."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
-from compiler.chip import Arch, Space
+from compiler.chip import Space
 from compiler.dialect.attributes import UNIT
 from compiler.dialect.ir import Op, Value, constant_of
 from compiler.dialect.types import ALIGN, I64, PointerType
@@ -70,7 +70,7 @@ def _repeated(words: Words, op: Op, path: str) -> Iterator[tuple[Word, ...]]:
     loops = _loops(op)
     rows: Word = op["n_burst"]
     hardware, software = loops[:DMA_LOOPS], loops[DMA_LOOPS:]
-    if words.arch is not Arch.A5:  # no loop registers, and bursts that count blocks
+    if not words.arch.has_dma_loops:
         hardware, software, rows = [], [*loops, _bursts(op)], 1
     with _hardware_loops(words, hardware, path), _software_loops(words, op, software) as ends:
         yield *ends, 0, rows, op["len_burst"]

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import replace
 
-from compiler.chip import BLOCK_BYTES, MEMORIES, Space
+from compiler.chip import BLOCK_BYTES, Space
 from compiler.dialect.ir import Op
 from compiler.dialect.tile.storage.buffers import PLANNED_ADDRESSES
 from compiler.dialect.tile.storage.subviews import keeps_strides, turns
@@ -47,7 +47,7 @@ def _alloc_multi_tile(op: Op) -> Action:
     def allocate(core: Core, addr: int | None, valid_row: int, valid_col: int) -> list[Tile]:
         addresses = op.attr(PLANNED_ADDRESSES)
         if addr is not None:
-            pitch = MEMORIES[core.arch][type.space].aligned(type.bytes)
+            pitch = core.arch.memories[type.space].aligned(type.bytes)
             addresses = [addr + slot * pitch for slot in slots]
         valid = valid_shape(type, valid_row, valid_col)
         if addresses:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from compiler.chip import Arch, Space
+from compiler.chip import Space
 from compiler.dialect.ir import Op, functions, producer
 from compiler.dialect.tile.queues.links import (
     CUBE_SIDE,
@@ -136,7 +136,7 @@ class _Use:
         self.half = core.subblock if half is None else half
         self.peers = [core.subblock]  # the vector cores that this use is with
         if core.kind == CUBE:
-            is_with_one = self.split == 0 and core.arch is Arch.A5
+            is_with_one = self.split == 0 and core.arch.unsplit_queues_reach_one_core
             self.peers = list(range(1 if is_with_one else max(core.launch.kinds.count(VECTOR), 1)))
 
     def count(self, what: str) -> int:

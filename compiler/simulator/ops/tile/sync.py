@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from compiler.chip import CROSS_CORE_FLAGS, Arch, Pipe
+from compiler.chip import Pipe
 from compiler.dialect.ir import Op
 from compiler.dialect.tile.sync import PIPE_OF_OP_CLASS
 from compiler.simulator.machine.cores import CUBE, Core, Task
@@ -110,11 +110,11 @@ def _core_flag(op: Op) -> Action:
 
     def route(core: Core, dynamic: int | None) -> tuple[str, list[_Member]]:
         number = op.attr("event_id") if dynamic is None else dynamic
-        partners = _partners(core, mode)
-        if "intra" in op.name and core.arch is Arch.A5 and core.kind == CUBE:
+        partners, flags = _partners(core, mode), core.arch.cross_core_flags
+        if "intra" in op.name and core.arch.has_intra_block_flags and core.kind == CUBE:
             # The cube core has a set of flags for each vector core.
-            partners = [m for m in partners if m.subblock == number // CROSS_CORE_FLAGS]
-        return f"flag {number % CROSS_CORE_FLAGS}", partners
+            partners = [m for m in partners if m.subblock == number // flags]
+        return f"flag {number % flags}", partners
 
     def send(core: Core, event_id_dyn: int | None) -> None:
         flag, partners = route(core, event_id_dyn)

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Arch, Space
+from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Space
 from compiler.dialect.rules import Elements
 from compiler.dialect.types import Scalar, space_of
 from compiler.pipeline.vpto import wrappers
+from compiler.targets import VPTO_ARCH
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.values import Pointer, Size, round_up, smaller
@@ -84,7 +85,7 @@ def _drain(
         **modes,
     )
     # The instruction takes more than its wrapper's rules allow, such as fractals of f16.
-    wrappers.expand(store, Arch.A5)
+    wrappers.expand(store, VPTO_ARCH)
 
 
 def _fractal_modes(t: Emitter, width: Size, element: Scalar) -> dict[str, Any]:

@@ -1,10 +1,10 @@
 """Ops that change the element type. Lanes are as wide as the widest type on the way."""
 
-from compiler.chip import Arch
 from compiler.dialect.tile.vector.casting import cast_rounding, cast_saturates, clamps_in_vpto
 from compiler.dialect.types import F16, F32, I8, I16, I32, Scalar
 from compiler.dialect.vpto.vector.conversions import conversion_controls
 from compiler.pipeline.vpto.instructions import unsigned
+from compiler.targets import VPTO_ARCH
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.loops import ALIKE, Run, sweep, vector_template
@@ -20,7 +20,7 @@ def _is_pair(element: Scalar) -> bool:
 
 
 def _saturates(op: TileOp) -> bool:
-    return cast_saturates(op, Arch.A5) or clamps_in_vpto(op)
+    return cast_saturates(op, VPTO_ARCH) or clamps_in_vpto(op)
 
 
 def _exact_route(source: Scalar, target: Scalar) -> list[Scalar] | None:

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 
-from compiler.chip import Arch
 from compiler.dialect.tile.vector.remainders import remainder_is_corrected, remainder_is_exact
 from compiler.dialect.types import F16, I16, I32, TileType
 from compiler.dialect.vpto.vector.rules import resized
 from compiler.pipeline.vpto.instructions import signless
+from compiler.targets import VPTO_ARCH
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.loops import ALIKE, NUMBERS, vector_template
 from compiler.templates.builder.registers import Mask, Register
@@ -98,7 +98,7 @@ def _stepwise_remainder(lhs: Register, rhs: Register, is_floored: bool) -> Regis
         rest = in_single_precision(steps, lhs, rhs, rnd="Z", sat="SAT")
     else:
         rest = steps(lhs, rhs)
-    if not remainder_is_corrected(lhs.t.op, Arch.A5):
+    if not remainder_is_corrected(lhs.t.op, VPTO_ARCH):
         return rest
     return (rest * rhs < 0).choose(rest + rhs, rest)
 

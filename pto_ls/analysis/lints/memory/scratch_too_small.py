@@ -6,7 +6,7 @@ The verifier refuses the cases that follow from types alone. These depend on val
 from collections.abc import Iterator
 
 from compiler.analysis.buffers import Buffer
-from compiler.chip import Arch
+from compiler.chip import ByIsa
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.routines import Room
 from compiler.dialect.types import element_of
@@ -15,11 +15,11 @@ from compiler.wording import in_bytes
 from pto_ls.analysis.lints.context import LintContext
 from pto_ls.analysis.lints.reporting import name_of, once_per_statement, warning
 
+_ROOMS_HOLD = ByIsa(a2a3=True, a5=False)  # the declared ones were read from one library only
+
 
 @once_per_statement
 def check(context: LintContext) -> Iterator[Diagnostic]:
-    if context.arch is not Arch.A3:
-        return
     for step in context.steps:
         op, tmp = step.op, step.instance.tile("tmp")
         scratch = op.scratch(context.arch) if tmp else None
@@ -30,7 +30,7 @@ def check(context: LintContext) -> Iterator[Diagnostic]:
         rows, cols = 1 if src.shape[0] is None else src.shape[0], src.shape[1] or 0
         need = scratch.room(op, rows, cols) if min(rows, cols) > 0 else None
         size = element_of(src.tile).bytes
-        if not need or _holds(tmp, need, size):
+        if not need or _holds(tmp, need, size) or not _ROOMS_HOLD[context.arch.isa]:
             continue
         if (when := step.point.witness(*src.sizing)) is not None:
             wanted_cols = ceil_div(need.cols * size, element_of(tmp.tile).bytes)

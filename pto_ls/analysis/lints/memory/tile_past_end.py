@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from compiler.analysis.buffers import Buffer, slot_stride, tile_bytes
-from compiler.chip import INSTALLED_BYTES, MEMORIES, ON_CHIP_SPACES, RESERVED_UB_BYTES, Arch, Space
+from compiler.chip import ON_CHIP_SPACES, Arch
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.types import element_of
 from compiler.wording import in_bytes
@@ -25,7 +25,7 @@ def check(context: LintContext) -> Iterator[Diagnostic]:
         room = _capacity(tile, context.arch)
         if 0 <= tile.start <= room - size or (when := step.point.witness(op["addr"])) is None:
             continue
-        last = (room - size) - (room - size) % MEMORIES[context.arch][tile.space].alignment
+        last = (room - size) - (room - size) % context.arch.memories[tile.space].alignment
         cure = f"it fits at addresses 0 to {last}" if size <= room else "it fits at no address"
         message = (
             f"{name_of(op.result)} takes {in_bytes(size)} from address {tile.start}{when} and so "
@@ -36,8 +36,8 @@ def check(context: LintContext) -> Iterator[Diagnostic]:
 
 
 def _capacity(tile: Buffer[int], arch: Arch) -> int:
-    space = tile.space
+    memory = arch.memories[tile.space]
     # MX scales are written as tiles in `scaling`, but live beside their matrices.
-    if space in INSTALLED_BYTES[arch] and not element_of(tile.tile).is_low_precision:
-        return INSTALLED_BYTES[arch][space]
-    return MEMORIES[arch][space].size + (RESERVED_UB_BYTES[arch] if space is Space.VEC else 0)
+    if memory.installed and not element_of(tile.tile).is_low_precision:
+        return memory.installed
+    return memory.size + memory.reserved

@@ -6,8 +6,8 @@ from compiler.analysis.execution.inputs import USUAL_VALUE
 from compiler.analysis.execution.paths import Paths
 from compiler.analysis.execution.traces import Skipped, Step
 from compiler.analysis.launches import kernel_of
-from compiler.chip import Arch
 from compiler.dialect.ir import functions
+from compiler.targets.a3 import A3
 from tests.compiler.analysis.random_kernels import bytes_of, random_kernel, simulated
 from tests.support import expanded, kernel, module_of
 
@@ -16,7 +16,7 @@ SHOW = "pto.set_flag_dyn[<PIPE_V>, <PIPE_S>, {}]"
 
 def paths_of(function):
     calls = CallGraph(function.parent_op())
-    return list(Paths(Executor(calls, Arch.A3), kernel_of([function], calls, Arch.A3)))
+    return list(Paths(Executor(calls, A3), kernel_of([function], calls, A3)))
 
 
 def steps(trace, name):

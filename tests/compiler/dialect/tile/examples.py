@@ -13,6 +13,7 @@ from compiler.chip import Arch, Space
 from compiler.dialect.ir import Op
 from compiler.dialect.kinds import Effect
 from compiler.dialect.types import LAYOUT_NAMES
+from compiler.targets import ARCH_NAMES
 from tests.support import findings, kernel, module_of, round_trip
 
 _LAYOUTS = {name: f"blayout={b}, slayout={s}" for (b, s), name in LAYOUT_NAMES.items()}
@@ -56,7 +57,7 @@ class Example:
 
     @property
     def chip(self) -> Arch:
-        return Arch(self.arch)
+        return ARCH_NAMES[self.arch]
 
     def parsed(self) -> Op:
         return next(op for op in module_of(self.source, self.chip).walk() if op.name == self.name)

@@ -1,4 +1,5 @@
-from compiler.chip import Arch, Flag, Pipe
+from compiler.chip import Flag, Pipe
+from compiler.targets.a3 import A3
 from tests.support import compiled, module_of, statement
 
 VIEW = "!pto.partition_tensor_view<1x64xf32>"
@@ -14,7 +15,7 @@ def test_a_transfer_borrows_the_event_id_of_its_session():
         v=VIEW,
     )
     (get,) = module_of(text, "a3").nested("pto.comm.tget_async")
-    assert get.routine(Arch.A3).flags == [Flag(Pipe.MTE3, Pipe.MTE2, 3)]
+    assert get.routine(A3).flags == [Flag(Pipe.MTE3, Pipe.MTE2, 3)]
 
 
 def test_tiles_are_planned_after_the_scratch_of_a_prefetch():

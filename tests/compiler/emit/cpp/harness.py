@@ -2,8 +2,8 @@
 
 import re
 
-from compiler.chip import ARCH_NAMES
 from compiler.emit.cpp.module import emit_cpp
+from compiler.targets import ARCH_NAMES
 from tests.support import compiled, kernel, module_of, statement
 
 TILE = "!pto.tile_buf<vec, 8x64xf32>"

@@ -1,9 +1,9 @@
 import pytest
 
-from compiler.chip import Arch
 from compiler.dialect.registry import all_ops
 from compiler.emit.cpp.module import emit_cpp
 from compiler.emit.cpp.ops import EMITTERS
+from compiler.targets.a3 import A3
 from tests.compiler.emit.cpp.harness import CPP_TILE, copy_kernel, lines
 from tests.support import kernel, module_of, underlined
 
@@ -39,7 +39,7 @@ def test_a_kernel_keeps_its_names_and_the_spellings_that_pypto_edits():
 
 def test_each_line_knows_its_statement():
     source = copy_kernel()
-    text, spans = emit_cpp(module_of(source), Arch.A3)
+    text, spans = emit_cpp(module_of(source), A3)
     origins = dict(zip(text.splitlines(), spans, strict=True))
     assert origins["using namespace pto;"] is None
     assert source[slice(*origins["  TLOAD(query, rows);"])].startswith("pto.tload")

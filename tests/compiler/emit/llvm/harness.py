@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from compiler.chip import ARCH_NAMES
 from compiler.emit.llvm.module import emit_llvm
+from compiler.targets import ARCH_NAMES
 from tests.support import compiled, expanded, kernel, module_of
 
 F32, U8, FP8 = "vreg<64xf32>", "vreg<256xui8>", "vreg<256xf8E4M3FN>"

@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from compiler.chip import Arch
 from compiler.diagnostics import CompileError
 from compiler.emit.llvm.module import emit_llvm
+from compiler.targets.a5 import A5
 from tests.compiler.emit.llvm.harness import assert_assembles, empty_kernel, llvm_of, part
 from tests.support import module_of
 
@@ -36,7 +36,7 @@ def test_a_declaration_stands_for_the_definition_in_another_module():
     )
     helper = "func.func @help() { return }"
     text = f"module {{ {part('vector', caller)} {part('vector', helper)} }}"
-    ir = emit_llvm(module_of(text), Arch.A5).text
+    ir = emit_llvm(module_of(text), A5).text
     assert re.findall(r"(\w+) (?:internal )?void @help", ir) == ["call", "define"]
 
 

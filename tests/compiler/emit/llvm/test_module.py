@@ -1,10 +1,10 @@
 import pytest
 
-from compiler.chip import Arch
 from compiler.diagnostics import CompileError
 from compiler.dialect.registry import all_ops
 from compiler.emit.llvm.module import emit_llvm
 from compiler.emit.llvm.ops import LOWERINGS
+from compiler.targets.a5 import A5
 from tests.compiler.emit.llvm.harness import (
     F32,
     assert_assembles,
@@ -72,7 +72,7 @@ def test_a_malformed_release_is_refused():
 def test_each_line_knows_its_statement():
     function = empty_kernel("k").replace("return", "pto.barrier <PIPE_ALL>\n return")
     source = f"module {{\n{part('vector', function)}}}"
-    text, spans = emit_llvm(module_of(source, "a5"), Arch.A5)
+    text, spans = emit_llvm(module_of(source, "a5"), A5)
     origins = dict(zip(text.splitlines(), spans, strict=True))
     assert source[slice(*origins["  call void @llvm.hivm.BARRIER(i64 6)"])].startswith(
         "pto.barrier"

@@ -4,12 +4,12 @@ from itertools import count
 
 import numpy as np
 
-from compiler.chip import Arch
 from compiler.diagnostics import CompileError
 from compiler.dialect.ir import functions
 from compiler.simulator.launch import run_kernel
 from compiler.simulator.machine import Settings
 from compiler.simulator.races import RaceDetector
+from compiler.targets import ARCH_NAMES
 from tests.support import kernel
 
 TILE = "!pto.tile_buf<vec, 8x64xf32>"
@@ -42,7 +42,7 @@ def simulated(module, arch, n=0, m=0, p=False, q=False):
     arguments = [*np.zeros((2, 128, 64), np.float32), n, m, int(p), int(q)]
     settings = Settings(observer=RaceDetector())
     try:
-        found = run_kernel(functions(module)[:1], Arch(arch), arguments, settings).findings
+        found = run_kernel(functions(module)[:1], ARCH_NAMES[arch], arguments, settings).findings
     except CompileError as error:
         found = error.diagnostics
     return [finding for finding in found if finding.code != "unwritten-data"]

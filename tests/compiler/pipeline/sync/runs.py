@@ -1,18 +1,16 @@
 """Synchronises a kernel, and looks at the result."""
 
-from compiler.chip import Arch
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.options import Options
-from tests.compiler.pipeline.sync.kernels import (
-    simulated,
-)
+from compiler.targets import ARCH_NAMES
+from tests.compiler.pipeline.sync.kernels import simulated
 from tests.support import module_of
 
 SYNC_OPS = ("pto.set_flag", "pto.wait_flag", "pto.barrier")
 
 
 def synchronised(text, arch="a3", name="pto-insert-sync"):
-    module, compilation = module_of(text, arch), Compilation(Options(), Arch(arch))
+    module, compilation = module_of(text, arch), Compilation(Options(), ARCH_NAMES[arch])
     compilation.run([name], module)
     return module, compilation.diagnostics
 

@@ -1,9 +1,12 @@
+from dataclasses import replace
 from random import Random
 
 import pytest
 
 from compiler.diagnostics import Severity
 from compiler.dialect.ir import functions
+from compiler.targets import ARCH_NAMES
+from compiler.targets.a3 import A3
 from tests.compiler.pipeline.sync.kernels import (
     SIGNATURE,
     TILE,
@@ -21,7 +24,7 @@ from tests.compiler.pipeline.sync.runs import safe, synchronised, waits
 
 @pytest.mark.parametrize("seed", range(100, 120))
 def test_random_kernels_run_clean_when_ids_are_scarce(seed, monkeypatch):
-    monkeypatch.setattr("compiler.pipeline.sync.event_ids.EVENT_IDS", 1)
+    monkeypatch.setitem(ARCH_NAMES, "a3", replace(A3, event_ids=1))
     safe(RandomKernel(Random(seed)).text)
 
 

@@ -2,9 +2,9 @@
 
 import re
 
-from compiler.chip import Arch
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.options import Options
+from compiler.targets.a5 import A5
 from tests.support import kernel, module_of
 
 ARGUMENTS = "%f: !pto.ptr<f32, ub>, %h: !pto.ptr<f16, ub>, %n: index"
@@ -26,7 +26,7 @@ def program(body, arguments=ARGUMENTS):
 def assigned(body):
     """The module's ops after assignment, and the layout of each value that has a name."""
     module = module_of(program(body), "a5")
-    Compilation(Options(), Arch.A5).run(["vmi-layout-assignment"], module)
+    Compilation(Options(), A5).run(["vmi-layout-assignment"], module)
     vmi = [op for op in module.nested() if op.spec.level == "vmi"]
     layouts = {r.name_hint: str(r.type.layout)[16:-1] for op in vmi for r in op.results}
     return [op.name.removeprefix("pto.vmi.") for op in vmi], layouts

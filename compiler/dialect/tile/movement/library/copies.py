@@ -7,7 +7,7 @@ from compiler.dialect.rules import (
     all_of,
     describe,
     element_types,
-    on_a3,
+    on_a2a3,
     on_a5,
     require,
     same_element,
@@ -98,7 +98,7 @@ _WHOLE_FRACTALS = when(
     multiple_of(SRC.bytes, FRACTAL_ROWS * BLOCK_BYTES),
     multiple_of(DST.cols * DST.element_bytes, FRACTAL_ROWS * BLOCK_BYTES),
     otherwise=[
-        on_a3(_transposes_whole_squares),
+        on_a2a3(_transposes_whole_squares),
         on_a5(unless(_is_turned_in_part, _transposes_whole_squares)),
     ],
 )
@@ -119,7 +119,7 @@ def _fills_mx_scales(op: Site) -> bool:
 
 # Whole tiles
 
-_A3_MOVE = on_a3(
+_A3_MOVE = on_a2a3(
     _between(
         MAT,
         BIAS,
@@ -210,16 +210,16 @@ MOVE = (
         ),
     ),
     works_only(_to_cube(_FROM_FRACTALS), otherwise=_MISREADS),
-    works_only(on_a3(_A3_OPERANDS), otherwise="fills it in that layout all the same"),
+    works_only(on_a2a3(_A3_OPERANDS), otherwise="fills it in that layout all the same"),
     works_only(
-        _between(VEC, VEC, on_a3(_SAME_ORDER), on_a5(unless(_a5_reorders_rightly, _SAME_ORDER))),
+        _between(VEC, VEC, on_a2a3(_SAME_ORDER), on_a5(unless(_a5_reorders_rightly, _SAME_ORDER))),
         otherwise=_SAME_BYTES,
     ),
     works_only(
         _between(
             VEC,
             VEC,
-            on_a3(_ROWS_COVER_IT),
+            on_a2a3(_ROWS_COVER_IT),
             on_a5(unless(_a5_reorders_rightly, row_major("src dst"), _ROWS_COVER_IT)),
         ),
         otherwise="copies other elements",
@@ -247,7 +247,7 @@ def _within_vec(part: Extents, whole: Extents) -> Rule:
         VEC,
         agree("src dst", "tile-layout", "blayout", lambda tile: tile.blayout),
         at_most(part.cols, whole.cols),
-        on_a3(
+        on_a2a3(
             unless(lambda op: op.tile("src").blayout == ROW_MAJOR, _SAME_LAYOUT),
             at_most(part.rows, whole.rows),
             is_paired,
@@ -277,7 +277,7 @@ def _window_limits(part: Extents, whole: Extents) -> tuple[Limit, ...]:
             otherwise="addresses it as plain rows",
         ),
         works_only(
-            on_a3(
+            on_a2a3(
                 _between(VEC, VEC, unless(lambda op: op.tile(part.name).valid == (1, 1), _AT_BLOCK))
             ),
             otherwise=_ELSEWHERE,
@@ -303,7 +303,7 @@ _AT_FRACTAL = when(
 EXTRACT = (
     *_window_limits(DST, SRC),
     compiles_only(
-        on_a3(_to_cube(element_types("dst", _A3_CUBE_TYPES))),
+        on_a2a3(_to_cube(element_types("dst", _A3_CUBE_TYPES))),
         on_a5(
             unless(
                 lambda op: route(op) == (VEC, VEC) or from_acc(op),

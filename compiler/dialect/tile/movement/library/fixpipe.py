@@ -10,7 +10,7 @@ from compiler.dialect.rules import (
     elements_where,
     given,
     in_space,
-    on_a3,
+    on_a2a3,
     on_a5,
     same_element,
     when,
@@ -44,7 +44,7 @@ TO_TILE = (
             from_acc,
             laid_out("src", "NZ"),
             element_types("src", f"f32 {INT32}"),
-            on_a3(
+            on_a2a3(
                 in_space("dst", Space.MAT),
                 laid_out("dst", "NZ"),
                 fractal("dst", OPERAND_FRACTAL),

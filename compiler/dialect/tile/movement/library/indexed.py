@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from compiler.chip import Arch, Space
+from compiler.chip import Arch, ByIsa, Space
 from compiler.dialect.fields import Fields
 from compiler.dialect.routines import Limit, compiles_only, works_only
 from compiler.dialect.rules import (
     attribute_in,
     describe,
     element_types,
-    on_a3,
+    on_a2a3,
     on_a5,
     unless,
     when,
@@ -27,7 +27,7 @@ def misreads_column_of_indices(op: Fields[Any], arch: Arch) -> bool:
     """A5 accepts a column of an ND tile as the indices of rows, but reads them as one run."""
     index, rows = op.tile("idx"), op.tile("src").valid[0]
     is_column = index.layout == "ND" and index.valid == (rows, 1) and rows != 1
-    return arch is Arch.A5 and is_column and not indexes_elements(op)
+    return ByIsa(a2a3=False, a5=is_column and not indexes_elements(op))[arch.isa]
 
 
 def _lists_in_one_row(name: str) -> Rule:
@@ -74,7 +74,7 @@ def _takes_whole_rows(name: str) -> Rule:
 def limits(name: str) -> tuple[Limit, ...]:
     """For the op whose tile of data has this name."""
     in_vec = (
-        on_a3(
+        on_a2a3(
             laid_out("idx", "ND"),
             attribute_in("scatterAtomicOp", ["none", "add"]),
             where("scatterAtomicOp", "add", element_types(name, ATOMIC_TYPES)),
@@ -90,7 +90,7 @@ def limits(name: str) -> tuple[Limit, ...]:
     )
     return (
         compiles_only(
-            on_a3(in_layout("mem", "ND")),
+            on_a2a3(in_layout("mem", "ND")),
             when(
                 lambda op: op.tile(name).space is Space.VEC,
                 *in_vec,

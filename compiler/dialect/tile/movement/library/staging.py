@@ -6,7 +6,7 @@ from compiler.dialect.rules import (
     each,
     element_types,
     full_precision,
-    on_a3,
+    on_a2a3,
     on_a5,
     when,
     where,
@@ -29,7 +29,7 @@ from compiler.dialect.types import spell_shape
 _VIEWS = "src dst group"
 
 REDUCTION = compiles_only(
-    on_a3(element_types("acc", f"f16 f32 i16 si16 {INT32}")), full_precision("acc")
+    on_a2a3(element_types("acc", f"f16 f32 i16 si16 {INT32}")), full_precision("acc")
 )
 
 
@@ -59,7 +59,7 @@ def limits(tile: str, *, part: str, loads_part: bool = True) -> tuple[Limit, ...
     loaded = part if loads_part else ""
     return (
         compiles_only(
-            on_a3(full_precision(tile)),
+            on_a2a3(full_precision(tile)),
             where("atomicType", "atomic_add", element_types("dst", ATOMIC_TYPES)),
             paired(_VIEWS, tile, UNCHANGED),
             on_a5(when(lambda op: op.tile(tile).layout == "ND", has_valid_shape_of(loaded, tile))),

@@ -5,7 +5,7 @@ from typing import Any
 from compiler.chip import FRACTAL_ROWS, Space
 from compiler.dialect.fields import Fields
 from compiler.dialect.routines import compiles_only, works_only
-from compiler.dialect.rules import element_types, in_space, on_a3, on_a5, unless, when, where
+from compiler.dialect.rules import element_types, in_space, on_a2a3, on_a5, unless, when, where
 from compiler.dialect.site import Fact, Rule, Site
 from compiler.dialect.tile.measures import DST, SRC, at_most, multiple_of
 from compiler.dialect.tile.movement.library.fixpipe import A5_SCALED, INT32, UNSCALED
@@ -63,7 +63,7 @@ _BOXING = when(
     fractal("dst", OPERAND_FRACTAL),
     one_matrix("src", "to cut it into fractals"),
 )
-_A3_LOAD = on_a3(
+_A3_LOAD = on_a2a3(
     _wide_only_unboxed("dst"),
     when(
         _into_vec,
@@ -123,7 +123,7 @@ _STORE_FROM_ACC = (
     element_types("src", f"f32 {INT32}"),
     when(
         quantises,
-        on_a3(element_table("src dst", ("f32", "int8"), (INT32, "int8 f16"))),
+        on_a2a3(element_table("src dst", ("f32", "int8"), (INT32, "int8 f16"))),
         on_a5(element_table("src dst", *A5_SCALED)),
         otherwise=[element_types("dst", f"f16 bf16 f32 {INT32}")],
     ),
@@ -136,11 +136,11 @@ _STORE_FROM_ACC = (
     ),
 )
 _STORE_FROM_BUFFER = (
-    on_a3(_wide_only_unboxed("src")),
+    on_a2a3(_wide_only_unboxed("src")),
     unless(lambda op: 1 in op.tile("src").shape, paired("dst", "src", UNCHANGED)),
     when(
         lambda op: op.tile("src").layout == "NZ",
-        on_a3(ends_in_fractal("dst")),
+        on_a2a3(ends_in_fractal("dst")),
         on_a5(ends_in_fractal("dst", or_square=True)),
     ),
 )

@@ -2,12 +2,10 @@
 
 import pytest
 
-from compiler.chip import Arch, Pipe
-from tests.compiler.dialect.tile.queues.programs import (
-    BY_HANDLE,
-    VECTOR,
-    codes_after,
-)
+from compiler.chip import Pipe
+from compiler.targets.a3 import A3
+from compiler.targets.a5 import A5
+from tests.compiler.dialect.tile.queues.programs import BY_HANDLE, VECTOR, codes_after
 from tests.support import module_of
 
 
@@ -32,4 +30,4 @@ def test_handles(old, new, expected):
 
 def test_on_a5_a_popped_entry_is_on_the_chip_already():
     pop = next(op for op in module_of(BY_HANDLE, "a5").walk() if op.name == "pto.tpop")
-    assert (pop.pipe(Arch.A3), pop.pipe(Arch.A5)) == (Pipe.MTE2, Pipe.S)
+    assert (pop.pipe(A3), pop.pipe(A5)) == (Pipe.MTE2, Pipe.S)

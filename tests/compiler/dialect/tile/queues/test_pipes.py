@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import pto_ls
-from compiler.chip import Arch, Pipe
+from compiler.chip import Pipe
+from compiler.targets.a5 import A5
 from tests.support import codes, module_of
 
 ACC = "!pto.tile_buf<acc, 16x16xf32, blayout=col_major, slayout=row_major, fractal=1024>"
@@ -64,4 +65,4 @@ def test_on_a5_a_pop_from_global_memory_is_a_load(queue, pipe):
       return
     }}"""
     (pop,) = module_of(text, "a5").nested("pto.tpop")
-    assert pop.pipes(Arch.A5) == (pipe, pipe)
+    assert pop.pipes(A5) == (pipe, pipe)

@@ -2,8 +2,9 @@
 
 import pytest
 
-from compiler.chip import ARCH_NAMES, Pipe
+from compiler.chip import Pipe
 from compiler.dialect.kinds import Effect
+from compiler.targets import ARCH_NAMES
 from tests.compiler.dialect.tile.vector_cases import cases, program
 from tests.support import compiled, findings, module_of
 

@@ -1,6 +1,6 @@
 """Padding, transposing and joining."""
 
-from compiler.chip import Arch
+from compiler.targets.a3 import A3
 from tests.compiler.dialect.tile.examples import Example, accepts, refuses
 
 PAD = Example("tfillpad ins(%src : *) outs(%dst : *)", src="vec 8x8xf32", dst="vec 8x16xf32 pad=1")
@@ -40,5 +40,5 @@ test_refused = refuses(REFUSED)
 
 
 def test_only_the_block_transposition_works_in_tmp() -> None:
-    assert TRANSPOSE.but(tmp="vec 16x8xf32").written(Arch.A3) == {"tmp", "dst"}
-    assert TRANSPOSE.but(tmp="vec 16x8xf32", dst="vec 8x24xf32").written(Arch.A3) == {"dst"}
+    assert TRANSPOSE.but(tmp="vec 16x8xf32").written(A3) == {"tmp", "dst"}
+    assert TRANSPOSE.but(tmp="vec 16x8xf32", dst="vec 8x24xf32").written(A3) == {"dst"}

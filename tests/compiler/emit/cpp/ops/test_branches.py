@@ -1,5 +1,5 @@
-from compiler.chip import Arch
 from compiler.emit.cpp.module import emit_cpp
+from compiler.targets.a5 import A5
 from tests.compiler.emit.cpp.harness import statements
 from tests.support import kernel, module_of
 
@@ -51,7 +51,7 @@ def test_no_jump_passes_a_declaration(run):
 
 def test_a_long_chain_of_early_returns_nests_little():
     step = "cf.cond_br %go, ^next{0}, ^out{0}\n^out{0}:\nreturn\n^next{0}:\n"
-    cpp = emit_cpp(module_of(kernel("".join(map(step.format, range(50))), "%go: i1")), Arch.A5)
+    cpp = emit_cpp(module_of(kernel("".join(map(step.format, range(50))), "%go: i1")), A5)
     assert max(len(line) - len(line.lstrip()) for line in cpp.text.splitlines()) <= 2 * 10
 
 

@@ -8,11 +8,11 @@ from functools import cache
 
 import pytest
 
-from compiler.chip import Arch
 from compiler.dialect.builder import Builder
 from compiler.dialect.registry import all_ops, lookup
 from compiler.emit.cpp.module import emit_cpp
 from compiler.emit.cpp.ops import EMITTERS
+from compiler.targets.a5 import A5
 from tests.support import kernel, module_of
 
 _SCALED = "a a_scale b b_scale"
@@ -124,7 +124,7 @@ def _cpp_of(name, operands):
             possible = map(_parsed, ["f32", "i1", "!pto.async_event"])
             parts[result] = next(filter(kind.accepts, possible))
     Builder.before(function.body.last_op).op(spec.name, **parts, **_ATTRIBUTES.get(name, {}))
-    return emit_cpp(module, Arch.A5).text.rpartition(" kernel(")[2].partition("\n")[2]
+    return emit_cpp(module, A5).text.rpartition(" kernel(")[2].partition("\n")[2]
 
 
 @pytest.mark.parametrize(("name", "order"), CASES)

@@ -1,5 +1,5 @@
-from compiler.chip import Arch
 from compiler.emit.llvm.module import emit_llvm
+from compiler.targets.a5 import A5
 from tests.compiler.emit.llvm.harness import assert_assembles, part
 from tests.support import module_of
 
@@ -14,7 +14,7 @@ def test_several_results_travel_as_a_struct():
           return %r#1 : i32
         }}
     """
-    ir = emit_llvm(module_of(f"module {{ {part('vector', functions)} }}"), Arch.A5).text
+    ir = emit_llvm(module_of(f"module {{ {part('vector', functions)} }}"), A5).text
     assert "%2 = insertvalue { i32, i32 } %1, i32 %0, 1\n  ret { i32, i32 } %2" in ir
     assert "%1 = call { i32, i32 } @twice(i32 %0)" in ir
     assert_assembles(ir)

@@ -1,0 +1,35 @@
+"""A5 (Ascend 950)."""
+
+from compiler.chip import KIB, Arch, Memory, Pipe, Space
+
+A5 = Arch(
+    name="a5",
+    chips=("a5",),
+    aliases=(),
+    label="A5",
+    devices=("Ascend950", "Ascend910_95"),
+    isa="a5",
+    memories={
+        Space.VEC: Memory(248 * KIB, 32, reserved=8 * KIB),
+        Space.MAT: Memory(512 * KIB, 32),
+        Space.LEFT: Memory(64 * KIB, 512),
+        Space.RIGHT: Memory(64 * KIB, 512),
+        Space.ACC: Memory(256 * KIB, 512),
+        Space.BIAS: Memory(64 * KIB, 32, installed=4 * KIB),
+        Space.SCALING: Memory(248 * KIB, 32, installed=4 * KIB),
+    },
+    in_order_pipes=(Pipe.S, Pipe.V),
+    event_ids=8,
+    cross_core_flags=16,
+    has_vector_registers=True,
+    has_dma_loops=True,
+    has_fp4=True,
+    has_intra_block_flags=True,
+    signals_need_base_address=False,
+    queues_deliver_on_chip=True,
+    unsplit_queues_reach_one_core=True,
+    left_is_column_major=True,
+    llvm_processor="dav-c310",
+    llvm_features="+ATOMIC,+ArchV130,+AregRedefinable,+ArithmeticBf16,+AtomicForB8 ,+F8e4m3,"
+    "+F8e5m2,+F8e8m0,+FFTSBlk,+Fp4e1m2x2,+Fp4e2m1x2,+LDExtRefine,+MOVX8,+SPR7bits,+SyncV",
+)
