@@ -15,7 +15,7 @@ from compiler.dialect.attributes import Location
 from compiler.dialect.fields import Fields, layout_of
 from compiler.dialect.interfaces.views import Rebinds, Reinterprets
 from compiler.dialect.spec import OpSpec
-from compiler.dialect.types import Attr, Shape, Type
+from compiler.dialect.types import Attr, Shape, TileType, Type
 
 Value = SSAValue[Any]
 
@@ -208,7 +208,8 @@ class Op(Operation, Fields[Value]):
 
 def _has_alias(tile: Value) -> bool:
     """Whether the tile has another name, under which it may be resized."""
-    return any(isinstance(user.spec.view, Reinterprets) for user in users(tile))
+    casts = (user for user in users(tile) if isinstance(user.spec.view, Reinterprets))
+    return any(isinstance(op.result.type, TileType) for op in casts)
 
 
 def resized_by(op: Op) -> Value | None:
