@@ -20,7 +20,7 @@ from compiler.dialect.interfaces.integers import (
     limits_of,
 )
 from compiler.dialect.interfaces.views import Rebinds
-from compiler.dialect.ir import Value, owner, producer, users
+from compiler.dialect.ir import Value, constant_of, owner, producer, users
 from compiler.dialect.types import TileType, Type
 from compiler.integers.affine import Affine
 from compiler.integers.domain import Congruence, Integer, Range, anything_in
@@ -178,6 +178,20 @@ class Integers(Generic[V]):
 
 def integers_of_ir(known: Mapping[Value, Integer] | None = None) -> Integers[Value]:
     return Integers(trace_ir, known)
+
+
+def constant_through_casts(value: Value) -> int | None:
+    """As `constant_of`, but also behind signed casts. It needs no analysis of the function."""
+    casts = []
+    while (op := producer(value)) and (cast := op.integer()) and cast.is_cast:
+        if cast.is_unsigned:
+            return None
+        casts.append(cast.folder(op.operands[0].type, value.type))
+        value = op.operands[0]
+    number = constant_of(value)
+    while casts and number is not None:
+        number = casts.pop()(number)
+    return number
 
 
 class AffineForms(Generic[V]):

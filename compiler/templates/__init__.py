@@ -2,7 +2,6 @@
 
     ops/        the templates; start at `ops/vector/elementwise.py`
     builder/    what a template writes its instructions with
-    facts/      what can be proved about an op's operands
 
 `selection` chooses among the templates that `catalog` names for an op, by their `constraints`.
 """

@@ -1,12 +1,12 @@
 """What a template asks of an op. A constraint answers yes, no or unknown (None)."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from compiler.analysis.strides import view_layout
 from compiler.chip import Space
+from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import Scalar, element_of, space_of
-from compiler.templates.facts.operands import view_layout
-from compiler.templates.facts.tracing import TileOp
 from compiler.wording import one_of
 
 Answer = bool | None
@@ -14,7 +14,7 @@ Answer = bool | None
 
 class Constraint(NamedTuple):
     wanted: str  # completes "the template needs ..."
-    test: Callable[[TileOp], Answer]
+    test: Callable[[Op], Answer]
 
 
 def every(answers: Iterable[Answer]) -> Answer:
@@ -27,7 +27,7 @@ def equal(left: object, right: object) -> Answer:
     return None if left is None or right is None else left == right
 
 
-def each(names: str, wanted: str, test: Callable[[Any], Answer]) -> Constraint:
+def each(names: str, wanted: str, test: Callable[[Value], Answer]) -> Constraint:
     """The test holds for every operand of these names that the op has."""
     listed = ", ".join(f"`{name}`" for name in names.split())
     return Constraint(
@@ -53,7 +53,7 @@ def laid_out(names: str, layouts: str) -> Constraint:
 def viewed_as(names: str, layouts: str) -> Constraint:
     """Views have one of these layouts, such as "nd", written or inferred."""
 
-    def test(view: Any) -> Answer:
+    def test(view: Value) -> Answer:
         layout = view_layout(view)
         return None if layout is None else layout in layouts.split()
 

@@ -1,13 +1,13 @@
-"""Declares templates, and chooses the one for an op, in the IR or in a checked statement."""
+"""Declares templates, and chooses the one for an op."""
 
 from collections import defaultdict
 from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
+from compiler.dialect.ir import Op
 from compiler.templates.catalog import modules_for
 from compiler.templates.constraints import Constraint
-from compiler.templates.facts.tracing import TileOp
 
 if TYPE_CHECKING:
     from compiler.templates.builder.emitter import Emitter
@@ -25,7 +25,7 @@ class Template(NamedTuple):
     def doc(self) -> str:
         return (self.emit.__doc__ or "").partition("\n")[0]
 
-    def objection(self, op: TileOp) -> str | None:
+    def objection(self, op: Op) -> str | None:
         """The first constraint that is not known to hold. Later ones may rely on earlier ones."""
         for wanted, test in self.constraints:
             if (answer := test(op)) is None:
@@ -57,21 +57,21 @@ def candidates(op_name: str) -> list[Template]:
     return sorted(_DECLARED.get(op_name, ()), key=lambda found: (-found.priority, found.name))
 
 
-def _best(op: TileOp) -> list[Template]:
+def _best(op: Op) -> list[Template]:
     fitting = [found for found in candidates(op.spec.name) if not found.objection(op)]
     return [found for found in fitting if found.priority == fitting[0].priority]
 
 
-def template_for(op: TileOp) -> Template | None:
+def template_for(op: Op) -> Template | None:
     """The template of highest priority that fits; None if there is none, or a tie."""
     best = _best(op)
     return best[0] if len(best) == 1 else None
 
 
-def why_no_template(op: TileOp) -> str:
-    verdicts = "; ".join(
+def why_no_template(op: Op) -> str:
+    reasons = "; ".join(
         f"`{found.name}` {found.objection(op) or f'fits, at priority {found.priority}'}"
         for found in candidates(op.spec.name)
     )
     problem = "several VPTO templates fit" if _best(op) else "no VPTO template fits"
-    return f"{problem} this `{op.spec.name}`: {verdicts}"
+    return f"{problem} this `{op.spec.name}`: {reasons}"

@@ -35,6 +35,7 @@ from compiler.dialect.vmi.rules import (
     splits_into_groups,
 )
 from compiler.dialect.vmi.signatures import VECTOR_UNIT, taking
+from compiler.dialect.vpto.instructions import MaskedLanes
 from compiler.dialect.vpto.signatures import typed, values, with_offset_type
 from compiler.versions import removed_in
 from compiler.wording import counted
@@ -222,11 +223,13 @@ GATHERS.op(
     "vgather",
     "Loads each active lane from the element that its offset names.",
     rules=_gathers_by("offsets"),
+    facts=[MaskedLanes("result")],
 )
 GATHERS.op(
     "vgatherb",
     "Gathers the active lanes from offsets that count bytes.",
     rules=[element_types("offsets", _INDEX_TYPES)],
+    facts=[MaskedLanes("result")],
 )
 
 ANY_STORE = VECTOR_UNIT.family("Stores", results={})

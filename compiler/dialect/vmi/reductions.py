@@ -27,6 +27,7 @@ from compiler.dialect.vmi.rules import (
     splits_into_groups,
 )
 from compiler.dialect.vmi.signatures import VECTOR_UNIT, taking
+from compiler.dialect.vpto.instructions import MaskedLanes
 
 REDUCTIONS = taking(VECTOR_UNIT, source=VMI_VECTOR, mask=VMI_MASK).family(
     "Reductions", rules=[same_element("source result"), masks_fit("mask", "source")]
@@ -107,6 +108,7 @@ HISTOGRAMS = taking(VECTOR_UNIT, acc=VMI_VECTOR, source=VMI_VECTOR, mask=VMI_MAS
         contiguous("acc source mask"),
         require("mask", "mask-granularity", "b8", lambda mask: not mask.layout or mask.bits == 8),
     ],
+    facts=[MaskedLanes("source")],
 )
 HISTOGRAMS.op("vdhist", "Adds to each bin of `acc` the number of active bytes equal to its index.")
 HISTOGRAMS.op("vchist", "Adds to each bin of `acc` the number of active bytes up to its index.")

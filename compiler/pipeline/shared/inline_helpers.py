@@ -7,14 +7,14 @@ parameters cannot state: a subview with the strides of a larger tile, or tiles t
 from itertools import combinations, product
 
 from compiler.analysis.calls import CallGraph
+from compiler.analysis.propagation import remembering
 from compiler.analysis.regions import Regions
+from compiler.analysis.strides import has_gaps
 from compiler.chip import Arch
 from compiler.dialect.ir import Op
 from compiler.dialect.types import TileType
 from compiler.pipeline.cleanup.inlining import inline_calls
 from compiler.pipeline.manager import Compilation
-from compiler.templates.facts.operands import has_gaps
-from compiler.templates.facts.tracing import remembering
 
 
 def is_tile_helper(function: Op) -> bool:

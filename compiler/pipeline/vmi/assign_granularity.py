@@ -8,18 +8,12 @@ from dataclasses import replace
 
 from compiler.dialect.ir import Op, Value, producer, retype
 from compiler.dialect.types import VmiMaskType, VmiVectorType
+from compiler.dialect.vpto.instructions import MaskedLanes
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.vmi import flow
 from compiler.pipeline.vmi.one_spelling import respell
 
 _MASK_LOGIC = ("pto.vmi.vand", "pto.vmi.vor", "pto.vmi.vxor", "pto.vmi.vnot")
-# The vector that a mask governs, where that is not the op's first.
-_GOVERNED = {
-    "pto.vmi.vgather": "result",
-    "pto.vmi.vgatherb": "result",
-    "pto.vmi.vdhist": "source",
-    "pto.vmi.vchist": "source",
-}
 _UNUSED_BITS = 32  # of a mask that governs nothing
 
 
@@ -38,7 +32,8 @@ def assign_granularity(module: Op) -> None:
         values = flow.logical((*op.operands, *op.results)) if op.spec.level == "vmi" else []
         masks = [value for value in dict.fromkeys(values) if isinstance(value.type, VmiMaskType)]
         if vectors := [value for value in values if isinstance(value.type, VmiVectorType)]:
-            governed = op[_GOVERNED[op.name]] if op.name in _GOVERNED else vectors[0]
+            declared = op.spec.fact(MaskedLanes)
+            governed = op[declared.role] if declared else vectors[0]
             needs += [(op, mask, governed.type.element.bits) for mask in masks if _is_open(mask)]
         elif op.name in _MASK_LOGIC:
             partition.join(masks)

@@ -12,7 +12,7 @@ from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, Value, producer
 from compiler.pipeline.cleanup.dead_code import remove_dead_code
 from compiler.pipeline.manager import Compilation
-from compiler.pipeline.vpto.instructions import pattern_of
+from compiler.pipeline.vpto.masks import pattern_of
 
 _REDUCTIONS = {
     f"pto.v{name}": (f"pto.vc{name}", f"pto.vcg{name}") for name in ("add", "max", "min")

@@ -11,20 +11,11 @@ from compiler.chip import Space
 from compiler.dialect.builder import Builder
 from compiler.dialect.fields import types_of
 from compiler.dialect.ir import Op, Value, named
-from compiler.dialect.types import (
-    BF16,
-    F32,
-    I16,
-    I32,
-    INDEX,
-    VmiMaskType,
-    VmiVectorType,
-    space_of,
-)
+from compiler.dialect.types import BF16, F32, I16, I32, INDEX, VmiMaskType, VmiVectorType, space_of
+from compiler.dialect.vpto.instructions import signed, unsigned
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.vmi.flow import holds_logical_values, is_generator, logical
 from compiler.pipeline.vmi.lowering.conversions import is_one_step
-from compiler.pipeline.vpto.instructions import signed, unsigned
 
 _VMI = "pto.vmi."
 # Each op, and the ops that take the same operands and mean the same.

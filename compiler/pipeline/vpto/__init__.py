@@ -24,6 +24,7 @@ PASSES = {
     "pto-absorb-addptr": "addresses.absorb_addptr",
     "vpto-soft-postupdate": "addresses.post_update",
     "pto-narrow-vpto-loop-counters": "narrow_counters",
+    "vpto-respell-for-release": "respell_for_release",
     "pto-validate-vpto-emission-ir": "validate",
 }
 _ADDRESSES = ("pto-canonicalize-integer-address", "pto-absorb-addptr", "vpto-soft-postupdate")
@@ -58,5 +59,6 @@ def passes(options: Options) -> list[str]:
         "pto-narrow-vpto-loop-counters",
         *_TIDY,
         "vpto-combine-reductions",
+        *(["vpto-respell-for-release"] if options.version else ()),
         "pto-validate-vpto-emission-ir",
     ]

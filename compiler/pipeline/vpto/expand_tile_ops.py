@@ -6,21 +6,21 @@ is needed. They reach tiles and views through queries, which `fold_buffers` answ
 
 from compiler.analysis.allocations import Allocations
 from compiler.analysis.integers import integers_of_ir
+from compiler.analysis.propagation import remembering
 from compiler.chip import Arch, Flag, Pipe
 from compiler.dialect.builder import Builder
 from compiler.dialect.fields import types_of
 from compiler.dialect.ir import Op
+from compiler.dialect.tile.communication import SESSION
 from compiler.dialect.types import Scalar
 from compiler.pipeline.cleanup.inlining import inline_calls
 from compiler.pipeline.manager import Compilation
+from compiler.pipeline.vpto import wrappers
 from compiler.pipeline.vpto.fold_buffers import FOLDED, is_buffer
 from compiler.pipeline.vpto.validate import lacks_registers
 from compiler.targets import VPTO_ARCH
 from compiler.templates.builder.emitter import Emitter
-from compiler.templates.facts.tracing import remembering
 from compiler.templates.selection import candidates, template_for, why_no_template
-
-_CPP_ONLY = ("pto.comm.build_async_session", "pto.comm.tput_async", "pto.comm.tget_async")
 
 
 def _passes_buffers(function: Op) -> bool:
@@ -63,7 +63,7 @@ def run(module: Op, compilation: Compilation) -> None:
     inline_calls(module, _passes_buffers)
     allocations, integers = Allocations(module), integers_of_ir()
     for op in filter(_is_tile_op, module.nested()):
-        if op.name in _CPP_ONLY:
+        if any(map(SESSION.accepts, types_of((*op.operands, *op.results)))):
             message = f"only the C++ back end compiles `{op.name}`; use `--pto-backend=emitc`"
             compilation.report(op.finding("wrong-backend", message))
         elif not compilation.arch.has_vector_registers:
@@ -76,7 +76,10 @@ def run(module: Op, compilation: Compilation) -> None:
             for observer in compilation.observers:
                 observer.selected(op, chosen)
             _keep_pipes_of_routine(op, compilation.arch)
-            chosen.emit(Emitter(op, allocations, integers))
+            emitter = Emitter(op, allocations, integers)
+            chosen.emit(emitter)
+            for wrapper in emitter.unverifiable:
+                wrappers.expand(wrapper, compilation.arch)
             op.remove()
         else:
             compilation.report(op.finding("no-template", why_no_template(op)))

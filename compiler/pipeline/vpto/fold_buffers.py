@@ -11,6 +11,9 @@ from typing import Any, NamedTuple, cast
 
 from xdsl.ir import Block
 
+from compiler.analysis.integers import constant_through_casts
+from compiler.analysis.propagation import remembering
+from compiler.analysis.strides import has_gaps, storage_shapes, strides_of, window_axes
 from compiler.chip import Space
 from compiler.dialect.builder import Builder
 from compiler.dialect.fields import types_of
@@ -29,10 +32,8 @@ from compiler.dialect.types import (
     element_of,
     space_of,
 )
+from compiler.dialect.vpto.instructions import SCALE_ADDRESS_SHIFT
 from compiler.pipeline.manager import Compilation
-from compiler.pipeline.vpto.instructions import SCALE_ADDRESS_SHIFT
-from compiler.templates.facts import operands
-from compiler.templates.facts.tracing import remembering
 
 Parts = list[Value]
 
@@ -85,7 +86,7 @@ class _Folder:
         self.stale_arguments: list[Any] = []
         with remembering():  # now, before branches are rebuilt
             subviews = (op for op in ops if op.name == "pto.subview")
-            self.storage = {op: operands.storage_shapes(op["source"]) for op in subviews}
+            self.storage = {op: storage_shapes(op["source"]) for op in subviews}
             for op in ops:
                 if op.name in _REINTERPRETING:
                     _refuse_gaps(op)
@@ -225,7 +226,7 @@ def _moved(b: Builder, pointer: Value, steps: Iterable[tuple[Value, Value]]) -> 
     """The pointer, moved by each offset times its stride."""
     total = None
     for offset, stride in steps:
-        if operands.constant(offset) != 0:
+        if constant_through_casts(offset) != 0:
             term = b.value("arith.muli", offset, stride)
             total = term if total is None else b.value("arith.addi", total, term)
     return pointer if total is None else b.value("pto.addptr", pointer, total)
@@ -259,7 +260,7 @@ def _allocate(folder: _Folder, op: Op, b: Builder) -> Parts:
 
 
 def _picked(b: Builder, options: Sequence[Value], number: Value) -> Value:
-    if (known := operands.constant(number)) is not None and 0 <= known < len(options):
+    if (known := constant_through_casts(number)) is not None and 0 <= known < len(options):
         return options[known]
     chosen = options[0]
     for position, option in enumerate(options[1:], 1):
@@ -280,7 +281,7 @@ def _move(folder: _Folder, b: Builder, tile: Value, address: Value) -> Parts:
 
 def _cut_tile(folder: _Folder, op: Op, b: Builder) -> Parts:
     source = op["source"]
-    strides, *others = {operands.strides_of(source.type, shape) for shape in folder.storage[op]}
+    strides, *others = {strides_of(source.type, shape) for shape in folder.storage[op]}
     if others:
         raise op.unsupported("of a tile whose strides depend on the path that led to it")
     steps = zip(op.all("offsets"), map(b.constant, strides), strict=True)
@@ -288,7 +289,7 @@ def _cut_tile(folder: _Folder, op: Op, b: Builder) -> Parts:
 
 
 def _refuse_gaps(op: Op) -> None:
-    if operands.has_gaps(op["src"]) and not keeps_strides(op):
+    if has_gaps(op["src"]) and not keeps_strides(op):
         raise op.unsupported("of a subview with gaps between its lines")
 
 
@@ -314,7 +315,7 @@ def _place_scales(folder: _Folder, op: Op, b: Builder) -> Parts:
 
 def _cut_view(folder: _Folder, op: Op, b: Builder) -> Parts:
     pointer, *sizes = folder.of(op["source"], op)
-    strides, axes = sizes[len(sizes) // 2 :], operands.window_axes(op)
+    strides, axes = sizes[len(sizes) // 2 :], window_axes(op)
     if axes is None:
         raise op.unsupported("that merges dimensions in the VPTO back end")
     return [
@@ -325,7 +326,7 @@ def _cut_view(folder: _Folder, op: Op, b: Builder) -> Parts:
 
 
 def _view_size(folder: _Folder, op: Op, b: Builder) -> Parts:
-    view, axis = op["tensor_view"], operands.constant(op["dim_index"])
+    view, axis = op["tensor_view"], constant_through_casts(op["dim_index"])
     rank = view.type.rank
     if axis is not None and not 0 <= axis < rank:
         message = f"the dimension is {axis}, but those of {view.type} go from 0 to {rank - 1}"

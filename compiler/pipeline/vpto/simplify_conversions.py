@@ -3,8 +3,9 @@
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, Value, producer
 from compiler.dialect.types import element_of
+from compiler.dialect.vpto.instructions import UNPACKING
 from compiler.pipeline.manager import Compilation
-from compiler.pipeline.vpto.instructions import UNPACKING, is_full
+from compiler.pipeline.vpto.masks import is_full
 
 _REPEATING_LOADS = ("BRC_B8", "BRC_B16", "BRC_B32", "US_B8", "US_B16", "E2B_B16", "E2B_B32")
 _FIRST_PARTS = ("EVEN", "P0")

@@ -1,8 +1,9 @@
 """Drops interleavings of full masks, which only give full masks again."""
 
 from compiler.dialect.ir import Op
+from compiler.dialect.vpto.instructions import MASK_WIDTHS
 from compiler.pipeline.manager import Compilation
-from compiler.pipeline.vpto.instructions import MASK_WIDTHS, is_full
+from compiler.pipeline.vpto.masks import is_full
 
 _INTERLEAVINGS = [f"pto.{name}_b{bits}" for name in ("pintlv", "pdintlv") for bits in MASK_WIDTHS]
 

@@ -7,8 +7,8 @@ from compiler.dialect.builder import Builder
 from compiler.dialect.enums import is_refined
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import F16, F32, I32
+from compiler.dialect.vpto.instructions import unsigned
 from compiler.pipeline.manager import Compilation
-from compiler.pipeline.vpto.instructions import unsigned
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.registers import Mask, Register
 from compiler.templates.ops.vector.precision import precise_quotient

@@ -13,11 +13,13 @@ from compiler.dialect.types import (
     MultiTileType,
     RegisterType,
     TileType,
+    Type,
     ViewType,
     VmiMaskType,
     VmiVectorType,
     element_of,
 )
+from compiler.dialect.vpto.instructions import MaskedLanes
 from compiler.dialect.vpto.vector.rules import SCOPES
 from compiler.pipeline.manager import Compilation
 from compiler.targets import VPTO_ARCH
@@ -25,21 +27,6 @@ from compiler.targets import VPTO_ARCH
 _HIGH_LEVEL = TileType | MultiTileType | ViewType | VmiVectorType | VmiMaskType
 _QUERIES = ("pto.tile_buf_addr", "pto.get_validshape")  # which stay for a function's own tiles
 _THREAD_LIMITS = {"pto.simt_max_threads": MOST_THREADS, "pto.simt_max_regs": 128}
-# The operand or result whose lanes all masks of an op must match.
-_MASKED = {
-    f"pto.{name}": leader
-    for leader, names in {
-        "input": "vabs vexp vln vsqrt vrelu vnot vcadd vcmax vcmin pnot",
-        "lhs": "vadd vsub vmul vdiv vmax vmin vand vor vxor vshl vshr vmull vmula "
-        "vaddc vsubc vaddcs vsubcs",
-        "src0": "vcmp vsel psel",
-        "src": "vcmps",
-        "result": "vgather2_bc vsldb",
-        "value": "vsts vsstb",
-        "low": "vstsx2",
-    }.items()
-    for name in names.split()
-}
 _PACKING_STORES = ("PK", "MRG")  # their masks count the lanes before packing
 
 
@@ -73,8 +60,8 @@ def _is_left_over(op: Op) -> bool:
 
 
 def _faults(op: Op) -> Iterator[Diagnostic]:
-    if op.name in _MASKED:
-        yield from _mask_faults(op)
+    if op.spec.level == "vpto" and (masked := op.spec.fact(MaskedLanes)):
+        yield from _mask_faults(op, op[masked.role].type)
     elif op.name in SCOPES and (outer := op.enclosing(*SCOPES)):
         yield op.finding("vector-scope", "vector scopes do not nest", (outer, "one starts here"))
     elif op.name == "func.func":
@@ -86,8 +73,7 @@ def _faults(op: Op) -> Iterator[Diagnostic]:
         yield op.finding("element-type", message)
 
 
-def _mask_faults(op: Op) -> Iterator[Diagnostic]:
-    leader = op[_MASKED[op.name]].type
+def _mask_faults(op: Op, leader: Type) -> Iterator[Diagnostic]:
     lane = leader if isinstance(leader, MaskType) else element_of(leader)
     is_free = lane.bits not in (8, 16, 32) or getattr(lane, "is_low_precision", False)
     if is_free or (op.attr("dist") or "").startswith(_PACKING_STORES):

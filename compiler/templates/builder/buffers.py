@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from compiler.analysis.fp4_units import mixes_units
+from compiler.analysis.strides import storage_shapes, strides_of, view_shape, view_strides
 from compiler.chip import Space
 from compiler.dialect.ir import Value
 from compiler.dialect.tile.movement.loads_stores import is_displaced
@@ -21,9 +22,8 @@ from compiler.dialect.types import (
     TileType,
     element_of,
 )
-from compiler.pipeline.vpto.instructions import unsigned
+from compiler.dialect.vpto.instructions import unsigned
 from compiler.templates.builder.values import Index, Pointer, Size, larger
-from compiler.templates.facts import operands
 
 if TYPE_CHECKING:
     from compiler.templates.builder.emitter import Emitter
@@ -41,9 +41,9 @@ class Tile:
         if mixes_units(t.op):
             raise t.op.unsupported("on a tile that counts FP4 values in the VPTO back end")
         self.element = element_of(self.type)
-        self.storage, *others = operands.storage_shapes(value)
-        self.strides = operands.strides_of(self.type, self.storage)
-        if any(operands.strides_of(self.type, other) != self.strides for other in others):
+        self.storage, *others = storage_shapes(value)
+        self.strides = strides_of(self.type, self.storage)
+        if any(strides_of(self.type, other) != self.strides for other in others):
             raise t.op.unsupported("on a tile whose strides depend on the path that led to it")
 
     @cached_property
@@ -139,12 +139,12 @@ class View:
 
     @cached_property
     def shape(self) -> list[Size]:
-        return self._sizes("pto.get_tensor_view_dim", operands.view_shape(self.value))
+        return self._sizes("pto.get_tensor_view_dim", view_shape(self.value))
 
     @cached_property
     def strides(self) -> list[Size]:
         """In elements."""
-        return self._sizes("pto.get_tensor_view_stride", operands.view_strides(self.value))
+        return self._sizes("pto.get_tensor_view_stride", view_strides(self.value))
 
     def require_contiguous(self, axis: int) -> None:
         """A layout only promises that a stride is 1, so one that is not known is checked."""

@@ -10,8 +10,9 @@ from typing import Any
 
 from xdsl.ir import Block, Region
 
+from compiler.analysis.alignment import misalignments
 from compiler.analysis.allocations import Allocations
-from compiler.analysis.integers import Integers, integers_of_ir
+from compiler.analysis.integers import Integers, constant_through_casts, integers_of_ir
 from compiler.chip import BLOCK_BYTES, Space
 from compiler.dialect.attributes import number_attr
 from compiler.dialect.builder import Builder
@@ -20,12 +21,10 @@ from compiler.dialect.ir import Op, Value, owner, producer
 from compiler.dialect.registry import lookup
 from compiler.dialect.standard.func import CAST
 from compiler.dialect.types import F32, I1, I64, INDEX, Attr, Scalar, TileType
+from compiler.dialect.vpto.instructions import signless, takes_any_address
 from compiler.dialect.vpto.vector.rules import SCOPES
-from compiler.pipeline.vpto.instructions import signless
 from compiler.templates.builder.buffers import Tile, View
 from compiler.templates.builder.values import Held, Index, Pointer, Size
-from compiler.templates.facts import operands
-from compiler.templates.facts.alignment import skew, takes_any_address
 from compiler.wording import in_bytes
 
 
@@ -43,8 +42,10 @@ class Emitter:
         self.allocations = allocations
         self.builder = Builder.after(op)
         self.prologue = Builder.before(op)  # for what every instruction may use
+        # Wrappers with operands that only their instruction accepts; the pass expands them at once.
+        self.unverifiable: list[Op] = []
         self._constants: dict[Attr, Value] = {}
-        self._integers = integers or integers_of_ir()
+        self.integers = integers or integers_of_ir()
         self._checked: set[tuple[Value, int]] = set()
 
     @property
@@ -64,7 +65,7 @@ class Emitter:
 
     def size(self, name: str) -> Size:
         """An integer operand, as an index."""
-        known = operands.constant(self.op[name])
+        known = constant_through_casts(self.op[name])
         return Index(self, self.converted(self.op[name], INDEX)) if known is None else known
 
     def scalar(self, name: str, element: Scalar) -> Held:
@@ -101,7 +102,7 @@ class Emitter:
         spec = lookup(f"pto.{name}")
         assert spec, f"there is no op pto.{name}"
         parts.update(zip(spec.operands, given, strict=False))
-        if not takes_any_address(name, parts.get("dist")):
+        if not takes_any_address(spec, parts.get("dist")):
             self._require_blocks(parts.values())
         for role, kind in spec.operands.items():
             if role in parts:
@@ -112,7 +113,7 @@ class Emitter:
         for tile in (part.tile for part in parts if isinstance(part, Pointer)):
             if not tile or tile.type.space is not Space.VEC:
                 continue
-            if past := skew(tile):
+            if past := max(misalignments(tile, self.integers), default=0):
                 role = next(name for name in self.op.spec.operands if tile in self.op.all(name))
                 message = (
                     f"`{role}` starts {in_bytes(past)} past a multiple of {BLOCK_BYTES}, where "
@@ -124,7 +125,7 @@ class Emitter:
 
     def trap_unless_multiple(self, value: Value, unit: int) -> None:
         """Checks an integer or a tile's address when the kernel runs, unless it is proved now."""
-        if (value, unit) in self._checked or self._integers.is_multiple(value, unit):
+        if (value, unit) in self._checked or self.integers.is_multiple(value, unit):
             return
         self._checked.add((value, unit))
         before = self.prologue

@@ -5,18 +5,18 @@ from functools import wraps
 from typing import NamedTuple
 
 from compiler.chip import Space
+from compiler.dialect.ir import Op
 from compiler.dialect.types import I32, TileType
-from compiler.pipeline.vpto.instructions import PACKING, UNPACKING, lanes_of
+from compiler.dialect.vpto.instructions import PACKING, UNPACKING, lanes_of
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.registers import Mask, Register
 from compiler.templates.builder.values import Held, Index, Size
 from compiler.templates.constraints import Constraint, elements
-from compiler.templates.facts.tracing import TileOp
 from compiler.templates.selection import Body, template
 
 
-def _tiles(op: TileOp) -> list[TileType]:
+def _tiles(op: Op) -> list[TileType]:
     types = (value.type for name in op.spec.operands if name != "tmp" for value in op.all(name))
     return [type for type in types if isinstance(type, TileType)]
 

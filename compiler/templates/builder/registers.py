@@ -4,9 +4,9 @@ from typing import Any
 
 from compiler.dialect.ir import Value
 from compiler.dialect.types import I16, MaskType, Scalar
+from compiler.dialect.vpto.instructions import lanes_of, signed
 from compiler.dialect.vpto.vector.conversions import conversion_controls
 from compiler.dialect.vpto.vector.rules import register_of
-from compiler.pipeline.vpto.instructions import lanes_of, signed
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.values import Held, Index, Pointer, Size, larger
 

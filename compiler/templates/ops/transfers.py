@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from compiler.analysis.strides import view_layout, view_shape, view_strides
 from compiler.chip import BLOCK_BYTES, Space
-from compiler.dialect.ir import Value
+from compiler.dialect.ir import Op, Value
 from compiler.dialect.registry import lookup
 from compiler.dialect.types import PAD_VALUES, ROW_MAJOR, Fp4ValueTileType, Scalar, Shape
-from compiler.pipeline.vpto.instructions import DMA_LOOPS, signless
+from compiler.dialect.vpto.instructions import DMA_LOOPS, signless
 from compiler.templates.builder.buffers import Tile, View
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.values import Pointer, Size, smaller
@@ -20,19 +21,17 @@ from compiler.templates.constraints import (
     with_attribute,
     without,
 )
-from compiler.templates.facts.operands import view_layout, view_shape, view_strides
-from compiler.templates.facts.tracing import TileOp
 from compiler.templates.ops.limits import pad_value
 from compiler.templates.selection import template
 
 _NZ_RANK = 5
 
 
-def _tile_and_view(op: TileOp) -> tuple[str, str]:
+def _tile_and_view(op: Op) -> tuple[str, str]:
     return ("dst", "src") if op.spec.name == "pto.tload" else ("src", "dst")
 
 
-def _line_axis(op: TileOp, shape: Shape) -> int:
+def _line_axis(op: Op, shape: Shape) -> int:
     """The view's dimension that runs along the tile's lines, counted from the end."""
     tile = op.tile(_tile_and_view(op)[0])
     by_rows = tile.blayout == ROW_MAJOR
@@ -42,7 +41,7 @@ def _line_axis(op: TileOp, shape: Shape) -> int:
     return -1 if by_rows or len(shape) == 1 else -2
 
 
-def _lines_are_contiguous(op: TileOp) -> Answer:
+def _lines_are_contiguous(op: Op) -> Answer:
     view = op[_tile_and_view(op)[1]]
     shape = view_shape(view)
     axis = _line_axis(op, shape)
@@ -168,7 +167,7 @@ def copy_levels(
         t.emit("set_atomic_none")
 
 
-def _adds(op: TileOp) -> bool:
+def _adds(op: Op) -> bool:
     return bool(op.attr("atomicType") == "atomic_add")
 
 
@@ -205,7 +204,7 @@ def atomic_type(element: Scalar) -> str:
     return f"s{element.bits}" if element.is_signless or element.is_signed else element.spelling
 
 
-def _has_lines(op: TileOp) -> bool:
+def _has_lines(op: Op) -> bool:
     tile = op.tile("src")
     return tile.layout in ("ND", "DN") or (tile.rows == 1 and tile.blayout == ROW_MAJOR)
 

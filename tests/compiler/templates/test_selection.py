@@ -1,8 +1,6 @@
 import pytest
 
 from compiler.dialect.registry import lookup
-from compiler.frontend.document import Document
-from compiler.targets.a5 import A5
 from compiler.templates import selection
 from compiler.templates.catalog import MODULES
 from compiler.templates.constraints import Constraint, every
@@ -17,18 +15,13 @@ def in_ir(text, name):
     return module_of(text, "a5").nested(name)[0]
 
 
-def as_typed(text, name):
-    return next(node.op for node in Document(text, A5).programs[0].top.walk() if node.name == name)
-
-
-@pytest.mark.parametrize("find", [in_ir, as_typed])
 @pytest.mark.parametrize(
     ("col", "name"), [("#8", "copy-aligned-part"), ("#3", "copy-part"), ("%cols", "copy-part")]
 )
-def test_the_highest_priority_that_provably_fits(find, col, name):
+def test_the_highest_priority_that_provably_fits(col, name):
     text = around(PART.format(col), a="8x64xf32", dst="2x8xf32")
-    assert template_for(find(text, "pto.textract")).name == name
-    assert template_for(find(text, "pto.tload")).name == "load-lines"
+    assert template_for(in_ir(text, "pto.textract")).name == name
+    assert template_for(in_ir(text, "pto.tload")).name == "load-lines"
 
 
 def test_no_beats_unknown_and_unknown_beats_yes():

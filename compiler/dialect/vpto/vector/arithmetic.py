@@ -15,22 +15,26 @@ from compiler.dialect.rules import (
 )
 from compiler.dialect.spec import Counterpart
 from compiler.dialect.types import F16
+from compiler.dialect.vpto.instructions import MaskedLanes
 from compiler.dialect.vpto.signatures import DIVISION_PRECISION, without_precision
 from compiler.dialect.vpto.vector.rules import ONE_REGISTER, REGISTER_OP, mask_fits, scalar_fits
 
 UNARY = ONE_REGISTER.family("Register arithmetic, one input", rules=[same_type("input result")])
-UNARY.op("vabs", "Takes the absolute value of each active lane.")
+UNARY.op("vabs", "Takes the absolute value of each active lane.", facts=[MaskedLanes("input")])
 UNARY.op(
     "vrelu",
     "Replaces each negative active lane with zero.",
     rules=[element_types("input", "f16 f32 i32 si32")],
+    facts=[MaskedLanes("input")],
 )
 UNARY_MATH = UNARY.family(rules=[full_precision("input")])
-UNARY_MATH.op("vexp", "Raises e to the power of each active lane.")
-UNARY_MATH.op("vln", "Takes the natural logarithm of each active lane.")
-UNARY_MATH.op("vsqrt", "Takes the square root of each active lane.")
+UNARY_MATH.op("vexp", "Raises e to the power of each active lane.", facts=[MaskedLanes("input")])
+UNARY_MATH.op(
+    "vln", "Takes the natural logarithm of each active lane.", facts=[MaskedLanes("input")]
+)
+UNARY_MATH.op("vsqrt", "Takes the square root of each active lane.", facts=[MaskedLanes("input")])
 UNARY_MATH.op("vneg", "Negates each active lane.")
-UNARY_MATH.op("vnot", "Inverts the bits of each active lane.")
+UNARY_MATH.op("vnot", "Inverts the bits of each active lane.", facts=[MaskedLanes("input")])
 
 TWO_REGISTERS = REGISTER_OP.family(
     "Register arithmetic, two inputs",
@@ -38,14 +42,18 @@ TWO_REGISTERS = REGISTER_OP.family(
     syntax="$lhs, $rhs, $mask {attrs} : !* -> !result",
 )
 BINARY = TWO_REGISTERS.family(rules=[same_type("lhs rhs result")])
-BINARY.op("vmax", "Takes the larger of two registers in each active lane.")
-BINARY.op("vmin", "Takes the smaller of two registers in each active lane.")
+BINARY.op(
+    "vmax", "Takes the larger of two registers in each active lane.", facts=[MaskedLanes("lhs")]
+)
+BINARY.op(
+    "vmin", "Takes the smaller of two registers in each active lane.", facts=[MaskedLanes("lhs")]
+)
 BINARY.op(
     "vprelu",
     "Multiplies each negative active lane of `lhs` by the same lane of `rhs`, and keeps the rest.",
     rules=[element_types("lhs", "f16 f32")],
 )
-BINARY_MATH = BINARY.family(rules=[full_precision("lhs")])
+BINARY_MATH = BINARY.family(rules=[full_precision("lhs")], facts=[MaskedLanes("lhs")])
 BINARY_MATH.op("vadd", "Adds two registers in each active lane.")
 BINARY_MATH.op("vsub", "Subtracts `rhs` from `lhs` in each active lane.")
 BINARY_MATH.op("vmul", "Multiplies two registers in each active lane.")
@@ -63,7 +71,8 @@ BITWISE = BINARY.family(
             "elements other than bf16 pairs; reinterpret it with `pto.vbitcast`",
             lambda element: element.spelling != "!pto.bf16x2",
         )
-    ]
+    ],
+    facts=[MaskedLanes("lhs")],
 )
 BITWISE.op("vand", "Takes the bitwise AND of two registers in each active lane.")
 BITWISE.op("vor", "Takes the bitwise OR of two registers in each active lane.")
@@ -75,7 +84,8 @@ SHIFT = TWO_REGISTERS.family(
         same_type("lhs result"),
         same_element_size("lhs rhs"),
         elements_where("rhs", "signed shift counts, such as si32", lambda count: count.is_signed),
-    ]
+    ],
+    facts=[MaskedLanes("lhs")],
 )
 SHIFT.op("vshl", "Shifts each active lane of `lhs` left by the same lane of `rhs`.")
 SHIFT.op("vshr", "Shifts each active lane of `lhs` right by the same lane of `rhs`.")
@@ -103,6 +113,7 @@ SCALAR_SHIFT.op("vshrs", "Shifts each active lane right by a scalar number of bi
 LONG = TWO_REGISTERS.family(
     "Register arithmetic beyond 32 bits",
     rules=[element_types("lhs", "int32"), same_type("lhs rhs result low high")],
+    facts=[MaskedLanes("lhs")],
 )
 LONG.op(
     "vmull",
@@ -160,7 +171,9 @@ MULTIPLY_ADD = FUSED.family(
     syntax="$acc, $lhs, $rhs, $mask {attrs} : !* -> !result",
     rules=[same_type("acc lhs rhs result")],
 )
-MULTIPLY_ADD.op("vmula", "Computes `acc + lhs * rhs` in each active lane.")
+MULTIPLY_ADD.op(
+    "vmula", "Computes `acc + lhs * rhs` in each active lane.", facts=[MaskedLanes("lhs")]
+)
 MULTIPLY_ADD.op(
     "vmadd",
     "Computes `acc * lhs + rhs` in each active lane, rounding once.",
@@ -178,6 +191,7 @@ COMPARISON.op(
     operands={"src0": REGISTER, "src1": REGISTER, "mask": MASK},
     syntax="$src0, $src1, $mask, $cmp_mode {attrs} : !* -> !result",
     rules=[same_type("src0 src1")],
+    facts=[MaskedLanes("src0")],
 )
 COMPARISON.op(
     "vcmps",
@@ -185,4 +199,5 @@ COMPARISON.op(
     operands={"src": REGISTER, "scalar": ANY, "mask": MASK},
     syntax="$src, $scalar, $mask, $cmp_mode {attrs} : !* -> !result",
     rules=[scalar_fits("scalar", "src")],
+    facts=[MaskedLanes("src")],
 )

@@ -14,6 +14,7 @@ from compiler.dialect.rules import (
 )
 from compiler.dialect.site import Fault, Faults, Site
 from compiler.dialect.types import scalar
+from compiler.dialect.vpto.instructions import MaskedLanes
 from compiler.dialect.vpto.vector.rules import (
     HALF,
     ONE_REGISTER,
@@ -66,6 +67,7 @@ MOVE.op(
     operands={"src0": REGISTER, "src1": REGISTER, "mask": MASK},
     syntax="$src0, $src1, $mask {attrs} : !* -> !result",
     rules=[full_precision("src0"), same_type("src0 src1 result")],
+    facts=[MaskedLanes("src0")],
 )
 ONE_REGISTER.family("Moving lanes").op(
     "vsqz",

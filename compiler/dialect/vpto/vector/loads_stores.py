@@ -17,6 +17,7 @@ from compiler.dialect.rules import (
 )
 from compiler.dialect.site import Fault, Faults, Site
 from compiler.dialect.types import space_of
+from compiler.dialect.vpto.instructions import MaskedLanes, RunsInScope, Unaligned
 from compiler.dialect.vpto.signatures import with_offset_type
 from compiler.dialect.vpto.vector.addressing import ANY_CONSTANT, Addressing, Unit
 from compiler.dialect.vpto.vector.rules import (
@@ -91,7 +92,10 @@ LOAD.op(
     operands={"source": BUFFER.read, "block_stride": I16, "repeat_stride": I16, "mask": MASK},
     syntax="$source, $block_stride, $repeat_stride, $mask {attrs} : !* "
     "-> !result[?, !updated_base?]",
-    facts=[Addressing("source", "repeat_stride", Unit.BLOCK, "updated_base")],
+    facts=[
+        MaskedLanes("result"),
+        Addressing("source", "repeat_stride", Unit.BLOCK, "updated_base"),
+    ],
 )
 
 # A store that packs or merges lanes takes its mask at the width of a whole group.
@@ -121,7 +125,7 @@ STORE.op(
             mask_of(lambda op: _STORE_MASK_BITS.get(op.attr("dist"))),
         )
     ],
-    facts=[_TO_DESTINATION],
+    facts=[MaskedLanes("value"), _TO_DESTINATION],
 )
 STORE.op(
     "vstsx2",
@@ -137,7 +141,7 @@ STORE.op(
     attributes={"dist": choice("INTLV_B8 INTLV_B16 INTLV_B32")},
     syntax="$low, $high, $destination[$offset], $dist, $mask {attrs} : !*",
     rules=[same_type("low high")],
-    facts=[Addressing("destination", "offset")],
+    facts=[MaskedLanes("low"), Addressing("destination", "offset")],
 )
 STORE.op(
     "vsstb",
@@ -151,7 +155,10 @@ STORE.op(
     },
     syntax="$value, $destination, $block_stride, $repeat_stride, $mask {attrs} : !* "
     "[?-> !updated_base?]",
-    facts=[Addressing("destination", "repeat_stride", Unit.BLOCK, "updated_base")],
+    facts=[
+        MaskedLanes("value"),
+        Addressing("destination", "repeat_stride", Unit.BLOCK, "updated_base"),
+    ],
 )
 
 
@@ -193,11 +200,13 @@ GATHER.op(
         same_lanes("result offsets"),
         mask_fits("result"),
     ],
+    facts=[Unaligned()],
 )
 GATHER.op(
     "vgather2_bc",
     "Loads each active lane from its own 32-bit offset, and fills the others with zeros.",
     rules=[element_types("offsets", "int32"), same_lanes("result offsets")],
+    facts=[MaskedLanes("result")],
 )
 GATHER.op(
     "vgatherb",
@@ -216,7 +225,7 @@ ACCESS.family("Register gathers and scatters").op(
         mask_fits("offsets"),
         same_element("value destination"),
     ],
-    facts=[Addressing("destination")],
+    facts=[Unaligned(), Addressing("destination")],
 )
 
 MASK_LOAD = LOAD.family(
@@ -259,6 +268,7 @@ SPECIAL.op(
     "sprclr",
     "Clears AR, the register that counts the bytes that `pto.vstur` has stored.",
     syntax="$spr {attrs}",
+    facts=[RunsInScope()],
 )
 SPECIAL_STORE = SPECIAL.family(
     operands={"destination": POINTER.write, "offset": I32},

@@ -5,6 +5,7 @@ from compiler.dialect.properties import choice
 from compiler.dialect.rules import describe
 from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.dialect.types import MaskType
+from compiler.dialect.vpto.instructions import MaskedLanes
 from compiler.dialect.vpto.vector.rules import HALF, REGISTER_OP
 from compiler.wording import one_of
 
@@ -60,12 +61,17 @@ LOGIC = COMBINE.family(
 LOGIC.op("pand", "Marks the active lanes that both masks mark.")
 LOGIC.op("por", "Marks the active lanes that either mask marks.")
 LOGIC.op("pxor", "Marks the active lanes that exactly one of two masks marks.")
-LOGIC.op("psel", "Takes `src0` in the active lanes, and `src1` in the others.")
+LOGIC.op(
+    "psel",
+    "Takes `src0` in the active lanes, and `src1` in the others.",
+    facts=[MaskedLanes("src0")],
+)
 COMBINE.op(
     "pnot",
     "Marks the active lanes that `input` does not.",
     operands={"input": MASK, "mask": MASK},
     syntax="$input, $mask {attrs} : !* -> !result",
+    facts=[MaskedLanes("input")],
 )
 COMBINE.op(
     "pbitcast",

@@ -4,6 +4,7 @@ from compiler.dialect import types
 from compiler.dialect.kinds import BUFFER, I32, INDEX, MASK, POINTER, REGISTER, exactly
 from compiler.dialect.properties import choice
 from compiler.dialect.rules import element_types, together, when
+from compiler.dialect.vpto.instructions import Unaligned
 from compiler.dialect.vpto.vector.addressing import Addressing
 from compiler.dialect.vpto.vector.loads_stores import ACCESS
 from compiler.dialect.vpto.vector.rules import VECTOR_UNIT, mask_of
@@ -20,7 +21,7 @@ STREAM.op(
     operands={"source": POINTER.read},
     results={"result": ALIGN},
     syntax="$source {attrs} : !* -> !result",
-    facts=[Addressing("source"), Step(_LOADS, gives="result")],
+    facts=[Unaligned(), Addressing("source"), Step(_LOADS, gives="result")],
 )
 STREAM.op(
     "vldus",
@@ -31,6 +32,7 @@ STREAM.op(
     "-> !result, !updated_align[?, !updated_base?]",
     rules=[together("increment updated_base")],
     facts=[
+        Unaligned(),
         Addressing("source", "increment", updated_base="updated_base", only_advances=True),
         Step(_LOADS, "align", "updated_align"),
     ],
@@ -51,7 +53,11 @@ STREAM.op(
     operands={"align_in": ALIGN, "offset": I32, "value": REGISTER, "base": POINTER.write},
     results={"align_out": ALIGN, "base_out": POINTER.optional},
     syntax="$align_in, $offset, $value, $base {attrs} : !* -> !align_out[?, !base_out?]",
-    facts=[Addressing("base", "offset", updated_base="base_out", only_advances=True), _APPENDS],
+    facts=[
+        Unaligned(),
+        Addressing("base", "offset", updated_base="base_out", only_advances=True),
+        _APPENDS,
+    ],
 )
 STREAM.op(
     "vstur",
@@ -83,7 +89,7 @@ STREAM.op(
     operands={"value": ALIGN, "destination": BUFFER.write, "offset": I32},
     results={"updated_base": BUFFER.optional},
     syntax="$value, $destination, $offset {attrs} : !* [?-> !updated_base?]",
-    facts=[Addressing("destination", "offset", updated_base="updated_base"), _ENDS],
+    facts=[Unaligned(), Addressing("destination", "offset", updated_base="updated_base"), _ENDS],
 )
 STREAM.op(
     "vstar",

@@ -14,10 +14,10 @@ from compiler.dialect.scalar.signatures import is_unsigned
 from compiler.dialect.spec import Counterpart
 from compiler.dialect.standard.func import CAST, SIMT_ENTRY
 from compiler.dialect.types import F32, Type, element_of
+from compiler.dialect.vpto.instructions import signless
 from compiler.dialect.vpto.simt.conversions import rounding_letter
 from compiler.pipeline.shared.scalars.division import precise_quotient
 from compiler.pipeline.shared.scalars.formulas import Formulas, holding
-from compiler.pipeline.vpto.instructions import signless
 
 _TO_WHOLE = {"r": "math.roundeven", "a": "math.round", "f": "math.floor", "c": "math.ceil"}
 
@@ -27,7 +27,7 @@ def lower(op: Op) -> None:
         return
     counterpart = op.counterpart()
     if counterpart and not counterpart.name.startswith("pto."):
-        results = _as_counterpart(op, counterpart)
+        results = as_counterpart(op, counterpart)
     else:
         results = [_EXPANSIONS[op.name](Formulas.before(op), op)]
     for new, old in zip(results, op.results, strict=True):
@@ -41,7 +41,7 @@ def _runs_per_thread(op: Op) -> bool:
     )
 
 
-def _as_counterpart(op: Op, counterpart: Counterpart) -> Sequence[Value]:
+def as_counterpart(op: Op, counterpart: Counterpart) -> Sequence[Value]:
     operands = {role: op.all(role) for role in op.spec.operands}
     results = {role: types_of(op.all(role)) for role in op.spec.results}
     parts = {counterpart.roles.get(role, role): part for role, part in (operands | results).items()}

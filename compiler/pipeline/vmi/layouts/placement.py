@@ -11,7 +11,7 @@ from typing import TypeVar
 from compiler.chip import BLOCK_BYTES, REGISTER_BYTES
 from compiler.dialect.types import VmiLayout, VmiMaskType, VmiVectorType
 from compiler.dialect.vmi.layouts import VmiType, register_count
-from compiler.pipeline.vpto.instructions import lanes_of
+from compiler.dialect.vpto.instructions import lanes_of
 from compiler.rounding import round_up
 
 T = TypeVar("T", bound=VmiType)

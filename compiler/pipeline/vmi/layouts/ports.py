@@ -10,6 +10,7 @@ from compiler.chip import BLOCK_BYTES, REGISTER_BLOCKS, REGISTER_BYTES
 from compiler.dialect.ir import Op, Value, constant_of
 from compiler.dialect.types import VmiLayout
 from compiler.dialect.vmi.layouts import VmiType, register_count
+from compiler.dialect.vpto.instructions import lanes_of
 from compiler.pipeline.vmi.flow import is_generator, logical
 from compiler.pipeline.vmi.layouts.placement import (
     CONTIGUOUS,
@@ -21,7 +22,6 @@ from compiler.pipeline.vmi.layouts.placement import (
     layout_of,
     strided,
 )
-from compiler.pipeline.vpto.instructions import lanes_of
 
 Cost = Callable[[VmiType], int | None]  # in instructions; None where the op cannot use the layout
 

@@ -5,10 +5,10 @@ from functools import partial, reduce
 
 from compiler.dialect.ir import Value
 from compiler.dialect.types import I16
+from compiler.dialect.vpto.instructions import signless, unsigned
 from compiler.dialect.vpto.vector.rules import register_of
 from compiler.pipeline.vmi.layouts.placement import Lanes, distinct
 from compiler.pipeline.vmi.lowering.emitter import Emitter, width_for
-from compiler.pipeline.vpto.instructions import signless, unsigned
 
 
 def numbers(emit: Emitter, wanted: Lanes) -> Value:

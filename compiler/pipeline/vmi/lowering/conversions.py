@@ -11,6 +11,7 @@ from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import BF16, F32, MaskType, Scalar, VmiVectorType
 from compiler.dialect.vmi.layouts import VmiType
 from compiler.dialect.vmi.rules import BF16X2
+from compiler.dialect.vpto.instructions import signless, unsigned
 from compiler.dialect.vpto.vector.arithmetic import WHOLE_REGISTER
 from compiler.dialect.vpto.vector.conversions import conversion_controls
 from compiler.dialect.vpto.vector.rules import register_of, resized
@@ -26,7 +27,6 @@ from compiler.pipeline.vmi.layouts.placement import (
 from compiler.pipeline.vmi.lowering.emitter import Emitter, Held, Results, as_read
 from compiler.pipeline.vmi.lowering.moves import from_contiguous, in_layout, picked
 from compiler.pipeline.vmi.one_to_n import Parts
-from compiler.pipeline.vpto.instructions import signless, unsigned
 from compiler.wording import one_of
 
 _PARTS: dict[int, list[str | None]] = {1: [None], 2: ["EVEN", "ODD"], 4: ["P0", "P1", "P2", "P3"]}

@@ -19,11 +19,11 @@ from compiler.dialect.types import (
     VmiVectorType,
 )
 from compiler.dialect.vmi.layouts import VmiType
+from compiler.dialect.vpto.instructions import lanes_of, signless, unsigned
 from compiler.dialect.vpto.vector.masks import PATTERN
 from compiler.dialect.vpto.vector.rules import register_of
 from compiler.pipeline.vmi.layouts.placement import Lanes, lane_bits
 from compiler.pipeline.vmi.one_to_n import Parts
-from compiler.pipeline.vpto.instructions import lanes_of, signless, unsigned
 
 Results = Sequence[Parts]
 

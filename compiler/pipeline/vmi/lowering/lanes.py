@@ -7,6 +7,7 @@ from compiler.dialect.attributes import FloatAttr
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import Scalar, VmiMaskType, VmiVectorType
 from compiler.dialect.vmi.layouts import register_count
+from compiler.dialect.vpto.instructions import lanes_of, signed, signless, unsigned
 from compiler.dialect.vpto.vector.rules import register_of
 from compiler.pipeline.vmi.layouts.placement import (
     CONTIGUOUS,
@@ -20,7 +21,6 @@ from compiler.pipeline.vmi.lowering.constants import numbers
 from compiler.pipeline.vmi.lowering.emitter import Emitter, Held, Results, data_operands
 from compiler.pipeline.vmi.lowering.moves import converted, from_contiguous, gathered, in_layout
 from compiler.pipeline.vmi.one_to_n import Parts
-from compiler.pipeline.vpto.instructions import lanes_of, signed, signless, unsigned
 
 
 def _constant(emit: Emitter, op: Op) -> Results:

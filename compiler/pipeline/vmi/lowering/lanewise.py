@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import BF16, F16, F32, I16, MaskType, RegisterType, Scalar, VmiMaskType
+from compiler.dialect.vpto.instructions import signed, unsigned
 from compiler.pipeline.vmi.lowering.emitter import (
     Emitter,
     Held,
@@ -14,7 +15,6 @@ from compiler.pipeline.vmi.lowering.emitter import (
 )
 from compiler.pipeline.vmi.lowering.moves import converted
 from compiler.pipeline.vmi.one_to_n import Parts
-from compiler.pipeline.vpto.instructions import signed, unsigned
 from compiler.wording import one_of
 
 # From one register of each operand but the mask, and that of the mask: one of each result.

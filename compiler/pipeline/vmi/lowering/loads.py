@@ -5,6 +5,7 @@ from dataclasses import replace
 from compiler.chip import REGISTER_BLOCKS
 from compiler.dialect.ir import Op, Value, constant_of
 from compiler.dialect.types import I16, INDEX, VmiVectorType
+from compiler.dialect.vpto.instructions import UNPACKING, lanes_of, unsigned
 from compiler.dialect.vpto.vector.rules import register_of
 from compiler.pipeline.vmi.layouts.placement import (
     CONTIGUOUS,
@@ -29,7 +30,6 @@ from compiler.pipeline.vmi.lowering.moves import (
     picked,
 )
 from compiler.pipeline.vmi.one_to_n import Parts
-from compiler.pipeline.vpto.instructions import UNPACKING, lanes_of, unsigned
 
 
 def _run(emit: Emitter, address: Address, type: VmiVectorType) -> Held:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from compiler.dialect.ir import Value
 from compiler.dialect.types import MaskType, VmiLayout, VmiMaskType
 from compiler.dialect.vmi.layouts import VmiType
+from compiler.dialect.vpto.instructions import lanes_of, unsigned
 from compiler.pipeline.vmi.layouts.placement import (
     CONTIGUOUS,
     Lanes,
@@ -18,7 +19,6 @@ from compiler.pipeline.vmi.layouts.shuffles import Plan, plan, sources_of
 from compiler.pipeline.vmi.lowering.constants import numbers
 from compiler.pipeline.vmi.lowering.emitter import Emitter, Held, part_type, width_of
 from compiler.pipeline.vmi.one_to_n import Parts
-from compiler.pipeline.vpto.instructions import lanes_of, unsigned
 
 
 def converted(emit: Emitter, value: Held, type: VmiType) -> Parts:

@@ -8,6 +8,7 @@ from collections import defaultdict
 
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import I32, Scalar
+from compiler.dialect.vpto.instructions import lanes_of
 from compiler.dialect.vpto.vector.rules import register_of, resized
 from compiler.pipeline.vmi.layouts.placement import (
     CONTIGUOUS,
@@ -21,7 +22,6 @@ from compiler.pipeline.vmi.layouts.placement import (
 )
 from compiler.pipeline.vmi.lowering.emitter import Emitter, Results, as_read
 from compiler.pipeline.vmi.lowering.moves import from_contiguous, in_layout, picked
-from compiler.pipeline.vpto.instructions import lanes_of
 
 
 def _reduce(emit: Emitter, op: Op) -> Results:

@@ -6,6 +6,7 @@ from operator import add
 
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import I32, VmiMaskType, VmiVectorType
+from compiler.dialect.vpto.instructions import PACKING, lanes_of, signless, unsigned
 from compiler.dialect.vpto.vector.rules import register_of
 from compiler.pipeline.vmi.layouts.placement import (
     CONTIGUOUS,
@@ -24,7 +25,6 @@ from compiler.pipeline.vmi.lowering.emitter import Emitter, Held, Results
 from compiler.pipeline.vmi.lowering.lanes import active_masks
 from compiler.pipeline.vmi.lowering.loads import block_pointers
 from compiler.pipeline.vmi.lowering.moves import converted, gathered, in_layout
-from compiler.pipeline.vpto.instructions import PACKING, lanes_of, signless, unsigned
 
 
 def _run(emit: Emitter, value: Held, address: Address, mask: Held | None = None) -> None:

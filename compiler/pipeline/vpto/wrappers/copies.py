@@ -8,7 +8,7 @@ from compiler.chip import Space
 from compiler.dialect.attributes import UNIT
 from compiler.dialect.ir import Op, Value, constant_of
 from compiler.dialect.types import ALIGN, I64, PointerType
-from compiler.pipeline.vpto.instructions import DMA_LOOPS, unsigned
+from compiler.dialect.vpto.instructions import DMA_LOOPS, unsigned
 from compiler.pipeline.vpto.wrappers.words import Expansion, Word, Words
 
 _L1_STRIDE_BITS, _L1_COUNT_BITS = 40, 21

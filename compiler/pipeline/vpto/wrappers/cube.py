@@ -7,7 +7,7 @@ from compiler.dialect.ir import Op
 from compiler.dialect.rules import FP4
 from compiler.dialect.types import F16, I64, scalar
 from compiler.dialect.vpto.cube.matmul import FLAG_FIELDS
-from compiler.pipeline.vpto.instructions import SCALE_ADDRESS_SHIFT
+from compiler.dialect.vpto.instructions import SCALE_ADDRESS_SHIFT
 from compiler.pipeline.vpto.wrappers.words import Expansion, Word, Words
 
 _UNIT_FLAGS = {None: 0, "check_only": 2, "check_and_set": 3}

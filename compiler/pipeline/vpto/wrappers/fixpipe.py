@@ -5,7 +5,7 @@ from compiler.dialect.enums import ACC_STORE_ATOMIC_OP, ACC_STORE_ATOMIC_TYPE
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.standard.func import CAST
 from compiler.dialect.types import BF16, F16, F32, I64
-from compiler.pipeline.vpto.instructions import signless
+from compiler.dialect.vpto.instructions import signless
 from compiler.pipeline.vpto.wrappers.words import Expansion, Word, Words
 
 _INSTRUCTIONS = {

@@ -2,11 +2,10 @@
 
 from typing import Any
 
+from compiler.analysis.strides import view_layout
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Space
 from compiler.dialect.rules import Elements
 from compiler.dialect.types import Scalar, space_of
-from compiler.pipeline.vpto import wrappers
-from compiler.targets import VPTO_ARCH
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.values import Pointer, Size, round_up, smaller
@@ -18,7 +17,6 @@ from compiler.templates.constraints import (
     viewed_as,
     with_attribute,
 )
-from compiler.templates.facts.operands import view_layout
 from compiler.templates.ops.cube.geometry import (
     Pair,
     as_matrix,
@@ -85,7 +83,7 @@ def _drain(
         **modes,
     )
     # The instruction takes more than its wrapper's rules allow, such as fractals of f16.
-    wrappers.expand(store, VPTO_ARCH)
+    t.unverifiable.append(store)
 
 
 def _fractal_modes(t: Emitter, width: Size, element: Scalar) -> dict[str, Any]:

@@ -1,14 +1,15 @@
 """What the cube's templates share: views as matrices, windows, and how fractals are spaced."""
 
+from compiler.analysis.alignment import remainders
+from compiler.analysis.integers import constant_through_casts
+from compiler.analysis.strides import view_layout, view_shape, view_strides
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS
+from compiler.dialect.ir import Value
 from compiler.dialect.types import COMPACT_MODES, Shape
 from compiler.templates.builder.buffers import Tile, View
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.values import Size, round_up
 from compiler.templates.constraints import Answer, Constraint, each
-from compiler.templates.facts.alignment import remainders
-from compiler.templates.facts.operands import constant, view_layout, view_shape, view_strides
-from compiler.templates.facts.tracing import Operand
 
 Pair = tuple[Size, Size]
 
@@ -18,7 +19,7 @@ def is_compact(tile: Tile) -> bool:
     return COMPACT_MODES[tile.type.compact] == "normal"
 
 
-def holds_scales(tile: Operand) -> bool:
+def holds_scales(tile: Value) -> bool:
     """MX scales come in boxes of one block."""
     return bool(tile.type.fractal == BLOCK_BYTES)
 
@@ -37,8 +38,8 @@ def window_origin(t: Emitter, row_unit: int, col_unit: int) -> Pair:
 def _offset(t: Emitter, name: str, unit: int) -> Size:
     if not t.op.has(name):
         return 0
-    if past := max(remainders(t.op[name], unit, t.op), default=0):
-        found = constant(t.op[name]) or f"{past} past a multiple of {unit}"
+    if past := max(remainders(t.op[name], unit, t.op, t.integers), default=0):
+        found = constant_through_casts(t.op[name]) or f"{past} past a multiple of {unit}"
         message = f"`{name}` is {found}, but this copy can only start at a multiple of {unit}"
         raise t.op.error("alignment", message)
     t.trap_unless_multiple(t.op[name], unit)
@@ -63,7 +64,7 @@ def as_matrix(view: View) -> tuple[Pair, Pair]:
 def matrix_view(name: str, layout: str) -> Constraint:
     """`layout` is "nd" or "dn". Where the stride that it names is not known, it promises 1."""
 
-    def test(view: Operand) -> Answer:
+    def test(view: Value) -> Answer:
         shape, found = view_shape(view), view_layout(view)
         axes = _matrix_axes(shape)
         if axes is None or found != layout:

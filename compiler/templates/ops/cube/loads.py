@@ -1,12 +1,12 @@
 """Loads from global memory that pack a matrix into the fractals of an L1 tile."""
 
 from compiler.analysis.fp4_units import view_unit
+from compiler.analysis.strides import view_layout
 from compiler.chip import Space
 from compiler.dialect.types import COL_MAJOR, Fp4ValueTileType
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.values import smaller
 from compiler.templates.constraints import in_space, laid_out
-from compiler.templates.facts.operands import view_layout
 from compiler.templates.ops.cube.geometry import as_matrix, matrix_view
 from compiler.templates.ops.transfers import PLAIN_LOAD
 from compiler.templates.selection import template

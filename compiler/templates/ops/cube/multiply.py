@@ -2,13 +2,14 @@
 
 from operator import or_
 
+from compiler.analysis.integers import constant_through_casts
+from compiler.analysis.propagation import answers_to, propagate
 from compiler.chip import FRACTAL_ROWS
-from compiler.dialect.ir import Value, users
+from compiler.dialect.interfaces.views import Allocates, Reinterprets
+from compiler.dialect.ir import Value, producer, users
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.values import Size, larger
-from compiler.templates.facts.operands import constant
-from compiler.templates.facts.tracing import Operand, answers_to, made_by, traced
 from compiler.templates.ops.cube.geometry import is_compact
 from compiler.templates.selection import template
 
@@ -24,9 +25,9 @@ _UNIT_FLAGS = {"partial": "check_only", "final": "check_and_set"}
 
 def _is_loaded_by_extents(tile: Value) -> bool:
     """The short form of `mte_l1_l0a` and `mte_l1_l0b` packs fractals as compact mode does."""
-    known: dict[Operand, bool] = answers_to(_is_loaded_by_extents)
+    known = answers_to(_is_loaded_by_extents)
     if tile not in known:
-        pointers = (user.result for user in users(tile) if user.name == "pto.tile_buf_addr")
+        pointers = (user.result for user in users(tile) if isinstance(user.spec.view, Reinterprets))
         known[tile] = any(user.has("start_row") for pointer in pointers for user in users(pointer))
     return known[tile]
 
@@ -39,13 +40,14 @@ def _lines(operand: Tile, axis: int) -> Size:
     return larger(operand.valid[axis], last + 1) if last else operand.valid[axis]
 
 
-def _own_address(tile: Operand, inherited: _Addresses | None) -> _Addresses:
-    op = made_by(tile, "pto.alloc_tile")
-    return frozenset([constant(op["addr"]) if op and op.has("addr") else None])
+def _own_address(tile: Value, inherited: _Addresses | None) -> _Addresses:
+    op = producer(tile)
+    address = op.get("addr") if op and isinstance(op.spec.view, Allocates) else None
+    return frozenset([constant_through_casts(address) if address else None])
 
 
 def _addresses(tile: Value) -> _Addresses:
-    return traced(tile, lambda _: None, _own_address, or_)
+    return propagate(tile, answers_to(_addresses), lambda _: None, _own_address, or_)
 
 
 @template(_PRODUCTS, "multiply")

@@ -4,13 +4,13 @@ A box holds two scales for each of 16 lines: rows of a left operand (ZZ), or col
 (NN). The boxes of the same lines are adjacent. The scales of a single row lie in one piece.
 """
 
+from compiler.analysis.strides import view_shape, view_strides
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Space
+from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import I64, PointerType
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.values import ceil_div, smaller
 from compiler.templates.constraints import Answer, Constraint, each, in_space, laid_out, route
-from compiler.templates.facts.operands import view_shape, view_strides
-from compiler.templates.facts.tracing import Operand, TileOp
 from compiler.templates.ops.cube.geometry import holds_scales, is_compact
 from compiler.templates.ops.transfers import CONTIGUOUS_LINES, PLAIN_LOAD, Level, copy_levels
 from compiler.templates.selection import template
@@ -20,7 +20,7 @@ _SCALES = each("dst", "to hold MX scales", holds_scales), laid_out("dst", "ZZ NN
 _TO_L1 = in_space("dst", Space.MAT), *_SCALES, *PLAIN_LOAD
 
 
-def _is_boxed(view: Operand) -> Answer:
+def _is_boxed(view: Value) -> Answer:
     """A stride that is not known is taken on trust, as the library takes all of them."""
     shape = view_shape(view)
     if len(shape) != 5 or shape[0] != 1 or shape[3:] != (FRACTAL_ROWS, _PER_LINE):
@@ -59,7 +59,7 @@ def load_row_of_scales(t: Emitter) -> None:
     copy_levels(t, tile, t.view("src"), tile.cols, [Level(1, 0, 0)])
 
 
-def _boxed_alike(op: TileOp) -> bool:
+def _boxed_alike(op: Op) -> bool:
     return op.tile("src").layout == op.tile("dst").layout and holds_scales(op["src"])
 
 

@@ -1,16 +1,16 @@
 """Ops that change the element type. Lanes are as wide as the widest type on the way."""
 
+from compiler.dialect.ir import Op
 from compiler.dialect.tile.vector.casting import cast_rounding, cast_saturates, clamps_in_vpto
 from compiler.dialect.types import F16, F32, I8, I16, I32, Scalar
+from compiler.dialect.vpto.instructions import unsigned
 from compiler.dialect.vpto.vector.conversions import conversion_controls
-from compiler.pipeline.vpto.instructions import unsigned
 from compiler.targets import VPTO_ARCH
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.loops import ALIKE, Run, sweep, vector_template
 from compiler.templates.builder.registers import Mask, Register
 from compiler.templates.constraints import Constraint, laid_out
-from compiler.templates.facts.tracing import TileOp
 from compiler.templates.ops.limits import highest, lowest
 from compiler.templates.ops.vector.broadcasts import first_of_row
 
@@ -19,7 +19,7 @@ def _is_pair(element: Scalar) -> bool:
     return element.spelling.startswith("!pto.f4")
 
 
-def _saturates(op: TileOp) -> bool:
+def _saturates(op: Op) -> bool:
     return cast_saturates(op, VPTO_ARCH) or clamps_in_vpto(op)
 
 
@@ -44,7 +44,7 @@ def _wrapping_route(source: Scalar, target: Scalar) -> list[Scalar] | None:
     return None
 
 
-def _route(op: TileOp) -> list[Scalar] | None:
+def _route(op: Op) -> list[Scalar] | None:
     """The types that `pto.vcvt` goes through."""
     source, target = op.element("src"), op.element("dst")
     if source == target:
@@ -55,7 +55,7 @@ def _route(op: TileOp) -> list[Scalar] | None:
     return exact if wrapping is None or (exact and _saturates(op)) else wrapping
 
 
-def _can_round(op: TileOp) -> bool:
+def _can_round(op: Op) -> bool:
     types = [op.element("src"), *(_route(op) or ())]
     if len(types) == 1:
         return True

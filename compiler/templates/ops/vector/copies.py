@@ -1,15 +1,15 @@
 """Copies within UB: whole tiles, parts of them, and single elements."""
 
+from compiler.analysis.integers import constant_through_casts
 from compiler.chip import BLOCK_BYTES, Space
-from compiler.pipeline.vpto.instructions import lanes_of
+from compiler.dialect.ir import Op
+from compiler.dialect.vpto.instructions import lanes_of
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.loops import ALIKE, BY_ROWS, grid, sweep, vector_template
 from compiler.templates.builder.registers import Mask, Register
 from compiler.templates.builder.values import Pointer, Size, smaller
 from compiler.templates.constraints import UNCHANGED, Answer, Constraint, in_space
-from compiler.templates.facts.operands import constant
-from compiler.templates.facts.tracing import TileOp
 from compiler.templates.selection import template
 
 
@@ -59,8 +59,10 @@ def _copy_at_indices(t: Emitter, *, is_aligned: bool) -> None:
     _copy_part(t, part, whole, (t.size("index_row"), t.size("index_col")), is_aligned=is_aligned)
 
 
-def _starts_on_a_block(op: TileOp) -> Answer:
-    start = constant(op["index_col" if op.tile("src").layout == "ND" else "index_row"])
+def _starts_on_a_block(op: Op) -> Answer:
+    start = constant_through_casts(
+        op["index_col" if op.tile("src").layout == "ND" else "index_row"]
+    )
     return None if start is None else start * op.element("src").bytes % BLOCK_BYTES == 0
 
 

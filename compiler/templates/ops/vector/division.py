@@ -5,8 +5,8 @@ from functools import partial
 
 from compiler.dialect.tile.vector.remainders import remainder_is_corrected, remainder_is_exact
 from compiler.dialect.types import F16, I16, I32, TileType
+from compiler.dialect.vpto.instructions import signless
 from compiler.dialect.vpto.vector.rules import resized
-from compiler.pipeline.vpto.instructions import signless
 from compiler.targets import VPTO_ARCH
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.loops import ALIKE, NUMBERS, vector_template

@@ -1,17 +1,17 @@
 """Ops that move elements to other places: by index, by a repeating pattern, or transposed."""
 
+from compiler.analysis.strides import has_gaps, storage_shapes
 from compiler.chip import BLOCK_BYTES
+from compiler.dialect.ir import Op
 from compiler.dialect.types import I32
+from compiler.dialect.vpto.instructions import lanes_of, unsigned
 from compiler.dialect.vpto.vector.rules import resized
-from compiler.pipeline.vpto.instructions import lanes_of, unsigned
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.loops import BY_ROWS, Lanes, Run, grid, vector_template
 from compiler.templates.builder.registers import Mask, Register
 from compiler.templates.builder.values import Pointer, Size, ceil_div, smaller
 from compiler.templates.constraints import Constraint, elements, given
-from compiler.templates.facts.operands import has_gaps, storage_shapes
-from compiler.templates.facts.tracing import TileOp
 from compiler.templates.ops.vector.copies import store_unaligned
 
 _NARROW = elements("src dst", "elements of up to 32 bits", lambda element: element.bits <= 32)
@@ -24,7 +24,7 @@ def _lane_bits(tile: Tile) -> int:
 
 
 def _reachable(name: str, most_rows: int = _SHORT_OFFSETS) -> Constraint:
-    def test(op: TileOp) -> bool:
+    def test(op: Op) -> bool:
         rows = min(op.tile(name).rows, most_rows)
         return op.element(name).bits == 32 or all(
             rows * cols <= _SHORT_OFFSETS for _, cols in storage_shapes(op[name])

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from compiler.chip import Space
 from compiler.dialect.types import I32, INDEX, MaskType
-from compiler.pipeline.vpto.instructions import lanes_of, signless, unsigned
+from compiler.dialect.vpto.instructions import lanes_of, signless, unsigned
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.loops import BY_ROWS, NUMBERS, Lanes, grid, vector_template
 from compiler.templates.builder.registers import Mask, Number, Register

@@ -7,16 +7,16 @@ from math import log2
 from typing import NamedTuple
 
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, MX_GROUP
+from compiler.dialect.ir import Op
 from compiler.dialect.tile.movement.copies import packs_exponents
 from compiler.dialect.types import BF16, F32, I32, Scalar, scalar
-from compiler.pipeline.vpto.instructions import unsigned
+from compiler.dialect.vpto.instructions import unsigned
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.loops import Lanes, grid, vector_template
 from compiler.templates.builder.registers import Mask, Register
 from compiler.templates.builder.values import Size
 from compiler.templates.constraints import Answer, Constraint, laid_out, with_attribute
-from compiler.templates.facts.tracing import TileOp
 
 _Pair = tuple[Size, Size]
 _LARGEST = {"MXFP8": 448.0, "MXFP4_E2M1": 6.0}
@@ -107,7 +107,7 @@ def quantise_columns(t: Emitter) -> None:
         lanes.store(pairs, even | odd << 8)
 
 
-def _can_box(op: TileOp) -> bool:
+def _can_box(op: Op) -> bool:
     cols = op.tile("src").valid[1] or 0
     return not op.has("exp_zz") or (op.attr("storeMode") == "nz" and cols % (2 * MX_GROUP) == 0)
 
@@ -147,7 +147,7 @@ def quantise_rows(t: Emitter) -> None:
         _box(t, exp, boxes, (src.rows, groups), (groups if exp.rows == 1 else exp.pitch, 1))
 
 
-def _groups_come_in_pairs(op: TileOp) -> Answer:
+def _groups_come_in_pairs(op: Op) -> Answer:
     groups = op.tile("src").valid[0] if op.attr("grpAxis") == "axis0" else op.tile("dst").valid[1]
     return None if groups is None else groups % 2 == 0
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from compiler.dialect.types import MaskType, TileType
-from compiler.pipeline.vpto.instructions import lanes_of, unsigned
+from compiler.dialect.vpto.instructions import lanes_of, unsigned
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.loops import BY_ROWS, NUMBERS, Lanes, grid, numbers, vector_template

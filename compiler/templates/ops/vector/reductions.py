@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from compiler.dialect.ir import Value
 from compiler.dialect.types import I32
 from compiler.dialect.vpto.vector.rules import resized
 from compiler.templates.builder.buffers import Tile
@@ -10,7 +11,6 @@ from compiler.templates.builder.loops import BY_ROWS, IN_UB, Run, numbers, vecto
 from compiler.templates.builder.registers import Mask, Register
 from compiler.templates.builder.values import Size
 from compiler.templates.constraints import Answer, each, given, laid_out, with_attribute
-from compiler.templates.facts.tracing import Operand
 from compiler.templates.ops.limits import neutral
 from compiler.templates.selection import template
 
@@ -112,7 +112,7 @@ def reduce_columns(t: Emitter) -> None:
             lanes.store(dst, total)
 
 
-def _has_constant_rows(tile: Operand) -> Answer:
+def _has_constant_rows(tile: Value) -> Answer:
     rows = tile.type.valid[0]
     return None if rows is None else rows > 0
 

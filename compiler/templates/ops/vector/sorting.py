@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 
 from compiler.chip import MOST_REPEATS, REGISTER_BYTES, SORTED_RUN
-from compiler.dialect.ir import users
+from compiler.dialect.ir import Op, users
 from compiler.dialect.tile.vector.sorting import histogram_byte
-from compiler.pipeline.vpto.instructions import lanes_of, unsigned
+from compiler.dialect.vpto.instructions import lanes_of, unsigned
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.loops import BY_ROWS, IN_UB, Lanes, Run, vector_template
 from compiler.templates.builder.registers import Mask, Register
 from compiler.templates.builder.values import Pointer, Size, smaller
 from compiler.templates.constraints import Answer, Constraint, given, laid_out
-from compiler.templates.facts.tracing import TileOp
 from compiler.templates.ops.limits import lowest
 from compiler.templates.selection import template
 
@@ -22,7 +21,7 @@ _COUNT_BITS = 16  # for each list, in the operand that gives their lengths
 _LISTS_BIT, _EXHAUSTED_BIT = 8, 12  # in the operand that starts with the repeats
 
 
-def _whole_runs(op: TileOp) -> Answer:
+def _whole_runs(op: Op) -> Answer:
     cols = op.tile("src").valid[1]
     return None if cols is None else cols % SORTED_RUN == 0
 

@@ -1,7 +1,9 @@
 """Facts about VPTO instructions that the passes, the templates and the lowering of VMI share."""
 
-from compiler.chip import REGISTER_BYTES
-from compiler.dialect.ir import Value, producer
+from typing import NamedTuple
+
+from compiler.chip import REGISTER_BYTES, Pipe
+from compiler.dialect.spec import OpSpec
 from compiler.dialect.types import Scalar, scalar
 
 DMA_LOOPS = 2  # that one copy can run around its bursts
@@ -10,8 +12,7 @@ MASK_WIDTHS = (8, 16, 32)
 # The `dist` of a load or store, by the bits of a lane and of the narrower element in its low end.
 UNPACKING = {(16, 8): "UNPK_B8", (32, 16): "UNPK_B16", (64, 32): "UNPK_B32", (32, 8): "UNPK4"}
 PACKING = {(16, 8): "PK_B16", (32, 16): "PK_B32", (64, 32): "PK_B64", (32, 8): "PK4_B32"}
-
-_PATTERN_MASKS = [f"pto.{name}_b{bits}" for name in ("pset", "pge") for bits in MASK_WIDTHS]
+_SINGLE_LANES = ("BRC_B8", "BRC_B16", "BRC_B32", "1PT_B8", "1PT_B16", "1PT_B32")
 
 
 def lanes_of(bits: int) -> int:
@@ -31,11 +32,20 @@ def unsigned(bits: int) -> Scalar:
     return scalar(f"ui{bits}")
 
 
-def pattern_of(mask: Value) -> str | None:
-    """Such as `PAT_VL8`, for a mask that is made from one."""
-    source = producer(mask, *_PATTERN_MASKS)
-    return source.attr("pattern") if source else None
+class Unaligned:
+    """For `facts`: the instruction takes addresses that do not start a block."""
 
 
-def is_full(mask: Value) -> bool:
-    return pattern_of(mask) == "PAT_ALL"
+class RunsInScope:
+    """For `facts`: the instruction names no register, but still belongs in a vector scope."""
+
+
+class MaskedLanes(NamedTuple):
+    """For `facts`: each mask of the op has one bit for each lane of this operand or result."""
+
+    role: str
+
+
+def takes_any_address(spec: OpSpec, dist: str | None) -> bool:
+    is_one_lane = dist in _SINGLE_LANES or spec.pipe is Pipe.S
+    return is_one_lane or spec.fact(Unaligned) is not None

@@ -1,4 +1,4 @@
-from compiler.templates.facts import tracing
+from compiler.analysis import propagation
 from tests.compiler.templates.lowering import (
     lowered,
 )
@@ -17,6 +17,8 @@ def test_each_link_of_a_chain_of_branches_is_traced_once(monkeypatch):
         lowered(program("\n".join([*chain, *loads]).replace("%v0", "%top")))
         return len(asked)
 
-    asked, incoming = [], tracing._incoming
-    monkeypatch.setattr(tracing, "_incoming", lambda value: asked.append(value) or incoming(value))
+    asked, incoming = [], propagation.merged_in
+    monkeypatch.setattr(
+        propagation, "merged_in", lambda value: asked.append(value) or incoming(value)
+    )
     assert 10 <= steps(20) - steps(10) <= 20

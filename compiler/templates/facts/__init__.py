@@ -1,1 +1,0 @@
-"""What can be proved about an op's operands: constants, shapes, strides and alignment."""
