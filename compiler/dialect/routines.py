@@ -113,7 +113,11 @@ READS_AGAIN = InPlace(harm="it takes several steps, and reads its source again a
 
 
 class ReadsInPart:
-    """For `facts`: the op reads only where an index tells it to, or only looks at its operand."""
+    """For `facts`: the op reads only where an index tells it to."""
+
+
+class TakesAddress:
+    """For `facts`: the op needs only the address of what it reads, and none of its data."""
 
 
 class IgnoresExtents(NamedTuple):

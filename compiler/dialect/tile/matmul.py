@@ -7,7 +7,7 @@ from compiler.dialect import enums
 from compiler.dialect.interfaces.views import Relocates
 from compiler.dialect.kinds import TENSOR, TILE, Kind
 from compiler.dialect.properties import Property, enum
-from compiler.dialect.routines import ELEMENTWISE, ReadsInPart, compiles_only
+from compiler.dialect.routines import ELEMENTWISE, TakesAddress, compiles_only
 from compiler.dialect.rules import (
     A5_ONLY,
     describe,
@@ -273,7 +273,7 @@ MX.op(
     "tget_scale_addr",
     "Places a tile of MX scales at the address where the cube unit looks for those of `src`.",
     **ins_outs(src=TILE.read),
-    facts=[ReadsInPart(), Relocates("dst")],
+    facts=[TakesAddress(), Relocates("dst")],
     pipe=Pipe.S,
     rules=[
         in_space("src", Space.LEFT, Space.RIGHT),
