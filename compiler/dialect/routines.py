@@ -117,7 +117,7 @@ class ReadsInPart:
 
 
 class TakesAddress:
-    """For `facts`: the op needs only the address of what it reads, and none of its data."""
+    """For `facts`: the op works on the addresses of its operands, and touches no data."""
 
 
 class IgnoresExtents(NamedTuple):

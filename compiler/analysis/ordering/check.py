@@ -17,6 +17,7 @@ from compiler.dialect.interfaces.flow import Call
 from compiler.dialect.interfaces.signals import Barrier, CoreFlag, Half, QueueUse, Rendezvous
 from compiler.dialect.ir import Op
 from compiler.dialect.kinds import Effect
+from compiler.dialect.routines import TakesAddress
 
 
 class OrderingFaults(NamedTuple):
@@ -115,6 +116,8 @@ class _Follower:
 
 def _compared_bytes(instance: Instance) -> list[tuple[Use, Hashable, _Bytes]]:
     """The bytes of each use, and the memory within which they are compared with others."""
+    if instance.op.spec.fact(TakesAddress):
+        return []
     if any(use.buffer and 0 in use.buffer.shape for use in instance.uses):
         return []  # with one empty operand, the op may do nothing at all
     found = []

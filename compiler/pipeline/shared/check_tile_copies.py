@@ -6,30 +6,44 @@ and valid shape, which would miss the change. This runs once needless results ha
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from itertools import islice
 from typing import cast
 
 from xdsl.ir import Block
 
+from compiler.analysis.calls import CallGraph
 from compiler.analysis.value_flow import flows_to, merged_in
+from compiler.diagnostics import Diagnostic
 from compiler.dialect.interfaces.views import Rebinds
 from compiler.dialect.ir import Op, Value, block_of, owner, producer, users
+from compiler.pipeline.backends import backend_of
 from compiler.pipeline.manager import Compilation
 
 
 def run(module: Op, compilation: Compilation) -> None:
-    copies_of = cache(_copies_of)
+    copies_of, called = cache(_copies_of), CallGraph(module).called
     for op in module.nested():
         if isinstance(view := op.spec.view, Rebinds):
-            copies = copies_of(_first_name(op[view.source]))
-            for holder, user in ((c, u) for c in copies for u in _users_after(op, c)):
+            tile = _first_name(op[view.source])
+            compilation.report(*islice(_missed_by(copies_of(tile), op), 1))
+            is_argument = not producer(tile) and owner(tile) in called
+            if is_argument and backend_of(next(owner(tile).ancestors()), compilation) == "emitc":
                 message = (
-                    f"`{op.name}` changes a tile that a branch, loop or `select` has handed on, "
-                    "and the other name would miss the change; change the tile before it is "
-                    "handed on, or use one name for it"
+                    f"`{op.name}` changes a tile that its function was given, but in C++ the "
+                    "caller would miss the change; change the tile in the caller"
                 )
-                notes = (owner(holder), "the other name is given here"), (user, "and used here")
-                compilation.report(op.finding("unsupported", message, *notes))
-                break
+                compilation.report(op.finding("unsupported", message))
+
+
+def _missed_by(copies: Iterable[Value], change: Op) -> Iterator[Diagnostic]:
+    message = (
+        f"`{change.name}` changes a tile that a branch, loop or `select` has handed on, and the "
+        "other name would miss the change; change it before it is handed on, or use one name"
+    )
+    for copy in copies:
+        for user in _users_after(change, copy):
+            notes = (owner(copy), "the other name is given here"), (user, "and used here")
+            yield change.finding("unsupported", message, *notes)
 
 
 def _first_name(tile: Value) -> Value:

@@ -52,3 +52,14 @@ def test_a_launcher_that_is_written_again_keeps_its_mode(pto_ls):
     pto_ls("shim", ".")
     os.chmod("ptoas", 0o750)
     assert (pto_ls("shim", ".").status, os.stat("ptoas").st_mode & 0o777) == (0, 0o750)
+
+
+def test_the_shim_takes_what_newer_pypto_passes_for_a_helper(pto_ls):
+    pto_ls("shim", ".")
+    flags = (
+        "--pto-arch=a5 --pto-backend=vpto --vmi-fastmath=false --emit-vpto-llvm-ir "
+        "--vpto-scheduler=on --enable-vecscope-mem-bar=true --vpto-fix-vfsimt-size=auto "
+        "--bisheng-vec-misched=on --enable-bufid_sync -o -"
+    )
+    output = subprocess.check_output(["./ptoas", *flags.split()], input=example("add"), text=True)
+    assert "llvm.hivm.vadd" in output

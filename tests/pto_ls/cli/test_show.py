@@ -1,8 +1,9 @@
+import json
 from pathlib import Path
 
 import pytest
 
-from tests.support import example, kernel
+from tests.support import example, kernel, statement
 
 ADD = example("add")
 
@@ -51,3 +52,43 @@ def test_an_error_in_the_file_is_the_reason(pto_ls, view):
 
 def test_an_unknown_view_is_bad_usage(pto_ls):
     assert pto_ls("show", "c++", "-", stdin=ADD).status == 2
+
+
+def effects(pto_ls, text, *flags):
+    done = pto_ls("show", "effects", "-", *flags, stdin=text)
+    assert done.status == 0, done.err
+    return json.loads(done.out)
+
+
+def test_effects_name_each_ops_line_pipes_and_operands(pto_ls):
+    (add,) = (row for row in effects(pto_ls, ADD) if row["op"] == "pto.tadd")
+    assert add == {
+        "line": 24,
+        "op": "pto.tadd",
+        "first_pipe": "PIPE_V",
+        "last_pipe": "PIPE_V",
+        "reads": ["%left", "%right"],
+        "writes": ["%left"],
+        "hidden": [],
+        "event_ids": [],
+    }
+
+
+def test_effects_show_hidden_scratch(pto_ls):
+    text = statement(
+        "pto.trowexpandmul ins(%t, %c : {t}, {c}) outs(%t : {t})",
+        t="!pto.tile_buf<vec, 8x64xf32>",
+        c="!pto.tile_buf<vec, 8x1xf32, blayout=col_major>",
+    )
+    (row,) = effects(pto_ls, text, "--pto-level=level3")
+    assert row["hidden"] == [[184 * 1024, 184 * 1024 + 8 * 32]]
+
+
+def test_an_op_that_the_library_gets_wrong_still_has_effects(pto_ls):
+    text = statement(
+        "pto.tcvt ins(%a : {a}) outs(%b : {b})",
+        a="!pto.tile_buf<vec, 8x32xi8>",
+        b="!pto.tile_buf<vec, 8x32xf32>",
+    )
+    assert "[library-element]" in pto_ls("compile", stdin=text).err
+    assert [row["writes"] for row in effects(pto_ls, text)] == [["%b"]]

@@ -169,6 +169,18 @@ async def test_options_come_from_files_settings_and_the_user(client, tmp_path):
     assert [found.code for found in checked.diagnostics] == ["view-widening"]
 
 
+async def test_the_editor_may_name_a_release_of_ptoas(client):
+    text = kernel(
+        "%x = pto.load_scalar %p[%i] : !pto.ptr<f32> -> f32", "%p: !pto.ptr<f32>, %i: index"
+    )
+    editor = await Editor(client).start(text)
+    for version, codes in [("0.64", ["wrong-version"]), ("auto", [])]:
+        client.workspace_did_change_configuration(
+            lsp.DidChangeConfigurationParams({"pto": {"ptoasVersion": version}})
+        )
+        await editor.sees(*codes)
+
+
 async def test_a_client_that_can_refresh_its_code_lenses_is_asked_to(client):
     asked = asyncio.Event()
     client.feature(lsp.WORKSPACE_CODE_LENS_REFRESH)(lambda params: asked.set())

@@ -72,3 +72,10 @@ def test_a_change_that_another_name_would_miss_is_refused(lines, backend):
 )
 def test_a_change_that_all_later_uses_see_compiles(lines):
     assert not refused(*lines)
+
+
+def test_in_cpp_a_callee_cannot_move_its_callers_tile():
+    helper = kernel(move("%t"), f"%t: {TILE}, %at: i64").replace("@kernel", "private @helper")
+    call = f"func.call @helper(%a, %at) : ({TILE}, i64) -> ()"
+    text = helper + kernel("\n".join([new("%a"), call, use("%a")]), "%n: index, %at: i64, %f: f32")
+    assert codes(text, "a5", "pipeline", level="level3") == ["unsupported"]

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.pto_ls.analysis.lints.marks import check, mark
+from tests.support import codes, kernel
 
 
 @pytest.mark.parametrize(
@@ -49,3 +50,17 @@ def test_a_write_is_still_known_after_very_many_others(monkeypatch):
     monkeypatch.setattr("compiler.analysis.execution.contents.LOOK_BACK", 2)
     fills = "".join(f"%t{n} = at {4096 * n} : !t\nfill %t{n} : !t\n" for n in range(4))
     check(f"{fills}read %t0 : !t")
+
+
+@pytest.mark.parametrize("sync", ["manual", "insert"])
+def test_placing_scales_touches_no_data(sync):
+    left = "!pto.tile_buf<left, 32x64xf8E4M3FN, blayout=col_major, slayout=row_major>"
+    scales = "!pto.tile_buf<scaling, 32x2x!pto.f8E8M0, slayout=row_major, fractal=32>"
+    source = left.replace("<left", "<mat")
+    body = f"""
+        %a = pto.alloc_tile : {left}
+        %s = pto.alloc_tile : {scales}
+        pto.tget_scale_addr ins(%a : {left}) outs(%s : {scales})
+        pto.tmov ins(%m : {source}) outs(%a : {left})
+        pto.tget_scale_addr ins(%a : {left}) outs(%s : {scales})"""
+    assert codes(kernel(body, f"%m: {source}"), "a5", "pipeline", sync=sync) == []
