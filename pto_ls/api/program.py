@@ -68,7 +68,7 @@ class Program:
         inferred = options_from(inferred_settings(self.document.text, kernel.chunk))
         options = replace(
             inferred,
-            arch=self.arch or kernel.arch.value,
+            arch=self.arch or kernel.arch.name,
             backend=backend or inferred.backend,
             sync=sync,
             version=self.document.version,
