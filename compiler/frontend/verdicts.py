@@ -45,9 +45,8 @@ def context_inside(statement: Statement, outer: Context) -> Context:
 
 
 def _arch_of_module(attributes: Mapping[str, Attr], outer: Context) -> Arch:
-    if (device := attributes.get("pto.device-spec")) and (
-        arch := arch_of_device(str(device.plain))
-    ):
+    device = attributes.get("pto.device-spec")
+    if device and (arch := arch_of_device(str(device.plain))):
         return arch
     # The outermost module's arch is settled before it is read, since an option overrides it.
     stated = attributes.get("pto.target_arch") if outer.outer else None

@@ -30,6 +30,3 @@ def arch_of_device(device: str) -> Arch | None:
 def isa_label(isa: str) -> str:
     """The chips that have an instruction set, for a message."""
     return one_of((arch.label for arch in ARCHES if arch.isa == isa), "and")
-
-
-Arch.A3, Arch.A5 = A3, A5  # type: ignore[attr-defined]  # until the last use is converted

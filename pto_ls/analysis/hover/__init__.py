@@ -52,7 +52,7 @@ def _in_statement(document: Document, offset: int, insights: InsightIndex) -> Ho
     statement = node.statement
     if statement.spec and statement.name_span.touches(at):
         templates = insights.about(node, ChosenTemplate)
-        markdown = ops.describe(statement.spec, program.arch, node.site, templates)
+        markdown = ops.describe(statement.spec, node.block.context.arch, node.site, templates)
         return Hover(node.name_span, markdown)
     parts = _parts(node, at, insights)
     innermost = min(parts, key=lambda part: part.span.end - part.span.start, default=None)

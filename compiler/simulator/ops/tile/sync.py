@@ -6,6 +6,7 @@ from typing import NamedTuple
 from compiler.chip import Pipe
 from compiler.dialect.ir import Op
 from compiler.dialect.tile.sync import PIPE_OF_OP_CLASS
+from compiler.simulator.faults import Fault
 from compiler.simulator.machine.cores import CUBE, Core, Task
 from compiler.simulator.machine.decoding import Action, action, executes
 
@@ -25,6 +26,9 @@ def _flag(op: Op) -> Action:
     fixed, waits = int((op.attr("event_id") or "0").removeprefix("EVENT_ID")), "wait" in op.name
 
     def announce(core: Core, event_id: int | None = None) -> None:
+        if event_id is not None and not 0 <= event_id < core.arch.event_ids:
+            known = f"{core.arch.label} has 0 to {core.arch.event_ids - 1}"
+            raise Fault("invalid-value", f"the event id is {event_id}, but {known}")
         if source and target:
             tell = core.observer.wait_flag if waits else core.observer.set_flag
             tell(core, source, target, fixed if event_id is None else event_id)
