@@ -1,35 +1,27 @@
 """Runs one core through a function, with a chosen number for each input, and records a trace.
 
-Of a long loop, only the first trips and the last are run. Calls are followed.
+Calls are followed. Of a long loop, only the first trips and the last are run whole. The others are
+skimmed: only what decides the signals to other cores is run, so that none of those is missed.
 """
 
-from collections.abc import Callable, Hashable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import count
 from typing import Protocol
 
 from xdsl.ir import Block, Region
 
-from compiler.analysis.buffers import Buffer, buffer_of, moved, own_buffer, rebound
+from compiler.analysis.buffers import Buffer
 from compiler.analysis.calls import CallGraph
-from compiler.analysis.execution.inputs import (
-    USUAL_VALUE,
-    Choice,
-    Chosen,
-    Input,
-    chosen,
-    depending_on,
-    inputs_behind,
-    is_input,
-)
+from compiler.analysis.execution.inputs import Choice, Chosen, inputs_behind, is_input
+from compiler.analysis.execution.skeleton import Skeleton, signals_to_cores
+from compiler.analysis.execution.state import Shared, State, marked
 from compiler.analysis.execution.traces import (
     Declared,
     Instance,
     Iteration,
     Known,
-    ProgramPoint,
     Skipped,
     Step,
     Trace,
@@ -38,9 +30,9 @@ from compiler.analysis.execution.traces import (
 )
 from compiler.analysis.footprints import touched_operands
 from compiler.analysis.integers import integers_of_ir
-from compiler.analysis.launches import Core, given_parameters
+from compiler.analysis.launches import Core
 from compiler.analysis.value_flow import viewed_by
-from compiler.chip import Arch, CoreKind, Space
+from compiler.chip import Arch
 from compiler.dialect.attributes import wrapped
 from compiler.dialect.interfaces.flow import (
     Branch,
@@ -53,17 +45,15 @@ from compiler.dialect.interfaces.flow import (
     yielded,
 )
 from compiler.dialect.interfaces.integers import is_integer
-from compiler.dialect.interfaces.views import Measures, Rebinds
+from compiler.dialect.interfaces.views import Rebinds
 from compiler.dialect.ir import Op, Value, block_of, ops_in
-from compiler.dialect.tile.runtime import QUERIES_BY_PARAMETER, LaunchQuery
-from compiler.dialect.types import Dim, space_of
+from compiler.dialect.types import space_of
 from compiler.integers.affine import Affine
 from compiler.integers.machine import trip_count
 
 # The trips that are run before the last: more where tiles or event ids may take turns.
 _FIRST_TRIPS, _FIRST_TRIPS_WITH_TURNS = 2, 5
 _DEEPEST_CALLS = 32
-NEIGHBOURS = 2  # the blocks that stand for all of a launch
 Action = Callable[["Run"], None]
 
 
@@ -74,10 +64,11 @@ class OutOfStepsError(Exception):
 class Guide(Protocol):
     """Who wants the run: it pays for the steps, and learns of each decision."""
 
-    whole_loops: Set[Op]  # of which no trip may be left out
-
     def spend(self, steps: int) -> None:
         """Raises `OutOfStepsError` once the budget is used up."""
+
+    def may_skim(self, steps: int) -> bool:
+        """Pays for so many steps of skimming, if it can."""
 
     def decided(self, op: Op, deciders: Sequence[Value], run: "Run") -> None: ...
 
@@ -88,17 +79,23 @@ class Executor:
     def __init__(self, calls: CallGraph, arch: Arch) -> None:
         self.calls, self.arch = calls, arch
         self.integers = integers_of_ir()
-        self.constants: dict[Value, Known] = {}
-        self.latest: dict[Op, Instance] = {}
-        self._actions: dict[Block, list[Action]] = {}
+        self.shared = Shared(arch)
+        self.skeleton = Skeleton(calls)
+        self._actions: dict[tuple[Block, bool], list[Action]] = {}
         self._folders: dict[Op, Callable[..., int | None]] = {}
         self._first_trips: dict[Op, int] = {}
         self._rebinders: dict[Op, list[tuple[Value, Rebinds]]] = {}
 
-    def actions(self, block: Block) -> list[Action]:
-        if block not in self._actions:
-            self._actions[block] = list(filter(None, map(self._decode, ops_in(block))))
-        return self._actions[block]
+    def actions(self, block: Block, is_skimming: bool) -> list[Action]:
+        if (block, is_skimming) not in self._actions:
+            decode = self._decode_for_skimming if is_skimming else self._decode
+            self._actions[block, is_skimming] = list(filter(None, map(decode, ops_in(block))))
+        return self._actions[block, is_skimming]
+
+    def _decode_for_skimming(self, op: Op) -> Action | None:
+        if signals_to_cores(op):
+            return partial(Run.skim, op=op, operands=tuple(op.operands))
+        return self._decode(op) if op in self.skeleton.ops else None
 
     def _decode(self, op: Op) -> Action | None:
         if op.spec.is_terminator:
@@ -109,12 +106,11 @@ class Executor:
         results, operands = op.results, tuple(op.operands)
         semantics = op.integer() if len(results) == 1 and not is_input(results[0]) else None
         if semantics and all(is_integer(value.type) for value in (*results, *operands)):
-            fold = self._folders[op] = semantics.folder(
-                (operands or results)[0].type, op.result.type
-            )
+            first, *_ = operands or results
+            fold = self._folders[op] = semantics.folder(first.type, op.result.type)
             if operands:
                 return partial(Run.calculate, fold=fold, operands=operands, result=op.result)
-            self.constants[op.result] = fold()
+            self.shared.constants[op.result] = fold()
             return None
         if op.spec.is_pure and not op.spec.view and not any(map(_is_followed, results)):
             return None
@@ -155,161 +151,23 @@ def _is_followed(value: Value) -> bool:
     return is_input(value) or space_of(value.type) is not None
 
 
-class Run:
-    """One core on one path."""
+class Run(State):
+    """Takes one core along one path."""
 
     def __init__(self, executor: Executor, core: Core, choice: Choice, guide: Guide) -> None:
-        self.choice = choice
-        self.trace = Trace(core)
-        self.keys: dict[Value, Hashable] = {}  # of the inputs, as they were last asked for
-        self._executor, self._core, self._guide = executor, core, guide
-        self._values: dict[Value, Known] = {}
-        self._rebound: dict[Value, Buffer[int]] = {}
-        self._names: dict[Hashable, Value] = {}
-        self._serials = count(1)
-        self._point = ProgramPoint({}, core=core.label if core.subblock else "")
+        super().__init__(executor.shared, core, choice)
+        self._executor, self._guide = executor, guide
         self._repeats = 0
+        self._is_skimming = False
 
     def run(self, repeats: int, parameters: Sequence[Value]) -> Trace:
-        """`repeats` is how often it may run one op, in the loops that it samples.
-
-        `parameters` are those of the launch, which name the memory that all its cores share.
-        """
+        """`repeats` is how often it may run one op, in the loops that it samples."""
         self._repeats = repeats
-        function = self._core.function
-        for parameter in function.body.args:
-            if query := QUERIES_BY_PARAMETER.get(parameter.name_hint or ""):
-                self._values[parameter] = self._answer(parameter, query)
-        for argument, shared in zip(given_parameters(function), parameters, strict=False):
-            if is_input(argument):
-                self._values[argument] = self._input(argument, Input(shared))
-            elif space := space_of(argument.type):
-                root = shared if space is Space.GM else argument
-                self._values[argument] = replace(own_buffer(argument), root=root)
+        self._take_arguments(parameters)
         with suppress(OutOfStepsError):
-            self._region(function.regions[0])
+            self._region(self._core.function.regions[0])
             self.trace.is_finished = True
         return self.trace
-
-    # Values
-
-    def get(self, value: Value) -> Known:
-        found = self._values.get(value)
-        if found is None:
-            return self._executor.constants.get(value)
-        return (
-            self._rebound.get(found.value, found)
-            if self._rebound and type(found) is Buffer
-            else found
-        )
-
-    def number(self, value: Value, most: Dim = None) -> int | None:
-        found = self.get(value)
-        return found if isinstance(found, int) else None
-
-    offset = extent = stride = number  # as `buffers.Operands` asks
-
-    def _put(self, values: Sequence[Value], contents: Sequence[Known] = ()) -> None:
-        for index, value in enumerate(values):
-            self._values[value] = contents[index] if index < len(contents) else None
-
-    def _input(self, value: Value, input: Input, usual: int = USUAL_VALUE) -> int:
-        self.keys[value], self._names[input.key] = input.key, value
-        return chosen(self.choice.get(input.key, usual), frozenset([input]))
-
-    # Ops with no regions
-
-    def calculate(
-        self, fold: Callable[..., int | None], operands: Sequence[Value], result: Value
-    ) -> None:
-        numbers = list(map(self.get, operands))
-        number = None if None in numbers else fold(*numbers)
-        if number is not None and Chosen in map(type, numbers):
-            number = depending_on(number, numbers)
-        self._values[result] = number
-
-    def perform(
-        self, op: Op, operands: Sequence[Value], effects: Sequence[Declared], source: Value | None
-    ) -> None:
-        given, view = list(map(self.get, operands)), op.spec.view
-        instance = self._executor.latest.get(op)
-        if (
-            not instance
-            or instance.operands != given
-            or Chosen in map(type, (*given, *instance.operands))
-        ):
-            instance = self._executor.latest[op] = Instance(op, given, effects)
-            if op.results and not isinstance(view, Rebinds):
-                instance.result = self._made(op.result, source)
-        if isinstance(view, Rebinds):
-            instance = self._rebind(instance, view)
-        for result in op.results:
-            self._values[result] = self._result(result, instance)
-        if not op.spec.is_pure or view:
-            self.trace.events.append(Step(instance, self._point))
-
-    def _made(self, value: Value, source: Value | None) -> Buffer[int] | None:
-        viewed = self.get(source) if source else None
-        if not space_of(value.type) or (source and not isinstance(viewed, Buffer)):
-            return None
-        assert not isinstance(viewed, int)
-        return buffer_of(value, viewed, self, self._executor.arch)
-
-    def _rebind(self, instance: Instance, view: Rebinds) -> Instance:
-        if not (buffer := instance.buffer(view.source)):
-            return instance
-        changed = rebound(instance.op, buffer, self)
-        if view.queue:  # each entry has a slot of its own, which the queue guards
-            changed.root = changed.root, next(self._serials)
-        self._rebound[buffer.value] = changed
-        operands = [changed if known is buffer else known for known in instance.operands]
-        return Instance(instance.op, operands, instance.effects, changed)
-
-    def _result(self, value: Value, instance: Instance) -> Known:
-        op = instance.op
-        if space_of(value.type):
-            made = instance.result if value is op.result else self._made(value, viewed_by(value))
-            if not isinstance(op.spec.view, Rebinds):
-                self._rebound.pop(value, None)  # it is a new tile
-            return made
-        if isinstance(view := op.spec.view, Measures):
-            buffer = instance.buffer(view.source)
-            axes = [instance.number(view.axes)] if isinstance(view.axes, str) else view.axes
-            axis = axes[op.results.index(value)]
-            return buffer.shape[axis] if buffer and axis in range(len(buffer.shape)) else None
-        if query := op.spec.fact(LaunchQuery):
-            return self._answer(value, query)
-        return self._input(value, self._source_of(instance)) if is_input(value) else None
-
-    def _answer(self, value: Value, query: LaunchQuery) -> int:
-        """Each launch has the core that this is, so its number is certain until it is varied."""
-        core = self._core
-        match query:
-            case LaunchQuery.BLOCK_COUNT:
-                first_block = self.choice.get(LaunchQuery.BLOCK_INDEX, 0)
-                return self._input(value, Input(query), first_block + NEIGHBOURS)
-            case LaunchQuery.SUBBLOCK_COUNT:
-                has_two = core.is_paired and core.kind is CoreKind.VECTOR
-                return 2 if has_two else self._input(value, Input(query))
-            case LaunchQuery.SUBBLOCK_INDEX if core.is_paired:
-                return core.subblock
-        offset = core.block if query is LaunchQuery.BLOCK_INDEX else 0
-        number = self._input(value, Input(query), 0) + offset
-        return number if query in self.choice else int(number)
-
-    def _source_of(self, instance: Instance) -> Input:
-        """Two loads of one place in global memory give one number."""
-        for use in instance.uses:
-            if use.region and use.region.space is Space.GM:
-                return Input((use.region.root, int(use.region.start)))
-        op = instance.op
-        serial = next(self._serials) if self._point.iterations or self._point.calls else 0
-        return Input((self._core.function, op.name, *op.operands, *op.attributes.values()), serial)
-
-    def select(self, op: Op) -> None:
-        condition, *choices = map(self.get, op.operands)
-        picked = None if condition is None else choices[0 if condition else 1]
-        self._put(op.results, _marked([picked], [condition]))
 
     def call(self, op: Op) -> None:
         callee, outer = self._executor.calls.callee.get(op), self._point
@@ -323,10 +181,9 @@ class Run:
         self._put(op.results, self._region(callee.regions[0]))
         self._point = outer
 
-    # Control flow
-
-    def skip(self, op: Op, trips: int | None = None) -> None:
-        self.trace.events.append(Skipped(op, self._point, trips))
+    def skip(self, op: Op, trips: int | None = None, is_skimmed: bool = False) -> None:
+        if not (is_skimmed and self._is_skimming):  # else the loop around it has said so
+            self.trace.events.append(Skipped(op, self._point, trips, is_skimmed))
         self._put(op.results)
         for value, view in self._executor.rebinders(op):
             if isinstance(tile := self.get(value), Buffer):
@@ -351,7 +208,7 @@ class Run:
             return
         taken, is_chosen = flow.taken(op, numbers[0]), isinstance(numbers[0], Chosen)
         self._point = outer.assuming(op.operands[0]) if is_chosen else outer
-        self._put(op.results, _marked(self._region(taken), numbers))
+        self._put(op.results, marked(self._region(taken), numbers))
         self._point = outer
         if is_chosen:
             self.trace.events.append(Untaken([r for r in op.regions if r is not taken]))
@@ -362,37 +219,67 @@ class Run:
         if not bounds or bounds[2] <= 0:
             self.skip(op)
             return
-        (lower, _, step), total = bounds, int(trip_count(*map(int, bounds)))
-        is_chosen = Chosen in map(type, bounds)
+        total, is_chosen = trip_count(*map(int, bounds)), Chosen in map(type, bounds)
         inside = outer.assuming(*CountedLoop.bounds(op)) if is_chosen else outer
         trips, carried = self._sampled_trips(op, total), list(map(self.get, CountedLoop.inits(op)))
-        self._repeats = max(
-            repeats // max(len(trips), 1),
-            min(repeats, _FIRST_TRIPS + 1) if op in self._guide.whole_loops else 1,
-        )
+        self._repeats = max(repeats // max(len(trips), 1), 1)
         done, before = 0, carried
         for number in (*trips, total):
             if number > done:
-                self._point = outer
-                self.skip(op, number - done)
-                carried = list(self._advanced(op, before, carried, number - done))
+                self._point = inside
+                carried = self._leave_out(op, range(done, number), bounds, before, carried)
             if number == total:
                 break
             if is_chosen and number == 1:  # other launches may make only one trip
                 inside = inside.assuming(CountedLoop.counter(op))
-            iteration = Iteration(op, number, None if is_chosen else total, lower + number * step)
-            self._point = inside._replace(iterations=(*outer.iterations, iteration))
-            self._put(op.body.args, [iteration.counter, *carried])
-            before, carried, done = carried, self._region(op.regions[0]), number + 1
+            self._point = inside
+            before, carried, done = carried, self._iterate(op, number, bounds, carried), number + 1
         self._point, self._repeats = outer, repeats
-        self._put(op.results, _marked(carried, bounds))
+        self._put(op.results, marked(carried, bounds))
         if is_chosen:
             self.trace.events.append(Untaken(op.regions))
 
+    def _iterate(
+        self, loop: Op, number: int, bounds: Sequence[int], carried: Sequence[Known]
+    ) -> list[Known]:
+        (lower, _, step), outer = bounds, self._point
+        total = None if Chosen in map(type, bounds) else trip_count(*bounds)
+        iteration = Iteration(loop, number, total, lower + number * step)
+        self._point = outer._replace(iterations=(*outer.iterations, iteration))
+        self._put(loop.body.args, [iteration.counter, *carried])
+        following, self._point = self._region(loop.regions[0]), outer
+        return following
+
+    def _leave_out(
+        self,
+        loop: Op,
+        trips: range,
+        bounds: Sequence[int],
+        before: Sequence[Known],
+        carried: Sequence[Known],
+    ) -> list[Known]:
+        """Gives what the loop carries after those trips. `before` is what it carried a trip ago."""
+        skeleton, total = self._executor.skeleton, trips.stop - trips.start
+        advanced = list(self._advanced(loop, before, carried, total))
+        cost = total * (len(self._executor.actions(loop.body, True)) + 1)
+        is_skimmed = loop in skeleton.holders and self._guide.may_skim(cost)
+        self.skip(loop, total, is_skimmed)
+        if not is_skimmed:
+            return advanced
+        was_skimming, self._is_skimming = self._is_skimming, True
+        for number in trips:
+            carried = self._iterate(loop, number, bounds, carried)
+        self._is_skimming = was_skimming
+        self.skip(loop, total, is_skimmed)
+        choices = zip(CountedLoop.carried(loop), carried, advanced, strict=True)
+        return [exact if value in skeleton.values else other for value, exact, other in choices]
+
     def _sampled_trips(self, loop: Op, total: int) -> Sequence[int]:
         """Extents go wrong at the ends of a loop, and what one trip leaves is seen on the next."""
+        if self._is_skimming and loop in self._executor.skeleton.holders:
+            return []
         first = min(self._executor.first_trips(loop), self._repeats - 1)
-        if loop in self._guide.whole_loops or total <= first + 1:
+        if total <= first + 1:
             return range(total)
         return [*range(first), total - 1] if first else [0]
 
@@ -407,24 +294,21 @@ class Run:
             if following is argument:
                 yield later
             elif is_steady and isinstance(earlier, int) and isinstance(later, int):
-                total = later + (int(later) - int(earlier)) * trips
-                yield depending_on(wrapped(int(total), argument.type), [earlier, later])
+                total = _extrapolated(earlier, later, trips)
+                yield total if wrapped(int(total), argument.type) == total else None
             elif is_steady and isinstance(earlier, Buffer) and isinstance(later, Buffer):
-                distance = (
-                    None
-                    if None in (earlier.start, later.start)
-                    else int(later.start or 0) - int(earlier.start or 0)
-                )
-                yield replace(later, start=moved(later.start, [distance], [trips]))
+                if earlier.start is None or later.start is None:
+                    yield replace(later, start=None)
+                else:
+                    yield replace(later, start=_extrapolated(earlier.start, later.start, trips))
             else:
                 yield None
 
     def while_loop(self, op: Op) -> None:
         (test, body), outer = op.regions, self._point
         carried = list(map(self.get, op.operands))
-        is_whole = op in self._guide.whole_loops
         decisions: list[int] = []
-        for _ in count() if is_whole else range(min(_FIRST_TRIPS_WITH_TURNS, self._repeats)):
+        for _ in range(min(_FIRST_TRIPS_WITH_TURNS, self._repeats)):
             self._put(test.block.args, carried)
             _, *carried = self._region(test)
             if not (numbers := self._decide(op, yielded(test.block)[:1])):
@@ -433,7 +317,7 @@ class Run:
                 decisions, self._point = numbers, outer.assuming(yielded(test.block)[0])
             if not numbers[0]:
                 self._point = outer
-                self._put(op.results, _marked(carried, decisions))
+                self._put(op.results, marked(carried, decisions))
                 self.trace.events += [Untaken(op.regions)] if decisions else []
                 return
             self._put(body.block.args, carried)
@@ -445,8 +329,8 @@ class Run:
         """Gives what the last terminator yields."""
         block, outer = region.first_block, self._point
         while block:
-            actions = self._executor.actions(block)
-            self._guide.spend(len(actions) + 1)
+            actions = self._executor.actions(block, self._is_skimming)
+            self._guide.spend(0 if self._is_skimming else len(actions) + 1)
             for action in actions:
                 action(self)
             end = block.last_op
@@ -468,7 +352,7 @@ class Run:
                 self.trace.events.append(Untaken([region]))
         target = jump.target(op, selector[0])
         sources, targets = list(jump.edges(op))[target]
-        self._put(targets, _marked(list(map(self.get, sources)), selector))
+        self._put(targets, marked(list(map(self.get, sources)), selector))
         return op.successors[target]
 
     def _decide(self, op: Op, deciders: Sequence[Value]) -> list[int] | None:
@@ -476,19 +360,16 @@ class Run:
         if len(numbers) < len(deciders):
             return None
         self._guide.decided(op, deciders, self)
-        for input in sorted(
-            inputs_behind(numbers), key=lambda each: spelled(self._names[each.key])
-        ):
-            value = self._names[input.key]
+        inputs = inputs_behind(numbers)
+        if op in self._executor.skeleton.holders:
+            self.trace.signals_depend_on |= inputs
+        for value in sorted((self._names[input.key] for input in inputs), key=spelled):
             self._point.steering.setdefault(value, int(self.number(value) or 0))
         return numbers
 
 
-def _marked(results: Sequence[Known], deciders: Sequence[Known]) -> Sequence[Known]:
-    """Numbers that control flow gives follow from the inputs that steered it."""
-    if Chosen not in map(type, deciders):
-        return results
-    return [depending_on(known, deciders) if isinstance(known, int) else known for known in results]
+def _extrapolated(earlier: int, later: int, trips: int) -> int:
+    return later + (later + earlier * -1) * trips  # a chosen number only adds and multiplies
 
 
 def _is_inside(value: Value, loop: Op) -> bool:

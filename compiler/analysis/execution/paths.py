@@ -4,7 +4,7 @@ The inputs are varied, one at a time, until each branch has gone both ways and e
 1, 2 and more trips, where they can. The cost is linear in the size of the kernel.
 """
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from compiler.integers.machine import trip_count
 _MOST_PATHS = 13
 _STEPS_PER_OP, _LEAST_STEPS = 30, 10_000
 _LEAST_REPEATS, _MOST_REPEATS = 18, 216  # of one op on one path
+_SKIMMING_STEPS = 20_000
 _MANY = 3  # trips
 _TRIED = (0, 1, 2, 3, 4, 1024, 65536)
 _LARGEST_SLICE = 200  # of the values that are computed again for each number tried
@@ -35,20 +36,13 @@ class Path(NamedTuple):
 class Paths:
     """Goes through the paths of a launch. The first is the one with the usual inputs."""
 
-    def __init__(
-        self,
-        executor: Executor,
-        kernel: Kernel,
-        whole_loops: Set[Op] = frozenset(),
-        spare_steps: int = 0,
-    ) -> None:
-        """`spare_steps` adds to the budget, for the loops of which every trip is run."""
-        self.whole_loops = whole_loops
+    def __init__(self, executor: Executor, kernel: Kernel) -> None:
         self._executor, self._kernel = executor, kernel
         self._queries = {f: queries_of(f, executor.calls) for f in kernel.functions}
         size = max(len(executor.calls.ops_run_by(function)) for function in kernel.functions)
         self._repeats = min(max(_LEAST_STEPS // size, _LEAST_REPEATS), _MOST_REPEATS)
-        self._steps = (_LEAST_STEPS + _STEPS_PER_OP * size) * len(kernel.cores) + spare_steps
+        self._budget = (_LEAST_STEPS + _STEPS_PER_OP * size) * len(kernel.cores)
+        self._steps, self._skimming_steps = self._budget, _SKIMMING_STEPS
         self._seen: set[Goal] = set()
         self._searched: set[Op] = set()
         self._plans: dict[Goal, Choice] = {}
@@ -63,22 +57,35 @@ class Paths:
             # Of equally promising paths, the deepest comes first.
             choice = self._plans.pop(max(reversed(goals), key=_promise))
 
-    def _traces(self, choice: Choice) -> Iterator[Trace]:
+    def with_next_block(self, paths: Iterable[Path]) -> Iterator[Path]:
+        """The same paths with the cores of one more block, if the kernel can tell blocks apart."""
+        if not any(LaunchQuery.BLOCK_INDEX in asked for asked in self._queries.values()):
+            yield from paths
+            return
+        self._steps, self._skimming_steps = self._budget, _SKIMMING_STEPS
+        for choice, traces in paths:
+            yield Path(choice, [*traces, *self._traces(choice, block=1)])
+
+    def _traces(self, choice: Choice, block: int = 0) -> Iterator[Trace]:
         """Cores that cannot tell each other apart share their events."""
         alike: dict[Core, Trace] = {}
         for core in self._kernel.cores:
             asked = self._queries[core.function]
-            block = core.block * (LaunchQuery.BLOCK_INDEX in asked)
             subblock = core.subblock * (LaunchQuery.SUBBLOCK_INDEX in asked)
             if (model := replace(core, block=block, subblock=subblock)) not in alike:
                 run = Run(self._executor, model, choice, self)
                 alike[model] = run.run(self._repeats, self._kernel.parameters)
-            yield replace(alike[model], core=core)
+            yield replace(alike[model], core=replace(core, block=block))
 
     def spend(self, steps: int) -> None:
         self._steps -= steps
         if self._steps < 0:
             raise OutOfStepsError
+
+    def may_skim(self, steps: int) -> bool:
+        is_affordable = steps <= self._skimming_steps
+        self._skimming_steps -= steps * is_affordable
+        return is_affordable
 
     def decided(self, op: Op, deciders: Sequence[Value], run: Run) -> None:
         """Records which way an op went, and looks for inputs that send it the other ways."""

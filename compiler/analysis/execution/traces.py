@@ -9,9 +9,10 @@ from xdsl.ir import Region
 
 from compiler.analysis.buffers import Buffer
 from compiler.analysis.byte_regions import ByteRegion
-from compiler.analysis.execution.inputs import Chosen, certain
+from compiler.analysis.execution.inputs import Chosen, Input, certain
 from compiler.analysis.launches import Core
 from compiler.analysis.value_flow import loop_counted_by
+from compiler.chip import Space
 from compiler.dialect.interfaces.flow import CountedLoop
 from compiler.dialect.interfaces.reaches import Computed, Element, Window
 from compiler.dialect.ir import Op, Value, owner, position_of, producer
@@ -226,6 +227,9 @@ def _bytes_from(
     if buffer.start is None or min([run, *(count for count, _ in repeats)]) <= 0:
         return None
     start = buffer.start + offset
+    if buffer.space is Space.GM:  # we know no limit to such sizes, so any choice may be too large
+        run = 1 if isinstance(run, Chosen) else run
+        repeats = [each for each in repeats if Chosen not in map(type, each)]
     region = ByteRegion.strided(buffer.space, buffer.root, start, run, repeats)
     return region if region.is_exact else ByteRegion.strided(buffer.space, buffer.root, start, run)
 
@@ -277,6 +281,14 @@ class Skipped(NamedTuple):
     op: Op
     point: ProgramPoint
     trips: int | None = None
+    is_skimmed: bool = False  # but for its signals to other cores, which lie between two of these
+
+
+class Skimmed(NamedTuple):
+    """A signal to or from another core, on a trip of which nothing else is known."""
+
+    instance: Instance
+    point: ProgramPoint
 
 
 class Untaken(NamedTuple):
@@ -285,7 +297,7 @@ class Untaken(NamedTuple):
     regions: Sequence[Region]
 
 
-Event = Step | Skipped | Untaken
+Event = Step | Skipped | Skimmed | Untaken
 
 
 @dataclass(eq=False)
@@ -293,3 +305,4 @@ class Trace:
     core: Core
     events: list[Event] = field(default_factory=list)
     is_finished: bool = False  # else the budget ran out; what was seen until then is real
+    signals_depend_on: set[Input] = field(default_factory=set)  # those to and from other cores

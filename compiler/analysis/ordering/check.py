@@ -6,7 +6,7 @@ from typing import NamedTuple
 from xdsl.ir import SSAValue
 
 from compiler.analysis.byte_regions import ByteRegion
-from compiler.analysis.execution.inputs import Input, inputs_behind
+from compiler.analysis.execution.inputs import drift
 from compiler.analysis.execution.traces import Instance, Skipped, Step, Trace, Use, spelled
 from compiler.analysis.ordering.faults import Misuse, Occurrence, Race, Touch
 from compiler.analysis.ordering.gaps import Gaps
@@ -109,7 +109,7 @@ class _Follower:
         # How much of it is used is up to the library, which counts on the order of its own pipe.
         for part in routine.hidden:
             touched = _Bytes(ByteRegion.strided(Space.VEC, None, part.start, 1))
-            memory = Space.VEC, None, frozenset[Input]()
+            memory = Space.VEC, None, 0
             order.access(Touch(at, first, True), last, memory, touched, by_itself=False)
         order.borrow(routine.flags, at)
 
@@ -121,15 +121,11 @@ def _compared_bytes(instance: Instance) -> list[tuple[Use, Hashable, _Bytes]]:
     if any(use.buffer and 0 in use.buffer.shape for use in instance.uses):
         return []  # with one empty operand, the op may do nothing at all
     found = []
-    for use, in_every_launch in zip(instance.uses, instance.in_every_launch.uses, strict=True):
+    for use in instance.uses:
         if not (region := use.region):
             continue
-        # That inputs make two places meet may be a case that the kernel is never given.
-        inputs = inputs_behind([region.start])
-        if region.space is Space.GM and in_every_launch.region:
-            region = in_every_launch.region
-        if inputs or use.role == "tmp":
-            region = ByteRegion.strided(region.space, region.root, int(region.start), 1)
-        memory: Hashable = region.space, region.root, inputs
+        if use.role == "tmp":
+            region = ByteRegion.strided(region.space, region.root, region.start, 1)
+        memory: Hashable = region.space, region.root, drift(region.start)
         found.append((use, memory, _Bytes(region)))
     return found

@@ -2,9 +2,9 @@ import pytest
 
 from compiler.analysis.calls import CallGraph
 from compiler.analysis.execution.executor import Executor
-from compiler.analysis.execution.inputs import USUAL_VALUE
+from compiler.analysis.execution.inputs import USUAL_VALUE, drift
 from compiler.analysis.execution.paths import Paths
-from compiler.analysis.execution.traces import Skipped, Step
+from compiler.analysis.execution.traces import Skimmed, Skipped, Step
 from compiler.analysis.launches import kernel_of
 from compiler.dialect.ir import functions
 from compiler.targets.a3 import A3
@@ -79,3 +79,24 @@ def test_each_core_of_a_block_runs_its_own_section():
           {SHOW.format("%wide")}
         }}"""
     assert shown(sections) == [[[7], [0], [1]]]
+
+
+def test_no_signal_to_another_core_is_left_out_of_a_long_loop():
+    loop = """scf.for %i = #0:index to #300:index step #1:index {
+          %rest = arith.remui %i, #7:index : index
+          %is = arith.cmpi eq, %rest, #0:index : index
+          scf.if %is { pto.sync.set <PIPE_MTE3>, %i }
+        }"""
+    ((_, (trace,)),) = paths_of(functions(module_of(kernel(expanded(loop)), "a3"))[0])
+    sent = [e.instance.operands[0] for e in trace.events if isinstance(e, Step | Skimmed)]
+    assert sent == list(range(0, 300, 7))
+
+
+def test_numbers_that_keep_their_distance_in_every_launch_drift_alike():
+    body = f"""%rows = arith.muli %n, #16:index : index
+        %next = arith.addi %rows, #8:index : index
+        %other = arith.muli %m, #16:index : index
+        {SHOW.format("%rows")} {SHOW.format("%next")} {SHOW.format("%other")}"""
+    (((rows, following, other),),) = shown(body, "%n: index, %m: index")
+    assert rows == other
+    assert drift(rows) == drift(following) != drift(other)

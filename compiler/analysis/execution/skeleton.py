@@ -1,0 +1,64 @@
+"""The part of a program that decides which signals pass between its cores."""
+
+from compiler.analysis.calls import CallGraph
+from compiler.analysis.value_flow import merged_in
+from compiler.dialect.interfaces.flow import Call, CountedLoop, yielded
+from compiler.dialect.interfaces.integers import is_integer
+from compiler.dialect.interfaces.signals import CoreFlag, QueueUse, Rendezvous
+from compiler.dialect.ir import Op, Value, owner, producer
+
+
+def signals_to_cores(op: Op) -> bool:
+    return isinstance(op.spec.sync, CoreFlag | QueueUse | Rendezvous)
+
+
+class Skeleton:
+    def __init__(self, calls: CallGraph) -> None:
+        self.holders: set[Op] = (
+            set()
+        )  # the ops around such a signal, and the calls that lead to one
+        self.ops: set[Op] = set()  # the holders, and all that computes what they ask
+        self.values: set[Value] = set()
+        self._calls = calls
+        self._waiting: list[Value] = []
+        for function in calls.callees_first():
+            for op in function.nested():
+                if signals_to_cores(op) or calls.callee.get(op) in self.holders:
+                    self._hold(op)
+        while self._waiting:
+            self._need(self._waiting.pop())
+
+    def _hold(self, op: Op) -> None:
+        for holder in (op, *op.ancestors()):
+            if holder in self.holders:
+                break
+            self.holders.add(holder)
+            self._run(holder)
+
+    def _run(self, op: Op) -> None:
+        """The op must be run, and so must those around it."""
+        for each in (op, *op.ancestors()):
+            if each in self.ops:
+                break
+            self.ops.add(each)
+            if isinstance(each.spec.flow, CountedLoop):
+                self._waiting += CountedLoop.bounds(each)
+            elif signals_to_cores(each):
+                self._waiting += (value for value in each.operands if is_integer(value.type))
+            else:
+                self._waiting += each.operands
+            if each.spec.repeats and not isinstance(each.spec.flow, CountedLoop):
+                self._waiting += yielded(each.body)
+
+    def _need(self, value: Value) -> None:
+        if value in self.values:
+            return
+        self.values.add(value)
+        self._run(op := owner(value))
+        self._waiting += merged_in(value)
+        if (
+            producer(value)
+            and isinstance(op.spec.flow, Call)
+            and (callee := self._calls.callee.get(op))
+        ):
+            self._waiting += (v for block in callee.regions[0].blocks for v in yielded(block))
