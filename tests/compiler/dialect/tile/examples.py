@@ -60,17 +60,17 @@ class Example:
         return ARCH_NAMES[self.arch]
 
     def parsed(self) -> Op:
-        return next(op for op in module_of(self.source, self.chip).walk() if op.name == self.name)
+        return next(op for op in module_of(self.source, self.arch).walk() if op.name == self.name)
 
     def written(self, arch: Arch | None = None) -> set[str]:
         return {name for name, _, effect in self.parsed().effects(arch) if Effect.WRITE in effect}
 
     def errors(self) -> list[str]:
-        return [f"{found.code}: {found.message}" for found in findings(self.source, self.chip)]
+        return [f"{found.code}: {found.message}" for found in findings(self.source, self.arch)]
 
     def printed(self) -> str:
         """The op as it is printed, after checking that it reads back."""
-        return round_trip(self.source, self.chip).splitlines()[-4].strip()
+        return round_trip(self.source, self.arch).splitlines()[-4].strip()
 
     @property
     def source(self) -> str:
