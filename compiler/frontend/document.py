@@ -21,8 +21,8 @@ from compiler.frontend.verdicts import top_context
 from compiler.frontend.walker import Walker
 from compiler.frontend.whole_program import all_findings
 from compiler.syntax.blobs import blobs_in
+from compiler.syntax.chunks import Chunk, Chunks, Role
 from compiler.syntax.parser import read_statement
-from compiler.syntax.pieces import Piece, Pieces, Role
 from compiler.syntax.statement import Statement
 from compiler.syntax.terms import Vocabulary
 from compiler.targets import ARCH_NAMES, DEFAULT_ARCH
@@ -82,21 +82,21 @@ class Document:
         self.version = version
         self.programs: list[Program] = []
         self.refusal = limits.too_large() if len(text) > limits.MOST_BYTES else other_language(text)
-        self.pieces: Pieces = Pieces(
-            "" if self.refusal else text, previous.pieces if previous else None
+        self.chunks: Chunks = Chunks(
+            "" if self.refusal else text, previous.chunks if previous else None
         )
-        self.nesting = Nesting(self.pieces.items)
+        self.nesting = Nesting(self.chunks.items)
         self._functions: Functions = Functions(
-            self.pieces, self.nesting, previous._functions if previous else None
+            self.chunks, self.nesting, previous._functions if previous else None
         )
         depth, opener = self.nesting.deepest
         if depth > limits.MOST_NESTING:
-            end = self.pieces.starts[opener + 1]
+            end = self.chunks.starts[opener + 1]
             message = f"regions nest {depth} deep; the limit is {limits.MOST_NESTING}"
             self.refusal = Diagnostic("limit-exceeded", message, Span(end - 1, end))
         if not self.refusal:
             arches = repeat(arch) if isinstance(arch, Arch) else chain(arch or (), repeat(None))
-            self.programs = list(map(self._program, self.nesting.chunks, arches))
+            self.programs = list(map(self._program, self.nesting.programs, arches))
         self._functions.release_outdated()
         for program in previous.programs if previous else ():
             program.units[0].release()
@@ -127,27 +127,27 @@ class Document:
     def program_at(self, offset: int) -> Program | None:
         return next((p for p in reversed(self.programs) if p.span.start <= offset), None)
 
-    def _program(self, chunk: range, arch: Arch | None) -> Program:
-        pieces, starts = self.pieces.items, self.pieces.starts
-        span = Span(starts[chunk.start], starts[chunk.stop + 1])
-        is_dump = chunk.start > 0 and pieces[chunk.start - 1].is_dump_heading
+    def _program(self, extent: range, arch: Arch | None) -> Program:
+        chunks, starts = self.chunks.items, self.chunks.starts
+        span = Span(starts[extent.start], starts[extent.stop + 1])
+        is_dump = extent.start > 0 and chunks[extent.start - 1].is_dump_heading
         arch = (
             arch or stated_arch(self.text, span) or (self._dumped_arch if is_dump else DEFAULT_ARCH)
         )
         top = Block(None, top_context(arch, self.version))
-        program = Program(span, arch, top, {}, [Unit(pieces, starts)], [], is_dump)
+        program = Program(span, arch, top, {}, [Unit(chunks, starts)], [], is_dump)
 
         def read_function(first: int, block: Block, vocabulary: Vocabulary) -> Node:
             node = self._functions.read(first, block, vocabulary)
             program.units.append(node.unit)
             return node
 
-        vocabulary = _no_aliases(arch, *self.nesting.resources.get(chunk.start, ()))
+        vocabulary = _no_aliases(arch, *self.nesting.resources.get(extent.start, ()))
         walker = Walker(program.units[0], 0, self.nesting, vocabulary, read_function)
-        index = chunk.start
-        while index < chunk.stop:
+        index = extent.start
+        while index < extent.stop:
             end = index
-            while pieces[end].role is Role.ALIAS:
+            while chunks[end].role is Role.ALIAS:
                 end = self.nesting.after(end)
             if end > index:
                 self._aliases(walker, program, range(index, end))
@@ -166,17 +166,17 @@ class Document:
         return stated_arch(self.text, Span(0, len(self.text))) or DEFAULT_ARCH
 
     def _aliases(self, walker: Walker, program: Program, run: range) -> None:
-        pieces = self.pieces.items
+        chunks = self.chunks.items
         # Locations change the meaning of no statement, so editing one must not invalidate any.
-        meaningful = [i for i in run if not _LOCATION_ALIAS.match(pieces[i].text, pieces[i].lead)]
+        meaningful = [i for i in run if not _LOCATION_ALIAS.match(chunks[i].text, chunks[i].lead)]
         read: dict[int, Statement] = {}
         if meaningful:
             walker.vocabulary, statements = _with_aliases(
-                walker.vocabulary, *(pieces[i] for i in meaningful)
+                walker.vocabulary, *(chunks[i] for i in meaningful)
             )
             read = dict(zip(meaningful, statements, strict=True))
         for index in run:
-            statement = read.get(index) or read_statement(_no_aliases(program.arch), pieces[index])
+            statement = read.get(index) or read_statement(_no_aliases(program.arch), chunks[index])
             node = walker.node(statement, (index,), program.top)
             first = program.aliases.setdefault(statement.name, node) if statement.name else node
             # A tool's output follows its last dump with no heading, and has the aliases again.
@@ -205,17 +205,17 @@ def capped(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
 
 
 @lru_cache(maxsize=64)
-def _no_aliases(arch: Arch, *sections: Piece) -> Vocabulary:
+def _no_aliases(arch: Arch, *sections: Chunk) -> Vocabulary:
     blobs = {name: data for section in sections for name, data in blobs_in(section.text).items()}
     return Vocabulary(arch, {}, blobs)
 
 
 @lru_cache(maxsize=64)
-def _with_aliases(outer: Vocabulary, *pieces: Piece) -> tuple[Vocabulary, list[Statement]]:
+def _with_aliases(outer: Vocabulary, *chunks: Chunk) -> tuple[Vocabulary, list[Statement]]:
     aliases: dict[str, Attr | None] = dict(outer.aliases)
     statements = []
-    for piece in pieces:
+    for chunk in chunks:
         # Each sees only those before it, so no two may share a vocabulary and its cache.
-        statements.append(read_statement(Vocabulary(outer.arch, aliases, outer.resources), piece))
+        statements.append(read_statement(Vocabulary(outer.arch, aliases, outer.resources), chunk))
         aliases[statements[-1].name] = statements[-1].attributes.get("value")
     return Vocabulary(outer.arch, aliases, outer.resources), statements

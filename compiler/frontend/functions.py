@@ -7,33 +7,33 @@ from compiler.frontend.nesting import Nesting
 from compiler.frontend.patching import patch
 from compiler.frontend.tree import Block, Node, Unit
 from compiler.frontend.walker import Walker
-from compiler.syntax.pieces import Pieces
+from compiler.syntax.chunks import Chunks
 from compiler.syntax.terms import Vocabulary
 
 
 class Functions:
-    def __init__(self, pieces: Pieces, nesting: Nesting, previous: "Functions | None") -> None:
+    def __init__(self, chunks: Chunks, nesting: Nesting, previous: "Functions | None") -> None:
         """`previous` is used up."""
-        self._pieces = pieces
+        self._chunks = chunks
         self._nesting = nesting
         # By their header, their surroundings and the outline of their bodies; in written order.
         self._known: dict[Hashable, deque[Node]] = defaultdict(deque)
         self._reusable = previous._known if previous else {}
 
     def read(self, first: int, block: Block, vocabulary: Vocabulary) -> Node:
-        """The function that starts at the piece `first`, and stands in `block`."""
+        """The function that starts at the chunk `first`, and stands in `block`."""
         end = self._nesting.after(first)
-        pieces = self._pieces.items[first:end]
-        key = (pieces[0], len(pieces), block.context, vocabulary, self._nesting.repairs(first, end))
+        chunks = self._chunks.items[first:end]
+        key = (chunks[0], len(chunks), block.context, vocabulary, self._nesting.repairs(first, end))
         node = similar.popleft() if (similar := self._reusable.get(key)) else None
-        if node and node.unit.pieces != pieces and not patch(node.unit, pieces, vocabulary):
+        if node and node.unit.chunks != chunks and not patch(node.unit, chunks, vocabulary):
             node.unit.release()
             node = None
         if node is None:
-            walker = Walker(Unit(pieces), first, self._nesting, vocabulary)
+            walker = Walker(Unit(chunks), first, self._nesting, vocabulary)
             node = walker.op_with_regions(first, Block(None, block.context))
             walker.scope.finish()
-        node.block, node.unit.offset = block, self._pieces.starts[first]
+        node.block, node.unit.offset = block, self._chunks.starts[first]
         self._known[key].append(node)
         return node
 

@@ -9,27 +9,27 @@ from collections.abc import Sequence
 from compiler.frontend.scopes import Scope
 from compiler.frontend.tree import Definition, Node, Unit
 from compiler.frontend.walker import check_op, has_regions, resolve
+from compiler.syntax.chunks import Chunk
 from compiler.syntax.parser import read_statement
-from compiler.syntax.pieces import Piece
 from compiler.syntax.statement import Statement
 from compiler.syntax.terms import Vocabulary
 
 _MOST_REDONE = 16  # each looks at all that is visible to it, so for more a walk is quicker
 
 
-def patch(unit: Unit, pieces: Sequence[Piece], vocabulary: Vocabulary) -> bool:
-    """`pieces` are as many as the unit's own. If this fails, the unit must be thrown away."""
+def patch(unit: Unit, chunks: Sequence[Chunk], vocabulary: Vocabulary) -> bool:
+    """`chunks` are as many as the unit's own. If this fails, the unit must be thrown away."""
     # What was reported has positions that the edit may have moved, so it is found again.
     redone = {node: node.statement for node in unit.troubled}
-    for index, (old, new) in enumerate(zip(unit.pieces, pieces, strict=True)):
+    for index, (old, new) in enumerate(zip(unit.chunks, chunks, strict=True)):
         if old is not new:
-            node = unit.by_piece.get(index)  # none in the region of a stray `} else {`
+            node = unit.by_chunk.get(index)  # none in the region of a stray `} else {`
             if not (node and old.is_plain_op and new.is_plain_op):
                 return False
             redone[node] = read_statement(vocabulary, new)
     if len(redone) > _MOST_REDONE or not all(map(_keeps_its_shape, redone, redone.values())):
         return False
-    unit.restart(pieces)
+    unit.restart(chunks)
     scope = Scope()
     changed: set[Definition | None] = set()
     for node in unit.nodes:
@@ -49,7 +49,7 @@ def patch(unit: Unit, pieces: Sequence[Piece], vocabulary: Vocabulary) -> bool:
 def _keeps_its_shape(node: Node, statement: Statement) -> bool:
     """Whether the node, with this statement, is a leaf that defines the same names as before."""
     return (
-        node.unit.pieces[node.parts[0]].is_plain_op
+        node.unit.chunks[node.parts[0]].is_plain_op
         and not any(has_regions(s) or s.successors for s in (node.statement, statement))
         and [value.name for value in node.results] == [name.name for name in statement.results]
     )

@@ -12,31 +12,31 @@ from compiler.diagnostics import Diagnostic, Span
 from compiler.dialect.site import Context, Fact, Site, UnknownError
 from compiler.dialect.spec import OpSpec
 from compiler.dialect.types import Type
-from compiler.syntax.pieces import Piece, starts_of
+from compiler.syntax.chunks import Chunk, starts_of
 from compiler.syntax.statement import Mention, Statement
 
 
 class Unit:
-    def __init__(self, pieces: Sequence[Piece], starts: Sequence[int] | None = None) -> None:
-        """`starts` spares a sum where the offsets of the pieces are known already."""
+    def __init__(self, chunks: Sequence[Chunk], starts: Sequence[int] | None = None) -> None:
+        """`starts` spares a sum where the offsets of the chunks are known already."""
         self.offset = 0
         self.nodes: list[Node] = []  # in written order
         self.revision = 0  # counts the times that it was patched
-        self._clear(pieces, starts)
+        self._clear(chunks, starts)
 
-    def _clear(self, pieces: Sequence[Piece], starts: Sequence[int] | None = None) -> None:
-        self.pieces = pieces
-        self.starts = starts or starts_of(pieces)
+    def _clear(self, chunks: Sequence[Chunk], starts: Sequence[int] | None = None) -> None:
+        self.chunks = chunks
+        self.starts = starts or starts_of(chunks)
         self.diagnostics: list[Diagnostic] = []
         self.troubled: set[Node] = set()  # those with a finding, or an operand that was not visible
         self.is_broken = False  # something could not be read, so the whole cannot be judged
         self.place_diagnostics: list[Diagnostic] | None = None
         self.looks_outside = False  # its place rules read other functions
 
-    def restart(self, pieces: Sequence[Piece]) -> None:
-        """Keep the nodes for these pieces, and forget all that was found out about them."""
+    def restart(self, chunks: Sequence[Chunk]) -> None:
+        """Keep the nodes for these chunks, and forget all that was found out about them."""
         self.revision += 1
-        self._clear(pieces)
+        self._clear(chunks)
         for derived in ("location_aliases", "ops_by_spec", "uses"):
             vars(self).pop(derived, None)
 
@@ -64,7 +64,7 @@ class Unit:
         return frozenset(value.name for node in self.nodes for value in node.defined())
 
     @cached_property
-    def by_piece(self) -> dict[int, "Node"]:
+    def by_chunk(self) -> dict[int, "Node"]:
         return {part: node for node in self.nodes for part in node.parts}
 
     @cached_property
@@ -117,7 +117,7 @@ Use = tuple["Node", Mention]
 
 
 class Block:
-    __slots__ = ("arguments", "context", "label", "ops", "owner", "pieces", "symbols")
+    __slots__ = ("arguments", "chunks", "context", "label", "ops", "owner", "symbols")
 
     def __init__(self, owner: "Node | None", context: Context) -> None:
         self.owner = owner
@@ -126,7 +126,7 @@ class Block:
         self.arguments: list[Definition] = []
         self.ops: list[Node] = []
         self.symbols: dict[str, Node] = {}
-        self.pieces = range(0)  # within the owner's unit; empty for `{}`
+        self.chunks = range(0)  # within the owner's unit; empty for `{}`
 
     @property
     def argument_types(self) -> Sequence[Type]:
@@ -166,7 +166,7 @@ class Node:
     ) -> None:
         self.statement = statement
         self.unit = unit
-        self.parts = parts  # its own pieces, within the unit
+        self.parts = parts  # its own chunks, within the unit
         self.block = block
         self.operands: list[Definition | None] = []  # None where the name is not defined
         self.site: Site | None = None  # None where it is broken, or no op

@@ -1,4 +1,4 @@
-"""Builds the tree of one unit from its pieces, resolving names and checking each op.
+"""Builds the tree of one unit from its chunks, resolving names and checking each op.
 
 An edit that `patching` cannot follow has its whole function walked again, so a statement that has
 not changed must cost little more than two cache lookups.
@@ -15,12 +15,12 @@ from compiler.frontend.reporting import at, placed, report, report_warning
 from compiler.frontend.scopes import Scope
 from compiler.frontend.tree import Block, Definition, Node, Unit
 from compiler.frontend.verdicts import argument_fact, context_inside, site_of, unknown_fact
+from compiler.syntax.chunks import Chunk, Role
 from compiler.syntax.parser import read_statement
-from compiler.syntax.pieces import Piece, Role
 from compiler.syntax.statement import Mention, Statement, WrittenRegion
 from compiler.syntax.terms import Vocabulary
 
-# Gives the node of the function that starts at a piece, which is a unit of its own.
+# Gives the node of the function that starts at a chunk, which is a unit of its own.
 FunctionReader = Callable[[int, Block, Vocabulary], Node]
 _MISPLACED = {
     Role.CLOSE: "this `}` closes nothing",
@@ -73,31 +73,31 @@ class Walker:
         vocabulary: Vocabulary,
         read_function: FunctionReader | None = None,
     ) -> None:
-        """`base` is the index of the unit's first piece."""
+        """`base` is the index of the unit's first chunk."""
         self.unit = unit
         self.base = base
         self.nesting = nesting
-        self.pieces: Sequence[Piece] = nesting.pieces
+        self.chunks: Sequence[Chunk] = nesting.chunks
         self.vocabulary = vocabulary
         self.read_function = read_function
         self.scope = Scope()
 
     def statements(self, start: int, end: int, blocks: list[Block]) -> None:
-        """Add the statements among these pieces to the last block, or to new ones."""
+        """Add the statements among these chunks to the last block, or to new ones."""
         index = start
         while index < end:
-            piece, block = self.pieces[index], blocks[-1]
-            if piece.is_plain_op:
-                self._op(read_statement(self.vocabulary, piece), (index - self.base,), block)
+            chunk, block = self.chunks[index], blocks[-1]
+            if chunk.is_plain_op:
+                self._op(read_statement(self.vocabulary, chunk), (index - self.base,), block)
                 index += 1
                 continue
-            if piece.role is Role.LABEL and block.owner:
+            if chunk.role is Role.LABEL and block.owner:
                 self._label(index, blocks)
-            elif piece.role is Role.RESOURCES and not block.owner and piece.text.endswith("#-}"):
+            elif chunk.role is Role.RESOURCES and not block.owner and chunk.text.endswith("#-}"):
                 pass  # its blobs are in the vocabulary
-            elif piece.role is not Role.OP:
+            elif chunk.role is not Role.OP:
                 self._misplaced(index, block)
-            elif self.read_function and piece.head == "func.func":
+            elif self.read_function and chunk.head == "func.func":
                 block.ops.append(self.read_function(index, block, self.vocabulary))
             else:
                 self.op_with_regions(index, block)
@@ -114,8 +114,8 @@ class Walker:
         nesting, parts = self.nesting, [index]
         while parts[-1] in nesting.ends and parts[-1] not in nesting.unclosed:
             parts.append(nesting.ends[parts[-1]])
-        statement = read_statement(self.vocabulary, *(self.pieces[part] for part in parts))
-        openers = [part for part in parts if self.pieces[part].opens]
+        statement = read_statement(self.vocabulary, *(self.chunks[part] for part in parts))
+        openers = [part for part in parts if self.chunks[part].opens]
         node = self._op(statement, [part - self.base for part in parts], block, openers)
         if parts[-1] in nesting.unclosed and not statement.diagnostics:
             brace = Span(len(statement.text) - 1, len(statement.text))
@@ -162,7 +162,7 @@ class Walker:
         self._arguments(owner, region.arguments, entry)
         if opener is not None:
             end = self.nesting.ends[opener]
-            entry.pieces = range(opener + 1 - self.base, end - self.base)
+            entry.chunks = range(opener + 1 - self.base, end - self.base)
             self.statements(opener + 1, end, blocks)
         if len(blocks) > 1 or (entry.ops and entry.ops[-1].statement.successors):
             link_branches(blocks)
@@ -179,20 +179,20 @@ class Walker:
     def _label(self, index: int, blocks: list[Block]) -> None:
         block, own = blocks[-1], index - self.base
         if block.ops or block.label or block.arguments:
-            end = block.pieces.stop
-            block.pieces = range(block.pieces.start, own)
+            end = block.chunks.stop
+            block.chunks = range(block.chunks.start, own)
             blocks.append(block := Block(block.owner, block.context))
-            block.pieces = range(own, end)
-        statement = read_statement(self.vocabulary, self.pieces[index])
+            block.chunks = range(own, end)
+        statement = read_statement(self.vocabulary, self.chunks[index])
         block.label = self.node(statement, (own,), block)
         self._arguments(block.label, statement.results, block)
 
     def _misplaced(self, index: int, block: Block) -> None:
-        piece = self.pieces[index]
-        span = Span(piece.lead, piece.lead + 1)
-        statement = Statement(piece.text, span, name_span=span, is_broken=True)
+        chunk = self.chunks[index]
+        span = Span(chunk.lead, chunk.lead + 1)
+        statement = Statement(chunk.text, span, name_span=span, is_broken=True)
         node = self.node(statement, (index - self.base,), block)
-        node.report(at(node, "syntax", _MISPLACED[piece.role]))
+        node.report(at(node, "syntax", _MISPLACED[chunk.role]))
 
 
 def _in_declared_order(

@@ -12,11 +12,11 @@ from compiler.dialect.attributes import StringAttr
 from compiler.dialect.registry import lookup
 from compiler.dialect.spec import OpSpec
 from compiler.syntax import grammar
+from compiler.syntax.chunks import Chunk, Role
 from compiler.syntax.cursor import END, Cursor, MismatchError
 from compiler.syntax.grammar import ParseTree, SyntaxFaultError, fault, span_of
 from compiler.syntax.operations import expect_end, read_operation
 from compiler.syntax.parameters import children
-from compiler.syntax.pieces import Piece, Role
 from compiler.syntax.statement import Mention, Statement, WrittenRegion
 from compiler.syntax.terms import BrokenAliasError, Vocabulary, symbol_name
 
@@ -28,11 +28,11 @@ UNKNOWN_OP = OpSpec("?", "")
 
 
 @lru_cache(maxsize=1 << 15)
-def read_statement(vocabulary: Vocabulary, *pieces: Piece) -> Statement:
-    """`pieces` are the statement's own: up to its first region, and after each region."""
-    text = "".join(piece.text for piece in pieces)
-    statement = Statement(text, Span(pieces[0].lead, len(text)))
-    region_starts = set(accumulate(len(piece.text) for piece in pieces if piece.opens))
+def read_statement(vocabulary: Vocabulary, *chunks: Chunk) -> Statement:
+    """`chunks` are the statement's own: up to its first region, and after each region."""
+    text = "".join(chunk.text for chunk in chunks)
+    statement = Statement(text, Span(chunks[0].lead, len(text)))
+    region_starts = set(accumulate(len(chunk.text) for chunk in chunks if chunk.opens))
     cursor = None
     try:
         tree = _parse_head(statement)
@@ -45,7 +45,7 @@ def read_statement(vocabulary: Vocabulary, *pieces: Piece) -> Statement:
             statement.diagnostics = statement.diagnostics or [error.diagnostic]
         elif cursor and isinstance(error, MismatchError):
             statement.diagnostics = statement.diagnostics or [cursor.error()]
-        _salvage(statement, cursor.tokens if cursor else (), pieces[0].role)
+        _salvage(statement, cursor.tokens if cursor else (), chunks[0].role)
     statement.terms = list(cursor.terms.items()) if cursor else ()
     statement.operand_names = [mention.name for mention in statement.operands]
     return statement

@@ -36,7 +36,7 @@ class WrittenAttribute(NamedTuple):
 class WrittenRegion(NamedTuple):
     role: str
     arguments: Sequence[Mention] = ()  # those that the op's own text names
-    is_cut: bool = True  # False for `{}`, which is no piece of its own
+    is_cut: bool = True  # False for `{}`, which is no chunk of its own
 
 
 @dataclass(slots=True, eq=False)

@@ -9,7 +9,7 @@ from itertools import groupby
 
 from compiler.diagnostics import Edit, Span
 from compiler.frontend.document import Document
-from compiler.syntax.pieces import SEPARATOR_LINE, Piece, Role
+from compiler.syntax.chunks import SEPARATOR_LINE, Chunk, Role
 from pto_ls.analysis.text.editing import line_end_of, smallest_edit
 
 _STEP = "  "
@@ -31,27 +31,27 @@ def can_format(document: Document) -> bool:
 def formatting_edits(document: Document, within: Span | None = None) -> list[Edit]:
     if not can_format(document):
         return []
-    pieces, line_end = document.pieces, line_end_of(document.text)
+    chunks, line_end = document.chunks, line_end_of(document.text)
     edits, depth = [], 0
-    for index, piece in enumerate(pieces.items):
-        start, end = pieces.starts[index : index + 2]
+    for index, chunk in enumerate(chunks.items):
+        start, end = chunks.starts[index : index + 2]
         comment_indent = _STEP * depth  # comments before a `}` still belong to its region
-        if piece.role is Role.CLOSE:
+        if chunk.role is Role.CLOSE:
             depth -= 1
-        if within is None or (start + piece.lead <= within.end and within.start < end):
-            indent = _STEP * (depth - 1 if piece.role is Role.LABEL else depth)
-            lead = _lead(piece, comment_indent, indent, is_first=index == 0)
-            text = (lead + _body(piece, indent)).replace("\n", line_end)
-            if text != piece.text:
-                edits.append(smallest_edit(piece.text, text, start))
-        if piece.opens:
+        if within is None or (start + chunk.lead <= within.end and within.start < end):
+            indent = _STEP * (depth - 1 if chunk.role is Role.LABEL else depth)
+            lead = _lead(chunk, comment_indent, indent, is_first=index == 0)
+            text = (lead + _body(chunk, indent)).replace("\n", line_end)
+            if text != chunk.text:
+                edits.append(smallest_edit(chunk.text, text, start))
+        if chunk.opens:
             depth += 1
     return edits
 
 
-def _lead(piece: Piece, comment_indent: str, indent: str, is_first: bool) -> str:
+def _lead(chunk: Chunk, comment_indent: str, indent: str, is_first: bool) -> str:
     """What stands before a statement: the end of the last line, comments, single blank lines."""
-    lead = piece.text[: piece.lead]
+    lead = chunk.text[: chunk.lead]
     lines = [line.strip() for line in re.split(r"\r\n?|\n", lead.lstrip(_BOM))]
     if not all(line.startswith("//") for line in lines if line):  # such as a stray BOM
         return lead.replace("\r\n", "\n")
@@ -64,9 +64,9 @@ def _lead(piece: Piece, comment_indent: str, indent: str, is_first: bool) -> str
         elif kept:
             kept.append("")
     ends_with_blank = len(kept) > 1 and not kept[-1]
-    if ends_with_blank and piece.role in (Role.CLOSE, Role.END):
+    if ends_with_blank and chunk.role in (Role.CLOSE, Role.END):
         kept.pop()
-    own_line = "" if piece.role in (Role.SEPARATOR, Role.END) else indent
+    own_line = "" if chunk.role in (Role.SEPARATOR, Role.END) else indent
     return (_BOM if lead.startswith(_BOM) else "") + "\n".join([*kept, own_line])
 
 
@@ -75,9 +75,9 @@ def _comment(line: str, indent: str) -> str:
     return f" {line}" if not indent and re.fullmatch(SEPARATOR_LINE, line) else indent + line
 
 
-def _body(piece: Piece, indent: str) -> str:
-    text = piece.text[piece.lead :].rstrip()
-    return text.replace("\r\n", "\n") if piece.role is Role.RESOURCES else _statement(text, indent)
+def _body(chunk: Chunk, indent: str) -> str:
+    text = chunk.text[chunk.lead :].rstrip()
+    return text.replace("\r\n", "\n") if chunk.role is Role.RESOURCES else _statement(text, indent)
 
 
 def _statement(text: str, indent: str) -> str:

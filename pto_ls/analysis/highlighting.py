@@ -1,6 +1,6 @@
 """Semantic tokens: what a grammar cannot know, such as which values are arguments or constants.
 
-Editors ask for those of the whole file after every key, so each piece's are encoded only once.
+Editors ask for those of the whole file after every key, so each chunk's are encoded only once.
 """
 
 from collections.abc import Iterator
@@ -16,13 +16,13 @@ from compiler.frontend.document import Document
 from compiler.frontend.tree import Node
 from compiler.syntax.statement import Mention, Statement
 from pto_ls.analysis.text.lines import Encoding, Lines
-from pto_ls.analysis.text.places import owner_of_piece, pieces_in
+from pto_ls.analysis.text.places import chunks_in, owner_of_chunk
 from pto_ls.analysis.text.targets import mentions_of
 
 KINDS = ("function", "keyword", "variable", "parameter", "type", "property", "enumMember", "label")
 MODIFIERS = ("declaration", "readonly", "modification")
 _STRUCTURE = ("scf.", "cf.", "func.", "builtin.module")  # these ops are shown as keywords
-_REMEMBERED_PIECES = 1 << 13
+_REMEMBERED_CHUNKS = 1 << 13
 
 # For each value that a statement mentions: whether it is defined there, an argument, a constant.
 _Values = tuple[tuple[Mention, bool, bool, bool], ...]
@@ -35,23 +35,23 @@ class Token(NamedTuple):
 
 
 class _Run(NamedTuple):
-    """The tokens of one piece. Only the position of the first depends on the rest of the file."""
+    """The tokens of one chunk. Only the position of the first depends on the rest of the file."""
 
-    first: int  # where the first and the last token start in the piece
+    first: int  # where the first and the last token start in the chunk
     last: int
     numbers: list[int]  # but for that position
 
 
 def encoded_tokens(document: Document, span: Span, lines: Lines) -> Iterator[list[int]]:
-    """Piece by piece, LSP's five numbers for each token: its distance from the token before in
+    """Chunk by chunk, LSP's five numbers for each token: its distance from the token before in
     lines and columns, its length, its place in `KINDS`, and a bit for each of `MODIFIERS`."""
     previous = 0, 0
-    for index in pieces_in(document, span):
-        node, start = owner_of_piece(document, index), document.pieces.starts[index]
+    for index in chunks_in(document, span):
+        node, start = owner_of_chunk(document, index), document.chunks.starts[index]
         at = node.relative(start) if node else None
         if node is None or at is None:
             continue
-        part = Span(at, at + len(document.pieces.items[index].text))
+        part = Span(at, at + len(document.chunks.items[index].text))
         if run := _run(node.statement, _values_of(node), part, lines.encoding):
             yield [*_distance(previous, lines.position(start + run.first)), *run.numbers]
             previous = lines.position(start + run.last)
@@ -70,7 +70,7 @@ def _values_of(node: Node) -> _Values:
     )
 
 
-@lru_cache(maxsize=_REMEMBERED_PIECES)
+@lru_cache(maxsize=_REMEMBERED_CHUNKS)
 def _run(statement: Statement, values: _Values, part: Span, encoding: Encoding) -> _Run | None:
     lines = Lines(statement.text, encoding)
     numbers: list[int] = []

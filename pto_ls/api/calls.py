@@ -100,7 +100,7 @@ def compile(
         cann_version=cann_version,
     )
     document = parse(source, options.arch, ptoas_version=ptoas_version).document
-    outputs = [compile_program(chunk, options) for chunk in document.programs]
+    outputs = [compile_program(part, options) for part in document.programs]
     texts = [each.text for each in outputs if each.text is not None]
     if len(texts) < len(outputs):
         raise refusal(document, diagnostics.errors(f for each in outputs for f in each.diagnostics))

@@ -10,7 +10,7 @@ from compiler.diagnostics import Diagnostic, Span, errors
 from compiler.dialect.ir import Op, functions
 from compiler.dialect.standard.func import SIMT_ENTRY
 from compiler.frontend.document import PROGRAM_DIVIDER, Document
-from compiler.frontend.document import Program as Chunk
+from compiler.frontend.document import Program as Part
 from compiler.frontend.translation import build_module
 from compiler.pipeline.options import Backend, Sync
 from compiler.syntax.printer import print_op
@@ -25,7 +25,7 @@ class Kernel(NamedTuple):
     module: Op
     parts: list[Op]  # one function, or one for each kind of core
     arch: Arch
-    chunk: Chunk
+    part: Part
     is_compiled: bool = False  # its tiles are placed, and the compiler has ordered its pipes
 
 
@@ -38,17 +38,17 @@ class Program:
 
     def __str__(self) -> str:
         """The module in custom form, with the names that its values were given."""
-        chunks = self.document.programs
-        return PROGRAM_DIVIDER.join(print_op(build_module(chunk), named=True) for chunk in chunks)
+        parts = self.document.programs
+        return PROGRAM_DIVIDER.join(print_op(build_module(part), named=True) for part in parts)
 
     @cached_property
     def kernels(self) -> dict[str, Kernel]:
-        """Every function with a body, by name. Of two chunks with one name, the first counts."""
+        """Every function with a body, by name. Of two parts with one name, the first counts."""
         found: dict[str, Kernel] = {}
-        for chunk in self.document.programs:
-            module = build_module(chunk)
+        for part in self.document.programs:
+            module = build_module(part)
             for function in functions(module):
-                first = Kernel(module, [], chunk.arch, chunk)
+                first = Kernel(module, [], part.arch, part)
                 kernel = found.setdefault(function.attr("sym_name"), first)
                 if kernel.module is module:
                     kernel.parts.append(function)
@@ -65,7 +65,7 @@ class Program:
         """The kernel after the passes that both back ends share. Its ops keep their lines."""
         from compiler.pipeline.driver import seam_of
 
-        inferred = options_from(inferred_settings(self.document.text, kernel.chunk))
+        inferred = options_from(inferred_settings(self.document.text, kernel.part))
         options = replace(
             inferred,
             arch=self.arch or kernel.arch.name,
@@ -73,7 +73,7 @@ class Program:
             sync=sync,
             version=self.document.version,
         )
-        module, found = seam_of(kernel.chunk, options)
+        module, found = seam_of(kernel.part, options)
         if module is None:
             raise refusal(self.document, errors(found))
         names = dict.fromkeys(part.attr("sym_name") for part in kernel.parts)

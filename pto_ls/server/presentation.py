@@ -14,7 +14,7 @@ from pto_ls.server.routes import handles
 from pto_ls.server.session import Session, outdated
 
 _LEGEND = lsp.SemanticTokensLegend(highlighting.KINDS, highlighting.MODIFIERS)
-_PIECES_AT_ONCE = 200
+_CHUNKS_AT_ONCE = 200
 
 
 @handles(lsp.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, _LEGEND)
@@ -32,10 +32,10 @@ async def some_tokens(ls: Session, params: lsp.SemanticTokensRangeParams) -> dic
 async def _tokens(file: OpenFile, span: Span) -> dict[str, list[int]]:
     """In slices, so that a keystroke or a cancellation can get in between."""
     revision, data = file.buffer.revision, []
-    pieces = highlighting.encoded_tokens(file.buffer.document, span, file.lines)
-    for count, numbers in enumerate(pieces, 1):
+    chunks = highlighting.encoded_tokens(file.buffer.document, span, file.lines)
+    for count, numbers in enumerate(chunks, 1):
         data += numbers
-        if count % _PIECES_AT_ONCE == 0:
+        if count % _CHUNKS_AT_ONCE == 0:
             await asyncio.sleep(0)
             if file.buffer.revision != revision:
                 raise outdated()

@@ -14,7 +14,7 @@ from compiler.frontend.document import Document, capped
 from compiler.frontend.other_languages import HUGIN_PROJECT, is_hugin_project
 from compiler.pipeline.options import Options
 from pto_ls.analysis.fixes import fixers_for
-from pto_ls.analysis.text.places import node_at, owner_of_piece
+from pto_ls.analysis.text.places import node_at, owner_of_chunk
 from pto_ls.configuration import selects
 
 Stage = Literal["verify", "pipeline"]
@@ -98,13 +98,13 @@ class _Silenced:
 
     def __init__(self, document: Document) -> None:
         self._codes: dict[Span, list[str]] = defaultdict(list)
-        text, pieces = document.text, document.pieces
+        text, chunks = document.text, document.chunks
         for comment in IGNORE_COMMENT.finditer(text):
-            index = pieces.index_at(comment.start())
-            before = text[pieces.starts[index] : comment.start()]
+            index = chunks.index_at(comment.start())
+            before = text[chunks.starts[index] : comment.start()]
             _, newline, on_its_line = before.rpartition("\n")
-            follows_statement = index and not newline and len(before) < pieces.items[index].lead
-            node = owner_of_piece(document, index - 1 if follows_statement else index)
+            follows_statement = index and not newline and len(before) < chunks.items[index].lead
+            node = owner_of_chunk(document, index - 1 if follows_statement else index)
             if node and "//" in on_its_line:
                 self._codes[node.head_span] += comment[1].replace(",", " ").split()
         self._spans = sorted(self._codes)

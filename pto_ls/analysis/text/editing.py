@@ -9,7 +9,7 @@ from compiler.dialect.types import INDEX, Scalar, Type
 from compiler.frontend.document import Document
 from compiler.frontend.reporting import spelled_like
 from compiler.frontend.tree import Node
-from compiler.syntax.pieces import common_ends
+from compiler.syntax.chunks import common_ends
 from compiler.syntax.statement import Mention
 from pto_ls.analysis.text.places import visible_values
 

@@ -8,8 +8,8 @@ from compiler.frontend.document import Document
 from compiler.frontend.tree import Block, Definition, Node
 
 
-def owner_of_piece(document: Document, piece: int) -> Node | None:
-    start = document.pieces.starts[piece]
+def owner_of_chunk(document: Document, chunk: int) -> Node | None:
+    start = document.chunks.starts[chunk]
     program = document.program_at(start)
     if program is None:
         return None
@@ -17,41 +17,41 @@ def owner_of_piece(document: Document, piece: int) -> Node | None:
     last_begun = bisect_right(units, start, lo=1, key=lambda unit: unit.offset) - 1
     function = units[last_begun]
     if last_begun and start < function.offset + function.starts[-1]:
-        return function.by_piece.get(piece - document.pieces.index_at(function.offset))
-    return units[0].by_piece.get(piece)
+        return function.by_chunk.get(chunk - document.chunks.index_at(function.offset))
+    return units[0].by_chunk.get(chunk)
 
 
-def first_word(document: Document, piece: int) -> int:
-    """Where it starts: after the piece's leading white space and comments."""
-    return document.pieces.starts[piece] + document.pieces.items[piece].lead
+def first_word(document: Document, chunk: int) -> int:
+    """Where it starts: after the chunk's leading white space and comments."""
+    return document.chunks.starts[chunk] + document.chunks.items[chunk].lead
 
 
 def node_at(document: Document, offset: int) -> Node | None:
     """The statement whose own text holds or touches the offset; its regions do not count."""
-    piece = document.pieces.index_at(offset)
-    if offset >= first_word(document, piece) and (node := owner_of_piece(document, piece)):
+    chunk = document.chunks.index_at(offset)
+    if offset >= first_word(document, chunk) and (node := owner_of_chunk(document, chunk)):
         return node
-    touches_previous = piece and offset == document.pieces.starts[piece]
-    return owner_of_piece(document, piece - 1) if touches_previous else None
+    touches_previous = chunk and offset == document.chunks.starts[chunk]
+    return owner_of_chunk(document, chunk - 1) if touches_previous else None
 
 
-def piece_before(document: Document, offset: int) -> int:
-    """The last piece whose first word starts before the offset, or else the first piece."""
-    piece = document.pieces.index_at(offset)
-    return piece - 1 if piece and offset <= first_word(document, piece) else piece
+def chunk_before(document: Document, offset: int) -> int:
+    """The last chunk whose first word starts before the offset, or else the first chunk."""
+    chunk = document.chunks.index_at(offset)
+    return chunk - 1 if chunk and offset <= first_word(document, chunk) else chunk
 
 
 def block_at(document: Document, offset: int) -> Block | None:
     """The innermost block in which a statement at this offset stands, or would stand."""
-    pieces, piece = document.pieces, piece_before(document, offset)
-    node = owner_of_piece(document, piece)
+    chunks, chunk = document.chunks, chunk_before(document, offset)
+    node = owner_of_chunk(document, chunk)
     if node is None:
         program = document.program_at(offset)
         return program.top if program else None
-    if pieces.items[piece].opens and offset >= pieces.starts[piece + 1]:
-        following = piece + 1 - pieces.index_at(node.unit.offset)
+    if chunks.items[chunk].opens and offset >= chunks.starts[chunk + 1]:
+        following = chunk + 1 - chunks.index_at(node.unit.offset)
         entries = (region[0] for region in node.regions if region)
-        return next((block for block in entries if block.pieces.start == following), node.block)
+        return next((block for block in entries if block.chunks.start == following), node.block)
     return node.block
 
 
@@ -76,11 +76,11 @@ def visible_values(document: Document, offset: int) -> Iterator[Definition]:
         block = owner.block
 
 
-def pieces_in(document: Document, span: Span) -> range:
-    return range(document.pieces.index_at(span.start), document.pieces.index_at(span.end) + 1)
+def chunks_in(document: Document, span: Span) -> range:
+    return range(document.chunks.index_at(span.start), document.chunks.index_at(span.end) + 1)
 
 
 def nodes_in(document: Document, span: Span) -> list[Node]:
     """The statements of which some own text lies in the span, in written order."""
-    owners = (owner_of_piece(document, piece) for piece in pieces_in(document, span))
+    owners = (owner_of_chunk(document, chunk) for chunk in chunks_in(document, span))
     return list(dict.fromkeys(filter(None, owners)))

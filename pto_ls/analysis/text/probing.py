@@ -17,7 +17,7 @@ from compiler.syntax.statement import Mention
 from compiler.syntax.terms import BrokenAliasError, Vocabulary
 from compiler.targets import DEFAULT_ARCH
 from pto_ls.analysis.text.editing import line_start
-from pto_ls.analysis.text.places import owner_of_piece, piece_before
+from pto_ls.analysis.text.places import chunk_before, owner_of_chunk
 
 _WORD = re.compile(r'(?:[%^][\w$.-]*|[@!#"]?[\w$.]*)\Z')
 _LONGEST_WORD = 200
@@ -101,15 +101,15 @@ def _word_start(text: str, offset: int) -> int:
 
 
 def _statement_before(document: Document, offset: int) -> Node | None:
-    piece = piece_before(document, offset)
-    node = owner_of_piece(document, piece)
+    chunk = chunk_before(document, offset)
+    node = owner_of_chunk(document, chunk)
     if node is None or node.head_span.start > offset:
         return None
     # A `{` that is followed by a line break is taken for a region, until something is typed.
     spec = node.statement.spec
-    if document.pieces.items[piece].opens and spec and not spec.regions:
+    if document.chunks.items[chunk].opens and spec and not spec.regions:
         return node
-    has_regions = len(node.parts) > 1 or document.pieces.items[piece].opens
+    has_regions = len(node.parts) > 1 or document.chunks.items[chunk].opens
     return None if has_regions and offset >= node.head_span.end else node
 
 

@@ -13,10 +13,10 @@ from compiler.dialect.spec import Counterpart
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Node
 from compiler.frontend.verdicts import site_of, unknown_fact
+from compiler.syntax.chunks import Chunks
 from compiler.syntax.formats import forms_of
 from compiler.syntax.naming import Names
 from compiler.syntax.parser import read_statement
-from compiler.syntax.pieces import Pieces
 from compiler.syntax.printer import Line, Printer
 from compiler.syntax.statement import Mention
 from pto_ls.analysis.text.editing import smallest_edit
@@ -55,8 +55,8 @@ def verifies_after(document: Document, node: Node, edits: Iterable[Edit]) -> boo
 
 def _site_in_place(document: Document, node: Node, text: str) -> Site | None:
     """The site that a statement would have in the node's place, if it can be read."""
-    *pieces, _ = Pieces(text).items
-    statement = read_statement(vocabulary_at(document, node.span.start), *pieces)
+    *chunks, _ = Chunks(text).items
+    statement = read_statement(vocabulary_at(document, node.span.start), *chunks)
     uses = zip(node.statement.operand_names, node.operands, strict=True)
     facts = {name: value.fact if value else unknown_fact(name) for name, value in uses}
     if statement.is_broken or statement.diagnostics or set(statement.operand_names) - set(facts):

@@ -8,8 +8,8 @@ from tests.support import example, kernel
 def tokens(text):
     """As an editor decodes them."""
     lines, line, column = Lines(text, "utf-16"), 0, 0
-    pieces = encoded_tokens(Document(text), Span(0, len(text)), lines)
-    numbers = iter([number for piece in pieces for number in piece])
+    chunks = encoded_tokens(Document(text), Span(0, len(text)), lines)
+    numbers = iter([number for chunk in chunks for number in chunk])
     for down, right, length, kind, bits in zip(*[numbers] * 5, strict=True):
         line, column = line + down, right if down else column + right
         word = text[lines.offset(line, column) : lines.offset(line, column + length)]

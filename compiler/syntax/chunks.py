@@ -1,8 +1,8 @@
-"""Cuts text into pieces: statements, and the parts of a statement around its regions.
+"""Cuts text into chunks: statements, and the parts of a statement around its regions.
 
-Statements have no terminator, so a piece ends where the next one starts. White space and comments
-belong to the piece after them, and the pieces joined are the text. Nothing is remembered from one
-piece to the next, so after an edit only the pieces around it are cut again.
+Statements have no terminator, so a chunk ends where the next one starts. White space and comments
+belong to the chunk after them, and the chunks joined are the text. Nothing is remembered from one
+chunk to the next, so after an edit only the chunks around it are cut again.
 """
 
 import re
@@ -67,7 +67,7 @@ _ROLES = {
 }
 
 
-class Piece:
+class Chunk:
     __slots__ = ("head", "is_plain_op", "lead", "length", "opens", "role", "shapes_tree", "text")
 
     def __init__(self, text: str, role: Role, lead: int, opens: bool) -> None:
@@ -92,8 +92,8 @@ class Piece:
         return len(before.expandtabs(4)) if newline or not self.lead else None
 
 
-# Equal text gives the same object, which makes pieces cheap keys for the caches further on.
-_piece = lru_cache(maxsize=1 << 15)(Piece)
+# Equal text gives the same object, which makes chunks cheap keys for the caches further on.
+_chunk = lru_cache(maxsize=1 << 15)(Chunk)
 
 
 def _next_token(text: str, at: int) -> re.Match[str]:
@@ -118,12 +118,12 @@ def _opens_region(text: str, start: int, before: re.Match[str], after_brace: int
     return bool(takes_region) and "\n" in text[after_brace : entry.start("word")]
 
 
-def _cut_one(text: str, start: int) -> Piece:
+def _cut_one(text: str, start: int) -> Chunk:
     token = _next_token(text, start)
     kind = token.lastgroup or ""
     role, lead = _ROLES.get(kind, Role.OP), token.start(kind) - start
     if role in (Role.RESOURCES, Role.SEPARATOR, Role.END):
-        return _piece(token[0], role, lead, False)
+        return _chunk(token[0], role, lead, False)
     brackets, braces, before = int(kind == "open"), int(kind == "brace"), token
     while True:
         token = _next_token(text, before.end())
@@ -137,19 +137,19 @@ def _cut_one(text: str, start: int) -> Piece:
         elif kind == "brace":
             is_dictionary = braces or before["word"] == "attributes" or before["open"] == "<"
             if not is_dictionary and _opens_region(text, start, before, token.end()):
-                return _piece(text[start : token.end()], role, lead, True)
+                return _chunk(text[start : token.end()], role, lead, True)
             braces += 1
         elif kind == "unbrace" and braces:
             braces -= 1
         elif kind != "other" and (end := _statement_start(text, token, before, brackets, braces)):
-            return _piece(text[start:end], role, lead, False)
+            return _chunk(text[start:end], role, lead, False)
         before = token
 
 
 def _statement_start(
     text: str, token: re.Match[str], before: re.Match[str], brackets: int, braces: int
 ) -> int | None:
-    """Where the next piece starts, if it does at this token."""
+    """Where the next chunk starts, if it does at this token."""
     kind = token.lastgroup or ""
     if kind in ("unbrace", "resources", "separator", "end"):
         return token.start()
@@ -174,45 +174,45 @@ def _statement_start(
     return token.start()
 
 
-def _cut_from(text: str, start: int) -> Iterator[Piece]:
+def _cut_from(text: str, start: int) -> Iterator[Chunk]:
     while True:
-        piece = _cut_one(text, start)
-        yield piece
-        if piece.role is Role.END:
+        chunk = _cut_one(text, start)
+        yield chunk
+        if chunk.role is Role.END:
             return
-        start += piece.length
+        start += chunk.length
 
 
-class Pieces:
-    """A text as pieces. `starts` has one entry more, the length of the text."""
+class Chunks:
+    """A text as chunks. `starts` has one entry more, the length of the text."""
 
-    def __init__(self, text: str, earlier: "Pieces | None" = None) -> None:
+    def __init__(self, text: str, earlier: "Chunks | None" = None) -> None:
         self.text = text
-        self.items: Sequence[Piece] = earlier._recut(text) if earlier else list(_cut_from(text, 0))
+        self.items: Sequence[Chunk] = earlier._recut(text) if earlier else list(_cut_from(text, 0))
         self.starts = starts_of(self.items)
 
     def index_at(self, offset: int) -> int:
         return min(bisect_right(self.starts, offset), len(self.items)) - 1
 
-    def _recut(self, text: str) -> list[Piece]:
+    def _recut(self, text: str) -> list[Chunk]:
         same_start, same_end = common_ends(self.text, text)
         growth = len(text) - len(self.text)
-        # Where a piece ends depends on the head of the next one, and that on the one after it.
+        # Where a chunk ends depends on the head of the next one, and that on the one after it.
         first = max(self.index_at(same_start) - 3, 0)
         items, at = list(self.items[:first]), self.starts[first]
-        for piece in _cut_from(text, at):
-            items.append(piece)
-            at += piece.length
-            if at > len(text) - same_end and piece.role is not Role.END:
+        for chunk in _cut_from(text, at):
+            items.append(chunk)
+            at += chunk.length
+            if at > len(text) - same_end and chunk.role is not Role.END:
                 old = self.index_at(at - growth)
                 if self.starts[old] == at - growth:
                     return [*items, *self.items[old:]]
         return items
 
 
-def starts_of(pieces: Sequence[Piece]) -> list[int]:
-    """The offset of each piece, and then that of their end."""
-    return list(accumulate(map(attrgetter("length"), pieces), initial=0))
+def starts_of(chunks: Sequence[Chunk]) -> list[int]:
+    """The offset of each chunk, and then that of their end."""
+    return list(accumulate(map(attrgetter("length"), chunks), initial=0))
 
 
 def common_ends(old: str, new: str) -> tuple[int, int]:

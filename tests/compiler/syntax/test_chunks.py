@@ -1,10 +1,10 @@
 import pytest
 
-from compiler.syntax.pieces import Pieces
+from compiler.syntax.chunks import Chunks
 
 
 def cut(text):
-    return [piece.text[piece.lead :] for piece in Pieces(text).items[:-1]]
+    return [chunk.text[chunk.lead :] for chunk in Chunks(text).items[:-1]]
 
 
 @pytest.mark.parametrize(
