@@ -3,7 +3,7 @@
 import random
 
 from compiler.dialect.ir import functions, ops_in
-from compiler.dialect.vpto.vector.addressing import Addressing, Unit
+from compiler.dialect.vpto.vector.addressing import Addressing, OffsetUnit
 from compiler.integers.machine import as_signed
 from tests.support import kernel, module_of
 
@@ -39,7 +39,7 @@ def addresses(module, arguments):
             return operands
         if addressing := op.spec.fact(Addressing):
             base, offset = values[op[addressing.base]], values[op[addressing.offset]]
-            offset = offset % 2**16 if addressing.unit is Unit.BLOCK else offset
+            offset = offset % 2**16 if addressing.unit is OffsetUnit.BLOCK else offset
             moved = base + offset * addressing.unit_bytes(op)
             reached = moved if addressing.adds_offset(op) else base
             seen.append((op.name, as_signed(reached, 64)))

@@ -155,7 +155,7 @@ class SymbolName(Directive):
         line.write(SymbolAttr(line.op.attr("sym_name")).text)
 
 
-class Signature(Directive):
+class FunctionSignature(Directive):
     """`(%a: type {attrs}, ...) -> (types)`; a declaration may leave out the names."""
 
     owns = ("function_type", "arg_attrs", "res_attrs")
@@ -314,7 +314,7 @@ def _read_branch(cursor: Cursor, role: str) -> int:
     return len(operands)
 
 
-class Branch(Directive):
+class BranchTarget(Directive):
     """`~branch(operands, successor number)`."""
 
     def read(self, cursor: Cursor) -> None:
@@ -435,7 +435,7 @@ DIRECTIVES: dict[str, Callable[..., Element]] = {
     "all_attrs": FullDictionary,
     "all_typed": AllTyped,
     "attributes": KeywordDictionary,
-    "branch": Branch,
+    "branch": BranchTarget,
     "branch_table": BranchTable,
     "callee_type": CalleeType,
     "for_header": ForHeader,
@@ -443,7 +443,7 @@ DIRECTIVES: dict[str, Callable[..., Element]] = {
     "lacking": Lacking,
     "mixed": MixedList,
     "results": ResultList,
-    "signature": Signature,
+    "signature": FunctionSignature,
     "switch_cases": SwitchCases,
     "symbol_name": SymbolName,
     "type": TypeAttribute,

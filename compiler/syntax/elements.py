@@ -37,7 +37,7 @@ class Element:
         return iter(())
 
 
-class Space(Element):
+class Whitespace(Element):
     def print(self, line: "Line") -> None:
         line.space()
 
@@ -54,7 +54,7 @@ class Literal(Element):
         line.write(self.text)
 
 
-class Operands(Element):
+class OperandList(Element):
     def __init__(self, name: str, kind: Kind, repeated: bool) -> None:
         self.name = name
         self.kind = kind
@@ -158,7 +158,7 @@ class RecentTypes(Element):
         line.untyped = []
 
 
-class Dictionary(Element):
+class AttributeDictionary(Element):
     def read(self, cursor: Cursor) -> None:
         cursor.dictionary()
 
@@ -205,12 +205,12 @@ class RegionField(Element):
         return op.regions[self.index].first_block is not None
 
 
-class Run(Element):
+class Concatenation(Element):
     """Elements one after another."""
 
     def __init__(self, items: Sequence[Element]) -> None:
         self.items = items
-        self.words = [item for item in items if not isinstance(item, Space)]
+        self.words = [item for item in items if not isinstance(item, Whitespace)]
 
     def read(self, cursor: Cursor) -> None:
         for word in self.words:
@@ -232,10 +232,10 @@ class Run(Element):
 
 
 class Group(Element):
-    def __init__(self, alternatives: Sequence[Run]) -> None:
+    def __init__(self, alternatives: Sequence[Concatenation]) -> None:
         self.alternatives = alternatives
 
-    def _printed(self, op: "Op") -> Sequence[Run]:
+    def _printed(self, op: "Op") -> Sequence[Concatenation]:
         return [run for run in self.alternatives if run.has_content(op) and run.can_print(op)]
 
     def print(self, line: "Line") -> None:
@@ -257,7 +257,7 @@ class Optional(Group):
     def read(self, cursor: Cursor) -> None:
         any(cursor.attempt(run.read) for run in self.alternatives)
 
-    def _printed(self, op: "Op") -> Sequence[Run]:
+    def _printed(self, op: "Op") -> Sequence[Concatenation]:
         return super()._printed(op)[:1]
 
 
@@ -266,7 +266,7 @@ class Choice(Group):
         if not any(cursor.attempt(run.read) for run in self.alternatives):
             raise MismatchError
 
-    def _printed(self, op: "Op") -> Sequence[Run]:
+    def _printed(self, op: "Op") -> Sequence[Concatenation]:
         return (super()._printed(op) or [r for r in self.alternatives if r.can_print(op)])[:1]
 
     def can_print(self, op: "Op") -> bool:
@@ -290,7 +290,7 @@ class Listed(Group):
             if not cursor.accept(","):
                 return
 
-    def _printed(self, op: "Op") -> Sequence[Run]:
+    def _printed(self, op: "Op") -> Sequence[Concatenation]:
         return [run for run in self.alternatives if run.can_print(op)]
 
     def print(self, line: "Line") -> None:
@@ -313,9 +313,9 @@ class Repeat(Group):
 
     def print(self, line: "Line") -> None:
         (run,) = self.alternatives
-        counted = next(word for word in run.words if isinstance(word, Operands | Types))
+        counted = next(word for word in run.words if isinstance(word, OperandList | Types))
         rounds = len(
-            line.op.all(counted.name if isinstance(counted, Operands) else counted.names[0])
+            line.op.all(counted.name if isinstance(counted, OperandList) else counted.names[0])
         )
         for line.round in range(rounds):
             line.group(run, continues=line.round > 0)
@@ -323,6 +323,6 @@ class Repeat(Group):
             line.write("")
 
 
-def _advances(cursor: Cursor, run: Run) -> bool:
+def _advances(cursor: Cursor, run: Concatenation) -> bool:
     first = cursor.at
     return cursor.attempt(run.read) and cursor.at > first

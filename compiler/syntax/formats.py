@@ -31,7 +31,7 @@ _GROUPS: dict[str, type[e.Group]] = {
 
 
 @cache
-def forms_of(spec: OpSpec) -> tuple[e.Run, ...]:
+def forms_of(spec: OpSpec) -> tuple[e.Concatenation, ...]:
     return tuple(_compile(spec, form) for form in spec.forms)
 
 
@@ -45,7 +45,7 @@ def attribute_field(spec: OpSpec, name: str) -> AttributeField | None:
     return None
 
 
-def _compile(spec: OpSpec, form: str) -> e.Run:
+def _compile(spec: OpSpec, form: str) -> e.Concatenation:
     # For each open group: its mark, and its alternatives so far.
     stack: list[tuple[str, list[list[e.Element]]]] = [("", [[]])]
     for part in _PART.finditer(form):
@@ -65,29 +65,29 @@ def _compile(spec: OpSpec, form: str) -> e.Run:
     return _run(stack[0][1][0])
 
 
-def _run(items: list[e.Element]) -> e.Run:
-    while items and isinstance(items[-1], e.Space):
+def _run(items: list[e.Element]) -> e.Concatenation:
+    while items and isinstance(items[-1], e.Whitespace):
         items.pop()
-    words = [item for item in items if not isinstance(item, e.Space)]
+    words = [item for item in items if not isinstance(item, e.Whitespace)]
     if words and getattr(words[0], "text", "") == ",":  # `[? , $x ?]` is spaced for the eye only
         items = items[items.index(words[0]) :]
     for position, item in enumerate(words):
-        if isinstance(item, e.Operands):  # in `$values, $last` the list must leave one over
+        if isinstance(item, e.OperandList):  # in `$values, $last` the list must leave one over
             rest = words[position + 1 :]
             for comma, after in zip(rest[::2], rest[1::2], strict=False):
-                if getattr(comma, "text", "") != "," or not isinstance(after, e.Operands):
+                if getattr(comma, "text", "") != "," or not isinstance(after, e.OperandList):
                     break
                 item.leave += after.kind.most is not None
-    return e.Run(items)
+    return e.Concatenation(items)
 
 
 def _element(spec: OpSpec, part: re.Match[str], repeated: bool) -> e.Element:
     if part["space"]:
-        return e.Space()
+        return e.Whitespace()
     if part["literal"]:
         return e.Literal(part["literal"])
     if part["dictionary"]:
-        return e.Dictionary()
+        return e.AttributeDictionary()
     if part["types"] == "*":
         return e.RecentTypes()
     if part["short"]:
@@ -103,7 +103,7 @@ def _element(spec: OpSpec, part: re.Match[str], repeated: bool) -> e.Element:
         return e.Setting(name, value, declared)
     name = part["field"]
     if name in spec.operands:
-        return e.Operands(name, spec.operands[name], repeated)
+        return e.OperandList(name, spec.operands[name], repeated)
     if name in spec.attributes:
         return AttributeField(name, spec.attributes[name], part["spellings"])
     if name in spec.regions:

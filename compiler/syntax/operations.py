@@ -12,7 +12,7 @@ from compiler.dialect.spec import OpSpec, Trait
 from compiler.syntax import grammar
 from compiler.syntax.cursor import END, Cursor, MismatchError
 from compiler.syntax.directives import read_functional_type
-from compiler.syntax.elements import Run
+from compiler.syntax.elements import Concatenation
 from compiler.syntax.formats import forms_of
 from compiler.syntax.grammar import SyntaxFaultError, fault, span_of
 from compiler.syntax.statement import Mention, Statement
@@ -102,7 +102,7 @@ def _read_custom(statement: Statement, cursor: Cursor, spec: OpSpec) -> None:
     best.read(cursor)
 
 
-def _reach(cursor: Cursor, spec: OpSpec, form: Run) -> int:
+def _reach(cursor: Cursor, spec: OpSpec, form: Concatenation) -> int:
     cursor.restart(spec)
     cursor.attempt(form.read)
     return cursor.at

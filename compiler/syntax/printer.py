@@ -11,7 +11,7 @@ from compiler.dialect.fields import types_of
 from compiler.dialect.ir import Op, ops_in
 from compiler.dialect.spec import Trait
 from compiler.dialect.types import Attr, FunctionType
-from compiler.syntax.elements import Group, Run
+from compiler.syntax.elements import Concatenation, Group
 from compiler.syntax.formats import forms_of
 from compiler.syntax.naming import Names
 from compiler.syntax.operations import SEGMENTS
@@ -56,7 +56,7 @@ class Printer:
         self.origins.append(op.origin.span)
 
 
-def _starts_with_bracket(run: Run) -> bool:
+def _starts_with_bracket(run: Concatenation) -> bool:
     first = run.items[0] if run.items else None
     if isinstance(first, Group):
         first = next(iter(first.alternatives[0].words), None)
@@ -78,13 +78,13 @@ class Line:
         self._space = False
         self._is_custom = False
 
-    def fits(self, form: Run) -> bool:
+    def fits(self, form: Concatenation) -> bool:
         op = self.op
         self.shown = set(form.shows(op))
         needed = [*op.spec.operands, *(n for n, kind in op.spec.results.items() if not kind.least)]
         return form.can_print(op) and all(name in self.shown or not op.all(name) for name in needed)
 
-    def custom(self, form: Run) -> None:
+    def custom(self, form: Concatenation) -> None:
         parent = self.op.parent_op()
         self._is_custom = True
         implied = _DEFAULT_DIALECTS.get(parent.name, "") if parent else "builtin."
@@ -119,7 +119,7 @@ class Line:
             self.printer.parts.append(" " + text if self._space else text)
         self._space = False
 
-    def group(self, run: Run, continues: bool) -> None:
+    def group(self, run: Concatenation, continues: bool) -> None:
         """Print one alternative. Only a comma or a bracket clings to what came before."""
         opener = getattr(run.words[0], "text", "")
         self._space = opener != "," and (self._space or continues)

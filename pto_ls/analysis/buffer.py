@@ -14,7 +14,7 @@ from pto_ls.analysis.views.insights import InsightIndex, Insights
 from pto_ls.configuration import Layer
 
 
-class Buffer:
+class TextBuffer:
     def __init__(self, text: str, encoding: Encoding, layers: Sequence[Layer]) -> None:
         self.lines = Lines(text, encoding)
         self.layers = layers

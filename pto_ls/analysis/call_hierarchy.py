@@ -10,7 +10,7 @@ from compiler.frontend.tree import Node
 from pto_ls.analysis.text.targets import resolve_symbol, target_at
 
 
-class Call(NamedTuple):
+class CallSite(NamedTuple):
     caller: Node
     callee: Node
     span: Span
@@ -23,11 +23,11 @@ def function_at(document: Document, offset: int) -> Node | None:
     return meaning if isinstance(meaning, Node) and meaning.name == "func.func" else None
 
 
-def calls(document: Document) -> Iterator[Call]:
+def calls(document: Document) -> Iterator[CallSite]:
     for node in document.nodes():
         for written in node.statement.written_attributes:
             if isinstance(symbol := written.value, SymbolAttr):
                 callee = resolve_symbol(node, [*symbol.outer, symbol.value])
                 caller = next((n for n in node.ancestors() if n.name == "func.func"), None)
                 if caller and callee:
-                    yield Call(caller, callee, node.locate(written.span))
+                    yield CallSite(caller, callee, node.locate(written.span))

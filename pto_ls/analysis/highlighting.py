@@ -34,7 +34,7 @@ class Token(NamedTuple):
     modifiers: tuple[str, ...] = ()
 
 
-class _Run(NamedTuple):
+class _ChunkTokens(NamedTuple):
     """The tokens of one chunk. Only the position of the first depends on the rest of the file."""
 
     first: int  # where the first and the last token start in the chunk
@@ -71,7 +71,9 @@ def _values_of(node: Node) -> _Values:
 
 
 @lru_cache(maxsize=_REMEMBERED_CHUNKS)
-def _run(statement: Statement, values: _Values, part: Span, encoding: Encoding) -> _Run | None:
+def _run(
+    statement: Statement, values: _Values, part: Span, encoding: Encoding
+) -> _ChunkTokens | None:
     lines = Lines(statement.text, encoding)
     numbers: list[int] = []
     starts: list[int] = []
@@ -85,7 +87,7 @@ def _run(statement: Statement, values: _Values, part: Span, encoding: Encoding) 
             numbers += (*_distance(previous, position), lines.width(text), KINDS.index(kind), bits)
             starts.append(span.start - part.start)
             free, previous = span.end, position
-    return _Run(starts[0], starts[-1], numbers[2:]) if starts else None
+    return _ChunkTokens(starts[0], starts[-1], numbers[2:]) if starts else None
 
 
 def _tokens(statement: Statement, values: _Values) -> Iterator[Token]:

@@ -14,7 +14,7 @@ from pto_ls.analysis.text.markdown import block, sections
 from pto_ls.analysis.text.numbers import Number, Numbers, tile_of
 from pto_ls.analysis.text.places import nodes_in
 from pto_ls.analysis.views.flags import explanation
-from pto_ls.analysis.views.insights import Flag, InsightIndex
+from pto_ls.analysis.views.insights import InsertedFlag, InsightIndex
 
 
 class Hint(NamedTuple):
@@ -42,7 +42,7 @@ def flag_hints(
     document: Document, span: Span, insights: InsightIndex, lines: Lines
 ) -> Iterator[Hint]:
     for node in nodes_in(document, span):
-        for insight in dict.fromkeys(insights.at(node, Flag)):
+        for insight in dict.fromkeys(insights.at(node, InsertedFlag)):
             flag = insight.fact
             offset = node.span.end if flag.is_after else node.span.start
             if span.touches(offset):

@@ -22,7 +22,7 @@ from pto_ls.analysis.views.compiled import (
 )
 from pto_ls.analysis.views.effects import EffectsRecorder
 from pto_ls.analysis.views.flags import explanation
-from pto_ls.analysis.views.insights import Flag, Insights, Totals, of_kind
+from pto_ls.analysis.views.insights import InsertedFlag, Insights, Totals, of_kind
 from pto_ls.analysis.views.memory_map import functions_of, memory_map
 from pto_ls.analysis.views.memory_picture import picture
 from pto_ls.analysis.views.recorder import Recorder
@@ -176,7 +176,7 @@ def _totals(reading: Reading) -> Iterator[str]:
 
 def _flags(reading: Reading) -> Iterator[str]:
     lines = Lines(reading.document.text)
-    for found in of_kind(_insights(reading), Flag):
+    for found in of_kind(_insights(reading), InsertedFlag):
         if node := node_at(reading.document, found.span.start):
             side, offset = (
                 ("after", node.span.end) if found.fact.is_after else ("before", node.span.start)

@@ -7,7 +7,7 @@ from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 
 from compiler.diagnostics import Edit, Span
-from pto_ls.analysis.buffer import Buffer
+from pto_ls.analysis.buffer import TextBuffer
 from pto_ls.configuration import FILE_NAMES, Configurations
 from pto_ls.server.open_file import OpenFile
 from pto_ls.server.routes import handles
@@ -90,7 +90,7 @@ def opened(ls: Session, params: lsp.DidOpenTextDocumentParams) -> None:
     _forget(ls, item.uri)
     ls.settings.configurations = Configurations()  # not every client watches files for us
     ls.files[item.uri] = OpenFile(
-        item.uri, item.version, Buffer(item.text, ls.encoding, ls.layers(item.uri))
+        item.uri, item.version, TextBuffer(item.text, ls.encoding, ls.layers(item.uri))
     )
     ls.changed(ls.files[item.uri])
 

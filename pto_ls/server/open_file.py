@@ -9,7 +9,7 @@ from lsprotocol import types as lsp
 from pygls.uris import to_fs_path
 
 from compiler.diagnostics import Diagnostic, Edit, Severity, Span
-from pto_ls.analysis.buffer import Buffer
+from pto_ls.analysis.buffer import TextBuffer
 from pto_ls.analysis.text.lines import Lines
 
 _SEVERITIES = {severity: number for number, severity in enumerate(Severity, 1)}
@@ -69,7 +69,7 @@ class Translator:
 
 
 class OpenFile(Translator):
-    def __init__(self, uri: str, version: int, buffer: Buffer) -> None:
+    def __init__(self, uri: str, version: int, buffer: TextBuffer) -> None:
         super().__init__(uri, buffer.lines)
         self.version = version
         self.buffer = buffer

@@ -20,7 +20,7 @@ from compiler.pipeline.vmi.lowering import (
     reductions,
     stores,
 )
-from compiler.pipeline.vmi.lowering.emitter import Emitter, part_type
+from compiler.pipeline.vmi.lowering.emitter import PartEmitter, part_type
 from compiler.pipeline.vmi.one_to_n import Expansion, Parts
 
 _LOWERINGS = {
@@ -46,7 +46,7 @@ def run(module: Op, compilation: Compilation) -> None:
         if op.spec.level != "vmi":
             return None
         known = integers_of_ir(dict(zip(op.operands, integers[op], strict=True)))
-        emit = Emitter(op, expansion.parts, known_masks, known)
+        emit = PartEmitter(op, expansion.parts, known_masks, known)
         results = zip(op.results, _LOWERINGS[op.name](emit, op), strict=True)
         return [[emit.cast(part, part_type(r.type)) for part in parts] for r, parts in results]
 

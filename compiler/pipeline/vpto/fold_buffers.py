@@ -75,10 +75,10 @@ def run(module: Op, compilation: Compilation) -> None:
         for move in function.nested("pto.tassign"):  # its result is the tile that it moves
             move.result.replace_all_uses_with(move["tile"])
         if ops := list(filter(_names_buffer, function.nested())):
-            _Folder(ops).fold_function(function)
+            _BufferFolder(ops).fold_function(function)
 
 
-class _Folder:
+class _BufferFolder:
     def __init__(self, ops: Sequence[Op]) -> None:
         """`ops` are those of one function that name a buffer."""
         self.parts: dict[Value, Parts] = {}
@@ -252,7 +252,7 @@ def _extents(
     return [extent(0), extent(1)]
 
 
-def _allocate(folder: _Folder, op: Op, b: Builder) -> Parts:
+def _allocate(folder: _BufferFolder, op: Op, b: Builder) -> Parts:
     if not op.has("addr"):
         message = "this tile has no address; give it `addr`, or let the memory planner place it"
         raise op.error("unknown-address", message)
@@ -269,7 +269,7 @@ def _picked(b: Builder, options: Sequence[Value], number: Value) -> Value:
     return chosen
 
 
-def _move(folder: _Folder, b: Builder, tile: Value, address: Value) -> Parts:
+def _move(folder: _BufferFolder, b: Builder, tile: Value, address: Value) -> Parts:
     """Gives the tile another address. It keeps its valid shape."""
     valid = folder.parts.get(tile, [])[1:]
     folder.parts[tile] = [
@@ -279,7 +279,7 @@ def _move(folder: _Folder, b: Builder, tile: Value, address: Value) -> Parts:
     return folder.parts[tile]
 
 
-def _cut_tile(folder: _Folder, op: Op, b: Builder) -> Parts:
+def _cut_tile(folder: _BufferFolder, op: Op, b: Builder) -> Parts:
     source = op["source"]
     strides, *others = {strides_of(source.type, shape) for shape in folder.storage[op]}
     if others:
@@ -293,7 +293,7 @@ def _refuse_gaps(op: Op) -> None:
         raise op.unsupported("of a subview with gaps between its lines")
 
 
-def _reinterpret(folder: _Folder, op: Op, b: Builder) -> Parts:
+def _reinterpret(folder: _BufferFolder, op: Op, b: Builder) -> Parts:
     pointer, *valid = folder.of(op["src"], op)
     source, tile = op.tile("src"), op.tile("result")
     if tile.shape != source.shape:
@@ -301,19 +301,19 @@ def _reinterpret(folder: _Folder, op: Op, b: Builder) -> Parts:
     return [_pointing(b, pointer, tile), *_extents(b, tile, inherited=valid)]
 
 
-def _resize(folder: _Folder, op: Op, b: Builder) -> Parts:
+def _resize(folder: _BufferFolder, op: Op, b: Builder) -> Parts:
     folder.of(op["source"], op)[1:] = op["valid_row"], op["valid_col"]
     return []
 
 
-def _place_scales(folder: _Folder, op: Op, b: Builder) -> Parts:
+def _place_scales(folder: _BufferFolder, op: Op, b: Builder) -> Parts:
     operand = b.value("pto.castptr", folder.of(op["src"], op)[0], result=I64)
     address = b.value("arith.shrui", operand, b.constant(SCALE_ADDRESS_SHIFT, I64))
     _move(folder, b, op["dst"], address)
     return []
 
 
-def _cut_view(folder: _Folder, op: Op, b: Builder) -> Parts:
+def _cut_view(folder: _BufferFolder, op: Op, b: Builder) -> Parts:
     pointer, *sizes = folder.of(op["source"], op)
     strides, axes = sizes[len(sizes) // 2 :], window_axes(op)
     if axes is None:
@@ -325,7 +325,7 @@ def _cut_view(folder: _Folder, op: Op, b: Builder) -> Parts:
     ]
 
 
-def _view_size(folder: _Folder, op: Op, b: Builder) -> Parts:
+def _view_size(folder: _BufferFolder, op: Op, b: Builder) -> Parts:
     view, axis = op["tensor_view"], constant_through_casts(op["dim_index"])
     rank = view.type.rank
     if axis is not None and not 0 <= axis < rank:
@@ -335,23 +335,23 @@ def _view_size(folder: _Folder, op: Op, b: Builder) -> Parts:
     return [_picked(b, folder.of(view, op)[start : start + rank], op["dim_index"])]
 
 
-def _first_address(folder: _Folder, op: Op, b: Builder) -> Parts:
+def _first_address(folder: _BufferFolder, op: Op, b: Builder) -> Parts:
     return [_pointing(b, folder.of(op["src"], op)[0], op.result.type)]
 
 
-def _cast(folder: _Folder, op: Op, b: Builder) -> Parts:
+def _cast(folder: _BufferFolder, op: Op, b: Builder) -> Parts:
     if types_of(op.operands) != types_of(op.results):
         raise op.unsupported("between different types of tiles or views")
     return folder.flatten(op.operands, op)
 
 
-def _select(folder: _Folder, op: Op, b: Builder) -> Parts:
+def _select(folder: _BufferFolder, op: Op, b: Builder) -> Parts:
     condition, first, second = op.operands
     pairs = zip(folder.of(first, op), folder.of(second, op), strict=True)
     return [b.value("arith.select", condition, x, y, result=x.type) for x, y in pairs]
 
 
-_FOLDS: dict[str, Callable[[_Folder, Op, Builder], Parts]] = {
+_FOLDS: dict[str, Callable[[_BufferFolder, Op, Builder], Parts]] = {
     "pto.alloc_tile": _allocate,
     "pto.declare_tile": lambda *_: [],  # no address until `pto.tassign` gives one
     "pto.tassign": lambda folder, op, b: _move(folder, b, op["tile"], op["addr"]),

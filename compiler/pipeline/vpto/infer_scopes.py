@@ -23,7 +23,7 @@ _WITHOUT_REGISTERS = ("pto.mem_bar", "pto.sprclr")
 _OUTSIDE_ONLY = ("pto.get_block_idx", "pto.get_block_num")  # Bisheng cannot expand them inside
 
 
-class _Unit(IntEnum):
+class _Issuer(IntEnum):
     """Which unit runs an op. Control flow takes the highest that it holds."""
 
     EITHER = 0
@@ -36,7 +36,7 @@ def _is_register(value: Value) -> bool:
 
 
 def run(module: Op, compilation: Compilation) -> None:
-    units: dict[Op, _Unit] = {}
+    units: dict[Op, _Issuer] = {}
     _classify(module, units)
     scopes = list(_make_scopes(module, units))
     homes = {inner: scope for scope in scopes for inner in ops_in(scope.body)}
@@ -59,28 +59,28 @@ def _needs(op: Op) -> Iterator[Value]:
     return (value for inner in (op, *op.nested()) for value in inner.operands)
 
 
-def _classify(op: Op, units: dict[Op, _Unit]) -> _Unit:
+def _classify(op: Op, units: dict[Op, _Issuer]) -> _Issuer:
     if op.name in SCOPES or op.name in _OUTSIDE_ONLY or op.spec.is_terminator:
-        unit = _Unit.SCALAR
+        unit = _Issuer.SCALAR
     elif op.regions:
         held = {inner: _classify(inner, units) for ops in _members(op) for inner in ops}
         work = [unit for inner, unit in held.items() if not inner.spec.is_terminator]
-        unit = max(work, default=_Unit.EITHER) if op.name in _STRUCTURED else _Unit.SCALAR
+        unit = max(work, default=_Issuer.EITHER) if op.name in _STRUCTURED else _Issuer.SCALAR
     elif op.name in _WITHOUT_REGISTERS or (
         op.name.startswith("pto.") and any(map(_is_register, (*op.operands, *op.results)))
     ):
-        unit = _Unit.VECTOR
+        unit = _Issuer.VECTOR
     else:
-        unit = _Unit.EITHER if op.spec.is_pure else _Unit.SCALAR
+        unit = _Issuer.EITHER if op.spec.is_pure else _Issuer.SCALAR
     units[op] = unit
     return unit
 
 
-def _make_scopes(parent: Op, units: dict[Op, _Unit]) -> Iterator[Op]:
+def _make_scopes(parent: Op, units: dict[Op, _Issuer]) -> Iterator[Op]:
     for ops in _members(parent):
-        if any(op.regions and op.results and units[op] is _Unit.VECTOR for op in ops):
+        if any(op.regions and op.results and units[op] is _Issuer.VECTOR for op in ops):
             _keep_results_outside(ops, units)
-        for is_scalar, members in groupby(ops, lambda op: units[op] is _Unit.SCALAR):
+        for is_scalar, members in groupby(ops, lambda op: units[op] is _Issuer.SCALAR):
             if is_scalar:
                 holders = (op for op in members if op.regions and op.name not in SCOPES)
                 yield from (scope for op in holders for scope in _make_scopes(op, units))
@@ -88,29 +88,29 @@ def _make_scopes(parent: Op, units: dict[Op, _Unit]) -> Iterator[Op]:
                 yield scope
 
 
-def _keep_results_outside(ops: list[Op], units: dict[Op, _Unit]) -> None:
+def _keep_results_outside(ops: list[Op], units: dict[Op, _Issuer]) -> None:
     """A scope has no results, so control flow whose scalars are needed later stays outside."""
     outside: set[Value] = set()
     in_run: set[Value] = set()
     for op in reversed(ops):
         is_needed = not outside.isdisjoint(op.results) and not any(map(_is_register, op.results))
-        if is_needed and op.regions and units[op] is _Unit.VECTOR:
-            units[op] = _Unit.SCALAR
-        if units[op] is _Unit.SCALAR:
+        if is_needed and op.regions and units[op] is _Issuer.VECTOR:
+            units[op] = _Issuer.SCALAR
+        if units[op] is _Issuer.SCALAR:
             outside |= in_run
             in_run.clear()
-        (outside if is_needed or units[op] is _Unit.SCALAR else in_run).update(_needs(op))
+        (outside if is_needed or units[op] is _Issuer.SCALAR else in_run).update(_needs(op))
 
 
-def _wrap(members: dict[Op, _Unit]) -> Op | None:
+def _wrap(members: dict[Op, _Issuer]) -> Op | None:
     """Scalar arithmetic that needs nothing from the scope is left in front of it."""
-    if _Unit.VECTOR not in members.values():
+    if _Issuer.VECTOR not in members.values():
         return None
     scope = Builder.after(next(reversed(members))).op("pto.vecscope", regions=[Region(Block())])
-    scope.origin = next(op.origin for op, unit in members.items() if unit is _Unit.VECTOR)
+    scope.origin = next(op.origin for op, unit in members.items() if unit is _Issuer.VECTOR)
     inside: set[Value] = set()
     for op, unit in members.items():
-        if unit is _Unit.VECTOR or not inside.isdisjoint(_needs(op)):
+        if unit is _Issuer.VECTOR or not inside.isdisjoint(_needs(op)):
             Builder(scope.body, op.origin).move(op)
             inside.update(op.results)
     return scope

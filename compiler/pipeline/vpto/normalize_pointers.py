@@ -15,7 +15,7 @@ from compiler.pipeline.manager import Compilation
 Extent = Value | Dim
 
 
-class _Window(NamedTuple):
+class _Descriptor(NamedTuple):
     """What a memref knows beyond its address. `offset` is counted from its allocation."""
 
     offset: Extent
@@ -24,7 +24,7 @@ class _Window(NamedTuple):
 
 
 def run(module: Op, compilation: Compilation) -> None:
-    windows: dict[Value, _Window] = {}
+    windows: dict[Value, _Descriptor] = {}
     for op in module.nested():
         arguments = (a for region in op.regions for block in region.blocks for a in block.args)
         for value in (*op.results, *arguments):
@@ -50,15 +50,15 @@ def _pointer(type: Type, inherited: Space | None = None) -> Type:
     return type
 
 
-def _declared(type: MemRefType) -> _Window:
+def _declared(type: MemRefType) -> _Descriptor:
     if isinstance(type.layout, StridedLayout):
-        return _Window(type.layout.offset, type.shape, type.layout.strides)
+        return _Descriptor(type.layout.offset, type.shape, type.layout.strides)
     strides: list[Dim] = []
     stride: Dim = None if type.layout else 1
     for size in reversed(type.shape):
         strides.insert(0, stride)
         stride = None if stride is None or size is None else stride * size
-    return _Window(None if type.layout else 0, type.shape, strides)
+    return _Descriptor(None if type.layout else 0, type.shape, strides)
 
 
 class _Arithmetic(Builder):
@@ -74,7 +74,7 @@ class _Arithmetic(Builder):
     def combine(self, name: str, lhs: Extent, rhs: Extent) -> Value:
         return self.value(f"arith.{name}", self.index(lhs), self.index(rhs))
 
-    def distance(self, indices: Sequence[Extent], window: _Window) -> Value:
+    def distance(self, indices: Sequence[Extent], window: _Descriptor) -> Value:
         total = self.constant(0)
         for index, stride in zip(indices, window.strides, strict=True):
             total = self.combine("addi", total, self.combine("muli", index, stride))
@@ -87,7 +87,7 @@ def _move(op: Op, build: _Arithmetic, distance: Value) -> Value:
     return moved
 
 
-def _subview(op: Op, build: _Arithmetic, windows: dict[Value, _Window]) -> None:
+def _subview(op: Op, build: _Arithmetic, windows: dict[Value, _Descriptor]) -> None:
     whole, part = windows[op["source"]], windows[op.result]
     distance = build.distance(window_part(op, "offsets"), whole)
     if len(part.sizes) == len(whole.sizes):
@@ -98,15 +98,15 @@ def _subview(op: Op, build: _Arithmetic, windows: dict[Value, _Window]) -> None:
     windows[_move(op, build, distance)] = part._replace(offset=offset)
 
 
-def _reinterpret(op: Op, build: _Arithmetic, windows: dict[Value, _Window]) -> None:
-    window = _Window(
+def _reinterpret(op: Op, build: _Arithmetic, windows: dict[Value, _Descriptor]) -> None:
+    window = _Descriptor(
         window_part(op, "offsets")[0], window_part(op, "sizes"), window_part(op, "strides")
     )
     distance = build.combine("subi", window.offset, windows[op["source"]].offset)
     windows[_move(op, build, distance)] = window
 
 
-def _cast(op: Op, build: _Arithmetic, windows: dict[Value, _Window]) -> None:
+def _cast(op: Op, build: _Arithmetic, windows: dict[Value, _Descriptor]) -> None:
     source, result = op.operands[0], op.result
     if not (isinstance(source.type, PointerType) and isinstance(result.type, PointerType)):
         return
@@ -118,25 +118,25 @@ def _cast(op: Op, build: _Arithmetic, windows: dict[Value, _Window]) -> None:
     op.replace_with(source)
 
 
-def _load(op: Op, build: _Arithmetic, windows: dict[Value, _Window]) -> None:
+def _load(op: Op, build: _Arithmetic, windows: dict[Value, _Descriptor]) -> None:
     offset = build.distance(op.all("indices"), windows[op["memref"]])
     op.replace_with(build.value("pto.load_scalar", op["memref"], offset, value=op.result.type))
 
 
-def _store(op: Op, build: _Arithmetic, windows: dict[Value, _Window]) -> None:
+def _store(op: Op, build: _Arithmetic, windows: dict[Value, _Descriptor]) -> None:
     offset = build.distance(op.all("indices"), windows[op["memref"]])
     build.op("pto.store_scalar", op["memref"], offset, op["value"])
     op.remove()
 
 
-def _dim(op: Op, build: _Arithmetic, windows: dict[Value, _Window]) -> None:
+def _dim(op: Op, build: _Arithmetic, windows: dict[Value, _Descriptor]) -> None:
     sizes = dict(enumerate(windows[op["source"]].sizes))
     axis = constant_of(op["index"])
     op.replace_with(build.index(None if axis is None else sizes.get(axis)))
 
 
 _CASTS = (CAST, "pto.tile_buf_addr", "pto.tensor_view_addr")
-_REWRITES: dict[str, Callable[[Op, _Arithmetic, dict[Value, _Window]], None]] = {
+_REWRITES: dict[str, Callable[[Op, _Arithmetic, dict[Value, _Descriptor]], None]] = {
     "memref.subview": _subview,
     "memref.reinterpret_cast": _reinterpret,
     "memref.cast": _cast,

@@ -89,7 +89,7 @@ class Lanes(NamedTuple):
         register.bitcast(tile.element).under(self.mask).store(tile.pointer, self.offset(tile), dist)
 
 
-class Run:
+class LaneRun:
     """`count` lanes of `bits` bits. Make it outside the loops that walk it: so is its mask."""
 
     def __init__(self, t: Emitter, count: Size, bits: int) -> None:
@@ -116,7 +116,7 @@ class Run:
 
 def grid(t: Emitter, lines: Size, length: Size, bits: int) -> Iterator[Lanes]:
     """The loops over so many lines, each of `length` lanes."""
-    run = Run(t, length, bits)
+    run = LaneRun(t, length, bits)
     for line in t.range(lines):
         yield from run.along(line)
 

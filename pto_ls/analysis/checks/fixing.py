@@ -13,22 +13,22 @@ _MOST_ROUNDS = 50
 _MOST_SINGLE_TRIES = 20
 
 
-class Findings(NamedTuple):
+class CheckResult(NamedTuple):
     verified: Sequence[Diagnostic]  # those of the verifier alone, unfiltered
     all: Sequence[Diagnostic]  # also past the limit of what is shown, or progress would not show
 
 
-Checker = Callable[[str], Findings]
+Checker = Callable[[str], CheckResult]
 
 
 def findings_in(
     text: str, layers: Sequence[Layer], infer: bool, stage: Stage = "pipeline"
-) -> Findings:
+) -> CheckResult:
     """A `Checker`, once it is given all but the text."""
     document, options, settings, _ = read(text, layers, infer=infer)
     found = wanted(document, raw_findings(document, options, stage), settings)
     found.sort(key=lambda finding: finding.span)
-    return Findings(verifier_findings(document), [amended(document, each) for each in found])
+    return CheckResult(verifier_findings(document), [amended(document, each) for each in found])
 
 
 def fix_all(text: str, checker: Checker, *, unsafe: bool = False) -> tuple[str, int]:
@@ -53,7 +53,7 @@ def _batches(fixes: Sequence[Fix]) -> Iterator[list[Fix]]:
     yield from ([fix] for fix in fixes[:_MOST_SINGLE_TRIES])
 
 
-def _is_better(after: Findings, before: Findings, batch: set[Fix]) -> bool:
+def _is_better(after: CheckResult, before: CheckResult, batch: set[Fix]) -> bool:
     """Only the codes that were fixed count: a later pass may now be reached, and find more."""
     codes = {found.code for found in before.all if found.fixes and found.fixes[0] in batch}
     now, was = (sum(found.code in codes for found in side.all) for side in (after, before))

@@ -17,7 +17,7 @@ from pto_ls.flags import PTOAS_VERSION
 _OPTION_NAMES = [field.name for field in fields(Options)]
 
 
-class Choice(NamedTuple):
+class ProgramSettings(NamedTuple):
     """The settings in force for one program."""
 
     settings: Mapping[str, Any]
@@ -28,7 +28,7 @@ class Reading(NamedTuple):
     document: Document
     options: Sequence[Options]  # of each program
     settings: Mapping[str, Any]  # of the whole file, without what a program's content asks for
-    choices: Sequence[Choice]  # of each program
+    choices: Sequence[ProgramSettings]  # of each program
 
 
 def read(
@@ -51,10 +51,10 @@ def read(
     return Reading(document, options, settings, choices)
 
 
-def _choice(layers: Sequence[Layer]) -> Choice:
+def _choice(layers: Sequence[Layer]) -> ProgramSettings:
     settings = {key: value for layer in reversed(layers) for key, value in layer.settings.items()}
     origins = {key: layer.origin for layer in reversed(layers) for key in layer.settings}
-    return Choice(settings, origins)
+    return ProgramSettings(settings, origins)
 
 
 def inferred_settings(text: str, program: Program) -> Mapping[str, Any]:
@@ -77,7 +77,7 @@ def chips_of(options: Sequence[Options]) -> list[Arch | None]:
 def effective_choices(reading: Reading, index: int = 0) -> dict[str, tuple[str, str]]:
     """The arch, level, back end and sync mode of a program, each with where it came from."""
     programs = reading.document.programs  # a refused text has none
-    settings, origins = reading.choices[index] if programs else Choice({}, {})
+    settings, origins = reading.choices[index] if programs else ProgramSettings({}, {})
     stated = module_attributes(programs[index]) if programs else {}
     defaults = {
         "arch": DEFAULT_ARCH.name,

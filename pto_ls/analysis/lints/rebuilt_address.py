@@ -11,14 +11,14 @@ from compiler.diagnostics import Diagnostic, Severity
 from compiler.dialect.ir import Op, Value, owner, producer
 from compiler.dialect.vpto.vector.rules import SCOPES
 from compiler.pipeline.cleanup.scopes import may_run_early
-from compiler.pipeline.vpto.addresses.access import Access, Obstacle
-from compiler.pipeline.vpto.addresses.loops import Loop
+from compiler.pipeline.vpto.addresses.access import Obstacle, StridedAccess
+from compiler.pipeline.vpto.addresses.loops import VectorLoop
 from pto_ls.analysis.lints.context import LintContext
 
 
 def check(context: LintContext) -> Iterator[Diagnostic]:
-    by_loop: dict[Op, list[Access]] = defaultdict(list)
-    for access in filter(None, map(Access.of, context.ops)):
+    by_loop: dict[Op, list[StridedAccess]] = defaultdict(list)
+    for access in filter(None, map(StridedAccess.of, context.ops)):
         loop = access.op.enclosing("scf.for")
         # A template's loop has the origin of its tile op, and is not the user's to change.
         is_written = loop and loop.origin.span != access.op.origin.span and loop.enclosing(*SCOPES)
@@ -26,7 +26,7 @@ def check(context: LintContext) -> Iterator[Diagnostic]:
             by_loop[loop].append(access)
     forms = AffineForms(context.integers)
     for op, accesses in by_loop.items():
-        planner, varying = Loop(op, forms, context.arch), _varying(op)
+        planner, varying = VectorLoop(op, forms, context.arch), _varying(op)
         for access in accesses:
             if access.base in varying:
                 yield from _hint(access, planner, context.options.soft_post_update)
@@ -41,7 +41,7 @@ def _varying(loop: Op) -> set[Value]:
     return found
 
 
-def _hint(access: Access, loop: Loop, is_enabled: bool) -> Iterator[Diagnostic]:
+def _hint(access: StridedAccess, loop: VectorLoop, is_enabled: bool) -> Iterator[Diagnostic]:
     related = [(owner(access.base), "the pointer is built here")]
     try:
         step = loop.step_of(access) * access.unit

@@ -20,12 +20,12 @@ from compiler.syntax.spellings import AttributeField
 _REGION = "{…}"
 _FUNCTION_TYPE = "(«types») -> («types»)"
 _FIXED_TEXTS: dict[type[e.Element], str] = {
-    e.Space: " ",
+    e.Whitespace: " ",
     e.Types: "«type»",
     e.ShortPointerType: "«type»",
     e.RecentTypes: "«types»",
     e.RegionField: _REGION,
-    d.Branch: "«^block»⟨(%values… : types)⟩",
+    d.BranchTarget: "«^block»⟨(%values… : types)⟩",
     d.BranchTable: "[default: «^block»⟨, 0: ^block⟩]",
     d.CalleeType: _FUNCTION_TYPE,
     d.ForHeader: "«%i» = «%lower» to «%upper» step «%step» ⟨iter_args(%x = %init) -> (types)⟩",
@@ -33,7 +33,7 @@ _FIXED_TEXTS: dict[type[e.Element], str] = {
     d.MixedList: "[«values»]",
     d.ResultList: "«type»",
     d.ResultUnlessImplied: "«type»",
-    d.Signature: "(«arguments») ⟨-> types⟩",
+    d.FunctionSignature: "(«arguments») ⟨-> types⟩",
     d.SwitchCases: f" case «0» {_REGION} default {_REGION}",
     d.SymbolName: "@«name»",
     d.TypeAttribute: "«type»",
@@ -112,7 +112,7 @@ def _named_in(element: e.Element) -> Iterator[str]:
             yield element.name
         case d.Directive() if not isinstance(element, d.FullDictionary):
             yield from (*element.names, *element.owns)
-        case e.Run():
+        case e.Concatenation():
             yield from (name for item in element.items for name in _named_in(item))
         case e.Group():
             yield from (name for run in element.alternatives for name in _named_in(run))
@@ -127,15 +127,15 @@ class _Writer(NamedTuple):
         match element:
             case e.Literal():
                 return element.text
-            case e.Operands():
+            case e.OperandList():
                 is_list = self.in_full and element.kind.most is None and not element.repeated
                 return f"«%{element.name}»…" if is_list else f"«%{element.name}»"
             case AttributeField():
                 sigil = "@" if element.declared is SYMBOL else ""
                 return sigil + element.templates[0].format(f"«{element.name}»")
-            case e.Dictionary() | d.FullDictionary():
+            case e.AttributeDictionary() | d.FullDictionary():
                 return f" {self.dictionary()}"
-            case e.Run():
+            case e.Concatenation():
                 return "".join(map(self.text, element.items))
             case e.Group():
                 return self._group(element)

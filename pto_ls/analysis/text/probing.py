@@ -10,7 +10,7 @@ from compiler.frontend.document import Document
 from compiler.frontend.tree import Node
 from compiler.syntax import grammar
 from compiler.syntax.cursor import END, Cursor, MismatchError
-from compiler.syntax.elements import Run
+from compiler.syntax.elements import Concatenation
 from compiler.syntax.formats import forms_of
 from compiler.syntax.grammar import SyntaxFaultError
 from compiler.syntax.statement import Mention
@@ -123,7 +123,7 @@ def vocabulary_at(document: Document, offset: int) -> Vocabulary:
 class _Probe(Cursor):
     """Takes down what the format asks for once the tokens have run out."""
 
-    def expected_in(self, spec: OpSpec, number: int, form: Run) -> Expected | None:
+    def expected_in(self, spec: OpSpec, number: int, form: Concatenation) -> Expected | None:
         self.restart(spec)
         self.found = found = Expected(number, self.operands)
         try:

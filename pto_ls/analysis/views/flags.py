@@ -11,21 +11,21 @@ from compiler.dialect.tile.sync import TAIL_BARRIER, TAIL_HINT
 from compiler.pipeline.sync.reasons import Inserted, Ordering
 from pto_ls.analysis.text.lines import Lines
 from pto_ls.analysis.text.markdown import code
-from pto_ls.analysis.views.insights import Flag, Insight, Order, Touch
+from pto_ls.analysis.views.insights import AccessOrder, InsertedFlag, Insight, OrderedAccess
 
 SYNC_OPS = ("pto.set_flag", "pto.wait_flag", "pto.barrier")
 
 
-def inserted_flags(function: Op) -> Iterator[Insight[Flag]]:
+def inserted_flags(function: Op) -> Iterator[Insight[InsertedFlag]]:
     """In the order in which they run."""
     for op in function.nested(*SYNC_OPS):
         if isinstance(origin := op.origin, Inserted):
-            flag = Flag(_label(op), statement_of(op), origin.is_after, _section(op), None)
+            flag = InsertedFlag(_label(op), statement_of(op), origin.is_after, _section(op), None)
             if isinstance(origin, Ordering):
                 accesses = origin.earlier, origin.later
                 earlier = _touch(origin.earlier, origin.earlier.last_pipe)
                 later = _touch(origin.later, origin.later.pipe)
-                order = Order(origin.hazard.value, earlier, later, origin.is_carried)
+                order = AccessOrder(origin.hazard.value, earlier, later, origin.is_carried)
                 spans = tuple(access.op.origin.span for access in accesses)
                 yield Insight(origin.span, flag._replace(order=order), spans)
             else:
@@ -57,12 +57,12 @@ def _section(op: Op) -> str | None:
     return holder.name if holder.name in SECTIONS else None
 
 
-def _touch(access: Access, pipe: Pipe) -> Touch:
+def _touch(access: Access, pipe: Pipe) -> OrderedAccess:
     name = access.value.name_hint if access.value else None
-    return Touch(access.op.name, pipe.value, access.writes, access.role, name)
+    return OrderedAccess(access.op.name, pipe.value, access.writes, access.role, name)
 
 
-def explanation(insight: Insight[Flag], lines: Lines) -> str:
+def explanation(insight: Insight[InsertedFlag], lines: Lines) -> str:
     """One paragraph of Markdown, which also reads well as it is."""
     order = insight.fact.order
     if order is None:
@@ -75,7 +75,7 @@ def explanation(insight: Insight[Flag], lines: Lines) -> str:
     return f"{order.hazard.capitalize()}: {later} only after {earlier}{when}."
 
 
-def _in_words(touch: Touch, span: Span, lines: Lines) -> str:
+def _in_words(touch: OrderedAccess, span: Span, lines: Lines) -> str:
     what = code(f"%{touch.name}") if touch.name else f"its {code(touch.role)}"
     where = f"line {lines.position(span.start)[0] + 1}, {touch.pipe.removeprefix('PIPE_')}"
     return f"{code(touch.op)} ({where}) {'writes' if touch.writes else 'reads'} {what}"

@@ -17,24 +17,24 @@ class Totals(NamedTuple):
     summary: str
 
 
-class Flag(NamedTuple):
+class InsertedFlag(NamedTuple):
     """An inserted flag or barrier. If it has an `order`, the two accesses are the related spans."""
 
     label: str
     statement: str
     is_after: bool
     section: str | None  # that it stands in directly, written or not
-    order: "Order | None"
+    order: "AccessOrder | None"
 
 
-class Order(NamedTuple):
+class AccessOrder(NamedTuple):
     hazard: str
-    earlier: "Touch"
-    later: "Touch"
+    earlier: "OrderedAccess"
+    later: "OrderedAccess"
     is_carried: bool
 
 
-class Touch(NamedTuple):
+class OrderedAccess(NamedTuple):
     op: str
     pipe: str
     writes: bool
@@ -63,7 +63,7 @@ class AssignedLayout(NamedTuple):
     registers: int
 
 
-Fact = Totals | Flag | Placement | ChosenTemplate | AssignedLayout
+Fact = Totals | InsertedFlag | Placement | ChosenTemplate | AssignedLayout
 F = TypeVar("F", bound=Fact, covariant=True)
 
 

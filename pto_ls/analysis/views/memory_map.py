@@ -34,7 +34,7 @@ from pto_ls.analysis.views.occupancy import (
 _ENDLESS = range(1 << 62)
 
 
-class Block(NamedTuple):
+class MapEntry(NamedTuple):
     name: str
     addresses: range
     lifetime: Lifetime
@@ -45,15 +45,15 @@ class Block(NamedTuple):
 class SpaceMap(NamedTuple):
     space: Space
     capacity: int
-    blocks: list[Block]
+    blocks: list[MapEntry]
     unplaced: list[str]  # the tiles whose addresses are chosen at run time
 
     def peak(self) -> tuple[int, int]:
         """The first position at which the most bytes are live, and how many."""
-        starting: dict[int, list[Block]] = defaultdict(list)
+        starting: dict[int, list[MapEntry]] = defaultdict(list)
         for block in self.blocks:
             starting[block.lifetime.first].append(block)
-        live: list[Block] = []
+        live: list[MapEntry] = []
         sizes = {0: 0}
         for position in sorted(starting):
             live = [block for block in live if block.lifetime.last >= position] + starting[position]
@@ -130,18 +130,18 @@ def _map_of(function: Op, arch: Arch, document: Document, is_refused: bool) -> M
     return MemoryMap(function.attr("sym_name"), arch, spaces, lines, is_sketch)
 
 
-def _blocks(extents: list[Extent], liveness: Liveness, document: Document) -> Iterator[Block]:
+def _blocks(extents: list[Extent], liveness: Liveness, document: Document) -> Iterator[MapEntry]:
     for op, run in groupby(extents, key=lambda extent: extent.op):
         name, slots = _name_of(op, document), list(run)
         lifetime = liveness.always if op.name == RESERVE else liveness.of(op)
         for number, slot in enumerate(slots):
             label = f"{name}[{number}]" if len(slots) > 1 else name
-            yield Block(label, slot.addresses, lifetime, slot.is_exact)
+            yield MapEntry(label, slot.addresses, lifetime, slot.is_exact)
 
 
-def _without_aliases(blocks: list[Block]) -> list[Block]:
+def _without_aliases(blocks: list[MapEntry]) -> list[MapEntry]:
     """A tile that has another's very bytes, and only while that one lives, is just its alias."""
-    hosts: dict[range, list[tuple[Block, list[str]]]] = defaultdict(list)
+    hosts: dict[range, list[tuple[MapEntry, list[str]]]] = defaultdict(list)
     for block in sorted(blocks, key=lambda block: (block.lifetime.first, -block.lifetime.last)):
         same = hosts[block.addresses]
         if same and block.is_exact and block.lifetime.last <= same[-1][0].lifetime.last:

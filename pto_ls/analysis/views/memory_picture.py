@@ -9,7 +9,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from compiler.wording import counted, in_bytes, one_of
-from pto_ls.analysis.views.memory_map import Block, MemoryMap, SpaceMap
+from pto_ls.analysis.views.memory_map import MapEntry, MemoryMap, SpaceMap
 from pto_ls.analysis.views.occupancy import occupied
 from pto_ls.analysis.views.totals import in_kib, usage
 
@@ -119,7 +119,7 @@ class _Box(NamedTuple):
     left: float
     right: float
     rows: range
-    block: Block
+    block: MapEntry
 
 
 class _Chart:
@@ -171,7 +171,7 @@ class _Chart:
                 free = x + _TICK_DISTANCE
         self._text("source line", _RIGHT + 20, y, opacity=0.75)
 
-    def _box(self, block: Block) -> _Box:
+    def _box(self, block: MapEntry) -> _Box:
         # A little wider than its lifetime, so that a tile which one op uses can be seen.
         left, right = (self.columns[end] for end in block.lifetime)
         rows = range(self.row_at[block.addresses.start], self.row_at[block.addresses.stop])

@@ -31,7 +31,7 @@ from pto_ls.analysis.text.editing import insert_after, insert_before
 from pto_ls.analysis.text.places import node_at
 from pto_ls.analysis.views.compiled import compile_all, why_not
 from pto_ls.analysis.views.flags import SYNC_OPS, inserted_flags, statement_of
-from pto_ls.analysis.views.insights import Flag, Insight, InsightIndex
+from pto_ls.analysis.views.insights import InsertedFlag, Insight, InsightIndex
 from pto_ls.analysis.views.occupancy import PLANNED
 
 TITLE = "Write the inserted flags and barriers into the file"
@@ -46,7 +46,7 @@ class _Schedule(Observer):
     """The inserted flags, and what each core runs, in order."""
 
     def __init__(self) -> None:
-        self.flags: list[Insight[Flag]] = []
+        self.flags: list[Insight[InsertedFlag]] = []
         self.steps: list[tuple[str, ...]] = []
 
     def before(self, name: str, module: Op, compilation: Compilation) -> None:
@@ -70,7 +70,7 @@ def is_offered(document: Document, offset: int, insights: InsightIndex) -> bool:
     if node is None:
         return False
     span = node.span if node.name == "func.func" else node.head_span
-    return any(insights.within(span, Flag))
+    return any(insights.within(span, InsertedFlag))
 
 
 def flag_edits(reading: Reading, *observers: Observer) -> list[Edit] | str:
@@ -97,8 +97,8 @@ def _schedule(
     return schedule
 
 
-def _edits(document: Document, flags: list[Insight[Flag]]) -> Iterator[Edit]:
-    places: dict[tuple[Span, bool], list[Flag]] = defaultdict(list)
+def _edits(document: Document, flags: list[Insight[InsertedFlag]]) -> Iterator[Edit]:
+    places: dict[tuple[Span, bool], list[InsertedFlag]] = defaultdict(list)
     for span, flag, _ in dict.fromkeys(flags):
         places[span, flag.is_after].append(flag)
     for (span, is_after), batch in places.items():
@@ -108,7 +108,7 @@ def _edits(document: Document, flags: list[Insight[Flag]]) -> Iterator[Edit]:
             yield insert(document.text, node, _lines(batch, has_core))
 
 
-def _lines(flags: list[Flag], has_core: bool) -> Iterator[str]:
+def _lines(flags: list[InsertedFlag], has_core: bool) -> Iterator[str]:
     for section, run in groupby(flags, key=lambda flag: flag.section):
         statements = [flag.statement for flag in run]
         if section and not has_core:

@@ -10,8 +10,8 @@ from compiler.wording import counted
 from pto_ls import files
 from pto_ls.cli import arguments
 from pto_ls.cli.check.batch import outcomes
-from pto_ls.cli.check.one_file import FixMode, Job
-from pto_ls.cli.formats.findings import LEVELS, Finding, level_of
+from pto_ls.cli.check.one_file import FileJob, FixMode
+from pto_ls.cli.formats.findings import LEVELS, ReportedFinding, level_of
 from pto_ls.cli.formats.text import print_error, render, wants_colour
 from pto_ls.configuration import Configurations, Layer, check_codes
 from pto_ls.discovery import expand
@@ -59,7 +59,7 @@ def main(words: list[str]) -> int:
     # A diff or the fixed text owns standard output.
     is_taken = own.diff or (own.fix and files.STANDARD_STREAM in own.paths)
     stream = sys.stderr if is_taken else sys.stdout
-    findings: list[Finding] = []
+    findings: list[ReportedFinding] = []
     fixes = failures = 0
     for outcome in outcomes(jobs, own.jobs):
         findings += outcome.findings
@@ -83,17 +83,19 @@ def main(words: list[str]) -> int:
     return 2 if failures else int(any(finding["severity"] in failing for finding in findings))
 
 
-def _jobs(own: Namespace, flags: Layer) -> Iterator[Job]:
+def _jobs(own: Namespace, flags: Layer) -> Iterator[FileJob]:
     configurations = None if own.isolated else Configurations()
     fix: FixMode = "diff" if own.diff else "write" if own.fix else None
     is_cached = not (own.no_cache or own.isolated or fix)
     for path in expand(own.paths, configurations):
         layers = [flags, *(configurations.layers_for(Path(path)) if configurations else ())]
         content = files.read_bytes(path) if path == files.STANDARD_STREAM else None
-        yield Job(path, layers, own.stage, own.isolated, fix, own.unsafe_fixes, is_cached, content)
+        yield FileJob(
+            path, layers, own.stage, own.isolated, fix, own.unsafe_fixes, is_cached, content
+        )
 
 
-def _summary(checked: int, findings: Sequence[Finding], fixes: int, own: Namespace) -> str:
+def _summary(checked: int, findings: Sequence[ReportedFinding], fixes: int, own: Namespace) -> str:
     counts = Counter(level_of(finding) for finding in findings)
     found = [counted(counts[level], level) for level in LEVELS if counts[level]]
     summary = f"Checked {counted(checked, 'file')}: {', '.join(found) or 'no problems'}."

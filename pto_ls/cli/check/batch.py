@@ -6,13 +6,13 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 
 from pto_ls.cli.check import cache
-from pto_ls.cli.check.one_file import Job, Outcome, cached_outcome, check_file, saved
+from pto_ls.cli.check.one_file import FileJob, Outcome, cached_outcome, check_file, saved
 
 _FILES_PER_PROCESS = 2  # at least; starting one costs about as much as checking a few
 _MOST_PROCESSES_ON_WINDOWS = 61  # it cannot wait for more at once
 
 
-def outcomes(jobs: Sequence[Job], most_processes: int | None) -> Generator[Outcome, None, None]:
+def outcomes(jobs: Sequence[FileJob], most_processes: int | None) -> Generator[Outcome, None, None]:
     """In the order of the jobs."""
     if any(job.is_cached for job in jobs):
         cache.make_private()
@@ -33,7 +33,7 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def _checked(jobs: Sequence[Job], processes: int) -> Generator[Outcome, None, None]:
+def _checked(jobs: Sequence[FileJob], processes: int) -> Generator[Outcome, None, None]:
     if processes < 2:
         return (check_file(job) for job in jobs)
     from pto_ls.cli.check.pool import in_parallel

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import compiler
 import pto_ls
-from pto_ls.cli.formats.findings import Finding
+from pto_ls.cli.formats.findings import ReportedFinding
 from pto_ls.version import VERSION
 
 _ENTRY_NAME = re.compile("[0-9a-f]{64}")
@@ -67,15 +67,15 @@ class Entry:
         self._file = _folder() / hashlib.sha256(os.fsencode(os.path.abspath(path))).hexdigest()
         self._key = hashlib.sha256(ascii((_build(), path, options)).encode() + content).hexdigest()
 
-    def load(self) -> list[Finding] | None:
+    def load(self) -> list[ReportedFinding] | None:
         with suppress(OSError, ValueError):
             key, _, body = self._file.read_text("ascii").partition("\n")
             if key == self._key:
-                findings: list[Finding] = json.loads(body)
+                findings: list[ReportedFinding] = json.loads(body)
                 return findings
         return None
 
-    def store(self, findings: list[Finding]) -> None:
+    def store(self, findings: list[ReportedFinding]) -> None:
         with suppress(OSError):
             self._file.parent.mkdir(0o700, parents=True, exist_ok=True)
             self._file.unlink(missing_ok=True)  # only a new file takes the mode

@@ -11,7 +11,7 @@ from compiler.diagnostics import CompileError
 from pto_ls import files
 from pto_ls.cli.check.cache import Entry
 from pto_ls.cli.formats.diff import unified_diff
-from pto_ls.cli.formats.findings import Finding, findings_of
+from pto_ls.cli.formats.findings import ReportedFinding, findings_of
 from pto_ls.configuration import Layer
 from pto_ls.flags import UsageError
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 FixMode = Literal["write", "diff"] | None
 
 
-class Job(NamedTuple):
+class FileJob(NamedTuple):
     path: str
     layers: Sequence[Layer]
     stage: "Stage"
@@ -38,14 +38,14 @@ class Rewrite(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    findings: list[Finding]
+    findings: list[ReportedFinding]
     fixes: int = 0
     output: str = ""  # a diff, or the fixed text of standard input
     failure: str | None = None  # why the file could not be read or written
     rewrite: Rewrite | None = None  # what `saved` has yet to write
 
 
-def cached_outcome(job: Job) -> Outcome | None:
+def cached_outcome(job: FileJob) -> Outcome | None:
     found = None
     if _is_cacheable(job):
         with suppress(UsageError):  # `check_file` reports it
@@ -53,7 +53,7 @@ def cached_outcome(job: Job) -> Outcome | None:
     return None if found is None else Outcome(found)
 
 
-def check_file(job: Job) -> Outcome:
+def check_file(job: FileJob) -> Outcome:
     # Imported late, here and below: a run that the cache answers needs none of the compiler.
     from pto_ls.analysis.checks.checking import internal_error
 
@@ -71,7 +71,7 @@ def check_file(job: Job) -> Outcome:
     return outcome
 
 
-def saved(job: Job, outcome: Outcome) -> Outcome:
+def saved(job: FileJob, outcome: Outcome) -> Outcome:
     """Writes the fixed file. The main process does this, since a worker may be killed mid-way."""
     if outcome.rewrite:
         try:
@@ -81,16 +81,16 @@ def saved(job: Job, outcome: Outcome) -> Outcome:
     return outcome
 
 
-def _is_cacheable(job: Job) -> bool:
+def _is_cacheable(job: FileJob) -> bool:
     """A pipe can be read only once."""
     return job.is_cached and job.content is None and os.path.isfile(job.path)
 
 
-def _entry(job: Job, content: bytes) -> Entry:
+def _entry(job: FileJob, content: bytes) -> Entry:
     return Entry(job.path, content, (job.layers, job.stage))
 
 
-def _check(job: Job, source: files.Source) -> Outcome:
+def _check(job: FileJob, source: files.Source) -> Outcome:
     from pto_ls.analysis.checks.checking import check
     from pto_ls.analysis.checks.fixing import findings_in, fix_all
     from pto_ls.analysis.checks.reading import read

@@ -13,19 +13,19 @@ from multiprocessing.connection import Connection, wait
 from threading import Thread
 
 from compiler.diagnostics import Diagnostic, Span
-from pto_ls.cli.check.one_file import Job, Outcome, check_file
+from pto_ls.cli.check.one_file import FileJob, Outcome, check_file
 from pto_ls.cli.formats.findings import findings_of
 from pto_ls.process import collect_garbage_rarely
 
 
-def in_parallel(jobs: Sequence[Job], processes: int) -> Generator[Outcome, None, None]:
+def in_parallel(jobs: Sequence[FileJob], processes: int) -> Generator[Outcome, None, None]:
     """The outcomes, in the order of the jobs."""
     waiting = enumerate(jobs)
-    workers = [_Worker() for _ in range(processes)]
-    busy: dict[object, tuple[_Worker, int]] = {}  # by connection, with the number of the job
+    workers = [_CheckProcess() for _ in range(processes)]
+    busy: dict[object, tuple[_CheckProcess, int]] = {}  # by connection, with the number of the job
     done: dict[int, Outcome] = {}
 
-    def employ(worker: _Worker) -> None:
+    def employ(worker: _CheckProcess) -> None:
         if following := next(waiting, None):
             number, job = following
             busy[worker.start(job)] = worker, number
@@ -45,7 +45,7 @@ def in_parallel(jobs: Sequence[Job], processes: int) -> Generator[Outcome, None,
             worker.stop()
 
 
-class _Worker:
+class _CheckProcess:
     """A process that is started when it is needed, and again after it has died."""
 
     connection: Connection
@@ -53,7 +53,7 @@ class _Worker:
     def __init__(self) -> None:
         self._process: multiprocessing.Process | None = None
 
-    def start(self, job: Job) -> Connection:
+    def start(self, job: FileJob) -> Connection:
         """The outcome arrives on the connection that this gives."""
         if self._process is None:
             self.connection, far_end = multiprocessing.Pipe()
@@ -65,7 +65,7 @@ class _Worker:
             self.connection.send(job)
         return self.connection
 
-    def outcome(self, job: Job) -> Outcome:
+    def outcome(self, job: FileJob) -> Outcome:
         try:
             outcome: Outcome = self.connection.recv()
         except (EOFError, OSError):
@@ -83,7 +83,7 @@ class _Worker:
         return process.exitcode or 0
 
 
-def _death(job: Job, exit_code: int) -> Outcome:
+def _death(job: FileJob, exit_code: int) -> Outcome:
     how = f"by signal {-exit_code}" if exit_code < 0 else f"with status {exit_code}"
     message = (
         f"the process that was checking this file ended {how}; the system may have run out of "

@@ -26,7 +26,7 @@ class FixRecord(TypedDict):
     edits: list[TextEdit]
 
 
-class Finding(Note):
+class ReportedFinding(Note):
     path: str
     severity: str
     code: str
@@ -34,12 +34,12 @@ class Finding(Note):
     fixes: list[FixRecord]
 
 
-def level_of(finding: Finding) -> str:
+def level_of(finding: ReportedFinding) -> str:
     """One of `LEVELS`, for those who know nothing finer."""
     return finding["severity"] if finding["severity"] in LEVELS else "note"
 
 
-def findings_of(path: str, text: str, diagnostics: Iterable[Diagnostic]) -> list[Finding]:
+def findings_of(path: str, text: str, diagnostics: Iterable[Diagnostic]) -> list[ReportedFinding]:
     diagnostics = list(diagnostics)
     lines = Lines(text if diagnostics else "")
 

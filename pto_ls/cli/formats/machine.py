@@ -7,13 +7,13 @@ from pathlib import Path
 from urllib.parse import quote
 
 from pto_ls.analysis.text.lines import Range
-from pto_ls.cli.formats.findings import Finding, level_of
+from pto_ls.cli.formats.findings import ReportedFinding, level_of
 from pto_ls.explanations import summary
 from pto_ls.files import legible
 from pto_ls.version import VERSION
 
 
-def as_json(findings: Sequence[Finding]) -> str:
+def as_json(findings: Sequence[ReportedFinding]) -> str:
     """Strict readers refuse the whole text for one lone surrogate, so no path may hold one."""
     records = [{**finding, "path": legible(finding["path"])} for finding in findings]
     return json.dumps(records, indent=2) + "\n"
@@ -35,7 +35,7 @@ def _text(message: str) -> dict[str, str]:
     return {"text": message}
 
 
-def _result(finding: Finding) -> dict[str, object]:
+def _result(finding: ReportedFinding) -> dict[str, object]:
     path = Path(finding["path"])
     artifact = {"uri": path.as_uri() if path.is_absolute() else quote(os.fsencode(path.as_posix()))}
 
@@ -70,7 +70,7 @@ def _result(finding: Finding) -> dict[str, object]:
     }
 
 
-def as_sarif(findings: Sequence[Finding]) -> str:
+def as_sarif(findings: Sequence[ReportedFinding]) -> str:
     rules = [
         {
             "id": code,
@@ -94,7 +94,7 @@ def _escaped(text: str, special: str = "") -> str:
     )
 
 
-def _annotation(finding: Finding) -> str:
+def _annotation(finding: ReportedFinding) -> str:
     properties = {"file": finding["path"], "line": finding["line"], "endLine": finding["end_line"]}
     if finding["line"] == finding["end_line"]:  # GitHub takes columns only within one line
         properties |= {"col": finding["column"], "endColumn": finding["end_column"]}
@@ -104,7 +104,7 @@ def _annotation(finding: Finding) -> str:
     return f"::{command} {listed}::{_escaped(finding['message'])}\n"
 
 
-def as_github(findings: Sequence[Finding]) -> str:
+def as_github(findings: Sequence[ReportedFinding]) -> str:
     return "".join(map(_annotation, findings))
 
 

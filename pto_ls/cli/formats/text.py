@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import TextIO
 
 from compiler.diagnostics import Diagnostic
-from pto_ls.cli.formats.findings import Finding, Note, findings_of
+from pto_ls.cli.formats.findings import Note, ReportedFinding, findings_of
 from pto_ls.files import legible
 
 _COLOURS = {"error": "1;31", "warning": "1;33", "information": "1;36", "hint": "1;32", "note": "34"}
@@ -30,7 +30,7 @@ def print_error(message: str) -> None:
     print(f"pto-ls: error: {inert(message)}", file=sys.stderr)
 
 
-def render(finding: Finding, colour: bool) -> str:
+def render(finding: ReportedFinding, colour: bool) -> str:
     def paint(text: str, style: str) -> str:
         return f"\x1b[{_COLOURS.get(style, style)}m{text}\x1b[0m" if colour else text
 

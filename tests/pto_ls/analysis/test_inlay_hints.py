@@ -1,6 +1,6 @@
 from compiler.diagnostics import Edit, Span, apply_edits
 from compiler.frontend.document import Document
-from pto_ls.analysis.buffer import Buffer
+from pto_ls.analysis.buffer import TextBuffer
 from pto_ls.analysis.inlay_hints import flag_hints, inlay_hints
 from tests.pto_ls.analysis.cursors import insights
 from tests.support import example
@@ -18,7 +18,7 @@ def test_hints_show_the_numbers_behind_question_marks():
 
 
 def test_hints_and_the_lines_that_they_name_follow_edits():
-    buffer = Buffer(ADD, "utf-16", [])
+    buffer = TextBuffer(ADD, "utf-16", [])
     assert buffer.learn(insights(ADD))
     buffer.edit(Edit(Span(0, 0), "// new\n"))
     start = buffer.text.index("pto.tadd")

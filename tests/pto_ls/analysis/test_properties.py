@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from compiler.diagnostics import Edit, Span, apply_edits
 from compiler.frontend.document import Document
-from pto_ls.analysis.buffer import Buffer
+from pto_ls.analysis.buffer import TextBuffer
 from pto_ls.analysis.checks.checking import check
 from pto_ls.analysis.checks.pipeline_stage import PipelineStage
 from pto_ls.analysis.formatting import formatting_edits
@@ -66,11 +66,11 @@ def edited(draw, most=6):
 @given(edited())
 def test_after_any_edits_the_findings_are_those_of_a_fresh_open(case):
     text, edits = case
-    buffer, stage = Buffer(text, "utf-16", []), PipelineStage(Recorder)
+    buffer, stage = TextBuffer(text, "utf-16", []), PipelineStage(Recorder)
     for edit in edits:
         stage.run(buffer.document, buffer.reading.options)
         buffer.edit(edit)
-    fresh = Buffer(buffer.text, "utf-16", [])
+    fresh = TextBuffer(buffer.text, "utf-16", [])
     assert buffer.lines.starts == Lines(buffer.text).starts
     assert buffer.diagnostics == fresh.diagnostics
     late = stage.run(buffer.document, buffer.reading.options)
@@ -84,7 +84,7 @@ def test_printing_and_formatting_are_stable_and_keep_the_ir(case):
     text, edits = case
     for edit in edits:
         text = apply_edits(text, [edit])
-    reading = Buffer(text, "utf-8", []).reading
+    reading = TextBuffer(text, "utf-8", []).reading
     formatted = apply_edits(text, formatting_edits(Document(text)))
     if not check(reading.document, reading.options, "verify") and not Document(text).diagnostics:
         assert formatting_edits(Document(formatted)) == []

@@ -8,7 +8,7 @@ from compiler.dialect.fields import Fields
 from compiler.dialect.types import INDEX
 
 
-class Unit(Enum):
+class OffsetUnit(Enum):
     """What an offset counts."""
 
     ELEMENT = auto()  # of the base pointer
@@ -18,7 +18,7 @@ class Unit(Enum):
     MASK = auto()  # the alignment of a mask in memory, which depends on `dist`
 
 
-_UNIT_BYTES = {Unit.BYTE: 1, Unit.WORD: 4, Unit.BLOCK: BLOCK_BYTES}
+_UNIT_BYTES = {OffsetUnit.BYTE: 1, OffsetUnit.WORD: 4, OffsetUnit.BLOCK: BLOCK_BYTES}
 _MASK_ALIGNMENT = {"NORM": 32, "DS": 32, "US": 16, "PK": 16}
 ANY_CONSTANT = range(-(2**63), 2**63)
 
@@ -32,7 +32,7 @@ class Addressing(NamedTuple):
 
     base: str
     offset: str | None = None
-    unit: Unit = Unit.ELEMENT
+    unit: OffsetUnit = OffsetUnit.ELEMENT
     updated_base: str | None = None  # None: the op has no post-update form
     only_advances: bool = False  # the plain form too accesses `base`, whatever the offset
     immediate: range | None = None  # the offset must be a constant, out of these
@@ -46,12 +46,12 @@ class Addressing(NamedTuple):
 
     def absorbs_addptr(self, op: Fields[Any]) -> bool:
         """Whether any number of elements can move from its base to its offset."""
-        is_free = self.unit is Unit.ELEMENT and self.adds_offset(op) and not self.immediate
+        is_free = self.unit is OffsetUnit.ELEMENT and self.adds_offset(op) and not self.immediate
         return is_free and op[self.offset or ""].type == INDEX
 
     def unit_bytes(self, op: Fields[Any]) -> int:
-        if self.unit is Unit.ELEMENT:
+        if self.unit is OffsetUnit.ELEMENT:
             return op.element(self.base).bytes
-        if self.unit is Unit.MASK:
+        if self.unit is OffsetUnit.MASK:
             return _MASK_ALIGNMENT[op.attr("dist")]
         return _UNIT_BYTES[self.unit]

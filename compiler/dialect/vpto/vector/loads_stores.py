@@ -19,7 +19,7 @@ from compiler.dialect.site import Fault, Faults, Site
 from compiler.dialect.types import space_of
 from compiler.dialect.vpto.instructions import MaskedLanes, RunsInScope, Unaligned
 from compiler.dialect.vpto.signatures import with_offset_type
-from compiler.dialect.vpto.vector.addressing import ANY_CONSTANT, Addressing, Unit
+from compiler.dialect.vpto.vector.addressing import ANY_CONSTANT, Addressing, OffsetUnit
 from compiler.dialect.vpto.vector.rules import (
     VECTOR_UNIT,
     inside_vector_scope,
@@ -94,7 +94,7 @@ LOAD.op(
     "-> !result[?, !updated_base?]",
     facts=[
         MaskedLanes("result"),
-        Addressing("source", "repeat_stride", Unit.BLOCK, "updated_base"),
+        Addressing("source", "repeat_stride", OffsetUnit.BLOCK, "updated_base"),
     ],
 )
 
@@ -157,7 +157,7 @@ STORE.op(
     "[?-> !updated_base?]",
     facts=[
         MaskedLanes("value"),
-        Addressing("destination", "repeat_stride", Unit.BLOCK, "updated_base"),
+        Addressing("destination", "repeat_stride", OffsetUnit.BLOCK, "updated_base"),
     ],
 )
 
@@ -237,12 +237,12 @@ MASK_LOAD = LOAD.family(
 MASK_LOAD.op(
     "plds",
     "Loads a mask from a byte offset; `US` repeats each bit, and `DS` keeps every second one.",
-    facts=[_FROM_SOURCE._replace(unit=Unit.BYTE)],
+    facts=[_FROM_SOURCE._replace(unit=OffsetUnit.BYTE)],
 )
 MASK_LOAD.op(
     "pldi",
     "Loads a mask from a constant offset, which counts 32 bytes, or 16 with `US`.",
-    facts=[_FROM_SOURCE._replace(unit=Unit.MASK, immediate=ANY_CONSTANT)],
+    facts=[_FROM_SOURCE._replace(unit=OffsetUnit.MASK, immediate=ANY_CONSTANT)],
 )
 MASK_STORE = STORE.family(
     "Mask loads and stores",
@@ -253,12 +253,12 @@ MASK_STORE = STORE.family(
 MASK_STORE.op(
     "psts",
     "Stores a mask at a byte offset; `PK` keeps every second bit.",
-    facts=[_TO_DESTINATION._replace(unit=Unit.BYTE)],
+    facts=[_TO_DESTINATION._replace(unit=OffsetUnit.BYTE)],
 )
 MASK_STORE.op(
     "psti",
     "Stores a mask at a constant offset, which counts 32 bytes, or 16 with `PK`.",
-    facts=[_TO_DESTINATION._replace(unit=Unit.MASK, immediate=ANY_CONSTANT)],
+    facts=[_TO_DESTINATION._replace(unit=OffsetUnit.MASK, immediate=ANY_CONSTANT)],
 )
 
 SPECIAL = VECTOR_UNIT.family(
@@ -281,10 +281,10 @@ SPECIAL_STORE = SPECIAL.family(
     ],
 )
 SPECIAL_STORE.op(
-    "sprsts", "Stores AR at a byte offset.", facts=[_TO_DESTINATION._replace(unit=Unit.BYTE)]
+    "sprsts", "Stores AR at a byte offset.", facts=[_TO_DESTINATION._replace(unit=OffsetUnit.BYTE)]
 )
 SPECIAL_STORE.op(
     "sprsti",
     "Stores AR at a constant offset, which counts 4-byte words.",
-    facts=[_TO_DESTINATION._replace(unit=Unit.WORD, immediate=range(-128, 128))],
+    facts=[_TO_DESTINATION._replace(unit=OffsetUnit.WORD, immediate=range(-128, 128))],
 )

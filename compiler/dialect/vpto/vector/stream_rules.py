@@ -10,7 +10,7 @@ from compiler.dialect.site import Body, Fault, Faults, Link, Place, UnknownError
 from compiler.dialect.types import ALIGN
 
 
-class Step(NamedTuple):
+class StreamRole(NamedTuple):
     """An op's part in a stream: the operand that takes the state, and the result that gives it."""
 
     start: str  # the op that starts streams of this kind
@@ -28,8 +28,8 @@ def keeps_to_its_stream(place: Place) -> Faults:
         yield from _is_one_chain(_links(place, step.gives)[0], step.start)
 
 
-def _step(place: Place) -> Step | None:
-    step: Step | None = place.op.spec.fact(Step)
+def _step(place: Place) -> StreamRole | None:
+    step: StreamRole | None = place.op.spec.fact(StreamRole)
     return step
 
 

@@ -8,7 +8,7 @@ from compiler.dialect.vpto.instructions import Unaligned
 from compiler.dialect.vpto.vector.addressing import Addressing
 from compiler.dialect.vpto.vector.loads_stores import ACCESS
 from compiler.dialect.vpto.vector.rules import VECTOR_UNIT, mask_of
-from compiler.dialect.vpto.vector.stream_rules import Step, keeps_to_its_stream
+from compiler.dialect.vpto.vector.stream_rules import StreamRole, keeps_to_its_stream
 
 ALIGN = exactly(types.ALIGN)
 _LOADS, _STORES = "pto.vldas", "pto.init_align"
@@ -21,7 +21,7 @@ STREAM.op(
     operands={"source": POINTER.read},
     results={"result": ALIGN},
     syntax="$source {attrs} : !* -> !result",
-    facts=[Unaligned(), Addressing("source"), Step(_LOADS, gives="result")],
+    facts=[Unaligned(), Addressing("source"), StreamRole(_LOADS, gives="result")],
 )
 STREAM.op(
     "vldus",
@@ -34,7 +34,7 @@ STREAM.op(
     facts=[
         Unaligned(),
         Addressing("source", "increment", updated_base="updated_base", only_advances=True),
-        Step(_LOADS, "align", "updated_align"),
+        StreamRole(_LOADS, "align", "updated_align"),
     ],
 )
 
@@ -44,9 +44,9 @@ VECTOR_UNIT.family(_TITLE).op(
     results={"result": ALIGN},
     syntax="{attrs} : !result",
     place_rules=[keeps_to_its_stream],
-    facts=[Step(_STORES, gives="result")],
+    facts=[StreamRole(_STORES, gives="result")],
 )
-_APPENDS, _ENDS = Step(_STORES, "align_in", "align_out"), Step(_STORES, "value")
+_APPENDS, _ENDS = StreamRole(_STORES, "align_in", "align_out"), StreamRole(_STORES, "value")
 STREAM.op(
     "vstus",
     "Appends the first `offset` lanes to an unaligned stream, and can advance the pointer.",

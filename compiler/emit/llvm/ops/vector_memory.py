@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from compiler.dialect.types import INDEX
-from compiler.dialect.vpto.vector.addressing import Addressing, Unit
+from compiler.dialect.vpto.vector.addressing import Addressing, OffsetUnit
 from compiler.emit.llvm.intrinsics import (
     Argument,
     call_on_bytes,
@@ -60,7 +60,7 @@ def _address(at: Lowering) -> tuple[Value, Value, Value | None]:
     assert addressing.offset
     base, offset = at.operand(addressing.base), at.operand(addressing.offset)
     unit = addressing.unit_bytes(at.op)
-    scale = unit if addressing.unit is Unit.ELEMENT else 1  # elements are passed as bytes
+    scale = unit if addressing.unit is OffsetUnit.ELEMENT else 1  # elements are passed as bytes
     if at.op[addressing.offset].type != INDEX:
         return base, at.code.binary("mul", offset, scale), None
     if offset.signed is not None and offset.signed * scale in _OFFSET_FIELD:

@@ -21,7 +21,7 @@ from compiler.pipeline.vmi.layouts.placement import (
 _PICK_COST = 3  # an index vector, a `vselr` and a `vsel`
 
 
-class Step(NamedTuple):
+class Interleaving(NamedTuple):
     """One of the two results of interleaving, or deinterleaving, two registers."""
 
     name: str  # intlv or dintlv
@@ -30,7 +30,7 @@ class Step(NamedTuple):
     half: int
 
 
-Plan = Step | int  # a number is a source register, as it is
+Plan = Interleaving | int  # a number is a source register, as it is
 
 
 def sources_of(wanted: Lanes) -> list[int]:
@@ -60,7 +60,7 @@ def _search(wanted: Lanes, depth: int) -> Plan | None:
                 break
             plans.append(found)
         else:
-            return Step(name, plans[0], plans[-1], half)
+            return Interleaving(name, plans[0], plans[-1], half)
     return None
 
 
@@ -91,7 +91,7 @@ def conversion_cost(source: VmiType, result: VmiType) -> int:
             step = waiting.pop()
             if step is None:
                 picks += len(sources_of(wanted))
-            elif isinstance(step, Step):
+            elif isinstance(step, Interleaving):
                 instructions.add((step.name, step.lhs, step.rhs))
                 waiting += [step.lhs, step.rhs]
     return len(instructions) + _PICK_COST * picks

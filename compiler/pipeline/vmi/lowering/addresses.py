@@ -5,7 +5,7 @@ from typing import NamedTuple
 from compiler.chip import BLOCK_BYTES, Space
 from compiler.dialect.ir import Op, Value, constant_of
 from compiler.dialect.types import I64, INDEX, PointerType, element_of
-from compiler.pipeline.vmi.lowering.emitter import Emitter
+from compiler.pipeline.vmi.lowering.emitter import PartEmitter
 
 
 class Address(NamedTuple):
@@ -21,20 +21,20 @@ class Address(NamedTuple):
         """The number of elements in a 32-byte block."""
         return BLOCK_BYTES // element_of(self.buffer.type).bytes
 
-    def plus(self, emit: Emitter, elements: int) -> "Address":
+    def plus(self, emit: PartEmitter, elements: int) -> "Address":
         return self._replace(offset=emit.plus(self.offset, elements))
 
-    def row(self, emit: Emitter, stride: Value, row: int) -> "Address":
+    def row(self, emit: PartEmitter, stride: Value, row: int) -> "Address":
         return self._replace(offset=emit.sum(self.offset, emit.times(stride, row)))
 
-    def is_aligned(self, emit: Emitter) -> bool:
+    def is_aligned(self, emit: PartEmitter) -> bool:
         """Whether it is sure to start a block."""
         return self._has_aligned_base(emit) and emit.integers.is_multiple(self.offset, self.block)
 
-    def _has_aligned_base(self, emit: Emitter) -> bool:
+    def _has_aligned_base(self, emit: PartEmitter) -> bool:
         return emit.integers.is_multiple(self.buffer, BLOCK_BYTES)
 
-    def past_block(self, emit: Emitter) -> Value:
+    def past_block(self, emit: PartEmitter) -> Value:
         """The number of elements that lie before it in its block."""
         position = self.offset
         if not self._has_aligned_base(emit):
@@ -43,14 +43,14 @@ class Address(NamedTuple):
             position = emit.like("arith.divui", emit.as_integer(address, INDEX), size)
         return emit.like("arith.andi", position, emit.constant(self.block - 1))
 
-    def pointer(self, emit: Emitter) -> Value:
+    def pointer(self, emit: PartEmitter) -> Value:
         base = as_pointer(emit, self.buffer)
         if constant_of(self.offset) == 0:
             return base
         return emit.value("pto.addptr", base, self.offset)
 
 
-def as_pointer(emit: Emitter, buffer: Value) -> Value:
+def as_pointer(emit: PartEmitter, buffer: Value) -> Value:
     if isinstance(buffer.type, PointerType):
         return buffer
     return emit.value("pto.castptr", buffer, result=PointerType(buffer.type.element, Space.VEC))

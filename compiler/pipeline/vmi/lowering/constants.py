@@ -8,10 +8,10 @@ from compiler.dialect.types import I16
 from compiler.dialect.vpto.instructions import signless, unsigned
 from compiler.dialect.vpto.vector.rules import register_of
 from compiler.pipeline.vmi.layouts.placement import Lanes, distinct
-from compiler.pipeline.vmi.lowering.emitter import Emitter, width_for
+from compiler.pipeline.vmi.lowering.emitter import PartEmitter, width_for
 
 
-def numbers(emit: Emitter, wanted: Lanes) -> Value:
+def numbers(emit: PartEmitter, wanted: Lanes) -> Value:
     """A register of unsigned integers, whose width follows from the number of lanes."""
     bits, values = width_for(len(wanted)), distinct(wanted)
     element = unsigned(bits)
@@ -58,7 +58,7 @@ def _fields(weights: list[int]) -> Iterator[tuple[int, int | None, int]]:
             low = end
 
 
-def _term(emit: Emitter, bits: int, low: int, count: int | None, weight: int) -> Value:
+def _term(emit: PartEmitter, bits: int, low: int, count: int | None, weight: int) -> Value:
     """`weight` times the field of `count` bits at bit `low` of each lane's number."""
     element = unsigned(bits)
     made = emit.value("pto.vci", emit.constant(0, signless(bits)), result=register_of(element))

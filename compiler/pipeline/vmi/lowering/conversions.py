@@ -24,7 +24,7 @@ from compiler.pipeline.vmi.layouts.placement import (
     own_contents,
     positions,
 )
-from compiler.pipeline.vmi.lowering.emitter import Emitter, Held, Results, as_read
+from compiler.pipeline.vmi.lowering.emitter import PartEmitter, Results, SplitValue, as_read
 from compiler.pipeline.vmi.lowering.moves import from_contiguous, in_layout, picked
 from compiler.pipeline.vmi.one_to_n import Parts
 from compiler.wording import one_of
@@ -53,7 +53,7 @@ def _in_place(wide: Lanes, narrow: VmiType) -> tuple[int, int] | None:
 
 
 def _widened(
-    emit: Emitter,
+    emit: PartEmitter,
     sources: Sequence[Value],
     type: VmiVectorType,
     widen: Callable[[Parts, str | None], Value],
@@ -79,7 +79,10 @@ def _widened(
 
 
 def _narrowed(
-    emit: Emitter, source: Held, type: VmiVectorType, narrow: Callable[[Value, str | None], Value]
+    emit: PartEmitter,
+    source: SplitValue,
+    type: VmiVectorType,
+    narrow: Callable[[Value, str | None], Value],
 ) -> Parts:
     bits, ratio = bits_of(type), bits_of(source.type) // bits_of(type)
     found = [_in_place(lanes, type) for lanes in own_contents(source.type)]
@@ -97,14 +100,14 @@ def _narrowed(
     return made
 
 
-def low_parts(emit: Emitter, wide: VmiType, registers: Parts, type: VmiVectorType) -> Parts:
+def low_parts(emit: PartEmitter, wide: VmiType, registers: Parts, type: VmiVectorType) -> Parts:
     """The narrow elements that start each of the wide lanes."""
     places = positions(wide, bits_of(type))
     registers = [emit.cast(register, type.element) for register in registers]
     return [picked(emit, registers, looked_up(lanes, places)) for lanes in own_contents(type)]
 
 
-def _convert(emit: Emitter, op: Op) -> Results:
+def _convert(emit: PartEmitter, op: Op) -> Results:
     source, type = emit.held(op["source"]), op.result.type
     have, want = _in_hardware(op.element("source")), _in_hardware(type.element)
     saturate = op.attr("saturate") or "NOSAT"
@@ -128,7 +131,7 @@ def _convert(emit: Emitter, op: Op) -> Results:
     return [_widened(emit, op.operands, type, lambda inputs, part: convert(inputs[0], part))]
 
 
-def _clamped_to_byte(emit: Emitter, source: Held, element: Scalar) -> Parts:
+def _clamped_to_byte(emit: PartEmitter, source: SplitValue, element: Scalar) -> Parts:
     """No instruction saturates to a signed byte."""
     registers = [emit.cast(register, element) for register in source.registers]
     bounds = {"pto.vmins": 127} | ({"pto.vmaxs": -128} if element.is_signed else {})
@@ -152,7 +155,7 @@ def _controls(op: Op, have: Scalar, want: Scalar, saturate: str) -> dict[str, st
     return controls
 
 
-def _exp_difference(emit: Emitter, op: Op) -> Results:
+def _exp_difference(emit: PartEmitter, op: Op) -> Results:
     def widen(inputs: Parts, part: str | None) -> Value:
         return emit.value(
             "pto.vexpdif", *inputs, part=part or WHOLE_REGISTER, result=register_of(F32)
@@ -161,7 +164,7 @@ def _exp_difference(emit: Emitter, op: Op) -> Results:
     return [_widened(emit, op.operands, op.result.type, widen)]
 
 
-def _reinterpret(emit: Emitter, op: Op) -> Results:
+def _reinterpret(emit: PartEmitter, op: Op) -> Results:
     source, type = op["source"], op.result.type
     if bits_of(source.type) == bits_of(type):
         return [emit.parts(source)]

@@ -28,7 +28,7 @@ from compiler.pipeline.vmi.one_to_n import Parts
 Results = Sequence[Parts]
 
 
-class Held(NamedTuple):
+class SplitValue(NamedTuple):
     """A logical value in its registers."""
 
     type: VmiType
@@ -64,7 +64,7 @@ def as_read(element: Scalar) -> Scalar:
     return unsigned(element.bits) if element.is_signless else element
 
 
-class Emitter(Builder):
+class PartEmitter(Builder):
     """A pure instruction is made once, however often it is asked for.
 
     `known_masks` has the lanes of each mask register that is a constant.
@@ -84,8 +84,8 @@ class Emitter(Builder):
         self._known_masks = known_masks
         self._made: dict[Hashable, Parts] = {}
 
-    def held(self, value: Value) -> Held:
-        return Held(value.type, self.parts(value))
+    def held(self, value: Value) -> SplitValue:
+        return SplitValue(value.type, self.parts(value))
 
     def results(self, name: str, /, *operands: Value, **parts: Hashable) -> Parts:
         key = (name, *operands, *parts.items())

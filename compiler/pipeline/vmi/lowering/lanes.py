@@ -18,19 +18,19 @@ from compiler.pipeline.vmi.layouts.placement import (
     own_contents,
 )
 from compiler.pipeline.vmi.lowering.constants import numbers
-from compiler.pipeline.vmi.lowering.emitter import Emitter, Held, Results, data_operands
+from compiler.pipeline.vmi.lowering.emitter import PartEmitter, Results, SplitValue, data_operands
 from compiler.pipeline.vmi.lowering.moves import converted, from_contiguous, gathered, in_layout
 from compiler.pipeline.vmi.one_to_n import Parts
 
 
-def _constant(emit: Emitter, op: Op) -> Results:
+def _constant(emit: PartEmitter, op: Op) -> Results:
     items, type = op.attributes["value"].items, op.result.type
     bits = [item.bits if isinstance(item, FloatAttr) else item.value for item in items]
     table = bits * (type.lanes // len(bits))  # a splat lists one item
     return [[numbers(emit, looked_up(lanes, table)) for lanes in own_contents(type)]]
 
 
-def _broadcast(emit: Emitter, op: Op) -> Results:
+def _broadcast(emit: PartEmitter, op: Op) -> Results:
     value, type = op["value"], op.result.type
     if isinstance(value.type, Scalar):
         return [[emit.splat(value, type.element)] * register_count(type)]
@@ -38,7 +38,7 @@ def _broadcast(emit: Emitter, op: Op) -> Results:
     return [gathered(emit, [emit.held(value)], type, lambda lane: lane // size)]
 
 
-def _ramp(emit: Emitter, op: Op) -> Results:
+def _ramp(emit: PartEmitter, op: Op) -> Results:
     type, base, order = op.result.type, op["base"], op.attr("order")
     size, width = type.lanes // (op.attr("group") or 1), lanes_of(bits_of(type))
 
@@ -55,28 +55,28 @@ def _ramp(emit: Emitter, op: Op) -> Results:
         return made
 
     registers = [counting_from(-at if order == "DESC" else at) for at in range(0, size, width)]
-    group = Held(replace(type, lanes=size, layout=CONTIGUOUS), registers)
+    group = SplitValue(replace(type, lanes=size, layout=CONTIGUOUS), registers)
     return [gathered(emit, [group], type, lambda lane: lane % size)]
 
 
-def _change_layout(emit: Emitter, op: Op) -> Results:
+def _change_layout(emit: PartEmitter, op: Op) -> Results:
     return [converted(emit, emit.held(op["source"]), op.result.type)]
 
 
-def _pack(emit: Emitter, op: Op) -> Results:
+def _pack(emit: PartEmitter, op: Op) -> Results:
     return [op.operands]
 
 
-def _unpack(emit: Emitter, op: Op) -> Results:
+def _unpack(emit: PartEmitter, op: Op) -> Results:
     return [[part] for part in emit.parts(op["source"])]
 
 
-def _shuffle(emit: Emitter, op: Op) -> Results:
+def _shuffle(emit: PartEmitter, op: Op) -> Results:
     indices = op.attr("indices")
     return [gathered(emit, [emit.held(op["source"])], op.result.type, lambda lane: indices[lane])]
 
 
-def _interleave(emit: Emitter, op: Op) -> Results:
+def _interleave(emit: PartEmitter, op: Op) -> Results:
     """The operands take turns to give a lane, and the results share that stream in order."""
     inputs = list(map(emit.held, data_operands(op)))
     count, size = len(inputs), inputs[0].type.lanes
@@ -91,7 +91,7 @@ def _interleave(emit: Emitter, op: Op) -> Results:
     return [part(result, index * result.type.lanes) for index, result in enumerate(op.results)]
 
 
-def _deinterleave(emit: Emitter, op: Op) -> Results:
+def _deinterleave(emit: PartEmitter, op: Op) -> Results:
     """The operands, in order, make one stream, from which the results take lanes in turn."""
     inputs, count = list(map(emit.held, data_operands(op))), len(op.results)
 
@@ -101,24 +101,24 @@ def _deinterleave(emit: Emitter, op: Op) -> Results:
     return [part(result, turn) for turn, result in enumerate(op.results)]
 
 
-def _zeroing(move: Callable[[Emitter, Op], Results]) -> Callable[[Emitter, Op], Results]:
+def _zeroing(move: Callable[[PartEmitter, Op], Results]) -> Callable[[PartEmitter, Op], Results]:
     """The instructions take no mask, so each result's inactive lanes are cleared afterwards."""
 
-    def cleared(emit: Emitter, mask: Held, type: VmiVectorType, parts: Parts) -> Parts:
+    def cleared(emit: PartEmitter, mask: SplitValue, type: VmiVectorType, parts: Parts) -> Parts:
         if all(map(emit.is_all_on, mask.registers)):
             return parts
         masks = converted(emit, mask, VmiMaskType(type.lanes, type.element.bits, type.layout))
         zero = emit.filled(0, type.element)
         return [emit.select(on, part, zero) for on, part in zip(masks, parts, strict=True)]
 
-    def lower(emit: Emitter, op: Op) -> Results:
+    def lower(emit: PartEmitter, op: Op) -> Results:
         moved = zip(op.results, move(emit, op), strict=True)
         return [cleared(emit, emit.held(op["mask"]), to.type, parts) for to, parts in moved]
 
     return lower
 
 
-def _select_lanes(emit: Emitter, op: Op) -> Results:
+def _select_lanes(emit: PartEmitter, op: Op) -> Results:
     bits = bits_of(op.result.type)
     width, element = lanes_of(bits), unsigned(bits)
     # An index cannot name a lane beyond its own range.
@@ -137,14 +137,14 @@ def _select_lanes(emit: Emitter, op: Op) -> Results:
     return [made]
 
 
-def active_masks(emit: Emitter, mask: Value) -> Parts:
+def active_masks(emit: PartEmitter, mask: Value) -> Parts:
     """A mask in contiguous registers, with the lanes beyond its end off."""
     held = own_contents(laid_out(mask.type, CONTIGUOUS))
     pairs = zip(in_layout(emit, mask, CONTIGUOUS), held, strict=True)
     return [emit.without_padding(register, lanes) for register, lanes in pairs]
 
 
-def active_before(emit: Emitter, masks: Parts, element: Scalar) -> Parts:
+def active_before(emit: PartEmitter, masks: Parts, element: Scalar) -> Parts:
     """For each lane, how many active lanes come before it."""
     counter = signed(element.bits)
     made, earlier = [], None
@@ -157,12 +157,12 @@ def active_before(emit: Emitter, masks: Parts, element: Scalar) -> Parts:
     return made
 
 
-def _active_prefix(emit: Emitter, op: Op) -> Results:
+def _active_prefix(emit: PartEmitter, op: Op) -> Results:
     counts = active_before(emit, active_masks(emit, op["mask"]), op.element("result"))
     return [from_contiguous(emit, counts, op.result.type)]
 
 
-def _compress(emit: Emitter, op: Op) -> Results:
+def _compress(emit: PartEmitter, op: Op) -> Results:
     """Squeezes each register, and moves that up by the number of active lanes before it."""
     type, masks = op.result.type, active_masks(emit, op["mask"])
     bits = bits_of(type)

@@ -6,9 +6,9 @@ from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import BF16, F16, F32, I16, MaskType, RegisterType, Scalar, VmiMaskType
 from compiler.dialect.vpto.instructions import signed, unsigned
 from compiler.pipeline.vmi.lowering.emitter import (
-    Emitter,
-    Held,
+    PartEmitter,
     Results,
+    SplitValue,
     as_read,
     data_operands,
     width_of,
@@ -18,7 +18,7 @@ from compiler.pipeline.vmi.one_to_n import Parts
 from compiler.wording import one_of
 
 # From one register of each operand but the mask, and that of the mask: one of each result.
-PerRegister = Callable[[Emitter, Op, list[Value], Value], Parts]
+PerRegister = Callable[[PartEmitter, Op, list[Value], Value], Parts]
 _MIND_THE_SIGN = ("vmax", "vmin", "vmaxs", "vmins", "vshr", "vshrs", "vcmp", "vcmps")
 
 
@@ -26,8 +26,8 @@ def _short_name(op: Op) -> str:
     return op.name.removeprefix("pto.vmi.")
 
 
-def _per_register(lower: PerRegister) -> Callable[[Emitter, Op], Results]:
-    def lower_all(emit: Emitter, op: Op) -> Results:
+def _per_register(lower: PerRegister) -> Callable[[PartEmitter, Op], Results]:
+    def lower_all(emit: PartEmitter, op: Op) -> Results:
         mask = op.get("mask") or op.get("seed")
         parts, made = [emit.parts(operand) for operand in data_operands(op)], []
         for index in range(len(parts[0])):
@@ -43,29 +43,29 @@ def _per_register(lower: PerRegister) -> Callable[[Emitter, Op], Results]:
     return lower_all
 
 
-def _read_as(emit: Emitter, operand: Value, element: Scalar) -> Value:
+def _read_as(emit: PartEmitter, operand: Value, element: Scalar) -> Value:
     return emit.cast(operand, element) if isinstance(operand.type, RegisterType) else operand
 
 
-def _same_instruction(emit: Emitter, op: Op, registers: list[Value], mask: Value) -> Parts:
+def _same_instruction(emit: PartEmitter, op: Op, registers: list[Value], mask: Value) -> Parts:
     return [emit.like(f"pto.{_short_name(op)}", *registers, mask)]
 
 
-def _divide(emit: Emitter, op: Op, registers: list[Value], mask: Value) -> Parts:
+def _divide(emit: PartEmitter, op: Op, registers: list[Value], mask: Value) -> Parts:
     return [emit.like("pto.vdiv", *registers, mask, precisionType=op.attr("precisionType"))]
 
 
-def _logic(emit: Emitter, op: Op, registers: list[Value], mask: Value) -> Parts:
+def _logic(emit: PartEmitter, op: Op, registers: list[Value], mask: Value) -> Parts:
     unit = "p" if isinstance(op.result.type, VmiMaskType) else "v"
     return [emit.like(f"pto.{unit}{_short_name(op)[1:]}", *registers, mask)]
 
 
-def _shift(emit: Emitter, op: Op, registers: list[Value], mask: Value) -> Parts:
+def _shift(emit: PartEmitter, op: Op, registers: list[Value], mask: Value) -> Parts:
     value, count = registers
     return _same_instruction(emit, op, [value, emit.cast(count, signed(width_of(count)))], mask)
 
 
-def _absolute(emit: Emitter, op: Op, registers: list[Value], mask: Value) -> Parts:
+def _absolute(emit: PartEmitter, op: Op, registers: list[Value], mask: Value) -> Parts:
     if op.element("source") != BF16:
         return _same_instruction(emit, op, registers, mask)
     # `vabs` does not exist for bf16, so its sign bit is cleared.
@@ -78,12 +78,12 @@ def _check_float(op: Op, *accepted: Scalar) -> None:
         raise op.error("element-type", f"{message}; convert with `pto.vmi.vcvt`")
 
 
-def _leaky_relu(emit: Emitter, op: Op, registers: list[Value], mask: Value) -> Parts:
+def _leaky_relu(emit: PartEmitter, op: Op, registers: list[Value], mask: Value) -> Parts:
     _check_float(op, F16, F32)
     return _same_instruction(emit, op, registers, mask)
 
 
-def _multiply_add(emit: Emitter, op: Op, registers: list[Value], mask: Value) -> Parts:
+def _multiply_add(emit: PartEmitter, op: Op, registers: list[Value], mask: Value) -> Parts:
     _check_float(op, F16, BF16, F32)
     element = op.element("acc")
     if op.has("alpha"):
@@ -94,21 +94,21 @@ def _multiply_add(emit: Emitter, op: Op, registers: list[Value], mask: Value) ->
     return [emit.select(mask, total, inactive)]
 
 
-def _add_with_carry(emit: Emitter, op: Op, registers: list[Value], mask: Value) -> Parts:
+def _add_with_carry(emit: PartEmitter, op: Op, registers: list[Value], mask: Value) -> Parts:
     name = f"pto.{_short_name(op)}"
     return emit.results(name, *registers, mask, result=registers[0].type, carry=mask.type)
 
 
-def _multiply_long(emit: Emitter, op: Op, registers: list[Value], mask: Value) -> Parts:
+def _multiply_long(emit: PartEmitter, op: Op, registers: list[Value], mask: Value) -> Parts:
     type = registers[0].type
     return emit.results("pto.vmull", *registers, mask, low=type, high=type)
 
 
-def _select(emit: Emitter, op: Op, registers: list[Value], mask: Value) -> Parts:
+def _select(emit: PartEmitter, op: Op, registers: list[Value], mask: Value) -> Parts:
     return [emit.select(mask, *registers)]
 
 
-def _compare_registers(emit: Emitter, op: Op, registers: list[Value], mask: Value) -> Parts:
+def _compare_registers(emit: PartEmitter, op: Op, registers: list[Value], mask: Value) -> Parts:
     relation = op.attr("cmp") or op.attr("predicate")
     if op.has("predicate") and relation not in (known := op.spec.attributes["predicate"].choices):
         message = f'`predicate` is "{relation}", but the hardware compares by {one_of(known)}'
@@ -126,10 +126,10 @@ def _compare_registers(emit: Emitter, op: Op, registers: list[Value], mask: Valu
     return [holds(relation[-2:])]
 
 
-def _compare(emit: Emitter, op: Op) -> Results:
+def _compare(emit: PartEmitter, op: Op) -> Results:
     (made,), vector = _per_register(_compare_registers)(emit, op), op.operands[0].type
     type = VmiMaskType(vector.lanes, vector.element.bits, vector.layout)
-    return [converted(emit, Held(type, made), op.result.type)]
+    return [converted(emit, SplitValue(type, made), op.result.type)]
 
 
 LOWERINGS = {

@@ -20,7 +20,7 @@ from compiler.pipeline.vmi.layouts.placement import (
 )
 from compiler.pipeline.vmi.layouts.ports import are_adjacent, loads_by_blocks, memory_layout
 from compiler.pipeline.vmi.lowering.addresses import Address, as_pointer
-from compiler.pipeline.vmi.lowering.emitter import Emitter, Held, Results, width_of
+from compiler.pipeline.vmi.lowering.emitter import PartEmitter, Results, SplitValue, width_of
 from compiler.pipeline.vmi.lowering.lanes import active_before, active_masks
 from compiler.pipeline.vmi.lowering.moves import (
     converted,
@@ -32,7 +32,7 @@ from compiler.pipeline.vmi.lowering.moves import (
 from compiler.pipeline.vmi.one_to_n import Parts
 
 
-def _run(emit: Emitter, address: Address, type: VmiVectorType) -> Held:
+def _run(emit: PartEmitter, address: Address, type: VmiVectorType) -> SplitValue:
     """Consecutive elements, in the layout nearest to that of `type` that a load can give."""
     bits, register = bits_of(type), register_of(type.element)
     is_aligned = address.is_aligned(emit)
@@ -51,15 +51,15 @@ def _run(emit: Emitter, address: Address, type: VmiVectorType) -> Held:
             emit.value("pto.vldus", pointer, emit.op("pto.vldas", pointer).result, result=register)
             for pointer in (at.pointer(emit) for at in starts)
         ]
-    return Held(laid_out(type, layout), registers)
+    return SplitValue(laid_out(type, layout), registers)
 
 
-def _load(emit: Emitter, op: Op) -> Results:
+def _load(emit: PartEmitter, op: Op) -> Results:
     type = op.result.type
     return [converted(emit, _run(emit, Address.of(op), type), type)]
 
 
-def _deinterleave(emit: Emitter, op: Op) -> Results:
+def _deinterleave(emit: PartEmitter, op: Op) -> Results:
     type = op["low"].type
     whole = VmiVectorType(2 * type.lanes, type.element, deinterleaved(2))
     both = [_run(emit, Address.of(op), whole)]
@@ -69,7 +69,7 @@ def _deinterleave(emit: Emitter, op: Op) -> Results:
     ]
 
 
-def _rows(emit: Emitter, op: Op) -> Results:
+def _rows(emit: PartEmitter, op: Op) -> Results:
     type, address = op.result.type, Address.of(op)
     stride, rows = op["row_stride"], op.attr("num_groups")
     size = type.lanes // rows
@@ -82,7 +82,7 @@ def _rows(emit: Emitter, op: Op) -> Results:
     return [gathered(emit, loaded, type, lambda lane: lane)]
 
 
-def _rows_by_blocks(emit: Emitter, address: Address, stride: int, type: VmiVectorType) -> Parts:
+def _rows_by_blocks(emit: PartEmitter, address: Address, stride: int, type: VmiVectorType) -> Parts:
     size, made = layout_of(type).factor * address.block, []
     strides = emit.constant(stride // address.block, I16), emit.constant(0, I16)
     for lanes in own_contents(type):
@@ -93,7 +93,7 @@ def _rows_by_blocks(emit: Emitter, address: Address, stride: int, type: VmiVecto
     return made
 
 
-def _group_values(emit: Emitter, op: Op) -> Results:
+def _group_values(emit: PartEmitter, op: Op) -> Results:
     """One element for each group, in each of the group's lanes."""
     type, address, groups = op.result.type, Address.of(op), op.attr("num_groups")
     held = groups_in(type, groups)
@@ -111,7 +111,7 @@ def _group_values(emit: Emitter, op: Op) -> Results:
     return [[picked(emit, filled, lanes) for lanes in wanted]]
 
 
-def block_pointers(emit: Emitter, op: Op, count: int) -> Parts:
+def block_pointers(emit: PartEmitter, op: Op, count: int) -> Parts:
     """Where each register of a load or store by block strides starts."""
     address, stride = Address.of(op), emit.as_integer(op["block_stride"], INDEX)
     return [
@@ -120,7 +120,7 @@ def block_pointers(emit: Emitter, op: Op, count: int) -> Parts:
     ]
 
 
-def _by_blocks(emit: Emitter, op: Op) -> Results:
+def _by_blocks(emit: PartEmitter, op: Op) -> Results:
     masks, element = active_masks(emit, op["mask"]), op.element("result")
     strides, registers = (op["block_stride"], op["repeat_stride"]), []
     for pointer, mask in zip(block_pointers(emit, op, len(masks)), masks, strict=True):
@@ -129,7 +129,7 @@ def _by_blocks(emit: Emitter, op: Op) -> Results:
     return [from_contiguous(emit, registers, op.result.type)]
 
 
-def _indexed(emit: Emitter, op: Op, base: Value, indices: Parts, masks: Parts) -> Parts:
+def _indexed(emit: PartEmitter, op: Op, base: Value, indices: Parts, masks: Parts) -> Parts:
     element = op.element("result")
     if element.bits != width_of(indices[0]) or element.bits == 8 or element.is_low_precision:
         raise op.unsupported(f"of {element} by {width_of(indices[0])}-bit indices")
@@ -141,13 +141,13 @@ def _indexed(emit: Emitter, op: Op, base: Value, indices: Parts, masks: Parts) -
     ]
 
 
-def _gather(emit: Emitter, op: Op) -> Results:
+def _gather(emit: PartEmitter, op: Op) -> Results:
     pairs = zip(emit.parts(op["mask"]), own_contents(op.result.type), strict=True)
     masks = [emit.without_padding(mask, lanes) for mask, lanes in pairs]
     return [_indexed(emit, op, as_pointer(emit, op["source"]), emit.parts(op["offsets"]), masks)]
 
 
-def _gather_by_bytes(emit: Emitter, op: Op) -> Results:
+def _gather_by_bytes(emit: PartEmitter, op: Op) -> Results:
     offsets, type = op["offsets"], op.result.type
     if offsets.type.lanes != type.lanes:
         raise op.unsupported("with fewer offsets than lanes")
@@ -160,7 +160,7 @@ def _gather_by_bytes(emit: Emitter, op: Op) -> Results:
     return [from_contiguous(emit, _indexed(emit, op, base, indices, masks), type)]
 
 
-def _expand(emit: Emitter, op: Op) -> Results:
+def _expand(emit: PartEmitter, op: Op) -> Results:
     type, masks = op.result.type, active_masks(emit, op["mask"])
     if all(map(emit.is_all_on, masks)):
         return _load(emit, op)

@@ -6,21 +6,21 @@ from compiler.dialect.ir import Op, Value, constant_of
 from compiler.dialect.types import I32, VmiMaskType
 from compiler.dialect.vmi.layouts import register_count
 from compiler.pipeline.vmi.layouts.placement import CONTIGUOUS, lane_bits, own_contents
-from compiler.pipeline.vmi.lowering.emitter import Emitter, Held, Results
+from compiler.pipeline.vmi.lowering.emitter import PartEmitter, Results, SplitValue
 from compiler.pipeline.vmi.lowering.moves import gathered
 
 
-def _known(emit: Emitter, type: VmiMaskType, is_on: Callable[[int], bool]) -> Results:
+def _known(emit: PartEmitter, type: VmiMaskType, is_on: Callable[[int], bool]) -> Results:
     masks = ([lane is not None and is_on(lane) for lane in lanes] for lanes in own_contents(type))
     return [list(map(emit.mask, masks))]
 
 
-def _constant(emit: Emitter, op: Op) -> Results:
+def _constant(emit: PartEmitter, op: Op) -> Results:
     listed = op.attr("value")
     return _known(emit, op.result.type, lambda lane: bool(listed[lane % len(listed)]))
 
 
-def _first_lanes(emit: Emitter, op: Op) -> Results:
+def _first_lanes(emit: PartEmitter, op: Op) -> Results:
     type, (active,) = op.result.type, op.operands
     size = op.attr("group_size") or type.lanes
     if (count := constant_of(active)) is not None:
@@ -29,7 +29,7 @@ def _first_lanes(emit: Emitter, op: Op) -> Results:
     return [gathered(emit, [group], type, lambda lane: lane % size)]
 
 
-def _prefix(emit: Emitter, active: Value, type: VmiMaskType) -> Held:
+def _prefix(emit: PartEmitter, active: Value, type: VmiMaskType) -> SplitValue:
     # `plt` counts in 32 bits, without a sign.
     active = emit.like("arith.maxsi", active, emit.constant(0))
     active = emit.like("arith.minsi", active, emit.constant(type.lanes))
@@ -37,7 +37,7 @@ def _prefix(emit: Emitter, active: Value, type: VmiMaskType) -> Held:
     for _ in range(register_count(type)):
         mask, left = emit.results(f"pto.plt_b{type.bits}", left)
         registers.append(mask)
-    return Held(type, registers)
+    return SplitValue(type, registers)
 
 
 LOWERINGS = {"constant_mask": _constant, "create_mask create_group_mask": _first_lanes}

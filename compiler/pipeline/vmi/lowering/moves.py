@@ -17,27 +17,30 @@ from compiler.pipeline.vmi.layouts.placement import (
 )
 from compiler.pipeline.vmi.layouts.shuffles import Plan, plan, sources_of
 from compiler.pipeline.vmi.lowering.constants import numbers
-from compiler.pipeline.vmi.lowering.emitter import Emitter, Held, part_type, width_of
+from compiler.pipeline.vmi.lowering.emitter import PartEmitter, SplitValue, part_type, width_of
 from compiler.pipeline.vmi.one_to_n import Parts
 
 
-def converted(emit: Emitter, value: Held, type: VmiType) -> Parts:
+def converted(emit: PartEmitter, value: SplitValue, type: VmiType) -> Parts:
     """The same lanes in the registers of another layout or granularity."""
     if value.type == type:
         return value.registers
     return gathered(emit, [value], type, lambda lane: lane)
 
 
-def in_layout(emit: Emitter, value: Value, layout: VmiLayout) -> Parts:
+def in_layout(emit: PartEmitter, value: Value, layout: VmiLayout) -> Parts:
     return converted(emit, emit.held(value), laid_out(value.type, layout))
 
 
-def from_contiguous(emit: Emitter, registers: Parts, type: VmiType) -> Parts:
-    return converted(emit, Held(laid_out(type, CONTIGUOUS), registers), type)
+def from_contiguous(emit: PartEmitter, registers: Parts, type: VmiType) -> Parts:
+    return converted(emit, SplitValue(laid_out(type, CONTIGUOUS), registers), type)
 
 
 def gathered(
-    emit: Emitter, values: Sequence[Held], type: VmiType, source_lane: Callable[[int], int]
+    emit: PartEmitter,
+    values: Sequence[SplitValue],
+    type: VmiType,
+    source_lane: Callable[[int], int],
 ) -> Parts:
     """A value whose lanes are taken from the equally long `values`, numbered through."""
     bits = min(lane_bits(type), *(lane_bits(value.type) for value in values))
@@ -61,7 +64,7 @@ def gathered(
     return [emit.cast(picked(emit, registers, lanes), part_type(type)) for lanes in wanted]
 
 
-def picked(emit: Emitter, registers: Parts, wanted: Lanes) -> Value:
+def picked(emit: PartEmitter, registers: Parts, wanted: Lanes) -> Value:
     """A register with the wanted position of `registers` in each lane."""
     if (steps := plan(wanted)) is not None:
         return _follow(emit, registers, steps)
@@ -76,7 +79,7 @@ def picked(emit: Emitter, registers: Parts, wanted: Lanes) -> Value:
     return made
 
 
-def _follow(emit: Emitter, registers: Parts, step: Plan) -> Value:
+def _follow(emit: PartEmitter, registers: Parts, step: Plan) -> Value:
     if isinstance(step, int):
         return registers[step]
     lhs = emit.plain(_follow(emit, registers, step.lhs))
@@ -86,7 +89,7 @@ def _follow(emit: Emitter, registers: Parts, step: Plan) -> Value:
     return emit.results(name, lhs, rhs, low=lhs.type, high=lhs.type)[step.half]
 
 
-def _within(emit: Emitter, register: Value, wanted: Lanes) -> Value:
+def _within(emit: PartEmitter, register: Value, wanted: Lanes) -> Value:
     if all(at in (None, lane) for lane, at in enumerate(wanted)):
         return register
     if distinct(wanted) == [0]:
@@ -94,7 +97,7 @@ def _within(emit: Emitter, register: Value, wanted: Lanes) -> Value:
     return emit.like("pto.vselr", register, numbers(emit, wanted))
 
 
-def _picked_mask(emit: Emitter, masks: Parts, wanted: Lanes) -> Value:
+def _picked_mask(emit: PartEmitter, masks: Parts, wanted: Lanes) -> Value:
     """Masks have no instruction that picks by index, so they travel as ones and zeros."""
     bits = width_of(masks[0])
     one, zero = (emit.filled(number, unsigned(bits)) for number in (1, 0))

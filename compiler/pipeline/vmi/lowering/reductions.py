@@ -20,11 +20,11 @@ from compiler.pipeline.vmi.layouts.placement import (
     looked_up,
     own_contents,
 )
-from compiler.pipeline.vmi.lowering.emitter import Emitter, Results, as_read
+from compiler.pipeline.vmi.lowering.emitter import PartEmitter, Results, as_read
 from compiler.pipeline.vmi.lowering.moves import from_contiguous, in_layout, picked
 
 
-def _reduce(emit: Emitter, op: Op) -> Results:
+def _reduce(emit: PartEmitter, op: Op) -> Results:
     operation, element = op.name.removeprefix("pto.vmi.vc"), op.element("source")
     if not element.is_integer and element.text not in ("f16", "f32"):
         message = f"`{op.name}` is given {element}, but the hardware reduces integers, f16 and f32"
@@ -47,7 +47,7 @@ def _reduce(emit: Emitter, op: Op) -> Results:
 
 
 def _partial_results(
-    emit: Emitter, op: Op, operation: str, element: Scalar
+    emit: PartEmitter, op: Op, operation: str, element: Scalar
 ) -> dict[Lanes, list[Value]]:
     """Registers of partial results, by the groups that their first lanes belong to."""
     held = groups_in(op["source"].type, op.result.type.lanes)
@@ -72,7 +72,7 @@ def _partial_results(
     return partials
 
 
-def _histogram(emit: Emitter, op: Op) -> Results:
+def _histogram(emit: PartEmitter, op: Op) -> Results:
     name = "pto.chistv2" if op.name == "pto.vmi.vchist" else "pto.dhistv2"
     sources, masks = (in_layout(emit, op[role], CONTIGUOUS) for role in ("source", "mask"))
     held = own_contents(laid_out(op["source"].type, CONTIGUOUS))

@@ -21,13 +21,15 @@ from compiler.pipeline.vmi.layouts.placement import (
 from compiler.pipeline.vmi.layouts.ports import are_adjacent, memory_layout
 from compiler.pipeline.vmi.lowering.addresses import Address, as_pointer
 from compiler.pipeline.vmi.lowering.conversions import low_parts
-from compiler.pipeline.vmi.lowering.emitter import Emitter, Held, Results
+from compiler.pipeline.vmi.lowering.emitter import PartEmitter, Results, SplitValue
 from compiler.pipeline.vmi.lowering.lanes import active_masks
 from compiler.pipeline.vmi.lowering.loads import block_pointers
 from compiler.pipeline.vmi.lowering.moves import converted, gathered, in_layout
 
 
-def _run(emit: Emitter, value: Held, address: Address, mask: Held | None = None) -> None:
+def _run(
+    emit: PartEmitter, value: SplitValue, address: Address, mask: SplitValue | None = None
+) -> None:
     """Store to consecutive elements."""
     type, bits = value.type, bits_of(value.type)
     if mask and all(map(emit.is_all_on, mask.registers)):
@@ -55,7 +57,7 @@ def _run(emit: Emitter, value: Held, address: Address, mask: Held | None = None)
 
 
 def _in_order(
-    emit: Emitter, value: Held, mask: Held | None, stride: int
+    emit: PartEmitter, value: SplitValue, mask: SplitValue | None, stride: int
 ) -> list[tuple[int, Value, Value]]:
     """Each register that has lanes to store, with the number of its first lane and its mask."""
     layout = strided(stride)
@@ -68,7 +70,7 @@ def _in_order(
     return found
 
 
-def _unaligned(emit: Emitter, value: Held, address: Address) -> None:
+def _unaligned(emit: PartEmitter, value: SplitValue, address: Address) -> None:
     pointer, stream = address.pointer(emit), emit.op("pto.init_align").result
     type = laid_out(value.type, CONTIGUOUS)
     for register, lanes in zip(converted(emit, value, type), own_contents(type), strict=True):
@@ -78,7 +80,9 @@ def _unaligned(emit: Emitter, value: Held, address: Address) -> None:
     emit.op("pto.vstas", stream, pointer, emit.constant(0, I32))
 
 
-def _unaligned_masked(emit: Emitter, value: Held, address: Address, mask: Held) -> None:
+def _unaligned_masked(
+    emit: PartEmitter, value: SplitValue, address: Address, mask: SplitValue
+) -> None:
     """Streams take no mask, so this scatters from the start of the block."""
     bits = max(bits_of(value.type), 16)  # a scatter takes bytes from every second lane
     skipped = address.past_block(emit)
@@ -89,44 +93,44 @@ def _unaligned_masked(emit: Emitter, value: Held, address: Address, mask: Held) 
         emit.op("pto.vscatter", register, address.plus(emit, start).pointer(emit), indices, active)
 
 
-def _store(emit: Emitter, op: Op) -> Results:
+def _store(emit: PartEmitter, op: Op) -> Results:
     mask = op.get("mask")
     _run(emit, emit.held(op["value"]), Address.of(op), emit.held(mask) if mask else None)
     return []
 
 
-def _interleave(emit: Emitter, op: Op) -> Results:
+def _interleave(emit: PartEmitter, op: Op) -> Results:
     pair, mask = [emit.held(value) for value in op.operands[:2]], op.get("mask")
     size, layout = pair[0].type.lanes, CONTIGUOUS if mask else deinterleaved(2)
     type = replace(pair[0].type, lanes=2 * size, layout=layout)
-    both = Held(type, gathered(emit, pair, type, lambda lane: lane % 2 * size + lane // 2))
+    both = SplitValue(type, gathered(emit, pair, type, lambda lane: lane % 2 * size + lane // 2))
     doubled = None
     if mask:
         wide = replace(mask.type, lanes=2 * size, layout=layout)
-        doubled = Held(wide, gathered(emit, [emit.held(mask)], wide, lambda lane: lane // 2))
+        doubled = SplitValue(wide, gathered(emit, [emit.held(mask)], wide, lambda lane: lane // 2))
     _run(emit, both, Address.of(op), doubled)
     return []
 
 
-def _rows(emit: Emitter, op: Op) -> Results:
+def _rows(emit: PartEmitter, op: Op) -> Results:
     value, address, element = emit.held(op["value"]), Address.of(op), op.element("destination")
     layout, rows = layout_of(value.type), op.attr("num_groups")
     if element.bits < bits_of(value.type):  # it stores the low byte of each lane
         stride = bits_of(value.type) // element.bits
         layout = replace(layout, lane_stride=stride) if layout.slots else strided(stride)
         narrow = VmiVectorType(value.type.lanes, element, layout)
-        value = Held(narrow, low_parts(emit, value.type, value.registers, narrow))
+        value = SplitValue(narrow, low_parts(emit, value.type, value.registers, narrow))
     if are_adjacent(op):
         _run(emit, value, address)
         return []
     type = replace(value.type, lanes=value.type.lanes // rows, layout=memory_layout(value.type))
     for number in range(rows):
-        row = Held(type, gathered(emit, [value], type, partial(add, number * type.lanes)))
+        row = SplitValue(type, gathered(emit, [value], type, partial(add, number * type.lanes)))
         _run(emit, row, address.row(emit, op["row_stride"], number))
     return []
 
 
-def _by_blocks(emit: Emitter, op: Op) -> Results:
+def _by_blocks(emit: PartEmitter, op: Op) -> Results:
     registers, masks = in_layout(emit, op["value"], CONTIGUOUS), active_masks(emit, op["mask"])
     pointers = block_pointers(emit, op, len(masks))
     for register, pointer, mask in zip(registers, pointers, masks, strict=True):
@@ -134,7 +138,7 @@ def _by_blocks(emit: Emitter, op: Op) -> Results:
     return []
 
 
-def _compress(emit: Emitter, op: Op) -> Results:
+def _compress(emit: PartEmitter, op: Op) -> Results:
     pointer = Address.of(op).pointer(emit)
     emit.op("pto.sprclr", spr="AR")
     stream = emit.op("pto.init_align").result
@@ -147,7 +151,7 @@ def _compress(emit: Emitter, op: Op) -> Results:
     return []
 
 
-def _scatter(emit: Emitter, op: Op) -> Results:
+def _scatter(emit: PartEmitter, op: Op) -> Results:
     value, offsets = emit.held(op["value"]), op["offsets"]
     bits, element = bits_of(offsets.type), op.element("value")
     if bits != max(element.bits, 16):

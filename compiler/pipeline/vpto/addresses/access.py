@@ -9,7 +9,7 @@ from compiler.dialect.builder import Builder
 from compiler.dialect.interfaces.integers import limits_of
 from compiler.dialect.ir import Op, Value, constant_of
 from compiler.dialect.types import I32, INDEX, Scalar
-from compiler.dialect.vpto.vector.addressing import Addressing, Unit
+from compiler.dialect.vpto.vector.addressing import Addressing, OffsetUnit
 from compiler.integers.affine import Affine
 from compiler.integers.domain import Range
 
@@ -25,17 +25,17 @@ class Obstacle(Exception):
 
 
 @dataclass(frozen=True)
-class Access:
+class StridedAccess:
     op: Op
     addressing: Addressing
 
     @staticmethod
-    def of(op: Op) -> "Access | None":
+    def of(op: Op) -> "StridedAccess | None":
         """None for any other op, and for one that is post-update already."""
         addressing: Addressing | None = op.spec.fact(Addressing)
         if addressing is None or addressing.is_post_update(op):
             return None
-        return Access(op, addressing) if element_bytes(op[addressing.base].type) else None
+        return StridedAccess(op, addressing) if element_bytes(op[addressing.base].type) else None
 
     @property
     def base(self) -> Value:
@@ -56,7 +56,7 @@ class Access:
 
     @property
     def is_unsigned(self) -> bool:
-        return self.addressing.unit is Unit.BLOCK
+        return self.addressing.unit is OffsetUnit.BLOCK
 
     @property
     def step_type(self) -> Scalar:
@@ -70,7 +70,9 @@ class Access:
     def can_post_update(self, arch: Arch) -> bool:
         """Offsets in masks have a unit only where there are registers to mask."""
         has_form = bool(self.addressing.updated_base and self.addressing.offset)
-        return has_form and (self.addressing.unit is not Unit.MASK or arch.has_vector_registers)
+        return has_form and (
+            self.addressing.unit is not OffsetUnit.MASK or arch.has_vector_registers
+        )
 
     def step_for(self, distance: Affine[Value], forms: AffineForms[Value]) -> Affine[Value]:
         """A distance in bytes, in the op's own unit. Raises `Obstacle` if the op cannot go it."""

@@ -12,8 +12,8 @@ from compiler.dialect.interfaces.integers import ADDRESS_BITS
 from compiler.dialect.ir import Op, Value, block_of, ops_in, producer, terminator
 from compiler.integers.affine import Affine
 from compiler.pipeline.cleanup.control_flow import drop_needless_results
-from compiler.pipeline.vpto.addresses.access import REACH, Access, Obstacle
-from compiler.pipeline.vpto.addresses.scalars import Order, is_arithmetic, makers, write_sum
+from compiler.pipeline.vpto.addresses.access import REACH, Obstacle, StridedAccess
+from compiler.pipeline.vpto.addresses.scalars import BlockOrder, is_arithmetic, makers, write_sum
 from compiler.pipeline.vpto.addresses.strides import Strides
 
 
@@ -26,20 +26,20 @@ class _Carried:
     following: Value
 
 
-class Loop:
+class VectorLoop:
     """An `scf.for` inside a vector scope."""
 
     def __init__(self, op: Op, forms: AffineForms[Value], arch: Arch) -> None:
         self.op = op
         self.forms = forms
         self.arch = arch
-        self._order = Order(op.body)
+        self._order = BlockOrder(op.body)
 
     @cached_property
     def _strides(self) -> Strides:
         return Strides(self.op, self.forms)
 
-    def step_of(self, access: Access) -> Affine[Value]:
+    def step_of(self, access: StridedAccess) -> Affine[Value]:
         """The step of an access in this loop, 0 if it stays in place. Raises `Obstacle`."""
         around = access.op.parent_op()
         if around and around is not self.op:
@@ -66,7 +66,7 @@ class Loop:
     def carry_pointers(self) -> list[Value]:
         """Gives the values that the accesses no longer use."""
         steps = {}
-        for access in filter(None, map(Access.of, ops_in(self.op.body))):
+        for access in filter(None, map(StridedAccess.of, ops_in(self.op.body))):
             try:
                 steps[access] = self.step_of(access)
             except Obstacle:
@@ -89,12 +89,12 @@ class Loop:
         self._carry(list(carried.values()))
         return replaced
 
-    def _in_front(self, access: Access) -> Builder:
+    def _in_front(self, access: StridedAccess) -> Builder:
         builder = Builder.before(self.op)
         builder.origin = access.op.origin
         return builder
 
-    def _first_address(self, access: Access) -> Value:
+    def _first_address(self, access: StridedAccess) -> Value:
         builder, first = self._in_front(access), self._strides.first
         offset = access.offset
         number = self._strides.on_first_trip(offset) if offset else None

@@ -14,7 +14,7 @@ from compiler.analysis.integers import AffineForms, integers_of_ir
 from compiler.dialect.ir import Op
 from compiler.dialect.vpto.vector.rules import SCOPES
 from compiler.pipeline.manager import Compilation
-from compiler.pipeline.vpto.addresses.loops import Loop, drop_idle_counters
+from compiler.pipeline.vpto.addresses.loops import VectorLoop, drop_idle_counters
 from compiler.pipeline.vpto.addresses.runs import chain_runs, exact_forms
 from compiler.pipeline.vpto.addresses.scalars import remove_unused
 
@@ -24,7 +24,9 @@ def run(module: Op, compilation: Compilation) -> None:
     # Nothing is replaced or deleted while an analysis is in use.
     forms = AffineForms(integers_of_ir())
     loops = [loop for scope in scopes for loop in scope.nested("scf.for")]
-    changed = {loop: old for loop in loops if (old := Loop(loop, forms, arch).carry_pointers())}
+    changed = {
+        loop: old for loop in loops if (old := VectorLoop(loop, forms, arch).carry_pointers())
+    }
     remove_unused(value for old in changed.values() for value in old)
     remove_unused([value for loop in reversed(changed) for value in drop_idle_counters(loop)])
 

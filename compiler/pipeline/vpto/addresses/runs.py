@@ -17,14 +17,14 @@ from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, Value, constant_of, ops_in, owner, producer
 from compiler.dialect.types import PointerType
 from compiler.integers.affine import Affine
-from compiler.pipeline.vpto.addresses.access import Access, Obstacle
-from compiler.pipeline.vpto.addresses.scalars import Order, is_arithmetic, write_sum
+from compiler.pipeline.vpto.addresses.access import Obstacle, StridedAccess
+from compiler.pipeline.vpto.addresses.scalars import BlockOrder, is_arithmetic, write_sum
 
 _SHORTEST = 3
 
 
-class _Run(NamedTuple):
-    accesses: Sequence[Access]
+class _AccessRun(NamedTuple):
+    accesses: Sequence[StridedAccess]
     step: Affine[Value]
 
 
@@ -41,12 +41,12 @@ def exact_forms(integers: Integers[Value]) -> AffineForms[Value]:
 
 def chain_runs(block: Block, forms: AffineForms[Value], arch: Arch) -> list[Value]:
     """Gives the values that the accesses no longer use."""
-    alike: dict[Hashable, list[Access]] = defaultdict(list)
-    for access in filter(None, map(Access.of, ops_in(block))):
+    alike: dict[Hashable, list[StridedAccess]] = defaultdict(list)
+    for access in filter(None, map(StridedAccess.of, ops_in(block))):
         if access.can_post_update(arch):
             roots = (a for a in forms.of(access.base).terms if isinstance(a.type, PointerType))
             alike[access.op.spec, access.unit, next(roots)].append(access)
-    order = Order(block)
+    order = BlockOrder(block)
     runs = [run for accesses in alike.values() for run in _runs(accesses, forms, order)]
     replaced = [value for run in runs for access in run.accesses for value in access.address]
     for accesses, step in sorted(runs, key=lambda run: order.positions[run.accesses[0].op]):
@@ -61,8 +61,10 @@ def chain_runs(block: Block, forms: AffineForms[Value], arch: Arch) -> list[Valu
     return replaced
 
 
-def _runs(accesses: Sequence[Access], forms: AffineForms[Value], order: Order) -> Iterator[_Run]:
-    def address(access: Access) -> Affine[Value]:
+def _runs(
+    accesses: Sequence[StridedAccess], forms: AffineForms[Value], order: BlockOrder
+) -> Iterator[_AccessRun]:
+    def address(access: StridedAccess) -> Affine[Value]:
         base = forms.of(access.base)
         return base + forms.of(access.offset) * access.unit if access.offset else base
 
@@ -75,13 +77,13 @@ def _runs(accesses: Sequence[Access], forms: AffineForms[Value], order: Order) -
         run = accesses[start : last + 1]
         step = _step(run, distances[start], forms) if len(run) >= _SHORTEST else None
         if step and order.can_advance(step.terms, run[0].op):
-            yield _Run(run, step)
+            yield _AccessRun(run, step)
             last += 1
         start = last
 
 
 def _step(
-    run: Sequence[Access], distance: Affine[Value], forms: AffineForms[Value]
+    run: Sequence[StridedAccess], distance: Affine[Value], forms: AffineForms[Value]
 ) -> Affine[Value] | None:
     """None if the run cannot be chained, or is not worth it."""
     first, second = run[:2]

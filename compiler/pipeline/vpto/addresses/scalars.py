@@ -62,7 +62,7 @@ def is_arithmetic(op: Op) -> bool:
     return op.name.startswith("arith.") or op.name in ("pto.addptr", "pto.castptr")
 
 
-class Order:
+class BlockOrder:
     """Makes values ready earlier in a block. Call `advance` for the first ops first."""
 
     def __init__(self, block: Block) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from compiler.chip import BLOCK_BYTES, REGISTER_BLOCKS, REGISTER_BYTES
 from compiler.dialect.ir import Op
-from compiler.dialect.vpto.vector.addressing import Addressing, Unit
+from compiler.dialect.vpto.vector.addressing import Addressing, OffsetUnit
 from compiler.simulator.faults import Fault
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, executes
@@ -34,7 +34,7 @@ class Address:
         self.unit, self.alignment = addressing.unit_bytes(op), alignment
         self.adds_offset = addressing.adds_offset(op)
         self.is_post_update = addressing.is_post_update(op)
-        self.is_unsigned = addressing.unit is Unit.BLOCK
+        self.is_unsigned = addressing.unit is OffsetUnit.BLOCK
 
     def _moved(self, base: Addressable, offset: int) -> Pointer:
         return base.start.moved((offset % 2**16 if self.is_unsigned else offset) * self.unit)

@@ -4,7 +4,7 @@ from compiler.dialect.tile.vector.spreading import Sized, spreads_src0
 from compiler.dialect.types import F32
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
-from compiler.templates.builder.loops import BY_ROWS, NUMBERS, Run, vector_template
+from compiler.templates.builder.loops import BY_ROWS, NUMBERS, LaneRun, vector_template
 from compiler.templates.builder.registers import Mask, Register
 from compiler.templates.builder.values import Size, larger, smaller
 from compiler.templates.constraints import Constraint, laid_out
@@ -34,7 +34,7 @@ def first_of_row(t: Emitter, tile: Tile, row: Size) -> Register:
 def spread_rows(t: Emitter) -> None:
     """Each row's element is loaded into every lane, and stored along the row."""
     src, dst = t.tiles("src dst")
-    run = Run(t, dst.cols, dst.element.bits)
+    run = LaneRun(t, dst.cols, dst.element.bits)
     for row in t.range(dst.rows):
         element = first_of_row(t, src, row)
         for lanes in run.along(row):
@@ -72,7 +72,7 @@ def _orders(src0: Tile, src1: Tile, dst: Tile) -> dict[bool, Size]:
 def with_row_element(t: Emitter) -> None:
     """The narrow source is loaded once for each row. Unknown extents get a loop for each order."""
     src0, src1, dst = t.tiles("src0 src1 dst")
-    run = Run(t, dst.cols, dst.element.bits)
+    run = LaneRun(t, dst.cols, dst.element.bits)
     for is_swapped, rows in _orders(src0, src1, dst).items():
         wide, narrow = (src1, src0) if is_swapped else (src0, src1)
         for row in t.range(rows):
@@ -86,7 +86,7 @@ def with_row_element(t: Emitter) -> None:
 def spread_columns(t: Emitter) -> None:
     """Each register of the first row is loaded once, and stored in every row."""
     src, dst = t.tiles("src dst")
-    for lanes in Run(t, dst.cols, dst.element.bits).along():
+    for lanes in LaneRun(t, dst.cols, dst.element.bits).along():
         first = lanes.load(src)
         for row in t.range(dst.rows):
             lanes.on(row).store(dst, first)
@@ -98,7 +98,7 @@ def spread_columns(t: Emitter) -> None:
 def with_first_row(t: Emitter) -> None:
     """Each register of the one-row source is loaded once, and used for every row."""
     src0, src1, dst = t.tiles("src0 src1 dst")
-    for lanes in Run(t, dst.cols, dst.element.bits).along():
+    for lanes in LaneRun(t, dst.cols, dst.element.bits).along():
         first = lanes.load(src1)
         for row in t.range(dst.rows):
             lanes.on(row).store(dst, _combined(t, lanes.on(row).load(src0), first))

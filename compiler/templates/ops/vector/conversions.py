@@ -8,7 +8,7 @@ from compiler.dialect.vpto.vector.conversions import conversion_controls
 from compiler.targets import VPTO_ARCH
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
-from compiler.templates.builder.loops import ALIKE, Run, sweep, vector_template
+from compiler.templates.builder.loops import ALIKE, LaneRun, sweep, vector_template
 from compiler.templates.builder.registers import Mask, Register
 from compiler.templates.constraints import Constraint, laid_out
 from compiler.templates.ops.limits import highest, lowest
@@ -111,7 +111,7 @@ def convert(t: Emitter) -> None:
 def dequantise(t: Emitter) -> None:
     """Integers become f32, less the row's offset, times the row's scale."""
     src, scales, offsets, dst = t.tiles("src scale offset dst")
-    run = Run(t, dst.cols, 32)
+    run = LaneRun(t, dst.cols, 32)
     for row in t.range(dst.rows):
         scale, offset = first_of_row(t, scales, row), first_of_row(t, offsets, row)
         for lanes in run.along(row):
@@ -125,7 +125,7 @@ def quantise(t: Emitter) -> None:
     """Times the row's factor, plus the row's offset, then rounded and clamped to a byte."""
     src, dst, factors, *offsets = t.tiles("src dst fp offset")
     byte = unsigned(8) if t.op.attr("quant_type") == "INT8_ASYM" else I8
-    run, every = Run(t, dst.cols, 32), Mask.pattern(t, 32)
+    run, every = LaneRun(t, dst.cols, 32), Mask.pattern(t, 32)
     for row in t.range(dst.rows):
         # As in pto-isa, those of the rows are adjacent, whatever their tile's layout.
         factor, *added = (every.load_one(tile.pointer, row) for tile in (factors, *offsets))

@@ -8,7 +8,7 @@ from compiler.dialect.vpto.instructions import lanes_of, unsigned
 from compiler.dialect.vpto.vector.rules import resized
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
-from compiler.templates.builder.loops import BY_ROWS, Lanes, Run, grid, vector_template
+from compiler.templates.builder.loops import BY_ROWS, LaneRun, Lanes, grid, vector_template
 from compiler.templates.builder.registers import Mask, Register
 from compiler.templates.builder.values import Pointer, Size, ceil_div, smaller
 from compiler.templates.constraints import Constraint, elements, given
@@ -62,7 +62,7 @@ def list_matches(t: Emitter) -> None:
     src, dst, counts = t.tiles("src dst cdst")
     wanted, mode = t.scalar("k_value", src.element), t.op.attr("cmpMode") or "eq"
     every, first = Mask.pattern(t, 32), Mask.pattern(t, 32, "VL1")
-    lane, run = every.counting(I32), Run(t, src.cols, 32)
+    lane, run = every.counting(I32), LaneRun(t, src.cols, 32)
     for row in t.range(src.rows):
         total, origin = every.full(0, I32), row * src.type.cols + (t.op.attr("offset") or 0)
         for lanes in run.along(row, carry=[total]):
@@ -110,7 +110,7 @@ def transpose(t: Emitter) -> None:
     src, dst = (tile.movable() for tile in t.tiles("src dst"))
     bits = _lane_bits(src)
     first_column = Mask.pattern(t, bits).counting(unsigned(bits)) * src.pitch
-    for lanes in Run(t, src.rows, bits).along():
+    for lanes in LaneRun(t, src.rows, bits).along():
         rows = src.at(lanes.start)
         for col in t.range(src.cols):
             lanes.on(col).store(dst, _gathered(lanes, rows, first_column + col))

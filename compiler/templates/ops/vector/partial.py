@@ -3,7 +3,7 @@
 from compiler.dialect.types import PAD_VALUES
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
-from compiler.templates.builder.loops import ALIKE, NUMBERS, Lanes, Run, grid, vector_template
+from compiler.templates.builder.loops import ALIKE, NUMBERS, LaneRun, Lanes, grid, vector_template
 from compiler.templates.builder.registers import Mask, Register
 from compiler.templates.builder.values import Size, larger, smaller
 from compiler.templates.ops.limits import neutral, pad_value
@@ -56,7 +56,7 @@ def fill_padding(t: Emitter) -> None:
     # The library pads 8-bit floats only with zeros.
     kind = "zero" if t.op.element("dst").is_low_precision else PAD_VALUES[dst.type.pad]
     value = pad_value(kind, dst.element) or 0
-    run = Run(t, full_length, dst.element.bits)
+    run = LaneRun(t, full_length, dst.element.bits)
     padding = Mask.pattern(t, run.bits).full(value, dst.element)
     for line in t.range(lines):
         for lanes in run.along(line):

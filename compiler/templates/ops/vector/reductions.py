@@ -7,7 +7,7 @@ from compiler.dialect.types import I32
 from compiler.dialect.vpto.vector.rules import resized
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
-from compiler.templates.builder.loops import BY_ROWS, IN_UB, Run, numbers, vector_template
+from compiler.templates.builder.loops import BY_ROWS, IN_UB, LaneRun, numbers, vector_template
 from compiler.templates.builder.registers import Mask, Register
 from compiler.templates.builder.values import Size
 from compiler.templates.constraints import Answer, each, given, laid_out, with_attribute
@@ -32,7 +32,7 @@ def _scope_unless_empty(t: Emitter, count: Size) -> Iterator[None]:
             yield
 
 
-def _folded(t: Emitter, src: Tile, run: Run, row: Size) -> Register:
+def _folded(t: Emitter, src: Tile, run: LaneRun, row: Size) -> Register:
     """The registers of a row, combined lane by lane into one."""
     if run.mask and run.is_one_register:
         return run.mask.load(src.pointer, src.offset(row))
@@ -75,7 +75,7 @@ def reduce_rows(t: Emitter) -> None:
     """A row's registers are combined lane by lane, and then the lanes of the result."""
     src, dst = t.tiles("src dst")
     for _ in _scope_unless_empty(t, src.cols):
-        run = Run(t, src.cols, src.element.bits)
+        run = LaneRun(t, src.cols, src.element.bits)
         for row in t.range(src.rows):
             _store_first(t, _across(t, _folded(t, src, run, row), src.cols), dst, row)
 
@@ -86,7 +86,7 @@ def find_in_rows(t: Emitter) -> None:
     src, dst = t.tiles("src dst")
     for _ in _scope_unless_empty(t, src.cols):
         name, element = _operation(t), src.element
-        run = Run(t, src.cols, element.bits)
+        run = LaneRun(t, src.cols, element.bits)
         first, first_index = Mask.pattern(t, element.bits, "VL1"), Mask.pattern(t, 32, "VL1")
         for row in t.range(src.rows):
             best, found = first.full(neutral(name, element), element), first_index.full(0, I32)
@@ -105,7 +105,7 @@ def reduce_columns(t: Emitter) -> None:
     """A register of columns is combined down the rows, in order."""
     src, dst = t.tiles("src dst")
     for _ in _scope_unless_empty(t, src.rows):
-        for lanes in Run(t, src.cols, src.element.bits).along():
+        for lanes in LaneRun(t, src.cols, src.element.bits).along():
             total = lanes.load(src)
             for row in t.range(src.rows, start=1, carry=[total]):
                 total.set(total.apply(f"v{_operation(t)}", lanes.on(row).load(src)))
@@ -130,7 +130,7 @@ def _has_constant_rows(tile: Value) -> Answer:
 def sum_columns_in_pairs(t: Emitter) -> None:
     """Neighbouring rows are added into `tmp` until one is left, which rounds less."""
     src, tmp, dst = t.tiles("src tmp dst")
-    for lanes in Run(t, src.cols, src.element.bits).along():
+    for lanes in LaneRun(t, src.cols, src.element.bits).along():
         terms, count = src, src.type.valid[0] or 0
         while count > 1:
             count, is_odd = divmod(count, 2)
@@ -151,7 +151,7 @@ def find_in_columns(t: Emitter) -> None:
     src, dst = t.tiles("src dst")
     for _ in _scope_unless_empty(t, src.rows):
         name, every = _operation(t), Mask.pattern(t, src.element.bits)
-        for lanes in Run(t, src.cols, 32).along():
+        for lanes in LaneRun(t, src.cols, 32).along():
             best, found = lanes.load(src).under(every), lanes.mask.full(0, I32)
             for row in t.range(src.rows, start=1, carry=[best, found]):
                 value = lanes.on(row).load(src).under(every)

@@ -8,7 +8,7 @@ from compiler.dialect.tile.vector.sorting import histogram_byte
 from compiler.dialect.vpto.instructions import lanes_of, unsigned
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
-from compiler.templates.builder.loops import BY_ROWS, IN_UB, Lanes, Run, vector_template
+from compiler.templates.builder.loops import BY_ROWS, IN_UB, LaneRun, Lanes, vector_template
 from compiler.templates.builder.registers import Mask, Register
 from compiler.templates.builder.values import Pointer, Size, smaller
 from compiler.templates.constraints import Answer, Constraint, given, laid_out
@@ -103,7 +103,7 @@ def merge_tiles(t: Emitter) -> None:
     tmp, dst = t.tiles("tmp dsts")
     _merge(t, tmp.pointer, [(src.pointer, src.cols) for src in t.tiles("srcs")], 1)
     with t.vector_scope():
-        for lanes in Run(t, dst.cols, dst.element.bits).along():
+        for lanes in LaneRun(t, dst.cols, dst.element.bits).along():
             lanes.store(dst, lanes.load(tmp))
 
 
@@ -123,7 +123,7 @@ def _bytes_of(lanes: Lanes, src: Tile) -> list[Register]:
 def histogram(t: Emitter) -> None:
     """Bytes are counted into 16-bit bins, 128 at a time, which are added up as 32-bit ones."""
     src, idx, dst = t.tiles("src idx dst")
-    byte, size, run = histogram_byte(t.op), src.element.bytes, Run(t, src.cols, 8)
+    byte, size, run = histogram_byte(t.op), src.element.bytes, LaneRun(t, src.cols, 8)
     every_byte, every_bin, every_total = (Mask.pattern(t, bits) for bits in (8, 16, 32))
     filters = idx.pointer.to(unsigned(8))
     for row in t.range(src.rows):

@@ -1,7 +1,7 @@
 from compiler.diagnostics import Diagnostic, Edit, Fix, Span
 from compiler.frontend import limits
 from compiler.frontend.document import Document
-from pto_ls.analysis.checks.fixing import Findings, fix_all
+from pto_ls.analysis.checks.fixing import CheckResult, fix_all
 from tests.support import kernel
 
 
@@ -10,7 +10,7 @@ def test_a_fix_that_makes_things_worse_is_dropped():
         harmful = Diagnostic(
             "syntax", "", Span(0, 1), fixes=(Fix("", (Edit(Span(0, 1), "!"),), safe=True),)
         )
-        return Findings(Document(text).diagnostics, [harmful] * text.startswith("f"))
+        return CheckResult(Document(text).diagnostics, [harmful] * text.startswith("f"))
 
     assert fix_all(kernel(""), checker) == (kernel(""), 0)
 
