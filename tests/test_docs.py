@@ -4,10 +4,11 @@ from pathlib import Path
 from compiler.dialect.registry import all_ops
 
 ROOT = Path(__file__).parent.parent
+LEVELS = ("standard", "scalar", "tile", "vpto", "vmi")
 
 
 def test_every_op_is_declared_with_a_sentence():
-    assert sum(name.startswith("pto.") for name in all_ops()) == 750
+    assert {spec.level for spec in all_ops().values()} == set(LEVELS)
     assert all(spec.doc.endswith(".") and spec.family for spec in all_ops().values())
 
 

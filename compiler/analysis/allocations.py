@@ -1,19 +1,25 @@
-"""What a tile's `pto.alloc_tile` says of it, where no later op can change that."""
+"""What a tile's allocation says of it, where no later op can change that."""
 
-from compiler.dialect.ir import Op, Value, constant_of, producer
-from compiler.dialect.tile.storage.buffers import VALID_OPERANDS
+from compiler.dialect.interfaces.views import Rebinds, Relocates
+from compiler.dialect.ir import Op, Value, allocation_of, resized_by, valid_shape_from
 from compiler.dialect.types import Shape, TileType
 
-# The ops that give a tile another address, and the operand that is this tile.
-_MOVES = {"pto.tassign": "tile", "pto.tpop": "tile", "pto.tget_scale_addr": "dst"}
+
+def _moved_by(op: Op) -> Value | None:
+    """The tile to which the op gives another address, if there is one."""
+    if isinstance(view := op.spec.view, Rebinds) and not resized_by(op):
+        return op[view.source]
+    relocates = op.spec.fact(Relocates)
+    return op[relocates.operand] if relocates else None
 
 
 class Allocations:
     """The tiles of one function or module."""
 
     def __init__(self, root: Op) -> None:
-        self._moved = {op[_MOVES[op.name]] for op in root.nested(*_MOVES)}
-        self._resized = {op["source"] for op in root.nested("pto.set_validshape")}
+        ops = root.nested()
+        self._moved = set(map(_moved_by, ops))
+        self._resized = set(map(resized_by, ops))
 
     def replace(self, old: Value, new: Value) -> None:
         """Note that a pass has put a new tile in the place of an old one."""
@@ -22,16 +28,16 @@ class Allocations:
 
     def address(self, tile: Value) -> Value | None:
         """The tile's `addr`; None if it has none, or if some op may move it."""
-        allocation = producer(tile, "pto.alloc_tile")
+        allocation = allocation_of(tile)
         return allocation.get("addr") if allocation and tile not in self._moved else None
 
     def valid_shape(self, tile: Value) -> Shape:
-        """The valid extents that are constants, and None for the others."""
-        type: TileType = tile.type
-        allocation = producer(tile, "pto.alloc_tile")
-        if allocation is None or tile in self._resized:
-            return type.valid
-        return tuple(
-            constant_of(allocation[name]) if allocation.has(name) else stated
-            for name, stated in zip(VALID_OPERANDS, type.valid, strict=True)
-        )
+        """The tile's valid extents that are constants, and None for the others."""
+        return tile.type.valid if tile in self._resized else allocated_shape(tile)
+
+
+def allocated_shape(tile: Value) -> Shape:
+    """The constant valid extents that a tile starts with, and None for the others."""
+    type: TileType = tile.type
+    allocation = allocation_of(tile)
+    return valid_shape_from(allocation, type.valid) if allocation else type.valid

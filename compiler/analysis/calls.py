@@ -2,17 +2,17 @@
 
 from compiler.analysis.dominance import post_order
 from compiler.chip import Pipe
-from compiler.dialect.ir import Op, functions, ops_in, symbols
+from compiler.dialect.ir import Op, calls_in, function_around, functions, ops_in, symbols
 from compiler.dialect.standard.func import helper_pipe
 
 
 class CallGraph:
-    """Of a module and those inside it. A function that is only declared is not in it."""
+    """The calls between the functions with a body, in a module and those inside it."""
 
     def __init__(self, module: Op) -> None:
         self.functions = functions(module)
         self.callee: dict[Op, Op] = {}  # of each call
-        self.calls = {function: function.nested("func.call") for function in self.functions}
+        self.calls = {function: calls_in(function) for function in self.functions}
         self._declaration: dict[Op, Op] = {}  # of each call whose callee has no body
         self._module = module
         self._run_by: dict[Op, list[Op]] = {}
@@ -22,7 +22,7 @@ class CallGraph:
     def _resolve(self, module: Op) -> None:
         named = symbols(module)
         for member in ops_in(module.body):
-            if member.name == "builtin.module":
+            if member.spec.is_module:
                 self._resolve(member)
             for call in self.calls.get(member, ()):
                 if (callee := named.get(call.attr("callee"))) in self.calls:
@@ -32,8 +32,9 @@ class CallGraph:
 
     def pipe_of(self, call: Op) -> Pipe | None:
         """The one pipe of a callee that has no body, if it or a helper around the call says so."""
-        marked = (self._declaration.get(call), call.enclosing("func.func"))
-        return next(filter(None, (helper_pipe(function) for function in marked if function)), None)
+        marked = (self._declaration.get(call), function_around(call))
+        pipes = (helper_pipe(function) for function in marked if function)
+        return next(filter(None, pipes), None)
 
     def callees_of(self, function: Op) -> list[Op]:
         return [self.callee[call] for call in self.calls[function] if call in self.callee]

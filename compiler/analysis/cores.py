@@ -1,17 +1,18 @@
 """Which kind of core, `cube` or `vector`, can run an op."""
 
 from compiler.chip import Arch, CoreKind, Pipe, Space
-from compiler.dialect.interfaces.flow import Once
+from compiler.dialect.interfaces.flow import InThreads, Once
+from compiler.dialect.interfaces.signals import CoreFlag, PipeFlag
 from compiler.dialect.ir import Op
-from compiler.dialect.standard.func import KERNEL_KIND
+from compiler.dialect.standard.func import KERNEL_KIND, SIMT_ENTRY
 from compiler.dialect.types import space_of
 
 SECTIONS = {"pto.section.vector": "vector", "pto.section.cube": "cube"}
 
 # Both kinds of core have `PIPE_S` and `PIPE_MTE2`.
-_PIPE_CORES: dict[object, str] = {
-    **dict.fromkeys([Pipe.V, Pipe.MTE3], "vector"),
-    **dict.fromkeys([Pipe.M, Pipe.MTE1, Pipe.FIX], "cube"),
+_PIPE_CORES: dict[object, CoreKind] = {
+    **dict.fromkeys([Pipe.V, Pipe.MTE3], CoreKind.VECTOR),
+    **dict.fromkeys([Pipe.M, Pipe.MTE1, Pipe.FIX], CoreKind.CUBE),
 }
 _CUBE_SPACES = frozenset([Space.LEFT, Space.RIGHT, Space.ACC, Space.BIAS, Space.SCALING])
 
@@ -21,12 +22,29 @@ def section_core(op: Op) -> CoreKind | None:
     return op.spec.flow.core if isinstance(op.spec.flow, Once) else None
 
 
+def sections_in(root: Op) -> list[Op]:
+    """The ops inside `root` whose regions only one kind of core runs."""
+    return [op for op in root.nested() if op.regions and section_core(op)]
+
+
+def section_around(op: Op) -> Op | None:
+    return next(filter(section_core, op.ancestors()), None)
+
+
+def runs_in_threads(op: Op) -> bool:
+    """Whether the body of this function or section runs once in each SIMT thread."""
+    return isinstance(op.spec.flow, InThreads) or SIMT_ENTRY in op.attributes
+
+
 def _signalled_pipes(op: Op) -> list[str]:
-    """Those of a flag that it raises or waits for, the one that it runs on first."""
-    if op.has("src_pipe"):
-        pipes = [op.attr("src_pipe"), op.attr("dst_pipe")]
-        return pipes[::-1] if op.name.startswith("pto.wait_flag") else pipes
-    return [op.attr("pipe")] if op.has("pipe") and "event_id" in op.spec.attributes else []
+    """The pipes of a flag that the op sets or waits for, the one that it runs on first."""
+    match op.spec.sync:
+        case PipeFlag(is_first=sets) if op.has("src_pipe"):
+            pipes = [op.attr("src_pipe"), op.attr("dst_pipe")]
+            return pipes if sets else pipes[::-1]
+        case CoreFlag():
+            return [op.attr("pipe")]
+    return []
 
 
 def only_suggests_core(op: Op) -> bool:
@@ -34,24 +52,24 @@ def only_suggests_core(op: Op) -> bool:
     return _PIPE_CORES.keys() & _signalled_pipes(op) == {Pipe.MTE3}
 
 
-def core_of(op: Op, arch: Arch) -> str | None:
-    """None if either can. The ops inside it are not looked at."""
-    if op.name == "pto.section.simt":
-        return "vector"
+def core_of(op: Op, arch: Arch) -> CoreKind | None:
+    """The only kind of core that can run an op, whatever is inside it; None if either can."""
+    if isinstance(op.spec.flow, InThreads):
+        return CoreKind.VECTOR
     if op.spec.pipe is None:
-        pipes = _signalled_pipes(op) if op.attributes else ()
+        pipes = _signalled_pipes(op) if op.spec.sync else ()
         return next((_PIPE_CORES[pipe] for pipe in pipes if pipe in _PIPE_CORES), None)
     if op.spec.level == "tile" and op.spec.is_pure:  # it only names a tile anew
         return None
     pipe, spaces = op.pipe(arch), {space_of(value.type) for value in op.operands}
     if spaces & _CUBE_SPACES or pipe is Pipe.MTE1:
-        return "cube"
+        return CoreKind.CUBE
     if Space.VEC in spaces:
-        return "vector"
-    return "cube" if Space.MAT in spaces else _PIPE_CORES.get(pipe)
+        return CoreKind.VECTOR
+    return CoreKind.CUBE if Space.MAT in spaces else _PIPE_CORES.get(pipe)
 
 
 def stated_core(op: Op) -> str | None:
-    """The one that its section names, or else its function or module."""
-    section = op.enclosing(*SECTIONS)
-    return SECTIONS[section.name] if section else op.inherited(KERNEL_KIND)
+    """The kind of core that the op's section names, or else its function or module."""
+    section = section_around(op)
+    return section_core(section) if section else op.inherited(KERNEL_KIND)

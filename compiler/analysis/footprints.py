@@ -8,8 +8,10 @@ from xdsl.ir import BlockArgument
 
 from compiler.analysis.byte_regions import ByteRegion
 from compiler.analysis.calls import CallGraph
+from compiler.analysis.cores import runs_in_threads
 from compiler.analysis.regions import Regions, Slot
 from compiler.chip import FREEING_PIPES, Arch, Pipe, Space
+from compiler.dialect.interfaces.signals import QueueUse
 from compiler.dialect.ir import Op, Value, owner, position_of
 from compiler.dialect.kinds import Effect
 from compiler.dialect.standard.func import SIMT_ENTRY
@@ -63,12 +65,12 @@ class Footprints:
         self._calls = calls
         self._called = called
         self._known: dict[Op, list[Access]] = {}
-        holders = [function] if function.has(SIMT_ENTRY) else function.nested("pto.section.simt")
+        holders = [op for op in (function, *function.nested()) if runs_in_threads(op)]
         self._on_threads = {op for holder in holders for op in holder.nested()}
         self._freed = _freed_tiles(function) if arch.queues_deliver_on_chip else {}
 
     def within(self, op: Op) -> list[Access]:
-        """Those of the op and of all ops inside it. A call has those of its callee."""
+        """The accesses of an op and of all ops inside it. A call has those of its callee."""
         if not op.regions:
             return self._own(op)
         return [access for inner in (op, *op.nested()) for access in self._own(inner)]
@@ -120,8 +122,7 @@ class Footprints:
 
     def _of_opaque_call(self, call: Op) -> Iterator[Access]:
         """The callee may read and write all that it is given, on the pipes that it may use."""
-        is_threaded = call in self._on_threads or call.name == "pto.simt_launch"
-        pipe = V if is_threaded else self._calls.pipe_of(call)
+        pipe = V if call in self._on_threads else call.pipe(self._arch) or self._calls.pipe_of(call)
         # The scalar pipe issues the work of all others, so waiting there holds up any of them.
         pipes = (pipe, pipe) if pipe else (S, Pipe.ALL)
         for passed in call.operands:
@@ -136,7 +137,7 @@ class Footprints:
 def touched_operands(op: Op, arch: Arch) -> Iterator[tuple[str, Value, Effect]]:
     """The op's effects, with the scales that were set for a push and the tile of a session."""
     yield from op.effects(arch)
-    setting = op.prev_op if op.name == "pto.tpush" else None
+    setting = op.prev_op if op.spec.sync is QueueUse.PUSH and op.has("pipe_handle") else None
     if isinstance(setting, Op) and (scales := setting.get("scaling_tile")):
         yield "scales", scales, Effect.READ
     if (
@@ -151,13 +152,21 @@ def _freed_tiles(function: Op) -> dict[Op, list[Value]]:
     """What each `pto.tfree` may hand back: the last tiles popped, at most one for each slot."""
     popped: dict[Value, list[Value]] = defaultdict(list)
     freed = {}
-    for op in function.nested("pto.tpop", "pto.tfree"):
-        queue = op["pipe_handle"]
-        if op.name == "pto.tfree":
-            freed[op] = popped[queue][-(owner(queue).attr("slot_num") or 1) :]
-        elif space_of(op["tile"].type) in FREEING_PIPES:
+    for op in function.nested():
+        if not (queue := op.get("pipe_handle")):
+            continue
+        if op.spec.sync is QueueUse.FREE:
+            slots = owner(queue).attr("slot_num") or 1
+            freed[op] = popped[queue][-slots:]
+        elif op.spec.sync is QueueUse.POP and space_of(op["tile"].type) in FREEING_PIPES:
             popped[queue].append(op["tile"])
     return freed
+
+
+def _distinct(accesses: list[Access]) -> list[Access]:
+    """One of each group of accesses that a caller cannot tell apart."""
+    by_kind = {(a.pipe, a.last_pipe, a.effect, a.regions, a.is_release): a for a in accesses}
+    return list(by_kind.values())
 
 
 def footprints_by_function(calls: CallGraph, arch: Arch) -> Iterator[tuple[Op, Footprints]]:
@@ -168,11 +177,6 @@ def footprints_by_function(calls: CallGraph, arch: Arch) -> Iterator[tuple[Op, F
         called = {call: distinct[calls.callee[call]] for call in known}
         footprints = Footprints(function, arch, calls, called)
         if function in calls.called:
-            accesses = footprints.within(function)
-            distinct[function] = list(
-                {
-                    (a.pipe, a.last_pipe, a.effect, a.regions, a.is_release): a for a in accesses
-                }.values()
-            )
+            distinct[function] = _distinct(footprints.within(function))
         if not function.has(SIMT_ENTRY):
             yield function, footprints

@@ -8,15 +8,17 @@ no release named, the operands that a tile or view is used with must show which 
 from collections.abc import Iterator
 from typing import Literal
 
+from compiler.analysis.allocations import allocated_shape
+from compiler.analysis.value_flow import window_of
 from compiler.chip import BLOCK_BYTES, Space
 from compiler.diagnostics import CompileError
-from compiler.dialect.ir import Op, Value, constant_of, producer, retype
+from compiler.dialect.interfaces.views import Relocates, Slices
+from compiler.dialect.ir import Op, Value, constant_of, retype
 from compiler.dialect.rules import FP4
-from compiler.dialect.tile.storage.buffers import VALID_OPERANDS
-from compiler.dialect.types import NONE_BOX, Dim, Fp4ValueTileType, TileType, Type, ViewType
+from compiler.dialect.types import NONE_BOX, Fp4ValueTileType, TileType, Type, ViewType
 from compiler.versions import Version
 
-Unit = Literal["values", "pairs"]
+Fp4Unit = Literal["values", "pairs"]
 TILES_COUNT_VALUES, VIEWS_COUNT_PAIRS = Version(0, 72), Version(0, 67)
 VIEW_COUNTS_PAIRS = "pto.fp4_view_counts_pairs"  # on a transfer, for the C++ back end
 TRANSFERS = ("pto.tload", "pto.tstore", "pto.tprefetch")
@@ -45,7 +47,7 @@ def resolve_tile_units(module: Op, version: Version | None, for_vpto: bool = Fal
         counts_values = shown == {"values"}
     if counts_values:
         for tile, maker in tiles.items():
-            if maker.name == "pto.subview":
+            if isinstance(maker.spec.view, Slices) and isinstance(maker.operands[0].type, TileType):
                 raise maker.unsupported("of a tile that counts FP4 values; use `pto.textract`")
             retype(tile, Fp4ValueTileType.like(tile.type))
 
@@ -69,15 +71,15 @@ def is_for_cube(type: Type) -> bool:
     return isinstance(type, TileType) and type.space in _CUBE_SPACES and type.element in FP4.types
 
 
-def _shown_by_scales(ops: list[Op]) -> Iterator[Unit]:
+def _shown_by_scales(ops: list[Op]) -> Iterator[Fp4Unit]:
     """These ops verify only with a scale for each 32 of K, and an accumulator of M by N."""
     for op in ops:
-        is_scaled = op.has("a_scale") or op.name == "pto.tget_scale_addr"
+        is_scaled = op.has("a_scale") or op.spec.fact(Relocates)
         if is_scaled and any(is_for_cube(operand.type) for operand in op.operands):
             yield "values"
 
 
-def _shown_by_copies(ops: list[Op]) -> Iterator[Unit]:
+def _shown_by_copies(ops: list[Op]) -> Iterator[Fp4Unit]:
     """A whole tile that is filled from pairs has as many elements as they, or twice as many."""
     for op in ops:
         if op.name in ("pto.tload", "pto.tmov") and is_for_cube(tile := op["dst"].type):
@@ -86,28 +88,20 @@ def _shown_by_copies(ops: list[Op]) -> Iterator[Unit]:
                 pairs = source.count
             else:
                 pairs = source.bytes if source.space is Space.VEC else None
-            if pairs and _valid(op["dst"], 0) == tile.rows and _valid(op["dst"], 1) == tile.cols:
+            if pairs and allocated_shape(op["dst"]) == tile.shape:
                 yield from _unit_if(tile.rows * tile.cols, pairs)
 
 
-def _shown_by_boxes(tiles: dict[Value, Op]) -> Iterator[Unit]:
+def _shown_by_boxes(tiles: dict[Value, Op]) -> Iterator[Fp4Unit]:
     """Counted in values, a tile that ends in the middle of a block could not be stored."""
     for tile in tiles:
         if tile.type.shape[tile.type.packed_axis] % _VALUES_IN_A_BLOCK:
             yield "pairs"
 
 
-def _unit_if(count: int, pairs: int) -> Iterator[Unit]:
+def _unit_if(count: int, pairs: int) -> Iterator[Fp4Unit]:
     if count in (pairs, 2 * pairs):
         yield "pairs" if count == pairs else "values"
-
-
-def _valid(tile: Value, axis: int) -> Dim:
-    allocation, name = producer(tile, "pto.alloc_tile"), VALID_OPERANDS[axis]
-    if allocation and allocation.has(name):
-        return constant_of(allocation[name])
-    stated: Dim = tile.type.valid[axis]
-    return stated
 
 
 def mixes_units(op: Op) -> bool:
@@ -139,11 +133,11 @@ def packed_view_axis(transfer: Op, tile: TileType) -> int:
     return -2 if tile.packed_axis == 0 and rank > 1 and transfer.attr("layout") != "nz" else -1
 
 
-def view_unit(transfer: Op) -> Unit | None:
+def view_unit(transfer: Op) -> Fp4Unit | None:
     """What the view of an FP4 transfer counts, where the length of its tile's lines shows that."""
     view, tile = transferred(transfer)
     type, axis = tile.type, packed_view_axis(transfer, tile.type)
-    length, window = view.type.shape[axis], producer(view, "pto.partition_view")
+    length, window = view.type.shape[axis], window_of(view)
     if length is None and window and len(window.all("sizes")) == view.type.rank:
         length = constant_of(window.all("sizes")[axis])
     if length is None:
@@ -151,6 +145,6 @@ def view_unit(transfer: Op) -> Unit | None:
     if transfer.attr("layout") == "nz" and type.slayout != NONE_BOX:
         return next(_unit_if(length, BLOCK_BYTES), None)
     per_pair = 2 if isinstance(type, Fp4ValueTileType) else 1
-    if valid := _valid(tile, type.packed_axis):
+    if valid := allocated_shape(tile)[type.packed_axis]:
         return next(_unit_if(length, valid // per_pair), None)
     return "values" if length > type.shape[type.packed_axis] // per_pair else None

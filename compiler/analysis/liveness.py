@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from compiler.analysis.dominance import post_order
+from compiler.analysis.value_flow import flow_targets, has_jumps
 from compiler.chip import Arch
+from compiler.dialect.interfaces.views import Reinterprets
 from compiler.dialect.ir import Op, Value, ops_in, users
 from compiler.dialect.kinds import Effect
 from compiler.dialect.types import (
@@ -12,8 +15,8 @@ from compiler.dialect.types import (
     MemRefType,
     MultiTileType,
     PointerType,
+    Scalar,
     TileType,
-    element_of,
 )
 
 _REFERENCES = (TileType, MultiTileType, PointerType, MemRefType)
@@ -21,7 +24,7 @@ _TRANSFERS = (ASYNC_SESSION, ASYNC_EVENT)  # they go on using the scratch that t
 
 
 class Lifetime(NamedTuple):
-    """Positions of ops; both are included."""
+    """The positions of the first and the last op of a stretch; both are included."""
 
     first: int
     last: int
@@ -37,6 +40,7 @@ class Liveness:
         self.extent: dict[Op, Lifetime] = {}  # of an op with all that is inside it
         self._number(function)
         self.always = self.extent[function]
+        self._flows_to = flow_targets(self.ops)
 
     def _number(self, op: Op) -> None:
         first = len(self.ops)
@@ -48,21 +52,31 @@ class Liveness:
         self.extent[op] = Lifetime(first, len(self.ops) - 1)
 
     def of(self, allocation: Op) -> Lifetime:
-        """From the first use of its memory, under any name, to the last."""
-        uses = sorted(_uses(allocation.result), key=self.extent.__getitem__) or [allocation]
+        """A tile lives from the first use of its memory, under any name, to the last."""
+        uses = sorted(self._uses(allocation.result), key=self.extent.__getitem__) or [allocation]
         if any(map(_loses_track, uses)):
             return self.always
         covered = [self.extent[use] for use in uses]
-        is_handed_on = any(use.spec.is_terminator for use in uses)
+        is_yielded = any(use.spec.is_terminator for use in uses)
         fresh_in = self._rewritten_in(allocation.result, uses)
-        own_loops = () if is_handed_on else {*allocation.ancestors(), *fresh_in}
-        covered += [
-            self.extent[around]
-            for around in {around for use in uses for around in use.ancestors()}
-            if _has_branches(around)
-            or (around.name in ("scf.for", "scf.while") and around not in own_loops)
-        ]
+        own_loops = () if is_yielded else {*allocation.ancestors(), *fresh_in}
+        # What a loop carries from one iteration to the next lives all through it.
+        for around in {around for use in uses for around in use.ancestors()}:
+            if has_jumps(around) or (around.spec.repeats and around not in own_loops):
+                covered.append(self.extent[around])
         return Lifetime(min(first for first, _ in covered), max(last for _, last in covered))
+
+    def _uses(self, tile: Value) -> set[Op]:
+        """The ops that take the tile, or a value that may refer to its memory."""
+        return {user for name in post_order(tile, self._references_from) for user in users(name)}
+
+    def _references_from(self, value: Value) -> list[Value]:
+        results = (result for user in users(value) if not user.regions for result in user.results)
+        return [
+            each
+            for each in (*results, *self._flows_to.get(value, ()))
+            if isinstance(each.type, _REFERENCES) or each.type in _TRANSFERS
+        ]
 
     def _rewritten_in(self, tile: Value, uses: list[Op]) -> Iterator[Op]:
         """The ops in which every use follows a write of the whole tile."""
@@ -88,42 +102,7 @@ def _overwrites(op: Op, tile: Value, arch: Arch) -> bool:
     )
 
 
-def _has_branches(op: Op) -> bool:
-    """Its blocks may run in any order, and again."""
-    return any(region.first_block is not region.last_block for region in op.regions)
-
-
 def _loses_track(use: Op) -> bool:
     """Whether the address lives on as a number, or in the caller."""
-    return use.name in ("pto.ptrtoint", "func.return") or (
-        use.name == "pto.castptr" and element_of(use.result.type) == use.result.type
-    )
-
-
-def _uses(root: Value) -> set[Op]:
-    found: set[Op] = set()
-    seen, waiting = {root}, [root]
-    while waiting:
-        for use in waiting.pop().uses:
-            assert isinstance(use.operation, Op)
-            found.add(use.operation)
-            for value in _receivers(use.operation, use.index):
-                refers = isinstance(value.type, _REFERENCES) or value.type in _TRANSFERS
-                if refers and value not in seen:
-                    seen.add(value)
-                    waiting.append(value)
-    return found
-
-
-def _receivers(op: Op, index: int) -> list[Value]:
-    """The values that may name the same memory as this operand."""
-    if op.successors:
-        return [argument for block in op.successors for argument in block.args]
-    if not (op.regions or op.spec.is_terminator):
-        return list(op.results)
-    # What is handed on always comes last, both among operands and among block arguments.
-    holder = op if op.regions else next(op.ancestors())
-    from_end = index - len(op.operands)
-    blocks = [region.first_block for region in holder.regions if region.first_block]
-    lists = [holder.results, *(block.args for block in blocks if not holder.spec.is_isolated)]
-    return [values[from_end] for values in lists if len(values) >= -from_end]
+    is_cast = isinstance(use.spec.view, Reinterprets)
+    return use.spec.is_return or (is_cast and isinstance(use.result.type, Scalar))

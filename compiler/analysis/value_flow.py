@@ -1,14 +1,15 @@
 """Where a value comes from and goes to: through views of its memory, and through control flow."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import cast
 
 from xdsl.ir import Block
 
 from compiler.dialect.interfaces.flow import CountedLoop, Edge
-from compiler.dialect.interfaces.views import Allocates, Reinterprets, ViewOf
+from compiler.dialect.interfaces.views import Allocates, Reinterprets, Shapes, Slices, ViewOf
 from compiler.dialect.ir import Op, Value, block_of, owner, position_of, producer
-from compiler.dialect.types import space_of
+from compiler.dialect.types import ViewType, space_of
 
 
 def viewed_by(value: Value) -> Value | None:
@@ -30,6 +31,18 @@ def viewed_by(value: Value) -> Value | None:
         pointer = before[earlier.source]
         return pointer if space_of(pointer.type) is space else None
     return None
+
+
+def window_of(view: Value) -> Op | None:
+    """The op that cuts a view of global memory out of a larger one, if it is made so."""
+    op = producer(view) if isinstance(view.type, ViewType) else None
+    return op if op and isinstance(op.spec.view, Slices) else None
+
+
+def tensor_of(view: Value) -> Op | None:
+    """The op that gives a view its shape and strides, where `view` is its very result."""
+    op = producer(view)
+    return op if op and isinstance(op.spec.view, Shapes) else None
 
 
 def merged_in(value: Value) -> list[Value]:
@@ -64,6 +77,16 @@ def flows_to(user: Op, value: Value) -> list[Value]:
     return [target for source, target in pairs if source is value]
 
 
+def flow_targets(ops: Iterable[Op]) -> dict[Value, list[Value]]:
+    """`flows_to` for every value that the control flow of these ops passes on."""
+    found = defaultdict(list)
+    for op in ops:
+        for sources, targets in op.spec.flow.edges(op) if op.spec.flow else ():
+            for source, target in zip(sources, targets, strict=False):
+                found[source].append(target)
+    return dict(found)
+
+
 def is_carried(value: Value) -> bool:
     """Whether the value may depend on itself, by way of an earlier iteration."""
     block, op = block_of(value), owner(value)
@@ -82,3 +105,8 @@ def loop_counted_by(value: Value) -> Op | None:
 def enclosing_loops(op: Op) -> Iterator[Op]:
     """The loops around an op, from the innermost outwards."""
     return (outer for outer in op.ancestors() if outer.spec.repeats)
+
+
+def has_jumps(op: Op) -> bool:
+    """Whether a region of the op has several blocks, which may run in any order, and again."""
+    return any(region.first_block is not region.last_block for region in op.regions)

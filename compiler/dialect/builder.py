@@ -6,6 +6,7 @@ from typing import Any, Self, cast
 
 from xdsl.ir import Block, Region, SSAValue
 
+from compiler.chip import CoreKind
 from compiler.dialect.attributes import number_attr
 from compiler.dialect.fields import types_of
 from compiler.dialect.ir import Op, Origin, Value, new_block
@@ -112,6 +113,10 @@ class Builder:
 
     def constant(self, number: float, type: Scalar = INDEX) -> Value:
         return self.value("arith.constant", value=number_attr(number, type))
+
+    def section(self, core: CoreKind) -> Op:
+        """An empty section that only cores of this kind run."""
+        return self.op(f"pto.section.{core}", regions=[Region(Block())])
 
     @contextmanager
     def inside(self, block: Block) -> Iterator[Block]:

@@ -1,6 +1,6 @@
 """What kind of function a `func.func` is, and which one an op names."""
 
-from compiler.dialect.ir import Op
+from compiler.dialect.ir import Op, module_around
 from compiler.dialect.standard.func import KERNEL_MARKS
 
 Symbol = tuple[Op | None, str]  # a module, and a name in it
@@ -22,4 +22,4 @@ def is_exported(function: Op) -> bool:
 
 def symbol_of(op: Op, attribute: str = "sym_name") -> Symbol:
     """The function that this attribute of the op names."""
-    return op.enclosing("builtin.module"), op.attr(attribute)
+    return module_around(op), op.attr(attribute)

@@ -6,18 +6,19 @@ The editor compiles only the group that changed, and one refused kernel hides no
 from collections.abc import Iterator
 
 from compiler.dialect.attributes import SymbolAttr
+from compiler.dialect.tile.queues.links import CUBE_SIDE, HANDLE_MAKERS, VECTOR_SIDE
 from compiler.frontend.document import Program
 from compiler.frontend.tree import Node, Unit
 
 # Queue ends find their peers by id, with no symbol that says so.
-_QUEUE_OPS = ("pto.aic_initialize_pipe", "pto.aiv_initialize_pipe", "pto.initialize_l2")
+_QUEUE_ENDS = (CUBE_SIDE, VECTOR_SIDE, *HANDLE_MAKERS)
 _QUEUES = "(queues)"
 
 
 def _links(unit: Unit) -> Iterator[str]:
     yield unit.nodes[0].symbol or ""
     for node in unit.nodes:
-        if node.name.startswith(_QUEUE_OPS):
+        if node.name in _QUEUE_ENDS:
             yield _QUEUES
         for written in node.statement.written_attributes:
             if isinstance(written.value, SymbolAttr):
@@ -30,7 +31,8 @@ def function_groups(program: Program) -> list[list[Node]]:
 
     def find(name: str) -> str:
         while (above := leader.setdefault(name, name)) != name:
-            leader[name] = name = leader[above]
+            leader[name] = leader[above]  # halves the path for the next search
+            name = leader[name]
         return name
 
     functions = [unit.nodes[0] for unit in program.units[1:]]

@@ -74,7 +74,7 @@ class _Writer:
         self.out += bytes([_NO_PROFILE, wire.INDEX_BITS]) + self._dictionary(module.attributes)
         self.out += unsigned(_NO_GLOBALS, len(functions))
         for op in functions:
-            if op.name != "func.func":
+            if not op.spec.is_function:
                 raise op.error("unsupported", f"bytecode holds only functions, and no `{op.name}`")
             self.out += self._string(op.attr("sym_name"))
             self.out += self._type(op.attributes["function_type"])

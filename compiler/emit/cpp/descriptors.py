@@ -20,7 +20,7 @@ def descriptor_for(w: Writer, transfer: Op) -> Iterator[None]:
     if transfer.has(VIEW_COUNTS_PAIRS):
         tensor = _in_values(w.tensors[view], packed_view_axis(transfer, tile.type))
         w.bind(view, w.temporary("fp4_values", "auto", tensor.exact()), tensor.exact_type())
-    if transfer.name == "pto.tload" and is_displaced(transfer):
+    if is_displaced(transfer):
         address = f"(uint64_t){w.pointer(view)} + {w[transfer['offset']]}"
         uncached = w.bind(view, w.temporary("uncached", "auto", w[view]))
         w.line(f"TASSIGN({uncached}, (__gm__ {cpp_type(view.type.element)}*)({address}));")

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 
 from compiler.diagnostics import CompileError
-from compiler.dialect.ir import Op
+from compiler.dialect.ir import Op, calls_in
 from compiler.emit.cpp.names import Names, can_name_function
 from compiler.emit.functions import Symbol, has_body, is_kernel, symbol_of
 
@@ -48,7 +48,7 @@ def callees_first(functions: Sequence[Op], names: Mapping[Symbol, str]) -> list[
     callers: dict[Op, list[Op]] = {function: [] for function in definitions.values()}
     awaited: dict[Op, set[Op]] = {}
     for function in callers:
-        called = (names[symbol_of(call, "callee")] for call in function.nested("func.call"))
+        called = (names[symbol_of(call, "callee")] for call in calls_in(function))
         awaited[function] = {definitions[name] for name in called if name in definitions}
         for callee in awaited[function]:
             callers[callee].append(function)

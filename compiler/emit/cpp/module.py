@@ -1,11 +1,10 @@
 """A whole C++ file: its head, and each function's signature and body."""
 
-from collections.abc import Iterator
 from contextlib import nullcontext
 
 from compiler.chip import Arch
 from compiler.diagnostics import CompileError
-from compiler.dialect.ir import Op, ops_in
+from compiler.dialect.ir import Op, declared_functions
 from compiler.dialect.standard.func import KERNEL_KIND
 from compiler.dialect.types import Type, ViewType
 from compiler.emit.cpp.cores import only_on
@@ -15,7 +14,7 @@ from compiler.emit.cpp.ops.branches import write_region
 from compiler.emit.cpp.spelling import NoSpellingError, cpp_type
 from compiler.emit.cpp.tensors import portable_type
 from compiler.emit.cpp.variables import declaration
-from compiler.emit.cpp.writer import Unit, Writer, no_spelling
+from compiler.emit.cpp.writer import TranslationUnit, Writer, no_spelling
 from compiler.emit.functions import has_body, is_exported, is_kernel, symbol_of
 from compiler.emit.stray_attributes import drop_stray_attributes
 from compiler.emit.text import Emitted, Line, listed
@@ -26,10 +25,10 @@ _ALSO_FOR_VPTO = ("math.", "llvm.", "pto.section.simt", "pto.taddrelu", "pto.tdu
 
 
 def emit_cpp(module: Op, arch: Arch) -> Emitted:
-    functions = list(_functions(module))
+    functions = list(declared_functions(module))
     _refuse_vpto_ops(functions)
     names = function_names(functions)
-    unit = Unit(arch, EMITTERS, names, set(names.values()), helpers=set())
+    unit = TranslationUnit(arch, EMITTERS, names, set(names.values()), helpers=set())
     lines: list[Line] = []
     for function in callees_first(functions, names):
         try:
@@ -38,14 +37,6 @@ def emit_cpp(module: Op, arch: Arch) -> Emitted:
             raise no_spelling(function, error) from None
     head = "\n\n".join([_HEAD, *sorted(unit.helpers)])
     return Emitted.of([*map(Line, head.splitlines()), *lines])
-
-
-def _functions(module: Op) -> Iterator[Op]:
-    for op in ops_in(module.body):
-        if op.name == "builtin.module":
-            yield from _functions(op)
-        elif op.name == "func.func":
-            yield op
 
 
 def _is_for_vpto(op: Op) -> bool:
@@ -82,7 +73,7 @@ def _signature_type(type: Type) -> str:
     return portable_type(type, "nd") if isinstance(type, ViewType) else cpp_type(type)
 
 
-def _function_lines(function: Op, unit: Unit) -> list[Line]:
+def _function_lines(function: Op, unit: TranslationUnit) -> list[Line]:
     signature, span = function.attr("function_type"), function.origin.span
     if len(signature.outputs) > 1:
         raise function.unsupported("with more than one result in C++")

@@ -2,11 +2,9 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import cast
 
-from xdsl.ir import BlockArgument, OpResult
-
-from compiler.dialect.ir import Value, owner, producer, terminator
+from compiler.analysis.value_flow import merged_in
+from compiler.dialect.ir import Value, block_of, producer
 from compiler.dialect.types import ViewType
 from compiler.emit.cpp.subviews import in_own_shape
 from compiler.emit.cpp.tensors import Tensor, portable_type
@@ -17,18 +15,12 @@ _IDENTIFIER = re.compile(r"\w+")
 
 def _first_source(value: Value) -> Value | None:
     """One of the values that `value` is a copy or a part of."""
-    op, index = owner(value), cast(OpResult | BlockArgument, value).index
-    is_result = producer(value) is not None
-    if op.name == "scf.for":
-        return op.all("inits")[index if is_result else index - 1]  # the counter comes first
-    if op.name == "scf.while":
-        is_initial = value.owner is op.body
-        return (op.all("inits") if is_initial else terminator(op.body).all("operands"))[index]
-    if not is_result:
-        return None
-    if op.regions and terminator(op.body).name == "scf.yield":
-        return terminator(op.body).all("operands")[index]
-    return op.get("true_value") or op.get("source")
+    op, block = producer(value), block_of(value)
+    if not op and block and block.prev_block:
+        return None  # jumps may lead in a circle
+    if sources := merged_in(value):
+        return sources[0]
+    return op.get("source") if op else None
 
 
 def layout_of(view: Value, known: Mapping[Value, Tensor] | None = None) -> str:

@@ -11,7 +11,7 @@ from compiler.analysis.allocations import Allocations
 from compiler.analysis.regions import Regions
 from compiler.chip import Arch
 from compiler.diagnostics import CompileError
-from compiler.dialect.ir import Op, Value, constant_of, ops_in, producer
+from compiler.dialect.ir import Op, Value, constant_of, constant_op, ops_in, producer
 from compiler.dialect.types import TileType, ViewType
 from compiler.emit.cpp import data_cache
 from compiler.emit.cpp.names import Names
@@ -24,7 +24,7 @@ Emit = Callable[["Writer", Op], None]
 _INDENT = "  "
 
 
-class Unit(NamedTuple):
+class TranslationUnit(NamedTuple):
     """What all functions of one C++ file share."""
 
     arch: Arch
@@ -37,7 +37,7 @@ class Unit(NamedTuple):
 class Writer:
     """`w[value]` is an expression that needs no parentheses, wherever it is put."""
 
-    def __init__(self, function: Op, unit: Unit) -> None:
+    def __init__(self, function: Op, unit: TranslationUnit) -> None:
         self.function = function
         self.unit = unit
         self.arch = unit.arch
@@ -61,7 +61,7 @@ class Writer:
         return value in self._expressions
 
     def _declare_constant(self, value: Value) -> str:
-        op = producer(value, "arith.constant")
+        op = constant_op(value)
         assert op, f"{value} is used before it is written"
         name = self.bind(value, self.names.fresh(value.name_hint or _constant_hint(op)))
         # The library writes its counts into a vector, even one that starts as a constant.

@@ -20,7 +20,7 @@ _PLACEHOLDER = re.compile(r"\{(\w+):?(\w*)\}")
 
 
 @dataclass
-class Unit:
+class LlvmModule:
     """What the functions of one LLVM module share."""
 
     arch: Arch
@@ -42,7 +42,7 @@ class Lowering(NamedTuple):
 
     op: Op
     code: Builder
-    unit: Unit
+    unit: LlvmModule
     values: dict[ir.Value, Value]
 
     def operand(self, name: str) -> Value:

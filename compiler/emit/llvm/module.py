@@ -4,12 +4,12 @@ import re
 from typing import NamedTuple
 
 from compiler.chip import Arch, ByIsa
-from compiler.dialect.ir import Op, ops_in
+from compiler.dialect.ir import Op, declared_functions, ops_in
 from compiler.dialect.standard.func import KERNEL_KIND, SIMT_ENTRY
 from compiler.emit.functions import has_body, is_exported, is_kernel
 from compiler.emit.llvm.builder import Builder
 from compiler.emit.llvm.linking import link
-from compiler.emit.llvm.lowering import Lowering, Unit
+from compiler.emit.llvm.lowering import LlvmModule, Lowering
 from compiler.emit.llvm.ops import LOWERINGS
 from compiler.emit.llvm.ops.calls import convention_of
 from compiler.emit.llvm.ops.control_flow import lower_blocks
@@ -40,8 +40,8 @@ def emit_llvm(module: Op, arch: Arch, cann_version: str = "") -> Emitted:
     lines: list[Line] = []
     for core in _CORES:
         if parts := [part for part in ops_in(module.body) if part.attr(KERNEL_KIND) == core.kind]:
-            functions = [function for part in parts for function in part.nested("func.func")]
-            unit = Unit(arch, is_cann_9, LOWERINGS, link(functions, core.kernel_suffix))
+            functions = [function for part in parts for function in declared_functions(part)]
+            unit = LlvmModule(arch, is_cann_9, LOWERINGS, link(functions, core.kernel_suffix))
             lines += _module_lines(core, unit)
     return Emitted.of(lines)
 
@@ -58,7 +58,7 @@ def _is_cann_9(module: Op, version: str) -> bool:
     return release > _CANN_9 or (release == _CANN_9 and not beta)
 
 
-def _module_lines(core: _Core, unit: Unit) -> list[Line]:
+def _module_lines(core: _Core, unit: LlvmModule) -> list[Line]:
     functions = unit.linked.names
     flag = unit.node('!{i32 2, !"Debug Info Version", i32 3}')
     annotations = [unit.node(text) for f in functions for text in _annotations(f, unit)]
@@ -84,7 +84,7 @@ def _module_lines(core: _Core, unit: Unit) -> list[Line]:
     return [*map(Line, head), *bodies, *map(Line, tail)]
 
 
-def _attribute_groups(core: _Core, unit: Unit) -> list[str]:
+def _attribute_groups(core: _Core, unit: LlvmModule) -> list[str]:
     processor = unit.arch.llvm_processor + core.processor_suffix
     target = (
         f'"target-cpu"="{processor}" "target-features"="{unit.arch.llvm_features},+{processor}"'
@@ -107,7 +107,7 @@ def _thread_limits(function: Op) -> list[str]:
     return [f'!"simt-max-threads", i32 {threads}', f'!"simt-max-registers", i32 {budget}']
 
 
-def _annotations(function: Op, unit: Unit) -> list[str]:
+def _annotations(function: Op, unit: LlvmModule) -> list[str]:
     """The function's entries in `!hivm.annotations`."""
     if not has_body(function):
         return []
@@ -116,7 +116,7 @@ def _annotations(function: Op, unit: Unit) -> list[str]:
     if not is_kernel(function):
         return []
     kinds = ["kernel", "kernel_with_simd"]
-    calls = function.nested("func.call", "pto.simt_launch")
+    calls = [op for op in function.nested() if "callee" in op.attributes]
     if any(unit.linked.callee(call).has(SIMT_ENTRY) for call in calls):
         kinds.append("kernel_with_simt")
     return [f'!{{ptr {unit.linked.names[function]}, !"{kind}", i32 1}}' for kind in kinds]
@@ -128,7 +128,7 @@ def _linkage(function: Op) -> str:
     return "" if is_exported(function) else "internal "
 
 
-def _function_lines(function: Op, unit: Unit) -> list[Line]:
+def _function_lines(function: Op, unit: LlvmModule) -> list[Line]:
     type, span = function.attr("function_type"), function.origin.span
     inputs, result = list(map(lowered, type.inputs)), returning(*map(lowered, type.outputs))
     head = f"{convention_of(function)}{result} {unit.linked.names[function]}"

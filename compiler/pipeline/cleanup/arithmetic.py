@@ -1,116 +1,95 @@
-"""Simplifies scalar arithmetic. Each rule gives the value that replaces an op's result, or None."""
+"""Simplifies scalar arithmetic by the `Laws` that ops declare.
+
+Each function gives the value that replaces an op's result, or None.
+"""
 
 import math
-import operator
 from collections.abc import Callable
 
 from compiler.dialect.attributes import wrapped
 from compiler.dialect.builder import Builder
-from compiler.dialect.ir import Op, Value, constant_of, producer
-from compiler.dialect.types import Scalar
+from compiler.dialect.interfaces.algebra import Laws
+from compiler.dialect.interfaces.flow import Select
+from compiler.dialect.interfaces.integers import IntegerSemantics
+from compiler.dialect.ir import Op, Value, constant_of, constant_op, producer
+from compiler.dialect.types import INDEX, Scalar
 from compiler.integers.machine import as_signed
 
 Constant = Callable[[float, Scalar], Value]
 
-_COMMUTATIVE = {f"arith.{n}" for n in "addi muli andi ori xori maxsi maxui minsi minui".split()}
-_NEUTRAL = {
-    **dict.fromkeys("addi subi ori xori shli shrsi shrui maxui".split(), 0),
-    **dict.fromkeys("muli divsi divui ceildivsi ceildivui floordivsi".split(), 1),
-    **dict.fromkeys("andi minui".split(), -1),
-}
-# A right operand that decides the result: that operand, and the result.
-_DECIDING = {"muli": (0, 0), "andi": (0, 0), "ori": (-1, -1), "remsi": (1, 0), "remui": (1, 0)}
-_IDEMPOTENT = "andi ori maxsi maxui minsi minui".split()
-_FLOAT: dict[str, Callable[..., float]] = {
-    "arith.addf": operator.add,
-    "arith.subf": operator.sub,
-    "arith.mulf": operator.mul,
-    "arith.divf": operator.truediv,
-    "arith.negf": operator.neg,
-    "arith.extf": float,
-}
-
 
 def simplified(op: Op, constant: Constant) -> Value | None:
-    if len(op.results) != 1 or not op.operands:
-        return None
-    if op.name == "arith.select":
+    if isinstance(op.spec.flow, Select):
         return _select(op)
+    if not (laws := op.spec.fact(Laws)):
+        return None
     source, type = op.operands[0].type, op.result.type
     if not (isinstance(source, Scalar) and isinstance(type, Scalar)):
         return None
-    if source.is_float or type.is_float:
-        number = _float_result(op, source, type)
+    if not (semantics := op.integer()):
+        number = _float_result(op, laws, source)
         return None if number is None else constant(number, type)
     numbers = [number for number in map(constant_of, op.operands) if number is not None]
-    if not (semantics := op.integer()):
-        return None
-    if op.name == "arith.cmpi" and op["lhs"] is op["rhs"]:
+    if laws.cancels and op["lhs"] is op["rhs"]:
         numbers = [0, 0]
     if len(numbers) == len(op.operands):
         number = semantics.fold(numbers, source, type)
         return None if number is None else constant(number, type)
-    if semantics.is_cast:
-        return _cast(op)
-    if op.name == "arith.cmpi":
-        return None
-    return _binary(op, type, constant) if op.has("rhs") else None
+    return _cast(op) if semantics.is_cast else _binary(op, laws, semantics, constant)
 
 
 def _select(op: Op) -> Value | None:
     condition, if_true, if_false = op["condition"], op["true_value"], op["false_value"]
     if if_true is if_false:
         return if_true
-    return {1: if_true, 0: if_false, None: None}[constant_of(condition)]
-
-
-def _float_result(op: Op, source: Scalar, type: Scalar) -> float | None:
-    sources = [producer(operand, "arith.constant") for operand in op.operands]
-    numbers = [found.attr("value") for found in sources if found]
-    if len(numbers) < len(sources) or not all(map(math.isfinite, numbers)):
+    if (holds := constant_of(condition)) is None:
         return None
-    if op.name == "arith.sitofp" and abs(numbers[0]) < 2**53:
-        return as_signed(numbers[0], source.bits)
-    # A double holds every exact result of narrower floats closely enough to round it again.
-    if op.name in _FLOAT and not (op.name == "arith.divf" and not numbers[1]):
-        return _FLOAT[op.name](*numbers)
-    return None
+    return if_true if holds else if_false
+
+
+def _float_result(op: Op, laws: Laws, source: Scalar) -> float | None:
+    numbers = [found.attr("value") for found in map(constant_op, op.operands) if found]
+    if len(numbers) < len(op.operands) or not all(map(math.isfinite, numbers)):
+        return None
+    if not source.is_float:
+        numbers = [as_signed(number, source.bits) for number in numbers]
+    return laws.fold_float(*numbers) if laws.fold_float else None
 
 
 def _cast(op: Op) -> Value | None:
     """A cast back from a type that lost nothing. As in MLIR, an index cast undoes only its like."""
-    earlier = producer(op.operands[0], op.name) if "index" in op.name else producer(op.operands[0])
-    if earlier and earlier.is_integer_cast and earlier.operands[0].type == op.result.type:
-        return earlier["input"] if earlier.result.type.bits >= op.result.type.bits else None
-    return None
-
-
-def _binary(op: Op, type: Scalar, constant: Constant) -> Value | None:
-    if op.name in _COMMUTATIVE and constant_of(op.operands[0]) is not None:
-        op.operands = op.operands[::-1]
-    name, lhs, rhs = op.name.removeprefix("arith."), op["lhs"], op["rhs"]
-    number = constant_of(rhs)
-    if lhs is rhs and name in ("subi", "xori"):
-        return constant(0, type)
-    if lhs is rhs:
-        return lhs if name in _IDEMPOTENT else None
-    if number is None:
-        return _other_term(lhs, rhs) if name == "subi" else None
-    if name in _NEUTRAL and number == wrapped(_NEUTRAL[name], type):
-        return lhs
-    if name in _DECIDING and number == wrapped(_DECIDING[name][0], type):
-        return constant(_DECIDING[name][1], type)
-    inner = producer(lhs, op.name) if name in ("addi", "muli") else None
-    if inner and (other := constant_of(inner["rhs"])) is not None:
-        merged = constant(number + other if name == "addi" else number * other, type)
-        again = Builder.before(op).op(op.name, inner["lhs"], merged)
-        return _binary(again, type, constant) or again.result
-    return None
-
-
-def _other_term(total: Value, term: Value) -> Value | None:
-    """`a`, where `total` is `a + term`."""
-    added = producer(total, "arith.addi")
-    if not added or term not in added.operands:
+    earlier, type = producer(op["input"]), op.result.type
+    if not earlier or not earlier.is_integer_cast:
         return None
-    return added["rhs" if added["lhs"] is term else "lhs"]
+    if INDEX in (op["input"].type, type) and earlier.spec is not op.spec:
+        return None
+    is_lossless = earlier.result.type.bits >= type.bits
+    return earlier["input"] if is_lossless and earlier["input"].type == type else None
+
+
+def _binary(op: Op, laws: Laws, semantics: IntegerSemantics, constant: Constant) -> Value | None:
+    if laws.commutes and constant_of(op["lhs"]) is not None:
+        op.operands = op.operands[::-1]
+    lhs, rhs, type = op["lhs"], op["rhs"], op.element("result")
+    inner = producer(lhs)
+    if lhs is rhs:
+        return lhs if laws.is_idempotent else None
+    if (number := constant_of(rhs)) is None:
+        is_undone = inner and laws.undoes and inner.integer() is laws.undoes
+        return _other_operand(inner, rhs) if inner and is_undone else None
+    if laws.neutral is not None and number == wrapped(laws.neutral, type):
+        return lhs
+    if laws.absorbing and number == wrapped(laws.absorbing[0], type):
+        return constant(laws.absorbing[1], type)
+    if laws.regroups and inner and inner.spec is op.spec:
+        other = constant_of(inner["rhs"])
+        if other is not None and (merged := semantics.exact(number, other)) is not None:
+            again = Builder.before(op).op(op.name, inner["lhs"], constant(merged, type))
+            return _binary(again, laws, semantics, constant) or again.result
+    return None
+
+
+def _other_operand(op: Op, operand: Value) -> Value | None:
+    if operand not in op.operands:
+        return None
+    return op["rhs" if op["lhs"] is operand else "lhs"]

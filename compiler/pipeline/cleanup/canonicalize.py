@@ -27,16 +27,17 @@ def canonicalize(root: Op) -> None:
     for _ in range(_MOST_ROUNDS):
         for region in root.regions:
             if region.first_block:
-                folder = _Folder(region.first_block)
+                folder = _ConstantFolder(region.first_block)
                 for block in region.blocks:
                     folder.fold(block)
         remove_dead_code(root)
-        structured = root.nested("scf.for", "scf.if") if root.name != "builtin.module" else []
-        if not sum(map(control_flow.drop_needless_results, reversed(structured))):
+        structured = [] if root.spec.is_module else [op for op in root.nested() if op.regions]
+        changed = [op for op in reversed(structured) if control_flow.drop_needless_results(op)]
+        if not changed:
             return
 
 
-class _Folder:
+class _ConstantFolder:
     def __init__(self, entry: Block) -> None:
         self.entry = entry
         self.constants: dict[Attr, Op] = {}
@@ -46,13 +47,11 @@ class _Folder:
         waiting = ops_in(block)[::-1]
         while waiting:
             op = waiting.pop()
-            if op.name == "arith.constant":
+            if op.spec.is_constant:
                 self._pool(op)
                 continue
             self.is_at_top = False
-            if op.name.startswith("arith."):
-                self._simplify(op)
-            elif op.name == CAST:
+            if op.name == CAST:
                 if op.operands and types_of(op.operands) == types_of(op.results):
                     op.replace_with(*op.operands)
             elif op.spec.is_isolated:
@@ -65,6 +64,8 @@ class _Folder:
                 else:
                     for inner in blocks:
                         self.fold(inner)
+            elif op.spec.is_pure:
+                self._simplify(op)
 
     def _pool(self, op: Op) -> Value:
         first = self.constants.setdefault(op.attributes["value"], op)

@@ -6,11 +6,12 @@ from xdsl.ir import Block
 
 from compiler.dialect.builder import Builder
 from compiler.dialect.fields import types_of
+from compiler.dialect.interfaces.flow import CountedLoop, IfElse
 from compiler.dialect.ir import Op, Value, constant_of, ops_in, terminator
 
 
 def inline_block(block: Block, before: Op, arguments: Sequence[Value] = ()) -> list[Value]:
-    """Move a block's ops in front of `before`, and give what its terminator handed on."""
+    """Move a block's ops in front of `before`, and give what it yields."""
     for argument, value in zip(block.args, arguments, strict=True):
         argument.replace_all_uses_with(value)
     *body, last = ops_in(block)
@@ -18,19 +19,20 @@ def inline_block(block: Block, before: Op, arguments: Sequence[Value] = ()) -> l
     for op in body:
         op.detach()
         builder.insert(op)
-    handed_on = list(last.operands)
+    yielded = list(last.operands)
     last.remove()
-    return handed_on
+    return yielded
 
 
 def dissolve(op: Op) -> bool:
-    """Replace a conditional with a constant condition, or a loop of at most one trip."""
-    if op.name == "scf.if" and (condition := constant_of(op["condition"])) is not None:
-        block = op.regions[not condition].first_block
+    """Replace a conditional with a constant condition, or a loop of at most one iteration."""
+    flow = op.spec.flow
+    if isinstance(flow, IfElse) and (condition := constant_of(op["condition"])) is not None:
+        block = flow.taken(op, condition).first_block
         op.replace_with(*(inline_block(block, op) if block else ()))
         return True
-    if op.name == "scf.for":
-        lower, upper, step = map(constant_of, op.operands[:3])
+    if isinstance(flow, CountedLoop):
+        lower, upper, step = map(constant_of, flow.bounds(op))
         span = None if lower is None or upper is None else upper - lower
         if op["lower"] is op["upper"] or (span is not None and span <= 0):
             op.replace_with(*op.all("inits"))
@@ -43,13 +45,13 @@ def dissolve(op: Op) -> bool:
 
 def drop_needless_results(op: Op) -> bool:
     """Drop a result that is unused, or that is the same value on every path."""
-    if op.name not in ("scf.for", "scf.if") or not op.results:
+    if not isinstance(op.spec.flow, CountedLoop | IfElse) or not op.results:
         return False
-    is_loop, yields = op.name == "scf.for", [terminator(region.block) for region in op.regions]
+    yields = [terminator(region.block) for region in op.regions]
     kept = []
     for index, result in enumerate(op.results):
         first, last = yields[0].operands[index], yields[-1].operands[index]
-        if is_loop:
+        if op.spec.repeats:
             init, carried = op.all("inits")[index], op.body.args[index + 1]
             if first is carried or first is init:
                 carried.replace_all_uses_with(init)
@@ -69,7 +71,7 @@ def drop_needless_results(op: Op) -> bool:
 def _keep_results(op: Op, kept: Sequence[int], yields: Sequence[Op]) -> None:
     for ending in yields:
         ending.set_operands("operands", *(ending.operands[index] for index in kept))
-    if op.name == "scf.for":
+    if op.spec.repeats:
         op.set_operands("inits", *(op.all("inits")[index] for index in kept))
         for index in sorted(set(range(len(op.results))).difference(kept), reverse=True):
             op.body.erase_arg(op.body.args[index + 1])

@@ -6,7 +6,7 @@ from xdsl.ir import Block
 
 from compiler.dialect.ir import Op, ops_in
 from compiler.pipeline.cleanup.dead_code import remove_dead_code
-from compiler.pipeline.cleanup.scopes import is_movable, seals
+from compiler.pipeline.cleanup.scopes import is_movable
 from compiler.pipeline.manager import Compilation
 
 Known = dict[Hashable, Op]  # the ops that dominate the place at hand, by what they compute
@@ -20,7 +20,7 @@ def run(module: Op, compilation: Compilation) -> None:
 
 def _merge_inside(parent: Op, scalars: Known, registers: Known) -> None:
     # Registers do not live across a vector scope or a SIMT section; scalars do.
-    if parent.spec.is_isolated or seals(parent):
+    if parent.spec.is_isolated or parent.spec.is_sealed:
         registers = {}
     if parent.spec.is_isolated:
         scalars = {}

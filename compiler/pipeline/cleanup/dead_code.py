@@ -2,26 +2,28 @@
 
 from compiler.dialect.ir import Op, ops_in
 from compiler.dialect.kinds import Effect
-
-_STRUCTURED = ("scf.for", "scf.if", "scf.index_switch", "scf.execute_region")
-_ALLOCATIONS = ("pto.alloc_tile", "pto.alloc_multi_tile", "memref.alloc", "memref.alloca")
+from compiler.dialect.spec import Trait
 
 
 def is_removable(op: Op) -> bool:
-    """Whether it could go if its results were unused."""
+    """Whether the op could go if its results were unused."""
     if op.spec.is_pure:
         return True
-    if op.name in _ALLOCATIONS:
+    if op.results and Trait.ALLOCATES in op.spec.traits:
         # PyPTO gives every tile both. Its C++ shows them all, used or not, as that of ptoas does.
         return not (op.has("addr") and (op.has("valid_row") or op.has("valid_col")))
-    if op.name in _STRUCTURED:
+    if op.regions and Trait.RECURSIVE_EFFECTS in op.spec.traits:
         inner = (nested for region in op.regions for b in region.blocks for nested in ops_in(b))
-        return all(nested.name == "scf.yield" or is_removable(nested) for nested in inner)
+        return all(_is_yield(nested) or is_removable(nested) for nested in inner)
     return (
         bool(op.results)
         and {effect for _, _, effect in op.effects()} == {Effect.READ}
         and _is_plain_load(op)
     )
+
+
+def _is_yield(op: Op) -> bool:
+    return op.spec.is_terminator and not op.successors
 
 
 def _is_plain_load(op: Op) -> bool:

@@ -1,12 +1,14 @@
 """Moves pure ops out of the loops that they do not depend on."""
 
+from compiler.dialect.interfaces.flow import CountedLoop
 from compiler.dialect.ir import Op, block_of, ops_in
 from compiler.pipeline.cleanup.scopes import may_run_early
 from compiler.pipeline.manager import Compilation
 
 
 def run(module: Op, compilation: Compilation) -> None:
-    for loop in reversed(module.nested("scf.for")):  # inner loops first
+    loops = [op for op in module.nested() if op.regions and isinstance(op.spec.flow, CountedLoop)]
+    for loop in reversed(loops):  # inner loops first
         assert loop.parent
         for op in ops_in(loop.body):
             homes = map(block_of, op.operands)

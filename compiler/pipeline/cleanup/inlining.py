@@ -13,7 +13,7 @@ _MOST_INLINED_OPS = 1_000_000  # helpers that each call the next twice grow with
 
 
 def _inline_call(call: Op, callee: Op) -> list[Op]:
-    """The copies keep their origins, so a finding points into the helper. Gives the copies."""
+    """Gives the copies of the callee's ops. They keep their origins, so findings point there."""
     if len(callee.regions[0].blocks) > 1:
         raise call.unsupported("of a helper with several blocks, which has to be inlined")
     values: dict[SSAValue, SSAValue] = dict(zip(callee.body.args, call.operands, strict=True))
@@ -27,9 +27,9 @@ def _inline_call(call: Op, callee: Op) -> list[Op]:
 def inline_calls(module: Op, wanted: Callable[[Op], bool]) -> None:
     """Inline every function that is `wanted`, and delete the private ones that end up unused."""
     for inner in ops_in(module.body):
-        if inner.name == "builtin.module":
+        if inner.spec.is_module:
             inline_calls(inner, wanted)
-    functions = {name: op for name, op in symbols(module).items() if op.name == "func.func"}
+    functions = {name: op for name, op in symbols(module).items() if op.spec.is_function}
     chosen = {name: op for name, op in functions.items() if op.regions[0].blocks and wanted(op)}
     if not chosen:
         return
@@ -38,7 +38,7 @@ def inline_calls(module: Op, wanted: Callable[[Op], bool]) -> None:
     kept = [op for op in ops_in(module.body) if op.attr("sym_name") not in unused]
     growth, budget = _Growth(chosen), _MOST_INLINED_OPS
     for member in kept:  # the list grows
-        if member.name == "func.func":
+        if member.spec.is_function:
             calls = _calls_in([member], chosen)
             for call in calls:
                 if (budget := budget - growth.of(call)) < 0:
@@ -53,8 +53,8 @@ def inline_calls(module: Op, wanted: Callable[[Op], bool]) -> None:
 
 
 def _calls_in(ops: Iterable[Op], chosen: dict[str, Op]) -> list[Op]:
-    inner = (each for op in ops for each in (op, *op.nested("func.call")))
-    return [op for op in inner if op.name == "func.call" and op.attr("callee") in chosen]
+    inner = (each for op in ops for each in (op, *op.nested()))
+    return [op for op in inner if op.spec.is_call and op.attr("callee") in chosen]
 
 
 class _Growth:

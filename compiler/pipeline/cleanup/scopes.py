@@ -1,21 +1,15 @@
 """Which ops may be merged or moved, and how far."""
 
+from compiler.dialect.interfaces.algebra import Laws
 from compiler.dialect.ir import Op, constant_of
 from compiler.dialect.spec import Trait
 from compiler.dialect.types import MultiTileType, TileType
 
-_SEALED = ("pto.vecscope", "pto.section.simt")
 _TILES = (TileType, MultiTileType)
-_DIVISIONS = {f"arith.{op}{sign}i" for op in ("div", "ceildiv", "floordiv", "rem") for sign in "su"}
-
-
-def seals(op: Op) -> bool:
-    """Whether its region has registers and threads of its own."""
-    return op.name in _SEALED
 
 
 def is_movable(op: Op) -> bool:
-    """Pure, and not about a tile, whose valid shape and address can be set later."""
+    """Whether the op is pure, and takes or gives no tile: a later op may resize or move one."""
     spec = op.spec
     if not spec.is_pure or op.regions or spec.is_terminator or Trait.PINNED in spec.traits:
         return False
@@ -23,6 +17,7 @@ def is_movable(op: Op) -> bool:
 
 
 def may_run_early(op: Op) -> bool:
-    """Whether it may run where it otherwise would not. What it passes may guard a division."""
-    may_trap = op.name in _DIVISIONS and constant_of(op["rhs"]) in (None, 0, -1)
+    """Whether an op may run where it otherwise would not. What it passes may guard a division."""
+    laws = op.spec.fact(Laws)
+    may_trap = laws and laws.divides and constant_of(op["rhs"]) in (None, 0, -1)
     return is_movable(op) and not may_trap

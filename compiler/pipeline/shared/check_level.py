@@ -4,16 +4,19 @@ from collections.abc import Iterator
 
 from compiler.chip import RESERVED_ALIGNMENT, Space
 from compiler.diagnostics import Diagnostic
+from compiler.dialect.interfaces.views import Rebinds
 from compiler.dialect.ir import Op
 from compiler.dialect.tile.queues.links import RESERVE
-from compiler.dialect.tile.storage.buffers import ALLOCATIONS, PLANNED_ADDRESSES
+from compiler.dialect.tile.storage.buffers import PLANNED_ADDRESSES
 from compiler.pipeline.manager import Compilation
 from compiler.wording import in_bytes
 
 
 def run(module: Op, compilation: Compilation) -> None:
     check = _placed_by_source if compilation.options.level == "level3" else _left_to_planner
-    for op in module.nested(*ALLOCATIONS, RESERVE, "pto.tassign"):
+    for op in module.nested():
+        if not (op.spec.allocates_tile or op.name == RESERVE or _readdresses(op)):
+            continue
         if op.has(PLANNED_ADDRESSES):
             message = f"only the memory planner may set `{PLANNED_ADDRESSES}`"
             compilation.report(op.finding("wrong-level", message))
@@ -21,11 +24,15 @@ def run(module: Op, compilation: Compilation) -> None:
             compilation.report(*check(op, compilation))
 
 
+def _readdresses(op: Op) -> bool:
+    return isinstance(op.spec.view, Rebinds) and op.spec.view.address is not None
+
+
 def _left_to_planner(op: Op, compilation: Compilation) -> Iterator[Diagnostic]:
     if op.name == RESERVE and op.has("base"):
         found, remedy = "a `base`", "write `auto = true` with no `base`"
     elif op.name != RESERVE and op.has("addr"):
-        found, remedy = "an address", "drop `addr`" if op.name in ALLOCATIONS else "remove it"
+        found, remedy = "an address", "drop `addr`" if op.spec.allocates_tile else "remove it"
     else:
         return
     message = (
@@ -36,7 +43,7 @@ def _left_to_planner(op: Op, compilation: Compilation) -> Iterator[Diagnostic]:
 
 
 def _placed_by_source(op: Op, compilation: Compilation) -> Iterator[Diagnostic]:
-    if op.name == "pto.tassign":
+    if _readdresses(op):
         if compilation.options.sync != "manual":
             message = (
                 "automatic synchronisation cannot follow a tile that `pto.tassign` moves; "

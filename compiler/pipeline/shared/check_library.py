@@ -6,8 +6,9 @@ takes and then gets wrong is an error: nothing later would notice.
 
 from collections.abc import Hashable
 
+from compiler.analysis.value_flow import tensor_of, window_of
 from compiler.diagnostics import Diagnostic, Severity
-from compiler.dialect.ir import Op, Value, owner, producer
+from compiler.dialect.ir import Op, Value, allocation_of, constant_op, owner
 from compiler.dialect.routines import Limit
 from compiler.dialect.rules import first_faults
 from compiler.dialect.site import Context, Fact, Fault, Site
@@ -53,10 +54,10 @@ def _first_mentions(op: Op) -> list[int]:
     """For each operand, the first that is the same value, or a tile of its type and address."""
 
     def identity(value: Value) -> Hashable:
-        allocation = producer(value, "pto.alloc_tile")
+        allocation = allocation_of(value)
         if not (address := allocation and allocation.get("addr")):
             return value
-        constant = producer(address, "arith.constant")
+        constant = constant_op(address)
         return value.type, constant.attr("value") if constant else address
 
     seen: dict[Hashable, int] = {}
@@ -64,12 +65,12 @@ def _first_mentions(op: Op) -> list[int]:
 
 
 def _origin_of(value: Value) -> Op | None:
-    """The constant that it is, or the op that gives a window its layout and strides."""
-    while window := producer(value, "pto.partition_view"):
+    """The constant that a value is, or the op that gives a window its layout and strides."""
+    while window := window_of(value):
         if window.has("layout"):
             return window
         value = window["source"]
-    return producer(value, "arith.constant", "pto.make_tensor_view")
+    return constant_op(value) or tensor_of(value)
 
 
 def _site_of(op: Op, context: Context) -> Site:

@@ -12,7 +12,6 @@ from compiler.diagnostics import Diagnostic
 from compiler.dialect.ir import Op, functions
 from compiler.dialect.routines import PLAIN
 from compiler.dialect.tile.queues.links import RESERVE
-from compiler.dialect.tile.storage.buffers import ALLOCATIONS
 from compiler.pipeline.manager import Compilation
 
 
@@ -47,7 +46,8 @@ def _tiles_in_hidden_scratch(
         return
     high = [
         (buffer, place)
-        for buffer in function.nested(*ALLOCATIONS, RESERVE)
+        for buffer in function.nested()
+        if buffer.spec.allocates_tile or buffer.name == RESERVE
         for place in _places(buffer, regions)
         if place.is_exact and place.space is Space.VEC and place.root is None and place.end > lowest
     ]

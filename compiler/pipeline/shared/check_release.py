@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from compiler.chip import Arch
 from compiler.diagnostics import Diagnostic
-from compiler.dialect.ir import Op, Value
+from compiler.dialect.interfaces.views import Relocates
+from compiler.dialect.ir import Op, Value, functions
 from compiler.dialect.routines import ScratchUse
 from compiler.dialect.tile.storage.pointers import SUPERSEDED
 from compiler.pipeline.backends import backend_of
@@ -18,7 +19,7 @@ _SCALES_BOUND_ONCE = Version(0, 70)
 def run(module: Op, compilation: Compilation) -> None:
     if not (version := compilation.options.version):
         return
-    for function in module.nested("func.func"):
+    for function in functions(module):
         is_cpp = backend_of(next(function.ancestors()), compilation) == "emitc"
         if is_cpp and SUPERSEDED.includes(version):
             compilation.report(*_accesses_only_for_vpto(function, version))
@@ -40,7 +41,7 @@ def _accesses_only_for_vpto(function: Op, version: Version) -> Iterator[Diagnost
 
 
 def _missing_scratch(function: Op, arch: Arch) -> Iterator[Diagnostic]:
-    """Where the library can do without it."""
+    """Reports the ops with no `tmp` that the library can run, but that the release refuses."""
     for op in function.nested():
         scratch = None if op.has("tmp") else op.scratch(arch)
         if scratch and scratch.use is ScratchUse.OPTIONAL and scratch.is_asked_for:
@@ -55,8 +56,8 @@ def _repeated_scale_bindings(function: Op) -> Iterator[Diagnostic]:
     bindings: dict[Value, Op] = {}  # by the tile of scales
     products: dict[Value, Op] = {}  # the first to use it since
     for op in function.nested():
-        if op.name == "pto.tget_scale_addr":
-            scales = op["dst"]
+        if relocates := op.spec.fact(Relocates):
+            scales = op[relocates.operand]
             if (product := products.pop(scales, None)) and bindings[scales]["src"] is op["src"]:
                 message = (
                     f"since ptoas {_SCALES_BOUND_ONCE}, scales that a product has used cannot be "

@@ -1,14 +1,17 @@
 """The rules of a compilable program beyond well-formed IR. Gives tail hints one spelling."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.attributes import StringAttr
+from compiler.dialect.interfaces.flow import CountedLoop
 from compiler.dialect.ir import Op, constant_of
+from compiler.dialect.standard.func import CAST
 from compiler.dialect.tile.sync import TAIL_HINT
 from compiler.dialect.types import ConvTileType, StructType
 from compiler.pipeline.manager import Compilation
 
+_MOVES = ("pto.tload", "pto.textract", "pto.tmov", "pto.ttrans")
 _TAIL_HINTS = {
     "default": "barrier_all",
     "barrier_all": "barrier_all",
@@ -18,9 +21,16 @@ _TAIL_HINTS = {
 
 
 def run(module: Op, compilation: Compilation) -> None:
-    for op in module.nested(*_RULES):
-        for rule in _RULES[op.name]:
-            compilation.report(*rule(op))
+    for op in module.nested():
+        spec = op.spec
+        if spec.is_function or (spec.flow and not spec.is_call) or op.name == CAST:
+            compilation.report(*_keeps_structs_local(op))
+        if spec.is_function:
+            compilation.report(*_normalise_tail_hint(op))
+        elif isinstance(spec.flow, CountedLoop):
+            compilation.report(*_step_is_positive(op))
+        elif op.name in _MOVES:
+            compilation.report(*_moves_no_conv_tile(op))
 
 
 def _step_is_positive(loop: Op) -> Iterator[Diagnostic]:
@@ -30,8 +40,8 @@ def _step_is_positive(loop: Op) -> Iterator[Diagnostic]:
 
 def _keeps_structs_local(op: Op) -> Iterator[Diagnostic]:
     signature = op.attr("function_type")
-    handed_on = (*signature.inputs, *signature.outputs) if signature else op.result_types
-    if struct := next((type for type in handed_on if isinstance(type, StructType)), None):
+    passed = (*signature.inputs, *signature.outputs) if signature else op.result_types
+    if struct := next((type for type in passed if isinstance(type, StructType)), None):
         message = (
             f"`{op.name}` hands on a {struct}, but a struct lives on the stack and can only be "
             "used through the result of its own `pto.declare_struct`"
@@ -51,16 +61,3 @@ def _normalise_tail_hint(function: Op) -> Iterator[Diagnostic]:
 def _moves_no_conv_tile(op: Op) -> Iterator[Diagnostic]:
     if any(isinstance(operand.type, ConvTileType) for operand in op.operands):
         yield from op.unsupported("on a convolution tile").diagnostics
-
-
-_MOVES = "pto.tload pto.textract pto.tmov pto.ttrans"
-_FORWARDING = (
-    "arith.select builtin.unrealized_conversion_cast pto.fusion_region "
-    "scf.if scf.while scf.index_switch scf.execute_region"
-)
-_RULES: dict[str, list[Callable[[Op], Iterator[Diagnostic]]]] = {
-    "func.func": [_keeps_structs_local, _normalise_tail_hint],
-    "scf.for": [_keeps_structs_local, _step_is_positive],
-    **{name: [_keeps_structs_local] for name in _FORWARDING.split()},
-    **{name: [_moves_no_conv_tile] for name in _MOVES.split()},
-}

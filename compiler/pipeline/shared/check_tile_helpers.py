@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from compiler.analysis.cores import SECTIONS, core_of
-from compiler.chip import Arch, Pipe
+from compiler.analysis.cores import core_of, section_core
+from compiler.chip import Arch, CoreKind, Pipe
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.ir import Op, functions
-from compiler.dialect.tile.storage.buffers import ALLOCATIONS
 from compiler.dialect.types import Scalar, TileType
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.shared.inline_helpers import is_tile_helper
@@ -31,7 +30,7 @@ def _faults(helper: Op, arch: Arch) -> Iterator[Diagnostic]:
             yield op.finding("misplaced-op", message)
         else:
             cores.add(core_of(op, arch))
-    if cores.issuperset(SECTIONS.values()):
+    if cores.issuperset(CoreKind):
         message = "this tile helper computes on both kinds of core; make it two helpers"
         yield helper.finding("kernel-kind", message)
 
@@ -40,14 +39,14 @@ def _callers_duty(op: Op, arch: Arch) -> str | None:
     pipe = op.pipe(arch)
     if op.spec.family.startswith(("Synchronisation", "Queue")):
         return "synchronisation"
-    if op.name in ALLOCATIONS:
+    if op.spec.allocates_tile:
         return "allocation"
-    if op.name in SECTIONS:
+    if section_core(op):
         return "the choice of core"
     if pipe in _TRANSFER_PIPES:
         return "moving data"
-    if op.name == "func.call" or (op.spec.level == "tile" and pipe in (Pipe.V, Pipe.M)):
+    if op.spec.is_call or (op.spec.level == "tile" and pipe in (Pipe.V, Pipe.M)):
         return "each other tile op or call"
-    if op.spec.family.startswith("SIMT") and op.name != "pto.simt_launch":
+    if op.spec.family.startswith("SIMT") and not op.has("callee"):
         return "thread code that is not launched with `pto.simt_launch`"
     return None

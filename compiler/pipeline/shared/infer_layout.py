@@ -6,14 +6,15 @@ from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Space
 from compiler.diagnostics import Severity
 from compiler.dialect import enums
 from compiler.dialect.attributes import EnumAttr, int_attr
+from compiler.dialect.interfaces.views import Slices
 from compiler.dialect.ir import Op, Value, constant_of, users
+from compiler.dialect.routines import Transfers
 from compiler.dialect.tile.storage.views import NZ_RANK
 from compiler.dialect.types import I1, ROW_MAJOR, TileType, element_of
 from compiler.pipeline.manager import Compilation
 from compiler.versions import added_in
 
 INFERRED = "pto.inferred_layout"
-_TILE_OPERAND = {"pto.tload": "dst", "pto.tstore": "src"}
 _LAYOUTS_BELIEVED = added_in("0.61")
 _MOST_DIMENSIONS = 5
 _BOX_BYTES = FRACTAL_ROWS * BLOCK_BYTES
@@ -60,14 +61,14 @@ def _transfers(view: Value) -> Iterator[Op]:
     views = [view]
     while views:
         for user in users(views.pop()):
-            if user.name == "pto.partition_view":
+            if isinstance(user.spec.view, Slices):
                 views.append(user.result)
-            elif user.name in _TILE_OPERAND:
+            elif user.spec.fact(Transfers):
                 yield user
 
 
 def _possible_layouts(view: Op, transfers: Sequence[Op]) -> Sequence[str]:
-    """The best first; none if its shape or strides are known only at run time."""
+    """The layouts that fit a view, the best first; none if its shape or strides are not known."""
     extents = zip(view.result.type.shape, view.all("shape"), strict=True)
     shape = _all_known([constant_of(value) if dim is None else dim for dim, value in extents])
     strides = _all_known([constant_of(value) for value in view.all("strides")])
@@ -107,11 +108,12 @@ def _runs_along(length: int, lines: int, step: int, line_step: int) -> bool:
 
 def _wish_of(transfer: Op) -> str | None:
     """The layout that suits the tile of a load or store."""
-    tile = transfer[_TILE_OPERAND[transfer.name]].type
+    role = transfer.spec.fact(Transfers).tile
+    tile = transfer[role].type
     if not isinstance(tile, TileType):
         return None
     if tile.space is Space.VEC:
         return "nd" if tile.blayout == ROW_MAJOR else "dn"
-    if transfer.name == "pto.tload" and tile.element.text == "!pto.f8E8M0":
+    if role == "dst" and tile.element.text == "!pto.f8E8M0":
         return {"ZZ": "mx_a_zz" if tile.rows > 1 else None, "NN": "mx_b_nn"}.get(tile.layout)
     return None

@@ -1,6 +1,6 @@
 """Inlines the functions that take or give views or tiles, which VPTO has at compile time only."""
 
-from compiler.dialect.ir import Op
+from compiler.dialect.ir import Op, calls_in
 from compiler.dialect.types import MultiTileType, TileType, ViewType
 from compiler.pipeline.cleanup.inlining import inline_calls
 from compiler.pipeline.manager import Compilation
@@ -8,7 +8,7 @@ from compiler.pipeline.shared.inline_helpers import is_tile_helper
 
 
 def run(module: Op, compilation: Compilation) -> None:
-    called = {call.attr("callee") for call in module.nested("func.call")}
+    called = {call.attr("callee") for call in calls_in(module)}
 
     def is_wanted(function: Op) -> bool:
         signature = function.attr("function_type")

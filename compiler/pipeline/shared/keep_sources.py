@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from itertools import product
 
 from compiler.analysis.regions import Regions
-from compiler.analysis.value_flow import viewed_by
+from compiler.analysis.value_flow import has_jumps, viewed_by
 from compiler.chip import Arch, Pipe, Space
 from compiler.dialect.builder import Builder
-from compiler.dialect.ir import Op, Value, functions, ops_in, owner
+from compiler.dialect.ir import Op, Value, calls_in, functions, ops_in, owner
 from compiler.dialect.kinds import Effect
 from compiler.dialect.types import INDEX, TileType
 from compiler.pipeline.manager import Compilation
@@ -23,9 +23,8 @@ def run(module: Op, compilation: Compilation) -> None:
         if not spoiled:
             continue
         regions = Regions(function, arch)
-        calls = [
-            c for c in module.nested("func.call") if c.attr("callee") == function.attr("sym_name")
-        ]
+        name = function.attr("sym_name")
+        calls = [call for call in calls_in(module) if call.attr("callee") == name]
         for op, role in spoiled:
             reader = _Search(op, role, regions, arch).reader()
             if not reader and calls and owner(_names_of(op[role])[-1]) is function:
@@ -76,8 +75,7 @@ class _Search:
         for around in op.ancestors():
             if found := self._first_in(_after(op), rewritten):
                 return found
-            has_branches = any(len(region.blocks) > 1 for region in around.regions)
-            repeats = has_branches or around.name in ("scf.for", "scf.while")
+            repeats = around.spec.repeats or has_jumps(around)
             if repeats and (found := self._inside(around, rewritten)):
                 return found
             if around.spec.is_isolated:
@@ -88,7 +86,8 @@ class _Search:
     def _inside(self, op: Op, rewritten: set[Value]) -> Op | None:
         """A block may not run, so what it rewrites counts only within it."""
         blocks = (block for region in op.regions for block in region.blocks)
-        return next(filter(None, (self._first_in(ops_in(b), set(rewritten)) for b in blocks)), None)
+        readers = (self._first_in(ops_in(block), set(rewritten)) for block in blocks)
+        return next(filter(None, readers), None)
 
     def _first_in(self, ops: Iterable[Op], rewritten: set[Value]) -> Op | None:
         for op in ops:
@@ -102,8 +101,8 @@ class _Search:
         return None
 
     def _note_results(self, op: Op, rewritten: set[Value]) -> None:
-        if self._root in op.results and op.name == "pto.alloc_tile" and not op.has("addr"):
-            rewritten.add(self._root)  # each trip of a loop gets a new tile
+        if self._root in op.results and op.spec.allocates_tile and not op.has("addr"):
+            rewritten.add(self._root)  # each iteration of a loop gets a new tile
         for _, value, effect in op.effects():
             if Effect.WRITE not in effect:
                 continue
@@ -129,7 +128,7 @@ def _after(op: Op) -> Iterator[Op]:
 
 
 def _read_by(op: Op) -> Iterable[Value]:
-    if op.name in ("func.call", "func.return"):
+    if op.spec.is_call or op.spec.is_return:
         return list(op.operands)
     effects = op.effects()
     return (v for _, v, effect in effects if Effect.READ in effect and Effect.SCRATCH not in effect)

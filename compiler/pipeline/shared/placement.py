@@ -14,16 +14,18 @@ from compiler.rounding import round_up
 
 
 @dataclass(frozen=True, eq=False)
-class Buffer:
+class Request:
+    """A buffer that needs an address."""
+
     size: int
     alignment: int
     lifetime: Lifetime
 
 
-Addresses = dict[Buffer, int]
+Addresses = dict[Request, int]
 
 
-def place(buffers: Sequence[Buffer], memory: range) -> Addresses | None:
+def place(buffers: Sequence[Request], memory: range) -> Addresses | None:
     """Buffers that are live together get different bytes. None if no way is found."""
     if peak(buffers).size > len(memory):
         return None
@@ -31,7 +33,7 @@ def place(buffers: Sequence[Buffer], memory: range) -> Addresses | None:
     return next(filter(None, (strategy(buffers, memory) for strategy in strategies)), None)
 
 
-def _side_by_side(buffers: Sequence[Buffer], memory: range) -> Addresses | None:
+def _side_by_side(buffers: Sequence[Request], memory: range) -> Addresses | None:
     addresses, end = {}, memory.start
     for buffer in sorted(buffers, key=lambda buffer: -buffer.alignment):
         addresses[buffer] = round_up(end, buffer.alignment)
@@ -39,7 +41,7 @@ def _side_by_side(buffers: Sequence[Buffer], memory: range) -> Addresses | None:
     return addresses if end <= memory.stop else None
 
 
-def _in_rotation(buffers: Sequence[Buffer], memory: range) -> Addresses | None:
+def _in_rotation(buffers: Sequence[Request], memory: range) -> Addresses | None:
     """Goes round the memory, so that bytes are used again as late as possible."""
     floor_plan, cursor = _FloorPlan(buffers), memory.start
     for buffer in sorted(buffers, key=lambda buffer: buffer.lifetime):
@@ -52,15 +54,15 @@ def _in_rotation(buffers: Sequence[Buffer], memory: range) -> Addresses | None:
     return floor_plan.addresses
 
 
-def largest_first(buffers: Sequence[Buffer], memory: range) -> Addresses | None:
+def largest_first(buffers: Sequence[Request], memory: range) -> Addresses | None:
     return _packed(sorted(buffers, key=lambda buffer: (-buffer.size, buffer.lifetime)), memory)
 
 
-def _longest_lived_first(buffers: Sequence[Buffer], memory: range) -> Addresses | None:
+def _longest_lived_first(buffers: Sequence[Request], memory: range) -> Addresses | None:
     return _packed(sorted(buffers, key=lambda b: b.lifetime.first - b.lifetime.last), memory)
 
 
-def _packed(buffers: Sequence[Buffer], memory: range) -> Addresses | None:
+def _packed(buffers: Sequence[Request], memory: range) -> Addresses | None:
     floor_plan = _FloorPlan(buffers)
     for buffer in buffers:
         address = floor_plan.lowest_gap(buffer, memory.start)
@@ -80,21 +82,21 @@ class _FloorPlan:
     Two lifetimes overlap when one holds the start of the other.
     """
 
-    def __init__(self, buffers: Sequence[Buffer]) -> None:
+    def __init__(self, buffers: Sequence[Request]) -> None:
         self.addresses: Addresses = {}
         lengths = (buffer.lifetime.last - buffer.lifetime.first + 1 for buffer in buffers)
         self._levels = range(max(lengths, default=0).bit_length())
         self._starting_in: dict[_Period, _Taken] = defaultdict(list)
         self._live_throughout: dict[_Period, _Taken] = defaultdict(list)
 
-    def put(self, buffer: Buffer, address: int) -> None:
+    def put(self, buffer: Request, address: int) -> None:
         self.addresses[buffer] = address
         for period in self._around(buffer.lifetime.first):
             _take(self._starting_in[period], address, address + buffer.size)
         for period in _periods_of(buffer.lifetime):
             _take(self._live_throughout[period], address, address + buffer.size)
 
-    def lowest_gap(self, buffer: Buffer, address: int) -> int:
+    def lowest_gap(self, buffer: Request, address: int) -> int:
         """The first place from `address` on that is free all through the buffer's life."""
         earlier = map(self._live_throughout.get, self._around(buffer.lifetime.first))
         later = map(self._starting_in.get, _periods_of(buffer.lifetime))
@@ -111,7 +113,7 @@ class _FloorPlan:
 
 
 def _periods_of(lifetime: Lifetime) -> Iterator[_Period]:
-    """The fewest that make it up."""
+    """The fewest periods that make up a lifetime."""
     level, start, stop = 0, lifetime.first, lifetime.last + 1
     while start < stop:
         if start % 2:
@@ -140,7 +142,7 @@ class Peak(NamedTuple):
     size: int
 
 
-def peak(buffers: Sequence[Buffer]) -> Peak:
+def peak(buffers: Sequence[Request]) -> Peak:
     """The first position at which the most bytes are live."""
     changes = [(buffer.lifetime.first, buffer.size) for buffer in buffers]
     changes += [(buffer.lifetime.last + 1, -buffer.size) for buffer in buffers]

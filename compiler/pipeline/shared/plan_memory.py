@@ -10,13 +10,13 @@ from compiler.chip import RESERVED_ALIGNMENT, Arch, Memory, Space
 from compiler.diagnostics import Diagnostic, Severity
 from compiler.dialect.attributes import DenseArrayAttr
 from compiler.dialect.builder import Builder
-from compiler.dialect.ir import Op, Value, owner, producer, users
+from compiler.dialect.ir import Op, Value, allocation_of, owner, users
 from compiler.dialect.kinds import Effect
 from compiler.dialect.tile.queues.links import RESERVE
-from compiler.dialect.tile.storage.buffers import ALLOCATIONS, PLANNED_ADDRESSES
+from compiler.dialect.tile.storage.buffers import PLANNED_ADDRESSES
 from compiler.dialect.types import I64, MultiTileType, TileType, element_of, space_of
 from compiler.pipeline.manager import Compilation
-from compiler.pipeline.shared.placement import Buffer, peak, place
+from compiler.pipeline.shared.placement import Request, peak, place
 from compiler.wording import counted, in_bytes, one_of
 
 _MOST_NAMED = 8
@@ -35,9 +35,11 @@ def run(module: Op, compilation: Compilation) -> None:
 
 
 def _plan(function: Op, floors: dict[Space, int], compilation: Compilation) -> dict[Space, int]:
-    """Gives the end of what it uses of each memory."""
+    """Places the buffers of a function, and gives where they end in each memory."""
     by_space = defaultdict(list)
-    for op in function.nested(*ALLOCATIONS, RESERVE):
+    for op in function.nested():
+        if not op.spec.allocates_tile and op.name != RESERVE:
+            continue
         if op.has("base" if op.name == RESERVE else "addr"):
             continue
         if op.name == RESERVE:
@@ -85,25 +87,27 @@ def _plan_space(
 
 
 def is_never_touched(tile: Value, arch: Arch) -> bool:
-    """Whether it serves only as scratch that this arch asks for and does not use."""
+    """Whether a tile serves only as scratch that this arch asks for and does not use."""
     return tile.first_use is not None and all(
         user.get("tmp") is tile and all(value is not tile for _, value, _ in user.effects(arch))
         for user in users(tile)
     )
 
 
-def buffer_of(op: Op, memory: Memory, liveness: Liveness) -> Buffer:
+def buffer_of(op: Op, memory: Memory, liveness: Liveness) -> Request:
     if op.name == RESERVE:  # the other core writes to it at any time
-        return Buffer(op.attr("size"), RESERVED_ALIGNMENT, liveness.always)
+        return Request(op.attr("size"), RESERVED_ALIGNMENT, liveness.always)
     type = op.result.type
     tile, count = (type.slot, type.count) if isinstance(type, MultiTileType) else (type, 1)
-    return Buffer(count * memory.aligned(tile_bytes(tile)), memory.alignment, liveness.of(op))
+    return Request(count * memory.aligned(tile_bytes(tile)), memory.alignment, liveness.of(op))
 
 
-def _merged_in_place(buffers: dict[Op, Buffer], liveness: Liveness, arch: Arch) -> dict[Op, Buffer]:
+def _merged_in_place(
+    buffers: dict[Op, Request], liveness: Liveness, arch: Arch
+) -> dict[Op, Request]:
     """Lets an op's result take the place of a source that it is the last to use."""
     first_of: dict[Op, Op] = {}  # the tile that began the chain which this one continues
-    merged: dict[Op, Buffer] = {}
+    merged: dict[Op, Request] = {}
     for op in sorted(buffers, key=lambda op: buffers[op].lifetime):
         start, end = buffers[op].lifetime
         chains = (first_of.get(source) for source in _replaceable(liveness.ops[start], op, arch))
@@ -118,13 +122,13 @@ def _replaceable(writer: Op, allocation: Op, arch: Arch) -> list[Op]:
     if not writer.in_place(arch).is_safe or writer["dst"] is not allocation.result:
         return []
     tiles = [value for value in writer.operands if isinstance(value.type, TileType)]
-    if not all(producer(tile, *ALLOCATIONS) for tile in tiles):
+    if not all(map(allocation_of, tiles)):
         return []  # a view may show another operand's bytes at other places
     read = (value for _, value, effect in writer.effects(arch) if effect is Effect.READ)
     return [owner(value) for value in read if value.type == allocation.result.type]
 
 
-def _assign(op: Op, address: int, buffer: Buffer) -> None:
+def _assign(op: Op, address: int, buffer: Request) -> None:
     if op.name == RESERVE:
         op.set_attr("base", address)
     elif isinstance(op.result.type, MultiTileType):
@@ -135,7 +139,7 @@ def _assign(op: Op, address: int, buffer: Buffer) -> None:
 
 
 def _overflow(
-    buffers: dict[Op, Buffer], liveness: Liveness, space: Space, free: range, severity: Severity
+    buffers: dict[Op, Request], liveness: Liveness, space: Space, free: range, severity: Severity
 ) -> Diagnostic:
     owners = {buffer: op for op, buffer in reversed(buffers.items())}
     position, needed = peak(list(owners))

@@ -1,8 +1,9 @@
 """Marks the FP4 transfers whose views count pairs, which pto-isa must be given in values."""
 
 from compiler.analysis import fp4_units
+from compiler.analysis.value_flow import window_of
 from compiler.dialect.attributes import UNIT
-from compiler.dialect.ir import Op, constant_of, producer
+from compiler.dialect.ir import Op, constant_of
 from compiler.pipeline.manager import Compilation
 
 
@@ -30,7 +31,7 @@ def _count_pairs(transfers: list[Op]) -> bool:
 def _require_no_offset(transfer: Op) -> None:
     """The offsets would be added to the pointer as bytes, and so reach twice as far as meant."""
     view = fp4_units.transferred(transfer)[0]
-    while window := producer(view, "pto.partition_view"):
+    while window := window_of(view):
         if any(constant_of(offset) != 0 for offset in window.all("offsets")):
             raise window.unsupported("at an offset in a view that counts FP4 values; count pairs")
         view = window["source"]

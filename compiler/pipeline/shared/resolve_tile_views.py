@@ -9,31 +9,39 @@ from compiler.analysis.buffers import slot_stride
 from compiler.chip import Arch
 from compiler.dialect.attributes import StringAttr
 from compiler.dialect.builder import Builder
-from compiler.dialect.ir import Op, Value, functions, named, producer, users
+from compiler.dialect.interfaces.views import Allocates, Rebinds, Reinterprets, Slices
+from compiler.dialect.ir import Op, Value, allocation_of, functions, named, producer, users
 from compiler.dialect.tile.storage.buffers import PLANNED_ADDRESSES, VALID_OPERANDS, VIEW_SEMANTICS
-from compiler.dialect.types import I64, PointerType, TileType, element_of
+from compiler.dialect.types import I64, MultiTileType, PointerType, TileType, element_of
 from compiler.pipeline.cleanup.canonicalize import canonicalize
 from compiler.pipeline.manager import Compilation
 
 
 def run(module: Op, compilation: Compilation) -> None:
     for function in functions(module):
-        views = function.nested("pto.alloc_multi_tile", "pto.multi_tile_get", "pto.subview")
+        ops = [op for op in function.nested() if op.spec.view and op.results]
+        parts = [op for op in ops if _is_part_of_tile(op)]
+        tiles = (op for op in ops if op.spec.allocates_tile)
+        wholes = [op for op in tiles if isinstance(op.result.type, MultiTileType)]
         allocations = Allocations(function)
-        for op in views:
-            if op.name == "pto.subview":
-                _resolve_subview(op, allocations)
-            elif op.name == "pto.multi_tile_get":
+        for op in parts:
+            if isinstance(op["source"].type, MultiTileType):
                 _resolve_slot(op, compilation.arch, allocations)
-        if views:
+            else:
+                _resolve_subview(op, allocations)
+        if parts or wholes:
             canonicalize(function)
-        for op in views:
-            if op.name == "pto.alloc_multi_tile" and op.parent:
+        for op in wholes:
+            if op.parent:
                 raise users(op.result)[0].unsupported("on a whole multi-buffer tile")
 
 
+def _is_part_of_tile(op: Op) -> bool:
+    return isinstance(op.spec.view, Slices) and isinstance(op.result.type, TileType)
+
+
 def _resolve_slot(op: Op, arch: Arch, allocations: Allocations) -> None:
-    buffer = producer(op["source"], "pto.alloc_multi_tile")
+    buffer = allocation_of(op["source"])
     if not buffer:
         raise op.unsupported("on a buffer that does not come straight from its allocation")
     builder, tile = Builder.before(op), op.tile("result")
@@ -73,14 +81,15 @@ def _resolve_subview(op: Op, allocations: Allocations) -> None:
 
 
 def _address_of(tile: Value, builder: Builder, allocations: Allocations) -> Value | None:
-    """None for a tile that is handed in, whose subview is then left to the back end."""
+    """Where a tile starts; None for an argument, whose subview is then left to the back end."""
     base = tile
-    while alias := producer(base, "pto.treshape", "pto.bitcast"):
-        base = alias["src"]
+    while (maker := producer(base)) and isinstance(view := maker.spec.view, Reinterprets):
+        base = maker[view.source]
     if address := allocations.address(base):
         return address
-    maker = producer(base, "pto.alloc_tile", "pto.declare_tile", "pto.tassign")
-    if not maker or (maker.name == "pto.alloc_tile" and not maker.has("addr")):
+    if not maker or not isinstance(maker.spec.view, Allocates | Rebinds):
+        return None
+    if maker.spec.allocates_tile and not maker.has("addr"):
         return None
     type: TileType = tile.type
     pointer = builder.value("pto.tile_buf_addr", tile, dst=PointerType(type.element, type.space))

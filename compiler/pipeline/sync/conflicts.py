@@ -23,7 +23,7 @@ class Issued(NamedTuple):
     position: int  # of its step in the block
 
 
-class Kind(NamedTuple):
+class AccessKind(NamedTuple):
     """Accesses of one kind are known to finish in program order."""
 
     pipe: Pipe
@@ -39,21 +39,21 @@ class Backlog:
 
     def __init__(self, arch: Arch) -> None:
         self._in_order = arch.in_order_pipes
-        self._logs: dict[Space, dict[Hashable, dict[Kind, _Log]]] = defaultdict(dict)
+        self._logs: dict[Space, dict[Hashable, dict[AccessKind, _Log]]] = defaultdict(dict)
 
     def add(self, access: Access, precedes: frozenset[Pipe], issued: Issued) -> None:
         if access.is_release:
             return
         if access.only_waits:
             precedes |= {access.last_pipe}
-        kind = Kind(access.last_pipe, access.writes, precedes)
+        kind = AccessKind(access.last_pipe, access.writes, precedes)
         for region in access.regions:
             log = self._logs[region.space].setdefault(region.root, {}).setdefault(kind, {})
             log.pop((region, access.slot), None)
             log[region, access.slot] = issued
 
     def conflicts(
-        self, access: Access, finished: Callable[[Kind], int], lag: Lag
+        self, access: Access, finished: Callable[[AccessKind], int], lag: Lag
     ) -> Iterator[tuple[Pipe, Issued]]:
         """The latest of each kind. `finished` gives the last position whose accesses have ended."""
         writes = access.writes
@@ -70,7 +70,7 @@ class Backlog:
                     ):
                         yield kind.pipe, issued
 
-    def _memories(self, region: ByteRegion) -> Iterable[dict[Kind, _Log]]:
+    def _memories(self, region: ByteRegion) -> Iterable[dict[AccessKind, _Log]]:
         by_root = self._logs[region.space]
         if region.space is Space.GM and region.root is None:
             return by_root.values()

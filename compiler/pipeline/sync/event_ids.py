@@ -28,14 +28,13 @@ class BorrowedIds:
 
     def record(self, function: Op) -> None:
         """Call this once the function has all its flags."""
-        self._of_function[function] = self.within(function) | flags_within(
-            function, integers_of_ir()
-        )
+        own = flags_within(function, integers_of_ir())
+        self._of_function[function] = own | self.within(function)
 
     def within(self, op: Op) -> set[Flag]:
         found: set[Flag] = set()
         for inner in (op, *op.nested()) if op.regions else (op,):
-            if inner.name != "func.call":
+            if not inner.spec.is_call:
                 found.update(inner.routine(self.arch).flags)
             elif (callee := self._calls.callee.get(inner)) in self._of_function:
                 found |= self._of_function[callee]

@@ -6,9 +6,9 @@ from compiler.analysis.calls import CallGraph
 from compiler.analysis.footprints import Footprints, footprints_by_function
 from compiler.chip import Pipe
 from compiler.dialect.builder import Builder
-from compiler.dialect.ir import Op, ops_in
+from compiler.dialect.ir import Op, ops_in, returns_in
 from compiler.pipeline.manager import Compilation
-from compiler.pipeline.sync.outline import SEALED, is_full_barrier
+from compiler.pipeline.sync.outline import is_full_barrier
 from compiler.pipeline.sync.reasons import Inserted
 
 
@@ -28,7 +28,7 @@ def separate_accesses(parent: Op, footprints: Footprints) -> bool:
     for region in parent.regions:
         for block in region.blocks:
             for op in ops_in(block):
-                if op.regions and op.name not in SEALED:
+                if op.regions and not op.spec.is_sealed:
                     found |= separate_accesses(op, footprints)
                 elif footprints.within(op):
                     full_barrier(op)
@@ -39,5 +39,5 @@ def separate_accesses(parent: Op, footprints: Footprints) -> bool:
 def run(module: Op, compilation: Compilation) -> None:
     for function, footprints in footprints_by_function(CallGraph(module), compilation.arch):
         if separate_accesses(function, footprints):
-            for end in function.nested("func.return"):
+            for end in returns_in(function):
                 full_barrier(end)

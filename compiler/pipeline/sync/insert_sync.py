@@ -3,22 +3,20 @@
 from collections import defaultdict
 from enum import IntEnum
 
-from xdsl.ir import Block, Region
-
 from compiler.analysis.calls import CallGraph
-from compiler.analysis.cores import SECTIONS
+from compiler.analysis.cores import section_around, section_core, sections_in
 from compiler.analysis.footprints import Access, Footprints, footprints_by_function
-from compiler.chip import Pipe
+from compiler.chip import CoreKind, Pipe
 from compiler.diagnostics import Severity
 from compiler.dialect.attributes import UNIT
 from compiler.dialect.builder import Builder, create
-from compiler.dialect.ir import Op
+from compiler.dialect.ir import Op, returns_in
 from compiler.dialect.standard.func import helper_pipe
 from compiler.dialect.tile.sync import TAIL_BARRIER, TAIL_HINT
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.sync.event_ids import BorrowedIds, EventIds
 from compiler.pipeline.sync.inject_barriers import full_barrier, separate_accesses
-from compiler.pipeline.sync.outline import Outline, Shape, Step, is_full_barrier
+from compiler.pipeline.sync.outline import Outline, OutlineStep, StepKind, is_full_barrier
 from compiler.pipeline.sync.planner import Link, plan
 from compiler.pipeline.sync.reasons import Inserted, Ordering
 
@@ -54,20 +52,20 @@ def _synchronise(
     if len(function.regions[0].blocks) > 1:
         is_busy = separate_accesses(function, footprints)
     else:
-        sections = dict.fromkeys(op.name for op in function.nested(*SECTIONS)) or (None,)
-        outlines = {section: Outline(function, footprints, calls, section) for section in sections}
-        for section, outline in outlines.items():
+        cores = dict.fromkeys(map(section_core, sections_in(function))) or (None,)
+        outlines = {core: Outline(function, footprints, calls, core) for core in cores}
+        for core, outline in outlines.items():
             links = plan(outline, compilation.arch)
-            _Writer(EventIds(outline, links, borrowed), section, compilation).write(links)
+            _LinkWriter(EventIds(outline, links, borrowed), core, compilation).write(links)
             for step in outline.leaves:
-                if step.shape is Shape.TANGLE:
+                if step.kind is StepKind.UNSTRUCTURED:
                     _fence_in(step.op, footprints)
         is_busy = any(
             _may_outlast(a, calls) for outline in outlines.values() for a in outline.accesses
         )
     # The caller of a helper for one pipe orders it as it would an op of that pipe.
     if is_busy and not (helper_pipe(function) and function in calls.called):
-        for end in function.nested("func.return"):
+        for end in returns_in(function):
             _drain(end, function)
 
 
@@ -78,14 +76,14 @@ def _drain_what_spreads(function: Op, footprints: Footprints) -> None:
             full_barrier(op, is_after=True)
 
 
-def _fence_in(tangle: Op, footprints: Footprints) -> None:
-    separate_accesses(tangle, footprints)
-    full_barrier(tangle, is_after=True)
-    full_barrier(tangle)
+def _fence_in(unstructured: Op, footprints: Footprints) -> None:
+    separate_accesses(unstructured, footprints)
+    full_barrier(unstructured, is_after=True)
+    full_barrier(unstructured)
 
 
 def _may_outlast(access: Access, calls: CallGraph) -> bool:
-    """Whether it may still run when its function returns. A callee drains its own pipes."""
+    """Whether the access may still run when its function returns. A callee drains its own pipes."""
     is_drained = access.op in calls.callee and not helper_pipe(calls.callee[access.op])
     return not is_drained and (access.writes or access.last_pipe is not Pipe.S)
 
@@ -98,14 +96,14 @@ def _drain(end: Op, function: Op) -> None:
             barrier.attributes[TAIL_HINT] = hint
 
 
-class _Writer:
+class _LinkWriter:
     """Turns the links of one core into ops."""
 
-    def __init__(self, ids: EventIds, section: str | None, compilation: Compilation) -> None:
+    def __init__(self, ids: EventIds, core: CoreKind | None, compilation: Compilation) -> None:
         self._ids = ids
-        self._section = section
+        self._core = core
         self._compilation = compilation
-        self._ops: dict[tuple[Step, _Side], list[Op]] = defaultdict(list)
+        self._ops: dict[tuple[OutlineStep, _Side], list[Op]] = defaultdict(list)
 
     def write(self, links: list[Link]) -> None:
         for link in links:
@@ -127,7 +125,7 @@ class _Writer:
                 if its_side is side:
                     self._insert(step.op, side, ops)
 
-    def _stall(self, link: Link, step: Step, side: _Side, place: int) -> None:
+    def _stall(self, link: Link, step: OutlineStep, side: _Side, place: int) -> None:
         """With no id to hold for long, waits on the spot for all the work of the first pipe."""
         if (event := self._ids.free(link, range(place, place + 1))) is not None:
             self._flag(link, step, side, SET, event)
@@ -149,11 +147,13 @@ class _Writer:
         )
         self._compilation.report(hint)
 
-    def _flag(self, link: Link, step: Step, side: _Side, name: str, event: int) -> None:
+    def _flag(self, link: Link, step: OutlineStep, side: _Side, name: str, event: int) -> None:
         pipes = {"src_pipe": link.earlier.last_pipe, "dst_pipe": link.later.pipe}
         self._add(link, step, side, name, **pipes, event_id=f"EVENT_ID{event}")
 
-    def _add(self, link: Link, step: Step, side: _Side, name: str, **attributes: str) -> None:
+    def _add(
+        self, link: Link, step: OutlineStep, side: _Side, name: str, **attributes: str
+    ) -> None:
         origin = Ordering(
             step.op.origin.span,
             step.op.origin.source,
@@ -166,9 +166,9 @@ class _Writer:
 
     def _insert(self, anchor: Op, side: _Side, ops: list[Op]) -> None:
         builder = Builder.after(anchor) if side >= _Side.LEAVING else Builder.before(anchor)
-        if self._section and not anchor.enclosing(self._section):
+        if self._core and not section_around(anchor):
             # The other kind of core may not even have these pipes.
-            section = builder.op(self._section, regions=[Region(Block())])
+            section = builder.section(self._core)
             builder = Builder(section.body, section.origin)
         for op in ops:
             builder.insert(op)

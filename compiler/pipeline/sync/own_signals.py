@@ -1,7 +1,7 @@
 """The flags and buffer locks that a function has of its own, which the planner builds on.
 
-Only a wait whose signal stands earlier in the same block, or in that block's last trip, counts.
-Anything else is left as it is, and what it was meant to order is ordered again.
+Only a wait whose signal stands earlier in the same block, or in that block's last iteration,
+counts. Anything else is left as it is, and what it was meant to order is ordered again.
 """
 
 from collections.abc import Hashable

@@ -5,7 +5,7 @@ Blocks are solved from the inside out. A solved step is known to the block aroun
 
 A sweep over a block keeps a vector clock for each pipe, whose times are positions of steps.
 `clocks[V][MTE2] == 3` says that V has waited for all that MTE2 was given up to the end of step 3.
-The next trip of a loop goes on counting where the first one stopped.
+The next iteration of a loop goes on counting where the first one stopped.
 """
 
 from collections import defaultdict
@@ -17,8 +17,8 @@ from typing import NamedTuple
 from compiler.analysis.footprints import Access
 from compiler.chip import Arch, Flag, Pipe
 from compiler.dialect.ir import Value
-from compiler.pipeline.sync.conflicts import Backlog, Issued, Kind
-from compiler.pipeline.sync.outline import Outline, Shape, Step
+from compiler.pipeline.sync.conflicts import AccessKind, Backlog, Issued
+from compiler.pipeline.sync.outline import Outline, OutlineStep, StepKind
 
 Pipes = frozenset[Pipe]
 Clock = dict[Pipe, int]  # only the pipes that were waited for; never changed in place
@@ -33,9 +33,9 @@ class Link:
 
     earlier: Access
     later: Access
-    set_after: Step
-    wait_before: Step
-    loop: Step | None  # if the wait is one trip after the set
+    set_after: OutlineStep
+    wait_before: OutlineStep
+    loop: OutlineStep | None  # if the wait is one iteration after the set
 
     @property
     def pipes(self) -> tuple[Pipe, Pipe]:
@@ -54,11 +54,11 @@ class Summary(NamedTuple):
     drains: dict[Pipe, Pipes]  # for each pipe, those whose earlier work it has waited for by then
 
 
-class _Trip(NamedTuple):
-    """A sweep looks for conflicts with the accesses of trip 0."""
+class _Iteration(NamedTuple):
+    """A sweep looks for conflicts with the accesses of iteration 0."""
 
     number: int = 0
-    loop: Step | None = None
+    loop: OutlineStep | None = None
 
     def lag(self, counter: Value) -> int | None:
         if not self.loop:
@@ -86,28 +86,28 @@ class _Planner:
         slots = (access.slot for access in accesses)
         self._slot_counters = {slot.counter for slot in slots if slot}
 
-    def summary(self, step: Step) -> Summary:
-        if step.shape in (Shape.PLAIN, Shape.SIGNAL, Shape.DRAINED):
+    def summary(self, step: OutlineStep) -> Summary:
+        if step.kind in (StepKind.PLAIN, StepKind.SIGNAL, StepKind.DRAINED):
             unordered = dict.fromkeys(step.accesses, _NO_PIPES)
-            if step.shape is not Shape.DRAINED:
+            if step.kind is not StepKind.DRAINED:
                 return Summary(unordered, unordered, {})
             return Summary(unordered, {}, dict.fromkeys(self.pipes, self.pipes))
-        if step.shape is Shape.LOOP:
+        if step.kind is StepKind.LOOP:
             return self._loop(step)
-        if step.shape is Shape.BRANCH:
+        if step.kind is StepKind.BRANCH:
             arms = [_Block(self, arm).summary() for arm in step.arms]
             return _either(arms + [Summary({}, {}, {})] * step.may_skip)
-        # A tangle is fenced in by full barriers.
-        pipe = Pipe(step.op.attr("pipe")) if step.shape is Shape.BARRIER else Pipe.ALL
+        # Unstructured control flow is fenced in by full barriers.
+        pipe = Pipe(step.op.attr("pipe")) if step.kind is StepKind.BARRIER else Pipe.ALL
         drained = self.pipes if pipe is Pipe.ALL else self.pipes & {pipe}
         return Summary({}, {}, dict.fromkeys(drained, drained))
 
-    def _loop(self, loop: Step) -> Summary:
+    def _loop(self, loop: OutlineStep) -> Summary:
         body = _Block(self, loop.arms[0])
         count = len(self.links)
-        clocks = body.sweep(body.at_end, _Trip(1, loop))
+        clocks = body.sweep(body.at_end, _Iteration(1, loop))
         if loop.stride and _counter_of(loop) in self._slot_counters:
-            body.sweep(clocks, _Trip(2, loop))  # slots that take turns meet again later
+            body.sweep(clocks, _Iteration(2, loop))  # slots that take turns meet again later
         skipped = body.wrap_round(self.links[count:])
         return _either([body.summary()] + [skipped] * loop.may_skip)
 
@@ -115,35 +115,35 @@ class _Planner:
 class _Block:
     """Making one orders the conflicts within one run of its steps."""
 
-    def __init__(self, planner: _Planner, steps: list[Step]) -> None:
+    def __init__(self, planner: _Planner, steps: list[OutlineStep]) -> None:
         self._planner = planner
         self._steps = steps
         self._summaries = [planner.summary(step) for step in steps]
         self._backlog = Backlog(planner.arch)
-        self._waits: dict[Step, list[Link]] = defaultdict(list)
-        self._sets: dict[Step, list[Link]] = defaultdict(list)
+        self._waits: dict[OutlineStep, list[Link]] = defaultdict(list)
+        self._sets: dict[OutlineStep, list[Link]] = defaultdict(list)
         self._signals: dict[Link, Clock] = {}  # what each flag vouched for when it was last set
         self._sent: dict[Hashable, Clock] = {}  # the same, for the function's own signals
-        # The clocks of trip 0, as each step starts and ends.
+        # The clocks of iteration 0, as each step starts and ends.
         self._before: dict[int, Clocks] = {}
         self._after: dict[int, Clocks] = {}
-        self.at_end = self.sweep(planner.at_start, _Trip())
+        self.at_end = self.sweep(planner.at_start, _Iteration())
 
-    def sweep(self, clocks: Clocks, trip: _Trip, is_solved: bool = False) -> Clocks:
+    def sweep(self, clocks: Clocks, iteration: _Iteration, is_solved: bool = False) -> Clocks:
         """Goes through the steps once, and adds the links that they need."""
-        # An id that is computed may be another one on the next trip.
+        # An id that is computed may be another one on the next iteration.
         self._sent = {
-            k: c for k, c in self._sent.items() if trip.number and isinstance(k, Flag | int)
+            k: c for k, c in self._sent.items() if iteration.number and isinstance(k, Flag | int)
         }
         for position, step in enumerate(self._steps):
-            now, summary = trip.number * len(self._steps) + position, self._summaries[position]
+            now, summary = iteration.number * len(self._steps) + position, self._summaries[position]
             clocks = self._received(self._waits.get(step, ()), clocks, now)
             if not is_solved:
-                clocks = self._satisfied(position, clocks, trip, now)
+                clocks = self._satisfied(position, clocks, iteration, now)
             before, clocks = clocks, _drained(clocks, summary.drains, now)
             if step.signal or step.flags:
                 clocks = self._with_own_signal(step, clocks, now)
-            if not trip.number:
+            if not iteration.number:
                 self._before[position], self._after[position] = before, clocks
                 for number, pipes in () if is_solved else summary.precedes.items():
                     access = self._planner.accesses[number]
@@ -152,7 +152,7 @@ class _Block:
                 self._signal(link, clocks, now)
         return clocks
 
-    def _with_own_signal(self, step: Step, clocks: Clocks, now: int) -> Clocks:
+    def _with_own_signal(self, step: OutlineStep, clocks: Clocks, now: int) -> Clocks:
         signal = step.signal
         sent = self._sent.get(signal.key, {}) if signal else {}
         for flag in step.flags:  # a flag is received once; the release of a lock holds for all
@@ -167,14 +167,14 @@ class _Block:
     def wrap_round(self, carried: list[Link]) -> Summary:
         """Carried flags are also set before their loop and waited for after it, which orders more.
 
-        Gives the summary of a loop that makes no trip.
+        Gives the summary of a loop that makes no iteration.
         """
         flags, at_start = [link for link in carried if not link.is_barrier], self._planner.at_start
         for link in flags:
             self._signal(link, at_start, _BEFORE_BLOCK)
         skipped = self._received(flags, at_start, 0)
         if carried:
-            at_end = self.sweep(at_start, _Trip(), is_solved=True)
+            at_end = self.sweep(at_start, _Iteration(), is_solved=True)
             self.at_end = self._received(flags, at_end, len(self._steps))
         return Summary({}, {}, _waited_for(skipped))
 
@@ -188,13 +188,13 @@ class _Block:
                 if len(clock) < len(every_pipe):
                     found.follows[number] = frozenset(clock)
             for number, pipes in inner.precedes.items():
-                kind = Kind(accesses[number].last_pipe, accesses[number].writes, pipes)
+                kind = AccessKind(accesses[number].last_pipe, accesses[number].writes, pipes)
                 waiting = [p for p in every_pipe if _finished(p, self.at_end[p], kind) >= position]
                 if len(waiting) < len(every_pipe):
                     found.precedes[number] = frozenset(waiting)
         return found
 
-    def _satisfied(self, position: int, clocks: Clocks, trip: _Trip, now: int) -> Clocks:
+    def _satisfied(self, position: int, clocks: Clocks, iteration: _Iteration, now: int) -> Clocks:
         """Adds links in front of a step until it can run."""
         accesses, follows = self._planner.accesses, self._summaries[position].follows
         unsure: Iterable[int] = follows
@@ -204,22 +204,22 @@ class _Block:
                 access = accesses[number]
                 clock = _having_waited(clocks, access.pipe, follows[number], now)
                 finished = partial(_finished, access.pipe, clock)
-                for pipe, earlier in self._backlog.conflicts(access, finished, trip.lag):
+                for pipe, earlier in self._backlog.conflicts(access, finished, iteration.lag):
                     races.append(_Race(pipe is not access.pipe, earlier, number))
             if not races:
                 return clocks
             # Flags before barriers, and the latest access first: these may imply the others.
             first = max(races, key=lambda race: (race.needs_flag, race.earlier))
-            clocks = self._received([self._link(first, position, trip)], clocks, now)
+            clocks = self._received([self._link(first, position, iteration)], clocks, now)
             unsure = dict.fromkeys(race.later for race in races)
 
-    def _link(self, race: "_Race", position: int, trip: _Trip) -> Link:
+    def _link(self, race: "_Race", position: int, iteration: _Iteration) -> Link:
         accesses, (number, source) = self._planner.accesses, race.earlier
         ends = self._steps[source], self._steps[position]
-        link = Link(accesses[number], accesses[race.later], *ends, trip.loop)
+        link = Link(accesses[number], accesses[race.later], *ends, iteration.loop)
         if race.needs_flag:
-            if trip.number * len(self._steps) + position > len(self._steps) + source:
-                link.wait_before = link.set_after  # the last moment before it is set again
+            if iteration.number * len(self._steps) + position > len(self._steps) + source:
+                link.wait_before = link.set_after  # the last point before it is set again
             self._sets[link.set_after].append(link)
             self._signal(link, self._after[source], source)
         self._waits[link.wait_before].append(link)
@@ -244,7 +244,7 @@ class _Race(NamedTuple):
     later: int
 
 
-def _counter_of(loop: Step) -> Value:
+def _counter_of(loop: OutlineStep) -> Value:
     return loop.op.body.args[0]
 
 
@@ -266,7 +266,7 @@ def _drained(clocks: Clocks, drains: dict[Pipe, Pipes], now: int) -> Clocks:
     return clocks | {pipe: _having_waited(clocks, pipe, drains[pipe], now) for pipe in drains}
 
 
-def _finished(pipe: Pipe, clock: Clock, kind: Kind) -> int:
+def _finished(pipe: Pipe, clock: Clock, kind: AccessKind) -> int:
     """The last position whose accesses of this kind a pipe with this clock can rely on."""
     if pipe in kind.precedes:
         return _FOR_EVER

@@ -32,7 +32,7 @@ class Ordering(Inserted):
 
     earlier: Access
     later: Access
-    is_carried: bool  # `earlier` belongs to an earlier trip of a loop
+    is_carried: bool  # `earlier` belongs to an earlier iteration of a loop
 
     @property
     def hazard(self) -> Hazard:

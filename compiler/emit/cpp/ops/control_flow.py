@@ -2,7 +2,7 @@
 
 from typing import cast
 
-from compiler.analysis.cores import SECTIONS
+from compiler.analysis.cores import section_core
 from compiler.dialect.ir import Op
 from compiler.emit.cpp.cores import only_on
 from compiler.emit.cpp.ops.branches import write_region
@@ -75,14 +75,19 @@ def _execute_region(w: Writer, op: Op) -> None:
 
 def _yield(w: Writer, op: Op) -> None:
     parent = cast(Op, op.parent_op())
-    targets = {"scf.for": parent.body.args[1:], "scf.while": parent.body.args}
-    assign(w, targets.get(parent.name, parent.results), op.operands)
+    if parent.spec.repeats:  # a counted loop's first argument is its counter
+        arguments = parent.body.args
+        assign(w, arguments[len(arguments) - len(op.operands) :], op.operands)
+    else:
+        assign(w, parent.results, op.operands)
     if parent in w.labels:
         w.line(f"goto {w.labels[parent]};")
 
 
 def _section(w: Writer, op: Op) -> None:
-    with only_on(w, SECTIONS[op.name], op):
+    core = section_core(op)
+    assert core
+    with only_on(w, core, op):
         w.block(op.body)
         w.flush_data_cache(op)
 
@@ -109,5 +114,6 @@ EMITTERS: dict[str, Emit] = {
     "scf.yield": _yield,
     "func.call": _call,
     "func.return": _return,
-    **dict.fromkeys(SECTIONS, _section),
+    "pto.section.cube": _section,
+    "pto.section.vector": _section,
 }

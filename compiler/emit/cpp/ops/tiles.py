@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 
+from compiler.dialect.interfaces.views import Relocates, Slices
 from compiler.dialect.ir import Op, Value, constant_of, users
 from compiler.dialect.tile.storage.buffers import VALID_OPERANDS
 from compiler.dialect.tile.storage.subviews import keeps_strides, turns
@@ -54,14 +55,14 @@ def _place(w: Writer, tile: str, address: Value) -> None:
 
 
 def _is_used(w: Writer, tile: Value) -> bool:
-    """Whether its `Tile` is needed. Moving it to where scales lie is no use by itself."""
+    """Whether a tile's `Tile` is needed. Moving it to where scales lie is no use by itself."""
 
     may_move = w.allocations.address(tile) is None
 
     def needs_it(user: Op) -> bool:
-        if user.name == "pto.subview":
+        if isinstance(user.spec.view, Slices):
             return may_move
-        return user.name != "pto.tget_scale_addr" or user["src"] is tile
+        return not user.spec.fact(Relocates) or user["src"] is tile
 
     return any(map(needs_it, users(tile)))
 

@@ -1,5 +1,6 @@
 """Views of global memory. One becomes a C++ object only if an op needs it whole."""
 
+from compiler.dialect.interfaces.views import Slices
 from compiler.dialect.ir import Op, Value, users
 from compiler.dialect.tile.queues.links import SLOT_STRIDES
 from compiler.emit.cpp.tensors import (
@@ -17,7 +18,7 @@ from compiler.emit.cpp.writer import Emit, Writer
 
 def _define(w: Writer, view: Value, tensor: Tensor) -> None:
     w.tensors[view] = tensor
-    if any(user.name != "pto.partition_view" for user in users(view)):
+    if any(not isinstance(user.spec.view, Slices) for user in users(view)):
         w.construct(view, tensor.exact_type(), tensor.exact())
 
 
@@ -46,7 +47,7 @@ def _partition(w: Writer, op: Op) -> None:
         raise op.unsupported("with a result of another rank than its source in C++")
     pointer = displaced(source.pointer, map(times, _numbers(w, op, "offsets"), source.strides))
     tensor = Tensor(op.result.type, pointer, sizes, source.strides, layout_of(op.result, w.tensors))
-    if any(user.name != "pto.partition_view" for user in users(op.result)):
+    if any(not isinstance(user.spec.view, Slices) for user in users(op.result)):
         _check_line_stride(w, tensor)
     _define(w, op.result, tensor)
 

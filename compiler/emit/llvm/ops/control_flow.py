@@ -52,7 +52,7 @@ def lower_blocks(
             for edge, target in zip(edges, last.successors, strict=True):
                 code.start(edge)
                 jump(target, [next(rest) for _ in target.args])
-        elif after and last.name == "scf.yield":
+        elif after:
             code.jump(after, passed)
         else:
             at.lower([last])
@@ -128,10 +128,10 @@ def _while(at: Lowering) -> list[Value]:
 
 
 def _vector_scope(at: Lowering) -> None:
-    """Bisheng knows a scope as a marked loop of one trip, whose latch has a single way in."""
+    """Bisheng knows a scope as a marked loop of one iteration, whose latch has a single way in."""
     code = at.code
-    head, (trip,) = _enter_loop(at, "aivscope", [i64(0)])
-    end = _continue_if(at, code.compare("slt", trip, 1))
+    head, (counter,) = _enter_loop(at, "aivscope", [i64(0)])
+    end = _continue_if(at, code.compare("slt", counter, 1))
     at.bind(at.op.body.args, at.operands)
     at.lower(ops_in(at.op.body))
     latch = code.block("aivscope.latch")
@@ -139,7 +139,7 @@ def _vector_scope(at: Lowering) -> None:
     code.start(latch)
     mark = at.unit.node('!{!"llvm.loop.aivector_scope"}')
     loop = at.unit.node(f"distinct !{{!self, {mark}}}")
-    code.jump(head, [code.binary("add", trip, 1)], f", !llvm.loop {loop}")
+    code.jump(head, [code.binary("add", counter, 1)], f", !llvm.loop {loop}")
     code.start(end)
 
 

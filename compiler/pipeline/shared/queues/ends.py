@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 from functools import cached_property
 
 from compiler.analysis.dominance import post_order
-from compiler.dialect.ir import Op, functions, producer
+from compiler.dialect.ir import Op, function_around, functions, module_around, producer
 from compiler.dialect.tile.queues.links import (
     HANDLE_MAKERS,
     IMPORT,
@@ -17,7 +17,7 @@ from compiler.dialect.tile.queues.links import (
 
 
 def function_of(op: Op) -> Op:
-    function = op.enclosing("func.func")
+    function = function_around(op)
     if function is None:
         raise op.error("misplaced-op", f"`{op.name}` belongs in a function")
     return function
@@ -43,10 +43,10 @@ class Reservations:
         """`op` reserves or imports. A function of its own module hides those of others."""
         if op.name == RESERVE:
             return op
-        peer, name, home = op.attr("peer_func"), op.attr("name"), op.enclosing("builtin.module")
+        peer, name, home = op.attr("peer_func"), op.attr("name"), module_around(op)
         if not (candidates := self._by_name.get((peer, name))):
             raise op.error("invalid-queue", f"`@{peer}` reserves no buffer named `{name}`")
-        return min(candidates, key=lambda found: found.enclosing("builtin.module") is not home)
+        return min(candidates, key=lambda found: module_around(found) is not home)
 
 
 def meeting_points(end: Op, reservations: Reservations) -> Iterator[Hashable]:

@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
+from compiler.analysis.value_flow import tensor_of
 from compiler.chip import Arch
 from compiler.dialect.attributes import DenseArrayAttr, int_attr
 from compiler.dialect.builder import Builder
-from compiler.dialect.ir import Op, Value, constant_of, functions, named, producer
+from compiler.dialect.ir import Op, Value, constant_of, functions, named
 from compiler.dialect.tile.queues.epilogue import EPILOGUE
 from compiler.dialect.tile.queues.links import (
     CUBE_SIDE,
@@ -94,7 +95,7 @@ def _lower_traffic(op: Op, queue: _Queue) -> None:
 def _declare_entry(op: Op, queue: _Queue, builder: Builder) -> Value:
     if isinstance(op.result.type, TensorViewType):
         declaration = builder.op("pto.declare_global", entry=op.result.type)
-        view = queue.slot and producer(queue.slot, "pto.make_tensor_view")
+        view = queue.slot and tensor_of(queue.slot)
         strides = [constant_of(stride) for stride in view.all("strides")] if view else []
         known = tuple(stride for stride in strides if stride is not None)
         if known and len(known) == len(strides):

@@ -6,6 +6,7 @@ The fixpipe has one such setting for all queues, and reads the tile only when th
 from xdsl.ir import Block
 
 from compiler.dialect.builder import Builder
+from compiler.dialect.interfaces.signals import QueueUse
 from compiler.dialect.ir import Op, ops_in, owner, users
 from compiler.dialect.tile.queues.links import LOWERED_ID, SCALED_ELEMENT
 from compiler.dialect.types import Scalar
@@ -26,7 +27,7 @@ def _popped_elements(module: Op) -> dict[Op, Scalar]:
     """For each end of a queue, what its consumer takes out."""
     found: dict[Op, Scalar] = {}
     for ends in queues_of(module, Reservations(module)):
-        pops = (op for end in ends for op in users(end.result) if op.name == "pto.tpop")
+        pops = (op for end in ends for op in users(end.result) if op.spec.sync is QueueUse.POP)
         if pop := next(pops, None):
             found |= dict.fromkeys(ends, pop.element("tile"))
     return found
@@ -38,7 +39,7 @@ def _repeat_in(block: Block, popped: dict[Op, Scalar]) -> None:
     for op in ops_in(block):
         if op.name in _SETTERS:
             current[op.attr("id")] = op
-        elif op.name == "pto.tpush":
+        elif op.spec.sync is QueueUse.PUSH:
             queue = owner(op["pipe_handle"])
             if setting := current.get(queue.attr(LOWERED_ID)):
                 copy = setting.clone()

@@ -18,6 +18,6 @@ def lower_scalar_ops(module: Op) -> None:
 
 
 def _is_scalar_op(op: Op) -> bool:
-    if op.name == "pto.bitcast":
+    if op.name == "pto.bitcast":  # it takes tiles too
         return not isinstance(op.result.type, TileType)
     return op.spec.level == "scalar"

@@ -6,13 +6,14 @@ What stays is a conversion that needs the instruction of a SIMT thread.
 
 from collections.abc import Callable, Sequence
 
+from compiler.analysis.cores import runs_in_threads
 from compiler.dialect.builder import Builder
 from compiler.dialect.fields import types_of
 from compiler.dialect.ir import Op, Value, named
 from compiler.dialect.scalar.conversions import has_controls, is_plain_arithmetic, saturates
 from compiler.dialect.scalar.signatures import is_unsigned
 from compiler.dialect.spec import Counterpart
-from compiler.dialect.standard.func import CAST, SIMT_ENTRY
+from compiler.dialect.standard.func import CAST
 from compiler.dialect.types import F32, Type, element_of
 from compiler.dialect.vpto.instructions import signless
 from compiler.dialect.vpto.simt.conversions import rounding_letter
@@ -23,7 +24,9 @@ _TO_WHOLE = {"r": "math.roundeven", "a": "math.round", "f": "math.floor", "c": "
 
 
 def lower(op: Op) -> None:
-    if has_controls(op) and (_runs_per_thread(op) or not is_plain_arithmetic(op)):
+    if has_controls(op) and (
+        any(map(runs_in_threads, op.ancestors())) or not is_plain_arithmetic(op)
+    ):
         return
     counterpart = op.counterpart()
     if counterpart and not counterpart.name.startswith("pto."):
@@ -33,12 +36,6 @@ def lower(op: Op) -> None:
     for new, old in zip(results, op.results, strict=True):
         named(new, new.name_hint or old.name_hint)
     op.replace_with(*results)
-
-
-def _runs_per_thread(op: Op) -> bool:
-    return any(
-        outer.has(SIMT_ENTRY) or outer.name == "pto.section.simt" for outer in op.ancestors()
-    )
 
 
 def as_counterpart(op: Op, counterpart: Counterpart) -> Sequence[Value]:

@@ -2,7 +2,7 @@ import random
 from itertools import combinations
 
 from compiler.analysis.liveness import Lifetime
-from compiler.pipeline.shared.placement import Buffer, largest_first, place
+from compiler.pipeline.shared.placement import Request, largest_first, place
 
 
 def test_placed_buffers_are_aligned_in_bounds_and_apart():
@@ -10,7 +10,7 @@ def test_placed_buffers_are_aligned_in_bounds_and_apart():
     for _ in range(200):
         starts = [rng.randrange(30) for _ in range(rng.randrange(1, 20))]
         buffers = [
-            Buffer(rng.randrange(1, 40), rng.choice([1, 8]), Lifetime(at, at + rng.randrange(8)))
+            Request(rng.randrange(1, 40), rng.choice([1, 8]), Lifetime(at, at + rng.randrange(8)))
             for at in starts
         ]
         if found := place(buffers, range(5, 140)):
@@ -30,7 +30,7 @@ def test_a_buffer_takes_the_lowest_place_that_is_free_all_its_life():
     for _ in range(50):
         starts = [rng.randrange(60) for _ in range(25)]
         buffers = [
-            Buffer(rng.randrange(1, 9), rng.choice([1, 4]), Lifetime(at, at + rng.randrange(40)))
+            Request(rng.randrange(1, 9), rng.choice([1, 4]), Lifetime(at, at + rng.randrange(40)))
             for at in starts
         ]
         earlier = {}
