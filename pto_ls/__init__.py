@@ -15,6 +15,7 @@ __all__ = [
     "compile",
     "parse",
     "run",
+    "transform",
 ]
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
         compile,
         parse,
         run,
+        transform,
     )
 else:
 

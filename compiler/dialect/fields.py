@@ -9,8 +9,8 @@ from compiler.dialect.interfaces.integers import IntegerSemantics
 from compiler.dialect.interfaces.reaches import Element, Reach
 from compiler.dialect.kinds import Effect, Kind
 from compiler.dialect.routines import InPlace, Routine, Scratch, ScratchUse, resolve
-from compiler.dialect.spec import Counterpart, OpSpec
-from compiler.dialect.types import Scalar, Shape, TileType, element_of
+from compiler.dialect.spec import Counterpart, OpSpec, Trait
+from compiler.dialect.types import MultiTileType, Scalar, Shape, TileType, element_of
 
 
 class Typed(Protocol):
@@ -21,6 +21,7 @@ class Typed(Protocol):
 V = TypeVar("V", bound=Typed)
 # For each operand or result name: whether it is a result, and its slice of those.
 Layout = Mapping[str, tuple[bool, int, int]]
+_TILES = (TileType, MultiTileType)
 
 
 def types_of(values: Iterable[Typed]) -> tuple[Any, ...]:
@@ -151,6 +152,23 @@ class Fields(Generic[V]):
     def is_scalar_access(self) -> bool:
         """Whether the scalar unit reads or writes one element behind its operand `ptr`."""
         return self.spec.pipe is Pipe.S and isinstance(self.reaches().get("ptr"), Element)
+
+    @property
+    def is_plain_load(self) -> bool:
+        """Whether it does nothing but read memory into its results."""
+        only_reads = {effect for _, _, effect in self.effects()} == {Effect.READ}
+        # A tile op that only reads, such as a test of a signal, may wait or talk to other cores.
+        is_plain = self.spec.level != "tile" or self.is_scalar_access
+        return only_reads and is_plain and bool(self._values(results=True))
+
+    @property
+    def is_mergeable(self) -> bool:
+        """Whether it is pure, and not about a tile, whose valid shape and address can change."""
+        spec = self.spec
+        if not spec.is_pure or spec.regions or spec.is_terminator or Trait.PINNED in spec.traits:
+            return False
+        values = (*self._values(results=False), *self._values(results=True))
+        return not any(isinstance(value.type, _TILES) for value in values)
 
     def counterpart(self) -> Counterpart | None:
         declared = self.spec.counterpart

@@ -1,21 +1,27 @@
 """The IR that passes work on: xDSL's blocks, regions and use lists, and one class for all ops.
 
 An op's behaviour comes from its declaration, not from a class of its own: defining 800 xDSL op
-classes, and importing xDSL's dialects, would double the start-up time.
+classes, and importing xDSL's dialects, would double the start-up time. xDSL's verifier, printer,
+CSE and DCE work on these ops all the same. `compiler.interop` has a class for each op, for passes
+that are written against xDSL's own dialects.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Any, Self, cast
 
-from xdsl.ir import Block, Operation, OpResult, Region, SSAValue, SSAValues
+from xdsl.ir import Attribute, Block, Operation, OpResult, OpTraits, Region, SSAValue, SSAValues
 
 from compiler.diagnostics import CompileError, Diagnostic, Related, Severity, Span
-from compiler.dialect.attributes import Location
+from compiler.dialect.attributes import DenseArrayAttr, Location
 from compiler.dialect.fields import Fields, layout_of
 from compiler.dialect.interfaces.views import Rebinds, Reinterprets
-from compiler.dialect.spec import OpSpec
-from compiler.dialect.types import Attr, Shape, TileType, Type
+from compiler.dialect.spec import SEGMENTS, OpSpec
+from compiler.dialect.types import I32, Attr, Shape, TileType, Type
+
+if TYPE_CHECKING:
+    from compiler.dialect.site import Site
 
 Value = SSAValue[Any]
 
@@ -28,7 +34,7 @@ class Origin(Attr):
     source: Location | None = None
 
     def spell(self) -> str:
-        return f"origin({self.span.start}, {self.span.end})"
+        return f'loc("offsets {self.span.start} to {self.span.end}")'
 
 
 NOWHERE = Origin(Span(0, 0))
@@ -69,8 +75,6 @@ class Op(Operation, Fields[Value]):
         self.spec = spec
         self.name = spec.name  # type: ignore[misc]
         self.origin = origin
-        self.operand_sizes = operand_sizes
-        self.layout = layout_of(spec, operand_sizes, len(result_types))
         super().__init__(
             operands=operands,
             attributes=attributes,
@@ -78,15 +82,39 @@ class Op(Operation, Fields[Value]):
             regions=regions,
             successors=successors,
         )
+        self._lay_out(operand_sizes, len(result_types))
         self._operands = _Values(self._operands)
         self.results = _Values([_Result(type, self, n) for n, type in enumerate(result_types)])
 
-    def __repr__(self) -> str:
-        from compiler.syntax.printer import print_op
+    def _lay_out(self, operand_sizes: tuple[int, ...], result_count: int) -> None:
+        self.operand_sizes = operand_sizes
+        self.layout = layout_of(self.spec, operand_sizes, result_count)
+        # xDSL prints these, and tells by them which optional operands two ops have.
+        self.properties = _segment_sizes(self.spec, operand_sizes).copy()
 
-        return print_op(self).rstrip()
+    # xDSL asks the class of an op for its traits. All ours share a class, so here the op is asked.
+    @property
+    def traits(self) -> OpTraits:  # type: ignore[override]
+        from compiler.dialect.xdsl_traits import traits_of
 
-    __str__ = __repr__
+        return traits_of(self.spec)
+
+    if not TYPE_CHECKING:
+        has_trait = Operation.has_trait.__func__
+        get_trait = Operation.get_trait.__func__
+        get_traits_of_type = Operation.get_traits_of_type.__func__
+        dialect_name = Operation.dialect_name.__func__
+
+    def site(self) -> "Site":
+        """The op as the rules of its declaration see it."""
+        from compiler.dialect.inspection import Inspector
+
+        return Inspector().site(self)
+
+    def verify_(self) -> None:
+        from compiler.dialect.inspection import Inspector
+
+        Inspector().verify(self)
 
     def _values(self, results: bool) -> Sequence[Value]:
         return self.results if results else self._operands
@@ -122,17 +150,17 @@ class Op(Operation, Fields[Value]):
     def set_operands(self, name: str, *values: Value) -> None:
         """Replace, add or remove the operands of that name."""
         _, start, end = self.layout[name]
-        self.operands = [*self._operands[:start], *values, *self._operands[end:]]
-        self.operand_sizes = tuple(
+        self.operands = [*self.operands[:start], *values, *self.operands[end:]]
+        sizes = tuple(
             len(values) if role == name else size
             for role, size in zip(self.spec.operands, self.operand_sizes, strict=True)
         )
-        self.layout = layout_of(self.spec, self.operand_sizes, len(self.results))
+        self._lay_out(sizes, len(self.results))
 
     def add_result(self, type: Type) -> Value:
         """Append an optional result, or one more of a list. The other results stay as they are."""
         self.results = _Values((*self.results, _Result(type, self, len(self.results))))
-        self.layout = layout_of(self.spec, self.operand_sizes, len(self.results))
+        self._lay_out(self.operand_sizes, len(self.results))
         return cast(Value, self.results[-1])
 
     def ancestors(self) -> Iterator["Op"]:
@@ -176,7 +204,7 @@ class Op(Operation, Fields[Value]):
         copy = type(self)(
             self.spec,
             self.origin,
-            [values.get(operand, operand) for operand in self._operands] if clone_operands else (),
+            [values.get(operand, operand) for operand in self.operands] if clone_operands else (),
             self.operand_sizes,
             cast(Sequence[Type], self.result_types),
             self.attributes,
@@ -184,7 +212,7 @@ class Op(Operation, Fields[Value]):
             [blocks.get(block, block) for block in self.successors],
         )
         for result, copied in zip(self.results, copy.results, strict=True):
-            values[result] = named(copied, result.name_hint)
+            values[result] = named(copied, result.name_hint if clone_name_hints else None)
         return copy
 
     def finding(
@@ -204,6 +232,12 @@ class Op(Operation, Fields[Value]):
     def unsupported(self, what: str = "") -> CompileError:
         """`what` completes "pto-ls does not support OP ...", as in "with a dynamic shape"."""
         return self.error("unsupported", f"pto-ls does not support `{self.name}` {what}".rstrip())
+
+
+@cache
+def _segment_sizes(spec: OpSpec, operand_sizes: tuple[int, ...]) -> dict[str, Attribute]:
+    segments = spec.segments(operand_sizes) if spec.is_segmented else ()
+    return {SEGMENTS: DenseArrayAttr(I32, segments)} if segments else {}
 
 
 def _has_alias(tile: Value) -> bool:
@@ -243,7 +277,7 @@ def ops_in(block: Block) -> list[Op]:
     op = block.first_op
     while op is not None:
         found.append(op)
-        op = op._next_op
+        op = op.next_op
     return cast(list[Op], found)
 
 
@@ -316,6 +350,7 @@ def named(value: Value, name: str | None) -> Value:
 
 
 def retype(value: Value, type: Type) -> None:
+    """Change a value's type in place. xDSL's own way makes a new value, which tables would miss."""
     value._type = type
 
 

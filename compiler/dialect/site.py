@@ -11,6 +11,7 @@ from compiler.chip import Arch
 from compiler.dialect.fields import Fields, Layout
 from compiler.dialect.spec import OpSpec
 from compiler.dialect.types import Attr, Type
+from compiler.targets import ARCH_NAMES, DEFAULT_ARCH, arch_of_device
 from compiler.versions import Version
 
 CONSTANTS = ("arith.constant", "pto.constant")
@@ -91,6 +92,18 @@ class Context:
         self.name = name
         self.attributes = attributes
         self.outer = outer
+
+    def arch_inside(self, name: str, attributes: Mapping[str, Attr]) -> Arch:
+        """The arch in the regions of an op that stands here. Only a module can change it."""
+        if name != "builtin.module":
+            return self.arch
+        device = attributes.get("pto.device-spec")
+        if device and (arch := arch_of_device(str(device.plain))):
+            return arch
+        # The outermost module's arch is settled before it is read, since an option overrides it.
+        stated = attributes.get("pto.target_arch") if self.outer else None
+        arch = ARCH_NAMES.get(str(stated.plain)) if stated else None
+        return arch if arch and arch is not DEFAULT_ARCH else self.arch
 
     def chain(self) -> Iterator["Context"]:
         """This one, and then outwards."""

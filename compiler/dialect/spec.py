@@ -59,6 +59,8 @@ if TYPE_CHECKING:
     from compiler.dialect.fields import Fields
     from compiler.dialect.site import PlaceRule, Rule
 
+SEGMENTS = "operandSegmentSizes"
+
 
 class Trait(Flag):
     NONE = 0

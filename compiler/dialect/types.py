@@ -5,11 +5,14 @@ from abc import ABCMeta
 from dataclasses import dataclass, fields
 from functools import cache, cached_property
 from math import prod
-from typing import ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Self, TypeVar
 
-from xdsl.ir import Attribute, TypeAttribute
+from xdsl.ir import BuiltinAttribute, TypeAttribute
 
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Space
+
+if TYPE_CHECKING:
+    from xdsl.printer import Printer
 
 Dim = int | None  # None is `?`
 Shape = tuple[Dim, ...]
@@ -22,7 +25,7 @@ class _Plain(ABCMeta):
     __instancecheck__ = type.__instancecheck__
 
 
-class Attr(Attribute, metaclass=_Plain):
+class Attr(BuiltinAttribute, metaclass=_Plain):
     """An xDSL attribute that is compared and hashed by its text, which is computed once."""
 
     def __post_init__(self) -> None:
@@ -30,6 +33,9 @@ class Attr(Attribute, metaclass=_Plain):
 
     def spell(self) -> str:
         raise NotImplementedError
+
+    def print_builtin(self, printer: "Printer") -> None:
+        printer.print_string(self.text)
 
     @cached_property
     def text(self) -> str:

@@ -4,7 +4,7 @@ MLIR lets any op carry any attribute, so a misspelt `descending` compiles, and i
 """
 
 from compiler.dialect.site import Fault, Faults, Site
-from compiler.syntax.operations import SEGMENTS
+from compiler.dialect.spec import SEGMENTS
 from compiler.syntax.statement import Statement
 from compiler.wording import closest, did_you_mean, one_of
 

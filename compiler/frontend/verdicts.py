@@ -1,23 +1,25 @@
 """Checks one op against its declaration, once for each distinct set of inputs."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 
-from compiler.chip import Arch, ByIsa, MissingFactError
+from compiler.chip import Arch
 from compiler.dialect.fields import types_of
-from compiler.dialect.rules import describe
-from compiler.dialect.site import Context, Fact, Fault, Faults, Rule, Site, UnknownError
+from compiler.dialect.site import Context, Fact, Fault, Faults, Site, UnknownError
 from compiler.dialect.spec import ImpliedResult
-from compiler.dialect.types import Attr, Handle, Type
+from compiler.dialect.types import Attr, Type
+from compiler.dialect.verifier import (
+    UNKNOWN_TYPE,
+    attribute_faults,
+    kind_faults,
+    region_faults,
+    rule_faults,
+)
 from compiler.frontend.lifetimes import missing_in_version
 from compiler.frontend.unknown_attributes import unknown_attributes
 from compiler.syntax.statement import Mention, Statement
-from compiler.targets import ARCH_NAMES, DEFAULT_ARCH, arch_of_device
 from compiler.versions import Version
-from compiler.wording import closest, counted, did_you_mean
-
-UNKNOWN_TYPE = Handle("?")
 
 
 @lru_cache(maxsize=1 << 12)
@@ -37,21 +39,10 @@ def top_context(arch: Arch, version: Version | None) -> Context:
 
 def context_inside(statement: Statement, outer: Context) -> Context:
     """Equal for two spellings of a loop, so that editing its bounds does not recheck its body."""
-    name, arch = statement.spec.name if statement.spec else "?", outer.arch
+    name = statement.spec.name if statement.spec else "?"
     attributes = statement.attributes
-    if name == "builtin.module":
-        arch = _arch_of_module(attributes, outer)
+    arch = outer.arch_inside(name, attributes)
     return _context(arch, outer.version, name, tuple(attributes.items()), outer)
-
-
-def _arch_of_module(attributes: Mapping[str, Attr], outer: Context) -> Arch:
-    device = attributes.get("pto.device-spec")
-    if device and (arch := arch_of_device(str(device.plain))):
-        return arch
-    # The outermost module's arch is settled before it is read, since an option overrides it.
-    stated = attributes.get("pto.target_arch") if outer.outer else None
-    arch = ARCH_NAMES.get(str(stated.plain)) if stated else None
-    return arch if arch and arch is not DEFAULT_ARCH else outer.arch
 
 
 @lru_cache(maxsize=1 << 14)
@@ -79,8 +70,7 @@ def site_of(statement: Statement, context: Context, *given: Fact) -> Site:
     ]
     is_checkable = is_checkable and UNKNOWN_TYPE not in types
     if is_checkable:
-        rules = (*site.spec.rules, _is_described)
-        site.faults = list(_kinds(site, True)) or first_faults_known(rules, site)
+        site.faults = list(kind_faults(site, of_results=True)) or rule_faults(site)
     if is_checkable and context.version and not site.faults:
         site.faults = missing_in_version(statement, site, context.version)
     if statement.written_attributes and not site.faults:
@@ -88,25 +78,6 @@ def site_of(statement: Statement, context: Context, *given: Fact) -> Site:
     for result in site.results:
         result.broken = bool(site.faults) or not is_checkable
     return site
-
-
-def first_faults_known(rules: Iterable[Rule], site: Site) -> list[Fault]:
-    """The faults of the first rule that has any. A rule that meets a broken op ends the check."""
-    try:
-        return next(filter(None, (list(rule(site)) for rule in rules)), [])
-    except UnknownError:
-        return []
-    except MissingFactError as missing:
-        return [Fault("unsupported", missing.about(f"`{site.name}`"))]
-
-
-def _is_described(site: Site) -> Sequence[Fault]:
-    """Looks up what the op does on this chip, so that nothing later finds an entry missing."""
-    spec = site.spec
-    for part in (spec.pipe, spec.routine, spec.scratch, spec.in_place, spec.fills_result):
-        if isinstance(part, ByIsa) and site.arch.isa not in part:
-            raise MissingFactError(site.arch.isa)
-    return ()
 
 
 def _as_written(mention: Mention, fact: Fact, statement: Statement) -> Fact:
@@ -125,41 +96,10 @@ def _mismatches(statement: Statement, pairs: Sequence[tuple[Mention, Fact]]) -> 
 
 
 def _declared(statement: Statement, site: Site) -> Faults:
-    spec = site.spec
-    for name, declared in spec.attributes.items():
-        value = site.attributes.get(name)
-        if value is None and declared.required:
-            others = [other for other in site.attributes if other not in spec.attributes]
-            guess = closest(name, others)
-            message = f"`{spec.name}` needs the attribute `{name}`, {declared.description}"
-            yield Fault("missing-attribute", message, guess)
-        elif value is not None and not declared.accepts(value):
-            guess = closest(str(value.plain), declared.choices)
-            instead = guess and f'"{guess}"'
-            message = f"`{name}` is {value}, but must be {declared.description}"
-            yield Fault("attribute-value", message + did_you_mean(instead), name, instead=instead)
-    for noun, names, count in (
-        ("region", spec.regions, len(statement.regions)),
-        ("successor", spec.successors, len(statement.successors)),
-    ):
-        is_open = bool(names) and names[-1].endswith("*")
-        if statement.is_generic and (
-            count < len(names) - is_open or (count > len(names) and not is_open)
-        ):
-            message = f"`{spec.name}` has {counted(len(names), noun)}, but here it has {count}"
-            yield Fault("invalid-region", message)
-    yield from _kinds(site, False)
-
-
-def _kinds(site: Site, of_results: bool) -> Faults:
-    for name, kind in (site.spec.results if of_results else site.spec.operands).items():
-        values = site.all(name)
-        if len(values) < kind.least:
-            yield Fault("operand-count", f"`{site.name}` needs `{name}`, {kind.description}")
-        for index, value in enumerate(values):
-            if value.type is not UNKNOWN_TYPE and not kind.accepts(value.type):
-                message = f"{describe(name, value)} is {value.type}, but `{site.name}` needs"
-                yield Fault("operand-type", f"{message} {kind.description}", name, index)
+    yield from attribute_faults(site)
+    if statement.is_generic:
+        yield from region_faults(site, len(statement.regions), len(statement.successors))
+    yield from kind_faults(site, of_results=False)
 
 
 def _result_types(statement: Statement, site: Site, can_infer: bool) -> list[Type]:

@@ -31,6 +31,13 @@ def targeted_module(program: Program, options: Options, only: set[Node] | None =
     return module
 
 
+def settle_tile_units(module: Op, compilation: Compilation) -> None:
+    """Marks the FP4 tiles that count values, which the text of a type does not tell."""
+    if compilation.arch.has_fp4:
+        for_vpto = backends.backend_of(module, compilation) == "vpto"
+        resolve_tile_units(module, compilation.options.version, for_vpto)
+
+
 def compile_program(
     program: Program,
     options: Options,
@@ -44,9 +51,7 @@ def compile_program(
     try:
         module = targeted_module(program, options, only)
         compilation.arch = arch_of_device(str(module.attr("pto.device-spec"))) or program.arch
-        if compilation.arch.has_fp4:
-            for_vpto = backends.backend_of(module, compilation) == "vpto"
-            resolve_tile_units(module, options.version, for_vpto)
+        settle_tile_units(module, compilation)
         text = work(module, compilation)
     except CompileError as error:
         compilation.report(*error.diagnostics)

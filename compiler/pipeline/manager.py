@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from compiler.chip import Arch
 from compiler.diagnostics import CompileError, Diagnostic, Span, errors
@@ -61,15 +61,23 @@ class Compilation:
             observer.emitted(text, spans)
         return text
 
-    def run(self, names: Iterable[str], module: Op) -> None:
-        for name in names:
+    def run(self, passes: Iterable["str | Pass"], module: Op) -> None:
+        for given in passes:
+            name, run = Pass(given, _load(given)) if isinstance(given, str) else given
             for observer in self.observers:
                 observer.before(name, module, self)
-            _load(name)(module, self)
+            run(module, self)
             if errors(self.diagnostics):
                 raise CompileError([])
             for observer in self.observers:
                 observer.after(name, module, self)
+
+
+class Pass(NamedTuple):
+    """A pass that is given as a function, where ours are given by name."""
+
+    name: str
+    run: Callable[[Op, Compilation], None]
 
 
 @cache

@@ -8,7 +8,7 @@ from compiler.dialect import kinds
 from compiler.dialect.attributes import DenseArrayAttr, IntAttr
 from compiler.dialect.fields import layout_of, share_out
 from compiler.dialect.registry import all_ops, lookup
-from compiler.dialect.spec import OpSpec, Trait
+from compiler.dialect.spec import SEGMENTS, OpSpec, Trait
 from compiler.syntax import grammar
 from compiler.syntax.cursor import END, Cursor, MismatchError
 from compiler.syntax.directives import read_functional_type
@@ -19,7 +19,6 @@ from compiler.syntax.statement import Mention, Statement
 from compiler.syntax.terms import name_of
 from compiler.wording import closest, counted
 
-SEGMENTS = "operandSegmentSizes"
 SHORT_NAMES = {
     "module": "builtin.module",
     "unrealized_conversion_cast": "builtin.unrealized_conversion_cast",

@@ -9,12 +9,11 @@ from compiler.dialect import types
 from compiler.dialect.attributes import DenseArrayAttr, spell_dictionary
 from compiler.dialect.fields import types_of
 from compiler.dialect.ir import Op, ops_in
-from compiler.dialect.spec import Trait
+from compiler.dialect.spec import SEGMENTS, Trait
 from compiler.dialect.types import Attr, FunctionType
 from compiler.syntax.elements import Concatenation, Group
 from compiler.syntax.formats import forms_of
 from compiler.syntax.naming import Names
-from compiler.syntax.operations import SEGMENTS
 
 _DEFAULT_DIALECTS = {"builtin.module": "builtin.", "func.func": "func."}
 

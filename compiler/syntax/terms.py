@@ -20,7 +20,7 @@ from compiler.syntax.parameters import Parameters, Part, children
 from compiler.syntax.type_readers import TYPE_READERS
 from compiler.wording import closest
 
-_WORDS: dict[str, Attr] = {
+WORDS: dict[str, Attr] = {
     "true": attributes.TRUE,
     "false": attributes.FALSE,
     "unit": attributes.UNIT,
@@ -78,8 +78,8 @@ class Vocabulary:
         name = str(word)
         if types.is_scalar_name(name):
             return types.scalar(name)
-        if name in _WORDS:
-            return _WORDS[name]
+        if name in WORDS:
+            return WORDS[name]
         if name in self.aliases:
             if (meaning := self.aliases[name]) is None:
                 raise BrokenAliasError
@@ -91,7 +91,7 @@ class Vocabulary:
             return types.Handle(text) if name.startswith(_OPAQUE_TYPES) else OpaqueAttr(text)
         if re.fullmatch(r"#loc\d*", name):  # as MLIR names them; we keep no aliases of locations
             return Location()
-        known = chain(types.SCALAR_NAMES, _WORDS, TYPE_READERS, ATTRIBUTE_READERS, self.aliases)
+        known = chain(types.SCALAR_NAMES, WORDS, TYPE_READERS, ATTRIBUTE_READERS, self.aliases)
         what = "attribute" if name[0] == "#" else "type"
         what += " alias" * (name[0] in "!#" and "." not in name)
         raise fault("unknown-type", f"unknown {what} `{name}`", span_of(word), closest(name, known))
@@ -221,8 +221,8 @@ def symbol_name(written: str) -> str:
 @lru_cache(maxsize=1 << 13)
 def read_term(text: str, vocabulary: Vocabulary) -> Attr:
     """The type or attribute that `text` spells. Raises `SyntaxFaultError`."""
-    if text in _WORDS or types.is_scalar_name(text):
-        return _WORDS.get(text) or types.scalar(text)
+    if text in WORDS or types.is_scalar_name(text):
+        return WORDS.get(text) or types.scalar(text)
     if len(text) > _MOST_BRACKETS:
         depth = 0
         for bracket in re.finditer(r'"(?:[^"\\]|\\.)*"|->|[<>]=|([(\[{<])|([)\]}>])', text):

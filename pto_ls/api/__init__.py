@@ -1,7 +1,7 @@
 """What `import pto_ls` offers. Start at `calls`."""
 
 from pto_ls.api.building import Function, Module, Value
-from pto_ls.api.calls import check, compile, launch, parse, run
+from pto_ls.api.calls import check, compile, launch, parse, run, transform
 from pto_ls.api.findings import CompileError, Finding, Findings
 from pto_ls.api.program import Program
 
@@ -18,4 +18,5 @@ __all__ = [
     "launch",
     "parse",
     "run",
+    "transform",
 ]

@@ -1,4 +1,4 @@
-"""The four calls: `parse`, `check`, `compile` and `run`."""
+"""The calls: `parse`, `check`, `transform`, `compile` and `run`."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from compiler import diagnostics
+from compiler.dialect.ir import Op
 from compiler.frontend.document import PROGRAM_DIVIDER, Document
 from compiler.frontend.limits import MOST_BYTES
 from compiler.pipeline.options import Backend, Level, Sync
+from compiler.syntax.printer import print_op
 from compiler.wording import one_of
 from pto_ls import files
 from pto_ls.analysis.checks import checking
@@ -21,6 +23,9 @@ from pto_ls.configuration import Configurations, Layer
 from pto_ls.flags import CHOICES, PTOAS_VERSION, UsageError, check_version
 
 if TYPE_CHECKING:
+    from xdsl.passes import ModulePass
+
+    from compiler.pipeline.driver import Compiled
     from compiler.simulator.machine import Settings
 
 # A `str` is always text. Bytes are the content of a file: text or bytecode.
@@ -74,6 +79,27 @@ def check(
     return placed(text, checking.check(document, options, stage, settings))
 
 
+def transform(source: Source, *passes: "str | ModulePass", arch: str | None = None) -> Program:
+    """What `pto-ls opt` makes. A pass is an xDSL `ModulePass`, or text as for `--pass-pipeline`."""
+    from compiler.pipeline.driver import compile_program
+    from compiler.pipeline.manager import Compilation
+    from pto_ls.passes import pipeline, wrapped
+
+    try:
+        steps = [s for p in passes for s in (pipeline(p) if isinstance(p, str) else [wrapped(p)])]
+    except UsageError as error:
+        raise ValueError(str(error)) from None
+
+    def run_passes(module: Op, compilation: Compilation) -> str:
+        compilation.run(steps, module)
+        return print_op(module, named=True)
+
+    options = options_from(_settings(source, None, arch=arch))
+    document = parse(source, options.arch).document
+    outputs = [compile_program(each, options, work=run_passes) for each in document.programs]
+    return parse(_joined(document, outputs), options.arch)
+
+
 def compile(
     source: Source,
     *,
@@ -100,7 +126,10 @@ def compile(
         cann_version=cann_version,
     )
     document = parse(source, options.arch, ptoas_version=ptoas_version).document
-    outputs = [compile_program(part, options) for part in document.programs]
+    return _joined(document, [compile_program(part, options) for part in document.programs])
+
+
+def _joined(document: Document, outputs: "list[Compiled]") -> str:
     texts = [each.text for each in outputs if each.text is not None]
     if len(texts) < len(outputs):
         raise refusal(document, diagnostics.errors(f for each in outputs for f in each.diagnostics))

@@ -1,18 +1,13 @@
 """`pto-ls opt`: runs the passes that are named, in that order, and prints the IR."""
 
-import re
 from itertools import filterfalse
 
 from compiler.dialect.ir import Op
 from compiler.pipeline.manager import Compilation, pass_modules
 from compiler.syntax.printer import print_op
-from compiler.wording import closest, did_you_mean
 from pto_ls.cli import arguments
 from pto_ls.cli.one_input import file_parser, translate
-from pto_ls.flags import UsageError
-
-# The ops that a pipeline is anchored on, as in `func.func(`, say nothing: a pass finds its own.
-_ANCHOR = re.compile(r"[\w.]+\s*\(|[),]")
+from pto_ls.passes import pipeline
 
 
 def main(words: list[str]) -> int:
@@ -20,11 +15,19 @@ def main(words: list[str]) -> int:
     listed = "".join(f"  -{name}\n" for name in sorted(pass_modules()))
     parser.epilog = f"passes:\n{listed}\n{parser.epilog}"
     add = parser.add_argument
-    add("-pass-pipeline", "--pass-pipeline", default="", help="as `builtin.module(cse)`")
+    add(
+        "-pass-pipeline",
+        "--pass-pipeline",
+        default="",
+        help="as `builtin.module(cse)`; it may also name xDSL passes, or `module:Class`",
+    )
     add("-split-input-file", "--split-input-file", action="store_true", help="always on")
     options, rest = arguments.split_at_operands(words)
     own, flags = arguments.parse(parser, [*filterfalse(_is_pass, options), *rest])
-    passes = [word.lstrip("-") for word in options if _is_pass(word)] + _pipeline(own.pass_pipeline)
+    passes = [
+        *(word.lstrip("-") for word in options if _is_pass(word)),
+        *pipeline(own.pass_pipeline),
+    ]
 
     def run_passes(module: Op, compilation: Compilation) -> str:
         compilation.run(passes, module)
@@ -36,11 +39,3 @@ def main(words: list[str]) -> int:
 
 def _is_pass(word: str) -> bool:
     return word.startswith("-") and word.lstrip("-") in pass_modules()
-
-
-def _pipeline(text: str) -> list[str]:
-    names = _ANCHOR.sub(" ", text).split()
-    for name in names:
-        if name not in pass_modules():
-            raise UsageError(f"unknown pass `{name}`{did_you_mean(closest(name, pass_modules()))}")
-    return names

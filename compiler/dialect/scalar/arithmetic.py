@@ -5,6 +5,7 @@ from typing import Any
 
 from compiler.dialect import enums
 from compiler.dialect.fields import Fields
+from compiler.dialect.interfaces.algebra import Laws
 from compiler.dialect.interfaces.flow import Select
 from compiler.dialect.kinds import Kind, exactly
 from compiler.dialect.properties import Property, enum
@@ -81,11 +82,14 @@ _declare(
     ("muli", "muli", "Multiplies integers, wrapping around."),
 )
 _declare(
-    _uniform(INTEGERS, "lhs rhs", SIGNEDNESS),
+    _uniform(INTEGERS, "lhs rhs", SIGNEDNESS).family(facts=[Laws(divides=True)]),
     ("divi", "divsi divui", "Divides integers, rounding towards zero."),
     ("floordiv", "floordivsi divui", "Divides integers, rounding down."),
     ("ceildiv", "ceildivsi ceildivui", "Divides integers, rounding up."),
     ("remi", "remsi remui", "The remainder of a division; if signed, it has the sign of lhs."),
+)
+_declare(
+    _uniform(INTEGERS, "lhs rhs", SIGNEDNESS),
     ("maxi", "maxsi maxui", "The greater of two integers."),
     ("mini", "minsi minui", "The lesser of two integers."),
 )

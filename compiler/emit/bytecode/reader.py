@@ -6,12 +6,12 @@ from typing import NamedTuple
 from compiler.dialect.attributes import DenseArrayAttr, quoted
 from compiler.dialect.enums import ENUMS
 from compiler.dialect.registry import lookup
+from compiler.dialect.spec import SEGMENTS
 from compiler.dialect.types import I32
 from compiler.emit.bytecode import opcodes, wire
 from compiler.emit.bytecode.opcodes import Immediate, Record
 from compiler.emit.bytecode.tables import Dictionary, Tables
 from compiler.frontend.limits import MOST_BYTES, MOST_NESTING
-from compiler.syntax.operations import SEGMENTS
 
 _INDENT = "  "
 

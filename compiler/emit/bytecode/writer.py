@@ -15,6 +15,7 @@ from compiler.dialect.attributes import (
     spell_dictionary,
 )
 from compiler.dialect.ir import Op, Value, ops_in
+from compiler.dialect.spec import SEGMENTS
 from compiler.dialect.types import I32, Attr
 from compiler.emit.bytecode import opcodes, wire
 from compiler.emit.bytecode.opcodes import Immediate, Record
@@ -22,7 +23,6 @@ from compiler.emit.bytecode.reader import decode_module
 from compiler.emit.bytecode.wire import Constant, Section, signed, sized, unsigned
 from compiler.integers.machine import as_signed
 from compiler.rounding import ceil_div
-from compiler.syntax.operations import SEGMENTS
 
 _LAST_SHORT_PREDICATE = 5  # `sge`; the unsigned comparisons have no short record
 _WIDEST_NUMBER = 64  # bits; a wider integer is stored as its bytes

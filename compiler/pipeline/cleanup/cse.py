@@ -6,7 +6,6 @@ from xdsl.ir import Block
 
 from compiler.dialect.ir import Op, ops_in
 from compiler.pipeline.cleanup.dead_code import remove_dead_code
-from compiler.pipeline.cleanup.scopes import is_movable
 from compiler.pipeline.manager import Compilation
 
 Known = dict[Hashable, Op]  # the ops that dominate the place at hand, by what they compute
@@ -39,7 +38,7 @@ def _merge_block(block: Block, scalars: Known, registers: Known) -> _Added:
     for op in ops_in(block):
         if op.regions:
             _merge_inside(op, scalars, registers)
-        elif is_movable(op):
+        elif op.is_mergeable:
             known = registers if op.spec.level == "vpto" else scalars
             attributes = sorted(op.attributes.items())
             key = (op.spec, op.operand_sizes, *op.operands, *op.result_types, *attributes)

@@ -1,7 +1,6 @@
 """Deletes what nothing depends on."""
 
 from compiler.dialect.ir import Op, ops_in
-from compiler.dialect.kinds import Effect
 from compiler.dialect.spec import Trait
 
 
@@ -15,20 +14,11 @@ def is_removable(op: Op) -> bool:
     if op.regions and Trait.RECURSIVE_EFFECTS in op.spec.traits:
         inner = (nested for region in op.regions for b in region.blocks for nested in ops_in(b))
         return all(_is_yield(nested) or is_removable(nested) for nested in inner)
-    return (
-        bool(op.results)
-        and {effect for _, _, effect in op.effects()} == {Effect.READ}
-        and _is_plain_load(op)
-    )
+    return bool(op.results) and op.is_plain_load
 
 
 def _is_yield(op: Op) -> bool:
     return op.spec.is_terminator and not op.successors
-
-
-def _is_plain_load(op: Op) -> bool:
-    # A tile op that only reads, such as a test of a signal, may still wait or talk to other cores.
-    return op.spec.level != "tile" or op.is_scalar_access
 
 
 def is_dead(op: Op) -> bool:

@@ -14,7 +14,6 @@ from compiler.dialect.builder import Builder
 from compiler.dialect.interfaces.views import Allocates
 from compiler.dialect.ir import Op, block_of, ops_in, symbols, users
 from compiler.dialect.standard.func import KERNEL_KIND, SIMT_ENTRY
-from compiler.pipeline.cleanup.scopes import is_movable
 from compiler.pipeline.manager import Compilation
 
 _REMEDY = "put it in `pto.section.cube` or `pto.section.vector`"
@@ -73,7 +72,7 @@ def _wrap_in_sections(block: Block, arch: Arch) -> None:
             inputs = (value for user in (op, *op.nested()) for value in user.operands)
             if section.body in map(block_of, inputs):
                 core = section_core(section)
-            elif is_movable(op) or isinstance(op.spec.view, Allocates):
+            elif op.is_mergeable or isinstance(op.spec.view, Allocates):
                 Builder.before(section).move(op)  # later sections may need it too
                 continue
         if not core:

@@ -8,8 +8,8 @@ from compiler.diagnostics import Span
 from compiler.dialect import types
 from compiler.dialect.spec import OpSpec
 from compiler.dialect.types import FunctionType, Type
+from compiler.dialect.verifier import UNKNOWN_TYPE
 from compiler.frontend.tree import Definition
-from compiler.frontend.verdicts import UNKNOWN_TYPE
 from pto_ls.analysis.completion.items import Item
 from pto_ls.analysis.text.places import nodes_in, visible_values
 from pto_ls.analysis.text.probing import Expected, Typing
