@@ -17,9 +17,9 @@ from compiler.dialect.spec import OpSpec
 from compiler.dialect.types import Type
 from compiler.dialect.xdsl_traits import traits_of
 from compiler.interop.attributes import attribute_classes, from_xdsl, vocabulary_for
+from compiler.syntax.chunks import Chunk, Role
 from compiler.syntax.grammar import SyntaxFaultError
 from compiler.syntax.parser import read_statement
-from compiler.syntax.pieces import Piece, Role
 
 
 class PtoOp(Operation):
@@ -73,7 +73,7 @@ def _outline(op: Operation) -> str:
 
 @lru_cache(maxsize=1 << 12)
 def _read_generic(text: str) -> Reading:
-    statement = read_statement(vocabulary_for(text), Piece(text, Role.OP, 0, False))
+    statement = read_statement(vocabulary_for(text), Chunk(text, Role.OP, 0, False))
     if statement.is_broken or not statement.spec:
         raise VerifyException(statement.diagnostics[0].message)
     return Reading(statement.spec, statement.layout, statement.attributes)
