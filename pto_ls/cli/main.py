@@ -11,7 +11,6 @@ from importlib import import_module
 from itertools import takewhile
 
 from compiler.wording import closest, did_you_mean
-from pto_ls.flags import UsageError
 from pto_ls.process import collect_garbage_rarely, unwinding_on_sigterm
 from pto_ls.version import VERSION
 
@@ -48,13 +47,15 @@ def main() -> int:
             return _dispatch(sys.argv[1:])
         finally:
             sys.stdout.flush()
-    except UsageError as error:
-        return _fail(str(error), _usage_status())
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:  # as with `| head`
         return 141
     except Exception as error:
+        from pto_ls.flags import UsageError
+
+        if isinstance(error, UsageError):
+            return _fail(str(error), _usage_status())
         if isinstance(error, OSError) and error.errno in _WRITE_FAILURES and not error.filename:
             return _fail(f"cannot write the output: {error.strerror}", _usage_status())
         if os.environ.get("PTO_LS_TRACEBACK"):
@@ -114,7 +115,7 @@ def _dispatch(words: list[str]) -> int:
         return 0
     guess = closest(words[0], [*_COMMANDS, "--check", "--version"])
     guess = f"pto-ls --check {words[0]}" if os.path.exists(words[0]) else guess
-    raise UsageError(f"unknown command `{words[0]}`{did_you_mean(guess)}\n\n{_USAGE}")
+    return _fail(f"unknown command `{words[0]}`{did_you_mean(guess)}\n\n{_USAGE}", _usage_status())
 
 
 def _run(command: str, arguments: list[str]) -> int:
