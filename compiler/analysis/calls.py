@@ -47,7 +47,7 @@ class CallGraph:
         return self._run_by[function]
 
     def callees_first(self) -> list[Op]:
-        """Each function comes after those that it calls, unless they call it back."""
+        """All functions, each after those that it calls, unless they call it back."""
 
         def following(op: Op) -> list[Op]:
             return self.functions if op is self._module else self.callees_of(op)

@@ -105,7 +105,7 @@ def _unit_if(count: int, pairs: int) -> Iterator[Fp4Unit]:
 
 
 def mixes_units(op: Op) -> bool:
-    """Whether it relates a tile that counts values to other elements, other than by loading it."""
+    """Whether an op, other than a load, relates a tile that counts values to other elements."""
     types = [value.type for value in (*op.operands, *op.results)]
     if not any(isinstance(type, Fp4ValueTileType) for type in types):
         return False

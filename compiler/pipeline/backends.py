@@ -21,7 +21,7 @@ def backend_of(module: Op, compilation: Compilation) -> Backend:
 
 def run_shared_passes(module: Op, compilation: Compilation) -> dict[Op, Backend]:
     """Brings the module to the seam. Gives the back end of each child module, or its own."""
-    children = [op for op in ops_in(module.body) if op.name == "builtin.module"]
+    children = [op for op in ops_in(module.body) if op.spec.is_module]
     chosen = {part: backend_of(part, compilation) for part in children or [module]}
     backend: Backend = "emitc" if "emitc" in chosen.values() else "vpto"
     lower_scalar_ops(module)

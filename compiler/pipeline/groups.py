@@ -26,7 +26,7 @@ def _links(unit: Unit) -> Iterator[str]:
 
 
 def function_groups(program: Program) -> list[list[Node]]:
-    """Each group is in written order, and so is the list."""
+    """The groups of functions that refer to each other, all in written order."""
     leader: dict[str, str] = {}
 
     def find(name: str) -> str:

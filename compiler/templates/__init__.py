@@ -3,5 +3,5 @@
     ops/        the templates; start at `ops/vector/elementwise.py`
     builder/    what a template writes its instructions with
 
-`selection` chooses among the templates that `catalog` names for an op, by their `constraints`.
+`selection` chooses among the templates of an op by their `constraints`.
 """

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
+from pkgutil import walk_packages
 from typing import TYPE_CHECKING, NamedTuple
 
 from compiler.dialect.ir import Op
-from compiler.templates.catalog import modules_for
+from compiler.templates import ops as template_modules
 from compiler.templates.constraints import Constraint
 
 if TYPE_CHECKING:
@@ -41,7 +43,7 @@ _DECLARED: defaultdict[str, list[Template]] = defaultdict(list)
 def template(
     ops: str, name: str, *constraints: Constraint, priority: int = 0
 ) -> Callable[[Body], Body]:
-    """Declare a template for these ops (without `pto.`), which `catalog` must list too."""
+    """Declare a template for these ops (without `pto.`)."""
 
     def declare(body: Body) -> Body:
         for op in ops.split():
@@ -51,9 +53,14 @@ def template(
     return declare
 
 
+@cache
+def _load_templates() -> None:
+    for module in walk_packages(template_modules.__path__, f"{template_modules.__name__}."):
+        import_module(module.name)
+
+
 def candidates(op_name: str) -> list[Template]:
-    for module in modules_for(op_name):
-        import_module(module)
+    _load_templates()
     return sorted(_DECLARED.get(op_name, ()), key=lambda found: (-found.priority, found.name))
 
 

@@ -87,7 +87,7 @@ class Stream:
         return CompileError([Diagnostic(code, message, Span(0, 0))])
 
     def skip(self, size: int) -> int:
-        """Gives where the skipped bytes start."""
+        """Skips some bytes, and gives where they start."""
         if size > self.end - self.at:
             raise self.error(f"it ends {counted(size - (self.end - self.at), 'byte')} too early")
         self.at += size

@@ -86,7 +86,7 @@ def write_call(w: Writer, op: Op, form: str) -> None:
 
 
 def call(forms: str | Mapping[str, str]) -> Emit:
-    """One form, or several: the first is taken whose key names only what the op is given."""
+    """Emits a call. Of several forms, it takes the first whose key names only what the op has."""
     if isinstance(forms, str):
         return lambda w, op: write_call(w, op, forms)
 
@@ -98,7 +98,7 @@ def call(forms: str | Mapping[str, str]) -> Emit:
 
 
 def value_of(form: str) -> Emit:
-    """For an op whose result is what the call returns."""
+    """Emits a call whose value is the op's result."""
     return lambda w, op: w.define(op.result, _expression(w, op, form))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from compiler.dialect.ir import Op
+from compiler.dialect.tile.runtime import LaunchQuery
 from compiler.emit.cpp.writer import Writer
 
 _MACROS = {"cube": "__DAV_CUBE__", "vector": "__DAV_VEC__"}
@@ -13,7 +14,7 @@ def _is_for_one_vector_core(scope: Op) -> bool:
     """On some chips an unsplit queue joins the cube core with the first vector core only."""
     unsplit = False
     for op in scope.nested():
-        if op.name in ("pto.get_subblock_idx", "pto.get_subblock_num"):
+        if op.spec.fact(LaunchQuery) in (LaunchQuery.SUBBLOCK_INDEX, LaunchQuery.SUBBLOCK_COUNT):
             return False  # the kernel tells the cores apart by itself
         unsplit = unsplit or ("split" in op.spec.attributes and op.attr("split") == 0)
     return unsplit

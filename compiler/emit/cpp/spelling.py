@@ -62,7 +62,7 @@ def camel(name: str) -> str:
 
 @lru_cache(maxsize=1024)
 def cpp_type(type: Type) -> str:
-    """For any type but a view, whose C++ type depends on where it comes from."""
+    """The C++ name of any type but a view, for which that depends on where it comes from."""
     if isinstance(type, ConvTileType):
         return _conv_tile_type(type)
     if isinstance(type, TileType):

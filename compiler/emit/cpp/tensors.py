@@ -96,7 +96,7 @@ class Tensor(NamedTuple):
         return [*[1] * missing, *self.sizes], [*[whole] * missing, *self.strides]
 
     def _scale_parameters(self) -> str | None:
-        """For microscaling exponents, whose shape and strides the library works out."""
+        """A tensor of microscaling exponents leaves its shape and strides to the library."""
         box, shape = _SCALE_BOXES.get(self.layout), self.type.shape
         if not box or self.type.element.text != "!pto.f8E8M0" or len(shape) != 2 or None in shape:
             return None

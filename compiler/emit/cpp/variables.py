@@ -74,7 +74,7 @@ def declare(w: Writer, targets: Sequence[Value], initial: Sequence[Value] = ()) 
 
 
 def assign(w: Writer, targets: Sequence[Value], values: Sequence[Value]) -> None:
-    """All at once: a value that reads an earlier target is saved before that is overwritten."""
+    """Assigns all targets at once: a value that reads an earlier one is saved beforehand."""
     changes: dict[str, str] = {}
     for target, value in zip(targets, values, strict=True):
         text = passed_to(w, value, target)

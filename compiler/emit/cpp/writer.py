@@ -107,7 +107,7 @@ class Writer:
         return {op.name for op in self.function.nested()}
 
     def flush_data_cache(self, scope: Op) -> None:
-        """At the end of a section or of the function, if that needs it."""
+        """Writes the flush that ends a section or the function, if that needs one."""
         if scope in self._scopes_to_flush:
             for statement in data_cache.FLUSH:
                 self.line(statement)

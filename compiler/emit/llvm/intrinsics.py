@@ -1,7 +1,7 @@
 """The words in which the tables say which intrinsic an op calls, and with what."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import TypeVar
 
 from compiler.chip import ByIsa, Space
 from compiler.dialect.enums import Enum
@@ -67,8 +67,12 @@ def refused(reason: str) -> Lower:
     return lower
 
 
-def coded(attribute: str, codes: Enum | Mapping[Any, int], type: Type = I32) -> Computed:
+Case = TypeVar("Case", bound=str | None)  # None is for an attribute that is not there
+
+
+def coded(attribute: str, codes: Enum | Mapping[Case, int], type: Type = I32) -> Computed:
     """The number that stands for an attribute's value."""
+    numbers: Mapping[Case, int] | Mapping[str, int]
     numbers = codes.cases if isinstance(codes, Enum) else codes
 
     def code(at: Lowering) -> Value:

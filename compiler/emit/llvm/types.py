@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 from compiler.chip import Space
 from compiler.dialect import types as pto
@@ -13,7 +12,7 @@ from compiler.emit.llvm.values import I1, I8, Type, integer, pointer, structure,
 
 
 class NoLoweringError(Exception):
-    """Its text completes "pto-ls does not support OP in LLVM IR ..."."""
+    """An op has no lowering. The text completes "pto-ls does not support OP in LLVM IR ..."."""
 
 
 MASK, ALIGN = vector(256, I1), vector(32, I8)
@@ -107,8 +106,12 @@ def _or_bytes(byte: str, style: Callable[[pto.Type], str]) -> Callable[[pto.Type
     return suffix
 
 
-def _lanes(style: Callable[[pto.Type], str]) -> Callable[[Any], str]:
-    return lambda type: f"v{type.lanes}{style(type)}"
+def _lanes(style: Callable[[pto.Type], str]) -> Callable[[pto.Type], str]:
+    def suffix(type: pto.Type) -> str:
+        assert isinstance(type, pto.RegisterType)
+        return f"v{type.lanes}{style(type)}"
+
+    return suffix
 
 
 def _overload(type: pto.Type) -> str:
@@ -126,7 +129,7 @@ def _copied(type: pto.Type) -> str:
 
 
 # What `{operand:style}` stands for in the name of an intrinsic.
-SUFFIXES: dict[str, Callable[[Any], str]] = {
+SUFFIXES: dict[str, Callable[[pto.Type], str]] = {
     "element": _name,  # s32, f8e4m3
     "number": _number,  # s32, but no low precision
     "number_or_bytes": _or_bytes("s", _name),  # s32, s8

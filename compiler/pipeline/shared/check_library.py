@@ -51,7 +51,7 @@ def _form_of(op: Op) -> Hashable:
 
 
 def _first_mentions(op: Op) -> list[int]:
-    """For each operand, the first that is the same value, or a tile of its type and address."""
+    """The index of each operand's first twin: the same value, or a like tile at its address."""
 
     def identity(value: Value) -> Hashable:
         allocation = allocation_of(value)

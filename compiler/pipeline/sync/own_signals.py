@@ -22,7 +22,7 @@ class Signal(NamedTuple):
 
 
 def signal_of(op: Op) -> Signal | None:
-    """None where the op is no such half, or its id is not known."""
+    """The signal that an op sends or receives; None if it has none, or its id is not known."""
     if not is_half(op) or op.attr("mode"):
         return None
     number = constant_of(op.operands[0]) if op.operands else None

@@ -281,7 +281,7 @@ def _waited_for(clocks: Clocks) -> dict[Pipe, Pipes]:
 
 
 def _either(paths: list[Summary]) -> Summary:
-    """Of a step that takes one of these paths."""
+    """The summary of a step that takes one of these paths."""
     either, *others = paths
     for path in others:
         shared = either.drains.keys() & path.drains.keys()

@@ -2,7 +2,6 @@ import pytest
 
 from compiler.dialect.registry import lookup
 from compiler.templates import selection
-from compiler.templates.catalog import MODULES
 from compiler.templates.constraints import Constraint, every
 from compiler.templates.selection import candidates, template_for, why_no_template
 from tests.compiler.templates.lowering import VPTO, around
@@ -51,12 +50,8 @@ def test_a_tie_is_reported_on_the_op(monkeypatch):
     assert found.message.endswith("`rival` fits, at priority 0; `unary` fits, at priority 0")
 
 
-def test_the_catalog_lists_exactly_what_each_module_declares():
-    listed = {
-        (f"compiler.templates.ops.{module}", f"pto.{op}")
-        for module, ops in MODULES.items()
-        for op in ops.split()
-    }
-    assert all(lookup(op) and all(found.doc for found in candidates(op)) for _, op in listed)
-    declared = selection._DECLARED.items()
-    assert {(found.emit.__module__, op) for op, several in declared for found in several} == listed
+def test_every_template_is_for_a_declared_op_and_says_what_it_does():
+    assert candidates("pto.tmatmul")  # loads them all
+    for name, templates in selection._DECLARED.items():
+        assert lookup(name)
+        assert all(found.doc for found in templates)

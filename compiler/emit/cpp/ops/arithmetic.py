@@ -76,7 +76,7 @@ def _signed(w: Writer, value: Value) -> str:
 
 
 def _unsigned(w: Writer, value: Value) -> str:
-    """At least 32 bits wide, as C++ would promote anything narrower to a signed `int`."""
+    """A value as unsigned, in 32 bits or more: C++ promotes what is narrower to a signed `int`."""
     bits = _bits(value)
     cast = "" if bits == 1 else f"(uint{bits}_t)"
     return f"{'(uint32_t)' if bits < 32 else ''}{cast}{w[value]}"

@@ -12,7 +12,7 @@ def _numbers(w: Writer, op: Op, name: str) -> list[Number]:
 
 
 def _strides(w: Writer, memref: Value) -> list[Number] | None:
-    """As the ops that made it gave them, or else as its type states them."""
+    """A memref's strides, from the ops that made it, or else from its type."""
     if memref in w.memref_strides:
         return w.memref_strides[memref]
     layout, shape = memref.type.layout, memref.type.shape

@@ -31,7 +31,7 @@ def start_together(w: Writer, a: Value, b: Value) -> bool:
 
 
 def _valid_extents(w: Writer, op: Op, tile: TileType) -> Sequence[Number]:
-    """In the library's elements. Without an operand, the whole extent."""
+    """A tile's valid extents, in the library's elements. One with no operand is whole."""
     return [
         times(w.number(op[name]) if op.has(name) else size, packed)
         for name, size, packed in zip(VALID_OPERANDS, tile.shape, packing(tile), strict=True)

@@ -59,7 +59,7 @@ def _signed_name(at: Lowering, operand: str) -> str:
 
 
 def scalar_name(at: Lowering, operand: str) -> str:
-    """As conversions and atomic updates name a type."""
+    """The name of a type in the intrinsics of conversions and atomic updates."""
     name = _signed_name(at, operand)
     return {"f16": "fp16", "f32": "fp32"}.get(name, name)
 

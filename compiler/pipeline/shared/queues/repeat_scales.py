@@ -24,7 +24,7 @@ def run(module: Op, compilation: Compilation) -> None:
 
 
 def _popped_elements(module: Op) -> dict[Op, Scalar]:
-    """For each end of a queue, what its consumer takes out."""
+    """The element type that the consumer pops, for each end of a queue."""
     found: dict[Op, Scalar] = {}
     for ends in queues_of(module, Reservations(module)):
         pops = (op for end in ends for op in users(end.result) if op.spec.sync is QueueUse.POP)

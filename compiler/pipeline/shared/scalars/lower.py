@@ -10,6 +10,7 @@ from compiler.analysis.cores import runs_in_threads
 from compiler.dialect.builder import Builder
 from compiler.dialect.fields import types_of
 from compiler.dialect.ir import Op, Value, named
+from compiler.dialect.registry import lookup
 from compiler.dialect.scalar.conversions import has_controls, is_plain_arithmetic, saturates
 from compiler.dialect.scalar.signatures import is_unsigned
 from compiler.dialect.spec import Counterpart
@@ -29,13 +30,18 @@ def lower(op: Op) -> None:
     ):
         return
     counterpart = op.counterpart()
-    if counterpart and not counterpart.name.startswith("pto."):
+    if counterpart and _is_standard(counterpart):
         results = as_counterpart(op, counterpart)
     else:
         results = [_EXPANSIONS[op.name](Formulas.before(op), op)]
     for new, old in zip(results, op.results, strict=True):
         named(new, new.name_hint or old.name_hint)
     op.replace_with(*results)
+
+
+def _is_standard(counterpart: Counterpart) -> bool:
+    spec = lookup(counterpart.name)
+    return spec is not None and spec.level == "standard"
 
 
 def as_counterpart(op: Op, counterpart: Counterpart) -> Sequence[Value]:
@@ -64,7 +70,7 @@ def _divide(f: Formulas, op: Op) -> Value:
 
 
 def _change_format(f: Formulas, op: Op) -> Value:
-    """Between f16 and bf16, which have one width."""
+    """Converts between f16 and bf16, which have one width, by way of f32."""
     return f.cast("truncf", f.widened(op["src"]), op.element("dst"))
 
 
