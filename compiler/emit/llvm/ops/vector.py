@@ -39,7 +39,7 @@ _BY_SIGN = {
 _TWO_RESULTS = "vaddc vsubc vaddcs vsubcs vmull"
 _PARTS = in_order("EVEN ODD")
 EVEN_OR_ODD = coded("part", _PARTS)
-_PART_OR_WHOLE = coded("part", {**_PARTS, None: _PARTS[WHOLE_REGISTER]})
+_PART_OR_WHOLE = coded("part", _PARTS | {None: _PARTS[WHOLE_REGISTER]})
 
 
 def _masked(

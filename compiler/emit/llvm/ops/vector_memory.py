@@ -28,7 +28,7 @@ _STORES = in_order(
     "NORM_B8 NORM_B16 NORM_B32 1PT_B8 1PT_B16 1PT_B32 PK_B16 PK_B32 INTLV_B8 INTLV_B16 PK_B64 "
     "INTLV_B32 PK4_B32 MRG4CHN_B8 MRG2CHN_B8 MRG2CHN_B16"
 )
-_LOAD_DIST = coded("dist", {None: _LOADS["NORM"], **_LOADS})
+_LOAD_DIST = coded("dist", _LOADS | {None: _LOADS["NORM"]})
 _AR = coded("spr", {"AR": 74}, I16)
 _BLOCK_STRIDES = word({0: "repeat_stride", 16: "block_stride"}, I32)
 _OFFSET_FIELD = range(-(2**31), 2**31)
