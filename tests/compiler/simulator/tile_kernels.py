@@ -107,7 +107,6 @@ DOUBLING = kernel(
         scf.for %row = %c0 to %n step %c1 {
           %view = pto.partition_view %all, offsets = [%row, %c0], sizes = [%c1, %c8] : !pto.tensor_view<?x?xf32> -> {view}
           pto.tload ins(<view>) outs(<tile>)
-          pto.set_flag[<PIPE_MTE2>, <PIPE_V>, <EVENT_ID0>]
           pto.tadd ins(<tile tile>) outs(<tile>)
           pto.tstore ins(<tile>) outs(<view>)
         }""",

@@ -22,8 +22,8 @@ _LISTS_BIT, _EXHAUSTED_BIT = 8, 12  # in the operand that starts with the repeat
 
 
 def _whole_runs(op: Op) -> Answer:
-    cols = op.tile("src").valid[1]
-    return None if cols is None else cols % SORTED_RUN == 0
+    widths = [cols for _, cols in op.valid_shapes("src")]
+    return None if None in widths else not any(cols and cols % SORTED_RUN for cols in widths)
 
 
 def _sort_rows(t: Emitter, *, pads: bool) -> None:

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tests.compiler.templates.lowering import DN, check
+from tests.support import compiled, expanded, kernel
 
 
 def test_sort():
@@ -41,3 +42,14 @@ def test_histogram(element, byte, filters):
         "dst": "32x256xui32, valid=2x256",
     }
     check(op, given={"a": values, "at": [1, 0, 0]}, **tiles)
+
+
+def test_a_constant_width_behind_an_open_type_needs_no_scratch():
+    types = [f"!pto.tile_buf<vec, {t}, valid=?x?>" for t in ("1x64xf32", "1x64xui32", "1x128xf32")]
+    lines = [
+        f"%t{n} = pto.alloc_tile valid_row = #1:index valid_col = #{cols}:index : {types[n]}"
+        for n, cols in enumerate([64, 64, 128])
+    ]
+    lines.append("pto.tsort32 ins(%t0, %t1 : {}, {}) outs(%t2 : {})".format(*types))
+    text = kernel(expanded("\n".join(lines)), "", "pto.kernel_kind = #pto.kernel_kind<vector>")
+    assert "pto.vbitsort" in compiled(text, "a5", backend="vpto", output="vpto")
