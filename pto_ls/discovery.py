@@ -73,8 +73,8 @@ def _ignores(folder: Path) -> _Ignores:
 
 def _is_ignored(path: Path, is_folder: bool, ignores: _Ignores) -> bool:
     """The nearest `.gitignore` that speaks of the path decides."""
-    verdicts = (
+    answers = (
         rules.check_file(path.relative_to(folder).as_posix() + "/" * is_folder).include
         for folder, rules in ignores
     )
-    return next((verdict for verdict in verdicts if verdict is not None), False)
+    return next((answer for answer in answers if answer is not None), False)

@@ -102,6 +102,10 @@ def loop_counted_by(value: Value) -> Op | None:
     return op if is_counter else None
 
 
+def counted_loops_in(root: Op) -> list[Op]:
+    return [op for op in root.nested() if isinstance(op.spec.flow, CountedLoop)]
+
+
 def enclosing_loops(op: Op) -> Iterator[Op]:
     """The loops around an op, from the innermost outwards."""
     return (outer for outer in op.ancestors() if outer.spec.repeats)

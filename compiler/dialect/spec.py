@@ -257,6 +257,11 @@ class OpSpec:
         return isinstance(flow, InThreads) or (isinstance(flow, Once) and flow.is_sealed)
 
     @cached_property
+    def is_structured(self) -> bool:
+        """Whether it is a loop, branch or block of `scf`, whose regions may yield any values."""
+        return self.level == "standard" and bool(self.regions) and self.flow is not None
+
+    @cached_property
     def allocates_tile(self) -> bool:
         """Whether its result is a tile, or a multi-buffer tile, with memory of its own."""
         return isinstance(self.view, Allocates) and not self.view.is_declared

@@ -49,7 +49,7 @@ def check_terminators(owner: Node) -> Iterator[Diagnostic]:
                 message = f"`{ends[0].statement.name}` ends a block, but more ops follow it"
                 yield at(ends[0], "misplaced-op", message)
             elif not is_implied and (last is owner or not _may_terminate(last)):
-                wanted = "`return`" if spec.name == "func.func" else "a terminator"
+                wanted = "`return`" if spec.is_function else "a terminator"
                 note = Related(
                     owner.in_unit(owner.statement.name_span), "the region belongs to this"
                 )

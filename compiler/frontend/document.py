@@ -48,7 +48,7 @@ class Program(NamedTuple):
     @property
     def is_excerpt(self) -> bool:
         """Whether it is a dump without its module, so that what it refers to is not all here."""
-        return self.is_dump and bool(self.top.ops) and self.top.ops[0].name != "builtin.module"
+        return self.is_dump and bool(self.top.ops) and not self.top.ops[0].is_module
 
     def location(self, node: Node) -> Location | None:
         """The node's `loc(...)`, with its aliases followed."""

@@ -15,7 +15,7 @@ from compiler.frontend.tree import Block, Definition, Node
 def build_module(program: Program, only: set[Node] | None = None) -> Op:
     """The program's one module, or a new one around its ops. `only` leaves out other functions."""
     ops = _Translation(program, only).ops(program.top)
-    if len(ops) == 1 and ops[0].name == "builtin.module":
+    if len(ops) == 1 and ops[0].spec.is_module:
         return ops[0]
     return create("builtin.module", Origin(program.span), regions=[Region(IrBlock(ops))])
 
@@ -32,7 +32,7 @@ class _Translation:
         return [self._op(node) for node in block.ops if self._is_wanted(node)]
 
     def _is_wanted(self, node: Node) -> bool:
-        is_definition = node.name == "func.func" and any(node.regions)
+        is_definition = node.is_function and any(node.regions)
         return self.only is None or node in self.only or not is_definition
 
     def _op(self, node: Node) -> Op:

@@ -9,6 +9,8 @@ from functools import cached_property
 from heapq import merge
 
 from compiler.diagnostics import Diagnostic, Span
+from compiler.dialect.interfaces.flow import Flow
+from compiler.dialect.interfaces.views import Rebinds, ViewLike
 from compiler.dialect.site import Context, Fact, Site, UnknownError
 from compiler.dialect.spec import OpSpec
 from compiler.dialect.types import Type
@@ -17,8 +19,10 @@ from compiler.syntax.statement import Mention, Statement
 
 
 class Unit:
+    """The tree of one function, or of what lies around the functions. It is cached as a whole."""
+
     def __init__(self, chunks: Sequence[Chunk], starts: Sequence[int] | None = None) -> None:
-        """`starts` spares a sum where the offsets of the chunks are known already."""
+        """Give `starts` where the offsets of the chunks are known already."""
         self.offset = 0
         self.nodes: list[Node] = []  # in written order
         self.revision = 0  # counts the times that it was patched
@@ -60,7 +64,7 @@ class Unit:
 
     @cached_property
     def value_names(self) -> frozenset[str]:
-        """Of all its values, visible or not."""
+        """The names of all the unit's values, visible or not."""
         return frozenset(value.name for node in self.nodes for value in node.defined())
 
     @cached_property
@@ -117,6 +121,8 @@ Use = tuple["Node", Mention]
 
 
 class Block:
+    """The statements of one block, with its label and its arguments."""
+
     __slots__ = ("arguments", "chunks", "context", "label", "ops", "owner", "symbols")
 
     def __init__(self, owner: "Node | None", context: Context) -> None:
@@ -219,7 +225,7 @@ class Node:
 
     @property
     def span(self) -> Span:
-        """From its first word to its last, regions included."""
+        """The statement from its first word to its last, regions included."""
         return self.locate(self.statement.span)
 
     @property
@@ -253,6 +259,35 @@ class Node:
         return self.statement.spec is not None and self.statement.spec.is_isolated
 
     @property
+    def is_function(self) -> bool:
+        return self.statement.spec is not None and self.statement.spec.is_function
+
+    @property
+    def is_module(self) -> bool:
+        return self.statement.spec is not None and self.statement.spec.is_module
+
+    @property
+    def is_call(self) -> bool:
+        return self.statement.spec is not None and self.statement.spec.is_call
+
+    @property
+    def flow(self) -> Flow | None:
+        return self.statement.spec.flow if self.statement.spec else None
+
+    @property
+    def view(self) -> ViewLike | None:
+        return self.statement.spec.view if self.statement.spec else None
+
+    @property
+    def allocates_tile(self) -> bool:
+        return self.statement.spec is not None and self.statement.spec.allocates_tile
+
+    @property
+    def resizes_tile(self) -> bool:
+        view = self.view
+        return isinstance(view, Rebinds) and not view.address and not view.queue
+
+    @property
     def op(self) -> Site:
         if self.site is None or self.site.faults:
             raise UnknownError
@@ -265,9 +300,9 @@ class Node:
     @property
     def function(self) -> "Node":
         root = self.unit.nodes[0]
-        if root.statement.name == "func.func":
+        if root.is_function:
             return root
-        return next(node for node in (self, *self.ancestors()) if node.name == "func.func")
+        return next(node for node in (self, *self.ancestors()) if node.is_function)
 
     @property
     def spec(self) -> OpSpec | None:
@@ -285,7 +320,7 @@ class Node:
                 yield from block.walk()
 
     def named(self, *names: str) -> Iterator["Node"]:
-        if self is not self.unit.nodes[0] or self.name != "func.func":
+        if self is not self.unit.nodes[0] or not self.is_function:
             return (n for blocks in self.regions for block in blocks for n in block.named(*names))
         found = (nodes for spec, nodes in self.unit.ops_by_spec.items() if spec.name in names)
         return (n for n in merge(*found, key=lambda node: node.parts[0]) if n is not self)
@@ -308,7 +343,7 @@ class Node:
     def module_bodies(self) -> Iterator[Block]:
         self.unit.looks_outside = True
         blocks = (node.block for node in (self, *self.ancestors()))
-        return (b for b in blocks if b.owner is None or b.owner.name == "builtin.module")
+        return (b for b in blocks if b.owner is None or b.owner.is_module)
 
     def symbol_table(self) -> dict[str, "Node"]:
         """The functions and modules in the nearest module."""

@@ -14,7 +14,7 @@ def all_findings(
 ) -> Iterator[Diagnostic]:
     """With those of the walk. The first unit is what lies around the functions."""
     outer = units[0]
-    modules = (node for node in outer.nodes if node.name == "builtin.module")
+    modules = (node for node in outer.nodes if node.is_module)
     for block in (top, *(block for node in modules for blocks in node.regions for block in blocks)):
         yield from enter_symbols(block)
     for unit in units:

@@ -20,7 +20,7 @@ def function_at(document: Document, offset: int) -> Node | None:
     """The function whose name is at the offset."""
     target = target_at(document, offset)
     meaning = target.meaning if target and target.sigil == "@" else None
-    return meaning if isinstance(meaning, Node) and meaning.name == "func.func" else None
+    return meaning if isinstance(meaning, Node) and meaning.is_function else None
 
 
 def calls(document: Document) -> Iterator[CallSite]:
@@ -28,6 +28,6 @@ def calls(document: Document) -> Iterator[CallSite]:
         for written in node.statement.written_attributes:
             if isinstance(symbol := written.value, SymbolAttr):
                 callee = resolve_symbol(node, [*symbol.outer, symbol.value])
-                caller = next((n for n in node.ancestors() if n.name == "func.func"), None)
+                caller = next((n for n in node.ancestors() if n.is_function), None)
                 if caller and callee:
                     yield CallSite(caller, callee, node.locate(written.span))

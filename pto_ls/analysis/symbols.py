@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 
 from compiler.diagnostics import Span
 from compiler.dialect.attributes import Location
-from compiler.dialect.tile.storage.buffers import ALLOCATIONS
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Block, Node
 from pto_ls.analysis.references import symbol_span
@@ -46,19 +45,19 @@ def function_names(text: str) -> Iterator[tuple[str, Span]]:
 
 def _symbols_in(block: Block) -> Iterator[Symbol]:
     for node in block.ops:
-        if node.regions or node.name == "func.func":
+        if node.regions or node.is_function:
             blocks = (inner for region in node.regions for inner in region)
             children = [child for inner in blocks for child in _symbols_in(inner)]
             yield _container(node)._replace(children=children)
-        elif node.name in ALLOCATIONS and node.results and (tile := node.results[0]).name:
+        elif node.allocates_tile and node.results and (tile := node.results[0]).name:
             parameters = str(tile.fact.type).partition("<")[2].removesuffix(">")
             yield Symbol(tile.name, "tile", parameters, node.span, tile.span, [])
 
 
 def _container(node: Node) -> Symbol:
-    if node.name == "func.func":
+    if node.is_function:
         return function_symbol(node)
-    if node.name == "builtin.module":
+    if node.is_module:
         return Symbol(node.symbol or "module", "module", "", node.span, node.name_span, [])
     arguments = (value.name for region in node.regions for b in region for value in b.arguments)
     counter = next(arguments, "")

@@ -18,6 +18,7 @@ from compiler.dialect.rules import (
 from compiler.dialect.site import Rule
 from compiler.dialect.spec import Counterpart, Family
 from compiler.dialect.types import VmiVectorType
+from compiler.dialect.vmi.layouts import MaskLogic
 from compiler.dialect.vmi.rules import (
     FLOATS,
     INTEGERS,
@@ -115,11 +116,17 @@ BITWISE = MASKED.family(
     ],
 )
 BITWISE_PAIR = taking(BITWISE, lhs=VMI_VALUE, rhs=VMI_VALUE, mask=VMI_MASK.optional)
-BITWISE_PAIR.op("vand", "Takes the bitwise AND of two integer vectors, or of two masks.")
-BITWISE_PAIR.op("vor", "Takes the bitwise OR of two integer vectors, or of two masks.")
-BITWISE_PAIR.op("vxor", "Takes the bitwise XOR of two integer vectors, or of two masks.")
+BITWISE_PAIR.op(
+    "vand", "Takes the bitwise AND of two integer vectors, or of two masks.", facts=[MaskLogic()]
+)
+BITWISE_PAIR.op(
+    "vor", "Takes the bitwise OR of two integer vectors, or of two masks.", facts=[MaskLogic()]
+)
+BITWISE_PAIR.op(
+    "vxor", "Takes the bitwise XOR of two integer vectors, or of two masks.", facts=[MaskLogic()]
+)
 taking(BITWISE, source=VMI_VALUE, mask=VMI_MASK.optional).op(
-    "vnot", "Inverts every bit of an integer vector, or of a mask."
+    "vnot", "Inverts every bit of an integer vector, or of a mask.", facts=[MaskLogic()]
 )
 
 FUSED = MASKED.family("Fused arithmetic")

@@ -18,7 +18,7 @@ from compiler.dialect.rules import (
 )
 from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.dialect.types import VmiLayout
-from compiler.dialect.vmi.layouts import lanes_per_register
+from compiler.dialect.vmi.layouts import Generator, lanes_per_register
 from compiler.dialect.vmi.rules import (
     DENSE_VALUE,
     INTEGERS,
@@ -102,6 +102,7 @@ FILLS.op(
     "Makes a vector from a dense list of values.",
     attributes=DENSE_VALUE,
     rules=[fills_result(lambda op: op.element("result"))],
+    facts=[Generator()],
 )
 
 _REPEATS_ONE_VALUE = when(
@@ -128,6 +129,7 @@ BROADCASTS.op(
             otherwise=[_REPEATS_ONE_VALUE],
         )
     ],
+    facts=[Generator()],
 )
 taking(VECTOR_UNIT.family("Filling vectors"), source=VMI_VECTOR).op(
     "group_broadcast",
@@ -150,6 +152,7 @@ RAMPS.op(
     "Counts up or down from `base`, by one in each lane; with `group`, anew in each group.",
     attributes={"group": INT64.optional},
     rules=[given("group", *_RESTARTS)],
+    facts=[Generator()],
 )
 RAMPS.op(
     "group_iota",

@@ -117,3 +117,11 @@ REGISTERS.op(
     results={"result": VMI_VALUE},
     rules=_parts_hold("result"),
 )
+
+
+class Generator:
+    """For `facts`: from scalar operands, the op makes its result equally well in any layout."""
+
+
+class MaskLogic:
+    """For `facts`: the op also combines masks lane by lane, which then share one granularity."""

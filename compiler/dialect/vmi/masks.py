@@ -14,6 +14,7 @@ from compiler.dialect.rules import (
     same_lanes,
 )
 from compiler.dialect.site import Fault, Faults, Site
+from compiler.dialect.vmi.layouts import Generator
 from compiler.dialect.vmi.rules import (
     DENSE_VALUE,
     FLOATS,
@@ -60,9 +61,10 @@ MASKS.op(
     "Makes a mask from a dense list of `i1` values.",
     attributes=DENSE_VALUE,
     rules=[fills_result(lambda _: types.I1)],
+    facts=[Generator()],
 )
 taking(MASKS, active_lanes=INDEX).op(
-    "create_mask", "Makes a mask whose first `active_lanes` lanes are on."
+    "create_mask", "Makes a mask whose first `active_lanes` lanes are on.", facts=[Generator()]
 )
 taking(MASKS, active_elems_per_group=INDEX).op(
     "create_group_mask",
@@ -73,6 +75,7 @@ taking(MASKS, active_elems_per_group=INDEX).op(
         attribute_in("group_size", POSITIVE),
         _groups_fill_the_mask,
     ],
+    facts=[Generator()],
 )
 
 PREDICATES = MASKS.family(

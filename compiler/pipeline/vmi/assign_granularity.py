@@ -8,45 +8,52 @@ from dataclasses import replace
 
 from compiler.dialect.ir import Op, Value, producer, retype
 from compiler.dialect.types import VmiMaskType, VmiVectorType
+from compiler.dialect.vmi.layouts import MaskLogic
 from compiler.dialect.vpto.instructions import MaskedLanes
 from compiler.pipeline.manager import Compilation
-from compiler.pipeline.vmi import flow
+from compiler.pipeline.vmi.logical_values import (
+    by_control_flow,
+    convert,
+    holds_logical_values,
+    logical,
+    logical_values,
+    update_signatures,
+)
 from compiler.pipeline.vmi.one_spelling import respell
 
-_MASK_LOGIC = ("pto.vmi.vand", "pto.vmi.vor", "pto.vmi.vxor", "pto.vmi.vnot")
 _UNUSED_BITS = 32  # of a mask that governs nothing
 
 
 def run(module: Op, compilation: Compilation) -> None:
-    if flow.holds_logical_values(module):
+    if holds_logical_values(module):
         assign_granularity(module)
 
 
 def assign_granularity(module: Op) -> None:
     respell(module)
-    if not any(map(_is_open, flow.logical_values(module))):
+    if not any(map(_is_open, logical_values(module))):
         return
-    partition = flow.by_control_flow(module)
+    partition = by_control_flow(module)
     needs: list[tuple[Op, Value, int]] = []
     for op in module.nested():
-        values = flow.logical((*op.operands, *op.results)) if op.spec.level == "vmi" else []
+        values = logical((*op.operands, *op.results)) if op.spec.level == "vmi" else []
         masks = [value for value in dict.fromkeys(values) if isinstance(value.type, VmiMaskType)]
         if vectors := [value for value in values if isinstance(value.type, VmiVectorType)]:
             declared = op.spec.fact(MaskedLanes)
             governed = op[declared.role] if declared else vectors[0]
             needs += [(op, mask, governed.type.element.bits) for mask in masks if _is_open(mask)]
-        elif op.name in _MASK_LOGIC:
+        elif op.spec.fact(MaskLogic):
             partition.join(masks)
 
     # Results come first: a comparison makes its mask once, however often it is used.
     needs.sort(key=lambda need: producer(need[1]) is not need[0])
     chosen = {partition.leader(mask): bits for _, mask, bits in reversed(needs)}
-    for mask in filter(_is_open, flow.logical_values(module)):
+    for mask in filter(_is_open, logical_values(module)):
         retype(mask, replace(mask.type, bits=chosen.get(partition.leader(mask), _UNUSED_BITS)))
     for op, mask, bits in reversed(needs):  # operands first, while they are still the same values
         if mask.type.bits != bits:
-            flow.convert(op, mask, "pto.vmi.ensure_mask_granularity", replace(mask.type, bits=bits))
-    flow.update_signatures(module)
+            convert(op, mask, "pto.vmi.ensure_mask_granularity", replace(mask.type, bits=bits))
+    update_signatures(module)
 
 
 def _is_open(value: Value) -> bool:

@@ -15,7 +15,6 @@ from compiler.dialect.ir import Op, Value, owner, producer, retype
 from compiler.dialect.types import VmiLayout, VmiMaskType
 from compiler.dialect.vmi.layouts import VmiType, register_count
 from compiler.pipeline.manager import Compilation
-from compiler.pipeline.vmi import flow
 from compiler.pipeline.vmi.assign_granularity import assign_granularity
 from compiler.pipeline.vmi.layouts.placement import (
     CONTIGUOUS,
@@ -27,6 +26,15 @@ from compiler.pipeline.vmi.layouts.placement import (
 )
 from compiler.pipeline.vmi.layouts.ports import Port, keeps_lanes_in_place, ports_of
 from compiler.pipeline.vmi.layouts.shuffles import conversion_cost
+from compiler.pipeline.vmi.logical_values import (
+    Partition,
+    by_control_flow,
+    convert,
+    holds_logical_values,
+    is_generator,
+    logical_values,
+    update_signatures,
+)
 from compiler.wording import counted
 
 _DENSE = (
@@ -55,20 +63,20 @@ class _Need(NamedTuple):
 
 
 def run(module: Op, compilation: Compilation) -> None:
-    if flow.holds_logical_values(module):
+    if holds_logical_values(module):
         assign_layouts(module, compilation)
 
 
 def assign_layouts(module: Op, compilation: Compilation) -> None:
     assign_granularity(module)
-    values = list(flow.logical_values(module))
+    values = list(logical_values(module))
     for value in values:
         if value.type.lanes > _MOST_LANES:
             message = f"a vector has {value.type.lanes} lanes, but can have {_MOST_LANES} at most"
             raise owner(value).error("limit-exceeded", message)
     if all(value.type.layout for value in values):
         return
-    partition = flow.by_control_flow(module)
+    partition = by_control_flow(module)
     ports = _join_by_ports(module, partition)
     chosen = _choose(partition, [port for _, port in ports])
     needs: list[_Need] = []
@@ -80,10 +88,10 @@ def assign_layouts(module: Op, compilation: Compilation) -> None:
         retype(value, laid_out(value.type, layout))
     for change in _insert_conversions(needs):
         _hint(change, compilation)
-    flow.update_signatures(module)
+    update_signatures(module)
 
 
-def _join_by_ports(module: Op, partition: flow.Partition) -> list[tuple[Op, Port]]:
+def _join_by_ports(module: Op, partition: Partition) -> list[tuple[Op, Port]]:
     """Joins the values that meet lane by lane. Gives the ports that have a value to decide on."""
     ports = []
     for op in module.nested():
@@ -98,7 +106,7 @@ def _join_by_ports(module: Op, partition: flow.Partition) -> list[tuple[Op, Port
     return ports
 
 
-def _choose(partition: flow.Partition, ports: Sequence[Port]) -> dict[Value, VmiLayout]:
+def _choose(partition: Partition, ports: Sequence[Port]) -> dict[Value, VmiLayout]:
     ports_by_class = defaultdict(list)
     for port in ports:
         for leader in {partition.leader(value) for value in port.values}:
@@ -161,7 +169,7 @@ def _best_for(port: Port, layouts: dict[Value, VmiLayout]) -> _Option:
     first = type_of(port.values[0])
     # What a generator makes can be made in any layout for nothing.
     values = dict.fromkeys(port.values)
-    fixed = [type_of(value) for value in values if not flow.is_generator(producer(value))]
+    fixed = [type_of(value) for value in values if not is_generator(producer(value))]
     present = laid_out(first, layout_of(fixed[0] if fixed else first))
     if given := [value.type.layout for value in values if value.type.layout]:
         return _Option(port.cost(present) or 0, given[0])
@@ -187,7 +195,7 @@ def _port_layouts(type: VmiType, port: Port) -> list[VmiLayout]:
 def _convert(op: Op, value: Value, layout: VmiLayout) -> Op | None:
     is_mask = isinstance(value.type, VmiMaskType)
     name = "pto.vmi.ensure_mask_layout" if is_mask else "pto.vmi.ensure_layout"
-    return flow.convert(op, value, name, laid_out(value.type, layout))
+    return convert(op, value, name, laid_out(value.type, layout))
 
 
 def _insert_conversions(needs: Sequence[_Need]) -> list[Op]:

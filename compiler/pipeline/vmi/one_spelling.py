@@ -14,7 +14,7 @@ from compiler.dialect.ir import Op, Value, named
 from compiler.dialect.types import BF16, F32, I16, I32, INDEX, VmiMaskType, VmiVectorType, space_of
 from compiler.dialect.vpto.instructions import signed, unsigned
 from compiler.pipeline.manager import Compilation
-from compiler.pipeline.vmi.flow import holds_logical_values, is_generator, logical
+from compiler.pipeline.vmi.logical_values import holds_logical_values, is_generator, logical
 from compiler.pipeline.vmi.lowering.conversions import is_one_step
 
 _VMI = "pto.vmi."

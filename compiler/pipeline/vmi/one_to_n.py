@@ -1,7 +1,7 @@
 """Replaces each value of some types by several values, all through a module.
 
-The caller says what a type becomes and rewrites the ops that compute with it. Ops that only hand
-values on (functions, calls, loops, conditionals, branches) get the parts in place of the whole.
+The caller says what a type becomes and rewrites the ops that compute with it. Ops that only forward
+values (functions, calls, loops, conditionals, branches) get the parts in place of the whole.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -13,6 +13,7 @@ from xdsl.ir import Block
 from compiler.dialect.attributes import ArrayAttr
 from compiler.dialect.builder import Builder
 from compiler.dialect.fields import types_of
+from compiler.dialect.interfaces.flow import Jump
 from compiler.dialect.ir import NOWHERE, Op, Value, named, new_block
 from compiler.dialect.types import FunctionType, Type
 
@@ -32,9 +33,13 @@ class Expansion:
         blocks = [block for op in ops for region in op.regions for block in region.blocks]
         arguments = [(block, whole) for block in blocks for whole in self._add_arguments(block)]
         for op in ops:
-            if op.name == "func.func":
+            if op.spec.is_function:
                 self._expand_signature(op)
-            elif (results := rewrite(op)) is not None or (results := self._hand_on(op)) is not None:
+                continue
+            results = rewrite(op)
+            if results is None:
+                results = self._forward(op)
+            if results is not None:
                 for result, parts in zip(op.results, results, strict=True):
                     self._define(result, parts)
                 replaced.append(op)
@@ -70,7 +75,7 @@ class Expansion:
         return len(self._types(types_of(values)))
 
     def _add_arguments(self, block: Block) -> list[Any]:
-        """Gives the arguments that now have parts beside them."""
+        """Adds arguments for the parts of a block's arguments, and gives those that were split."""
         wholes = [whole for whole in cast(Any, block.args) if self._split(whole.type)]
         for whole in wholes:
             types, origin = self._types([whole.type]), cast(Any, NOWHERE)
@@ -78,7 +83,8 @@ class Expansion:
         return wholes
 
     def _expand_signature(self, function: Op) -> None:
-        inputs, outputs = (signature := function.attr("function_type")).inputs, signature.outputs
+        signature: FunctionType = function.attr("function_type")
+        inputs, outputs = signature.inputs, signature.outputs
         function.set_attr("function_type", FunctionType(self._types(inputs), self._types(outputs)))
         for name, types in (("arg_attrs", inputs), ("res_attrs", outputs)):
             if function.has(name):
@@ -86,7 +92,8 @@ class Expansion:
                 repeated = (item for item, type in pairs for _ in self._types([type]))
                 function.set_attr(name, ArrayAttr(tuple(repeated)))
 
-    def _hand_on(self, op: Op) -> Sequence[Parts] | None:
+    def _forward(self, op: Op) -> Sequence[Parts] | None:
+        """Rebuilds an op with parts in place of wholes, and gives the parts of each result."""
         if not any(self._split(value.type) for value in (*op.operands, *op.results)):
             return None
         wider = Op(
@@ -99,7 +106,7 @@ class Expansion:
             [op.detach_region(region) for region in op.regions],
             op.successors,
         )
-        if op.name == "cf.switch":
+        if isinstance(op.spec.flow, Jump) and op.spec.flow.cases:
             given, segments = iter(op.all("case_operands")), "case_operand_segments"
             wider.set_attr(segments, [self._count(islice(given, n)) for n in op.attr(segments)])
         results = iter(Builder.before(op).insert(wider).results)

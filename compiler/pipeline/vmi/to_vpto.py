@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from compiler.analysis.integers import integers_of_ir
 from compiler.dialect.ir import Op, Value
-from compiler.dialect.types import Type, VmiMaskType, VmiVectorType
+from compiler.dialect.types import FunctionType, Type, VmiMaskType, VmiVectorType
 from compiler.dialect.vmi.layouts import register_count
 from compiler.integers.domain import Integer
 from compiler.pipeline.cleanup.dead_code import remove_dead_code
 from compiler.pipeline.manager import Compilation
-from compiler.pipeline.vmi import flow
 from compiler.pipeline.vmi.assign_layouts import assign_layouts
+from compiler.pipeline.vmi.logical_values import holds_logical_values, logical_types
 from compiler.pipeline.vmi.lowering import (
     conversions,
     lanes,
@@ -32,11 +32,10 @@ _LOWERINGS = {
 
 
 def run(module: Op, compilation: Compilation) -> None:
-    if not flow.holds_logical_values(module):
+    if not holds_logical_values(module):
         return
     assign_layouts(module, compilation)
-    for op in module.nested("func.func", "func.constant", "func.call_indirect"):
-        _check_boundary(op)
+    _check_boundaries(module)
     expansion = Expansion(_part_types)
     known_masks: dict[Value, tuple[bool, ...]] = {}
     # Loops cannot be followed while they are being rebuilt, so this is asked beforehand.
@@ -66,12 +65,17 @@ def _part_types(type: Type) -> list[Type] | None:
     return None
 
 
-def _check_boundary(op: Op) -> None:
-    """Layouts are chosen where both sides of a call can be seen."""
-    if op.name == "func.func":
-        for type in flow.logical_types(op.attr("function_type")):
-            if not type.layout:
-                message = f"`@{op.attr('sym_name')}` has no body from which to choose a layout for"
-                raise op.error("vmi-layout", f"{message} {type}; write the layout in the type")
-    elif flow.logical_types(op.result.type if op.name == "func.constant" else op["callee"].type):
-        raise op.unsupported("of a function that takes or gives logical vectors")
+def _check_boundaries(module: Op) -> None:
+    """Refuses calls of which only one side can be seen, since a layout is chosen from both."""
+    for op in module.nested():
+        if op.spec.is_function:
+            for type in logical_types(op.attr("function_type")):
+                if not type.layout:
+                    message = (
+                        f"`@{op.attr('sym_name')}` has no body from which to choose a layout for "
+                        f"{type}; write the layout in the type"
+                    )
+                    raise op.error("vmi-layout", message)
+        for value in (*op.operands, *op.results):
+            if isinstance(value.type, FunctionType) and logical_types(value.type):
+                raise op.unsupported("of a function that takes or gives logical vectors")

@@ -1,7 +1,7 @@
 """Answers the queries on tiles and views, and then removes all tiles and views.
 
 Each becomes a few scalars, its parts: a tile its pointer and valid extents, and a view its
-pointer, extents and strides. A branch or loop hands on the parts where it handed on the buffer,
+pointer, extents and strides. A branch or loop yields the parts where it yielded the buffer,
 and also each part of an outer tile that it changes.
 """
 
@@ -13,11 +13,23 @@ from xdsl.ir import Block
 
 from compiler.analysis.integers import constant_through_casts
 from compiler.analysis.propagation import remembering
-from compiler.analysis.strides import has_gaps, storage_shapes, strides_of, window_axes
+from compiler.analysis.strides import has_gaps, storage_shapes, strides_of, viewed_tile, window_axes
 from compiler.chip import Space
 from compiler.dialect.builder import Builder
 from compiler.dialect.fields import types_of
-from compiler.dialect.ir import NOWHERE, Op, Value, block_of, functions, ops_in, owner, terminator
+from compiler.dialect.interfaces.flow import CountedLoop
+from compiler.dialect.interfaces.views import Measures, Rebinds, Reinterprets, Relocates, Slices
+from compiler.dialect.ir import (
+    NOWHERE,
+    Op,
+    Value,
+    functions,
+    holder_of,
+    ops_in,
+    owner,
+    resized_by,
+    terminator,
+)
 from compiler.dialect.standard.func import CAST
 from compiler.dialect.tile.storage.buffers import VALID_OPERANDS
 from compiler.dialect.tile.storage.subviews import keeps_strides
@@ -43,15 +55,6 @@ class _Part(NamedTuple):
     position: int
 
 
-# Ops that change a tile in place: which operand, and which of its parts.
-_CHANGES = {
-    "pto.set_validshape": ("source", (1, 2)),
-    "pto.tget_scale_addr": ("dst", (0,)),
-    "pto.tassign": ("tile", (0,)),
-}
-_REINTERPRETING = ("pto.treshape", "pto.bitcast")
-
-
 def is_buffer(type: Type) -> bool:
     return isinstance(type, TileType | ViewType)
 
@@ -64,6 +67,25 @@ def _part_types(type: Type) -> list[Type]:
     if isinstance(type, ViewType):
         return [_pointer_type(type), *[INDEX] * (2 * type.rank)]
     return [_pointer_type(type), INDEX, INDEX] if isinstance(type, TileType) else [type]
+
+
+def _changed_parts(op: Op) -> list[_Part]:
+    """The parts of a tile that the op changes in place: the valid extents, or the pointer."""
+    if resized := resized_by(op):
+        return [_Part(resized, 1), _Part(resized, 2)]
+    if isinstance(view := op.spec.view, Rebinds) and view.address:
+        return [_Part(op[view.source], 0)]
+    relocates = op.spec.fact(Relocates)
+    return [_Part(op[relocates.operand], 0)] if relocates else []
+
+
+def _is_tile_view(op: Op) -> bool:
+    makes_tile = any(isinstance(result.type, TileType) for result in op.results)
+    return makes_tile and viewed_tile(op.result) is not None
+
+
+def _is_yield(op: Op) -> bool:
+    return op.spec.is_terminator and not op.successors and next(op.ancestors()).spec.is_structured
 
 
 def _names_buffer(op: Op) -> bool:
@@ -85,25 +107,24 @@ class _BufferFolder:
         self.stale: list[Op] = []  # ops that still name buffers, in order
         self.stale_arguments: list[Any] = []
         with remembering():  # now, before branches are rebuilt
-            subviews = (op for op in ops if op.name == "pto.subview")
+            tile_views = [op for op in ops if _is_tile_view(op)]
+            subviews = (op for op in tile_views if isinstance(op.spec.view, Slices))
             self.storage = {op: storage_shapes(op["source"]) for op in subviews}
-            for op in ops:
-                if op.name in _REINTERPRETING:
+            for op in tile_views:
+                if isinstance(op.spec.view, Reinterprets):
                     _refuse_gaps(op)
         self.changed: dict[Op, dict[_Part, None]] = {}  # of outer tiles, inside each op
         for op in ops:
-            if op.name in _CHANGES:
-                self.note_change(op)
+            if parts := _changed_parts(op):
+                self.note_change(op, parts)
 
-    def note_change(self, op: Op) -> None:
-        name, positions = _CHANGES[op.name]
-        home = cast(Block, block_of(op[name])).parent_op()
+    def note_change(self, op: Op, parts: Sequence[_Part]) -> None:
+        home = holder_of(parts[0].tile)
         if home and len(home.regions[0].blocks) > 1:
             raise op.unsupported("among `cf` branches in the VPTO back end")
         for outer in takewhile(lambda around: around is not home, op.ancestors()):
-            if not outer.name.startswith("scf."):
+            if not outer.spec.is_structured:
                 raise op.unsupported(f"on a tile from outside its `{outer.name}`")
-            parts = (_Part(op[name], position) for position in positions)
             self.changed.setdefault(outer, {}).update(dict.fromkeys(parts))
 
     def fold_function(self, function: Op) -> None:
@@ -129,12 +150,12 @@ class _BufferFolder:
     def fold_ops(self, ops: Sequence[Op]) -> None:
         for op in ops:
             names_buffer = _names_buffer(op)
-            if op.regions and op.name.startswith("scf.") and (names_buffer or op in self.changed):
-                self.hand_on(op)
+            if op.spec.is_structured and (names_buffer or op in self.changed):
+                self.rebuild(op)
             elif names_buffer and op.name in _FOLDS:
                 self.bind(op.results, _FOLDS[op.name](self, op, Builder.before(op)))
                 self.stale.append(op)
-            elif names_buffer and op.name not in ("scf.yield", "scf.condition"):
+            elif names_buffer and not _is_yield(op):
                 raise op.unsupported("on tiles or views in the VPTO back end")
             else:
                 for region in op.regions:
@@ -172,7 +193,7 @@ class _BufferFolder:
         for (tile, position), value in zip(parts, values, strict=True):
             self.parts[tile][position] = value
 
-    def hand_on(self, op: Op) -> None:
+    def rebuild(self, op: Op) -> None:
         """Rebuild a branch or loop so that it yields and carries parts, the outer ones last."""
         if any(len(region.blocks) > 1 for region in op.regions):
             raise op.unsupported("with several blocks that hand on tiles or views")
@@ -181,7 +202,7 @@ class _BufferFolder:
         # A tile with no address yet has one only in the region that gives it one.
         unplaced = [part.tile for part in changed if not self.parts.get(part.tile)]
         before = self.read(outer, op)
-        is_loop = "inits" in op.spec.operands
+        is_loop = op.spec.repeats
         given = {name: op.all(name) for name in op.spec.operands}
         if is_loop:
             given["inits"] = self.flatten([*op.all("inits"), *before], op)
@@ -189,7 +210,7 @@ class _BufferFolder:
             if not region.first_block:
                 region.add_block(Block())
                 Builder(region.block, op.origin).op("scf.yield")
-            counters = 1 if op.name == "scf.for" else 0
+            counters = 1 if isinstance(op.spec.flow, CountedLoop) else 0
             self.write(outer, self.carry(region.block, counters, before) if is_loop else before)
             self.fold_ops(ops_in(region.block))
             end = terminator(region.block)
@@ -335,6 +356,13 @@ def _view_size(folder: _BufferFolder, op: Op, b: Builder) -> Parts:
     return [_picked(b, folder.of(view, op)[start : start + rank], op["dim_index"])]
 
 
+def _valid_extents(folder: _BufferFolder, op: Op, b: Builder) -> Parts:
+    view = op.spec.view
+    assert isinstance(view, Measures) and isinstance(view.axes, tuple)
+    _, *extents = folder.of(op[view.source], op)
+    return [extents[axis] for axis in view.axes]
+
+
 def _first_address(folder: _BufferFolder, op: Op, b: Builder) -> Parts:
     return [_pointing(b, folder.of(op["src"], op)[0], op.result.type)]
 
@@ -360,9 +388,9 @@ _FOLDS: dict[str, Callable[[_BufferFolder, Op, Builder], Parts]] = {
     "pto.bitcast": _reinterpret,
     "pto.set_validshape": _resize,
     "pto.tget_scale_addr": _place_scales,
-    "pto.get_validshape": lambda folder, op, _: folder.of(op["source"], op)[1:],
-    "pto.tile_valid_rows": lambda folder, op, _: folder.of(op["src"], op)[1:2],
-    "pto.tile_valid_cols": lambda folder, op, _: folder.of(op["src"], op)[2:],
+    "pto.get_validshape": _valid_extents,
+    "pto.tile_valid_rows": _valid_extents,
+    "pto.tile_valid_cols": _valid_extents,
     "pto.tile_buf_addr": _first_address,
     "pto.make_tensor_view": lambda _, op, __: list(op.operands),
     "pto.partition_view": _cut_view,

@@ -13,14 +13,14 @@ from xdsl.ir import Block, Region, SSAValue
 from compiler.diagnostics import CompileError
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, Value, ops_in, owner, producer, users
+from compiler.dialect.tile.runtime import LaunchQuery
 from compiler.dialect.types import ALIGN, MaskType, RegisterType
+from compiler.dialect.vpto.instructions import RunsInScope
 from compiler.dialect.vpto.vector.rules import SCOPES
 from compiler.pipeline.cleanup.dead_code import remove_dead_code
 from compiler.pipeline.manager import Compilation
 
-_STRUCTURED = ("scf.for", "scf.if", "scf.while", "scf.index_switch", "scf.execute_region")
-_WITHOUT_REGISTERS = ("pto.mem_bar", "pto.sprclr")
-_OUTSIDE_ONLY = ("pto.get_block_idx", "pto.get_block_num")  # Bisheng cannot expand them inside
+_OUTSIDE_ONLY = (LaunchQuery.BLOCK_INDEX, LaunchQuery.BLOCK_COUNT)  # Bisheng cannot expand them
 
 
 class _Issuer(IntEnum):
@@ -59,16 +59,19 @@ def _needs(op: Op) -> Iterator[Value]:
     return (value for inner in (op, *op.nested()) for value in inner.operands)
 
 
+def _is_vector_instruction(op: Op) -> bool:
+    names_register = any(map(_is_register, (*op.operands, *op.results)))
+    return (names_register and op.spec.level != "standard") or bool(op.spec.fact(RunsInScope))
+
+
 def _classify(op: Op, units: dict[Op, _Issuer]) -> _Issuer:
-    if op.name in SCOPES or op.name in _OUTSIDE_ONLY or op.spec.is_terminator:
+    if op.name in SCOPES or op.spec.fact(LaunchQuery) in _OUTSIDE_ONLY or op.spec.is_terminator:
         unit = _Issuer.SCALAR
     elif op.regions:
         held = {inner: _classify(inner, units) for ops in _members(op) for inner in ops}
         work = [unit for inner, unit in held.items() if not inner.spec.is_terminator]
-        unit = max(work, default=_Issuer.EITHER) if op.name in _STRUCTURED else _Issuer.SCALAR
-    elif op.name in _WITHOUT_REGISTERS or (
-        op.name.startswith("pto.") and any(map(_is_register, (*op.operands, *op.results)))
-    ):
+        unit = max(work, default=_Issuer.EITHER) if op.spec.is_structured else _Issuer.SCALAR
+    elif _is_vector_instruction(op):
         unit = _Issuer.VECTOR
     else:
         unit = _Issuer.EITHER if op.spec.is_pure else _Issuer.SCALAR

@@ -1,6 +1,8 @@
 """Gives the loops of a vector scope 16-bit counters, as the vector unit's own loops have."""
 
+from compiler.analysis.value_flow import counted_loops_in
 from compiler.dialect.builder import Builder
+from compiler.dialect.interfaces.flow import CountedLoop
 from compiler.dialect.interfaces.integers import limits_of
 from compiler.dialect.ir import Op, constant_of, retype
 from compiler.dialect.types import I16, INDEX
@@ -10,8 +12,8 @@ from compiler.pipeline.manager import Compilation
 
 def run(module: Op, compilation: Compilation) -> None:
     for scope in module.nested(*SCOPES):
-        for loop in scope.nested("scf.for"):
-            bounds = [n for n in map(constant_of, loop.operands[:3]) if n is not None]
+        for loop in counted_loops_in(scope):
+            bounds = [n for n in map(constant_of, CountedLoop.bounds(loop)) if n is not None]
             if len(bounds) == 3 and loop.operands[0].type.bits > I16.bits and _fits(*bounds):
                 _narrow(loop, bounds)
 
@@ -25,8 +27,8 @@ def _fits(lower: int, upper: int, step: int) -> bool:
 
 
 def _narrow(loop: Op, bounds: list[int]) -> None:
-    counter, before = loop.body.args[0], Builder.before(loop)
-    loop.operands = [*(before.constant(bound, I16) for bound in bounds), *loop.operands[3:]]
+    counter, before = CountedLoop.counter(loop), Builder.before(loop)
+    loop.operands = [*(before.constant(bound, I16) for bound in bounds), *CountedLoop.inits(loop)]
     cast = "arith.index_cast" if counter.type == INDEX else "arith.extsi"
     wide = Builder.at_start(loop.body, loop.origin).op(cast, counter, result=counter.type)
     counter.replace_all_uses_with(wide.result)

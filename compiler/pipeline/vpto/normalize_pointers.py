@@ -32,7 +32,7 @@ def run(module: Op, compilation: Compilation) -> None:
                 windows[value] = _declared(value.type)
                 inherited = space_of(op.operands[0].type) if op.operands else None
                 retype(value, _pointer(value.type, inherited))
-        if op.name == "func.func":
+        if op.spec.is_function:
             old = op.attr("function_type")
             inputs, outputs = (tuple(map(_pointer, types)) for types in (old.inputs, old.outputs))
             op.set_attr("function_type", FunctionType(inputs, outputs))

@@ -16,9 +16,9 @@ from compiler.pipeline.manager import Compilation
 
 def run(module: Op, compilation: Compilation) -> None:
     members = ops_in(module.body)
-    children = [op for op in members if op.name == "builtin.module"]
+    children = [op for op in members if op.spec.is_module]
     if children and len(children) < len(members):
-        stray = next(op for op in members if op.name != "builtin.module")
+        stray = next(op for op in members if not op.spec.is_module)
         message = "the VPTO back end takes a module of functions or a module of modules, not both"
         raise stray.error("kernel-kind", message, (children[0], "a module stands beside it"))
     for child in children:

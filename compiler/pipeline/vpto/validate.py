@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from compiler.chip import MOST_THREADS, Arch
 from compiler.diagnostics import CompileError, Diagnostic
 from compiler.dialect.attributes import IntAttr
+from compiler.dialect.interfaces.views import Measures, Reinterprets
 from compiler.dialect.ir import Op, owner
 from compiler.dialect.standard.func import SIMT_ENTRY
 from compiler.dialect.types import (
@@ -25,7 +26,6 @@ from compiler.pipeline.manager import Compilation
 from compiler.targets import VPTO_ARCH
 
 _HIGH_LEVEL = TileType | MultiTileType | ViewType | VmiVectorType | VmiMaskType
-_QUERIES = ("pto.tile_buf_addr", "pto.get_validshape")  # which stay for a function's own tiles
 _THREAD_LIMITS = {"pto.simt_max_threads": MOST_THREADS, "pto.simt_max_regs": 128}
 _PACKING_STORES = ("PK", "MRG")  # their masks count the lanes before packing
 
@@ -54,8 +54,10 @@ def _makes_register(op: Op) -> bool:
 
 
 def _is_left_over(op: Op) -> bool:
-    if op.name in _QUERIES and owner(op.operands[0]).name == "func.func":
-        return False
+    is_query = isinstance(op.spec.view, Reinterprets | Measures)
+    tile = op.operands[0] if is_query and op.operands else None
+    if tile and isinstance(tile.type, TileType) and owner(tile).spec.is_function:
+        return False  # only the caller knows the address and the extents of a function's tile
     return any(isinstance(value.type, _HIGH_LEVEL) for value in (*op.operands, *op.results))
 
 
@@ -64,11 +66,11 @@ def _faults(op: Op) -> Iterator[Diagnostic]:
         yield from _mask_faults(op, op[masked.role].type)
     elif op.name in SCOPES and (outer := op.enclosing(*SCOPES)):
         yield op.finding("vector-scope", "vector scopes do not nest", (outer, "one starts here"))
-    elif op.name == "func.func":
+    elif op.spec.is_function:
         yield from _thread_limit_faults(op)
     elif op.name == "pto.store_vfsimt_info" and any(f.has(SIMT_ENTRY) for f in op.ancestors()):
         yield op.finding("misplaced-op", f"`{op.name}` belongs in the caller of a SIMT function")
-    elif op.name == "arith.constant" and element_of(op.result.type).is_low_precision:
+    elif op.spec.is_constant and element_of(op.result.type).is_low_precision:
         message = f"there are no {op.result.type} constants; make the value with `pto.ftof`"
         yield op.finding("element-type", message)
 

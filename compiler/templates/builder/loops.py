@@ -102,7 +102,7 @@ class LaneRun:
         self.mask = Mask.first(t, self._mask_bits, self._marked) if is_uniform else None
 
     def along(self, line: Size = 0, carry: Sequence[Held] = ()) -> Iterator[Lanes]:
-        """The loop over one line. A mask that differs from trip to trip is made inside it."""
+        """The loop over one line. A mask that differs between iterations is made inside it."""
         t = self.t
         if self.mask:
             for start in t.range(self.count, step=self.step, carry=carry):

@@ -7,7 +7,7 @@ from compiler.analysis.strides import view_layout, view_shape, view_strides
 from compiler.chip import BLOCK_BYTES, Space
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.registry import lookup
-from compiler.dialect.types import PAD_VALUES, ROW_MAJOR, Fp4ValueTileType, Scalar, Shape
+from compiler.dialect.types import PAD_VALUES, ROW_MAJOR, Fp4ValueTileType, Scalar, Shape, TileType
 from compiler.dialect.vpto.instructions import DMA_LOOPS, signless
 from compiler.templates.builder.buffers import Tile, View
 from compiler.templates.builder.emitter import Emitter
@@ -28,7 +28,7 @@ _NZ_RANK = 5
 
 
 def _tile_and_view(op: Op) -> tuple[str, str]:
-    return ("dst", "src") if op.spec.name == "pto.tload" else ("src", "dst")
+    return ("dst", "src") if isinstance(op["dst"].type, TileType) else ("src", "dst")
 
 
 def _line_axis(op: Op, shape: Shape) -> int:

@@ -27,7 +27,7 @@ _Names = dict[str, str]  # from the helper's to the caller's
 
 
 def offer(document: Document, call: Node, at: int) -> Iterator[Fix]:
-    is_call = call.name == "func.call" and call.site and not call.site.faults
+    is_call = call.is_call and call.site and not call.site.faults
     helper = call.lookup(call.op.attr("callee")) if is_call else None
     if helper is None or not _can_inline(helper, call):
         return
@@ -43,7 +43,7 @@ def offer(document: Document, call: Node, at: int) -> Iterator[Fix]:
 def _can_inline(helper: Node, call: Node) -> bool:
     """Another function for the same core, of one block, with no error in it or in the call."""
     unit = helper.unit
-    if helper.name != "func.func" or unit is call.unit or helper.statement.is_generic:
+    if not helper.is_function or unit is call.unit or helper.statement.is_generic:
         return False
     if unit.is_broken or unit.diagnostics or unit.place_diagnostics or not all(call.operands):
         return False
@@ -74,7 +74,7 @@ def _body(text: str, helper: Node, call: Node, names: _Names) -> list[str]:
     ending = helper.regions[0][0].ops[-1]
     body = Span(helper.head_span.end, ending.span.start)
     inner = (node for node in helper.unit.nodes if node not in (helper, ending))
-    is_nested = call.parent is not None and call.parent.name != "func.func"
+    is_nested = call.parent is not None and not call.parent.is_function
     edits = {edit for node in inner for edit in _adapted(node, names, is_nested)}
     copy = edited_copy(text, body, edits)
     # What follows the `{` on its line has no indentation to go by.

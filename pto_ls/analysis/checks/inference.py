@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from compiler.dialect.registry import lookup
+from compiler.dialect.interfaces.signals import BufferLock, PipeFlag
+from compiler.dialect.interfaces.views import Rebinds
 from compiler.dialect.spec import OpSpec
 from compiler.dialect.types import Attr
 from compiler.frontend.document import Program, stated_arch
@@ -15,8 +16,6 @@ from pto_ls.configuration import Layer
 from pto_ls.flags import UsageError, parse_flags
 
 _RUN_LINE = re.compile(r"// RUN:(?:(?!// RUN:).)*?\bptoas\b((?:\\\r?\n\s*// RUN:|[^\n|])*)")
-_OWN_FLAGS = re.compile(r"pto\.((set|wait)_flag(_dyn)?|(record|wait)_event|get_buf(_dyn)?|tassign)")
-_PLACED = ("pto.alloc_tile", "pto.alloc_multi_tile", "pto.tassign")
 # VPTO ops that the C++ back end takes too.
 _EITHER_BACK_END = ("pto.dcci", "pto.dsb")
 _TILE_INSTRUCTIONS = ("pto.t", "pto.m")  # unlike scalar accesses, which have a pipe too
@@ -51,13 +50,23 @@ def from_content(text: str, program: Program) -> Iterator[Layer]:
 
 
 def places_tiles(units: Iterable[Unit]) -> bool:
-    placers = [lookup(name) for name in _PLACED]
-    placing = (n for u in units for spec in placers if spec for n in u.ops_by_spec.get(spec, ()))
-    return any(node.statement.mentions("addr") for node in placing)
+    by_spec = (pair for unit in units for pair in unit.ops_by_spec.items())
+    placers = (nodes for spec, nodes in by_spec if spec.allocates_tile or _assigns_address(spec))
+    return any(node.statement.mentions("addr") for nodes in placers for node in nodes)
+
+
+def _assigns_address(spec: OpSpec) -> bool:
+    return isinstance(spec.view, Rebinds) and spec.view.address is not None
 
 
 def has_own_flags(specs: Iterable[OpSpec]) -> bool:
-    return any(_OWN_FLAGS.fullmatch(spec.name) for spec in specs)
+    """A kernel that moves tiles by hand counts too, since flags cannot be inserted into it."""
+    return any(_orders_pipes(spec) or _assigns_address(spec) for spec in specs)
+
+
+def _orders_pipes(spec: OpSpec) -> bool:
+    takes_lock = isinstance(spec.sync, BufferLock) and spec.sync.is_first
+    return takes_lock or isinstance(spec.sync, PipeFlag)
 
 
 def module_attributes(program: Program) -> dict[str, Attr]:

@@ -12,7 +12,7 @@ def unused_statements(unit: Unit) -> list[Node]:
     dead: dict[Node, None] = {}
     for node in () if unit.is_broken or unit.diagnostics else reversed(unit.nodes):
         spec = node.statement.spec
-        is_free = spec and not node.regions and (spec.is_pure or spec.name == "pto.alloc_tile")
+        is_free = spec and not node.regions and (spec.is_pure or spec.allocates_tile)
         if is_free and node.results and all(n in dead for v in node.results for n, _ in v.uses):
             dead[node] = None
     return list(reversed(dead))

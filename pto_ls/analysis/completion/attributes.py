@@ -50,7 +50,7 @@ def in_full(typing: Typing, expected: Sequence[Expected]) -> Iterator[Item]:
 
 
 def _entries_of(spec: OpSpec) -> Mapping[str, Property]:
-    if spec.name in ("builtin.module", "func.func"):
+    if spec.is_module or spec.is_function:
         return {name: known.declared for name, known in MODULE_ATTRIBUTES.items()}
     return spec.attributes
 

@@ -13,6 +13,7 @@ becomes
 from dataclasses import replace
 
 from compiler.diagnostics import Diagnostic, Edit, Fix
+from compiler.dialect.interfaces.flow import CountedLoop
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
 from pto_ls.analysis.text.editing import constant_before
@@ -33,7 +34,7 @@ def amend(document: Document, node: Node, found: Diagnostic) -> Diagnostic:
 
 
 def _is_counter(value: Definition) -> bool:
-    return value.node.name == "scf.for" and value.block.arguments[:1] == [value]
+    return isinstance(value.node.flow, CountedLoop) and value.block.arguments[:1] == [value]
 
 
 def _subtraction_behind(value: Definition | None) -> Node | None:

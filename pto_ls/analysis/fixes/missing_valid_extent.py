@@ -18,7 +18,7 @@ from pto_ls.analysis.text.editing import constant_before
 
 def amend(document: Document, node: Node, found: Diagnostic) -> Diagnostic:
     statement = node.statement
-    if node.name not in ("pto.alloc_tile", "pto.alloc_multi_tile") or statement.is_generic:
+    if not node.allocates_tile or statement.is_generic:
         return found
     type = statement.results[0].type
     tile = type.slot if isinstance(type, MultiTileType) else type

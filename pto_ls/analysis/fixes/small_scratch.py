@@ -20,7 +20,7 @@ from pto_ls.analysis.text.editing import rewrite_type
 
 def amend(document: Document, node: Node, found: Diagnostic) -> Diagnostic:
     tmp, scratch = node.definitions("tmp")[0], node.op.scratch(node.op.arch)
-    if not scratch or not tmp or tmp.node.name != "pto.alloc_tile" or tmp.node.definitions("addr"):
+    if not scratch or not tmp or not tmp.node.allocates_tile or tmp.node.definitions("addr"):
         return found  # a tile with an address may have no room to grow
     model, old = scratch.tile(node.op), tmp.fact.type
     assert isinstance(old, TileType)

@@ -15,6 +15,7 @@ from dataclasses import replace
 
 from compiler.diagnostics import Diagnostic, Edit, Fix, Span
 from compiler.dialect.attributes import SymbolAttr
+from compiler.dialect.interfaces.flow import CountedLoop, WhileLoop
 from compiler.dialect.standard.func import CAST
 from compiler.dialect.types import ViewType, spell_shape
 from compiler.frontend.document import Document
@@ -118,15 +119,15 @@ class _Narrowing:
             if name != value.name:
                 self._change(Edit(node.locate(mention.span), name))
             position = node.statement.mentions(mention.role).index(mention)
-            if node.name == "func.call":
+            if node.is_call:
                 self._pass_to_helper(node, value)
-            elif node.name == "scf.for":
+            elif isinstance(node.flow, CountedLoop):
                 self._merge(node, position)
-            elif node.name == "scf.yield" and node.parent and node.parent.name != "scf.while":
+            elif _is_yield(node) and node.parent and not isinstance(node.parent.flow, WhileLoop):
                 self._merge(node.parent, position)
-            elif node.name == "func.return":
+            elif node.spec and node.spec.is_return:
                 raise _UnsoundError("the function returns the wide view; change its result type")
-            elif node.name.startswith(("scf.", "cf.", "func.", "arith.")) or node.regions:
+            elif node.regions or _may_forward(node):
                 raise _UnsoundError(f"`{node.name}` hands the wide view on")
 
     def _merge(self, owner: Node, position: int) -> None:
@@ -135,9 +136,9 @@ class _Narrowing:
         if result in self.narrowed:
             return
         endings = (block.ops[-1] for blocks in owner.regions for block in blocks)
-        sources = [op.operands[position] for op in endings if op.name == "scf.yield"]
+        sources = [op.operands[position] for op in endings if _is_yield(op)]
         targets = [result]
-        if owner.name == "scf.for":
+        if isinstance(owner.flow, CountedLoop):
             sources.append(owner.definitions("inits")[position])
             targets.append(owner.regions[0][0].arguments[position + 1])
         for source in filter(None, sources):
@@ -174,7 +175,7 @@ class _Narrowing:
 
     def _agrees(self, user: Node, positions: Sequence[int]) -> bool:
         """Whether it is a call that passes views of the narrow type there too."""
-        passed = user.operands if user.name == "func.call" else []
+        passed = user.operands if user.is_call else []
         return len(passed) > max(positions) and all(self._fits(passed[at]) for at in positions)
 
     def _copy(self, helper: Node, positions: Sequence[int]) -> str:
@@ -206,3 +207,14 @@ def _span_of(node: Node, attribute: str) -> Span:
     if written is None or node.statement.is_generic:
         raise _UnsoundError("the helper or its call is written in generic form")
     return node.locate(written.span)
+
+
+def _is_yield(node: Node) -> bool:
+    """Whether the op ends a region of a loop or branch, and passes its operands to that op."""
+    ends_region = node.spec and node.spec.is_terminator and not node.successors
+    return bool(ends_region and node.parent and node.parent.spec and node.parent.spec.is_structured)
+
+
+def _may_forward(node: Node) -> bool:
+    """No standard op reads a view, so one that takes a view passes it somewhere else."""
+    return node.spec is not None and node.spec.level == "standard" and node.name != CAST

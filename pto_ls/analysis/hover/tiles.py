@@ -6,12 +6,7 @@ from compiler.analysis.fp4_units import TILES_COUNT_VALUES, is_for_cube
 from compiler.dialect.types import NONE_BOX, PAD_VALUES, ConvTileType, MultiTileType, TileType
 from compiler.frontend.tree import Definition
 from compiler.wording import in_bytes, one_of
-from pto_ls.analysis.hover.words import (
-    Row,
-    element_in_words,
-    extents,
-    number_in_words,
-)
+from pto_ls.analysis.hover.words import Row, element_in_words, extents, number_in_words
 from pto_ls.analysis.text.glossary import LAYOUTS, MEMORIES
 from pto_ls.analysis.text.markdown import code
 from pto_ls.analysis.text.numbers import Number, Numbers, fixed, made_by
@@ -49,11 +44,11 @@ def rows(
 
 
 def _is_resized(tile: Definition) -> bool:
-    return any(tile in node.operands for node in tile.block.named("pto.set_validshape"))
+    return any(user.resizes_tile for user, _ in tile.uses)
 
 
 def _address(value: Definition, numbers: Numbers, insights: InsightIndex) -> str:
-    node = made_by(value, "pto.alloc_tile", "pto.alloc_multi_tile", "pto.tassign")
+    node = made_by(value, lambda node: node.allocates_tile or node.op.has("addr"))
     if node is None:
         return ""
     whole = node.results[0]

@@ -15,7 +15,15 @@ from pto_ls.analysis.hover.words import (
 )
 from pto_ls.analysis.text.glossary import LAYOUTS
 from pto_ls.analysis.text.markdown import code
-from pto_ls.analysis.text.numbers import Number, Numbers, fixed, made_by, origin_chain
+from pto_ls.analysis.text.numbers import (
+    Number,
+    Numbers,
+    cuts_window,
+    fixed,
+    made_by,
+    makes_tensor,
+    origin_chain,
+)
 
 _LONGEST_CHAIN = 8
 
@@ -23,7 +31,7 @@ _LONGEST_CHAIN = 8
 def rows(type: ViewType, value: Definition | None) -> Iterator[Row]:
     numbers = Numbers()
     shape = numbers.view_shape(value) if value else list(map(fixed, type.shape))
-    tensor = made_by(value, "pto.make_tensor_view") if value else None
+    tensor = made_by(value, makes_tensor) if value else None
     strides = numbers.operands(tensor, "strides")
     yield "Shape", f"{extents(shape)} (rank {type.rank})"
     yield "Strides", f"{extents(strides, ', ')} (in elements)" if strides else ""
@@ -50,7 +58,7 @@ def _layout(written: str | None, strides: Sequence[Number]) -> str:
 
 
 def _window(value: Definition, numbers: Numbers) -> str:
-    cut = made_by(value, "pto.partition_view")
+    cut = made_by(value, cuts_window)
     parent = cut.definitions("source")[0] if cut else None
     if parent is None or not isinstance(parent.fact.type, ViewType):
         return ""

@@ -1,11 +1,11 @@
 """The real numbers behind names and `?`, in a program as it is being typed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from compiler.analysis.integers import COUNTER, Derivation, Integers
 from compiler.dialect.interfaces.flow import CountedLoop, Select
-from compiler.dialect.interfaces.views import ViewOf
+from compiler.dialect.interfaces.views import Shapes, Slices, ViewOf
 from compiler.dialect.standard.func import CAST
 from compiler.dialect.types import INDEX, Dim, MultiTileType, TileType, ViewType
 from compiler.frontend.tree import Definition, Node
@@ -62,21 +62,32 @@ def origin_chain(value: Definition) -> Iterator[Definition]:
         seen.add(current)
         yield current
         node = None if current.is_argument else sound_node(current)
-        view = node.op.spec.view if node else None
-        role = (
-            view.source
-            if isinstance(view, ViewOf)
-            else "inputs"
-            if node and node.name == CAST
-            else ""
-        )
-        current = next(iter(node.definitions(role)), None) if node else None
+        current = _source_of(node) if node else None
 
 
-def made_by(value: Definition, *names: str) -> Node | None:
-    """The nearest such op in the value's chain."""
+def _source_of(node: Node) -> Definition | None:
+    if isinstance(node.view, ViewOf):
+        return node.definitions(node.view.source)[0]
+    return next(iter(node.operands), None) if node.name == CAST else None
+
+
+def made_by(value: Definition, is_wanted: Callable[[Node], object]) -> Node | None:
+    """The nearest wanted op among those that make the values of `origin_chain`."""
     nodes = (sound_node(link) for link in origin_chain(value) if not link.is_argument)
-    return next((node for node in nodes if node and node.name in names), None)
+    return next((node for node in nodes if node and is_wanted(node)), None)
+
+
+def makes_tensor(node: Node) -> bool:
+    return isinstance(node.view, Shapes)
+
+
+def cuts_window(node: Node) -> bool:
+    return isinstance(node.view, Slices) and node.view.sizes is not None
+
+
+def _sizes_tile(node: Node) -> bool:
+    """Whether the op gives its result a valid shape, and does not keep that of its source."""
+    return "valid_row" in node.op.spec.operands or node.name == "pto.treshape"
 
 
 class Numbers:
@@ -91,15 +102,13 @@ class Numbers:
 
     def view_shape(self, view: Definition) -> list[Number]:
         assert isinstance(view.fact.type, ViewType)
-        node = made_by(view, "pto.make_tensor_view", "pto.partition_view")
+        node = made_by(view, lambda node: makes_tensor(node) or cuts_window(node))
         given = self.operands(node, "sizes") or self.operands(node, "shape")
         return _behind(view.fact.type.shape, given)
 
     def valid_shape(self, value: Definition) -> list[Number]:
-        """As it was made; `pto.set_validshape` may change it later."""
-        node = made_by(
-            value, "pto.alloc_tile", "pto.alloc_multi_tile", "pto.subview", "pto.treshape"
-        )
+        """The valid shape that a tile is made with. A later op may change it."""
+        node = made_by(value, _sizes_tile)
         given = [
             next(iter(self.operands(node, role)), fixed(None))
             for role in ("valid_row", "valid_col")

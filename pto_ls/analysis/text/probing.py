@@ -63,7 +63,7 @@ class Typing(NamedTuple):
     def callee(self) -> Node | None:
         """If this is a call: the function that it names."""
         name, opened, _ = self.prefix.partition("@")[2].partition("(")
-        if self.node and self.node.name == "func.call" and opened:
+        if self.node and self.node.is_call and opened:
             return self.node.lookup(name.strip().strip('"'))
         return None
 

@@ -6,6 +6,7 @@ from compiler.analysis.cores import SECTIONS
 from compiler.analysis.footprints import Access
 from compiler.chip import Pipe
 from compiler.diagnostics import Span
+from compiler.dialect.interfaces.signals import PipeFlag
 from compiler.dialect.ir import Op
 from compiler.dialect.tile.sync import TAIL_BARRIER, TAIL_HINT
 from compiler.pipeline.sync.reasons import Inserted, Ordering
@@ -13,12 +14,16 @@ from pto_ls.analysis.text.lines import Lines
 from pto_ls.analysis.text.markdown import code
 from pto_ls.analysis.views.insights import AccessOrder, InsertedFlag, Insight, OrderedAccess
 
-SYNC_OPS = ("pto.set_flag", "pto.wait_flag", "pto.barrier")
+
+def is_flag_or_barrier(op: Op) -> bool:
+    """Whether the op has one of the forms that the compiler inserts, with all in attributes."""
+    is_flag = isinstance(op.spec.sync, PipeFlag) and op.has("src_pipe") and not op.operands
+    return is_flag or op.name == "pto.barrier"
 
 
 def inserted_flags(function: Op) -> Iterator[Insight[InsertedFlag]]:
-    """In the order in which they run."""
-    for op in function.nested(*SYNC_OPS):
+    """The flags and barriers that were inserted into a function, in the order in which they run."""
+    for op in filter(is_flag_or_barrier, function.nested()):
         if isinstance(origin := op.origin, Inserted):
             flag = InsertedFlag(_label(op), statement_of(op), origin.is_after, _section(op), None)
             if isinstance(origin, Ordering):
@@ -33,16 +38,16 @@ def inserted_flags(function: Op) -> Iterator[Insight[InsertedFlag]]:
 
 
 def _label(op: Op) -> str:
-    if op.name == "pto.barrier":
-        text = f"barrier {op.attr('pipe')}"
-    else:
-        verb = op.name.removeprefix("pto.").removesuffix("_flag")
+    if isinstance(flag := op.spec.sync, PipeFlag):
+        verb = "set" if flag.is_first else "wait"
         text = f"{verb} {op.attr('src_pipe')}→{op.attr('dst_pipe')} {op.attr('event_id')}"
+    else:
+        text = f"barrier {op.attr('pipe')}"
     return text.replace("PIPE_", "").replace("EVENT_ID", "#")
 
 
 def statement_of(op: Op) -> str:
-    if op.name != "pto.barrier":
+    if isinstance(op.spec.sync, PipeFlag):
         return (
             f"{op.name}[<{op.attr('src_pipe')}>, <{op.attr('dst_pipe')}>, <{op.attr('event_id')}>]"
         )

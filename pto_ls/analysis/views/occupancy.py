@@ -6,6 +6,7 @@ from typing import NamedTuple
 from compiler.analysis.byte_regions import ByteRegion
 from compiler.analysis.regions import Regions
 from compiler.chip import ON_CHIP_SPACES, Arch, Space
+from compiler.dialect.interfaces.views import Allocates
 from compiler.dialect.ir import Op
 from compiler.dialect.tile.queues.links import RESERVE
 from compiler.dialect.tile.storage.buffers import ALLOCATIONS
@@ -28,7 +29,8 @@ def extents_in(function: Op, arch: Arch) -> list[Extent]:
     regions = Regions(function, arch)
     return [
         extent
-        for op in function.nested(*ALLOCATIONS, "pto.declare_tile", RESERVE)
+        for op in function.nested()
+        if isinstance(op.spec.view, Allocates) or op.name == RESERVE
         for extent in _extents_of(op, regions, arch)
         if extent.space in ON_CHIP_SPACES
     ]

@@ -7,7 +7,7 @@ from compiler.dialect.ir import Op, Value, functions, owner, users
 from compiler.dialect.tile.storage.buffers import ALLOCATIONS
 from compiler.dialect.vmi.layouts import register_count
 from compiler.pipeline.manager import Compilation, Observer
-from compiler.pipeline.vmi.flow import logical_values
+from compiler.pipeline.vmi.logical_values import logical_values
 from pto_ls.analysis.views.flags import inserted_flags
 from pto_ls.analysis.views.insights import (
     AssignedLayout,

@@ -18,11 +18,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from compiler.analysis.cores import SECTIONS
+from compiler.analysis.cores import SECTIONS, section_core
 from compiler.diagnostics import CompileError, Edit, Span, apply_edits
+from compiler.dialect.interfaces.views import Allocates
 from compiler.dialect.ir import Op, functions
 from compiler.dialect.standard.func import KERNEL_KIND
-from compiler.dialect.tile.storage.buffers import ALLOCATIONS
 from compiler.frontend.document import Document
 from compiler.pipeline.manager import Compilation, Observer
 from compiler.pipeline.options import Options
@@ -30,12 +30,12 @@ from pto_ls.analysis.checks.reading import Reading, chips_of
 from pto_ls.analysis.text.editing import insert_after, insert_before
 from pto_ls.analysis.text.places import node_at
 from pto_ls.analysis.views.compiled import compile_all, why_not
-from pto_ls.analysis.views.flags import SYNC_OPS, inserted_flags, statement_of
+from pto_ls.analysis.views.flags import inserted_flags, is_flag_or_barrier, statement_of
 from pto_ls.analysis.views.insights import InsertedFlag, Insight, InsightIndex
 from pto_ls.analysis.views.occupancy import PLANNED
 
 TITLE = "Write the inserted flags and barriers into the file"
-_IDLE = (*SECTIONS, *ALLOCATIONS, "pto.declare_tile")  # a flag may stand on either side
+
 _NO_PLACE = (
     "some flags have no place in the source: they stand inside what one statement becomes, differ"
     " between the calls of a helper, or would change which core runs a function"
@@ -54,9 +54,9 @@ class _Schedule(Observer):
             self.flags += inserted_flags(function)
             self.steps.append((function.attr("sym_name"), function.inherited(KERNEL_KIND)))
             self.steps += (
-                (statement_of(op) if op.name in SYNC_OPS else op.name, *_nesting(op))
+                (statement_of(op) if is_flag_or_barrier(op) else op.name, *_nesting(op))
                 for op in function.nested()
-                if not op.spec.is_pure and op.name not in _IDLE
+                if not _is_idle(op)
             )
 
 
@@ -69,7 +69,7 @@ def is_offered(document: Document, offset: int, insights: InsightIndex) -> bool:
     node = node_at(document, offset)
     if node is None:
         return False
-    span = node.span if node.name == "func.func" else node.head_span
+    span = node.span if node.is_function else node.head_span
     return any(insights.within(span, InsertedFlag))
 
 
@@ -114,3 +114,8 @@ def _lines(flags: list[InsertedFlag], has_core: bool) -> Iterator[str]:
         if section and not has_core:
             statements = [f"{section} {{", *(f"  {statement}" for statement in statements), "}"]
         yield from statements
+
+
+def _is_idle(op: Op) -> bool:
+    """Whether a flag means the same on either side of the op."""
+    return op.spec.is_pure or isinstance(op.spec.view, Allocates) or bool(section_core(op))

@@ -11,7 +11,6 @@ from compiler.dialect.ir import Op, Value, constant_of
 from compiler.dialect.types import VmiLayout
 from compiler.dialect.vmi.layouts import VmiType, register_count
 from compiler.dialect.vpto.instructions import lanes_of
-from compiler.pipeline.vmi.flow import is_generator, logical
 from compiler.pipeline.vmi.layouts.placement import (
     CONTIGUOUS,
     bits_of,
@@ -22,6 +21,7 @@ from compiler.pipeline.vmi.layouts.placement import (
     layout_of,
     strided,
 )
+from compiler.pipeline.vmi.logical_values import is_generator, logical
 
 Cost = Callable[[VmiType], int | None]  # in instructions; None where the op cannot use the layout
 

@@ -19,7 +19,7 @@ from compiler.pipeline.vpto.addresses.strides import Strides
 
 @dataclass
 class _Carried:
-    """A pointer before the loop, at the start of a trip, and at its end."""
+    """A pointer before the loop, at the start of an iteration, and at its end."""
 
     start: Value
     argument: Value
@@ -57,7 +57,7 @@ class VectorLoop:
         if not all(REACH.low <= self.forms.of(v).constant <= REACH.high for v in access.address):
             raise Obstacle("its address does not fit in 32 bits")
         step = access.step_for(distance, self.forms)
-        if offset and not access.can_point_at(strides.on_first_trip(offset)):
+        if offset and not access.can_point_at(strides.on_first_iteration(offset)):
             raise Obstacle("its first offset may not be a whole number of elements")
         if not self._order.can_advance(step.terms, access.op):
             raise Obstacle("its step is not known until after the access")
@@ -97,7 +97,7 @@ class VectorLoop:
     def _first_address(self, access: StridedAccess) -> Value:
         builder, first = self._in_front(access), self._strides.first
         offset = access.offset
-        number = self._strides.on_first_trip(offset) if offset else None
+        number = self._strides.on_first_iteration(offset) if offset else None
         copied = access.address if number is None else [access.base]
         for op in makers(copied, lambda op: op.parent is self.op.body and op.result not in first):
             builder.insert(op.clone(first))

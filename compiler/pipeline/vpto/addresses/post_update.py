@@ -11,6 +11,7 @@ becomes
 """
 
 from compiler.analysis.integers import AffineForms, integers_of_ir
+from compiler.analysis.value_flow import counted_loops_in
 from compiler.dialect.ir import Op
 from compiler.dialect.vpto.vector.rules import SCOPES
 from compiler.pipeline.manager import Compilation
@@ -23,7 +24,7 @@ def run(module: Op, compilation: Compilation) -> None:
     scopes, arch = module.nested(*SCOPES), compilation.arch
     # Nothing is replaced or deleted while an analysis is in use.
     forms = AffineForms(integers_of_ir())
-    loops = [loop for scope in scopes for loop in scope.nested("scf.for")]
+    loops = [loop for scope in scopes for loop in counted_loops_in(scope)]
     changed = {
         loop: old for loop in loops if (old := VectorLoop(loop, forms, arch).carry_pointers())
     }

@@ -14,6 +14,7 @@ from xdsl.ir import Block
 from compiler.analysis.integers import AffineForms, Integers
 from compiler.chip import Arch
 from compiler.dialect.builder import Builder
+from compiler.dialect.interfaces.views import Slices
 from compiler.dialect.ir import Op, Value, constant_of, ops_in, owner, producer
 from compiler.dialect.types import PointerType
 from compiler.integers.affine import Affine
@@ -34,7 +35,7 @@ def exact_forms(integers: Integers[Value]) -> AffineForms[Value]:
     def cannot_wrap(value: Value) -> bool:
         op = owner(value)
         promised = "nsw" in str(op.attributes.get("overflowFlags"))
-        return op.name == "pto.addptr" or promised or integers.bounded(value) is not None
+        return isinstance(op.spec.view, Slices) or promised or integers.bounded(value) is not None
 
     return AffineForms(integers, cannot_wrap)
 
@@ -122,6 +123,8 @@ def _spared(values: list[Value]) -> int:
                 uses_left[op] = sum(1 for result in op.results for _ in result.uses)
             uses_left[op] -= 1
             if not uses_left[op]:
-                count += constant_of(op.operands[-1]) is None or op.name != "pto.addptr"
+                count += constant_of(op.operands[-1]) is None or not isinstance(
+                    op.spec.view, Slices
+                )
                 waiting += op.operands
     return count

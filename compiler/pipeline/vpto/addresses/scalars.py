@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable
 from xdsl.ir import Block
 
 from compiler.dialect.builder import Builder
+from compiler.dialect.interfaces.views import Reinterprets, Slices
 from compiler.dialect.ir import Op, Value, ops_in, producer
-from compiler.dialect.types import INDEX, Scalar
+from compiler.dialect.types import INDEX, PointerType, Scalar
 from compiler.integers.affine import Affine
 from compiler.pipeline.cleanup.scopes import may_run_early
 
@@ -59,7 +60,10 @@ def remove_unused(values: Iterable[Value]) -> None:
 
 
 def is_arithmetic(op: Op) -> bool:
-    return op.name.startswith("arith.") or op.name in ("pto.addptr", "pto.castptr")
+    """Whether the op only computes a number, or a pointer from a pointer or a number."""
+    if isinstance(op.spec.view, Slices | Reinterprets):
+        return all(isinstance(value.type, Scalar | PointerType) for value in op.operands)
+    return op.spec.level == "standard" and op.spec.is_pure
 
 
 class BlockOrder:

@@ -1,13 +1,14 @@
-"""How far each integer and pointer of a loop moves from one trip to the next.
+"""How far each integer and pointer of a loop moves from one iteration to the next.
 
-A stride is a sum of values of the earlier trip. It holds up to the wrap-around of the value's type,
-so only a widening needs a proof that nothing wraps.
+A stride is a sum of values of the earlier iteration. It holds up to the wrap-around of the value's
+type, so only a widening needs a proof that nothing wraps.
 """
 
-from compiler.analysis.integer_addresses import element_bytes, is_plain_address
+from compiler.analysis.integer_addresses import is_plain_address
 from compiler.analysis.integers import AffineForms
 from compiler.dialect.interfaces.flow import CountedLoop
 from compiler.dialect.interfaces.integers import width_of
+from compiler.dialect.interfaces.views import Reinterprets
 from compiler.dialect.ir import Op, Value, ops_in, owner, terminator
 from compiler.dialect.types import PointerType, Scalar
 from compiler.integers.affine import Affine
@@ -59,8 +60,8 @@ class Strides:
             raise Obstacle(reason, owner(value))
         return stride
 
-    def on_first_trip(self, value: Value) -> int | None:
-        """Its value there, if that is a constant."""
+    def on_first_iteration(self, value: Value) -> int | None:
+        """What a value is in the first iteration, if that is a constant."""
         range_of = self.forms.integers.range
         found = self.forms.of(value).bounds(lambda atom: range_of(self.first.get(atom, atom)))
         return None if found.constant is None else as_signed(found.constant, width_of(value.type))
@@ -75,7 +76,7 @@ class Strides:
         return increment
 
     def _range(self, atom: Value) -> Range:
-        """Up to wrap-around, as a sum is."""
+        """The range of an atom. As with a sum, it holds up to wrap-around."""
         range_of, increment = self.forms.integers.range, self._known.get(atom)
         is_carried = atom in self.first and atom is not self.loop.body.args[0]
         if not is_carried or not isinstance(increment, Affine):
@@ -95,28 +96,23 @@ class Strides:
         raise Obstacle(f"its address depends on a `{op.name}` that has no fixed stride", op)
 
     def _of_arithmetic(self, op: Op, *strides: Stride) -> Stride | None:
-        lhs, rhs = strides[0], strides[-1]
-        if not op.results:
+        if not op.results or not isinstance(type := op.result.type, Scalar | PointerType):
             return None
-        given, type = op.operands[0].type, op.result.type
-        if op.name == "pto.addptr":
-            return lhs + rhs * element_bytes(type) if element_bytes(type) else None
-        if op.name == "pto.castptr":
+        given, semantics = op.operands[0].type, op.integer()
+        if isinstance(op.spec.view, Reinterprets):
             retypes = isinstance(given, PointerType) and isinstance(type, PointerType)
-            return lhs if retypes or is_plain_address(given, type) else None
-        if not isinstance(type, Scalar):
+            return strides[0] if retypes or is_plain_address(given, type) else None
+        if semantics and semantics.is_cast:
+            widens = width_of(type) > width_of(given)
+            return self.widened(op.operands[0], semantics.is_unsigned) if widens else strides[0]
+        if not semantics or not (apply := semantics.affine):
             return None
-        if op.is_integer_cast:
-            widens = type.bits > given.bits
-            return self.widened(op.operands[0], op.name.endswith("ui")) if widens else lhs
-        if op.name in ("arith.addi", "arith.subi"):
-            return lhs + rhs if op.name == "arith.addi" else lhs - rhs
-        if op.name == "arith.muli" and not (lhs and rhs):
-            return (lhs or rhs).times(self.forms.of(op["rhs" if lhs else "lhs"]))
-        if op.name == "arith.shli":
-            shift = self.forms.integers.constant(op["rhs"])
-            return lhs * (1 << shift) if shift is not None and 0 <= shift < type.bits else None
-        return None
+        pairs = list(zip(op.operands, strides, strict=True))
+        if apply(*(Affine.atom(v) if stride else Affine(1) for v, stride in pairs)) is None:
+            return None  # it is not linear in the operands that move
+        moved = apply(*(stride or self.forms.of(v) for v, stride in pairs))
+        still = apply(*(Affine() if stride else self.forms.of(v) for v, stride in pairs))
+        return None if moved is None or still is None else moved - still
 
 
 def _is_integer(value: Value) -> bool:

@@ -9,7 +9,17 @@ from compiler.chip import MOST_THREADS
 from compiler.dialect.attributes import UNIT, int_attr
 from compiler.dialect.builder import Builder
 from compiler.dialect.fields import types_of
-from compiler.dialect.ir import Op, Value, block_of, named, new_block, ops_in, producer, symbols
+from compiler.dialect.ir import (
+    Op,
+    Value,
+    block_of,
+    module_around,
+    named,
+    new_block,
+    ops_in,
+    producer,
+    symbols,
+)
 from compiler.dialect.standard.func import SIMT_ENTRY
 from compiler.dialect.types import I32, FunctionType
 from compiler.pipeline.manager import Compilation
@@ -19,7 +29,7 @@ def run(module: Op, compilation: Compilation) -> None:
     numbers = count()
     taken: dict[Op, set[str]] = {}
     for section in module.nested("pto.section.simt"):
-        home = section.enclosing("builtin.module")
+        home = module_around(section)
         assert home
         if home not in taken:
             taken[home] = set(symbols(home))

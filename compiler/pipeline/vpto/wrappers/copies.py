@@ -15,7 +15,7 @@ _L1_STRIDE_BITS, _L1_COUNT_BITS = 40, 21
 
 
 class _Loop(NamedTuple):
-    trips: Value
+    trip_count: Value
     source_stride: Value
     destination_stride: Value
 
@@ -30,7 +30,7 @@ def _bursts(op: Op) -> _Loop:
 
 @contextmanager
 def _hardware_loops(words: Words, loops: Sequence[_Loop], path: str) -> Iterator[None]:
-    """The copy inside repeats. Other copies count on the registers being back at one trip."""
+    """The copy inside repeats. Other copies count on the registers being back at a count of 1."""
 
     def set_pair(register: str, first: Word, second: Word, positions: tuple[int, int]) -> None:
         fields = [first, second]
@@ -41,24 +41,24 @@ def _hardware_loops(words: Words, loops: Sequence[_Loop], path: str) -> Iterator
     for number, (_, source, destination) in zip(range(len(loops), 0, -1), loops, strict=True):
         set_pair(f"loop{number}_stride", source, destination, (0, _L1_STRIDE_BITS))
     if loops:
-        outer = loops[0].trips if len(loops) > 1 else 1
-        set_pair("loop_size", outer, loops[-1].trips, (_L1_COUNT_BITS, 0))
+        outer = loops[0].trip_count if len(loops) > 1 else 1
+        set_pair("loop_size", outer, loops[-1].trip_count, (_L1_COUNT_BITS, 0))
     yield
-    if any(constant_of(loop.trips) != 1 for loop in loops):
+    if any(constant_of(loop.trip_count) != 1 for loop in loops):
         set_pair("loop_size", 1, 1, (_L1_COUNT_BITS, 0))
 
 
 @contextmanager
 def _software_loops(words: Words, op: Op, loops: Sequence[_Loop]) -> Iterator[list[Value]]:
-    """Gives the source and destination of each trip."""
+    """Gives the source and destination of each iteration."""
     offsets: list[Word] = [0, 0]
     with ExitStack() as nest:
-        for trips, *strides in loops:
-            bounds = words.constant(0), words.index(trips), words.constant(1)
+        for trip_count, *strides in loops:
+            bounds = words.constant(0), words.index(trip_count), words.constant(1)
             counter = nest.enter_context(words.loop(*bounds)).body.args[0]
-            trip = words.value("arith.index_castui", counter, result=I64)
+            iteration = words.value("arith.index_castui", counter, result=I64)
             offsets = [
-                words.compute("addi", offset, words.compute("muli", trip, stride))
+                words.compute("addi", offset, words.compute("muli", iteration, stride))
                 for offset, stride in zip(offsets, strides, strict=True)
             ]
         yield list(map(words.advanced, (op["source"], op["destination"]), offsets))

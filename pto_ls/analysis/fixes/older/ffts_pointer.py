@@ -20,7 +20,7 @@ from pto_ls.analysis.text.editing import rewrite_type
 
 def amend(document: Document, node: Node, found: Diagnostic) -> Diagnostic:
     ffts = node.operands[0] if node.name == "pto.set_ffts" and node.operands else None
-    if not ffts or ffts.node.name != "func.func" or not isinstance(ffts.fact.type, MemRefType):
+    if not ffts or not ffts.node.is_function or not isinstance(ffts.fact.type, MemRefType):
         return found
     memref, function = ffts.fact.type, ffts.node
     is_called = any(

@@ -55,9 +55,9 @@ def _valid_operands(node: Node, count: int) -> str | None:
     if not count:
         return ""
     (indices,) = node.definitions("indices")
-    if not indices or indices.node.name != "pto.alloc_tile":
+    if not indices or not indices.node.allocates_tile:
         return None
-    if any(user.name == "pto.set_validshape" for user, _ in indices.uses):
+    if any(user.resizes_tile for user, _ in indices.uses):
         return None
     given = (
         mention for role in VALID_OPERANDS for mention in indices.node.statement.mentions(role)

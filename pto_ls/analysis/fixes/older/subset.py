@@ -84,9 +84,9 @@ class _Extents:
 
     def _given_to_source(self, axis: int) -> str | None:
         source = self._source
-        is_changed = any(user.name == "pto.set_validshape" for user, _ in source.uses)
+        is_changed = any(user.resizes_tile for user, _ in source.uses)
         given = source.node.statement.mentions(VALID_OPERANDS[axis])
-        is_known = given and source.node.name == "pto.alloc_tile" and not is_changed
+        is_known = given and source.node.allocates_tile and not is_changed
         return given[0].name if is_known else None
 
     def _define(self, role: str, op: str) -> str:

@@ -5,15 +5,22 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from compiler.dialect.builder import Builder
 from compiler.dialect.fields import types_of
-from compiler.dialect.ir import Op, Value, named, producer, retype, terminator
+from compiler.dialect.interfaces.flow import Edge
+from compiler.dialect.ir import (
+    Op,
+    Value,
+    declared_functions,
+    functions,
+    module_around,
+    named,
+    producer,
+    returns_in,
+    retype,
+)
 from compiler.dialect.types import FunctionType, Type, VmiMaskType, VmiVectorType
-from compiler.dialect.vmi.layouts import VmiType
+from compiler.dialect.vmi.layouts import Generator, VmiType
 
 _LOGICAL = (VmiVectorType, VmiMaskType)
-_GENERATORS = frozenset(
-    f"pto.vmi.{name}"
-    for name in "vbrc vci constant create_mask create_group_mask constant_mask".split()
-)
 
 
 def logical(values: Iterable[Value]) -> list[Value]:
@@ -25,9 +32,9 @@ def logical_types(signature: FunctionType) -> list[VmiType]:
 
 
 def holds_logical_values(module: Op) -> bool:
-    ops = module.nested()
-    signatures = (op.attr("function_type") for op in ops if op.name == "func.func")
-    return any(op.spec.level == "vmi" for op in ops) or any(map(logical_types, signatures))
+    signatures = (function.attr("function_type") for function in declared_functions(module))
+    has_ops = any(op.spec.level == "vmi" for op in module.nested())
+    return has_ops or any(map(logical_types, signatures))
 
 
 def logical_values(module: Op) -> Iterator[Value]:
@@ -39,8 +46,8 @@ def logical_values(module: Op) -> Iterator[Value]:
 
 
 def is_generator(op: Op | None) -> bool:
-    """Whether it makes a value from scalars alone, and so as cheaply in one layout as another."""
-    return op is not None and op.name in _GENERATORS and not logical(op.operands)
+    """Whether an op makes a value from scalars alone, and so can make it in any layout."""
+    return op is not None and op.spec.fact(Generator) is not None and not logical(op.operands)
 
 
 class Partition:
@@ -70,58 +77,33 @@ class Partition:
 def by_control_flow(module: Op) -> Partition:
     """Joins each value with those that it becomes through a loop, a branch or a call."""
     partition = Partition(logical_values(module))
-    results: dict[tuple[Op | None, str], list[Sequence[Value]]] = defaultdict(list)
+    # By module and name of a function: the lists of values that are its arguments, or its results.
     arguments: dict[tuple[Op | None, str], list[Sequence[Value]]] = defaultdict(list)
-    same: list[Sequence[Sequence[Value]]] = []
+    results: dict[tuple[Op | None, str], list[Sequence[Value]]] = defaultdict(list)
+    edges: list[Edge] = []
     for op in module.nested():
-        if op.name == "func.call":
-            callee = op.enclosing("builtin.module"), op.attr("callee")
+        if op.spec.is_call:
+            callee = module_around(op), op.attr("callee")
             arguments[callee].append(op.operands)
             results[callee].append(op.results)
-        elif op.name == "func.func" and op.regions[0].first_block:
-            function = op.enclosing("builtin.module"), op.attr("sym_name")
+        elif op.spec.is_function and op.regions[0].first_block:
+            function = module_around(op), op.attr("sym_name")
             arguments[function].append(op.body.args)
-            results[function] += _handed_back(op, "func.return")
-        elif op.regions or op.successors:
-            same += _handed_on(op)
-    for lists in (*same, *arguments.values(), *results.values()):
+            results[function] += [end.operands for end in returns_in(op)]
+        elif op.spec.flow and (op.regions or op.successors):
+            edges += op.spec.flow.edges(op)
+    for lists in (*edges, *arguments.values(), *results.values()):
         for values in zip(*lists, strict=True):
             partition.join(logical(values))
     return partition
 
 
-def _handed_back(op: Op, name: str) -> list[Sequence[Value]]:
-    ends = (terminator(block) for region in op.regions for block in region.blocks)
-    return [end.operands for end in ends if end and end.name == name]
-
-
-def _handed_on(op: Op) -> list[Sequence[Sequence[Value]]]:
-    """Lists of values that agree, item by item."""
-    if op.successors:
-        arguments = [argument for block in op.successors for argument in block.args]
-        return [[logical(op.operands), logical(arguments)]]
-    yields = _handed_back(op, "scf.yield")
-    match op.name:
-        case "scf.for":
-            return [[op.all("inits"), op.body.args[1:], op.results, *yields]]
-        case "scf.while":
-            after, condition = op.regions[1].block, terminator(op.body)
-            return [
-                [op.operands, op.body.args, *yields],
-                [condition.all("operands"), after.args, op.results],
-            ]
-        case "pto.strict_vecscope":
-            return [[op.operands, op.body.args]]
-    return [[op.results, *yields]]
-
-
 def update_signatures(module: Op) -> None:
-    """Give each function's type the types that its arguments and results now have."""
-    for function in module.nested("func.func"):
-        if function.regions[0].first_block:
-            returned = _handed_back(function, "func.return")
-            outputs = types_of(returned[0]) if returned else function.attr("function_type").outputs
-            function.set_attr("function_type", FunctionType(types_of(function.body.args), outputs))
+    """Gives each function's type the types that its arguments and results now have."""
+    for function in functions(module):
+        ends = returns_in(function)
+        outputs = types_of(ends[0].operands) if ends else function.attr("function_type").outputs
+        function.set_attr("function_type", FunctionType(types_of(function.body.args), outputs))
 
 
 def convert(op: Op, value: Value, conversion: str, wanted: Type) -> Op | None:
