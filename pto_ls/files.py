@@ -47,7 +47,7 @@ def read(path: str) -> Source:
 
 
 def read_bytes(path: str) -> bytes:
-    """At most one byte past the limit, so that a huge file is refused without being read."""
+    """Reads at most one byte past the limit, so that a huge file is refused unread."""
     try:
         if path == STANDARD_STREAM:
             return sys.stdin.buffer.read(MOST_BYTES + 1)

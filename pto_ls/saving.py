@@ -14,7 +14,7 @@ class ChangedMeanwhileError(Exception):
 
 
 def save(path: Path, data: bytes, *, based_on: bytes | None = None) -> None:
-    """With `based_on`, the file must still hold those bytes. A symbolic link is followed."""
+    """Writes a file, through any link. With `based_on`, it must still hold those bytes."""
     target = Path(os.path.realpath(path))
     if based_on is None and not target.exists():
         with _draft_beside(target, 0o666) as draft:

@@ -195,7 +195,7 @@ def stated_arch(text: str, span: Span) -> Arch | None:
 
 
 def capped(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
-    """In the order of the text, and no more than the limit; errors are the last to be cut."""
+    """Sorts diagnostics by position and cuts them to the limit, where errors go last."""
     ranked = sorted(diagnostics, key=lambda found: (found.severity != "error", found.span))
     kept, cut = ranked[: limits.MOST_DIAGNOSTICS], ranked[limits.MOST_DIAGNOSTICS :]
     if cut:

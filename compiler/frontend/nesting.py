@@ -8,7 +8,7 @@ _MODULES = ("module", "builtin.module")
 
 
 class Nesting:
-    """By chunk index: `ends[opener]` is its closer, or, if it is `unclosed`, what follows it."""
+    """`ends` gives the chunk that closes each opening one, or follows it if it is `unclosed`."""
 
     def __init__(self, chunks: Sequence[Chunk]) -> None:
         self.ends: dict[int, int] = {}

@@ -73,7 +73,7 @@ def _replace(node: Node, statement: Statement, scope: Scope) -> bool:
 
 
 def _visible_at(node: Node) -> dict[str, Definition] | None:
-    """In the order of their definitions. None where branches have a say in it."""
+    """The values that a node sees, in the order of definition; None if jumps decide that."""
     values: list[Definition] = []
     for inner in (node, *node.ancestors()):
         block, owner = inner.block, inner.parent

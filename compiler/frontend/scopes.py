@@ -58,7 +58,7 @@ class Scope:
 
     @contextmanager
     def isolated(self) -> Iterator[None]:
-        """For the regions of an op that sees no value from outside."""
+        """Hides all values for a while, for the regions of an op that sees none from outside."""
         outer = self.visible, self.unresolved, self._outside
         self.visible, self.unresolved, self._outside = {}, [], self.visible
         yield

@@ -187,7 +187,7 @@ class Node:
         self.unit.diagnostics += found
 
     def report_break(self, *found: Diagnostic) -> None:
-        """As `report`, for what keeps the unit from being judged as a whole."""
+        """Reports a fault that keeps the unit from being checked as a whole."""
         self.report(*found)
         self.unit.is_broken = True
 
@@ -230,7 +230,7 @@ class Node:
 
     @property
     def head_span(self) -> Span:
-        """As `span`, but only up to its first region."""
+        """The statement from its first word up to its first region."""
         first = self.parts[0]
         length = self.unit.starts[first + 1] - self.unit.starts[first]
         start, end = self.statement.span
@@ -326,7 +326,7 @@ class Node:
         return (n for n in merge(*found, key=lambda node: node.parts[0]) if n is not self)
 
     def defined(self) -> list[Definition]:
-        """Its results, and the block arguments that its own text names."""
+        """The node's results, and the block arguments that its own text names."""
         if self.block.label is self:
             return self.block.arguments
         arguments = (value for region in self.regions for b in region for value in b.arguments)

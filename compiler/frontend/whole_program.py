@@ -12,7 +12,7 @@ from compiler.frontend.tree import Block, Node, Unit
 def all_findings(
     top: Block, units: Sequence[Unit], aliases: Mapping[str, Node], is_excerpt: bool
 ) -> Iterator[Diagnostic]:
-    """With those of the walk. The first unit is what lies around the functions."""
+    """All findings, the walk's included. The first unit is what lies around the functions."""
     outer = units[0]
     modules = (node for node in outer.nodes if node.is_module)
     for block in (top, *(block for node in modules for blocks in node.regions for block in blocks)):

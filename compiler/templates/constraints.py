@@ -23,7 +23,7 @@ def every(answers: Iterable[Answer]) -> Answer:
 
 
 def equal(left: object, right: object) -> Answer:
-    """None stands for what is not known."""
+    """Whether two things are equal, where None stands for one that is not known."""
     return None if left is None or right is None else left == right
 
 

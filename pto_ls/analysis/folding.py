@@ -11,7 +11,7 @@ _COMMENT_LINES = re.compile(r"\n((?:[ \t]*//[^\n]*\n)+[ \t]*//[^\r\n]*)")
 
 
 def region_folds(document: Document) -> Iterator[Span]:
-    """From each `{` to the end of the last statement before its `}`."""
+    """The folds from each `{` to the end of the last statement before its `}`."""
     starts = document.chunks.starts
     for opener, closer in sorted(document.nesting.ends.items()):
         yield Span(starts[opener + 1] - 1, starts[closer])

@@ -71,7 +71,7 @@ def _lead(chunk: Chunk, comment_indent: str, indent: str, is_first: bool) -> str
 
 
 def _comment(line: str, indent: str) -> str:
-    """One that looks like the separator must not become it, by reaching the start of its line."""
+    """Indents a comment. One that looks like the separator is kept off the start of its line."""
     return f" {line}" if not indent and re.fullmatch(SEPARATOR_LINE, line) else indent + line
 
 

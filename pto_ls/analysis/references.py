@@ -51,7 +51,7 @@ def symbol_span(node: Node) -> Span:
 
 
 def occurrences(document: Document, target: Target) -> list[Occurrence]:
-    """In written order."""
+    """Where the target is defined and used, in written order."""
     defined = definition_span(target)
     if isinstance(target.meaning, Definition):
         uses = _uses_of_value(target.meaning, target.name)

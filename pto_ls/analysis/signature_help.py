@@ -40,7 +40,7 @@ def signature_help(document: Document, offset: int) -> Help | None:
 
 
 def _current_parameter(spec: OpSpec, expected: Expected) -> int | None:
-    """The one that is due, or whose type is; else the last that was written."""
+    """The parameter that is due, or whose type is; else the last that was written."""
     mentions = (*expected.types_for, *expected.written[-1:])
     roles = (*expected.operands, *expected.attributes, *(mention.role for mention in mentions))
     shown = list(outlines(spec)[expected.form].parameters)

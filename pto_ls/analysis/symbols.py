@@ -39,7 +39,7 @@ def function_symbol(function: Node) -> Symbol:
 
 
 def function_names(text: str) -> Iterator[tuple[str, Span]]:
-    """By their look alone, which is fast enough for every file of a workspace."""
+    """Finds functions without parsing, which is fast enough for every file of a workspace."""
     return ((found[1][1:], Span(*found.span(1))) for found in _FUNCTION.finditer(text))
 
 

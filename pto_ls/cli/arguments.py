@@ -39,7 +39,7 @@ def parse(parser: ArgumentParser, words: Sequence[str]) -> tuple[Namespace, Pars
 
 
 def parse_own(parser: ArgumentParser, words: Sequence[str]) -> Namespace:
-    """For a command that takes no flags of ptoas."""
+    """Parses the arguments of a command that takes no flags of ptoas."""
     return _unmarked(parser.parse_intermixed_args(_marked(words)))
 
 

@@ -16,7 +16,7 @@ _SEVERITIES = {severity: number for number, severity in enumerate(Severity, 1)}
 
 
 def path_of(uri: str) -> Path | None:
-    """None for an untitled buffer and the like."""
+    """The file that a URI names; None for an untitled buffer and the like."""
     path = to_fs_path(uri) if uri.startswith("file:") else None
     return Path(path) if path else None
 
@@ -48,7 +48,7 @@ class Translator:
         return lsp.WorkspaceEdit(changes={self.uri: self.text_edits(edits)})
 
     def diagnostic(self, found: Diagnostic) -> Any:
-        """As JSON already: hundreds of these may be sent for one keystroke."""
+        """A diagnostic as plain JSON, since hundreds may be sent for one keystroke."""
         related = [
             {"location": {"uri": self.uri, "range": self._plain_range(span)}, "message": note}
             for span, note in found.related

@@ -74,7 +74,7 @@ class Session(LanguageServer):
         return self.files[uri]
 
     def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        """For notifications, whose async handlers pygls would never forget."""
+        """Runs a notification's work as a task, since pygls never forgets an async handler."""
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._finished)

@@ -32,7 +32,7 @@ def run(module: Op, compilation: Compilation) -> None:
 
 
 def _identity(mask: Value) -> Hashable:
-    """Equal for masks that are sure to be the same."""
+    """A key that is equal only for masks that are sure to be the same."""
     pattern = pattern_of(mask)
     return (mask.type, pattern) if pattern else mask
 

@@ -140,7 +140,7 @@ class _BufferFolder:
             argument.block.erase_arg(argument)
 
     def ask_for_arguments(self, b: Builder) -> None:
-        """Only whoever calls the function knows a tile that it takes, so those queries stay."""
+        """Queries the parts of the function's tile arguments, which only its caller knows."""
         for tile in b.block.args:
             if isinstance(tile.type, TileType):
                 pointer = b.value("pto.tile_buf_addr", tile, dst=_pointer_type(tile.type))

@@ -80,12 +80,12 @@ class Tile:
 
     @property
     def lines(self) -> tuple[Size, Size]:
-        """How many valid rows it has and their length; of a column-major tile, columns."""
+        """The number and the length of the valid rows, or in a column-major tile columns."""
         return self.valid if self.type.blayout == ROW_MAJOR else (self.cols, self.rows)
 
     @property
     def all_lines(self) -> tuple[Size, Size]:
-        """As `lines`, valid or not."""
+        """The number and the length of the tile's lines, valid or not."""
         rows, cols = self.type.shape
         return (rows, cols) if self.type.blayout == ROW_MAJOR else (cols, rows)
 
@@ -110,12 +110,12 @@ class Tile:
         return other
 
     def movable(self) -> "Tile":
-        """With elements that every instruction can move, whatever they mean."""
+        """The same tile, with an element type that every instruction can move."""
         is_plain = self.element.bits <= 32 and not self.element.is_low_precision
         return self if is_plain else self.read_as(unsigned(min(self.element.bits, 32)))
 
     def offset(self, row: Size, col: Size = 0) -> Size:
-        """In elements. In a tile with boxes, only of a box's corner."""
+        """The elements before a position, which in a tile with boxes must be a box's corner."""
         return row * self.strides[0] + col * self.strides[1]
 
     def at(self, row: Size, col: Size = 0) -> Pointer:
@@ -143,7 +143,7 @@ class View:
 
     @cached_property
     def strides(self) -> list[Size]:
-        """In elements."""
+        """The view's strides, in elements."""
         return self._sizes("pto.get_tensor_view_stride", view_strides(self.value))
 
     def require_contiguous(self, axis: int) -> None:

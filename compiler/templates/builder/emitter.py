@@ -57,7 +57,7 @@ class Emitter:
         return Tile(self, self.op[name])
 
     def tiles(self, names: str) -> list[Tile]:
-        """Those of these operands that the op has."""
+        """The tiles among the named operands, leaving out those that the op lacks."""
         return [Tile(self, value) for name in names.split() for value in self.op.all(name)]
 
     def view(self, name: str) -> View:

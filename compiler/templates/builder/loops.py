@@ -47,7 +47,7 @@ NUMBERS = numbers("dst")
 def vector_template(
     ops: str, name: str, *constraints: Constraint, priority: int = 0
 ) -> Callable[[Body], Body]:
-    """As `template`, for one that works on tiles in UB, inside a vector scope."""
+    """Declares a template that works on tiles in UB, inside a vector scope."""
 
     def declare(body: Body) -> Body:
         @wraps(body)

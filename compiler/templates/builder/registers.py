@@ -93,7 +93,7 @@ _WITH_SCALAR = ("vadd", "vmul", "vmax", "vmin")
 
 
 class Register(Held):
-    """Its operators work on the lanes of `mask`, and leave nothing of use in the others."""
+    """A vector register. Its operators define only the lanes that `mask` enables."""
 
     def __init__(self, mask: Mask, value: Value) -> None:
         super().__init__(mask.t, value)
@@ -191,5 +191,5 @@ class Register(Held):
         self.t.emit("vsts", self, pointer, offset, self.mask, dist=dist)
 
     def store_one(self, pointer: Pointer, offset: Size = 0) -> None:
-        """Only the first lane, to any address."""
+        """Stores the first lane, at an address that need not be aligned."""
         self.store(pointer, offset, f"1PT_B{pointer.element.bits}")

@@ -10,7 +10,7 @@ from compiler.templates.selection import template
 
 
 def _block_strides(tile: Tile, width: int) -> tuple[int, int]:
-    """In blocks of 32 bytes: from row to row, and from one block of a row to the next."""
+    """The strides from row to row and from block to block of a row, in blocks of 32 bytes."""
     return tile.strides[0] // width, tile.strides[1]
 
 

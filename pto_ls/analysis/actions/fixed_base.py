@@ -38,7 +38,7 @@ Written = Definition | None
 
 
 def offer(document: Document, node: Node, at: int) -> Iterator[Fix]:
-    """On the statement that makes the pointer, and on an access through it."""
+    """Offers the action on the statement that makes the pointer, and on an access through it."""
     if node.unit.is_broken or node.unit.diagnostics:
         return
     addressing = _addressing(node)

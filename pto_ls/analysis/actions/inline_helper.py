@@ -70,7 +70,7 @@ def _new_names(helper: Node, call: Node) -> _Names:
 
 
 def _body(text: str, helper: Node, call: Node, names: _Names) -> list[str]:
-    """Its lines up to the `return`, not indented."""
+    """The helper's lines up to its `return`, without their indentation."""
     ending = helper.regions[0][0].ops[-1]
     body = Span(helper.head_span.end, ending.span.start)
     inner = (node for node in helper.unit.nodes if node not in (helper, ending))

@@ -25,7 +25,7 @@ _MOST_FILES = 16  # whose readings are kept
 
 
 class _Replaced(BaseException):
-    """Not an `Exception`, so that no guard against our own bugs swallows it."""
+    """Ends a job that a newer one replaces. It is no `Exception`, so that no guard swallows it."""
 
 
 class _Worker(Observer):

@@ -54,14 +54,14 @@ def _batches(fixes: Sequence[Fix]) -> Iterator[list[Fix]]:
 
 
 def _is_better(after: CheckResult, before: CheckResult, batch: set[Fix]) -> bool:
-    """Only the codes that were fixed count: a later pass may now be reached, and find more."""
+    """Whether a batch of fixes helped. Only its own codes count, as later passes may find more."""
     codes = {found.code for found in before.all if found.fixes and found.fixes[0] in batch}
     now, was = (sum(found.code in codes for found in side.all) for side in (after, before))
     return now < was and len(errors(after.verified)) <= len(errors(before.verified))
 
 
 def _apart(fixes: Sequence[Fix]) -> list[Fix]:
-    """As many as do not overlap."""
+    """A selection of the fixes in which no two overlap."""
     taken: list[Span] = []
 
     def is_free(span: Span) -> bool:

@@ -8,7 +8,7 @@ from compiler.frontend.tree import Node, Unit
 
 
 def unused_statements(unit: Unit) -> list[Node]:
-    """Also those that only such statements use. None in a function that has an error."""
+    """The statements whose results nothing live uses. A function with an error has none."""
     dead: dict[Node, None] = {}
     for node in () if unit.is_broken or unit.diagnostics else reversed(unit.nodes):
         spec = node.statement.spec

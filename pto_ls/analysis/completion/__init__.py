@@ -33,7 +33,7 @@ def complete(document: Document, offset: int) -> Completions:
 
 
 def _matching(items: Iterable[Item], word: str) -> Iterator[Item]:
-    """Those that hold the word's letters in order; the editor ranks by how well."""
+    """The items that hold the word's letters in order. The editor ranks them."""
     for item in items:
         remaining = iter(item.label.lower())
         if all(letter in remaining for letter in word.lower()):

@@ -15,7 +15,7 @@ _OPEN_DICTIONARY = re.compile(r"\{(?P<earlier>[^{}]*,)?\s*(?:(?P<key>[\w.]+)\s*=
 
 
 def in_dictionary(typing: Typing) -> list[Item] | None:
-    """None if the cursor is not inside `{...}`, or follows a name that the op does not declare."""
+    """Completions inside `{...}`; None outside, and after a name that the op does not declare."""
     found = _OPEN_DICTIONARY.search(typing.prefix)
     if not found or not typing.spec:
         return None
@@ -39,7 +39,7 @@ def in_syntax(typing: Typing, expected: Sequence[Expected]) -> Iterator[Item]:
 
 
 def in_full(typing: Typing, expected: Sequence[Expected]) -> Iterator[Item]:
-    """After a `#`: the values of the attribute that is due, or else any attribute."""
+    """Completions after a `#`: the values of the attribute that is due, or else any attribute."""
     due = _due(typing, expected).values()
     yield from (item for declared in due for item in _values(declared))
     yield from (Item(name, "attribute") for name in typing.vocabulary.aliases if name[0] == "#")

@@ -14,7 +14,7 @@ _LEVEL_ORDER = ("tile", "standard", "scalar", "vpto", "vmi")
 
 
 def ops(typing: Typing, has_results: bool) -> Iterator[Item]:
-    """With their whole syntax, unless the rest of the statement is there already."""
+    """Op names, with their whole syntax unless the rest of the statement is there already."""
     word, rest = typing.word, typing.line_after.strip()
     is_alone = not rest or rest.startswith(("}", "//"))
 
@@ -30,7 +30,7 @@ def ops(typing: Typing, has_results: bool) -> Iterator[Item]:
 
 
 def values(typing: Typing, expected: Sequence[Expected]) -> Iterator[Item]:
-    """Those of a fitting type first, and within that the nearest."""
+    """The visible values: those of a fitting type first, and within that the nearest."""
     operands = typing.spec.operands if typing.spec else {}
     wanted = [operands[role] for form in expected for role in form.operands if role in operands]
     others = []
@@ -51,7 +51,7 @@ def labels(typing: Typing) -> Iterator[Item]:
 
 
 def symbols(typing: Typing) -> Iterator[Item]:
-    """None after `func.func` or `module`, where a new name is wanted."""
+    """The symbols in scope, but none after `func.func` or `module`, where a new name is wanted."""
     if typing.node and "sym_name" not in (typing.spec.attributes if typing.spec else ()):
         for name, function in typing.node.symbol_table().items():
             signature = str(function.statement.attributes.get("function_type", ""))

@@ -25,7 +25,7 @@ _MASK_WIDTHS = ("b8", "b16", "b32")
 
 
 def in_angle_brackets(typing: Typing) -> list[Item] | None:
-    """None if the cursor is in none, or starts an inner type or attribute."""
+    """Completions inside `<...>`; None outside, and where an inner type or attribute starts."""
     term = _OPEN_TERM.search(typing.prefix[-_LONGEST_TERM:])
     if not term or typing.word.startswith(("%", "!", "#")):
         return None

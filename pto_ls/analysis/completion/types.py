@@ -48,7 +48,7 @@ def is_due(typing: Typing, expected: Sequence[Expected]) -> bool:
 
 
 def from_operands(typing: Typing, expected: Sequence[Expected]) -> Iterator[Item]:
-    """As many of the types that follow as the operands decide, in one item."""
+    """One item with as many of the following types as the operands decide."""
     if typing.spec and any(form.types_for for form in expected):
         filled = _listed_types(typing, typing.spec)
     elif typing.spec and typing.prefix.rstrip().endswith(":"):
@@ -60,7 +60,7 @@ def from_operands(typing: Typing, expected: Sequence[Expected]) -> Iterator[Item
 
 
 def any_type(typing: Typing) -> Iterator[Item]:
-    """Those that are in use, the nearest first, and then the rest."""
+    """All types: first those that are in use, from the nearest, and then the rest."""
     nearby = Span(max(typing.start - _NEARBY_CHARACTERS, 0), typing.start)
     spellings: dict[Type, str] = {}
     for node in reversed(nodes_in(typing.document, nearby)):
@@ -81,7 +81,7 @@ def _is_reusable(spelling: str) -> bool:
 
 
 def _as_written(value: Definition | None) -> str:
-    """Its type in the spelling of its definition, which may be an alias; empty if unknown."""
+    """A value's type as its definition spells it, which may be an alias; empty if unknown."""
     if value is None or value.fact.type is UNKNOWN_TYPE:
         return ""
     span = value.mention.type_span

@@ -38,7 +38,7 @@ def _is_counter(value: Definition) -> bool:
 
 
 def _subtraction_behind(value: Definition | None) -> Node | None:
-    """The one that gives the value, or that the value caps."""
+    """The subtraction that gives the value, or whose result the value caps."""
     if value and value.node.name in ("arith.index_cast", "arith.minsi"):
         return next(filter(None, map(_subtraction_behind, value.node.operands)), None)
     return value.node if value and value.node.name == "arith.subi" else None

@@ -59,7 +59,7 @@ def kind_in_words(kind: Kind) -> str:
 
 
 def _syntax(spec: OpSpec) -> str:
-    """Without the forms that only let a comma be left out."""
+    """The op's syntax, without the forms that only let a comma be left out."""
     forms: dict[str, str] = {}
     for outline, form in zip(outlines(spec), spec.forms or [""], strict=True):
         note = f"  // {lifetime}" if (lifetime := str(lifetime_of(form))) else ""
@@ -68,7 +68,7 @@ def _syntax(spec: OpSpec) -> str:
 
 
 def _execution(spec: OpSpec, arch: Arch | None, site: Site | None) -> Iterator[Row]:
-    """In its place, all that the library does with the op; else the pipe, if it has only one."""
+    """What the library does with the op at a site; without a site, its pipe if it has only one."""
     if site and arch and not site.faults and not any(fact.broken for fact in site.operands):
         yield from _routine(site, arch)
     elif isinstance(spec.pipe, Pipe) and spec.routine is PLAIN:

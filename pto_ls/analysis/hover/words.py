@@ -25,7 +25,7 @@ def integer_in_words(number: int) -> str:
 
 
 def range_in_words(known: Range | None) -> str:
-    """Empty if it says nothing of use."""
+    """A range as the user reads it; empty if it says nothing of use."""
     if known is None:
         return ""
     if known.constant is not None:

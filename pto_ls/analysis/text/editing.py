@@ -27,7 +27,7 @@ def line_start(text: str, offset: int) -> int:
 
 
 def indentation(text: str, offset: int) -> str:
-    """That of the line which holds the offset."""
+    """The indentation of the line that holds the offset."""
     line = text[line_start(text, offset) : offset]
     return line[: len(line) - len(line.lstrip(" \t"))]
 
@@ -72,7 +72,7 @@ def insert_before(text: str, node: Node, lines: Iterable[str]) -> Edit:
 
 
 def insert_after(text: str, node: Node, lines: Iterable[str]) -> Edit:
-    """After any comment at the end of the statement's line."""
+    """Inserts lines after a statement, and after any comment at the end of its line."""
     end = node.span.end
     if comment := _TRAILING_COMMENT.match(text, end):
         end = comment.end()
@@ -81,7 +81,7 @@ def insert_after(text: str, node: Node, lines: Iterable[str]) -> Edit:
 
 
 def delete(text: str, node: Node) -> Edit:
-    """Its comments stay; its lines go if nothing else is on them."""
+    """Deletes a statement. Its comments stay, and its lines go if nothing else is on them."""
     start, end = node.span
     comments, rest = comments_in(text[start:end]), _REST_OF_LINE.match(text, end)
     assert rest, "it may be empty"
@@ -109,13 +109,13 @@ def replace_statement(text: str, node: Node, lines: Sequence[str]) -> Edit:
 
 
 def edited_copy(text: str, part: Span, edits: Iterable[Edit]) -> str:
-    """That part of the text, after edits that lie in it."""
+    """A part of the text, with the edits that lie in it applied."""
     inside = (Edit(span.shifted(-part.start), new) for span, new in edits)
     return apply_edits(text[part.start : part.end], inside)
 
 
 def rewrite_type(node: Node, mention: Mention, type: Type) -> list[Edit]:
-    """Nothing where no type is written for it."""
+    """The edits that give a mention another type; none where no type is written for it."""
     span = mention.type_span
     return [Edit(node.locate(span), spelled_like(type, node.statement.quote(span)))] if span else []
 
@@ -126,7 +126,7 @@ def fresh(name: str, taken: Container[str]) -> str:
 
 
 def constant_name(number: int, type: Scalar) -> str:
-    """As MLIR would print it."""
+    """The name that MLIR would print for a constant."""
     return f"%c{number}" if type == INDEX else f"%c{number}_{type}"
 
 

@@ -39,7 +39,7 @@ LAYOUTS = {
 
 
 class ModuleAttribute(NamedTuple):
-    """One that a module or a function carries."""
+    """An attribute that a module or a function carries."""
 
     declared: Property
     doc: str
@@ -63,7 +63,7 @@ MODULE_ATTRIBUTES = {
 
 
 def meaning_of_case(of: Enum, case: str) -> str:
-    """Empty for most: they speak for themselves."""
+    """What a case of an enum means; empty for the many that speak for themselves."""
     if of is ADDRESS_SPACE:
         return MEMORIES[Space(case)]
     return PIPES.get(case) or LAYOUTS.get(case.upper(), "")

@@ -39,7 +39,7 @@ class Lines:
         return line, self.width(self.text[self.starts[line] : offset])
 
     def range_of(self, span: Span) -> Range:
-        """As people count."""
+        """The lines and columns of a span, counted from 1."""
         (line, column), (end_line, end_column) = map(self.position, span)
         return Range(
             line=line + 1, column=column + 1, end_line=end_line + 1, end_column=end_column + 1
@@ -55,7 +55,7 @@ class Lines:
         return self.starts[line] + min(column, len(text))
 
     def line(self, number: int) -> str:
-        """Without its end."""
+        """The text of a line, without its line break."""
         end = self.starts[number + 1] if number + 1 < len(self.starts) else len(self.text)
         return self.text[self.starts[number] : end].rstrip("\r\n")
 

@@ -68,7 +68,7 @@ class Typing(NamedTuple):
         return None
 
     def expected(self, more: str = "") -> list[Expected]:
-        """For each form of the op that the prefix, and then `more`, could be the start of."""
+        """What may come next, in each form of the op that starts with the prefix and `more`."""
         spec, text = self.spec, self.prefix + more
         if self.node is None or spec is None or self.start < self.node.name_span.end:
             return []

@@ -35,7 +35,7 @@ class CompiledView(NamedTuple):
 
 
 def pass_names(reading: Reading) -> list[str]:
-    """Those that run for any program, in order. The second run of `cse` is `cse.2`."""
+    """The passes that run for any program, in order. The second run of `cse` is `cse.2`."""
     names = (name for index in range(len(reading.options)) for name in _passes(reading, index))
     return list(dict.fromkeys(names))
 

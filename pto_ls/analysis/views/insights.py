@@ -12,7 +12,7 @@ from pto_ls.analysis.text.editing import moved_span
 
 
 class Totals(NamedTuple):
-    """Of a function."""
+    """A function's use of memory, flags and barriers, in one line."""
 
     summary: str
 
@@ -55,7 +55,7 @@ class ChosenTemplate(NamedTuple):
 
 
 class AssignedLayout(NamedTuple):
-    """Of one logical value that the statement defines."""
+    """The layout that was chosen for a logical value that the statement defines."""
 
     name: str | None
     shape: str  # its type, but for what the pipeline fills in
@@ -68,7 +68,7 @@ F = TypeVar("F", bound=Fact, covariant=True)
 
 
 class Insight(NamedTuple, Generic[F]):
-    """Only the spans say where; a fact holds no position."""
+    """A fact that compiling found out about a statement. Only the spans hold positions."""
 
     span: Span  # the statement, up to its first region
     fact: F
@@ -113,14 +113,14 @@ class InsightIndex:
         return self._moved(self._by_kind[kind])
 
     def within(self, span: Span, kind: type[F]) -> Iterator[Insight[F]]:
-        """Those whose statements start in the span, or at its end."""
+        """The insights whose statements start in the span, or at its end."""
         insights = self._by_kind[kind]
         first = bisect_left(insights, span.start, key=self._start_now)
         stop = bisect_right(insights, span.end, lo=first, key=self._start_now)
         return self._moved(insights[first:stop])
 
     def at(self, node: Node, kind: type[F]) -> Iterator[Insight[F]]:
-        """There may be several: a helper is compiled once for each call."""
+        """The insights at a node. A helper has several, as it is compiled once for each call."""
         start = node.span.start
         return self.within(Span(start, start), kind)
 
@@ -134,7 +134,7 @@ class InsightIndex:
         return offset
 
     def _moved(self, insights: Iterable[Insight[F]]) -> Iterator[Insight[F]]:
-        """Without those that lost a statement."""
+        """The insights at their new positions, without those that lost a statement."""
         for span, fact, related in insights:
             spans = [span, *related]
             for edit in self._edits:

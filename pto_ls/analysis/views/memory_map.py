@@ -155,7 +155,7 @@ def _without_aliases(blocks: list[MapEntry]) -> list[MapEntry]:
 
 
 def _packed(extents: list[Extent], space: Space, arch: Arch, liveness: Liveness) -> list[Extent]:
-    """As if the memory had no end."""
+    """Places the extents as if the memory had no end."""
     buffers = {op: buffer_of(op, arch.memories[space], liveness) for op, *_ in extents}
     starts = largest_first(list(buffers.values()), _ENDLESS) or {}
     return [

@@ -66,7 +66,7 @@ def _layouts(module: Op) -> Iterator[Insight[AssignedLayout]]:
 
 
 def _is_result_of_statement(value: Value) -> bool:
-    """Not a step on the way to it, nor an operand that was converted for it."""
+    """Whether the user's statement gives this value, and not just computes or converts it."""
     op = owner(value)
     is_inner = value.first_use and all(user.origin is op.origin for user in users(value))
     return not is_inner and op.name not in _CONVERSIONS

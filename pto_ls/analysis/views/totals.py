@@ -10,7 +10,7 @@ from pto_ls.analysis.views.occupancy import Extent, by_space, capacity, occupied
 
 
 def summary(function: Op, extents: list[Extent], arch: Arch) -> str:
-    """Empty for a function with no tile, flag or barrier."""
+    """A function's totals in one line; empty if it has no tile, flag or barrier."""
     parts = [
         usage(space, size, capacity(space, arch))
         for space, own in by_space(extents).items()

@@ -65,7 +65,7 @@ def _nesting(op: Op) -> Iterator[str]:
 
 
 def is_offered(document: Document, offset: int, insights: InsightIndex) -> bool:
-    """On a statement that has an inserted flag next to it, and on the head of its function."""
+    """The action is offered beside an inserted flag, and on the head of its function."""
     node = node_at(document, offset)
     if node is None:
         return False

@@ -13,7 +13,7 @@ _MOST_PROCESSES_ON_WINDOWS = 61  # it cannot wait for more at once
 
 
 def outcomes(jobs: Sequence[FileJob], most_processes: int | None) -> Generator[Outcome, None, None]:
-    """In the order of the jobs."""
+    """Runs the jobs, and gives their outcomes in the same order."""
     if any(job.is_cached for job in jobs):
         cache.make_private()
     known = [cached_outcome(job) for job in jobs]
@@ -29,7 +29,7 @@ def _process_count(files: int, most: int | None) -> int:
 
 
 def _cores() -> int:
-    """Those that this process may use, where the system tells."""
+    """The number of cores that this process may use, where the system tells."""
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 

@@ -20,7 +20,7 @@ def wants_colour(stream: TextIO) -> bool:
 
 
 def print_diagnostics(path: str, text: str, diagnostics: Iterable[Diagnostic]) -> None:
-    """To standard error."""
+    """Prints diagnostics to standard error."""
     for finding in findings_of(path, text, diagnostics):
         print(render(finding, wants_colour(sys.stderr)), file=sys.stderr)
 

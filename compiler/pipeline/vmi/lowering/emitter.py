@@ -36,7 +36,7 @@ class SplitValue(NamedTuple):
 
 
 def data_operands(op: Op) -> list[Value]:
-    """All but the mask that governs the op."""
+    """The op's operands, without the mask that governs it."""
     roles = (role for role in op.spec.operands if role not in ("mask", "seed"))
     return [value for role in roles for value in op.all(role)]
 

@@ -31,7 +31,7 @@ class StridedAccess:
 
     @staticmethod
     def of(op: Op) -> "StridedAccess | None":
-        """None for any other op, and for one that is post-update already."""
+        """The access that an op makes, unless it makes none or is post-update already."""
         addressing: Addressing | None = op.spec.fact(Addressing)
         if addressing is None or addressing.is_post_update(op):
             return None

@@ -86,7 +86,7 @@ def _runs(
 def _step(
     run: Sequence[StridedAccess], distance: Affine[Value], forms: AffineForms[Value]
 ) -> Affine[Value] | None:
-    """None if the run cannot be chained, or is not worth it."""
+    """The step that chains a run; None if it cannot be chained, or is not worth it."""
     first, second = run[:2]
     starts_at_base = first.offset is None or constant_of(first.offset) == 0
     if distance.terms:

@@ -57,7 +57,7 @@ def _source_window(t: Emitter) -> tuple[Size, Size, Size]:
 
 
 def _operand_extents(dst: Tile) -> tuple[Size, Size]:
-    """Its lines (the rows of a left tile, the columns of a right one), and their length K."""
+    """The number of lines (rows of a left tile, columns of a right one), and their length K."""
     rows, cols = dst.valid if is_compact(dst) else dst.type.shape
     return (rows, cols) if dst.type.space is Space.LEFT else (cols, rows)
 

@@ -47,13 +47,13 @@ def _offset(t: Emitter, name: str, unit: int) -> Size:
 
 
 def _matrix_axes(shape: Shape) -> tuple[int, int] | None:
-    """Of a view whose other dimensions are 1: the one that counts rows, and the columns'."""
+    """The axes of a view's rows and columns; None unless all its other dimensions are 1."""
     long = [axis for axis in range(-len(shape), -1) if shape[axis] != 1] or [-2]
     return (long[0], -1) if len(long) == 1 and len(shape) > 1 else None
 
 
 def as_matrix(view: View) -> tuple[Pair, Pair]:
-    """Its rows and columns, and their strides in elements."""
+    """A view's numbers of rows and columns, and their strides in elements."""
     axes = _matrix_axes(view_shape(view.value))
     assert axes
     row, col = axes

@@ -34,7 +34,7 @@ def _exact_route(source: Scalar, target: Scalar) -> list[Scalar] | None:
 
 
 def _wrapping_route(source: Scalar, target: Scalar) -> list[Scalar] | None:
-    """To an integer that is at least as wide as the target. The store drops its high bits."""
+    """The conversions to an integer no narrower than the target, whose high bits the store drops."""
     if not target.is_integer:
         return None
     if source.is_integer:

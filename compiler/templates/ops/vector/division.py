@@ -21,7 +21,7 @@ from compiler.templates.ops.vector.precision import (
 
 
 def quotient(lhs: Register, rhs: Register) -> Register:
-    """As precise as the op asks for. `pto.vdiv` takes neither bytes nor unsigned integers."""
+    """Divides as precisely as the op asks. `pto.vdiv` takes no bytes and no unsigned integers."""
     if lhs.element.is_float:
         return precise_quotient(lhs, rhs) if is_precise(lhs.t) else lhs / rhs
     if lhs.element.bits == 8:
@@ -51,7 +51,7 @@ def _unsigned_quotient(lhs: Register, rhs: Register) -> Register:
 
 
 def _map_pairs(t: Emitter, compute: Callable[[Register, Register], Register]) -> None:
-    """Of two tiles, or of a tile and a scalar on either side."""
+    """Applies `compute` to the elements of two tiles, or of a tile and a scalar on either side."""
     if t.op.has("src1"):
         map_elements(t, compute)
     elif isinstance(t.op["src"].type, TileType):

@@ -27,7 +27,7 @@ _LOW_HALF = 0xFFFF
 
 
 class Scale(NamedTuple):
-    """For the tiles `exp`, `max` and `scaling`."""
+    """The registers that go into the tiles `exp`, `max` and `scaling`."""
 
     exponent: Register
     peak: Register
