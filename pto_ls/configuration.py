@@ -3,10 +3,10 @@
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 from compiler.wording import closest, did_you_mean, one_of
-from pto_ls.flags import CHOICES, PTOAS_VERSION, UsageError, check_version
+from pto_ls.flags import CHOICES, PTOAS_VERSION, Settings, UsageError, check_version
 
 FILE_NAMES = ("pto-ls.toml", "pyproject.toml")
 _LISTS = ("select", "ignore")
@@ -16,19 +16,23 @@ class Layer(NamedTuple):
     """Settings from one place. Of several layers, the first that has a setting decides it."""
 
     origin: str
-    settings: Mapping[str, Any]
+    settings: Settings
+
+
+class Override(Settings):
+    paths: Sequence[str]
 
 
 class Configuration(NamedTuple):
     path: Path
-    settings: Mapping[str, Any]
-    overrides: Sequence[Mapping[str, Any]]
+    settings: Settings
+    overrides: Sequence[Override]
 
     def layer_for(self, file: Path) -> Layer:
-        settings = dict(self.settings)
+        settings = self.settings.copy()
         for override in self.overrides:
             if self._matches(override["paths"], file):
-                settings |= override
+                settings.update(cast(Settings, override))
         return Layer(self.path.name, settings)
 
     def excludes(self, file: Path) -> bool:
@@ -92,10 +96,10 @@ def _read(path: Path) -> Configuration | None:
             check_settings(override, "paths")
     except (OSError, ValueError, UsageError) as error:
         raise UsageError(f"{path}: {error}") from None
-    return Configuration(path, table, overrides)
+    return Configuration(path, cast(Settings, table), overrides)
 
 
-def check_settings(settings: Mapping[str, Any], *other_lists: str) -> None:
+def check_settings(settings: Mapping[str, object], *other_lists: str) -> None:
     lists = (*_LISTS, *other_lists)
     for key, value in settings.items():
         if key in CHOICES:

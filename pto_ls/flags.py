@@ -1,7 +1,7 @@
 """The flags of ptoas, in all the spellings that LLVM's command line allows."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Final, NamedTuple, TypedDict, cast
 
 from compiler.targets import ARCH_NAMES, CHIP_NAMES
 from compiler.versions import parse_version
@@ -18,7 +18,33 @@ CHOICES = {
     "backend": ("emitc", "vpto"),
     "sync": ("manual", "insert", "barriers"),
 }
-PTOAS_VERSION = "ptoas-version"  # the name of both the flag and the setting
+PTOAS_VERSION: Final = "ptoas-version"  # the name of both the flag and the setting
+
+_Release = TypedDict("_Release", {"ptoas-version": str}, total=False)
+
+
+class Settings(_Release, total=False):
+    """What flags, configuration files and the editor ask for, once its values are checked.
+
+    Any other field of `Options` may be here too, under its own name.
+    """
+
+    arch: str
+    level: str
+    backend: str | None
+    sync: str
+    # Which files are checked, and which findings are shown.
+    exclude: Sequence[str]
+    select: Sequence[str]
+    ignore: Sequence[str]
+    # What a compilation prints besides its output.
+    print_before: Sequence[str]
+    print_after: Sequence[str]
+    print_final: bool
+    print_seam: bool
+    seam_file: str
+    generic: bool
+    timing: bool
 
 
 def check_version(name: str, value: object) -> None:
@@ -158,13 +184,14 @@ _LISTS = ("print_before", "print_after")
 
 
 class ParsedFlags(NamedTuple):
-    settings: dict[str, Any]
+    settings: Settings
     notes: list[str]  # one for each flag that is not implemented
     rest: list[str]  # the words that are no flags of ptoas
 
 
 def parse_flags(words: Sequence[str]) -> ParsedFlags:
-    parsed = ParsedFlags({}, [], [])
+    settings: dict[str, object] = {}
+    parsed = ParsedFlags(cast(Settings, settings), [], [])
     setters: dict[str, str] = {}
     left, is_planned = iter(words), True
     for word in left:
@@ -182,9 +209,9 @@ def parse_flags(words: Sequence[str]) -> ParsedFlags:
                 earlier = setters.setdefault(flag.setting, name)
                 if earlier != name and flag.setting in ("sync", "output"):
                     raise UsageError(f"--{earlier} and --{name} exclude each other")
-                _set(parsed.settings, flag.setting, value if flag.takes else flag.value)
+                _set(settings, flag.setting, value if flag.takes else flag.value)
             elif flag.setting in _WHEN_OFF:
-                parsed.settings.setdefault(flag.setting, _WHEN_OFF[flag.setting])
+                settings.setdefault(flag.setting, _WHEN_OFF[flag.setting])
             if name == "enable-plan-memory":
                 is_planned = value == "true"
     if not is_planned and parsed.settings.get("level") != "level3":
@@ -212,9 +239,10 @@ def _value(name: str, attached: str | None, following: Iterator[str]) -> str:
     return value
 
 
-def _set(settings: dict[str, Any], setting: str, value: object) -> None:
+def _set(settings: dict[str, object], setting: str, value: object) -> None:
     if setting in _LISTS:
-        value = (*settings.get(setting, ()), *str(value).split(","))
+        earlier = cast(Sequence[str], settings.get(setting, ()))
+        value = (*earlier, *str(value).split(","))
     settings[setting] = value
 
 

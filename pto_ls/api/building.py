@@ -104,9 +104,9 @@ class Function:
         self,
         name: str,
         /,
-        *operands: Any,
+        *operands: object,
         attributes: Mapping[str, str] | None = None,
-        **parts: Any,
+        **parts: object,
     ) -> Any:
         """Gives the op's result: None, one value, or a tuple of several.
 
@@ -163,9 +163,9 @@ class Function:
         self,
         name: str,
         /,
-        *operands: Any,
+        *operands: object,
         attributes: Mapping[str, str] | None = None,
-        **parts: Any,
+        **parts: object,
     ) -> Iterator[Sequence[Value]]:
         """An op with one region that has no arguments, such as `pto.vecscope`, and its results."""
         if len((spec := _declared(name)).regions) != 1:
@@ -182,7 +182,7 @@ class Function:
     def _add(
         self,
         spec: OpSpec,
-        operands: Sequence[Any],
+        operands: Sequence[object],
         parts: Mapping[str, Any],
         attributes: Mapping[str, str] | None,
     ) -> Op:
@@ -192,7 +192,7 @@ class Function:
         known = [*spec.operands, *spec.results, *spec.attributes]
         if unknown := next((key for key in given if key not in known), None):
             raise TypeError(f"`{spec.name}` has no `{unknown}`; it has {one_of(known, 'and')}")
-        made: dict[str, Any] = {}
+        made: dict[str, object] = {}
         for role, kind in spec.operands.items():
             made[role] = self._operands(given.get(role), kind, f"`{role}` of `{spec.name}`")
         for role, kind in spec.results.items():
@@ -211,7 +211,7 @@ class Function:
         op.attributes |= texts
         return op
 
-    def _operands(self, given: Any, kind: Kind, what: str) -> list[Value]:
+    def _operands(self, given: object, kind: Kind, what: str) -> list[Value]:
         several = [] if given is None else given if isinstance(given, Sequence) else [given]
         if len(several) < kind.least:
             raise TypeError(f"{what} is missing")

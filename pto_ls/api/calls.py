@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, cast, get_args
 
 from compiler import diagnostics
 from compiler.dialect.ir import Op
@@ -13,7 +13,7 @@ from compiler.frontend.limits import MOST_BYTES
 from compiler.pipeline.options import Backend, Level, Sync
 from compiler.syntax.printer import print_op
 from compiler.wording import one_of
-from pto_ls import files
+from pto_ls import files, flags
 from pto_ls.analysis.checks import checking
 from pto_ls.analysis.checks.reading import options_from, read
 from pto_ls.api.building import Module
@@ -192,7 +192,7 @@ def launch(
     return findings
 
 
-def _settings(source: Source, version: str | None, **given: str | None) -> dict[str, Any]:
+def _settings(source: Source, version: str | None, **given: str | None) -> flags.Settings:
     """The settings that are given, once checked. A `Program` remembers its arch and version."""
     if isinstance(source, Program):
         given["arch"] = given["arch"] or source.arch
@@ -207,7 +207,7 @@ def _settings(source: Source, version: str | None, **given: str | None) -> dict[
         except UsageError as error:
             raise ValueError(str(error)) from None
         settings[PTOAS_VERSION] = version
-    return settings
+    return cast(flags.Settings, settings)
 
 
 def _text_of(source: Source) -> str:

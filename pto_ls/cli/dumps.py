@@ -3,18 +3,17 @@
 import sys
 import time
 from collections import Counter
-from collections.abc import Mapping
-from typing import Any
 
 from compiler.dialect.ir import Op
 from compiler.frontend.document import PROGRAM_DIVIDER
 from compiler.pipeline.manager import SEAM, Compilation, Observer
 from compiler.syntax.printer import print_op
 from pto_ls import files
+from pto_ls.flags import Settings
 
 
 class Dumps(Observer):
-    def __init__(self, settings: Mapping[str, Any]) -> None:
+    def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.seconds: Counter[str] = Counter()
         self.last: Op | None = None
@@ -52,6 +51,8 @@ class Dumps(Observer):
         return print_op(module, generic=self.settings.get("generic", False), named=True)
 
     def _dump(self, when: str, name: str, module: Op) -> None:
-        if not {name, "*"}.isdisjoint(self.settings.get(f"print_{when.lower()}", ())):
+        before, after = self.settings.get("print_before", ()), self.settings.get("print_after", ())
+        asked = before if when == "Before" else after
+        if name in asked or "*" in asked:
             heading = f"// -----// IR Dump {when} {name} ({name}) //----- //"
             print(heading, self._text(module), sep="\n", file=sys.stderr)

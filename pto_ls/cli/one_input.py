@@ -1,8 +1,7 @@
 """What `compile`, `opt` and `encode` share: one file in, and one out if it has no error."""
 
 from argparse import ArgumentParser
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable
 
 from compiler.diagnostics import CompileError, Diagnostic, Severity, errors
 from compiler.dialect.ir import Op
@@ -15,7 +14,7 @@ from pto_ls.analysis.checks.reading import options_from
 from pto_ls.cli import arguments
 from pto_ls.cli.dumps import Dumps
 from pto_ls.cli.formats.text import print_diagnostics
-from pto_ls.flags import UsageError
+from pto_ls.flags import Settings, UsageError
 
 
 def file_parser(command: str, description: str) -> ArgumentParser:
@@ -26,7 +25,7 @@ def file_parser(command: str, description: str) -> ArgumentParser:
     return parser
 
 
-def load(path: str, settings: Mapping[str, Any]) -> Document | None:
+def load(path: str, settings: Settings) -> Document | None:
     """A file that has no error. Otherwise None, and the errors are printed."""
     try:
         text = files.read(path).text
@@ -44,7 +43,7 @@ def load(path: str, settings: Mapping[str, Any]) -> Document | None:
 def translate(
     source: str,
     target: str,
-    settings: Mapping[str, Any],
+    settings: Settings,
     work: Callable[[Op, Compilation], str],
     *observers: Observer,
 ) -> int:

@@ -32,7 +32,7 @@ from compiler.simulator.machine import STEP_LIMIT, Settings
 from compiler.simulator.numerics.elements import is_whole
 from compiler.targets import ARCH_NAMES
 from compiler.wording import closest, counted, did_you_mean, one_of
-from pto_ls import api, files
+from pto_ls import api, files, flags
 from pto_ls.analysis.checks.reading import read
 from pto_ls.api.program import Kernel
 from pto_ls.cli.arguments import parse_own
@@ -140,7 +140,9 @@ def main(arguments: list[str]) -> int:
     options, text = parse_own(_parser(), arguments), ""
     try:
         text = files.read(options.file).text
-        stated = {"arch": ARCH_NAMES[options.pto_arch].name} if options.pto_arch else {}
+        stated: flags.Settings = (
+            {"arch": ARCH_NAMES[options.pto_arch].name} if options.pto_arch else {}
+        )
         if options.ptoas_version is not None:
             check_version(f"--{PTOAS_VERSION}", options.ptoas_version)
             stated[PTOAS_VERSION] = options.ptoas_version

@@ -1,21 +1,19 @@
 """Our own requests about the options of a file, for a status bar."""
 
-from typing import Any
-
 from pto_ls.analysis.checks.reading import effective_choices
 from pto_ls.server.routes import given, handles
 from pto_ls.server.session import Session
 
 
 @handles("pto/fileOptions")
-def file_options(ls: Session, params: Any) -> dict[str, dict[str, str]]:
+def file_options(ls: Session, params: object) -> dict[str, dict[str, str]]:
     """`{uri}` gives `{arch, level, backend, sync}`, each as `{value, origin}`."""
     choices = effective_choices(ls.opened(given(params, "uri", str)).buffer.reading)
     return {name: {"value": value, "origin": origin} for name, (value, origin) in choices.items()}
 
 
 @handles("pto/setFileOption")
-def set_file_option(ls: Session, params: Any) -> dict[str, dict[str, str]]:
+def set_file_option(ls: Session, params: object) -> dict[str, dict[str, str]]:
     """`{uri, name, value}` holds until the file is closed; "auto" takes it back."""
     choices = ls.settings.by_file.setdefault(ls.opened(given(params, "uri", str)).uri, {})
     choices[given(params, "name", str)] = given(params, "value", str)

@@ -1,7 +1,6 @@
 """Start and end, settings, and keeping the text and its diagnostics in step with the editor."""
 
 from contextlib import suppress
-from typing import Any
 
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
@@ -122,7 +121,7 @@ def _forget(ls: Session, uri: str) -> OpenFile | None:
     return file
 
 
-async def pull_diagnostics(ls: Session, params: lsp.DocumentDiagnosticParams) -> dict[str, Any]:
+async def pull_diagnostics(ls: Session, params: lsp.DocumentDiagnosticParams) -> dict[str, object]:
     file = ls.files.get(params.text_document.uri)
     if file and not ls.can("workspace.diagnostics.refresh_support"):
         await ls.settled(file)

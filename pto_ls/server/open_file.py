@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from lsprotocol import types as lsp
 from pygls.uris import to_fs_path
@@ -47,7 +46,7 @@ class Translator:
     def workspace_edit(self, edits: Iterable[Edit]) -> lsp.WorkspaceEdit:
         return lsp.WorkspaceEdit(changes={self.uri: self.text_edits(edits)})
 
-    def diagnostic(self, found: Diagnostic) -> Any:
+    def diagnostic(self, found: Diagnostic) -> dict[str, object]:
         """A diagnostic as plain JSON, since hundreds may be sent for one keystroke."""
         related = [
             {"location": {"uri": self.uri, "range": self._plain_range(span)}, "message": note}

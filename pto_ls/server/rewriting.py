@@ -1,7 +1,6 @@
 """Code actions, rename and formatting."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
@@ -22,7 +21,7 @@ _KINDS = ["quickfix", "refactor.inline", "refactor.rewrite", _FIX_ALL]
 
 
 @handles(lsp.TEXT_DOCUMENT_CODE_ACTION, lsp.CodeActionOptions(_KINDS))
-async def code_actions(ls: Session, params: lsp.CodeActionParams) -> list[dict[str, Any]]:
+async def code_actions(ls: Session, params: lsp.CodeActionParams) -> list[dict[str, object]]:
     file, only = ls.file(params), params.context.only
 
     def is_wanted(kind: str) -> bool:
@@ -43,14 +42,14 @@ async def code_actions(ls: Session, params: lsp.CodeActionParams) -> list[dict[s
     return actions
 
 
-def _action(file: OpenFile, kind: str, fix: Fix, cured: Diagnostic | None) -> dict[str, Any]:
-    action: dict[str, Any] = {"title": fix.title, "kind": kind}
+def _action(file: OpenFile, kind: str, fix: Fix, cured: Diagnostic | None) -> dict[str, object]:
+    action: dict[str, object] = {"title": fix.title, "kind": kind}
     if cured:
         action |= {"diagnostics": [file.diagnostic(cured)], "isPreferred": fix in cured.fixes[:1]}
     return action | {"edit": file.workspace_edit(fix.edits)}
 
 
-async def _write_flags(ls: Session, file: OpenFile, offset: int) -> list[dict[str, Any]]:
+async def _write_flags(ls: Session, file: OpenFile, offset: int) -> list[dict[str, object]]:
     if not write_flags.is_offered(file.buffer.document, offset, file.buffer.insights):
         return []
     action = {"title": write_flags.TITLE, "kind": _WRITE_FLAGS}

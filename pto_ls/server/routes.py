@@ -1,15 +1,16 @@
 """The table of handlers. A module declares its own with `@handles`; `main` registers them all."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from pygls.exceptions import JsonRpcInvalidParams
 
-H = TypeVar("H", bound=Callable[..., Any])
-ROUTES: dict[str, tuple[Callable[..., Any], Any]] = {}
+H = TypeVar("H", bound=Callable[..., object])
+T = TypeVar("T")
+ROUTES: dict[str, tuple[Callable[..., object], object]] = {}
 
 
-def handles(method: str, options: Any = None) -> Callable[[H], H]:
+def handles(method: str, options: object = None) -> Callable[[H], H]:
     """The handler takes the session, by the name `ls`, and the parameters."""
 
     def record(handler: H) -> H:
@@ -19,7 +20,7 @@ def handles(method: str, options: Any = None) -> Callable[[H], H]:
     return record
 
 
-def given(params: Any, name: str, kind: type) -> Any:
+def given(params: object, name: str, kind: type[T]) -> T:
     """A parameter of one of our own requests, which pygls does not check."""
     if not isinstance(value := getattr(params, name, None), kind):
         raise JsonRpcInvalidParams(f"`{name}` must be given, as {kind.__name__}")

@@ -2,10 +2,11 @@
 
 import asyncio
 import logging
+import typing
 from collections.abc import Callable, Coroutine, Hashable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
@@ -20,7 +21,7 @@ from pto_ls.configuration import Layer
 from pto_ls.flags import UsageError
 from pto_ls.server.open_file import OpenFile, path_of
 from pto_ls.server.protocol import Protocol
-from pto_ls.server.settings import Settings
+from pto_ls.server.settings import EditorSettings
 from pto_ls.version import VERSION
 
 T = TypeVar("T")
@@ -39,16 +40,28 @@ def outdated() -> JsonRpcException:
     return JsonRpcException("the text has changed", lsp.LSPErrorCodes.ContentModified)
 
 
+class _Identified(typing.Protocol):
+    @property
+    def uri(self) -> str: ...
+
+
+class AboutDocument(typing.Protocol):
+    """The parameters of any request that names a document."""
+
+    @property
+    def text_document(self) -> _Identified: ...
+
+
 class Session(LanguageServer):
     protocol: Protocol
 
     def __init__(self) -> None:
         super().__init__("pto-ls", VERSION, protocol_cls=Protocol)
         self.files: dict[str, OpenFile] = {}
-        self.settings = Settings()
+        self.settings = EditorSettings()
         self.supervisor = Supervisor()
         self.pulls_diagnostics = False
-        self._tasks: set[asyncio.Task[Any]] = set()
+        self._tasks: set[asyncio.Task[object]] = set()
         self._shown: set[str] = set()
 
     def can(self, capability: str) -> bool:
@@ -64,7 +77,7 @@ class Session(LanguageServer):
         uris = list(self.workspace.folders) or [self.workspace.root_uri or ""]
         return [path for uri in uris if (path := path_of(uri))]
 
-    def file(self, params: Any) -> OpenFile:
+    def file(self, params: AboutDocument) -> OpenFile:
         """The file that a request is about."""
         return self.opened(params.text_document.uri)
 
@@ -73,14 +86,14 @@ class Session(LanguageServer):
             raise JsonRpcInvalidParams(f"{uri} is not open")
         return self.files[uri]
 
-    def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+    def spawn(self, work: Coroutine[object, None, T]) -> asyncio.Task[T]:
         """Runs a notification's work as a task, since pygls never forgets an async handler."""
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._finished)
         return task
 
-    def _finished(self, task: asyncio.Task[Any]) -> None:
+    def _finished(self, task: asyncio.Task[object]) -> None:
         self._tasks.discard(task)
         error = None if task.cancelled() else task.exception()
         if error and getattr(error, "code", None) != lsp.LSPErrorCodes.ContentModified:

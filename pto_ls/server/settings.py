@@ -1,38 +1,39 @@
 """The editor's settings (section `pto`), for each workspace folder, and choices for one file."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import cast
 
 from pto_ls.configuration import Configurations, Layer
-from pto_ls.flags import CHOICES, PTOAS_VERSION, check_version
+from pto_ls.flags import CHOICES, PTOAS_VERSION, Settings, check_version
 from pto_ls.server.open_file import path_of
 
 SECTION = "pto"
 
 
-def _chosen(values: Mapping[str, Any]) -> dict[str, Any]:
+def _chosen(values: Mapping[str, object]) -> Settings:
     """Anything else, such as "auto", leaves the choice to the next layer."""
-    return {key: values[key] for key, choices in CHOICES.items() if values.get(key) in choices}
+    chosen = {key: values[key] for key, choices in CHOICES.items() if values.get(key) in choices}
+    return cast(Settings, chosen)
 
 
-def _version(values: Mapping[str, Any]) -> dict[str, str]:
+def _version(values: Mapping[str, object]) -> Settings:
     if (version := values.get("ptoasVersion") or "auto") == "auto":
         return {}
     check_version(f"the setting `{SECTION}.ptoasVersion`", version)
-    return {PTOAS_VERSION: version}
+    return {PTOAS_VERSION: str(version)}
 
 
-class Settings:
+class EditorSettings:
     def __init__(self) -> None:
-        self.by_folder: dict[str, Mapping[str, Any]] = {"": {}}  # "" is for every other file
-        self.by_file: dict[str, dict[str, Any]] = {}
+        self.by_folder: dict[str, Mapping[str, object]] = {"": {}}  # "" is for every other file
+        self.by_file: dict[str, dict[str, object]] = {}
         self.configurations = Configurations()
 
     def take(self, values: object, folder: str = "") -> None:
         if isinstance(values, Mapping):
             self.by_folder[folder and folder.rstrip("/") + "/"] = values
 
-    def of(self, uri: str) -> Mapping[str, Any]:
+    def of(self, uri: str) -> Mapping[str, object]:
         return self.by_folder[max((f for f in self.by_folder if uri.startswith(f)), key=len)]
 
     def editor_layers(self, uri: str) -> list[Layer]:

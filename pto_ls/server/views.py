@@ -1,7 +1,6 @@
 """Views into the compiler: its output, memory maps, and the code lens that leads to them."""
 
 from functools import partial
-from typing import Any
 
 from lsprotocol import types as lsp
 
@@ -14,7 +13,7 @@ from pto_ls.server.session import Session
 
 
 @handles("pto/compiled")
-async def compiled(ls: Session, params: Any) -> dict[str, Any]:
+async def compiled(ls: Session, params: object) -> dict[str, object]:
     """`{uri, output}` gives `{text, language, sources, error}`."""
     file, output = ls.opened(given(params, "uri", str)), given(params, "output", str)
     try:
@@ -25,13 +24,13 @@ async def compiled(ls: Session, params: Any) -> dict[str, Any]:
 
 
 @handles("pto/passes")
-def passes(ls: Session, params: Any) -> dict[str, list[str]]:
+def passes(ls: Session, params: object) -> dict[str, list[str]]:
     """`{uri}` gives `{passes}`; each can follow `after:` as an output."""
     return {"passes": pass_names(ls.opened(given(params, "uri", str)).buffer.reading)}
 
 
 @handles("pto/memoryMap")
-async def memory_map(ls: Session, params: Any) -> dict[str, str | None]:
+async def memory_map(ls: Session, params: object) -> dict[str, str | None]:
     """`{uri, line}` gives `{svg, error}`."""
     file, line = ls.opened(given(params, "uri", str)), given(params, "line", int)
     try:

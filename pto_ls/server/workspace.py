@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, suppress
-from typing import Any
 from uuid import uuid4
 
 from lsprotocol import types as lsp
@@ -81,7 +80,7 @@ async def _progress(ls: Session, title: str) -> AsyncIterator[str | None]:
 
 
 @handles("pto/checkWorkspace")
-async def check_workspace(ls: Session, params: Any) -> dict[str, Any]:
+async def check_workspace(ls: Session, params: object) -> dict[str, object]:
     """The findings of the files that are not open; the open ones have theirs already."""
     uris = await asyncio.to_thread(lambda: list(_closed_files(ls)))
     checked = []
@@ -98,7 +97,7 @@ async def check_workspace(ls: Session, params: Any) -> dict[str, Any]:
     return {"files": checked}
 
 
-async def _findings(ls: Session, uri: str) -> list[Any]:
+async def _findings(ls: Session, uri: str) -> list[dict[str, object]]:
     text = ""
     try:
         text = _text_of(uri)

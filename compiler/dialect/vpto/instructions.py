@@ -46,6 +46,6 @@ class MaskedLanes(NamedTuple):
     role: str
 
 
-def takes_any_address(spec: OpSpec, dist: str | None) -> bool:
+def takes_any_address(spec: OpSpec, dist: object) -> bool:
     is_one_lane = dist in _SINGLE_LANES or spec.pipe is Pipe.S
     return is_one_lane or spec.fact(Unaligned) is not None

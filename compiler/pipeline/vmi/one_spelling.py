@@ -5,7 +5,6 @@ become the op for their access pattern. Ops that are made of others are taken ap
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from compiler.chip import Space
 from compiler.dialect.builder import Builder
@@ -91,7 +90,7 @@ def _renamed(build: Builder, op: Op) -> Sequence[Value]:
     return new
 
 
-def _make(build: Builder, name: str, *operands: Any, **parts: Any) -> Sequence[Value]:
+def _make(build: Builder, name: str, *operands: object, **parts: object) -> Sequence[Value]:
     results: Sequence[Value] = build.op(_VMI + name, *operands, **parts).results
     return results
 

@@ -6,7 +6,6 @@ branch that they emit. Where the bounds are constants that need none, none is em
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 from xdsl.ir import Block, Region
 
@@ -20,7 +19,7 @@ from compiler.dialect.fields import types_of
 from compiler.dialect.ir import Op, Value, owner, producer
 from compiler.dialect.registry import lookup
 from compiler.dialect.standard.func import CAST
-from compiler.dialect.types import F32, I1, I64, INDEX, Attr, Scalar, TileType
+from compiler.dialect.types import F32, I1, I64, INDEX, Attr, Scalar, TileType, Type
 from compiler.dialect.vpto.instructions import signless, takes_any_address
 from compiler.dialect.vpto.vector.rules import SCOPES
 from compiler.templates.builder.buffers import Tile, View
@@ -97,7 +96,7 @@ class Emitter:
             return self.converted(self.converted(value, F32), target)
         return self.builder.value(f"arith.{_conversion(source, target)}", value, result=target)
 
-    def emit(self, name: str, /, *given: Any, **parts: Any) -> Op:
+    def emit(self, name: str, /, *given: object, **parts: object) -> Op:
         """The op `pto.NAME`, as for `Builder.op`. A `Size` takes its operand's type."""
         spec = lookup(f"pto.{name}")
         assert spec, f"there is no op pto.{name}"
@@ -109,7 +108,7 @@ class Emitter:
                 parts[role] = self._operand(parts[role], kind.only)
         return self.builder.op(spec.name, **parts)
 
-    def _require_blocks(self, parts: Iterable[Any]) -> None:
+    def _require_blocks(self, parts: Iterable[object]) -> None:
         for tile in (part.tile for part in parts if isinstance(part, Pointer)):
             if not tile or tile.type.space is not Space.VEC:
                 continue
@@ -154,10 +153,10 @@ class Emitter:
         with at.when(at.value("arith.cmpi", lhs, rhs, predicate="ne", result=I1)):
             at.op("pto.trap")
 
-    def _operand(self, given: Any, type: Any) -> Any:
+    def _operand(self, given: object, type: Type | None) -> object:
         if isinstance(given, list | tuple):
             return [self._operand(one, type) for one in given]
-        if isinstance(given, int | Index) and type:
+        if isinstance(given, int | Index) and isinstance(type, Scalar):
             return self.integer(given, type)
         return given.value if isinstance(given, Held) else given
 

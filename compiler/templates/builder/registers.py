@@ -1,7 +1,5 @@
 """Vector and mask registers. A register knows its active lanes, so `a * b + 1` needs no mask."""
 
-from typing import Any
-
 from compiler.dialect.ir import Value
 from compiler.dialect.types import I16, MaskType, Scalar
 from compiler.dialect.vpto.instructions import lanes_of, signed
@@ -31,13 +29,13 @@ class Mask(Held):
         bits: int = self.value.type.bits
         return bits
 
-    def make(self, name: str, element: Scalar, /, *given: Any, **parts: Any) -> "Register":
+    def make(self, name: str, element: Scalar, /, *given: object, **parts: object) -> "Register":
         """The result of any instruction that gives a register."""
         op = self.t.emit(name, *given, result=register_of(element), **parts)
         return Register(self, op.result)
 
     def make_pair(
-        self, name: str, element: Scalar, /, *given: Any, **parts: Any
+        self, name: str, element: Scalar, /, *given: object, **parts: object
     ) -> tuple["Register", "Register"]:
         """The results of an instruction that gives a low and a high register."""
         type = register_of(element)
@@ -69,7 +67,7 @@ class Mask(Held):
         rest = active.mask.full(other, active.element)
         return active.mask.make("vsel", active.element, active, rest, self)
 
-    def derived(self, name: str, *given: Any, bits: int = 0, **parts: Any) -> "Mask":
+    def derived(self, name: str, *given: object, bits: int = 0, **parts: object) -> "Mask":
         type = MaskType(bits or self.bits)
         return Mask(self.t, self.t.emit(name, self, *given, result=type, **parts).result)
 
@@ -102,7 +100,7 @@ class Register(Held):
     def under(self, mask: Mask) -> "Register":
         return Register(mask, self.value)
 
-    def apply(self, name: str, *others: Number, **parts: Any) -> "Register":
+    def apply(self, name: str, *others: Number, **parts: object) -> "Register":
         """An instruction that takes this register, others and a mask, and keeps the type."""
         given = [_scalar(self.t, other, self.element) for other in others]
         return self.mask.make(name, self.element, self, *given, mask=self.mask, **parts)

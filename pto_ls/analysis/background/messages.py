@@ -2,7 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from pto_ls.analysis.background.tasks import Work
 from pto_ls.configuration import Layer
@@ -16,13 +16,13 @@ class Job(NamedTuple):
     purpose: Hashable  # a newer job for the same file and purpose replaces this one
     text: str
     layers: Sequence[Layer]
-    task: Callable[[Work], Any]
+    task: Callable[[Work], object]
 
 
 class Reply(NamedTuple):
     number: int
     state: Literal["working", "done", "replaced", "failed"]
-    value: Any = None
+    value: object = None
 
 
 def frame(message: Job | Reply) -> bytes:

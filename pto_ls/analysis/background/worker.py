@@ -9,7 +9,7 @@ import pickle
 import sys
 import threading
 from collections.abc import Hashable
-from typing import IO, Any
+from typing import IO
 
 from compiler.dialect.ir import Op
 from compiler.pipeline.manager import Compilation, Observer
@@ -61,7 +61,7 @@ class _Worker(Observer):
             except Exception as error:
                 self._reply(Reply(job.number, "failed", repr(error)))
 
-    def _do(self, job: Job) -> Any:
+    def _do(self, job: Job) -> object:
         previous, stage = self._files.pop(job.file, (None, PipelineStage(Recorder)))
         reading = read(job.text, job.layers, previous)
         self._files[job.file] = reading, stage

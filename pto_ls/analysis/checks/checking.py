@@ -4,10 +4,10 @@ import re
 import traceback
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import PurePath
-from typing import Any, Literal
+from typing import Literal
 
 from compiler.diagnostics import Diagnostic, Severity, Span
 from compiler.frontend.document import Document, capped
@@ -16,6 +16,7 @@ from compiler.pipeline.options import Options
 from pto_ls.analysis.fixes import fixers_for
 from pto_ls.analysis.text.places import node_at, owner_of_chunk
 from pto_ls.configuration import selects
+from pto_ls.flags import Settings
 
 Stage = Literal["verify", "pipeline"]
 IGNORE_COMMENT = re.compile(r"pto-ls:[ ]*ignore\[([\w\s,*-]*)\]")
@@ -26,7 +27,7 @@ def check(
     document: Document,
     options: Options | Sequence[Options],
     stage: Stage = "pipeline",
-    settings: Mapping[str, Any] | None = None,
+    settings: Settings | None = None,
 ) -> list[Diagnostic]:
     return presented(document, raw_findings(document, options, stage), settings or {})
 
@@ -51,15 +52,13 @@ def verifier_findings(document: Document) -> list[Diagnostic]:
 
 
 def presented(
-    document: Document, found: Sequence[Diagnostic], settings: Mapping[str, Any]
+    document: Document, found: Sequence[Diagnostic], settings: Settings
 ) -> list[Diagnostic]:
     """Findings as the user sees them: filtered, with fixes, and with their Python lines."""
     return [amended(document, finding) for finding in capped(wanted(document, found, settings))]
 
 
-def wanted(
-    document: Document, found: Sequence[Diagnostic], settings: Mapping[str, Any]
-) -> list[Diagnostic]:
+def wanted(document: Document, found: Sequence[Diagnostic], settings: Settings) -> list[Diagnostic]:
     """The findings that neither the settings nor a comment silence."""
     if is_hugin_project(document.text):
         message = f"{HUGIN_PROJECT}; it is not checked"

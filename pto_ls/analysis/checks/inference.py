@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
-from typing import Any
 
 from compiler.dialect.interfaces.signals import BufferLock, PipeFlag
 from compiler.dialect.interfaces.views import Rebinds
@@ -13,7 +12,7 @@ from compiler.frontend.document import Program, stated_arch
 from compiler.frontend.tree import Unit
 from compiler.targets import VPTO_ARCH
 from pto_ls.configuration import Layer
-from pto_ls.flags import UsageError, parse_flags
+from pto_ls.flags import Settings, UsageError, parse_flags
 
 _RUN_LINE = re.compile(r"// RUN:(?:(?!// RUN:).)*?\bptoas\b((?:\\\r?\n\s*// RUN:|[^\n|])*)")
 # VPTO ops that the C++ back end takes too.
@@ -27,7 +26,7 @@ def from_run_line(text: str) -> Iterator[Layer]:
 
 
 @lru_cache(maxsize=64)
-def _run_settings(command: str) -> dict[str, Any]:
+def _run_settings(command: str) -> Settings:
     try:
         return parse_flags(re.sub(r"\\\s*// RUN:", " ", command).split()).settings
     except UsageError:  # a comment is being typed, or tests a bad flag on purpose
@@ -41,7 +40,7 @@ def from_content(text: str, program: Program) -> Iterator[Layer]:
     if "pto.backend" in module_attributes(program):
         yield Layer("pto.backend", {"backend": None})
     if any(map(_needs_vpto, specs)):
-        arch = {} if stated_arch(text, program.span) else _vpto_arch(specs)
+        arch: Settings = {} if stated_arch(text, program.span) else _vpto_arch(specs)
         yield Layer("its VPTO or VMI ops", {"backend": "vpto", **arch})
     if places_tiles(units):
         yield Layer("its tiles' addresses", {"level": "level3"})
@@ -74,7 +73,7 @@ def module_attributes(program: Program) -> dict[str, Attr]:
     return {key: value for node in outer for key, value in node.statement.attributes.items()}
 
 
-def _vpto_arch(specs: Collection[OpSpec]) -> dict[str, str]:
+def _vpto_arch(specs: Collection[OpSpec]) -> Settings:
     """VPTO is for A5, but for the `pto.ub` ops of A2/A3."""
     is_older = any(spec.name.startswith("pto.ub.") for spec in specs)
     return {} if is_older else {"arch": VPTO_ARCH.name}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
 from itertools import zip_longest
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from compiler.chip import Arch
 from compiler.frontend.document import Document, Program
@@ -12,7 +12,7 @@ from compiler.targets import DEFAULT_ARCH
 from compiler.versions import parse_version
 from pto_ls.analysis.checks.inference import from_content, from_run_line, module_attributes
 from pto_ls.configuration import Layer
-from pto_ls.flags import PTOAS_VERSION
+from pto_ls.flags import PTOAS_VERSION, Settings
 
 _OPTION_NAMES = [field.name for field in fields(Options)]
 
@@ -20,14 +20,14 @@ _OPTION_NAMES = [field.name for field in fields(Options)]
 class ProgramSettings(NamedTuple):
     """The settings in force for one program."""
 
-    settings: Mapping[str, Any]
+    settings: Settings
     origins: Mapping[str, str]  # of each setting that is not ptoas's default
 
 
 class Reading(NamedTuple):
     document: Document
     options: Sequence[Options]  # of each program
-    settings: Mapping[str, Any]  # of the whole file, without what a program's content asks for
+    settings: Settings  # of the whole file, without what a program's content asks for
     choices: Sequence[ProgramSettings]  # of each program
 
 
@@ -54,10 +54,10 @@ def read(
 def _choice(layers: Sequence[Layer]) -> ProgramSettings:
     settings = {key: value for layer in reversed(layers) for key, value in layer.settings.items()}
     origins = {key: layer.origin for layer in reversed(layers) for key in layer.settings}
-    return ProgramSettings(settings, origins)
+    return ProgramSettings(cast(Settings, settings), origins)
 
 
-def inferred_settings(text: str, program: Program) -> Mapping[str, Any]:
+def inferred_settings(text: str, program: Program) -> Settings:
     """The settings that a program's content asks for."""
     return _choice(list(from_content(text, program))).settings
 
@@ -90,10 +90,10 @@ def effective_choices(reading: Reading, index: int = 0) -> dict[str, tuple[str, 
         if attribute in stated:
             choices[name] = str(stated[attribute].plain), attribute
     given = (name for name in defaults if settings.get(name))
-    return choices | {name: (settings[name], origins[name]) for name in given}
+    return choices | {name: (str(settings.get(name)), origins[name]) for name in given}
 
 
-def options_from(settings: Mapping[str, Any]) -> Options:
-    given = {name: settings[name] for name in _OPTION_NAMES if name in settings}
+def options_from(settings: Settings) -> Options:
+    given: dict[str, Any] = {key: value for key, value in settings.items() if key in _OPTION_NAMES}
     version = settings.get(PTOAS_VERSION)
     return Options(**given, version=parse_version(version) if version else None)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from compiler.analysis.integers import Integers
 from compiler.chip import REGISTER_BYTES
@@ -93,14 +93,14 @@ class PartEmitter(Builder):
             self._made[key] = self.op(name, *operands, **parts).results
         return self._made[key]
 
-    def value(self, name: str, /, *operands: Any, **parts: Any) -> Value:
+    def value(self, name: str, /, *operands: Value, **parts: object) -> Value:
         return self.results(name, *operands, **parts)[0]
 
-    def like(self, name: str, first: Value, *operands: Value, **parts: Any) -> Value:
+    def like(self, name: str, first: Value, *operands: Value, **parts: object) -> Value:
         """An op whose result has the type of its first operand."""
         return self.value(name, first, *operands, result=first.type, **parts)
 
-    def everywhere(self, name: str, first: Value, *operands: Value, **parts: Any) -> Value:
+    def everywhere(self, name: str, first: Value, *operands: Value, **parts: object) -> Value:
         """The same, with every lane active."""
         return self.like(name, first, *operands, self.all_on(width_of(first)), **parts)
 

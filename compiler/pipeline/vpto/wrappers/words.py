@@ -1,7 +1,6 @@
 """Builds the 64-bit control words of instructions, folding what is constant."""
 
 from collections.abc import Callable
-from typing import Any
 
 from compiler.chip import Arch
 from compiler.dialect.builder import Builder
@@ -35,7 +34,7 @@ class Words(Builder):
             return self.constant(word, I1 if isinstance(word, bool) else I64)
         return word
 
-    def emit(self, name: str, *operands: Word, **parts: Any) -> Op:
+    def emit(self, name: str, *operands: Word, **parts: object) -> Op:
         return self.op(f"pto.{name}", *map(self.word, operands), **parts)
 
     def compute(self, name: str, lhs: Word, rhs: Word) -> Word:

@@ -1,7 +1,5 @@
 """Copies out of an accumulator, which the fixpipe converts and lays out on the way."""
 
-from typing import Any
-
 from compiler.analysis.strides import view_layout
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Space
 from compiler.dialect.rules import Elements
@@ -53,7 +51,7 @@ _SPLITS = {"dual_mode_split_m": "split_m", "dual_mode_split_n": "split_n"}
 _ACTIVATES = with_attribute("reluPreMode", "no_relu", "normal_relu")
 
 
-def _conversion(t: Emitter) -> dict[str, Any]:
+def _conversion(t: Emitter) -> dict[str, object]:
     source, target = t.op.element("src"), t.op.element("dst")
     factor = t.tile("fp").pointer if t.op.has("fp") else t.op.get("pre_quant_scalar")
     modes = (_SCALINGS if factor else _CASTS)[source.is_float]
@@ -65,7 +63,7 @@ def _conversion(t: Emitter) -> dict[str, Any]:
 
 
 def _drain(
-    t: Emitter, source: Pointer, target: Pointer, extents: Pair, stride: Size, **modes: Any
+    t: Emitter, source: Pointer, target: Pointer, extents: Pair, stride: Size, **modes: object
 ) -> None:
     """`stride` counts the target's elements from one line, or column of fractals, to the next."""
     space = space_of(t.op["dst"].type)
@@ -86,15 +84,19 @@ def _drain(
     t.unverifiable.append(store)
 
 
-def _fractal_modes(t: Emitter, width: Size, element: Scalar) -> dict[str, Any]:
+def _fractal_modes(t: Emitter, width: Size, element: Scalar) -> dict[str, object]:
     """Fractals keep 16 columns; bytes merge two of them, and 32-bit ones can be split in two."""
     if width not in (BLOCK_BYTES // element.bytes, max(FRACTAL_ROWS, BLOCK_BYTES // element.bytes)):
         raise t.op.unsupported(f"into fractals of {element} that are not 32 bytes wide")
     return {"mode": "nz2nz", "split": int(width == FRACTAL_ROWS // 2)}
 
 
-def _store_modes(t: Emitter) -> dict[str, Any]:
-    modes = {"sid": 0, "l2_cache_ctrl": 0, "unit_flag": _UNIT_FLAGS.get(t.op.attr("stPhase"))}
+def _store_modes(t: Emitter) -> dict[str, object]:
+    modes: dict[str, object] = {
+        "sid": 0,
+        "l2_cache_ctrl": 0,
+        "unit_flag": _UNIT_FLAGS.get(t.op.attr("stPhase")),
+    }
     if t.op.attr("atomicType") == "atomic_none":
         return modes
     element = t.op.element("dst")
@@ -133,7 +135,7 @@ def store_fractals(t: Emitter) -> None:
     _drain(t, src.pointer, view.pointer, src.valid, view.strides[1], **modes)
 
 
-def _receivers(t: Emitter) -> dict[str, Any]:
+def _receivers(t: Emitter) -> dict[str, object]:
     """Which vector cores get the data."""
     mode = t.op.attr("accToVecMode")
     if t.op.tile("dst").space is Space.MAT:

@@ -34,7 +34,7 @@ def _exact_route(source: Scalar, target: Scalar) -> list[Scalar] | None:
 
 
 def _wrapping_route(source: Scalar, target: Scalar) -> list[Scalar] | None:
-    """The conversions to an integer no narrower than the target, whose high bits the store drops."""
+    """A route to an integer no narrower than the target, whose high bits the store drops."""
     if not target.is_integer:
         return None
     if source.is_integer:
