@@ -4,9 +4,9 @@ An op lists these in `reaches`, by the operand's name. A pointer with no entry i
 that no analysis knows.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     from compiler.dialect.fields import Fields
@@ -35,15 +35,46 @@ class Bursts(NamedTuple):
     repeats: tuple[tuple[int, int], ...] = ()  # each is a count and a pitch
 
 
-# Gives the number that an operand holds, by name and position; None where it is not known.
-OperandNumbers = Callable[..., int | None]
+class OperandNumbers(Protocol):
+    def __call__(self, name: str, position: int = 0, /) -> int | None:
+        """The number that an operand holds, where that is known. See `MarksPrefix` for masks."""
+
+
+BurstsOf = Callable[["Fields[Any]", OperandNumbers], Bursts | None]
 
 
 @dataclass(frozen=True)
 class Computed:
     """Bytes that follow from the op's scalar operands. None where these do not tell."""
 
-    bursts: Callable[["Fields[Any]", OperandNumbers], Bursts | None]
+    bursts: BurstsOf
+    alignment: int = 1  # of the first burst, in an on-chip memory
+    fills_register: bool = False  # it loads every lane, of which only those that are used count
+    payload: BurstsOf | None = None  # the part that gets data, where the rest is filled with junk
+
+
+class MarksPrefix(NamedTuple):
+    """For `facts`: the op makes a mask of leading lanes, which is known by their number.
+
+    `results` gives that number, and any further results, from the op's operands.
+    """
+
+    results: Callable[["Fields[Any]", Sequence[int]], Sequence[int] | None]
+
+
+def repeated(run: int | None, *repeats: tuple[int | None, int | None], offset: int = 0) -> Bursts:
+    """The bursts that are sure: an unknown length or count is 1, and an unknown pitch 0."""
+    known = ((1 if count is None else count, pitch or 0) for count, pitch in repeats)
+    return Bursts(offset, 1 if run is None else run, tuple(known))
+
+
+def times(number: int | None, factor: int) -> int | None:
+    return None if number is None else number * factor
+
+
+def first_byte(alignment: int) -> Computed:
+    """For an instruction whose sizes are packed into words, or stand in control registers."""
+    return Computed(lambda *_: Bursts(0, 1), alignment)
 
 
 Reach = Element | Window | Computed

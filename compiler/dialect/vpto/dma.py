@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from compiler.chip import BLOCK_BYTES, Pipe, Space
 from compiler.dialect.enums import CUBE_LOAD_FRAC_MODE
+from compiler.dialect.interfaces.encoding import widths
+from compiler.dialect.interfaces.reaches import Computed
 from compiler.dialect.kinds import BUFFER, I1, I32, I64, POINTER
 from compiler.dialect.properties import INT64, enum
 from compiler.dialect.rules import (
@@ -21,6 +23,8 @@ from compiler.dialect.rules import (
 )
 from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.dialect.spec import VPTO_LEVEL
+from compiler.dialect.vpto import bursts
+from compiler.dialect.vpto.bursts import DESTINATION, GM_STRIDE_BITS, SOURCE, End, gapped
 from compiler.dialect.vpto.signatures import (
     GLOBAL,
     PAD_VALUE,
@@ -36,6 +40,7 @@ from compiler.dialect.vpto.signatures import (
 )
 
 _SMALL_C0_COLUMNS = 4
+FILL_FIELD_BITS = 15
 
 
 def _from_gm(to: Space) -> Sequence[Rule]:
@@ -67,6 +72,8 @@ STRIDED.op(
     "mte_gm_ub",
     "Copies rows of `len_burst` bytes from global memory to UB. `nburst` and each outer `loop` "
     "give a count and two strides in bytes; `pad` fills the room around each row.",
+    reaches=bursts.rows_into_ub(SOURCE, DESTINATION),
+    facts=bursts.row_fields(SOURCE, DESTINATION),
     operands=ends(BUFFER)
     | controls(f"l2_cache_ctl len_burst {_BURSTS}")
     | _LOOP_OPERANDS
@@ -90,6 +97,8 @@ STRIDED.op(
     "mte_ub_gm",
     "Copies rows of `len_burst` bytes from UB to global memory. `nburst` and each outer `loop` "
     "give a count and two strides in bytes.",
+    reaches=bursts.rows_between(SOURCE, DESTINATION),
+    facts=bursts.row_fields(DESTINATION, SOURCE),
     operands=ends(BUFFER)
     | controls(f"len_burst {_BURSTS}")
     | {"l2_cache_ctl": I64.optional}
@@ -110,13 +119,29 @@ STRIDED.op(
 STRIDED.op(
     "mte_gm_l1",
     "Copies strided rows of `len_burst` bytes from global memory to L1, keeping their layout.",
+    reaches=bursts.rows_between(SOURCE, DESTINATION),
+    facts=bursts.row_fields(SOURCE, DESTINATION),
     pipe=Pipe.MTE2,
     rules=_from_gm(Space.MAT),
 )
-STRIDED.op("mte_l1_ub", "Copies strided bursts from L1 to UB.", pipe=Pipe.MTE1, rules=_L1_TO_UB)
+STRIDED.op(
+    "mte_l1_ub",
+    "Copies strided bursts from L1 to UB.",
+    reaches={
+        "source": gapped(SOURCE.row_stride, loop_strides=SOURCE.loop_strides),
+        "destination": gapped(DESTINATION.row_stride, loop_strides=DESTINATION.loop_strides),
+    },
+    facts=bursts.gap_fields(SOURCE.row_stride, DESTINATION.row_stride),
+    pipe=Pipe.MTE1,
+    rules=_L1_TO_UB,
+)
 
 _GAPPED = "n_burst len_burst src_stride dst_stride"
+_BLOCK_BURSTS = {"source": gapped("src_stride"), "destination": gapped("dst_stride")}
+_WITHIN_UB_FIELDS = bursts.gap_fields("src_stride", "dst_stride", count_bits=16)
+_BETWEEN_MEMORIES_FIELDS = bursts.gap_fields("src_stride", "dst_stride")
 FROM_UB = WRAPPER.family(
+    reaches=_BLOCK_BURSTS,
     operands=ends(POINTER) | controls(_GAPPED),
     syntax="$source, $destination, $len_burst nburst($n_burst, $src_stride, $dst_stride) {attrs} : "
     + typed(f"source destination {_GAPPED}"),
@@ -124,12 +149,14 @@ FROM_UB = WRAPPER.family(
 FROM_UB.op(
     "mte_ub_ub",
     "Copies bursts within UB. Their length, and the gaps between them, count 32-byte blocks.",
+    facts=_WITHIN_UB_FIELDS,
     pipe=Pipe.V,
     rules=_UB_TO_UB,
 )
 FROM_UB.op(
     "mte_ub_l1",
     "Copies bursts from UB to L1. Their length, and the gaps between them, count 32-byte blocks.",
+    facts=_BETWEEN_MEMORIES_FIELDS,
     pipe=Pipe.MTE3,
     rules=_UB_TO_L1,
 )
@@ -142,12 +169,19 @@ def _small_c0_is_narrow(op: Site) -> Faults:
         yield Fault("operand-value", f"{message} it is at most {_SMALL_C0_COLUMNS}", "d_value")
 
 
+_MATRIX_FIELDS = widths(n_value=16, d_value=21)
 _GROUP_STRIDES = "dst_loop2_stride dst_loop3_stride dst_loop4_stride"
 _GROUP = f"group_count {_GROUP_STRIDES}"
 WRAPPER.op(
     "mte_gm_l1_frac",
     "Loads `n_value` x `d_value` matrices from global memory into L1, packing them into NZ "
     "fractals. Source strides count bytes, and destination strides 32-byte blocks.",
+    reaches=bursts.into_fractals,
+    facts=[
+        _MATRIX_FIELDS,
+        widths(src_inner_stride=GM_STRIDE_BITS, src_outer_stride=GM_STRIDE_BITS),
+        widths(None, **dict.fromkeys(_GROUP.split(), 16)),
+    ],
     operands=ends(BUFFER)
     | controls(f"n_value d_value src_inner_stride {_GROUP} l2_cache_ctrl")
     | {"smallc0_en": I1, "src_outer_stride": I64.optional},
@@ -182,6 +216,8 @@ INSTRUCTION.op(
     "copy_gm_to_ubuf",
     "Copies `n_burst` rows of `len_burst` bytes from global memory to UB, inside the loops that "
     "the `outtoub` registers describe.",
+    reaches=bursts.rows_into_ub(End("gm_stride"), End("ub_stride")),
+    facts=bursts.row_fields(End("gm_stride"), End("ub_stride")),
     operands=_GM_TO_UB,
     syntax=in_order(_GM_TO_UB),
     hints=["has_pad"],
@@ -195,6 +231,8 @@ INSTRUCTION.op(
     "copy_ubuf_to_gm",
     "Copies `n_burst` rows of `len_burst` bytes from UB to global memory, inside the loops that "
     "the `ubtoout` registers describe.",
+    reaches=bursts.rows_between(End("burst_src_stride"), End("burst_dst_stride")),
+    facts=bursts.row_fields(End("burst_dst_stride"), End("burst_src_stride")),
     operands=_UB_TO_GM,
     syntax=in_order(_UB_TO_GM),
     pipe=Pipe.MTE3,
@@ -209,25 +247,33 @@ INSTRUCTION.op(
     "copy_gm_to_cbuf",
     "Copies bursts from global memory to L1, inside the loops that the `outtol1` registers "
     "describe.",
+    reaches=bursts.rows_between(End("src_stride"), End("dst_stride")),
+    facts=bursts.row_fields(End("src_stride"), End("dst_stride")),
     operands=_GM_TO_L1,
     syntax=in_order(_GM_TO_L1),
     pipe=Pipe.MTE2,
 )
 
 _ON_CHIP = ends(POINTER) | controls(f"sid {_GAPPED}")
-ON_CHIP = INSTRUCTION.family(operands=_ON_CHIP, syntax=in_order(_ON_CHIP))
+ON_CHIP = INSTRUCTION.family(operands=_ON_CHIP, syntax=in_order(_ON_CHIP), reaches=_BLOCK_BURSTS)
 ON_CHIP.op(
-    "copy_ubuf_to_ubuf", "Copies bursts of 32-byte blocks within UB.", pipe=Pipe.V, rules=_UB_TO_UB
+    "copy_ubuf_to_ubuf",
+    "Copies bursts of 32-byte blocks within UB.",
+    facts=_WITHIN_UB_FIELDS,
+    pipe=Pipe.V,
+    rules=_UB_TO_UB,
 )
 ON_CHIP.op(
     "copy_ubuf_to_cbuf",
     "Copies bursts of 32-byte blocks from UB to L1.",
+    facts=_BETWEEN_MEMORIES_FIELDS,
     pipe=Pipe.MTE3,
     rules=_UB_TO_L1,
 )
 ON_CHIP.op(
     "copy_cbuf_to_ubuf",
     "Copies bursts of 32-byte blocks from L1 to UB.",
+    facts=_BETWEEN_MEMORIES_FIELDS,
     pipe=Pipe.MTE1,
     rules=_L1_TO_UB,
 )
@@ -238,16 +284,24 @@ _TO_FRACTALS = (
     | {"smallc0_en": I1}
 )
 TO_FRACTALS = INSTRUCTION.family(
-    operands=_TO_FRACTALS, syntax=in_order(_TO_FRACTALS), pipe=Pipe.MTE2
+    operands=_TO_FRACTALS,
+    syntax=in_order(_TO_FRACTALS),
+    pipe=Pipe.MTE2,
+    facts=[
+        _MATRIX_FIELDS,
+        widths(loop1_src_stride=GM_STRIDE_BITS, loop4_src_stride=GM_STRIDE_BITS),
+    ],
 )
 TO_FRACTALS.op(
     "copy_gm_to_cbuf_multi_nd2nz",
     "Packs row-major matrices from global memory into L1 fractals, placed by `set_mte2_nz_para`.",
+    reaches=bursts.into_placed_fractals(is_transposed=False),
 )
 TO_FRACTALS.op(
     "copy_gm_to_cbuf_multi_dn2nz",
     "Packs column-major matrices from global memory into L1 fractals, placed by "
     "`set_mte2_nz_para`.",
+    reaches=bursts.into_placed_fractals(is_transposed=True),
 )
 
 
@@ -265,11 +319,13 @@ _PATTERN = {"raw_value": I32} | controls(_FILL_GEOMETRY)
 FILL = VPTO_LEVEL.family(
     "Filling L1",
     attributes={"fill_word_bits": INT64},
+    reaches={"dst": Computed(bursts.filled_runs, BLOCK_BYTES)},
+    facts=[widths(None, **dict.fromkeys(_FILL_GEOMETRY.split(), FILL_FIELD_BITS))],
     pipe=Pipe.MTE2,
     rules=[
         in_space("dst", Space.MAT),
         attribute_in("fill_word_bits", (16, 32)),
-        constant_in(_FILL_GEOMETRY, range(2**15)),
+        constant_in(_FILL_GEOMETRY, range(2**FILL_FIELD_BITS)),
     ],
 )
 _FILL_AT_OFFSET = {"dst": BUFFER.write, "byte_offset": I64} | _PATTERN

@@ -1,8 +1,12 @@
 """Loads, stores and atomic updates of single elements."""
 
+from typing import Any
+
 from compiler.chip import Pipe, Space
 from compiler.dialect import types
 from compiler.dialect.enums import L1CACHE, LD_L2CACHE, SIGNEDNESS, ST_L2CACHE
+from compiler.dialect.fields import Fields
+from compiler.dialect.interfaces.reaches import Bursts, Computed, OperandNumbers
 from compiler.dialect.kinds import INDEX, POINTER, Kind, exactly
 from compiler.dialect.properties import enum
 from compiler.dialect.rules import (
@@ -52,10 +56,17 @@ def _in_scalar_code_of_kernel(op: Site) -> Faults:
         yield Fault("misplaced-op", f"`{op.name}` belongs in a function marked `pto.kernel`")
 
 
+def _one_element(op: Fields[Any], number: OperandNumbers) -> Bursts | None:
+    """`Element` would say that the access goes through the scalar unit's cache."""
+    size, offset = op.element("ptr").bytes, number("offset")
+    return None if offset is None else Bursts(offset * size, size)
+
+
 ACCESS = VPTO_LEVEL.family("Scalar memory access", rules=[is_element_of("value", "ptr")])
 
 _UNCACHED = exactly(types.I8, types.I16, types.I32, types.I64)
 UNCACHED = ACCESS.family(
+    reaches={"ptr": Computed(_one_element)},
     pipe=Pipe.S,
     rules=[
         forbids("l1cache l2cache", "since it bypasses the cache"),

@@ -4,7 +4,9 @@ Each runs `repeat` times over eight 32-byte blocks, on the lanes that the mask e
 strides step within a repeat and repeat strides between them; both count blocks.
 """
 
-from compiler.chip import Pipe, Space
+from compiler.chip import BLOCK_BYTES, Pipe, Space
+from compiler.dialect.interfaces.encoding import widths
+from compiler.dialect.interfaces.reaches import first_byte
 from compiler.dialect.kinds import POINTER
 from compiler.dialect.rules import in_space
 from compiler.dialect.spec import VPTO_LEVEL, Family
@@ -23,8 +25,13 @@ UB.op("ub.set_mask_norm", "Makes the mask one bit for each lane.", syntax="{attr
 
 def _repeating(sources: str, words: str) -> Family:
     operands = {"dst": POINTER.write} | controls(sources, POINTER.read) | controls(words)
+    steps = [word for word in words.split() if word.endswith(("repeat", "stride"))]
     return UB.family(
-        operands=operands, syntax=in_order(operands), rules=[in_space(f"dst {sources}", Space.VEC)]
+        reaches=dict.fromkeys(f"dst {sources}".split(), first_byte(BLOCK_BYTES)),
+        facts=[widths(None, **dict.fromkeys(steps, 8))],
+        operands=operands,
+        syntax=in_order(operands),
+        rules=[in_space(f"dst {sources}", Space.VEC)],
     )
 
 

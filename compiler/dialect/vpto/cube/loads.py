@@ -1,6 +1,12 @@
 """Loads from L1 into the cube unit's own memories: operands, scales, bias, fixpipe parameters."""
 
-from compiler.chip import BLOCK_BYTES, Pipe, Space
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from compiler.chip import BLOCK_BYTES, FIXPIPE_PARAMETER_BYTES, Pipe, Space
+from compiler.dialect.fields import Fields
+from compiler.dialect.interfaces.encoding import widths
+from compiler.dialect.interfaces.reaches import Reach
 from compiler.dialect.kinds import BUFFER, I1, I64, INTEGER, POINTER
 from compiler.dialect.properties import BOOL
 from compiler.dialect.rules import (
@@ -17,6 +23,8 @@ from compiler.dialect.rules import (
 )
 from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.dialect.spec import VPTO_LEVEL, Family
+from compiler.dialect.vpto.bursts import gap_fields, gapped
+from compiler.dialect.vpto.cube.geometry import OPERAND_LOAD, SCALE_LOAD
 from compiler.dialect.vpto.signatures import SAME_WIDTH, controls, ends, in_order, loosely, values
 from compiler.wording import in_bytes, one_of
 
@@ -30,6 +38,7 @@ _FIELDS_FIT = [
     constant_in("m_step k_step", range(1, 2**8)),
     constant_in("src_stride dst_stride", range(1, 2**16)),
 ]
+_BLOCK_FIELDS = widths(m_start=16, k_start=16, m_step=8, k_step=8, src_stride=16, dst_stride=16)
 _SCALE_ALIGNMENT = {"source": BLOCK_BYTES, "destination": 16}
 
 
@@ -83,6 +92,8 @@ _wrapper(_LEFT_SHAPE, _BLOCK_CONTROLS).op(
     "mte_l1_l0a",
     "Loads the left operand of a matrix multiply from L1 into L0A: the `m` x `k` window at "
     "`start_row`, `start_col`, or the fractal blocks that six control fields pick.",
+    reaches=OPERAND_LOAD,
+    facts=[_BLOCK_FIELDS],
     attributes=_TRANSPOSE,
     rules=[_TO_L0A, *_FIELDS_FIT],
 )
@@ -90,23 +101,29 @@ _wrapper(_RIGHT_SHAPE, _BLOCK_CONTROLS).op(
     "mte_l1_l0b",
     "Loads the right operand of a matrix multiply from L1 into L0B: the `k` x `n` window at "
     "`start_row`, `start_col`, or the fractal blocks that six control fields pick.",
+    reaches=OPERAND_LOAD,
+    facts=[_BLOCK_FIELDS],
     attributes=_TRANSPOSE,
     rules=[_TO_L0B, *_FIELDS_FIT],
 )
 _wrapper(_LEFT_SHAPE, _SCALE_CONTROLS).op(
     "mte_l1_l0a_mx",
     "Loads the MX scales of a left operand from L1, one for each 32 elements along K.",
+    reaches=SCALE_LOAD,
     rules=[_TO_L0A, constant_in(_SCALE_CONTROLS, NON_NEGATIVE), _scales_are_aligned],
 )
 _wrapper(_RIGHT_SHAPE, _SCALE_CONTROLS).op(
     "mte_l1_l0b_mx",
     "Loads the MX scales of a right operand from L1, one for each 32 elements along K.",
+    reaches=SCALE_LOAD,
     rules=[_TO_L0B, constant_in(_SCALE_CONTROLS, NON_NEGATIVE), _scales_are_aligned],
 )
 
 _BLOCKS = ends(POINTER) | controls(_BLOCK_CONTROLS)
 BLOCKS = TO_L0.family(
     operands=_BLOCKS,
+    reaches=OPERAND_LOAD,
+    facts=[_BLOCK_FIELDS],
     attributes=_TRANSPOSE,
     syntax=in_order(_BLOCKS),
     rules=[
@@ -128,6 +145,8 @@ BLOCKS.op(
 _FP4_BLOCKS = _BLOCKS | {"transpose": I64}
 FP4_BLOCKS = TO_L0.family(
     operands=_FP4_BLOCKS,
+    reaches=OPERAND_LOAD,
+    facts=[_BLOCK_FIELDS],
     syntax=in_order(_FP4_BLOCKS),
     rules=[
         element_types("source destination", "fp4"),
@@ -148,6 +167,7 @@ _SCALES = ends(POINTER) | controls(
 )
 SCALES = TO_L0.family(
     operands=_SCALES,
+    reaches=SCALE_LOAD,
     syntax=in_order(_SCALES),
     rules=[constant_in("x_start_position y_start_position", NON_NEGATIVE)],
 )
@@ -158,8 +178,28 @@ SCALES.op(
     "load_cbuf_to_cb_mx", "Copies blocks of MX scales from L1 to beside L0B.", rules=[_TO_L0B]
 )
 
+
+def _to_bias(source_gap: str, destination_gap: str) -> Callable[[Fields[Any]], Mapping[str, Reach]]:
+    """Each bias gets a 32-bit slot."""
+    return lambda op: {
+        "source": gapped(source_gap),
+        "destination": gapped(
+            destination_gap, widening=2 if op.element("source").bytes == 2 else 1
+        ),
+    }
+
+
+def _to_fixpipe(source_gap: str, destination_gap: str) -> Mapping[str, Reach]:
+    return {
+        "source": gapped(source_gap, FIXPIPE_PARAMETER_BYTES),
+        "destination": gapped(destination_gap, FIXPIPE_PARAMETER_BYTES),
+    }
+
+
+_WRAPPER_GAPS, _GAPS = ("nburst_src_gap", "nburst_dst_gap"), ("source_gap", "dst_gap")
 _BURSTS = "n_burst nburst_src_gap nburst_dst_gap"
 TABLE = FROM_L1.family(
+    facts=gap_fields(*_WRAPPER_GAPS),
     operands=ends(BUFFER) | controls(f"len_burst {_BURSTS}"),
     syntax=loosely("source destination len_burst", f" nburst({values(_BURSTS)}) {{attrs}} : !*"),
     rules=[in_space("source", Space.MAT)],
@@ -167,6 +207,7 @@ TABLE = FROM_L1.family(
 TABLE.op(
     "mte_l1_bt",
     "Loads a bias from L1 into the bias table, widening 16-bit floats to f32.",
+    reaches=_to_bias(*_WRAPPER_GAPS),
     rules=[
         in_space("destination", Space.BIAS),
         element_types("source", "f16 bf16 f32 int32"),
@@ -180,6 +221,7 @@ TABLE.op(
 TABLE.op(
     "mte_l1_fb",
     "Loads quantisation or ReLU parameters from L1 into the fixpipe's buffer.",
+    reaches=_to_fixpipe(*_WRAPPER_GAPS),
     pipe=Pipe.FIX,
     rules=[in_space("destination", Space.SCALING)],
 )
@@ -189,6 +231,8 @@ _TO_BIAS = ends(POINTER) | {"conv_control": I1} | _GAPPED
 FROM_L1.op(
     "copy_cbuf_to_bt",
     "Copies bursts from L1 to the bias table; `conv_control` widens 16-bit floats to f32.",
+    reaches=_to_bias(*_GAPS),
+    facts=gap_fields(*_GAPS),
     operands=_TO_BIAS,
     syntax=in_order(_TO_BIAS),
 )
@@ -196,6 +240,8 @@ _TO_FIXPIPE = ends(POINTER) | _GAPPED
 FROM_L1.op(
     "copy_cbuf_to_fbuf",
     "Copies bursts from L1 to the fixpipe's buffer.",
+    reaches=_to_fixpipe(*_GAPS),
+    facts=gap_fields(*_GAPS),
     operands=_TO_FIXPIPE,
     syntax=in_order(_TO_FIXPIPE),
     pipe=Pipe.FIX,

@@ -2,9 +2,11 @@
 
 from typing import Any
 
-from compiler.chip import Pipe, Space
+from compiler.chip import BLOCK_BYTES, Pipe, Space
 from compiler.dialect.enums import MAD_SAT_MODE, MAD_UNIT_FLAG_MODE, TF32_MODE
 from compiler.dialect.fields import Fields
+from compiler.dialect.interfaces.encoding import widths
+from compiler.dialect.interfaces.reaches import first_byte
 from compiler.dialect.kinds import I1, I32, I64, POINTER, Effect, Kind
 from compiler.dialect.properties import FLAG, enum
 from compiler.dialect.rules import (
@@ -18,6 +20,7 @@ from compiler.dialect.rules import (
 )
 from compiler.dialect.spec import VPTO_LEVEL, Family
 from compiler.dialect.types import F32, scalar
+from compiler.dialect.vpto.cube import geometry
 from compiler.dialect.vpto.signatures import controls, in_order, loosely
 from compiler.versions import added_in
 
@@ -93,6 +96,8 @@ def _wrapper(base: Family, pointers: dict[str, Kind], clause: str = "") -> Famil
     operands = pointers | controls("m n k")
     return base.family(
         operands=operands | _RUN_TIME_FLAGS,
+        reaches=geometry.PRODUCT,
+        facts=[widths(m=12, n=12, k=12)],
         syntax=loosely(
             " ".join(operands),
             "[? unit_flag_value($unit_flag_value)?][? acc_init($acc_init_value)?]"
@@ -135,8 +140,9 @@ _wrapper(SCALED, _BIASED).op(
 
 # A bit of `xt` decides whether the old accumulator is read.
 _RAW, _RAW_BIASED = _ACCUMULATED | {"xt": I64}, _BIASED | {"xt": I64}
-RAW = MULTIPLY.family(operands=_RAW, syntax=in_order(_RAW))
-RAW_BIASED = MULTIPLY.family(operands=_RAW_BIASED, syntax=in_order(_RAW_BIASED))
+_PACKED = MULTIPLY.family(reaches=dict.fromkeys(geometry.PRODUCT, first_byte(BLOCK_BYTES)))
+RAW = _PACKED.family(operands=_RAW, syntax=in_order(_RAW))
+RAW_BIASED = _PACKED.family(operands=_RAW_BIASED, syntax=in_order(_RAW_BIASED))
 RAW.op("mad_raw", "The matrix multiply instruction, with its sizes and modes packed into `xt`.")
 RAW.op(
     "mad_mx_raw",

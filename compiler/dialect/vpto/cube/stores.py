@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 
-from compiler.chip import Pipe, Space
+from compiler.chip import BLOCK_BYTES, Pipe, Space
 from compiler.dialect import enums
+from compiler.dialect.interfaces.encoding import stride_widths, widths
+from compiler.dialect.interfaces.reaches import first_byte
 from compiler.dialect.kinds import BUFFER, FLOAT, I64, NUMBER, POINTER, SIGNLESS, Kind, exactly
 from compiler.dialect.properties import enum
 from compiler.dialect.rules import (
@@ -25,6 +27,7 @@ from compiler.dialect.rules import (
 from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.dialect.spec import VPTO_LEVEL
 from compiler.dialect.types import BF16, F16, F32, PointerType
+from compiler.dialect.vpto.cube.geometry import ACCUMULATOR_STORE
 from compiler.dialect.vpto.signatures import controls, ends, in_order, loosely, values
 
 # By quantisation mode, less its `_vec` or `_scalar`: the elements that it reads and writes.
@@ -157,6 +160,11 @@ _ATOMIC = {
 
 FIXPIPE = VPTO_LEVEL.family("Accumulator stores", pipe=Pipe.FIX)
 WRAPPER = FIXPIPE.family(
+    reaches=ACCUMULATOR_STORE,
+    facts=[
+        widths(m=16, n=12, src_stride=16, dst_stride=32, loop0_src_stride=16, loop3_count=16),
+        stride_widths("loop3_count", loop3_src_stride=16, loop3_dst_stride=32),
+    ],
     attributes={
         "mode": enum(enums.ACC_STORE_MODE).optional,
         "unit_flag": enum(enums.UNIT_FLAG_CTRL).optional,
@@ -229,13 +237,14 @@ WRAPPER.op(
 )
 
 _TO_GM, _ON_CHIP = (ends(POINTER) | controls(words) for words in ("xm xt", "config0 config1"))
-FIXPIPE.op(
+PACKED = FIXPIPE.family(reaches=dict.fromkeys(ACCUMULATOR_STORE, first_byte(BLOCK_BYTES)))
+PACKED.op(
     "copy_matrix_cc_to_gm",
     "The instruction that stores L0C to global memory, with sizes and modes packed into two words.",
     operands=_TO_GM,
     syntax=in_order(_TO_GM),
 )
-ON_CHIP = FIXPIPE.family(operands=_ON_CHIP, syntax=in_order(_ON_CHIP))
+ON_CHIP = PACKED.family(operands=_ON_CHIP, syntax=in_order(_ON_CHIP))
 ON_CHIP.op(
     "copy_matrix_cc_to_cbuf",
     "The instruction that stores L0C to L1, with sizes and modes packed into two words.",

@@ -55,3 +55,8 @@ class Addressing(NamedTuple):
         if self.unit is OffsetUnit.MASK:
             return _MASK_ALIGNMENT[op.attr("dist")]
         return _UNIT_BYTES[self.unit]
+
+    def distance(self, op: Fields[Any], offset: int) -> int:
+        """The bytes that an offset stands for. One that counts blocks is unsigned."""
+        is_negative = self.unit is Unit.BLOCK and offset < 0
+        return (offset + 2**16 * is_negative) * self.unit_bytes(op)

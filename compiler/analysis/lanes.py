@@ -1,0 +1,73 @@
+"""Which lanes of a loaded register are used. A load fills all of them, even from a short buffer."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from compiler.chip import REGISTER_BYTES
+from compiler.dialect.interfaces.reaches import Bursts, Computed, MarksPrefix
+from compiler.dialect.ir import Op, Value, block_of, constant_of, producer, users
+from compiler.dialect.types import MaskType, VmiMaskType, space_of
+
+_LONGEST_WAY = 32  # of ops from a load to a store
+
+
+def constant_lanes(mask: Value) -> int | None:
+    """How many leading lanes a mask marks, if it marks just those on every run."""
+    op = producer(mask)
+    if not op or not (prefix := op.spec.fact(MarksPrefix)):
+        return None
+    numbers = [number for number in map(constant_of, op.operands) if number is not None]
+    results = prefix.results(op, numbers) if len(numbers) == len(op.operands) else None
+    return results[0] if results else None
+
+
+def lanes_in(mask: Value) -> int:
+    type = mask.type
+    return REGISTER_BYTES * 8 // type.bits if isinstance(type, MaskType) else int(type.lanes)
+
+
+def fills_register(op: Op) -> bool:
+    return any(isinstance(r, Computed) and r.fills_register for r in op.reaches().values())
+
+
+def masks_behind(load: Op) -> list[Value] | None:
+    """The masks that a loaded register passes, on one of its ways to a store.
+
+    None if that way is lost, or one of the masks is not known yet when the load runs.
+    """
+    op, masks = load, list[Value]()
+    for _ in range(_LONGEST_WAY):
+        data = (result for result in op.results if not space_of(result.type))
+        following = next((user for result in data for user in users(result)), None)
+        if following is None or following.spec.is_terminator or following.regions:
+            return None
+        op = following
+        masks += (v for v in op.operands if isinstance(v.type, MaskType | VmiMaskType))
+        if not op.spec.is_pure:
+            is_stored = bool(masks) or op.spec.level == "vmi"
+            return masks if is_stored and all(map(partial(_is_ready, load), masks)) else None
+    return None
+
+
+def _is_ready(load: Op, mask: Value) -> bool:
+    return constant_lanes(mask) is not None or is_made_before(mask, load)
+
+
+def is_made_before(value: Value, op: Op) -> bool:
+    """For a value that a user of the op's result can see."""
+    maker, block = producer(value), block_of(value)
+    if not block or not block.is_ancestor(op):
+        return False
+    inside = block.find_ancestor_op_in_block(op)
+    return maker is None or (inside is not None and maker.is_before_in_block(inside))
+
+
+def used_part(load: Op, bursts: Bursts, active: Sequence[object]) -> Bursts:
+    """`active` has what each of `masks_behind` holds. Where that is not known, one byte is sure."""
+    if (masks := masks_behind(load)) is None:
+        return bursts._replace(run=1)
+    shares = (
+        bursts.run * count // lanes_in(mask) if isinstance(count, int) else 1
+        for mask, count in zip(masks, active, strict=True)
+    )
+    return bursts._replace(run=min(shares, default=bursts.run))
