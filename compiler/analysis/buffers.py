@@ -27,6 +27,7 @@ from compiler.dialect.types import (
     element_of,
     space_of,
 )
+from compiler.dialect.vpto.vector.addressing import Addressing, OffsetUnit
 from compiler.integers.affine import Affine
 from compiler.rounding import ceil_div
 
@@ -178,7 +179,19 @@ def buffer_of(
             )
         case Rebinds() if source:
             return rebound(op, source, known)
+        case None if source and (address := op.spec.fact(Addressing)) and address.offset:
+            start = _updated(op, address, source.start, known.offset(op[address.offset]))
+            return replace(source, value=value, start=start, offsets=())
     return somewhere_in(value, source) if source or op.operands else own_buffer(value)
+
+
+def _updated(
+    op: Op, address: Addressing, start: int | Address | None, offset: Address | None
+) -> int | Address | None:
+    """Where the pointer lies that a post-update load or store returns."""
+    if address.unit is not OffsetUnit.BLOCK:
+        return moved(start, [offset], [address.unit_bytes(op)])
+    return moved(start, [1], [address.distance(op, offset)]) if isinstance(offset, int) else None
 
 
 def rebound(op: Op, buffer: Buffer[Address], known: Operands[Address]) -> Buffer[Address]:

@@ -23,7 +23,7 @@ from compiler.dialect.interfaces.integers import REMAINDER
 from compiler.dialect.interfaces.reaches import Computed, Element
 from compiler.dialect.interfaces.views import Allocates, Rebinds, Reinterprets, Slices
 from compiler.dialect.ir import Op, Value, owner, producer
-from compiler.dialect.types import Dim, MultiTileType, PointerType, TileType, space_of
+from compiler.dialect.types import Dim, MultiTileType, TileType, ViewType, space_of
 from compiler.integers.affine import Affine
 from compiler.integers.domain import Integer, Range
 
@@ -106,13 +106,21 @@ class Regions:
     def reached(self, op: Op, role: str, value: Value) -> tuple[ByteRegion, ...]:
         """What an op may touch through an operand. Routines pad, so that is all of a tile."""
         reach, places = op.reaches().get(role), self._places_of(value)
-        if isinstance(reach, Computed) and not isinstance(value.type, TileType | PointerType):
+        if isinstance(reach, Computed) and isinstance(value.type, ViewType):
             return tuple(place.anywhere() for place in places)
         if not isinstance(reach, Element) or any(place.shape or place.parent for place in places):
             return self.of(value)
         offset = self._bounds.offset(op[reach.offset])
         starts = ((place, moved(place.start, [offset], [place.element_bytes])) for place in places)
         return tuple(_region_from(place, start, place.element_bytes, []) for place, start in starts)
+
+    def around(
+        self, pointer: Value, offset: Value | None, unit: int, extent: range
+    ) -> tuple[ByteRegion, ...]:
+        """The bytes of `extent`, counted from so many units behind a pointer."""
+        shifts = [self._bounds.offset(offset) if offset else 0, extent.start]
+        starts = ((p, moved(p.start, shifts, [unit, 1])) for p in self._places_of(pointer))
+        return tuple(_region_from(place, start, len(extent), []) for place, start in starts)
 
     def slot(self, tile: Value) -> Slot | None:
         """Which slot a tile lies in, where the slots of a multi-buffer tile take turns."""

@@ -14,7 +14,7 @@ from xdsl.ir import Block, Region
 
 from compiler.analysis.buffers import Buffer
 from compiler.analysis.calls import CallGraph
-from compiler.analysis.execution.inputs import Choice, Chosen, inputs_behind, is_input
+from compiler.analysis.execution.inputs import Choice, Chosen, depending_on, inputs_behind, is_input
 from compiler.analysis.execution.skeleton import Skeleton, signals_to_cores
 from compiler.analysis.execution.state import Shared, State, marked
 from compiler.analysis.execution.traces import (
@@ -30,6 +30,7 @@ from compiler.analysis.execution.traces import (
 )
 from compiler.analysis.footprints import touched_operands
 from compiler.analysis.integers import integers_of_ir
+from compiler.analysis.lanes import constant_lanes, fills_register, masks_behind
 from compiler.analysis.launches import Core
 from compiler.analysis.value_flow import viewed_by
 from compiler.chip import Arch
@@ -45,9 +46,11 @@ from compiler.dialect.interfaces.flow import (
     yielded,
 )
 from compiler.dialect.interfaces.integers import is_integer
+from compiler.dialect.interfaces.reaches import MarksPrefix
 from compiler.dialect.interfaces.views import Rebinds
-from compiler.dialect.ir import Op, Value, block_of, ops_in
+from compiler.dialect.ir import Op, Value, block_of, ops_in, producer
 from compiler.dialect.types import space_of
+from compiler.dialect.vpto.vector.addressing import Addressing
 from compiler.integers.affine import Affine
 from compiler.integers.machine import trip_count
 
@@ -112,6 +115,8 @@ class Executor:
                 return partial(Run.calculate, fold=fold, operands=operands, result=op.result)
             self.shared.constants[op.result] = fold()
             return None
+        if prefix := op.spec.fact(MarksPrefix):
+            return partial(Run.count_lanes, op=op, prefix=prefix)
         if op.spec.is_pure and not op.spec.view and not any(map(_is_followed, results)):
             return None
         source = viewed_by(results[0]) if results else None
@@ -119,6 +124,9 @@ class Executor:
         named = () if only_describes else touched_operands(op, self.arch)
         touched = [each for each in named if space_of(each[1].type)]
         operands += tuple(value for _, value, _ in touched if value not in operands)
+        if fills_register(op) and (masks := masks_behind(op)):
+            self.shared.constants.update((mask, constant_lanes(mask)) for mask in masks)
+            operands += tuple(masks)
         effects = [Declared(*each, operands.index(each[1])) for each in touched]
         return partial(Run.perform, op=op, operands=operands, effects=effects, source=source)
 
@@ -289,10 +297,15 @@ class Run(State):
         """The carried values so many trips later, where each trip adds the same amount or none."""
         values = zip(CountedLoop.carried(loop), yielded(loop.body), before, now, strict=True)
         for argument, following, earlier, later in values:
-            increment = self._executor.integers.affine(following) - Affine.atom(argument)
+            integers, maker = self._executor.integers, producer(following)
+            increment = integers.affine(self._before_updates(following, loop)) - Affine.atom(
+                argument
+            )
             is_steady = not any(_is_inside(atom, loop) for atom in increment.terms)
             if following is argument:
                 yield later
+            elif maker and maker.spec.fact(MarksPrefix) and list(maker.operands) == [argument]:
+                yield _counted_down(earlier, later, trips)
             elif is_steady and isinstance(earlier, int) and isinstance(later, int):
                 total = _extrapolated(earlier, later, trips)
                 yield total if wrapped(int(total), argument.type) == total else None
@@ -303,6 +316,17 @@ class Run(State):
                     yield replace(later, start=_extrapolated(earlier.start, later.start, trips))
             else:
                 yield None
+
+    def _before_updates(self, value: Value, loop: Op) -> Value:
+        """A pointer before the loads and stores that move it on by the same step on each trip."""
+        while (op := producer(value)) and (address := op.spec.fact(Addressing)):
+            step = op.get(address.offset or "")
+            if not step or not space_of(value.type) or not loop.is_ancestor(op):
+                break
+            if _is_inside(step, loop) and self._executor.integers.constant(step) is None:
+                break
+            value = op[address.base]
+        return value
 
     def while_loop(self, op: Op) -> None:
         (test, body), outer = op.regions, self._point
@@ -370,6 +394,13 @@ class Run(State):
 
 def _extrapolated(earlier: int, later: int, trips: int) -> int:
     return later + (later + earlier * -1) * trips  # a chosen number only adds and multiplies
+
+
+def _counted_down(earlier: Known, later: Known, trips: int) -> int | None:
+    """What is left of a count from which each trip takes the lanes of one mask."""
+    if not isinstance(earlier, int) or not isinstance(later, int):
+        return None
+    return depending_on(max(int(_extrapolated(earlier, later, trips)), 0), [later])
 
 
 def _is_inside(value: Value, loop: Op) -> bool:

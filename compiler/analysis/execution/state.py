@@ -29,6 +29,7 @@ from compiler.analysis.execution.traces import (
 from compiler.analysis.launches import Core, given_parameters
 from compiler.analysis.value_flow import viewed_by
 from compiler.chip import Arch, CoreKind, Space
+from compiler.dialect.interfaces.reaches import MarksPrefix
 from compiler.dialect.interfaces.views import Measures, Rebinds
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.tile.runtime import QUERIES_BY_PARAMETER, LaunchQuery
@@ -192,6 +193,12 @@ class State:
         """Of an op that signals to other cores, only that is recorded."""
         instance = Instance(op, list(map(self.get, operands)))
         self.trace.events.append(Skimmed(instance, self._point))
+
+    def count_lanes(self, op: Op, prefix: MarksPrefix) -> None:
+        given = [number for number in map(self.number, op.operands) if number is not None]
+        is_known = len(given) == len(op.operands)
+        results = prefix.results(op, list(map(int, given))) if is_known else None
+        self._put(op.results, marked(results or (), given))
 
     def select(self, op: Op) -> None:
         condition, *choices = map(self.get, op.operands)

@@ -10,6 +10,7 @@ from xdsl.ir import Region
 from compiler.analysis.buffers import Buffer
 from compiler.analysis.byte_regions import ByteRegion
 from compiler.analysis.execution.inputs import Chosen, Input, certain
+from compiler.analysis.lanes import used_part
 from compiler.analysis.launches import Core
 from compiler.analysis.value_flow import loop_counted_by
 from compiler.chip import Space
@@ -193,7 +194,9 @@ class Instance:
                 return _bytes_from(buffer, index * buffer.element_bytes, buffer.element_bytes)
             case Window(corner, like) if (part := self.buffer(like)) and buffer.frame:
                 return _window_of(buffer, [self.number(name) for name in corner], part.shape)
-            case Computed(bursts) if found := bursts(self.op, self.number):
+            case Computed(bursts) as reach if found := bursts(self.op, self.number):
+                if reach.fills_register:  # the masks of its users follow its own operands
+                    found = used_part(self.op, found, self.operands[len(self.op.operands) :])
                 return _bytes_from(buffer, *found)
             case None:
                 return valid_bytes(buffer)

@@ -6,9 +6,10 @@ knows, and the simulator with those of its run.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from compiler.chip import BLOCK_BYTES, Arch
+from compiler.chip import BLOCK_BYTES, Arch, ByIsa
 from compiler.dialect.types import Shape
 
 if TYPE_CHECKING:
@@ -46,15 +47,25 @@ class Misfit(NamedTuple):
 MisfitsOf = Callable[["Fields[Any]", Given], Iterable[Misfit]]
 
 
+ChipTest = Callable[[Arch], bool]
+
+
 @dataclass(frozen=True)
 class Encodes:
-    misfits: MisfitsOf
-    only_on: Arch | None = None
+    misfits: MisfitsOf | ByIsa[MisfitsOf]
+    only_on: ChipTest | None = None
     by_library: bool = False  # pto-isa fills the fields, so this binds the C++ back end only
 
+    def check(self, op: "Fields[Any]", given: Given, arch: Arch) -> Iterable[Misfit]:
+        if self.only_on and not self.only_on(arch):
+            return ()
+        misfits = self.misfits[arch.isa] if isinstance(self.misfits, ByIsa) else self.misfits
+        return misfits(op, given)
 
-def encodings_of(spec: "OpSpec", arch: Arch) -> Sequence[Encodes]:
-    return [f for f in spec.facts if isinstance(f, Encodes) and f.only_on in (None, arch)]
+
+@cache
+def encodings_of(spec: "OpSpec") -> Sequence[Encodes]:
+    return [fact for fact in spec.facts if isinstance(fact, Encodes)]
 
 
 def overflow(role: str, what: str, number: int | None, most: int, unit: str = "") -> list[Misfit]:
@@ -69,7 +80,7 @@ def unsigned_most(bits: int) -> int:
     return (1 << bits) - 1
 
 
-def widths(only_on: Arch | None = None, **bits: int) -> Encodes:
+def widths(only_on: ChipTest | None = None, **bits: int) -> Encodes:
     """Each of these operands goes into an unsigned field of so many bits."""
 
     def misfits(op: "Fields[Any]", given: Given) -> Iterator[Misfit]:
@@ -84,7 +95,7 @@ def _repeating(op: "Fields[Any]", given: Given, count: str) -> Iterator[int]:
     return (at for at in range(len(op.all(count))) if (given.number(count, at) or 0) > 1)
 
 
-def stride_widths(count: str, only_on: Arch | None = None, **bits: int) -> Encodes:
+def stride_widths(count: str, only_on: ChipTest | None = None, **bits: int) -> Encodes:
     """As `widths`, for the strides or gaps between the turns that the operand `count` counts."""
 
     def misfits(op: "Fields[Any]", given: Given) -> Iterator[Misfit]:

@@ -50,6 +50,7 @@ class Computed:
     bursts: BurstsOf
     alignment: int = 1  # of the first burst, in an on-chip memory
     fills_register: bool = False  # it loads every lane, of which only those that are used count
+    is_complete: bool = True  # with all its operands known, the op touches nothing else
     payload: BurstsOf | None = None  # the part that gets data, where the rest is filled with junk
 
 
@@ -74,7 +75,7 @@ def times(number: int | None, factor: int) -> int | None:
 
 def first_byte(alignment: int) -> Computed:
     """For an instruction whose sizes are packed into words, or stand in control registers."""
-    return Computed(lambda *_: Bursts(0, 1), alignment)
+    return Computed(lambda *_: Bursts(0, 1), alignment, is_complete=False)
 
 
 Reach = Element | Window | Computed

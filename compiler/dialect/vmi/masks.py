@@ -1,8 +1,12 @@
 """Making masks, combining them, comparing into them and selecting by them."""
 
 import re
+from collections.abc import Sequence
+from typing import Any
 
 from compiler.dialect import types
+from compiler.dialect.fields import Fields
+from compiler.dialect.interfaces.reaches import MarksPrefix
 from compiler.dialect.kinds import ANY, I32, INDEX, VMI_MASK, VMI_VECTOR
 from compiler.dialect.properties import INT64, STRING, choice
 from compiler.dialect.rules import (
@@ -55,6 +59,18 @@ def _relation_suits_elements(op: Site) -> Faults:
         yield Fault("attribute-value", message, "cmp", instead=f'"{relation[1:]}"')
 
 
+def _counted_prefix(op: Fields[Any], numbers: Sequence[int]) -> Sequence[int]:
+    """The lanes that are on, and how many of the count are left."""
+    lanes = (op.get("result") or op["mask"]).type.lanes
+    return min(max(numbers[0], 0), lanes), max(numbers[0] - lanes, 0)
+
+
+def _named_prefix(op: Fields[Any], _: Sequence[int]) -> Sequence[int] | None:
+    if (pattern := op.attr("pattern")) == "PAT_ALL":
+        return [op["result"].type.lanes]
+    return None if op.has("group") else [int(pattern.removeprefix("PAT_VL"))]
+
+
 MASKS = PURE.family("Masks", results={"result": VMI_MASK})
 MASKS.op(
     "constant_mask",
@@ -64,7 +80,9 @@ MASKS.op(
     facts=[Generator()],
 )
 taking(MASKS, active_lanes=INDEX).op(
-    "create_mask", "Makes a mask whose first `active_lanes` lanes are on.", facts=[Generator()]
+    "create_mask",
+    "Makes a mask whose first `active_lanes` lanes are on.",
+    facts=[Generator(), MarksPrefix(_counted_prefix)],
 )
 taking(MASKS, active_elems_per_group=INDEX).op(
     "create_group_mask",
@@ -89,7 +107,9 @@ PREDICATES = MASKS.family(
     ]
 )
 PATTERNS = PREDICATES.family(
-    attributes={"group": INT64.optional}, syntax="$pattern {attrs} : !result"
+    facts=[MarksPrefix(_named_prefix)],
+    attributes={"group": INT64.optional},
+    syntax="$pattern {attrs} : !result",
 )
 PATTERNS.op("pset", "Makes a mask with every lane on.", attributes={"pattern": choice("PAT_ALL")})
 PATTERNS.op(
@@ -99,7 +119,9 @@ PATTERNS.op(
     rules=[_pattern_counts_lanes],
 )
 taking(PREDICATES.family(results={"mask": VMI_MASK, "scalar_out": I32}), scalar=I32).op(
-    "plt", "Makes a mask for up to `scalar` remaining lanes, and gives how many remain after it."
+    "plt",
+    "Makes a mask for up to `scalar` remaining lanes, and gives how many remain after it.",
+    facts=[MarksPrefix(_counted_prefix)],
 )
 
 LOGIC = MASKS.family(rules=[alike_masks("source lhs rhs result")])

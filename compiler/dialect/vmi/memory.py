@@ -1,5 +1,6 @@
 """Loads and stores between the unified buffer and logical vectors. Offsets count elements."""
 
+from functools import partial
 from typing import Any
 
 from compiler.chip import Space
@@ -35,6 +36,7 @@ from compiler.dialect.vmi.rules import (
     splits_into_groups,
 )
 from compiler.dialect.vmi.signatures import VECTOR_UNIT, taking
+from compiler.dialect.vmi.spans import from_offset
 from compiler.dialect.vpto.instructions import MaskedLanes
 from compiler.dialect.vpto.signatures import typed, values, with_offset_type
 from compiler.versions import removed_in
@@ -112,6 +114,7 @@ VECTOR_UNIT.family("Loads").op(
     "vload",
     "Loads a vector: from consecutive elements, by groups or blocks with a stride, or as "
     "`dist_mode` says (`brc` repeats one element, `unpack` widens, `dintlv` splits even from odd).",
+    reaches=from_offset,
     operands={**_FROM, **_OPTIONAL_STRIDES},
     results={"results": VMI_VECTOR.variadic},
     attributes={
@@ -134,6 +137,7 @@ VECTOR_UNIT.family("Loads").op(
 LOADS = VECTOR_UNIT.family(
     "Loads",
     operands=_FROM,
+    reaches=from_offset,
     rules=[in_space("source", Space.VEC), same_element("source result low")],
 )
 LOADS.op(
@@ -172,6 +176,7 @@ GROUP_VALUE_LOADS.op(
 GROUP_VALUE_LOADS.op(
     "group_broadcast_load",
     "Loads one element for each group, and repeats it over that group's lanes.",
+    reaches=partial(from_offset, is_broadcast=True),
     rules=[dense("result")],
 )
 
@@ -232,7 +237,7 @@ GATHERS.op(
     facts=[MaskedLanes("result")],
 )
 
-ANY_STORE = VECTOR_UNIT.family("Stores", results={})
+ANY_STORE = VECTOR_UNIT.family("Stores", reaches=from_offset, results={})
 _VALUES_TO = "$values, $destination[$offset]"
 _BY_BLOCKS = "[?, $block_stride, $repeat_stride ?]"
 ANY_STORE.op(

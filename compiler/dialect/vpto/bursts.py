@@ -30,6 +30,11 @@ _MARGINS = "left_padding_count", "right_padding_count"
 Repeat = tuple[int | None, int | None]
 
 
+def _has_fields(arch: Arch) -> bool:
+    """On other chips a copy is one run of blocks, and the compiler loops over rows."""
+    return arch.has_dma_loops
+
+
 class End(NamedTuple):
     """The operands that step through one end of a copy of rows. Their strides count bytes."""
 
@@ -61,9 +66,8 @@ class End(NamedTuple):
         return self.padded_rows(op, number) if is_known and not is_padded else None
 
     def stride_fields(self, bits: int) -> Sequence[Encodes]:
-        """A2/A3 has no such fields: there the compiler loops."""
-        rows = stride_widths("n_burst", Arch.A5, **{self.row_stride: bits})
-        return rows, stride_widths("loop_counts", Arch.A5, **{self.loop_strides: bits})
+        rows = stride_widths("n_burst", _has_fields, **{self.row_stride: bits})
+        return rows, stride_widths("loop_counts", _has_fields, **{self.loop_strides: bits})
 
 
 SOURCE = End("nburst_src_stride", "loop_src_strides")
@@ -102,8 +106,8 @@ def _margins_fit(op: Fields[Any], given: Given) -> Iterator[Misfit]:
 def row_fields(in_gm: End, on_chip: End) -> Sequence[Encodes]:
     """Of a copy of rows between global memory and the chip."""
     return (
-        widths(Arch.A5, n_burst=16, len_burst=21),
-        stride_widths("loop_counts", Arch.A5, loop_counts=LOOP_COUNT_BITS),
+        widths(_has_fields, n_burst=16, len_burst=21),
+        stride_widths("loop_counts", _has_fields, loop_counts=LOOP_COUNT_BITS),
         *in_gm.stride_fields(GM_STRIDE_BITS),
         *on_chip.stride_fields(ON_CHIP_STRIDE_BITS),
         steps_by_blocks(

@@ -58,5 +58,5 @@ class Addressing(NamedTuple):
 
     def distance(self, op: Fields[Any], offset: int) -> int:
         """The bytes that an offset stands for. One that counts blocks is unsigned."""
-        is_negative = self.unit is Unit.BLOCK and offset < 0
+        is_negative = self.unit is OffsetUnit.BLOCK and offset < 0
         return (offset + 2**16 * is_negative) * self.unit_bytes(op)

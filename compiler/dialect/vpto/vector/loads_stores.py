@@ -19,6 +19,7 @@ from compiler.dialect.site import Fault, Faults, Site
 from compiler.dialect.types import space_of
 from compiler.dialect.vpto.instructions import MaskedLanes, RunsInScope, Unaligned
 from compiler.dialect.vpto.signatures import with_offset_type
+from compiler.dialect.vpto.vector import spans
 from compiler.dialect.vpto.vector.addressing import ANY_CONSTANT, Addressing, OffsetUnit
 from compiler.dialect.vpto.vector.rules import (
     VECTOR_UNIT,
@@ -58,6 +59,7 @@ LOAD = ACCESS.family(
 LOAD.op(
     "vlds",
     "Loads a register from UB; `dist` can broadcast, repeat, skip or widen the elements.",
+    reaches=spans.load,
     attributes={
         "dist": choice(
             "NORM BRC_B8 BRC_B16 BRC_B32 BRC_BLK US_B8 US_B16 DS_B8 DS_B16 UNPK_B8 UNPK_B16 "
@@ -72,6 +74,7 @@ LOAD.op(
 LOAD.op(
     "vldsx2",
     "Loads 512 bytes from UB, the even elements or blocks into `low` and the odd into `high`.",
+    reaches=spans.pair_load,
     results={"low": REGISTER, "high": REGISTER, "updated_base": BUFFER.optional},
     attributes={"dist": choice("DINTLV_B8 DINTLV_B16 DINTLV_B32 BDINTLV")},
     syntax="$source[$offset], $dist {attrs} : !* -> !low, !high[?, !updated_base?]",
@@ -81,6 +84,7 @@ LOAD.op(
 LOAD.op(
     "uvld",
     "Loads a register from a UB address that need not be aligned.",
+    reaches=spans.unaligned_load,
     results={"result": REGISTER},
     syntax=with_offset_type("source", "$source[$offset] {attrs} : !source -> !result"),
     rules=[when(lambda op: MEMREF.accepts(op["source"].type), same_element("source result"))],
@@ -89,6 +93,7 @@ LOAD.op(
 LOAD.op(
     "vsldb",
     "Loads eight 32-byte blocks that lie `block_stride` blocks apart.",
+    reaches=spans.by_blocks,
     operands={"source": BUFFER.read, "block_stride": I16, "repeat_stride": I16, "mask": MASK},
     syntax="$source, $block_stride, $repeat_stride, $mask {attrs} : !* "
     "-> !result[?, !updated_base?]",
@@ -108,6 +113,7 @@ STORE = ACCESS.family("Register stores", results={"updated_base": BUFFER.optiona
 STORE.op(
     "vsts",
     "Stores the active lanes to UB; `dist` can pack or merge them, or keep only the first.",
+    reaches=spans.store,
     operands={"value": REGISTER, "destination": BUFFER.write, "offset": INDEX, "mask": MASK},
     attributes={
         "dist": choice(
@@ -130,6 +136,7 @@ STORE.op(
 STORE.op(
     "vstsx2",
     "Stores two registers to UB with their lanes interleaved.",
+    reaches=spans.pair_store,
     operands={
         "low": REGISTER,
         "high": REGISTER,
@@ -146,6 +153,7 @@ STORE.op(
 STORE.op(
     "vsstb",
     "Stores a register as eight 32-byte blocks that lie `block_stride` blocks apart.",
+    reaches=spans.by_blocks,
     operands={
         "value": REGISTER,
         "destination": BUFFER.write,
@@ -193,6 +201,7 @@ GATHER = ACCESS.family(
 GATHER.op(
     "vgather2",
     "Loads each active lane from its own element offset. Bytes are widened to 16 bits.",
+    reaches=spans.by_offsets,
     rules=[
         element_types("source", "f16 bf16 f32 int8 int16 int32"),
         _gathered_element,
@@ -205,17 +214,20 @@ GATHER.op(
 GATHER.op(
     "vgather2_bc",
     "Loads each active lane from its own 32-bit offset, and fills the others with zeros.",
+    reaches=spans.by_offsets,
     rules=[element_types("offsets", "int32"), same_lanes("result offsets")],
     facts=[MaskedLanes("result")],
 )
 GATHER.op(
     "vgatherb",
     "Loads eight 32-byte blocks, each from its own byte offset.",
+    reaches=spans.by_offsets,
     rules=[mask_of(32), element_types("offsets", "int32")],
 )
 ACCESS.family("Register gathers and scatters").op(
     "vscatter",
     "Stores each active lane at its own element offset.",
+    reaches=spans.by_offsets,
     operands={"value": REGISTER, "destination": POINTER.write, "offsets": REGISTER, "mask": MASK},
     syntax="$value, $destination, $offsets, $mask {attrs} : !*",
     rules=[
@@ -232,6 +244,7 @@ MASK_LOAD = LOAD.family(
     "Mask loads and stores",
     results={"result": MASK, "updated_base": BUFFER.optional},
     attributes={"dist": choice("NORM US DS")},
+    reaches=spans.of_mask,
     syntax="$source[$offset], $dist {attrs} : !* -> !result[?, !updated_base?]",
 )
 MASK_LOAD.op(
@@ -248,6 +261,7 @@ MASK_STORE = STORE.family(
     "Mask loads and stores",
     operands={"value": MASK, "destination": BUFFER.write, "offset": INDEX},
     attributes={"dist": choice("NORM PK")},
+    reaches=spans.of_mask,
     syntax="$value, $destination[$offset], $dist {attrs} : !* [?-> !updated_base?]",
 )
 MASK_STORE.op(
@@ -271,6 +285,7 @@ SPECIAL.op(
     facts=[RunsInScope()],
 )
 SPECIAL_STORE = SPECIAL.family(
+    reaches=spans.of_size(4),
     operands={"destination": POINTER.write, "offset": I32},
     results={"updated_base": POINTER.optional},
     syntax="$spr, $destination[$offset] {attrs} : !* [?-> !updated_base?]",

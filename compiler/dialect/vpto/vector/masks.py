@@ -1,5 +1,11 @@
 """Ops that make and combine mask registers, which say which lanes of an op are active."""
 
+from collections.abc import Sequence
+from typing import Any
+
+from compiler.chip import REGISTER_BYTES
+from compiler.dialect.fields import Fields
+from compiler.dialect.interfaces.reaches import MarksPrefix
 from compiler.dialect.kinds import I16, I32, MASK, exactly
 from compiler.dialect.properties import choice
 from compiler.dialect.rules import describe
@@ -19,11 +25,33 @@ MAKE = REGISTER_OP.family("Making masks")
 COMBINE = REGISTER_OP.family("Combining masks", results={"result": MASK})
 
 
+def _lanes(op: Fields[Any], mask: str) -> int:
+    return int(REGISTER_BYTES * 8 // op[mask].type.bits)
+
+
+def _named_prefix(op: Fields[Any], _: Sequence[int]) -> Sequence[int] | None:
+    name, lanes = op.attr("pattern").removeprefix("PAT_"), _lanes(op, "result")
+    if name.startswith("VL"):
+        return [min(int(name.removeprefix("VL")), lanes)]
+    return {"ALL": [lanes], "ALLF": [0]}.get(name)
+
+
+def _tail(op: Fields[Any], numbers: Sequence[int]) -> Sequence[int]:
+    count = min(numbers[0] % 2**32, _lanes(op, "mask"))  # the counter is unsigned
+    return count, numbers[0] - count
+
+
+def _numbered_tail(op: Fields[Any], numbers: Sequence[int]) -> Sequence[int]:
+    (loop, bound), lanes = numbers, _lanes(op, "mask")
+    return [min(max(bound % 2**32 - loop % 2**16 * lanes, 0), lanes)]
+
+
 def _declare_for_granularity(bits: int) -> None:
     mask, lanes = exactly(MaskType(bits)), f"{bits}-bit lanes"
     from_pattern = MAKE.family(
         results={"result": mask},
         attributes={"pattern": PATTERN},
+        facts=[MarksPrefix(_named_prefix)],
         syntax="$pattern {attrs} : !result",
     )
     from_pattern.op(f"pset_b{bits}", f"Marks the {lanes} that a pattern names.")
@@ -32,6 +60,7 @@ def _declare_for_granularity(bits: int) -> None:
         f"plt_b{bits}",
         f"Marks the first `scalar` {lanes}, and gives the count left for the next register.",
         operands={"scalar": I32},
+        facts=[MarksPrefix(_tail)],
         results={"mask": mask, "scalar_out": I32},
         syntax="$scalar {attrs} : !* -> !mask, !scalar_out",
     )
@@ -39,6 +68,7 @@ def _declare_for_granularity(bits: int) -> None:
         f"pltm_b{bits}",
         f"Marks the {lanes} of register number `loop` that lie before element `bound`.",
         operands={"loop": I16, "bound": I32},
+        facts=[MarksPrefix(_numbered_tail)],
         results={"mask": mask},
         syntax="$loop, $bound {attrs} : !* -> !mask",
     )

@@ -1,11 +1,14 @@
 """Ops that combine the lanes of a vector register, and the sorts, which work in memory."""
 
-from compiler.chip import Space
+from compiler.chip import BLOCK_BYTES, Space
+from compiler.dialect.interfaces.encoding import widths
+from compiler.dialect.interfaces.reaches import first_byte
 from compiler.dialect.kinds import I16, I32, I64, INDEX, MASK, POINTER, REGISTER
 from compiler.dialect.rules import changed_in, element_types, in_space, same_element, same_type
 from compiler.dialect.site import Site
 from compiler.dialect.types import Scalar
 from compiler.dialect.vpto.instructions import MaskedLanes
+from compiler.dialect.vpto.vector import spans
 from compiler.dialect.vpto.vector.rules import (
     ONE_REGISTER,
     VECTOR_UNIT,
@@ -78,6 +81,8 @@ SORT = VECTOR_UNIT.family("Sorting in UB")
 SORT.op(
     "vbitsort",
     "Sorts each run of 32 scores, largest first, and writes each score with its index.",
+    reaches=spans.sorted_runs,
+    facts=[widths(repeat_times=8)],
     operands={
         "destination": POINTER.write,
         "source": POINTER.read,
@@ -91,6 +96,7 @@ _MERGED = "destination source0 source1 source2 source3"
 SORT.op(
     "vmrgsort4",
     "Merges up to four sorted lists of scores and indices into one.",
+    reaches={"destination": first_byte(BLOCK_BYTES)},
     operands={
         "destination": POINTER.write,
         **{f"source{n}": POINTER.read for n in range(4)},

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from compiler.chip import BLOCK_BYTES, REGISTER_BLOCKS, REGISTER_BYTES
+from compiler.chip import BLOCK_BYTES, REGISTER_BLOCKS, REGISTER_BYTES, SORTED_RUN
 from compiler.dialect.fields import Fields
 from compiler.dialect.interfaces.encoding import Given, Misfit, overflow
 from compiler.dialect.interfaces.reaches import (
@@ -31,14 +31,19 @@ def lane_bytes(distribution: str) -> int:
 
 
 def store_distribution(op: Fields[Any]) -> tuple[str, int, int]:
-    """Of a `pto.vsts`: the first word of its `dist`, the bytes of a lane, and those that it keeps."""
+    """Of a `pto.vsts`: the first word of its `dist`, the bytes of a lane, and those kept."""
     distribution = op.attr("dist") or f"NORM_B{op.element('value').bits}"
     kind, lane = distribution.partition("_")[0], lane_bytes(distribution)
     return kind, lane, lane // _PACKINGS.get(kind, 1)
 
 
 def _reaches(
-    op: Fields[Any], span: int | BurstsOf, alignment: int, *, fills_register: bool = False
+    op: Fields[Any],
+    span: int | BurstsOf,
+    alignment: int,
+    *,
+    fills_register: bool = False,
+    is_complete: bool = True,
 ) -> Reaches:
     """`span` counts from the address that the op's `Addressing` gives."""
     address: Addressing = op.spec.fact(Addressing)
@@ -50,7 +55,7 @@ def _reaches(
             return None
         return found._replace(offset=address.distance(op, offset))
 
-    return {address.base: Computed(bursts, alignment, fills_register)}
+    return {address.base: Computed(bursts, alignment, fills_register, is_complete)}
 
 
 def _active_bytes(op: Fields[Any], number: OperandNumbers) -> int | None:
@@ -81,15 +86,16 @@ def unaligned_load(op: Fields[Any]) -> Reaches:
 def _stored_lanes(op: Fields[Any], number: OperandNumbers) -> Bursts:
     _, lane, kept = store_distribution(op)
     active = _active_bytes(op, number)
-    is_dense = active is not None and 0 < op["mask"].type.bits // 8 <= lane
-    return Bursts(0, ceil_div(active, lane) * kept if active and is_dense else kept * (active != 0))
+    return Bursts(0, kept if active is None else ceil_div(active, lane) * kept)
 
 
 def store(op: Fields[Any]) -> Reaches:
     kind, lane, _ = store_distribution(op)
     if kind == "1PT":
         return _reaches(op, lane, lane)
-    return _reaches(op, 1 if kind.startswith("MRG") else _stored_lanes, BLOCK_BYTES)
+    if kind.startswith("MRG") or op["mask"].type.bits > 8 * lane:  # the lanes are not a prefix
+        return _reaches(op, 1, BLOCK_BYTES, is_complete=False)
+    return _reaches(op, _stored_lanes, BLOCK_BYTES)
 
 
 def pair_store(op: Fields[Any]) -> Reaches:
@@ -140,3 +146,15 @@ def appended_mask(op: Fields[Any]) -> Reaches:
 def appends_one_register(op: Fields[Any], given: Given) -> Iterator[Misfit]:
     most = REGISTER_BYTES // max(op.element("base").bytes, 1)
     yield from overflow("offset", "the number of lanes", given.number("offset"), most)
+
+
+def sorted_runs(op: Fields[Any]) -> Reaches:
+    """Each score has an index of 4 bytes, and the two become a record of 8."""
+
+    def runs_of(size: int) -> Computed:
+        return Computed(
+            lambda _, number: repeated(times(number("repeat_times"), SORTED_RUN * size))
+        )
+
+    sizes = {"source": op.element("source").bytes, "indices": 4, "destination": 8}
+    return {role: runs_of(size) for role, size in sizes.items()}

@@ -1,10 +1,12 @@
 """Unaligned loads and stores, which hand the bytes left over to the next in a `!pto.align`."""
 
 from compiler.dialect import types
+from compiler.dialect.interfaces.encoding import Encodes
 from compiler.dialect.kinds import BUFFER, I32, INDEX, MASK, POINTER, REGISTER, exactly
 from compiler.dialect.properties import choice
 from compiler.dialect.rules import element_types, together, when
 from compiler.dialect.vpto.instructions import Unaligned
+from compiler.dialect.vpto.vector import spans
 from compiler.dialect.vpto.vector.addressing import Addressing
 from compiler.dialect.vpto.vector.loads_stores import ACCESS
 from compiler.dialect.vpto.vector.rules import VECTOR_UNIT, mask_of
@@ -18,6 +20,7 @@ STREAM = ACCESS.family(_TITLE, place_rules=[keeps_to_its_stream])
 STREAM.op(
     "vldas",
     "Starts a stream of unaligned loads at an address.",
+    reaches=spans.of_size(1),
     operands={"source": POINTER.read},
     results={"result": ALIGN},
     syntax="$source {attrs} : !* -> !result",
@@ -26,6 +29,7 @@ STREAM.op(
 STREAM.op(
     "vldus",
     "Loads the next register of an unaligned stream, and can advance the pointer.",
+    reaches=spans.unaligned_load,
     operands={"source": POINTER.read, "align": ALIGN, "increment": INDEX.optional},
     results={"result": REGISTER, "updated_align": ALIGN, "updated_base": POINTER.optional},
     syntax="$source, $align[?, $increment?] {attrs} : !* "
@@ -50,12 +54,14 @@ _APPENDS, _ENDS = StreamRole(_STORES, "align_in", "align_out"), StreamRole(_STOR
 STREAM.op(
     "vstus",
     "Appends the first `offset` lanes to an unaligned stream, and can advance the pointer.",
+    reaches=spans.appended_lanes,
     operands={"align_in": ALIGN, "offset": I32, "value": REGISTER, "base": POINTER.write},
     results={"align_out": ALIGN, "base_out": POINTER.optional},
     syntax="$align_in, $offset, $value, $base {attrs} : !* -> !align_out[?, !base_out?]",
     facts=[
         Unaligned(),
         Addressing("base", "offset", updated_base="base_out", only_advances=True),
+        Encodes(spans.appends_one_register),
         _APPENDS,
     ],
 )
@@ -71,6 +77,7 @@ STREAM.op(
 STREAM.op(
     "pstu",
     "Appends a mask, one bit for each lane, to an unaligned stream, and advances the pointer.",
+    reaches=spans.appended_mask,
     operands={"align_in": ALIGN, "value": MASK, "base": POINTER.write},
     results={"align_out": ALIGN, "base_out": POINTER},
     syntax="$align_in, $value, $base {attrs} : !* -> !align_out, !base_out",

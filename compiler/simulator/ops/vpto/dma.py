@@ -1,18 +1,19 @@
 """Copies of bursts between global memory, UB and L1: the wrappers, and their instructions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import prod
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from compiler.chip import BLOCK_BYTES, Space
 from compiler.dialect.ir import Op
+from compiler.dialect.vpto.dma import FILL_FIELD_BITS
 from compiler.rounding import round_up
 from compiler.simulator.faults import Fault
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, executes
-from compiler.simulator.machine.memory import Addressable, Pointer
+from compiler.simulator.machine.memory import Access, Addressable, Pointer
 from compiler.simulator.numerics.data import BYTE, Array, Data
 from compiler.simulator.numerics.elements import as_element, bits_dtype, dtype_of
 from compiler.simulator.ops.vpto.control import (
@@ -25,7 +26,6 @@ from compiler.simulator.ops.vpto.control import (
 from compiler.wording import in_bytes
 
 _MOST_BYTES = 1 << 28  # only strides of zero let a copy within bounds be larger
-_FILL_FIELD_BITS = 15
 
 
 class Loop(NamedTuple):
@@ -108,23 +108,44 @@ def _padded(rows: Data, pad: _Padding, bursts: Loop) -> Data:
     return Data(padded)
 
 
+def _spoil_tails(core: Core, start: Pointer, length: int, loops: Sequence[Loop]) -> None:
+    """A copy into UB writes whole blocks. What fills up each row counts as never written."""
+    rows, *outer = loops
+    if rows.destination_stride == length:  # rows with no gap end only once
+        length, loops = length * rows.times, outer
+    shape = (*(loop.times for loop in reversed(loops)), -length % BLOCK_BYTES)
+    strides = (*(loop.destination_stride for loop in reversed(loops)), 1)
+    if min(shape) > 0:
+        tails = Access(start.moved(length), BYTE, shape, strides)
+        tails.check("writes")
+        core.store(tails.start, Data(tails.read().values, np.ones(shape, bool)), strides)
+
+
 class _Route(NamedTuple):
     source: Space
     destination: Space
     registers: str = ""  # how the names of its loop registers end
 
     def copy(
-        self, core: Core, given: dict[str, Any], loops: list[Loop], pad: _Padding | None = None
+        self,
+        core: Core,
+        source: Addressable,
+        destination: Addressable,
+        length: int,
+        loops: list[Loop],
+        pad: _Padding | None,
     ) -> None:
-        length = given["len_burst"]
         if self.source is Space.MAT:  # a wrapper's fields are the instruction's: blocks and gaps
             times, source_gap, destination_gap = loops[0]
             loops[0] = gapped(times, length, source_gap, destination_gap, BLOCK_BYTES)
             length *= BLOCK_BYTES
-        rows = read_bursts(core, in_space(core, given["source"], self.source), length, loops)
+        rows = read_bursts(core, in_space(core, source, self.source), length, loops)
         if pad and rows.values.size:
             rows = _padded(rows, pad, loops[0])
-        write_bursts(core, in_space(core, given["destination"], self.destination), rows, loops)
+        start = in_space(core, destination, self.destination)
+        if self.destination is Space.VEC and rows.values.size:
+            _spoil_tails(core, start, rows.values.shape[-1], loops)
+        write_bursts(core, start, rows, loops)
 
 
 _GM_TO_UB = _Route(Space.GM, Space.VEC, "outtoub")
@@ -144,7 +165,7 @@ _INSTRUCTIONS = {
 }
 
 
-def _padding_counts(given: dict[str, Any]) -> tuple[int, int]:
+def _padding_counts(given: Mapping[str, int]) -> tuple[int, int]:
     return given.get("left_padding_count", 0), given.get("right_padding_count", 0)
 
 
@@ -154,7 +175,9 @@ def _wrapper(op: Op) -> Action:
 
     def run(
         core: Core,
-        given: dict[str, Any],
+        source: Addressable,
+        destination: Addressable,
+        given: Mapping[str, int],
         loop_counts: list[int],
         loop_src_strides: list[int],
         loop_dst_strides: list[int],
@@ -164,7 +187,7 @@ def _wrapper(op: Op) -> Action:
         if "pad_value" in given:
             value = as_element(given["pad_value"], dtype_of(op["pad_value"].type))
             pad = _Padding(value, *_padding_counts(given))
-        route.copy(core, given, [bursts, *outer], pad)
+        route.copy(core, source, destination, given["len_burst"], [bursts, *outer], pad)
 
     return run
 
@@ -173,11 +196,20 @@ def _wrapper(op: Op) -> Action:
 def _instruction(op: Op) -> Action:
     route, source_stride, destination_stride = _INSTRUCTIONS[op.name]
 
-    def run(core: Core, given: dict[str, Any]) -> None:
+    def run(
+        core: Core, source: Addressable, destination: Addressable, given: Mapping[str, int]
+    ) -> None:
         bursts, pad = Loop(given["n_burst"], given[source_stride], given[destination_stride]), None
         if given.get("data_select_bit") or any(_padding_counts(given)):
             pad = _Padding(core.state(Registers)["mov_pad_val"], *_padding_counts(given))
-        route.copy(core, given, [bursts, *_configured_loops(core, route.registers)], pad)
+        route.copy(
+            core,
+            source,
+            destination,
+            given["len_burst"],
+            [bursts, *_configured_loops(core, route.registers)],
+            pad,
+        )
 
     return run
 
@@ -228,7 +260,7 @@ def _fill(op: Op) -> Action:
     ) -> None:
         start = in_space(core, dst.start.moved(byte_offset or 0), Space.MAT)
         times, blocks, gap = (
-            field(n, 0, _FILL_FIELD_BITS) for n in (repeat_times, block_num_32b, dst_gap_32b)
+            field(n, 0, FILL_FIELD_BITS) for n in (repeat_times, block_num_32b, dst_gap_32b)
         )
         shape = times, blocks * BLOCK_BYTES // word.itemsize
         rows = Data(np.broadcast_to(as_element(raw_value, word), shape))

@@ -1,21 +1,24 @@
-"""Loads into the cube unit's memories, and the fractal layout that they all use.
+"""Loads into the cube unit's memories. `dialect.vpto.cube.geometry` describes their layout."""
 
-A matrix is cut into columns one block wide. Each of them is stored whole, row after row, and 16
-of its rows make a fractal. L0A holds the left operand so, and L0B the right one transposed.
-"""
-
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
-from compiler.chip import BLOCK_BYTES, FIXPIPE_PARAMETER_BYTES, FRACTAL_ROWS, MX_GROUP, Space
+from compiler.chip import BLOCK_BYTES, FIXPIPE_PARAMETER_BYTES, FRACTAL_ROWS, Space
 from compiler.dialect.ir import Op
 from compiler.dialect.types import BF16, F16, Scalar
-from compiler.rounding import ceil_div, round_up
+from compiler.dialect.vpto.cube.geometry import (
+    OPERAND_BOX_BYTES,
+    Window,
+    scale_window_of,
+    window_of,
+)
+from compiler.rounding import ceil_div
 from compiler.simulator.faults import Fault
 from compiler.simulator.machine.cores import BYTES_PER_SCALE_BYTE, Core
 from compiler.simulator.machine.decoding import Action, executes
-from compiler.simulator.machine.memory import Pointer
+from compiler.simulator.machine.memory import Addressable, Pointer
 from compiler.simulator.numerics.data import Data, DType, lanewise
 from compiler.simulator.numerics.elements import (
     bits_dtype,
@@ -27,9 +30,8 @@ from compiler.simulator.numerics.elements import (
 from compiler.simulator.ops.vpto.control import Registers, field
 from compiler.simulator.ops.vpto.dma import Loop, copy, gapped, in_space, read_bursts, write_bursts
 
-OPERAND_BOX_BYTES = FRACTAL_ROWS * BLOCK_BYTES
-SCALES_PER_ROW = BLOCK_BYTES // FRACTAL_ROWS  # in a block of MX scales
 _SMALL_C0 = 4
+_Ends = tuple[Addressable, Addressable]  # a source and a destination
 
 
 def read_columns(
@@ -69,9 +71,16 @@ def _to_fractals(op: Op) -> Action:
     size = op.element("source").bytes
     is_transposed = (op.attr("mode") or op.name).endswith("dn2nz")
 
-    def load(core: Core, given: dict[str, Any], line: int, between: int, where: _Placement) -> None:
+    def load(
+        core: Core,
+        ends: _Ends,
+        given: Mapping[str, int],
+        line: int,
+        between: int,
+        where: _Placement,
+    ) -> None:
         """The source's lines and its matrices start `line` and `between` bytes apart."""
-        source, destination = given["source"].start, in_space(core, given["destination"], Space.MAT)
+        source, destination = ends[0].start, in_space(core, ends[1], Space.MAT)
         shape, width = (given["n_value"], given["d_value"]), BLOCK_BYTES // size
         strides = (size, line) if is_transposed else (line, size)
         if given["smallc0_en"] and shape[1] > _SMALL_C0:
@@ -89,27 +98,34 @@ def _to_fractals(op: Op) -> Action:
                 pitches = where.column_stride * BLOCK_BYTES, where.row_stride * BLOCK_BYTES
                 write_columns(core, start, matrix, width, *pitches)
 
-    def wrapper(core: Core, given: dict[str, Any]) -> None:
+    def wrapper(
+        core: Core, source: Addressable, destination: Addressable, given: Mapping[str, int]
+    ) -> None:
         where = _Placement(given["group_count"], *(given[f"dst_loop{n}_stride"] for n in (2, 3, 4)))
-        load(core, given, given["src_inner_stride"], given.get("src_outer_stride", 0), where)
+        load(
+            core,
+            (source, destination),
+            given,
+            given["src_inner_stride"],
+            given.get("src_outer_stride", 0),
+            where,
+        )
 
-    def instruction(core: Core, given: dict[str, Any]) -> None:
+    def instruction(
+        core: Core, source: Addressable, destination: Addressable, given: Mapping[str, int]
+    ) -> None:
         word = core.state(Registers)["mte2_nz_para"]
         where = _Placement(*(field(word, low, 16) for low in range(0, 64, 16)))
-        load(core, given, given["loop1_src_stride"], given["loop4_src_stride"], where)
+        load(
+            core,
+            (source, destination),
+            given,
+            given["loop1_src_stride"],
+            given["loop4_src_stride"],
+            where,
+        )
 
     return wrapper if op.has("mode") else instruction
-
-
-class _Window(NamedTuple):
-    """What an instruction takes from L1: where it starts, how many blocks, and both strides."""
-
-    row: int
-    column: int
-    rows: int
-    columns: int
-    source_stride: int
-    destination_stride: int
 
 
 def _transposed(matrix: Data, element: Scalar) -> Data:
@@ -123,7 +139,7 @@ def _transposed(matrix: Data, element: Scalar) -> Data:
 
 
 def _load_blocks(
-    core: Core, source: Pointer, target: Pointer, window: _Window, element: Scalar, transpose: bool
+    core: Core, source: Pointer, target: Pointer, window: Window, element: Scalar, transpose: bool
 ) -> None:
     width = BLOCK_BYTES // element.bytes
     start = source.moved((window.column * window.source_stride + window.row) * OPERAND_BOX_BYTES)
@@ -133,28 +149,6 @@ def _load_blocks(
     )
     matrix = _transposed(matrix, element) if transpose else matrix
     write_columns(core, target, matrix, width, window.destination_stride * OPERAND_BOX_BYTES)
-
-
-def _lines(given: dict[str, Any]) -> int:
-    """The rows of a left operand, or the columns of a right one."""
-    return int(given["m"] if "m" in given else given["n"])
-
-
-def _window_of(given: dict[str, Any], element: Scalar, transpose: bool) -> _Window:
-    """From the six fields, or else from the shape of the operand."""
-    if "k" not in given:
-        fields = "m_start k_start m_step k_step src_stride dst_stride".split()
-        return _Window(*(given[name] for name in fields))
-    row, column, lines, depth = given["start_row"], given["start_col"], _lines(given), given["k"]
-    pair = 2 if is_pair(element) else 1
-    width = BLOCK_BYTES // element.bytes * pair
-    if not transpose:
-        rows = ceil_div(lines, FRACTAL_ROWS)
-        return _Window(row, column // pair, rows, ceil_div(depth, width), rows, rows)
-    square = max(width, FRACTAL_ROWS)  # the unit of transposition
-    lines, depth = (round_up(extent, square) for extent in (lines, depth))
-    rows = depth // FRACTAL_ROWS
-    return _Window(row, column // pair, rows, lines // width, rows, lines // FRACTAL_ROWS)
 
 
 def _operand_space(op: Op) -> Space:
@@ -169,23 +163,12 @@ def _operand_space(op: Op) -> Space:
 def _to_operand(op: Op) -> Action:
     space, element, stated = _operand_space(op), op.element("source"), op.attr("transpose")
 
-    def load(core: Core, source: Pointer, destination: Pointer, given: dict[str, Any]) -> None:
+    def load(core: Core, source: Pointer, destination: Pointer, given: Mapping[str, int]) -> None:
         transpose = bool(given.get("transpose", stated))
         ends = in_space(core, source, Space.MAT), in_space(core, destination, space)
-        _load_blocks(core, *ends, _window_of(given, element, transpose), element, transpose)
+        _load_blocks(core, *ends, window_of(given, element, transpose), element, transpose)
 
     return load
-
-
-def _scale_window_of(given: dict[str, Any]) -> _Window:
-    if "k" not in given:
-        _source, _destination, *fields = given.values()
-        return _Window(*fields)
-    rows, across = (
-        ceil_div(_lines(given), FRACTAL_ROWS),
-        ceil_div(given["k"], MX_GROUP * SCALES_PER_ROW),
-    )
-    return _Window(given["start_row"], given["start_col"], rows, across, across, across)
 
 
 @executes(
@@ -196,8 +179,8 @@ def _to_scales(op: Op) -> Action:
     # A wrapper points at the operand, and an instruction at its scales.
     unit = 1 if op.name.startswith("pto.mte") else BYTES_PER_SCALE_BYTE
 
-    def load(core: Core, source: Pointer, destination: Pointer, given: dict[str, Any]) -> None:
-        window = _scale_window_of(given)
+    def load(core: Core, source: Pointer, destination: Pointer, given: Mapping[str, int]) -> None:
+        window = scale_window_of(given)
         first = window.row * window.source_stride + window.column
         start = in_space(core, source, Space.MAT).moved(first * BLOCK_BYTES)
         memory, offset = destination.start
@@ -209,7 +192,7 @@ def _to_scales(op: Op) -> Action:
     return load
 
 
-def _bursts(given: dict[str, Any], unit: int) -> tuple[int, Loop]:
+def _bursts(given: Mapping[str, int], unit: int) -> tuple[int, Loop]:
     """A burst's length in bytes, and their loop. The last two operands are the gaps."""
     *_, source_gap, destination_gap = given.values()
     length = given["len_burst"]
@@ -220,7 +203,7 @@ def _bursts(given: dict[str, Any], unit: int) -> tuple[int, Loop]:
 def _to_bias(op: Op) -> Action:
     element = op.element("source")
 
-    def load(core: Core, source: Pointer, destination: Pointer, given: dict[str, Any]) -> None:
+    def load(core: Core, source: Pointer, destination: Pointer, given: Mapping[str, int]) -> None:
         length, loop = _bursts(given, BLOCK_BYTES)
         rows = read_bursts(core, in_space(core, source, Space.MAT), length, [loop])
         if element in (F16, BF16):  # each bias gets a 32-bit slot
@@ -235,7 +218,7 @@ def _to_bias(op: Op) -> Action:
 
 @executes("pto.mte_l1_fb", "pto.copy_cbuf_to_fbuf")
 def _to_fixpipe(op: Op) -> Action:
-    def load(core: Core, source: Pointer, destination: Pointer, given: dict[str, Any]) -> None:
+    def load(core: Core, source: Pointer, destination: Pointer, given: Mapping[str, int]) -> None:
         length, loop = _bursts(given, FIXPIPE_PARAMETER_BYTES)
         ends = in_space(core, source, Space.MAT), in_space(core, destination, Space.SCALING)
         copy(core, *ends, length, [loop])

@@ -1,13 +1,16 @@
 """Aligned loads and stores, gathers and scatters, between UB and vector or mask registers."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from compiler.chip import BLOCK_BYTES, REGISTER_BLOCKS, REGISTER_BYTES
+from compiler.dialect.interfaces.reaches import Computed
 from compiler.dialect.ir import Op
-from compiler.dialect.vpto.vector.addressing import Addressing, OffsetUnit
+from compiler.dialect.vpto.vector.addressing import Addressing
+from compiler.dialect.vpto.vector.spans import lane_bytes, store_distribution
 from compiler.simulator.faults import Fault
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, executes
@@ -29,15 +32,16 @@ from compiler.simulator.ops.vpto.masks import active, lanes_of
 class Address:
     """Where an op's plain or post-update form reaches, and what it returns."""
 
-    def __init__(self, op: Op, alignment: int = 1) -> None:
+    def __init__(self, op: Op) -> None:
         addressing: Addressing = op.spec.fact(Addressing)
-        self.unit, self.alignment = addressing.unit_bytes(op), alignment
+        reach = op.reaches().get(addressing.base)
+        self.alignment = reach.alignment if isinstance(reach, Computed) else 1
+        self.distance = partial(addressing.distance, op)
         self.adds_offset = addressing.adds_offset(op)
         self.is_post_update = addressing.is_post_update(op)
-        self.is_unsigned = addressing.unit is OffsetUnit.BLOCK
 
     def _moved(self, base: Addressable, offset: int) -> Pointer:
-        return base.start.moved((offset % 2**16 if self.is_unsigned else offset) * self.unit)
+        return base.start.moved(self.distance(offset))
 
     def reached(self, core: Core, base: Addressable, offset: int) -> Pointer:
         """A misaligned address is reported, and then used as it is."""
@@ -48,7 +52,7 @@ class Address:
             core.warn(fault.code, fault.message)
             return start
 
-    def results(self, base: Addressable, offset: int, *values: Any) -> Any:
+    def results(self, base: Addressable, offset: int, *values: object) -> object:
         if self.is_post_update:
             values = (*values, self._moved(base, offset))
         return values[0] if len(values) == 1 else values
@@ -96,22 +100,18 @@ _LOADS = {
 }
 
 
-def _lane_bytes(distribution: str) -> int:
-    return int(distribution.rpartition("_B")[2]) // 8
-
-
 @executes("pto.vlds", "pto.uvld")
 def _load(op: Op) -> Action:
     dtype, shape = dtype_of(op["result"].type), (op["result"].type.lanes,)
     if op.name == "pto.uvld" or op.attr("dist") not in _LOADS:
-        plain = Address(op, BLOCK_BYTES if op.name == "pto.vlds" else 1)
+        plain = Address(op)
         return lambda core, source, offset: plain.results(
             source, offset, core.load(plain.reached(core, source, offset), dtype, shape)
         )
     size, count, arrange = _LOADS[op.attr("dist")]
-    address = Address(op, min(size * count, BLOCK_BYTES))
+    address = Address(op)
 
-    def load(core: Core, source: Addressable, offset: int) -> Any:
+    def load(core: Core, source: Addressable, offset: int) -> object:
         data = core.load(address.reached(core, source, offset), bits_dtype(size), (count,))
         return address.results(source, offset, arrange(data).bitcast(dtype))
 
@@ -120,10 +120,10 @@ def _load(op: Op) -> Action:
 
 @executes("pto.vldsx2")
 def _load_pair(op: Op) -> Action:
-    address, dtype = Address(op, BLOCK_BYTES), dtype_of(op["low"].type)
-    run = BLOCK_BYTES if op.attr("dist") == "BDINTLV" else _lane_bytes(op.attr("dist"))
+    address, dtype = Address(op), dtype_of(op["low"].type)
+    run = BLOCK_BYTES if op.attr("dist") == "BDINTLV" else lane_bytes(op.attr("dist"))
 
-    def load(core: Core, source: Addressable, offset: int) -> Any:
+    def load(core: Core, source: Addressable, offset: int) -> object:
         data = core.load(address.reached(core, source, offset), BYTE, (2 * REGISTER_BYTES,))
         low, high = dealt(data, 2, run)
         return address.results(source, offset, low.bitcast(dtype), high.bitcast(dtype))
@@ -133,15 +133,13 @@ def _load_pair(op: Op) -> Action:
 
 @executes("pto.vsts")
 def _store(op: Op) -> Action:
-    distribution = op.attr("dist") or f"NORM_B{op.element('value').bits}"
-    kind, lane = distribution.partition("_")[0], _lane_bytes(distribution)
+    kind, lane, kept = store_distribution(op)
     if kind.startswith("MRG"):
-        raise op.unsupported(f"with `{distribution}` in the simulator")
-    packing = {"PK": 2, "PK4": 4}.get(kind, 1)  # a packing store keeps the low end of each lane
-    stored = bits_dtype(lane // packing)
-    address = Address(op, lane if kind == "1PT" else BLOCK_BYTES)
+        raise op.unsupported(f"with `{op.attr('dist')}` in the simulator")
+    packing, stored = lane // kept, bits_dtype(kept)
+    address = Address(op)
 
-    def store(core: Core, value: Data, destination: Addressable, offset: int, mask: Data) -> Any:
+    def store(core: Core, value: Data, destination: Addressable, offset: int, mask: Data) -> object:
         start, data = address.reached(core, destination, offset), value.bitcast(stored)
         if kind == "1PT":
             core.store(start, data.at(np.s_[:1]))
@@ -164,7 +162,7 @@ def _store_active(core: Core, start: Pointer, data: Data, where: Array) -> None:
 @executes("pto.vstsx2")
 def _store_pair(op: Op) -> Action:
     """The chip ignores the mask."""
-    address, lane = Address(op, BLOCK_BYTES), bits_dtype(_lane_bytes(op.attr("dist")))
+    address, lane = Address(op), bits_dtype(lane_bytes(op.attr("dist")))
     return lambda core, low, high, destination, offset: core.store(
         address.reached(core, destination, offset), zipped(low.bitcast(lane), high.bitcast(lane))
     )
@@ -172,11 +170,11 @@ def _store_pair(op: Op) -> Action:
 
 @executes("pto.vsldb")
 def _load_blocks(op: Op) -> Action:
-    address, dtype = Address(op, BLOCK_BYTES), dtype_of(op["result"].type)
+    address, dtype = Address(op), dtype_of(op["result"].type)
 
     def load(
         core: Core, source: Addressable, block_stride: int, repeat_stride: int, mask: Data
-    ) -> Any:
+    ) -> object:
         offsets = strided_blocks(REGISTER_BLOCKS, block_stride, dtype.itemsize)
         wanted = (
             mask.values.reshape(REGISTER_BLOCKS, -1)
@@ -191,7 +189,7 @@ def _load_blocks(op: Op) -> Action:
 
 @executes("pto.vsstb")
 def _store_blocks(op: Op) -> Action:
-    address, size = Address(op, BLOCK_BYTES), op.element("value").bytes
+    address, size = Address(op), op.element("value").bytes
 
     def store(
         core: Core,
@@ -200,7 +198,7 @@ def _store_blocks(op: Op) -> Action:
         block_stride: int,
         repeat_stride: int,
         mask: Data,
-    ) -> Any:
+    ) -> object:
         start = address.reached(core, destination, repeat_stride)
         core.scatter(
             start, strided_blocks(REGISTER_BLOCKS, block_stride, size), value, active(mask, value)
@@ -262,9 +260,9 @@ _MASK_LOADS = {
 @executes("pto.plds", "pto.pldi")
 def _load_mask(op: Op) -> Action:
     _, count, arrange = _MASK_LOADS[op.attr("dist")]
-    address = Address(op, min(count, BLOCK_BYTES))
+    address = Address(op)
 
-    def load(core: Core, source: Addressable, offset: int) -> Any:
+    def load(core: Core, source: Addressable, offset: int) -> object:
         packed = core.load(address.reached(core, source, offset), BYTE, (count,))
         return address.results(source, offset, arrange(unpacked_bits(packed)))
 
@@ -274,9 +272,9 @@ def _load_mask(op: Op) -> Action:
 @executes("pto.psts", "pto.psti")
 def _store_mask(op: Op) -> Action:
     step = 2 if op.attr("dist") == "PK" else 1
-    address = Address(op, BLOCK_BYTES // step)
+    address = Address(op)
 
-    def store(core: Core, value: Data, destination: Addressable, offset: int) -> Any:
+    def store(core: Core, value: Data, destination: Addressable, offset: int) -> object:
         core.store(address.reached(core, destination, offset), packed_bits(lanes_of(value, step)))
         return address.results(destination, offset)
 

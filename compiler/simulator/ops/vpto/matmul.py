@@ -7,6 +7,7 @@ import numpy as np
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, MX_GROUP, Space
 from compiler.dialect.ir import Op
 from compiler.dialect.types import F32, Scalar
+from compiler.dialect.vpto.cube.geometry import OPERAND_BOX_BYTES, SCALES_PER_ROW
 from compiler.dialect.vpto.cube.matmul import FLAG_FIELDS
 from compiler.rounding import ceil_div
 from compiler.simulator.machine.cores import Core
@@ -18,12 +19,7 @@ from compiler.simulator.numerics.elements import HIF8, dtype_of, is_pair, limits
 from compiler.simulator.ops.vpto import control
 from compiler.simulator.ops.vpto.control import Registers, field, with_fields
 from compiler.simulator.ops.vpto.dma import in_space
-from compiler.simulator.ops.vpto.fractals import (
-    OPERAND_BOX_BYTES,
-    SCALES_PER_ROW,
-    read_columns,
-    write_columns,
-)
+from compiler.simulator.ops.vpto.fractals import read_columns, write_columns
 
 _NO_GEMV, _FROM_BIAS, _FROM_ZERO = 61, 62, 63  # bits of `xt`
 

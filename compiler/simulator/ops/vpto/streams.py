@@ -123,7 +123,7 @@ def _clear_ar(core: Core) -> None:
 
 @executes("pto.sprsts", "pto.sprsti")
 def _store_ar(op: Op) -> Action:
-    address = Address(op, 4)
+    address = Address(op)
 
     def store(core: Core, destination: Pointer, offset: int) -> Any:
         count = Data(np.array([core.state(_Squeezing).ar], np.uint32))
