@@ -74,7 +74,7 @@ def is_for_cube(type: Type) -> bool:
 def _shown_by_scales(ops: list[Op]) -> Iterator[Fp4Unit]:
     """These ops verify only with a scale for each 32 of K, and an accumulator of M by N."""
     for op in ops:
-        is_scaled = op.has("a_scale") or op.spec.fact(Relocates)
+        is_scaled = op.has("a_scale") or op.spec.has_fact(Relocates)
         if is_scaled and any(is_for_cube(operand.type) for operand in op.operands):
             yield "values"
 

@@ -1,10 +1,10 @@
 """Creates ops at a place in the IR, all with the origin of the op that they stand for."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Self, cast
 
-from xdsl.ir import Block, Region, SSAValue
+from xdsl.ir import Block, Operation, Region, SSAValue
 
 from compiler.chip import CoreKind
 from compiler.dialect.attributes import number_attr
@@ -14,14 +14,17 @@ from compiler.dialect.registry import lookup
 from compiler.dialect.spec import OpSpec
 from compiler.dialect.types import INDEX, Attr, Scalar, Type
 
+Operands = Value | Iterable[Value] | None
 
-def _several(given: Any) -> Sequence[Any]:
+
+def _several(given: object) -> Sequence[Any]:
+    """One, several or none of a part of an op, as a sequence."""
     if given is None:
         return ()
-    return (given,) if isinstance(given, SSAValue | Attr) else tuple(given)
+    return (given,) if isinstance(given, SSAValue | Attr) else tuple(cast(Iterable[object], given))
 
 
-def create(name: str, origin: Origin, /, *operands: Any, **parts: Any) -> Op:
+def create(name: str, origin: Origin, /, *operands: Operands, **parts: object) -> Op:
     """An op that stands nowhere yet.
 
     Operands are given in declared order or by name; each is a value, a list or None. Results are
@@ -33,8 +36,9 @@ def create(name: str, origin: Origin, /, *operands: Any, **parts: Any) -> Op:
     given = dict(zip(spec.operands, operands, strict=False))
     values = {role: _several(given.get(role) or parts.pop(role, None)) for role in spec.operands}
     results = {role: _several(parts.pop(role, None)) for role in spec.results}
-    regions = parts.pop("regions", None) or [Region() for r in spec.regions if r[-1] != "*"]
-    successors = parts.pop("successors", ())
+    regions = _several(parts.pop("regions", None))
+    regions = regions or [Region() for r in spec.regions if r[-1] != "*"]
+    successors = _several(parts.pop("successors", None))
     attributes = spec.stored_defaults | {
         key: value if isinstance(value, Attr) else spec.attributes[key].wrap(value)
         for key, value in parts.items()
@@ -73,7 +77,7 @@ def _result_types(
 class Builder:
     """Inserts into `block`, in front of `anchor` or at the end."""
 
-    def __init__(self, block: Block, origin: Origin, anchor: Any = None) -> None:
+    def __init__(self, block: Block, origin: Origin, anchor: Operation | None = None) -> None:
         self.block = block
         self.origin = origin
         self.anchor = anchor
@@ -104,11 +108,11 @@ class Builder:
         assert op.parent
         self.insert(cast(Op, op.parent.detach_op(op)))
 
-    def op(self, name: str, /, *operands: Any, **parts: Any) -> Op:
+    def op(self, name: str, /, *operands: Operands, **parts: object) -> Op:
         """See `create`."""
         return self.insert(create(name, self.origin, *operands, **parts))
 
-    def value(self, name: str, /, *operands: Any, **parts: Any) -> Value:
+    def value(self, name: str, /, *operands: Operands, **parts: object) -> Value:
         return self.op(name, *operands, **parts).result
 
     def constant(self, number: float, type: Scalar = INDEX) -> Value:

@@ -10,21 +10,33 @@ from compiler.dialect.interfaces.reaches import Element, Reach
 from compiler.dialect.kinds import Effect, Kind
 from compiler.dialect.routines import InPlace, Routine, Scratch, ScratchUse, resolve
 from compiler.dialect.spec import Counterpart, OpSpec, Trait
-from compiler.dialect.types import MultiTileType, Scalar, Shape, TileType, element_of
+from compiler.dialect.types import (
+    Attr,
+    MultiTileType,
+    Scalar,
+    Shape,
+    TileType,
+    Type,
+    element_of,
+    lane_count,
+    narrowed,
+    shape_of,
+)
 
 
 class Typed(Protocol):
     @property
-    def type(self) -> Any: ...
+    def type(self) -> Type: ...
 
 
-V = TypeVar("V", bound=Typed)
+V = TypeVar("V", bound=Typed, covariant=True)
+A = TypeVar("A", bound=Attr)
 # For each operand or result name: whether it is a result, and its slice of those.
 Layout = Mapping[str, tuple[bool, int, int]]
 _TILES = (TileType, MultiTileType)
 
 
-def types_of(values: Iterable[Typed]) -> tuple[Any, ...]:
+def types_of(values: Iterable[Typed]) -> tuple[Type, ...]:
     return tuple(value.type for value in values)
 
 
@@ -62,7 +74,7 @@ class Fields(Generic[V]):
     __slots__ = ()
     spec: OpSpec
     layout: Layout
-    attributes: Any  # by name: both the declared ones and any others
+    attributes: Mapping[str, Attr]  # by name: both the declared ones and any others
 
     def _values(self, results: bool) -> Sequence[V]:
         raise NotImplementedError
@@ -92,6 +104,36 @@ class Fields(Generic[V]):
         if found is None and name in self.spec.attributes:
             found = self.spec.attributes[name].default
         return None if found is None else found.plain
+
+    def number(self, name: str) -> int:
+        """An integer attribute that is there, or has a default."""
+        found = self.attr(name)
+        assert isinstance(found, int), f"{name} of {self.spec.name} is no integer"
+        return found
+
+    def string(self, name: str) -> str:
+        """A string, a symbol or the case of an enum that is there, or has a default."""
+        found = self.attr(name)
+        assert isinstance(found, str), f"{name} of {self.spec.name} is no string"
+        return found
+
+    def attribute(self, name: str, cls: type[A]) -> A:
+        """An attribute as it is stored, of the class that the declaration promises."""
+        return narrowed(self.attributes[name], cls)
+
+    def constants(self, name: str) -> list[int | None]:
+        """For each operand of that name, its value if it comes straight from a constant."""
+        raise NotImplementedError
+
+    def type_of(self, name: str, cls: type[A]) -> A:
+        """The type of an operand or result, of the class that the declaration promises."""
+        return narrowed(self[name].type, cls)
+
+    def shape(self, name: str) -> Shape:
+        return shape_of(self[name].type)
+
+    def lanes(self, name: str) -> int:
+        return lane_count(self[name].type)
 
     def maker(self, name: str) -> "Fields[V] | None":
         """The op that defines an operand, where that is known."""
@@ -192,3 +234,7 @@ class Fields(Generic[V]):
     def _touches_scratch(self, arch: Arch) -> bool:
         scratch = self.scratch(arch)
         return scratch is not None and scratch.use is not ScratchUse.PLACEHOLDER
+
+
+# An op of the IR, or a checked statement, where only the types of its values matter.
+OpLike = Fields[Typed]

@@ -6,7 +6,7 @@ CSE and DCE work on these ops all the same. `compiler.interop` has a class for e
 that are written against xDSL's own dialects.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, MutableSequence, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any, Self, cast
@@ -17,11 +17,12 @@ from compiler.diagnostics import CompileError, Diagnostic, Related, Severity, Sp
 from compiler.dialect.attributes import DenseArrayAttr, Location
 from compiler.dialect.fields import Fields, layout_of
 from compiler.dialect.interfaces.views import Rebinds, Reinterprets
+from compiler.dialect.site import CONSTANTS, Site
 from compiler.dialect.spec import SEGMENTS, OpSpec
 from compiler.dialect.types import I32, Attr, Shape, TileType, Type
 
 if TYPE_CHECKING:
-    from compiler.dialect.site import Site
+    from xdsl.dialects.builtin import LocationAttr
 
 Value = SSAValue[Any]
 
@@ -40,24 +41,29 @@ class Origin(Attr):
 NOWHERE = Origin(Span(0, 0))
 
 
-class _Result(OpResult[Any]):
+class _Result(OpResult[Type]):
     # As xDSL's own, but not written in Python: passes do little else than look values up.
     __hash__, __eq__ = object.__hash__, object.__eq__
 
 
-class _Values(SSAValues[Any]):
+class _Values(SSAValues[Value]):
     __getitem__ = tuple.__getitem__  # type: ignore[assignment]
 
 
 class Op(Operation, Fields[Value]):
     """Make one with a `Builder`. All its attributes, declared or not, are in `attributes`."""
 
-    attributes: dict[str, Any]
+    attributes: dict[str, Attr]  # type: ignore[assignment]
     __hash__, __eq__ = object.__hash__, object.__eq__
 
     if TYPE_CHECKING:  # the types of values are ours, not just any xDSL attribute
-        operands: Any
-        results: Any
+
+        @property  # type: ignore[override]
+        def operands(self) -> MutableSequence[Value]: ...
+        @operands.setter
+        def operands(self, new: Sequence[Value]) -> None: ...
+
+        results: Sequence[Value]  # type: ignore[assignment]
 
         def detach(self) -> None: ...
 
@@ -78,7 +84,7 @@ class Op(Operation, Fields[Value]):
         super().__init__(
             operands=operands,
             attributes=attributes,
-            location=cast(Any, origin),
+            location=cast("LocationAttr", origin),
             regions=regions,
             successors=successors,
         )
@@ -105,7 +111,7 @@ class Op(Operation, Fields[Value]):
         get_traits_of_type = Operation.get_traits_of_type.__func__
         dialect_name = Operation.dialect_name.__func__
 
-    def site(self) -> "Site":
+    def site(self) -> Site:
         """The op as the rules of its declaration see it."""
         from compiler.dialect.inspection import Inspector
 
@@ -121,7 +127,7 @@ class Op(Operation, Fields[Value]):
 
     @property
     def result(self) -> Value:
-        return cast(Value, self.results[0])
+        return self.results[0]
 
     @property
     def body(self) -> Block:
@@ -129,6 +135,10 @@ class Op(Operation, Fields[Value]):
         block = self.regions[0].first_block
         assert block, f"{self.name} has no body"
         return block
+
+    def constants(self, name: str) -> list[int | None]:
+        makers = (producer(value, *CONSTANTS) for value in self.all(name))
+        return [maker.attr("value") if maker else None for maker in makers]
 
     def maker(self, name: str) -> "Op | None":
         return producer(self[name])
@@ -144,8 +154,8 @@ class Op(Operation, Fields[Value]):
 
     def set_attr(self, name: str, value: object) -> None:
         """Set an attribute; a declared one may be given as its plain value."""
-        is_plain = not isinstance(value, Attr)
-        self.attributes[name] = self.spec.attributes[name].wrap(value) if is_plain else value
+        stored = value if isinstance(value, Attr) else self.spec.attributes[name].wrap(value)
+        self.attributes[name] = stored
 
     def set_operands(self, name: str, *values: Value) -> None:
         """Replace, add or remove the operands of that name."""
@@ -161,7 +171,7 @@ class Op(Operation, Fields[Value]):
         """Append an optional result, or one more of a list. The other results stay as they are."""
         self.results = _Values((*self.results, _Result(type, self, len(self.results))))
         self._lay_out(self.operand_sizes, len(self.results))
-        return cast(Value, self.results[-1])
+        return self.results[-1]
 
     def ancestors(self) -> Iterator["Op"]:
         op = self.parent_op()
@@ -281,6 +291,11 @@ def ops_in(block: Block) -> list[Op]:
     return cast(list[Op], found)
 
 
+def arguments_of(block: Block) -> Sequence[Value]:
+    """A block's arguments, whose types are ours like those of all values."""
+    return cast(Sequence[Value], block.args)
+
+
 def terminator(block: Block) -> Op:
     return cast(Op, block.last_op)
 
@@ -288,7 +303,9 @@ def terminator(block: Block) -> Op:
 def new_block(argument_types: Iterable[Type] = ()) -> Block:
     block = Block()
     for index, type in enumerate(argument_types):
-        block.insert_arg(type, index, cast(Any, NOWHERE))  # the default would import a dialect
+        block.insert_arg(
+            type, index, cast("LocationAttr", NOWHERE)
+        )  # the default would import a dialect
     return block
 
 
@@ -317,7 +334,7 @@ def holder_of(value: Value) -> Op | None:
 
 def position_of(value: Value) -> int:
     """Which result of its op, or which argument of its block, `value` is."""
-    return cast(OpResult[Any], value).index
+    return cast(OpResult, value).index
 
 
 def allocation_of(tile: Value) -> Op | None:

@@ -15,18 +15,18 @@ instruction set, with `by_isa`:
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
 
 from compiler.chip import Arch, ByIsa, Flag, Pipe
 from compiler.dialect.kinds import Effect
 from compiler.dialect.types import TileType
 
 if TYPE_CHECKING:
-    from compiler.dialect.fields import Fields
+    from compiler.dialect.fields import OpLike
     from compiler.dialect.site import Rule
 
 T = TypeVar("T")
-ByForm: TypeAlias = T | Callable[["Fields[Any]"], T]
+ByForm: TypeAlias = T | Callable[["OpLike"], T]
 Varying: TypeAlias = ByForm[T] | ByIsa[ByForm[T]]
 
 
@@ -35,7 +35,7 @@ def by_isa(**choices: ByForm[T]) -> Varying[T]:
     return ByIsa(choices)
 
 
-def resolve(declared: Varying[T], op: "Fields[Any]", arch: Arch) -> T:
+def resolve(declared: Varying[T], op: "OpLike", arch: Arch) -> T:
     """What holds for this op on this chip."""
     for_chip = declared[arch.isa] if isinstance(declared, ByIsa) else declared
     return for_chip(op) if callable(for_chip) else for_chip
@@ -88,11 +88,11 @@ class Room(NamedTuple):
 class Scratch(NamedTuple):
     """The `tmp` that a routine takes. Where it takes none, a `tmp` that is given is not touched."""
 
-    tile: Callable[["Fields[Any]"], TileType]  # what the compiler adds where the source has none
+    tile: Callable[["OpLike"], TileType]  # what the compiler adds where the source has none
     use: ScratchUse = ScratchUse.NEEDED
     is_asked_for: bool = True  # where the compiler plans no memory, some releases of ptoas want it
     # Where the language accepts too small a `tmp`: the room for the valid shape of `sized_by`.
-    room: Callable[["Fields[Any]", int, int], Room | None] | None = None
+    room: Callable[["OpLike", int, int], Room | None] | None = None
     sized_by: str = "src"
 
 

@@ -8,7 +8,7 @@ a rule may rely on those before it.
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
+from typing import TypeVar, overload
 
 from compiler.chip import ByIsa, Space
 from compiler.dialect.attributes import EnumAttr
@@ -21,12 +21,17 @@ from compiler.dialect.types import (
     TileType,
     Type,
     element_of,
+    item_type_of,
+    lane_count,
+    narrowed,
     scalar,
     space_of,
 )
 from compiler.targets import isa_label
 from compiler.versions import Version, parse_version
 from compiler.wording import counted, one_of
+
+T = TypeVar("T", bound=Type)
 
 
 def first_faults(rules: Iterable[Rule], op: Site) -> list[Fault]:
@@ -157,7 +162,7 @@ class Elements:
     def types(self) -> set[Scalar]:
         return {scalar(name) for word in self.words for name in _GROUPS.get(word, word).split()}
 
-    def __contains__(self, type: Scalar) -> bool:
+    def __contains__(self, type: Type) -> bool:
         return type in self.types
 
     def __str__(self) -> str:
@@ -211,9 +216,14 @@ def is_element_of(name: str, holder: str, *, or_signless: bool = False) -> Rule:
     """A single value has the type that `holder` holds or points to."""
 
     def rule(op: Site) -> Faults:
-        value, element = op[name], op[holder].type.element
+        value, element = op[name], item_type_of(op[holder].type)
         accepted = [element]
-        if or_signless and element.is_integer and not element.is_signless:
+        if (
+            or_signless
+            and isinstance(element, Scalar)
+            and element.is_integer
+            and not element.is_signless
+        ):
             accepted.append(scalar(f"i{element.bits}"))
         if value.type not in accepted:
             message = (
@@ -226,15 +236,23 @@ def is_element_of(name: str, holder: str, *, or_signless: bool = False) -> Rule:
     return rule
 
 
-def agree(names: str, code: str, what: str, measure: Callable[[Any], object]) -> Rule:
-    """The named values agree on something that `measure` reads from their types."""
+@overload
+def agree(names: str, code: str, what: str, measure: Callable[[Type], object]) -> Rule: ...
+@overload
+def agree(
+    names: str, code: str, what: str, measure: Callable[[T], object], *, of: type[T]
+) -> Rule: ...
+def agree(
+    names: str, code: str, what: str, measure: Callable[..., object], *, of: type[Type] = Type
+) -> Rule:
+    """The named values agree on what `measure` reads from their types, each `of` that class."""
 
     def rule(op: Site) -> Faults:
         values = each(op, names)
         for first_name, _, first in values:
-            wanted = measure(first.type)
+            wanted = measure(narrowed(first.type, of))
             for name, index, value in values:
-                if (found := measure(value.type)) != wanted:
+                if (found := measure(narrowed(value.type, of))) != wanted:
                     message = (
                         f"{describe(name, value)} has {what} {found}, but "
                         f"{describe(first_name, first)} has {wanted}; they must be the same"
@@ -265,21 +283,44 @@ def compatible(first: Shape, second: Shape) -> bool:
 
 
 def same_lanes(names: str) -> Rule:
-    return agree(names, "lane-count", "lane count", lambda type: type.lanes)
+    return agree(names, "lane-count", "lane count", lane_count)
 
 
+@overload
 def require(
     names: str,
     code: str,
     wanted: str,
-    holds: Callable[[Any], object],
-    found: Callable[[Any], object] = str,
+    holds: Callable[[Type], object],
+    found: Callable[[Type], object] = str,
+) -> Rule: ...
+@overload
+def require(
+    names: str,
+    code: str,
+    wanted: str,
+    holds: Callable[[T], object],
+    found: Callable[[T], object] = str,
+    *,
+    of: type[T],
+) -> Rule: ...
+def require(
+    names: str,
+    code: str,
+    wanted: str,
+    holds: Callable[..., object],
+    found: Callable[..., object] = str,
+    *,
+    of: type[Type] = Type,
 ) -> Rule:
-    """Each named value's type satisfies `holds`: "... is FOUND, but OP needs WANTED"."""
+    """Each named value's type, `of` that class, satisfies `holds`.
+
+    The message reads "... is FOUND, but OP needs WANTED".
+    """
 
     def rule(op: Site) -> Faults:
         for name, index, value in each(op, names):
-            if not holds(value.type):
+            if not holds(narrowed(value.type, of)):
                 message = f"{describe(name, value)} is {found(value.type)}, but `{op.name}` needs"
                 yield Fault(code, f"{message} {wanted}", name, index)
                 return
@@ -403,7 +444,7 @@ def one_per_dimension(names: str, shaped: str) -> Rule:
     """Each named list of operands is as long as the rank of `shaped`."""
 
     def rule(op: Site) -> Faults:
-        rank = len(op[shaped].type.shape)
+        rank = len(op.shape(shaped))
         for name in names.split():
             if (count := len(op.all(name))) != rank:
                 message = (

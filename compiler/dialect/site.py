@@ -39,7 +39,7 @@ class Fact:
         broken: bool = False,
     ) -> None:
         self.name = name
-        self.type: Any = type  # rules run after the kinds are checked, so they know its class
+        self.type = type
         self.index = index  # among the producer's results, or the block's arguments
         self.broken = broken
         self._producer = producer
@@ -156,6 +156,9 @@ class Site(Fields[Fact]):
 
     def _values(self, results: bool) -> Sequence[Fact]:
         return self.results if results else self.operands
+
+    def constants(self, name: str) -> list[int | None]:
+        return [value.constant for value in self.all(name)]
 
     def maker(self, name: str) -> "Site | None":
         return None if self[name].broken else self[name].producer

@@ -32,7 +32,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Flag, auto
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, TypeVar, Unpack
 
 from compiler.chip import Pipe
 from compiler.dialect.interfaces.flow import Call, Flow, InThreads, Once
@@ -56,9 +56,10 @@ from compiler.dialect.types import Attr, Type
 from compiler.versions import ALWAYS, Lifetime
 
 if TYPE_CHECKING:
-    from compiler.dialect.fields import Fields
+    from compiler.dialect.fields import OpLike
     from compiler.dialect.site import PlaceRule, Rule
 
+F = TypeVar("F")
 SEGMENTS = "operandSegmentSizes"
 
 
@@ -82,18 +83,15 @@ class Trait(Flag):
 
 
 # The operands on which an op, in its present form, has another effect than the declared one.
-EffectChoice = Callable[["Fields[Any]"], Mapping[str, Effect]]
+EffectChoice = Callable[["OpLike"], Mapping[str, Effect]]
 # The result types that are not written, from the operands' types and the attributes by name.
 ResultTypes = Callable[[Mapping[str, Sequence[Type]], Mapping[str, Attr]], Sequence[Type]]
 
 
 class ImpliedResult(NamedTuple):
-    """For `facts`: as `infer`, for one result whose type depends on which operands are constants.
+    """A fact that gives the type of one result, where that depends on constant operands."""
 
-    `type_for` takes the op, and a function that gives the value of a constant operand.
-    """
-
-    type_for: Callable[["Fields[Any]", Callable[[Any], int | None]], Type]
+    type_for: Callable[["OpLike"], Type]
 
 
 class DatedForm(str):
@@ -120,7 +118,7 @@ class Counterpart(NamedTuple):
     attributes: Mapping[str, object] = {}  # plain values to set on it; None drops an attribute
 
 
-CounterpartChoice = Callable[["Fields[Any]"], Counterpart | None]
+CounterpartChoice = Callable[["OpLike"], Counterpart | None]
 
 
 class Parts(TypedDict, total=False):
@@ -280,8 +278,17 @@ class OpSpec:
     def present_names(self) -> dict[str, str]:
         return {p.former_name: name for name, p in self.attributes.items() if p.former_name}
 
-    def fact(self, cls: type[Any]) -> Any:
+    def fact(self, cls: type[F]) -> F | None:
         return next((fact for fact in self.facts if isinstance(fact, cls)), None)
+
+    def has_fact(self, cls: type[object]) -> bool:
+        return any(isinstance(fact, cls) for fact in self.facts)
+
+    def required_fact(self, cls: type[F]) -> F:
+        """As `fact`, for code that is reached only by ops which declare one."""
+        found = self.fact(cls)
+        assert found is not None, f"{self.name} declares no {cls.__name__}"
+        return found
 
 
 DECLARED: dict[str, OpSpec] = {}
@@ -305,9 +312,10 @@ class Family:
             raise ValueError(f"{spec.name} is declared twice")
         return spec
 
-    def _extended(self, parts: Parts, **names: Any) -> OpSpec:
+    def _extended(self, parts: Parts, **names: str) -> OpSpec:
         shared = self.shared
         changes: dict[str, Any] = {
+            **names,
             **parts,
             "attributes": {**shared.attributes, **parts.get("attributes", {})},
             "traits": shared.traits | parts.get("traits", Trait.NONE),
@@ -317,7 +325,7 @@ class Family:
             "library": (*shared.library, *parts.get("library", ())),
             "hints": (*shared.hints, *parts.get("hints", ())),
         }
-        return replace(shared, **changes, **names)
+        return replace(shared, **changes)
 
 
 def _level(level: str, prefix: str) -> Family:

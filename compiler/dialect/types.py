@@ -62,6 +62,9 @@ class Type(Attr, TypeAttribute):
     pass
 
 
+A = TypeVar("A", bound=Attr)
+
+
 def spell_shape(shape: Shape) -> str:
     return "x".join("?" if dim is None else str(dim) for dim in shape)
 
@@ -512,6 +515,33 @@ def element_of(type: Type) -> Scalar:
             return Scalar(f"({type})", 0)
         type = inner
     return type
+
+
+def narrowed(found: Attr, cls: type[A]) -> A:
+    """A type or attribute as the class that its op's declaration promises."""
+    assert isinstance(found, cls), f"{found} is no {cls.__name__}"
+    return found
+
+
+def shape_of(type: Type) -> Shape:
+    """The extents of a tile, view, memref or other shaped type."""
+    return type.shape if isinstance(type, TileType) else narrowed(type, ShapedType).shape
+
+
+def lane_count(type: Type) -> int:
+    """The lanes of a register, or of a VMI vector or mask."""
+    return type.lanes if isinstance(type, RegisterType) else as_vmi(type).lanes
+
+
+def as_vmi(type: Type) -> VmiVectorType | VmiMaskType:
+    return type if isinstance(type, VmiMaskType) else narrowed(type, VmiVectorType)
+
+
+def item_type_of(type: Type) -> Type:
+    """What a type directly holds or points to. Unlike `element_of`, this may be a vector."""
+    if isinstance(type, TileType | PointerType | RegisterType | VmiVectorType):
+        return type.element
+    return narrowed(type, ShapedType).element
 
 
 def space_of(type: Type) -> Space | None:

@@ -111,5 +111,5 @@ def _result_types(statement: Statement, site: Site, can_infer: bool) -> list[Typ
         types = [type or other for type, other in zip(types, inferred, strict=True)]
     elif can_infer and not all(types) and (implied := spec.fact(ImpliedResult)):
         with suppress(UnknownError):
-            types = [implied.type_for(site, lambda value: value.constant)]
+            types = [implied.type_for(site)]
     return [type or UNKNOWN_TYPE for type in types]

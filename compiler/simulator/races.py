@@ -82,7 +82,7 @@ class RaceDetector(Observer):
             return
         if (
             not is_write
-            and op.spec.fact(Addressing)
+            and op.spec.has_fact(Addressing)
             and access.strides is None
             and access.offsets is None
         ):

@@ -1,7 +1,7 @@
 """The parts of MLIR's own op syntax that a format cannot express: `~name(arguments)`."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from compiler.dialect import types
 from compiler.dialect.attributes import (
@@ -15,7 +15,6 @@ from compiler.dialect.attributes import (
     spell_dictionary,
 )
 from compiler.dialect.fields import types_of
-from compiler.dialect.site import CONSTANTS
 from compiler.dialect.spec import ImpliedResult
 from compiler.dialect.types import FunctionType, spell_results
 from compiler.syntax.attribute_readers import number_value
@@ -102,11 +101,7 @@ class ResultUnlessImplied(Directive):
         line.types(line.op.results)
 
     def has_content(self, op: "Op") -> bool:
-        def constant(value: Any) -> int | None:
-            maker = value.owner
-            return maker.attr("value") if getattr(maker, "name", "") in CONSTANTS else None
-
-        return bool(op.result.type != op.spec.fact(ImpliedResult).type_for(op, constant))
+        return bool(op.result.type != op.spec.required_fact(ImpliedResult).type_for(op))
 
 
 class KeywordDictionary(Directive):
@@ -375,7 +370,8 @@ class MixedList(Directive):
         cursor.set(name, DenseArrayAttr(type, tuple(cursor.listed("[", item))), cursor.since(first))
 
     def print(self, line: "Line") -> None:
-        values, static = iter(line.op.all(self.names[0])), line.op.attributes[self.names[1]]
+        values = iter(line.op.all(self.names[0]))
+        static = line.op.attribute(self.names[1], DenseArrayAttr)
         mark = dynamic_mark(static.type)
         items = (line.name(next(values)) if n == mark else str(n) for n in static.value)
         line.write(f"[{', '.join(items)}]")

@@ -148,7 +148,7 @@ class Line:
     def branch(self, block: Block, values: Sequence[SSAValue]) -> None:
         self.write(self.printer.names.block(block))
         if values:
-            listed = ", ".join(map(str, types_of(values)))
+            listed = ", ".join(str(value.type) for value in values)
             self.write(f"({', '.join(map(self.name, values))} : {listed})")
 
     def dictionary(self, keyword: str = "") -> None:

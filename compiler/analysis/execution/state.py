@@ -158,7 +158,8 @@ class State:
             buffer = instance.buffer(view.source)
             axes = [instance.number(view.axes)] if isinstance(view.axes, str) else view.axes
             axis = axes[op.results.index(value)]
-            return buffer.shape[axis] if buffer and axis in range(len(buffer.shape)) else None
+            shape = buffer.shape if buffer else ()
+            return shape[axis] if axis is not None and 0 <= axis < len(shape) else None
         if query := op.spec.fact(LaunchQuery):
             return self._answer(value, query)
         return self._input(value, self._source_of(instance)) if is_input(value) else None

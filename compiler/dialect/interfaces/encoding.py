@@ -7,13 +7,13 @@ knows, and the simulator with those of its run.
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from compiler.chip import BLOCK_BYTES, Arch, ByIsa
 from compiler.dialect.types import Shape
 
 if TYPE_CHECKING:
-    from compiler.dialect.fields import Fields
+    from compiler.dialect.fields import OpLike
     from compiler.dialect.spec import OpSpec
 
 
@@ -44,7 +44,7 @@ class Misfit(NamedTuple):
         return f"{self.found}{witness}, but {self.wanted}"
 
 
-MisfitsOf = Callable[["Fields[Any]", Given], Iterable[Misfit]]
+MisfitsOf = Callable[["OpLike", Given], Iterable[Misfit]]
 
 
 ChipTest = Callable[[Arch], bool]
@@ -56,7 +56,7 @@ class Encodes:
     only_on: ChipTest | None = None
     by_library: bool = False  # pto-isa fills the fields, so this binds the C++ back end only
 
-    def check(self, op: "Fields[Any]", given: Given, arch: Arch) -> Iterable[Misfit]:
+    def check(self, op: "OpLike", given: Given, arch: Arch) -> Iterable[Misfit]:
         if self.only_on and not self.only_on(arch):
             return ()
         misfits = self.misfits[arch.isa] if isinstance(self.misfits, ByIsa) else self.misfits
@@ -83,14 +83,14 @@ def unsigned_most(bits: int) -> int:
 def widths(only_on: ChipTest | None = None, **bits: int) -> Encodes:
     """Each of these operands goes into an unsigned field of so many bits."""
 
-    def misfits(op: "Fields[Any]", given: Given) -> Iterator[Misfit]:
+    def misfits(op: "OpLike", given: Given) -> Iterator[Misfit]:
         for name, width in bits.items():
             yield from overflow(name, f"`{name}`", given.number(name), unsigned_most(width))
 
     return Encodes(misfits, only_on)
 
 
-def _repeating(op: "Fields[Any]", given: Given, count: str) -> Iterator[int]:
+def _repeating(op: "OpLike", given: Given, count: str) -> Iterator[int]:
     """The positions at which an operand counts more than one turn, so that its strides matter."""
     return (at for at in range(len(op.all(count))) if (given.number(count, at) or 0) > 1)
 
@@ -98,7 +98,7 @@ def _repeating(op: "Fields[Any]", given: Given, count: str) -> Iterator[int]:
 def stride_widths(count: str, only_on: ChipTest | None = None, **bits: int) -> Encodes:
     """As `widths`, for the strides or gaps between the turns that the operand `count` counts."""
 
-    def misfits(op: "Fields[Any]", given: Given) -> Iterator[Misfit]:
+    def misfits(op: "OpLike", given: Given) -> Iterator[Misfit]:
         for at in _repeating(op, given, count):
             for name, width in bits.items():
                 yield from overflow(name, f"`{name}`", given.number(name, at), unsigned_most(width))
@@ -107,11 +107,11 @@ def stride_widths(count: str, only_on: ChipTest | None = None, **bits: int) -> E
 
 
 def steps_by_blocks(
-    count: str, stride: str, packed: Callable[["Fields[Any]", Given], int | None] | None = None
+    count: str, stride: str, packed: Callable[["OpLike", Given], int | None] | None = None
 ) -> Encodes:
     """A stride in on-chip memory is whole blocks, or else `packed`: that of rows with no gap."""
 
-    def misfits(op: "Fields[Any]", given: Given) -> Iterator[Misfit]:
+    def misfits(op: "OpLike", given: Given) -> Iterator[Misfit]:
         for at in _repeating(op, given, count):
             if not (pitch := given.number(stride, at)) or not pitch % BLOCK_BYTES:
                 continue

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from itertools import product
 from math import gcd
-from typing import Any
+from typing import Any, TypeVar
 
 from compiler.dialect.types import Scalar, TensorType, Type, VectorType
 from compiler.integers.affine import Affine
@@ -26,6 +26,7 @@ from compiler.integers.machine import truncated
 from compiler.rounding import ceil_div
 
 ADDRESS_BITS = 64
+T = TypeVar("T")
 
 
 def is_integer(type: Type) -> bool:
@@ -113,7 +114,7 @@ def unsigned(semantics: IntegerSemantics) -> IntegerSemantics:
     return replace(semantics, is_unsigned=True)
 
 
-def _same(operand: Any) -> Any:
+def _same(operand: T) -> T:
     return operand
 
 
@@ -200,7 +201,7 @@ def shift_left(bits: int) -> IntegerSemantics:
         is_known = not b.modulus and 0 <= b.remainder < bits
         return a * (Congruence(0, 1 << b.remainder) if is_known else ANY_REMAINDER)
 
-    def affine(a: Affine[Any], b: Affine[Any]) -> Affine[Any] | None:
+    def affine(a: Affine[T], b: Affine[T]) -> Affine[T] | None:
         return a * (1 << b.constant) if not b.terms and 0 <= b.constant < bits else None
 
     return replace(_shift(operator.lshift, bits), congruence=congruence, affine=affine)

@@ -6,10 +6,10 @@ that no analysis knows.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 if TYPE_CHECKING:
-    from compiler.dialect.fields import Fields
+    from compiler.dialect.fields import OpLike
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class OperandNumbers(Protocol):
         """The number that an operand holds, where that is known. See `MarksPrefix` for masks."""
 
 
-BurstsOf = Callable[["Fields[Any]", OperandNumbers], Bursts | None]
+BurstsOf = Callable[["OpLike", OperandNumbers], Bursts | None]
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class MarksPrefix(NamedTuple):
     `results` gives that number, and any further results, from the op's operands.
     """
 
-    results: Callable[["Fields[Any]", Sequence[int]], Sequence[int] | None]
+    results: Callable[["OpLike", Sequence[int]], Sequence[int] | None]
 
 
 def repeated(run: int | None, *repeats: tuple[int | None, int | None], offset: int = 0) -> Bursts:

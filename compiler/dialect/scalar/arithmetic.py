@@ -1,10 +1,9 @@
 """Constants, arithmetic, comparisons and selection."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from compiler.dialect import enums
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.interfaces.algebra import Laws
 from compiler.dialect.interfaces.flow import Select
 from compiler.dialect.kinds import Kind, exactly
@@ -36,7 +35,7 @@ _RELATIONS = ("eq", "ne", "lt", "le", "gt", "ge")
 
 
 def _becomes(name: str, if_unsigned: str | None = None) -> CounterpartChoice:
-    def counterpart(op: Fields[Any]) -> Counterpart:
+    def counterpart(op: OpLike) -> Counterpart:
         flags = {flag: op.attr(flag) for flag in (*OVERFLOW, *FAST_MATH)}
         chosen = if_unsigned if if_unsigned and is_unsigned(op) else name
         return standard(op, chosen, {"value": "operand"}, **flags)
@@ -168,13 +167,13 @@ _WIDE.op(
 )
 
 
-def _integer_comparison(op: Fields[Any]) -> Counterpart:
+def _integer_comparison(op: OpLike) -> Counterpart:
     relation = op.attr("predicate")
     sign = "" if relation in ("eq", "ne") else "u" if is_unsigned(op) else "s"
     return standard(op, "arith.cmpi", {}, predicate=sign + relation)
 
 
-def _float_comparison(op: Fields[Any]) -> Counterpart:
+def _float_comparison(op: OpLike) -> Counterpart:
     relation = op.attr("predicate")
     predicate = f"o{relation}" if relation in _RELATIONS else relation
     return standard(op, "arith.cmpf", {}, predicate=predicate, fastmath=op.attr("fastmath"))

@@ -1,10 +1,9 @@
 """Conversions between the types of scalars."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from compiler.dialect import enums
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.kinds import Kind
 from compiler.dialect.properties import Property, enum
 from compiler.dialect.rules import when
@@ -40,21 +39,21 @@ _ANY_FLOATS = Kind(
 )
 
 
-def _is_low_precision(op: Fields[Any]) -> bool:
+def _is_low_precision(op: OpLike) -> bool:
     return op.element("src").is_low_precision or op.element("dst").is_low_precision
 
 
-def saturates(op: Fields[Any]) -> bool:
+def saturates(op: OpLike) -> bool:
     return bool(op.attr("saturation") == "sat")
 
 
-def has_controls(op: Fields[Any]) -> bool:
+def has_controls(op: OpLike) -> bool:
     """Whether a SIMT thread does this conversion by its own instruction, as for `pto.convert`."""
     can_round = "roundingmode" in op.spec.attributes
     return can_round and (op.has("roundingmode") or saturates(op) or _is_low_precision(op))
 
 
-def is_plain_arithmetic(op: Fields[Any]) -> bool:
+def is_plain_arithmetic(op: OpLike) -> bool:
     """Whether `arith` and `math` ops can do this conversion, in one step or several."""
     if _is_low_precision(op):
         return False
@@ -71,12 +70,12 @@ def _by_sign(signed: str, unsigned: str) -> CounterpartChoice:
     return lambda op: standard(op, f"arith.{unsigned if is_unsigned(op) else signed}", _ROLES)
 
 
-def _as_instruction(op: Fields[Any]) -> Counterpart:
+def _as_instruction(op: OpLike) -> Counterpart:
     controls = {"rounding": rounding_letter(op), "saturation": op.attr("saturation")}
     return Counterpart("pto.convert", {}, {"roundingmode": None, "fastmath": None, **controls})
 
 
-def _float_to_float(op: Fields[Any]) -> Counterpart | None:
+def _float_to_float(op: OpLike) -> Counterpart | None:
     have, want = op.element("src").bits, op.element("dst").bits
     if not is_plain_arithmetic(op) or have == want:
         return _as_instruction(op)
@@ -84,14 +83,14 @@ def _float_to_float(op: Fields[Any]) -> Counterpart | None:
     return standard(op, name, _ROLES, fastmath=op.attr("fastmath"))
 
 
-def _float_to_integer(op: Fields[Any]) -> Counterpart | None:
+def _float_to_integer(op: OpLike) -> Counterpart | None:
     truncates = is_plain_arithmetic(op) and op.attr("roundingmode") in (None, "toward_zero")
     if truncates and not saturates(op):
         return _by_sign("fptosi", "fptoui")(op)
     return _as_instruction(op)
 
 
-def _integer_to_float(op: Fields[Any]) -> Counterpart | None:
+def _integer_to_float(op: OpLike) -> Counterpart | None:
     return _by_sign("sitofp", "uitofp")(op) if is_plain_arithmetic(op) else _as_instruction(op)
 
 

@@ -1,10 +1,9 @@
 """What the scalar ops share: their kinds, their clauses, and how they name their counterparts."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from compiler.dialect import enums
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.interfaces.integers import IntegerSemantics, comparison
 from compiler.dialect.kinds import Kind
 from compiler.dialect.properties import enum
@@ -18,7 +17,7 @@ from compiler.versions import added_in, removed_in
 WITH_SCALAR_OPS, BEFORE_SCALAR_OPS = added_in("0.64"), removed_in("0.64")
 
 
-def _integer_semantics(op: Fields[Any]) -> IntegerSemantics | None:
+def _integer_semantics(op: OpLike) -> IntegerSemantics | None:
     """Those of its counterpart. Only the editor asks, since the IR has the counterpart itself."""
     other = op.counterpart()
     declared = spec.integer if other and (spec := lookup(other.name)) else None
@@ -56,10 +55,10 @@ def clauses(attributes: Mapping[str, object]) -> str:
     return "".join(_CLAUSES.get(name, "") for name in attributes)
 
 
-def is_unsigned(op: Fields[Any]) -> bool:
+def is_unsigned(op: OpLike) -> bool:
     return bool(op.attr("signedness") == "unsigned")
 
 
-def standard(op: Fields[Any], name: str, roles: Mapping[str, str], **kept: object) -> Counterpart:
+def standard(op: OpLike, name: str, roles: Mapping[str, str], **kept: object) -> Counterpart:
     """The standard op `name` in place of `op`. Of the declared attributes it has only `kept`."""
     return Counterpart(name, roles, dict.fromkeys(op.spec.attributes) | kept)

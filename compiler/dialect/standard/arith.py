@@ -3,12 +3,11 @@
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 from compiler.dialect import enums, types
 from compiler.dialect import properties as p
 from compiler.dialect.attributes import DenseAttr, FloatAttr, IntAttr, OpaqueConstant
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.interfaces import integers
 from compiler.dialect.interfaces.algebra import Laws
 from compiler.dialect.interfaces.flow import Select
@@ -51,7 +50,7 @@ def _uniform(kind: Kind, operands: str, flags: str = "") -> Family:
     )
 
 
-def _bits(op: Fields[Any]) -> int:
+def _bits(op: OpLike) -> int:
     return op.element("result").bits
 
 
@@ -274,13 +273,14 @@ _CONSTANTS = (IntAttr, FloatAttr, DenseAttr, OpaqueConstant)
 
 def _constant_fits(op: Site) -> Faults:
     type = op["result"].type
-    if op.attributes["value"].type != type:
+    value = op.attributes["value"]
+    if not isinstance(value, _CONSTANTS) or value.type != type:
         yield Fault("operand-type", f"the value is no {type}", "value")
     elif isinstance(type, Scalar) and type.is_integer and not type.is_signless:
         yield Fault("operand-type", f"a constant is signless: i{type.bits}, not {type}", "value")
 
 
-def constant_semantics(op: Fields[Any]) -> IntegerSemantics | None:
+def constant_semantics(op: OpLike) -> IntegerSemantics | None:
     value = op.attributes["value"]
     return integers.constant(value.value) if isinstance(value, IntAttr) else None
 

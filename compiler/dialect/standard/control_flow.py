@@ -13,7 +13,7 @@ from compiler.dialect.rules import directly_inside, same_type
 from compiler.dialect.site import Body, Fault, Faults, Place, Site
 from compiler.dialect.spec import STANDARD_LEVEL, Trait
 from compiler.dialect.standard.rules import passes, takes
-from compiler.dialect.types import Type
+from compiler.dialect.types import Type, item_type_of
 from compiler.wording import counted
 
 CONTROL_FLOW = STANDARD_LEVEL.family("Control flow")
@@ -86,8 +86,8 @@ def _one_region_per_case(place: Place) -> Faults:
 
 def _one_value_per_case(op: Site) -> Faults:
     count, flag = len(op.attr("case_operand_segments")), op["flag"].type
-    values = op.attributes.get("case_values")
-    found = (values.type.count, values.type.element) if values else (0, flag)
+    values = op.attribute("case_values", DenseAttr) if op.has("case_values") else None
+    found = (values.type.count, item_type_of(values.type)) if values else (0, flag)
     if found != (count, flag):
         message = f"`case_values` must hold {counted(count, 'value')} of {flag}, one for each case"
         yield Fault("attribute-value", message)

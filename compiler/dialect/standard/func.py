@@ -1,12 +1,10 @@
 """Modules, functions and calls."""
 
-from typing import Any
-
 from compiler.chip import Pipe
 from compiler.dialect import enums
 from compiler.dialect import properties as p
 from compiler.dialect.attributes import SymbolAttr
-from compiler.dialect.fields import Fields, types_of
+from compiler.dialect.fields import OpLike, types_of
 from compiler.dialect.interfaces.flow import Call
 from compiler.dialect.kinds import ANY, instance_of
 from compiler.dialect.rules import directly_inside
@@ -174,6 +172,6 @@ _HELPER_PIPES = {
 }
 
 
-def helper_pipe(function: Fields[Any]) -> Pipe | None:
+def helper_pipe(function: OpLike) -> Pipe | None:
     marks = (pipes.get(str(function.attr(name))) for name, pipes in _HELPER_PIPES.items())
     return next(filter(None, marks), None)

@@ -95,33 +95,34 @@ def _drops_only_unit_extents(whole: MemRefType, reduced: MemRefType) -> bool:
 
 
 def _subview_gives_result(op: Site) -> Faults:
-    source = op["source"].type
+    source = op.type_of("source", MemRefType)
     if not (outer := _layout(source)):
         return
     starts = [outer.offset, *map(_times, _static(op, "offsets"), outer.strides)]
     offset = None if None in starts else sum(filter(None, starts))
     strides = tuple(map(_times, _static(op, "strides"), outer.strides))
     wanted = replace(source, shape=_static(op, "sizes"), layout=StridedLayout(strides, offset))
-    if not _drops_only_unit_extents(wanted, op["result"].type):
+    if not _drops_only_unit_extents(wanted, op.type_of("result", MemRefType)):
         yield _result_is_not(op, wanted)
 
 
 def _reinterpretation_gives_result(op: Site) -> Faults:
     layout = StridedLayout(_static(op, "strides"), *_static(op, "offsets"))
-    wanted = replace(op["result"].type, shape=_static(op, "sizes"), layout=layout)
-    if not _may_equal(wanted, op["result"].type):
+    result = op.type_of("result", MemRefType)
+    wanted = replace(result, shape=_static(op, "sizes"), layout=layout)
+    if not _may_equal(wanted, result):
         yield _result_is_not(op, wanted)
 
 
 def _cast_keeps_extents(op: Site) -> Faults:
-    source, result = op["source"], op["result"].type
-    if not _may_equal(source.type, result):
+    source, result = op["source"], op.type_of("result", MemRefType)
+    if not _may_equal(op.type_of("source", MemRefType), result):
         message = f"{source} is {source.type}, but the result is {result}; a cast only adds or"
         yield Fault("view-shape", f"{message} removes `?`", "result")
 
 
 def _sizes_fill_dynamic_extents(op: Site) -> Faults:
-    result, count = op["result"].type, len(op.all("sizes"))
+    result, count = op.type_of("result", MemRefType), len(op.all("sizes"))
     if (wanted := result.shape.count(None)) != count:
         message = f"{result} has {counted(wanted, 'dynamic extent')}, but `{op.name}` is given"
         yield Fault("operand-count", f"{message} {counted(count, 'size')}")
@@ -133,7 +134,13 @@ _ALIAS = MEMREFS.family(
     traits=Trait.PURE,
     rules=[
         same_element("source result"),
-        agree("source result", "memory-space", "memory", lambda type: type.memory or "(none)"),
+        agree(
+            "source result",
+            "memory-space",
+            "memory",
+            lambda type: type.memory or "(none)",
+            of=MemRefType,
+        ),
     ],
 )
 _OFFSETS, _SIZES, _STRIDES = (f"~mixed({part}, static_{part})" for part in _WINDOW_PARTS)
@@ -145,7 +152,7 @@ _WINDOW.op(
     "memref.subview",
     "A strided window on a memref.",
     syntax=f"$source{_OFFSETS} {_SIZES} {_STRIDES} {{attrs}} : !source to !result",
-    rules=[_lists_hold(lambda op: [op["source"].type.rank] * 3), _subview_gives_result],
+    rules=[_lists_hold(lambda op: [len(op.shape("source"))] * 3), _subview_gives_result],
 )
 _WINDOW.op(
     "memref.reinterpret_cast",
@@ -155,7 +162,7 @@ _WINDOW.op(
         " : !source to !result"
     ),
     rules=[
-        _lists_hold(lambda op: [1, *[op["result"].type.rank] * 2]),
+        _lists_hold(lambda op: [1, *[len(op.shape("result"))] * 2]),
         _reinterpretation_gives_result,
     ],
 )

@@ -1,11 +1,10 @@
 """What the standard ops share: mostly rules on handing values to a block, function or parent."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from compiler.dialect.site import Body, Fault, Faults, Site
 from compiler.dialect.spec import ResultTypes
-from compiler.dialect.types import Type
+from compiler.dialect.types import Type, item_type_of
 from compiler.wording import counted
 
 
@@ -31,7 +30,7 @@ def takes(block: Body, wanted: Sequence[Type], what: str) -> Faults:
 def element_type_of(operand: str) -> ResultTypes:
     """For `infer`: the result is one element of this operand."""
 
-    def infer(types: Mapping[str, Sequence[Any]], _: object) -> list[Type]:
-        return [types[operand][0].element]
+    def infer(types: Mapping[str, Sequence[Type]], _: object) -> list[Type]:
+        return [item_type_of(types[operand][0])]
 
     return infer

@@ -1,10 +1,8 @@
 """Transfers and signals between devices, and asynchronous transfers."""
 
-from typing import Any
-
 from compiler.chip import MOST_EVENT_IDS, Flag, Pipe, Space
 from compiler.dialect import enums, types
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.kinds import I1, I32, PARTITION_VIEW, POINTER, TILE, VIEW, Effect, exactly
 from compiler.dialect.properties import INT32, INT64, enum
 from compiler.dialect.routines import Routine, by_isa, flags
@@ -22,7 +20,7 @@ from compiler.dialect.rules import (
 from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.dialect.spec import TILE_LEVEL, Trait
 from compiler.dialect.tile.movement.library import staging
-from compiler.dialect.types import PartitionViewType, ViewType, spell_shape
+from compiler.dialect.types import PartitionViewType, ShapedType, TileType, shape_of, spell_shape
 from compiler.wording import counted
 
 EVENT, SESSION, CONTEXT = map(
@@ -31,26 +29,30 @@ EVENT, SESSION, CONTEXT = map(
 _GROUP = VIEW.variadic._replace(least=1)
 
 
-def _is_static(view: ViewType) -> bool:
+def _is_static(view: ShapedType) -> bool:
     return bool(view.shape and view.count)
 
 
-def _is_transferable(view: ViewType) -> bool:
+def _is_transferable(view: ShapedType) -> bool:
     if isinstance(view, PartitionViewType):
         return bool(view.shape) and 0 not in view.shape
     return _is_static(view)
 
 
-def _is_flat(view: ViewType) -> bool:
+def _is_flat(view: ShapedType) -> bool:
     return bool(view.shape) and view.count is not None and set(view.shape[:-1]) <= {1}
 
 
 def _static(names: str) -> Rule:
-    return require(names, "view-shape", "every extent to be static and positive", _is_static)
+    return require(
+        names, "view-shape", "every extent to be static and positive", _is_static, of=ShapedType
+    )
 
 
 def _flat(names: str) -> Rule:
-    return require(names, "view-shape", "a static shape of the form 1x...x1xN", _is_flat)
+    return require(
+        names, "view-shape", "a static shape of the form 1x...x1xN", _is_flat, of=ShapedType
+    )
 
 
 def _staging(names: str) -> list[Rule]:
@@ -65,7 +67,7 @@ def _root_is_in_group(op: Site) -> Faults:
         yield Fault("attribute-value", message, "root")
 
 
-_SAME_SHAPE = agree("src dst", "view-shape", "shape", lambda view: spell_shape(view.shape))
+_SAME_SHAPE = agree("src dst", "view-shape", "shape", lambda view: spell_shape(shape_of(view)))
 _BYTE_WORKSPACE = element_types("workspace", "int8")
 
 # Data goes through the staging tiles, with one event id for each.
@@ -78,12 +80,12 @@ _PREFETCHING = Routine(
 )
 
 
-def _reduction(op: Fields[Any]) -> Routine:
+def _reduction(op: OpLike) -> Routine:
     second = " MTE2>V:2" if op.has("recv_pong") else ""
     return Routine(Pipe.MTE2, Pipe.MTE3, flags(_REDUCING + second))
 
 
-def _session_flags(op: Fields[Any], pairs: str) -> list[Flag]:
+def _session_flags(op: OpLike, pairs: str) -> list[Flag]:
     """With the event id of the op's session, or with every id if that is not known."""
     made = op.maker("session")
     is_known = made and made.spec.name.endswith("_async_session")
@@ -91,7 +93,7 @@ def _session_flags(op: Fields[Any], pairs: str) -> list[Flag]:
     return [flag._replace(event=event) for flag in flags(pairs) for event in events]
 
 
-def _through_engine(op: Fields[Any]) -> Routine:
+def _through_engine(op: OpLike) -> Routine:
     """Full barriers stand around all that it tells the DMA engine, so only its flag matters."""
     made = op.maker("session")
     if made and made.has("ctx"):
@@ -99,7 +101,7 @@ def _through_engine(op: Fields[Any]) -> Routine:
     return Routine(flags=_session_flags(op, "MTE3>MTE2"))
 
 
-def _through_session_scratch(op: Fields[Any]) -> Routine:
+def _through_session_scratch(op: OpLike) -> Routine:
     """A5 puts without the engine: the core copies the data through the session's tile."""
     return Routine(Pipe.MTE2, Pipe.MTE3, _session_flags(op, "MTE2>MTE3 MTE3>MTE2"))
 
@@ -121,6 +123,7 @@ TRANSFER = COMMUNICATION.family(
             "view-shape",
             "positive extents, with `?` only in a partition view",
             _is_transferable,
+            of=ShapedType,
         ),
         *_staging("ping pong"),
         same_element("src dst ping"),
@@ -240,7 +243,13 @@ ASYNCHRONOUS.op(
     syntax="($scratch, $workspace : !*) {attrs} -> !session",
     rules=[
         in_space("scratch", Space.VEC),
-        require("scratch", "scratch-operand", "at least 8 bytes", lambda tile: tile.bytes >= 8),
+        require(
+            "scratch",
+            "scratch-operand",
+            "at least 8 bytes",
+            lambda tile: tile.bytes >= 8,
+            of=TileType,
+        ),
         _BYTE_WORKSPACE,
         lambda op: attribute_in("sync_id", range(op.arch.event_ids))(op),
         attribute_in("block_bytes", POSITIVE),

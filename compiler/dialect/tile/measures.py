@@ -8,12 +8,19 @@ A rule holds whenever one of its measures is unknown: a `?`, or an operand that 
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 from compiler.dialect.rules import all_of, describe
 from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.dialect.tile.rules import valid_of
-from compiler.dialect.types import ConvTileType, Dim, element_of
+from compiler.dialect.types import (
+    ConvTileType,
+    Dim,
+    TileType,
+    Type,
+    element_of,
+    narrowed,
+    shape_of,
+)
 from compiler.rounding import ceil_div
 from compiler.wording import counted, one_of
 
@@ -80,21 +87,23 @@ class Extents:
     """The measures of one tile operand, named as in its type."""
 
     def __init__(self, name: str) -> None:
-        def measure(label: str, noun: str, code: str, of_type: Callable[[Any], Dim]) -> Measure:
+        def measure(label: str, noun: str, code: str, of_type: Callable[[Type], Dim]) -> Measure:
             def read(op: Site) -> Dim:
                 value = op.get(name)
                 if not value or isinstance(value.type, ConvTileType):
                     return None
-                return of_type(value.type) if len(value.type.shape) == 2 else None
+                return of_type(value.type) if len(shape_of(value.type)) == 2 else None
 
             return Measure(f"{name}.{label}", read, name, code, noun)
 
         self.name = name
-        self.rows = measure("rows", "row", "tile-shape", lambda tile: tile.shape[0])
-        self.cols = measure("cols", "column", "tile-shape", lambda tile: tile.shape[1])
+        self.rows = measure("rows", "row", "tile-shape", lambda tile: shape_of(tile)[0])
+        self.cols = measure("cols", "column", "tile-shape", lambda tile: shape_of(tile)[1])
         self.v_row = measure("v_row", "valid row", "valid-shape", lambda tile: valid_of(tile)[0])
         self.v_col = measure("v_col", "valid column", "valid-shape", lambda tile: valid_of(tile)[1])
-        self.bytes = measure("bytes", "byte", "tile-shape", lambda tile: tile.bytes)
+        self.bytes = measure(
+            "bytes", "byte", "tile-shape", lambda tile: narrowed(tile, TileType).bytes
+        )
         self.element_bytes = measure(
             "element_bytes", "", "element-type", lambda tile: element_of(tile).bytes
         )

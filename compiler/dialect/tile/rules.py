@@ -4,7 +4,6 @@ An extent written `?` satisfies nearly all of them. Rules on single extents are 
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 from compiler.chip import FRACTAL_BYTES, Space
 from compiler.dialect.rules import (
@@ -28,7 +27,9 @@ from compiler.dialect.types import (
     ConvTileType,
     Shape,
     TileType,
+    Type,
     element_of,
+    shape_of,
     spell_shape,
 )
 from compiler.wording import one_of
@@ -36,10 +37,9 @@ from compiler.wording import one_of
 SCALE_FRACTAL, OPERAND_FRACTAL, _ = FRACTAL_BYTES
 
 
-def valid_of(type: Any) -> Shape:
+def valid_of(type: Type) -> Shape:
     """The part that holds data: all of a view or a tensor."""
-    shape: Shape = type.valid if isinstance(type, TileType) else type.shape
-    return shape
+    return type.valid if isinstance(type, TileType) else shape_of(type)
 
 
 def has_conv_tile(op: Site) -> bool:
@@ -97,6 +97,7 @@ def blayout_is(names: str, blayout: str) -> Rule:
         f"blayout={blayout}",
         lambda type: not isinstance(type, TileType) or type.blayout == blayout,
         lambda tile: tile.blayout,
+        of=TileType,
     )
 
 
@@ -111,6 +112,7 @@ def unboxed(names: str) -> Rule:
         f"slayout={NONE_BOX}",
         lambda tile: tile.slayout == NONE_BOX,
         lambda tile: f"boxed (slayout={tile.slayout})",
+        of=TileType,
     )
 
 
@@ -129,6 +131,7 @@ def laid_out(names: str, layouts: str) -> Rule:
         one_of(_LAYOUT_SPELLINGS[layout] for layout in accepted),
         lambda tile: tile.layout in accepted or isinstance(tile, ConvTileType),
         lambda tile: _LAYOUT_SPELLINGS[tile.layout],
+        of=TileType,
     )
 
 
@@ -139,6 +142,7 @@ def fractal(names: str, size: int) -> Rule:
         f"fractal={size}",
         lambda tile: tile.fractal == size,
         lambda tile: f"boxed with fractal={tile.fractal}",
+        of=TileType,
     )
 
 
@@ -169,11 +173,11 @@ def distinct(names: str) -> Rule:
 
 
 def same_shape(names: str) -> Rule:
-    return agree(names, "tile-shape", "shape", lambda type: spell_shape(type.shape))
+    return agree(names, "tile-shape", "shape", lambda type: spell_shape(shape_of(type)))
 
 
 def two_dimensional(names: str) -> Rule:
-    return require(names, "tile-shape", "two dimensions", lambda type: len(type.shape) == 2)
+    return require(names, "tile-shape", "two dimensions", lambda type: len(shape_of(type)) == 2)
 
 
 def same_valid_shape(names: str) -> Rule:
@@ -212,4 +216,5 @@ def static_valid_shape(names: str, reason: str) -> Rule:
         f"a static valid shape {reason}",
         lambda tile: None not in tile.valid,
         lambda tile: f"valid in {spell_shape(tile.valid)}",
+        of=TileType,
     )

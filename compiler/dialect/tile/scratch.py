@@ -1,9 +1,7 @@
 """The shapes of scratch tiles that several routines share."""
 
-from typing import Any
-
 from compiler.chip import BLOCK_BYTES, Space
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.routines import ByForm, Scratch, ScratchUse, Varying, by_isa
 from compiler.dialect.types import Scalar, TileType, element_of
 from compiler.rounding import round_up
@@ -27,7 +25,7 @@ def most_valid(tile: TileType) -> tuple[int, int]:
 def like(name: str, element: Scalar | None = None) -> Scratch:
     """Scratch of an operand's shape."""
 
-    def tile(op: Fields[Any]) -> TileType:
+    def tile(op: OpLike) -> TileType:
         model = op.tile(name)
         return scratch_tile(*model.shape, element or element_of(model), most_valid(model))
 
@@ -37,7 +35,7 @@ def like(name: str, element: Scalar | None = None) -> Scratch:
 def rows_of(name: str, rows: int) -> Scratch:
     """Scratch of a few rows, each as long as an operand's."""
 
-    def tile(op: Fields[Any]) -> TileType:
+    def tile(op: OpLike) -> TileType:
         model = op.tile(name)
         return scratch_tile(rows, model.cols, element_of(model), (rows, most_valid(model)[1]))
 
@@ -47,7 +45,7 @@ def rows_of(name: str, rows: int) -> Scratch:
 def placeholder(name: str, element: Scalar | None = None) -> Scratch:
     """One block, by default of an operand's element type."""
 
-    def tile(op: Fields[Any]) -> TileType:
+    def tile(op: OpLike) -> TileType:
         held = element or op.element(name)
         return scratch_tile(1, BLOCK_BYTES // held.bytes, held)
 

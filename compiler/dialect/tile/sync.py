@@ -27,7 +27,7 @@ from compiler.dialect.rules import (
 )
 from compiler.dialect.site import Fault, Faults, Site
 from compiler.dialect.spec import TILE_LEVEL
-from compiler.dialect.types import PointerType, ViewType
+from compiler.dialect.types import ShapedType, Type
 
 # The pipe that each class of op stands for, in `pto.record_event` and its relatives.
 PIPE_OF_OP_CLASS = {
@@ -75,8 +75,8 @@ def _intra_block_flag_exists(op: Site) -> Faults:
         yield fault._replace(message=f"on {op.arch.label}, {fault.message}")
 
 
-def _holds_barrier_words(workspace: PointerType | ViewType) -> bool:
-    if isinstance(workspace, PointerType):
+def _holds_barrier_words(workspace: Type) -> bool:
+    if not isinstance(workspace, ShapedType):
         return True
     return 0 not in workspace.shape and (workspace.count or BARRIER_WORDS) >= BARRIER_WORDS
 

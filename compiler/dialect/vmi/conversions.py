@@ -114,7 +114,7 @@ def _width(wanted: str, compare: Callable[[int, int], bool]) -> Rule:
 
 
 def _same_size(op: Site) -> Faults:
-    source, result = (op[name].type.lanes * op.element(name).bytes for name in ("source", "result"))
+    source, result = (op.lanes(name) * op.element(name).bytes for name in ("source", "result"))
     if source != result:
         message = (
             f"the result takes {in_bytes(result)}, but {describe('source', op['source'])} takes "

@@ -17,7 +17,7 @@ from compiler.dialect.rules import (
     when,
 )
 from compiler.dialect.site import Fault, Faults, Rule, Site
-from compiler.dialect.types import VmiLayout
+from compiler.dialect.types import VmiLayout, as_vmi, lane_count
 from compiler.dialect.vmi.layouts import Generator, lanes_per_register
 from compiler.dialect.vmi.rules import (
     DENSE_VALUE,
@@ -38,7 +38,7 @@ from compiler.wording import counted
 
 
 def _groups_align_with_registers(op: Site) -> Faults:
-    groups, result = op.attr("group"), op["result"].type
+    groups, result = op.number("group"), as_vmi(op["result"].type)
     size, register = result.lanes // groups, lanes_per_register(result)
     if groups > 1 and size % register and register % size:
         message = (
@@ -58,28 +58,28 @@ def _repeats_groups(source: str, groups: str) -> list[Rule]:
 
 
 def _indices_pick_lanes(op: Site) -> Faults:
-    indices, source, lanes = op.attr("indices"), op["source"], op["result"].type.lanes
+    indices, source, lanes = op.attr("indices"), op["source"], op.lanes("result")
     if len(indices) != lanes:
         message = f"the result has {counted(lanes, 'lane')}, but `indices` lists {len(indices)}"
         yield Fault("lane-count", f"{message}; each lane needs one", "indices")
-    elif outside := [index for index in indices if not 0 <= index < source.type.lanes]:
+    elif outside := [index for index in indices if not 0 <= index < lane_count(source.type)]:
         message = f"`indices` holds {outside[0]}, but {describe('source', source)} has lanes 0 to"
-        yield Fault("attribute-value", f"{message} {source.type.lanes - 1}", "indices")
+        yield Fault("attribute-value", f"{message} {lane_count(source.type) - 1}", "indices")
 
 
 def _channels_make_up(whole: str, channels: str) -> list[Rule]:
     def counts(op: Site) -> Faults:
-        count, lanes = len(op.all(channels)), op[whole].type.lanes
+        count, lanes = len(op.all(channels)), op.lanes(whole)
         if count < 2:
             yield Fault("operand-count", f"`{op.name}` needs 2 or more channels, but has {count}")
-        elif lanes != count * (length := op[channels].type.lanes):
+        elif lanes != count * (length := op.lanes(channels)):
             message = f"{describe(whole, op[whole])} has {counted(lanes, 'lane')}, but {count}"
             yield Fault(
                 "lane-count", f"{message} channels of {length} make {count * length}", whole
             )
 
     def layout(op: Site) -> Faults:
-        count, found = len(op.all(channels)), op[whole].type.layout
+        count, found = len(op.all(channels)), as_vmi(op[whole].type).layout
         split = VmiLayout("deinterleaved", count)
         if found and count in (2, 4) and found.kind != "contiguous" and found != split:
             message = f"{describe(whole, op[whole])} is laid out as {found}, but {count} channels"
@@ -180,7 +180,7 @@ taking(PERMUTATIONS, source=VMI_VECTOR, index=VMI_VECTOR).op(
         same_lanes("index result"),
         element_types("index", INTEGERS),
         same_element_size("source index"),
-        when(lambda op: op["index"].type.layout, laid_out_together("source index")),
+        when(lambda op: as_vmi(op["index"].type).layout, laid_out_together("source index")),
     ],
 )
 

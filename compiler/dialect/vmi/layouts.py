@@ -4,7 +4,7 @@ from compiler.chip import BLOCK_BYTES, REGISTER_BYTES
 from compiler.dialect.kinds import MASK, REGISTER, VMI_MASK, VMI_VECTOR
 from compiler.dialect.rules import describe, each, require, same_element, same_lanes
 from compiler.dialect.site import Fault, Faults, Rule, Site
-from compiler.dialect.types import MaskType, RegisterType, VmiMaskType, VmiVectorType
+from compiler.dialect.types import MaskType, RegisterType, VmiMaskType, VmiVectorType, as_vmi
 from compiler.dialect.vmi.rules import VMI_VALUE, laid_out_together, same_granularity
 from compiler.dialect.vmi.signatures import PURE, VECTOR_UNIT, taking
 from compiler.rounding import ceil_div
@@ -53,12 +53,12 @@ def register_count(type: VmiType) -> int:
 
 
 def _laid_out(names: str) -> Rule:
-    return require(names, "vmi-layout", "a type with a layout", lambda type: type.layout)
+    return require(names, "vmi-layout", "a type with a layout", lambda type: as_vmi(type).layout)
 
 
 def _parts_hold(whole: str) -> list[Rule]:
     def parts(op: Site) -> Faults:
-        type, subject = op[whole].type, describe(whole, op[whole])
+        type, subject = as_vmi(op[whole].type), describe(whole, op[whole])
         found, count, wanted = len(op.all("parts")), register_count(type), register_type(type)
         if found != count:
             message = f"{subject} fills {counted(count, 'register')}, but `{op.name}` has {found}"
@@ -74,7 +74,7 @@ def _parts_hold(whole: str) -> list[Rule]:
         whole,
         "mask-granularity",
         "a granularity that, times the lane stride, is 8, 16 or 32 bits",
-        lambda type: _register_lane_bits(type) in (8, 16, 32),
+        lambda type: _register_lane_bits(as_vmi(type)) in (8, 16, 32),
     )
     return [_laid_out(whole), fits_a_register, parts]
 
@@ -96,7 +96,9 @@ MASK_CHANGES.op(
     "ensure_mask_granularity",
     "Gives the same mask for elements of another width.",
     rules=[
-        require(_BOTH, "mask-granularity", "b8, b16 or b32", lambda mask: mask.bits),
+        require(
+            _BOTH, "mask-granularity", "b8, b16 or b32", lambda mask: mask.bits, of=VmiMaskType
+        ),
         laid_out_together(_BOTH),
     ],
 )

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from compiler.dialect import types
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.interfaces.reaches import MarksPrefix
 from compiler.dialect.kinds import ANY, I32, INDEX, VMI_MASK, VMI_VECTOR
 from compiler.dialect.properties import INT64, STRING, choice
@@ -18,6 +17,7 @@ from compiler.dialect.rules import (
     same_lanes,
 )
 from compiler.dialect.site import Fault, Faults, Site
+from compiler.dialect.types import VmiMaskType, element_of
 from compiler.dialect.vmi.layouts import Generator
 from compiler.dialect.vmi.rules import (
     DENSE_VALUE,
@@ -38,14 +38,14 @@ _ORDERED_RELATIONS = "oeq one olt ole ogt oge"
 
 
 def _groups_fill_the_mask(op: Site) -> Faults:
-    groups, size, lanes = op.attr("num_groups"), op.attr("group_size"), op["result"].type.lanes
+    groups, size, lanes = op.attr("num_groups"), op.attr("group_size"), op.lanes("result")
     if groups * size != lanes:
         message = f"the result has {counted(lanes, 'lane')}, but `num_groups` * `group_size` is"
         yield Fault("lane-count", f"{message} {groups} * {size} = {groups * size}", "result")
 
 
 def _pattern_counts_lanes(op: Site) -> Faults:
-    lanes = op["result"].type.lanes
+    lanes = op.lanes("result")
     count = re.fullmatch(r"PAT_VL0*([1-9][0-9]{0,17})", op.attr("pattern"))
     if not count or int(count[1]) > lanes:
         message = f'`pattern` is {op.attributes["pattern"]}, but must be from "PAT_VL1" to'
@@ -53,19 +53,19 @@ def _pattern_counts_lanes(op: Site) -> Faults:
 
 
 def _relation_suits_elements(op: Site) -> Faults:
-    element = op.operands[0].type.element
+    element = element_of(op.operands[0].type)
     if element.is_integer and (relation := op.attr("cmp")).startswith("o"):
         message = f'"{relation}" compares floats, but the lanes are {element}; use "{relation[1:]}"'
         yield Fault("attribute-value", message, "cmp", instead=f'"{relation[1:]}"')
 
 
-def _counted_prefix(op: Fields[Any], numbers: Sequence[int]) -> Sequence[int]:
+def _counted_prefix(op: OpLike, numbers: Sequence[int]) -> Sequence[int]:
     """The lanes that are on, and how many of the count are left."""
     lanes = (op.get("result") or op["mask"]).type.lanes
     return min(max(numbers[0], 0), lanes), max(numbers[0] - lanes, 0)
 
 
-def _named_prefix(op: Fields[Any], _: Sequence[int]) -> Sequence[int] | None:
+def _named_prefix(op: OpLike, _: Sequence[int]) -> Sequence[int] | None:
     if (pattern := op.attr("pattern")) == "PAT_ALL":
         return [op["result"].type.lanes]
     return None if op.has("group") else [int(pattern.removeprefix("PAT_VL"))]
@@ -103,6 +103,7 @@ PREDICATES = MASKS.family(
             "vmi-layout",
             "a `pred` mask, or one with a layout",
             lambda mask: mask.bits is None or mask.layout,
+            of=VmiMaskType,
         )
     ]
 )

@@ -1,10 +1,9 @@
 """Loads and stores between the unified buffer and logical vectors. Offsets count elements."""
 
 from functools import partial
-from typing import Any
 
 from compiler.chip import Space
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.kinds import BUFFER, I16, INDEX, VMI_MASK, VMI_VECTOR
 from compiler.dialect.properties import INT64, choice
 from compiler.dialect.rules import (
@@ -58,7 +57,7 @@ _NUM_GROUPS = {"num_groups": INT64}
 _INDEX_TYPES = "i16 ui16 i32 ui32"
 
 
-def _without_pmode(op: Fields[Any]) -> Counterpart | None:
+def _without_pmode(op: OpLike) -> Counterpart | None:
     return Counterpart(op.spec.name, {}, {"pmode": None}) if op.has("pmode") else None
 
 

@@ -13,6 +13,7 @@ from compiler.dialect.rules import (
     when,
 )
 from compiler.dialect.spec import Trait
+from compiler.dialect.types import VmiMaskType
 from compiler.dialect.vmi.rules import (
     INTEGERS,
     PMODE,
@@ -106,7 +107,13 @@ HISTOGRAMS = taking(VECTOR_UNIT, acc=VMI_VECTOR, source=VMI_VECTOR, mask=VMI_MAS
         same_lanes("source mask"),
         same_layout("acc result"),
         contiguous("acc source mask"),
-        require("mask", "mask-granularity", "b8", lambda mask: not mask.layout or mask.bits == 8),
+        require(
+            "mask",
+            "mask-granularity",
+            "b8",
+            lambda mask: not mask.layout or mask.bits == 8,
+            of=VmiMaskType,
+        ),
     ],
     facts=[MaskedLanes("source")],
 )

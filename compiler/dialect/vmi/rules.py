@@ -18,7 +18,15 @@ from compiler.dialect.rules import (
     same_lanes,
 )
 from compiler.dialect.site import Fault, Faults, Rule, Site
-from compiler.dialect.types import Scalar, VmiLayout, VmiMaskType, scalar
+from compiler.dialect.types import (
+    Scalar,
+    VmiLayout,
+    VmiMaskType,
+    as_vmi,
+    lane_count,
+    narrowed,
+    scalar,
+)
 from compiler.wording import counted, one_of
 
 VMI_VALUE = VMI_VECTOR | VMI_MASK
@@ -55,13 +63,13 @@ def lanes_in(names: str, *accepted: int) -> Rule:
         names,
         "lane-count",
         wanted,
-        lambda type: type.lanes in accepted,
-        lambda type: f"{counted(type.lanes, 'lane')} long",
+        lambda type: lane_count(type) in accepted,
+        lambda type: f"{counted(lane_count(type), 'lane')} long",
     )
 
 
 def same_layout(names: str) -> Rule:
-    return agree(names, "vmi-layout", "layout", lambda type: type.layout or "(none)")
+    return agree(names, "vmi-layout", "layout", lambda type: as_vmi(type).layout or "(none)")
 
 
 def laid_out_together(names: str) -> Rule:
@@ -69,9 +77,13 @@ def laid_out_together(names: str) -> Rule:
 
     def rule(op: Site) -> Faults:
         bare = [
-            (name, index, value) for name, index, value in each(op, names) if not value.type.layout
+            (name, index, value)
+            for name, index, value in each(op, names)
+            if not as_vmi(value.type).layout
         ]
-        laid_out = [(name, value) for name, _, value in each(op, names) if value.type.layout]
+        laid_out = [
+            (name, value) for name, _, value in each(op, names) if as_vmi(value.type).layout
+        ]
         if bare and laid_out:
             name, index, value = bare[-1]
             message = (
@@ -89,8 +101,8 @@ def layout_in(names: str, *kinds: str) -> Rule:
         names,
         "vmi-layout",
         f"a {one_of(kinds)} layout",
-        lambda type: type.layout is None or type.layout.kind in kinds,
-        lambda type: f"laid out as {type.layout}",
+        lambda type: not (layout := as_vmi(type).layout) or layout.kind in kinds,
+        lambda type: f"laid out as {as_vmi(type).layout}",
     )
 
 
@@ -112,7 +124,7 @@ def granularity_of(mask: VmiMaskType) -> str:
 
 
 def same_granularity(names: str) -> Rule:
-    return agree(names, "mask-granularity", "granularity", granularity_of)
+    return agree(names, "mask-granularity", "granularity", granularity_of, of=VmiMaskType)
 
 
 def alike_masks(names: str) -> Rule:
@@ -125,9 +137,9 @@ def masks_fit(masks: str, vector: str) -> Rule:
     def granularity(op: Site) -> Faults:
         element = op.element(vector)
         for name, index, mask in each(op, masks):
-            if mask.type.bits not in (None, element.bits):
+            if (bits := narrowed(mask.type, VmiMaskType).bits) not in (None, element.bits):
                 message = (
-                    f"{describe(name, mask)} has granularity b{mask.type.bits}, but "
+                    f"{describe(name, mask)} has granularity b{bits}, but "
                     f"{describe(vector, op[vector])} holds {element}, which needs b{element.bits}"
                 )
                 yield Fault("mask-granularity", message, name, index)
@@ -139,7 +151,7 @@ def splits_into_groups(vector: str, groups: str) -> Rule:
     """The attribute `groups`, where it is given, cuts the vector into equal groups."""
 
     def divides(op: Site) -> Faults:
-        if (count := op.attr(groups)) and (lanes := op[vector].type.lanes) % count:
+        if (count := op.attr(groups)) and (lanes := op.lanes(vector)) % count:
             message = (
                 f"`{groups}` is {count}, but must divide the {counted(lanes, 'lane')} of "
                 f"{describe(vector, op[vector])}"
@@ -153,7 +165,7 @@ def one_lane_per_group(vector: str, groups: str) -> Rule:
     """The vector holds one value for each of the groups that the attribute `groups` counts."""
 
     def rule(op: Site) -> Faults:
-        count, type = op.attr(groups), op[vector].type
+        count, type = op.attr(groups), as_vmi(op[vector].type)
         subject = describe(vector, op[vector])
         if type.lanes != count:
             message = f"{subject} has {counted(type.lanes, 'lane')}, but `{groups}` is {count}"
@@ -169,7 +181,8 @@ def fills_result(element: Callable[[Site], Scalar]) -> Rule:
     """The dense constant `value` has one such element for each lane of the result."""
 
     def rule(op: Site) -> Faults:
-        found, wanted, lanes = op.attributes["value"].type, element(op), op["result"].type.lanes
+        found = op.attribute("value", DenseAttr).type
+        wanted, lanes = element(op), op.lanes("result")
         if (found.count, found.element) != (lanes, wanted):
             message = f"`value` is a {found}, but the result needs {lanes} values of {wanted}"
             yield Fault("attribute-value", message, "value")

@@ -1,10 +1,9 @@
 """The bytes of UB that each load or store of a logical vector spans."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from compiler.chip import BLOCK_BYTES
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.interfaces.reaches import (
     Bursts,
     Computed,
@@ -19,7 +18,7 @@ from compiler.dialect.vpto.vector.spans import strided_blocks
 _GROUP_STRIDES = ("stride", "row_stride", "source_group_stride")
 
 
-def _span(op: Fields[Any], number: OperandNumbers, size: int, is_broadcast: bool) -> Bursts | None:
+def _span(op: OpLike, number: OperandNumbers, size: int, is_broadcast: bool) -> Bursts | None:
     named = (*op.spec.results, *op.spec.operands)
     types = (value.type for name in named if name != "passthru" for value in op.all(name))
     vectors = [type for type in types if isinstance(type, VmiVectorType)]
@@ -36,14 +35,14 @@ def _span(op: Fields[Any], number: OperandNumbers, size: int, is_broadcast: bool
     return repeated(size if is_broadcast else total)
 
 
-def from_offset(op: Fields[Any], *, is_broadcast: bool = False) -> Mapping[str, Reach]:
+def from_offset(op: OpLike, *, is_broadcast: bool = False) -> Mapping[str, Reach]:
     """No address needs an alignment: the lowering picks the instruction that can take it."""
     if not op.has("offset"):
         return {}  # a gather or a scatter
     base = "source" if op.has("source") else "destination"
     size, is_broadcast = op.element(base).bytes, is_broadcast or op.attr("dist_mode") == "brc"
 
-    def bursts(op: Fields[Any], number: OperandNumbers) -> Bursts | None:
+    def bursts(op: OpLike, number: OperandNumbers) -> Bursts | None:
         offset, span = number("offset"), _span(op, number, size, is_broadcast)
         if offset is None or span is None:
             return None

@@ -1,10 +1,10 @@
 """The bytes that copies between global memory, UB and L1 touch, and the widths of their fields."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from compiler.chip import BLOCK_BYTES, Arch
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.interfaces.encoding import (
     Encodes,
     Given,
@@ -41,26 +41,26 @@ class End(NamedTuple):
     row_stride: str
     loop_strides: str = ""
 
-    def loops(self, op: Fields[Any], number: OperandNumbers) -> Iterator[Repeat]:
+    def loops(self, op: OpLike, number: OperandNumbers) -> Iterator[Repeat]:
         for at in range(len(op.all(self.loop_strides))):
             yield number("loop_counts", at), number(self.loop_strides, at)
 
-    def rows(self, op: Fields[Any], number: OperandNumbers) -> Bursts:
+    def rows(self, op: OpLike, number: OperandNumbers) -> Bursts:
         rows = number("n_burst"), number(self.row_stride)
         return repeated(number("len_burst"), rows, *self.loops(op, number))
 
-    def padded_rows(self, op: Fields[Any], number: OperandNumbers) -> Bursts:
+    def padded_rows(self, op: OpLike, number: OperandNumbers) -> Bursts:
         """Rows that follow each other with no gap are one run, which only the last one ends."""
         length, count, pitch = padded_length(op, number), number("n_burst"), number(self.row_stride)
         if length is not None and count is not None and pitch == length:
             length, count = length * count, 1
         return repeated(length, (count, pitch), *self.loops(op, number))
 
-    def whole_blocks(self, op: Fields[Any], number: OperandNumbers) -> Bursts:
+    def whole_blocks(self, op: OpLike, number: OperandNumbers) -> Bursts:
         rows = self.padded_rows(op, number)
         return rows._replace(run=round_up(rows.run, BLOCK_BYTES))
 
-    def payload(self, op: Fields[Any], number: OperandNumbers) -> Bursts | None:
+    def payload(self, op: OpLike, number: OperandNumbers) -> Bursts | None:
         is_padded = op.has("pad_value") or any(map(number, ("data_select_bit", *_MARGINS)))
         is_known = None not in map(number, ("len_burst", "n_burst", self.row_stride))
         return self.padded_rows(op, number) if is_known and not is_padded else None
@@ -74,13 +74,13 @@ SOURCE = End("nburst_src_stride", "loop_src_strides")
 DESTINATION = End("nburst_dst_stride", "loop_dst_strides")
 
 
-def _margins(op: Fields[Any], number: OperandNumbers) -> list[int | None]:
+def _margins(op: OpLike, number: OperandNumbers) -> list[int | None]:
     """The bytes of padding on either side of a row."""
     size = op.element("pad_value" if op.has("pad_value") else "destination").bytes
     return [times(number(name), size) if op.has(name) else 0 for name in _MARGINS]
 
 
-def padded_length(op: Fields[Any], number: OperandNumbers) -> int | None:
+def padded_length(op: OpLike, number: OperandNumbers) -> int | None:
     parts = [number("len_burst"), *_margins(op, number)]
     return None if None in parts else sum(filter(None, parts))
 
@@ -98,7 +98,7 @@ def rows_into_ub(source: End, destination: End) -> Mapping[str, Reach]:
     return {"source": Computed(source.rows), "destination": written}
 
 
-def _margins_fit(op: Fields[Any], given: Given) -> Iterator[Misfit]:
+def _margins_fit(op: OpLike, given: Given) -> Iterator[Misfit]:
     for name, size in zip(_MARGINS, _margins(op, given.number), strict=True):
         yield from overflow(name, f"the padding of `{name}`", size, BLOCK_BYTES, "bytes")
 
@@ -123,7 +123,7 @@ def gapped(
 ) -> Computed:
     """`n_burst` bursts of `len_burst` units, with a gap of so many units after each."""
 
-    def bursts(op: Fields[Any], number: OperandNumbers) -> Bursts:
+    def bursts(op: OpLike, number: OperandNumbers) -> Bursts:
         length, between = times(number("len_burst"), unit * widening), times(number(gap), unit)
         pitch = None if length is None or between is None else length + between
         loops = End(gap, loop_strides).loops(op, number)
@@ -138,7 +138,7 @@ def gap_fields(source_gap: str, destination_gap: str, count_bits: int = 12) -> S
 
 
 def _matrices(is_transposed: bool, line_stride: str) -> Computed:
-    def bursts(op: Fields[Any], number: OperandNumbers) -> Bursts:
+    def bursts(op: OpLike, number: OperandNumbers) -> Bursts:
         length, lines = ("n_value", "d_value") if is_transposed else ("d_value", "n_value")
         run = times(number(length), op.element("source").bytes)
         matrices = number("group_count"), number("src_outer_stride")
@@ -147,7 +147,7 @@ def _matrices(is_transposed: bool, line_stride: str) -> Computed:
     return Computed(bursts)
 
 
-def _fractals(op: Fields[Any], number: OperandNumbers) -> Bursts:
+def _fractals(op: OpLike, number: OperandNumbers) -> Bursts:
     if number("smallc0_en") != 0:
         return Bursts(0, 1)
     row = times(number("d_value"), op.element("source").bytes)
@@ -156,7 +156,7 @@ def _fractals(op: Fields[Any], number: OperandNumbers) -> Bursts:
     return repeated(BLOCK_BYTES, *zip(counts, pitches, strict=True))
 
 
-def into_fractals(op: Fields[Any]) -> Mapping[str, Reach]:
+def into_fractals(op: OpLike) -> Mapping[str, Reach]:
     source = _matrices(op.attr("mode") == "dn2nz", "src_inner_stride")
     return {"source": source, "destination": Computed(_fractals, BLOCK_BYTES)}
 
@@ -167,7 +167,7 @@ def into_placed_fractals(*, is_transposed: bool) -> Mapping[str, Reach]:
     return {"source": source, "destination": first_byte(BLOCK_BYTES)}
 
 
-def filled_runs(op: Fields[Any], number: OperandNumbers) -> Bursts | None:
+def filled_runs(op: OpLike, number: OperandNumbers) -> Bursts | None:
     if (offset := number("byte_offset") if op.has("byte_offset") else 0) is None:
         return None
     blocks, gap = number("block_num_32b"), number("dst_gap_32b")

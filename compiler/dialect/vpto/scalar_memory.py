@@ -1,11 +1,9 @@
 """Loads, stores and atomic updates of single elements."""
 
-from typing import Any
-
 from compiler.chip import Pipe, Space
 from compiler.dialect import types
 from compiler.dialect.enums import L1CACHE, LD_L2CACHE, SIGNEDNESS, ST_L2CACHE
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.interfaces.reaches import Bursts, Computed, OperandNumbers
 from compiler.dialect.kinds import INDEX, POINTER, Kind, exactly
 from compiler.dialect.properties import enum
@@ -56,7 +54,7 @@ def _in_scalar_code_of_kernel(op: Site) -> Faults:
         yield Fault("misplaced-op", f"`{op.name}` belongs in a function marked `pto.kernel`")
 
 
-def _one_element(op: Fields[Any], number: OperandNumbers) -> Bursts | None:
+def _one_element(op: OpLike, number: OperandNumbers) -> Bursts | None:
     """`Element` would say that the access goes through the scalar unit's cache."""
     size, offset = op.element("ptr").bytes, number("offset")
     return None if offset is None else Bursts(offset * size, size)

@@ -1,17 +1,15 @@
 """What the declarations of instructions with many operands share: lists, syntax and rules."""
 
-from typing import Any
-
 from compiler.chip import Space
 from compiler.dialect.enums import DIV_PRECISION, is_refined
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.kinds import I64, Kind, exactly
 from compiler.dialect.properties import enum
 from compiler.dialect.rules import require, same_element_size
 from compiler.dialect.site import Rule
 from compiler.dialect.spec import Counterpart, dated
 from compiler.dialect.tile.storage.pointers import TYPED_OFFSETS
-from compiler.dialect.types import INDEX, Scalar, scalar
+from compiler.dialect.types import INDEX, Scalar, item_type_of, scalar, space_of
 from compiler.versions import added_in
 
 GLOBAL = (Space.GM, Space.ZERO)
@@ -53,14 +51,17 @@ def in_l1(name: str) -> Rule:
         name,
         "memory-space",
         "it in l1",
-        lambda type: type.space not in (*GLOBAL, Space.VEC, None),
+        lambda type: space_of(type) not in (*GLOBAL, Space.VEC, None),
     )
 
 
 def not_in(name: str, wrong: tuple[Space, ...], wanted: Space) -> Rule:
     """For the ops of which ptoas only checks that they do not copy the wrong way."""
     return require(
-        name, "memory-space", f"it in {wanted.hardware_name}", lambda type: type.space not in wrong
+        name,
+        "memory-space",
+        f"it in {wanted.hardware_name}",
+        lambda type: space_of(type) not in wrong,
     )
 
 
@@ -73,7 +74,7 @@ SAME_WIDTH = (
         "source destination",
         "element-type",
         "integer or float elements of at least 1 byte",
-        lambda type: _has_byte_size(type.element),
+        lambda type: _has_byte_size(item_type_of(type)),
     ),
     same_element_size("source destination"),
 )
@@ -88,7 +89,7 @@ def with_offset_type(base: str, *forms: str) -> list[str]:
 DIVISION_PRECISION = {"precisionType": enum(DIV_PRECISION).optional.during(added_in("0.70"))}
 
 
-def without_precision(op: Fields[Any]) -> Counterpart | None:
+def without_precision(op: OpLike) -> Counterpart | None:
     """Before `precisionType`, a division of registers was always the plain instruction."""
     is_plain = op.has("precisionType") and not is_refined(op.attr("precisionType"))
     return Counterpart(op.spec.name, {}, {"precisionType": None}) if is_plain else None

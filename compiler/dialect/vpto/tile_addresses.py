@@ -1,19 +1,17 @@
 """The addresses of views and tiles, through which VPTO code reaches tile-level data."""
 
-from typing import Any
-
 from compiler.chip import Space
 from compiler.dialect.interfaces import integers
 from compiler.dialect.interfaces.views import Reinterprets
 from compiler.dialect.kinds import BUFFER, MEMREF, TILE, VIEW
 from compiler.dialect.rules import agree, names_memory, require, when
 from compiler.dialect.spec import VPTO_LEVEL, Trait
-from compiler.dialect.types import space_of
+from compiler.dialect.types import MemRefType, Type, item_type_of, narrowed, shape_of, space_of
 
 
-def _memory(type: Any) -> str:
+def _memory(type: Type) -> str:
     space = space_of(type)
-    return space.hardware_name if space else str(type.memory)
+    return space.hardware_name if space else str(narrowed(type, MemRefType).memory)
 
 
 ADDRESS = VPTO_LEVEL.family(
@@ -24,10 +22,10 @@ ADDRESS = VPTO_LEVEL.family(
     view=Reinterprets("src"),
     integer=integers.SAME_ADDRESS,
     rules=[
-        agree("src dst", "element-type", "element type", lambda type: type.element),
+        agree("src dst", "element-type", "element type", item_type_of),
         when(
             lambda op: MEMREF.accepts(op["dst"].type),
-            agree("src dst", "operand-type", "rank", lambda type: len(type.shape)),
+            agree("src dst", "operand-type", "rank", lambda type: len(shape_of(type))),
         ),
     ],
 )

@@ -165,11 +165,11 @@ class _Writer:
             case None:
                 return _Packed()
             case Immediate.PREDICATE:
-                number = _case_number(op.attributes["predicate"])
+                number = _case_number(op.attribute("predicate", EnumAttr))
                 if number <= _LAST_SHORT_PREDICATE:
                     return _Packed(bytes([number]), ["predicate"])
             case Immediate.EVENT:
-                cases = {name: op.attributes[name] for name in opcodes.EVENT_ATTRIBUTES}
+                cases = {name: op.attribute(name, EnumAttr) for name in opcodes.EVENT_ATTRIBUTES}
                 if {n: case.enum.name for n, case in cases.items()} == opcodes.EVENT_ATTRIBUTES:
                     return _Packed(bytes(map(_case_number, cases.values())), cases)
             case Immediate.CONSTANT:

@@ -108,7 +108,7 @@ def _runs_along(length: int, lines: int, step: int, line_step: int) -> bool:
 
 def _wish_of(transfer: Op) -> str | None:
     """The layout that suits the tile of a load or store."""
-    role = transfer.spec.fact(Transfers).tile
+    role = transfer.spec.required_fact(Transfers).tile
     tile = transfer[role].type
     if not isinstance(tile, TileType):
         return None

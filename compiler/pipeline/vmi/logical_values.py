@@ -9,6 +9,7 @@ from compiler.dialect.interfaces.flow import Edge
 from compiler.dialect.ir import (
     Op,
     Value,
+    arguments_of,
     declared_functions,
     functions,
     module_around,
@@ -103,7 +104,9 @@ def update_signatures(module: Op) -> None:
     for function in functions(module):
         ends = returns_in(function)
         outputs = types_of(ends[0].operands) if ends else function.attr("function_type").outputs
-        function.set_attr("function_type", FunctionType(types_of(function.body.args), outputs))
+        function.set_attr(
+            "function_type", FunctionType(types_of(arguments_of(function.body)), outputs)
+        )
 
 
 def convert(op: Op, value: Value, conversion: str, wanted: Type) -> Op | None:

@@ -7,7 +7,7 @@ become the op for their access pattern. Ops that are made of others are taken ap
 from collections.abc import Callable, Sequence
 
 from compiler.chip import Space
-from compiler.dialect.builder import Builder
+from compiler.dialect.builder import Builder, Operands
 from compiler.dialect.fields import types_of
 from compiler.dialect.ir import Op, Value, named
 from compiler.dialect.types import BF16, F32, I16, I32, INDEX, VmiMaskType, VmiVectorType, space_of
@@ -82,7 +82,7 @@ def _renamed(build: Builder, op: Op) -> Sequence[Value]:
     attributes = {
         "group" if name == "num_groups" else name: value for name, value in op.attributes.items()
     }
-    operands = op.operands
+    operands: Sequence[Value] = op.operands
     if op.name == "pto.vmi.fma":
         operands = op["acc"], op["lhs"], op["rhs"]
     result = {"result": op.result.type} if op.results else {}
@@ -90,7 +90,7 @@ def _renamed(build: Builder, op: Op) -> Sequence[Value]:
     return new
 
 
-def _make(build: Builder, name: str, *operands: object, **parts: object) -> Sequence[Value]:
+def _make(build: Builder, name: str, *operands: Operands, **parts: object) -> Sequence[Value]:
     results: Sequence[Value] = build.op(_VMI + name, *operands, **parts).results
     return results
 

@@ -88,7 +88,7 @@ class Expansion:
         function.set_attr("function_type", FunctionType(self._types(inputs), self._types(outputs)))
         for name, types in (("arg_attrs", inputs), ("res_attrs", outputs)):
             if function.has(name):
-                pairs = zip(function.attributes[name].items, types, strict=True)
+                pairs = zip(function.attribute(name, ArrayAttr).items, types, strict=True)
                 repeated = (item for item, type in pairs for _ in self._types([type]))
                 function.set_attr(name, ArrayAttr(tuple(repeated)))
 

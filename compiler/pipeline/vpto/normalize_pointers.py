@@ -65,10 +65,11 @@ class _Arithmetic(Builder):
     def __init__(self, op: Op) -> None:
         assert op.parent
         super().__init__(op.parent, op.origin, op)
+        self.user = op
 
     def index(self, extent: Extent) -> Value:
         if extent is None:
-            raise self.anchor.unsupported("on a memref whose layout is not known here")
+            raise self.user.unsupported("on a memref whose layout is not known here")
         return self.constant(extent) if isinstance(extent, int) else extent
 
     def combine(self, name: str, lhs: Extent, rhs: Extent) -> Value:

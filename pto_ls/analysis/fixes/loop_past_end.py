@@ -14,6 +14,7 @@ from dataclasses import replace
 
 from compiler.diagnostics import Diagnostic, Edit, Fix
 from compiler.dialect.interfaces.flow import CountedLoop
+from compiler.dialect.types import element_of
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
 from pto_ls.analysis.text.editing import constant_before
@@ -27,7 +28,7 @@ def amend(document: Document, node: Node, found: Diagnostic) -> Diagnostic:
         loop, end = counter.node, total.fact.constant
         upper = loop.definitions("upper")[0]
         if end is not None and upper and end < (upper.fact.constant or 0):
-            name, definition = constant_before(document, loop, end, counter.fact.type)
+            name, definition = constant_before(document, loop, end, element_of(counter.fact.type))
             bound = Edit(loop.locate(loop.statement.mentions("upper")[0].span), name)
             return replace(found, fixes=(Fix(f"End the loop at {end}", (*definition, bound)),))
     return found

@@ -17,7 +17,7 @@ from compiler.diagnostics import Diagnostic, Edit, Fix, Span
 from compiler.dialect.attributes import SymbolAttr
 from compiler.dialect.interfaces.flow import CountedLoop, WhileLoop
 from compiler.dialect.standard.func import CAST
-from compiler.dialect.types import ViewType, spell_shape
+from compiler.dialect.types import ViewType, narrowed, shape_of, spell_shape
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
 from compiler.pipeline.shared.check_view_widening import widens
@@ -38,7 +38,8 @@ class _UnsoundError(Exception):
 def amend(document: Document, node: Node, found: Diagnostic) -> Diagnostic:
     if not (node.results and _is_widened(node.results[0])):
         return found
-    narrowing = _Narrowing(document.text, _root(node.results[0]).fact.type, {})
+    type = narrowed(_root(node.results[0]).fact.type, ViewType)
+    narrowing = _Narrowing(document.text, type, {})
     try:
         narrowing.unwiden(node.results[0])
     except _UnsoundError as reason:
@@ -143,7 +144,7 @@ class _Narrowing:
             targets.append(owner.regions[0][0].arguments[position + 1])
         for source in filter(None, sources):
             if not self._fits(source) and _root(source) not in targets:
-                other = spell_shape(_root(source).fact.type.shape)
+                other = spell_shape(shape_of(_root(source).fact.type))
                 shapes = f"different shapes, {spell_shape(self.type.shape)} and {other}"
                 raise _UnsoundError(f"the paths through `{owner.name}` yield {shapes}")
         for target in targets:

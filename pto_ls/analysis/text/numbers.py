@@ -7,7 +7,7 @@ from compiler.analysis.integers import COUNTER, Derivation, Integers
 from compiler.dialect.interfaces.flow import CountedLoop, Select
 from compiler.dialect.interfaces.views import Shapes, Slices, ViewOf
 from compiler.dialect.standard.func import CAST
-from compiler.dialect.types import INDEX, Dim, MultiTileType, TileType, ViewType
+from compiler.dialect.types import INDEX, Dim, MultiTileType, TileType, ViewType, narrowed
 from compiler.frontend.tree import Definition, Node
 from compiler.integers.domain import Range
 
@@ -117,8 +117,8 @@ class Numbers:
 
 
 def tile_of(value: Definition) -> TileType:
-    type: TileType | MultiTileType = value.fact.type
-    return type.slot if isinstance(type, MultiTileType) else type
+    type = value.fact.type
+    return type.slot if isinstance(type, MultiTileType) else narrowed(type, TileType)
 
 
 def _behind(written: Sequence[Dim], given: Sequence[Number]) -> list[Number]:

@@ -17,6 +17,7 @@ from compiler.dialect.rules import (
 from compiler.dialect.spec import TILE_LEVEL
 from compiler.dialect.tile.rules import elements_by_isa, laid_out
 from compiler.dialect.tile.signatures import CONVOLUTIONS, NUMBERS
+from compiler.dialect.types import ConvTileType
 
 CONVOLUTION = TILE_LEVEL.family(
     "Convolution",
@@ -55,6 +56,7 @@ CONVOLUTION.op(
             "nc1hwc0 or ndc1hwc0",
             lambda tile: tile.conv_layout in ("nc1hwc0", "ndc1hwc0"),
             lambda tile: f"laid out as {tile.conv_layout}",
+            of=ConvTileType,
         ),
         on_a2a3(laid_out("dst", "ZZ")),
         on_a5(laid_out("dst", "NZ")),

@@ -1,11 +1,10 @@
 """Copies between tiles: whole, out of a larger tile, and into one."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from compiler.chip import FRACTAL_ROWS, Pipe, Space
 from compiler.dialect import enums
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.interfaces.reaches import Window
 from compiler.dialect.kinds import INDEX, TENSOR, TILE, Effect
 from compiler.dialect.properties import enum
@@ -63,7 +62,7 @@ from compiler.dialect.tile.rules import (
     static_valid_shape,
 )
 from compiler.dialect.tile.signatures import ANY_TILE
-from compiler.dialect.types import scalar
+from compiler.dialect.types import TileType, scalar
 
 VEC, MAT, ACC = Space.VEC, Space.MAT, Space.ACC
 LEFT, RIGHT, BIAS, SCALING = Space.LEFT, Space.RIGHT, Space.BIAS, Space.SCALING
@@ -77,7 +76,7 @@ MOVE = TILE_LEVEL.family(
 # Whole tiles
 
 
-def _route_pipe(op: Fields[Any]) -> Pipe:
+def _route_pipe(op: OpLike) -> Pipe:
     source, target = route(op)
     if source is MAT:
         feeds_fixpipe = target is SCALING and op.element("dst") != scalar("!pto.f8E8M0")
@@ -87,16 +86,16 @@ def _route_pipe(op: Fields[Any]) -> Pipe:
     return Pipe.MTE3 if target is MAT else Pipe.V
 
 
-def packs_exponents(op: Fields[Any]) -> bool:
+def packs_exponents(op: OpLike) -> bool:
     """Whether a `tmov` boxes MX exponents. Its third tile is then scratch, not scale factors."""
     return op.has("fp") and op.tile("fp").space is not SCALING
 
 
-def _groups_columns(op: Fields[Any]) -> bool:
+def _groups_columns(op: OpLike) -> bool:
     return bool(op.attr("grpAxis") == "axis0")
 
 
-def _mov_effects(op: Fields[Any]) -> dict[str, Effect]:
+def _mov_effects(op: OpLike) -> dict[str, Effect]:
     if not packs_exponents(op):
         return {}
     if _groups_columns(op):
@@ -224,7 +223,7 @@ _A3_ACC_TO_MAT = (
 )
 
 
-def _window_routine(part: str) -> Callable[[Fields[Any]], Routine]:
+def _window_routine(part: str) -> Callable[[OpLike], Routine]:
     """The scalar unit copies a window whose type has one valid element, between flags with V."""
     by_scalar_unit = Routine(flags=flags("V>S S>V"))
     return lambda op: (
@@ -304,7 +303,13 @@ WINDOW.op(
                     (VEC, VEC): [
                         _A5_INSERTED,
                         laid_out("src", "ND NZ"),
-                        agree("src dst", "tile-layout", "layout", lambda tile: tile.layout),
+                        agree(
+                            "src dst",
+                            "tile-layout",
+                            "layout",
+                            lambda tile: tile.layout,
+                            of=TileType,
+                        ),
                     ],
                     (ACC, MAT): [laid_out("dst", "NZ")],
                     (ACC, VEC): [laid_out("dst", "ND NZ")],

@@ -1,11 +1,10 @@
 """Gathers from global memory and scatters to it, by a tile of indices."""
 
 from dataclasses import replace
-from typing import Any
 
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Pipe, Space
 from compiler.dialect import enums
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.kinds import PARTITION_VIEW, TILE
 from compiler.dialect.properties import enum
 from compiler.dialect.routines import PLAIN, Routine, by_isa, flags
@@ -65,7 +64,7 @@ def _indexed_tile(name: str) -> list[Rule]:
     ]
 
 
-def _gathers_into_mat(op: Fields[Any]) -> bool:
+def _gathers_into_mat(op: OpLike) -> bool:
     return op.tile("dst").space is Space.MAT
 
 
@@ -79,25 +78,25 @@ _ELEMENTS = Routine(Pipe.S, Pipe.S, flags("V>S MTE2>S MTE3>S S>V S>MTE2 S>MTE3")
 _ONE_ELEMENT = Routine(flags=flags("V>S S>V"))
 
 
-def _gather_on_a3(op: Fields[Any]) -> Routine:
+def _gather_on_a3(op: OpLike) -> Routine:
     if _gathers_into_mat(op):
         return _INTO_MAT
     return _ELEMENTS if indexes_elements(op) else _ROWS_IN
 
 
-def _gather_on_a5(op: Fields[Any]) -> Routine:
+def _gather_on_a5(op: OpLike) -> Routine:
     if _gathers_into_mat(op):
         return _INTO_MAT
     return _ONE_ELEMENT if indexes_elements(op) and op.tile("dst").valid == (1, 1) else PLAIN
 
 
-def _scatter_on_a3(op: Fields[Any]) -> Routine:
+def _scatter_on_a3(op: OpLike) -> Routine:
     if indexes_elements(op):
         return _ELEMENTS
     return _ROWS_OUT if op.attr("scatterAtomicOp") == "none" else _ROWS_ADDED
 
 
-def _scatter_on_a5(op: Fields[Any]) -> Routine:
+def _scatter_on_a5(op: OpLike) -> Routine:
     return _ONE_ELEMENT if indexes_elements(op) and op.tile("src").valid == (1, 1) else PLAIN
 
 

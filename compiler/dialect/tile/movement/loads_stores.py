@@ -1,10 +1,8 @@
 """Loads and stores between views of global memory and tiles."""
 
-from typing import Any
-
 from compiler.chip import Pipe, Space
 from compiler.dialect import enums
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.interfaces.reaches import ANYWHERE
 from compiler.dialect.kinds import ANY, I64, INDEX, PARTITION_VIEW, TENSOR, TILE
 from compiler.dialect.properties import BOOL, enum
@@ -38,7 +36,14 @@ from compiler.dialect.tile.movement.routes import (
 )
 from compiler.dialect.tile.rules import element_table, laid_out
 from compiler.dialect.tile.signatures import ANY_TILE, ins_outs
-from compiler.dialect.types import PAD_VALUES, element_of, spell_shape
+from compiler.dialect.types import (
+    PAD_VALUES,
+    ShapedType,
+    TileType,
+    element_of,
+    shape_of,
+    spell_shape,
+)
 from compiler.versions import added_in
 
 A3_TYPES = "f16 bf16 f32 int8 int16 int32 int64"
@@ -54,15 +59,15 @@ _L2_HINTS = added_in("0.71")
 
 
 def _not_empty(name: str) -> Rule:
-    return require(name, "view-shape", "positive extents", lambda view: 0 not in view.shape)
+    return require(name, "view-shape", "positive extents", lambda view: 0 not in shape_of(view))
 
 
-def is_displaced(op: Fields[Any]) -> bool:
+def is_displaced(op: OpLike) -> bool:
     """Whether a `tload` adds its `offset` to the address of its view."""
     return op.attr("cache_policy") == "l2_bypass" and op.has("offset")
 
 
-def _without_cache_policy(op: Fields[Any]) -> Counterpart | None:
+def _without_cache_policy(op: OpLike) -> Counterpart | None:
     """With no offset, the policy changes nothing in the code."""
     if op.has("cache_policy") and not op.has("offset"):
         return Counterpart("pto.tload", attributes={"cache_policy": None})
@@ -122,6 +127,7 @@ LOAD.op(
                 "no padding or zero padding for 64-bit elements",
                 lambda tile: element_of(tile).bits < 64 or PAD_VALUES[tile.pad] in ("null", "zero"),
                 lambda tile: f"padded with {PAD_VALUES[tile.pad]}",
+                of=TileType,
             ),
             when(lambda op: op.tile("dst").space is Space.VEC, laid_out("dst", "ND DN NZ")),
         ),
@@ -137,7 +143,7 @@ LOAD.op(
 
 def _fills_view(op: Site) -> Faults:
     rows, cols = valid = op.tile("src").valid
-    room = op["dst"].type.count
+    room = op.type_of("dst", ShapedType).count
     if rows and cols and room and rows * cols != room and not op.has("fp"):
         message = (
             f"{describe('dst', op['dst'])} has {room} elements, but the valid part of "

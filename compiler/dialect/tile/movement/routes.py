@@ -1,11 +1,10 @@
 """Rules for the ops that carry data between memories: their routes, and the fixpipe on the way."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from compiler.chip import Space
 from compiler.dialect import enums
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.kinds import I64, TILE
 from compiler.dialect.properties import enum
 from compiler.dialect.rules import describe, first_faults, forbids, given, in_space, unless
@@ -13,7 +12,7 @@ from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.wording import one_of
 
 
-def route(op: Fields[Any]) -> tuple[Space, Space]:
+def route(op: OpLike) -> tuple[Space, Space]:
     return op.tile("src").space, op.tile("dst").space
 
 
@@ -38,7 +37,7 @@ def only_on_route(name: str, source: Space, target: Space) -> Rule:
     return unless(lambda op: route(op) == (source, target), forbids(name, reason))
 
 
-def indexes_elements(op: Fields[Any]) -> bool:
+def indexes_elements(op: OpLike) -> bool:
     """Whether each index names one element, not a row. Without `coalesce`, the shapes decide."""
     if op.has("coalesce"):
         return bool(op.attr("coalesce") == "elem")
@@ -51,15 +50,15 @@ FIXPIPE_OPERANDS = {"fp": TILE.optional.read, "pre_quant_scalar": I64.optional}
 FIXPIPE_ATTRIBUTES = {"reluPreMode": enum(enums.RELU_PRE_MODE).defaults_to("no_relu")}
 
 
-def from_acc(op: Fields[Any]) -> bool:
+def from_acc(op: OpLike) -> bool:
     return op.tile("src").space is Space.ACC
 
 
-def quantises(op: Fields[Any]) -> bool:
+def quantises(op: OpLike) -> bool:
     return op.has("fp") or op.has("pre_quant_scalar")
 
 
-def applies_relu(op: Fields[Any]) -> bool:
+def applies_relu(op: OpLike) -> bool:
     return bool(op.attr("reluPreMode") != "no_relu")
 
 

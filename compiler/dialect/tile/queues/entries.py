@@ -18,7 +18,17 @@ from compiler.dialect.rules import (
 from compiler.dialect.site import Fact, Fault, Faults, Site
 from compiler.dialect.standard.func import KERNEL_KIND
 from compiler.dialect.tile.rules import valid_of
-from compiler.dialect.types import TensorType, TensorViewType, TileType, element_of
+from compiler.dialect.types import (
+    ShapedType,
+    TensorType,
+    TensorViewType,
+    TileType,
+    Type,
+    element_of,
+    item_type_of,
+    narrowed,
+    shape_of,
+)
 
 ENTRY = TILE | TENSOR_VIEW | TENSOR
 EVEN_SPLITS, ODD_SPLITS = (1, 2), (3, 4)  # by rows, by columns
@@ -52,15 +62,16 @@ def in_tile_helper(op: Site) -> bool:
     return function_has(op, "pto.tileop.helper")
 
 
-def static_bytes(view: TensorViewType) -> int:
-    """Zero where an extent is dynamic."""
-    return (view.count or 0) * element_of(view).bytes
+def static_bytes(view: Type) -> int:
+    """The size of a view, or zero if an extent is dynamic."""
+    return (narrowed(view, ShapedType).count or 0) * element_of(view).bytes
 
 
 def entry_matches_slot(op: Site, slot: Fact) -> Faults:
     entry = view_entry(op)
     if entry and not (
-        entry.type.element == slot.type.element and compatible(entry.type.shape, slot.type.shape)
+        item_type_of(entry.type) == item_type_of(slot.type)
+        and compatible(shape_of(entry.type), shape_of(slot.type))
     ):
         message = f"the entry is {entry.type}, but the queue's slot {slot} is {slot.type}"
         instead = slot.type.text if op.results else None

@@ -22,7 +22,7 @@ from compiler.dialect.tile.queues.links import (
     queue_of,
     with_same_id,
 )
-from compiler.dialect.types import TileType, element_of, space_of
+from compiler.dialect.types import TileType, element_of, item_type_of, space_of
 from compiler.wording import in_bytes
 
 EPILOGUE = "acc_push_epilogue"
@@ -186,7 +186,9 @@ def push_suits_conversion(push: Place, epilogue: AccPushEpilogue) -> Faults:
         message = f"{tile} is {tile.type}, but a queue with `{EPILOGUE}` takes a tile in acc"
         yield Fault("memory-space", message, "tile")
     elif element_of(tile.type) not in accepted:
-        message = f"{tile} holds {tile.type.element}, but {epilogue.quant} converts {accepted}"
+        message = (
+            f"{tile} holds {item_type_of(tile.type)}, but {epilogue.quant} converts {accepted}"
+        )
         yield Fault("element-type", message, "tile")
     elif setter and not _follows(push, setter):
         message = (

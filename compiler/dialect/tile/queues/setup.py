@@ -38,6 +38,7 @@ from compiler.dialect.tile.queues.links import (
     peer_of,
     unique_in_function,
 )
+from compiler.dialect.types import shape_of
 from compiler.wording import in_bytes
 
 # Settings of the fixpipe that other ops have, and a queue would silently ignore.
@@ -88,7 +89,7 @@ def _local_slots_fit(op: Site) -> Faults:
 def _slot_holds_tensor(op: Site) -> Faults:
     view, slot_size = op["gm_slot_tensor"], op.attr("slot_size")
     size = static_bytes(view.type)
-    if not view.type.rank:
+    if not shape_of(view.type):
         message = f"{view} has no dimension, but must have the shape of one slot"
         yield Fault("view-shape", message, "gm_slot_tensor")
     elif size and slot_size not in (size, 2 * size):

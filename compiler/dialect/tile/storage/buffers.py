@@ -118,7 +118,7 @@ def _dynamic_extents_are_given(op: Site) -> Faults:
 
 
 def _planned_slots_are_apart(op: Site) -> Faults:
-    buffer, addresses = op["result"].type, op.attr(PLANNED_ADDRESSES)
+    buffer, addresses = op.type_of("result", types.MultiTileType), op.attr(PLANNED_ADDRESSES)
     if not integers(types.I64).accepts(op.attributes[PLANNED_ADDRESSES]):
         wanted = "be an `array<i64: ...>`"
     elif len(addresses) != buffer.count:
@@ -134,13 +134,14 @@ def _planned_slots_are_apart(op: Site) -> Faults:
 
 def _slot_exists(op: Site) -> Faults:
     source, slot, result = op["source"], op["slot"], op["result"].type
-    if result != source.type.slot:
-        message = f"the result is {result}, but the slots of {source} are {source.type.slot}"
-        yield Fault("operand-type", message, "result", instead=source.type.slot.text)
-    elif slot.constant is not None and not 0 <= slot.constant < source.type.count:
+    buffer = op.type_of("source", types.MultiTileType)
+    if result != buffer.slot:
+        message = f"the result is {result}, but the slots of {source} are {buffer.slot}"
+        yield Fault("operand-type", message, "result", instead=buffer.slot.text)
+    elif slot.constant is not None and not 0 <= slot.constant < buffer.count:
         message = (
             f"{describe('slot', slot)} is {slot.constant}, but {source} has "
-            f"{counted(source.type.count, 'slot')}, numbered from 0"
+            f"{counted(buffer.count, 'slot')}, numbered from 0"
         )
         yield Fault("operand-value", message, "slot")
 
@@ -220,6 +221,7 @@ ALLOCATION.op(
             "slots without that padding, which would reach into the next slot",
             lambda buffer: COMPACT_MODES[buffer.slot.compact] != "row_plus_one",
             lambda _: "compacted as row_plus_one",
+            of=MultiTileType,
         ),
         given(
             PLANNED_ADDRESSES,

@@ -8,7 +8,12 @@ from compiler.dialect.kinds import ANY, BUFFER, I64, INDEX, INTEGER, MEMREF, POI
 from compiler.dialect.rules import element_types, is_element_of, names_memory, same_type
 from compiler.dialect.site import Fault, Faults, Site
 from compiler.dialect.spec import TILE_LEVEL, Counterpart, Trait, dated, type_of
-from compiler.dialect.types import PointerType, Scalar
+from compiler.dialect.types import (
+    PointerType,
+    Scalar,
+    item_type_of,
+    space_of,
+)
 from compiler.versions import added_in, removed_in
 
 # Some release after 0.74 began to write the type of an offset; 0.77 is the first known to.
@@ -24,7 +29,7 @@ def _cast_keeps_memory(op: Site) -> Faults:
             yield Fault("operand-type", message, "input")
         return
 
-    if names_memory(source.type) and (space := source.type.space) not in (None, result.space):
+    if names_memory(source.type) and (space := space_of(source.type)) and space is not result.space:
         message = (
             f"{source} points into {space.hardware_name}, but the result into "
             f"{result.space.hardware_name}; a cast cannot change the memory"
@@ -48,7 +53,7 @@ ADDRESS.op(
     rules=[same_type("ptr result")],
     view=Slices("ptr", "offset"),
     integer=lambda op: integers.offset_by(
-        op.element("ptr").bytes if isinstance(op["ptr"].type.element, Scalar) else 0
+        op.element("ptr").bytes if isinstance(item_type_of(op["ptr"].type), Scalar) else 0
     ),
 )
 ADDRESS.op(

@@ -18,12 +18,12 @@ STRUCT = instance_of("a struct", StructType)
 def _path_reaches_value(op: Site) -> Faults:
     field, value = op["s"].type, op["value"]
     for index in op.attr("path"):
-        count = len(field.fields) if isinstance(field, StructType) else 0
-        if not 0 <= index < count:
+        fields = field.fields if isinstance(field, StructType) else ()
+        if not 0 <= index < len(fields):
             message = f"the path asks for field {index} of {field}, which has "
-            yield Fault("attribute-value", message + counted(count, "field"), "path")
+            yield Fault("attribute-value", message + counted(len(fields), "field"), "path")
             return
-        field = field.fields[index]
+        field = fields[index]
     if isinstance(field, StructType):
         yield Fault("attribute-value", f"the path ends at {field}, but must reach a scalar", "path")
     elif value.type != field:

@@ -1,13 +1,11 @@
 """Tiles that show the memory of another tile: a part of it, or in another shape or type."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from math import gcd
 from operator import attrgetter
-from typing import Any
 
 from compiler.chip import BLOCK_BYTES, Pipe
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.interfaces import integers
 from compiler.dialect.interfaces.views import Reinterprets, Slices
 from compiler.dialect.kinds import INDEX, NUMBER, TILE, Kind
@@ -37,6 +35,7 @@ from compiler.dialect.types import (
     TileType,
     VectorType,
     element_of,
+    space_of,
     spell_shape,
 )
 from compiler.integers.domain import Congruence
@@ -48,13 +47,13 @@ def is_one_line(tile: TileType) -> bool:
     return tile.slayout == NONE_BOX and tile.shape[tile.blayout != ROW_MAJOR] == 1
 
 
-def turns(cast: Fields[Any]) -> bool:
+def turns(cast: OpLike) -> bool:
     """Whether a `treshape` only reads rows as columns, or columns as rows."""
     src, result = cast.tile("src"), cast.tile("result")
     return {src.layout, result.layout} == {"ND", "DN"} and src.shape == result.shape[::-1]
 
 
-def keeps_strides(cast: Fields[Any]) -> bool:
+def keeps_strides(cast: OpLike) -> bool:
     """Whether a `treshape` or `bitcast` leaves each element where it is, and so skips any gaps."""
     src, result = cast.tile("src"), cast.tile("result")
     is_alike = (src.shape, src.layout) == (result.shape, result.layout)
@@ -62,19 +61,19 @@ def keeps_strides(cast: Fields[Any]) -> bool:
 
 
 def _same_space(names: str) -> Rule:
-    return agree(names, "memory-space", "loc", lambda tile: tile.space)
+    return agree(names, "memory-space", "loc", space_of)
 
 
 def _same_configuration(names: str) -> list[Rule]:
     return [agree(names, "tile-layout", key, attrgetter(key)) for key in TILE_DEFAULTS]
 
 
-def _part_type(op: Fields[Any], constant: Callable[[Any], int | None]) -> TileType:
+def _part_type(op: OpLike) -> TileType:
     source, sizes = op.tile("source"), op.attr("sizes")
     if len(sizes) != 2:
         return source  # the rules say what is wrong
     rows, cols = (
-        constant(op[name]) if op.has(name) else size
+        op.constants(name)[0] if op.has(name) else size
         for name, size in zip(VALID_OPERANDS, sizes, strict=True)
     )
     return replace(source, shape=sizes, valid=(rows, cols))
@@ -149,7 +148,7 @@ def _changes_element_within_source(op: Site) -> Faults:
         yield Fault("tile-shape", message, "result")
 
 
-def _corner_address(op: Fields[Any]) -> integers.IntegerSemantics:
+def _corner_address(op: OpLike) -> integers.IntegerSemantics:
     """The source may have the strides of a larger tile, but its lines are always whole blocks."""
     size = op.element("source").bytes
     steps = [
@@ -204,12 +203,15 @@ REINTERPRET.op(
     pipe=Pipe.S,
     rules=[
         *_PLAIN_BYTES,
-        agree("src result", "tile-shape", "a size of", lambda tile: in_bytes(_size(tile))),
+        agree(
+            "src result", "tile-shape", "a size of", lambda tile: in_bytes(_size(tile)), of=TileType
+        ),
         agree(
             "src result",
             "tile-layout",
             "a layout",
             lambda tile: "without boxes" if tile.slayout == NONE_BOX else "with boxes",
+            of=TileType,
         ),
     ],
 )
@@ -219,7 +221,7 @@ _NUMBERS = Kind(
 )
 
 
-def _as_scalar_cast(op: Fields[Any]) -> Counterpart | None:
+def _as_scalar_cast(op: OpLike) -> Counterpart | None:
     fits = all(arith.BITS.accepts(op[side].type) for side in ("src", "result"))
     return Counterpart("arith.bitcast", {"src": "input"}) if fits else None
 

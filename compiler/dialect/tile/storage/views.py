@@ -1,13 +1,12 @@
 """Views: strided tensors in global memory, and windows on them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 from operator import mul
-from typing import Any
 
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Space
 from compiler.dialect import enums
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.interfaces.views import Measures, Shapes, Slices
 from compiler.dialect.kinds import INDEX, PARTITION_VIEW, POINTER, TENSOR_VIEW, VIEW
 from compiler.dialect.properties import enum
@@ -23,7 +22,14 @@ from compiler.dialect.rules import (
 )
 from compiler.dialect.site import Fact, Fault, Faults, Rule, Site
 from compiler.dialect.spec import TILE_LEVEL, ImpliedResult, Trait
-from compiler.dialect.types import PartitionViewType, Shape, element_of
+from compiler.dialect.types import (
+    PartitionViewType,
+    Shape,
+    ShapedType,
+    element_of,
+    item_type_of,
+    shape_of,
+)
 from compiler.versions import added_in
 
 NZ_RANK = 5  # batches, columns of boxes, rows of boxes, and a box's rows and columns
@@ -43,9 +49,9 @@ def _declared_layout(view: Fact) -> str | None:
         return None
     if made.has("layout"):
         return str(made.attr("layout"))
-    shape = view.type.shape
+    shape = [extent for extent in shape_of(view.type) if extent is not None]
     strides = [number for value in made.all("strides") if (number := value.constant) is not None]
-    if None in shape or len(strides) != len(shape):
+    if None in shape_of(view.type) or len(strides) != len(shape):
         return None
     if len(shape) >= 5:
         box_rows, box_cols, last = shape[2:5]
@@ -65,12 +71,12 @@ def nd_view(name: str) -> Rule:
     return rule
 
 
-def _window_type(op: Fields[Any], constant: Callable[[Any], int | None]) -> PartitionViewType:
-    return PartitionViewType(tuple(map(constant, op.all("sizes"))), op["source"].type.element)
+def _window_type(op: OpLike) -> PartitionViewType:
+    return PartitionViewType(tuple(op.constants("sizes")), item_type_of(op["source"].type))
 
 
 def _result_has_the_sizes(op: Site) -> Faults:
-    result, sizes = op["result"].type, op.all("sizes")
+    result, sizes = op.type_of("result", ShapedType), op.all("sizes")
     if result.rank != len(sizes):
         return  # a window may drop or add dimensions
     shape = tuple(
@@ -84,14 +90,14 @@ def _result_has_the_sizes(op: Site) -> Faults:
 
 
 def _window_inside_type(op: Site) -> Faults:
-    return _window_inside(op, op["source"].type.shape)
+    return _window_inside(op, op.shape("source"))
 
 
 def _window_inside_constants(op: Site) -> Faults:
     """The source's type may say `?` where the op that made it was given a constant."""
     made = op["source"].made_by("pto.make_tensor_view", "pto.partition_view")
     extents = (*made.all("shape"), *made.all("sizes")) if made else ()
-    if len(extents) == op["source"].type.rank:
+    if len(extents) == len(op.shape("source")):
         yield from _window_inside(op, tuple(extent.constant for extent in extents))
 
 
@@ -110,7 +116,7 @@ def _window_inside(op: Site, shape: Shape) -> Faults:
 
 
 def _nz_has_five_dimensions(op: Site) -> Faults:
-    if op.attr("layout") == "nz" and (rank := op["result"].type.rank) != NZ_RANK:
+    if op.attr("layout") == "nz" and (rank := len(op.shape("result"))) != NZ_RANK:
         message = f"a view with layout nz has {NZ_RANK} dimensions, but this one has {rank}"
         yield Fault("view-shape", message, "layout")
 

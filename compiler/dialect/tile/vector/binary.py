@@ -1,9 +1,7 @@
 """Element-wise ops on two or three tiles."""
 
-from typing import Any
-
 from compiler.chip import BLOCK_BYTES
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.kinds import TILE, TILE_LIKE, Effect
 from compiler.dialect.routines import (
     ELEMENTWISE,
@@ -75,7 +73,7 @@ from compiler.dialect.tile.vector.library import (
     library_elements,
     scalar_unit_on_a3,
 )
-from compiler.dialect.types import I8, TileType, scalar
+from compiler.dialect.types import I8, TileType, scalar, shape_of
 from compiler.rounding import ceil_div
 
 
@@ -96,13 +94,13 @@ def converts_in_place(*sources: str) -> Varying[Routine]:
     return by_isa(a2a3=lambda op: spoiling if op.element("dst").is_integer else PLAIN, a5=PLAIN)
 
 
-def _room_for_quotients(op: Fields[Any], rows: int, cols: int) -> Room:
+def _room_for_quotients(op: OpLike, rows: int, cols: int) -> Room:
     """A row of quotients, and after it the place of their signs."""
     signs = cols if op.element("dst").is_integer else lanes_of(op, "dst")
     return Room(1, op.tile("dst").cols + signs, is_packed=True)
 
 
-def _quotients(op: Fields[Any]) -> TileType:
+def _quotients(op: OpLike) -> TileType:
     cols, lanes = op.tile("dst").cols, lanes_of(op, "dst")
     with_signs = cols + 2 * ceil_div(cols, lanes)  # the library asserts as many valid columns
     return scratch_tile(2, max(with_signs, ceil_div(cols + lanes, 2)), op.element("dst"))
@@ -221,7 +219,7 @@ _TWO_TILES.op(
 _SIGN_ROWS, _SIGN_COLS = DST.v_row + 1, DST.v_col.blocks(8)
 
 
-def _sign_mask(op: Fields[Any]) -> TileType:
+def _sign_mask(op: OpLike) -> TileType:
     rows, cols = most_valid(op.tile("dst"))
     return scratch_tile(rows + 1, ceil_div(cols, 8), scalar("ui8"))
 
@@ -298,7 +296,7 @@ _TILE_SCALAR_TILE = _THREE_TERMS.family(
     syntax=ins_outs_syntax("src0", "scalar", "src1"),
 )
 _SAME_SHAPE = same_shape("src0 src1 src2 dst")
-_SAME_RANK = agree("src0 src1 src2 dst", "tile-shape", "rank", lambda type: len(type.shape))
+_SAME_RANK = agree("src0 src1 src2 dst", "tile-shape", "rank", lambda type: len(shape_of(type)))
 _THREE_TILES.op("taddc", "Computes `src0 + src1 + src2` for each element.", rules=[_SAME_SHAPE])
 _THREE_TILES.op("tsubc", "Computes `src0 - src1 + src2` for each element.", rules=[_SAME_RANK])
 _TILE_SCALAR_TILE.op(

@@ -1,10 +1,9 @@
 """Ops that spread one value over each row or each column of a tile."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from compiler.chip import BLOCK_BYTES, LIBRARY_SCRATCH, REGISTER_BYTES
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.kinds import TILE, TILE_LIKE
 from compiler.dialect.routines import (
     PLAIN,
@@ -140,7 +139,7 @@ _BY_COLUMN.op(
 # Rows
 
 
-def _widens_to_blocks(op: Fields[Any]) -> bool:
+def _widens_to_blocks(op: OpLike) -> bool:
     """Whether a `trowexpand` is one instruction on A2/A3, in which each value fills a block."""
     src, dst = op.tile("src"), op.tile("dst")
     line = (1, dst.rows) if src.blayout == ROW_MAJOR else (dst.rows, 1)
@@ -241,19 +240,19 @@ _EITHER_ORDER = all_of(
 )
 
 
-def _widens_a_column(op: Fields[Any]) -> bool:
+def _widens_a_column(op: OpLike) -> bool:
     """Whether the values to spread are a column, which A2/A3 first widens to a block a row."""
     return any(op.tile(name).blayout == COL_MAJOR for name in ("src0", "src1"))
 
 
-def _room_for_blocks(op: Fields[Any]) -> TileType:
+def _room_for_blocks(op: OpLike) -> TileType:
     return scratch_tile(1, len(LIBRARY_SCRATCH) // op.element("dst").bytes, op.element("dst"))
 
 
 _ROOM_FOR_BLOCKS = Scratch(_room_for_blocks, ScratchUse.OPTIONAL, is_asked_for=False)
 
 
-def _row_broadcast(op: Fields[Any]) -> Routine:
+def _row_broadcast(op: OpLike) -> Routine:
     if op.has("tmp") or not _widens_a_column(op):
         return PLAIN
     rows = round_up(most_valid(op.tile("dst"))[0], _ROWS_PER_STEP)

@@ -1,15 +1,13 @@
 """How `pto.tcvt` rounds and saturates, which is not always as its attributes say."""
 
-from typing import Any
-
 from compiler.chip import Arch, ByIsa
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.types import F16, F32
 
 _LETTERS = {"RINT": "R", "CAST_RINT": "R", "ROUND": "A", "FLOOR": "F", "CEIL": "C", "TRUNC": "Z"}
 
 
-def cast_rounding(op: Fields[Any]) -> str:
+def cast_rounding(op: OpLike) -> str:
     """The rounding, as the letter that the instructions use."""
     source, target, mode = op.element("src"), op.element("dst"), op.attr("rmode")
     if target.spelling == "!pto.hif8":  # which has no ties to even
@@ -21,7 +19,7 @@ def cast_rounding(op: Fields[Any]) -> str:
     return _LETTERS.get(mode, "Z" if target.is_integer else "R")
 
 
-def cast_saturates(op: Fields[Any], arch: Arch) -> bool:
+def cast_saturates(op: OpLike, arch: Arch) -> bool:
     source, target = op.element("src"), op.element("dst")
     if target == F32:
         return False
@@ -34,6 +32,6 @@ def cast_saturates(op: Fields[Any], arch: Arch) -> bool:
     return bool(op.attr("sat_mode") == "ON")
 
 
-def clamps_in_vpto(op: Fields[Any]) -> bool:
+def clamps_in_vpto(op: OpLike) -> bool:
     """Whether VPTO saturates whatever `sat_mode` says, as kernels written for ptoas expect."""
     return op.element("src").is_integer and op.element("dst").is_unsigned

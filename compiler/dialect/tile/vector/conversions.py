@@ -1,10 +1,8 @@
 """Changes of element type: casts, and quantisation to and from 8-bit integers."""
 
-from typing import Any
-
 from compiler.chip import BLOCK_BYTES, MOST_REPEATS, REGISTER_BYTES, Pipe
 from compiler.dialect import enums
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.kinds import TILE, Effect
 from compiler.dialect.properties import enum
 from compiler.dialect.routines import (
@@ -112,14 +110,14 @@ def _same_values(part: str, code: str, what: str) -> Rule:
     return rule
 
 
-def wraps_through_scratch(op: Fields[Any]) -> bool:
+def wraps_through_scratch(op: OpLike) -> bool:
     """Whether a `tcvt` on A2/A3 goes by way of i32, where infinities wrap as in PyTorch."""
     source, target = op.element("src"), op.element("dst")
     widths = {F32: [16], F16: [8, 16]}.get(source, [])
     return op.attr("sat_mode") == "OFF" and target in _SMALL_SIGNED and target.bits in widths
 
 
-def cast_scratch_bytes(op: Fields[Any], valid: Shape | None = None) -> int:
+def cast_scratch_bytes(op: OpLike, valid: Shape | None = None) -> int:
     """The size of the i32 intermediate, for this valid shape or the static one of `dst`."""
     rows, cols = (extent or 0 for extent in valid or op.tile("dst").valid)
     if op.element("src") == F32:
@@ -198,7 +196,7 @@ def _rounds_as_asked(op: Site) -> Faults:
         yield Fault("attribute-value", message, "rmode")
 
 
-def _room_as_i32(op: Fields[Any]) -> TileType:
+def _room_as_i32(op: OpLike) -> TileType:
     size = cast_scratch_bytes(op, most_valid(op.tile("dst")))
     return scratch_tile(1, max(size, 1), I8, (1, round_up(max(size, 1), BLOCK_BYTES)))
 
@@ -260,12 +258,12 @@ def _one_per_row(column: Extents) -> Rule:
     return all_of(equal(column.v_row, DST.v_row), equal(column.v_col, 1))
 
 
-def _room_to_quantise(op: Fields[Any], rows: int, cols: int) -> Room:
+def _room_to_quantise(op: OpLike, rows: int, cols: int) -> Room:
     """Before it takes the values, the scratch holds a block for each factor, eight at a time."""
     return Room(min(round_up(rows, 8), MOST_REPEATS + 1), block_of(op, "src"), is_packed=True)
 
 
-def _scaled_values(op: Fields[Any]) -> TileType:
+def _scaled_values(op: OpLike) -> TileType:
     src = op.tile("src")
     factors = _room_to_quantise(op, *src.shape)
     rows = max(src.rows, ceil_div(factors.rows * factors.cols, src.cols))

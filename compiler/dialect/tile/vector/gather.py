@@ -1,10 +1,8 @@
 """Gathers and scatters within the vector memory."""
 
-from typing import Any
-
 from compiler.chip import Pipe
 from compiler.dialect import enums
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.kinds import TILE
 from compiler.dialect.properties import INT32, choice, enum
 from compiler.dialect.routines import (
@@ -146,7 +144,7 @@ _BY_INDEX = unless(
 _SCALAR_SEARCH = Routine(first_pipe=Pipe.S, flags=flags("V>S S>V"))
 
 
-def _gathering_scratch(op: Fields[Any]) -> Scratch | None:
+def _gathering_scratch(op: OpLike) -> Scratch | None:
     if not op.has("indices"):
         return like("src") if op.has("cdst") else None
     if op.element("src").bits == 32:  # it then keeps the byte offsets in `dst`
@@ -154,7 +152,7 @@ def _gathering_scratch(op: Fields[Any]) -> Scratch | None:
     return like("indices")._replace(room=_room_for_offsets, sized_by="dst")
 
 
-def _room_for_offsets(op: Fields[Any], rows: int, cols: int) -> Room:
+def _room_for_offsets(op: OpLike, rows: int, cols: int) -> Room:
     """Each 16-bit element has an offset of twice its size."""
     return Room(rows, 2 * op.tile("dst").cols, is_packed=True)
 

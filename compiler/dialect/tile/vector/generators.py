@@ -1,9 +1,7 @@
 """Ops that fill a tile from scalars, and those that read or write one element."""
 
-from typing import Any
-
 from compiler.chip import Arch, ByIsa, Pipe, Space
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.interfaces.reaches import Element
 from compiler.dialect.kinds import I32, INDEX, INTEGER, SIGNED, TILE, TILE_LIKE
 from compiler.dialect.properties import BOOL, INT32
@@ -81,7 +79,7 @@ _SCRATCH_FOR_16_BITS, _SCRATCH_FOR_32_BITS, _SCRATCH_FOR_LONG_32_BITS = 1792, 76
 _ON_VECTOR_UNIT = Routine(Pipe.V, Pipe.V)
 
 
-def _room_to_count(op: Fields[Any], rows: int, cols: int) -> Room:
+def _room_to_count(op: OpLike, rows: int, cols: int) -> Room:
     if op.element("dst").bits == 16:
         size = _SCRATCH_FOR_16_BITS
     else:
@@ -89,7 +87,7 @@ def _room_to_count(op: Fields[Any], rows: int, cols: int) -> Room:
     return Room(1, size // op.element("dst").bytes, is_packed=True)
 
 
-def _counters(op: Fields[Any]) -> TileType:
+def _counters(op: OpLike) -> TileType:
     size = _room_to_count(op, *most_valid(op.tile("dst"))).cols * op.element("dst").bytes
     return scratch_tile(1, size // F32.bytes, F32)
 
@@ -97,7 +95,7 @@ def _counters(op: Fields[Any]) -> TileType:
 _COUNTERS = Scratch(_counters, ScratchUse.OPTIONAL, room=_room_to_count, sized_by="dst")
 
 
-def _counting_on_a3(op: Fields[Any]) -> Routine:
+def _counting_on_a3(op: OpLike) -> Routine:
     """The routine that takes scratch has no unsigned types, so for those we do not call it."""
     return _ON_VECTOR_UNIT if op.has("tmp") and not op.element("dst").is_unsigned else PLAIN
 

@@ -1,10 +1,9 @@
 """What many vector routines of the pto-isa library have in common."""
 
 from collections.abc import Callable
-from typing import Any
 
 from compiler.chip import BLOCK_BYTES, REGISTER_BYTES
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.routines import PLAIN, Limit, Routine, Varying, by_isa, compiles_only, flags
 from compiler.dialect.rules import element_types, on_a2a3, on_a5
 from compiler.dialect.tile.signatures import WIDE_NUMBERS
@@ -26,17 +25,17 @@ WITH_SCALAR_UNIT = Routine(flags=flags("V>S S>V"))
 
 
 def scalar_unit_on_a3(
-    condition: Callable[[Fields[Any]], object] = lambda _: True,
+    condition: Callable[[OpLike], object] = lambda _: True,
 ) -> Varying[Routine]:
     return by_isa(a2a3=lambda op: WITH_SCALAR_UNIT if condition(op) else PLAIN, a5=PLAIN)
 
 
-def lanes_of(op: Fields[Any], name: str) -> int:
+def lanes_of(op: OpLike, name: str) -> int:
     """How many elements of an operand one vector step takes."""
     return REGISTER_BYTES // op.element(name).bytes
 
 
-def block_of(op: Fields[Any], name: str) -> int:
+def block_of(op: OpLike, name: str) -> int:
     """How many elements of an operand fill a block."""
     return BLOCK_BYTES // op.element(name).bytes
 

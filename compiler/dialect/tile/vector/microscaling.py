@@ -1,11 +1,10 @@
 """Quantisation to the MX formats, in which each group of 32 values shares an exponent."""
 
 from collections.abc import Callable
-from typing import Any
 
 from compiler.chip import BLOCK_BYTES, MX_GROUP, REGISTER_BYTES
 from compiler.dialect import enums
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.kinds import TILE
 from compiler.dialect.properties import BOOL, enum
 from compiler.dialect.routines import InPlace, compiles_only
@@ -78,7 +77,7 @@ def _is_unrolled(op: Site) -> bool:
     return whole > _UNROLLED_ABOVE and whole % _UNROLLED_STEP == used % _UNROLLED_STEP == 0
 
 
-def _zeroes_padding(op: Fields[Any]) -> bool:
+def _zeroes_padding(op: OpLike) -> bool:
     """Whether the op writes zeros to the columns of `src` beyond the valid ones."""
     src = op.tile("src")
     return src.element != F32 and src.valid[1] != src.cols

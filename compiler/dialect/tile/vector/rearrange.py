@@ -1,10 +1,8 @@
 """Ops that pad, transpose and join tiles."""
 
-from typing import Any
-
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Pipe, Space
 from compiler.dialect import enums
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.kinds import CONV_TILE, TILE, TILE_LIKE
 from compiler.dialect.properties import enum
 from compiler.dialect.routines import (
@@ -71,7 +69,7 @@ from compiler.wording import in_bytes
 REARRANGE = TILE_LEVEL.family("Padding, transposing and joining", pipe=Pipe.V)
 
 
-def _pads_in_mat(op: Fields[Any]) -> bool:
+def _pads_in_mat(op: OpLike) -> bool:
     return space_of(op["src"].type) is space_of(op["dst"].type) is Space.MAT
 
 
@@ -99,7 +97,7 @@ def _lacks_only_whole_blocks(op: Site) -> Faults:
         yield Fault("operand-value", message, "dst")
 
 
-def _padding_on_a3(op: Fields[Any]) -> Routine:
+def _padding_on_a3(op: OpLike) -> Routine:
     """The scalar unit pads the rest of a block of bytes."""
     src, dst = op["src"].type, op["dst"].type
     if not (isinstance(src, TileType) and isinstance(dst, TileType)) or _pads_in_mat(op):
@@ -119,6 +117,7 @@ _PADDING_LIMITS = [
                 "pad=1 in mat",
                 lambda tile: PAD_VALUES[tile.pad] == "zero",
                 lambda tile: f"declared with pad={tile.pad}",
+                of=TileType,
             ),
             otherwise=[on_a2a3(full_precision("dst"))],
         )
@@ -148,7 +147,7 @@ REARRANGE.op(
         element_bytes("src", 1, 2, 4),
         at_least(DST.rows, SRC.rows),
         at_least(DST.cols, SRC.cols),
-        when(lambda op: op["src"].type.shape != op["dst"].type.shape, in_vec("src dst")),
+        when(lambda op: op.shape("src") != op.shape("dst"), in_vec("src dst")),
         when(_pads_in_mat, same_type("src dst")),
         require(
             "dst",
@@ -165,11 +164,11 @@ REARRANGE.op(
 _LONGEST_STRIDE = 255  # in blocks
 
 
-def _rows_per_step(op: Fields[Any]) -> int:
+def _rows_per_step(op: OpLike) -> int:
     return BLOCK_BYTES if op.element("src").bytes == 1 else FRACTAL_ROWS
 
 
-def _transposes_by_blocks(op: Fields[Any]) -> bool:
+def _transposes_by_blocks(op: OpLike) -> bool:
     """Whether the rows of a `ttrans` suit A2/A3's block instruction, which works in `tmp`."""
     src, dst = op.tile("src"), op.tile("dst")
     if isinstance(src, ConvTileType):
@@ -177,25 +176,25 @@ def _transposes_by_blocks(op: Fields[Any]) -> bool:
     return dst.strides[0] % _rows_per_step(op) == 0 and src.cols % block_of(op, "src") == 0
 
 
-def _needs_whole_scratch(op: Fields[Any]) -> bool:
+def _needs_whole_scratch(op: OpLike) -> bool:
     """Whether ptoas asks for a `tmp` as large as `src`. The library needs it for long rows too."""
     row_blocks, rest = divmod(op.tile("src").cols, block_of(op, "src"))
     is_aligned = op.tile("dst").cols % _rows_per_step(op) == 0 and not rest
     return is_aligned and row_blocks <= _LONGEST_STRIDE
 
 
-def _room_to_transpose(op: Fields[Any], rows: int, cols: int) -> Room:
+def _room_to_transpose(op: OpLike, rows: int, cols: int) -> Room:
     whole_steps = round_up(cols, block_of(op, "src")), round_up(rows, _rows_per_step(op))
     return Room(*whole_steps, is_packed=True)
 
 
-def _whole_steps(op: Fields[Any]) -> TileType:
+def _whole_steps(op: OpLike) -> TileType:
     src = op.tile("src")
     rows = max(src.rows, round_up(most_valid(src)[0], _rows_per_step(op)))
     return scratch_tile(rows, src.cols, op.element("src"), most_valid(src))
 
 
-def _transposing_scratch(op: Fields[Any]) -> Scratch:
+def _transposing_scratch(op: OpLike) -> Scratch:
     if isinstance(op["src"].type, ConvTileType):
         return like("src")
     if _transposes_by_blocks(op):
@@ -203,7 +202,7 @@ def _transposing_scratch(op: Fields[Any]) -> Scratch:
     return untouched(like("src")) if _needs_whole_scratch(op) else placeholder("src")
 
 
-def _fills_transposed(op: Fields[Any]) -> bool:
+def _fills_transposed(op: OpLike) -> bool:
     return all(map(covers, op.valid_shape("src")[::-1], op.valid_shape("dst")))
 
 
@@ -236,6 +235,7 @@ REARRANGE.op(
                 f"a multiple of {BLOCK_BYTES} bytes",
                 lambda tile: CONV_TILE.accepts(tile) or _line_bytes(tile) % BLOCK_BYTES == 0,
                 lambda tile: f"{tile.blayout} with lines of {in_bytes(_line_bytes(tile))}",
+                of=TileType,
             )
         ),
     ],
@@ -253,7 +253,7 @@ CONCAT = REARRANGE.family(
 )
 
 
-def _joining_on_a3(op: Fields[Any]) -> Routine:
+def _joining_on_a3(op: OpLike) -> Routine:
     """If `src0` ends inside a block, the scalar unit copies `src1`, and sets no flag afterwards."""
     cols, waits = op.valid_shape("src0")[1], flags("V>S MTE2>S")
     if cols is None:
@@ -261,7 +261,7 @@ def _joining_on_a3(op: Fields[Any]) -> Routine:
     return Routine(last_pipe=Pipe.S, flags=waits) if cols % block_of(op, "src0") else PLAIN
 
 
-def _fills_joined(op: Fields[Any]) -> bool:
+def _fills_joined(op: OpLike) -> bool:
     left, right, room = (op.valid_shape(name)[1] for name in ("src0", "src1", "dst"))
     return covers((left or 0) + (right or 0), room)
 

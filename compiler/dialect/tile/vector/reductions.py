@@ -1,9 +1,7 @@
 """Ops that reduce each row or each column of a tile to one element."""
 
-from typing import Any
-
 from compiler.chip import BLOCK_BYTES, REGISTER_BYTES
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.kinds import TILE
 from compiler.dialect.properties import BOOL
 from compiler.dialect.routines import Room, Scratch, Varying
@@ -110,7 +108,7 @@ _REDUCED_BY_BLOCKS = ((64, 128), (32, 256), (16, 512), (8, 1024))
 def _partial_results(*, in_pairs: bool) -> Varying[Scratch | None]:
     """A2/A3 folds a long row of floats into one vector step: step by step, or pairs at once."""
 
-    def room(op: Fields[Any], rows: int, cols: int) -> Room | None:
+    def room(op: OpLike, rows: int, cols: int) -> Room | None:
         src, dst, lanes = op.tile("src"), op.tile("dst"), lanes_of(op, "src")
         if not op.element("src").is_float or cols <= lanes:
             return None
@@ -202,7 +200,7 @@ _OF_NUMBERS.op("tcolmax", "Takes the largest element of each column, giving one 
 _OF_NUMBERS.op("tcolmin", "Takes the smallest element of each column, giving one row.")
 
 
-def _half_the_rows(op: Fields[Any]) -> TileType:
+def _half_the_rows(op: OpLike) -> TileType:
     rows, cols = most_valid(op.tile("src"))
     return scratch_tile(ceil_div(rows, 2), cols, op.element("src"))
 
@@ -234,13 +232,13 @@ _OF_NUMBERS.op(
 )
 
 
-def _room_for_search(op: Fields[Any], rows: int, cols: int) -> Room:
+def _room_for_search(op: OpLike, rows: int, cols: int) -> Room:
     """A step each of row numbers and of best values; for 16 bits, also of the best rows."""
     step = min(round_up(cols, block_of(op, "src")), lanes_of(op, "src"))
     return Room(3 if op.element("src").bits == 16 else 2, step, is_packed=True)
 
 
-def _search_state(op: Fields[Any]) -> TileType:
+def _search_state(op: OpLike) -> TileType:
     src = op.tile("src")
     rows = max(src.rows, _room_for_search(op, *src.shape).rows)
     return scratch_tile(rows, src.cols, op.element("src"), most_valid(src))

@@ -1,11 +1,10 @@
 """Comparisons, which give a mask of one bit for each element, and selection by such a mask."""
 
 from collections.abc import Callable
-from typing import Any
 
 from compiler.chip import REGISTER_BYTES, Pipe
 from compiler.dialect.enums import CMP
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.kinds import TILE, TILE_LIKE
 from compiler.dialect.properties import enum
 from compiler.dialect.routines import (
@@ -67,10 +66,10 @@ def _compares_integers(op: Site) -> bool:
     return element_of(op.operands[0].type).is_integer
 
 
-def _fills_mask(source: str) -> Callable[[Fields[Any]], bool]:
+def _fills_mask(source: str) -> Callable[[OpLike], bool]:
     """A mask's valid part may be longer than one bit for each element."""
 
-    def fills(op: Fields[Any]) -> bool:
+    def fills(op: OpLike) -> bool:
         cols = op.valid_shape(source)[1]
         return covers(cols and ceil_div(cols, 8), op.valid_shape("dst")[1])
 

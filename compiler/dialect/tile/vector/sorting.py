@@ -1,11 +1,10 @@
 """Sorting, merging of sorted runs, and the histogram behind radix selection."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from compiler.chip import BLOCK_BYTES, MOST_REPEATS, SORTED_RUN
 from compiler.dialect.attributes import TRUE
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.kinds import INTEGER, TILE, TILE_LIKE, Kind
 from compiler.dialect.properties import BOOL, INT32
 from compiler.dialect.routines import PLAIN, REORDERS, Room, Routine, Scratch, compiles_only, flags
@@ -47,7 +46,15 @@ from compiler.dialect.tile.rules import (
 )
 from compiler.dialect.tile.scratch import most_valid, scratch_tile
 from compiler.dialect.tile.signatures import FLOATS, SCRATCH, VECTOR_OP, ins_outs
-from compiler.dialect.types import COL_MAJOR, Dim, TileType, VectorType, element_of
+from compiler.dialect.types import (
+    COL_MAJOR,
+    Dim,
+    TileType,
+    VectorType,
+    element_of,
+    narrowed,
+    shape_of,
+)
 from compiler.rounding import round_up
 
 _SORTING = VECTOR_OP.family("Sorting")
@@ -56,19 +63,19 @@ _SORTING = VECTOR_OP.family("Sorting")
 _LONGEST_COPIED_ROW = MOST_REPEATS * BLOCK_BYTES  # in elements
 
 
-def _room_for_last_run(op: Fields[Any], rows: int, cols: int) -> Room | None:
+def _room_for_last_run(op: OpLike, rows: int, cols: int) -> Room | None:
     """A last run that is not full is padded in scratch, and a short row is copied there whole."""
     padded = round_up(cols, SORTED_RUN) if cols <= _LONGEST_COPIED_ROW else SORTED_RUN
     return Room(1, padded) if cols % SORTED_RUN else None
 
 
-def _whole_runs(op: Fields[Any]) -> TileType:
+def _whole_runs(op: OpLike) -> TileType:
     src = op.tile("src")
     cols = round_up(src.cols, SORTED_RUN)
     return scratch_tile(src.rows, cols, op.element("src"), most_valid(src))
 
 
-def _sorting_scratch(op: Fields[Any]) -> Scratch | None:
+def _sorting_scratch(op: OpLike) -> Scratch | None:
     """With no scratch, the library leaves out a last run that is not full."""
     if any(cols is None or cols % SORTED_RUN for _, cols in op.valid_shapes("src")):
         return Scratch(_whole_runs, room=_room_for_last_run)
@@ -116,12 +123,14 @@ def _source_count(op: Site) -> Faults:
 
 
 def _merged_cols(op: Site) -> Dim:
-    widths = [source.type.shape[1] for source in op.all("srcs")]
+    widths = [shape_of(source.type)[1] for source in op.all("srcs")]
     return None if None in widths else sum(filter(None, widths))
 
 
-def _room_for_merge(op: Fields[Any]) -> TileType:
-    cols = max(sum(src.type.cols for src in op.all("srcs")), op.tile("dsts").cols)
+def _room_for_merge(op: OpLike) -> TileType:
+    cols = max(
+        sum(narrowed(src.type, TileType).cols for src in op.all("srcs")), op.tile("dsts").cols
+    )
     return scratch_tile(1, cols, op.element("srcs"))
 
 
@@ -153,7 +162,10 @@ _SORTING.op(
         same_element("srcs tmp dsts"),
         two_dimensional("srcs tmp dsts"),
         require(
-            "srcs tmp dsts", "tile-shape", "a single row", lambda type: type.shape[0] in (1, None)
+            "srcs tmp dsts",
+            "tile-shape",
+            "a single row",
+            lambda type: shape_of(type)[0] in (1, None),
         ),
         given(
             "block_len",
@@ -174,7 +186,7 @@ _TOP_BYTE = 3
 IDX = Extents("idx")
 
 
-def histogram_byte(op: Fields[Any]) -> int:
+def histogram_byte(op: OpLike) -> int:
     """The byte that `thistogram` counts. `isMSB` is the older way to choose byte 1 or 0."""
     older = op.attributes.get("isMSB")
     return int(older == TRUE) if older and BOOL.accepts(older) else int(op.attr("byte"))

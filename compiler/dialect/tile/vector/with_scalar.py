@@ -1,11 +1,10 @@
 """Element-wise ops on a tile and a scalar."""
 
 from collections.abc import Callable
-from typing import Any
 
 from compiler.chip import ByIsa, Pipe
 from compiler.dialect import types
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.kinds import F32, NUMBER, SIGNLESS, TILE, Effect
 from compiler.dialect.routines import (
     ELEMENTWISE,
@@ -113,7 +112,7 @@ for _name, _source, _doc in (
     )
 
 
-def _divides_tile(op: Fields[Any]) -> bool:
+def _divides_tile(op: OpLike) -> bool:
     return isinstance(op["src"].type, TileType)
 
 
@@ -121,12 +120,12 @@ def _divides_tile(op: Fields[Any]) -> bool:
 _SCALAR_LOOP = Routine(last_pipe=Pipe.S, flags=flags("V>S"))
 
 
-def _division_in_place(op: Fields[Any]) -> InPlace:
+def _division_in_place(op: OpLike) -> InPlace:
     """To divide a float by a tile, A2/A3 first fills `dst` with it."""
     return READS_AGAIN if op.element("dst").is_float and not _divides_tile(op) else UNTRIED
 
 
-def _dividing(integers: Routine) -> Callable[[Fields[Any]], Routine]:
+def _dividing(integers: Routine) -> Callable[[OpLike], Routine]:
     return lambda op: integers if op.element("dst").is_integer else PLAIN
 
 

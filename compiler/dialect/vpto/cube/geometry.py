@@ -5,10 +5,10 @@ of its rows make a fractal. L0A holds the left operand so, and L0B the right one
 """
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, MX_GROUP
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.interfaces.reaches import (
     Bursts,
     Computed,
@@ -75,18 +75,18 @@ def scale_window_of(given: Mapping[str, int]) -> Window:
     return Window(given["start_row"], given["start_col"], rows, across, across, across)
 
 
-def _controls(op: Fields[Any], number: OperandNumbers) -> dict[str, int] | None:
+def _controls(op: OpLike, number: OperandNumbers) -> dict[str, int] | None:
     """All the integer operands of a load, if all are known."""
     names = [name for name, kind in op.spec.operands.items() if op.get(name) and not kind.effect]
     known = {name: found for name in names if (found := number(name)) is not None}
     return known if len(known) == len(names) else None
 
 
-def _is_transposed(op: Fields[Any], given: Mapping[str, int]) -> bool:
+def _is_transposed(op: OpLike, given: Mapping[str, int]) -> bool:
     return bool(given.get("transpose", op.attr("transpose")))
 
 
-def _taken_fractals(op: Fields[Any], number: OperandNumbers) -> Bursts | None:
+def _taken_fractals(op: OpLike, number: OperandNumbers) -> Bursts | None:
     if not (given := _controls(op, number)):
         return None
     window = window_of(given, op.element("source"), _is_transposed(op, given))
@@ -95,7 +95,7 @@ def _taken_fractals(op: Fields[Any], number: OperandNumbers) -> Bursts | None:
     return Bursts(offset, window.rows * OPERAND_BOX_BYTES, ((window.columns, pitch),))
 
 
-def _placed_fractals(op: Fields[Any], number: OperandNumbers) -> Bursts:
+def _placed_fractals(op: OpLike, number: OperandNumbers) -> Bursts:
     if not (given := _controls(op, number)):
         return Bursts(0, 1)
     element, is_transposed = op.element("source"), _is_transposed(op, given)
@@ -107,7 +107,7 @@ def _placed_fractals(op: Fields[Any], number: OperandNumbers) -> Bursts:
     return Bursts(0, rows * BLOCK_BYTES, ((columns, pitch),))
 
 
-def _taken_scales(op: Fields[Any], number: OperandNumbers) -> Bursts | None:
+def _taken_scales(op: OpLike, number: OperandNumbers) -> Bursts | None:
     if not (given := _controls(op, number)):
         return None
     window = scale_window_of(given)
@@ -131,7 +131,7 @@ def _columns(rows: int | None, cols: int | None, width: int, row_bytes: int) -> 
 
 
 def _operand(role: str, lines: str) -> Computed:
-    def bursts(op: Fields[Any], number: OperandNumbers) -> Bursts:
+    def bursts(op: OpLike, number: OperandNumbers) -> Bursts:
         count = number(lines)
         depth = 1 if count == 1 else number("k")  # a single row may be laid out as a plain vector
         return _columns(count, depth, _block_width(op.element(role)), BLOCK_BYTES)
@@ -139,7 +139,7 @@ def _operand(role: str, lines: str) -> Computed:
     return Computed(bursts, BLOCK_BYTES)
 
 
-def _product(op: Fields[Any], number: OperandNumbers) -> Bursts:
+def _product(op: OpLike, number: OperandNumbers) -> Bursts:
     return _columns(number("m"), number("n"), FRACTAL_ROWS, _ACCUMULATOR_ROW_BYTES)
 
 
@@ -150,7 +150,7 @@ PRODUCT: Mapping[str, Reach] = {
 }
 
 
-def _drained(op: Fields[Any], number: OperandNumbers) -> Bursts:
+def _drained(op: OpLike, number: OperandNumbers) -> Bursts:
     rows, cols = number("m"), number("n")
     if op.attr("mode") == "nz2dn" and number("loop0_src_stride") != 1:
         rows = rows and 1
@@ -160,7 +160,7 @@ def _drained(op: Fields[Any], number: OperandNumbers) -> Bursts:
     return repeated(times(rows, _ACCUMULATOR_ROW_BYTES), (columns, pitch), turns)
 
 
-def _stored(op: Fields[Any], number: OperandNumbers) -> Bursts:
+def _stored(op: OpLike, number: OperandNumbers) -> Bursts:
     converts = op.attr("pre_quant_mode") not in (None, "no_convert")
     size = op.element("destination" if converts else "source").bytes
     lines, length = (

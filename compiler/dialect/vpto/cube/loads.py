@@ -1,10 +1,9 @@
 """Loads from L1 into the cube unit's own memories: operands, scales, bias, fixpipe parameters."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
 
 from compiler.chip import BLOCK_BYTES, FIXPIPE_PARAMETER_BYTES, Pipe, Space
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.interfaces.encoding import widths
 from compiler.dialect.interfaces.reaches import Reach
 from compiler.dialect.kinds import BUFFER, I1, I64, INTEGER, POINTER
@@ -179,7 +178,7 @@ SCALES.op(
 )
 
 
-def _to_bias(source_gap: str, destination_gap: str) -> Callable[[Fields[Any]], Mapping[str, Reach]]:
+def _to_bias(source_gap: str, destination_gap: str) -> Callable[[OpLike], Mapping[str, Reach]]:
     """Each bias gets a 32-bit slot."""
     return lambda op: {
         "source": gapped(source_gap),

@@ -1,10 +1,8 @@
 """Matrix multiplies on the cube unit."""
 
-from typing import Any
-
 from compiler.chip import BLOCK_BYTES, Pipe, Space
 from compiler.dialect.enums import MAD_SAT_MODE, MAD_UNIT_FLAG_MODE, TF32_MODE
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.interfaces.encoding import widths
 from compiler.dialect.interfaces.reaches import first_byte
 from compiler.dialect.kinds import I1, I32, I64, POINTER, Effect, Kind
@@ -60,7 +58,7 @@ _RUN_TIME_FLAGS = {
 }
 
 
-def _may_accumulate(op: Fields[Any]) -> dict[str, Effect]:
+def _may_accumulate(op: OpLike) -> dict[str, Effect]:
     is_open = op.has("acc_init_value") or op.has("bias_init_value")
     return {"dst": Effect.READ | Effect.WRITE} if is_open else {}
 

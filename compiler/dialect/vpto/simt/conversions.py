@@ -1,10 +1,8 @@
 """The conversion instruction of a SIMT thread: which types it joins, and how it can round."""
 
-from typing import Any
-
 from compiler.dialect import types
 from compiler.dialect.enums import ROUNDING, SATURATION, SIGNEDNESS
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.kinds import ANY, exactly
 from compiler.dialect.properties import enum
 from compiler.dialect.rules import Elements, forbids, needs, when
@@ -57,7 +55,7 @@ _ROUNDINGS = {
 }
 
 
-def rounding_letter(op: Fields[Any]) -> str:
+def rounding_letter(op: OpLike) -> str:
     """How the instruction rounds, for `pto.convert` or one of its successors."""
     return str(op.attr("rounding") or _LETTERS.get(op.attr("roundingmode"), "r"))
 
@@ -81,7 +79,7 @@ def instruction_exists(op: Site) -> Faults:
         yield Fault("attribute-value", message, "saturation", instead="sat")
 
 
-def _successor(op: Fields[Any]) -> Counterpart:
+def _successor(op: OpLike) -> Counterpart:
     source, result = ("i" if op.element(side).is_integer else "f" for side in ("src", "dst"))
     mode = ROUNDING_MODES[op.attr("rounding")]
     return Counterpart(f"pto.{source}to{result}", {}, {"rounding": None, "roundingmode": mode})

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 from itertools import dropwhile, takewhile
-from typing import Any
 
 from compiler.chip import Pipe
 from compiler.dialect import types
 from compiler.dialect.enums import SIGNEDNESS
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.kinds import ANY, I1, I32, I64, exactly, scalar_where
 from compiler.dialect.properties import INT32, INT64, SYMBOL, enum
 from compiler.dialect.rules import attribute_in, forbids, function_has, needs, same_type, when
@@ -16,7 +15,7 @@ from compiler.dialect.site import Fault, Faults, Place, Site
 from compiler.dialect.spec import VPTO_LEVEL, Counterpart, Trait
 from compiler.dialect.standard.func import SIMT_ENTRY, callee_of, signature_of
 from compiler.dialect.standard.rules import passes
-from compiler.dialect.types import BF16, F16, F32, Type, VectorType
+from compiler.dialect.types import BF16, F16, F32, Scalar, Type, VectorType, narrowed
 from compiler.rounding import ceil_div
 from compiler.versions import added_in
 
@@ -149,7 +148,7 @@ for _name, _control, _lane in [
     )
 
 
-def _typed_reduction(op: Fields[Any]) -> Counterpart:
+def _typed_reduction(op: OpLike) -> Counterpart:
     name = op.spec.name + ("i" if op.element("value").is_integer else "f")
     return Counterpart(name, {}, {"signedness": None} if name == "pto.redux_addi" else {})
 
@@ -194,7 +193,8 @@ OF_FLOATS.op("redux_minf", "Gives the smallest float in the active lanes of the 
 def _slots(op: Site) -> range:
     """A slot holds 32 bits."""
     (value,) = (*op.operands, *op.results)
-    return range(op.attr("slot"), op.attr("slot") + ceil_div(value.type.bits, 32))
+    first = op.number("slot")
+    return range(first, first + ceil_div(narrowed(value.type, Scalar).bits, 32))
 
 
 def _wide_values_take_a_pair(op: Site) -> Faults:

@@ -1,10 +1,10 @@
 """Where a vector or mask load or store reaches: the fact that the address passes read."""
 
 from enum import Enum, auto
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from compiler.chip import BLOCK_BYTES
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.types import INDEX
 
 
@@ -37,26 +37,26 @@ class Addressing(NamedTuple):
     only_advances: bool = False  # the plain form too accesses `base`, whatever the offset
     immediate: range | None = None  # the offset must be a constant, out of these
 
-    def is_post_update(self, op: Fields[Any]) -> bool:
+    def is_post_update(self, op: OpLike) -> bool:
         return self.updated_base is not None and op.has(self.updated_base)
 
-    def adds_offset(self, op: Fields[Any]) -> bool:
+    def adds_offset(self, op: OpLike) -> bool:
         """Whether this op accesses `base + offset`, and not `base` itself."""
         return self.offset is not None and not self.only_advances and not self.is_post_update(op)
 
-    def absorbs_addptr(self, op: Fields[Any]) -> bool:
+    def absorbs_addptr(self, op: OpLike) -> bool:
         """Whether any number of elements can move from its base to its offset."""
         is_free = self.unit is OffsetUnit.ELEMENT and self.adds_offset(op) and not self.immediate
         return is_free and op[self.offset or ""].type == INDEX
 
-    def unit_bytes(self, op: Fields[Any]) -> int:
+    def unit_bytes(self, op: OpLike) -> int:
         if self.unit is OffsetUnit.ELEMENT:
             return op.element(self.base).bytes
         if self.unit is OffsetUnit.MASK:
             return _MASK_ALIGNMENT[op.attr("dist")]
         return _UNIT_BYTES[self.unit]
 
-    def distance(self, op: Fields[Any], offset: int) -> int:
+    def distance(self, op: OpLike, offset: int) -> int:
         """The bytes that an offset stands for. One that counts blocks is unsigned."""
         is_negative = self.unit is OffsetUnit.BLOCK and offset < 0
         return (offset + 2**16 * is_negative) * self.unit_bytes(op)

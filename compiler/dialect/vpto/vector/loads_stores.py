@@ -32,7 +32,7 @@ from compiler.dialect.vpto.vector.rules import (
 
 
 def _address_is_legal(op: Site) -> Faults:
-    address: Addressing = op.spec.fact(Addressing)
+    address = op.spec.required_fact(Addressing)
     if space_of(op[address.base].type) in (Space.GM, Space.ZERO):
         yield from in_space(address.base, Space.VEC)(op)
     if address.updated_base:

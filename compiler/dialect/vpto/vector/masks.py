@@ -1,10 +1,9 @@
 """Ops that make and combine mask registers, which say which lanes of an op are active."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from compiler.chip import REGISTER_BYTES
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.interfaces.reaches import MarksPrefix
 from compiler.dialect.kinds import I16, I32, MASK, exactly
 from compiler.dialect.properties import choice
@@ -25,23 +24,23 @@ MAKE = REGISTER_OP.family("Making masks")
 COMBINE = REGISTER_OP.family("Combining masks", results={"result": MASK})
 
 
-def _lanes(op: Fields[Any], mask: str) -> int:
+def _lanes(op: OpLike, mask: str) -> int:
     return int(REGISTER_BYTES * 8 // op[mask].type.bits)
 
 
-def _named_prefix(op: Fields[Any], _: Sequence[int]) -> Sequence[int] | None:
+def _named_prefix(op: OpLike, _: Sequence[int]) -> Sequence[int] | None:
     name, lanes = op.attr("pattern").removeprefix("PAT_"), _lanes(op, "result")
     if name.startswith("VL"):
         return [min(int(name.removeprefix("VL")), lanes)]
     return {"ALL": [lanes], "ALLF": [0]}.get(name)
 
 
-def _tail(op: Fields[Any], numbers: Sequence[int]) -> Sequence[int]:
+def _tail(op: OpLike, numbers: Sequence[int]) -> Sequence[int]:
     count = min(numbers[0] % 2**32, _lanes(op, "mask"))  # the counter is unsigned
     return count, numbers[0] - count
 
 
-def _numbered_tail(op: Fields[Any], numbers: Sequence[int]) -> Sequence[int]:
+def _numbered_tail(op: OpLike, numbers: Sequence[int]) -> Sequence[int]:
     (loop, bound), lanes = numbers, _lanes(op, "mask")
     return [min(max(bound % 2**32 - loop % 2**16 * lanes, 0), lanes)]
 
@@ -114,8 +113,9 @@ COMBINE.op(
 def _granularity_kept_or(steps: dict[int, int]) -> Rule:
     def rule(op: Site) -> Faults:
         source, result = op["input"], op["result"]
-        accepted = sorted({source.type.bits, steps.get(source.type.bits, source.type.bits)})
-        if result.type.bits not in accepted:
+        bits = op.type_of("input", MaskType).bits
+        accepted = sorted({bits, steps.get(bits, bits)})
+        if op.type_of("result", MaskType).bits not in accepted:
             message = (
                 f"{result} is {result.type}, but from {describe('input', source)}, which is "
                 f"{source.type}, `{op.name}` makes {one_of(map(MaskType, accepted))}"

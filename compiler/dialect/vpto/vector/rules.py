@@ -28,7 +28,7 @@ def mask_of(bits: int | Callable[[Site], int | None], name: str = "mask") -> Rul
 
     def rule(op: Site) -> Faults:
         wanted = bits(op) if callable(bits) else bits
-        if wanted and op[name].type.bits != wanted:
+        if wanted and op.type_of(name, MaskType).bits != wanted:
             message = f"{describe(name, op[name])} is {op[name].type}, but `{op.name}` needs"
             yield Fault("mask-granularity", f"{message} {MaskType(wanted)} here", name)
 

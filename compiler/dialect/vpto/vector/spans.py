@@ -1,10 +1,9 @@
 """The bytes of UB that each load or store of a register spans, and how they must be aligned."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any
 
 from compiler.chip import BLOCK_BYTES, REGISTER_BLOCKS, REGISTER_BYTES, SORTED_RUN
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.interfaces.encoding import Given, Misfit, overflow
 from compiler.dialect.interfaces.reaches import (
     Bursts,
@@ -30,7 +29,7 @@ def lane_bytes(distribution: str) -> int:
     return int(distribution.rpartition("_B")[2]) // 8
 
 
-def store_distribution(op: Fields[Any]) -> tuple[str, int, int]:
+def store_distribution(op: OpLike) -> tuple[str, int, int]:
     """Of a `pto.vsts`: the first word of its `dist`, the bytes of a lane, and those kept."""
     distribution = op.attr("dist") or f"NORM_B{op.element('value').bits}"
     kind, lane = distribution.partition("_")[0], lane_bytes(distribution)
@@ -38,7 +37,7 @@ def store_distribution(op: Fields[Any]) -> tuple[str, int, int]:
 
 
 def _reaches(
-    op: Fields[Any],
+    op: OpLike,
     span: int | BurstsOf,
     alignment: int,
     *,
@@ -46,9 +45,9 @@ def _reaches(
     is_complete: bool = True,
 ) -> Reaches:
     """`span` counts from the address that the op's `Addressing` gives."""
-    address: Addressing = op.spec.fact(Addressing)
+    address = op.spec.required_fact(Addressing)
 
-    def bursts(op: Fields[Any], number: OperandNumbers) -> Bursts | None:
+    def bursts(op: OpLike, number: OperandNumbers) -> Bursts | None:
         offset = number(address.offset or "") if address.adds_offset(op) else 0
         found = Bursts(0, span) if isinstance(span, int) else span(op, number)
         if offset is None or found is None:
@@ -58,12 +57,12 @@ def _reaches(
     return {address.base: Computed(bursts, alignment, fills_register, is_complete)}
 
 
-def _active_bytes(op: Fields[Any], number: OperandNumbers) -> int | None:
+def _active_bytes(op: OpLike, number: OperandNumbers) -> int | None:
     """Those of a register that its mask covers."""
     return times(number("mask"), op["mask"].type.bits // 8)
 
 
-def load(op: Fields[Any]) -> Reaches:
+def load(op: OpLike) -> Reaches:
     distribution = op.attr("dist") or "NORM"
     kind = distribution.partition("_")[0]
     if distribution == "BRC_BLK":
@@ -75,21 +74,21 @@ def load(op: Fields[Any]) -> Reaches:
     return _reaches(op, size, min(size, BLOCK_BYTES), fills_register=kind != "BRC")
 
 
-def pair_load(op: Fields[Any]) -> Reaches:
+def pair_load(op: OpLike) -> Reaches:
     return _reaches(op, 2 * REGISTER_BYTES, BLOCK_BYTES, fills_register=True)
 
 
-def unaligned_load(op: Fields[Any]) -> Reaches:
+def unaligned_load(op: OpLike) -> Reaches:
     return _reaches(op, REGISTER_BYTES, 1, fills_register=True)
 
 
-def _stored_lanes(op: Fields[Any], number: OperandNumbers) -> Bursts:
+def _stored_lanes(op: OpLike, number: OperandNumbers) -> Bursts:
     _, lane, kept = store_distribution(op)
     active = _active_bytes(op, number)
     return Bursts(0, kept if active is None else ceil_div(active, lane) * kept)
 
 
-def store(op: Fields[Any]) -> Reaches:
+def store(op: OpLike) -> Reaches:
     kind, lane, _ = store_distribution(op)
     if kind == "1PT":
         return _reaches(op, lane, lane)
@@ -98,7 +97,7 @@ def store(op: Fields[Any]) -> Reaches:
     return _reaches(op, _stored_lanes, BLOCK_BYTES)
 
 
-def pair_store(op: Fields[Any]) -> Reaches:
+def pair_store(op: OpLike) -> Reaches:
     """The chip ignores the mask."""
     return _reaches(op, 2 * REGISTER_BYTES, BLOCK_BYTES)
 
@@ -111,44 +110,44 @@ def strided_blocks(active: int | None, block_stride: int | None) -> Bursts:
     return repeated(BLOCK_BYTES, (active // BLOCK_BYTES, pitch))
 
 
-def by_blocks(op: Fields[Any]) -> Reaches:
-    def span(op: Fields[Any], number: OperandNumbers) -> Bursts:
+def by_blocks(op: OpLike) -> Reaches:
+    def span(op: OpLike, number: OperandNumbers) -> Bursts:
         return strided_blocks(_active_bytes(op, number), number("block_stride"))
 
     return _reaches(op, span, BLOCK_BYTES)
 
 
-def by_offsets(op: Fields[Any]) -> Reaches:
+def by_offsets(op: OpLike) -> Reaches:
     """A gather or scatter surely touches nothing, but its base is still that of an element."""
     return _reaches(op, 0, max(op.element(op.spec.fact(Addressing).base).bytes, 1))
 
 
-def of_mask(op: Fields[Any]) -> Reaches:
+def of_mask(op: OpLike) -> Reaches:
     size = _MASK_SPANS.get(op.attr("dist"), _MASK_BYTES)
     return _reaches(op, size, min(size, BLOCK_BYTES), fills_register=op.has("source"))
 
 
-def of_size(size: int) -> Callable[[Fields[Any]], Reaches]:
+def of_size(size: int) -> Callable[[OpLike], Reaches]:
     """For an access of so many bytes, at a multiple of that."""
     return lambda op: _reaches(op, size, size)
 
 
-def appended_lanes(op: Fields[Any]) -> Reaches:
+def appended_lanes(op: OpLike) -> Reaches:
     """Those of the last block reach UB only with a later op of the stream."""
     size = op.element("base").bytes
     return _reaches(op, lambda _, number: repeated(times(number("offset"), size)), 1)
 
 
-def appended_mask(op: Fields[Any]) -> Reaches:
+def appended_mask(op: OpLike) -> Reaches:
     return _reaches(op, _MASK_BYTES // op.element("base").bytes, 1)
 
 
-def appends_one_register(op: Fields[Any], given: Given) -> Iterator[Misfit]:
+def appends_one_register(op: OpLike, given: Given) -> Iterator[Misfit]:
     most = REGISTER_BYTES // max(op.element("base").bytes, 1)
     yield from overflow("offset", "the number of lanes", given.number("offset"), most)
 
 
-def sorted_runs(op: Fields[Any]) -> Reaches:
+def sorted_runs(op: OpLike) -> Reaches:
     """Each score has an index of 4 bytes, and the two become a record of 8."""
 
     def runs_of(size: int) -> Computed:

@@ -5,6 +5,7 @@ from compiler.dialect.interfaces.encoding import Encodes
 from compiler.dialect.kinds import BUFFER, I32, INDEX, MASK, POINTER, REGISTER, exactly
 from compiler.dialect.properties import choice
 from compiler.dialect.rules import element_types, together, when
+from compiler.dialect.types import MaskType
 from compiler.dialect.vpto.instructions import Unaligned
 from compiler.dialect.vpto.vector import spans
 from compiler.dialect.vpto.vector.addressing import Addressing
@@ -84,7 +85,7 @@ STREAM.op(
     rules=[
         element_types("base", "i16 ui16 i32 ui32"),
         when(
-            lambda op: op["value"].type.bits != 8,
+            lambda op: op.type_of("value", MaskType).bits != 8,
             mask_of(lambda op: op.element("base").bits, "value"),
         ),
     ],

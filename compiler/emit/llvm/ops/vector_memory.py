@@ -36,7 +36,7 @@ _ADDRESS = "base and offset"  # stands for both among the arguments of `_access`
 
 
 def _is_post_update(at: Lowering) -> bool:
-    return bool(at.op.spec.fact(Addressing).is_post_update(at.op))
+    return at.op.spec.required_fact(Addressing).is_post_update(at.op)
 
 
 def _update_flag(at: Lowering) -> Value:
@@ -56,7 +56,7 @@ def _address(at: Lowering) -> tuple[Value, Value, Value | None]:
 
     An index that may not fit in 32 bits is added to the pointer instead.
     """
-    addressing: Addressing = at.op.spec.fact(Addressing)
+    addressing = at.op.spec.required_fact(Addressing)
     assert addressing.offset
     base, offset = at.operand(addressing.base), at.operand(addressing.offset)
     unit = addressing.unit_bytes(at.op)

@@ -48,7 +48,7 @@ def as_counterpart(op: Op, counterpart: Counterpart) -> Sequence[Value]:
     operands = {role: op.all(role) for role in op.spec.operands}
     results = {role: types_of(op.all(role)) for role in op.spec.results}
     parts = {counterpart.roles.get(role, role): part for role, part in (operands | results).items()}
-    attributes = {name: op.attributes.get(name) for name in op.spec.attributes}
+    attributes: dict[str, object] = {name: op.attributes.get(name) for name in op.spec.attributes}
     attributes.update(counterpart.attributes)
     new = Builder.before(op).op(counterpart.name, **parts, **attributes)
     new.attributes.update({n: a for n, a in op.attributes.items() if n not in op.spec.attributes})

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from compiler.analysis.integers import Integers
 from compiler.chip import REGISTER_BYTES
-from compiler.dialect.builder import Builder
+from compiler.dialect.builder import Builder, Operands
 from compiler.dialect.ir import Op, Value, constant_of, producer
 from compiler.dialect.types import (
     I32,
@@ -87,13 +87,13 @@ class PartEmitter(Builder):
     def held(self, value: Value) -> SplitValue:
         return SplitValue(value.type, self.parts(value))
 
-    def results(self, name: str, /, *operands: Value, **parts: Hashable) -> Parts:
+    def results(self, name: str, /, *operands: Operands, **parts: Hashable) -> Parts:
         key = (name, *operands, *parts.items())
         if key not in self._made:
             self._made[key] = self.op(name, *operands, **parts).results
         return self._made[key]
 
-    def value(self, name: str, /, *operands: Value, **parts: object) -> Value:
+    def value(self, name: str, /, *operands: Operands, **parts: object) -> Value:
         return self.results(name, *operands, **parts)[0]
 
     def like(self, name: str, first: Value, *operands: Value, **parts: object) -> Value:

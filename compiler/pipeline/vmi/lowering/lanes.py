@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from compiler.dialect.attributes import FloatAttr
+from compiler.dialect.attributes import DenseAttr, FloatAttr
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import Scalar, VmiMaskType, VmiVectorType
 from compiler.dialect.vmi.layouts import register_count
@@ -24,7 +24,7 @@ from compiler.pipeline.vmi.one_to_n import Parts
 
 
 def _constant(emit: PartEmitter, op: Op) -> Results:
-    items, type = op.attributes["value"].items, op.result.type
+    items, type = op.attribute("value", DenseAttr).items, op.result.type
     bits = [item.bits if isinstance(item, FloatAttr) else item.value for item in items]
     table = bits * (type.lanes // len(bits))  # a splat lists one item
     return [[numbers(emit, looked_up(lanes, table)) for lanes in own_contents(type)]]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, Value, constant_of, functions, ops_in, producer, users
-from compiler.dialect.types import BF16, F16, F32, I32, Scalar, VectorType, element_of
+from compiler.dialect.types import BF16, F16, F32, I32, Scalar, Type, VectorType, element_of
 from compiler.dialect.vpto.simt.threads import SLOT_COUNT
 from compiler.pipeline.cleanup.dead_code import remove_dead_code
 from compiler.pipeline.manager import Compilation
@@ -63,7 +63,7 @@ def _accesses(pointer: Value, offset: int) -> Iterator[tuple[Op, int]]:
         if user.name == "llvm.getelementptr" and len(user.attr("rawConstantIndices")) == 1:
             index = user.get("indices")
             steps = _constant(index, user) if index else user.attr("rawConstantIndices")[0]
-            step = user.attributes["elem_type"]
+            step = user.attribute("elem_type", Type)
             size = element_of(step).bytes * getattr(step, "count", 1)
             yield from _accesses(user.result, offset + steps * size)
         elif user.name in ("llvm.load", "llvm.store") and user.get("value") is not pointer:
@@ -74,7 +74,10 @@ def _accesses(pointer: Value, offset: int) -> Iterator[tuple[Op, int]]:
 
 
 def _elements(access: Op, offset: int, fragment: Op) -> list[_Element]:
-    element, type = fragment.attributes["elem_type"], (access.get("value") or access.result).type
+    element, type = (
+        fragment.attribute("elem_type", Scalar),
+        (access.get("value") or access.result).type,
+    )
     lanes = (type.count or 0) if isinstance(type, VectorType) else 1
     size = _constant(fragment["count"], fragment) * element.bytes
     section = access.parent_op()
@@ -93,7 +96,7 @@ def _elements(access: Op, offset: int, fragment: Op) -> list[_Element]:
 
 
 def _add_fragment(plan: _Plan, fragment: Op) -> None:
-    type = fragment.attributes["elem_type"]
+    type = fragment.attribute("elem_type", Scalar)
     is_kept = isinstance(type, Scalar) and type.is_integer and type.bits in (8, 16, 32, 64)
     if not is_kept and type not in (F16, BF16, F32):
         raise fragment.error(_CODE, f"a persistent fragment holds integers or floats, not {type}")
@@ -131,7 +134,9 @@ def _rewrite(section: Op, plan: _Plan) -> None:
     prologue = Builder.at_start(section.body, section.origin)
     held = {
         element: prologue.value(
-            "pto.resume", result=element.fragment.attributes["elem_type"], slot=plan.slots[element]
+            "pto.resume",
+            result=element.fragment.attribute("elem_type", Scalar),
+            slot=plan.slots[element],
         )
         for element in plan.resumed[section]
     }

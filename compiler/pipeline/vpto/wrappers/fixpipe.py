@@ -1,6 +1,7 @@
 """Expands stores of the accumulator, and the ops that set the atomic mode of stores."""
 
 from compiler.chip import Space
+from compiler.dialect.attributes import EnumAttr
 from compiler.dialect.enums import ACC_STORE_ATOMIC_OP, ACC_STORE_ATOMIC_TYPE
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.standard.func import CAST
@@ -38,7 +39,7 @@ def _set_atomic(op: Op, words: Words) -> None:
 def _number(op: Op, name: str) -> int:
     """An enumerated attribute as the hardware counts it; zero if it is absent."""
     found = op.attributes.get(name)
-    return found.enum.cases[found.value] if found else 0
+    return found.enum.cases[found.value] if isinstance(found, EnumAttr) else 0
 
 
 def _bits(words: Words, value: Value) -> Value:

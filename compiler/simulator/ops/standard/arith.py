@@ -216,6 +216,8 @@ def _constant(op: Op) -> Action:
     if isinstance(attribute, DenseAttr):
         items = np.array([_literal(item) for item in attribute.items], dtype_of(attribute.type))
         value = np.resize(items, [extent or 0 for extent in attribute.type.shape])
-    else:
+    elif isinstance(attribute, IntAttr | FloatAttr):
         value = _literal(attribute)
+    else:
+        raise op.unsupported(f"with the value {attribute} in the simulator")
     return lambda: value

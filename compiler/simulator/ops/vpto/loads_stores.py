@@ -33,7 +33,7 @@ class Address:
     """Where an op's plain or post-update form reaches, and what it returns."""
 
     def __init__(self, op: Op) -> None:
-        addressing: Addressing = op.spec.fact(Addressing)
+        addressing = op.spec.required_fact(Addressing)
         reach = op.reaches().get(addressing.base)
         self.alignment = reach.alignment if isinstance(reach, Computed) else 1
         self.distance = partial(addressing.distance, op)

@@ -63,7 +63,7 @@ def _order(tile: TileType) -> str:
     return "DN" if tile.layout in ("ZN", "NN") and tile.rows == tile.box[0] else tile.layout
 
 
-_SAME_LAYOUT = agree("src dst", "tile-layout", "layout", lambda tile: tile.layout)
+_SAME_LAYOUT = agree("src dst", "tile-layout", "layout", lambda tile: tile.layout, of=TileType)
 _SAME_ORDER = unless(lambda op: _order(op.tile("src")) == _order(op.tile("dst")), _SAME_LAYOUT)
 
 # From mat to the cube unit
@@ -182,6 +182,7 @@ _ROWS_COVER_IT = require(
     "all of it to be valid, unless it is in layout ND",
     _is_copied_by_rows,
     lambda tile: f"{tile.layout} and valid in {spell_shape(tile.valid)}",
+    of=TileType,
 )
 _VEC_TO_MAT = (
     works_only(_between(VEC, MAT, laid_out("src", "ND NZ")), otherwise=_NOTHING),
@@ -240,12 +241,13 @@ def _within_vec(part: Extents, whole: Extents) -> Rule:
             "a static and even number of valid columns for 8-bit elements",
             lambda tile: tile.valid[1] is not None and tile.valid[1] % 2 == 0,
             lambda tile: f"valid in {spell_shape(tile.valid)}",
+            of=TileType,
         ),
     )
     return _between(
         VEC,
         VEC,
-        agree("src dst", "tile-layout", "blayout", lambda tile: tile.blayout),
+        agree("src dst", "tile-layout", "blayout", lambda tile: tile.blayout, of=TileType),
         at_most(part.cols, whole.cols),
         on_a2a3(
             unless(lambda op: op.tile("src").blayout == ROW_MAJOR, _SAME_LAYOUT),

@@ -1,9 +1,7 @@
 """The gathers and scatters by index that the library has."""
 
-from typing import Any
-
 from compiler.chip import Arch, ByIsa, Space
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.routines import Limit, compiles_only, works_only
 from compiler.dialect.rules import (
     attribute_in,
@@ -23,7 +21,7 @@ from compiler.dialect.tile.rules import identical_valid_shape, laid_out
 from compiler.dialect.types import spell_shape
 
 
-def misreads_column_of_indices(op: Fields[Any], arch: Arch) -> bool:
+def misreads_column_of_indices(op: OpLike, arch: Arch) -> bool:
     """A5 accepts a column of an ND tile as the indices of rows, but reads them as one run."""
     index, rows = op.tile("idx"), op.tile("src").valid[0]
     is_column = index.layout == "ND" and index.valid == (rows, 1) and rows != 1
@@ -60,7 +58,7 @@ def _misfit(op: Site, name: str, wanted: str) -> Fault:
 
 def _takes_whole_rows(name: str) -> Rule:
     def rule(op: Site) -> Faults:
-        width, cols = op["mem"].type.shape[-1:], op.tile(name).valid[1:]
+        width, cols = op.shape("mem")[-1:], op.tile(name).valid[1:]
         if 0 not in (*width, *cols) and width != cols:
             message = (
                 f"the types give {describe('mem', op['mem'])} {spell_shape(width)} columns and "

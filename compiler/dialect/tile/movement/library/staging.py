@@ -24,7 +24,7 @@ from compiler.dialect.tile.movement.library.views import (
     has_valid_shape_of,
     paired,
 )
-from compiler.dialect.types import spell_shape
+from compiler.dialect.types import shape_of, spell_shape
 
 _VIEWS = "src dst group"
 
@@ -39,10 +39,11 @@ def _in_whole_chunks(views: str, tile_name: str) -> Rule:
     def rule(op: Site) -> Faults:
         valid = op.tile(tile_name).valid
         for name, index, view in each(op, views):
-            extents = zip((1, *view.type.shape)[-2:], valid, strict=True)
+            extents = zip((1, *shape_of(view.type))[-2:], valid, strict=True)
             if any(whole and part and whole > part and whole % part for whole, part in extents):
+                found = spell_shape(shape_of(view.type))
                 message = (
-                    f"{describe(name, view)} is {spell_shape(view.type.shape)}, but `{op.name}` "
+                    f"{describe(name, view)} is {found}, but `{op.name}` "
                     f"needs a multiple of {spell_shape(valid)}, the valid shape of "
                     f"{describe(tile_name, op[tile_name])}, or a `?` there"
                 )

@@ -1,9 +1,7 @@
 """The loads and stores that the library has."""
 
-from typing import Any
-
 from compiler.chip import FRACTAL_ROWS, Space
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.routines import compiles_only, works_only
 from compiler.dialect.rules import element_types, in_space, on_a2a3, on_a5, unless, when, where
 from compiler.dialect.site import Fact, Rule, Site
@@ -146,7 +144,7 @@ _STORE_FROM_BUFFER = (
 )
 
 
-def stores_boxed_row(op: Fields[Any]) -> bool:
+def stores_boxed_row(op: OpLike) -> bool:
     """The library has no store for ZZ, but a single row of it has the bytes of a plain one."""
     tile = op.tile("src")
     return (tile.layout, tile.rows) == ("ZZ", 1) and not from_acc(op)

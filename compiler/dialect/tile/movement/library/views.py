@@ -5,7 +5,14 @@ from collections.abc import Callable, Mapping
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS
 from compiler.dialect.rules import FP4, describe, each, require, unless
 from compiler.dialect.site import Fact, Fault, Faults, Rule, Site
-from compiler.dialect.types import ViewType, element_of, spell_shape
+from compiler.dialect.types import (
+    ShapedType,
+    ViewType,
+    element_of,
+    narrowed,
+    shape_of,
+    spell_shape,
+)
 from compiler.wording import one_of
 
 # For each layout of a tile, those of the views that go with it.
@@ -51,10 +58,12 @@ def paired(views: str, tile_name: str, pairs: Pairs) -> Rule:
 
 def one_matrix(name: str, reason: str) -> Rule:
     wanted = f"all but its last two sizes to be 1 {reason}"
-    return require(name, "view-shape", wanted, lambda view: set(view.shape[:-2]) <= {1}, _shape)
+    return require(
+        name, "view-shape", wanted, lambda view: set(view.shape[:-2]) <= {1}, _shape, of=ShapedType
+    )
 
 
-def _shape(view: ViewType) -> str:
+def _shape(view: ShapedType) -> str:
     return spell_shape(view.shape)
 
 
@@ -66,13 +75,15 @@ def holds_fp4(name: str) -> Callable[[Site], bool]:
 def ends_in_fractal(name: str, *, or_square: bool = False) -> Rule:
     """The last two sizes of an NZ view are one fractal. An accumulator's is 16x16."""
 
-    def holds(view: ViewType) -> bool:
+    def holds(view: ShapedType) -> bool:
         size = element_of(view).bytes
         is_square = or_square and size == 4 and view.shape[-2:] == (FRACTAL_ROWS, FRACTAL_ROWS)
         return is_square or view.shape[-2:] == (FRACTAL_ROWS, BLOCK_BYTES // size)
 
     wanted = f"its last two sizes to be one fractal, {FRACTAL_ROWS} rows of {BLOCK_BYTES} bytes"
-    return unless(holds_fp4(name), require(name, "view-shape", wanted, holds, _shape))
+    return unless(
+        holds_fp4(name), require(name, "view-shape", wanted, holds, _shape, of=ShapedType)
+    )
 
 
 def has_valid_shape_of(views: str, tile_name: str) -> Rule:
@@ -81,11 +92,12 @@ def has_valid_shape_of(views: str, tile_name: str) -> Rule:
     def rule(op: Site) -> Faults:
         valid = op.tile(tile_name).valid
         for name, index, view in each(op, views):
-            *leading, cols = view.type.shape
-            rows = ViewType(tuple(leading), view.type.element).count
+            type = narrowed(view.type, ShapedType)
+            *leading, cols = type.shape
+            rows = ViewType(tuple(leading), type.element).count
             if any(a and b and a != b for a, b in zip((rows, cols), valid, strict=True)):
                 message = (
-                    f"{describe(name, view)} is {_shape(view.type)}, but `{op.name}` needs the "
+                    f"{describe(name, view)} is {_shape(type)}, but `{op.name}` needs the "
                     f"valid shape of {describe(tile_name, op[tile_name])}, {spell_shape(valid)}"
                 )
                 yield Fault("view-shape", message, name, index)
@@ -99,7 +111,10 @@ def has_no_gaps(views: str, axis_of: Callable[[Site, Fact], int]) -> Rule:
     def rule(op: Site) -> Faults:
         for name, index, view in each(op, views):
             strides, axis = view.producer.all("strides") if view.producer else (), axis_of(op, view)
-            if min(len(strides), view.type.rank) < -axis or view.type.shape[axis] == 1:
+            if (
+                min(len(strides), len(shape_of(view.type))) < -axis
+                or shape_of(view.type)[axis] == 1
+            ):
                 continue
             if (stride := strides[axis].constant) not in (None, 1):
                 message = (
