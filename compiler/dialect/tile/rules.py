@@ -29,6 +29,7 @@ from compiler.dialect.types import (
     TileType,
     Type,
     element_of,
+    narrowed,
     shape_of,
     spell_shape,
 )
@@ -96,8 +97,7 @@ def blayout_is(names: str, blayout: str) -> Rule:
         "tile-layout",
         f"blayout={blayout}",
         lambda type: not isinstance(type, TileType) or type.blayout == blayout,
-        lambda tile: tile.blayout,
-        of=TileType,
+        lambda tile: narrowed(tile, TileType).blayout,
     )
 
 

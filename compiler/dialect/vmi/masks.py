@@ -61,13 +61,13 @@ def _relation_suits_elements(op: Site) -> Faults:
 
 def _counted_prefix(op: OpLike, numbers: Sequence[int]) -> Sequence[int]:
     """The lanes that are on, and how many of the count are left."""
-    lanes = (op.get("result") or op["mask"]).type.lanes
+    lanes = op.lanes("result" if op.has("result") else "mask")
     return min(max(numbers[0], 0), lanes), max(numbers[0] - lanes, 0)
 
 
 def _named_prefix(op: OpLike, _: Sequence[int]) -> Sequence[int] | None:
     if (pattern := op.attr("pattern")) == "PAT_ALL":
-        return [op["result"].type.lanes]
+        return [op.lanes("result")]
     return None if op.has("group") else [int(pattern.removeprefix("PAT_VL"))]
 
 

@@ -25,7 +25,7 @@ COMBINE = REGISTER_OP.family("Combining masks", results={"result": MASK})
 
 
 def _lanes(op: OpLike, mask: str) -> int:
-    return int(REGISTER_BYTES * 8 // op[mask].type.bits)
+    return REGISTER_BYTES * 8 // op.type_of(mask, MaskType).bits
 
 
 def _named_prefix(op: OpLike, _: Sequence[int]) -> Sequence[int] | None:

@@ -14,6 +14,7 @@ from compiler.dialect.interfaces.reaches import (
     repeated,
     times,
 )
+from compiler.dialect.types import MaskType
 from compiler.dialect.vpto.vector.addressing import Addressing
 from compiler.rounding import ceil_div
 
@@ -59,7 +60,7 @@ def _reaches(
 
 def _active_bytes(op: OpLike, number: OperandNumbers) -> int | None:
     """Those of a register that its mask covers."""
-    return times(number("mask"), op["mask"].type.bits // 8)
+    return times(number("mask"), op.type_of("mask", MaskType).bits // 8)
 
 
 def load(op: OpLike) -> Reaches:
@@ -92,7 +93,9 @@ def store(op: OpLike) -> Reaches:
     kind, lane, _ = store_distribution(op)
     if kind == "1PT":
         return _reaches(op, lane, lane)
-    if kind.startswith("MRG") or op["mask"].type.bits > 8 * lane:  # the lanes are not a prefix
+    if (
+        kind.startswith("MRG") or op.type_of("mask", MaskType).bits > 8 * lane
+    ):  # the lanes are not a prefix
         return _reaches(op, 1, BLOCK_BYTES, is_complete=False)
     return _reaches(op, _stored_lanes, BLOCK_BYTES)
 
@@ -119,7 +122,7 @@ def by_blocks(op: OpLike) -> Reaches:
 
 def by_offsets(op: OpLike) -> Reaches:
     """A gather or scatter surely touches nothing, but its base is still that of an element."""
-    return _reaches(op, 0, max(op.element(op.spec.fact(Addressing).base).bytes, 1))
+    return _reaches(op, 0, max(op.element(op.spec.required_fact(Addressing).base).bytes, 1))
 
 
 def of_mask(op: OpLike) -> Reaches:

@@ -82,7 +82,7 @@ class PartEmitter(Builder):
         super().__init__(op.parent, op.origin, op)
         self.parts = parts
         self._known_masks = known_masks
-        self._made: dict[Hashable, Parts] = {}
+        self._made: dict[tuple[object, ...], Parts] = {}
 
     def held(self, value: Value) -> SplitValue:
         return SplitValue(value.type, self.parts(value))
