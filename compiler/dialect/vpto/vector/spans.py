@@ -93,9 +93,8 @@ def store(op: OpLike) -> Reaches:
     kind, lane, _ = store_distribution(op)
     if kind == "1PT":
         return _reaches(op, lane, lane)
-    if (
-        kind.startswith("MRG") or op.type_of("mask", MaskType).bits > 8 * lane
-    ):  # the lanes are not a prefix
+    mask = op.type_of("mask", MaskType)
+    if kind.startswith("MRG") or mask.bits > 8 * lane:  # the lanes are not a prefix
         return _reaches(op, 1, BLOCK_BYTES, is_complete=False)
     return _reaches(op, _stored_lanes, BLOCK_BYTES)
 
