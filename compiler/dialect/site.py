@@ -1,7 +1,7 @@
 """What a rule sees of an op, and what it answers.
 
 A `Site` holds an op with everything that flows into it and all that encloses it, and nothing else.
-Equal inputs give the same `Site` object, so its verdict is reused while the user types.
+Equal inputs give the same `Site` object, so its faults are reused while the user types.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence

@@ -17,7 +17,7 @@ from compiler.frontend.nesting import Nesting
 from compiler.frontend.other_languages import other_language
 from compiler.frontend.reporting import at
 from compiler.frontend.tree import Block, Node, Unit
-from compiler.frontend.verdicts import top_context
+from compiler.frontend.verification import top_context
 from compiler.frontend.walker import Walker
 from compiler.frontend.whole_program import all_findings
 from compiler.syntax.blobs import blobs_in

@@ -9,7 +9,7 @@ from compiler.diagnostics import Diagnostic, Edit, Fix, Related
 from compiler.dialect.verifier import UNKNOWN_TYPE
 from compiler.frontend.reporting import at, pointer_to, type_disagreement
 from compiler.frontend.tree import Block, Definition, Node
-from compiler.frontend.verdicts import unknown_fact
+from compiler.frontend.verification import unknown_fact
 from compiler.syntax.statement import Mention
 from compiler.wording import closest, did_you_mean
 

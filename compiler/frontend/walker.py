@@ -14,7 +14,7 @@ from compiler.frontend.nesting import Nesting
 from compiler.frontend.reporting import at, placed, report, report_warning
 from compiler.frontend.scopes import Scope
 from compiler.frontend.tree import Block, Definition, Node, Unit
-from compiler.frontend.verdicts import argument_fact, context_inside, site_of, unknown_fact
+from compiler.frontend.verification import argument_fact, context_inside, site_of, unknown_fact
 from compiler.syntax.chunks import Chunk, Role
 from compiler.syntax.parser import read_statement
 from compiler.syntax.statement import Mention, Statement, WrittenRegion

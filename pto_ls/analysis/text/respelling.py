@@ -12,7 +12,7 @@ from compiler.dialect.site import Site
 from compiler.dialect.spec import Counterpart
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Node
-from compiler.frontend.verdicts import site_of, unknown_fact
+from compiler.frontend.verification import site_of, unknown_fact
 from compiler.syntax.chunks import Chunks
 from compiler.syntax.formats import forms_of
 from compiler.syntax.naming import Names
