@@ -65,12 +65,12 @@ class IntegerAddresses(Generic[V]):
         return known[value]
 
 
-class Declared(Protocol):
+class DeclaredOp(Protocol):
     @property
     def spec(self) -> OpSpec | None: ...
 
 
-Holder = TypeVar("Holder", bound=Declared)
+Holder = TypeVar("Holder", bound=DeclaredOp)
 
 
 def outermost_loop(around: Iterable[Holder], home: Holder | None) -> Holder | None:

@@ -31,7 +31,7 @@ _NO_PROFILE = _NO_GLOBALS = _NO_FLAGS = _NO_DICTIONARY = _OPAQUE_TAG = _PLAIN_LI
 
 def encode_module(module: Op) -> bytes:
     """Raises `CompileError` for what the format has no place for."""
-    data = _Writer().file(module)
+    data = _Encoder().file(module)
     try:
         decode_module(data)  # its text can pass a limit that the source kept to
     except CompileError as error:
@@ -62,7 +62,7 @@ class _Packed(NamedTuple):
     operands: int = 0  # how many more it announces
 
 
-class _Writer:
+class _Encoder:
     def __init__(self) -> None:
         self.strings, self.constants = _Table(), _Table()
         self.types, self.dictionaries = _Table(first=1), _Table(first=1)

@@ -34,14 +34,14 @@ _FOLDED_CASTS = ("trunc", "zext", "sext", "bitcast", "inttoptr", "ptrtoint")
 
 
 @dataclass
-class Block:
+class BasicBlock:
     """A basic block. As in MLIR, jumps pass it arguments, which become its phi nodes."""
 
     label: str
     types: Sequence[Type]
     span: Span | None
     parameters: list[Value] = field(default_factory=list)
-    incoming: list[tuple["Block", Sequence[Value]]] = field(default_factory=list)
+    incoming: list[tuple["BasicBlock", Sequence[Value]]] = field(default_factory=list)
     body: list[Line] = field(default_factory=list)
 
     def __str__(self) -> str:
@@ -55,14 +55,14 @@ class Block:
         yield from self.body
 
 
-class Builder:
+class InstructionBuilder:
     """Appends instructions to the block that was started last."""
 
     def __init__(self, parameter_types: Iterable[Type], span: Span) -> None:
         self.span = span  # of the statement that the next instructions come from
         self._numbers, self._labels = count(), count(1)
         self.parameters = list(map(self._fresh, parameter_types))
-        self._blocks = [Block("entry", (), span)]
+        self._blocks = [BasicBlock("entry", (), span)]
         self._slots: list[Line] = []
 
     def lines(self) -> list[Line]:
@@ -82,23 +82,25 @@ class Builder:
 
     # Control flow
 
-    def block(self, role: str, types: Sequence[Type] = ()) -> Block:
-        return Block(f"{role}.{next(self._labels)}", types, self.span)
+    def block(self, role: str, types: Sequence[Type] = ()) -> BasicBlock:
+        return BasicBlock(f"{role}.{next(self._labels)}", types, self.span)
 
-    def start(self, block: Block) -> list[Value]:
+    def start(self, block: BasicBlock) -> list[Value]:
         self._blocks.append(block)
         block.parameters = list(map(self._fresh, block.types))
         return block.parameters
 
-    def jump(self, target: Block, arguments: Sequence[Value] = (), metadata: str = "") -> None:
+    def jump(self, target: BasicBlock, arguments: Sequence[Value] = (), metadata: str = "") -> None:
         assert [value.type for value in arguments] == list(target.types), target.label
         target.incoming.append((self._blocks[-1], arguments))
         self.do(f"br {target}{metadata}")
 
-    def branch(self, condition: Value, then: Block, otherwise: Block) -> None:
+    def branch(self, condition: Value, then: BasicBlock, otherwise: BasicBlock) -> None:
         self.do(f"br {condition}, {then}, {otherwise}")
 
-    def switch(self, value: Value, default: Block, cases: Iterable[tuple[int, Block]]) -> None:
+    def switch(
+        self, value: Value, default: BasicBlock, cases: Iterable[tuple[int, BasicBlock]]
+    ) -> None:
         table = " ".join(f"{constant(value.type, case)}, {block}" for case, block in cases)
         self.do(f"switch {value}, {default} [ {table} ]")
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from compiler.chip import Arch
 from compiler.dialect import ir
 from compiler.dialect.ir import Op
-from compiler.emit.llvm.builder import Builder
+from compiler.emit.llvm.builder import InstructionBuilder
 from compiler.emit.llvm.linking import Linked
 from compiler.emit.llvm.types import SUFFIXES, NoLoweringError, lowered
 from compiler.emit.llvm.values import Type, Value, returning, symbol
@@ -41,7 +41,7 @@ class Lowering(NamedTuple):
     """The op at hand. The tables' functions call it `at`."""
 
     op: Op
-    code: Builder
+    code: InstructionBuilder
     unit: LlvmModule
     values: dict[ir.Value, Value]
 

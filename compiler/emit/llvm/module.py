@@ -7,7 +7,7 @@ from compiler.chip import Arch, ByIsa
 from compiler.dialect.ir import Op, declared_functions, ops_in
 from compiler.dialect.standard.func import KERNEL_KIND, SIMT_ENTRY
 from compiler.emit.functions import has_body, is_exported, is_kernel
-from compiler.emit.llvm.builder import Builder
+from compiler.emit.llvm.builder import InstructionBuilder
 from compiler.emit.llvm.linking import link
 from compiler.emit.llvm.lowering import LlvmModule, Lowering
 from compiler.emit.llvm.ops import LOWERINGS
@@ -136,7 +136,7 @@ def _function_lines(function: Op, unit: LlvmModule) -> list[Line]:
     if not has_body(function):
         return [Line(f"declare {head}({listed(inputs)}) {attributes}", span)]
     drop_stray_attributes(function)
-    at = Lowering(function, Builder(inputs, span), unit, {})
+    at = Lowering(function, InstructionBuilder(inputs, span), unit, {})
     if is_kernel(function):
         allow_saturation(at)
     lower_blocks(at, function.regions[0], at.code.parameters)

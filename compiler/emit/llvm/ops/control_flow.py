@@ -7,7 +7,7 @@ from xdsl import ir
 from xdsl.ir import Region
 
 from compiler.dialect.ir import ops_in, terminator
-from compiler.emit.llvm.builder import Block
+from compiler.emit.llvm.builder import BasicBlock
 from compiler.emit.llvm.lowering import Lower, Lowering
 from compiler.emit.llvm.values import Value, i64
 
@@ -21,14 +21,14 @@ def _inline(at: Lowering, block: ir.Block, arguments: Sequence[Value] = ()) -> l
 
 
 def lower_blocks(
-    at: Lowering, region: Region, arguments: Sequence[Value] = (), after: Block | None = None
+    at: Lowering, region: Region, arguments: Sequence[Value] = (), after: BasicBlock | None = None
 ) -> None:
     """Lowers the blocks that can be reached, breadth first: each after those that dominate it.
 
     An `scf.yield` jumps to `after`.
     """
     code = at.code
-    blocks: dict[ir.Block, Block] = {}
+    blocks: dict[ir.Block, BasicBlock] = {}
     waiting = deque([region.blocks[0]])
 
     def jump(target: ir.Block, passed: Sequence[Value]) -> None:
@@ -58,7 +58,7 @@ def lower_blocks(
             at.lower([last])
 
 
-def _choose(at: Lowering, edges: list[Block]) -> None:
+def _choose(at: Lowering, edges: list[BasicBlock]) -> None:
     if at.op.name == "cf.cond_br":
         at.code.branch(at.operand("condition"), *edges)
     else:
@@ -66,7 +66,7 @@ def _choose(at: Lowering, edges: list[Block]) -> None:
         at.code.switch(at.operand("flag"), edges[0], zip(cases, edges[1:], strict=True))
 
 
-def _join(at: Lowering, starts: Sequence[Block]) -> list[Value]:
+def _join(at: Lowering, starts: Sequence[BasicBlock]) -> list[Value]:
     """Lowers each region of the op from its own start, and merges what they yield."""
     end = at.code.block("end", at.result_types)
     for start, region in zip(starts, at.op.regions, strict=True):
@@ -94,13 +94,15 @@ def _execute_region(at: Lowering) -> list[Value]:
     return at.code.start(end)
 
 
-def _enter_loop(at: Lowering, role: str, initial: Sequence[Value]) -> tuple[Block, list[Value]]:
+def _enter_loop(
+    at: Lowering, role: str, initial: Sequence[Value]
+) -> tuple[BasicBlock, list[Value]]:
     head = at.code.block(role, [value.type for value in initial])
     at.code.jump(head, initial)
     return head, at.code.start(head)
 
 
-def _continue_if(at: Lowering, condition: Value) -> Block:
+def _continue_if(at: Lowering, condition: Value) -> BasicBlock:
     """Starts the body of a loop, and gives the block after the loop."""
     body, end = at.code.block("body"), at.code.block("end")
     at.code.branch(condition, body, end)

@@ -1,7 +1,7 @@
 import pytest
 
 from compiler.diagnostics import Span
-from compiler.emit.llvm.builder import Builder
+from compiler.emit.llvm.builder import InstructionBuilder
 from compiler.emit.llvm.values import constant, integer
 from tests.compiler.emit.llvm.harness import kernel_ir
 
@@ -14,4 +14,4 @@ def test_a_word_with_a_computed_field_costs_one_shift_and_one_or():
 @pytest.mark.parametrize(("by", "bits"), [(70, 1 << 70), (2**100, 0)])
 def test_a_wide_constant_shift_folds(by, bits):
     one = constant(integer(128), 1)
-    assert Builder([], Span(0, 0)).binary("shl", one, by).bits == bits
+    assert InstructionBuilder([], Span(0, 0)).binary("shl", one, by).bits == bits
