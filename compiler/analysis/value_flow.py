@@ -114,3 +114,11 @@ def enclosing_loops(op: Op) -> Iterator[Op]:
 def has_jumps(op: Op) -> bool:
     """Whether a region of the op has several blocks, which may run in any order, and again."""
     return any(region.first_block is not region.last_block for region in op.regions)
+
+
+def vector_scopes_in(root: Op) -> list[Op]:
+    return [op for op in root.nested() if op.spec.is_vector_scope]
+
+
+def vector_scope_around(op: Op) -> Op | None:
+    return next((outer for outer in op.ancestors() if outer.spec.is_vector_scope), None)

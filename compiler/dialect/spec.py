@@ -255,6 +255,10 @@ class OpSpec:
         return isinstance(flow, InThreads) or (isinstance(flow, Once) and flow.is_sealed)
 
     @cached_property
+    def is_vector_scope(self) -> bool:
+        return isinstance(self.flow, Once) and self.flow.is_sealed
+
+    @cached_property
     def is_structured(self) -> bool:
         """Whether it is a loop, branch or block of `scf`, whose regions may yield any values."""
         return self.level == "standard" and bool(self.regions) and self.flow is not None

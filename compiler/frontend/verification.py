@@ -38,7 +38,7 @@ def top_context(arch: Arch, version: Version | None) -> Context:
 
 
 def context_inside(statement: Statement, outer: Context) -> Context:
-    """Equal for two spellings of a loop, so that editing its bounds does not recheck its body."""
+    """The context of an op's regions. It omits operands, so new bounds do not recheck a loop."""
     name = statement.spec.name if statement.spec else "?"
     attributes = statement.attributes
     arch = outer.arch_inside(name, attributes)

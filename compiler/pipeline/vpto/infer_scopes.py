@@ -10,13 +10,13 @@ from itertools import groupby
 
 from xdsl.ir import Block, Region, SSAValue
 
+from compiler.analysis.value_flow import vector_scope_around
 from compiler.diagnostics import CompileError
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, Value, ops_in, owner, producer, users
 from compiler.dialect.tile.runtime import LaunchQuery
 from compiler.dialect.types import ALIGN, MaskType, RegisterType
 from compiler.dialect.vpto.instructions import RunsInScope
-from compiler.dialect.vpto.vector.rules import SCOPES
 from compiler.pipeline.cleanup.dead_code import remove_dead_code
 from compiler.pipeline.manager import Compilation
 
@@ -65,7 +65,11 @@ def _is_vector_instruction(op: Op) -> bool:
 
 
 def _classify(op: Op, units: dict[Op, _Issuer]) -> _Issuer:
-    if op.name in SCOPES or op.spec.fact(LaunchQuery) in _OUTSIDE_ONLY or op.spec.is_terminator:
+    if (
+        op.spec.is_vector_scope
+        or op.spec.fact(LaunchQuery) in _OUTSIDE_ONLY
+        or op.spec.is_terminator
+    ):
         unit = _Issuer.SCALAR
     elif op.regions:
         held = {inner: _classify(inner, units) for ops in _members(op) for inner in ops}
@@ -85,7 +89,7 @@ def _make_scopes(parent: Op, units: dict[Op, _Issuer]) -> Iterator[Op]:
             _keep_results_outside(ops, units)
         for is_scalar, members in groupby(ops, lambda op: units[op] is _Issuer.SCALAR):
             if is_scalar:
-                holders = (op for op in members if op.regions and op.name not in SCOPES)
+                holders = (op for op in members if op.regions and not op.spec.is_vector_scope)
                 yield from (scope for op in holders for scope in _make_scopes(op, units))
             elif scope := _wrap({op: units[op] for op in members}):
                 yield scope
@@ -123,7 +127,7 @@ def _reach(
     user: Op, value: Value, homes: dict[Op, Op], copies: dict[Op, dict[SSAValue, SSAValue]]
 ) -> None:
     """Makes a value of an inferred scope available to a user that may stand outside it."""
-    source, scope = producer(value), user.enclosing(*SCOPES)
+    source, scope = producer(value), vector_scope_around(user)
     assert source
     if scope is homes[source]:
         return

@@ -1,17 +1,16 @@
 """Gives the loops of a vector scope 16-bit counters, as the vector unit's own loops have."""
 
-from compiler.analysis.value_flow import counted_loops_in
+from compiler.analysis.value_flow import counted_loops_in, vector_scopes_in
 from compiler.dialect.builder import Builder
 from compiler.dialect.interfaces.flow import CountedLoop
 from compiler.dialect.interfaces.integers import limits_of
 from compiler.dialect.ir import Op, constant_of, retype
 from compiler.dialect.types import I16, INDEX
-from compiler.dialect.vpto.vector.rules import SCOPES
 from compiler.pipeline.manager import Compilation
 
 
 def run(module: Op, compilation: Compilation) -> None:
-    for scope in module.nested(*SCOPES):
+    for scope in vector_scopes_in(module):
         for loop in counted_loops_in(scope):
             bounds = [n for n in map(constant_of, CountedLoop.bounds(loop)) if n is not None]
             if len(bounds) == 3 and loop.operands[0].type.bits > I16.bits and _fits(*bounds):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from compiler.analysis.value_flow import vector_scope_around
 from compiler.chip import MOST_THREADS, Arch
 from compiler.diagnostics import CompileError, Diagnostic
 from compiler.dialect.attributes import IntAttr
@@ -21,7 +22,6 @@ from compiler.dialect.types import (
     element_of,
 )
 from compiler.dialect.vpto.instructions import MaskedLanes
-from compiler.dialect.vpto.vector.rules import SCOPES
 from compiler.pipeline.manager import Compilation
 from compiler.targets import VPTO_ARCH
 
@@ -64,7 +64,7 @@ def _is_left_over(op: Op) -> bool:
 def _faults(op: Op) -> Iterator[Diagnostic]:
     if op.spec.level == "vpto" and (masked := op.spec.fact(MaskedLanes)):
         yield from _mask_faults(op, op[masked.role].type)
-    elif op.name in SCOPES and (outer := op.enclosing(*SCOPES)):
+    elif op.spec.is_vector_scope and (outer := vector_scope_around(op)):
         yield op.finding("vector-scope", "vector scopes do not nest", (outer, "one starts here"))
     elif op.spec.is_function:
         yield from _thread_limit_faults(op)

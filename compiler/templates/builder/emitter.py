@@ -12,6 +12,7 @@ from xdsl.ir import Block, Region
 from compiler.analysis.alignment import misalignments
 from compiler.analysis.allocations import Allocations
 from compiler.analysis.integers import Integers, constant_through_casts, integers_of_ir
+from compiler.analysis.value_flow import vector_scope_around
 from compiler.chip import BLOCK_BYTES, Space
 from compiler.dialect.attributes import number_attr
 from compiler.dialect.builder import Builder
@@ -21,7 +22,6 @@ from compiler.dialect.registry import lookup
 from compiler.dialect.standard.func import CAST
 from compiler.dialect.types import F32, I1, I64, INDEX, Attr, Scalar, TileType, Type
 from compiler.dialect.vpto.instructions import signless, takes_any_address
-from compiler.dialect.vpto.vector.rules import SCOPES
 from compiler.templates.builder.buffers import Tile, View
 from compiler.templates.builder.values import Held, Index, Pointer, Size
 from compiler.wording import in_bytes
@@ -148,7 +148,7 @@ class Emitter:
         return self.prologue.value("pto.castptr", Tile(self, tile).pointer.value, result=I64)
 
     def _trap_unless_equal(self, at: Builder, lhs: Value, rhs: Value) -> None:
-        if self.op.enclosing(*SCOPES):
+        if vector_scope_around(self.op):
             raise self.op.unsupported("in a vector scope, with operands that must be checked first")
         with at.when(at.value("arith.cmpi", lhs, rhs, predicate="ne", result=I1)):
             at.op("pto.trap")
@@ -184,7 +184,7 @@ class Emitter:
     @contextmanager
     def vector_scope(self) -> Iterator[None]:
         """Each template has its own: the end of a scope orders its stores before later loads."""
-        if self.op.enclosing(*SCOPES):
+        if vector_scope_around(self.op):
             yield
             return
         with self.builder.inside(self.builder.op("pto.vecscope", regions=[Region(Block())]).body):

@@ -168,10 +168,14 @@ class _Rewrite:
             uses = [use for value in node.results for use in value.uses]
             is_wanted = any(value.name in self.used for value in node.results)
             is_left = any(n not in dead and (n, m.span.start) not in self.dropped for n, m in uses)
-            if node.name.startswith("arith.") and uses and not is_wanted and not is_left:
+            if _is_arithmetic(node) and uses and not is_wanted and not is_left:
                 dead[node] = None
         return dead
 
 
 def _mention(node: Node, role: str) -> Mention:
     return node.statement.mentions(role)[0]
+
+
+def _is_arithmetic(node: Node) -> bool:
+    return node.spec is not None and node.spec.level == "standard" and node.spec.is_pure

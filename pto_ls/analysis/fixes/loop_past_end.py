@@ -14,10 +14,12 @@ from dataclasses import replace
 
 from compiler.diagnostics import Diagnostic, Edit, Fix
 from compiler.dialect.interfaces.flow import CountedLoop
+from compiler.dialect.interfaces.integers import CAST, MINIMUM, SUBTRACT
 from compiler.dialect.types import element_of
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
 from pto_ls.analysis.text.editing import constant_before
+from pto_ls.analysis.text.numbers import sound_node
 
 
 def amend(document: Document, node: Node, found: Diagnostic) -> Diagnostic:
@@ -40,6 +42,8 @@ def _is_counter(value: Definition) -> bool:
 
 def _subtraction_behind(value: Definition | None) -> Node | None:
     """The subtraction that gives the value, or whose result the value caps."""
-    if value and value.node.name in ("arith.index_cast", "arith.minsi"):
-        return next(filter(None, map(_subtraction_behind, value.node.operands)), None)
-    return value.node if value and value.node.name == "arith.subi" else None
+    node = sound_node(value) if value else None
+    semantics = node.op.integer() if node else None
+    if node and semantics in (CAST, MINIMUM):
+        return next(filter(None, map(_subtraction_behind, node.operands)), None)
+    return node if semantics is SUBTRACT else None

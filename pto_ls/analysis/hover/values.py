@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from compiler.chip import REGISTER_BYTES
 from compiler.dialect import types
+from compiler.dialect.interfaces.views import Reinterprets
 from compiler.dialect.site import CONSTANTS
 from compiler.dialect.types import Type
 from compiler.dialect.vmi.layouts import register_count
@@ -67,7 +68,7 @@ def _scalar(value: Definition) -> Iterator[Row]:
 
 def _address(pointer: Definition) -> str:
     cast = sound_node(pointer)
-    if cast is None or cast.name != "pto.castptr":
+    if cast is None or not isinstance(cast.view, Reinterprets):
         return ""
     known = range_in_words(Numbers().of(cast.operands[0]).range)
     return f"byte {known}" if known else ""

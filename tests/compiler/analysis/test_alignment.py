@@ -41,3 +41,17 @@ def test_an_offset_that_is_proved_needs_no_check():
         %part = pto.subview %tile[#0, %col] sizes [4, 8] : TILE -> HALF
         {NEGATE}""")
     assert "pto.trap" not in lowered(text)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        "%eights = arith.shli %n, #3 : index\n%col = arith.addi %eights, #4 : index",
+        "%col = arith.select %big, #4, #12 : index",
+    ],
+)
+def test_an_offset_whose_congruence_misses_every_block_is_refused(column):
+    text = program(f"""{column}
+        %part = pto.subview %tile[#0, %col] sizes [4, 8] : TILE -> HALF
+        {NEGATE}""")
+    assert "alignment" in codes(text, "a5", "pipeline", **VPTO)

@@ -11,9 +11,8 @@ becomes
 """
 
 from compiler.analysis.integers import AffineForms, integers_of_ir
-from compiler.analysis.value_flow import counted_loops_in
+from compiler.analysis.value_flow import counted_loops_in, vector_scopes_in
 from compiler.dialect.ir import Op
-from compiler.dialect.vpto.vector.rules import SCOPES
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.vpto.addresses.loops import VectorLoop, drop_idle_counters
 from compiler.pipeline.vpto.addresses.runs import chain_runs, exact_forms
@@ -21,7 +20,7 @@ from compiler.pipeline.vpto.addresses.scalars import remove_unused
 
 
 def run(module: Op, compilation: Compilation) -> None:
-    scopes, arch = module.nested(*SCOPES), compilation.arch
+    scopes, arch = vector_scopes_in(module), compilation.arch
     # Nothing is replaced or deleted while an analysis is in use.
     forms = AffineForms(integers_of_ir())
     loops = [loop for scope in scopes for loop in counted_loops_in(scope)]

@@ -41,14 +41,14 @@ def test_each_program_gets_its_own_options():
         ("level3", None, "insert"),
         ("level2", "vpto", "manual"),
     ]
-    assert [program.arch for program in reading.document.programs] == ["a5", "a3", "a5"]
+    assert [program.arch.name for program in reading.document.programs] == ["a5", "a3", "a5"]
     assert pto_ls.check(THREE) == []
 
 
 def test_an_inferred_arch_follows_its_program_through_an_edit():
     shorter = PROGRAM_DIVIDER.join([REGISTERS, kernel(""), kernel("")])
     reading = read(shorter, [], read(THREE, []))
-    assert [program.arch for program in reading.document.programs] == ["a5", "a3", "a3"]
+    assert [program.arch.name for program in reading.document.programs] == ["a5", "a3", "a3"]
 
 
 def test_views_compile_each_program_with_its_own_options():
