@@ -5,6 +5,7 @@ or on some path. What neither proves has to be checked when the kernel runs.
 """
 
 from itertools import takewhile
+from math import gcd
 from operator import or_
 
 from compiler.analysis.integers import Integers
@@ -62,7 +63,8 @@ def misalignments(tile: Value, integers: Integers[Value]) -> frozenset[int]:
             strides = strides_of(op.tile(view.source), min(storage_shapes(value)))
             for offset, stride in zip(op.all(view.offsets), strides, strict=True):
                 if step := stride * element_of(value.type).bytes % BLOCK_BYTES:
-                    counts = remainders(offset, BLOCK_BYTES, op, integers)
+                    period = BLOCK_BYTES // gcd(step, BLOCK_BYTES)
+                    counts = remainders(offset, period, op, integers)
                     found = frozenset((at + n * step) % BLOCK_BYTES for at in found for n in counts)
         return found
 
