@@ -27,7 +27,7 @@ _ACCUMULATOR_ROW_BYTES = FRACTAL_ROWS * 4  # in one column of fractals
 _BLOCK_FIELDS = "m_start k_start m_step k_step src_stride dst_stride".split()
 
 
-class Window(NamedTuple):
+class L1Window(NamedTuple):
     """What an instruction takes from L1: where it starts, how many blocks, and both strides."""
 
     row: int
@@ -52,27 +52,27 @@ def _lines(given: Mapping[str, int]) -> int:
     return given["m"] if "m" in given else given["n"]
 
 
-def window_of(given: Mapping[str, int], element: Scalar, transpose: bool) -> Window:
+def window_of(given: Mapping[str, int], element: Scalar, transpose: bool) -> L1Window:
     """From the six fields, or else from the shape of the operand."""
     if "k" not in given:
-        return Window(*(given[name] for name in _BLOCK_FIELDS))
+        return L1Window(*(given[name] for name in _BLOCK_FIELDS))
     row, column = given["start_row"], given["start_col"] // _values_in(element)
     lines, depth, width = _lines(given), given["k"], _block_width(element)
     if not transpose:
         rows = ceil_div(lines, FRACTAL_ROWS)
-        return Window(row, column, rows, ceil_div(depth, width), rows, rows)
+        return L1Window(row, column, rows, ceil_div(depth, width), rows, rows)
     square = max(width, FRACTAL_ROWS)  # the unit of transposition
     lines, depth = (round_up(extent, square) for extent in (lines, depth))
     rows = depth // FRACTAL_ROWS
-    return Window(row, column, rows, lines // width, rows, lines // FRACTAL_ROWS)
+    return L1Window(row, column, rows, lines // width, rows, lines // FRACTAL_ROWS)
 
 
-def scale_window_of(given: Mapping[str, int]) -> Window:
+def scale_window_of(given: Mapping[str, int]) -> L1Window:
     if "k" not in given:
-        return Window(*list(given.values())[-len(Window._fields) :])
+        return L1Window(*list(given.values())[-len(L1Window._fields) :])
     rows = ceil_div(_lines(given), FRACTAL_ROWS)
     across = ceil_div(given["k"], MX_GROUP * SCALES_PER_ROW)
-    return Window(given["start_row"], given["start_col"], rows, across, across, across)
+    return L1Window(given["start_row"], given["start_col"], rows, across, across, across)
 
 
 def _controls(op: OpLike, number: OperandNumbers) -> dict[str, int] | None:

@@ -10,7 +10,7 @@ from compiler.dialect.ir import Op
 from compiler.dialect.types import BF16, F16, Scalar
 from compiler.dialect.vpto.cube.geometry import (
     OPERAND_BOX_BYTES,
-    Window,
+    L1Window,
     scale_window_of,
     window_of,
 )
@@ -139,7 +139,7 @@ def _transposed(matrix: Data, element: Scalar) -> Data:
 
 
 def _load_blocks(
-    core: Core, source: Pointer, target: Pointer, window: Window, element: Scalar, transpose: bool
+    core: Core, source: Pointer, target: Pointer, window: L1Window, element: Scalar, transpose: bool
 ) -> None:
     width = BLOCK_BYTES // element.bytes
     start = source.moved((window.column * window.source_stride + window.row) * OPERAND_BOX_BYTES)
