@@ -151,6 +151,7 @@ LIBRARY_SCRATCH = range(184 * KIB, 192 * KIB)
 FREEING_PIPES = {Space.VEC: Pipe.V, Space.MAT: Pipe.MTE1}
 MOST_EVENT_IDS = 8  # that the language can name
 BUFFER_IDS = 32  # the locks of `pto.get_buf`
+CACHE_LINE_BYTES = 64  # a scalar store to GM is written back with all of its line
 BLOCK_BYTES = 32  # the unit of on-chip addressing and of DMA
 RESERVED_ALIGNMENT = 256  # of the buffer that holds a queue's slots
 REGISTER_BYTES = 256

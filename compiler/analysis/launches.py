@@ -11,7 +11,7 @@ from typing import NamedTuple
 from compiler.analysis.calls import CallGraph
 from compiler.analysis.cores import section_core
 from compiler.chip import Arch, CoreKind
-from compiler.dialect.ir import Op, Value
+from compiler.dialect.ir import Op, Value, owner, producer
 from compiler.dialect.standard.func import KERNEL_KIND
 from compiler.dialect.tile.queues.links import HANDLE_MAKERS, IMPORT, PEER, RESERVE
 from compiler.dialect.tile.runtime import QUERIES_BY_PARAMETER, LaunchQuery
@@ -49,6 +49,17 @@ class Kernel(NamedTuple):
 
 def given_parameters(function: Op) -> list[Value]:
     return [each for each in function.body.args if each.name_hint not in QUERIES_BY_PARAMETER]
+
+
+def answered_by(value: Value) -> LaunchQuery | None:
+    """The query to which the value is the runtime's answer, also after integer casts."""
+    while (op := producer(value)) and op.is_integer_cast:
+        value = op.operands[0]
+    if op:
+        query: LaunchQuery | None = op.spec.fact(LaunchQuery)
+        return query
+    is_parameter = owner(value).spec.is_function
+    return QUERIES_BY_PARAMETER.get(value.name_hint or "") if is_parameter else None
 
 
 def queries_of(function: Op, calls: CallGraph) -> set[LaunchQuery]:

@@ -212,6 +212,11 @@ class Fields(Generic[V]):
         values = (*self._values(results=False), *self._values(results=True))
         return not any(isinstance(value.type, _TILES) for value in values)
 
+    @property
+    def is_atomic(self) -> bool:
+        declared = self.spec.atomic
+        return declared(self) if callable(declared) else declared
+
     def counterpart(self) -> Counterpart | None:
         declared = self.spec.counterpart
         return declared(self) if callable(declared) else declared

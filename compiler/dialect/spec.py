@@ -137,6 +137,7 @@ class Parts(TypedDict, total=False):
     scratch: Varying[Scratch | None]
     in_place: Varying[InPlace]
     fills_result: Varying[bool]
+    atomic: ByForm[bool]
     library: Sequence[Limit]
     integer: ByForm[IntegerSemantics | None]
     flow: Flow
@@ -173,6 +174,7 @@ class OpSpec:
     scratch: Varying[Scratch | None] = None
     in_place: Varying[InPlace] = UNTRIED
     fills_result: Varying[bool] = True  # it writes all the valid part of each tile that it writes
+    atomic: ByForm[bool] = False  # it combines what it writes to GM with what is there, in one step
     library: Sequence[Limit] = ()
     # What analyses ask of it; see `interfaces`.
     integer: ByForm[IntegerSemantics | None] = None

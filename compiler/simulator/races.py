@@ -1,4 +1,4 @@
-"""Orders the pipes of each core only by the flags, locks and barriers that really ran."""
+"""Orders pipes and cores only by the flags, locks, barriers and signals that really ran."""
 
 from collections import defaultdict, deque
 from collections.abc import Hashable
@@ -6,16 +6,18 @@ from math import prod
 
 import numpy as np
 
+from compiler.analysis import launches
 from compiler.analysis.ordering.faults import Lock, Mistake, Occurrence, Touch
+from compiler.analysis.ordering.global_memory import GlobalAccess, may_poll
 from compiler.analysis.ordering.order import PIPES, Clock, PipeOrder
-from compiler.chip import BLOCK_BYTES, Flag, Pipe
+from compiler.chip import BLOCK_BYTES, Flag, Pipe, Space
 from compiler.diagnostics import Diagnostic, Severity
 from compiler.dialect.ir import Op, Value, block_of, producer, users
 from compiler.dialect.vpto.vector.addressing import Addressing
 from compiler.rounding import ceil_div
+from compiler.simulator.global_races import GlobalLog, addresses
 from compiler.simulator.machine.cores import Core, Observer
 from compiler.simulator.machine.memory import Access
-from compiler.simulator.numerics.data import Array
 
 
 class _Bytes:
@@ -33,15 +35,15 @@ class _Bytes:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _Bytes) and self._key == other._key
 
-    def _all(self) -> Array:
-        starts = self._access.element_offsets().reshape(-1, 1) + self._access.start.offset
-        return np.asarray(starts + np.arange(self._access.dtype.itemsize))
+    @property
+    def is_global(self) -> bool:
+        return self._access.start.memory.space is Space.GM
 
     def first_shared(self, other: "_Bytes") -> str | None:
         if self._low >= other._high or other._low >= self._high:
             return None
-        mine = self._all()
-        shared = mine[np.isin(mine, other._all())]
+        mine = addresses(self._access)
+        shared = mine[np.isin(mine, addresses(other._access))]
         return f"byte {shared.min()} of {self._access.start.memory.name}" if shared.size else None
 
 
@@ -71,49 +73,55 @@ def _is_made_before(value: Value, op: Op) -> bool:
 
 
 class RaceDetector(Observer):
-    def __init__(self) -> None:
-        self._orders: dict[Hashable, PipeOrder] = {}
+    def __init__(self, between_pipes: bool = True) -> None:
+        """Without `between_pipes`, each core is taken to do one thing after another."""
+        self._between_pipes = between_pipes
+        self._orders: dict[launches.Core, PipeOrder] = {}
         self._sent: dict[Hashable, deque[Clock]] = defaultdict(deque)
+        self._global = GlobalLog()
         self._now: Occurrence | None = None
 
     def access(self, core: Core, access: Access, is_write: bool) -> None:
-        op, memory, order = core.op, access.start.memory, self._order(core)
-        if not (pipes := op.pipes(core.arch)):
+        op, memory = core.op, access.start.memory
+        is_shared = memory.space is Space.GM and core.launch.has_several_cores
+        if not (self._between_pipes or is_shared) or not (pipes := op.pipes(core.arch)):
             return
-        if (
-            not is_write
-            and op.spec.has_fact(Addressing)
-            and access.strides is None
-            and access.offsets is None
-        ):
+        is_dense = access.strides is None and access.offsets is None
+        if not is_write and is_dense and op.spec.has_fact(Addressing):
             access = _used_part(core, access)
-        at, flags = self._moment(core), op.routine(core.arch).flags
-        order.borrow(flags, at)
+        order, at, routine = self._order(core), self._occurrence(core), op.routine(core.arch)
+        first, last = pipes if self._between_pipes else (Pipe.S, Pipe.S)
+        touch = Touch(at, first, is_write, routine.only_waits)
+        order.borrow(routine.flags, at)
+        if routine.publishes:
+            order.publish(at, first)
         # Below the tile level, a pipe's own accesses are ordered by other means.
-        by_itself = op.spec.level == "tile"
-        touch = Touch(at, pipes[0], is_write, op.routine(core.arch).only_waits)
-        order.access(touch, pipes[1], memory, _Bytes(access), by_itself)
-        order.borrow(flags, at)
+        order.access(touch, last, memory, _Bytes(access), by_itself=op.spec.level == "tile")
+        if is_shared:
+            made = touch._replace(pipe=pipes[0])
+            self._global.add(access, GlobalAccess(core.identity, made, order.stamp(first, last)))
+        order.borrow(routine.flags, at)
 
     def set_flag(self, core: Core, source: Pipe, target: Pipe, event: int) -> None:
         if source in PIPES and target in PIPES:
-            self._order(core).set(Flag(source, target, event), self._moment(core))
+            self._order(core).set(Flag(source, target, event), self._occurrence(core))
 
     def wait_flag(self, core: Core, source: Pipe, target: Pipe, event: int) -> None:
         if source in PIPES and target in PIPES:
-            self._order(core).wait(Flag(source, target, event), self._moment(core))
+            self._order(core).wait(Flag(source, target, event), self._occurrence(core))
 
     def acquire(self, core: Core, pipe: Pipe, buffer: int) -> None:
-        self._order(core).acquire(Lock(pipe, buffer), self._moment(core))
+        self._order(core).acquire(Lock(pipe, buffer), self._occurrence(core))
 
     def release(self, core: Core, pipe: Pipe, buffer: int) -> None:
-        self._order(core).release(Lock(pipe, buffer), self._moment(core))
+        self._order(core).release(Lock(pipe, buffer), self._occurrence(core))
 
     def barrier(self, core: Core, pipe: Pipe) -> None:
         self._order(core).order(pipe, pipe)
 
     def signal(self, core: Core, key: Hashable, pipe: Pipe | None) -> None:
-        self._sent[key].append(self._order(core).signal(pipe or core.pipe or Pipe.ALL))
+        after = (pipe or core.pipe) if self._between_pipes else None
+        self._sent[key].append(self._order(core).signal_to_core(after or Pipe.ALL))
 
     def receive(self, core: Core, key: Hashable) -> None:
         self._order(core).receive(Pipe.ALL, self._sent[key].popleft())
@@ -121,24 +129,27 @@ class RaceDetector(Observer):
     def findings(self) -> list[Diagnostic]:
         """One for each op and code, however many cores ran into it. A deadlock is an error."""
         found: list[Diagnostic] = []
-        for order in self._orders.values():
+        for order in self._orders.values() if self._between_pipes else ():
             order.finish()
             found += (race.finding() for race in order.races.values())
             for misuse in order.misuses:
                 hangs = misuse.mistake is Mistake.NEVER_SET
                 found.append(misuse.finding(Severity.ERROR if hangs else Severity.WARNING))
+        functions = {core.function for core in self._orders}
+        if not may_poll(op for function in functions for op in function.nested()):
+            found += (clash.finding() for clash in self._global.clashes())
         first: dict[Hashable, Diagnostic] = {}
         for finding in found:
             first.setdefault((finding.span, finding.code), finding)
         return list(first.values())
 
     def _order(self, core: Core) -> PipeOrder:
-        key = core.block.index, core.kind, core.subblock  # SIMT threads share their core's pipes
+        key = core.identity  # SIMT threads share their core's pipes
         if key not in self._orders:
             self._orders[key] = PipeOrder(core.arch)
         return self._orders[key]
 
-    def _moment(self, core: Core) -> Occurrence:
+    def _occurrence(self, core: Core) -> Occurrence:
         """The same object for all accesses of one execution of an op."""
         if (now := Occurrence(core.op, core.whereabouts())) != self._now:
             self._now = now

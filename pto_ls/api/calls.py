@@ -178,10 +178,9 @@ def launch(
     from compiler.simulator.launch import has_flags_or_locks, run_kernel
     from compiler.simulator.races import RaceDetector
 
-    if races is None:
-        races = kernel.is_compiled or has_flags_or_locks(kernel.parts)
-    if races:
-        settings = replace(settings, observer=RaceDetector())
+    if races is not False:
+        between_pipes = races or kernel.is_compiled or has_flags_or_locks(kernel.parts)
+        settings = replace(settings, observer=RaceDetector(between_pipes))
     try:
         outcome = run_kernel(kernel.parts, kernel.arch, list(arguments), settings)
     except diagnostics.CompileError as error:

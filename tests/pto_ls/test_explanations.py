@@ -28,7 +28,13 @@ RUNS = [
     for words, text in re.findall(r"```pto run([^\n]*)\n(.*?)```", page(code), re.S)
 ]
 # No text can show these.
-WITHOUT_EXAMPLE = {"internal-error", "invalid-bytecode", "not-utf-8", "pass-failed"}
+WITHOUT_EXAMPLE = {
+    "check-incomplete",
+    "internal-error",
+    "invalid-bytecode",
+    "not-utf-8",
+    "pass-failed",
+}
 
 
 def test_every_page_has_an_example():

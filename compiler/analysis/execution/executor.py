@@ -385,8 +385,8 @@ class Run(State):
             return None
         self._guide.decided(op, deciders, self)
         inputs = inputs_behind(numbers)
-        if op in self._executor.skeleton.holders:
-            self.trace.signals_depend_on |= inputs
+        if inputs and op in self._executor.skeleton.holders:
+            self.trace.deciders.setdefault(op, set()).update(input.key for input in inputs)
         for value in sorted((self._names[input.key] for input in inputs), key=spelled):
             self._point.steering.setdefault(value, int(self.number(value) or 0))
         return numbers

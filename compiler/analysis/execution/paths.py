@@ -4,15 +4,17 @@ The inputs are varied, one at a time, until each branch has gone both ways and e
 1, 2 and more trips, where they can. The cost is linear in the size of the kernel.
 """
 
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
+from compiler.analysis.buffers import Buffer
 from compiler.analysis.execution.executor import Executor, OutOfStepsError, Run
 from compiler.analysis.execution.inputs import Choice
-from compiler.analysis.execution.traces import Trace
-from compiler.analysis.launches import Core, Kernel, queries_of
-from compiler.dialect.interfaces.flow import Select
+from compiler.analysis.execution.traces import Known, Step, Trace
+from compiler.analysis.launches import Core, Kernel, answered_by, queries_of
+from compiler.dialect.interfaces.flow import CountedLoop, Select
 from compiler.dialect.interfaces.integers import is_integer
 from compiler.dialect.ir import Op, Value, producer
 from compiler.dialect.tile.runtime import LaunchQuery
@@ -24,6 +26,7 @@ _LEAST_REPEATS, _MOST_REPEATS = 18, 216  # of one op on one path
 _SKIMMING_STEPS = 20_000
 _MANY = 3  # trips
 _TRIED = (0, 1, 2, 3, 4, 1024, 65536)
+_SENTINEL = -1  # in a table in memory, it marks an entry that is not there
 _LARGEST_SLICE = 200  # of the values that are computed again for each number tried
 Goal = tuple[Op, int]  # an op that decides, and one way that it can go
 
@@ -34,10 +37,10 @@ class Path(NamedTuple):
 
 
 class Paths:
-    """Goes through the paths of a launch. The first is the one with the usual inputs."""
+    """The paths of a launch. The first is the one with the usual inputs."""
 
     def __init__(self, executor: Executor, kernel: Kernel) -> None:
-        self._executor, self._kernel = executor, kernel
+        self._executor, self.kernel = executor, kernel
         self._queries = {f: queries_of(f, executor.calls) for f in kernel.functions}
         size = max(len(executor.calls.ops_run_by(function)) for function in kernel.functions)
         self._repeats = min(max(_LEAST_STEPS // size, _LEAST_REPEATS), _MOST_REPEATS)
@@ -47,7 +50,11 @@ class Paths:
         self._searched: set[Op] = set()
         self._plans: dict[Goal, Choice] = {}
 
-    def __iter__(self) -> Iterator[Path]:
+    @cached_property
+    def of_one_block(self) -> list[Path]:
+        return list(self._explore())
+
+    def _explore(self) -> Iterator[Path]:
         choice: Choice = {}
         for _ in range(_MOST_PATHS):
             yield Path(choice, list(self._traces(choice)))
@@ -57,24 +64,43 @@ class Paths:
             # Of equally promising paths, the deepest comes first.
             choice = self._plans.pop(max(reversed(goals), key=_promise))
 
-    def with_next_block(self, paths: Iterable[Path]) -> Iterator[Path]:
-        """The same paths with the cores of one more block, if the kernel can tell blocks apart."""
+    @cached_property
+    def of_two_blocks(self) -> list[Path]:
+        """The same with the cores of the next block, if the kernel can tell blocks apart."""
+        paths = self.of_one_block
         if not any(LaunchQuery.BLOCK_INDEX in asked for asked in self._queries.values()):
-            yield from paths
-            return
+            return paths
         self._steps, self._skimming_steps = self._budget, _SKIMMING_STEPS
-        for choice, traces in paths:
-            yield Path(choice, [*traces, *self._traces(choice, block=1)])
+        return [self._with_next_block(path) for path in paths]
+
+    def _with_next_block(self, path: Path) -> Path:
+        """Generators also ask for the block's number in kernels that they launch only once."""
+        if LaunchQuery.BLOCK_INDEX in path.choice:  # that may be the last
+            return path
+        following = list(self._traces(path.choice, block=1))
+        is_launched = not any(map(self._is_for_one_block, following))
+        return Path(path.choice, [*path.traces, *following]) if is_launched else path
+
+    def _is_for_one_block(self, trace: Trace) -> bool:
+        """Whether this block leaves a tensor, or a loop deals its trips out among one block."""
+        integers = self._executor.integers
+        for op in trace.core.function.nested():
+            if isinstance(op.spec.flow, CountedLoop):
+                lower, _, step = CountedLoop.bounds(op)
+                if answered_by(lower) is LaunchQuery.BLOCK_INDEX and integers.constant(step) == 1:
+                    return True
+        steps = (event for event in trace.events if isinstance(event, Step) and event.op.spec.view)
+        return any(_overhangs(step.instance.in_every_launch.result) for step in steps)
 
     def _traces(self, choice: Choice, block: int = 0) -> Iterator[Trace]:
         """Cores that cannot tell each other apart share their events."""
         alike: dict[Core, Trace] = {}
-        for core in self._kernel.cores:
+        for core in self.kernel.cores:
             asked = self._queries[core.function]
             subblock = core.subblock * (LaunchQuery.SUBBLOCK_INDEX in asked)
             if (model := replace(core, block=block, subblock=subblock)) not in alike:
                 run = Run(self._executor, model, choice, self)
-                alike[model] = run.run(self._repeats, self._kernel.parameters)
+                alike[model] = run.run(self._repeats, self.kernel.parameters)
             yield replace(alike[model], core=replace(core, block=block))
 
     def spend(self, steps: int) -> None:
@@ -112,7 +138,9 @@ class Paths:
             used = (operand for op in affected for operand in op.operands)
             trial = {value: run.number(value) for value in (*wanted, *used)}
             low, high = self._executor.integers.range(input)
-            for number in sorted(n for n in near.union(_TRIED) if max(low, 0) <= n <= high):
+            tried = sorted(n for n in near.union(_TRIED) if max(low, 0) <= n <= high)
+            is_loaded = isinstance(run.keys[input], tuple) and len(wanted) == 1 and low < 0
+            for number in [*tried, _SENTINEL] if is_loaded else tried:
                 self.spend(len(affected))
                 trial[input] = number
                 for op in affected:
@@ -120,6 +148,14 @@ class Paths:
                 numbers = [n for value in wanted if (n := trial[value]) is not None]
                 if len(numbers) == len(wanted):
                     yield {**run.choice, run.keys[input]: number}, numbers
+
+
+def _overhangs(window: Known) -> bool:
+    """Whether it starts beyond the end of its tensor."""
+    if not isinstance(window, Buffer) or window.frame or not window.parent:
+        return False
+    axes = zip(window.offsets, window.parent.shape, strict=False)
+    return any(offset is not None and size is not None and offset >= size for offset, size in axes)
 
 
 def _outcome(numbers: Sequence[int]) -> int:

@@ -58,7 +58,9 @@ class State:
         self._rebound: dict[Value, Buffer[int]] = {}
         self._names: dict[Hashable, Value] = {}
         self._serials = count(1)
-        self._point = ProgramPoint({}, core=core.label if core.subblock else "")
+        is_second_block = core.block and LaunchQuery.BLOCK_INDEX not in choice
+        names = [core.label] * bool(core.subblock) + [f"block {core.block}"] * bool(is_second_block)
+        self._point = ProgramPoint(self.trace.steering, core=" of ".join(names))
 
     def _take_arguments(self, parameters: Sequence[Value]) -> None:
         """`parameters` are those of the launch, which name the memory that all its cores share."""

@@ -1,6 +1,6 @@
 """What one core did on one path: its steps, and for each the point in the program's run."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from xdsl.ir import Region
 
 from compiler.analysis.buffers import Buffer
 from compiler.analysis.byte_regions import ByteRegion
-from compiler.analysis.execution.inputs import Chosen, Input, certain
+from compiler.analysis.execution.inputs import Chosen, certain
 from compiler.analysis.lanes import used_part
 from compiler.analysis.launches import Core
 from compiler.analysis.value_flow import loop_counted_by
@@ -71,6 +71,10 @@ class ProgramPoint(NamedTuple):
     def shares_a_run_with(self, other: "ProgramPoint") -> bool:
         """Whether every launch that reaches the less certain of the two also reaches the other."""
         return all(a is b for a, b in zip(self.assumptions, other.assumptions, strict=False))
+
+    def follows_from(self, earlier: "ProgramPoint") -> bool:
+        """Whether every launch that was there also gets here."""
+        return len(self.assumptions) <= len(earlier.assumptions) and self.shares_a_run_with(earlier)
 
     def doubtful_loops(self) -> set[Op]:
         """The loops of which other launches may get here on other trips, or on none."""
@@ -303,9 +307,31 @@ class Untaken(NamedTuple):
 Event = Step | Skipped | Skimmed | Untaken
 
 
+class Deciders(NamedTuple):
+    """The keys of the inputs that decide how often something is done."""
+
+    of_loops: set[Hashable]
+    of_branches: set[Hashable]
+
+    def goes_with(self, other: "Deciders") -> bool:
+        """Whether two counts can be compared. If not, a caller may keep their inputs in step."""
+        mine, theirs = self.of_branches, other.of_branches
+        return self.of_loops == other.of_loops and (mine <= theirs or theirs <= mine)
+
+
 @dataclass(eq=False)
 class Trace:
     core: Core
     events: list[Event] = field(default_factory=list)
     is_finished: bool = False  # else the budget ran out; what was seen until then is real
-    signals_depend_on: set[Input] = field(default_factory=set)  # those to and from other cores
+    steering: dict[Value, int] = field(default_factory=dict)  # the inputs that decided its path
+    # For each branch and loop with a signal to another core inside: the keys of those that did.
+    deciders: dict[Op, set[Hashable]] = field(default_factory=dict)
+
+    def deciding(self, holds: Callable[[Op], bool] = lambda _: True) -> Deciders:
+        """The inputs behind those branches and loops, or some of them."""
+        found = Deciders(set(), set())
+        for op, keys in self.deciders.items():
+            if holds(op):
+                (found.of_loops if op.spec.repeats else found.of_branches).update(keys)
+        return found

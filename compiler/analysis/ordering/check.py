@@ -1,131 +1,183 @@
-"""Judges the synchronisation of a kernel whose tiles have their addresses, without running it."""
+"""Judges the synchronisation of a launch whose tiles have their addresses, without running it."""
 
-from collections.abc import Hashable, Iterable
-from typing import NamedTuple
-
-from xdsl.ir import SSAValue
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 
 from compiler.analysis.byte_regions import ByteRegion
-from compiler.analysis.execution.inputs import drift
-from compiler.analysis.execution.traces import Instance, Skipped, Step, Trace, Use, spelled
-from compiler.analysis.ordering.faults import Misuse, Occurrence, Race, Touch
+from compiler.analysis.execution.executor import Executor
+from compiler.analysis.execution.paths import Path
+from compiler.analysis.execution.traces import Step, Trace
+from compiler.analysis.ordering.faults import Misuse, Race
+from compiler.analysis.ordering.follower import Bytes, Exchange, Follower, Wait
 from compiler.analysis.ordering.gaps import Gaps
-from compiler.analysis.ordering.order import Clock, PipeOrder
-from compiler.analysis.ordering.signals import keys_of, pipe_named
-from compiler.chip import Flag, Pipe, Space
-from compiler.dialect.interfaces.flow import Call
-from compiler.dialect.interfaces.signals import Barrier, CoreFlag, Half, QueueUse, Rendezvous
+from compiler.analysis.ordering.global_memory import Clash, GlobalAccess, cache_lines, may_poll
+from compiler.analysis.ordering.queues import uneven
+from compiler.analysis.ordering.routes import Router
+from compiler.diagnostics import Diagnostic, Severity
+from compiler.dialect.interfaces.signals import QueueUse
 from compiler.dialect.ir import Op
-from compiler.dialect.kinds import Effect
-from compiler.dialect.routines import TakesAddress
+
+_NEAREST = 64  # on each side, so that the cost stays linear
 
 
-class OrderingFaults(NamedTuple):
-    races: list[Race]
-    misuses: list[Misuse]
+class LaunchFaults:
+    """All that goes wrong on these paths. Each cause is kept once, with its first witness."""
+
+    def __init__(
+        self,
+        paths: Iterable[Path],
+        executor: Executor,
+        gaps: Gaps,
+        queue_ends: Mapping[Op, Sequence[Op]],
+    ) -> None:
+        self._races: dict[object, tuple[Op, Race]] = {}  # each with the function of its core
+        self._misuses: dict[object, tuple[Op, Misuse]] = {}
+        self._between_cores: dict[object, Diagnostic] = {}
+        self.has_all_signals = True  # each one was followed to a core that we see
+        self._executor, self._gaps, self._queue_ends = executor, gaps, queue_ends
+        for path in paths:
+            self._follow(_distinct(path.traces))
+
+    def races_in(self, function: Op) -> list[Race]:
+        return [race for home, race in self._races.values() if home is function]
+
+    def misuses_in(self, function: Op) -> list[Misuse]:
+        return [misuse for home, misuse in self._misuses.values() if home is function]
+
+    @property
+    def between_cores(self) -> list[Diagnostic]:
+        return list(self._between_cores.values())
+
+    def _follow(self, traces: Sequence[Trace]) -> None:
+        cores, exchange, gaps = [trace.core for trace in traces], Exchange(), self._gaps
+        routers = (Router(core, cores, self._queue_ends, gaps.arch) for core in cores)
+        followers = [
+            Follower(trace, router, exchange, gaps, self._executor.skeleton)
+            for trace, router in zip(traces, routers, strict=True)
+        ]
+        deciders = [trace.deciding() for trace in traces]
+        exchange.is_known = all(first.goes_with(second) for first, second in pairwise(deciders))
+        hang = _take_turns(followers, exchange)
+        self.has_all_signals &= exchange.is_known and exchange.is_closed
+        for follower in followers:
+            function = follower.trace.core.function
+            for key, race in follower.order.races.items():
+                self._races.setdefault(key, (function, race))
+            for misuse in follower.order.misuses:
+                self._misuses.setdefault(
+                    (function, misuse.of, misuse.mistake.code), (function, misuse)
+                )
+        found = list(_uneven_queues(followers)) or hang or list(_unanswered(exchange))
+        found += (stale for follower in followers for stale in follower.stale_uses)
+        ops = (op for core in cores for op in self._executor.calls.ops_run_by(core.function))
+        if len(cores) > 1 and not may_poll(ops):
+            found += (
+                clash.finding() for each in exchange.accesses.values() for clash in _clashes(each)
+            )
+        for finding in found:
+            self._between_cores.setdefault((finding.span, finding.code), finding)
 
 
-def check_ordering(traces: Iterable[Trace], gaps: Gaps) -> OrderingFaults:
-    races: dict[object, Race] = {}
-    misuses: dict[object, Misuse] = {}
+def _distinct(traces: Sequence[Trace]) -> list[Trace]:
+    """Without each core that does just what another does, on the same data."""
+    seen: set[int] = set()
+    kept = []
     for trace in traces:
-        order = _Follower(gaps).follow(trace)
-        races = order.races | races
-        misuses = {(m.of, m.mistake.code): m for m in order.misuses} | misuses
-    return OrderingFaults(list(races.values()), list(misuses.values()))
+        steps = (event.op for event in trace.events if isinstance(event, Step))
+        if id(trace.events) not in seen or any(
+            op.spec.sync is QueueUse.POP and op.attr("split") for op in steps
+        ):
+            kept.append(trace)
+        seen.add(id(trace.events))
+    return kept
 
 
-class _Bytes(NamedTuple):
-    region: ByteRegion
-
-    def first_shared(self, other: "_Bytes") -> str | None:
-        if (byte := self.region.shared_byte(other.region)) is None:
-            return None
-        root = self.region.root
-        memory = self.region.space.hardware_name.upper()
-        return f"byte {int(byte)} of {spelled(root) if isinstance(root, SSAValue) else memory}"
-
-
-class _Follower:
-    """Tells a `PipeOrder` what the ops of one trace do."""
-
-    def __init__(self, gaps: Gaps) -> None:
-        self._gaps, self._arch = gaps, gaps.arch
-        self._order = PipeOrder(gaps.arch)
-        self._sent: dict[Pipe, Clock] = {}  # to other cores, which may answer
-
-    def follow(self, trace: Trace) -> PipeOrder:
-        for event in trace.events:
-            if isinstance(event, Step):
-                self._step(event)
-            elif isinstance(event, Skipped):
-                self._skip(event.op)
-        if trace.is_finished:
-            self._order.finish()
-        return self._order
-
-    def _step(self, step: Step) -> None:
-        op, order = step.op, self._order
-        match sync := op.spec.sync:
-            case Half():
-                self._half(step, sync)
-            case CoreFlag(sets=True):
-                pipe = pipe_named(op, "pipe") or Pipe.ALL
-                self._sent[pipe] = order.signal(pipe)
-            case CoreFlag():
-                for clock in self._sent.values():
-                    order.receive(Pipe.ALL, clock)
-            case Barrier() | Rendezvous():
-                self._skip(op)
-            case QueueUse.CLAIM | QueueUse.FREE:
-                pass
-            case _ if isinstance(op.spec.flow, Call):
-                self._skip(op)
-            case _ if op.spec.level == "tile" and (pipes := op.pipes(self._arch)):
-                self._routine(step, *pipes)
-
-    def _skip(self, op: Op) -> None:
-        gap = self._gaps.of(op)
-        self._order.order_repeatedly(gap.orders)
-        self._order.lose_track(gap.ups, gap.downs)
-
-    def _half(self, step: Step, half: Half) -> None:
-        op, order, at = step.op, self._order, Occurrence(step.op, step.point)
-        number = next((n for n in step.instance.operands if isinstance(n, int)), None)
-        if len(keys := keys_of(op, number)) != 1:
-            self._skip(op)
-        elif isinstance(key := keys[0], Flag):
-            (order.set if half.is_first else order.wait)(key, at)
-        else:
-            (order.acquire if half.is_first else order.release)(key, at)
-
-    def _routine(self, step: Step, first: Pipe, last: Pipe) -> None:
-        order, routine = self._order, step.op.routine(self._arch)
-        at = Occurrence(step.op, step.point)
-        order.borrow(routine.flags, at)
-        for use, memory, touched in _compared_bytes(step.instance):
-            touch = Touch(at, first, Effect.WRITE in use.effect, routine.only_waits)
-            order.access(touch, last, memory, touched, touched.region.space is not Space.GM)
-        # How much of it is used is up to the library, which counts on the order of its own pipe.
-        for part in routine.hidden:
-            touched = _Bytes(ByteRegion.strided(Space.VEC, None, part.start, 1))
-            memory = Space.VEC, None, 0
-            order.access(Touch(at, first, True), last, memory, touched, by_itself=False)
-        order.borrow(routine.flags, at)
+def _take_turns(followers: Sequence[Follower], exchange: Exchange) -> list[Diagnostic]:
+    """Each core goes on until it has to wait. Gives the deadlock, if they all do."""
+    waits: dict[Iterator[Wait], Wait | None] = {each.follow(): None for each in followers}
+    hang = []
+    while waits:
+        ready = [
+            t
+            for t, w in waits.items()
+            if not w or not exchange.is_known or exchange.signals[w.route]
+        ]
+        if not ready:
+            hang.append(_deadlock([wait for wait in waits.values() if wait], exchange))
+            exchange.is_known = False
+        for task in ready:
+            if wait := next(task, None):
+                waits[task] = wait
+            else:
+                del waits[task]
+    return hang
 
 
-def _compared_bytes(instance: Instance) -> list[tuple[Use, Hashable, _Bytes]]:
-    """The bytes of each use, and the memory within which they are compared with others."""
-    if instance.op.spec.fact(TakesAddress):
-        return []
-    if any(use.buffer and 0 in use.buffer.shape for use in instance.uses):
-        return []  # with one empty operand, the op may do nothing at all
-    found = []
-    for use in instance.uses:
-        if not (region := use.region):
+def _deadlock(waits: Sequence[Wait], exchange: Exchange) -> Diagnostic:
+    """A wait for a core that has ended is the cause of the others."""
+    waiting = {wait.route.receiver for wait in waits}
+    route, at = min(waits, key=lambda wait: wait.route.sender in waiting)
+    sender = route.sender.label or f"block {route.sender.block}"
+    reason = "itself waits" if route.sender in waiting else "ends without sending it"
+    message = f"this waits for ever for {route.subject}{at.witness}, as {sender} {reason}"
+    notes = {each.at.op: f"this waits for {each.route.subject}" for each in waits}
+    for other, left in exchange.signals.items():
+        if left and not other.channel and other[2:] == route[2:]:
+            notes[left[0][1].op] = f"this sends {other.subject}, which nothing has waited for"
+    related = ((op, note) for op, note in notes.items() if op is not at.op)
+    return at.op.finding("sync-deadlock", message, *related, severity=Severity.WARNING)
+
+
+def _unanswered(exchange: Exchange) -> Iterator[Diagnostic]:
+    for route, left in exchange.signals.items():
+        if (
+            left
+            and exchange.is_known
+            and not route.channel
+            and route.sender.kind is not route.receiver.kind
+        ):
+            _, at = left[-1]
+            message = (
+                f"{route.receiver.label} never waits for this {route.subject}{at.witness}, so it "
+                "is still set when the next kernel starts"
+            )
+            yield at.op.finding("sync-stray-set", message, severity=Severity.WARNING)
+
+
+def _uneven_queues(followers: Sequence[Follower]) -> Iterator[Diagnostic]:
+    whole = {each.trace.core: each.entries for each in followers if each.has_all_signals}
+    for follower in followers:
+        if not (own := whole.get(follower.trace.core)):
             continue
-        if use.role == "tmp":
-            region = ByteRegion.strided(region.space, region.root, region.start, 1)
-        memory: Hashable = region.space, region.root, drift(region.start)
-        found.append((use, memory, _Bytes(region)))
-    return found
+        for (channel, use), events in list(own.uses.items()):
+            peers = follower.router.far_ends(events[0].instance.op) if events else ()
+            others = [whole[peer] for peer in peers if peer in whole]
+            pairs = {
+                QueueUse.PUSH: [(other, QueueUse.POP) for other in others],
+                QueueUse.POP: [(own, QueueUse.FREE), *((other, QueueUse.PUSH) for other in others)],
+                QueueUse.FREE: [(own, QueueUse.POP)],
+            }
+            yield from filter(
+                None, (uneven(channel, (own, use), side) for side in pairs.get(use, ()))
+            )
+
+
+def _clashes(accesses: Sequence[tuple[ByteRegion, GlobalAccess]]) -> Iterator[Clash]:
+    """Of accesses to one memory. Each is compared with the writes that start nearest to it."""
+    writes = sorted((each for each in accesses if each[1].touch.writes), key=lambda e: e[0].start)
+    starts = [region.start for region, _ in writes]
+    reported: set[Op] = set()
+    for region, access in accesses:
+        middle = bisect_left(starts, region.start)
+        for written, write in writes[max(middle - _NEAREST, 0) : middle + _NEAREST]:
+            if access.op in reported or write.core == access.core:
+                continue
+            place = Bytes(region).first_shared(Bytes(written))
+            is_near = not place and write.is_cached and access.touch.writes
+            if is_near:
+                lines = cache_lines(written.start, written.end)
+                place = Bytes(region).first_shared(Bytes(written.between(lines.start, lines.stop)))
+            if place and write.may_clash(access):
+                reported.update((access.op, write.op) if access.touch.writes else [access.op])
+                yield Clash(write, access, place, is_near)

@@ -83,6 +83,7 @@ class Touch(NamedTuple):
     pipe: Pipe
     writes: bool
     only_waits: bool = False  # a queue guards what it fills, and its own pipe sees that at once
+    publishes: bool = False  # it touches nothing, but tells others that the bytes are there
 
 
 class Race(NamedTuple):
@@ -97,8 +98,9 @@ class Race(NamedTuple):
 
     def finding(self, code: str = "sync-race", advice: str = "") -> Diagnostic:
         earlier, later = self.earlier, self.later
+        verb = "announces" if later.publishes else "writes" if later.writes else "reads"
         message = (
-            f"this {'writes' if later.writes else 'reads'} {self.place} while "
+            f"this {verb} {self.place} while "
             f"`{earlier.at.op.name}` may still be {'writing' if earlier.writes else 'reading'} it"
             f"{later.at.witness}; {advice or f'put {self.cure} between them'}"
         )

@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from itertools import islice
-from typing import Any, Protocol
+from typing import NamedTuple, Protocol, Self
 
 from compiler.analysis.ordering.faults import Lock, Mistake, Misuse, Occurrence, Race, Touch
 from compiler.chip import Arch, Flag, Pipe
@@ -16,7 +16,10 @@ LOOK_BACK = 1024  # the unfinished accesses of a pipe that a new one is compared
 class Bytes(Protocol):
     """What an access touches. It must be hashable."""
 
-    def first_shared(self, other: Any) -> str | None:
+    @property
+    def is_global(self) -> bool: ...
+
+    def first_shared(self, other: Self) -> str | None:
         """Names a byte that both touch, if there is one."""
 
 
@@ -32,6 +35,22 @@ Clock = dict[_Lane, int]
 _Log = dict[tuple[Bytes, bool], tuple[int, Touch]]  # oldest first
 
 
+class Stamp(NamedTuple):
+    """When an access happened, as far as any pipe of any core can tell."""
+
+    lane: _Lane
+    time: int
+    finished: Clock  # all that had ended when it began
+
+    def precedes(self, other: "Stamp") -> bool:
+        return self.time <= other.finished.get(self.lane, 0)
+
+
+def in_order_pipes(arch: Arch) -> tuple[Pipe, ...]:
+    """Kernels that work on the chip also rely on the order of the last two."""
+    return *arch.in_order_pipes, Pipe.M, Pipe.FIX
+
+
 def _merge(clock: Clock, other: Clock) -> None:
     for lane, time in other.items():
         if time > clock.get(lane, 0):
@@ -44,10 +63,10 @@ class PipeOrder:
     def __init__(self, arch: Arch) -> None:
         self.races: dict[tuple[Op, Pipe], Race] = {}
         self._misuses: dict[tuple[Op, Mistake], Misuse] = {}
-        # Kernels that work on the chip also rely on the order of these two.
-        self._in_order = (*arch.in_order_pipes, Pipe.M, Pipe.FIX)
+        self._in_order = in_order_pipes(arch)
         self._lanes = {pipe: _Lane() for pipe in PIPES}
         self._logs: dict[Hashable, dict[Pipe, _Log]] = defaultdict(dict)
+        self._last_global_writes: dict[Pipe, tuple[int, Touch, Bytes]] = {}
         self._raised: dict[Flag, tuple[Occurrence, Clock]] = {}
         # A pipe may reach a wait whose set comes later in the program.
         self._stalled: dict[Flag, deque[int]] = defaultdict(deque)
@@ -68,6 +87,12 @@ class PipeOrder:
         for lane in self._lanes.values() if pipe is Pipe.ALL else [self._lanes[pipe]]:
             _merge(clock, lane.finished)
             clock[lane] = lane.issued
+        return clock
+
+    def signal_to_core(self, pipe: Pipe) -> Clock:
+        """The scalar pipe issues the signal, so its own earlier accesses come before it too."""
+        clock = self.signal(pipe)
+        _merge(clock, self.signal(Pipe.S))
         return clock
 
     def receive(self, pipe: Pipe, clock: Clock) -> None:
@@ -128,6 +153,22 @@ class PipeOrder:
         log = logs.setdefault(touch.pipe, {})
         log.pop((touched, touch.writes), None)
         log[touched, touch.writes] = lane.issued, touch
+        if touch.writes and touched.is_global:
+            self._last_global_writes[touch.pipe] = lane.issued, touch, touched
+
+    def publish(self, at: Occurrence, pipe: Pipe) -> None:
+        """The op tells another core that all of this one's writes to global memory are done."""
+        for source, (time, touch, touched) in self._last_global_writes.items():
+            if source is not pipe and time > self._lanes[pipe].finished.get(self._lanes[source], 0):
+                later = Touch(at, pipe, writes=False, publishes=True)
+                race = Race(touch, later, touched.first_shared(touched) or "")
+                self.races.setdefault((at.op, source), race)
+                self.order(source, pipe)
+
+    def stamp(self, first_pipe: Pipe, last_pipe: Pipe) -> Stamp:
+        """For the access that was just made."""
+        lane = self._lanes[first_pipe if last_pipe is Pipe.ALL else last_pipe]
+        return Stamp(lane, lane.issued, dict(self._lanes[first_pipe].finished))
 
     def set(self, flag: Flag, at: Occurrence) -> None:
         self._last_up[flag] = at.op

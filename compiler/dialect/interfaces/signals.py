@@ -55,6 +55,10 @@ class Rendezvous:
     """Each core of the launch waits here until all have arrived."""
 
 
+class Polls:
+    """The op watches global memory for what another core or device writes there."""
+
+
 class QueueUse(Enum):
     """What the op does with the slots of a queue between the cube core and the vector cores."""
 
@@ -64,4 +68,4 @@ class QueueUse(Enum):
     FREE = auto()
 
 
-Synchronisation = Half | Barrier | CoreFlag | Rendezvous | QueueUse
+Synchronisation = Half | Barrier | CoreFlag | Rendezvous | Polls | QueueUse

@@ -3,6 +3,7 @@
 from compiler.chip import MOST_EVENT_IDS, Flag, Pipe, Space
 from compiler.dialect import enums, types
 from compiler.dialect.fields import OpLike
+from compiler.dialect.interfaces.signals import Polls
 from compiler.dialect.kinds import I1, I32, PARTITION_VIEW, POINTER, TILE, VIEW, Effect, exactly
 from compiler.dialect.properties import INT32, INT64, enum
 from compiler.dialect.routines import Routine, by_isa, flags
@@ -133,6 +134,7 @@ TRANSFER = COMMUNICATION.family(
 TRANSFER.op(
     "comm.tput",
     "Copies local global memory to another device, through one or two staging tiles.",
+    atomic=lambda op: op.attr("atomicType") != "atomic_none",
     attributes={"atomicType": enum(enums.ATOMIC_TYPE).defaults_to("atomic_none")},
 )
 TRANSFER.op(
@@ -146,6 +148,7 @@ SIGNAL = COMMUNICATION.family(
 SIGNAL.op(
     "comm.tnotify",
     "Sets, or atomically adds to, a signal word on another device.",
+    atomic=True,
     routine=Routine(publishes=True),
     operands={"signal": VIEW.write, "value": I32},
     attributes={"notifyOp": enum(enums.NOTIFY_OP)},
@@ -155,6 +158,7 @@ SIGNAL_TEST = SIGNAL.family(attributes={"cmp": enum(enums.WAIT_CMP)})
 SIGNAL_TEST.op(
     "comm.twait",
     "Waits until every word of a signal compares with a value as `cmp` says.",
+    sync=Polls(),
     # The signal changes during the wait, so this is ordered as a write.
     operands={"signal": VIEW.update, "cmp_value": I32},
     syntax="($signal, $cmp_value : !*) {attrs}",
@@ -162,6 +166,7 @@ SIGNAL_TEST.op(
 SIGNAL_TEST.op(
     "comm.ttest",
     "Tells, without waiting, whether every word of a signal compares with a value as `cmp` says.",
+    sync=Polls(),
     operands={"signal": VIEW.read, "cmp_value": I32},
     results={"result": I1},
     syntax="($signal, $cmp_value : !*) {attrs} -> !result",

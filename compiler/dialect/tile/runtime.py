@@ -22,6 +22,7 @@ from compiler.dialect.rules import (
 from compiler.dialect.spec import TILE_LEVEL, Counterpart, Trait
 from compiler.dialect.tile.scratch import like
 from compiler.dialect.tile.storage.views import nd_view
+from compiler.integers.domain import Range
 from compiler.versions import added_in
 
 _MOST_BLOCKS = 2**31 - 1
@@ -36,6 +37,12 @@ class LaunchQuery(Enum):
     SUBBLOCK_COUNT = auto()
 
 
+ANSWERS = {
+    LaunchQuery.BLOCK_INDEX: Range(0, _MOST_BLOCKS - 1),
+    LaunchQuery.BLOCK_COUNT: Range(1, _MOST_BLOCKS),
+    LaunchQuery.SUBBLOCK_INDEX: Range(0, 1),
+    LaunchQuery.SUBBLOCK_COUNT: Range(1, 2),
+}
 # PyPTO does not use those ops. Its runtime passes the answers in parameters of these names.
 QUERIES_BY_PARAMETER = {
     "__pypto_spmd_block_idx": LaunchQuery.BLOCK_INDEX,
@@ -49,25 +56,25 @@ LAUNCH = TILE_LEVEL.family(
 LAUNCH.op(
     "get_block_idx",
     "Gives the number of the block that runs this code, from 0.",
-    integer=integers.between(0, _MOST_BLOCKS),
+    integer=integers.between(*ANSWERS[LaunchQuery.BLOCK_INDEX]),
     facts=[LaunchQuery.BLOCK_INDEX],
 )
 LAUNCH.op(
     "get_block_num",
     "Gives the number of blocks that the kernel was launched with.",
-    integer=integers.between(1, _MOST_BLOCKS),
+    integer=integers.between(*ANSWERS[LaunchQuery.BLOCK_COUNT]),
     facts=[LaunchQuery.BLOCK_COUNT],
 )
 LAUNCH.op(
     "get_subblock_idx",
     "Gives the number of this vector core within its block, from 0.",
-    integer=integers.between(0, 1),
+    integer=integers.between(*ANSWERS[LaunchQuery.SUBBLOCK_INDEX]),
     facts=[LaunchQuery.SUBBLOCK_INDEX],
 )
 LAUNCH.op(
     "get_subblock_num",
     "Gives the number of vector cores in a block.",
-    integer=integers.between(1, 2),
+    integer=integers.between(*ANSWERS[LaunchQuery.SUBBLOCK_COUNT]),
     facts=[LaunchQuery.SUBBLOCK_COUNT],
 )
 LAUNCH.op(

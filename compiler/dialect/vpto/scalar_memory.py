@@ -126,6 +126,7 @@ _UPDATED = exactly(types.I32, types.I64, F16, BF16, F32, pair_of(F16), pair_of(B
 _ATOMIC_TAIL = f"{_L2_POLICY}{SIGNEDNESS_CLAUSE} {{attrs}} : !ptr, "
 ATOMIC = ACCESS.family(
     "Atomics",
+    atomic=True,
     operands={"ptr": POINTER.update, "value": _UPDATED},
     results={"old": _UPDATED},
     attributes={**_STORE_POLICY, "signedness": enum(SIGNEDNESS).optional},

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from compiler.chip import REGISTER_BYTES, Arch, Pipe, Space
+from compiler.analysis import launches
+from compiler.chip import REGISTER_BYTES, Arch, CoreKind, Pipe, Space
 from compiler.diagnostics import Diagnostic, Severity
 from compiler.dialect.ir import Op, Value
 from compiler.simulator.faults import Fault
@@ -107,6 +108,7 @@ class Launch(Stateful):
         self.arch = arch
         self.settings = settings
         self.kinds = kinds
+        self.has_several_cores = settings.blocks * len(kinds) > 1
         self.buffers: list[Memory] = []
         self.findings: dict[tuple[Op, str], Diagnostic] = {}
         self.signals: Counter[Hashable] = Counter()
@@ -188,6 +190,10 @@ class Core(Stateful):
         self.launch = self.block.launch
         self.arch = self.launch.arch
         self.observer = self.launch.settings.observer or Observer()
+        is_paired = len(self.launch.kinds) > 1
+        self.identity = launches.Core(
+            self.op, CoreKind(self.kind), self.subblock, self.block.index, is_paired
+        )
 
     @property
     def pipe(self) -> Pipe | None:

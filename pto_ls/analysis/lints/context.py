@@ -11,7 +11,8 @@ from compiler.analysis.execution.paths import Path, Paths
 from compiler.analysis.execution.traces import Instance, Step, Trace, Use
 from compiler.analysis.integers import Integers
 from compiler.analysis.launches import kernel_of
-from compiler.analysis.ordering.check import OrderingFaults, check_ordering
+from compiler.analysis.ordering.check import LaunchFaults
+from compiler.analysis.ordering.faults import Race
 from compiler.analysis.ordering.gaps import Gaps
 from compiler.analysis.ordering.signals import is_half
 from compiler.chip import Arch
@@ -26,7 +27,8 @@ class ModuleContext:
 
     module: Op
     arch: Arch
-    _paths: dict[Op, list[Path]] = field(default_factory=dict)
+    _paths: dict[Op, Paths] = field(default_factory=dict)
+    _faults: dict[Paths, LaunchFaults] = field(default_factory=dict)
 
     @cached_property
     def calls(self) -> CallGraph:
@@ -50,13 +52,23 @@ class ModuleContext:
         queues = queues_of(self.module, Reservations(self.module))
         return {end: ends for ends in queues for end in ends}
 
-    def paths_of(self, function: Op) -> list[Path]:
-        """The paths of the kernel that the function is, or is one half of."""
+    def launch_of(self, function: Op) -> Paths:
+        """The launch of the kernel that the function is, or is one half of."""
         if function not in self._paths:
             kernel = kernel_of([function], self.calls, self.arch)
-            paths = list(Paths(self.executor, kernel))
+            paths = Paths(self.executor, kernel)
             self._paths.update((part, paths) for part in kernel.functions)
         return self._paths[function]
+
+    def paths_of(self, function: Op) -> list[Path]:
+        return self.launch_of(function).of_one_block
+
+    def faults_of(self, function: Op) -> LaunchFaults:
+        if (paths := self.launch_of(function)) not in self._faults:
+            self._faults[paths] = LaunchFaults(
+                paths.of_two_blocks, self.executor, self.gaps, self.queue_ends
+            )
+        return self._faults[paths]
 
 
 @dataclass
@@ -116,5 +128,5 @@ class LintContext:
         return [Contents(trace, self.shared.possible_writes) for trace in self.traces]
 
     @cached_property
-    def ordering(self) -> OrderingFaults:
-        return check_ordering(self.traces, self.shared.gaps)
+    def races(self) -> list[Race]:
+        return self.shared.faults_of(self.function).races_in(self.function)

@@ -12,7 +12,7 @@ from pto_ls.analysis.text.editing import moved_span
 
 
 class Totals(NamedTuple):
-    """A function's use of memory, flags and barriers, in one line."""
+    """A function's use of memory, flags and barriers, and whether it is proved, in one line."""
 
     summary: str
 

@@ -8,6 +8,7 @@ from compiler.dialect.tile.storage.buffers import ALLOCATIONS
 from compiler.dialect.vmi.layouts import register_count
 from compiler.pipeline.manager import Compilation, Observer
 from compiler.pipeline.vmi.logical_values import logical_values
+from pto_ls.analysis.lints.context import ModuleContext
 from pto_ls.analysis.views.flags import inserted_flags
 from pto_ls.analysis.views.insights import (
     AssignedLayout,
@@ -19,7 +20,7 @@ from pto_ls.analysis.views.insights import (
     logical_shape,
 )
 from pto_ls.analysis.views.occupancy import PLANNED, extents_in
-from pto_ls.analysis.views.totals import summary
+from pto_ls.analysis.views.totals import assurance, summary
 
 if TYPE_CHECKING:
     from compiler.templates.selection import Template
@@ -32,8 +33,10 @@ class Recorder(Observer):
         self.insights: list[Insight[Fact]] = []
 
     def before(self, name: str, module: Op, compilation: Compilation) -> None:
-        for function in functions(module) if name == PLANNED else ():
-            self._plan_of(function, compilation)
+        if name == PLANNED:
+            shared = ModuleContext(module, compilation.arch)
+            for function in functions(module):
+                self._plan_of(function, shared, compilation)
 
     def after(self, name: str, module: Op, compilation: Compilation) -> None:
         if name == "vmi-layout-assignment":
@@ -42,9 +45,10 @@ class Recorder(Observer):
     def selected(self, op: Op, template: "Template") -> None:
         self.insights.append(Insight(op.origin.span, ChosenTemplate(template.name, template.doc)))
 
-    def _plan_of(self, function: Op, compilation: Compilation) -> None:
+    def _plan_of(self, function: Op, shared: ModuleContext, compilation: Compilation) -> None:
         extents = extents_in(function, compilation.arch)
-        if totals := summary(function, extents, compilation.arch):
+        parts = summary(function, extents, compilation.arch), assurance(function, shared)
+        if totals := "; ".join(filter(None, parts)):
             self.insights.append(Insight(function.origin.span, Totals(totals)))
         self.insights += inserted_flags(function)
         if compilation.options.level != "level3":

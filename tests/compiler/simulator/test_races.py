@@ -24,7 +24,7 @@ def run(*lines, n=0, **options):
 
 def test_without_flags_races_are_looked_for_only_on_request():
     assert run(load("%t0"), store("%t0")) == []
-    (race,) = run(load("%t0"), store("%t0"), races=True, blocks=2)
+    (race,) = run(load("%t0"), store("%t0"), races=True)
     assert race.message.startswith("this reads byte 0 of UB while `pto.tload` may still be writing")
 
 

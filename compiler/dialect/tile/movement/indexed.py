@@ -146,6 +146,7 @@ GLOBAL.op(
     "mscatter",
     "Stores the rows or the single elements of a tile at the places in global memory that `idx` "
     "lists, or combines them atomically with what is there.",
+    atomic=lambda op: op.attr("scatterAtomicOp") != "none",
     operands={"src": TILE.read, "idx": TILE.read, "mem": PARTITION_VIEW.write},
     attributes={
         "coalesce": enum(enums.COALESCE).optional,

@@ -157,6 +157,7 @@ TRANSFER.op(
     "tstore",
     "Copies the valid part of a tile to a view of global memory, or adds it there atomically. "
     "An accumulator can be converted, quantised and passed through ReLU on the way.",
+    atomic=lambda op: op.attr("atomicType") != "atomic_none",
     facts=[Transfers("src")],
     operands={"src": TILE.read, "dst": PARTITION_VIEW.write, **FIXPIPE_OPERANDS},
     results={"result": TENSOR.optional},

@@ -53,6 +53,11 @@ def slot_count(dir_mask: int, slot_num: int | None) -> int:
     return slot_num or (4 if dir_mask == Direction.BOTH else 8)
 
 
+def slots_per_credit(slots: int) -> int:
+    """The library tells the producer of freed slots only in batches of so many."""
+    return slots if slots <= 2 else slots // 2
+
+
 def runs_on(core: str) -> Rule:
     def rule(op: Site) -> Faults:
         if not in_tile_helper(op) and (found := core_of(op)) != core:

@@ -190,6 +190,7 @@ WRAPPER.op(
     "the layout, and combine it atomically with what is there.",
     operands=_LEADING | _PAYLOADS | controls("sid l2_cache_ctrl") | _LAYOUT,
     attributes=_ATOMIC,
+    atomic=lambda op: op.has("atomic_op"),
     syntax=loosely(
         f"source destination {_SHAPE} sid l2_cache_ctrl",
         f"{_CLAUSES}[?, atomic(type = $atomic_type:bare, op = $atomic_op:bare)?]{_TYPES}",

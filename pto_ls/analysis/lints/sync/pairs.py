@@ -8,7 +8,7 @@ from pto_ls.analysis.lints.context import LintContext
 
 
 def check(context: LintContext) -> Iterator[Diagnostic]:
-    for misuse in context.ordering.misuses:
+    for misuse in context.shared.faults_of(context.function).misuses_in(context.function):
         is_own_fault = misuse.mistake in (Mistake.SET_TWICE, Mistake.TAKEN_TWICE)
         if is_own_fault or not context.is_called:  # a caller may have the other half
             yield misuse.finding()

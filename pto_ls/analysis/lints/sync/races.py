@@ -11,10 +11,10 @@ from pto_ls.analysis.lints.context import LintContext
 
 
 def check(context: LintContext) -> Iterator[Diagnostic]:
-    if context.is_unsynchronised or not context.ordering.races:
+    if context.is_unsynchronised or not context.races:
         return
     used = {key for op in context.flags_and_locks for key in keys_of(op)}
-    for race in context.ordering.races:
+    for race in context.races:
         found = race.finding()
         if lines := _cure(race, used, context.arch.event_ids):
             start = found.span.start

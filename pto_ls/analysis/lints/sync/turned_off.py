@@ -15,7 +15,7 @@ def check(context: LintContext) -> Iterator[Diagnostic]:
     if not context.options.version or context.options.sync != "insert":
         return
     own = next((op for op in context.flags_and_locks if op.has("src_pipe")), None)
-    if own and (races := context.ordering.races):
+    if own and (races := context.races):
         message = (
             f"in ptoas {context.options.version} this flag turns `--enable-insert-sync` off for "
             f"the whole function, which leaves {counted(len(races), 'race')}; remove all its "

@@ -16,7 +16,7 @@ SHOW = "pto.set_flag_dyn[<PIPE_V>, <PIPE_S>, {}]"
 
 def paths_of(function):
     calls = CallGraph(function.parent_op())
-    return list(Paths(Executor(calls, A3), kernel_of([function], calls, A3)))
+    return Paths(Executor(calls, A3), kernel_of([function], calls, A3)).of_one_block
 
 
 def steps(trace, name):

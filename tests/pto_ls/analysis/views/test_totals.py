@@ -9,4 +9,4 @@ def test_totals_count_shared_bytes_once_and_own_flags_too():
     body += "pto.set_flag[<PIPE_V>, <PIPE_S>, <EVENT_ID0>]\n"
     body += "pto.wait_flag[<PIPE_V>, <PIPE_S>, <EVENT_ID0>]"
     (totals,) = of_kind(insights(kernel(body)), Totals)
-    assert totals.fact.summary == "UB 24 of 192 KiB, 1 flag"
+    assert totals.fact.summary == "UB 24 of 192 KiB, 1 flag; proved free of races and deadlocks"

@@ -1,10 +1,7 @@
 import numpy as np
 
 import pto_ls
-from tests.compiler.simulator.tile_kernels import (
-    expand,
-    fault_of,
-)
+from tests.compiler.simulator.tile_kernels import expand, fault_of
 from tests.support import kernel
 
 
@@ -39,7 +36,8 @@ def relayed(flag):
           pto.sync.set <PIPE_MTE3>, 3
         }}"""
     x, program = np.zeros(3, np.int64), pto_ls.parse(kernel(expand(body, {}), "%x: !pto.ptr<i64>"))
-    assert pto_ls.run(program, "kernel", x, races=True) == []
+    found = pto_ls.run(program, "kernel", x, races=True)
+    assert [each.code for each in found] == ["shared-cache-line"]  # the two are neighbours
     return x.tolist()
 
 

@@ -1,0 +1,1 @@
+"""Results that never reach anybody."""
