@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any, Generic, Protocol, TypeVar
 
 from compiler.chip import Arch, Pipe
+from compiler.dialect.interfaces.indexing import Indexing
 from compiler.dialect.interfaces.integers import IntegerSemantics
 from compiler.dialect.interfaces.reaches import Element, Reach
 from compiler.dialect.kinds import Effect, Kind
@@ -176,6 +177,9 @@ class Fields(Generic[V]):
 
     def fills_result(self, arch: Arch) -> bool:
         return resolve(self.spec.fills_result, self, arch)
+
+    def indexing(self, arch: Arch) -> Indexing | None:
+        return resolve(self.spec.indexing, self, arch)
 
     def integer(self) -> IntegerSemantics | None:
         declared = self.spec.integer

@@ -36,6 +36,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, TypeVar, Unpack
 
 from compiler.chip import Pipe
 from compiler.dialect.interfaces.flow import Call, Flow, InThreads, Once
+from compiler.dialect.interfaces.indexing import Indexing
 from compiler.dialect.interfaces.integers import IntegerSemantics
 from compiler.dialect.interfaces.reaches import Reach
 from compiler.dialect.interfaces.signals import Synchronisation
@@ -143,6 +144,7 @@ class Parts(TypedDict, total=False):
     flow: Flow
     view: ViewLike
     reaches: ByForm[Mapping[str, Reach]]
+    indexing: Varying[Indexing | None]
     sync: Synchronisation
     traits: Trait
     implicit_terminator: str
@@ -181,6 +183,7 @@ class OpSpec:
     flow: Flow | None = None
     view: ViewLike | None = None
     reaches: ByForm[Mapping[str, Reach]] = field(default_factory=dict)
+    indexing: Varying[Indexing | None] = None
     sync: Synchronisation | None = None
     traits: Trait = Trait.NONE
     implicit_terminator: str | None = None  # added to a block that ends without one

@@ -7,6 +7,7 @@ An op answers in its declaration, so an analysis is written once, and names no o
     flow      `flow`       which values enter and leave its regions, and how often these run
     view      `views`      which bytes of which operand its result stands for
     reaches   `reaches`    which bytes behind an operand it touches
+    indexing  `indexing`   which elements of its tiles it goes through, and at what pitch
     sync      `signals`    how it orders pipes or cores
 
 What it does to those bytes, and on which pipe, is in `kinds` and `routines`.

@@ -1,9 +1,11 @@
 """Matrix products on the cube unit: plain, accumulating, with a bias, and with MX scales."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from compiler.chip import MX_GROUP, Pipe, Space
 from compiler.dialect import enums
+from compiler.dialect.interfaces.indexing import Indexing, Padding, Pitch, indexed
 from compiler.dialect.interfaces.views import Relocates
 from compiler.dialect.kinds import TENSOR, TILE, Kind
 from compiler.dialect.properties import Property, enum
@@ -53,6 +55,17 @@ A_SCALE, B_SCALE, BIAS = map(Extents, ["a_scale", "b_scale", "bias"])
 class _Product(Signature):
     results: Mapping[str, Kind]
     attributes: Mapping[str, Property]
+    indexing: Indexing
+
+
+def _indexing(inputs: Sequence[str]) -> Indexing:
+    """The cube unit is given M, K and N and no strides, so it packs every operand for these."""
+    left, right = ("lhs", "rhs") if "lhs" in inputs else ("a", "b")
+    maps = f"{left}:MK {right}:KN bias:1N acc_in:MN c_in:MN dst:MN"
+    addends = [name for name in ("acc_in", "c_in") if name in inputs]
+    packed = dict.fromkeys([left, right, *addends, "dst"], Pitch.INDEXED)
+    indexing = indexed(maps, sized_by=f"{left} {right}", padding=Padding.FRACTAL_FILLED)
+    return replace(indexing, pitches=packed, addends=addends)
 
 
 def _product(inputs: str, *, phased: bool = True) -> _Product:
@@ -62,6 +75,7 @@ def _product(inputs: str, *, phased: bool = True) -> _Product:
     return {
         "operands": {**dict.fromkeys(names, TILE.read), "dst": TILE.write},
         "results": {"result": TENSOR.optional},
+        "indexing": _indexing(names),
         "attributes": phase if phased else {},
         "syntax": ins_outs_syntax(*names) + "[? -> !result?]",
     }

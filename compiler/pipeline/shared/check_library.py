@@ -4,6 +4,7 @@ What the library refuses by itself is a warning, since the C++ compiler will sto
 takes and then gets wrong is an error: nothing later would notice.
 """
 
+from compiler.dialect.ir import producer
 from collections.abc import Hashable
 
 from compiler.analysis.value_flow import tensor_of, window_of
@@ -12,6 +13,7 @@ from compiler.dialect.ir import Op, Value, allocation_of, constant_op, owner
 from compiler.dialect.routines import Limit
 from compiler.dialect.rules import first_faults
 from compiler.dialect.site import Context, Fact, Fault, Site
+from compiler.dialect.tile.queues.links import HANDLE_MAKERS
 from compiler.pipeline.manager import Compilation
 
 _CODES = {
@@ -65,12 +67,12 @@ def _first_mentions(op: Op) -> list[int]:
 
 
 def _origin_of(value: Value) -> Op | None:
-    """The constant that a value is, or the op that gives a window its layout and strides."""
+    """A value's constant, or the op that sets up a queue or gives a window its strides."""
     while window := window_of(value):
         if window.has("layout"):
             return window
         value = window["source"]
-    return constant_op(value) or tensor_of(value)
+    return constant_op(value) or tensor_of(value) or producer(value, *HANDLE_MAKERS)
 
 
 def _site_of(op: Op, context: Context) -> Site:

@@ -1,13 +1,14 @@
 """The value of a tile: where it starts, how its elements lie, and how many of them are valid."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Space
+from compiler.dialect.interfaces.indexing import Pitch, fractal_of, line_axis, line_length
 from compiler.dialect.tile.storage.subviews import is_one_line
 from compiler.dialect.types import (
     COL_MAJOR,
@@ -20,16 +21,17 @@ from compiler.dialect.types import (
 )
 from compiler.rounding import round_up
 from compiler.simulator.faults import Fault
-from compiler.simulator.machine.backends import follows_vpto
+from compiler.simulator.machine.backends import follows_vpto, is_for_vpto
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.memory import Pointer
 from compiler.simulator.numerics.data import Array, Data, DType
-from compiler.simulator.numerics.elements import dtype_of, limits
+from compiler.simulator.numerics.elements import dtype_of, is_pair, limits
 from compiler.wording import in_bytes
 
 Pair = tuple[int, int]
 LINES = ("rows", "columns")
 _COMPACT, _ROW_PLUS_ONE = map(COMPACT_MODES.index, ("normal", "row_plus_one"))
+_CUBE_SPACES = Space.LEFT, Space.RIGHT, Space.ACC
 
 
 class Axis(NamedTuple):
@@ -108,6 +110,30 @@ class Tile:
         elif type.compact == _ROW_PLUS_ONE and type.slayout != NONE_BOX:
             shape = round_up(self.valid[0], type.box[0]) + 1, shape[1]
         return axes_of(type, shape)
+
+    def as_taken(self, core: Core, role: str, extents: Pair | None = None) -> "Tile":
+        """The tile at the pitch that the running op's routine takes its operand `role` to have.
+
+        `extents` are those of the operand's indices, where the routine goes by them.
+        """
+        if self.type.space not in _CUBE_SPACES or not (indexing := core.op.indexing(core.arch)):
+            return self
+        return self.at_pitch(core, indexing.pitches.get(role), extents)
+
+    def at_pitch(self, core: Core, pitch: Pitch | None, extents: Pair | None = None) -> "Tile":
+        """VPTO chooses its instructions so that all agree on the pitch; the library does not."""
+        type, axis = self.type, line_axis(self.type)
+        is_one_line = type.shape[1 - axis] <= fractal_of(type)[1 - axis]
+        if not pitch or type.slayout == NONE_BOX or is_one_line or is_pair(self.element):
+            return self
+        if self.parent_axes and pitch is not Pitch.INDEXED:
+            return self
+        shape = list(type.shape)
+        shape[axis] = line_length(type, pitch, self.valid, extents or self.valid) or 0
+        axes = axes_of(type, (shape[0], shape[1]))
+        if axes[1 - axis].outer == self.axes[1 - axis].outer or is_for_vpto(core):
+            return self
+        return replace(self, parent_axes=axes)
 
     @property
     def has_gaps(self) -> bool:
@@ -206,11 +232,14 @@ def valid_shape(type: TileType, rows: int | None = None, cols: int | None = None
     return found[0], found[1]
 
 
-def pad_value(core: Core, kind: str, dtype: DType) -> Any:
+def pad_value(core: Core, kind: str, dtype: DType) -> np.generic:
     """For one of `PAD_VALUES`."""
-    if kind not in ("min", "max"):
-        return dtype.type(0)
     difference = "the C++ library pads with infinity, and VPTO with the largest finite number"
-    if dtype.kind in "iu" or follows_vpto(core, difference):
-        return dtype.type(getattr(limits(dtype), kind))
-    return dtype.type(np.inf if kind == "max" else -np.inf)
+    if kind not in ("min", "max"):
+        number = 0.0
+    elif dtype.kind in "iu" or follows_vpto(core, difference):
+        number = getattr(limits(dtype), kind)
+    else:
+        number = np.inf if kind == "max" else -np.inf
+    value: np.generic = dtype.type(number)
+    return value

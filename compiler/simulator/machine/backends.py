@@ -16,13 +16,22 @@ class _Choices(dict[Op, _Choice]):
     """By module."""
 
 
-def follows_vpto(core: Core, difference: str) -> bool:
-    """Ask only where the answer changes the result. `difference` says how, should it be a guess."""
+def _choice_for(core: Core) -> _Choice:
     modules = [op for op in core.op.ancestors() if op.name == "builtin.module"]
     known = core.launch.state(_Choices)
     if modules[0] not in known:
         known[modules[0]] = _choose(modules, core.launch.settings.backend)
-    is_vpto, is_guess = known[modules[0]]
+    return known[modules[0]]
+
+
+def is_for_vpto(core: Core) -> bool:
+    """For a difference that changes the results only of kernels that the C++ library gets wrong."""
+    return _choice_for(core).is_vpto
+
+
+def follows_vpto(core: Core, difference: str) -> bool:
+    """Ask only where the answer changes the result. `difference` says how, should it be a guess."""
+    is_vpto, is_guess = _choice_for(core)
     if is_guess:
         message = (
             f"{difference}; the simulator follows VPTO, as the module has a `{KERNEL_KIND}`; "

@@ -12,6 +12,7 @@ Fixer = Callable[[Document, Node, Diagnostic], Diagnostic]
 
 _MODULES = {
     "scratch-too-small": ["small_scratch"],
+    "pitch-mismatch": ["compact_tile"],
     "valid-out-of-range": ["loop_past_end"],
     "view-widening": ["view_widening"],
     "valid-shape": ["missing_valid_extent"],

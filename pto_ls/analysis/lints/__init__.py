@@ -24,6 +24,7 @@ _LINTS: dict[str, tuple[str, ...]] = {
         "memory.scratch_too_small",
         "memory.overlapping_operands",
         "memory.live_data_overwritten",
+        "memory.misread_tile",
         "memory.unwritten_tile",
         "lost_work.unread_result",
         "lost_work.stored_twice",
@@ -38,7 +39,9 @@ _LINTS: dict[str, tuple[str, ...]] = {
         "sync.cores",
         "incomplete",
         "library.empty_tile",
+        "memory.other_accumulator",
     ),
+    "pto-lower-frontend-pipe-ops": ("memory.queue_entry",),
     "pto-infer-vpto-vecscope": ("rebuilt_address",),
 }
 

@@ -39,6 +39,7 @@ from compiler.dialect.tile.measures import (
     scratch_bytes,
 )
 from compiler.dialect.tile.movement.library import copies as library
+from compiler.dialect.tile.movement.library import indexing
 from compiler.dialect.tile.movement.routes import (
     FIXPIPE_ATTRIBUTES,
     FIXPIPE_OPERANDS,
@@ -175,6 +176,7 @@ MOVE.op(
     pipe=_route_pipe,
     effects=_mov_effects,
     library=library.MOVE,
+    indexing=indexing.MOVE,
     rules=[_PACK_EXPONENTS, _COPY],
 )
 
@@ -242,6 +244,7 @@ WINDOW.op(
     pipe=lambda op: Pipe.MTE1 if op.tile("src").space is MAT else _route_pipe(op),
     routine=_window_routine("dst"),
     library=library.EXTRACT,
+    indexing=indexing.EXTRACT,
     rules=[
         at_most(ROW + DST.rows, SRC.rows),
         at_most(COL + DST.cols, SRC.cols),
@@ -290,6 +293,7 @@ WINDOW.op(
     pipe=_route_pipe,
     routine=_window_routine("src"),
     library=library.INSERT,
+    indexing=indexing.INSERT,
     rules=[
         at_most(ROW + SRC.v_row, DST.rows),
         at_most(COL + SRC.v_col, DST.cols),

@@ -26,6 +26,7 @@ from compiler.dialect.rules import (
 from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.dialect.spec import TILE_LEVEL, Counterpart
 from compiler.dialect.tile.measures import SRC, at_most
+from compiler.dialect.tile.movement.library import indexing
 from compiler.dialect.tile.movement.library import transfers as library
 from compiler.dialect.tile.movement.routes import (
     FIXPIPE_ATTRIBUTES,
@@ -87,6 +88,7 @@ LOAD.op(
     "tload",
     "Copies a view of global memory into the valid part of a tile. With `l2_bypass`, `offset` "
     "bytes are added to the address: on A2/A3 that is where the memory is mapped uncached.",
+    indexing=indexing.load,
     facts=[Transfers("dst")],
     reaches=lambda op: {"src": ANYWHERE} if is_displaced(op) else {},
     operands={
@@ -158,6 +160,7 @@ TRANSFER.op(
     "Copies the valid part of a tile to a view of global memory, or adds it there atomically. "
     "An accumulator can be converted, quantised and passed through ReLU on the way.",
     atomic=lambda op: op.attr("atomicType") != "atomic_none",
+    indexing=indexing.STORE,
     facts=[Transfers("src")],
     operands={"src": TILE.read, "dst": PARTITION_VIEW.write, **FIXPIPE_OPERANDS},
     results={"result": TENSOR.optional},

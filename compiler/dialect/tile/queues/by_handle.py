@@ -24,6 +24,7 @@ from compiler.dialect.tile.queues.entries import (
 from compiler.dialect.tile.queues.links import HANDLE_MAKERS, Direction
 from compiler.dialect.tile.queues.pipes import POP_PIPE, POP_ROUTINE, push_pipe
 from compiler.dialect.tile.queues.setup import SLOT_ATTRIBUTES, SLOT_RULES
+from compiler.dialect.tile.queues.slots import POP_LIMITS, PUSH_INDEXING, PUSH_LIMITS
 from compiler.dialect.types import TensorViewType
 from compiler.wording import in_bytes, one_of
 
@@ -163,6 +164,8 @@ PRODUCER.op(
     operands={"tile": ENTRY.read, "pipe_handle": QUEUE.update, "aiv_subblockid": I64.optional},
     syntax=_MOVE,
     pipe=push_pipe,
+    indexing=PUSH_INDEXING,
+    library=PUSH_LIMITS,
     rules=[halves_evenly, _tile_in(Space.ACC, Space.VEC)],
 )
 CONSUMER.op(
@@ -174,6 +177,7 @@ CONSUMER.op(
     syntax=_MOVE,
     pipe=POP_PIPE,
     routine=POP_ROUTINE,
+    library=POP_LIMITS,
     rules=[_tile_in(Space.VEC, Space.MAT)],
 )
 CONSUMER.op(

@@ -3,7 +3,7 @@
 from compiler.chip import FREEING_PIPES, Pipe, Space
 from compiler.dialect.fields import OpLike
 from compiler.dialect.routines import PLAIN, Routine, Varying, by_isa
-from compiler.dialect.tile.queues.links import Direction
+from compiler.dialect.tile.queues.slots import has_slots_in_gm
 from compiler.dialect.types import space_of
 
 _ARRIVALS = {space: Routine(pipe, pipe, only_waits=True) for space, pipe in FREEING_PIPES.items()}
@@ -21,8 +21,7 @@ def _loading_pipe(op: OpLike) -> Pipe | None:
 def _lands_on_chip(op: OpLike) -> bool:
     """Whether the producer on A5 writes straight into the tile. Both ways, it always does."""
     queue = op.maker("pipe_handle") if op.has("pipe_handle") else None
-    via_gm = queue and queue.has("gm_addr") and queue.attr("dir_mask") != Direction.BOTH
-    return not via_gm and space_of(op["tile"].type) in _ARRIVALS
+    return not has_slots_in_gm(queue) and space_of(op["tile"].type) in _ARRIVALS
 
 
 def _arrival(op: OpLike) -> Routine:

@@ -2,6 +2,7 @@
 
 from compiler.chip import BLOCK_BYTES
 from compiler.dialect.fields import OpLike
+from compiler.dialect.interfaces.indexing import SAME_PLACE
 from compiler.dialect.kinds import TILE, TILE_LIKE, Effect
 from compiler.dialect.routines import (
     ELEMENTWISE,
@@ -144,7 +145,7 @@ POWER_RULES: list[Rule] = [
     on_a2a3(TMP_HOLDS_DST),
 ]
 
-_TWO_TILES = VECTOR_OP.family("Element-wise, two tiles")
+_TWO_TILES = VECTOR_OP.family("Element-wise, two tiles", indexing=SAME_PLACE)
 _BINARY = _TWO_TILES.family(
     **ins_outs(src0=TILE.read, src1=TILE.read),
     facts=[IgnoresExtents("src0 src1")],
@@ -281,6 +282,7 @@ _SHIFT.op(
 
 _THREE_TERMS = VECTOR_OP.family(
     "Element-wise, three terms",
+    indexing=SAME_PLACE,
     library=[
         library_elements("dst", a2a3=SIGNED_NUMBERS, a5=f"{NUMBERS} int64"),
         compiles_only(same_element("dst src0 src1 src2"), row_major("src1 src2 dst")),

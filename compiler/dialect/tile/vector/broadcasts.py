@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from compiler.chip import BLOCK_BYTES, LIBRARY_SCRATCH, REGISTER_BYTES
 from compiler.dialect.fields import OpLike
+from compiler.dialect.interfaces.indexing import Indexing, indexed
 from compiler.dialect.kinds import TILE, TILE_LIKE
 from compiler.dialect.routines import (
     PLAIN,
@@ -64,6 +65,7 @@ from compiler.dialect.tile.signatures import (
     precision,
 )
 from compiler.dialect.tile.vector.library import SIGNED_ON_A3, block_of, scalar_unit_on_a3
+from compiler.dialect.tile.vector.spreading import Sized, spreads_src0
 from compiler.dialect.types import COL_MAJOR, ROW_MAJOR, TileType, spell_shape
 from compiler.rounding import ceil_div, round_up
 
@@ -85,6 +87,7 @@ _COPY = VECTOR_OP.family(
 _COPY.family("Column broadcasts").op(
     "tcolexpand",
     "Copies the first row of `src` into every row of `dst`.",
+    indexing=indexed("src:1C dst:RC", sized_by="dst"),
     rules=[nd_vec("src"), equal(DST.v_col, SRC.v_col)],
 )
 
@@ -93,6 +96,7 @@ _BY_COLUMN = VECTOR_OP.family(
     operands={"src0": TILE_LIKE.read, "src1": TILE_LIKE.read, "dst": TILE_LIKE.write},
     syntax=ins_outs_syntax("src0", "src1"),
     facts=[IgnoresExtents("src1")],
+    indexing=indexed("src0:RC src1:1C dst:RC", sized_by="dst"),
     in_place=_REREADS,
     rules=[
         same_shape("src0 dst"),
@@ -150,6 +154,7 @@ def _widens_to_blocks(op: OpLike) -> bool:
 _COPY.family("Row broadcasts").op(
     "trowexpand",
     "Fills each row of `dst` with the first element of that row of `src`.",
+    indexing=indexed("src:R1 dst:RC", sized_by="dst"),
     routine=scalar_unit_on_a3(lambda op: not _widens_to_blocks(op)),
     in_place=_REREADS,
     rules=[
@@ -259,8 +264,26 @@ def _row_broadcast(op: OpLike) -> Routine:
     return Routine(hidden=[LIBRARY_SCRATCH[: max(rows, 1) * BLOCK_BYTES]])
 
 
+_SPREADING = {
+    True: indexed("src0:R1 src1:RC dst:RC", sized_by="dst"),
+    False: indexed("src0:RC src1:R1 dst:RC", sized_by="dst"),
+}
+
+
+def _row_indexing(op: Fields[Any]) -> Indexing | None:
+    """Where only run-time extents tell which source is spread, it is the narrower tile."""
+    first, second, dst = (
+        Sized(op.tile(name), op.tile(name).valid) for name in ("src0", "src1", "dst")
+    )
+    if (is_swapped := spreads_src0(first, second, dst)) is not None:
+        return _SPREADING[is_swapped]
+    widths = first.type.cols, second.type.cols
+    return None if widths[0] == widths[1] else _SPREADING[widths[0] < widths[1]]
+
+
 _BY_ROW = VECTOR_OP.family(
     "Row broadcasts",
+    indexing=_row_indexing,
     **ins_tmp_outs(src0=TILE.read, src1=TILE.read),
     scratch=only_on_a2a3(lambda op: _ROOM_FOR_BLOCKS if _widens_a_column(op) else None),
     routine=by_isa(a2a3=_row_broadcast, a5=PLAIN),

@@ -3,6 +3,7 @@
 from compiler.chip import BLOCK_BYTES, MOST_REPEATS, REGISTER_BYTES, Pipe
 from compiler.dialect import enums
 from compiler.dialect.fields import OpLike
+from compiler.dialect.interfaces.indexing import SAME_PLACE, indexed
 from compiler.dialect.kinds import TILE, Effect
 from compiler.dialect.properties import enum
 from compiler.dialect.routines import (
@@ -206,6 +207,7 @@ _ROOM_AS_I32 = Scratch(_room_as_i32, ScratchUse.OPTIONAL)
 CONVERSION.op(
     "tcvt",
     "Converts each element to the element type of `dst`, rounding as `rmode` says.",
+    indexing=SAME_PLACE,
     in_place=InPlace(widens=True),
     facts=[IgnoresExtents("src")],
     library=[
@@ -274,6 +276,7 @@ CONVERSION.op(
     "tquant",
     "Quantises f32 to 8-bit integers: multiplies each row by its factor in `fp`, adds its "
     "`offset` if the format is asymmetric, and rounds.",
+    indexing=indexed("src:RC dst:RC", sized_by="dst"),
     library=[
         compiles_only(
             where(
@@ -322,6 +325,7 @@ CONVERSION.op(
 CONVERSION.op(
     "tdequant",
     "Turns integers back into f32: `(src - offset) * scale`, with one offset and scale per row.",
+    indexing=indexed("src:RC scale:R1 offset:R1 dst:RC", sized_by="dst"),
     **ins_outs(src=TILE.read, scale=TILE.read, offset=TILE.read),
     routine=scalar_unit_on_a3(),
     in_place=InPlace(widens=True),

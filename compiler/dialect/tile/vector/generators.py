@@ -2,6 +2,7 @@
 
 from compiler.chip import Arch, ByIsa, Pipe, Space
 from compiler.dialect.fields import OpLike
+from compiler.dialect.interfaces.indexing import SAME_PLACE
 from compiler.dialect.interfaces.reaches import Element
 from compiler.dialect.kinds import I32, INDEX, INTEGER, SIGNED, TILE, TILE_LIKE
 from compiler.dialect.properties import BOOL, INT32
@@ -66,6 +67,7 @@ def fills_without_gaps(tile: TileType, arch: Arch) -> bool:
 _GENERATOR.family(**ins_outs(scalar=SCALAR.or_during(UNSIGNED_SCALARS, SIGNED))).op(
     "texpands",
     "Fills a tile with a scalar.",
+    indexing=lambda op: SAME_PLACE if space_of(op["dst"].type) is Space.VEC else None,
     pipe=lambda op: Pipe.MTE2 if space_of(op["dst"].type) is Space.MAT else Pipe.V,
     rules=[
         in_space("dst", Space.VEC, Space.MAT),

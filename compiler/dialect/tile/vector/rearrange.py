@@ -3,6 +3,7 @@
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Pipe, Space
 from compiler.dialect import enums
 from compiler.dialect.fields import OpLike
+from compiler.dialect.interfaces.indexing import Padding, indexed
 from compiler.dialect.kinds import CONV_TILE, TILE, TILE_LIKE
 from compiler.dialect.properties import enum
 from compiler.dialect.routines import (
@@ -135,6 +136,7 @@ REARRANGE.op(
     "tfillpad",
     "Copies the valid part of `src`, and fills the rest of `dst` with the pad value of its type.",
     routine=by_isa(a2a3=_padding_on_a3, a5=PLAIN),
+    indexing=indexed("src:RC dst:RC", sized_by="src", padding=Padding.FILLED),
     library=_PADDING_LIMITS,
     operands={"src": TILE_LIKE.read, "dst": TILE_LIKE.write},
     attributes={"padValue": enum(enums.PAD_VALUE).optional},
@@ -213,6 +215,7 @@ def _line_bytes(tile: TileType) -> int:
 REARRANGE.op(
     "ttrans",
     "Transposes a tile.",
+    indexing=indexed("src:RC dst:CR", sized_by="src"),
     operands={"src": ANY_TILE.read, "tmp": ANY_TILE.scratch.optional, "dst": ANY_TILE.write},
     syntax=ins_outs_syntax("src", "tmp"),
     traits=Trait.LOOSE_SEGMENTS,

@@ -2,6 +2,7 @@
 
 from compiler.chip import BLOCK_BYTES, REGISTER_BYTES
 from compiler.dialect.fields import OpLike
+from compiler.dialect.interfaces.indexing import indexed
 from compiler.dialect.kinds import TILE
 from compiler.dialect.properties import BOOL
 from compiler.dialect.routines import Room, Scratch, Varying
@@ -87,6 +88,7 @@ _TMP_HOLDS_SEARCH = at_least(TMP.v_col, Measure("the partial results of a row", 
 _ROW_REDUCTION = VECTOR_OP.family(
     "Row reductions",
     library=[library_elements("src", a2a3=SIGNED_NUMBERS)],
+    indexing=indexed("src:RC dst:R1", sized_by="src"),
     **_WITH_TMP,
     scratch=only_on_a2a3(like("src"), placeholder("src")),
     rules=[
@@ -174,6 +176,7 @@ _ROW_INDEX.op("trowargmin", "Finds the column of the smallest element of each ro
 
 _COLUMN_REDUCTION = VECTOR_OP.family(
     "Column reductions",
+    indexing=indexed("src:RC dst:1C", sized_by="src"),
     **ins_outs(src=TILE.read),
     rules=[
         full_precision("src tmp dst"),

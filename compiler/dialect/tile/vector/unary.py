@@ -1,6 +1,7 @@
 """Element-wise functions of one tile."""
 
 from compiler.chip import BLOCK_BYTES
+from compiler.dialect.interfaces.indexing import SAME_PLACE
 from compiler.dialect.kinds import TILE
 from compiler.dialect.routines import (
     ELEMENTWISE,
@@ -47,6 +48,7 @@ from compiler.dialect.tile.vector.library import PRODUCT_ELEMENTS
 
 _ONE_TILE = VECTOR_OP.family(
     "Element-wise, one tile",
+    indexing=SAME_PLACE,
     **ins_outs(src=TILE.read),
     facts=[
         IgnoresExtents(

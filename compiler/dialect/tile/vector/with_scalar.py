@@ -5,6 +5,7 @@ from collections.abc import Callable
 from compiler.chip import ByIsa, Pipe
 from compiler.dialect import types
 from compiler.dialect.fields import OpLike
+from compiler.dialect.interfaces.indexing import SAME_PLACE
 from compiler.dialect.kinds import F32, NUMBER, SIGNLESS, TILE, Effect
 from compiler.dialect.routines import (
     ELEMENTWISE,
@@ -90,7 +91,9 @@ def _maps_to_dst(source: str) -> Rule:
 
 
 _WITH_SCALAR = VECTOR_OP.family(
-    "Element-wise, a tile and a scalar", **ins_outs(src=TILE.read, scalar=SCALAR)
+    "Element-wise, a tile and a scalar",
+    indexing=SAME_PLACE,
+    **ins_outs(src=TILE.read, scalar=SCALAR),
 )
 
 for _name, _source, _doc in (

@@ -9,6 +9,7 @@ from compiler.dialect.types import scalar
 from compiler.rounding import ceil_div
 from compiler.simulator.handles.fp4 import in_pairs
 from compiler.simulator.handles.tiles import Tile
+from compiler.simulator.machine.backends import is_for_vpto
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import action
 from compiler.simulator.numerics.cube import as_tf32, factor, multiply
@@ -41,13 +42,17 @@ def _factor(core: Core, tile: Tile, scale: Tile | None, count: int, k: int, is_r
 
 @action(*_PRODUCTS)
 def _product(core: Core, dst: Tile, given: dict[str, Tile]) -> None:
-    left, right = given.get("lhs") or given["a"], given.get("rhs") or given["b"]
-    (m, k), n = left.valid, right.valid[1]
+    first, second = ("lhs", "rhs") if "lhs" in given else ("a", "b")
+    (m, k), n = given[first].valid, given[second].valid[1]
+    left, right = given[first].as_taken(core, first), given[second].as_taken(core, second, (k, n))
+    dst = dst.as_taken(core, "dst", (m, n))
     addend = None
     if bias := given.get("bias"):
         addend = core.load(bias.start, dst.dtype, (1, n))
     elif earlier := given.get("acc_in") or given.get("c_in"):
-        addend = earlier.read(core, (m, n))
+        # The library adds to what `dst` holds. Tiles with no address may yet be planned as one.
+        is_ignored = earlier.start.memory is dst.start.memory and not is_for_vpto(core)
+        addend = (dst if is_ignored else earlier.as_taken(core, "dst", (m, n))).read(core, (m, n))
     rows = _factor(core, left, given.get("a_scale"), m, k, is_right=False)
     columns = _factor(core, right, given.get("b_scale"), n, k, is_right=True)
     if "tf32_mode" in core.op.spec.attributes and (mode := core.op.attr("tf32_mode")):

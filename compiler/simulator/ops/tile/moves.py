@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 from math import prod
-from typing import Any
 
 import numpy as np
 
 from compiler.chip import FRACTAL_ROWS, Space
+from compiler.dialect.interfaces.indexing import Padding
 from compiler.dialect.ir import Op
 from compiler.dialect.tile.movement.copies import packs_exponents
 from compiler.dialect.types import PAD_VALUES, Fp4ValueTileType
@@ -15,6 +15,7 @@ from compiler.simulator.faults import Fault
 from compiler.simulator.handles.fp4 import copy_values
 from compiler.simulator.handles.scalars import load_value, store_value
 from compiler.simulator.handles.tiles import Pair, Tile, overlap, pad_value
+from compiler.simulator.machine.backends import is_for_vpto
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, action, executes
 from compiler.simulator.machine.memory import Pointer
@@ -38,7 +39,7 @@ def _deliver(
     if mode in _SPLIT_AXES:
         parts = dict(enumerate(_halves(data, _SPLIT_AXES[mode])))
     if not parts:
-        dst.write(core, data, origin)
+        dst.as_taken(core, "dst").write(core, data, origin)
     for subblock, part in parts.items():
         there = replace(dst, place=core.block.on_vector_core(dst.start, subblock))
         there.write(core, part, origin)
@@ -54,6 +55,15 @@ def _room(op: Op) -> Pair:
     """How much the destination takes, if each of two cores may hold half."""
     (rows, cols), axis = op.tile("dst").shape, _SPLIT_AXES.get(op.attr("accToVecMode"))
     return rows * (2 if axis == 0 else 1), cols * (2 if axis == 1 else 1)
+
+
+def _with_padding(core: Core, src: Tile, dst: Tile, shape: Pair, corner: Pair) -> Pair:
+    """The library fills all of an operand of the cube unit that is not compact."""
+    indexing = core.op.indexing(core.arch)
+    if not indexing or indexing.padding is not Padding.COPIED or is_for_vpto(core):
+        return shape
+    rows, cols = overlap(dst.type.shape, (src.type.rows - corner[0], src.type.cols - corner[1]))
+    return max(rows, shape[0]), max(cols, shape[1])
 
 
 def boxed_exponents(exponents: Array) -> Array:
@@ -75,7 +85,10 @@ def _move(op: Op) -> Action:
         shape = overlap(overlap(wanted, src.type.shape), room)
         if src.type.space is dst.type.space:
             shape = overlap(shape, src.valid)
-        _deliver(core, op, src.read(core, shape), dst, fp, pre_quant_scalar, (0, 0))
+        shape = _with_padding(core, src, dst, shape, (0, 0))
+        _deliver(
+            core, op, src.as_taken(core, "src").read(core, shape), dst, fp, pre_quant_scalar, (0, 0)
+        )
 
     def pack(core: Core, src: Tile, dst: Tile) -> None:
         data, is_turned = src.read(core), op.attr("grpAxis") == "axis0"
@@ -105,7 +118,9 @@ def _extract(op: Op) -> Action:
         fp: Tile,
         pre_quant_scalar: int,
     ) -> None:
-        data = src.read(core, src.valid if is_split else dst.valid, (index_row, index_col))
+        corner = index_row, index_col
+        shape = _with_padding(core, src, dst, src.valid if is_split else dst.valid, corner)
+        data = src.as_taken(core, "src").read(core, shape, corner)
         _deliver(core, op, data, dst, fp, pre_quant_scalar, (0, 0))
 
     return extract
@@ -114,7 +129,13 @@ def _extract(op: Op) -> Action:
 @executes("pto.tinsert")
 def _insert(op: Op) -> Action:
     return lambda core, src, index_row, index_col, dst, fp, pre_quant_scalar: _deliver(
-        core, op, src.read(core), dst, fp, pre_quant_scalar, (index_row, index_col)
+        core,
+        op,
+        src.as_taken(core, "src").read(core),
+        dst,
+        fp,
+        pre_quant_scalar,
+        (index_row, index_col),
     )
 
 
@@ -195,5 +216,5 @@ def _get_value(op: Op) -> Action:
 
 
 @action("pto.tsetval")
-def _set_value(core: Core, dst: Tile, offset: int, val: Any) -> None:
+def _set_value(core: Core, dst: Tile, offset: int, val: int | float | np.generic) -> None:
     store_value(core, _single(dst, offset), dst.element, val)

@@ -1,17 +1,19 @@
 """Queues between the cube core and the vector cores of a block.
 
-A tile travels as its elements, and lands in the consumer's slot when it is popped. A view names a
-slot in global memory, which the kernel fills and reads itself.
+A pushed tile waits as a parcel. When it is popped, it is laid out as the push would have done that,
+and read as the pop expects it. A view names a slot in global memory, which the kernel fills and
+reads itself.
 """
 
 from collections import Counter, deque
-from collections.abc import Hashable
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from compiler.chip import Space
+from compiler.dialect.interfaces.indexing import Pitch
 from compiler.dialect.ir import Op, functions, producer
 from compiler.dialect.tile.queues.links import (
     CUBE_SIDE,
@@ -24,30 +26,38 @@ from compiler.dialect.tile.queues.links import (
     Direction,
 )
 from compiler.dialect.tile.queues.setup import slot_count
-from compiler.dialect.types import TileType, Type
-from compiler.rounding import ceil_div
+from compiler.dialect.tile.queues.slots import (
+    Part,
+    assumed_shape,
+    delivered_part,
+    own_part,
+    passes_through_gm,
+    split_axis,
+)
+from compiler.dialect.types import TileType, Type, scalar
 from compiler.simulator.faults import Fault
-from compiler.simulator.handles.tiles import Pair, Tile, footprint, overlap, valid_shape
+from compiler.simulator.handles.tiles import Pair, Tile, footprint, valid_shape
 from compiler.simulator.handles.views import View
 from compiler.simulator.machine.cores import CUBE, VECTOR, Core, Task
 from compiler.simulator.machine.decoding import Action, executes
-from compiler.simulator.machine.memory import Pointer
+from compiler.simulator.machine.memory import Access, Memory, Pointer
 from compiler.simulator.numerics.cube import quantised, rectified
-from compiler.simulator.numerics.data import Data
+from compiler.simulator.numerics.data import Data, DType
 from compiler.simulator.numerics.elements import as_element, dtype_of
 from compiler.simulator.ops.tile.fixpipe import column_factors
 
-_SPLIT_AXES = {1: 0, 2: 1, 3: 0, 4: 1}  # by `split`
-_ODD_SPLITS = (3, 4)  # these halve an extent that may be odd
 _LOCAL_OPERANDS = {
     Direction.C2V: ("c2v_consumer_buf", "local_addr"),
     Direction.V2C: ("v2c_consumer_buf", "peer_local_addr", "local_addr"),
 }
+_Place = int | Pointer | View  # where slots lie
 
 
 class _Parcel(NamedTuple):
     data: Data
-    origin: Pair  # within the whole entry
+    part: Part  # of the whole entry
+    assumed_shape: Pair  # of the consumer's tile
+    split: int
     factors: Data | None
 
 
@@ -60,9 +70,9 @@ class _End:
     """One core's end of a queue."""
 
     setup: Op
-    operands: dict[str, Any]
+    operands: dict[str, _Place]
     done: Counter[str] = field(default_factory=Counter)  # how many slots were claimed or popped
-    scale: Any = None
+    scale: Tile | Data | None = None
 
     @property
     def slots(self) -> int:
@@ -113,7 +123,7 @@ def _imported(op: Op) -> Op:
 
 @executes(CUBE_SIDE, VECTOR_SIDE, *HANDLE_MAKERS)
 def _initialize(op: Op) -> Action:
-    def initialize(core: Core, given: dict[str, Any]) -> _End:
+    def initialize(core: Core, given: dict[str, _Place]) -> _End:
         end = _End(op, given)
         core.state(_Ends)[op if op.results else op.attr("id")] = end
         return end
@@ -165,9 +175,16 @@ class _Use:
             yield from self.wait("a free slot")
         return number
 
+    @property
+    def through_gm(self) -> bool:
+        return passes_through_gm(self.end.setup, self.core.arch)
+
+    def part_of(self, tile: Tile) -> Part:
+        return own_part(tile.type.space, tile.valid, self.split, self.half)
+
     def origin(self, shape: Pair) -> Pair:
         """Where the half of this vector core lies, if each half has this shape."""
-        axis = _SPLIT_AXES.get(self.split) if self.core.kind == VECTOR else None
+        axis = split_axis(self.split) if self.core.kind == VECTOR else None
         return self.half * shape[0] * (axis == 0), self.half * shape[1] * (axis == 1)
 
     def point_view(self, view: View, number: int) -> None:
@@ -188,8 +205,8 @@ class _Use:
         core, setup, space = self.core, self.end.setup, tile.type.space
         slot = number % (setup.attr("local_slot_num") or self.end.slots)
         if operand := self.end.local_operand(self.direction):
-            base = self.end.operands[operand]
-            base = core.pointer(space, base) if isinstance(base, int) else base.start
+            given = self.end.operands[operand]
+            base = core.pointer(space, given) if isinstance(given, int) else given.start
             tile.place = base.moved(slot * setup.attr("slot_size"))
         else:
             key, size = (self.channel, slot, tile.type), footprint(tile.type)
@@ -204,7 +221,7 @@ def _entry(core: Core, type: Type, rows: int | None = None, cols: int | None = N
 
 @executes("pto.talloc", "pto.talloc_to_aiv", "pto.talloc_to_aic")
 def _allocate(op: Op) -> Action:
-    def allocate(core: Core, entry: Any = None, pipe_handle: _End | None = None) -> Task:
+    def allocate(core: Core, entry: View | None = None, pipe_handle: _End | None = None) -> Task:
         use = _Use(core, op, pipe_handle, produces=True)
         view = entry or _entry(core, op.result.type)
         assert isinstance(view, View)
@@ -217,7 +234,10 @@ def _allocate(op: Op) -> Action:
 @executes("pto.tpush", "pto.tpush_to_aiv", "pto.tpush_to_aic")
 def _push(op: Op) -> Action:
     def push(
-        core: Core, tile: Tile | View, pipe_handle: _End | None = None, aiv_subblockid: Any = None
+        core: Core,
+        tile: Tile | View,
+        pipe_handle: _End | None = None,
+        aiv_subblockid: int | None = None,
     ) -> Task:
         use, parcel = _Use(core, op, pipe_handle, aiv_subblockid, produces=True), None
         if isinstance(tile, Tile):
@@ -225,7 +245,10 @@ def _push(op: Op) -> Action:
             factors = use.end.scale
             if isinstance(factors, Tile):
                 factors = column_factors(core, factors, tile.valid[1])
-            parcel = _Parcel(tile.read(core), use.origin(tile.type.shape), factors)
+            pitch = Pitch.BY_MODE if use.through_gm else Pitch.BY_TYPE
+            data = tile.at_pitch(core, pitch if tile.type.space is Space.ACC else None).read(core)
+            shape = assumed_shape(tile.type, use.split)
+            parcel = _Parcel(data, use.part_of(tile), shape, use.split, factors)
         for peer in use.peers:
             use.parcels(peer).append(parcel)
         use.signal("an entry")
@@ -233,28 +256,49 @@ def _push(op: Op) -> Action:
     return push
 
 
-def _unpack(use: _Use, parcel: _Parcel, tile: Tile) -> None:
-    data, epilogue = parcel.data, use.end.setup.attr("acc_push_epilogue")
-    if use.direction is Direction.C2V:
-        if epilogue or data.values.itemsize != tile.dtype.itemsize:
-            activate = rectified if epilogue and epilogue.relu == "normal_relu" else None
-            data = quantised(data, tile.element, parcel.factors, activate)
-        rows, cols = data.values.shape
-        half = (
-            (ceil_div(rows, 2), ceil_div(cols, 2)) if use.split in _ODD_SPLITS else tile.type.shape
+def _converted(use: _Use, parcel: _Parcel, tile: Tile) -> Data:
+    if not (epilogue := use.end.setup.attr("acc_push_epilogue")):
+        return parcel.data
+    activate = rectified if epilogue.relu == "normal_relu" else None
+    return quantised(parcel.data, tile.element, parcel.factors, activate)
+
+
+def _load(use: _Use, parcels: Sequence[_Parcel], tile: Tile) -> None:
+    """Each end addresses the slot in global memory by its own part."""
+    slot = Memory("a slot of the queue", Space.GM, use.end.setup.attr("slot_size"))
+
+    def access(part: Part, dtype: DType, verb: str) -> Access:
+        size = dtype.itemsize
+        found = Access(
+            Pointer(slot, part.offset * size), dtype, part.shape, (part.pitch * size, size)
         )
-        row, col = use.origin(half)
-        data = data.at(np.s_[row:, col:])
-    room = tile.type.rows - parcel.origin[0], tile.type.cols - parcel.origin[1]
-    rows, cols = overlap(data.values.shape, room)
-    tile.write(use.core, data.at(np.s_[:rows, :cols]), parcel.origin)
+        found.check(verb)
+        return found
+
+    for parcel in parcels:
+        data = _converted(use, parcel, tile)
+        access(parcel.part, data.values.dtype, "pops an entry whose push writes").write(data)
+    if 0 not in tile.valid:
+        tile.write(use.core, access(use.part_of(tile), tile.dtype, "reads").read())
+
+
+def _deliver(use: _Use, parcel: _Parcel, tile: Tile) -> None:
+    """The producer writes into the tile, whose shape it works out from its own."""
+    data, corner = _converted(use, parcel, tile), parcel.part.corner
+    if use.direction is Direction.C2V:
+        (row, col), (rows, cols), _ = delivered_part(parcel.part.shape, parcel.split, use.half)
+        data, corner = data.at(np.s_[row : row + rows, col : col + cols]), (0, 0)
+    as_pushed = replace(tile.type, shape=parcel.assumed_shape)
+    if data.values.itemsize != tile.dtype.itemsize:
+        as_pushed = replace(as_pushed, element=scalar(f"ui{8 * data.values.itemsize}"))
+    replace(tile, type=as_pushed).write(use.core, data, corner)
 
 
 @executes("pto.tpop", "pto.tpop_from_aic", "pto.tpop_from_aiv")
 def _pop(op: Op) -> Action:
     def pop(
         core: Core,
-        tile: Any = None,
+        tile: Tile | View | None = None,
         pipe_handle: _End | None = None,
         aiv_subblockid: int | None = None,
         valid_row: int | None = None,
@@ -268,10 +312,14 @@ def _pop(op: Op) -> Action:
             use.point_view(entry, use.count("pop"))
             return entry
         use.point_tile(entry, use.count("pop"))
-        for parcel in reversed(parcels):  # where both cores send the whole, the first counts
-            if parcel is None:
-                raise op.unsupported("of a tile that was pushed as a view, in the simulator")
-            _unpack(use, parcel, entry)
+        if None in parcels:
+            raise op.unsupported("of a tile that was pushed as a view, in the simulator")
+        # Where both cores send the whole, the first counts.
+        filled = [each for each in reversed(parcels) if each and 0 not in each.part.shape]
+        if use.through_gm:
+            _load(use, filled, entry)
+        for parcel in () if use.through_gm else filled:
+            _deliver(use, parcel, entry)
         return entry
 
     return pop
@@ -287,10 +335,10 @@ def _free(op: Op) -> Action:
 
 @executes("pto.set_quant_scalar", "pto.set_quant_vector")
 def _set_scale(op: Op) -> Action:
-    def set_scale(core: Core, *operands: Any) -> None:
-        (scale,) = operands
-        if not isinstance(scale, Tile):
-            scale = Data(as_element(scale, dtype_of(op.operands[0].type)))
+    def set_scale(core: Core, *operands: Tile | np.floating) -> None:
+        (given,) = operands
+        dtype = dtype_of(op.operands[0].type)
+        scale = given if isinstance(given, Tile) else Data(as_element(given, dtype))
         for end in core.state(_Ends).values():
             if op.attr("id") in (end.setup.attr("id"), end.setup.attr(LOWERED_ID)):
                 end.scale = scale

@@ -130,7 +130,7 @@ def _store(op: Op) -> Action:
 
     def store(core: Core, src: Tile, dst: View, fp: Tile | None, pre_quant_scalar: int) -> None:
         matrix = _Matrix(dst, src)
-        data = src.read(core, matrix.shape)
+        data = src.as_taken(core, "src").read(core, matrix.shape)
         if src.type.space is Space.ACC:
             data = drained(core, op, data, op.element("dst"), fp, pre_quant_scalar)
         if adds:
