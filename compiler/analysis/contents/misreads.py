@@ -22,7 +22,7 @@ from compiler.analysis.launches import Core
 from compiler.chip import Arch, Space
 from compiler.dialect.interfaces.indexing import Padding, line_axis
 from compiler.dialect.interfaces.signals import QueueUse
-from compiler.dialect.interfaces.views import Allocates
+from compiler.dialect.interfaces.views import Allocates, Rebinds
 from compiler.dialect.ir import Op
 from compiler.dialect.kinds import Effect
 from compiler.dialect.routines import Transfers
@@ -126,7 +126,8 @@ class _Follower:
             return
         uses = [use for use in step.instance.uses if space_of(use.value.type) is not Space.GM]
         if not uses:
-            self._may_write(() if op.regions else shared.possible.of(op))
+            is_idle = op.regions or isinstance(op.spec.view, Rebinds)
+            self._may_write(() if is_idle else shared.possible.of(op))
             return
         reads, writes, padding = shared.sweeps(step.instance)
         flaws = [(read, flaw) for read in reads for flaw in self._read(step, read)]

@@ -28,7 +28,7 @@ def split_axis(split: int) -> int | None:
 
 
 def has_slots_in_gm(setup: Fields[Any] | None) -> bool:
-    """On a chip that can also deliver tiles itself, as it always does where a queue runs both ways."""
+    """For a chip that can also deliver tiles itself, as it always does in a two-way queue."""
     if setup is None or setup.attr("dir_mask") == Direction.BOTH:
         return False
     return setup.has("gm_addr") or setup.has("gm_slot_tensor")
