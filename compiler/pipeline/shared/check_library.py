@@ -4,12 +4,11 @@ What the library refuses by itself is a warning, since the C++ compiler will sto
 takes and then gets wrong is an error: nothing later would notice.
 """
 
-from compiler.dialect.ir import producer
 from collections.abc import Hashable
 
 from compiler.analysis.value_flow import tensor_of, window_of
 from compiler.diagnostics import Diagnostic, Severity
-from compiler.dialect.ir import Op, Value, allocation_of, constant_op, owner
+from compiler.dialect.ir import Op, Value, allocation_of, constant_op, owner, producer
 from compiler.dialect.routines import Limit
 from compiler.dialect.rules import first_faults
 from compiler.dialect.site import Context, Fact, Fault, Site
