@@ -57,7 +57,7 @@ class _Write:
     step: Step | None = None  # None where something may have been written
     sweep: Sweep | None = None
     flaws: Sequence[Flaw] = ()
-    is_read: bool = False
+    first_read: tuple[int, Op | None] | None = None  # when, and through which allocation
 
 
 @dataclass
@@ -173,6 +173,7 @@ class _Follower:
         flaws: list[Flaw] = []
         unwritten: list[Area] = []
         nearest: tuple[Step, Area | None] | None = None
+        this_read = self._time, read.tile.allocation
         for write in islice(reversed(log.values()), _LOOK_BACK):
             if not write.bytes.overlaps(read.bytes):
                 continue
@@ -183,13 +184,14 @@ class _Follower:
             sweep = write.sweep
             placed = list(overlays(sweep.tile, read.tile)) if sweep and sweep.indices else []
             if not (placed and sweep and sweep.most and write.step and read.indices):
-                write.is_read, pending = True, []
+                write.first_read, pending = write.first_read or this_read, []
                 break
             for overlay in placed:
                 written = overlay.of(sweep.most)
                 if not (seen := [part for area in pending if (part := area & written)]):
                     continue
-                write.is_read, nearest = True, nearest or (write.step, written)
+                write.first_read = write.first_read or this_read
+                nearest = nearest or (write.step, written)
                 for area in seen:
                     if self._shared.compares_pitches and (
                         lost := _mislaid(area, read, sweep, overlay)
@@ -220,10 +222,14 @@ class _Follower:
     def _is_leftover(self, write: _Write, read: Sweep) -> bool:
         """Whether a write belongs to an earlier use of the same bytes."""
         allocation = read.tile.allocation
-        is_earlier = write.time < self._born[allocation]
+        born = self._born[allocation]
         if not write.sweep:
-            return is_earlier
-        return write.is_read and (is_earlier or write.sweep.tile.allocation is not allocation)
+            return write.time < born
+        if not write.first_read:
+            return False  # it was written for this tile, under another name
+        time, reader = write.first_read
+        is_own = write.time > born and write.sweep.tile.allocation is allocation
+        return not is_own and (time < born or reader is not allocation)
 
     def _may_be_given(self, read: Sweep) -> bool:
         """Whether the caller may have filled the tile."""
