@@ -5,10 +5,10 @@ it from its own valid shape. On A5 the producer can also write straight into the
 for which it assumes a shape. The two ends exchange nothing, so only the kernel can make them agree.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Arch, Space
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.interfaces.indexing import Indexing, Pitch, indexed
 from compiler.dialect.routines import Varying, by_isa, compiles_only, works_only
 from compiler.dialect.rules import when, where
@@ -27,14 +27,14 @@ def split_axis(split: int) -> int | None:
     return (split - 1) % 2 if split else None
 
 
-def has_slots_in_gm(setup: Fields[Any] | None) -> bool:
+def has_slots_in_gm(setup: OpLike | None) -> bool:
     """For a chip that can also deliver tiles itself, as it always does in a two-way queue."""
     if setup is None or setup.attr("dir_mask") == Direction.BOTH:
         return False
     return setup.has("gm_addr") or setup.has("gm_slot_tensor")
 
 
-def passes_through_gm(setup: Fields[Any] | None, arch: Arch) -> bool:
+def passes_through_gm(setup: OpLike | None, arch: Arch) -> bool:
     """Whether the tiles of the queue that this op sets up are stored and loaded again."""
     return not arch.queues_deliver_on_chip or has_slots_in_gm(setup)
 
@@ -92,7 +92,7 @@ def assumed_shape(pushed: TileType, split: int) -> Pair:
 # The declarations of `tpush` and `tpop`
 
 
-def _pushed(op: Fields[Any], can_deliver: bool) -> Indexing | None:
+def _pushed(op: OpLike, can_deliver: bool) -> Indexing | None:
     if not isinstance(tile := op["tile"].type, TileType):
         return None
     setup = op.maker("pipe_handle") if op.has("pipe_handle") else None

@@ -270,7 +270,7 @@ _SPREADING = {
 }
 
 
-def _row_indexing(op: Fields[Any]) -> Indexing | None:
+def _row_indexing(op: OpLike) -> Indexing | None:
     """Where only run-time extents tell which source is spread, it is the narrower tile."""
     first, second, dst = (
         Sized(op.tile(name), op.tile(name).valid) for name in ("src0", "src1", "dst")

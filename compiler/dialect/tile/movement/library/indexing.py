@@ -4,10 +4,8 @@ An accumulator is always packed for the rows of the product. The routines that d
 how to find those: some ask whether it is compact, some never do, and some take it that it is.
 """
 
-from typing import Any
-
 from compiler.chip import Space
-from compiler.dialect.fields import Fields
+from compiler.dialect.fields import OpLike
 from compiler.dialect.interfaces.indexing import Indexing, Padding, Pitch, indexed, is_compact
 from compiler.dialect.routines import Varying, by_isa
 from compiler.dialect.tile.movement.routes import route
@@ -22,19 +20,19 @@ _LOAD_WITH_PADDING = indexed(
 STORE = indexed(_COPY, sized_by="src dst", takes_least=True, src=Pitch.BY_MODE)
 
 
-def load(op: Fields[Any]) -> Indexing | None:
+def load(op: OpLike) -> Indexing | None:
     if not isinstance(dst := op["dst"].type, TileType) or op.attr("init_out_buffer"):
         return None
     return _LOAD_WITH_PADDING if dst.pad or dst.space is Space.MAT else _IN_COMMON
 
 
-def _is_plain(op: Fields[Any]) -> bool:
+def _is_plain(op: OpLike) -> bool:
     """Whether it copies one tile to one tile, and not to two cores or from a feature map."""
     are_tiles = all(isinstance(op[name].type, TileType) for name in ("src", "dst"))
     return are_tiles and not op.attr("accToVecMode") and not op.attr("tinsertMode")
 
 
-def _to_operand(op: Fields[Any], turned_bytes: tuple[Space, ...]) -> Indexing:
+def _to_operand(op: OpLike, turned_bytes: tuple[Space, ...]) -> Indexing:
     """`turned_bytes` are the targets to which 8-bit elements are always transposed compactly."""
     src, dst = op.tile("src"), op.tile("dst")
     is_turned = src.slayout not in (NONE_BOX, dst.slayout) and op.element("src").bytes == 1
@@ -43,7 +41,7 @@ def _to_operand(op: Fields[Any], turned_bytes: tuple[Space, ...]) -> Indexing:
     return indexed(_COPY, sized_by="dst", padding=Padding.COPIED, dst=Pitch.WHOLE)
 
 
-def _move(op: Fields[Any], is_a5: bool) -> Indexing | None:
+def _move(op: OpLike, is_a5: bool) -> Indexing | None:
     if not _is_plain(op):
         return None
     source, target = route(op)
@@ -55,7 +53,7 @@ def _move(op: Fields[Any], is_a5: bool) -> Indexing | None:
     return _IN_COMMON if source is target and not op.has("fp") else None
 
 
-def _extract(op: Fields[Any], is_a5: bool) -> Indexing | None:
+def _extract(op: OpLike, is_a5: bool) -> Indexing | None:
     if not _is_plain(op):
         return None
     source, target = route(op)
@@ -67,7 +65,7 @@ def _extract(op: Fields[Any], is_a5: bool) -> Indexing | None:
     return indexed(_COPY, sized_by="dst") if source is target else None
 
 
-def _insert(op: Fields[Any]) -> Indexing | None:
+def _insert(op: OpLike) -> Indexing | None:
     if not _is_plain(op):
         return None
     source, target = route(op)
