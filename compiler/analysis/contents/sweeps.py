@@ -140,7 +140,6 @@ def _indexed(
             most = list(map(round_up, most, fractal_of(tile.tile)))
         elif indexing.padding is not Padding.KEPT:
             most = list(whole)
-    areas = (
-        area and area & Area.of(whole) for area in (Area.of(least, corner), Area.of(most, corner))
-    )
-    return Sweep(sweep.use, tile, sweep.bytes, indices, *areas)
+    inside = Area.of(whole)
+    sure, possible = (inside and inside & Area.of(each, corner) for each in (least, most))
+    return sweep._replace(indices=indices, least=sure, most=possible)
