@@ -16,7 +16,7 @@ from compiler.dialect.ir import Op, owner
 from compiler.dialect.tile.queues.slots import Part, own_part, passes_through_gm
 
 
-class End(NamedTuple):
+class PushOrPop(NamedTuple):
     """One core's push or pop."""
 
     core: Core
@@ -71,8 +71,8 @@ class Entry:
 
     setup: Op  # of the cube core's end
     through_gm: bool
-    pushes: list[End] = field(default_factory=list)
-    pops: list[End] = field(default_factory=list)
+    pushes: list[PushOrPop] = field(default_factory=list)
+    pops: list[PushOrPop] = field(default_factory=list)
 
     @property
     def is_to_cube(self) -> bool:
@@ -83,7 +83,7 @@ class Entry:
 class _Traffic:
     """What one core does at one end, in stretches between the loop trips that were left out."""
 
-    stretches: list[list[End]] = field(default_factory=lambda: [[]])
+    stretches: list[list[PushOrPop]] = field(default_factory=lambda: [[]])
     gaps: list[int | None] = field(default_factory=list)  # the trips of each
     is_complete: bool = True
 
@@ -111,7 +111,7 @@ def _traffic(
     inside: dict[Op, set[tuple[Op, QueueUse] | None]] = {}
     for time, event in enumerate(trace.events):
         if isinstance(event, Step) and (key := channel(event.op)):
-            found[key].stretches[-1].append(End(trace.core, time, event))
+            found[key].stretches[-1].append(PushOrPop(trace.core, time, event))
         elif isinstance(event, Skipped):
             if event.op not in inside:
                 inside[event.op] = set(map(channel, event.op.nested()))
@@ -121,7 +121,7 @@ def _traffic(
     return found
 
 
-def _paired(first: _Traffic, second: _Traffic) -> Iterator[tuple[End, End]]:
+def _paired(first: _Traffic, second: _Traffic) -> Iterator[tuple[PushOrPop, PushOrPop]]:
     """Where the two ran different trips, only the earliest and the latest can be counted off."""
     if first.outline == second.outline and None not in first.gaps:
         for ones, others in zip(first.stretches, second.stretches, strict=True):

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from compiler.analysis.byte_regions import ByteRegion
 from compiler.analysis.contents.areas import Area, Overlay, grain_of, overlays
-from compiler.analysis.contents.entries import End, Entry
+from compiler.analysis.contents.entries import Entry, PushOrPop
 from compiler.analysis.contents.sweeps import Sweep, Sweeps, sweeps_of, valid_shape
 from compiler.analysis.cores import section_core
 from compiler.analysis.execution.contents import PossibleWrites
@@ -98,7 +98,7 @@ class _Follower:
         self._born: dict[Op | None, int] = defaultdict(int)
         self._time = 0
 
-    def run(self, popped: dict[tuple[Core, int], tuple[Entry, End]]) -> Iterator[bool]:
+    def run(self, popped: dict[tuple[Core, int], tuple[Entry, PushOrPop]]) -> Iterator[bool]:
         """Yields whenever it has to wait for a push."""
         core, possible = self._trace.core, self._shared.possible
         for section in core.function.nested() if core.is_paired else ():
@@ -238,7 +238,7 @@ class _Follower:
 
     # Writing
 
-    def _pop(self, entry: Entry, pop: End) -> None:
+    def _pop(self, entry: Entry, pop: PushOrPop) -> None:
         for write in self._shared.sweeps(pop.step.instance).writes:
             whole, valid = Area.of(write.tile.tile.shape), pop.valid and Area.of(pop.valid)
             arrivals = _arrivals(entry, pop)
@@ -300,7 +300,7 @@ def _mislaid(area: Area, read: Sweep, write: Sweep, overlay: Overlay) -> Area | 
     return None
 
 
-def _arrivals(entry: Entry, pop: End) -> list[tuple[End, Overlay, Area]]:
+def _arrivals(entry: Entry, pop: PushOrPop) -> list[tuple[PushOrPop, Overlay, Area]]:
     """For each push: how its elements lie in the popped tile, and which of those it fills.
 
     There is none where that is unknown, or where the ends disagree on the pitch.

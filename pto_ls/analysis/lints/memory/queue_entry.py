@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from compiler.analysis.contents.entries import End, Entry, entries_of
+from compiler.analysis.contents.entries import Entry, PushOrPop, entries_of
 from compiler.analysis.contents.sweeps import library_type
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.interfaces.indexing import line_axis
@@ -21,8 +21,8 @@ _LINES = "row", "column"
 
 
 class Disagreement(NamedTuple):
-    wrong: End
-    other: End
+    wrong: PushOrPop
+    other: PushOrPop
     fault: str
     cure: str
 
@@ -56,7 +56,7 @@ def _disagreements(entry: Entry) -> Iterator[Disagreement]:
     yield from _room(entry)
 
 
-def _splits(entry: Entry, push: End, pop: End) -> Iterator[Disagreement]:
+def _splits(entry: Entry, push: PushOrPop, pop: PushOrPop) -> Iterator[Disagreement]:
     """The end that is right cuts the axis along which the two tiles differ."""
     pushed, popped = split_axis(push.split), split_axis(pop.split)
     if pushed is None or popped is None or pushed == popped:
@@ -71,7 +71,7 @@ def _splits(entry: Entry, push: End, pop: End) -> Iterator[Disagreement]:
     yield Disagreement(wrong, other, fault, cure)
 
 
-def _elements(entry: Entry, push: End, pop: End) -> Iterator[Disagreement]:
+def _elements(entry: Entry, push: PushOrPop, pop: PushOrPop) -> Iterator[Disagreement]:
     sent, taken = element_of(push.tile.tile), element_of(pop.tile.tile)
     are_integers = sent.is_integer and taken.is_integer and sent.bytes == taken.bytes
     if sent != taken and not are_integers and not entry.setup.has(EPILOGUE):
@@ -80,7 +80,7 @@ def _elements(entry: Entry, push: End, pop: End) -> Iterator[Disagreement]:
         yield Disagreement(pop, push, fault, cure)
 
 
-def _pitches(entry: Entry, push: End, pop: End) -> Iterator[Disagreement]:
+def _pitches(entry: Entry, push: PushOrPop, pop: PushOrPop) -> Iterator[Disagreement]:
     given, wanted = push.part_in_this_launch, pop.part_in_this_launch
     if not given or not wanted or given.pitch == wanted.pitch or not (push.valid or pop.valid):
         return
@@ -95,7 +95,7 @@ def _pitches(entry: Entry, push: End, pop: End) -> Iterator[Disagreement]:
         yield Disagreement(pop, push, fault, cure)
 
 
-def _tile_shapes(entry: Entry, push: End, pop: End) -> Iterator[Disagreement]:
+def _tile_shapes(entry: Entry, push: PushOrPop, pop: PushOrPop) -> Iterator[Disagreement]:
     """The producer writes into the consumer's tile, whose shape it works out from its own."""
     sent, taken = library_type(push.tile), pop.tile.tile
     if entry.setup.has(EPILOGUE) or not push.part or not pop.part:
