@@ -1,13 +1,11 @@
 """Which kind of core, `cube` or `vector`, can run an op."""
 
 from compiler.chip import Arch, CoreKind, Pipe, Space
-from compiler.dialect.interfaces.flow import InThreads, Once
+from compiler.dialect.interfaces.flow import InThreads
 from compiler.dialect.interfaces.signals import CoreFlag, PipeFlag
 from compiler.dialect.ir import Op
 from compiler.dialect.standard.func import KERNEL_KIND, SIMT_ENTRY
 from compiler.dialect.types import space_of
-
-SECTIONS = {"pto.section.vector": "vector", "pto.section.cube": "cube"}
 
 # Both kinds of core have `PIPE_S` and `PIPE_MTE2`.
 _PIPE_CORES: dict[object, CoreKind] = {
@@ -19,7 +17,7 @@ _CUBE_SPACES = frozenset([Space.LEFT, Space.RIGHT, Space.ACC, Space.BIAS, Space.
 
 def section_core(op: Op) -> CoreKind | None:
     """The kind of core that runs the op's region, if only one does."""
-    return op.spec.flow.core if isinstance(op.spec.flow, Once) else None
+    return op.spec.section_core
 
 
 def sections_in(root: Op) -> list[Op]:

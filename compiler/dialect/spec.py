@@ -34,7 +34,7 @@ from enum import Flag, auto
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, TypeVar, Unpack
 
-from compiler.chip import Pipe
+from compiler.chip import CoreKind, Pipe
 from compiler.dialect.interfaces.flow import Call, Flow, InThreads, Once
 from compiler.dialect.interfaces.indexing import Indexing
 from compiler.dialect.interfaces.integers import IntegerSemantics
@@ -252,6 +252,11 @@ class OpSpec:
     @cached_property
     def is_call(self) -> bool:
         return isinstance(self.flow, Call)
+
+    @cached_property
+    def section_core(self) -> CoreKind | None:
+        """The kind of core that runs its region, if only one does."""
+        return self.flow.core if isinstance(self.flow, Once) else None
 
     @cached_property
     def is_sealed(self) -> bool:

@@ -5,7 +5,7 @@ The result is an outer module whose children each carry a `pto.kernel_kind`, and
 
 from xdsl.ir import Block, Region
 
-from compiler.analysis.cores import SECTIONS
+from compiler.analysis.cores import section_around, section_core, sections_in
 from compiler.dialect import enums
 from compiler.dialect.attributes import EnumAttr, StringAttr, SymbolAttr
 from compiler.dialect.builder import Builder, create
@@ -59,25 +59,25 @@ def _split(source: Op) -> list[Op]:
 
 
 def _cores_of(function: Op) -> set[str]:
-    if sections := function.nested(*SECTIONS):
-        return {SECTIONS[section.name] for section in sections}
+    if sections := sections_in(function):
+        return set(filter(None, map(section_core, sections)))
     return {function.attr(KERNEL_KIND)} - {None}
 
 
 def _check_sections(source: Op, stated: str | None) -> None:
-    for section in source.nested(*SECTIONS):
-        if outer := section.enclosing(*SECTIONS):
+    for section in sections_in(source):
+        if outer := section_around(section):
             message = f"`{section.name}` stands in another section, but sections do not nest"
             raise section.error("misplaced-op", message, (outer, "the outer one starts here"))
-        if stated and SECTIONS[section.name] != stated:
+        if stated and section_core(section) != stated:
             message = f"`{section.name}` stands in a module whose `{KERNEL_KIND}` is {stated}"
             raise section.error("kernel-kind", message)
 
 
 def _keep_sections_of(core: str, part: Op) -> None:
-    sections = part.nested(*SECTIONS)
+    sections = sections_in(part)
     for section in sections:
-        if SECTIONS[section.name] == core and section.regions[0].first_block:
+        if section_core(section) == core and section.regions[0].first_block:
             builder = Builder.before(section)
             for op in ops_in(section.body):
                 builder.move(op)

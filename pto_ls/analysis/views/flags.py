@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from compiler.analysis.cores import SECTIONS
+from compiler.analysis.cores import section_core
 from compiler.analysis.footprints import Access
 from compiler.chip import Pipe
 from compiler.diagnostics import Span
@@ -59,7 +59,7 @@ def statement_of(op: Op) -> str:
 
 def _section(op: Op) -> str | None:
     holder = next(op.ancestors())
-    return holder.name if holder.name in SECTIONS else None
+    return holder.name if section_core(holder) else None
 
 
 def _touch(access: Access, pipe: Pipe) -> OrderedAccess:

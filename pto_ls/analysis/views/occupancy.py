@@ -9,7 +9,6 @@ from compiler.chip import ON_CHIP_SPACES, Arch, Space
 from compiler.dialect.interfaces.views import Allocates
 from compiler.dialect.ir import Op
 from compiler.dialect.tile.queues.links import RESERVE
-from compiler.dialect.tile.storage.buffers import ALLOCATIONS
 from compiler.pipeline.shared.plan_memory import is_never_touched
 
 # Before this pass, addresses and flags are final, and views have not yet become tiles of their own.
@@ -44,7 +43,7 @@ def _extents_of(op: Op, regions: Regions, arch: Arch) -> Iterator[Extent]:
     elif not is_never_touched(op.result, arch):
         for region in regions.of(op.result):
             # A declared tile with no address of its own lies in the buffer of a queue.
-            if region.root is None or op.name in ALLOCATIONS:
+            if region.root is None or op.spec.allocates_tile:
                 yield Extent(op, region.space, _addresses(region, arch), region.is_exact)
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from compiler.dialect.ir import Op, Value, functions, owner, users
-from compiler.dialect.tile.storage.buffers import ALLOCATIONS
 from compiler.dialect.vmi.layouts import register_count
 from compiler.pipeline.manager import Compilation, Observer
 from compiler.pipeline.vmi.logical_values import logical_values
@@ -55,7 +54,7 @@ class Recorder(Observer):
             self.insights += (
                 Insight(op.origin.span, Placement(addresses.start, addresses.stop))
                 for op, _, addresses, _ in extents
-                if op.name in ALLOCATIONS and addresses
+                if op.spec.allocates_tile and addresses
             )
 
 

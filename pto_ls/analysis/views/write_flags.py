@@ -18,7 +18,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from compiler.analysis.cores import SECTIONS, section_core
+from compiler.analysis.cores import section_core
 from compiler.diagnostics import CompileError, Edit, Span, apply_edits
 from compiler.dialect.interfaces.views import Allocates
 from compiler.dialect.ir import Op, functions
@@ -104,7 +104,7 @@ def _edits(document: Document, flags: list[Insight[InsertedFlag]]) -> Iterator[E
     for (span, is_after), batch in places.items():
         if node := node_at(document, span.start):
             insert = insert_after if is_after else insert_before
-            has_core = any(outer.name in SECTIONS for outer in node.ancestors())
+            has_core = any(outer.spec and outer.spec.section_core for outer in node.ancestors())
             yield insert(document.text, node, _lines(batch, has_core))
 
 

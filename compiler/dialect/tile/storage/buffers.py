@@ -37,7 +37,6 @@ from compiler.integers.domain import Congruence
 from compiler.rounding import round_up
 from compiler.wording import counted, in_bytes
 
-ALLOCATIONS = ("pto.alloc_tile", "pto.alloc_multi_tile")
 VALID_OPERANDS = ("valid_row", "valid_col")
 VIEW_SEMANTICS = "pto.view_semantics"  # on an allocation that stands for a subview
 PLANNED_ADDRESSES = "pto.multi_buffer_addrs"  # of each slot, left by the memory planner
