@@ -1,8 +1,9 @@
 """What a tile's allocation says of it, where no later op can change that."""
 
+from compiler.dialect.fields import tile_type
 from compiler.dialect.interfaces.views import Rebinds, Relocates
 from compiler.dialect.ir import Op, Value, allocation_of, resized_by, valid_shape_from
-from compiler.dialect.types import Shape, TileType
+from compiler.dialect.types import Shape
 
 
 def _moved_by(op: Op) -> Value | None:
@@ -33,11 +34,11 @@ class Allocations:
 
     def valid_shape(self, tile: Value) -> Shape:
         """The tile's valid extents that are constants, and None for the others."""
-        return tile.type.valid if tile in self._resized else allocated_shape(tile)
+        return tile_type(tile).valid if tile in self._resized else allocated_shape(tile)
 
 
 def allocated_shape(tile: Value) -> Shape:
     """The constant valid extents that a tile starts with, and None for the others."""
-    type: TileType = tile.type
+    type = tile_type(tile)
     allocation = allocation_of(tile)
     return valid_shape_from(allocation, type.valid) if allocation else type.valid

@@ -25,6 +25,7 @@ from compiler.dialect.types import (
     Type,
     ViewType,
     element_of,
+    shape_of,
     space_of,
 )
 from compiler.dialect.vpto.vector.addressing import Addressing, OffsetUnit
@@ -171,7 +172,7 @@ def buffer_of(
         case Slices() if source:
             return _sliced(op, view, source, known, arch)
         case Shapes() if source:
-            shape = _extents(value.type.shape, op.all(view.shape), known)
+            shape = _extents(shape_of(value.type), op.all(view.shape), known)
             strides = tuple(map(known.stride, op.all(view.strides)))
             layout = op.attr("layout")
             return replace(

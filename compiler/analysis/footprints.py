@@ -11,6 +11,7 @@ from compiler.analysis.calls import CallGraph
 from compiler.analysis.cores import runs_in_threads
 from compiler.analysis.regions import Regions, Slot
 from compiler.chip import FREEING_PIPES, Arch, Pipe, Space
+from compiler.dialect.fields import tile_type
 from compiler.dialect.interfaces.signals import QueueUse
 from compiler.dialect.ir import Op, Value, owner, position_of
 from compiler.dialect.kinds import Effect
@@ -105,7 +106,7 @@ class Footprints:
             published = _access(op, pipes, "signal", None, Effect.WRITE, ByteRegion(Space.GM, None))
             yield published._replace(is_release=True)
         for tile in self._freed.get(op, ()):
-            pipe, regions = FREEING_PIPES[tile.type.space], self.regions.of(tile)
+            pipe, regions = FREEING_PIPES[tile_type(tile).space], self.regions.of(tile)
             yield Access(op, pipe, pipe, "entry", tile, Effect.WRITE, regions, is_release=True)
 
     def _of_call(self, call: Op) -> Iterator[Access]:

@@ -12,10 +12,21 @@ from compiler.analysis.allocations import allocated_shape
 from compiler.analysis.value_flow import window_of
 from compiler.chip import BLOCK_BYTES, Space
 from compiler.diagnostics import CompileError
+from compiler.dialect.fields import tile_type
 from compiler.dialect.interfaces.views import Relocates, Slices
 from compiler.dialect.ir import Op, Value, constant_of, retype
 from compiler.dialect.rules import FP4
-from compiler.dialect.types import NONE_BOX, Fp4ValueTileType, TileType, Type, ViewType
+from compiler.dialect.types import (
+    NONE_BOX,
+    Fp4ValueTileType,
+    TileType,
+    Type,
+    ViewType,
+    item_type_of,
+    rank_of,
+    shape_of,
+    space_of,
+)
 from compiler.versions import Version
 
 Fp4Unit = Literal["values", "pairs"]
@@ -49,7 +60,7 @@ def resolve_tile_units(module: Op, version: Version | None, for_vpto: bool = Fal
         for tile, maker in tiles.items():
             if isinstance(maker.spec.view, Slices) and isinstance(maker.operands[0].type, TileType):
                 raise maker.unsupported("of a tile that counts FP4 values; use `pto.textract`")
-            retype(tile, Fp4ValueTileType.like(tile.type))
+            retype(tile, Fp4ValueTileType.like(tile_type(tile)))
 
 
 def undecided(op: Op, what: str, change: str) -> CompileError:
@@ -82,20 +93,20 @@ def _shown_by_scales(ops: list[Op]) -> Iterator[Fp4Unit]:
 def _shown_by_copies(ops: list[Op]) -> Iterator[Fp4Unit]:
     """A whole tile that is filled from pairs has as many elements as they, or twice as many."""
     for op in ops:
-        if op.name in ("pto.tload", "pto.tmov") and is_for_cube(tile := op["dst"].type):
-            source = op["src"].type
+        if op.name in ("pto.tload", "pto.tmov") and is_for_cube(op["dst"].type):
+            source, tile = op["src"].type, op.tile("dst")
             if isinstance(source, ViewType):
                 pairs = source.count
             else:
-                pairs = source.bytes if source.space is Space.VEC else None
+                pairs = op.tile("src").bytes if space_of(source) is Space.VEC else None
             if pairs and allocated_shape(op["dst"]) == tile.shape:
                 yield from _unit_if(tile.rows * tile.cols, pairs)
 
 
 def _shown_by_boxes(tiles: dict[Value, Op]) -> Iterator[Fp4Unit]:
     """Counted in values, a tile that ends in the middle of a block could not be stored."""
-    for tile in tiles:
-        if tile.type.shape[tile.type.packed_axis] % _VALUES_IN_A_BLOCK:
+    for tile in map(tile_type, tiles):
+        if tile.shape[tile.packed_axis] % _VALUES_IN_A_BLOCK:
             yield "pairs"
 
 
@@ -124,21 +135,22 @@ def transferred(transfer: Op) -> tuple[Value, Value]:
 
 
 def moves_fp4(transfer: Op) -> bool:
-    return all(value.type.element in FP4.types for value in transferred(transfer))
+    return all(item_type_of(value.type) in FP4.types for value in transferred(transfer))
 
 
 def packed_view_axis(transfer: Op, tile: TileType) -> int:
     """The view's dimension in which two values share a byte, counted from the end."""
-    rank = transferred(transfer)[0].type.rank
+    rank = rank_of(transferred(transfer)[0].type)
     return -2 if tile.packed_axis == 0 and rank > 1 and transfer.attr("layout") != "nz" else -1
 
 
 def view_unit(transfer: Op) -> Fp4Unit | None:
     """What the view of an FP4 transfer counts, where the length of its tile's lines shows that."""
     view, tile = transferred(transfer)
-    type, axis = tile.type, packed_view_axis(transfer, tile.type)
-    length, window = view.type.shape[axis], window_of(view)
-    if length is None and window and len(window.all("sizes")) == view.type.rank:
+    type = tile_type(tile)
+    axis = packed_view_axis(transfer, type)
+    length, window = shape_of(view.type)[axis], window_of(view)
+    if length is None and window and len(window.all("sizes")) == rank_of(view.type):
         length = constant_of(window.all("sizes")[axis])
     if length is None:
         return None

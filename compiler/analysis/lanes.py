@@ -6,7 +6,7 @@ from functools import partial
 from compiler.chip import REGISTER_BYTES
 from compiler.dialect.interfaces.reaches import Bursts, Computed, MarksPrefix
 from compiler.dialect.ir import Op, Value, block_of, constant_of, producer, users
-from compiler.dialect.types import MaskType, VmiMaskType, space_of
+from compiler.dialect.types import MaskType, VmiMaskType, lane_count, space_of
 
 _LONGEST_WAY = 32  # of ops from a load to a store
 
@@ -23,7 +23,7 @@ def constant_lanes(mask: Value) -> int | None:
 
 def lanes_in(mask: Value) -> int:
     type = mask.type
-    return REGISTER_BYTES * 8 // type.bits if isinstance(type, MaskType) else int(type.lanes)
+    return REGISTER_BYTES * 8 // type.bits if isinstance(type, MaskType) else int(lane_count(type))
 
 
 def fills_register(op: Op) -> bool:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from compiler.analysis.dominance import post_order
 from compiler.analysis.value_flow import flow_targets, has_jumps
 from compiler.chip import Arch
+from compiler.dialect.fields import tile_type
 from compiler.dialect.interfaces.views import Reinterprets
 from compiler.dialect.ir import Op, Value, ops_in, users
 from compiler.dialect.kinds import Effect
@@ -98,7 +99,7 @@ def _overwrites(op: Op, tile: Value, arch: Arch) -> bool:
         bool(effects)
         and not any(Effect.READ in effect for effect in effects)
         and op.fills_result(arch)
-        and None not in tile.type.valid
+        and None not in tile_type(tile).valid
     )
 
 

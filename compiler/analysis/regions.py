@@ -23,7 +23,7 @@ from compiler.dialect.interfaces.integers import REMAINDER
 from compiler.dialect.interfaces.reaches import Computed, Element
 from compiler.dialect.interfaces.views import Allocates, Rebinds, Reinterprets, Slices
 from compiler.dialect.ir import Op, Value, owner, producer
-from compiler.dialect.types import Dim, MultiTileType, TileType, ViewType, space_of
+from compiler.dialect.types import Dim, MultiTileType, TileType, ViewType, narrowed, space_of
 from compiler.integers.affine import Affine
 from compiler.integers.domain import Integer, Range
 
@@ -134,7 +134,10 @@ class Regions:
 
     def _turn(self, buffer: Value, index: Value) -> Slot | None:
         """Where the index is `(counter + constant) % count`."""
-        count, (_, semantics, operands, *_) = buffer.type.count, self.integers.trace(index)
+        count, (_, semantics, operands, *_) = (
+            narrowed(buffer.type, MultiTileType).count,
+            self.integers.trace(index),
+        )
         is_remainder = semantics and semantics.exact is REMAINDER.exact
         if not is_remainder or self.integers.constant(operands[1]) != count:
             return None

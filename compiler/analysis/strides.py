@@ -8,10 +8,11 @@ from typing import NamedTuple
 from compiler.analysis.integers import constant_through_casts
 from compiler.analysis.propagation import answers_to, propagate
 from compiler.analysis.value_flow import viewed_by
+from compiler.dialect.fields import tile_type
 from compiler.dialect.interfaces.views import Reinterprets, Shapes, Slices
 from compiler.dialect.ir import Op, Value, owner
 from compiler.dialect.tile.storage.subviews import is_one_line, keeps_strides, turns
-from compiler.dialect.types import Dim, Shape, TileType
+from compiler.dialect.types import Dim, Shape, TileType, rank_of, shape_of
 
 TileShapes = frozenset[tuple[int, int]]
 
@@ -24,7 +25,7 @@ def storage_shapes(tile: Value) -> TileShapes:
 def _storage(tile: Value, inherited: TileShapes | None) -> TileShapes:
     if inherited and isinstance(owner(tile).spec.view, Reinterprets) and turns(owner(tile)):
         return frozenset((cols, rows) for rows, cols in inherited)
-    return inherited or frozenset([tile.type.shape])
+    return inherited or frozenset([tile_type(tile).shape])
 
 
 def viewed_tile(tile: Value) -> Value | None:
@@ -46,8 +47,8 @@ def strides_of(tile: TileType, storage: tuple[int, int]) -> tuple[int, int]:
 
 def has_gaps(tile: Value) -> bool:
     """Whether, on some path, it is a subview with elements of its parent between its lines."""
-    strides = {strides_of(tile.type, storage) for storage in storage_shapes(tile)}
-    return strides != {tile.type.strides} and not is_one_line(tile.type)
+    strides = {strides_of(tile_type(tile), storage) for storage in storage_shapes(tile)}
+    return strides != {tile_type(tile).strides} and not is_one_line(tile_type(tile))
 
 
 def window_axes(window: Op) -> list[int | None] | None:
@@ -56,7 +57,7 @@ def window_axes(window: Op) -> list[int | None] | None:
     A window of lower rank drops dimensions of size 1, outermost first. None if it has too few.
     """
     sizes = window.all("sizes")
-    extra = len(sizes) - window["result"].type.rank
+    extra = len(sizes) - rank_of(window["result"].type)
     units = [axis for axis, size in enumerate(sizes) if constant_through_casts(size) == 1]
     dropped = units[: max(extra, 0)]
     kept = [axis for axis in range(len(sizes)) if axis not in dropped]
@@ -86,7 +87,7 @@ def _larger_view(view: Value) -> Value | None:
 
 
 def _own_geometry(view: Value, source: _Geometry | None) -> _Geometry:
-    dims: Sequence[Dim] = view.type.shape
+    dims: Sequence[Dim] = shape_of(view.type)
     strides: Sequence[Dim] = [None] * len(dims)
     layout, op = None, owner(view)
     if isinstance(declared := op.spec.view, Shapes):
@@ -99,7 +100,7 @@ def _own_geometry(view: Value, source: _Geometry | None) -> _Geometry:
         dims = [1 if axis is None else sizes[axis] for axis in axes]
         strides = [0 if axis is None else source.strides[axis] for axis in axes]
         layout = source.layout
-    shape = tuple(dim or stated for dim, stated in zip(dims, view.type.shape, strict=True))
+    shape = tuple(dim or stated for dim, stated in zip(dims, shape_of(view.type), strict=True))
     return _Geometry(shape, tuple(strides), layout)
 
 

@@ -16,8 +16,12 @@ from compiler.dialect.types import (
     MultiTileType,
     Scalar,
     Shape,
+    ShapedType,
     TileType,
     Type,
+    VmiMaskType,
+    VmiVectorType,
+    as_vmi,
     element_of,
     lane_count,
     narrowed,
@@ -39,6 +43,29 @@ _TILES = (TileType, MultiTileType)
 
 def types_of(values: Iterable[Typed]) -> tuple[Type, ...]:
     return tuple(value.type for value in values)
+
+
+# A value's type, as the class that the declarations of its op and its users promise.
+
+
+def scalar_type(value: Typed) -> Scalar:
+    return narrowed(value.type, Scalar)
+
+
+def tile_type(value: Typed) -> TileType:
+    return narrowed(value.type, TileType)
+
+
+def shaped_type(value: Typed) -> ShapedType:
+    return narrowed(value.type, ShapedType)
+
+
+def vector_type(value: Typed) -> VmiVectorType:
+    return narrowed(value.type, VmiVectorType)
+
+
+def vmi_type(value: Typed) -> VmiVectorType | VmiMaskType:
+    return as_vmi(value.type)
 
 
 def share_out(kinds: Mapping[str, Kind], count: int) -> tuple[int, ...] | None:

@@ -11,7 +11,17 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any, Self, cast
 
-from xdsl.ir import Attribute, Block, Operation, OpResult, OpTraits, Region, SSAValue, SSAValues
+from xdsl.ir import (
+    Attribute,
+    Block,
+    BlockArgument,
+    Operation,
+    OpResult,
+    OpTraits,
+    Region,
+    SSAValue,
+    SSAValues,
+)
 
 from compiler.diagnostics import CompileError, Diagnostic, Related, Severity, Span
 from compiler.dialect.attributes import DenseArrayAttr, Location
@@ -24,7 +34,14 @@ from compiler.dialect.types import I32, Attr, Shape, TileType, Type
 if TYPE_CHECKING:
     from xdsl.dialects.builtin import LocationAttr
 
-Value = SSAValue[Any]
+    class TypedBlock(Block):
+        """A block as the type checker sees it: the types of its arguments are ours."""
+
+        @property
+        def args(self) -> tuple[BlockArgument[Type], ...]: ...
+
+
+Value = SSAValue[Type]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,12 +77,15 @@ class Op(Operation, Fields[Value]):
 
         @property  # type: ignore[override]
         def operands(self) -> MutableSequence[Value]: ...
-        @operands.setter
+        @operands.setter  # type: ignore[override]
         def operands(self, new: Sequence[Value]) -> None: ...
 
         results: Sequence[Value]  # type: ignore[assignment]
 
+        _operands: Sequence[Value]  # type: ignore[assignment]
+
         def detach(self) -> None: ...
+        def clone(self, value_mapper: dict[Value, Value] | None = None) -> Self: ...  # type: ignore[override]
 
     def __init__(
         self,
@@ -130,11 +150,11 @@ class Op(Operation, Fields[Value]):
         return self.results[0]
 
     @property
-    def body(self) -> Block:
+    def body(self) -> "TypedBlock":
         """The first block of the first region."""
         block = self.regions[0].first_block
         assert block, f"{self.name} has no body"
-        return block
+        return cast("TypedBlock", block)
 
     def constants(self, name: str) -> list[int | None]:
         makers = (producer(value, *CONSTANTS) for value in self.all(name))
@@ -211,10 +231,11 @@ class Op(Operation, Fields[Value]):
         clone_operands: bool = True,
     ) -> Self:
         values, blocks = {} if value_mapper is None else value_mapper, block_mapper or {}
+        operands = [values.get(operand, operand) for operand in self.operands if clone_operands]
         copy = type(self)(
             self.spec,
             self.origin,
-            [values.get(operand, operand) for operand in self.operands] if clone_operands else (),
+            cast(list[Value], operands),
             self.operand_sizes,
             cast(Sequence[Type], self.result_types),
             self.attributes,
@@ -300,13 +321,16 @@ def terminator(block: Block) -> Op:
     return cast(Op, block.last_op)
 
 
-def new_block(argument_types: Iterable[Type] = ()) -> Block:
+def insert_argument(block: Block, index: int, type: Type, origin: Origin = NOWHERE) -> Value:
+    # xDSL's default location would import its builtin dialect.
+    return cast(Value, block.insert_arg(type, index, cast("LocationAttr", origin)))
+
+
+def new_block(argument_types: Iterable[Type] = ()) -> "TypedBlock":
     block = Block()
     for index, type in enumerate(argument_types):
-        block.insert_arg(
-            type, index, cast("LocationAttr", NOWHERE)
-        )  # the default would import a dialect
-    return block
+        insert_argument(block, index, type)
+    return cast("TypedBlock", block)
 
 
 def producer(value: Value, *names: str) -> Op | None:

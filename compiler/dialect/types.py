@@ -528,6 +528,10 @@ def shape_of(type: Type) -> Shape:
     return type.shape if isinstance(type, TileType) else narrowed(type, ShapedType).shape
 
 
+def rank_of(type: Type) -> int:
+    return len(shape_of(type))
+
+
 def lane_count(type: Type) -> int:
     """The lanes of a register, or of a VMI vector or mask."""
     return type.lanes if isinstance(type, RegisterType) else as_vmi(type).lanes
@@ -551,3 +555,10 @@ def space_of(type: Type) -> Space | None:
     if isinstance(type, MultiTileType):
         return type.slot.space
     return Space.GM if isinstance(type, ViewType) else None
+
+
+def known_space_of(type: Type) -> Space:
+    """As `space_of`, for a type that is sure to name its memory."""
+    space = space_of(type)
+    assert space, f"{type} names no memory"
+    return space

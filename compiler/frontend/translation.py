@@ -7,7 +7,7 @@ from xdsl.ir import Region
 
 from compiler.dialect.builder import create
 from compiler.dialect.fields import types_of
-from compiler.dialect.ir import Op, Origin, Value, named, new_block
+from compiler.dialect.ir import Op, Origin, Value, arguments_of, named, new_block
 from compiler.frontend.document import Program
 from compiler.frontend.tree import Block, Definition, Node
 
@@ -65,7 +65,7 @@ class _Translation:
     def _region(self, blocks: Sequence[Block], owner: Node, origin: Origin) -> Region:
         for block in blocks:
             self.blocks[block] = new_block(block.argument_types)
-            self._define(block.arguments, self.blocks[block].args)
+            self._define(block.arguments, arguments_of(self.blocks[block]))
         implicit = owner.op.spec.implicit_terminator
         for block in blocks:
             ops = self.ops(block)

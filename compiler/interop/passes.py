@@ -7,6 +7,7 @@ and `func` ops. What it leaves is read back by the front end, and so is verified
 from collections.abc import Iterator, Mapping
 from io import StringIO
 from traceback import extract_tb
+from typing import cast
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -18,7 +19,7 @@ from xdsl.universe import Universe
 from xdsl.utils.exceptions import ParseError
 
 from compiler.diagnostics import CompileError, Diagnostic, errors
-from compiler.dialect.ir import Op, Origin, named
+from compiler.dialect.ir import Op, Origin, Value, named
 from compiler.frontend.document import Document
 from compiler.frontend.translation import build_module
 from compiler.interop.universe import UNIVERSE
@@ -61,7 +62,7 @@ def run_module_pass(module_pass: ModulePass, module: Op, compilation: Compilatio
     for op in result.nested():
         op.origin = origin_by_head[op.origin.span]
     for ours, theirs in zip(_values(result), _values(copy), strict=True):
-        named(ours, names.get(theirs, theirs.name_hint))
+        named(cast(Value, ours), names.get(theirs, theirs.name_hint))
     module.detach_region(0)
     module.add_region(result.detach_region(0))
     module.attributes = result.attributes

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from compiler.analysis.strides import view_layout
 from compiler.chip import Space
+from compiler.dialect.fields import tile_type
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import Scalar, element_of, space_of
 from compiler.wording import one_of
@@ -47,7 +48,9 @@ def route(source: Space, *targets: Space) -> tuple[Constraint, Constraint]:
 def laid_out(names: str, layouts: str) -> Constraint:
     """Tiles have one of these layouts, such as "ND DN"."""
     accepted = layouts.split()
-    return each(names, f"laid out {one_of(accepted)}", lambda tile: tile.type.layout in accepted)
+    return each(
+        names, f"laid out {one_of(accepted)}", lambda tile: tile_type(tile).layout in accepted
+    )
 
 
 def viewed_as(names: str, layouts: str) -> Constraint:

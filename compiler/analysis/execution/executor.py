@@ -35,6 +35,7 @@ from compiler.analysis.launches import Core
 from compiler.analysis.value_flow import viewed_by
 from compiler.chip import Arch
 from compiler.dialect.attributes import wrapped
+from compiler.dialect.fields import scalar_type
 from compiler.dialect.interfaces.flow import (
     Branch,
     Call,
@@ -48,7 +49,7 @@ from compiler.dialect.interfaces.flow import (
 from compiler.dialect.interfaces.integers import is_integer
 from compiler.dialect.interfaces.reaches import MarksPrefix
 from compiler.dialect.interfaces.views import Rebinds
-from compiler.dialect.ir import Op, Value, block_of, ops_in, producer
+from compiler.dialect.ir import Op, Value, arguments_of, block_of, ops_in, producer
 from compiler.dialect.types import space_of
 from compiler.dialect.vpto.vector.addressing import Addressing
 from compiler.integers.affine import Affine
@@ -308,7 +309,7 @@ class Run(State):
                 yield _counted_down(earlier, later, trips)
             elif is_steady and isinstance(earlier, int) and isinstance(later, int):
                 total = _extrapolated(earlier, later, trips)
-                yield total if wrapped(int(total), argument.type) == total else None
+                yield total if wrapped(int(total), scalar_type(argument)) == total else None
             elif is_steady and isinstance(earlier, Buffer) and isinstance(later, Buffer):
                 if earlier.start is None or later.start is None:
                     yield replace(later, start=None)
@@ -333,7 +334,7 @@ class Run(State):
         carried = list(map(self.get, op.operands))
         decisions: list[int] = []
         for _ in range(min(_FIRST_TRIPS_WITH_TURNS, self._repeats)):
-            self._put(test.block.args, carried)
+            self._put(arguments_of(test.block), carried)
             _, *carried = self._region(test)
             if not (numbers := self._decide(op, yielded(test.block)[:1])):
                 break
@@ -344,7 +345,7 @@ class Run(State):
                 self._put(op.results, marked(carried, decisions))
                 self.trace.events += [Untaken(op.regions)] if decisions else []
                 return
-            self._put(body.block.args, carried)
+            self._put(arguments_of(body.block), carried)
             carried = self._region(body)
         self._point = outer
         self.skip(op)

@@ -7,7 +7,7 @@ is known of the values that it gives.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, cast
 
 from compiler.chip import CoreKind
 
@@ -38,7 +38,11 @@ class Flow:
 def yielded(block: "Block") -> Sequence["Value"]:
     """The operands of a block's terminator."""
     assert block.last_op
-    return block.last_op.operands
+    return cast("Op", block.last_op).operands
+
+
+def _arguments(block: "Block") -> Sequence["Value"]:
+    return cast("Sequence[Value]", block.args)
 
 
 @dataclass(frozen=True)
@@ -117,9 +121,9 @@ class WhileLoop(Flow):
     def edges(self, op: "Op") -> Iterator[Edge]:
         test, body = (region.block for region in op.regions)
         _, *passed = yielded(test)
-        yield Edge(op.operands, test.args)
-        yield Edge(yielded(body), test.args)
-        yield Edge(passed, body.args)
+        yield Edge(op.operands, _arguments(test))
+        yield Edge(yielded(body), _arguments(test))
+        yield Edge(passed, _arguments(body))
         yield Edge(passed, op.results)
 
 
@@ -152,7 +156,7 @@ class Jump(Flow):
         """There is one edge for each successor, in their order."""
         start = len(op.operands) - sum(len(block.args) for block in op.successors)
         for block in op.successors:
-            yield Edge(op.operands[start : start + len(block.args)], block.args)
+            yield Edge(op.operands[start : start + len(block.args)], _arguments(block))
             start += len(block.args)
 
 

@@ -19,6 +19,7 @@ from compiler.dialect.types import (
     Type,
     element_of,
     narrowed,
+    rank_of,
     shape_of,
 )
 from compiler.rounding import ceil_div
@@ -92,7 +93,7 @@ class Extents:
                 value = op.get(name)
                 if not value or isinstance(value.type, ConvTileType):
                     return None
-                return of_type(value.type) if len(shape_of(value.type)) == 2 else None
+                return of_type(value.type) if rank_of(value.type) == 2 else None
 
             return Measure(f"{name}.{label}", read, name, code, noun)
 

@@ -30,6 +30,7 @@ from compiler.dialect.types import (
     Type,
     element_of,
     narrowed,
+    rank_of,
     shape_of,
     spell_shape,
 )
@@ -177,7 +178,7 @@ def same_shape(names: str) -> Rule:
 
 
 def two_dimensional(names: str) -> Rule:
-    return require(names, "tile-shape", "two dimensions", lambda type: len(shape_of(type)) == 2)
+    return require(names, "tile-shape", "two dimensions", lambda type: rank_of(type) == 2)
 
 
 def same_valid_shape(names: str) -> Rule:

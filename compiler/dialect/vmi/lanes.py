@@ -1,6 +1,7 @@
 """Filling vectors, and moving values between lanes."""
 
 from compiler.dialect import types
+from compiler.dialect.fields import vmi_type
 from compiler.dialect.kinds import ANY, NUMBER, VMI_MASK, VMI_VECTOR
 from compiler.dialect.properties import INT64, choice, integers
 from compiler.dialect.rules import (
@@ -17,7 +18,7 @@ from compiler.dialect.rules import (
     when,
 )
 from compiler.dialect.site import Fault, Faults, Rule, Site
-from compiler.dialect.types import VmiLayout, as_vmi, lane_count
+from compiler.dialect.types import VmiLayout, lane_count
 from compiler.dialect.vmi.layouts import Generator, lanes_per_register
 from compiler.dialect.vmi.rules import (
     DENSE_VALUE,
@@ -38,7 +39,7 @@ from compiler.wording import counted
 
 
 def _groups_align_with_registers(op: Site) -> Faults:
-    groups, result = op.number("group"), as_vmi(op["result"].type)
+    groups, result = op.number("group"), vmi_type(op["result"])
     size, register = result.lanes // groups, lanes_per_register(result)
     if groups > 1 and size % register and register % size:
         message = (
@@ -79,7 +80,7 @@ def _channels_make_up(whole: str, channels: str) -> list[Rule]:
             )
 
     def layout(op: Site) -> Faults:
-        count, found = len(op.all(channels)), as_vmi(op[whole].type).layout
+        count, found = len(op.all(channels)), vmi_type(op[whole]).layout
         split = VmiLayout("deinterleaved", count)
         if found and count in (2, 4) and found.kind != "contiguous" and found != split:
             message = f"{describe(whole, op[whole])} is laid out as {found}, but {count} channels"
@@ -180,7 +181,7 @@ taking(PERMUTATIONS, source=VMI_VECTOR, index=VMI_VECTOR).op(
         same_lanes("index result"),
         element_types("index", INTEGERS),
         same_element_size("source index"),
-        when(lambda op: as_vmi(op["index"].type).layout, laid_out_together("source index")),
+        when(lambda op: vmi_type(op["index"]).layout, laid_out_together("source index")),
     ],
 )
 

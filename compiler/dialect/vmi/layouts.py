@@ -1,10 +1,17 @@
 """How a logical value lies in registers, and the ops that change or expose that."""
 
 from compiler.chip import BLOCK_BYTES, REGISTER_BYTES
+from compiler.dialect.fields import vmi_type
 from compiler.dialect.kinds import MASK, REGISTER, VMI_MASK, VMI_VECTOR
 from compiler.dialect.rules import describe, each, require, same_element, same_lanes
 from compiler.dialect.site import Fault, Faults, Rule, Site
-from compiler.dialect.types import MaskType, RegisterType, VmiMaskType, VmiVectorType, as_vmi
+from compiler.dialect.types import (
+    MaskType,
+    RegisterType,
+    VmiMaskType,
+    VmiVectorType,
+    as_vmi,
+)
 from compiler.dialect.vmi.rules import VMI_VALUE, laid_out_together, same_granularity
 from compiler.dialect.vmi.signatures import PURE, VECTOR_UNIT, taking
 from compiler.rounding import ceil_div
@@ -58,7 +65,7 @@ def _laid_out(names: str) -> Rule:
 
 def _parts_hold(whole: str) -> list[Rule]:
     def parts(op: Site) -> Faults:
-        type, subject = as_vmi(op[whole].type), describe(whole, op[whole])
+        type, subject = vmi_type(op[whole]), describe(whole, op[whole])
         found, count, wanted = len(op.all("parts")), register_count(type), register_type(type)
         if found != count:
             message = f"{subject} fills {counted(count, 'register')}, but `{op.name}` has {found}"

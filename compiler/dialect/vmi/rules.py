@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from compiler.dialect.attributes import DenseAttr
+from compiler.dialect.fields import vmi_type
 from compiler.dialect.kinds import VMI_MASK, VMI_VECTOR
 from compiler.dialect.properties import attribute_of, choice
 from compiler.dialect.rules import (
@@ -79,11 +80,9 @@ def laid_out_together(names: str) -> Rule:
         bare = [
             (name, index, value)
             for name, index, value in each(op, names)
-            if not as_vmi(value.type).layout
+            if not vmi_type(value).layout
         ]
-        laid_out = [
-            (name, value) for name, _, value in each(op, names) if as_vmi(value.type).layout
-        ]
+        laid_out = [(name, value) for name, _, value in each(op, names) if vmi_type(value).layout]
         if bare and laid_out:
             name, index, value = bare[-1]
             message = (
@@ -165,7 +164,7 @@ def one_lane_per_group(vector: str, groups: str) -> Rule:
     """The vector holds one value for each of the groups that the attribute `groups` counts."""
 
     def rule(op: Site) -> Faults:
-        count, type = op.attr(groups), as_vmi(op[vector].type)
+        count, type = op.attr(groups), vmi_type(op[vector])
         subject = describe(vector, op[vector])
         if type.lanes != count:
             message = f"{subject} has {counted(type.lanes, 'lane')}, but `{groups}` is {count}"

@@ -6,7 +6,7 @@ from compiler.dialect.interfaces.views import Reinterprets
 from compiler.dialect.kinds import BUFFER, MEMREF, TILE, VIEW
 from compiler.dialect.rules import agree, names_memory, require, when
 from compiler.dialect.spec import VPTO_LEVEL, Trait
-from compiler.dialect.types import MemRefType, Type, item_type_of, narrowed, shape_of, space_of
+from compiler.dialect.types import MemRefType, Type, item_type_of, narrowed, rank_of, space_of
 
 
 def _memory(type: Type) -> str:
@@ -25,7 +25,7 @@ ADDRESS = VPTO_LEVEL.family(
         agree("src dst", "element-type", "element type", item_type_of),
         when(
             lambda op: MEMREF.accepts(op["dst"].type),
-            agree("src dst", "operand-type", "rank", lambda type: len(shape_of(type))),
+            agree("src dst", "operand-type", "rank", lambda type: rank_of(type)),
         ),
     ],
 )

@@ -5,8 +5,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from compiler.analysis.fp4_units import VIEW_COUNTS_PAIRS, packed_view_axis, transferred
+from compiler.dialect.fields import tile_type
 from compiler.dialect.ir import Op
 from compiler.dialect.tile.movement.loads_stores import is_displaced
+from compiler.dialect.types import item_type_of
 from compiler.emit.cpp.spelling import cpp_type
 from compiler.emit.cpp.tensors import Tensor, times
 from compiler.emit.cpp.writer import Writer
@@ -18,12 +20,12 @@ def descriptor_for(w: Writer, transfer: Op) -> Iterator[None]:
     view, tile = transferred(transfer)
     own = w[view], w.type_of(view)
     if transfer.has(VIEW_COUNTS_PAIRS):
-        tensor = _in_values(w.tensors[view], packed_view_axis(transfer, tile.type))
+        tensor = _in_values(w.tensors[view], packed_view_axis(transfer, tile_type(tile)))
         w.bind(view, w.temporary("fp4_values", "auto", tensor.exact()), tensor.exact_type())
     if is_displaced(transfer):
         address = f"(uint64_t){w.pointer(view)} + {w[transfer['offset']]}"
         uncached = w.bind(view, w.temporary("uncached", "auto", w[view]))
-        w.line(f"TASSIGN({uncached}, (__gm__ {cpp_type(view.type.element)}*)({address}));")
+        w.line(f"TASSIGN({uncached}, (__gm__ {cpp_type(item_type_of(view.type))}*)({address}));")
     yield
     w.bind(view, *own)
 

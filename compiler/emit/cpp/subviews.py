@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from compiler.chip import BLOCK_BYTES
+from compiler.dialect.fields import tile_type
 from compiler.dialect.ir import Value, owner
 from compiler.dialect.tile.storage.subviews import is_one_line
-from compiler.dialect.types import TileType, spell_shape
+from compiler.dialect.types import spell_shape
 from compiler.emit.cpp.spelling import cpp_type
 from compiler.emit.cpp.writer import Writer
 from compiler.emit.text import listed
@@ -25,7 +26,7 @@ def in_own_shape(w: Writer, tile: Value) -> Iterator[None]:
     if tile not in w.widened:
         yield
         return
-    own: TileType = tile.type
+    own = tile_type(tile)
     if not is_one_line(own) or own.bytes % BLOCK_BYTES:
         message = (
             f"the C++ library can only see this {spell_shape(own.shape)} subview as a tile of "

@@ -11,6 +11,7 @@ from compiler.analysis.allocations import Allocations
 from compiler.analysis.regions import Regions
 from compiler.chip import Arch
 from compiler.diagnostics import CompileError
+from compiler.dialect.fields import tile_type
 from compiler.dialect.ir import Op, Value, constant_of, constant_op, ops_in, producer
 from compiler.dialect.types import TileType, ViewType
 from compiler.emit.cpp import data_cache
@@ -96,7 +97,7 @@ class Writer:
         return Regions(self.function, self.arch)
 
     def declared_type(self, tile: Value) -> TileType:
-        return self.widened.get(tile) or tile.type
+        return self.widened.get(tile) or tile_type(tile)
 
     def has_op(self, name: str) -> bool:
         """Whether the function has an op of that name."""

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from compiler.dialect.attributes import wrapped
 from compiler.dialect.builder import Builder
+from compiler.dialect.fields import scalar_type
 from compiler.dialect.interfaces.algebra import Laws
 from compiler.dialect.interfaces.flow import Select
 from compiler.dialect.interfaces.integers import IntegerSemantics
@@ -63,7 +64,7 @@ def _cast(op: Op) -> Value | None:
         return None
     if INDEX in (op["input"].type, type) and earlier.spec is not op.spec:
         return None
-    is_lossless = earlier.result.type.bits >= type.bits
+    is_lossless = scalar_type(earlier.result).bits >= scalar_type(op.result).bits
     return earlier["input"] if is_lossless and earlier["input"].type == type else None
 
 

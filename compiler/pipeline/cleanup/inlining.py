@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Iterable
 
-from xdsl.ir import SSAValue
-
 from compiler.analysis.dominance import post_order
 from compiler.dialect.attributes import SymbolAttr
 from compiler.dialect.builder import Builder
-from compiler.dialect.ir import Op, ops_in, symbols
+from compiler.dialect.ir import Op, Value, ops_in, symbols
 
 _MOST_INLINED_OPS = 1_000_000  # helpers that each call the next twice grow without bound
 
@@ -16,7 +14,7 @@ def _inline_call(call: Op, callee: Op) -> list[Op]:
     """Gives the copies of the callee's ops. They keep their origins, so findings point there."""
     if len(callee.regions[0].blocks) > 1:
         raise call.unsupported("of a helper with several blocks, which has to be inlined")
-    values: dict[SSAValue, SSAValue] = dict(zip(callee.body.args, call.operands, strict=True))
+    values: dict[Value, Value] = dict(zip(callee.body.args, call.operands, strict=True))
     *body, ending = ops_in(callee.body)
     builder = Builder.before(call)
     copies = [builder.insert(op.clone(values)) for op in body]

@@ -10,7 +10,7 @@ from compiler.dialect.interfaces.views import Slices
 from compiler.dialect.ir import Op, Value, constant_of, users
 from compiler.dialect.routines import Transfers
 from compiler.dialect.tile.storage.views import NZ_RANK
-from compiler.dialect.types import I1, ROW_MAJOR, TileType, element_of
+from compiler.dialect.types import I1, ROW_MAJOR, TileType, element_of, rank_of, shape_of
 from compiler.pipeline.manager import Compilation
 from compiler.versions import added_in
 
@@ -45,14 +45,14 @@ def run(module: Op, compilation: Compilation) -> None:
 
 def _is_believed(view: Op, compilation: Compilation) -> bool:
     """Whether the release takes the written layout, whatever the strides suggest."""
-    is_well_formed = view.attr("layout") != "nz" or view.result.type.rank == NZ_RANK
+    is_well_formed = view.attr("layout") != "nz" or rank_of(view.result.type) == NZ_RANK
     return is_well_formed and _LAYOUTS_BELIEVED.includes(compilation.options.version)
 
 
 def _has_gaps_in_lines(view: Op) -> bool:
     """The library never looks at the stride that the layout promises to be 1."""
     axis = {"nd": -1, "dn": -2}.get(view.attr("layout"))
-    if axis is None or view.result.type.rank < -axis:
+    if axis is None or rank_of(view.result.type) < -axis:
         return False
     return 1 not in (constant_of(view.all(name)[axis]) for name in ("shape", "strides"))
 
@@ -69,7 +69,7 @@ def _transfers(view: Value) -> Iterator[Op]:
 
 def _possible_layouts(view: Op, transfers: Sequence[Op]) -> Sequence[str]:
     """The layouts that fit a view, the best first; none if its shape or strides are not known."""
-    extents = zip(view.result.type.shape, view.all("shape"), strict=True)
+    extents = zip(shape_of(view.result.type), view.all("shape"), strict=True)
     shape = _all_known([constant_of(value) if dim is None else dim for dim, value in extents])
     strides = _all_known([constant_of(value) for value in view.all("strides")])
     if not shape or not strides or len(shape) > _MOST_DIMENSIONS:

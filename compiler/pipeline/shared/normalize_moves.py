@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from compiler.chip import ByIsa, Space
 from compiler.dialect.builder import Builder
+from compiler.dialect.fields import tile_type
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import ROW_MAJOR, TileType, space_of
 from compiler.pipeline.manager import Compilation
@@ -44,7 +45,7 @@ def _is_column_major(value: Value) -> bool:
 
 def _transposed(value: Value, builder: Builder) -> Value:
     """The same bytes as a row-major tile: the vector unit copies along rows only."""
-    tile = value.type
+    tile = tile_type(value)
     flipped = replace(tile, shape=tile.shape[::-1], valid=tile.valid[::-1], blayout=ROW_MAJOR)
     if None in tile.valid:
         flipped = replace(flipped, valid=(None, None))

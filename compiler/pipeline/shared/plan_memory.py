@@ -14,7 +14,7 @@ from compiler.dialect.ir import Op, Value, allocation_of, owner, users
 from compiler.dialect.kinds import Effect
 from compiler.dialect.tile.queues.links import RESERVE
 from compiler.dialect.tile.storage.buffers import PLANNED_ADDRESSES
-from compiler.dialect.types import I64, MultiTileType, TileType, element_of, space_of
+from compiler.dialect.types import I64, MultiTileType, TileType, element_of, narrowed, space_of
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.shared.placement import Request, peak, place
 from compiler.wording import counted, in_bytes, one_of
@@ -99,7 +99,11 @@ def buffer_of(op: Op, memory: Memory, liveness: Liveness) -> Request:
         return Request(op.attr("size"), RESERVED_ALIGNMENT, liveness.always)
     type = op.result.type
     tile, count = (type.slot, type.count) if isinstance(type, MultiTileType) else (type, 1)
-    return Request(count * memory.aligned(tile_bytes(tile)), memory.alignment, liveness.of(op))
+    return Request(
+        count * memory.aligned(tile_bytes(narrowed(tile, TileType))),
+        memory.alignment,
+        liveness.of(op),
+    )
 
 
 def _merged_in_place(

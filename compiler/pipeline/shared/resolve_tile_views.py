@@ -9,10 +9,11 @@ from compiler.analysis.buffers import slot_stride
 from compiler.chip import Arch
 from compiler.dialect.attributes import StringAttr
 from compiler.dialect.builder import Builder
+from compiler.dialect.fields import tile_type
 from compiler.dialect.interfaces.views import Allocates, Rebinds, Reinterprets, Slices
 from compiler.dialect.ir import Op, Value, allocation_of, functions, named, producer, users
 from compiler.dialect.tile.storage.buffers import PLANNED_ADDRESSES, VALID_OPERANDS, VIEW_SEMANTICS
-from compiler.dialect.types import I64, MultiTileType, PointerType, TileType, element_of
+from compiler.dialect.types import I64, MultiTileType, PointerType, TileType, element_of, narrowed
 from compiler.pipeline.cleanup.canonicalize import canonicalize
 from compiler.pipeline.manager import Compilation
 
@@ -47,7 +48,10 @@ def _resolve_slot(op: Op, arch: Arch, allocations: Allocations) -> None:
     builder, tile = Builder.before(op), op.tile("result")
     if buffer.has("addr"):
         stride = slot_stride(tile, arch)
-        offsets = (builder.constant(slot * stride, I64) for slot in range(op["source"].type.count))
+        offsets = (
+            builder.constant(slot * stride, I64)
+            for slot in range(narrowed(op["source"].type, MultiTileType).count)
+        )
         addresses = [builder.value("arith.addi", buffer["addr"], offset) for offset in offsets]
     elif buffer.has(PLANNED_ADDRESSES):
         addresses = [builder.constant(address, I64) for address in buffer.attr(PLANNED_ADDRESSES)]
@@ -91,7 +95,7 @@ def _address_of(tile: Value, builder: Builder, allocations: Allocations) -> Valu
         return None
     if maker.spec.allocates_tile and not maker.has("addr"):
         return None
-    type: TileType = tile.type
+    type = tile_type(tile)
     pointer = builder.value("pto.tile_buf_addr", tile, dst=PointerType(type.element, type.space))
     return builder.value("pto.castptr", pointer, result=I64)
 

@@ -9,6 +9,7 @@ from compiler.analysis.footprints import Access
 from compiler.analysis.regions import Slot
 from compiler.chip import Arch, Pipe, Space
 from compiler.dialect.ir import Value
+from compiler.dialect.types import MultiTileType, narrowed
 
 # With more unfinished accesses than this on one pipe and memory, the next one simply waits for
 # them. That keeps the search linear, and costs one stall in so many ops.
@@ -98,4 +99,6 @@ def _are_other_slots(earlier: Slot | None, later: Slot | None, lag: Lag) -> bool
         return False
     if earlier.counter is not later.counter or (behind := lag(later.counter)) is None:
         return False
-    return bool((later.offset + behind - earlier.offset) % later.buffer.type.count)
+    return bool(
+        (later.offset + behind - earlier.offset) % narrowed(later.buffer.type, MultiTileType).count
+    )

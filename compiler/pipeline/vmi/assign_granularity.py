@@ -7,7 +7,7 @@ gets a conversion.
 from dataclasses import replace
 
 from compiler.dialect.ir import Op, Value, producer, retype
-from compiler.dialect.types import VmiMaskType, VmiVectorType
+from compiler.dialect.types import VmiMaskType, VmiVectorType, element_of, narrowed
 from compiler.dialect.vmi.layouts import MaskLogic
 from compiler.dialect.vpto.instructions import MaskedLanes
 from compiler.pipeline.manager import Compilation
@@ -41,7 +41,9 @@ def assign_granularity(module: Op) -> None:
         if vectors := [value for value in values if isinstance(value.type, VmiVectorType)]:
             declared = op.spec.fact(MaskedLanes)
             governed = op[declared.role] if declared else vectors[0]
-            needs += [(op, mask, governed.type.element.bits) for mask in masks if _is_open(mask)]
+            needs += [
+                (op, mask, element_of(governed.type).bits) for mask in masks if _is_open(mask)
+            ]
         elif op.spec.fact(MaskLogic):
             partition.join(masks)
 
@@ -49,10 +51,21 @@ def assign_granularity(module: Op) -> None:
     needs.sort(key=lambda need: producer(need[1]) is not need[0])
     chosen = {partition.leader(mask): bits for _, mask, bits in reversed(needs)}
     for mask in filter(_is_open, logical_values(module)):
-        retype(mask, replace(mask.type, bits=chosen.get(partition.leader(mask), _UNUSED_BITS)))
+        retype(
+            mask,
+            replace(
+                narrowed(mask.type, VmiMaskType),
+                bits=chosen.get(partition.leader(mask), _UNUSED_BITS),
+            ),
+        )
     for op, mask, bits in reversed(needs):  # operands first, while they are still the same values
-        if mask.type.bits != bits:
-            convert(op, mask, "pto.vmi.ensure_mask_granularity", replace(mask.type, bits=bits))
+        if narrowed(mask.type, VmiMaskType).bits != bits:
+            convert(
+                op,
+                mask,
+                "pto.vmi.ensure_mask_granularity",
+                replace(narrowed(mask.type, VmiMaskType), bits=bits),
+            )
     update_signatures(module)
 
 

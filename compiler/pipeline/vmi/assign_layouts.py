@@ -6,13 +6,14 @@ one that costs its ops least. An op that cannot use that layout gets a conversio
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from compiler.chip import REGISTER_BLOCKS
 from compiler.diagnostics import Severity
+from compiler.dialect.fields import vmi_type
 from compiler.dialect.ir import Op, Value, owner, producer, retype
-from compiler.dialect.types import VmiLayout, VmiMaskType
+from compiler.dialect.types import VmiLayout, VmiMaskType, lane_count
 from compiler.dialect.vmi.layouts import VmiType, register_count
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.vmi.assign_granularity import assign_granularity
@@ -71,10 +72,12 @@ def assign_layouts(module: Op, compilation: Compilation) -> None:
     assign_granularity(module)
     values = list(logical_values(module))
     for value in values:
-        if value.type.lanes > _MOST_LANES:
-            message = f"a vector has {value.type.lanes} lanes, but can have {_MOST_LANES} at most"
+        if lane_count(value.type) > _MOST_LANES:
+            message = (
+                f"a vector has {lane_count(value.type)} lanes, but can have {_MOST_LANES} at most"
+            )
             raise owner(value).error("limit-exceeded", message)
-    if all(value.type.layout for value in values):
+    if all(vmi_type(value).layout for value in values):
         return
     partition = by_control_flow(module)
     ports = _join_by_ports(module, partition)
@@ -85,7 +88,7 @@ def assign_layouts(module: Op, compilation: Compilation) -> None:
         differing = (v for v in dict.fromkeys(port.values) if chosen.get(v, wanted) != wanted)
         needs += [_Need(op, value, wanted) for value in differing]
     for value, layout in chosen.items():
-        retype(value, laid_out(value.type, layout))
+        retype(value, laid_out(vmi_type(value), layout))
     for change in _insert_conversions(needs):
         _hint(change, compilation)
     update_signatures(module)
@@ -97,9 +100,9 @@ def _join_by_ports(module: Op, partition: Partition) -> list[tuple[Op, Port]]:
     for op in module.nested():
         found = ports_of(op)
         for port in found:
-            if not all(value.type.layout for value in port.values):
+            if not all(vmi_type(value).layout for value in port.values):
                 ports.append((op, port))
-                if len({value.type.lanes for value in port.values}) == 1:
+                if len({lane_count(value.type) for value in port.values}) == 1:
                     partition.join(port.values)
         if keeps_lanes_in_place(op):
             partition.join([port.values[0] for port in found])
@@ -113,9 +116,9 @@ def _choose(partition: Partition, ports: Sequence[Port]) -> dict[Value, VmiLayou
             ports_by_class[leader].append(port)
     chosen: dict[Value, VmiLayout] = {}
     for leader, members in partition.classes().items():
-        if open_values := [value for value in members if not value.type.layout]:
+        if open_values := [value for value in members if not vmi_type(value).layout]:
             layouts = _cheapest(members, ports_by_class[leader])
-            chosen |= {value: layouts[bits_of(value.type)] for value in open_values}
+            chosen |= {value: layouts[bits_of(vmi_type(value))] for value in open_values}
     return chosen
 
 
@@ -137,24 +140,28 @@ def _narrowed(layout: VmiLayout, ratio: int) -> VmiLayout | None:
     return deinterleaved(layout.factor // ratio)
 
 
+def _stated_layouts(values: Iterable[Value]) -> list[VmiLayout]:
+    return [layout for value in values if (layout := vmi_type(value).layout)]
+
+
 def _cheapest(members: Sequence[Value], ports: Sequence[Port]) -> Layouts:
-    widths = {bits_of(value.type) for value in members}
+    widths = {bits_of(vmi_type(value)) for value in members}
     has_slots = any(port.has_slots for port in ports) or any(
-        value.type.layout and value.type.layout.slots for value in members
+        layout.slots for layout in _stated_layouts(members)
     )
     options = [
         {bits: found for bits in widths if (found := _narrowed(arrangement, max(widths) // bits))}
-        for arrangement in _arrangements(members[0].type.lanes, has_slots)
+        for arrangement in _arrangements(lane_count(members[0].type), has_slots)
     ]
     complete = (layouts for layouts in options if len(layouts) == len(widths))
     return min(complete, key=lambda layouts: sum(_costs(members, ports, layouts)))
 
 
 def _costs(members: Sequence[Value], ports: Sequence[Port], layouts: Layouts) -> Iterator[int]:
-    trial = {value: layouts[bits_of(value.type)] for value in members}
+    trial = {value: layouts[bits_of(vmi_type(value))] for value in members}
     for value, layout in trial.items():
-        if value.type.layout:
-            yield conversion_cost(value.type, laid_out(value.type, layout))
+        if vmi_type(value).layout:
+            yield conversion_cost(value.type, laid_out(vmi_type(value), layout))
     for port in ports:
         yield _best_for(port, trial).cost
 
@@ -163,7 +170,7 @@ def _best_for(port: Port, layouts: dict[Value, VmiLayout]) -> _Option:
     """The layout for an op's port, and its cost with the conversions to and from it."""
 
     def type_of(value: Value) -> VmiType:
-        type: VmiType = value.type
+        type = vmi_type(value)
         return type if type.layout else laid_out(type, layouts.get(value, CONTIGUOUS))
 
     first = type_of(port.values[0])
@@ -171,7 +178,7 @@ def _best_for(port: Port, layouts: dict[Value, VmiLayout]) -> _Option:
     values = dict.fromkeys(port.values)
     fixed = [type_of(value) for value in values if not is_generator(producer(value))]
     present = laid_out(first, layout_of(fixed[0] if fixed else first))
-    if given := [value.type.layout for value in values if value.type.layout]:
+    if given := _stated_layouts(values):
         return _Option(port.cost(present) or 0, given[0])
     if all(type.layout == present.layout for type in fixed):
         cost = port.cost(present)
@@ -195,7 +202,7 @@ def _port_layouts(type: VmiType, port: Port) -> list[VmiLayout]:
 def _convert(op: Op, value: Value, layout: VmiLayout) -> Op | None:
     is_mask = isinstance(value.type, VmiMaskType)
     name = "pto.vmi.ensure_mask_layout" if is_mask else "pto.vmi.ensure_layout"
-    return convert(op, value, name, laid_out(value.type, layout))
+    return convert(op, value, name, laid_out(vmi_type(value), layout))
 
 
 def _insert_conversions(needs: Sequence[_Need]) -> list[Op]:
@@ -213,11 +220,11 @@ def _insert_conversions(needs: Sequence[_Need]) -> list[Op]:
 
 
 def _hint(change: Op, compilation: Compilation) -> None:
-    source, result = change["source"], change.result.type
-    if cost := conversion_cost(source.type, result):
+    source, result = change["source"], vmi_type(change.result)
+    if cost := conversion_cost(vmi_type(source), result):
         subject = f"`%{source.name_hint}`" if source.name_hint else "a value"
         message = (
-            f"{subject} is converted here from {source.type.layout} to {result.layout}, "
+            f"{subject} is converted here from {vmi_type(source).layout} to {result.layout}, "
             f"which takes about {counted(cost, 'instruction')}"
         )
         compilation.report(change.finding("layout-conversion", message, severity=Severity.HINT))

@@ -8,9 +8,20 @@ from collections.abc import Callable, Sequence
 
 from compiler.chip import Space
 from compiler.dialect.builder import Builder, Operands
-from compiler.dialect.fields import types_of
+from compiler.dialect.fields import types_of, vector_type, vmi_type
 from compiler.dialect.ir import Op, Value, named
-from compiler.dialect.types import BF16, F32, I16, I32, INDEX, VmiMaskType, VmiVectorType, space_of
+from compiler.dialect.types import (
+    BF16,
+    F32,
+    I16,
+    I32,
+    INDEX,
+    VmiMaskType,
+    VmiVectorType,
+    element_of,
+    lane_count,
+    space_of,
+)
 from compiler.dialect.vpto.instructions import signed, unsigned
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.vmi.logical_values import holds_logical_values, is_generator, logical
@@ -55,7 +66,7 @@ def respell(module: Op) -> None:
     for op in module.nested(*_REWRITES):
         _rewrite(op, _REWRITES[op.name])
     for op in module.nested():
-        if is_generator(op) and not op.result.type.layout:
+        if is_generator(op) and not vmi_type(op.result).layout:
             _copy_for_each_use(op)
 
 
@@ -97,7 +108,7 @@ def _make(build: Builder, name: str, *operands: Operands, **parts: object) -> Se
 
 def _zero_extended(build: Builder, vector: Value, bits: int) -> Value:
     """Unsigned integers of so many bits, which hold the bits of each lane in their low end."""
-    lanes, have = vector.type.lanes, vector.type.element.bits
+    lanes, have = lane_count(vector.type), element_of(vector.type).bits
     (plain,) = _make(build, "vinterpret_cast", vector, result=VmiVectorType(lanes, unsigned(have)))
     if have == bits:
         return plain
@@ -106,7 +117,7 @@ def _zero_extended(build: Builder, vector: Value, bits: int) -> Value:
 
 def _load(build: Builder, op: Op) -> Sequence[Value]:
     address, mode, groups = (op["source"], op["offset"]), op.attr("dist_mode"), op.attr("group")
-    type = op.result.type
+    type = vector_type(op.result)
     if mode == "unpack":
         if type.element.bits < op.element("source").bits:
             message = f"unpacking widens, but this loads {op.element('source')} as {type.element}"
@@ -137,7 +148,7 @@ def _store(build: Builder, op: Op) -> Sequence[Value] | None:
         return _make(build, "group_store", *where, op["stride"], num_groups=op.attr("group"))
     if op.has("block_stride"):
         repeat = op.get("repeat_stride") or build.constant(0, I16)
-        mask = mask or _all_on(build, values[0].type)
+        mask = mask or _all_on(build, vector_type(values[0]))
         return _make(build, "stride_store", *where, op["block_stride"], repeat, mask)
     if len(values) == 2:  # only `vstore` can interleave under a mask
         return None if mask else _make(build, "interleave_store", *where)
@@ -161,7 +172,7 @@ def _with_repeat_stride(build: Builder, op: Op) -> None:
 
 
 def _shifted(build: Builder, name: str, vector: Value, bits: int) -> Value:
-    count, everywhere = build.constant(bits, I16), _all_on(build, vector.type)
+    count, everywhere = build.constant(bits, I16), _all_on(build, vector_type(vector))
     return _make(build, name, vector, count, everywhere, result=vector.type)[0]
 
 
@@ -170,7 +181,7 @@ def _unzip(build: Builder, op: Op) -> Sequence[Value]:
     whole, plain = _zero_extended(build, op["source"], 2 * bits), unsigned(bits)
 
     def low_half(vector: Value, result: Value) -> Value:
-        narrow = VmiVectorType(type.lanes, plain)
+        narrow = VmiVectorType(lane_count(type), plain)
         (half,) = _make(build, "vcvt", vector, result=narrow, saturate="NOSAT")
         return _make(build, "vinterpret_cast", half, result=result.type)[0]
 
@@ -200,18 +211,20 @@ def _masked_load(build: Builder, op: Op) -> Sequence[Value]:
 
 def _pattern(build: Builder, op: Op) -> Sequence[Value]:
     type, groups, count = op.result.type, op.attr("group"), op.attr("pattern").partition("_VL")[2]
-    active = build.constant(int(count or type.lanes))
+    active = build.constant(int(count or lane_count(type)))
     if not (count and groups):
         return _make(build, "create_mask", active, result=type)
-    if groups < 0 or type.lanes % groups:
-        raise op.error("lane-count", f"`group` is {groups}, but must divide {type.lanes} lanes")
-    sizes = {"num_groups": groups, "group_size": type.lanes // groups}
+    if groups < 0 or lane_count(type) % groups:
+        raise op.error(
+            "lane-count", f"`group` is {groups}, but must divide {lane_count(type)} lanes"
+        )
+    sizes = {"num_groups": groups, "group_size": lane_count(type) // groups}
     return _make(build, "create_group_mask", active, result=type, **sizes)
 
 
 def _tail_mask(build: Builder, op: Op) -> Sequence[Value]:
     left, type = op["scalar"], op["mask"].type
-    taken = build.value("arith.minsi", left, build.constant(type.lanes, I32), result=I32)
+    taken = build.value("arith.minsi", left, build.constant(lane_count(type), I32), result=I32)
     count = build.value("arith.index_cast", taken, result=INDEX)
     mask = _make(build, "create_mask", count, result=type)
     return *mask, build.value("arith.subi", left, taken, result=I32)
@@ -219,13 +232,13 @@ def _tail_mask(build: Builder, op: Op) -> Sequence[Value]:
 
 def _conversion(build: Builder, op: Op) -> Sequence[Value] | None:
     """What the hardware cannot convert at once goes through 32 bits, which loses nothing."""
-    value, type = op["source"], op.result.type
-    if is_one_step(value.type.element, type.element):
+    value, type = op["source"], vector_type(op.result)
+    if is_one_step(element_of(value.type), type.element):
         return None
-    if (value.type.element, type.element) == (signed(32), BF16):  # it would round twice
+    if (element_of(value.type), type.element) == (signed(32), BF16):  # it would round twice
         raise op.unsupported("from si32 to bf16; convert to f32 first")
-    for stop in (signed(32), F32) if value.type.element.is_integer else (F32,):
-        if stop not in (value.type.element, type.element):
+    for stop in (signed(32), F32) if element_of(value.type).is_integer else (F32,):
+        if stop not in (element_of(value.type), type.element):
             (value,) = _make(build, "vcvt", value, result=VmiVectorType(type.lanes, stop))
     if value is op["source"]:
         return None

@@ -14,7 +14,7 @@ from compiler.dialect.attributes import ArrayAttr
 from compiler.dialect.builder import Builder
 from compiler.dialect.fields import types_of
 from compiler.dialect.interfaces.flow import Jump
-from compiler.dialect.ir import NOWHERE, Op, Value, named, new_block
+from compiler.dialect.ir import NOWHERE, Op, Value, insert_argument, named, new_block
 from compiler.dialect.types import FunctionType, Type
 
 Parts = Sequence[Value]
@@ -79,7 +79,9 @@ class Expansion:
         wholes = [whole for whole in cast(Any, block.args) if self._split(whole.type)]
         for whole in wholes:
             types, origin = self._types([whole.type]), cast(Any, NOWHERE)
-            self._define(whole, [block.insert_arg(type, whole.index, origin) for type in types])
+            self._define(
+                whole, [insert_argument(block, whole.index, type, origin) for type in types]
+            )
         return wholes
 
     def _expand_signature(self, function: Op) -> None:

@@ -7,7 +7,7 @@ and also each part of an outer tile that it changes.
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import takewhile
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from xdsl.ir import Block
 
@@ -16,15 +16,16 @@ from compiler.analysis.propagation import remembering
 from compiler.analysis.strides import has_gaps, storage_shapes, strides_of, viewed_tile, window_axes
 from compiler.chip import Space
 from compiler.dialect.builder import Builder
-from compiler.dialect.fields import types_of
+from compiler.dialect.fields import tile_type, types_of
 from compiler.dialect.interfaces.flow import CountedLoop
 from compiler.dialect.interfaces.views import Measures, Rebinds, Reinterprets, Relocates, Slices
 from compiler.dialect.ir import (
-    NOWHERE,
     Op,
     Value,
+    arguments_of,
     functions,
     holder_of,
+    insert_argument,
     ops_in,
     owner,
     resized_by,
@@ -42,6 +43,7 @@ from compiler.dialect.types import (
     Type,
     ViewType,
     element_of,
+    rank_of,
     space_of,
 )
 from compiler.dialect.vpto.instructions import SCALE_ADDRESS_SHIFT
@@ -141,7 +143,7 @@ class _BufferFolder:
 
     def ask_for_arguments(self, b: Builder) -> None:
         """Queries the parts of the function's tile arguments, which only its caller knows."""
-        for tile in b.block.args:
+        for tile in arguments_of(b.block):
             if isinstance(tile.type, TileType):
                 pointer = b.value("pto.tile_buf_addr", tile, dst=_pointer_type(tile.type))
                 asked = b.op("pto.get_validshape", tile).results if None in tile.type.valid else ()
@@ -235,8 +237,7 @@ class _BufferFolder:
         carried: list[Any] = list(block.args[counters:])
         own = [type for value in carried for type in _part_types(value.type)]
         fresh: Parts = [
-            block.insert_arg(type, len(block.args), cast(Any, NOWHERE))
-            for type in (*own, *types_of(outer))
+            insert_argument(block, len(block.args), type) for type in (*own, *types_of(outer))
         ]
         self.bind(carried, fresh)
         self.stale_arguments += carried
@@ -277,7 +278,7 @@ def _allocate(folder: _BufferFolder, op: Op, b: Builder) -> Parts:
     if not op.has("addr"):
         message = "this tile has no address; give it `addr`, or let the memory planner place it"
         raise op.error("unknown-address", message)
-    return [_pointing(b, op["addr"], op.result.type), *_extents(b, op.result.type, op)]
+    return [_pointing(b, op["addr"], op.result.type), *_extents(b, tile_type(op.result), op)]
 
 
 def _picked(b: Builder, options: Sequence[Value], number: Value) -> Value:
@@ -295,18 +296,18 @@ def _move(folder: _BufferFolder, b: Builder, tile: Value, address: Value) -> Par
     valid = folder.parts.get(tile, [])[1:]
     folder.parts[tile] = [
         _pointing(b, address, tile.type),
-        *_extents(b, tile.type, inherited=valid),
+        *_extents(b, tile_type(tile), inherited=valid),
     ]
     return folder.parts[tile]
 
 
 def _cut_tile(folder: _BufferFolder, op: Op, b: Builder) -> Parts:
     source = op["source"]
-    strides, *others = {strides_of(source.type, shape) for shape in folder.storage[op]}
+    strides, *others = {strides_of(tile_type(source), shape) for shape in folder.storage[op]}
     if others:
         raise op.unsupported("of a tile whose strides depend on the path that led to it")
     steps = zip(op.all("offsets"), map(b.constant, strides), strict=True)
-    return [_moved(b, folder.of(source, op)[0], steps), *_extents(b, op.result.type, op)]
+    return [_moved(b, folder.of(source, op)[0], steps), *_extents(b, tile_type(op.result), op)]
 
 
 def _refuse_gaps(op: Op) -> None:
@@ -348,7 +349,7 @@ def _cut_view(folder: _BufferFolder, op: Op, b: Builder) -> Parts:
 
 def _view_size(folder: _BufferFolder, op: Op, b: Builder) -> Parts:
     view, axis = op["tensor_view"], constant_through_casts(op["dim_index"])
-    rank = view.type.rank
+    rank = rank_of(view.type)
     if axis is not None and not 0 <= axis < rank:
         message = f"the dimension is {axis}, but those of {view.type} go from 0 to {rank - 1}"
         raise op.error("operand-value", message)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from enum import IntEnum
 from itertools import groupby
 
-from xdsl.ir import Block, Region, SSAValue
+from xdsl.ir import Block, Region
 
 from compiler.analysis.value_flow import vector_scope_around
 from compiler.diagnostics import CompileError
@@ -40,7 +40,7 @@ def run(module: Op, compilation: Compilation) -> None:
     _classify(module, units)
     scopes = list(_make_scopes(module, units))
     homes = {inner: scope for scope in scopes for inner in ops_in(scope.body)}
-    copies: dict[Op, dict[SSAValue, SSAValue]] = {}
+    copies: dict[Op, dict[Value, Value]] = {}
     for op in list(homes):
         for result in op.results:
             for user in users(result):
@@ -124,7 +124,7 @@ def _wrap(members: dict[Op, _Issuer]) -> Op | None:
 
 
 def _reach(
-    user: Op, value: Value, homes: dict[Op, Op], copies: dict[Op, dict[SSAValue, SSAValue]]
+    user: Op, value: Value, homes: dict[Op, Op], copies: dict[Op, dict[Value, Value]]
 ) -> None:
     """Makes a value of an inferred scope available to a user that may stand outside it."""
     source, scope = producer(value), vector_scope_around(user)

@@ -2,6 +2,7 @@
 
 from compiler.analysis.value_flow import counted_loops_in, vector_scopes_in
 from compiler.dialect.builder import Builder
+from compiler.dialect.fields import scalar_type
 from compiler.dialect.interfaces.flow import CountedLoop
 from compiler.dialect.interfaces.integers import limits_of
 from compiler.dialect.ir import Op, constant_of, retype
@@ -13,7 +14,11 @@ def run(module: Op, compilation: Compilation) -> None:
     for scope in vector_scopes_in(module):
         for loop in counted_loops_in(scope):
             bounds = [n for n in map(constant_of, CountedLoop.bounds(loop)) if n is not None]
-            if len(bounds) == 3 and loop.operands[0].type.bits > I16.bits and _fits(*bounds):
+            if (
+                len(bounds) == 3
+                and scalar_type(loop.operands[0]).bits > I16.bits
+                and _fits(*bounds)
+            ):
                 _narrow(loop, bounds)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from xdsl.ir import Block, Region
 
-from compiler.dialect.ir import Op, Value, functions, ops_in
+from compiler.dialect.ir import Op, Value, arguments_of, functions, ops_in
 from compiler.simulator.faults import Fault
 from compiler.simulator.machine.cores import Core, Frame, Settings, Slots, Task
 from compiler.simulator.machine.decoding import CORE, NOTHING, Step, decode
@@ -113,7 +113,7 @@ class Body:
         self.function = function
         self.ops = ops_in(block)
         self.runs = 0
-        self.arguments = function.slots(block.args)
+        self.arguments = function.slots(arguments_of(block))
         self.terminator = self.ops[-1] if self.ops and self.ops[-1].spec.is_terminator else None
         self.results = function.slots(self.terminator.operands) if self.terminator else []
         self._steps: list[tuple[Op, Step]] | None = None

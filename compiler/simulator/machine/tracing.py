@@ -6,7 +6,7 @@ from typing import Any, cast
 import numpy as np
 from xdsl.ir import Block
 
-from compiler.dialect.ir import Op, Value
+from compiler.dialect.ir import Op, Value, arguments_of
 from compiler.dialect.kinds import Effect
 from compiler.dialect.types import Type, element_of
 from compiler.simulator.faults import Fault
@@ -71,7 +71,7 @@ def with_traces(
 ) -> list[tuple[Op, Step]]:
     """A block's steps, and after each write of a value with one of these names, its printing."""
     first, on_entry = cast(Op, block.first_op), f"in {cast(Op, block.parent_op()).name}"
-    arguments = (value for value in block.args if value.name_hint in names)
+    arguments = (value for value in arguments_of(block) if value.name_hint in names)
     traced = [(first, _printing(value, slots[value], on_entry)) for value in arguments]
     for op, step in steps:
         traced.append((op, step))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeVar, cast
 from compiler.analysis.fp4_units import mixes_units
 from compiler.analysis.strides import storage_shapes, strides_of, view_shape, view_strides
 from compiler.chip import Space
+from compiler.dialect.fields import tile_type
 from compiler.dialect.ir import Value
 from compiler.dialect.tile.movement.loads_stores import is_displaced
 from compiler.dialect.types import (
@@ -19,7 +20,6 @@ from compiler.dialect.types import (
     PointerType,
     Scalar,
     Shape,
-    TileType,
     element_of,
 )
 from compiler.dialect.vpto.instructions import unsigned
@@ -37,7 +37,7 @@ class Tile:
     def __init__(self, t: "Emitter", value: Value) -> None:
         self.t = t
         self.value = value
-        self.type: TileType = value.type
+        self.type = tile_type(value)
         if mixes_units(t.op):
             raise t.op.unsupported("on a tile that counts FP4 values in the VPTO back end")
         self.element = element_of(self.type)

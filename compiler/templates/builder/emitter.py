@@ -16,11 +16,11 @@ from compiler.analysis.value_flow import vector_scope_around
 from compiler.chip import BLOCK_BYTES, Space
 from compiler.dialect.attributes import number_attr
 from compiler.dialect.builder import Builder
-from compiler.dialect.fields import types_of
+from compiler.dialect.fields import scalar_type, types_of
 from compiler.dialect.ir import Op, Value, owner, producer
 from compiler.dialect.registry import lookup
 from compiler.dialect.standard.func import CAST
-from compiler.dialect.types import F32, I1, I64, INDEX, Attr, Scalar, TileType, Type
+from compiler.dialect.types import F32, I1, I64, INDEX, Attr, Scalar, TileType, Type, space_of
 from compiler.dialect.vpto.instructions import signless, takes_any_address
 from compiler.templates.builder.buffers import Tile, View
 from compiler.templates.builder.values import Held, Index, Pointer, Size
@@ -87,7 +87,7 @@ class Emitter:
         return self.constant(size, type)
 
     def converted(self, value: Value, type: Scalar) -> Value:
-        source, target = value.type, _for_arith(type)
+        source, target = scalar_type(value), _for_arith(type)
         if source in (type, target):
             return value
         if source != _for_arith(source):
@@ -110,7 +110,7 @@ class Emitter:
 
     def _require_blocks(self, parts: Iterable[object]) -> None:
         for tile in (part.tile for part in parts if isinstance(part, Pointer)):
-            if not tile or tile.type.space is not Space.VEC:
+            if not tile or space_of(tile.type) is not Space.VEC:
                 continue
             if past := max(misalignments(tile, self.integers), default=0):
                 role = next(name for name in self.op.spec.operands if tile in self.op.all(name))
@@ -130,8 +130,8 @@ class Emitter:
         before = self.prologue
         if isinstance(value.type, TileType):
             value = self._address(value)
-        rest = before.value("arith.andi", value, self.constant(unit - 1, value.type))
-        self._trap_unless_equal(before, rest, self.constant(0, value.type))
+        rest = before.value("arith.andi", value, self.constant(unit - 1, scalar_type(value)))
+        self._trap_unless_equal(before, rest, self.constant(0, scalar_type(value)))
 
     def trap_unless_same_address(self, first: Tile, second: Tile) -> None:
         addresses = self._address(first.value), self._address(second.value)

@@ -1,7 +1,7 @@
 """Vector and mask registers. A register knows its active lanes, so `a * b + 1` needs no mask."""
 
 from compiler.dialect.ir import Value
-from compiler.dialect.types import I16, MaskType, Scalar
+from compiler.dialect.types import I16, MaskType, Scalar, narrowed
 from compiler.dialect.vpto.instructions import lanes_of, signed
 from compiler.dialect.vpto.vector.conversions import conversion_controls
 from compiler.dialect.vpto.vector.rules import register_of
@@ -26,8 +26,7 @@ class Mask(Held):
 
     @property
     def bits(self) -> int:
-        bits: int = self.value.type.bits
-        return bits
+        return narrowed(self.value.type, MaskType).bits
 
     def make(self, name: str, element: Scalar, /, *given: object, **parts: object) -> "Register":
         """The result of any instruction that gives a register."""

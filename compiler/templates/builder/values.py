@@ -3,7 +3,14 @@
 from typing import TYPE_CHECKING, Self
 
 from compiler.dialect.ir import Value
-from compiler.dialect.types import I1, INDEX, PointerType, Scalar, element_of
+from compiler.dialect.types import (
+    I1,
+    INDEX,
+    PointerType,
+    Scalar,
+    element_of,
+    known_space_of,
+)
 
 if TYPE_CHECKING:
     from compiler.templates.builder.emitter import Emitter
@@ -106,6 +113,6 @@ class Pointer(Held):
         """The same address, read as another type."""
         if element == self.element:
             return self
-        wanted = PointerType(element, self.value.type.space)
+        wanted = PointerType(element, known_space_of(self.value.type))
         cast = self.t.builder.value("pto.castptr", self.value, result=wanted)
         return Pointer(self.t, cast, self.tile)

@@ -1,6 +1,7 @@
 """Copies of whole 32-byte blocks out of UB: to L1 for the cube, or between rows and fractals."""
 
 from compiler.chip import BLOCK_BYTES, Space
+from compiler.dialect.fields import tile_type
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.values import Pointer, Size, ceil_div, smaller
@@ -16,7 +17,7 @@ def _block_strides(tile: Tile, width: int) -> tuple[int, int]:
 
 _BLOCKS = (
     laid_out("src dst", "ND NZ"),
-    each("src dst", "to have no boxes of 1024 bytes", lambda tile: tile.type.fractal != 1024),
+    each("src dst", "to have no boxes of 1024 bytes", lambda tile: tile_type(tile).fractal != 1024),
     *UNCHANGED,
 )
 _BOXED = Constraint(

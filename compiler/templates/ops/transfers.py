@@ -7,7 +7,15 @@ from compiler.analysis.strides import view_layout, view_shape, view_strides
 from compiler.chip import BLOCK_BYTES, Space
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.registry import lookup
-from compiler.dialect.types import PAD_VALUES, ROW_MAJOR, Fp4ValueTileType, Scalar, Shape, TileType
+from compiler.dialect.types import (
+    PAD_VALUES,
+    ROW_MAJOR,
+    Fp4ValueTileType,
+    Scalar,
+    Shape,
+    TileType,
+    rank_of,
+)
 from compiler.dialect.vpto.instructions import DMA_LOOPS, signless
 from compiler.templates.builder.buffers import Tile, View
 from compiler.templates.builder.emitter import Emitter
@@ -55,7 +63,7 @@ def _lines_are_contiguous(op: Op) -> Answer:
 PLAIN_LOAD = without("left_padding_num right_padding_num"), with_attribute("init_out_buffer", False)
 CONTIGUOUS_LINES = Constraint("a view with stride 1 along the tile's lines", _lines_are_contiguous)
 _NZ_VIEW = Constraint(
-    f"a view of rank {_NZ_RANK}", lambda op: op[_tile_and_view(op)[1]].type.rank == _NZ_RANK
+    f"a view of rank {_NZ_RANK}", lambda op: rank_of(op[_tile_and_view(op)[1]].type) == _NZ_RANK
 )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from compiler.dialect.fields import vmi_type
 from compiler.dialect.ir import Op, Value, functions, owner, users
 from compiler.dialect.vmi.layouts import register_count
 from compiler.pipeline.manager import Compilation, Observer
@@ -60,7 +61,7 @@ class Recorder(Observer):
 
 def _layouts(module: Op) -> Iterator[Insight[AssignedLayout]]:
     for value in logical_values(module):
-        op, type = owner(value), value.type
+        op, type = owner(value), vmi_type(value)
         if value.name_hint or _is_result_of_statement(value):
             layout = AssignedLayout(
                 value.name_hint, logical_shape(type), str(type.layout), register_count(type)

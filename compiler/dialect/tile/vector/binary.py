@@ -74,7 +74,7 @@ from compiler.dialect.tile.vector.library import (
     library_elements,
     scalar_unit_on_a3,
 )
-from compiler.dialect.types import I8, TileType, scalar, shape_of
+from compiler.dialect.types import I8, TileType, rank_of, scalar
 from compiler.rounding import ceil_div
 
 
@@ -298,7 +298,7 @@ _TILE_SCALAR_TILE = _THREE_TERMS.family(
     syntax=ins_outs_syntax("src0", "scalar", "src1"),
 )
 _SAME_SHAPE = same_shape("src0 src1 src2 dst")
-_SAME_RANK = agree("src0 src1 src2 dst", "tile-shape", "rank", lambda type: len(shape_of(type)))
+_SAME_RANK = agree("src0 src1 src2 dst", "tile-shape", "rank", lambda type: rank_of(type))
 _THREE_TILES.op("taddc", "Computes `src0 + src1 + src2` for each element.", rules=[_SAME_SHAPE])
 _THREE_TILES.op("tsubc", "Computes `src0 - src1 + src2` for each element.", rules=[_SAME_RANK])
 _TILE_SCALAR_TILE.op(

@@ -1,5 +1,6 @@
 """`arith`. Integers wrap and have no sign, so each op casts them to the reading that it needs."""
 
+from compiler.dialect.fields import scalar_type
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import F64, Scalar
 from compiler.emit.cpp.spelling import NoSpellingError, cpp_type
@@ -72,7 +73,7 @@ def _bits(value: Value) -> int:
 def _signed(w: Writer, value: Value) -> str:
     if _bits(value) == 1:
         return f"(-(int32_t){w[value]})"
-    return f"(int{_bits(value)}_t){w[value]}" if value.type.is_unsigned else w[value]
+    return f"(int{_bits(value)}_t){w[value]}" if scalar_type(value).is_unsigned else w[value]
 
 
 def _unsigned(w: Writer, value: Value) -> str:

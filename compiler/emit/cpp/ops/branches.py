@@ -11,7 +11,7 @@ from typing import NamedTuple
 from xdsl.ir import Block, Region
 
 from compiler.analysis.dominance import Dominance, post_order
-from compiler.dialect.ir import Op, Value, terminator
+from compiler.dialect.ir import Op, Value, arguments_of, terminator
 from compiler.emit.cpp.spelling import integer_literal, string_literal
 from compiler.emit.cpp.variables import assign, declare
 from compiler.emit.cpp.writer import Emit, Writer
@@ -41,7 +41,7 @@ def write_region(w: Writer, region: Region) -> None:
     for block in reversed(blocks):
         w.labels[block] = w.names.fresh("block")
         tree.children[parents[block]].append(block)
-        declare(w, block.args)
+        declare(w, arguments_of(block))
     for block in blocks:
         tree.sizes[parents[block]] += tree.sizes[block] + 1
     _write_nested(w, entry, tree, depth=0)
@@ -61,7 +61,7 @@ def _write_nested(w: Writer, block: Block, tree: _Tree, depth: int) -> None:
 
 
 def _jump(w: Writer, target: Block, values: Sequence[Value]) -> None:
-    assign(w, target.args, values)
+    assign(w, arguments_of(target), values)
     w.line(f"goto {w.labels[target]};")
 
 

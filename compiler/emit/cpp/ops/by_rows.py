@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from compiler.chip import Space
+from compiler.dialect.fields import tile_type
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.rules import FP4
 from compiler.dialect.tile.movement.routes import route
@@ -44,9 +45,9 @@ def copy_to_mat(w: Writer, op: Op) -> None:
     first_row, column = (w.number(op[n]) if op.has(n) else 0 for n in ("index_row", "index_col"))
     with w.braces(f"for (int64_t {row} = 0; {row} < {w[dst]}.GetValidRow(); ++{row})"):
         source = _row_of(
-            w, src, f"({first_row} + {row})" if first_row else row, _row_of_bytes(src.type)
+            w, src, f"({first_row} + {row})" if first_row else row, _row_of_bytes(tile_type(src))
         )
-        target = _row_of(w, dst, row, _row_of_bytes(dst.type))
+        target = _row_of(w, dst, row, _row_of_bytes(tile_type(dst)))
         w.line(f"TEXTRACT({target}, {source}, 0, {times(column, op.element('src').bytes)});")
 
 

@@ -1,5 +1,6 @@
 """Transfers and signals between devices, and asynchronous prefetch."""
 
+from compiler.dialect.fields import shaped_type
 from compiler.dialect.ir import Op
 from compiler.emit.cpp.calls import calls, value_of
 from compiler.emit.cpp.spelling import attribute_text, cpp_type
@@ -23,7 +24,10 @@ def _collective(w: Writer, op: Op) -> None:
     type, members = w.type_of(views[0]), [w[view] for view in views]
     if any(w.type_of(view) != type for view in views):
         layout = w.tensors[views[0]].layout
-        type, members = portable_type(views[0].type, layout), [passed(w, v, layout) for v in views]
+        type, members = (
+            portable_type(shaped_type(views[0]), layout),
+            [passed(w, v, layout) for v in views],
+        )
     array = w.names.fresh("members")
     w.line(f"{type} {array}[] = {{{listed(members)}}};")
     create = f"pto::comm::ParallelGroup<{type}>::Create({array}, {len(views)}, {op.attr('root')})"

@@ -3,7 +3,7 @@
 from typing import cast
 
 from compiler.analysis.cores import section_core
-from compiler.dialect.ir import Op
+from compiler.dialect.ir import Op, arguments_of
 from compiler.emit.cpp.cores import only_on
 from compiler.emit.cpp.ops.branches import write_region
 from compiler.emit.cpp.spelling import cpp_type, integer_literal
@@ -49,9 +49,9 @@ def _switch(w: Writer, op: Op) -> None:
 
 def _while(w: Writer, op: Op) -> None:
     before, after = (region.block for region in op.regions)
-    declare(w, before.args, op.all("inits"))
+    declare(w, arguments_of(before), op.all("inits"))
     declare(w, op.results)
-    for argument, result in zip(after.args, op.results, strict=True):
+    for argument, result in zip(arguments_of(after), op.results, strict=True):
         share(w, argument, w[result])
     with w.braces("while (true)"):
         w.block(before)

@@ -3,6 +3,7 @@
 from compiler.dialect.attributes import StridedLayout
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.standard.memref import window_part
+from compiler.dialect.types import MemRefType, narrowed, rank_of
 from compiler.emit.cpp.tensors import Number, dense_strides, displaced, times
 from compiler.emit.cpp.writer import Emit, Writer
 
@@ -15,11 +16,12 @@ def _strides(w: Writer, memref: Value) -> list[Number] | None:
     """A memref's strides, from the ops that made it, or else from its type."""
     if memref in w.memref_strides:
         return w.memref_strides[memref]
-    layout, shape = memref.type.layout, memref.type.shape
+    type = narrowed(memref.type, MemRefType)
+    layout, shape = type.layout, type.shape
     if isinstance(layout, StridedLayout) and None not in layout.strides:
         return [stride or 0 for stride in layout.strides]
     if layout is None and None not in shape[1:]:
-        return dense_strides(shape)
+        return dense_strides([extent or 0 for extent in shape])
     return None
 
 
@@ -29,7 +31,7 @@ def _subview(w: Writer, op: Op) -> None:
         raise op.unsupported("on a memref whose strides are not known, in C++")
     w.define(op.result, displaced(w[source], map(times, _numbers(w, op, "offsets"), strides)))
     w.derive(op.result, source)
-    if op.result.type.rank == source.type.rank:
+    if rank_of(op.result.type) == rank_of(source.type):
         w.memref_strides[op.result] = list(map(times, strides, _numbers(w, op, "strides")))
 
 

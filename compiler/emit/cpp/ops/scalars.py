@@ -4,6 +4,7 @@ import re
 
 from compiler.dialect.ir import Op
 from compiler.dialect.standard.emitc import comment_of
+from compiler.dialect.types import EventIdArrayType, item_type_of, narrowed, shape_of
 from compiler.emit.cpp.calls import call, value_of
 from compiler.emit.cpp.spelling import cpp_type, string_literal
 from compiler.emit.cpp.writer import Emit, Writer
@@ -44,12 +45,14 @@ def _store(w: Writer, op: Op) -> None:
 
 def _declare_array(w: Writer, op: Op) -> None:
     array = op.result.type
-    extents = "".join(f"[{size}]" for size in array.shape)
-    w.line(f"{cpp_type(array.element)} {w.name(op.result)}{extents};")
+    extents = "".join(f"[{size}]" for size in shape_of(array))
+    w.line(f"{cpp_type(item_type_of(array))} {w.name(op.result)}{extents};")
 
 
 def _declare_event_ids(w: Writer, op: Op) -> None:
-    w.line(f"int32_t {w.name(op.result)}[{op.result.type.size}] = {{}};")
+    w.line(
+        f"int32_t {w.name(op.result)}[{narrowed(op.result.type, EventIdArrayType).size}] = {{}};"
+    )
 
 
 def _declare_struct(w: Writer, op: Op) -> None:

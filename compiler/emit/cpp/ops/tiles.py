@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 
+from compiler.dialect.fields import tile_type
 from compiler.dialect.interfaces.views import Relocates, Slices
 from compiler.dialect.ir import Op, Value, constant_of, users
 from compiler.dialect.tile.storage.buffers import VALID_OPERANDS
 from compiler.dialect.tile.storage.subviews import keeps_strides, turns
-from compiler.dialect.types import TileType, element_of
+from compiler.dialect.types import TileType, element_of, space_of
 from compiler.emit.cpp.ops.convolution import configure
 from compiler.emit.cpp.spelling import cpp_type, packing
 from compiler.emit.cpp.subviews import VALID_GETTERS, in_own_shape
@@ -21,7 +22,7 @@ def _start(w: Writer, tile: Value) -> object:
     """Something that is equal for tiles that start at the same address."""
     if address := w.allocations.address(tile):
         known = constant_of(address)
-        return tile.type.space, address if known is None else known
+        return space_of(tile.type), address if known is None else known
     return tile
 
 
@@ -39,7 +40,7 @@ def _valid_extents(w: Writer, op: Op, tile: TileType) -> Sequence[Number]:
 
 
 def _declare(w: Writer, op: Op, valid: Sequence[Number] = ()) -> str:
-    tile = op.result.type
+    tile = tile_type(op.result)
     type = cpp_type(w.declared_type(op.result))
     if None in tile.valid:
         extents = zip(valid or _valid_extents(w, op, tile), tile.valid, strict=True)
@@ -68,7 +69,7 @@ def _is_used(w: Writer, tile: Value) -> bool:
 
 
 def _allocate(w: Writer, op: Op) -> None:
-    if _is_used(w, op.result) or None in op.result.type.valid:
+    if _is_used(w, op.result) or None in tile_type(op.result).valid:
         tile = _declare(w, op)
         if op.has("addr"):
             _place(w, tile, op["addr"])
@@ -134,7 +135,7 @@ def _valid_shape(*axes: int) -> Emit:
     def emit(w: Writer, op: Op) -> None:
         tile = op.operands[0]
         for result, axis in zip(op.results, axes, strict=True):
-            pairs = " / 2" if packing(tile.type)[axis] == 2 else ""
+            pairs = " / 2" if packing(tile_type(tile))[axis] == 2 else ""
             w.define(result, f"{w[tile]}.{VALID_GETTERS[axis]}(){pairs}")
 
     return emit

@@ -1,8 +1,10 @@
 """Views of global memory. One becomes a C++ object only if an op needs it whole."""
 
+from compiler.dialect.fields import shaped_type
 from compiler.dialect.interfaces.views import Slices
 from compiler.dialect.ir import Op, Value, users
 from compiler.dialect.tile.queues.links import SLOT_STRIDES
+from compiler.dialect.types import rank_of
 from compiler.emit.cpp.tensors import (
     RANK,
     Number,
@@ -37,16 +39,20 @@ def _numbers(w: Writer, op: Op, name: str) -> list[Number]:
 
 def _make(w: Writer, op: Op) -> None:
     sizes, strides = _numbers(w, op, "shape"), _numbers(w, op, "strides")
-    tensor = Tensor(op.result.type, w[op["ptr"]], sizes, strides, layout_of(op.result, w.tensors))
+    tensor = Tensor(
+        shaped_type(op.result), w[op["ptr"]], sizes, strides, layout_of(op.result, w.tensors)
+    )
     _define(w, op.result, tensor)
 
 
 def _partition(w: Writer, op: Op) -> None:
     source, sizes = w.tensors[op["source"]], _numbers(w, op, "sizes")
-    if op.result.type.rank != len(sizes):
+    if rank_of(op.result.type) != len(sizes):
         raise op.unsupported("with a result of another rank than its source in C++")
     pointer = displaced(source.pointer, map(times, _numbers(w, op, "offsets"), source.strides))
-    tensor = Tensor(op.result.type, pointer, sizes, source.strides, layout_of(op.result, w.tensors))
+    tensor = Tensor(
+        shaped_type(op.result), pointer, sizes, source.strides, layout_of(op.result, w.tensors)
+    )
     if any(not isinstance(user.spec.view, Slices) for user in users(op.result)):
         _check_line_stride(w, tensor)
     _define(w, op.result, tensor)
@@ -54,13 +60,14 @@ def _partition(w: Writer, op: Op) -> None:
 
 def _declare(w: Writer, op: Op) -> None:
     """An entry of a queue, which a pop or an allocation points at a slot."""
-    view = op.result.type
-    if None in view.shape:
+    view = shaped_type(op.result)
+    shape = [extent for extent in view.shape if extent is not None]
+    if len(shape) < view.rank:
         type, strides = portable_type(view, "nd"), None
     else:
         stated = op.attr(SLOT_STRIDES) or ()
-        strides = list(map(int, stated)) if len(stated) == view.rank else dense_strides(view.shape)
-        type = Tensor(view, "nullptr", view.shape, strides).exact_type()
+        strides = list(map(int, stated)) if len(stated) == view.rank else dense_strides(shape)
+        type = Tensor(view, "nullptr", shape, strides).exact_type()
     w.construct(op.result, type, f"{type}(nullptr)")
     tensor = Tensor.held_in(w[op.result], view)
     w.tensors[op.result] = tensor._replace(strides=strides or tensor.strides)
@@ -69,7 +76,7 @@ def _declare(w: Writer, op: Op) -> None:
 def _measure(method: str) -> Emit:
     def emit(w: Writer, op: Op) -> None:
         view = op["tensor_view"]
-        axis = displaced(w[op["dim_index"]], [RANK - view.type.rank])
+        axis = displaced(w[op["dim_index"]], [RANK - rank_of(view.type)])
         w.define(op.result, f"{w[view]}.{method}({axis})")
 
     return emit

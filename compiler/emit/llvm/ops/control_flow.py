@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from xdsl import ir
 from xdsl.ir import Region
 
-from compiler.dialect.ir import ops_in, terminator
+from compiler.dialect.ir import arguments_of, ops_in, terminator
 from compiler.emit.llvm.builder import BasicBlock
 from compiler.emit.llvm.lowering import Lower, Lowering
 from compiler.emit.llvm.values import Value, i64
@@ -14,7 +14,7 @@ from compiler.emit.llvm.values import Value, i64
 
 def _inline(at: Lowering, block: ir.Block, arguments: Sequence[Value] = ()) -> list[Value]:
     """Lowers a block but for its terminator, and gives the operands of that."""
-    at.bind(block.args, arguments)
+    at.bind(arguments_of(block), arguments)
     *ops, last = ops_in(block)
     at.lower(ops)
     return at._replace(op=last).operands

@@ -3,6 +3,7 @@
 from compiler.chip import Space
 from compiler.dialect import enums, types
 from compiler.dialect.attributes import dynamic_mark
+from compiler.dialect.types import item_type_of, space_of
 from compiler.emit.llvm.intrinsics import Computed, bits_as, coded, intrinsic, pto_ops
 from compiler.emit.llvm.lowering import Lower, Lowering
 from compiler.emit.llvm.ops.simt import scalar_name
@@ -16,7 +17,7 @@ _COMPUTED_INDEX = dynamic_mark(types.I32)  # in `rawConstantIndices`
 
 
 def _element_address(at: Lowering) -> Value:
-    element = stored(at.op["ptr"].type.element)
+    element = stored(item_type_of(at.op["ptr"].type))
     return at.code.advance(at.operand("ptr"), element, at.operand("offset"))
 
 
@@ -99,7 +100,7 @@ def _load_uncached(at: Lowering) -> Value:
 
 def _atomic(operation: str) -> Lower:
     def lower(at: Lowering) -> list[Value]:
-        memory = "G" if at.op["ptr"].type.space is Space.GM else "S"
+        memory = "G" if space_of(at.op["ptr"].type) is Space.GM else "S"
         name = f"atom.{operation.upper()}.{memory}.{scalar_name(at, 'value')}"
         return at.call(name, [*at.operands, _STORE_POLICY(at)], at.result_types)
 

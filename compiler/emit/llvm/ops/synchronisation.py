@@ -3,6 +3,7 @@
 from compiler.chip import Space
 from compiler.dialect import enums
 from compiler.dialect.tile.sync import PIPE_OF_OP_CLASS
+from compiler.dialect.types import space_of
 from compiler.emit.llvm.intrinsics import (
     Computed,
     bits_as,
@@ -64,7 +65,7 @@ def _clean_cache(at: Lowering) -> None:
     if at.op.has("dst"):
         name += ".DST"
         arguments.append(coded("dst", enums.DCCI_DST, I64)(at))
-    if at.op["ptr"].type.space is Space.VEC:
+    if space_of(at.op["ptr"].type) is Space.VEC:
         name += ".UB"
     at.call(name, arguments)
 

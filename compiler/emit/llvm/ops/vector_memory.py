@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from compiler.dialect.types import INDEX
+from compiler.dialect.types import INDEX, MaskType, narrowed
 from compiler.dialect.vpto.vector.addressing import Addressing, OffsetUnit
 from compiler.emit.llvm.intrinsics import (
     Argument,
@@ -104,7 +104,7 @@ def _store_mask(at: Lowering) -> Value:
 
 
 def _store_mask_bits(at: Lowering) -> str:
-    if (bits := at.op["value"].type.bits) == 8:
+    if (bits := narrowed(at.op["value"].type, MaskType).bits) == 8:
         raise NoLoweringError("with a mask of 8-bit lanes")
     return f"pstu.b{bits}"
 

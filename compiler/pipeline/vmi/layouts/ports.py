@@ -7,8 +7,9 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from compiler.chip import BLOCK_BYTES, REGISTER_BLOCKS, REGISTER_BYTES
+from compiler.dialect.fields import vmi_type
 from compiler.dialect.ir import Op, Value, constant_of
-from compiler.dialect.types import VmiLayout
+from compiler.dialect.types import VmiLayout, lane_count
 from compiler.dialect.vmi.layouts import VmiType, register_count
 from compiler.dialect.vpto.instructions import lanes_of
 from compiler.pipeline.vmi.layouts.placement import (
@@ -81,18 +82,18 @@ def _apart(*roles: str) -> Callable[[Op], list[Port]]:
 def _conversion(op: Op) -> list[Port]:
     """One instruction for each wide register; narrowing also merges those that share a result."""
     inputs, result = logical(op.operands), op.result
-    narrows = bits_of(result.type) < bits_of(inputs[0].type)
+    narrows = bits_of(vmi_type(result)) < bits_of(vmi_type(inputs[0]))
     per_input, per_result = (2, -1) if narrows else (0, 1)
     return [Port(inputs, _per_register(per_input)), Port([result], _per_register(per_result))]
 
 
 def _same_width(op: Op) -> list[Port]:
-    widths = {bits_of(value.type) for value in logical((*op.operands, *op.results))}
+    widths = {bits_of(vmi_type(value)) for value in logical((*op.operands, *op.results))}
     return _together(_per_register(0) if len(widths) == 1 else _contiguous)(op)
 
 
 def _reduction(op: Op) -> list[Port]:
-    groups, source = op.attr("group") or 1, op["source"].type
+    groups, source = op.attr("group") or 1, vmi_type(op["source"])
 
     def cost(type: VmiType) -> int | None:
         if not _is_dense(type):
@@ -153,14 +154,14 @@ def _rows(op: Op) -> list[Port]:
         count = _in_order(type)
         return count if count is None or is_packed or count % rows == 0 else 4 * rows
 
-    return [Port([value], cost, has_slots=value.type.lanes == rows)]
+    return [Port([value], cost, has_slots=lane_count(value.type) == rows)]
 
 
 def are_adjacent(op: Op) -> bool:
     """Whether each row of a load or store by groups starts where the one before it ends."""
     (value,) = logical((*op.operands, *op.results))
     rows, stride = op.attr("num_groups"), op.get("row_stride") or op["source_group_stride"]
-    size = value.type.lanes // rows if op.has("row_stride") else 1
+    size = lane_count(value.type) // rows if op.has("row_stride") else 1
     return bool(rows == 1 or constant_of(stride) == size)
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from compiler.chip import BLOCK_BYTES, Space
 from compiler.dialect.ir import Op, Value, constant_of
-from compiler.dialect.types import I64, INDEX, PointerType, element_of
+from compiler.dialect.types import I64, INDEX, PointerType, element_of, item_type_of
 from compiler.pipeline.vmi.lowering.emitter import PartEmitter
 
 
@@ -53,4 +53,6 @@ class Address(NamedTuple):
 def as_pointer(emit: PartEmitter, buffer: Value) -> Value:
     if isinstance(buffer.type, PointerType):
         return buffer
-    return emit.value("pto.castptr", buffer, result=PointerType(buffer.type.element, Space.VEC))
+    return emit.value(
+        "pto.castptr", buffer, result=PointerType(item_type_of(buffer.type), Space.VEC)
+    )

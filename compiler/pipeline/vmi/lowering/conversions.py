@@ -7,6 +7,7 @@ same place, which `part` names. Layouts that keep each lane in its place need no
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
+from compiler.dialect.fields import vector_type, vmi_type
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import BF16, F32, MaskType, Scalar, VmiVectorType
 from compiler.dialect.vmi.layouts import VmiType
@@ -59,7 +60,7 @@ def _widened(
     widen: Callable[[Parts, str | None], Value],
 ) -> Parts:
     """`widen` gets one register of each source; all of them have the layout of the first."""
-    narrow, made = sources[0].type, []
+    narrow, made = vmi_type(sources[0]), []
     bits, ratio = bits_of(narrow), bits_of(type) // bits_of(narrow)
 
     def with_narrow_lanes(part: Value) -> Value:
@@ -108,7 +109,7 @@ def low_parts(emit: PartEmitter, wide: VmiType, registers: Parts, type: VmiVecto
 
 
 def _convert(emit: PartEmitter, op: Op) -> Results:
-    source, type = emit.held(op["source"]), op.result.type
+    source, type = emit.held(op["source"]), vector_type(op.result)
     have, want = _in_hardware(op.element("source")), _in_hardware(type.element)
     saturate = op.attr("saturate") or "NOSAT"
     if have.is_integer and want.is_integer:
@@ -161,12 +162,12 @@ def _exp_difference(emit: PartEmitter, op: Op) -> Results:
             "pto.vexpdif", *inputs, part=part or WHOLE_REGISTER, result=register_of(F32)
         )
 
-    return [_widened(emit, op.operands, op.result.type, widen)]
+    return [_widened(emit, op.operands, vector_type(op.result), widen)]
 
 
 def _reinterpret(emit: PartEmitter, op: Op) -> Results:
-    source, type = op["source"], op.result.type
-    if bits_of(source.type) == bits_of(type):
+    source, type = op["source"], vector_type(op.result)
+    if bits_of(vmi_type(source)) == bits_of(type):
         return [emit.parts(source)]
     registers = [emit.cast(part, type.element) for part in in_layout(emit, source, CONTIGUOUS)]
     return [from_contiguous(emit, registers, type)]

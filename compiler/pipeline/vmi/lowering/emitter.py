@@ -7,6 +7,7 @@ from typing import NamedTuple
 from compiler.analysis.integers import Integers
 from compiler.chip import REGISTER_BYTES
 from compiler.dialect.builder import Builder, Operands
+from compiler.dialect.fields import scalar_type, vmi_type
 from compiler.dialect.ir import Op, Value, constant_of, producer
 from compiler.dialect.types import (
     I32,
@@ -17,6 +18,7 @@ from compiler.dialect.types import (
     Type,
     VmiMaskType,
     VmiVectorType,
+    element_of,
 )
 from compiler.dialect.vmi.layouts import VmiType
 from compiler.dialect.vpto.instructions import lanes_of, signless, unsigned
@@ -50,8 +52,8 @@ def part_type(type: Type) -> Type:
 
 def width_of(register: Value) -> int:
     """The bits in each lane of a vector or mask register."""
-    type: RegisterType | MaskType = register.type
-    return type.bits if isinstance(type, MaskType) else type.element.bits
+    type = register.type
+    return type.bits if isinstance(type, MaskType) else element_of(type).bits
 
 
 def width_for(lanes: int) -> int:
@@ -85,7 +87,7 @@ class PartEmitter(Builder):
         self._made: dict[tuple[object, ...], Parts] = {}
 
     def held(self, value: Value) -> SplitValue:
-        return SplitValue(value.type, self.parts(value))
+        return SplitValue(vmi_type(value), self.parts(value))
 
     def results(self, name: str, /, *operands: Operands, **parts: Hashable) -> Parts:
         key = (name, *operands, *parts.items())
@@ -108,8 +110,8 @@ class PartEmitter(Builder):
         if not amount:
             return number
         if (known := constant_of(number)) is not None:
-            return self.constant(known + amount, number.type)
-        return self.like("arith.addi", number, self.constant(amount, number.type))
+            return self.constant(known + amount, scalar_type(number))
+        return self.like("arith.addi", number, self.constant(amount, scalar_type(number)))
 
     def times(self, index: Value, factor: int) -> Value:
         if (known := constant_of(index)) is not None or factor == 0:
@@ -123,7 +125,7 @@ class PartEmitter(Builder):
     def as_integer(self, number: Value, type: Scalar) -> Value:
         """An index as an integer, or an unsigned integer as an index."""
         if (known := constant_of(number)) is not None:
-            return self.constant(known % 2**number.type.bits, type)
+            return self.constant(known % 2 ** scalar_type(number).bits, type)
         name = "arith.index_castui" if type == INDEX else "arith.index_cast"
         return self.value(name, number, result=type)
 

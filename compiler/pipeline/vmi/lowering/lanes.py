@@ -4,8 +4,16 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from compiler.dialect.attributes import DenseAttr, FloatAttr
+from compiler.dialect.fields import scalar_type, vector_type, vmi_type
 from compiler.dialect.ir import Op, Value
-from compiler.dialect.types import Scalar, VmiMaskType, VmiVectorType
+from compiler.dialect.types import (
+    Scalar,
+    VmiMaskType,
+    VmiVectorType,
+    as_vmi,
+    element_of,
+    lane_count,
+)
 from compiler.dialect.vmi.layouts import register_count
 from compiler.dialect.vpto.instructions import lanes_of, signed, signless, unsigned
 from compiler.dialect.vpto.vector.rules import register_of
@@ -24,43 +32,43 @@ from compiler.pipeline.vmi.one_to_n import Parts
 
 
 def _constant(emit: PartEmitter, op: Op) -> Results:
-    items, type = op.attribute("value", DenseAttr).items, op.result.type
+    items, type = op.attribute("value", DenseAttr).items, vmi_type(op.result)
     bits = [item.bits if isinstance(item, FloatAttr) else item.value for item in items]
     table = bits * (type.lanes // len(bits))  # a splat lists one item
     return [[numbers(emit, looked_up(lanes, table)) for lanes in own_contents(type)]]
 
 
 def _broadcast(emit: PartEmitter, op: Op) -> Results:
-    value, type = op["value"], op.result.type
+    value, type = op["value"], vector_type(op.result)
     if isinstance(value.type, Scalar):
         return [[emit.splat(value, type.element)] * register_count(type)]
-    size = type.lanes // value.type.lanes
+    size = type.lanes // op.lanes("value")
     return [gathered(emit, [emit.held(value)], type, lambda lane: lane // size)]
 
 
 def _ramp(emit: PartEmitter, op: Op) -> Results:
-    type, base, order = op.result.type, op["base"], op.attr("order")
+    type, base, order = vector_type(op.result), op["base"], op.attr("order")
     size, width = type.lanes // (op.attr("group") or 1), lanes_of(bits_of(type))
 
     def counting_from(distance: int) -> Value:
         start = base
-        if base.type.is_float and distance:
-            start = emit.like("arith.addf", base, emit.constant(distance, base.type))
-        elif base.type.is_signless:
+        if scalar_type(base).is_float and distance:
+            start = emit.like("arith.addf", base, emit.constant(distance, scalar_type(base)))
+        elif scalar_type(base).is_signless:
             start = emit.plus(base, distance)
         made = emit.value("pto.vci", start, order=order, result=register_of(type.element))
         if distance and start is base:  # `arith` does not add integers that have a sign
-            step = emit.constant(distance, signless(base.type.bits))
+            step = emit.constant(distance, signless(scalar_type(base).bits))
             return emit.everywhere("pto.vadds", made, step)
         return made
 
     registers = [counting_from(-at if order == "DESC" else at) for at in range(0, size, width)]
-    group = SplitValue(replace(type, lanes=size, layout=CONTIGUOUS), registers)
+    group = SplitValue(as_vmi(replace(type, lanes=size, layout=CONTIGUOUS)), registers)
     return [gathered(emit, [group], type, lambda lane: lane % size)]
 
 
 def _change_layout(emit: PartEmitter, op: Op) -> Results:
-    return [converted(emit, emit.held(op["source"]), op.result.type)]
+    return [converted(emit, emit.held(op["source"]), vmi_type(op.result))]
 
 
 def _pack(emit: PartEmitter, op: Op) -> Results:
@@ -73,7 +81,9 @@ def _unpack(emit: PartEmitter, op: Op) -> Results:
 
 def _shuffle(emit: PartEmitter, op: Op) -> Results:
     indices = op.attr("indices")
-    return [gathered(emit, [emit.held(op["source"])], op.result.type, lambda lane: indices[lane])]
+    return [
+        gathered(emit, [emit.held(op["source"])], vmi_type(op.result), lambda lane: indices[lane])
+    ]
 
 
 def _interleave(emit: PartEmitter, op: Op) -> Results:
@@ -86,9 +96,11 @@ def _interleave(emit: PartEmitter, op: Op) -> Results:
             within, turn = divmod(start + lane, count)
             return turn * size + within
 
-        return gathered(emit, inputs, result.type, source_lane)
+        return gathered(emit, inputs, vmi_type(result), source_lane)
 
-    return [part(result, index * result.type.lanes) for index, result in enumerate(op.results)]
+    return [
+        part(result, index * lane_count(result.type)) for index, result in enumerate(op.results)
+    ]
 
 
 def _deinterleave(emit: PartEmitter, op: Op) -> Results:
@@ -96,7 +108,7 @@ def _deinterleave(emit: PartEmitter, op: Op) -> Results:
     inputs, count = list(map(emit.held, data_operands(op))), len(op.results)
 
     def part(result: Value, turn: int) -> Parts:
-        return gathered(emit, inputs, result.type, lambda lane: lane * count + turn)
+        return gathered(emit, inputs, vmi_type(result), lambda lane: lane * count + turn)
 
     return [part(result, turn) for turn, result in enumerate(op.results)]
 
@@ -113,18 +125,18 @@ def _zeroing(move: Callable[[PartEmitter, Op], Results]) -> Callable[[PartEmitte
 
     def lower(emit: PartEmitter, op: Op) -> Results:
         moved = zip(op.results, move(emit, op), strict=True)
-        return [cleared(emit, emit.held(op["mask"]), to.type, parts) for to, parts in moved]
+        return [cleared(emit, emit.held(op["mask"]), vector_type(to), parts) for to, parts in moved]
 
     return lower
 
 
 def _select_lanes(emit: PartEmitter, op: Op) -> Results:
-    bits = bits_of(op.result.type)
+    bits = bits_of(vmi_type(op.result))
     width, element = lanes_of(bits), unsigned(bits)
     # An index cannot name a lane beyond its own range.
     first, *others = map(emit.plain, in_layout(emit, op["source"], CONTIGUOUS)[: 2**bits // width])
     made = []
-    for part in in_layout(emit, op["index"], layout_of(op.result.type)):
+    for part in in_layout(emit, op["index"], layout_of(vmi_type(op.result))):
         index = emit.cast(part, element)
         lane = index
         if others:
@@ -139,7 +151,7 @@ def _select_lanes(emit: PartEmitter, op: Op) -> Results:
 
 def active_masks(emit: PartEmitter, mask: Value) -> Parts:
     """A mask in contiguous registers, with the lanes beyond its end off."""
-    held = own_contents(laid_out(mask.type, CONTIGUOUS))
+    held = own_contents(laid_out(vmi_type(mask), CONTIGUOUS))
     pairs = zip(in_layout(emit, mask, CONTIGUOUS), held, strict=True)
     return [emit.without_padding(register, lanes) for register, lanes in pairs]
 
@@ -159,19 +171,19 @@ def active_before(emit: PartEmitter, masks: Parts, element: Scalar) -> Parts:
 
 def _active_prefix(emit: PartEmitter, op: Op) -> Results:
     counts = active_before(emit, active_masks(emit, op["mask"]), op.element("result"))
-    return [from_contiguous(emit, counts, op.result.type)]
+    return [from_contiguous(emit, counts, vmi_type(op.result))]
 
 
 def _compress(emit: PartEmitter, op: Op) -> Results:
     """Squeezes each register, and moves that up by the number of active lanes before it."""
-    type, masks = op.result.type, active_masks(emit, op["mask"])
+    type, masks = vector_type(op.result), active_masks(emit, op["mask"])
     bits = bits_of(type)
     if type.lanes > 2**bits:
         raise op.unsupported(f"on more than {2**bits} lanes of {type.element}")
     width, element = lanes_of(bits), unsigned(bits)
     sources = (emit.plain(part) for part in in_layout(emit, op["source"], CONTIGUOUS))
     squeezed = [emit.like("pto.vsqz", *pair) for pair in zip(sources, masks, strict=True)]
-    made = [squeezed[0]] + [emit.filled(0, squeezed[0].type.element)] * (len(masks) - 1)
+    made = [squeezed[0]] + [emit.filled(0, element_of(squeezed[0].type))] * (len(masks) - 1)
     for number, before in list(enumerate(active_before(emit, masks, element)))[1:]:
         start = emit.everywhere("pto.vdup", emit.cast(before, element), position="LOWEST")
         for target in range(number + 1):

@@ -2,8 +2,19 @@
 
 from collections.abc import Callable
 
+from compiler.dialect.fields import vector_type, vmi_type
 from compiler.dialect.ir import Op, Value
-from compiler.dialect.types import BF16, F16, F32, I16, MaskType, RegisterType, Scalar, VmiMaskType
+from compiler.dialect.types import (
+    BF16,
+    F16,
+    F32,
+    I16,
+    MaskType,
+    RegisterType,
+    Scalar,
+    VmiMaskType,
+    element_of,
+)
 from compiler.dialect.vpto.instructions import signed, unsigned
 from compiler.pipeline.vmi.lowering.emitter import (
     PartEmitter,
@@ -34,7 +45,7 @@ def _per_register(lower: PerRegister) -> Callable[[PartEmitter, Op], Results]:
             registers = [several[index % len(several)] for several in parts]  # a scalar is one part
             bits = width_of(registers[0])
             if _short_name(op) in _MIND_THE_SIGN:
-                element = as_read(op.operands[0].type.element)
+                element = as_read(element_of(op.operands[0].type))
                 registers = [_read_as(emit, register, element) for register in registers]
             active = emit.parts(mask)[index] if mask else emit.all_on(bits)
             made.append(lower(emit, op, registers, emit.cast(active, MaskType(bits))))
@@ -73,7 +84,7 @@ def _absolute(emit: PartEmitter, op: Op, registers: list[Value], mask: Value) ->
 
 
 def _check_float(op: Op, *accepted: Scalar) -> None:
-    if (element := op.operands[0].type.element) not in accepted and not element.is_integer:
+    if (element := element_of(op.operands[0].type)) not in accepted and not element.is_integer:
         message = f"`{op.name}` is given {element}, but the hardware has it for {one_of(accepted)}"
         raise op.error("element-type", f"{message}; convert with `pto.vmi.vcvt`")
 
@@ -127,9 +138,9 @@ def _compare_registers(emit: PartEmitter, op: Op, registers: list[Value], mask: 
 
 
 def _compare(emit: PartEmitter, op: Op) -> Results:
-    (made,), vector = _per_register(_compare_registers)(emit, op), op.operands[0].type
+    (made,), vector = _per_register(_compare_registers)(emit, op), vector_type(op.operands[0])
     type = VmiMaskType(vector.lanes, vector.element.bits, vector.layout)
-    return [converted(emit, SplitValue(type, made), op.result.type)]
+    return [converted(emit, SplitValue(type, made), vmi_type(op.result))]
 
 
 LOWERINGS = {

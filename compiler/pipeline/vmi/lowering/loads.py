@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from compiler.chip import REGISTER_BLOCKS
+from compiler.dialect.fields import vector_type, vmi_type
 from compiler.dialect.ir import Op, Value, constant_of
-from compiler.dialect.types import I16, INDEX, VmiVectorType
+from compiler.dialect.types import I16, INDEX, VmiVectorType, lane_count, narrowed
 from compiler.dialect.vpto.instructions import UNPACKING, lanes_of, unsigned
 from compiler.dialect.vpto.vector.rules import register_of
 from compiler.pipeline.vmi.layouts.placement import (
@@ -55,12 +56,12 @@ def _run(emit: PartEmitter, address: Address, type: VmiVectorType) -> SplitValue
 
 
 def _load(emit: PartEmitter, op: Op) -> Results:
-    type = op.result.type
+    type = vector_type(op.result)
     return [converted(emit, _run(emit, Address.of(op), type), type)]
 
 
 def _deinterleave(emit: PartEmitter, op: Op) -> Results:
-    type = op["low"].type
+    type = vector_type(op["low"])
     whole = VmiVectorType(2 * type.lanes, type.element, deinterleaved(2))
     both = [_run(emit, Address.of(op), whole)]
     return [
@@ -70,7 +71,7 @@ def _deinterleave(emit: PartEmitter, op: Op) -> Results:
 
 
 def _rows(emit: PartEmitter, op: Op) -> Results:
-    type, address = op.result.type, Address.of(op)
+    type, address = vector_type(op.result), Address.of(op)
     stride, rows = op["row_stride"], op.attr("num_groups")
     size = type.lanes // rows
     if loads_by_blocks(op, type) and address.is_aligned(emit):
@@ -78,7 +79,10 @@ def _rows(emit: PartEmitter, op: Op) -> Results:
     if are_adjacent(op):
         return _load(emit, op)
     row = replace(type, lanes=size, layout=memory_layout(type))
-    loaded = [_run(emit, address.row(emit, stride, number), row) for number in range(rows)]
+    loaded = [
+        _run(emit, address.row(emit, stride, number), narrowed(row, VmiVectorType))
+        for number in range(rows)
+    ]
     return [gathered(emit, loaded, type, lambda lane: lane)]
 
 
@@ -95,7 +99,7 @@ def _rows_by_blocks(emit: PartEmitter, address: Address, stride: int, type: VmiV
 
 def _group_values(emit: PartEmitter, op: Op) -> Results:
     """One element for each group, in each of the group's lanes."""
-    type, address, groups = op.result.type, Address.of(op), op.attr("num_groups")
+    type, address, groups = vector_type(op.result), Address.of(op), op.attr("num_groups")
     held = groups_in(type, groups)
     if are_adjacent(op) and any(len(distinct(lanes)) > 1 for lanes in held):
         stride = layout_of(type).lane_stride
@@ -126,7 +130,7 @@ def _by_blocks(emit: PartEmitter, op: Op) -> Results:
     for pointer, mask in zip(block_pointers(emit, op, len(masks)), masks, strict=True):
         blocks = emit.value("pto.vsldb", pointer, *strides, mask, result=register_of(element))
         registers.append(emit.select(mask, blocks, emit.filled(0, element)))
-    return [from_contiguous(emit, registers, op.result.type)]
+    return [from_contiguous(emit, registers, vmi_type(op.result))]
 
 
 def _indexed(emit: PartEmitter, op: Op, base: Value, indices: Parts, masks: Parts) -> Parts:
@@ -142,14 +146,14 @@ def _indexed(emit: PartEmitter, op: Op, base: Value, indices: Parts, masks: Part
 
 
 def _gather(emit: PartEmitter, op: Op) -> Results:
-    pairs = zip(emit.parts(op["mask"]), own_contents(op.result.type), strict=True)
+    pairs = zip(emit.parts(op["mask"]), own_contents(vmi_type(op.result)), strict=True)
     masks = [emit.without_padding(mask, lanes) for mask, lanes in pairs]
     return [_indexed(emit, op, as_pointer(emit, op["source"]), emit.parts(op["offsets"]), masks)]
 
 
 def _gather_by_bytes(emit: PartEmitter, op: Op) -> Results:
-    offsets, type = op["offsets"], op.result.type
-    if offsets.type.lanes != type.lanes:
+    offsets, type = op["offsets"], vector_type(op.result)
+    if lane_count(offsets.type) != type.lanes:
         raise op.unsupported("with fewer offsets than lanes")
     shift = emit.constant(type.element.bytes.bit_length() - 1, I16)
     indices = [
@@ -161,7 +165,7 @@ def _gather_by_bytes(emit: PartEmitter, op: Op) -> Results:
 
 
 def _expand(emit: PartEmitter, op: Op) -> Results:
-    type, masks = op.result.type, active_masks(emit, op["mask"])
+    type, masks = vector_type(op.result), active_masks(emit, op["mask"])
     if all(map(emit.is_all_on, masks)):
         return _load(emit, op)
     base = Address.of(op).pointer(emit)

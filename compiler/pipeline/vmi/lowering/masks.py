@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from compiler.dialect.ir import Op, Value, constant_of
-from compiler.dialect.types import I32, VmiMaskType
+from compiler.dialect.types import I32, VmiMaskType, narrowed
 from compiler.dialect.vmi.layouts import register_count
 from compiler.pipeline.vmi.layouts.placement import CONTIGUOUS, lane_bits, own_contents
 from compiler.pipeline.vmi.lowering.emitter import PartEmitter, Results, SplitValue
@@ -17,11 +17,13 @@ def _known(emit: PartEmitter, type: VmiMaskType, is_on: Callable[[int], bool]) -
 
 def _constant(emit: PartEmitter, op: Op) -> Results:
     listed = op.attr("value")
-    return _known(emit, op.result.type, lambda lane: bool(listed[lane % len(listed)]))
+    return _known(
+        emit, narrowed(op.result.type, VmiMaskType), lambda lane: bool(listed[lane % len(listed)])
+    )
 
 
 def _first_lanes(emit: PartEmitter, op: Op) -> Results:
-    type, (active,) = op.result.type, op.operands
+    type, (active,) = narrowed(op.result.type, VmiMaskType), op.operands
     size = op.attr("group_size") or type.lanes
     if (count := constant_of(active)) is not None:
         return _known(emit, type, lambda lane: lane % size < count)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from compiler.dialect.fields import vmi_type
 from compiler.dialect.ir import Value
 from compiler.dialect.types import MaskType, VmiLayout, VmiMaskType
 from compiler.dialect.vmi.layouts import VmiType
@@ -29,7 +30,7 @@ def converted(emit: PartEmitter, value: SplitValue, type: VmiType) -> Parts:
 
 
 def in_layout(emit: PartEmitter, value: Value, layout: VmiLayout) -> Parts:
-    return converted(emit, emit.held(value), laid_out(value.type, layout))
+    return converted(emit, emit.held(value), laid_out(vmi_type(value), layout))
 
 
 def from_contiguous(emit: PartEmitter, registers: Parts, type: VmiType) -> Parts:

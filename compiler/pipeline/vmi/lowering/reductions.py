@@ -6,8 +6,9 @@ right for any masks; `vpto-combine-reductions` shortens it where they prove to b
 
 from collections import defaultdict
 
+from compiler.dialect.fields import vmi_type
 from compiler.dialect.ir import Op, Value
-from compiler.dialect.types import I32, Scalar
+from compiler.dialect.types import I32, Scalar, lane_count
 from compiler.dialect.vpto.instructions import lanes_of
 from compiler.dialect.vpto.vector.rules import register_of, resized
 from compiler.pipeline.vmi.layouts.placement import (
@@ -42,7 +43,7 @@ def _reduce(emit: PartEmitter, op: Op) -> Results:
             if group is not None:
                 places[group] = len(registers) * width + lane
         registers.append(total)
-    wanted = (looked_up(groups, places) for groups in own_contents(op.result.type))
+    wanted = (looked_up(groups, places) for groups in own_contents(vmi_type(op.result)))
     return [[picked(emit, registers, lanes) for lanes in wanted]]
 
 
@@ -50,11 +51,13 @@ def _partial_results(
     emit: PartEmitter, op: Op, operation: str, element: Scalar
 ) -> dict[Lanes, list[Value]]:
     """Registers of partial results, by the groups that their first lanes belong to."""
-    held = groups_in(op["source"].type, op.result.type.lanes)
+    held = groups_in(op["source"].type, lane_count(op.result.type))
     blocks = [block_groups(groups) for groups in held]
     # Partial results combine lane by lane, so a group must have the same block in each register.
     patterns = set(filter(None, blocks))
-    by_blocks = all(blocks) and sum(len(distinct(p)) for p in patterns) == op.result.type.lanes
+    by_blocks = all(blocks) and sum(len(distinct(p)) for p in patterns) == lane_count(
+        op.result.type
+    )
     partials = defaultdict(list)
     inputs = zip(emit.parts(op["source"]), emit.parts(op["mask"]), held, blocks, strict=True)
     for register, mask, groups, in_blocks in inputs:
@@ -75,7 +78,7 @@ def _partial_results(
 def _histogram(emit: PartEmitter, op: Op) -> Results:
     name = "pto.chistv2" if op.name == "pto.vmi.vchist" else "pto.dhistv2"
     sources, masks = (in_layout(emit, op[role], CONTIGUOUS) for role in ("source", "mask"))
-    held = own_contents(laid_out(op["source"].type, CONTIGUOUS))
+    held = own_contents(laid_out(vmi_type(op["source"]), CONTIGUOUS))
     bins = list(in_layout(emit, op["acc"], CONTIGUOUS))
     for source, mask, lanes in zip(sources, masks, held, strict=True):
         active = emit.without_padding(mask, lanes)
@@ -83,7 +86,7 @@ def _histogram(emit: PartEmitter, op: Op) -> Results:
             emit.like(name, counts, source, active, emit.constant(half, I32))
             for half, counts in enumerate(bins)
         ]
-    return [from_contiguous(emit, bins, op.result.type)]
+    return [from_contiguous(emit, bins, vmi_type(op.result))]
 
 
 LOWERINGS = {"vcadd vcmax vcmin": _reduce, "vdhist vchist": _histogram}

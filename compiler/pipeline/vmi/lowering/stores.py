@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 from operator import add
 
+from compiler.dialect.fields import vmi_type
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import I32, VmiMaskType, VmiVectorType
 from compiler.dialect.vpto.instructions import PACKING, lanes_of, signless, unsigned
@@ -106,7 +107,7 @@ def _interleave(emit: PartEmitter, op: Op) -> Results:
     both = SplitValue(type, gathered(emit, pair, type, lambda lane: lane % 2 * size + lane // 2))
     doubled = None
     if mask:
-        wide = replace(mask.type, lanes=2 * size, layout=layout)
+        wide = replace(vmi_type(mask), lanes=2 * size, layout=layout)
         doubled = SplitValue(wide, gathered(emit, [emit.held(mask)], wide, lambda lane: lane // 2))
     _run(emit, both, Address.of(op), doubled)
     return []
@@ -153,7 +154,7 @@ def _compress(emit: PartEmitter, op: Op) -> Results:
 
 def _scatter(emit: PartEmitter, op: Op) -> Results:
     value, offsets = emit.held(op["value"]), op["offsets"]
-    bits, element = bits_of(offsets.type), op.element("value")
+    bits, element = bits_of(vmi_type(offsets)), op.element("value")
     if bits != max(element.bits, 16):
         raise op.unsupported(f"of {element} by {bits}-bit indices")
     base, indices = as_pointer(emit, op["destination"]), in_layout(emit, offsets, CONTIGUOUS)

@@ -6,6 +6,7 @@ from compiler.analysis.integer_addresses import element_bytes
 from compiler.analysis.integers import AffineForms
 from compiler.chip import Arch
 from compiler.dialect.builder import Builder
+from compiler.dialect.fields import scalar_type
 from compiler.dialect.interfaces.integers import limits_of
 from compiler.dialect.ir import Op, Value, constant_of
 from compiler.dialect.types import I32, INDEX, Scalar
@@ -61,7 +62,7 @@ class StridedAccess:
     @property
     def step_type(self) -> Scalar:
         written = self.op.get(self._step_name)
-        return written.type if written else INDEX
+        return scalar_type(written) if written else INDEX
 
     @property
     def _step_name(self) -> str:
@@ -115,7 +116,7 @@ class StridedAccess:
         if offset is None or number == 0:
             return base
         if number is not None:
-            number = number % (1 << offset.type.bits) if self.is_unsigned else number
+            number = number % (1 << scalar_type(offset).bits) if self.is_unsigned else number
             return builder.value("pto.addptr", base, builder.constant(number * self.unit // size))
         if offset.type != INDEX:
             cast = "arith.index_castui" if self.is_unsigned else "arith.index_cast"

@@ -3,13 +3,13 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, cast
 
 from compiler.analysis.integers import AffineForms
 from compiler.chip import Arch
 from compiler.dialect.builder import Builder
+from compiler.dialect.fields import scalar_type
 from compiler.dialect.interfaces.integers import ADDRESS_BITS
-from compiler.dialect.ir import Op, Value, block_of, ops_in, producer, terminator
+from compiler.dialect.ir import Op, Value, block_of, insert_argument, ops_in, producer, terminator
 from compiler.integers.affine import Affine
 from compiler.pipeline.cleanup.control_flow import drop_needless_results
 from compiler.pipeline.vpto.addresses.access import REACH, Obstacle, StridedAccess
@@ -47,7 +47,7 @@ class VectorLoop:
         strides, offset = self._strides, access.offset
         distance = strides.of(access.base)
         if offset:
-            is_narrow = offset.type.bits < 64
+            is_narrow = scalar_type(offset).bits < 64
             moved = strides.widened(offset, access.is_unsigned) if is_narrow else strides.of(offset)
             distance = (distance + moved * access.unit).wrapped(ADDRESS_BITS)
         if not distance:
@@ -102,13 +102,13 @@ class VectorLoop:
         for op in makers(copied, lambda op: op.parent is self.op.body and op.result not in first):
             builder.insert(op.clone(first))
         if offset and number is not None:
-            offset = builder.constant(number, offset.type)
+            offset = builder.constant(number, scalar_type(offset))
         base = first.get(access.base, access.base)
         return access.pointer(builder, base, offset and first.get(offset, offset))
 
     def _new_pointer(self, start: Value) -> _Carried:
         body = self.op.body
-        argument = body.insert_arg(start.type, len(body.args), cast(Any, self.op.origin))
+        argument = insert_argument(body, len(body.args), start.type, self.op.origin)
         return _Carried(start, argument, argument)
 
     def _carry(self, pointers: Sequence[_Carried]) -> None:

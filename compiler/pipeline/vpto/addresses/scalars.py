@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from xdsl.ir import Block
 
 from compiler.dialect.builder import Builder
+from compiler.dialect.fields import scalar_type
 from compiler.dialect.interfaces.views import Reinterprets, Slices
 from compiler.dialect.ir import Op, Value, ops_in, producer
 from compiler.dialect.types import INDEX, PointerType, Scalar
@@ -34,7 +35,7 @@ def write_sum(builder: Builder, total: Affine[Value], type: Scalar = INDEX) -> V
 def _converted(builder: Builder, value: Value, type: Scalar) -> Value:
     if value.type == type:
         return value
-    resize = "arith.extsi" if value.type.bits < type.bits else "arith.trunci"
+    resize = "arith.extsi" if scalar_type(value).bits < type.bits else "arith.trunci"
     name = "arith.index_cast" if INDEX in (value.type, type) else resize
     return builder.value(name, value, result=type)
 

@@ -6,6 +6,7 @@ type, so only a widening needs a proof that nothing wraps.
 
 from compiler.analysis.integer_addresses import is_plain_address
 from compiler.analysis.integers import AffineForms
+from compiler.dialect.fields import scalar_type
 from compiler.dialect.interfaces.flow import CountedLoop
 from compiler.dialect.interfaces.integers import width_of
 from compiler.dialect.interfaces.views import Reinterprets
@@ -48,7 +49,7 @@ class Strides:
 
     def widened(self, value: Value, is_unsigned: bool) -> Stride:
         """The stride of the value once it is extended."""
-        stride, size = self.of(value), 1 << value.type.bits
+        stride, size = self.of(value), 1 << scalar_type(value).bits
         if not stride:
             return stride
         low, high = self.forms.of(value).bounds(self._range)

@@ -3,7 +3,7 @@
 from itertools import count
 from math import prod
 
-from xdsl.ir import Region, SSAValue
+from xdsl.ir import Region
 
 from compiler.chip import MOST_THREADS
 from compiler.dialect.attributes import UNIT, int_attr
@@ -12,6 +12,7 @@ from compiler.dialect.fields import types_of
 from compiler.dialect.ir import (
     Op,
     Value,
+    arguments_of,
     block_of,
     module_around,
     named,
@@ -59,9 +60,9 @@ def _outline(section: Op, home: Op, name: str) -> None:
     }
     arguments = [value for value, constant in constants.items() if constant is None]
     body = Builder(new_block(types_of(arguments)), section.origin)
-    values: dict[SSAValue, SSAValue] = {
+    values: dict[Value, Value] = {
         value: named(argument, value.name_hint)
-        for value, argument in zip(arguments, body.block.args, strict=True)
+        for value, argument in zip(arguments, arguments_of(body.block), strict=True)
     }
     for op in (*filter(None, constants.values()), *ops_in(section.body)):
         body.insert(op.clone(values))

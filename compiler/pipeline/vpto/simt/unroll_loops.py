@@ -1,12 +1,11 @@
 """Unrolls the loops of SIMT code that ask for it with `pto.unroll = "full"`."""
 
-from xdsl.ir import SSAValue
-
 from compiler.analysis.cores import runs_in_threads
 from compiler.analysis.value_flow import counted_loops_in
 from compiler.dialect.builder import Builder
+from compiler.dialect.fields import scalar_type
 from compiler.dialect.interfaces.flow import CountedLoop
-from compiler.dialect.ir import Op, constant_of, ops_in
+from compiler.dialect.ir import Op, Value, constant_of, ops_in
 from compiler.pipeline.cleanup.canonicalize import canonicalize
 from compiler.pipeline.manager import Compilation
 
@@ -45,10 +44,8 @@ def _unroll(loop: Op, counts: range) -> None:
     builder, carried = Builder.before(loop), CountedLoop.inits(loop)
     *body, ending = ops_in(loop.body)
     for count in counts:
-        counter = builder.constant(count, loop.operands[0].type)
-        values: dict[SSAValue, SSAValue] = dict(
-            zip(loop.body.args, (counter, *carried), strict=True)
-        )
+        counter = builder.constant(count, scalar_type(loop.operands[0]))
+        values: dict[Value, Value] = dict(zip(loop.body.args, (counter, *carried), strict=True))
         for op in body:
             builder.insert(op.clone(values))
         carried = [values.get(value, value) for value in ending.operands]

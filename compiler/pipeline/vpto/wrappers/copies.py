@@ -7,7 +7,7 @@ from typing import NamedTuple
 from compiler.chip import Space
 from compiler.dialect.attributes import UNIT
 from compiler.dialect.ir import Op, Value, constant_of
-from compiler.dialect.types import ALIGN, I64, PointerType
+from compiler.dialect.types import ALIGN, I64, PointerType, item_type_of, space_of
 from compiler.dialect.vpto.instructions import DMA_LOOPS, unsigned
 from compiler.pipeline.vpto.wrappers.words import Expansion, Word, Words
 
@@ -115,7 +115,7 @@ def _l1_to_ub(op: Op, words: Words) -> None:
 
 
 def _from_ub(op: Op, words: Words) -> None:
-    target = "ubuf" if op["destination"].type.space is Space.VEC else "cbuf"
+    target = "ubuf" if space_of(op["destination"].type) is Space.VEC else "cbuf"
     words.emit(f"copy_ubuf_to_{target}", *op.operands[:2], 0, *op.operands[2:])
 
 
@@ -139,7 +139,7 @@ def _gm_to_fractals(op: Op, words: Words) -> None:
 def _fill_l1(op: Op, words: Words) -> None:
     bits = op.attr("fill_word_bits")
     start, wanted = words.advanced(op["dst"], op["byte_offset"]), unsigned(bits)
-    if start.type.element != wanted:
+    if item_type_of(start.type) != wanted:
         start = words.value("pto.castptr", start, result=PointerType(wanted, Space.MAT))
     words.emit("create_cbuf_matrix", start, *op.operands[2:], fill_word_bits=bits)
 

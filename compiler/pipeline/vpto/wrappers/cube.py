@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, MX_GROUP, Space
 from compiler.dialect.ir import Op
 from compiler.dialect.rules import FP4
-from compiler.dialect.types import F16, I64, scalar
+from compiler.dialect.types import F16, I64, scalar, space_of
 from compiler.dialect.vpto.cube.matmul import FLAG_FIELDS
 from compiler.dialect.vpto.instructions import SCALE_ADDRESS_SHIFT
 from compiler.pipeline.vpto.wrappers.words import Expansion, Word, Words
@@ -45,7 +45,7 @@ def _multiply(op: Op, words: Words) -> None:
 
 
 def _side(op: Op) -> str:
-    return "ca" if op["destination"].type.space is Space.LEFT else "cb"
+    return "ca" if space_of(op["destination"].type) is Space.LEFT else "cb"
 
 
 def _block_controls(op: Op, words: Words) -> Sequence[Word]:

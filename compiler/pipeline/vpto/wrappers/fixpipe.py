@@ -3,9 +3,10 @@
 from compiler.chip import Space
 from compiler.dialect.attributes import EnumAttr
 from compiler.dialect.enums import ACC_STORE_ATOMIC_OP, ACC_STORE_ATOMIC_TYPE
+from compiler.dialect.fields import scalar_type
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.standard.func import CAST
-from compiler.dialect.types import BF16, F16, F32, I64
+from compiler.dialect.types import BF16, F16, F32, I64, known_space_of
 from compiler.dialect.vpto.instructions import signless
 from compiler.pipeline.vpto.wrappers.words import Expansion, Word, Words
 
@@ -43,8 +44,8 @@ def _number(op: Op, name: str) -> int:
 
 
 def _bits(words: Words, value: Value) -> Value:
-    if value.type.is_float:
-        value = words.value("arith.bitcast", value, result=signless(value.type.bits))
+    if scalar_type(value).is_float:
+        value = words.value("arith.bitcast", value, result=signless(scalar_type(value).bits))
     return value if value.type == I64 else words.value("arith.extui", value, result=I64)
 
 
@@ -55,10 +56,10 @@ def _factor(words: Words, value: Value) -> Value:
 
 def _bound(words: Words, op: Op) -> Word:
     bound = op["clip_value"]
-    if not bound.type.is_float and not bound.type.is_signless:
-        plain = signless(bound.type.bits)
+    if not scalar_type(bound).is_float and not scalar_type(bound).is_signless:
+        plain = signless(scalar_type(bound).bits)
         bound = words.value(CAST, bound, outputs=plain)
-    if bound.type.is_float or op.element("destination").is_unsigned:
+    if scalar_type(bound).is_float or op.element("destination").is_unsigned:
         return _bits(words, bound)
     return words.low_bits(words.value("arith.extsi", bound, result=I64), 16)
 
@@ -135,7 +136,7 @@ def _store(op: Op, words: Words) -> None:
         43: int(layout == "nz2nd"),
         62: int(layout == "nz2dn"),
     }
-    instruction = _INSTRUCTIONS[op["destination"].type.space]
+    instruction = _INSTRUCTIONS[known_space_of(op["destination"].type)]
     words.emit(instruction, *op.operands[:2], words.pack(shape), words.pack(modes))
     if saved:
         words.emit("set_ctrl", saved)

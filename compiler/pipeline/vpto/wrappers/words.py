@@ -6,7 +6,7 @@ from compiler.chip import Arch
 from compiler.dialect.builder import Builder
 from compiler.dialect.interfaces import integers
 from compiler.dialect.ir import Op, Value, constant_of
-from compiler.dialect.types import I1, I8, I64, INDEX, PointerType
+from compiler.dialect.types import I1, I8, I64, INDEX, PointerType, known_space_of
 
 Word = Value | int
 Expansion = Callable[[Op, "Words"], None]
@@ -70,6 +70,8 @@ class Words(Builder):
         """`offset` counts bytes."""
         if offset == 0 or (not isinstance(offset, int) and constant_of(offset) == 0):
             return pointer
-        raw = self.value("pto.castptr", pointer, result=PointerType(I8, pointer.type.space))
+        raw = self.value(
+            "pto.castptr", pointer, result=PointerType(I8, known_space_of(pointer.type))
+        )
         moved = self.value("pto.addptr", raw, self.index(offset))
         return self.value("pto.castptr", moved, result=pointer.type)

@@ -11,7 +11,7 @@ import numpy as np
 from compiler.chip import Space
 from compiler.dialect.ir import Op
 from compiler.dialect.standard.memref import window_part
-from compiler.dialect.types import Shape, VectorType
+from compiler.dialect.types import MemRefType, Shape, VectorType, narrowed, shape_of
 from compiler.simulator.faults import Fault
 from compiler.simulator.handles.scalars import load_value, size_of, store_value
 from compiler.simulator.handles.views import View
@@ -39,7 +39,7 @@ def _kept_axes(sizes: Sequence[object], shape: Shape) -> list[int]:
 @executes("memref.subview", "memref.reinterpret_cast")
 def _window(op: Op) -> Action:
     stated = [window_part(op, part) for part in ("offsets", "sizes", "strides")]
-    kept = _kept_axes(window_part(op, "sizes"), op.result.type.shape)
+    kept = _kept_axes(window_part(op, "sizes"), shape_of(op.result.type))
 
     def cut(source: View, offsets: list[int], sizes: list[int], strides: list[int]) -> View:
         offsets, sizes, strides = map(_merged, stated, (offsets, sizes, strides))
@@ -61,7 +61,7 @@ action("memref.dim")(lambda source, index: source.measure("shape", index))
 
 @executes("memref.alloc", "memref.alloca")
 def _allocate(op: Op) -> Action:
-    type = op.result.type
+    type = narrowed(op.result.type, MemRefType)
     if type.layout:
         raise op.unsupported("with a layout in the simulator")
 

@@ -7,7 +7,7 @@ from compiler.chip import BLOCK_BYTES, Space
 from compiler.dialect.ir import Op
 from compiler.dialect.tile.storage.buffers import PLANNED_ADDRESSES
 from compiler.dialect.tile.storage.subviews import keeps_strides, turns
-from compiler.dialect.types import TileType
+from compiler.dialect.types import MultiTileType, TileType, narrowed
 from compiler.simulator.faults import Fault
 from compiler.simulator.handles.tiles import Tile, footprint, overlap, valid_shape
 from compiler.simulator.handles.views import View
@@ -42,7 +42,10 @@ def _alloc_tile(op: Op) -> Action:
 
 @executes("pto.alloc_multi_tile")
 def _alloc_multi_tile(op: Op) -> Action:
-    type, slots = op.result.type.slot, range(op.result.type.count)
+    type, slots = (
+        narrowed(op.result.type, MultiTileType).slot,
+        range(narrowed(op.result.type, MultiTileType).count),
+    )
 
     def allocate(core: Core, addr: int | None, valid_row: int, valid_col: int) -> list[Tile]:
         addresses = op.attr(PLANNED_ADDRESSES)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from compiler.dialect.ir import Op
-from compiler.dialect.types import PointerType
+from compiler.dialect.types import PointerType, item_type_of, known_space_of
 from compiler.simulator.handles.scalars import load_value, size_of, store_value
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, executes
@@ -13,7 +13,7 @@ from compiler.simulator.numerics.elements import as_scalar
 
 @executes("pto.addptr")
 def _addptr(op: Op) -> Action:
-    size = size_of(op["ptr"].type.element)
+    size = size_of(item_type_of(op["ptr"].type))
     return lambda ptr, offset: Pointer(ptr.memory, ptr.offset + offset * size)
 
 
@@ -23,7 +23,11 @@ def _cast(op: Op) -> Action:
 
     def to_pointer(core: Core, *operands: int | Addressable) -> Pointer:
         (source,) = operands
-        return core.pointer(target.space, source) if isinstance(source, int) else source.start
+        return (
+            core.pointer(known_space_of(target), source)
+            if isinstance(source, int)
+            else source.start
+        )
 
     if isinstance(target, PointerType):
         return to_pointer

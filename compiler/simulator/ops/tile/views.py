@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from compiler.dialect.ir import Op
-from compiler.dialect.types import EventIdArrayType
+from compiler.dialect.types import EventIdArrayType, shape_of
 from compiler.simulator.faults import Fault
 from compiler.simulator.handles.views import View
 from compiler.simulator.machine.cores import Core
@@ -45,8 +45,8 @@ def _key(op: Op, indices: Sequence[int]) -> tuple[int, ...]:
     if op.has("path"):
         return tuple(op.attr("path"))
     type = op["array"].type
-    shape = (type.size,) if isinstance(type, EventIdArrayType) else type.shape
-    if not all(0 <= index < extent for index, extent in zip(indices, shape, strict=True)):
+    shape = (type.size,) if isinstance(type, EventIdArrayType) else shape_of(type)
+    if not all(0 <= index < (extent or 0) for index, extent in zip(indices, shape, strict=True)):
         raise Fault("out-of-bounds", f"this touches element {list(indices)} of a {type}")
     return tuple(indices)
 

@@ -3,8 +3,9 @@
 import numpy as np
 
 from compiler.chip import BLOCK_BYTES, REGISTER_BYTES
+from compiler.dialect.fields import vmi_type
 from compiler.dialect.ir import Op
-from compiler.dialect.types import VmiVectorType
+from compiler.dialect.types import VmiVectorType, as_vmi
 from compiler.dialect.vmi.layouts import VmiType, lanes_per_register, register_count
 from compiler.simulator.machine.decoding import Action, action, executes
 from compiler.simulator.numerics.data import Array, Data
@@ -36,14 +37,14 @@ def _places(type: VmiType) -> Array:
 
 @executes("pto.vmi.pack")
 def _pack(op: Op) -> Action:
-    places, dtype = _places(op.result.type), lane_type(op.result.type)
+    places, dtype = _places(vmi_type(op.result)), lane_type(op.result.type)
     return lambda parts: joined(*parts).at(places).bitcast(dtype)
 
 
 @executes("pto.vmi.unpack")
 def _unpack(op: Op) -> Action:
     type = op["source"].type
-    places, count = _places(type), register_count(type)
+    places, count = _places(as_vmi(type)), register_count(as_vmi(type))
     dtype = dtype_of(type) if isinstance(type, VmiVectorType) else lane_type(type)
 
     def place(values: Array) -> Array:

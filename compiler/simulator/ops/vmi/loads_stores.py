@@ -7,6 +7,7 @@ import numpy as np
 
 from compiler.chip import BLOCK_BYTES
 from compiler.dialect.ir import Op
+from compiler.dialect.types import lane_count
 from compiler.rounding import ceil_div
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, executes
@@ -55,7 +56,7 @@ def _pattern(op: Op, count: int, size: int) -> _Pattern:
 )
 def _load(op: Op) -> Action:
     type, vectors, size = op.results[0].type, len(op.results), op.element("source").bytes
-    pattern, dtype = _pattern(op, type.lanes * vectors, size), lane_type(type)
+    pattern, dtype = _pattern(op, lane_count(type) * vectors, size), lane_type(type)
     if size > dtype.itemsize:
         raise op.unsupported("into narrower elements")
 
@@ -77,7 +78,7 @@ def _load(op: Op) -> Action:
 )
 def _store(op: Op) -> Action:
     vectors, size = op.layout["destination"][1], op.element("destination").bytes
-    pattern = _pattern(op, op.operands[0].type.lanes * vectors, size)
+    pattern = _pattern(op, lane_count(op.operands[0].type) * vectors, size)
     low_bytes = np.s_[:: lane_type(op.operands[0].type).itemsize // size]
 
     def store(core: Core, offset: int, given: dict[str, Any], *operands: Any) -> None:
@@ -90,10 +91,10 @@ def _store(op: Op) -> Action:
 
 @executes(*vmi("gather vgather vgatherb"))
 def _gather(op: Op) -> Action:
-    dtype, count = lane_type(op.result.type), op.result.type.lanes
+    dtype, count = lane_type(op.result.type), lane_count(op.result.type)
     unit = 1 if op.name == "pto.vmi.vgatherb" else dtype.itemsize
     # Where there are fewer offsets than lanes, each starts a run of elements.
-    run = ceil_div(count, op.operands[1].type.lanes)
+    run = ceil_div(count, lane_count(op.operands[1].type))
     which, within = np.divmod(np.arange(count), run)
 
     def gather(core: Core, mask: Data, passthru: Data | None = None, *operands: Any) -> Data:

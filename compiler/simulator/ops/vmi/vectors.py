@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from compiler.dialect.ir import Op
-from compiler.dialect.types import BF16, Scalar, Type, VmiMaskType, element_of, scalar
+from compiler.dialect.types import BF16, Scalar, Type, VmiMaskType, element_of, lane_count, scalar
 from compiler.dialect.vmi.rules import BF16X2
 from compiler.simulator.machine.decoding import Action, action, executes
 from compiler.simulator.numerics import lanes
@@ -169,20 +169,24 @@ def _zip(op: Op) -> Action:
 def _constant(op: Op) -> Action:
     dtype = lane_type(op.result.type)
     listed = np.stack([as_element(item, dtype) for item in op.attr("value")])
-    constant = Data(np.resize(listed, op.result.type.lanes))
+    constant = Data(np.resize(listed, lane_count(op.result.type)))
     return lambda: constant
 
 
 @executes(*vmi("vbrc broadcast group_broadcast"))
 def _broadcast(op: Op) -> Action:
-    dtype, count, source = lane_type(op.result.type), op.result.type.lanes, op.operands[0].type
+    dtype, count, source = (
+        lane_type(op.result.type),
+        lane_count(op.result.type),
+        op.operands[0].type,
+    )
     if isinstance(source, Scalar):
         return lambda value: lanes.splat(value, dtype, count)
-    return lambda *operands: operands[0].moved(lambda row: row.repeat(count // source.lanes))
+    return lambda *operands: operands[0].moved(lambda row: row.repeat(count // lane_count(source)))
 
 
 def _place_in_group(op: Op) -> Array:
-    count: int = op.results[0].type.lanes
+    count = lane_count(op.results[0].type)
     groups: int = op.attr("group") or op.attr("num_groups") or 1
     return np.arange(count) % max(count // groups, 1)
 
@@ -201,7 +205,7 @@ def _prefix_mask(op: Op) -> Action:
 
 @executes(*vmi("pset pge"))
 def _pattern_mask(op: Op) -> Action:
-    count, pattern = op.result.type.lanes, op.attr("pattern")
+    count, pattern = lane_count(op.result.type), op.attr("pattern")
     length = count if pattern == "PAT_ALL" else int(pattern.removeprefix("PAT_VL"))
     mask = Data(_place_in_group(op) < length)
     return lambda: mask
@@ -252,7 +256,7 @@ _REDUCTIONS = {
 
 @executes(*_REDUCTIONS)
 def _reduce(op: Op) -> Action:
-    operation, groups = _REDUCTIONS[op.name], op.result.type.lanes
+    operation, groups = _REDUCTIONS[op.name], lane_count(op.result.type)
     return lambda source, mask: lanes.reduce_groups(source, mask.values, operation, groups)
 
 

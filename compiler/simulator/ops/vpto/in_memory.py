@@ -7,7 +7,7 @@ import numpy as np
 
 from compiler.chip import BLOCK_BYTES, REGISTER_BLOCKS, REGISTER_BYTES
 from compiler.dialect.ir import Op
-from compiler.dialect.types import I16
+from compiler.dialect.types import I16, known_space_of
 from compiler.rounding import round_up
 from compiler.simulator.faults import Fault
 from compiler.simulator.machine.cores import Core
@@ -92,7 +92,7 @@ def _enabled(core: Core, repeat: int, lanes: int) -> Array:
     if not unit.mask_counts:
         bits = np.array([unit.mask >> lane & 1 for lane in range(lanes)], bool)
         return np.broadcast_to(bits, (repeat % 256, lanes))
-    if (count := unit.mask % 2**64) > core.block.memory(core.op["dst"].type.space).size:
+    if (count := unit.mask % 2**64) > core.block.memory(known_space_of(core.op["dst"].type)).size:
         raise Fault("invalid-value", f"the mask counts {count} elements, more than UB holds")
     return np.asarray(np.arange(round_up(count, lanes)).reshape(-1, lanes) < count)
 

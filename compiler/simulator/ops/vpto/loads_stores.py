@@ -102,7 +102,7 @@ _LOADS = {
 
 @executes("pto.vlds", "pto.uvld")
 def _load(op: Op) -> Action:
-    dtype, shape = dtype_of(op["result"].type), (op["result"].type.lanes,)
+    dtype, shape = dtype_of(op["result"].type), (op.lanes("result"),)
     if op.name == "pto.uvld" or op.attr("dist") not in _LOADS:
         plain = Address(op)
         return lambda core, source, offset: plain.results(

@@ -6,6 +6,7 @@ import numpy as np
 
 from compiler.chip import REGISTER_BYTES
 from compiler.dialect.ir import Op
+from compiler.dialect.types import MaskType, narrowed
 from compiler.dialect.vpto.vector.masks import GRANULARITIES
 from compiler.simulator.machine.decoding import Action, action, executes
 from compiler.simulator.numerics.data import Array, Data, lanewise
@@ -38,8 +39,7 @@ def _each_granularity(*stems: str) -> list[str]:
 
 
 def _lane_bytes(op: Op) -> int:
-    size: int = op.results[0].type.bits // 8
-    return size
+    return narrowed(op.result.type, MaskType).bits // 8
 
 
 @executes(*_each_granularity("pset", "pge"))

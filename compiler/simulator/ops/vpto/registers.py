@@ -6,7 +6,7 @@ import numpy as np
 
 from compiler.chip import REGISTER_BLOCKS
 from compiler.dialect.ir import Op
-from compiler.dialect.types import BF16, F16, F32, RegisterType, Scalar
+from compiler.dialect.types import BF16, F16, F32, RegisterType, Scalar, lane_count
 from compiler.simulator.faults import Fault
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, Step, action, controls, executes
@@ -138,13 +138,13 @@ def _bitcast(op: Op) -> Action:
 
 @executes("pto.vbr")
 def _broadcast(op: Op) -> Action:
-    dtype, count = dtype_of(op.result.type), op.result.type.lanes
+    dtype, count = dtype_of(op.result.type), lane_count(op.result.type)
     return lambda value: lanes.splat(value, dtype, count)
 
 
 @executes("pto.vdup")
 def _duplicate(op: Op) -> Action:
-    dtype, count = dtype_of(op.result.type), op.result.type.lanes
+    dtype, count = dtype_of(op.result.type), lane_count(op.result.type)
     if isinstance(op["input"].type, RegisterType):
         lane = np.full(count, -1 if op.attr("position") == "HIGHEST" else 0)
         return lambda input, mask: zeroed(input.at(lane), active(mask, input))
@@ -155,7 +155,7 @@ def _duplicate(op: Op) -> Action:
 @executes("pto.vci")
 def _ramp(op: Op) -> Action:
     dtype, order = dtype_of(op.result.type), op.attr("order")
-    steps = np.arange(op.result.type.lanes)
+    steps = np.arange(lane_count(op.result.type))
     return lambda index: lanes.ramp(index, dtype, steps, order)
 
 
@@ -174,7 +174,7 @@ def _half_shuffle(op: Op) -> Action:
 
 @executes("pto.vpack")
 def _pack(op: Op) -> Action:
-    dtype, count = dtype_of(op.result.type), op.result.type.lanes
+    dtype, count = dtype_of(op.result.type), lane_count(op.result.type)
     start = count // 2 if op.attr("part") == "HIGHER" else 0
     return lambda src: padded(src.bitcast(dtype).at(np.s_[::2]), count, start)
 
@@ -195,7 +195,7 @@ def _unpack(op: Op) -> Action:
 
 @executes("pto.vcadd", "pto.vcgadd", "pto.vcgmax", "pto.vcgmin")
 def _reduce(op: Op) -> Action:
-    dtype, count, operation = dtype_of(op.result.type), op.result.type.lanes, op.name[-3:]
+    dtype, count, operation = dtype_of(op.result.type), lane_count(op.result.type), op.name[-3:]
     groups = 1 if op.name == "pto.vcadd" else REGISTER_BLOCKS
 
     def reduce(input: Data, mask: Data) -> Data:

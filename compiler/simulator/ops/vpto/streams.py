@@ -11,6 +11,7 @@ import numpy as np
 
 from compiler.chip import BLOCK_BYTES
 from compiler.dialect.ir import Op
+from compiler.dialect.types import lane_count
 from compiler.simulator.faults import Fault
 from compiler.simulator.machine.cores import Core
 from compiler.simulator.machine.decoding import Action, action, executes
@@ -39,7 +40,7 @@ action("pto.init_align", "pto.vldas")(lambda: _EMPTY)
 def _load(op: Op) -> Action:
     address, type = Address(op), op["result"].type
     return lambda core, source, align, increment: address.results(
-        source, increment, core.load(source, dtype_of(type), (type.lanes,)), align
+        source, increment, core.load(source, dtype_of(type), (lane_count(type),)), align
     )
 
 

@@ -5,6 +5,7 @@ or 64 fp4 values. A ZN tile is the NZ tile of the transposed matrix, so for it t
 """
 
 from compiler.chip import BLOCK_BYTES, FIXPIPE_PARAMETER_BYTES, FRACTAL_ROWS, Space
+from compiler.dialect.fields import tile_type
 from compiler.dialect.rules import FP4
 from compiler.dialect.types import COL_MAJOR, Scalar
 from compiler.templates.builder.buffers import Tile
@@ -91,7 +92,7 @@ def extract_transposed(t: Emitter) -> None:
     "textract tmov",
     "extract-vector",
     *route(Space.MAT, Space.LEFT),
-    each("src", "to have one row", lambda tile: tile.type.rows == 1),
+    each("src", "to have one row", lambda tile: tile_type(tile).rows == 1),
 )
 def extract_vector(t: Emitter) -> None:
     """One load of a single row, which lies in one piece and is counted in 512 bytes."""

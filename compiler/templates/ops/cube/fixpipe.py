@@ -3,7 +3,7 @@
 from compiler.analysis.strides import view_layout
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Space
 from compiler.dialect.rules import Elements
-from compiler.dialect.types import Scalar, space_of
+from compiler.dialect.types import Scalar, rank_of, space_of
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.values import Pointer, Size, round_up, smaller
@@ -124,7 +124,7 @@ def store_matrix(t: Emitter) -> None:
     "store-nz2nz",
     *_FROM_ACC,
     viewed_as("dst", "nz"),
-    each("dst", "of rank 5", lambda view: view.type.rank == 5),
+    each("dst", "of rank 5", lambda view: rank_of(view.type) == 5),
 )
 def store_fractals(t: Emitter) -> None:
     """One fixpipe store to a view of 1 x columns x rows of fractals x 16 x their width."""

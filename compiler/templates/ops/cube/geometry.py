@@ -4,6 +4,7 @@ from compiler.analysis.alignment import remainders
 from compiler.analysis.integers import constant_through_casts
 from compiler.analysis.strides import view_layout, view_shape, view_strides
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS
+from compiler.dialect.fields import tile_type
 from compiler.dialect.ir import Value
 from compiler.dialect.types import COMPACT_MODES, Shape
 from compiler.templates.builder.buffers import Tile, View
@@ -21,7 +22,7 @@ def is_compact(tile: Tile) -> bool:
 
 def holds_scales(tile: Value) -> bool:
     """MX scales come in boxes of one block."""
-    return bool(tile.type.fractal == BLOCK_BYTES)
+    return bool(tile_type(tile).fractal == BLOCK_BYTES)
 
 
 def column_height(accumulator: Tile) -> Size:

@@ -6,6 +6,7 @@ A box holds two scales for each of 16 lines: rows of a left operand (ZZ), or col
 
 from compiler.analysis.strides import view_shape, view_strides
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, Space
+from compiler.dialect.fields import tile_type
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.types import I64, PointerType
 from compiler.templates.builder.emitter import Emitter
@@ -33,7 +34,7 @@ def _is_boxed(view: Value) -> Answer:
     "tload",
     "load-scales",
     *_TO_L1,
-    each("dst", "to have several rows", lambda tile: tile.type.rows > 1),
+    each("dst", "to have several rows", lambda tile: tile_type(tile).rows > 1),
     each("src", f"to be 1 x m x k dense boxes of {FRACTAL_ROWS} x {_PER_LINE}", _is_boxed),
 )
 def load_scales(t: Emitter) -> None:
@@ -50,7 +51,7 @@ def load_scales(t: Emitter) -> None:
     "tload",
     "load-row-of-scales",
     *_TO_L1,
-    each("dst", "to have one row", lambda tile: tile.type.rows == 1),
+    each("dst", "to have one row", lambda tile: tile_type(tile).rows == 1),
     CONTIGUOUS_LINES,
 )
 def load_row_of_scales(t: Emitter) -> None:

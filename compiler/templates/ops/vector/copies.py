@@ -2,6 +2,7 @@
 
 from compiler.analysis.integers import constant_through_casts
 from compiler.chip import BLOCK_BYTES, Space
+from compiler.dialect.fields import scalar_type
 from compiler.dialect.ir import Op
 from compiler.dialect.vpto.instructions import lanes_of
 from compiler.templates.builder.buffers import Tile
@@ -109,4 +110,4 @@ def read_element(t: Emitter) -> None:
 def write_element(t: Emitter) -> None:
     """One store by the scalar unit."""
     value = t.op["val"]
-    t.emit("store_scalar", t.tile("dst").pointer.to(value.type), t.size("offset"), value)
+    t.emit("store_scalar", t.tile("dst").pointer.to(scalar_type(value)), t.size("offset"), value)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from compiler.chip import Space
+from compiler.dialect.fields import scalar_type
 from compiler.dialect.types import I32, INDEX, MaskType
 from compiler.dialect.vpto.instructions import lanes_of, signless, unsigned
 from compiler.templates.builder.emitter import Emitter
@@ -20,9 +21,9 @@ _WORD = unsigned(32)
 def _first_number(t: Emitter, pointer: Pointer) -> Size:
     """`arith` takes no integer that has a sign, so such a one is read back from the tile."""
     given = t.op["s"]
-    if not (given.type.is_signed or given.type.is_unsigned):
+    if not (scalar_type(given).is_signed or scalar_type(given).is_unsigned):
         return t.size("s")
-    t.emit("store_scalar", pointer.to(given.type), 0, given)
+    t.emit("store_scalar", pointer.to(scalar_type(given)), 0, given)
     loaded = t.emit("load_scalar", pointer, 0, value=pointer.element).result
     return Index(t, t.converted(loaded, INDEX))
 

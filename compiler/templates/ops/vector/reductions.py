@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from compiler.dialect.fields import tile_type
 from compiler.dialect.ir import Value
-from compiler.dialect.types import I32
+from compiler.dialect.types import I32, lane_count
 from compiler.dialect.vpto.vector.rules import resized
 from compiler.templates.builder.buffers import Tile
 from compiler.templates.builder.emitter import Emitter
@@ -47,7 +48,7 @@ def _folded(t: Emitter, src: Tile, run: LaneRun, row: Size) -> Register:
 def _product(factors: Register, count: Size) -> Register:
     """No instruction multiplies across lanes, so neighbours are multiplied until one is left."""
     ones = Mask.pattern(factors.t, factors.mask.bits).full(1, factors.element)
-    lanes: int = factors.value.type.lanes
+    lanes = lane_count(factors.value.type)
     factors = factors.mask.choose(factors, ones).under(ones.mask)
     most = min(count, lanes) if isinstance(count, int) else lanes
     for _ in range((most - 1).bit_length()):
@@ -113,7 +114,7 @@ def reduce_columns(t: Emitter) -> None:
 
 
 def _has_constant_rows(tile: Value) -> Answer:
-    rows = tile.type.valid[0]
+    rows = tile_type(tile).valid[0]
     return None if rows is None else rows > 0
 
 

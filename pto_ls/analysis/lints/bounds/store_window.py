@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from math import prod
 
 from compiler.diagnostics import Diagnostic
+from compiler.dialect.fields import shaped_type
 from compiler.dialect.ir import owner
 from compiler.dialect.types import Shape, spell_shape
 from pto_ls.analysis.lints.context import LintContext
@@ -16,7 +17,7 @@ def check(context: LintContext) -> Iterator[Diagnostic]:
         op = step.op
         if op.name != "pto.tstore" or not (tile := step.instance.tile("src")):
             continue
-        view = step.instance.buffer("dst") or op["dst"].type
+        view = step.instance.buffer("dst") or shaped_type(op["dst"])
         if not _differ(view.shape, tile.shape):
             continue
         if (when := step.point.witness(op["dst"], *tile.sizing)) is not None:

@@ -10,6 +10,7 @@ from compiler.dialect.types import (
     ViewType,
     element_of,
     narrowed,
+    rank_of,
     shape_of,
     spell_shape,
 )
@@ -111,10 +112,7 @@ def has_no_gaps(views: str, axis_of: Callable[[Site, Fact], int]) -> Rule:
     def rule(op: Site) -> Faults:
         for name, index, view in each(op, views):
             strides, axis = view.producer.all("strides") if view.producer else (), axis_of(op, view)
-            if (
-                min(len(strides), len(shape_of(view.type))) < -axis
-                or shape_of(view.type)[axis] == 1
-            ):
+            if min(len(strides), rank_of(view.type)) < -axis or shape_of(view.type)[axis] == 1:
                 continue
             if (stride := strides[axis].constant) not in (None, 1):
                 message = (
