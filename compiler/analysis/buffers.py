@@ -94,7 +94,7 @@ class Buffer(Generic[Address]):
     def lines(self, shape: Sequence[int]) -> tuple[int, list[tuple[int, int]]] | None:
         """The run and the repeats that cover so much of it, in a tile by whole boxes."""
         if self.frame:
-            return _tile_lines(self.frame, shape)
+            return tile_lines(self.frame, shape)
         used = [(n, stride) for n, stride in zip(shape, self.strides, strict=False) if n > 1]
         if (
             not self.strides
@@ -108,11 +108,11 @@ class Buffer(Generic[Address]):
         return ByteRegion(self.space, self.root)
 
 
-def _tile_lines(frame: TileType, shape: Sequence[int]) -> tuple[int, list[tuple[int, int]]]:
+def tile_lines(frame: TileType, shape: Sequence[int]) -> tuple[int, list[tuple[int, int]]]:
     """A line is a row of boxes, or in a column-major tile a column of them."""
     if isinstance(frame, Fp4ValueTileType):
         rows, cols = frame.pairs_in((shape[0], shape[1]))
-        return _tile_lines(frame.in_pairs, (rows or 0, cols or 0))
+        return tile_lines(frame.in_pairs, (rows or 0, cols or 0))
     major = 0 if frame.blayout == ROW_MAJOR else 1
     depth = min(frame.box[major], frame.shape[major])
     run = _bytes_in(frame, shape[1 - major] * depth)

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from xdsl.ir import Region
 
-from compiler.analysis.buffers import Buffer
+from compiler.analysis.buffers import Buffer, tile_lines
 from compiler.analysis.byte_regions import ByteRegion
 from compiler.analysis.execution.inputs import Chosen, certain
 from compiler.analysis.lanes import used_part
@@ -245,10 +245,27 @@ def part_of(buffer: Buffer[int], shape: Sequence[int | None], offset: int = 0) -
     """The bytes of a box at the buffer's start; None if it is empty, or in an unknown place."""
     extents = [1 if extent is None else extent for extent in shape]
     if buffer.frame:
-        extents = list(map(min, extents, buffer.tile.shape))
+        part = _part_of_tile(buffer.frame, buffer.tile.shape, *extents)
+        if not part or buffer.start is None:
+            return None
+        start = buffer.start + offset
+        return ByteRegion(
+            buffer.space, buffer.root, start, start + part.end, part.run, part.axes, True
+        )
     if not extents or min(extents) <= 0:
         return None
     return _bytes_from(buffer, offset, *(buffer.lines(extents) or (buffer.element_bytes, ())))
+
+
+@lru_cache(maxsize=1024)
+def _part_of_tile(frame: TileType, limits: tuple[int, int], *extents: int) -> ByteRegion | None:
+    """At address 0. Most tiles of a kernel have one of a few shapes."""
+    if min(extents, default=0) <= 0:
+        return None
+    lines = tile_lines(
+        frame, [min(int(n), limit) for n, limit in zip(extents, limits, strict=True)]
+    )
+    return ByteRegion.strided(frame.space, None, 0, *lines)
 
 
 def valid_bytes(buffer: Buffer[int]) -> ByteRegion | None:

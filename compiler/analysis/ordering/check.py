@@ -30,7 +30,10 @@ class LaunchFaults:
         executor: Executor,
         gaps: Gaps,
         queue_ends: Mapping[Op, Sequence[Op]],
+        has_signals: bool = True,
     ) -> None:
+        """Without signals, only what the blocks do to global memory is judged."""
+        self._has_signals = has_signals
         self._races: dict[object, tuple[Op, Race]] = {}  # each with the function of its core
         self._misuses: dict[object, tuple[Op, Misuse]] = {}
         self._between_cores: dict[object, Diagnostic] = {}
@@ -58,7 +61,9 @@ class LaunchFaults:
         ]
         deciders = [trace.deciding() for trace in traces]
         exchange.is_known = all(first.goes_with(second) for first, second in pairwise(deciders))
-        hang = _take_turns(followers, exchange)
+        hang = _take_turns(followers, exchange) if self._has_signals else []
+        for follower in followers if len(followers) > 1 and not self._has_signals else ():
+            follower.follow_alone()
         self.has_all_signals &= exchange.is_known and exchange.is_closed
         for follower in followers:
             function = follower.trace.core.function

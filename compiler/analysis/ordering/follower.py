@@ -1,7 +1,7 @@
 """Tells a `PipeOrder` what the ops in one core's trace do, and stops where the core has to wait."""
 
 from collections import defaultdict, deque
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,11 +10,11 @@ from xdsl.ir import SSAValue
 from compiler.analysis.byte_regions import ByteRegion
 from compiler.analysis.execution.inputs import drift
 from compiler.analysis.execution.skeleton import Skeleton
-from compiler.analysis.execution.traces import Skimmed, Skipped, Step, Trace, spelled
+from compiler.analysis.execution.traces import Declared, Skimmed, Skipped, Step, Trace, Use, spelled
 from compiler.analysis.ordering.faults import Occurrence, Touch
 from compiler.analysis.ordering.gaps import Gaps
 from compiler.analysis.ordering.global_memory import GlobalAccess
-from compiler.analysis.ordering.order import Clock, PipeOrder
+from compiler.analysis.ordering.order import Clock, PipeOrder, Stamp
 from compiler.analysis.ordering.queues import Entries
 from compiler.analysis.ordering.routes import Receive, Route, Router, Send
 from compiler.analysis.ordering.signals import keys_of
@@ -22,6 +22,7 @@ from compiler.chip import Flag, Pipe, Space
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.interfaces.signals import Barrier, CoreFlag, Half, QueueUse, Rendezvous
 from compiler.dialect.kinds import Effect
+from compiler.dialect.types import space_of
 
 
 class Bytes(NamedTuple):
@@ -85,6 +86,28 @@ class Follower:
         else:
             self._exchange.is_known = False
 
+    def follow_alone(self) -> None:
+        """For a core that has no signals, and whose pipes the compiler will order."""
+        stamp = self.order.stamp(Pipe.S, Pipe.S)._replace(time=1)
+        for event in self.trace.events:
+            if isinstance(event, Step) and any(map(_is_global, event.instance.effects)):
+                for use in _touching(event):
+                    if use.region and use.region.space is Space.GM:
+                        pipe = event.op.pipe(self._arch) or Pipe.S
+                        touch = Touch(
+                            Occurrence(event.op, event.point), pipe, Effect.WRITE in use.effect
+                        )
+                        self._share(use.region, touch, stamp)
+            elif isinstance(event, Step | Skipped) and event.op.spec.is_call:
+                return  # the callee may wait for the other blocks
+
+    def _share(self, region: ByteRegion, touch: Touch, stamp: Stamp) -> None:
+        if self._exchange.is_known and not isinstance(
+            region.root, tuple
+        ):  # a queue guards its slots
+            access = GlobalAccess(self.trace.core, touch, stamp)
+            self._exchange.accesses[region.root, drift(region.start)].append((region, access))
+
     def _step(self, step: Step) -> None:
         op = step.op
         if isinstance(sync := op.spec.sync, Half):
@@ -120,24 +143,18 @@ class Follower:
         order.borrow(routine.flags, at)
         if routine.publishes:
             order.publish(at, first)
-        is_empty = any(use.buffer and 0 in use.buffer.shape for use in uses)  # it may do nothing
-        for use in () if is_empty else uses:
+        for use in _touching(step):
             if not (region := use.region):
                 continue
             if Effect.SCRATCH in use.effect:  # how much of it is used is up to the library
                 region = ByteRegion.strided(region.space, region.root, region.start, 1)
-            memory, is_global = (
-                (region.space, region.root, drift(region.start)),
-                region.space is Space.GM,
-            )
+            memory = region.space, region.root, drift(region.start)
             touch = Touch(at, first, Effect.WRITE in use.effect, routine.only_waits)
             # Below the tile level, a pipe's own accesses are ordered by other means.
             by_itself = op.spec.level == "tile"
             order.access(touch, last, memory, Bytes(region), by_itself)
-            is_shared = is_global and not isinstance(region.root, tuple)  # a queue guards its slots
-            if is_shared and self._exchange.is_known:
-                access = GlobalAccess(self.trace.core, touch, order.stamp(first, last))
-                self._exchange.accesses[memory].append((region, access))
+            if region.space is Space.GM:
+                self._share(region, touch, order.stamp(first, last))
         for part in routine.hidden:  # here the library counts on the order of its own pipe
             hidden = Bytes(ByteRegion.strided(Space.VEC, None, part.start, 1))
             order.access(Touch(at, first, True), last, (Space.VEC, None, 0), hidden, False)
@@ -186,3 +203,13 @@ class Follower:
             if not exchange.is_known or (is_flag and not signal.routes):
                 for clock in self._sent.values():
                     self.order.receive(Pipe.ALL, clock)
+
+
+def _touching(step: Step) -> Sequence[Use]:
+    """With one empty operand, an op may do nothing at all."""
+    uses = step.instance.uses
+    return () if any(use.buffer and 0 in use.buffer.shape for use in uses) else uses
+
+
+def _is_global(declared: Declared) -> bool:
+    return space_of(declared.value.type) is Space.GM

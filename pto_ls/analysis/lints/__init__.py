@@ -29,6 +29,8 @@ _LINTS: dict[str, tuple[str, ...]] = {
         "lost_work.unread_result",
         "lost_work.stored_twice",
         "lost_work.overlapping_rows",
+        "sync.blocks",
+        "incomplete",
     ),
     "pto-infer-validate-pipe-init": ("sync.queue_size",),
     "pto-remove-identity-tmov": ("sync.turned_off",),  # the last pass before flags are added
@@ -37,7 +39,6 @@ _LINTS: dict[str, tuple[str, ...]] = {
         "sync.races",
         "sync.missing",
         "sync.cores",
-        "incomplete",
         "library.empty_tile",
         "memory.other_accumulator",
     ),

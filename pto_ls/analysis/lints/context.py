@@ -14,11 +14,12 @@ from compiler.analysis.launches import kernel_of
 from compiler.analysis.ordering.check import LaunchFaults
 from compiler.analysis.ordering.faults import Race
 from compiler.analysis.ordering.gaps import Gaps
-from compiler.analysis.ordering.signals import is_half
+from compiler.analysis.ordering.signals import drained_by, is_half
 from compiler.chip import Arch
 from compiler.dialect.ir import Op, Value
 from compiler.pipeline.options import Backend, Options
 from compiler.pipeline.shared.queues.ends import Reservations, queues_of
+from compiler.pipeline.sync.reasons import Inserted
 
 
 @dataclass
@@ -63,10 +64,10 @@ class ModuleContext:
     def paths_of(self, function: Op) -> list[Path]:
         return self.launch_of(function).of_one_block
 
-    def faults_of(self, function: Op) -> LaunchFaults:
+    def faults_of(self, function: Op, has_signals: bool = True) -> LaunchFaults:
         if (paths := self.launch_of(function)) not in self._faults:
             self._faults[paths] = LaunchFaults(
-                paths.of_two_blocks, self.executor, self.gaps, self.queue_ends
+                paths.of_two_blocks, self.executor, self.gaps, self.queue_ends, has_signals
             )
         return self._faults[paths]
 
@@ -103,6 +104,18 @@ class LintContext:
         return self.options.sync == "manual" and not self.flags_and_locks
 
     @cached_property
+    def has_own_signals(self) -> bool:
+        """Whether anything but the compiler's own flags is left to order its pipes or cores."""
+        calls = self.shared.calls
+        kernel = kernel_of([self.function], calls, self.arch)
+        signals = (op for part in kernel.functions for op in calls.ops_run_by(part) if op.spec.sync)
+        return (
+            self.options.sync == "manual"
+            or len(kernel.cores) > 1
+            or any(not isinstance(op.origin, Inserted) and not drained_by(op) for op in signals)
+        )
+
+    @cached_property
     def traces(self) -> list[Trace]:
         """Of the cores that run the function, on all paths. No two have the same events."""
         traces = (trace for path in self.shared.paths_of(self.function) for trace in path.traces)
@@ -129,4 +142,6 @@ class LintContext:
 
     @cached_property
     def races(self) -> list[Race]:
+        if not self.has_own_signals:
+            return []
         return self.shared.faults_of(self.function).races_in(self.function)
