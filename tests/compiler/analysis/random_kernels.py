@@ -1,13 +1,13 @@
 """Seeded kernels of integers, control flow and views, and what the simulator sees them do.
 
-Each integer is shown by a probe: a flag whose event id it is, which the simulator reports.
+Each integer is shown by a probe: an op that prints its own number and the integer.
 """
 
 from random import Random
 
 import numpy as np
 
-from compiler.dialect.ir import functions, producer
+from compiler.dialect.ir import functions
 from compiler.simulator.launch import run_kernel
 from compiler.simulator.machine.cores import Observer, Settings
 from compiler.targets.a3 import A3
@@ -37,8 +37,7 @@ class _Writer:
         return self.new(f"arith.constant {number} : {type or self.type}")
 
     def shown(self, value):
-        wide = self.new(f"arith.index_cast {value} : {self.type} to index")
-        self.lines.append(f"pto.set_flag_dyn[<PIPE_V>, <PIPE_S>, {wide}]")
+        self.lines.append(f'pto.print ins("{len(self.lines)} %d", {value} : {self.type})')
         return value
 
     def index(self, values, count, step):
@@ -143,17 +142,10 @@ def random_kernel(seed):
     return functions(module_of(_Writer(seed).text(), "a3"))[0]
 
 
-def probed(probe):
-    return producer(probe.operands[0]).operands[0]
-
-
 class Seen(Observer):
     def __init__(self):
         self.numbers = []  # each probe that ran, with its number
         self.accesses = []  # each op that ran, with whether it wrote and its bytes
-
-    def set_flag(self, core, source, target, event):
-        self.numbers.append((core.op, event))
 
     def access(self, core, access, is_write):
         starts = access.element_offsets().reshape(-1, 1) + access.start.offset
@@ -163,7 +155,15 @@ class Seen(Observer):
 
 def simulated(function, argument):
     seen = Seen()
-    run_kernel([function], A3, [np.zeros(512, np.float32), argument], Settings(observer=seen))
+    probes = {op.attr("format").split()[0]: op for op in function.nested("pto.print")}
+
+    def show(text):
+        probe, number = text.split()
+        seen.numbers.append((probes[probe], int(number)))
+
+    run_kernel(
+        [function], A3, [np.zeros(512, np.float32), argument], Settings(output=show, observer=seen)
+    )
     return seen
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from compiler.analysis.integers import integers_of_ir
 from compiler.integers.machine import as_signed
-from tests.compiler.analysis.random_kernels import ARGUMENTS, probed, random_kernel, simulated
+from tests.compiler.analysis.random_kernels import ARGUMENTS, random_kernel, simulated
 from tests.support import expanded, kernel, module_of
 
 LOOP = "%r = scf.for %i = #0:index to %n step #1:index iter_args(%at = #64:index) -> index"
@@ -50,7 +50,7 @@ def test_each_number_of_a_simulated_run_is_in_its_range_congruence_and_affine_fo
     for argument in ARGUMENTS:
         latest = {}
         for probe, number in simulated(function, argument).numbers:
-            value = probed(probe)
+            value = probe.operands[0]
             latest[value] = number = as_signed(number, value.type.bits)
             found, form = integers.of(value), integers.affine(value)
             assert found.range.low <= number <= found.range.high

@@ -42,7 +42,7 @@ def test_each_path_is_one_that_the_simulator_takes_too(seed):
     function = random_kernel(seed)
     for choice, (trace,) in paths_of(function):
         seen = simulated(function, choice.get(function.body.args[1], USUAL_VALUE))
-        numbers = [(each.op, each.operands[0]) for each in steps(trace, "pto.set_flag_dyn")]
+        numbers = [(each.op, each.operands[0]) for each in steps(trace, "pto.print")]
         accesses = [
             (each.op, use.role == "dst", bytes_of(use.region))
             for each in steps(trace, "pto.tload")

@@ -138,8 +138,8 @@ def function_of(body):
 def steps_of(body):
     module, function = function_of(body)
     calls = CallGraph(module)
-    paths = Paths(Executor(calls, A5), kernel_of([function], calls, A5))
-    events = next(iter(paths)).traces[0].events
+    paths = Paths(Executor(calls, A5), kernel_of([function], calls, A5)).of_one_block
+    events = paths[0].traces[0].events
     return function, [event for event in events if isinstance(event, Step) and event.instance.uses]
 
 
