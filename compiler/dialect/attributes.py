@@ -60,7 +60,7 @@ def int_attr(value: int, type: Scalar) -> IntAttr:
 
 
 def dynamic_mark(type: Scalar) -> int:
-    """In a list of static numbers, this says that the next operand gives the number."""
+    """The number that, in a list of static ones, stands for the next operand."""
     return wrapped(1 << (type.bits - 1), type)
 
 
@@ -99,7 +99,7 @@ class StringAttr(Attr):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SymbolAttr(Attr):
-    """`@name`, or `@outer::@name` for a symbol in a nested module."""
+    """A reference to a symbol: `@name`, or `@outer::@name` for a symbol in a nested module."""
 
     value: str
     outer: tuple[str, ...] = ()
@@ -141,7 +141,7 @@ class DictAttr(Attr):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DenseArrayAttr(Attr):
-    """`array<i32: 1, 2>`."""
+    """A list of numbers of one type, written `array<i32: 1, 2>`."""
 
     type: Scalar
     value: tuple[float, ...]
@@ -153,7 +153,7 @@ class DenseArrayAttr(Attr):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DenseAttr(Attr):
-    """`dense<[1, 2]> : vector<2xi32>`. One item stands for all elements."""
+    """A constant such as `dense<[1, 2]> : vector<2xi32>`. A single item fills all elements."""
 
     items: tuple[IntAttr | FloatAttr, ...]
     type: ShapedType

@@ -104,12 +104,12 @@ class Builder:
         return op
 
     def move(self, op: Op) -> None:
-        """Take an op from where it stands."""
+        """Move an op here from where it stands."""
         assert op.parent
         self.insert(cast(Op, op.parent.detach_op(op)))
 
     def op(self, name: str, /, *operands: Operands, **parts: object) -> Op:
-        """See `create`."""
+        """Make an op as `create` does, and insert it."""
         return self.insert(create(name, self.origin, *operands, **parts))
 
     def value(self, name: str, /, *operands: Operands, **parts: object) -> Value:
@@ -141,7 +141,7 @@ class Builder:
 
     @contextmanager
     def loop(self, lower: Value, upper: Value, step: Value, *inits: Value) -> Iterator[Op]:
-        """An `scf.for`. Its `body.args` are the counter and the carried values."""
+        """Build inside a new `scf.for`. Its `body.args` are the counter and the carried values."""
         body = new_block(types_of([lower, *inits]))
         loop = self.op(
             "scf.for", lower, upper, step, inits, results=types_of(inits), regions=[Region(body)]
@@ -151,7 +151,7 @@ class Builder:
 
     @contextmanager
     def when(self, condition: Value, *results: Type) -> Iterator[Op]:
-        """An `scf.if`; go on with `otherwise` for its other branch."""
+        """Build inside a new `scf.if`; go on with `otherwise` for its other branch."""
         regions = [Region(Block()), Region()]
         branch = self.op("scf.if", condition, results=results, regions=regions)
         with self._structured(branch.body):

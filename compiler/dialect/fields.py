@@ -97,7 +97,7 @@ def layout_of(spec: OpSpec, operand_sizes: tuple[int, ...], result_count: int) -
 
 
 class Fields(Generic[V]):
-    """`op["dst"]`, `op.get("tmp")`, `op.all("sizes")`, `op.attr("pipe")`."""
+    """An op's parts by name: `op["dst"]`, `op.tile("src")`, `op.all("sizes")`, `op.attr("id")`."""
 
     __slots__ = ()
     spec: OpSpec
@@ -228,7 +228,7 @@ class Fields(Generic[V]):
 
     @property
     def is_plain_load(self) -> bool:
-        """Whether it does nothing but read memory into its results."""
+        """Whether the op does nothing but read memory into its results."""
         only_reads = {effect for _, _, effect in self.effects()} == {Effect.READ}
         # A tile op that only reads, such as a test of a signal, may wait or talk to other cores.
         is_plain = self.spec.level != "tile" or self.is_scalar_access
@@ -236,7 +236,7 @@ class Fields(Generic[V]):
 
     @property
     def is_mergeable(self) -> bool:
-        """Whether it is pure, and not about a tile, whose valid shape and address can change."""
+        """Whether the op is pure, and takes or gives no tile: a later op may resize or move one."""
         spec = self.spec
         if not spec.is_pure or spec.regions or spec.is_terminator or Trait.PINNED in spec.traits:
             return False

@@ -68,7 +68,7 @@ class _Values(SSAValues[Value]):
 
 
 class Op(Operation, Fields[Value]):
-    """Make one with a `Builder`. All its attributes, declared or not, are in `attributes`."""
+    """An op of any name, as a `Builder` makes it. `attributes` has the undeclared ones too."""
 
     attributes: dict[str, Attr]  # type: ignore[assignment]
     __hash__, __eq__ = object.__hash__, object.__eq__
@@ -164,7 +164,7 @@ class Op(Operation, Fields[Value]):
         return producer(self[name])
 
     def valid_shapes(self, name: str) -> Sequence[Shape]:
-        """Generators write `?` even for constants, so this also asks the ops that size the tile."""
+        """The valid shapes of a tile, also from the ops that size it: generators write `?`."""
         tile, stated = self[name], self.tile(name).valid
         allocation = allocation_of(tile)
         if None not in stated or not allocation or _has_alias(tile):
@@ -207,7 +207,7 @@ class Op(Operation, Fields[Value]):
         return next((op.attr(name) for op in (self, *self.ancestors()) if op.has(name)), None)
 
     def nested(self, *names: str) -> list["Op"]:
-        """The ops inside, in order; all, or those with these names. Safe to change while used."""
+        """The ops inside this one, in order: all, or those with these names. It is a copy."""
         found: list[Op] = []
         _collect(self, found)
         return [op for op in found if op.name in names] if names else found
@@ -261,7 +261,7 @@ class Op(Operation, Fields[Value]):
         return CompileError([self.finding(code, message, *related)])
 
     def unsupported(self, what: str = "") -> CompileError:
-        """`what` completes "pto-ls does not support OP ...", as in "with a dynamic shape"."""
+        """An error for this op. `what` completes "pto-ls does not support OP ..."."""
         return self.error("unsupported", f"pto-ls does not support `{self.name}` {what}".rstrip())
 
 
@@ -303,7 +303,7 @@ def _collect(op: Op, found: list[Op]) -> None:
 
 
 def ops_in(block: Block) -> list[Op]:
-    """A block's ops. Safe to change the block while going through them."""
+    """A block's ops, as a list: the caller may change the block while it goes through them."""
     found = []
     op = block.first_op
     while op is not None:

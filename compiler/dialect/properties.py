@@ -48,7 +48,7 @@ class Property(NamedTuple):
         return self._replace(required=False, default=self.wrap(value), implied=implied)
 
     def __or__(self, other: "Property") -> "Property":
-        """Either of two; a plain value or a short spelling means the first that has it."""
+        """An attribute of either kind. A plain value or short spelling means the first it fits."""
         return self._replace(
             description=f"{self.description} or {other.description}",
             accepts=lambda attr: self.accepts(attr) or other.accepts(attr),
@@ -79,7 +79,7 @@ def integer(type: Scalar) -> Property:
 
 
 def integers(type: Scalar) -> Property:
-    """`array<i64: 1, 2>`, which op syntax writes `[1, 2]`."""
+    """An attribute such as `array<i64: 1, 2>`, which op syntax writes `[1, 2]`."""
     return Property(
         f"an `array<{type}: ...>`",
         lambda attr: isinstance(attr, DenseArrayAttr) and attr.type == type,

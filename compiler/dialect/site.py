@@ -49,7 +49,7 @@ class Fact:
 
     @property
     def producer(self) -> "Site | None":
-        """The op that defines it; None for an argument of a function or block."""
+        """The op that defines the value; None for an argument of a function or block."""
         if self.broken:
             raise UnknownError
         return self._producer
@@ -60,7 +60,7 @@ class Fact:
 
     @property
     def constant(self) -> int | None:
-        """Its value, if it comes straight from an integer constant."""
+        """The number that the value is, if it comes straight from an integer constant."""
         producer = self.made_by(*CONSTANTS)
         value = producer.attr("value") if producer else None
         return value if isinstance(value, int) else None
@@ -106,7 +106,7 @@ class Context:
         return arch if arch and arch is not DEFAULT_ARCH else self.arch
 
     def chain(self) -> Iterator["Context"]:
-        """This one, and then outwards."""
+        """This context and those around it, innermost first."""
         context: Context | None = self
         while context:
             yield context
@@ -183,7 +183,7 @@ class Link(Protocol):
     def fact(self) -> Fact: ...
     @property
     def node(self) -> "Place":
-        """The op that gives it, or else the owner or the label of its block."""
+        """The op that gives the value, or else the owner or the label of its block."""
 
     @property
     def block(self) -> "Body": ...
@@ -192,7 +192,7 @@ class Link(Protocol):
 
 
 class Body(Protocol):
-    """A block."""
+    """A block, with its arguments and its ops."""
 
     @property
     def owner(self) -> "Place | None": ...
@@ -203,7 +203,7 @@ class Body(Protocol):
     @property
     def ops(self) -> Sequence["Place"]: ...
     def walk(self) -> Iterator["Place"]:
-        """Every op in it, in order, at any depth."""
+        """Every op in the block, in order, at any depth."""
 
     def named(self, *names: str) -> Iterator["Place"]:
         """As `walk`, but only the ops with these names, and much faster."""
@@ -217,7 +217,7 @@ class Place(Protocol):
 
     @property
     def name(self) -> str:
-        """Known even where the op is broken, and `op` is not."""
+        """The op's name, which is known even where the op is broken and `op` is not."""
 
     @property
     def op(self) -> Site: ...
@@ -225,7 +225,7 @@ class Place(Protocol):
     def parent(self) -> "Place | None": ...
     @property
     def function(self) -> "Place":
-        """Only for ops whose own rules have found them to be in a function."""
+        """The function around the op. Ask only once the op's own rules have found one."""
 
     @property
     def block(self) -> Body: ...
@@ -234,7 +234,7 @@ class Place(Protocol):
     @property
     def successors(self) -> Sequence[Body]: ...
     def walk(self) -> Iterator["Place"]:
-        """Every op in its regions, in order, at any depth."""
+        """Every op in this op's regions, in order, at any depth."""
 
     def named(self, *names: str) -> Iterator["Place"]:
         """As `walk`, but only the ops with these names, and much faster."""
@@ -250,7 +250,7 @@ class Place(Protocol):
         """The names in the nearest module."""
 
     def module_bodies(self) -> Iterator[Body]:
-        """Those around it, nearest first. The top of the text is the last."""
+        """The bodies of the modules around the op, nearest first, and then the top level."""
 
 
 class Fault(NamedTuple):

@@ -210,7 +210,7 @@ class OpSpec:
         return variable > 1 or bool(self.traits & (Trait.SEGMENTED | Trait.LOOSE_SEGMENTS))
 
     def segments(self, operand_sizes: tuple[int, ...]) -> tuple[int, ...]:
-        """`operandSegmentSizes`. Absent operands of later releases are left out, as in 0.60.
+        """The op's `operandSegmentSizes`. As in 0.60, it omits absent operands of later releases.
 
         It is empty where the op needs none.
         """
@@ -280,7 +280,7 @@ class OpSpec:
 
     @cached_property
     def repeats(self) -> bool:
-        """Whether it is a loop."""
+        """Whether the op is a loop."""
         return self.flow is not None and self.flow.repeats
 
     @cached_property
@@ -354,5 +354,5 @@ VMI_LEVEL = _level("vmi", "pto.vmi.")
 
 
 def type_of(operand: str, count: int = 1) -> ResultTypes:
-    """For `infer`: each result has this operand's type."""
+    """An `infer` function that gives each result the type of this operand."""
     return lambda types, _: [types[operand][0]] * count

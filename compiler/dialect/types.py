@@ -20,7 +20,7 @@ _Extent = TypeVar("_Extent", int, Dim)
 
 
 class _Plain(ABCMeta):
-    """Nothing is registered as an attribute, so `isinstance` can skip the slow search for that."""
+    """A metaclass whose `isinstance` skips the slow search for registered virtual subclasses."""
 
     __instancecheck__ = type.__instancecheck__
 
@@ -89,7 +89,7 @@ class Scalar(Type):
 
     @property
     def is_integer(self) -> bool:
-        """`iN`, `siN` or `uiN`; not `index`."""
+        """Whether the type is `iN`, `siN` or `uiN`. `index` is none of these."""
         return self.spelling[0] in "isu" and self.spelling != "index"
 
     @property
@@ -106,7 +106,7 @@ class Scalar(Type):
 
     @property
     def is_float(self) -> bool:
-        """One of MLIR's own floats; the `!pto.` ones are only low-precision."""
+        """Whether the type is a float of MLIR; the `!pto.` ones are only low-precision."""
         return self.spelling[0] in "fbt"
 
     @property
@@ -180,7 +180,7 @@ class FunctionType(Type):
 
 
 def spell_results(types: tuple[Type, ...]) -> str:
-    """What follows `->`: one type stands bare."""
+    """The result types as they are written after `->`, where one type needs no parentheses."""
     listed = ", ".join(map(str, types))
     return listed if len(types) == 1 and not isinstance(types[0], FunctionType) else f"({listed})"
 
@@ -316,12 +316,12 @@ class TileType(Type):
 
     @cached_property
     def layout(self) -> str:
-        """`ND` or `DN` without boxes; else the order of boxes and within them: `NZ`, `ZN`..."""
+        """The layout's name: `ND` or `DN`, or with boxes their order and that within, as `NZ`."""
         return LAYOUT_NAMES[self.blayout, self.slayout]
 
     @cached_property
     def box(self) -> tuple[int, int]:
-        """Rows and columns of one fractal box."""
+        """The rows and columns of one fractal box."""
         if self.slayout == NONE_BOX:
             return 1, 1
         if self.fractal == 1024:
@@ -340,7 +340,7 @@ class TileType(Type):
 
     @cached_property
     def strides(self) -> tuple[int, int]:
-        """Elements from one row to the next and one column to the next, between box corners."""
+        """The distances in elements between rows and between columns, at the corners of boxes."""
         (box_rows, box_cols), spare = self.box, COMPACT_MODES[self.compact] == "row_plus_one"
         is_by_rows = self.blayout == ROW_MAJOR
         return (self.cols + spare, box_rows) if is_by_rows else (box_cols, self.rows + spare)
@@ -493,7 +493,7 @@ class VmiVectorType(Type):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class VmiMaskType(Type):
-    """`!pto.vmi.mask`. `bits` is None for `pred`, whose granularity is still open."""
+    """`!pto.vmi.mask`: a logical mask. `bits` is None for `pred`, whose granularity is open."""
 
     lanes: int
     bits: int | None = None

@@ -41,7 +41,7 @@ def parameter_name(parameter: Value, position: int) -> str:
 
 def signature(function: Op) -> str:
     listed = (f"{parameter_name(p, i)}: {p.type}" for i, p in enumerate(function.body.args))
-    return f"@{function.attr('sym_name')}({', '.join(listed)})"
+    return f"@{function.string('sym_name')}({', '.join(listed)})"
 
 
 def given_parameters(parts: Sequence[Op], count: int) -> list[Value]:

@@ -83,7 +83,7 @@ def _angled_enum(given: Parameters) -> Attr:
 
 
 def _bare_enum(given: Parameters) -> Attr:
-    """`#pto<cmp lt>`, and the `#pto<pipe<PIPE_V>>` that MLIR takes for `#pto.pipe<PIPE_V>`."""
+    """Reads `#pto<cmp lt>`, and `#pto<pipe<PIPE_V>>`, which MLIR takes for `#pto.pipe<PIPE_V>`."""
     part = given.next("a name and a value")
     name, value = unkeyed(part)
     if name is None and len(children(part)) == 2:

@@ -87,7 +87,7 @@ class Chunk:
 
     @property
     def indent(self) -> int | None:
-        """Its column, if it is the first thing on its line."""
+        """The chunk's column, if it is the first thing on its line."""
         _, newline, before = self.text[: self.lead].rpartition("\n")
         return len(before.expandtabs(4)) if newline or not self.lead else None
 

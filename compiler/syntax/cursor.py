@@ -37,7 +37,7 @@ class Cursor:
         self.expected: list[str] = []
 
     def restart(self, spec: OpSpec, by_kind: bool = False) -> None:
-        """With `by_kind`, a written type that the operand cannot have is a mismatch."""
+        """Start the op anew. With `by_kind`, a type that an operand cannot have is a mismatch."""
         self.spec = spec
         self.by_kind = by_kind
         self.at = 1
@@ -109,7 +109,7 @@ class Cursor:
         return token
 
     def listed(self, opener: str, read: Callable[[], T]) -> list[T]:
-        """Items between brackets, separated by commas."""
+        """Read items between brackets, separated by commas."""
         self.expect(opener)
         items: list[T] = []
         while not self.accept(_CLOSERS[opener]):
@@ -142,7 +142,7 @@ class Cursor:
         return self.operands[-1]
 
     def operand_list(self, role: str, leave: int = 0) -> list[Mention]:
-        """Any number of operands, but for the last `leave` values of the run."""
+        """Read any number of operands, but for the last `leave` values of the run."""
         count = 0
         while self.peek(2 * count).type == "VALUE" and (
             not count or self.peek(2 * count - 1).value == ","
@@ -170,7 +170,7 @@ class Cursor:
         self.arguments = []
 
     def argument(self) -> Mention:
-        """`%name: type`."""
+        """Read a block argument, `%name: type`."""
         argument = self.value()
         self.expect(":")
         self.give_type([argument])
@@ -221,7 +221,7 @@ class Cursor:
         return found, span
 
     def nameless_type(self, name: str) -> tuple[Type, Span]:
-        """`<...>`, the parameters of a type whose name is left out."""
+        """Read `<...>`, the parameters of a type whose name is left out."""
         first = self.at
         while not self.accept(">"):
             if self.next.type in ("END", "VALUE", "REGION"):
@@ -253,14 +253,14 @@ class Cursor:
         return self.results[-1]
 
     def result_types(self, role: str) -> None:
-        """What follows `->`: one type, or any number in parentheses."""
+        """Read what follows `->`: one type, or any number in parentheses."""
         if self.next.value == "(":
             self.listed("(", lambda: self.give_type([self.new_result(role)]))
         else:
             self.give_type([self.new_result(role)])
 
     def attribute(self, typed: bool = True) -> tuple[Attr, Span]:
-        """Any attribute. Without `typed`, a `:` after a literal is left for the caller."""
+        """Read any attribute. Without `typed`, a `:` after a literal is left for the caller."""
         first, token = self.at, self.next
         if token.value == "loc" and self.peek(1).value == "(":
             self.at += 1
@@ -288,7 +288,7 @@ class Cursor:
         return WrittenAttribute(name_of(key), value, span, span_of(key))
 
     def dictionary(self) -> None:
-        """`{name = value, ...}`, if one follows."""
+        """Read `{name = value, ...}`, if one follows."""
         if self.next.value == "{":
             self.attributes += self.listed("{", self.entry)
 

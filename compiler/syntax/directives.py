@@ -19,7 +19,7 @@ from compiler.dialect.spec import ImpliedResult
 from compiler.dialect.types import FunctionType, spell_results
 from compiler.syntax.attribute_readers import number_value
 from compiler.syntax.cursor import Cursor, MismatchError
-from compiler.syntax.elements import Element
+from compiler.syntax.elements import FormatElement
 from compiler.syntax.grammar import fault, span_of
 from compiler.syntax.statement import Mention
 from compiler.wording import counted
@@ -29,8 +29,8 @@ if TYPE_CHECKING:
     from compiler.syntax.printer import Line
 
 
-class Directive(Element):
-    """Its arguments name the operands, results and attributes that it stands for."""
+class Directive(FormatElement):
+    """A part of a format that is written in Python. Its arguments name the op's parts in it."""
 
     owns: Sequence[str] = ()
 
@@ -45,7 +45,7 @@ class Directive(Element):
 
 
 def read_functional_type(cursor: Cursor, operands: Sequence[Mention], result_role: str) -> None:
-    """`(types) -> types`, with one type for each of `operands`."""
+    """Read `(types) -> types`, with one type for each of `operands`."""
     first = cursor.at
     written = cursor.listed("(", cursor.type)
     if len(written) != len(operands):
@@ -58,7 +58,7 @@ def read_functional_type(cursor: Cursor, operands: Sequence[Mention], result_rol
 
 
 class FunctionalType(Directive):
-    """`~functional(operands, results)`."""
+    """`~functional(operands, results)` stands for their types, as `(types) -> types`."""
 
     def read(self, cursor: Cursor) -> None:
         operands = [mention for mention in cursor.operands if mention.role in self.names]
@@ -70,7 +70,7 @@ class FunctionalType(Directive):
 
 
 class CalleeType(FunctionalType):
-    """As `~functional`, which is also the type of the first operand."""
+    """A function type as for `~functional`, which is also the type of the first operand."""
 
     def read(self, cursor: Cursor) -> None:
         super().read(cursor)
@@ -105,7 +105,7 @@ class ResultUnlessImplied(Directive):
 
 
 class KeywordDictionary(Directive):
-    """`attributes {...}`."""
+    """The remaining attributes, written `attributes {...}`."""
 
     def read(self, cursor: Cursor) -> None:
         if cursor.accept("attributes"):
@@ -151,7 +151,7 @@ class SymbolName(Directive):
 
 
 class FunctionSignature(Directive):
-    """`(%a: type {attrs}, ...) -> (types)`; a declaration may leave out the names."""
+    """A signature, `(%a: type {attrs}, ...) -> (types)`. A declaration may omit the names."""
 
     owns = ("function_type", "arg_attrs", "res_attrs")
 
@@ -215,7 +215,7 @@ def _type_as(source: Mention, *mentions: Mention) -> None:
 
 
 class ForHeader(Directive):
-    """`%i = %lower to %upper step %step iter_args(%x = %init) -> (types) : type`."""
+    """A loop's header: `%i = %from to %to step %step iter_args(%x = %init) -> (types) : type`."""
 
     owns = ("lower", "upper", "step", "inits", "results")
 
@@ -256,7 +256,7 @@ class ForHeader(Directive):
 
 
 class WhileHeader(Directive):
-    """`(%x = %init) : (types) -> types`."""
+    """The header of an `scf.while`: `(%x = %init) : (types) -> types`."""
 
     owns = ("inits", "results")
 
@@ -276,7 +276,7 @@ class WhileHeader(Directive):
 
 
 class SwitchCases(Directive):
-    """`case 0 {...} case 1 {...} default {...}`."""
+    """The regions of a switch: `case 0 {...} case 1 {...} default {...}`."""
 
     owns = ("cases",)
 
@@ -298,7 +298,7 @@ class SwitchCases(Directive):
 
 
 def _read_branch(cursor: Cursor, role: str) -> int:
-    """`^block(%a, %b : type, type)`. Gives the number of operands."""
+    """Reads `^block(%a, %b : type, type)`, and gives the number of operands."""
     cursor.successor()
     if not cursor.accept("("):
         return 0
@@ -310,7 +310,7 @@ def _read_branch(cursor: Cursor, role: str) -> int:
 
 
 class BranchTarget(Directive):
-    """`~branch(operands, successor number)`."""
+    """`~branch(operands, successor number)` stands for a block and the values passed to it."""
 
     def read(self, cursor: Cursor) -> None:
         _read_branch(cursor, self.names[0])
@@ -320,7 +320,7 @@ class BranchTarget(Directive):
 
 
 class BranchTable(Directive):
-    """`[default: ^a, 0: ^b(%x : type)]`."""
+    """The targets of a `cf.switch`: `[default: ^a, 0: ^b(%x : type)]`."""
 
     owns = ("default_operands", "case_operands", "case_values", "case_operand_segments")
 
@@ -397,8 +397,8 @@ class TypeAttribute(TypedValue):
         cursor.set(self.names[0], *cursor.type())
 
 
-class AllTyped(Element):
-    """No text. Where types stand in optional clauses of their own, none may be left out."""
+class AllTyped(FormatElement):
+    """A check, with no text, that no optional clause with an operand's type was left out."""
 
     def read(self, cursor: Cursor) -> None:
         for operand in cursor.operands:
@@ -410,7 +410,7 @@ class AllTyped(Element):
         pass
 
 
-class Lacking(Element):
+class Lacking(FormatElement):
     """`~lacking(attribute)`, no text: this form is only for an op without that attribute."""
 
     def __init__(self, name: str) -> None:
@@ -427,7 +427,7 @@ class Lacking(Element):
         return not op.has(self.name)
 
 
-DIRECTIVES: dict[str, Callable[..., Element]] = {
+DIRECTIVES: dict[str, Callable[..., FormatElement]] = {
     "all_attrs": FullDictionary,
     "all_typed": AllTyped,
     "attributes": KeywordDictionary,

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _POINTER = "!pto.ptr"
 
 
-class Element:
+class FormatElement:
     def read(self, cursor: Cursor) -> None:
         raise NotImplementedError
 
@@ -37,12 +37,12 @@ class Element:
         return iter(())
 
 
-class Whitespace(Element):
+class Whitespace(FormatElement):
     def print(self, line: "Line") -> None:
         line.space()
 
 
-class Literal(Element):
+class Literal(FormatElement):
     def __init__(self, text: str) -> None:
         self.text = text
 
@@ -54,7 +54,7 @@ class Literal(Element):
         line.write(self.text)
 
 
-class OperandList(Element):
+class OperandList(FormatElement):
     def __init__(self, name: str, kind: Kind, repeated: bool) -> None:
         self.name = name
         self.kind = kind
@@ -82,7 +82,7 @@ class OperandList(Element):
         yield self.name
 
 
-class Types(Element):
+class Types(FormatElement):
     """`!x`, or `!x=y` for one type that several share."""
 
     def __init__(self, spec: OpSpec, names: Sequence[str], repeated: bool) -> None:
@@ -146,8 +146,8 @@ class ShortPointerType(Types):
         line.short_type(line.op[self.names[0]], _POINTER)
 
 
-class RecentTypes(Element):
-    """`!*`."""
+class RecentTypes(FormatElement):
+    """`!*`: the types of the operands that were written since the last `!*`."""
 
     def read(self, cursor: Cursor) -> None:
         cursor.give_types(cursor.operands[cursor.typed_up_to :])
@@ -158,7 +158,7 @@ class RecentTypes(Element):
         line.untyped = []
 
 
-class AttributeDictionary(Element):
+class AttributeDictionary(FormatElement):
     def read(self, cursor: Cursor) -> None:
         cursor.dictionary()
 
@@ -166,7 +166,7 @@ class AttributeDictionary(Element):
         line.dictionary()
 
 
-class Setting(Element):
+class Setting(FormatElement):
     """`@name=value`: the keyword before it means this value."""
 
     def __init__(self, name: str, value: Attr, declared: Property) -> None:
@@ -190,7 +190,7 @@ class Setting(Element):
         yield self.name
 
 
-class RegionField(Element):
+class RegionField(FormatElement):
     def __init__(self, name: str, index: int) -> None:
         self.name = name
         self.index = index
@@ -205,10 +205,10 @@ class RegionField(Element):
         return op.regions[self.index].first_block is not None
 
 
-class Concatenation(Element):
-    """Elements one after another."""
+class Concatenation(FormatElement):
+    """A part of a format whose elements follow one another."""
 
-    def __init__(self, items: Sequence[Element]) -> None:
+    def __init__(self, items: Sequence[FormatElement]) -> None:
         self.items = items
         self.words = [item for item in items if not isinstance(item, Whitespace)]
 
@@ -231,7 +231,7 @@ class Concatenation(Element):
             yield from word.shows(op)
 
 
-class Group(Element):
+class Group(FormatElement):
     def __init__(self, alternatives: Sequence[Concatenation]) -> None:
         self.alternatives = alternatives
 
@@ -281,7 +281,7 @@ class AnyOrder(Group):
 
 
 class Listed(Group):
-    """Any order, with commas between; as in ptoas, also after the last."""
+    """A group whose parts come in any order, with commas. As in ptoas, one may follow the last."""
 
     def read(self, cursor: Cursor) -> None:
         left = list(self.alternatives)

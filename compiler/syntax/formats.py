@@ -37,7 +37,7 @@ def forms_of(spec: OpSpec) -> tuple[e.Concatenation, ...]:
 
 def attribute_field(spec: OpSpec, name: str) -> AttributeField | None:
     """How the op's syntax spells an attribute that has its own place in it."""
-    waiting: list[e.Element] = list(forms_of(spec))
+    waiting: list[e.FormatElement] = list(forms_of(spec))
     for element in waiting:
         if isinstance(element, AttributeField) and element.name == name:
             return element
@@ -47,7 +47,7 @@ def attribute_field(spec: OpSpec, name: str) -> AttributeField | None:
 
 def _compile(spec: OpSpec, form: str) -> e.Concatenation:
     # For each open group: its mark, and its alternatives so far.
-    stack: list[tuple[str, list[list[e.Element]]]] = [("", [[]])]
+    stack: list[tuple[str, list[list[e.FormatElement]]]] = [("", [[]])]
     for part in _PART.finditer(form):
         mark, alternatives = stack[-1]
         if part["open"]:
@@ -65,7 +65,7 @@ def _compile(spec: OpSpec, form: str) -> e.Concatenation:
     return _run(stack[0][1][0])
 
 
-def _run(items: list[e.Element]) -> e.Concatenation:
+def _run(items: list[e.FormatElement]) -> e.Concatenation:
     while items and isinstance(items[-1], e.Whitespace):
         items.pop()
     words = [item for item in items if not isinstance(item, e.Whitespace)]
@@ -81,7 +81,7 @@ def _run(items: list[e.Element]) -> e.Concatenation:
     return e.Concatenation(items)
 
 
-def _element(spec: OpSpec, part: re.Match[str], repeated: bool) -> e.Element:
+def _element(spec: OpSpec, part: re.Match[str], repeated: bool) -> e.FormatElement:
     if part["space"]:
         return e.Whitespace()
     if part["literal"]:

@@ -21,7 +21,7 @@ class SyntaxFaultError(Exception):
 
 
 def fault(code: str, message: str, span: Span, guess: str | None = None) -> SyntaxFaultError:
-    """`guess` is what the text in `span` probably should have been."""
+    """An error in the text at `span`. `guess` is what that text probably should have been."""
     fixes = (Fix(f"Change to `{guess}`", (Edit(span, guess),)),) if guess else ()
     return SyntaxFaultError(Diagnostic(code, message + did_you_mean(guess), span, fixes=fixes))
 

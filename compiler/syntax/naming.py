@@ -56,7 +56,10 @@ def _separate_names(op: Op, given: Mapping[SSAValue, str]) -> Sequence[str | Non
 
 
 class Names:
-    """A region counts on from the one around it. Only in generic form do siblings differ."""
+    """The printed names of all values and blocks in an op.
+
+    A region counts on from the one around it. Only in generic form do siblings differ.
+    """
 
     def __init__(self, root: Op, generic: bool, named: bool = False) -> None:
         """With `named`, the custom form keeps the user's names."""
@@ -127,7 +130,7 @@ class Names:
             self._values[result] = name if len(op.results) == 1 else f"{name}#{index}"
 
     def _unique(self, wanted: str, value: SSAValue, taken: list[str]) -> str:
-        """A name that we make up leaves the user's names to their own values."""
+        """A name that is not taken. One that we make up avoids those that the user gave."""
         name = wanted
         while name in self._taken or (name in self._reserved and name != value.name_hint):
             name = wanted + self._next("_")

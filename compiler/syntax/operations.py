@@ -208,7 +208,7 @@ def _wrong_count(
 
 
 def expect_end(statement: Statement, cursor: Cursor) -> None:
-    """Text on later lines is another statement, half typed; it does not break this one."""
+    """Refuses leftover text. On a later line that is a half-typed statement, and breaks nothing."""
     if cursor.next is END:
         return
     end, extra = span_of(cursor.tokens[cursor.at - 1]).end, span_of(cursor.next)

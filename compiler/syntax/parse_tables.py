@@ -23,7 +23,7 @@ def stored() -> dict[str, Any]:
 
 
 def generate() -> dict[str, Any]:
-    """`source` tells what they were made from: lark numbers its states anew in each process."""
+    """The parser's tables. Only `source` can be compared: lark numbers states anew each time."""
     grammar = _read("grammar.lark")
     parser = lark.Lark(grammar, parser="lalr", start=["statement", "word", "attribute"])
     data, memo = parser.memo_serialize([TerminalDef, Rule])

@@ -29,7 +29,7 @@ UNKNOWN_OP = OpSpec("?", "")
 
 @lru_cache(maxsize=1 << 15)
 def read_statement(vocabulary: Vocabulary, *chunks: Chunk) -> Statement:
-    """`chunks` are the statement's own: up to its first region, and after each region."""
+    """Reads a statement from its own chunks: up to its first region, and after each region."""
     text = "".join(chunk.text for chunk in chunks)
     statement = Statement(text, Span(chunks[0].lead, len(text)))
     region_starts = set(accumulate(len(chunk.text) for chunk in chunks if chunk.opens))

@@ -9,7 +9,7 @@ from compiler.dialect.properties import Property
 from compiler.dialect.types import Attr
 from compiler.syntax.attribute_readers import enum_value, number_value
 from compiler.syntax.cursor import Cursor
-from compiler.syntax.elements import Element
+from compiler.syntax.elements import FormatElement
 
 if TYPE_CHECKING:
     from compiler.dialect.ir import Op
@@ -20,7 +20,7 @@ _ENUM_SPELLINGS = {"angled": "<{}>", "bare": "{}", "string": '"{}"'}
 _STARTING_KINDS, _STARTING_WORDS = ("STRING", "SYMBOL", "TERM", "NUMBER"), ("true", "false", "[")
 
 
-class AttributeField(Element):
+class AttributeField(FormatElement):
     def __init__(self, name: str, declared: Property, spellings: str | None) -> None:
         self.name = name
         self.declared = declared

@@ -97,7 +97,7 @@ class Vocabulary:
         raise fault("unknown-type", f"unknown {what} `{name}`", span_of(word), closest(name, known))
 
     def _written_out(self, part: re.Match[str]) -> str:
-        """Opaque text is printed on one line, and where no alias is defined."""
+        """A gap or alias in opaque text, made fit to print on one line and with no aliases."""
         return " " if part["gap"] else str(self.aliases.get(part[0]) or part[0])
 
     def _typed_opaque(self, tree: ParseTree) -> Attr:

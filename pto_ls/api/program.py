@@ -49,7 +49,7 @@ class Program:
             module = build_module(part)
             for function in functions(module):
                 first = Kernel(module, [], part.arch, part)
-                kernel = found.setdefault(function.attr("sym_name"), first)
+                kernel = found.setdefault(function.string("sym_name"), first)
                 if kernel.module is module:
                     kernel.parts.append(function)
         return found

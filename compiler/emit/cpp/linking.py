@@ -16,11 +16,11 @@ def is_local(function: Op) -> bool:
 
 def function_names(functions: Sequence[Op]) -> dict[Symbol, str]:
     """Sibling modules share their public names, but may each have a private one of their own."""
-    names = Names({function.attr("sym_name") for function in functions})
+    names = Names({function.string("sym_name") for function in functions})
     first_claims: dict[str, str] = {}  # from the name as written to that in C++
     found = {}
     for function in sorted(functions, key=is_local):
-        name = function.attr("sym_name")
+        name = function.string("sym_name")
         if name not in first_claims:
             spelled = first_claims[name] = name if can_name_function(name) else names.fresh(name)
         elif is_local(function):
@@ -71,7 +71,7 @@ def _recursion(function: Op, awaited: dict[Op, set[Op]]) -> CompileError:
         seen.add(function)
         function = min(awaited[function], key=lambda callee: callee.origin.span)
     message = (
-        f"`@{function.attr('sym_name')}` calls itself, directly or through other functions, "
+        f"`@{function.string('sym_name')}` calls itself, directly or through other functions, "
         "but device code cannot recurse; write the repetition as an `scf.for`"
     )
     return function.error("recursive-call", message)

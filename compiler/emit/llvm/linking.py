@@ -24,7 +24,7 @@ def link(functions: Sequence[Op], kernel_suffix: str) -> Linked:
     first_claims: dict[str, Op] = {}  # by the name as written
     targets = {}
     for function in sorted(functions, key=_claim_order):
-        written = function.attr("sym_name")
+        written = function.string("sym_name")
         if not written or written.startswith("llvm.") or "\0" in written:
             raise function.unsupported(f"in LLVM IR with the name {written!r}")
         first = first_claims.setdefault(written, function)
@@ -43,7 +43,7 @@ def _claim_order(function: Op) -> tuple[bool, bool]:
 
 
 def _free_name(function: Op, kernel_suffix: str, owners: dict[str, Op]) -> str:
-    name: str = function.attr("sym_name")
+    name: str = function.string("sym_name")
     if is_kernel(function):
         name = name.removesuffix(kernel_suffix) + kernel_suffix
     if name in owners and (is_exported(function) or not has_body(function)):

@@ -13,7 +13,7 @@ def run(module: Op, compilation: Compilation) -> None:
     def is_wanted(function: Op) -> bool:
         signature = function.attr("function_type")
         return is_tile_helper(function) or (
-            function.attr("sym_name") in called
+            function.string("sym_name") in called
             and any(
                 isinstance(type, TileType | MultiTileType | ViewType)
                 for type in (*signature.inputs, *signature.outputs)

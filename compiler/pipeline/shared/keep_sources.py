@@ -23,7 +23,7 @@ def run(module: Op, compilation: Compilation) -> None:
         if not spoiled:
             continue
         regions = Regions(function, arch)
-        name = function.attr("sym_name")
+        name = function.string("sym_name")
         calls = [call for call in calls_in(module) if call.attr("callee") == name]
         for op, role in spoiled:
             reader = _Search(op, role, regions, arch).reader()

@@ -86,5 +86,5 @@ def _keep_sections_of(core: str, part: Op) -> None:
         attributes = (value for op in part.nested() for value in op.attributes.values())
         used = {value.value for value in attributes if isinstance(value, SymbolAttr)}
         for function in functions(part):
-            if function.has(SIMT_ENTRY) and function.attr("sym_name") not in used:
+            if function.has(SIMT_ENTRY) and function.string("sym_name") not in used:
                 function.remove()

@@ -19,7 +19,7 @@ from compiler.syntax.spellings import AttributeField
 
 _REGION = "{…}"
 _FUNCTION_TYPE = "(«types») -> («types»)"
-_FIXED_TEXTS: dict[type[e.Element], str] = {
+_FIXED_TEXTS: dict[type[e.FormatElement], str] = {
     e.Whitespace: " ",
     e.Types: "«type»",
     e.ShortPointerType: "«type»",
@@ -105,7 +105,7 @@ def _tidied(template: str) -> str:
     return re.sub(r" +(?=[ ),⟩]|⟨,)", "", template).strip()
 
 
-def _named_in(element: e.Element) -> Iterator[str]:
+def _named_in(element: e.FormatElement) -> Iterator[str]:
     """The attributes that have a place of their own in it, among other names."""
     match element:
         case AttributeField() | e.Setting():
@@ -123,7 +123,7 @@ class _Writer(NamedTuple):
     placed: set[str]
     in_full: bool  # with all alternatives, and not only what must be written
 
-    def text(self, element: e.Element) -> str:
+    def text(self, element: e.FormatElement) -> str:
         match element:
             case e.Literal():
                 return element.text

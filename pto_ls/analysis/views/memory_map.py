@@ -127,7 +127,7 @@ def _map_of(function: Op, arch: Arch, document: Document, is_refused: bool) -> M
         unplaced = [block.name for block in blocks if not block.addresses]
         spaces.append(SpaceMap(space, capacity(space, arch), placed, unplaced))
     lines = _source_lines(liveness.ops, Lines(document.text))
-    return MemoryMap(function.attr("sym_name"), arch, spaces, lines, is_sketch)
+    return MemoryMap(function.string("sym_name"), arch, spaces, lines, is_sketch)
 
 
 def _blocks(extents: list[Extent], liveness: Liveness, document: Document) -> Iterator[MapEntry]:

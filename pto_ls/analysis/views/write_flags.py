@@ -52,7 +52,7 @@ class _Schedule(Observer):
     def before(self, name: str, module: Op, compilation: Compilation) -> None:
         for function in functions(module) if name == PLANNED else ():
             self.flags += inserted_flags(function)
-            self.steps.append((function.attr("sym_name"), function.inherited(KERNEL_KIND)))
+            self.steps.append((function.string("sym_name"), function.inherited(KERNEL_KIND)))
             self.steps += (
                 (statement_of(op) if is_flag_or_barrier(op) else op.name, *_nesting(op))
                 for op in function.nested()

@@ -29,7 +29,7 @@ def _lanes(op: OpLike, mask: str) -> int:
 
 
 def _named_prefix(op: OpLike, _: Sequence[int]) -> Sequence[int] | None:
-    name, lanes = op.attr("pattern").removeprefix("PAT_"), _lanes(op, "result")
+    name, lanes = op.string("pattern").removeprefix("PAT_"), _lanes(op, "result")
     if name.startswith("VL"):
         return [min(int(name.removeprefix("VL")), lanes)]
     return {"ALL": [lanes], "ALLF": [0]}.get(name)

@@ -203,7 +203,7 @@ def _quantise_mx(w: Writer, op: Op) -> None:
     else:
         format = "Fp8E4M3" if op.attr("quant_type") == "MXFP8" else "Fp4E2M1"
         algorithm = f"pto::MxQuantAlg::{op.attr('quantScaleAlg').title()}Mx{format}"
-        axis = op.attr("grpAxis").removeprefix("axis")
+        axis = op.string("grpAxis").removeprefix("axis")
         parameters = f"{axis}, {algorithm}, $interleave?"
     write_call(w, op, f"TQUANT<{parameters}>(dst, src, &exp, &max, &scaling, &exp_zz)")
 

@@ -66,7 +66,7 @@ def scalar_name(at: Lowering, operand: str) -> str:
 
 def _shuffle(kind: str, lane: str, last: int) -> Lower:
     def outside(at: Lowering) -> Value:
-        return i32(WARP_LANES - at.op.attr("width"))
+        return i32(WARP_LANES - at.op.number("width"))
 
     def bound(at: Lowering) -> Value:
         return i32(at.op.attr("bound") if at.op.has("bound") else last)

@@ -85,7 +85,9 @@ LOWERINGS = pto_ops(
             a2a3=_AWAIT_SIGNAL, a5=intrinsic("WAIT.INTRA.BLOCK.mode", _pipe(), _signal_id)
         ),
         "barrier": intrinsic("BARRIER", _pipe()),
-        "mem_bar": intrinsic(lambda at: f"mem.bar.{at.op.attr('kind').lower().replace('_', '.')}"),
+        "mem_bar": intrinsic(
+            lambda at: f"mem.bar.{at.op.string('kind').lower().replace('_', '.')}"
+        ),
         "dsb": intrinsic("DSB", coded("mem", enums.DSB_MEM, I64)),
         "dcci": _clean_cache,
         "cmo.cacheinvalid": refused("as it is; write `pto.dcci`"),

@@ -33,7 +33,7 @@ class Reservations:
     def _by_name(self) -> dict[tuple[str, str], list[Op]]:
         found = defaultdict(list)
         for function in functions(self._module):
-            names = {function.attr("sym_name"), function.attr("pto.ptodsl.logical_name")}
+            names = {function.string("sym_name"), function.attr("pto.ptodsl.logical_name")}
             for op in function.nested(RESERVE):
                 for name in names:
                     found[name, op.attr("name")].append(op)

@@ -135,7 +135,7 @@ def loads_by_blocks(op: Op, type: VmiType) -> bool:
     stride = constant_of(op["row_stride"])
     return (
         (layout == CONTIGUOUS or layout.kind == "block_deinterleaved")
-        and type.lanes == op.attr("num_groups") * layout.factor * block
+        and type.lanes == op.number("num_groups") * layout.factor * block
         and stride is not None
         and stride % block == 0
         and 0 <= stride // block < 2**15

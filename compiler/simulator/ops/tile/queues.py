@@ -114,7 +114,7 @@ def _reserve(op: Op) -> Action:
 def _imported(op: Op) -> Op:
     *_, module = op.ancestors()
     for function in functions(module):
-        names = (function.attr("sym_name"), function.attr("pto.ptodsl.logical_name"))
+        names = (function.string("sym_name"), function.attr("pto.ptodsl.logical_name"))
         for found in function.nested(RESERVE) if op.attr("peer_func") in names else ():
             if found.attr("name") == op.attr("name"):
                 return found

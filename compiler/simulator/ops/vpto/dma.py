@@ -247,7 +247,7 @@ def _block_copy(op: Op) -> Action:
 
 @executes("pto.raw_fill_l1", "pto.create_cbuf_matrix")
 def _fill(op: Op) -> Action:
-    word = bits_dtype(op.attr("fill_word_bits") // 8)
+    word = bits_dtype(op.number("fill_word_bits") // 8)
 
     def fill(
         core: Core,

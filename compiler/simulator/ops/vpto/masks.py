@@ -44,7 +44,7 @@ def _lane_bytes(op: Op) -> int:
 
 @executes(*_each_granularity("pset", "pge"))
 def _pattern(op: Op) -> Action:
-    name, lanes = op.attr("pattern").removeprefix("PAT_"), REGISTER_BYTES // _lane_bytes(op)
+    name, lanes = op.string("pattern").removeprefix("PAT_"), REGISTER_BYTES // _lane_bytes(op)
     lane = np.arange(lanes)
     named = {
         "ALL": lane >= 0,

@@ -118,7 +118,7 @@ def transpose(t: Emitter) -> None:
 
 def _pattern(t: Emitter) -> tuple[int, int]:
     """The period of the op's mask pattern, and the place in it that is kept."""
-    bits = t.op.attr("maskPattern").removeprefix("P")[::-1]
+    bits = t.op.string("maskPattern").removeprefix("P")[::-1]
     return len(bits) // bits.count("1"), bits.index("1")
 
 

@@ -80,7 +80,7 @@ def _merge(t: Emitter, dst: Pointer, lists: Sequence[tuple[Pointer, Size]], repe
         for way, (_, length) in enumerate(lists)
     )
     present, unused = 2 ** len(lists) - 1, starts[:1] * (_WAYS - len(lists))
-    config = repeats + (present << _LISTS_BIT | t.op.attr("exhausted") << _EXHAUSTED_BIT)
+    config = repeats + (present << _LISTS_BIT | t.op.number("exhausted") << _EXHAUSTED_BIT)
     t.emit("vmrgsort4", dst, *starts, *unused, counts, config)
 
 
