@@ -10,6 +10,7 @@ from compiler.analysis import launches
 from compiler.analysis.ordering.faults import Lock, Mistake, Occurrence, Touch
 from compiler.analysis.ordering.global_memory import GlobalAccess, may_poll
 from compiler.analysis.ordering.order import PIPES, Clock, PipeOrder
+from compiler.analysis.ordering.queues import slot_not_held
 from compiler.chip import BLOCK_BYTES, Flag, Pipe, Space
 from compiler.diagnostics import Diagnostic, Severity
 from compiler.dialect.ir import Op, Value, block_of, producer, users
@@ -17,7 +18,7 @@ from compiler.dialect.vpto.vector.addressing import Addressing
 from compiler.rounding import ceil_div
 from compiler.simulator.global_races import GlobalLog, addresses
 from compiler.simulator.machine.cores import Core, Observer
-from compiler.simulator.machine.memory import Access
+from compiler.simulator.machine.memory import Access, Pointer
 
 
 class _Bytes:
@@ -79,10 +80,14 @@ class RaceDetector(Observer):
         self._orders: dict[launches.Core, PipeOrder] = {}
         self._sent: dict[Hashable, deque[Clock]] = defaultdict(deque)
         self._global = GlobalLog()
+        self._slot_sizes: dict[Pointer, int] = {}
+        self._given_up: dict[Pointer, Op] = {}  # the slots that a core has freed, and where
         self._now: Occurrence | None = None
 
     def access(self, core: Core, access: Access, is_write: bool) -> None:
         op, memory = core.op, access.start.memory
+        if self._given_up:
+            self._check_slots(core, access)
         is_shared = memory.space is Space.GM and core.launch.has_several_cores
         if not (self._between_pipes or is_shared) or not (pipes := op.pipes(core.arch)):
             return
@@ -101,6 +106,19 @@ class RaceDetector(Observer):
             made = touch._replace(pipe=pipes[0])
             self._global.add(access, GlobalAccess(core.identity, made, order.stamp(first, last)))
         order.borrow(routine.flags, at)
+
+    def hold_slot(self, core: Core, start: Pointer, size: int) -> None:
+        self._slot_sizes[start] = size
+        self._given_up.pop(start, None)
+
+    def give_up_slot(self, core: Core, start: Pointer) -> None:
+        self._given_up[start] = core.op
+
+    def _check_slots(self, core: Core, access: Access) -> None:
+        memory, offset = access.start
+        for slot, free in self._given_up.items():
+            if slot.memory is memory and 0 <= offset - slot.offset < self._slot_sizes[slot]:
+                core.warn("slot-not-held", slot_not_held("its slot was handed back", free))
 
     def set_flag(self, core: Core, source: Pipe, target: Pipe, event: int) -> None:
         if source in PIPES and target in PIPES:

@@ -25,13 +25,14 @@ from compiler.analysis.execution.traces import (
     Skimmed,
     Step,
     Trace,
+    Undefined,
 )
 from compiler.analysis.launches import Core, given_parameters
 from compiler.analysis.value_flow import viewed_by
 from compiler.chip import Arch, CoreKind, Space
 from compiler.dialect.interfaces.reaches import MarksPrefix
 from compiler.dialect.interfaces.views import Measures, Rebinds
-from compiler.dialect.ir import Op, Value
+from compiler.dialect.ir import Op, Value, owner
 from compiler.dialect.tile.runtime import QUERIES_BY_PARAMETER, LaunchQuery
 from compiler.dialect.types import Dim, space_of
 
@@ -110,6 +111,8 @@ class State:
                 if twin is None
                 else chosen(number, twin, inputs_behind(numbers))
             )
+        elif number is None and None not in numbers:
+            self.trace.events.append(Undefined(Instance(owner(result), numbers), self._point))
         self._values[result] = number
 
     def perform(

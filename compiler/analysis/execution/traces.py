@@ -315,13 +315,20 @@ class Skimmed(NamedTuple):
     point: ProgramPoint
 
 
+class Undefined(NamedTuple):
+    """Arithmetic that has no result for these operands, such as a division by zero."""
+
+    instance: Instance
+    point: ProgramPoint
+
+
 class Untaken(NamedTuple):
     """Other launches run these regions here, or run them more often."""
 
     regions: Sequence[Region]
 
 
-Event = Step | Skipped | Skimmed | Untaken
+Event = Step | Skipped | Skimmed | Undefined | Untaken
 
 
 class Deciders(NamedTuple):

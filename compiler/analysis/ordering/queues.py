@@ -62,12 +62,13 @@ class Entries:
         for use in step.instance.uses if self._given_up else ():
             if use.region and (loss := self._given_up.get(use.region.root)):
                 op, how = loss
-                message = (
-                    f"this uses an entry of a queue after {how}{step.point}, so it may hold "
-                    f"another by now; move this above the `{op.name}`"
-                )
+                message = slot_not_held(how, op) + str(step.point)
                 note = op, f"{how} here"
                 yield step.op.finding("slot-not-held", message, note, severity=Severity.WARNING)
+
+
+def slot_not_held(how: str, op: Op) -> str:
+    return f"this uses an entry of a queue after {how}; move it above the `{op.name}`"
 
 
 def uneven(channel: Channel, *sides: tuple[Entries, QueueUse]) -> Diagnostic | None:

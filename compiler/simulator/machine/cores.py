@@ -71,6 +71,12 @@ class Observer:
     def receive(self, core: "Core", key: Hashable) -> None:
         pass
 
+    def hold_slot(self, core: "Core", start: Pointer, size: int) -> None:
+        """A popped tile lies here."""
+
+    def give_up_slot(self, core: "Core", start: Pointer) -> None:
+        pass
+
     def findings(self) -> list[Diagnostic]:
         """What it has to report, once the launch is over."""
         return []

@@ -19,6 +19,7 @@ _LINTS: dict[str, tuple[str, ...]] = {
         "bounds.valid_out_of_range",
         "bounds.window_outside",
         "bounds.store_window",
+        "bounds.invalid_values",
         "memory.tile_past_end",
         "memory.misaligned_tile",
         "memory.scratch_too_small",

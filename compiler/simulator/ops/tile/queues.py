@@ -25,7 +25,7 @@ from compiler.dialect.tile.queues.links import (
     VECTOR_SIDE,
     Direction,
 )
-from compiler.dialect.tile.queues.setup import slot_count
+from compiler.dialect.tile.queues.setup import slot_count, slots_per_credit
 from compiler.dialect.tile.queues.slots import (
     Part,
     assumed_shape,
@@ -72,6 +72,8 @@ class _End:
     setup: Op
     operands: dict[str, _Place]
     done: Counter[str] = field(default_factory=Counter)  # how many slots were claimed or popped
+    # The entries that are popped and not freed: where each tile lies, or None for a view.
+    held: deque[Pointer | None] = field(default_factory=deque)
     scale: Tile | Data | None = None
 
     @property
@@ -170,10 +172,15 @@ class _Use:
             yield from self.core.receive((self.channel, peer, what), reason)
 
     def claim(self) -> Task:
-        """_Ends with the number of the entry, when its slot is free."""
-        if (number := self.count("claim")) >= self.end.slots:
+        """Gives the number of the entry, once its slot is free."""
+        number, slots = self.count("claim"), self.end.slots
+        if number >= slots and number % slots_per_credit(slots) == 0:
             yield from self.wait("a free slot")
         return number
+
+    def give_credit(self) -> None:
+        if (self.count("free") + 1) % slots_per_credit(self.end.slots) == 0:
+            self.signal("a free slot")
 
     @property
     def through_gm(self) -> bool:
@@ -310,8 +317,11 @@ def _pop(op: Op) -> Action:
         parcels = [use.parcels(peer).popleft() for peer in use.peers]
         if isinstance(entry, View):
             use.point_view(entry, use.count("pop"))
+            use.end.held.append(None)
             return entry
         use.point_tile(entry, use.count("pop"))
+        use.end.held.append(entry.start)
+        core.observer.hold_slot(core, entry.start, footprint(entry.type))
         if None in parcels:
             raise op.unsupported("of a tile that was pushed as a view, in the simulator")
         # Where both cores send the whole, the first counts.
@@ -320,6 +330,8 @@ def _pop(op: Op) -> Action:
             _load(use, filled, entry)
         for parcel in () if use.through_gm else filled:
             _deliver(use, parcel, entry)
+        if use.through_gm:  # the slot in global memory has been emptied
+            use.give_credit()
         return entry
 
     return pop
@@ -328,7 +340,12 @@ def _pop(op: Op) -> Action:
 @executes("pto.tfree", "pto.tfree_from_aic", "pto.tfree_from_aiv")
 def _free(op: Op) -> Action:
     def free(core: Core, pipe_handle: _End | None = None) -> None:
-        _Use(core, op, pipe_handle, produces=False).signal("a free slot")
+        use = _Use(core, op, pipe_handle, produces=False)
+        tile = use.end.held.popleft() if use.end.held else None
+        if tile:
+            core.observer.give_up_slot(core, tile)
+        if not (tile and use.through_gm):
+            use.give_credit()
 
     return free
 

@@ -4,14 +4,7 @@ import numpy as np
 from numpy.testing import assert_array_equal
 
 import pto_ls
-from tests.compiler.simulator.tile_kernels import (
-    NZ,
-    ZN,
-    expand,
-    fault_of,
-    numbers,
-    zeros,
-)
+from tests.compiler.simulator.tile_kernels import NZ, ZN, expand, fault_of, numbers, zeros
 from tests.support import kernel
 
 TYPES = {
@@ -99,7 +92,7 @@ def test_a_full_queue_that_nobody_drains_is_a_deadlock():
     program = pair(SENDS_MULTIPLES, STORES_HALVES, 1, "vec")
     assert fault_of(pto_ls.run, program, "on_vector+on_cube", X, zeros(160, 32), 32) == (
         "sync-deadlock",
-        "this waits for ever for a free slot of the queue from cube to vector (cube core, %i = 3)",
+        "this waits for ever for a free slot of the queue from cube to vector (cube core, %i = 2)",
     )
 
 

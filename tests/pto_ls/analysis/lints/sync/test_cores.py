@@ -1,7 +1,10 @@
+import re
+
 import numpy as np
 import pytest
 
 import pto_ls
+from pto_ls.explanations import page
 from tests.compiler.pipeline.sync.kernels import load, loop, negate, program, store
 from tests.pto_ls.analysis.lints.sync.cases import queue
 from tests.support import findings
@@ -127,3 +130,9 @@ def test_a_signal_that_nothing_waits_for_is_left_set():
     text = program(FLAGS_AT, section("cube"), section("vector", "pto.sync.set <PIPE_MTE3>, 3"))
     (found,) = findings(text, "a3", "pipeline", level="level3")
     assert found.code == "sync-stray-set"
+
+
+def test_the_simulator_too_sees_an_entry_that_is_used_after_it_was_freed():
+    (example,) = re.findall(r"```pto[^\n]*\n(.*?)```", page("slot-not-held"), re.DOTALL)
+    found = pto_ls.run(pto_ls.parse(example, arch="a5"), "cube")
+    assert [each.code for each in found] == ["slot-not-held"]

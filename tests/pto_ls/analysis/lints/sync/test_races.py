@@ -117,9 +117,9 @@ def test_addresses_from_different_inputs_are_not_taken_to_meet(second, races):
 
 @pytest.mark.parametrize("seed", range(200, 220))
 def test_inserted_flags_pass_the_checker(seed):
-    assert (
-        warnings(RandomKernel(Random(seed), True).text, ["a3", "a5"][seed % 2], sync="insert") == []
-    )
+    arch = ["a3", "a5"][seed % 2]
+    synchronised = compiled(RandomKernel(Random(seed), True).text, arch, passes=["pto-insert-sync"])
+    assert warnings(synchronised, arch) == []
 
 
 @pytest.mark.parametrize("seed", range(300, 312))
