@@ -61,7 +61,7 @@ def test_a_short_last_trip_does_not_live_on_the_one_before():
       %rows = arith.minsi %rest, #16 : index
       pto.set_validshape %few, %rows, #64 : !open
       fill %few : !open
-      {ADD} // <- {BEYOND}{stored("%sum", 16)}
+      {ADD} // <- {BEYOND}{stored("%sum", 16).replace("[#0, #0]", "[%i, #0]")}
     }}"""
     assert "on the last trip" in check(body)[0].message
 

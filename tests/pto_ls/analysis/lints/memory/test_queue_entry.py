@@ -44,7 +44,11 @@ pto.tfree_from_aic {{split = {popped}}}"""
 
 
 def entry_findings(text, arch):
-    return [each for each in blamed(text, arch) if not each[0].startswith(("sync", "store"))]
+    return [
+        each
+        for each in blamed(text, arch)
+        if not each[0].startswith(("sync", "store", "core-race"))
+    ]
 
 
 @pytest.mark.parametrize(
