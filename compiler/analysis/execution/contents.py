@@ -19,7 +19,7 @@ from compiler.dialect.interfaces.signals import CoreFlag, Rendezvous
 from compiler.dialect.interfaces.views import Allocates, Reinterprets
 from compiler.dialect.ir import Op, ops_in
 from compiler.dialect.kinds import Effect
-from compiler.dialect.routines import Copies, TakesAddress
+from compiler.dialect.routines import Copies
 from compiler.dialect.types import TileType, space_of
 
 _EVERYWHERE = [ByteRegion(space) for space in ON_CHIP_SPACES]
@@ -118,7 +118,7 @@ class Contents:
             self._born[step.op] = time
         elif not uses and not step.op.regions:
             self._may_write(self._possible.of(step.op))
-        for use in () if step.op.spec.fact(TakesAddress) else uses:
+        for use in uses:
             if Effect.READ in use.effect and (read := self._access(time, step, use)):
                 self._read(read)
         for use in uses:

@@ -50,6 +50,7 @@ from compiler.dialect.interfaces.integers import is_integer
 from compiler.dialect.interfaces.reaches import MarksPrefix
 from compiler.dialect.interfaces.views import Rebinds
 from compiler.dialect.ir import Op, Value, arguments_of, block_of, ops_in, producer
+from compiler.dialect.routines import TakesAddress
 from compiler.dialect.types import space_of
 from compiler.dialect.vpto.vector.addressing import Addressing
 from compiler.integers.affine import Affine
@@ -121,7 +122,7 @@ class Executor:
         if op.spec.is_pure and not op.spec.view and not any(map(_is_followed, results)):
             return None
         source = viewed_by(results[0]) if results else None
-        only_describes = op.spec.view and not op.spec.sync  # it touches no byte of its tile
+        only_describes = (op.spec.view and not op.spec.sync) or op.spec.has_fact(TakesAddress)
         named = () if only_describes else touched_operands(op, self.arch)
         touched = [each for each in named if space_of(each[1].type)]
         operands += tuple(value for _, value, _ in touched if value not in operands)

@@ -4,6 +4,8 @@ An accumulator is always packed for the rows of the product. The routines that d
 how to find those: some ask whether it is compact, some never do, and some take it that it is.
 """
 
+from collections.abc import Collection
+
 from compiler.chip import Space
 from compiler.dialect.fields import OpLike
 from compiler.dialect.interfaces.indexing import Indexing, Padding, Pitch, indexed, is_compact
@@ -41,24 +43,24 @@ def _to_operand(op: OpLike, turned_bytes: tuple[Space, ...]) -> Indexing:
     return indexed(_COPY, sized_by="dst", padding=Padding.COPIED, dst=Pitch.WHOLE)
 
 
-def _move(op: OpLike, is_a5: bool) -> Indexing | None:
+def _move(op: OpLike, unboxed: Pitch) -> Indexing | None:
     if not _is_plain(op):
         return None
     source, target = route(op)
     if source is Space.ACC:
-        pitch = Pitch.BY_TYPE if is_a5 and op.tile("dst").slayout == NONE_BOX else Pitch.WHOLE
+        pitch = unboxed if op.tile("dst").slayout == NONE_BOX else Pitch.WHOLE
         return indexed(_COPY, sized_by="src", src=pitch)
     if target in _OPERAND_SPACES:
         return _to_operand(op, _OPERAND_SPACES)
     return _IN_COMMON if source is target and not op.has("fp") else None
 
 
-def _extract(op: OpLike, is_a5: bool) -> Indexing | None:
+def _extract(op: OpLike, turned_bytes: Collection[Space]) -> Indexing | None:
     if not _is_plain(op):
         return None
     source, target = route(op)
     if target in _OPERAND_SPACES:
-        return _to_operand(op, _OPERAND_SPACES if is_a5 else (Space.RIGHT,))
+        return _to_operand(op, turned_bytes)
     if source is Space.ACC:
         pitch = Pitch.BY_MODE if target is Space.VEC else Pitch.WHOLE
         return indexed(_COPY, sized_by="dst", src=pitch)
@@ -76,9 +78,9 @@ def _insert(op: OpLike) -> Indexing | None:
 
 
 MOVE: Varying[Indexing | None] = by_isa(
-    a2a3=lambda op: _move(op, is_a5=False), a5=lambda op: _move(op, is_a5=True)
+    a2a3=lambda op: _move(op, unboxed=Pitch.WHOLE), a5=lambda op: _move(op, unboxed=Pitch.BY_TYPE)
 )
 EXTRACT: Varying[Indexing | None] = by_isa(
-    a2a3=lambda op: _extract(op, is_a5=False), a5=lambda op: _extract(op, is_a5=True)
+    a2a3=lambda op: _extract(op, [Space.RIGHT]), a5=lambda op: _extract(op, _OPERAND_SPACES)
 )
 INSERT = _insert
