@@ -1,7 +1,7 @@
 """Which lanes of a loaded register are used. A load fills all of them, even from a short buffer."""
 
 from collections.abc import Sequence
-from functools import partial
+from typing import NamedTuple
 
 from compiler.chip import REGISTER_BYTES
 from compiler.dialect.interfaces.reaches import Bursts, Computed, MarksPrefix
@@ -30,30 +30,30 @@ def fills_register(op: Op) -> bool:
     return any(isinstance(r, Computed) and r.fills_register for r in op.reaches().values())
 
 
-def masks_behind(load: Op) -> list[Value] | None:
-    """The masks that a loaded register passes, on one of its ways to a store.
+class WayToStore(NamedTuple):
+    """One of the ways on which a loaded register gets to a store."""
 
-    None if that way is lost, or one of the masks is not known yet when the load runs.
-    """
-    op, masks = load, list[Value]()
+    masks: Sequence[Value]  # that it passes, as far as they are known when the load runs
+    is_known: bool  # nothing else can keep a lane from the store
+
+
+def way_from(load: Op) -> WayToStore:
+    op, masks, is_stored = load, list[Value](), False
     for _ in range(_LONGEST_WAY):
         data = (result for result in op.results if not space_of(result.type))
         following = next((user for result in data for user in users(result)), None)
         if following is None or following.spec.is_terminator or following.regions:
-            return None
+            break
         op = following
         masks += (v for v in op.operands if isinstance(v.type, MaskType | VmiMaskType))
         if not op.spec.is_pure:
             is_stored = bool(masks) or op.spec.level == "vmi"
-            return masks if is_stored and all(map(partial(_is_ready, load), masks)) else None
-    return None
+            break
+    ready = [m for m in masks if constant_lanes(m) is not None or _is_made_before(m, load)]
+    return WayToStore(ready, is_stored and len(ready) == len(masks))
 
 
-def _is_ready(load: Op, mask: Value) -> bool:
-    return constant_lanes(mask) is not None or is_made_before(mask, load)
-
-
-def is_made_before(value: Value, op: Op) -> bool:
+def _is_made_before(value: Value, op: Op) -> bool:
     """For a value that a user of the op's result can see."""
     maker, block = producer(value), block_of(value)
     if not block or not block.is_ancestor(op):
@@ -63,11 +63,10 @@ def is_made_before(value: Value, op: Op) -> bool:
 
 
 def used_part(load: Op, bursts: Bursts, active: Sequence[object]) -> Bursts:
-    """`active` has what each of `masks_behind` holds. Where that is not known, one byte is sure."""
-    if (masks := masks_behind(load)) is None:
-        return bursts._replace(run=1)
-    shares = (
+    """`active` has what each mask of `way_from` holds. Where nothing tells, one byte is sure."""
+    masks, is_known = way_from(load)
+    shares = [
         bursts.run * count // lanes_in(mask) if isinstance(count, int) else 1
         for mask, count in zip(masks, active, strict=True)
-    )
-    return bursts._replace(run=min(shares, default=bursts.run))
+    ]
+    return bursts._replace(run=min([bursts.run if is_known else 1, *shares]))

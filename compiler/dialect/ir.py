@@ -23,6 +23,7 @@ from xdsl.ir import (
     SSAValues,
 )
 
+from compiler.chip import Arch, Pipe
 from compiler.diagnostics import CompileError, Diagnostic, Related, Severity, Span
 from compiler.dialect.attributes import DenseArrayAttr, Location
 from compiler.dialect.fields import Fields, layout_of
@@ -162,6 +163,12 @@ class Op(Operation, Fields[Value]):
 
     def maker(self, name: str) -> "Op | None":
         return producer(self[name])
+
+    def pipes(self, arch: Arch) -> tuple[Pipe, Pipe] | None:
+        """A scalar access inside a vector scope is a part of the vector unit's work."""
+        if self.is_scalar_access and any(op.spec.is_vector_scope for op in self.ancestors()):
+            return Pipe.V, Pipe.V
+        return super().pipes(arch)
 
     def valid_shapes(self, name: str) -> Sequence[Shape]:
         """The valid shapes of a tile, also from the ops that size it: generators write `?`."""

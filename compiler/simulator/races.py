@@ -2,23 +2,24 @@
 
 from collections import defaultdict, deque
 from collections.abc import Hashable
+from functools import cache
 from math import prod
 
 import numpy as np
 
 from compiler.analysis import launches
+from compiler.analysis.lanes import WayToStore, constant_lanes, fills_register, lanes_in, way_from
 from compiler.analysis.ordering.faults import Lock, Mistake, Occurrence, Touch
 from compiler.analysis.ordering.global_memory import GlobalAccess, may_poll
 from compiler.analysis.ordering.order import PIPES, Clock, PipeOrder
 from compiler.analysis.ordering.queues import slot_not_held
 from compiler.chip import BLOCK_BYTES, Flag, Pipe, Space
 from compiler.diagnostics import Diagnostic, Severity
-from compiler.dialect.ir import Op, Value, block_of, producer, users
-from compiler.dialect.vpto.vector.addressing import Addressing
 from compiler.rounding import ceil_div
 from compiler.simulator.global_races import GlobalLog, addresses
 from compiler.simulator.machine.cores import Core, Observer
 from compiler.simulator.machine.memory import Access, Pointer
+from compiler.simulator.scopes import ScopeWatch
 
 
 class _Bytes:
@@ -48,29 +49,23 @@ class _Bytes:
         return f"byte {shared.min()} of {self._access.start.memory.name}" if shared.size else None
 
 
-def _used_part(core: Core, load: Access) -> Access:
+def _used_part(core: Core, load: Access, way: WayToStore) -> Access:
     """A load fills a whole register, even from a short tile. Only the lanes that are used count.
 
-    Where the masks of its users do not tell, that is the first block, which surely holds data.
+    Where the masks on its way to a store do not tell, that is the first block, which holds data.
     """
-    op, (_, numbering, slots) = core.op, core.frames[-1]
-    masks = [user.get("mask") for result in op.results for user in users(result)]
-    known = [slots[numbering[mask]] for mask in masks if mask and _is_made_before(mask, op)]
-    count, least = prod(load.shape), BLOCK_BYTES // load.dtype.itemsize
-    if not masks or len(known) < len(masks):
-        return load._replace(shape=(min(count, least),))
-    bits = np.any([mask.values for mask in known], axis=0)
-    reach = np.flatnonzero(bits).max(initial=0) + 1
-    return load._replace(shape=(ceil_div(count * int(reach), bits.size),))
-
-
-def _is_made_before(value: Value, op: Op) -> bool:
-    """For a value that a user of the op's result can see."""
-    maker, block = producer(value), block_of(value)
-    if not block or not block.is_ancestor(op):
-        return False
-    inside = block.find_ancestor_op_in_block(op)
-    return maker is None or (inside is not None and maker.is_before_in_block(inside))
+    (_, numbering, slots), count = core.frames[-1], prod(load.shape)
+    used = count if way.is_known else min(count, BLOCK_BYTES // load.dtype.itemsize)
+    for mask in way.masks:
+        if (active := constant_lanes(mask)) is not None:
+            lanes = lanes_in(mask)
+        else:
+            bits = slots[numbering[mask]].values
+            active, lanes = int(np.flatnonzero(bits).max(initial=-1)) + 1, bits.size
+        used = min(used, ceil_div(count * active, lanes))
+    return load._replace(
+        shape=(used,), offsets=None if load.offsets is None else load.offsets[:used]
+    )
 
 
 class RaceDetector(Observer):
@@ -82,6 +77,8 @@ class RaceDetector(Observer):
         self._global = GlobalLog()
         self._slot_sizes: dict[Pointer, int] = {}
         self._given_up: dict[Pointer, Op] = {}  # the slots that a core has freed, and where
+        self._scopes = ScopeWatch(_Bytes.first_shared)
+        self._way_from = cache(lambda op: way_from(op) if fills_register(op) else None)
         self._now: Occurrence | None = None
 
     def access(self, core: Core, access: Access, is_write: bool) -> None:
@@ -91,17 +88,19 @@ class RaceDetector(Observer):
         is_shared = memory.space is Space.GM and core.launch.has_several_cores
         if not (self._between_pipes or is_shared) or not (pipes := op.pipes(core.arch)):
             return
-        is_dense = access.strides is None and access.offsets is None
-        if not is_write and is_dense and op.spec.has_fact(Addressing):
-            access = _used_part(core, access)
+        if not is_write and (way := self._way_from(op)):
+            access = _used_part(core, access, way)
+            if not prod(access.shape):
+                return
         order, at, routine = self._order(core), self._occurrence(core), op.routine(core.arch)
         first, last = pipes if self._between_pipes else (Pipe.S, Pipe.S)
-        touch = Touch(at, first, is_write, routine.only_waits)
+        touch, touched = Touch(at, first, is_write, routine.only_waits), _Bytes(access)
         order.borrow(routine.flags, at)
         if routine.publishes:
             order.publish(at, first)
         # Below the tile level, a pipe's own accesses are ordered by other means.
-        order.access(touch, last, memory, _Bytes(access), by_itself=op.spec.level == "tile")
+        order.access(touch, last, memory, touched, by_itself=op.spec.level == "tile")
+        self._scopes.access(core, at, memory, touched)
         if is_shared:
             made = touch._replace(pipe=pipes[0])
             self._global.add(access, GlobalAccess(core.identity, made, order.stamp(first, last)))
@@ -137,6 +136,12 @@ class RaceDetector(Observer):
     def barrier(self, core: Core, pipe: Pipe) -> None:
         self._order(core).order(pipe, pipe)
 
+    def start_vector_scope(self, core: Core) -> None:
+        self._scopes.start_scope(core)
+
+    def memory_barrier(self, core: Core) -> None:
+        self._scopes.fence(core)
+
     def signal(self, core: Core, key: Hashable, pipe: Pipe | None) -> None:
         after = (pipe or core.pipe) if self._between_pipes else None
         self._sent[key].append(self._order(core).signal_to_core(after or Pipe.ALL))
@@ -146,7 +151,7 @@ class RaceDetector(Observer):
 
     def findings(self) -> list[Diagnostic]:
         """One for each op and code, however many cores ran into it. A deadlock is an error."""
-        found: list[Diagnostic] = []
+        found = self._scopes.findings()
         for order in self._orders.values() if self._between_pipes else ():
             order.finish()
             found += (race.finding() for race in order.races.values())

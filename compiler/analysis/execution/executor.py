@@ -30,7 +30,7 @@ from compiler.analysis.execution.traces import (
 )
 from compiler.analysis.footprints import touched_operands
 from compiler.analysis.integers import integers_of_ir
-from compiler.analysis.lanes import constant_lanes, fills_register, masks_behind
+from compiler.analysis.lanes import constant_lanes, fills_register, way_from
 from compiler.analysis.launches import Core
 from compiler.analysis.value_flow import viewed_by
 from compiler.chip import Arch
@@ -126,7 +126,7 @@ class Executor:
         named = () if only_describes else touched_operands(op, self.arch)
         touched = [each for each in named if space_of(each[1].type)]
         operands += tuple(value for _, value, _ in touched if value not in operands)
-        if fills_register(op) and (masks := masks_behind(op)):
+        if fills_register(op) and (masks := way_from(op).masks):
             self.shared.constants.update((mask, constant_lanes(mask)) for mask in masks)
             operands += tuple(masks)
         effects = [Declared(*each, operands.index(each[1])) for each in touched]

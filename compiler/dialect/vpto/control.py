@@ -7,6 +7,7 @@ from compiler.dialect.kinds import I64, POINTER
 from compiler.dialect.properties import INT64, enum
 from compiler.dialect.rules import in_space
 from compiler.dialect.spec import VPTO_LEVEL, Trait
+from compiler.dialect.vpto.barriers import FencesMemory
 from compiler.dialect.vpto.instructions import RunsInScope
 from compiler.dialect.vpto.signatures import PAD_VALUE
 from compiler.versions import added_in
@@ -78,7 +79,7 @@ BARRIER.op(
     "Orders earlier against later UB accesses of the vector and scalar units.",
     attributes={"kind": enum(MEMBAR)},
     syntax="$kind:string {attrs}",
-    facts=[RunsInScope()],
+    facts=[RunsInScope(), FencesMemory()],
 )
 BARRIER.op(
     "dsb",

@@ -15,7 +15,7 @@ from compiler.diagnostics import CompileError
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, Value, ops_in, owner, producer, users
 from compiler.dialect.tile.runtime import LaunchQuery
-from compiler.dialect.types import ALIGN, MaskType, RegisterType
+from compiler.dialect.types import ALIGN, MaskType, RegisterType, VmiMaskType, VmiVectorType
 from compiler.dialect.vpto.instructions import RunsInScope
 from compiler.pipeline.cleanup.dead_code import remove_dead_code
 from compiler.pipeline.manager import Compilation
@@ -32,13 +32,14 @@ class _Issuer(IntEnum):
 
 
 def _is_register(value: Value) -> bool:
-    return isinstance(value.type, RegisterType | MaskType) or value.type is ALIGN
+    registers = RegisterType | MaskType | VmiVectorType | VmiMaskType
+    return isinstance(value.type, registers) or value.type is ALIGN
 
 
 def run(module: Op, compilation: Compilation) -> None:
     units: dict[Op, _Issuer] = {}
     _classify(module, units)
-    scopes = list(_make_scopes(module, units))
+    scopes = list(filter(None, map(_wrap, _runs(module, units))))
     homes = {inner: scope for scope in scopes for inner in ops_in(scope.body)}
     copies: dict[Op, dict[Value, Value]] = {}
     for op in list(homes):
@@ -49,6 +50,14 @@ def run(module: Op, compilation: Compilation) -> None:
         remove_dead_code(scope)
         if scope.body.first_op is None:
             scope.remove()
+
+
+def scope_starts(function: Op) -> set[Op]:
+    """The written scopes of a function, and the first op of each that this pass would make."""
+    units: dict[Op, _Issuer] = {}
+    _classify(function, units)
+    written = (op for op in function.nested() if op.spec.is_vector_scope)
+    return {*written, *(next(iter(members)) for members in _runs(function, units))}
 
 
 def _members(op: Op) -> Iterator[list[Op]]:
@@ -83,16 +92,17 @@ def _classify(op: Op, units: dict[Op, _Issuer]) -> _Issuer:
     return unit
 
 
-def _make_scopes(parent: Op, units: dict[Op, _Issuer]) -> Iterator[Op]:
+def _runs(parent: Op, units: dict[Op, _Issuer]) -> Iterator[dict[Op, _Issuer]]:
+    """Each stretch of ops outside the written scopes that needs no scalar unit."""
     for ops in _members(parent):
         if any(op.regions and op.results and units[op] is _Issuer.VECTOR for op in ops):
             _keep_results_outside(ops, units)
         for is_scalar, members in groupby(ops, lambda op: units[op] is _Issuer.SCALAR):
             if is_scalar:
                 holders = (op for op in members if op.regions and not op.spec.is_vector_scope)
-                yield from (scope for op in holders for scope in _make_scopes(op, units))
-            elif scope := _wrap({op: units[op] for op in members}):
-                yield scope
+                yield from (inner for op in holders for inner in _runs(op, units))
+            else:
+                yield {op: units[op] for op in members}
 
 
 def _keep_results_outside(ops: list[Op], units: dict[Op, _Issuer]) -> None:

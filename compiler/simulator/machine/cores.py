@@ -65,6 +65,12 @@ class Observer:
     def barrier(self, core: "Core", pipe: Pipe) -> None:
         pass
 
+    def start_vector_scope(self, core: "Core") -> None:
+        pass
+
+    def memory_barrier(self, core: "Core") -> None:
+        pass
+
     def signal(self, core: "Core", key: Hashable, pipe: Pipe | None) -> None:
         """To another core, which later receives an equal key. No pipe means the op's own."""
 

@@ -30,9 +30,11 @@ from pkgutil import iter_modules
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from compiler.analysis.fp4_units import mixes_units
+from compiler.dialect.interfaces.encoding import encodings_of
 from compiler.dialect.ir import Op
 from compiler.dialect.types import ConvTileType
 from compiler.simulator.machine.cores import Slots, Task
+from compiler.simulator.machine.encodings import check_fields
 
 if TYPE_CHECKING:
     from compiler.simulator.machine.interpreter import Function
@@ -92,7 +94,21 @@ def decode(op: Op, function: "Function") -> Step:
         raise op.unsupported("on a convolution tile in the simulator")
     if mixes_units(op):
         raise op.unsupported("on a tile that counts FP4 values in the simulator")
-    return DECODERS[op.name](op, function)
+    step = DECODERS[op.name](op, function)
+    if encodings := encodings_of(op.spec):
+        places = {name: function.slots(op.all(name)) for name in op.spec.operands}
+        step = _after(lambda slots: check_fields(slots[CORE], encodings, slots, places), step)
+    if op in function.scope_starts:
+        step = _after(lambda slots: slots[CORE].observer.start_vector_scope(slots[CORE]), step)
+    return step
+
+
+def _after(check: Callable[[Slots], None], step: Step) -> Step:
+    def run(slots: Slots) -> Task | None:
+        check(slots)
+        return step(slots)
+
+    return run
 
 
 def assign(slots: Slots, targets: Sequence[int], values: Sequence[Any]) -> None:

@@ -2,11 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 from xdsl.ir import Block, Region
 
 from compiler.dialect.ir import Op, Value, arguments_of, functions, ops_in
+from compiler.dialect.vpto.barriers import access_class
+from compiler.pipeline.vpto.infer_scopes import scope_starts
 from compiler.simulator.faults import Fault
 from compiler.simulator.machine.cores import Core, Frame, Settings, Slots, Task
 from compiler.simulator.machine.decoding import CORE, NOTHING, Step, decode
@@ -71,6 +74,12 @@ class Function:
         for inner in (op, *op.nested()):
             for value in (*inner.results, *block_arguments(inner)):
                 self.numbering[value] = len(self.numbering) + CORE + 1
+
+    @cached_property
+    def scope_starts(self) -> set[Op]:
+        """Where a vector scope begins, if anyone watches the accesses in it."""
+        is_watched = self.code.settings.observer and any(map(access_class, self.op.nested()))
+        return scope_starts(self.op) if is_watched else set()
 
     def slot(self, value: Value | None) -> int:
         return NOTHING if value is None else self.numbering[value]

@@ -20,6 +20,8 @@ _LINTS: dict[str, tuple[str, ...]] = {
         "bounds.window_outside",
         "bounds.store_window",
         "bounds.invalid_values",
+        "instructions.addresses",
+        "instructions.spoiled_tail",
         "memory.tile_past_end",
         "memory.misaligned_tile",
         "memory.scratch_too_small",
@@ -42,9 +44,10 @@ _LINTS: dict[str, tuple[str, ...]] = {
         "sync.cores",
         "library.empty_tile",
         "memory.other_accumulator",
+        "instructions.fields",
     ),
     "pto-lower-frontend-pipe-ops": ("memory.queue_entry",),
-    "pto-infer-vpto-vecscope": ("rebuilt_address",),
+    "pto-infer-vpto-vecscope": ("rebuilt_address", "instructions.memory_barriers"),
 }
 
 
@@ -56,9 +59,10 @@ class Linter(Observer):
         if stage not in _LINTS:
             return
         shared = ModuleContext(module, compilation.arch)
+        earlier = list(compilation.diagnostics)
         for function in functions(module):
             backend = backend_of(next(function.ancestors()), compilation)
-            context = LintContext(function, shared, compilation.options, backend)
+            context = LintContext(function, shared, compilation.options, backend, earlier)
             for lint in _LINTS[stage]:
                 found: Iterable[Diagnostic] = import_module(f"{__name__}.{lint}").check(context)
                 compilation.report(*found)

@@ -1,5 +1,6 @@
 """The function that lints look at, with the analyses that they share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -16,6 +17,7 @@ from compiler.analysis.ordering.faults import Race
 from compiler.analysis.ordering.gaps import Gaps
 from compiler.analysis.ordering.signals import drained_by, is_half
 from compiler.chip import Arch
+from compiler.diagnostics import Diagnostic
 from compiler.dialect.ir import Op, Value
 from compiler.pipeline.options import Backend, Options
 from compiler.pipeline.shared.queues.ends import Reservations, queues_of
@@ -78,6 +80,7 @@ class LintContext:
     shared: ModuleContext
     options: Options
     backend: Backend
+    earlier: Sequence[Diagnostic] = ()  # what the passes before this stage have found
 
     @property
     def arch(self) -> Arch:

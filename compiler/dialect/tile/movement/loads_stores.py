@@ -28,6 +28,7 @@ from compiler.dialect.spec import TILE_LEVEL, Counterpart
 from compiler.dialect.tile.measures import SRC, at_most
 from compiler.dialect.tile.movement.library import indexing
 from compiler.dialect.tile.movement.library import transfers as library
+from compiler.dialect.tile.movement.library.descriptors import transfer_fields
 from compiler.dialect.tile.movement.routes import (
     FIXPIPE_ATTRIBUTES,
     FIXPIPE_OPERANDS,
@@ -89,7 +90,7 @@ LOAD.op(
     "Copies a view of global memory into the valid part of a tile. With `l2_bypass`, `offset` "
     "bytes are added to the address: on A2/A3 that is where the memory is mapped uncached.",
     indexing=indexing.load,
-    facts=[Transfers("dst")],
+    facts=[Transfers("dst"), transfer_fields("src", "dst")],
     reaches=lambda op: {"src": ANYWHERE} if is_displaced(op) else {},
     operands={
         "src": PARTITION_VIEW.read,
@@ -161,7 +162,7 @@ TRANSFER.op(
     "An accumulator can be converted, quantised and passed through ReLU on the way.",
     atomic=lambda op: op.attr("atomicType") != "atomic_none",
     indexing=indexing.STORE,
-    facts=[Transfers("src")],
+    facts=[Transfers("src"), transfer_fields("dst", "src")],
     operands={"src": TILE.read, "dst": PARTITION_VIEW.write, **FIXPIPE_OPERANDS},
     results={"result": TENSOR.optional},
     attributes={

@@ -64,7 +64,12 @@ from compiler.dialect.tile.signatures import (
     ins_tmp_outs,
     precision,
 )
-from compiler.dialect.tile.vector.library import SIGNED_ON_A3, block_of, scalar_unit_on_a3
+from compiler.dialect.tile.vector.library import (
+    ONE_REPEAT_PER_ROW,
+    SIGNED_ON_A3,
+    block_of,
+    scalar_unit_on_a3,
+)
 from compiler.dialect.tile.vector.spreading import Sized, spreads_src0
 from compiler.dialect.types import COL_MAJOR, ROW_MAJOR, TileType, spell_shape
 from compiler.rounding import ceil_div, round_up
@@ -95,7 +100,7 @@ _BY_COLUMN = VECTOR_OP.family(
     "Column broadcasts",
     operands={"src0": TILE_LIKE.read, "src1": TILE_LIKE.read, "dst": TILE_LIKE.write},
     syntax=ins_outs_syntax("src0", "src1"),
-    facts=[IgnoresExtents("src1")],
+    facts=[IgnoresExtents("src1"), ONE_REPEAT_PER_ROW],
     indexing=indexed("src0:RC src1:1C dst:RC", sized_by="dst"),
     in_place=_REREADS,
     rules=[

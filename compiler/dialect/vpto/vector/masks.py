@@ -125,6 +125,13 @@ def _granularity_kept_or(steps: dict[int, int]) -> Rule:
     return rule
 
 
+def _unpacked_half(op: OpLike, numbers: Sequence[int]) -> Sequence[int] | None:
+    lanes = _lanes(op, "result")
+    if _lanes(op, "input") != 2 * lanes:
+        return None
+    return [min(max(numbers[0] - lanes * (op.attr("part") == "HIGHER"), 0), lanes)]
+
+
 RESIZE = COMBINE.family(
     operands={"input": MASK},
     attributes={"part": HALF},
@@ -138,5 +145,6 @@ RESIZE.op(
 RESIZE.op(
     "punpack",
     "Spreads one half of a mask over every second bit of the result.",
+    facts=[MarksPrefix(_unpacked_half)],
     rules=[_granularity_kept_or({8: 16, 16: 32})],
 )

@@ -150,6 +150,9 @@ def store_to_global(
     core.combine(start, box.element_offsets(), data, OPERATIONS[operation])
 
 
-@action("pto.mem_bar", "pto.dsb", "pto.dcci")
+action("pto.mem_bar")(lambda core: core.observer.memory_barrier(core))
+
+
+@action("pto.dsb", "pto.dcci")
 def _no_effect() -> None:
     """The simulated core has no caches, and finishes each access before the next."""
