@@ -96,11 +96,13 @@ class Dependences:
         self, first: UbAccess, second: UbAccess, block: Block, *, across_trips: bool
     ) -> bool:
         """For two accesses in one run of a block, or with `second` on a later trip of its loop."""
-        if not first.extent or not second.extent or self._streams.are_one(first.op, second.op):
+        if not first.extent or not second.extent:
             return False
         if first.op in second.awaited and not across_trips:
             return False
         if not any(_may_overlap(a, b) for a in first.regions for b in second.regions):
+            return False
+        if self._streams.are_one(first.op, second.op):
             return False
         distance = self._distance(first.address, second.address, block, across_trips)
         return (
@@ -139,5 +141,6 @@ class Dependences:
 
 def _may_overlap(first: ByteRegion, second: ByteRegion) -> bool:
     """A caller may pass pointers into any part of UB, so different arguments may meet too."""
-    is_given = any(isinstance(region.root, BlockArgument) for region in (first, second))
-    return first.overlaps(second) or (is_given and first.root != second.root)
+    if first.root == second.root:
+        return first.overlaps(second)
+    return isinstance(first.root, BlockArgument) or isinstance(second.root, BlockArgument)

@@ -15,6 +15,7 @@ from compiler.analysis.ordering.order import PIPES, Clock, PipeOrder
 from compiler.analysis.ordering.queues import slot_not_held
 from compiler.chip import BLOCK_BYTES, Flag, Pipe, Space
 from compiler.diagnostics import Diagnostic, Severity
+from compiler.dialect.ir import Op
 from compiler.rounding import ceil_div
 from compiler.simulator.global_races import GlobalLog, addresses
 from compiler.simulator.machine.cores import Core, Observer
