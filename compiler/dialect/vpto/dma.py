@@ -1,10 +1,11 @@
 """Copies between global memory, UB and L1: the `mte_*` wrappers and the instructions under them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from compiler.chip import BLOCK_BYTES, Pipe, Space
 from compiler.dialect.enums import CUBE_LOAD_FRAC_MODE
-from compiler.dialect.interfaces.encoding import widths
+from compiler.dialect.fields import OpLike
+from compiler.dialect.interfaces.encoding import Encodes, Given, Misfit, overflow, widths
 from compiler.dialect.interfaces.reaches import Computed
 from compiler.dialect.kinds import BUFFER, I1, I32, I64, POINTER
 from compiler.dialect.properties import INT64, enum
@@ -169,7 +170,13 @@ def _small_c0_is_narrow(op: Site) -> Faults:
         yield Fault("operand-value", f"{message} it is at most {_SMALL_C0_COLUMNS}", "d_value")
 
 
-_MATRIX_FIELDS = widths(n_value=16, d_value=21)
+def _small_c0_fits(op: OpLike, given: Given) -> Iterator[Misfit]:
+    if given.number("smallc0_en"):
+        what = "`d_value`, with `smallc0_en` set,"
+        yield from overflow("d_value", what, given.number("d_value"), _SMALL_C0_COLUMNS)
+
+
+_MATRIX_FIELDS = widths(n_value=16, d_value=21), Encodes(_small_c0_fits)
 _GROUP_STRIDES = "dst_loop2_stride dst_loop3_stride dst_loop4_stride"
 _GROUP = f"group_count {_GROUP_STRIDES}"
 WRAPPER.op(
@@ -178,7 +185,7 @@ WRAPPER.op(
     "fractals. Source strides count bytes, and destination strides 32-byte blocks.",
     reaches=bursts.into_fractals,
     facts=[
-        _MATRIX_FIELDS,
+        *_MATRIX_FIELDS,
         widths(src_inner_stride=GM_STRIDE_BITS, src_outer_stride=GM_STRIDE_BITS),
         widths(None, **dict.fromkeys(_GROUP.split(), 16)),
     ],
@@ -288,7 +295,7 @@ TO_FRACTALS = INSTRUCTION.family(
     syntax=in_order(_TO_FRACTALS),
     pipe=Pipe.MTE2,
     facts=[
-        _MATRIX_FIELDS,
+        *_MATRIX_FIELDS,
         widths(loop1_src_stride=GM_STRIDE_BITS, loop4_src_stride=GM_STRIDE_BITS),
     ],
 )

@@ -1,10 +1,11 @@
 """Stores of the accumulator (L0C), which the fixpipe quantises, activates and lays out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from compiler.chip import BLOCK_BYTES, Pipe, Space
 from compiler.dialect import enums
-from compiler.dialect.interfaces.encoding import stride_widths, widths
+from compiler.dialect.fields import OpLike
+from compiler.dialect.interfaces.encoding import Encodes, Given, Misfit, stride_widths, widths
 from compiler.dialect.interfaces.reaches import first_byte
 from compiler.dialect.kinds import BUFFER, FLOAT, I64, NUMBER, POINTER, SIGNLESS, Kind, exactly
 from compiler.dialect.properties import enum
@@ -137,6 +138,15 @@ _LAYOUT_RULES: list[Rule] = [
     where("mode", "nz2nz", element_types("destination", "f32")),
 ]
 
+
+def _halves_evenly(op: OpLike, given: Given) -> Iterator[Misfit]:
+    for name, unit in _SPLIT_UNITS.items():
+        if op.attr("dst_mode") == f"split_{name}" and (size := given.number(name) or 0) % unit:
+            wanted = f"to be split between two cores it must be a multiple of {unit}"
+            yield Misfit("invalid-value", name, f"`{name}` is {size}", wanted)
+
+
+_SPLIT_UNITS = {"m": 2, "n": 32}
 _SHAPE = "m n src_stride dst_stride"
 _LEADING = ends(BUFFER) | controls(_SHAPE)
 _PAYLOADS = {"pre_quant": _PAYLOAD, "pre_relu": _PAYLOAD, "clip_value": NUMBER.optional}
@@ -210,6 +220,7 @@ WRAPPER.op(
     "mte_l0c_ub",
     "Stores an `m` x `n` accumulator to the UB of one vector core, or half to each of the two. "
     "Its clauses quantise it, apply ReLU and choose the layout.",
+    facts=[Encodes(_halves_evenly)],
     operands=_LEADING | _PAYLOADS | {"sub_blockid": I64.optional} | _LAYOUT,
     attributes={"dst_mode": enum(enums.ACC_STORE_UB_DST_MODE)},
     syntax=loosely(
@@ -232,8 +243,10 @@ WRAPPER.op(
                 attribute_in("mode", ("nz2nd",)),
             ],
         ),
-        where("dst_mode", "split_m", constant_in("m", multiples_of(2))),
-        where("dst_mode", "split_n", constant_in("n", multiples_of(32))),
+        *(
+            where("dst_mode", f"split_{name}", constant_in(name, multiples_of(unit)))
+            for name, unit in _SPLIT_UNITS.items()
+        ),
     ],
 )
 

@@ -1,7 +1,6 @@
 """Control registers: 64-bit words that the instructions after them read."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from compiler.dialect.enums import ACC_STORE_ATOMIC_OP, ACC_STORE_ATOMIC_TYPE
 from compiler.dialect.ir import Op
@@ -42,14 +41,14 @@ def with_fields(word: int, fields: Mapping[tuple[int, int], int]) -> int:
     return word
 
 
-class Registers(dict[str, Any]):
+class Registers(dict[str, int]):
     """By the name of the op that sets each, less its `set_`."""
 
     def __init__(self) -> None:
         super().__init__({f"loop_size_{path}": 1 << LOOP_COUNT_BITS | 1 for path in _PATHS})
         self["ctrl"] = with_field(0, *NO_SATURATION, 1)
         self["loop3_para"] = 1
-        self["mov_pad_val"] = as_element(0, dtype_of(scalar("i8")))
+        self.pad_value = as_element(0, dtype_of(scalar("i8")))
 
     def __missing__(self, name: str) -> int:
         return 0
@@ -103,7 +102,11 @@ def _set_pair(op: Op) -> Action:
 @executes("pto.set_mov_pad_val")
 def _set_padding(op: Op) -> Action:
     dtype = dtype_of(op["value"].type)
-    return lambda core, value: core.state(Registers).update(mov_pad_val=as_element(value, dtype))
+
+    def set_padding(core: Core, value: float) -> None:
+        core.state(Registers).pad_value = as_element(value, dtype)
+
+    return set_padding
 
 
 action("pto.get_ctrl")(lambda core: core.state(Registers)["ctrl"])

@@ -201,7 +201,7 @@ def _instruction(op: Op) -> Action:
     ) -> None:
         bursts, pad = Loop(given["n_burst"], given[source_stride], given[destination_stride]), None
         if given.get("data_select_bit") or any(_padding_counts(given)):
-            pad = _Padding(core.state(Registers)["mov_pad_val"], *_padding_counts(given))
+            pad = _Padding(core.state(Registers).pad_value, *_padding_counts(given))
         route.copy(
             core,
             source,

@@ -5,7 +5,6 @@ that, so a stream that is never ended loses them, as on the chip.
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -61,7 +60,7 @@ def _flush(core: Core, held: Data, end: Pointer) -> None:
 def _store(op: Op) -> Action:
     address, size = Address(op), op.element("base").bytes
 
-    def store(core: Core, align_in: Data, offset: int, value: Data, base: Pointer) -> Any:
+    def store(core: Core, align_in: Data, offset: int, value: Data, base: Pointer) -> object:
         if not 0 <= offset <= (most := value.values.nbytes // size):
             raise Fault("invalid-value", f"this stores {offset} lanes, but can store 0 to {most}")
         data = value.bitcast(BYTE).at(np.s_[: offset * size])
@@ -85,7 +84,7 @@ def _store_mask(op: Op) -> Action:
 def _end(op: Op) -> Action:
     address = Address(op)
 
-    def end(core: Core, value: Data, destination: Addressable, offset: int) -> Any:
+    def end(core: Core, value: Data, destination: Addressable, offset: int) -> object:
         _flush(core, value, address.reached(core, destination, offset))
         return address.results(destination, offset)
 
@@ -126,7 +125,7 @@ def _clear_ar(core: Core) -> None:
 def _store_ar(op: Op) -> Action:
     address = Address(op)
 
-    def store(core: Core, destination: Pointer, offset: int) -> Any:
+    def store(core: Core, destination: Pointer, offset: int) -> object:
         count = Data(np.array([core.state(_Squeezing).ar], np.uint32))
         core.store(address.reached(core, destination, offset), count)
         return address.results(destination, offset)

@@ -4,7 +4,7 @@ The library copies lines: rows of an ND view, columns of a DN one, and columns o
 NZ one. It never asks for the strides within a line, and narrows the others to the DMA's fields.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from math import prod
 from typing import NamedTuple
 
@@ -40,6 +40,7 @@ class _Transfer(NamedTuple):
     strides: Shape
     added_axes: int
     element_bytes: int
+    valid: Shape  # of the tile
 
     @property
     def axes(self) -> _Axes:
@@ -88,14 +89,27 @@ def _transfer(op: OpLike, given: Given, view: str, tile_role: str) -> _Transfer 
     if (layout := _layout(op, tile, given.layout(view), strides)) not in _AXES:
         return None
     sizes, strides = (1,) * added + sizes, (None,) * added + strides
-    return _Transfer(view, tile, layout, sizes, strides, added, element.bytes)
+    return _Transfer(
+        view, tile, layout, sizes, strides, added, element.bytes, given.extents(tile_role)
+    )
 
 
 def _ignored_strides(transfer: _Transfer) -> Iterator[Misfit]:
-    chain, assumed = transfer.axes.within_line, 1
-    if transfer.tile.space is Space.ACC and transfer.layout == "nz":
-        chain += (1, 0)  # the fixpipe puts each column of fractals right behind the last
-    for axis in chain:
+    line = transfer.axes.within_line
+    if transfer.tile.space is not Space.ACC:
+        yield from _without_gaps(transfer, line, 1)
+    elif transfer.layout == "nz":  # the fixpipe puts each column of fractals behind the last
+        yield from _without_gaps(transfer, (*line, 1, 0), 1)
+    else:
+        yield from _without_gaps(transfer, line, 1)
+        pitch, cols = transfer.strides[3], transfer.sizes[4]
+        if pitch is not None and cols and transfer.valid[1:] == (cols,):  # all rows are one matrix
+            yield from _without_gaps(transfer, (3, 2, 1, 0), pitch)
+
+
+def _without_gaps(transfer: _Transfer, axes: Sequence[int], assumed: int) -> Iterator[Misfit]:
+    """The library takes the first of these axes to step by `assumed`, and each next to go on."""
+    for axis in axes:
         if (stride := transfer.used_stride(axis)) not in (None, assumed):
             wanted = f"the library never looks at it, and steps by {assumed}"
             found = f"{transfer.name(axis)} is {stride}"

@@ -69,3 +69,31 @@ def test_a_column_broadcast_is_one_instruction_on_a3(rows, cols, fits):
     text = kernel(body, f"%a: {tile}, %b: {row}")
     assert [f.code for f in findings(text, "a3", "pipeline")] == ["field-overflow"] * (not fits)
     assert not findings(text, "a5", "pipeline")
+
+
+@pytest.mark.parametrize(("plane", "codes"), [(256, []), (512, ["ignored-stride"])])
+def test_an_accumulator_is_stored_with_one_stride_for_all_rows(plane, codes):
+    tile = "!pto.tile_buf<acc, 32x16xf32, blayout=col_major, slayout=row_major, fractal=1024>"
+    sizes, view = "#2:index, #16:index, #16:index", "!pto.tensor_view<?x?x?xf32>"
+    window = "!pto.partition_tensor_view<2x16x16xf32>"
+    body = f"""
+    %all = pto.make_tensor_view %p, shape = [{sizes}], strides = [#{plane}:index, #16:index, #1:index]
+      {{layout = #pto.layout<nd>}} : {view}
+    %part = pto.partition_view %all, offsets = [#0:index, #0:index, #0:index], sizes = [{sizes}]
+      : {view} -> {window}
+    pto.tstore ins(%t : {tile}) outs(%part : {window})"""
+    text = kernel(expanded(body), f"%p: !pto.ptr<f32>, %t: {tile}")
+    assert [found.code for found in findings(text, "a3", "pipeline")] == codes
+
+
+@pytest.mark.parametrize(
+    ("last", "codes"), [(16, []), (17, ["invalid-value"]), (65536, ["field-overflow"])]
+)
+def test_a_computed_size_is_held_to_the_instruction(last, codes):
+    body = f"""
+    scf.for %m = #2:i64 to #{last + 1}:i64 step #{last - 2}:i64 : i64 {{
+      pto.mte_l0c_ub @l0c<f32>:0, @ub<f32>:0, %m, #0:i64, #16:i64, #16:i64, dst_mode(split_m), nz2nd
+        : l0c<f32>, ub<f32>, i64, i64, i64, i64
+    }}"""
+    text = kernel(expanded(body), "", "pto.kernel, pto.kernel_kind = #pto.kernel_kind<cube>")
+    assert [found.code for found in findings(text, "a5", "pipeline", backend="vpto")] == codes
