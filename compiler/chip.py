@@ -149,6 +149,7 @@ class ByIsa(dict[str, T]):
 LIBRARY_SCRATCH = range(184 * KIB, 192 * KIB)
 # An entry that a queue delivers on chip is used where it lies, until this pipe is done with it.
 FREEING_PIPES = {Space.VEC: Pipe.V, Space.MAT: Pipe.MTE1}
+STORING_PIPES = {CoreKind.CUBE: Pipe.FIX, CoreKind.VECTOR: Pipe.MTE3}  # that fill a queue's slot
 MOST_EVENT_IDS = 8  # that the language can name
 BUFFER_IDS = 32  # the locks of `pto.get_buf`
 CACHE_LINE_BYTES = 64  # a scalar store to GM is written back with all of its line

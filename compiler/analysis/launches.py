@@ -79,7 +79,7 @@ def kinds_of(function: Op, calls: CallGraph) -> set[CoreKind]:
 
 def partner_of(function: Op, calls: CallGraph) -> Op | None:
     """The function for the other kind of core that this one shares a queue with."""
-    if not function.nested(RESERVE, IMPORT, *HANDLE_MAKERS):
+    if not (function.has(PEER) or function.nested(RESERVE, IMPORT, *HANDLE_MAKERS)):
         return None
     linked = (f for f in calls.functions if _names(f, function) or _names(function, f))
     return next((f for f in linked if not kinds_of(f, calls) & kinds_of(function, calls)), None)
@@ -87,7 +87,7 @@ def partner_of(function: Op, calls: CallGraph) -> Op | None:
 
 def _names(importer: Op, peer: Op) -> bool:
     names = peer.attr("sym_name"), peer.attr("pto.ptodsl.logical_name")
-    links = importer.nested(IMPORT, *HANDLE_MAKERS)
+    links = importer, *importer.nested(IMPORT, *HANDLE_MAKERS)
     return any(name in names for op in links if (name := op.attr("peer_func") or op.attr(PEER)))
 
 
@@ -99,12 +99,12 @@ def kernel_of(functions: Sequence[Op], calls: CallGraph, arch: Arch) -> Kernel:
     if len(by_kind) == 1:
         return Kernel(functions, [Core(function, kind) for kind, function in by_kind.items()])
     cube, vector = by_kind[CoreKind.CUBE], by_kind[CoreKind.VECTOR]
-    subblocks = range(1 if _idles_second_core(vector, calls, arch) else _VECTOR_CORES)
+    subblocks = range(1 if idles_second_core(vector, calls, arch) else _VECTOR_CORES)
     vector_cores = (Core(vector, CoreKind.VECTOR, n, is_paired=True) for n in subblocks)
     return Kernel(functions, [Core(cube, CoreKind.CUBE, is_paired=True), *vector_cores])
 
 
-def _idles_second_core(function: Op, calls: CallGraph, arch: Arch) -> bool:
+def idles_second_core(function: Op, calls: CallGraph, arch: Arch) -> bool:
     """Where an unsplit queue leads to the first vector core, the compiler idles the second."""
     ops = calls.ops_run_by(function)
     asked = {op.spec.fact(LaunchQuery) for op in ops}

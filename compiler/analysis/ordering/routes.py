@@ -6,14 +6,12 @@ from typing import NamedTuple
 
 from compiler.analysis.launches import Core
 from compiler.analysis.ordering.signals import pipe_named
-from compiler.chip import Arch, CoreKind, Pipe
+from compiler.chip import STORING_PIPES, Arch, CoreKind, Pipe
 from compiler.dialect.interfaces.signals import CoreFlag, Peers, QueueUse
 from compiler.dialect.ir import Op, owner
 from compiler.dialect.tile.queues.links import Direction
 from compiler.dialect.tile.queues.setup import slots_per_credit
 from compiler.dialect.types import TileType
-
-_STORING_PIPES = {CoreKind.CUBE: Pipe.FIX, CoreKind.VECTOR: Pipe.MTE3}
 
 
 class Channel(NamedTuple):
@@ -109,7 +107,7 @@ class Router:
     def after_queue_use(self, op: Op) -> Iterator[Send]:
         channel, use = self.channel_of(op), op.spec.sync
         if use is QueueUse.PUSH:
-            yield Send(self._routes(op, "an entry"), _STORING_PIPES[self._core.kind])
+            yield Send(self._routes(op, "an entry"), STORING_PIPES[self._core.kind])
         elif use is QueueUse.POP:
             routine = op.routine(self._arch)
             is_loaded = _moves_a_tile(op) and not routine.only_waits

@@ -9,6 +9,7 @@ from compiler.pipeline.options import Options
 PASSES = {
     "vpto-split-cv-module": "split_cores",
     "inline": "inline_helpers",
+    "vpto-lower-queues": "queues",
     "pto-expand-tile-op": "expand_tile_ops",
     "pto-fold-tile-buf-intrinsics": "fold_buffers",
     "vpto-ptr-normalize": "normalize_pointers",
@@ -38,6 +39,7 @@ def passes(options: Options) -> list[str]:
         # Tile ops and views become instructions and pointers.
         "inline",
         "vpto-ptr-normalize",
+        "vpto-lower-queues",
         "pto-expand-tile-op",
         "pto-fold-tile-buf-intrinsics",
         # Logical vectors become registers.

@@ -383,6 +383,7 @@ def _select(folder: _BufferFolder, op: Op, b: Builder) -> Parts:
 _FOLDS: dict[str, Callable[[_BufferFolder, Op, Builder], Parts]] = {
     "pto.alloc_tile": _allocate,
     "pto.declare_tile": lambda *_: [],  # no address until `pto.tassign` gives one
+    "pto.declare_global": lambda *_: [],
     "pto.tassign": lambda folder, op, b: _move(folder, b, op["tile"], op["addr"]),
     "pto.subview": _cut_tile,
     "pto.treshape": _reinterpret,

@@ -6,6 +6,7 @@ branch that they emit. Where the bounds are constants that need none, none is em
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Self
 
 from xdsl.ir import Block, Region
 
@@ -46,6 +47,15 @@ class Emitter:
         self._constants: dict[Attr, Value] = {}
         self.integers = integers or integers_of_ir()
         self._checked: set[tuple[Value, int]] = set()
+
+    @classmethod
+    def in_front_of(cls, op: Op) -> Self:
+        """For code that runs just before an op, such as a terminator."""
+        emitter = cls(op)
+        emitter.builder = Builder.before(op)
+        # Constants go above this one, and so above the loops and branches that use them.
+        emitter.prologue = Builder.before(owner(emitter.builder.constant(0)))
+        return emitter
 
     @property
     def instruction(self) -> str:

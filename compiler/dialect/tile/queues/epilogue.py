@@ -27,7 +27,7 @@ from compiler.wording import in_bytes
 
 EPILOGUE = "acc_push_epilogue"
 _BUFFER = "c2v_consumer_buf"
-_SET_SCALAR, _SET_VECTOR = "pto.set_quant_scalar", "pto.set_quant_vector"
+SCALE_SETTERS = _SET_SCALAR, _SET_VECTOR = "pto.set_quant_scalar", "pto.set_quant_vector"
 
 
 class Conversion(NamedTuple):

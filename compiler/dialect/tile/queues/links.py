@@ -28,6 +28,7 @@ HANDLE_MAKERS = ("pto.initialize_l2l_pipe", "pto.initialize_l2g2l_pipe")
 RESERVE, IMPORT = "pto.reserve_buffer", "pto.import_reserved_buffer"
 LOWERED_ID = "__pto.frontend_id"  # on a handle's op: the `id` of the queue that it came from
 PEER = "__pto.peer_func"  # on the same op, once its buffers are addresses: where its other end is
+# Once the VPTO back end has lowered that op, its function has the attribute.
 SCALED_ELEMENT = "__pto.scaled_element"  # on a `pto.set_quant_scalar`: what the push converts to
 SLOT_STRIDES = "__pto.globaltensor_strides"  # on a `pto.declare_global` that is a queue's entry
 

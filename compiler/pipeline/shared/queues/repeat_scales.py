@@ -8,16 +8,15 @@ from xdsl.ir import Block
 from compiler.dialect.builder import Builder
 from compiler.dialect.interfaces.signals import QueueUse
 from compiler.dialect.ir import Op, ops_in, owner, users
+from compiler.dialect.tile.queues.epilogue import SCALE_SETTERS
 from compiler.dialect.tile.queues.links import LOWERED_ID, SCALED_ELEMENT
 from compiler.dialect.types import Scalar
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.shared.queues.ends import Reservations, queues_of
 
-_SETTERS = ("pto.set_quant_scalar", "pto.set_quant_vector")
-
 
 def run(module: Op, compilation: Compilation) -> None:
-    if settings := module.nested(*_SETTERS):
+    if settings := module.nested(*SCALE_SETTERS):
         popped = _popped_elements(module)
         for block in dict.fromkeys(op.parent for op in settings if op.parent):
             _repeat_in(block, popped)
@@ -37,7 +36,7 @@ def _repeat_in(block: Block, popped: dict[Op, Scalar]) -> None:
     current: dict[int, Op] = {}
     repeated = set()
     for op in ops_in(block):
-        if op.name in _SETTERS:
+        if op.name in SCALE_SETTERS:
             current[op.attr("id")] = op
         elif op.spec.sync is QueueUse.PUSH:
             queue = owner(op["pipe_handle"])
