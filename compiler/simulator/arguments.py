@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from numbers import Integral, Real
-from typing import Any
 
 import numpy as np
 
@@ -12,13 +11,14 @@ from compiler.dialect.attributes import StridedLayout
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.tile.runtime import QUERIES_BY_PARAMETER, LaunchQuery
 from compiler.dialect.types import MemRefType, Scalar, ShapedType, Type, space_of
-from compiler.simulator.faults import Fault
+from compiler.simulator.faults import Fault, Unsuitable
 from compiler.simulator.handles.views import View
 from compiler.simulator.machine.cores import Core, Launch
 from compiler.simulator.machine.memory import Pointer
 from compiler.simulator.numerics.conversions import from_numbers
-from compiler.simulator.numerics.data import BYTE, Array, DType
-from compiler.simulator.numerics.elements import as_scalar, dtype_of, is_whole
+from compiler.simulator.numerics.data import BYTE, Array
+from compiler.simulator.numerics.elements import dtype_of, is_whole, wrapper
+from compiler.simulator.tensors import Tensor, differ_only_in_sign
 from compiler.wording import counted
 
 # PyPTO's runtime fills in these parameters, and so does a launch that leaves them out.
@@ -30,8 +30,9 @@ _ANSWERS: dict[LaunchQuery, Callable[[Core], int]] = {
 _AUTOMATIC = {name: _ANSWERS[query] for name, query in QUERIES_BY_PARAMETER.items()}
 
 
-class Unsuitable(Exception):
-    """Says what an argument is, and what it must be."""
+Number = int | float | np.generic
+Argument = Number | Array | Tensor
+Bound = Number | Pointer | View  # what a parameter holds in a running core
 
 
 def parameter_name(parameter: Value, position: int) -> str:
@@ -67,8 +68,8 @@ def check_count(parts: Sequence[Op], count: int) -> None:
 
 
 def bind_arguments(
-    parts: Sequence[Op], arguments: Sequence[Any], launch: Launch
-) -> Callable[[Core], list[Any]]:
+    parts: Sequence[Op], arguments: Sequence[Argument], launch: Launch
+) -> Callable[[Core], list[Bound]]:
     """The function that gives the values for a core's parameters."""
     check_count(parts, len(arguments))
     parameters = given_parameters(parts, len(arguments))
@@ -85,18 +86,12 @@ def bind_arguments(
     except (Unsuitable, Fault) as problem:
         raise launch_error(parts, problem) from None
 
-    def values_for(core: Core) -> list[Any]:
+    def values_for(core: Core) -> list[Bound]:
         given, automatic = iter(values), {} if is_explicit else _AUTOMATIC
         names = (parameter.name_hint or "" for parameter in core.op.body.args)
         return [automatic[name](core) if name in automatic else next(given) for name in names]
 
     return values_for
-
-
-def differ_only_in_sign(given: DType, wanted: DType) -> bool:
-    """A signless integer may be given as either kind."""
-    are_integers = {given.kind, wanted.kind} <= {"i", "u"}
-    return are_integers and given.itemsize == wanted.itemsize and given.isnative
 
 
 def check_passable(name: str, type: Type) -> None:
@@ -105,10 +100,19 @@ def check_passable(name: str, type: Type) -> None:
         raise Unsuitable(f"{name} is {type}, but a launch passes only numbers and global memory")
 
 
-def _bind(name: str, type: Type, argument: Any, launch: Launch) -> Any:
+def _bind(name: str, type: Type, argument: Argument, launch: Launch) -> Bound:
     check_passable(name, type)
     if isinstance(type, Scalar):
-        return _number(name, type, argument)
+        return scalar_argument(name, type, argument)
+    array = argument.unfilled if isinstance(argument, Tensor) else argument
+    check_array(name, type, array)
+    assert isinstance(array, np.ndarray)
+    pointer = launch.add_buffer(name, np.asarray(array).reshape(-1).view(BYTE))
+    pointer.memory.backing = argument if isinstance(argument, Tensor) else None
+    return _view(name, type, pointer, array) if isinstance(type, ShapedType) else pointer
+
+
+def check_array(name: str, type: Type, argument: object) -> None:
     if not isinstance(argument, np.ndarray):
         raise Unsuitable(f"{name} needs an array, not {_describe(argument)}")
     given, wanted = argument.dtype, dtype_of(type)
@@ -116,8 +120,6 @@ def _bind(name: str, type: Type, argument: Any, launch: Launch) -> Any:
         raise Unsuitable(f"{name} needs an array of {wanted} or of uint8, not of {given}")
     if not argument.flags.c_contiguous:
         raise Unsuitable(f"{name} needs a contiguous array, which it can change in place")
-    pointer = launch.add_buffer(name, np.asarray(argument).reshape(-1).view(BYTE))
-    return _view(name, type, pointer, argument) if isinstance(type, ShapedType) else pointer
 
 
 def _view(name: str, type: ShapedType, start: Pointer, array: Array) -> View:
@@ -143,19 +145,20 @@ def _view(name: str, type: ShapedType, start: Pointer, array: Array) -> View:
     return view
 
 
-def _number(name: str, type: Scalar, argument: Any) -> Any:
+def scalar_argument(name: str, type: Scalar, argument: object) -> Number:
     if not is_whole(type):
         if not isinstance(argument, Real | dtype_of(type).type):
             raise Unsuitable(f"{name} needs a number, not {_describe(argument)}")
-        return from_numbers(np.array([float(argument)]), type)[0]
+        number: Number = from_numbers(np.array([argument], np.float64), type)[0]
+        return number
     if not isinstance(argument, Integral | np.bool_):
         raise Unsuitable(f"{name} needs an integer, not {_describe(argument)}")
     if not -(1 << type.bits - 1) <= int(argument) < 1 << type.bits:
         raise Unsuitable(f"{name} is given {argument}, which does not fit {type}")
-    return as_scalar(argument, type)
+    return wrapper(type)(int(argument))
 
 
-def _describe(argument: Any) -> str:
-    if isinstance(argument, np.ndarray):
+def _describe(argument: object) -> str:
+    if isinstance(argument, np.ndarray | Tensor):
         return "an array"
     return repr(argument) if isinstance(argument, Real) else f"a {type(argument).__name__}"

@@ -1,85 +1,67 @@
-"""The buffers of a launch as the content of `.npy` and raw files, and their comparison."""
+"""Tensors as the content of files: their conversion, their saving, and their comparison."""
 
 from io import BytesIO
 from math import prod
-from tokenize import TokenError
 from typing import NamedTuple
 
 import numpy as np
 
 from compiler.dialect.types import Scalar
-from compiler.simulator.arguments import Unsuitable, differ_only_in_sign
-from compiler.simulator.numerics.data import BYTE, Array, DType
-from compiler.simulator.numerics.elements import dtype_of, numbers
+from compiler.simulator.faults import Unsuitable
+from compiler.simulator.numerics.conversions import from_numbers
+from compiler.simulator.numerics.data import Array
+from compiler.simulator.numerics.elements import dtype_of, is_pair, is_whole
+from compiler.simulator.tensors import Tensor, is_foreign
 from compiler.wording import counted
 
 
-def _is_foreign(dtype: DType) -> bool:
-    """A `.npy` file cannot name bf16 or the 8-bit floats: they come as bare bytes, or as bits."""
-    return dtype.type.__module__ != "numpy"
+def needs_rounding(array: Array, element: Scalar) -> bool:
+    """Whether the array holds f32 or f64 numbers for a parameter with narrower floats."""
+    is_wide = array.dtype in (np.float32, np.float64)
+    return is_wide and not is_whole(element) and array.itemsize > dtype_of(element).itemsize
 
 
-class Buffer(NamedTuple):
-    array: Array  # as its file holds it
-    element: Scalar  # of the parameter that it is for
-    is_raw: bool = False
-
-    @staticmethod
-    def from_raw(content: bytes, element: Scalar) -> "Buffer":
-        return Buffer(np.frombuffer(content, BYTE).copy(), element, is_raw=True)
-
-    @staticmethod
-    def from_npy(content: bytes, element: Scalar) -> "Buffer":
-        try:
-            array = np.lib.format.read_array(BytesIO(content), allow_pickle=False)
-        except (ValueError, OverflowError, MemoryError, TokenError) as error:
-            raise Unsuitable(f"it cannot be read as a .npy file: {error}") from None
-        return Buffer(np.array(array, array.dtype.newbyteorder("="), order="C", ndmin=1), element)
-
-    @staticmethod
-    def zeros(shape: list[int], element: Scalar) -> "Buffer":
-        dtype = dtype_of(element)
-        try:
-            array = np.zeros(shape, f"V{dtype.itemsize}" if _is_foreign(dtype) else dtype)
-        except (ValueError, MemoryError):
-            raise Unsuitable(f"{prod(shape):,} elements do not fit in memory") from None
-        return Buffer(array, element)
-
-    def content(self) -> bytes:
-        """As a file of the kind that it came from."""
-        if self.is_raw:
-            return self.array.tobytes()
-        stream = BytesIO()
-        np.save(stream, self.array)
-        return stream.getvalue()
-
-    def argument(self) -> Array:
-        """The same memory, in the parameter's element type if the array holds the bits of that."""
-        given, wanted = self.array.dtype, dtype_of(self.element)
-        are_bits = _is_foreign(wanted) and given.kind in "Vu" and given.itemsize == wanted.itemsize
-        if are_bits or differ_only_in_sign(given, wanted):
-            return self.array.view(wanted)
-        return self.array
-
-    def numbers(self) -> Array:
-        array, dtype = self.argument(), dtype_of(self.element)
-        if array.dtype == BYTE != dtype:  # raw bytes, whose shape means nothing
-            array = np.frombuffer(array, dtype, array.size // dtype.itemsize)
-        return numbers(array, self.element) if array.dtype == dtype else array
+def rounded(array: Array, element: Scalar) -> Array:
+    if is_pair(element) and array.shape[-1] % 2:
+        raise Unsuitable(f"two numbers make one {element}, but a row has {array.shape[-1]}")
+    with np.errstate(all="ignore"):
+        return from_numbers(array, element)
 
 
-def check_comparable(got: Buffer, wanted: Buffer) -> None:
-    found, expected = got.numbers(), wanted.numbers()
-    if expected.dtype.kind not in "iubf":
-        raise Unsuitable(f"it holds {expected.dtype}, not numbers")
-    if found.size != expected.size:
-        have = counted(expected.size, "element")
-        raise Unsuitable(f"it has {have}, but the buffer has {found.size}")
+def content(tensor: Tensor) -> bytes:
+    """As a raw file if it came from one, else as a `.npy` file."""
+    size, array = tensor.array.itemsize, tensor.held
+    if tensor.is_raw:
+        return array.tobytes()
+    stream = BytesIO()
+    np.save(stream, array.view(f"V{size}") if is_foreign(array.dtype) else array)
+    return stream.getvalue()
 
 
-def difference(got: Buffer, wanted: Buffer, rtol: float, atol: float) -> str | None:
-    """How a buffer differs from what is expected of it. Integers must be equal."""
+def _count(tensor: Tensor) -> int:
+    is_packed = is_pair(tensor.element) and tensor.unfilled.dtype == dtype_of(tensor.element)
+    return prod(tensor.shape) * (2 if is_packed else 1)
+
+
+def check_comparable(got: Tensor, wanted: Tensor) -> None:
+    if (dtype := wanted.numbers(range(0)).dtype).kind not in "iubf" and not is_foreign(dtype):
+        raise Unsuitable(f"it holds {dtype}, not numbers")
+    if _count(got) != _count(wanted):
+        have = counted(_count(wanted), "element")
+        raise Unsuitable(f"it has {have}, but the buffer has {_count(got)}")
+
+
+class Difference(NamedTuple):
+    """How a tensor differs from what is expected of it."""
+
+    description: str
+    first: int  # the linear index of the first element that is wrong
+
+
+def difference(got: Tensor, wanted: Tensor, rtol: float, atol: float) -> Difference | None:
+    """Integers must be equal."""
     expected = wanted.numbers()
+    expected = expected.astype(np.float32) if is_foreign(expected.dtype) else expected
     found = got.numbers().reshape(expected.shape)
     if found.dtype.kind == "f":
         is_right = np.isclose(found.astype(np.float64), expected, rtol, atol, equal_nan=True)
@@ -87,8 +69,10 @@ def difference(got: Buffer, wanted: Buffer, rtol: float, atol: float) -> str | N
         is_right = found == expected
     if is_right.all():
         return None
-    first = np.unravel_index(is_right.argmin(), is_right.shape)
-    return (
+    at = int(is_right.argmin())
+    first = np.unravel_index(at, is_right.shape)
+    description = (
         f"{np.count_nonzero(~is_right)} of {found.size} elements differ; the first, "
         f"{[int(index) for index in first]}, is {found[first]!s} but should be {expected[first]!s}"
     )
+    return Difference(description, at // 2 if is_pair(got.element) else at)

@@ -1,4 +1,8 @@
-"""How an op says that the kernel cannot go on."""
+"""How an op says that the kernel cannot go on, and a launch that it cannot start."""
+
+
+class Unsuitable(Exception):
+    """Says what an argument is, and what it must be."""
 
 
 class Fault(Exception):

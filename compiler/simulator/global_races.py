@@ -12,6 +12,7 @@ import numpy as np
 from compiler.analysis.ordering.global_memory import Clash, GlobalAccess, cache_lines
 from compiler.dialect.ir import Op
 from compiler.simulator.machine.memory import Access, Memory
+from compiler.simulator.machine.pages import sparse_zeros
 from compiler.simulator.numerics.data import Array
 
 _Logged = tuple[Access, GlobalAccess]
@@ -38,7 +39,7 @@ class GlobalLog:
 
 def _replay(memory: Memory, log: Sequence[_Logged]) -> Iterator[Clash]:
     # The first reader is kept beside the last, or a core's own read would hide another's.
-    writer, first_reader, last_reader = (np.zeros(memory.size, np.uint32) for _ in range(3))
+    writer, first_reader, last_reader = (sparse_zeros((memory.size,), np.uint32) for _ in range(3))
 
     def rivals(
         shadow: Array, touched: Array, made: GlobalAccess

@@ -3,18 +3,18 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from compiler.analysis.calls import CallGraph
-from compiler.analysis.launches import kernel_of, kinds_of, partner_of
+from compiler.analysis.launches import Kernel, kernel_of, kinds_of, partner_of
 from compiler.analysis.ordering.signals import is_half
 from compiler.chip import Arch
 from compiler.diagnostics import CompileError, Diagnostic, errors
 from compiler.dialect.ir import Op
 from compiler.pipeline.shared.scalars import lower_scalar_ops
-from compiler.simulator.arguments import bind_arguments, launch_error
+from compiler.simulator.arguments import Argument, bind_arguments, launch_error
 from compiler.simulator.machine.cores import Block, Core, Launch, Settings, Task
 from compiler.simulator.machine.interpreter import Code
 from compiler.simulator.machine.scheduling import run_to_end
@@ -24,7 +24,7 @@ from compiler.simulator.machine.tracing import check_names
 class Outcome(NamedTuple):
     findings: list[Diagnostic]
     counts: Counter[str]  # of the executed ops, by name
-    results: list[Any]  # what the first core's function returned
+    results: list[object]  # what the first core's function returned
     written: list[str]  # the parameters whose buffers were written
 
 
@@ -52,21 +52,26 @@ def _check_one_for_each_kind(parts: Sequence[Op], calls: CallGraph) -> None:
                 raise launch_error(parts, problem)
 
 
-def run_kernel(
-    parts: Sequence[Op], arch: Arch, arguments: Sequence[Any], settings: Settings
-) -> Outcome:
-    """`parts` is one function, or one for each kind of core. A fault raises `CompileError`."""
+def prepared(parts: Sequence[Op], arch: Arch) -> tuple[Kernel, CallGraph]:
+    """The functions and cores that a launch starts, with only ops that can be run."""
     *_, module = parts[0].ancestors()
     lower_scalar_ops(module)
     calls = CallGraph(module)
     _check_one_for_each_kind(parts, calls)
-    parts, cores = kernel_of(parts, calls, arch)
+    return kernel_of(parts, calls, arch), calls
+
+
+def run_kernel(
+    parts: Sequence[Op], arch: Arch, arguments: Sequence[Argument], settings: Settings
+) -> Outcome:
+    """`parts` is one function, or one for each kind of core. A fault raises `CompileError`."""
+    (parts, cores), _ = prepared(parts, arch)
     if not isinstance(settings.blocks, Integral) or settings.blocks < 1:
         raise launch_error(parts, f"a launch needs 1 or more blocks, not {settings.blocks!r}")
     if settings.traced:
         check_names(settings.traced, parts[0])
     launch, code = Launch(arch, settings, [core.kind for core in cores]), Code(settings)
-    results: list[Any] = []
+    results: list[object] = []
 
     def task(core: Core, is_first: bool) -> Task:
         returned = yield from code.function(core.op).call(core, values_for(core))

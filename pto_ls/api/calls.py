@@ -26,7 +26,9 @@ if TYPE_CHECKING:
     from xdsl.passes import ModulePass
 
     from compiler.pipeline.driver import Compiled
+    from compiler.simulator.arguments import Argument
     from compiler.simulator.machine import Settings
+    from pto_ls.api.arguments import Arguments
 
 # A `str` is always text. Bytes are the content of a file: text or bytecode.
 Source = str | bytes | PathLike[str] | Module | Program
@@ -171,18 +173,20 @@ def run(
 def launch(
     program: Program,
     kernel: Kernel,
-    arguments: Iterable[Any],
+    arguments: "Arguments | Iterable[Argument]",
     settings: "Settings",
     races: bool | None = None,
 ) -> Findings:
     from compiler.simulator.launch import has_flags_or_locks, run_kernel
     from compiler.simulator.races import RaceDetector
+    from pto_ls.api.arguments import Arguments
 
+    values = list(arguments.values.values() if isinstance(arguments, Arguments) else arguments)
     if races is not False:
         between_pipes = races or kernel.is_compiled or has_flags_or_locks(kernel.parts)
         settings = replace(settings, observer=RaceDetector(between_pipes))
     try:
-        outcome = run_kernel(kernel.parts, kernel.arch, list(arguments), settings)
+        outcome = run_kernel(kernel.parts, kernel.arch, values, settings)
     except diagnostics.CompileError as error:
         raise refusal(program.document, error.diagnostics) from None
     findings = Findings(presented(program.document, outcome.findings))

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from compiler.analysis.buffers import Buffer
-from compiler.analysis.execution.executor import Executor, OutOfStepsError, Run
+from compiler.analysis.execution.executor import Executor, Guide, OutOfStepsError, Run
 from compiler.analysis.execution.inputs import Choice
 from compiler.analysis.execution.traces import Known, Step, Trace
 from compiler.analysis.launches import Core, Kernel, answered_by, queries_of
@@ -115,39 +115,42 @@ class Paths:
 
     def decided(self, op: Op, deciders: Sequence[Value], run: Run) -> None:
         """Records which way an op went, and looks for inputs that send it the other ways."""
-        outcome = _outcome([run.number(value) or 0 for value in deciders])
+        outcome = outcome_of([run.number(value) or 0 for value in deciders])
         self._seen.add((op, outcome))
         if op in self._searched:
             return
         self._searched.add(op)
         missing = ({0, _MANY} if len(deciders) == 1 else set(range(_MANY + 1))) - {outcome}
-        for choice, numbers in self._variations(deciders, run):
-            if (found := _outcome(numbers)) in missing:
+        for choice, numbers in variations(self._executor, self, deciders, run):
+            if (found := outcome_of(numbers)) in missing:
                 self._plans[op, found] = choice
                 missing.remove(found)
                 if not missing:
                     return
 
-    def _variations(self, wanted: Sequence[Value], run: Run) -> Iterator[tuple[Choice, list[int]]]:
-        """Choices that differ in one input, each with what the wanted values then become."""
-        ops, inputs = _slice(wanted, run.keys.keys())
-        sizes = {abs(run.number(op.result) or 0) for op in ops if not op.operands}
-        near = {n for size in sizes for n in (size - 1, size, size + 1, 2 * size, 3 * size)}
-        for input in inputs:
-            affected = _depending_on(input, ops)
-            used = (operand for op in affected for operand in op.operands)
-            trial = {value: run.number(value) for value in (*wanted, *used)}
-            low, high = self._executor.integers.range(input)
-            tried = sorted(n for n in near.union(_TRIED) if max(low, 0) <= n <= high)
-            is_loaded = isinstance(run.keys[input], tuple) and len(wanted) == 1 and low < 0
-            for number in [*tried, _SENTINEL] if is_loaded else tried:
-                self.spend(len(affected))
-                trial[input] = number
-                for op in affected:
-                    trial[op.result] = self._executor.evaluate(op, [trial[v] for v in op.operands])
-                numbers = [n for value in wanted if (n := trial[value]) is not None]
-                if len(numbers) == len(wanted):
-                    yield {**run.choice, run.keys[input]: number}, numbers
+
+def variations(
+    executor: Executor, guide: Guide, wanted: Sequence[Value], run: Run
+) -> Iterator[tuple[Choice, list[int]]]:
+    """Choices that differ in one input, each with what the wanted values then become."""
+    ops, inputs = _slice(wanted, run.keys.keys())
+    sizes = {abs(run.number(op.result) or 0) for op in ops if not op.operands}
+    near = {n for size in sizes for n in (size - 1, size, size + 1, 2 * size, 3 * size)}
+    for input in inputs:
+        affected = _depending_on(input, ops)
+        used = (operand for op in affected for operand in op.operands)
+        trial = {value: run.number(value) for value in (*wanted, *used)}
+        low, high = executor.integers.range(input)
+        tried = sorted(n for n in near.union(_TRIED) if max(low, 0) <= n <= high)
+        is_loaded = isinstance(run.keys[input], tuple) and len(wanted) == 1 and low < 0
+        for number in [*tried, _SENTINEL] if is_loaded else tried:
+            guide.spend(len(affected))
+            trial[input] = number
+            for op in affected:
+                trial[op.result] = executor.evaluate(op, [trial[v] for v in op.operands])
+            numbers = [n for value in wanted if (n := trial[value]) is not None]
+            if len(numbers) == len(wanted):
+                yield {**run.choice, run.keys[input]: number}, numbers
 
 
 def _overhangs(window: Known) -> bool:
@@ -158,7 +161,7 @@ def _overhangs(window: Known) -> bool:
     return any(offset is not None and size is not None and offset >= size for offset, size in axes)
 
 
-def _outcome(numbers: Sequence[int]) -> int:
+def outcome_of(numbers: Sequence[int]) -> int:
     """Which way a condition, or the bounds of a loop, make an op go."""
     return (
         _MANY * bool(numbers[0])

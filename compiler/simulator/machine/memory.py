@@ -9,6 +9,7 @@ import numpy as np
 
 from compiler.chip import Space
 from compiler.simulator.faults import Fault
+from compiler.simulator.machine.pages import PAGE_BYTES
 from compiler.simulator.numerics.data import Array, Data, DType
 from compiler.simulator.numerics.elements import bits_dtype
 from compiler.wording import in_bytes
@@ -16,6 +17,15 @@ from compiler.wording import in_bytes
 Extents = Sequence[int]
 # The shadow holds a 1 for each written byte; this is how it reads under an element of each size.
 _ALL_WRITTEN = {size: bits_dtype(size).type(256**size // 255) for size in (1, 2, 4, 8)}
+
+
+class Backing(Protocol):
+    """What lies behind the buffer of an argument, and may make its content only when asked."""
+
+    def prepare(self, access: "Access") -> None:
+        """Comes before each read and write."""
+
+    def note_store(self, access: "Access", data: Data) -> None: ...
 
 
 class Memory:
@@ -29,6 +39,7 @@ class Memory:
         self.bytes = np.zeros(content, np.uint8) if isinstance(content, int) else content
         self.size = self.bytes.size
         self.is_touched = False  # by any write
+        self.backing: Backing | None = None
         self.written = np.zeros(content, np.uint8) if isinstance(content, int) else None
 
 
@@ -98,6 +109,27 @@ class Access(NamedTuple):
             return np.arange(prod(self.shape)).reshape(self.shape) * self.dtype.itemsize
         return np.tensordot(np.array(self.strides), np.indices(tuple(self.shape)), 1)
 
+    def pages(self) -> Array:
+        """The numbers of the pages that it touches; some may be listed twice."""
+        if self.offsets is None and self.strides is None:
+            low, high = self.reach()
+            return np.arange(low // PAGE_BYTES, (high - 1) // PAGE_BYTES + 1)
+        firsts = self.offsets if self.offsets is not None else self._offsets_by_page()
+        firsts = firsts.ravel() + self.start.offset
+        return np.concatenate([firsts, firsts + self.dtype.itemsize - 1]) // PAGE_BYTES
+
+    def _offsets_by_page(self) -> Array:
+        """Along the densest axis, one element of each page stands for all."""
+        axes = [
+            (abs(s), s, n) for n, s in zip(self.shape, self.strides or (), strict=True) if n > 1
+        ]
+        (pitch, stride, extent), *others = sorted(axes) or [(0, 0, 1)]
+        step = max(PAGE_BYTES // pitch, 1) if pitch else extent
+        offsets: Array = np.append(np.arange(0, extent, step), extent - 1) * stride
+        for _, stride, extent in others:
+            offsets = np.add.outer(np.arange(extent) * stride, offsets)
+        return offsets
+
     def check(self, verb: str) -> None:
         low, high = self.reach()
         memory = self.start.memory
@@ -110,6 +142,8 @@ class Access(NamedTuple):
 
     def read(self) -> Data:
         memory = self.start.memory
+        if memory.backing:
+            memory.backing.prepare(self)
         view, index = self._view(memory.bytes, self.dtype)
         values = view.copy() if index is ... else view[index]
         if memory.written is None:
@@ -122,6 +156,9 @@ class Access(NamedTuple):
         memory = self.start.memory
         if not memory.bytes.flags.writeable:
             raise Fault("invalid-launch", f"this writes to {memory.name}, which is read-only")
+        if memory.backing:
+            memory.backing.prepare(self)
+            memory.backing.note_store(self, data)
         view, index = self._view(memory.bytes, self.dtype)
         view[index] = data.values
         memory.is_touched = True

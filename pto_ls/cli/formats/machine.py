@@ -13,10 +13,13 @@ from pto_ls.files import legible
 from pto_ls.version import VERSION
 
 
-def as_json(findings: Sequence[ReportedFinding]) -> str:
+def as_records(findings: Sequence[ReportedFinding]) -> list[ReportedFinding]:
     """Strict readers refuse the whole text for one lone surrogate, so no path may hold one."""
-    records = [{**finding, "path": legible(finding["path"])} for finding in findings]
-    return json.dumps(records, indent=2) + "\n"
+    return [{**finding, "path": legible(finding["path"])} for finding in findings]
+
+
+def as_json(findings: Sequence[ReportedFinding]) -> str:
+    return json.dumps(as_records(findings), indent=2) + "\n"
 
 
 def _region(where: Range) -> dict[str, int]:

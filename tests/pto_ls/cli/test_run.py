@@ -66,8 +66,8 @@ def test_a_fault_is_shown_on_its_line(capsys):
     )
 
 
-def test_too_few_arguments_show_the_signature(capsys):
-    assert run("x.npy") == 2
+def test_too_many_arguments_show_the_signature(capsys):
+    assert run("x.npy zeros 1 2 3") == 2
     assert "@scale(%x: !pto.ptr<bf16, gm>" in capsys.readouterr().err
 
 
@@ -79,7 +79,7 @@ def test_too_few_arguments_show_the_signature(capsys):
         ("x.npy zeros:4 1 4.5", "cannot use `4.5` for %n: it is no number of type index"),
         ("x.npy zeros:4 1 4 --expect k=want.npy", "%k, which is no buffer"),
         ("x.npy zeros:4 1 4 --expect want.npy", "NAME=FILE"),
-        ("x.npz zeros:4 1 4", "a buffer is a .npy file, a .bin file, or"),
+        ("x.txt zeros:4 1 4", "a buffer is zeros, ones, full, random or arange, or a .npy"),
         ("x.npy zeros:99999999999x99999999999 1 4", "do not fit in memory"),
         ("x.npy zeros:2 1 2 --expect y=want.npy", "it has 4 elements, but the buffer has 2"),
         ("objects.npy zeros:4 1 4", "cannot be read as a .npy file"),

@@ -1,0 +1,188 @@
+"""Completes the arguments of a launch: sizes its buffers, and picks data that stays finite."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from math import prod
+from typing import NamedTuple
+
+from compiler.analysis.execution.executor import Executor
+from compiler.chip import Arch
+from compiler.diagnostics import CompileError
+from compiler.dialect.ir import Op, Value
+from compiler.dialect.kinds import Effect
+from compiler.dialect.types import Scalar, ShapedType, element_of
+from compiler.rounding import ceil_div
+from compiler.simulator.arguments import Number
+from compiler.simulator.choosing.search import best_survey
+from compiler.simulator.choosing.survey import (
+    BLOCKS,
+    IN_TILES,
+    Knob,
+    Problem,
+    Survey,
+    only,
+    view_end,
+)
+from compiler.simulator.launch import prepared, run_kernel
+from compiler.simulator.machine import Settings
+from compiler.simulator.numerics.elements import dtype_of, is_whole
+from compiler.simulator.patterns import ZEROS, Fill, Pattern
+from compiler.simulator.tensors import Tensor
+
+_FLOAT = 0.5  # a factor or an addend of 1 or 0 would hide its op
+_OPEN_ELEMENTS = 1 << 20  # for each block, of a buffer whose accesses cannot be followed
+_OPEN_EXTENT = 64
+_TRIAL_STEPS = 6_000
+# For floats that make a NaN or an infinity: roots and logarithms need the first, and
+# exponentials of long sums the others.
+_TAMER_RANGES = ((0.25, 1), (-0.0625, 0.0625), (0.001, 0.02))
+
+
+class Recipe(NamedTuple):
+    """A buffer that is asked for by name. Without a shape, it gets what the kernel needs."""
+
+    pattern: Pattern
+    shape: tuple[int, ...] | None = None
+
+    def tensor(self, parameter: Value, position: int, seed: int) -> Tensor:
+        assert self.shape is not None
+        element = element_of(parameter.type)
+        return Tensor.of_pattern(self.pattern, self.shape, element, (seed, position))
+
+
+Wish = Number | Tensor | Recipe
+
+
+class ChosenLaunch(NamedTuple):
+    wishes: dict[Value, Wish]  # for each parameter, in order; each recipe has its shape
+    blocks: int
+
+    def arguments(self, seed: int) -> list[Number | Tensor]:
+        return [
+            wish.tensor(parameter, position, seed) if isinstance(wish, Recipe) else wish
+            for position, (parameter, wish) in enumerate(self.wishes.items())
+        ]
+
+
+def choose_launch(
+    parts: Sequence[Op], arch: Arch, given: Mapping[Value, Wish], blocks: int | None, seed: int
+) -> ChosenLaunch:
+    """`given` has some of the kernel's parameters. Their tensors are left as they are."""
+    kernel, calls = prepared(parts, arch)
+    fixed: dict[Knob, range] = {BLOCKS: only(blocks)} if blocks else {}
+    contents: dict[Value, Callable[[int], int]] = {}
+    shapes: dict[Value, tuple[int, ...]] = {}
+    for position, parameter in enumerate(kernel.parameters):
+        wish = given.get(parameter)
+        if isinstance(wish, Recipe | Tensor):
+            if wish.shape is not None:
+                shapes[parameter] = wish.shape
+            if is_whole(element_of(parameter.type)):
+                contents[parameter] = _reader(wish, parameter, position, seed)
+        elif isinstance(wish, int):
+            fixed[parameter] = only(wish)
+    survey = best_survey(Problem(Executor(calls, arch), kernel, fixed, contents, shapes))
+    wishes = {p: _completed(given.get(p), p, survey) for p in kernel.parameters}
+    first = ChosenLaunch(wishes, survey.plan[BLOCKS][0])
+    random = [
+        parameter
+        for parameter, wish in wishes.items()
+        if parameter not in given and isinstance(wish, Recipe) and wish.pattern.fill is Fill.RANDOM
+    ]
+    candidates = _candidates(first, random) if random else ()
+    return next(filter(partial(_runs_well, parts, arch, seed), candidates), first)
+
+
+def _reader(
+    wish: Recipe | Tensor, parameter: Value, position: int, seed: int
+) -> Callable[[int], int]:
+    if isinstance(wish, Recipe):
+        wish = wish._replace(shape=wish.shape or (_OPEN_ELEMENTS,)).tensor(
+            parameter, position, seed
+        )
+    tensor, size = wish, prod(wish.shape)
+    return lambda index: int(tensor.elements(only(index))[0]) if 0 <= index < size else 0
+
+
+def _completed(wish: Wish | None, parameter: Value, survey: Survey) -> Wish:
+    if wish is None and isinstance(parameter.type, Scalar):
+        return survey.plan[parameter][0] if is_whole(parameter.type) else _FLOAT
+    if wish is None:
+        wish = Recipe(_pattern(parameter, survey))
+    if isinstance(wish, Recipe) and wish.shape is None:
+        return wish._replace(shape=_shape(parameter, survey))
+    return wish
+
+
+def _pattern(parameter: Value, survey: Survey) -> Pattern:
+    element, footprint = element_of(parameter.type), survey.footprints[parameter]
+    if parameter in survey.tables and parameter in survey.plan:
+        return Pattern.counting(survey.plan[parameter])
+    is_followed = survey.is_complete and (footprint.effect or not footprint.is_open)
+    if is_followed and footprint.effect and Effect.READ not in footprint.effect:
+        return ZEROS  # so that what the kernel leaves out can be seen
+    usual = Pattern.random(element)
+    if is_whole(element) and usual.low == 0:
+        return usual._replace(high=min(usual.high, survey.plan[IN_TILES][0]))
+    return usual
+
+
+def _shape(parameter: Value, survey: Survey) -> tuple[int, ...]:
+    """That of its largest view, with as many more rows as the accesses need."""
+    footprint, size = survey.footprints[parameter], dtype_of(parameter.type).itemsize
+    view, end = footprint.view, footprint.end
+    if isinstance(type := parameter.type, ShapedType):
+        stated = tuple(_OPEN_EXTENT if extent is None else extent for extent in type.shape)
+        return (
+            stated if None in type.shape or prod(stated) * size >= end else (ceil_div(end, size),)
+        )
+    if view and view_end(view):
+        end = max(end, view_end(view))
+    elif footprint.is_open or not survey.is_complete:
+        end = max(end, _OPEN_ELEMENTS * size * survey.plan[BLOCKS][0])
+    count = max(ceil_div(end, size), 1)
+    if not view or not view_end(view) or view.start or view.element_bytes != size:
+        return (count,)
+    strides = [int(stride or 0) for stride in view.strides]
+    axes = list(zip(strides, (int(extent or 0) for extent in view.shape), strict=False))
+    if not _is_dense(axes):
+        axes.sort(reverse=True)  # a transposed view
+    row = [extent for _, extent in axes[1:]]
+    return (ceil_div(count, prod(row)), *row) if _is_dense(axes) else (count,)
+
+
+def _is_dense(axes: Sequence[tuple[int, int]]) -> bool:
+    """Whether these strides and extents are those of an array in C order."""
+    extents = [extent for _, extent in axes]
+    return all(n == 1 or stride == prod(extents[at + 1 :]) for at, (stride, n) in enumerate(axes))
+
+
+def _candidates(first: ChosenLaunch, random: Sequence[Value]) -> Iterator[ChosenLaunch]:
+    """The launch, and then the same with ever tamer random data."""
+
+    def with_ranges(ranges: Mapping[Value, tuple[float, float]]) -> ChosenLaunch:
+        wishes = dict(first.wishes)
+        for parameter, bounds in ranges.items():
+            if isinstance(recipe := wishes[parameter], Recipe):
+                wishes[parameter] = recipe._replace(pattern=Pattern(Fill.RANDOM, *bounds))
+        return first._replace(wishes=wishes)
+
+    yield first
+    integers = [parameter for parameter in random if is_whole(element_of(parameter.type))]
+    floats = [parameter for parameter in random if parameter not in integers]
+    for bounds in _TAMER_RANGES if floats else ():
+        yield with_ranges(dict.fromkeys(floats, bounds))
+    for bounds in ((0, 1), (1, 1)) if integers else ():
+        yield with_ranges(dict.fromkeys(floats, _TAMER_RANGES[0]) | dict.fromkeys(integers, bounds))
+
+
+def _runs_well(parts: Sequence[Op], arch: Arch, seed: int, launch: ChosenLaunch) -> bool:
+    """Whether the start of a trial run has no fault, and stores only finite numbers."""
+    copies = {p: w.fresh() if isinstance(w, Tensor) else w for p, w in launch.wishes.items()}
+    arguments = launch._replace(wishes=copies).arguments(seed)
+    try:
+        run_kernel(parts, arch, arguments, Settings(launch.blocks, _TRIAL_STEPS))
+    except CompileError as error:
+        if error.diagnostics[0].code != "step-limit":
+            return False
+    return not any(isinstance(each, Tensor) and each.has_non_finite for each in arguments)
