@@ -10,12 +10,14 @@ from pathlib import Path
 import commands
 import editor
 import kernels
+import mutants
 import scaling
 
 GROUPS = {
     "commands": commands.measure,
     "editor": editor.measure,
     "kernels": kernels.measure,
+    "mutants": mutants.measure,
     "scaling": lambda _: scaling.measure(),
 }
 

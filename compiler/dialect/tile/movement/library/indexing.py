@@ -34,7 +34,7 @@ def _is_plain(op: OpLike) -> bool:
     return are_tiles and not op.attr("accToVecMode") and not op.attr("tinsertMode")
 
 
-def _to_operand(op: OpLike, turned_bytes: tuple[Space, ...]) -> Indexing:
+def _to_operand(op: OpLike, turned_bytes: Collection[Space]) -> Indexing:
     """`turned_bytes` are the targets to which 8-bit elements are always transposed compactly."""
     src, dst = op.tile("src"), op.tile("dst")
     is_turned = src.slayout not in (NONE_BOX, dst.slayout) and op.element("src").bytes == 1
