@@ -11,7 +11,7 @@ from compiler.chip import Arch, Flag, Pipe
 from compiler.dialect.builder import Builder
 from compiler.dialect.fields import types_of
 from compiler.dialect.ir import Op
-from compiler.dialect.tile.communication import SESSION
+from compiler.dialect.tile.communication import CONTEXT, SESSION
 from compiler.dialect.types import Scalar
 from compiler.pipeline.cleanup.inlining import inline_calls
 from compiler.pipeline.manager import Compilation
@@ -63,7 +63,7 @@ def run(module: Op, compilation: Compilation) -> None:
     inline_calls(module, _passes_buffers)
     allocations, integers = Allocations(module), integers_of_ir()
     for op in filter(_is_tile_op, module.nested()):
-        if any(map(SESSION.accepts, types_of((*op.operands, *op.results)))):
+        if any(map((SESSION | CONTEXT).accepts, types_of((*op.operands, *op.results)))):
             message = f"only the C++ back end compiles `{op.name}`; use `--pto-backend=emitc`"
             compilation.report(op.finding("wrong-backend", message))
         elif not compilation.arch.has_vector_registers:

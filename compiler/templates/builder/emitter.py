@@ -184,6 +184,15 @@ class Emitter:
             self.builder.op("scf.yield", [held.value for held in carry])
         _rebind(carry, loop.results)
 
+    def positions(self, shape: Sequence[Size], carry: Sequence[Held] = ()) -> Iterator[list[Size]]:
+        """A nest of loops, one for each dimension."""
+        if not shape:
+            yield []
+            return
+        for first in self.range(shape[0], carry=carry):
+            for rest in self.positions(shape[1:], carry):
+                yield [first, *rest]
+
     def when(self, condition: bool | Index) -> Iterator[None]:
         if isinstance(condition, Index):
             with self.builder.when(condition.value):

@@ -3,14 +3,7 @@
 from typing import TYPE_CHECKING, Self
 
 from compiler.dialect.ir import Value
-from compiler.dialect.types import (
-    I1,
-    INDEX,
-    PointerType,
-    Scalar,
-    element_of,
-    known_space_of,
-)
+from compiler.dialect.types import I1, INDEX, PointerType, Scalar, element_of, known_space_of
 
 if TYPE_CHECKING:
     from compiler.templates.builder.emitter import Emitter
@@ -90,7 +83,7 @@ def larger(a: Size, b: Size) -> Size:
     return b.combined("maxsi", a) if isinstance(b, Index) else max(a, b)
 
 
-def ceil_div(size: Size, unit: int) -> Size:
+def ceil_div(size: Size, unit: Size) -> Size:
     return (size + (unit - 1)) // unit
 
 

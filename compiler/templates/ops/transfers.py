@@ -79,7 +79,7 @@ def _by_lines(t: Emitter) -> None:
     """The view's other dimensions, taken together, number the tile's lines."""
     tile_name, view_name = _tile_and_view(t.op)
     tile, view = t.tile(tile_name), t.view(view_name)
-    lines, length = tile.lines
+    (lines, length), stores = tile.lines, view_name == "dst"
     dimensions = list(zip(view.shape, view.strides, strict=True))
     axis = _line_axis(t.op, view_shape(view.value))
     view.require_contiguous(axis)
@@ -93,15 +93,15 @@ def _by_lines(t: Emitter) -> None:
         levels.append(Level(size, stride, count * tile.pitch))
         count = count * size
     if len(levels) == 1:
-        copy_levels(t, tile, view, length, levels)
+        copy_levels(t, tile, view, length, levels, stores=stores)
         return
     for _ in t.when(count - lines < 1):
-        copy_levels(t, tile, view, length, levels)
+        copy_levels(t, tile, view, length, levels, stores=stores)
     # A nested copy cannot stop halfway, so a tile with fewer lines than the view gets them singly.
     for _ in t.when(count - lines > 0):
         for line in t.range(lines):
             starts = _start_in_view(line, levels), line * tile.pitch
-            copy_levels(t, tile, view, length, [Level(1, 0, 0)], starts)
+            copy_levels(t, tile, view, length, [Level(1, 0, 0)], starts, stores=stores)
 
 
 def _start_in_view(line: Size, levels: Sequence[Level]) -> Size:
@@ -121,7 +121,7 @@ def _by_fractals(t: Emitter) -> None:
     levels = [Level(columns, view.strides[1], column)]
     if batches != 1:
         levels.append(Level(batches, view.strides[0], columns * column))
-    copy_levels(t, tile, view, tile.rows * width, levels)
+    copy_levels(t, tile, view, tile.rows * width, levels, stores=view_name == "dst")
 
 
 def copy_levels(
@@ -131,10 +131,12 @@ def copy_levels(
     length: Size,
     levels: Sequence[Level],
     starts: tuple[Size, Size] = (0, 0),
+    *,
+    stores: bool = False,
 ) -> None:
     """`levels` go from the bursts outwards. Those that the instruction lacks become loops.
 
-    `starts` are where the copy begins in the view and in the tile.
+    `starts` are where the copy begins in the view and in the tile. It loads, unless it `stores`.
     """
     if isinstance(tile.type, Fp4ValueTileType):
         raise t.op.unsupported("line by line into a tile that counts FP4 values")
@@ -149,8 +151,7 @@ def copy_levels(
         counts = [level.times for level in levels]
         in_gm = [level.in_view * size for level in levels]
         in_ub = [level.in_tile * size for level in levels]
-        loads = t.name == "tload"
-        source, destination = (in_gm, in_ub) if loads else (in_ub, in_gm)
+        source, destination = (in_ub, in_gm) if stores else (in_gm, in_ub)
         bursts = {
             "len_burst": length * size,
             "n_burst": counts[0],
@@ -162,16 +163,16 @@ def copy_levels(
         }
         if tile.type.space is Space.MAT:
             t.emit("mte_gm_l1", gm, ub, **bursts)
-        elif loads:
-            t.emit("mte_gm_ub", gm, ub, l2_cache_ctl=0, pad_value=_padding(t, tile), **bursts)
-        else:
+        elif stores:
             t.emit("mte_ub_gm", ub, gm, **bursts)
+        else:
+            t.emit("mte_gm_ub", gm, ub, l2_cache_ctl=0, pad_value=_padding(t, tile), **bursts)
 
-    if _adds(t.op):
+    if stores and _adds(t.op):
         t.emit(f"set_atomic_{atomic_type(view.element)}")
         t.emit("set_atomic_add")
     nest(view.pointer + starts[0], tile.pointer + starts[1], levels)
-    if _adds(t.op):
+    if stores and _adds(t.op):
         t.emit("set_atomic_none")
 
 
@@ -217,15 +218,11 @@ def _has_lines(op: Op) -> bool:
     return tile.layout in ("ND", "DN") or (tile.rows == 1 and tile.blayout == ROW_MAJOR)
 
 
-_STORES = (
-    in_space("src", Space.VEC),
-    Constraint(
-        "floats or signed integers of up to 32 bits, to add atomically",
-        lambda op: (
-            not _adds(op) or bool(lookup(f"pto.set_atomic_{atomic_type(op.element('dst'))}"))
-        ),
-    ),
+CAN_ADD = Constraint(
+    "floats or signed integers of up to 32 bits, to add atomically",
+    lambda op: not _adds(op) or bool(lookup(f"pto.set_atomic_{atomic_type(op.element('dst'))}")),
 )
+_STORES = in_space("src", Space.VEC), CAN_ADD
 _IN_LINES = Constraint("`src` laid out ND or DN, or of one row", _has_lines)
 
 

@@ -1,9 +1,9 @@
 """Flags, locks, barriers and cache control: between the pipes of a core, and between cores."""
 
-from compiler.chip import Space
+from compiler.chip import Pipe, Space
 from compiler.dialect import enums
 from compiler.dialect.tile.sync import PIPE_OF_OP_CLASS
-from compiler.dialect.types import space_of
+from compiler.dialect.types import I8, PointerType, space_of
 from compiler.emit.llvm.intrinsics import (
     Computed,
     bits_as,
@@ -13,10 +13,10 @@ from compiler.emit.llvm.intrinsics import (
     low_bits,
     number,
     pto_ops,
-    refused,
     word,
 )
 from compiler.emit.llvm.lowering import Lower, Lowering
+from compiler.emit.llvm.types import NoLoweringError, lowered
 from compiler.emit.llvm.values import I64, Value, i64
 from compiler.emit.signals import signal_mode
 
@@ -70,6 +70,20 @@ def _clean_cache(at: Lowering) -> None:
     at.call(name, arguments)
 
 
+def _invalidate_cache(at: Lowering) -> None:
+    has_line = at.op.has("addr")
+    start = at.operand("addr") if has_line else Value(lowered(PointerType(I8)), "null")
+    lines = enums.DCCI_CACHE_LINE.cases["SINGLE_CACHE_LINE" if has_line else "ENTIRE_DATA_CACHE"]
+    at.call("DCCI", [start, i64(lines)])
+
+
+def _fence(at: Lowering) -> None:
+    if at.op.attr("scope") == "local_memory":
+        raise NoLoweringError("for local memory; write `pto.dsb`")
+    at.call("BARRIER", [i64(enums.PIPE.cases[Pipe.ALL])])
+    at.call("DSB", [i64(enums.DSB_MEM.cases["DDR"])])
+
+
 LOWERINGS = pto_ops(
     {
         **_flags("set"),
@@ -90,7 +104,7 @@ LOWERINGS = pto_ops(
         ),
         "dsb": intrinsic("DSB", coded("mem", enums.DSB_MEM, I64)),
         "dcci": _clean_cache,
-        "cmo.cacheinvalid": refused("as it is; write `pto.dcci`"),
-        "fence.barrier_all": refused("as it is; write `pto.dsb`"),
+        "cmo.cacheinvalid": _invalidate_cache,
+        "fence.barrier_all": _fence,
     }
 )

@@ -60,13 +60,16 @@ def _stand_apart(*ops: Op) -> bool:
 
 def _later_users(op: Op, value: Value) -> set[Op]:
     """The users behind the op in its block, also those inside regions there."""
-    block = op.parent
-    assert block
-    return {
-        user
-        for user in users(value)
-        if (inside := block.find_ancestor_op_in_block(user)) and op.is_before_in_block(inside)
-    }
+    assert op.parent
+    places = {user: op.parent.find_ancestor_op_in_block(user) for user in users(value)}
+    # Looking both ways at once ends at the furthest user, however long the block is.
+    missing, behind = set(places.values()) - {op, None}, set()
+    earlier, later = op.prev_op, op.next_op
+    while missing:
+        behind.add(later)
+        missing -= {earlier, later}
+        earlier, later = earlier and earlier.prev_op, later and later.next_op
+    return {user for user, place in places.items() if place and place in behind}
 
 
 def _replace_in(ops: set[Op], old: Value, new: Value) -> None:

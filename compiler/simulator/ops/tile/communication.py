@@ -91,7 +91,8 @@ def _reduce(op: Op) -> Action:
     combine = OPERATIONS["add" if op.attr("reduceOp") == "sum" else op.attr("reduceOp")]
 
     def compute(core: Core, dst: View, group: list[View]) -> None:
-        parts = (_flat(core, member) for member in group)
+        root = op.attr("root")  # the library starts with it, which shows in how floats round
+        parts = (_flat(core, member) for member in (group[root], *group[:root], *group[root + 1 :]))
         _put(core, dst, reduce(lambda total, part: lanewise(combine, total, part), parts))
 
     return compute

@@ -6,7 +6,7 @@ from compiler.dialect.enums import ACC_STORE_ATOMIC_OP, ACC_STORE_ATOMIC_TYPE
 from compiler.dialect.ir import Op
 from compiler.dialect.types import I64, scalar
 from compiler.simulator.faults import Fault
-from compiler.simulator.machine.cores import Core, Slots, Task
+from compiler.simulator.machine.cores import Core, Slots, Task, Wait
 from compiler.simulator.machine.decoding import CORE, Action, Step, action, controls, executes
 from compiler.simulator.machine.interpreter import Function
 from compiler.simulator.machine.memory import Access, Extents, Pointer
@@ -156,6 +156,12 @@ def store_to_global(
 action("pto.mem_bar")(lambda core: core.observer.memory_barrier(core))
 
 
-@action("pto.dsb", "pto.dcci")
+@action("pto.dsb")
 def _no_effect() -> None:
     """The simulated core has no caches, and finishes each access before the next."""
+
+
+@action("pto.dcci")
+def _look_again(core: Core) -> Task:
+    """A core that cleans its cache may be polling, so the others get a turn."""
+    yield Wait(lambda: True, core, "its turn")

@@ -10,7 +10,7 @@ from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.loops import ALIKE, BY_ROWS, grid, sweep, vector_template
 from compiler.templates.builder.registers import Mask, Register
 from compiler.templates.builder.values import Pointer, Size, smaller
-from compiler.templates.constraints import UNCHANGED, Answer, Constraint, in_space
+from compiler.templates.constraints import UNCHANGED, Answer, Constraint, in_space, laid_out
 from compiler.templates.selection import template
 
 
@@ -20,6 +20,25 @@ def copy(t: Emitter) -> None:
     src, dst = (tile.movable() for tile in t.tiles("src dst"))
     dst.valid = smaller(src.rows, dst.rows), smaller(src.cols, dst.cols)
     for lanes in sweep(t, dst, src):
+        lanes.store(dst, lanes.load(src))
+
+
+_SHARE_ONE_ELEMENT = Constraint(
+    "a row and a column, which have one element in common",
+    lambda op: tuple(map(min, op.tile("src").shape, op.tile("dst").shape)) == (1, 1),
+)
+
+
+@vector_template(
+    "tmov", "copy-corner", laid_out("src dst", "ND DN"), _SHARE_ONE_ELEMENT, *UNCHANGED, priority=-1
+)
+def copy_corner(t: Emitter) -> None:
+    """A move does not transpose, so only the first element goes from a row to a column."""
+    src, dst = t.tiles("src dst")
+    count = smaller(src.rows, dst.rows) * smaller(src.cols, dst.cols)
+    count *= src.element.bits // src.movable().element.bits
+    src, dst = src.movable(), dst.movable()
+    for lanes in grid(t, 1, count, dst.element.bits):
         lanes.store(dst, lanes.load(src))
 
 

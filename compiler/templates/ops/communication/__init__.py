@@ -1,0 +1,1 @@
+"""Templates of the ops by which devices exchange data and signals."""
