@@ -83,4 +83,7 @@ def _to_vpto(module: Op, compilation: Compilation) -> str:
         return compilation.emit(*emitted)
     if output == "vpto":
         return compilation.emit(*print_with_origins(module, named=compilation.options.keep_names))
+    from compiler.emit.llvm.module import check_llvm
+
+    check_llvm(module, compilation.arch, compilation.options.cann_version)
     return ""

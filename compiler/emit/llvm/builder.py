@@ -182,3 +182,18 @@ class InstructionBuilder:
         name = f"%slot.{len(self._slots)}"
         self._slots.append(Line(f"  {name} = alloca {type}", self.span))
         return Value(pointer(0), name)
+
+
+class DiscardingBuilder(InstructionBuilder):
+    """Gives values of the right types, but keeps no instruction: enough to see what is refused."""
+
+    def do(self, text: str) -> None:
+        pass
+
+    def compute(self, type: Type, text: str) -> Value:
+        return Value(type, "undef")
+
+    def call(
+        self, callee: str, arguments: Sequence[Value], results: Sequence[Type], convention: str = ""
+    ) -> list[Value]:
+        return [Value(type, "undef") for type in results]

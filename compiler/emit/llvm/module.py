@@ -1,13 +1,14 @@
 """Writes finished VPTO as LLVM modules: one for the vector cores, then one for the cube."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from compiler.chip import Arch, ByIsa
 from compiler.dialect.ir import Op, declared_functions, ops_in
 from compiler.dialect.standard.func import KERNEL_KIND, SIMT_ENTRY
 from compiler.emit.functions import has_body, is_exported, is_kernel
-from compiler.emit.llvm.builder import InstructionBuilder
+from compiler.emit.llvm.builder import DiscardingBuilder, InstructionBuilder
 from compiler.emit.llvm.linking import link
 from compiler.emit.llvm.lowering import LlvmModule, Lowering
 from compiler.emit.llvm.ops import LOWERINGS
@@ -15,7 +16,7 @@ from compiler.emit.llvm.ops.calls import convention_of
 from compiler.emit.llvm.ops.control_flow import lower_blocks
 from compiler.emit.llvm.ops.conversions import allow_saturation
 from compiler.emit.llvm.types import NoLoweringError, lowered
-from compiler.emit.llvm.values import returning
+from compiler.emit.llvm.values import Type, returning
 from compiler.emit.stray_attributes import drop_stray_attributes
 from compiler.emit.text import Emitted, Line, listed
 
@@ -36,14 +37,23 @@ _VERSION = re.compile(r"(\d{1,9})\.(\d{1,9})\.(\d{1,9})(-beta\.\d+)?")
 
 
 def emit_llvm(module: Op, arch: Arch, cann_version: str = "") -> Emitted:
+    units = _units(module, arch, cann_version)
+    return Emitted.of([line for core, unit in units for line in _module_lines(core, unit)])
+
+
+def check_llvm(module: Op, arch: Arch, cann_version: str = "") -> None:
+    """Refuses what `emit_llvm` refuses, but keeps no instruction and prints nothing."""
+    for _, unit in _units(module, arch, cann_version):
+        for function in unit.linked.names:
+            _lower_function(function, unit, DiscardingBuilder)
+
+
+def _units(module: Op, arch: Arch, cann_version: str) -> Iterator[tuple[_Core, LlvmModule]]:
     is_cann_9 = _is_cann_9(module, cann_version) and _CHANGED_IN_CANN_9[arch.isa]
-    lines: list[Line] = []
     for core in _CORES:
         if parts := [part for part in ops_in(module.body) if part.attr(KERNEL_KIND) == core.kind]:
             functions = [function for part in parts for function in declared_functions(part)]
-            unit = LlvmModule(arch, is_cann_9, LOWERINGS, link(functions, core.kernel_suffix))
-            lines += _module_lines(core, unit)
-    return Emitted.of(lines)
+            yield core, LlvmModule(arch, is_cann_9, LOWERINGS, link(functions, core.kernel_suffix))
 
 
 def _is_cann_9(module: Op, version: str) -> bool:
@@ -64,10 +74,7 @@ def _module_lines(core: _Core, unit: LlvmModule) -> list[Line]:
     annotations = [unit.node(text) for f in functions for text in _annotations(f, unit)]
     bodies: list[Line] = []
     for function in functions:
-        try:
-            bodies += [Line(""), *_function_lines(function, unit)]
-        except NoLoweringError as error:
-            raise function.unsupported(f"in LLVM IR {error}") from None
+        bodies += [Line(""), *_function_lines(function, unit)]
     name = f"ptoas.hivm.official.{core.kind}"
     head = [f"; ModuleID = '{name}'", f'source_filename = "{name}"', ""]
     head += map(_with_effects, unit.declarations.values())
@@ -128,20 +135,34 @@ def _linkage(function: Op) -> str:
     return "" if is_exported(function) else "internal "
 
 
+def _lower_function(
+    function: Op, unit: LlvmModule, builder: type[InstructionBuilder]
+) -> tuple[InstructionBuilder, Type]:
+    """Gives its parameters and instructions, and the type that it returns."""
+    type = function.attr("function_type")
+    try:
+        code = builder(map(lowered, type.inputs), function.origin.span)
+        result = returning(*map(lowered, type.outputs))
+        if has_body(function):
+            drop_stray_attributes(function)
+            at = Lowering(function, code, unit, {})
+            if is_kernel(function):
+                allow_saturation(at)
+            lower_blocks(at, function.regions[0], code.parameters)
+    except NoLoweringError as error:
+        raise function.unsupported(f"in LLVM IR {error}") from None
+    return code, result
+
+
 def _function_lines(function: Op, unit: LlvmModule) -> list[Line]:
-    type, span = function.attr("function_type"), function.origin.span
-    inputs, result = list(map(lowered, type.inputs)), returning(*map(lowered, type.outputs))
+    (code, result), span = _lower_function(function, unit, InstructionBuilder), function.origin.span
     head = f"{convention_of(function)}{result} {unit.linked.names[function]}"
     attributes = _SIMT_ATTRIBUTES if function.has(SIMT_ENTRY) else _ORDINARY_ATTRIBUTES
     if not has_body(function):
-        return [Line(f"declare {head}({listed(inputs)}) {attributes}", span)]
-    drop_stray_attributes(function)
-    at = Lowering(function, InstructionBuilder(inputs, span), unit, {})
-    if is_kernel(function):
-        allow_saturation(at)
-    lower_blocks(at, function.regions[0], at.code.parameters)
+        inputs = listed(parameter.type for parameter in code.parameters)
+        return [Line(f"declare {head}({inputs}) {attributes}", span)]
     if function.has(SIMT_ENTRY):
         for limit in _thread_limits(function):
             attributes += f" !annotation {unit.node(f'!{{{limit}}}')}"
-    define = f"define {_linkage(function)}{head}({listed(at.code.parameters)}) {attributes} {{"
-    return [Line(define, span), *at.code.lines(), Line("}", span)]
+    define = f"define {_linkage(function)}{head}({listed(code.parameters)}) {attributes} {{"
+    return [Line(define, span), *code.lines(), Line("}", span)]

@@ -7,7 +7,6 @@ from compiler.dialect.ir import Value
 from compiler.dialect.types import I1, I32
 from compiler.templates.builder.emitter import Emitter
 from compiler.templates.builder.values import Held, Pointer
-from compiler.templates.constraints import with_attribute
 from compiler.templates.selection import template
 
 
@@ -21,9 +20,11 @@ def clean_first_line(t: Emitter) -> None:
     _clean_line(t, t.view("addr").pointer)
 
 
-@template("comm.tnotify", "store-signal", with_attribute("notifyOp", "set"))
+@template("comm.tnotify", "store-signal")
 def store_signal(t: Emitter) -> None:
     """Earlier writes reach memory first. The word's cache line is cleaned around the store."""
+    if t.op.attr("notifyOp") == "atomic_add":  # no public source names the intrinsic for that
+        raise t.op.unsupported("that adds in the VPTO back end; use `--pto-backend=emitc`")
     word = t.view("signal").pointer
     t.emit("barrier", pipe=Pipe.ALL)
     t.emit("dsb", mem="DDR")

@@ -18,3 +18,13 @@ def test_fields_and_names(statement, wanted):
     ir = instructions(statement, "%i: index, %p: gm<f32>")
     assert calls(ir) == [wanted]
     assert_assembles(ir)
+
+
+def test_a_fence_drains_the_pipes_and_then_the_scalar_unit():
+    body = """pto.cmo.cacheinvalid all #pto.address_space<gm>
+        pto.cmo.cacheinvalid %p single_cache_line : gm<f32>
+        pto.fence.barrier_all #pto.fence_scope<gm>"""
+    ir = instructions(body, "%p: gm<f32>")
+    assert calls(ir)[1:] == ["DCCI(_, 0)", "BARRIER(6)", "DSB(1)"]
+    assert "DCCI(ptr addrspace(1) null, i64 1)" in ir
+    assert_assembles(ir)
