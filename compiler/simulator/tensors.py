@@ -60,6 +60,8 @@ class Tensor:
         self.is_raw = is_raw  # it came from a file of bare bytes
         self.stored = range(0)  # the bytes from the first to the last that a kernel wrote
         self.has_non_finite = False  # a kernel stored a NaN or an infinity
+        # Whoever puts a list here gets each store, with its marks of never-written memory.
+        self.log: list[tuple[Access, Array | None]] | None = None
         self.held = array  # as its file has it; a pattern's untouched pages are still zero
 
     @staticmethod
@@ -134,6 +136,8 @@ class Tensor:
 
     def note_store(self, access: Access, data: Data) -> None:
         low, high = access.reach()
+        if self.log is not None:
+            self.log.append((access, data.junk))
         before = self.stored or range(low, high)
         self.stored = range(min(low, before.start), max(high, before.stop))
         self.has_non_finite = self.has_non_finite or non_finite(data, self.element) is not None

@@ -38,7 +38,7 @@ _CHOICES = {**CHOICES, "output": get_args(Output), "stage": get_args(checking.St
 
 def parse(source: Source, arch: str | None = None, *, ptoas_version: str | None = None) -> Program:
     """Read and verify a module. Without `arch`, its `pto.target_arch` decides, or else A2/A3."""
-    options = options_from(_settings(source, ptoas_version, arch=arch))
+    options = options_from(checked_settings(source, ptoas_version, arch=arch))
     wanted = options.arch, options.version
     if isinstance(source, Program) and (source.arch, source.document.version) == wanted:
         return source
@@ -65,7 +65,7 @@ def check(
     An option that is not given comes from the configuration that applies to `path`, then from a
     `// RUN:` line, then from the content. With `isolated`, it is as in `compile`.
     """
-    given = _settings(
+    given = checked_settings(
         source, ptoas_version, arch=arch, level=level, backend=backend, sync=sync, stage=stage
     )
     layers = [Layer("the call", given)]
@@ -96,7 +96,7 @@ def transform(source: Source, *passes: "str | ModulePass", arch: str | None = No
         compilation.run(steps, module)
         return print_op(module, named=True)
 
-    options = options_from(_settings(source, None, arch=arch))
+    options = options_from(checked_settings(source, None, arch=arch))
     document = parse(source, options.arch).document
     outputs = [compile_program(each, options, work=run_passes) for each in document.programs]
     return parse(_joined(document, outputs), options.arch)
@@ -118,7 +118,7 @@ def compile(
     """What `pto-ls compile` writes, with the same defaults. `check` gives the warnings."""
     from compiler.pipeline.driver import compile_program
 
-    given = _settings(
+    given = checked_settings(
         source, ptoas_version, arch=arch, level=level, backend=backend, sync=sync, output=output
     )
     options = replace(
@@ -159,7 +159,7 @@ def run(
     """
     from compiler.simulator.machine import STEP_LIMIT, Settings
 
-    _settings(program, None, arch=None, sync=sync, backend=backend)
+    checked_settings(program, None, arch=None, sync=sync, backend=backend)
     limit = STEP_LIMIT if step_limit is None else step_limit
     traced = frozenset(name.removeprefix("%") for name in trace)
     settings = Settings(blocks, limit, traced, lambda text: print(text, end=""), backend=backend)
@@ -195,7 +195,7 @@ def launch(
     return findings
 
 
-def _settings(source: Source, version: str | None, **given: str | None) -> flags.Settings:
+def checked_settings(source: Source, version: str | None, **given: str | None) -> flags.Settings:
     """The settings that are given, once checked. A `Program` remembers its arch and version."""
     if isinstance(source, Program):
         given["arch"] = given["arch"] or source.arch

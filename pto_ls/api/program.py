@@ -91,8 +91,9 @@ class Program:
         first, *others = (self.kernels[part] for part in name.split("+"))
         return first._replace(parts=first.parts + [p for other in others for p in other.parts])
 
-    def _only_kernel(self) -> str:
-        """The one function, or pair that shares a queue, that no other function uses."""
+    @property
+    def entries(self) -> list[str]:
+        """A name for each function, or pair that shares a queue, that no other function uses."""
         from compiler.simulator.launch import with_partner
 
         modules = {kernel.module for kernel in self.kernels.values()}
@@ -102,9 +103,12 @@ class Program:
             for name, kernel in self.kernels.items()
             if name not in used and not kernel.parts[0].has(SIMT_ENTRY)
         }
-        if len(entries) != 1:
+        return list(entries.values())
+
+    def _only_kernel(self) -> str:
+        if len(entries := self.entries) != 1:
             raise self._no_kernel("name the kernel to run with `--kernel`")
-        return entries.popitem()[1]
+        return entries[0]
 
     def _no_kernel(self, problem: str, guess: str | None = None) -> CompileError:
         names = [f"`{name}`" for name in self.kernels] or ["no function with a body"]

@@ -1,11 +1,16 @@
 """`pto-ls compile`: the flags, defaults and exit status of ptoas."""
 
+import shlex
 import sys
 
+from compiler.diagnostics import CompileError
+from compiler.frontend.document import Document
 from compiler.pipeline import backends
+from compiler.pipeline.options import Options
 from compiler.versions import NEWEST, parse_version
 from pto_ls.analysis.lints import Linter
 from pto_ls.cli import arguments
+from pto_ls.cli.formats.text import inert, print_diagnostics
 from pto_ls.cli.one_input import file_parser, translate
 from pto_ls.flags import PTOAS_VERSION, UsageError
 from pto_ls.version import VERSION
@@ -14,6 +19,11 @@ from pto_ls.version import VERSION
 def main(words: list[str]) -> int:
     parser = file_parser("compile", "Compile a kernel to C++, VPTO or LLVM IR.")
     parser.add_argument("--version", "-version", action="store_true", help="print it as ptoas does")
+    parser.add_argument(
+        "--validate",
+        action="store_true",
+        help="run each kernel before and after the passes, and fail if its results change",
+    )
     try:
         own, flags = arguments.parse(parser, words)
         if own.version:
@@ -22,7 +32,37 @@ def main(words: list[str]) -> int:
             return 0
         for note in flags.notes:
             print(f"pto-ls: note: {note}", file=sys.stderr)
-        return translate(own.input, own.output, flags.settings, backends.compile_module, Linter())
+        return translate(
+            own.input,
+            own.output,
+            flags.settings,
+            backends.compile_module,
+            Linter(),
+            accepts=lambda document, options: (
+                not own.validate or _keeps_results(own.input, document, options)
+            ),
+        )
     except UsageError as error:  # ptoas exits with 1 whatever went wrong
         print(f"pto-ls: error: {error}", file=sys.stderr)
         return 1
+
+
+def _keeps_results(path: str, document: Document, options: Options) -> bool:
+    from pto_ls.api.program import Program
+    from pto_ls.api.validating import validate_program
+
+    try:
+        validations = validate_program(Program(document, options.arch), options)
+    except CompileError as error:
+        print_diagnostics(path, document.text, error.diagnostics)
+        return False
+    for each in validations:
+        if each.finding:
+            print_diagnostics(path, document.text, [each.finding])
+        note = (
+            f"is validated: {each.message}"
+            if each.same
+            else f"ran with {shlex.join(each.arguments)}"
+        )
+        print(inert(f"pto-ls: note: `@{each.kernel}` {note}"), file=sys.stderr)
+    return all(each.same for each in validations)

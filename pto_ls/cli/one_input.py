@@ -8,6 +8,7 @@ from compiler.dialect.ir import Op
 from compiler.frontend.document import PROGRAM_DIVIDER, Document, capped
 from compiler.pipeline.driver import compile_program
 from compiler.pipeline.manager import Compilation, Observer
+from compiler.pipeline.options import Options
 from pto_ls import files
 from pto_ls.analysis.checks.checking import amended, wanted
 from pto_ls.analysis.checks.reading import options_from
@@ -46,8 +47,9 @@ def translate(
     settings: Settings,
     work: Callable[[Op, Compilation], str],
     *observers: Observer,
+    accepts: Callable[[Document, Options], bool] = lambda document, options: True,
 ) -> int:
-    """Nothing is written unless every program in the file compiles."""
+    """Nothing is written unless every program in the file compiles, and `accepts` agrees."""
     files.protect_inputs([source], [target])
     if seam := settings.get("seam_file"):
         files.protect_inputs([source], [seam])
@@ -66,7 +68,7 @@ def translate(
     others = [each for each in found if each.severity not in (Severity.ERROR, Severity.HINT)]
     print_findings(source, document, [*errors(found), *wanted(document, others, {})])
     texts = [output.text for output in outputs if output.text is not None]
-    if len(texts) < len(outputs):
+    if len(texts) < len(outputs) or not accepts(document, options):
         return 1
     files.write_text(target, PROGRAM_DIVIDER.join(texts))
     return 0

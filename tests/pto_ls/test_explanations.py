@@ -32,7 +32,9 @@ WITHOUT_EXAMPLE = {
     "check-incomplete",
     "internal-error",
     "invalid-bytecode",
+    "miscompiled",
     "not-utf-8",
+    "not-validated",
     "pass-failed",
 }
 

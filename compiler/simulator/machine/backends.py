@@ -41,12 +41,17 @@ def follows_vpto(core: Core, difference: str) -> bool:
     return is_vpto
 
 
+def has_instructions(module: Op) -> bool:
+    """Whether a module has ops that only the VPTO back end compiles."""
+    return any(op.spec.level in ("vpto", "vmi") and op.spec.pipe for op in module.nested())
+
+
 def _choose(modules: list[Op], asked: str | None) -> _Choice:
     """`modules` lead outwards. As in `compile`, the outermost that names a back end decides."""
     named = (module.attr("pto.backend") for module in reversed(modules))
     if stated := asked or next(filter(None, named), None):
         return _Choice(stated == "vpto")
-    if any(op.spec.level in ("vpto", "vmi") and op.spec.pipe for op in modules[0].nested()):
+    if has_instructions(modules[0]):
         return _Choice(True)
     # The VPTO back end takes a module for each kind of core; kernels for C++ mark their functions.
     is_for_one_core = modules[0].has(KERNEL_KIND)
