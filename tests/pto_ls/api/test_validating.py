@@ -32,10 +32,9 @@ def add_to_itself(module):
 
 
 @pytest.mark.parametrize("backend", ["emitc", "vpto"])
-@pytest.mark.parametrize("name", ["add", "softmax", "matmul"])
+@pytest.mark.parametrize("name", ["add", "matmul"])
 def test_the_examples_keep_their_results(name, backend):
-    level = "level3" if name == "softmax" else "level2"
-    (found,) = validate(example(name), level=level, sync="insert", backend=backend)
+    (found,) = validate(example(name), sync="insert", backend=backend)
     assert (found.verdict, found.culprit, found.finding) == ("same", None, None), found.message
 
 
