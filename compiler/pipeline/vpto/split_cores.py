@@ -9,7 +9,7 @@ from compiler.analysis.cores import section_around, section_core, sections_in
 from compiler.dialect import enums
 from compiler.dialect.attributes import EnumAttr, StringAttr, SymbolAttr
 from compiler.dialect.builder import Builder, create
-from compiler.dialect.ir import Op, functions, ops_in
+from compiler.dialect.ir import Op, calls_in, functions, ops_in
 from compiler.dialect.standard.func import KERNEL_KIND, SIMT_ENTRY
 from compiler.pipeline.manager import Compilation
 
@@ -41,6 +41,7 @@ def _split(source: Op) -> list[Op]:
     cores = {f: {stated} if stated else _cores_of(f) for f in functions(source)}
     needed = [core for core in ("vector", "cube") if any(core in own for own in cores.values())]
     wanted = needed or [stated or "vector"]
+    named_cores = [(function.string("sym_name"), own) for function, own in cores.items()]
     parts = []
     for core in wanted:
         part = create("builtin.module", source.origin, regions=[Region(Block())])
@@ -54,8 +55,16 @@ def _split(source: Op) -> list[Op]:
                 else:
                     part.body.add_op(member.clone())
         _keep_sections_of(core, part)
+        _drop_calls(part, {name for name, own in named_cores if own and core not in own})
         parts.append(part)
     return parts
+
+
+def _drop_calls(part: Op, of_other_core: set[str]) -> None:
+    """A function for one kind of core does nothing on the other, so a kernel may call both."""
+    for call in calls_in(part) if of_other_core else ():
+        if call.attr("callee") in of_other_core and not call.results:
+            call.remove()
 
 
 def _cores_of(function: Op) -> set[str]:

@@ -53,6 +53,7 @@ class QueueEnd:
         self.setup, self._arch, self._is_alone = setup, arch, is_alone
         self.core = CoreKind(setup.inherited(KERNEL_KIND))
         self.slots: int = setup.attr("slot_num")
+        self.slot_size: int = setup.attr("slot_size")
         self._batch = slots_per_credit(self.slots)
         is_cube = self.core is CoreKind.CUBE
         self.outgoing = Direction.C2V if is_cube else Direction.V2C

@@ -45,7 +45,7 @@ def fill(t: Emitter, end: QueueEnd, number: Index) -> None:
         part = _part_in_gm(t, end, end.outgoing, number, tile.valid, element)
         t.builder.op("pto.tstore", src=tile.value, dst=part, **conversion)
         return
-    address = _local_base(t, end, end.outgoing) + number % end.slots * end.setup.attr("slot_size")
+    address = _local_base(t, end, end.outgoing) + number % end.slots * end.slot_size
     shape, axis = assumed_shape(tile.type, t.op.attr("split")), split_axis(t.op.attr("split"))
     if tile.type.space is Space.ACC:
         epilogue = end.setup.attr(EPILOGUE)
@@ -57,7 +57,8 @@ def fill(t: Emitter, end: QueueEnd, number: Index) -> None:
         return
     if tile.type.layout not in ("ND", "NZ"):
         raise t.op.unsupported(f"of a tile laid out {tile.type.layout}, but only ND or NZ")
-    type = TileType(Space.MAT, shape, element, tile.known_valid, *_ORDERS[tile.type.layout])
+    rows, cols = tile.known_valid
+    type = TileType(Space.MAT, shape, element, (rows, cols), *_ORDERS[tile.type.layout])
     if axis is not None:
         address += subblock(t) * tile.valid[axis] * (type.strides[axis] * element.bytes)
     if axis == 1:
@@ -69,7 +70,7 @@ def take(t: Emitter, end: QueueEnd, number: Index) -> None:
     """Makes the popped tile hold the entry with this number."""
     setup, base = end.setup, _local_base(t, end, end.incoming)
     if not end.is_in_gm:
-        move_tile(t, base + number % end.slots * setup.attr("slot_size"))
+        move_tile(t, base + number % end.slots * end.slot_size)
         return
     type, local_slots = t.op.tile("tile"), setup.attr("local_slot_num") or end.slots
     tile = move_tile(t, base + number % local_slots * type.bytes)
@@ -103,7 +104,7 @@ def _slot_in_gm(t: Emitter, end: QueueEnd, way: Direction, number: Index) -> Poi
     memory = end.setup["gm_addr"]
     start = View(t, memory).pointer if isinstance(memory.type, ViewType) else Pointer(t, memory)
     is_second = end.setup.attr("dir_mask") == Direction.BOTH and way is Direction.V2C
-    return start.to(I8) + (number % end.slots + is_second * end.slots) * end.setup.attr("slot_size")
+    return start.to(I8) + (number % end.slots + is_second * end.slots) * end.slot_size
 
 
 def _part_in_gm(

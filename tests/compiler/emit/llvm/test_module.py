@@ -15,7 +15,7 @@ from tests.compiler.emit.llvm.harness import (
     on_register,
     part,
 )
-from tests.support import module_of
+from tests.support import codes, kernel, module_of
 
 
 def test_every_lowering_belongs_to_a_declared_op():
@@ -83,3 +83,9 @@ def test_each_line_knows_its_statement():
 def test_an_op_with_no_intrinsic_is_unsupported():
     with pytest.raises(CompileError, match=r"does not support `pto\.vintlvv2` in LLVM IR"):
         on_register(f'pto.vintlvv2 %v, %v, "LOWER" : {F32}, {F32}', F32, F32)
+
+
+def test_the_check_reports_what_has_no_llvm_ir_unless_vpto_is_asked_for():
+    text = kernel("pto.fence.barrier_all #pto.fence_scope<local_memory>")
+    assert codes(text, "a5", "pipeline", backend="vpto") == ["unsupported"]
+    assert codes(text, "a5", "pipeline", backend="vpto", output="vpto") == []

@@ -295,3 +295,58 @@ def test_a_push_against_the_direction_of_its_queue_is_refused():
 
     with pytest.raises(pto_ls.CompileError, match="its queue runs from vector to cube"):
         as_vpto(mixed_kernel(Queue(TO_VECTOR), reversed_))
+
+
+@pytest.mark.parametrize("split", [0, 1])
+def test_a_kernel_may_call_the_functions_of_both_cores(split):
+    types = "!pto.ptr<f16>, !pto.ptr<f32>, !pto.ptr<f32>, index"
+    text = f"""func.func @both(%x: !pto.ptr<f16>, %y: !pto.ptr<f32>, %fifo: !pto.ptr<f32>, %n: index) attributes {{pto.entry}} {{
+        func.call @cube(%x, %y, %fifo, %n) : ({types}) -> ()
+        func.call @vector(%x, %y, %fifo, %n) : ({types}) -> ()
+        return
+    }}\n""" + mixed_kernel(Queue(BOTH_WAYS, split)).replace("func.func", "func.func private")
+    y = zeros(*SQUARES.shape)
+    assert pto_ls.run(pto_ls.parse(as_vpto(text), "a5"), "both", X, y, zeros(1, 8), 3) == []
+    assert_array_equal(y[:96], SQUARES[:96])
+    assert as_vpto(text, "llvm").count("define void @both_mix_ai") == 2
+
+
+@pytest.mark.parametrize(
+    ("split", "in_gm", "pushed", "first", "second"),
+    [
+        (0, False, (20, 24), (20, 24), (20, 24)),
+        (1, False, (20, 24), (10, 24), (10, 24)),
+        (0, True, (19, 21), (19, 21), (19, 21)),
+        (2, True, (19, 22), (19, 11), (19, 11)),
+        (3, True, (19, 21), (10, 21), (9, 21)),
+        (4, True, (19, 21), (19, 11), (19, 10)),
+    ],
+)
+def test_only_the_valid_part_travels(split, in_gm, pushed, first, second):
+    queue = Queue(TO_VECTOR, split and (split - 1) % 2 + 1, in_gm=in_gm)
+    acc = TYPES["acc"].replace("xf32", "xf32, valid=?x?")
+    entry = f"!pto.tile_buf<vec, {queue.part[0]}x{queue.part[1]}xf32, valid=?x?>"
+    resize = "pto.set_validshape %acc, %c{}, %c{} : {{acc}}\n".format
+    choice = (
+        "%is_first = arith.cmpi eq, %number, %c0 : index"
+        if split
+        else "%is_first = arith.constant true"
+    )
+    sizing = f"""{choice}
+        %height = arith.select %is_first, %c{first[0]}, %c{second[0]} : index
+        %width = arith.select %is_first, %c{first[1]}, %c{second[1]} : index
+        pto.set_validshape %entry, %height, %width : {{entry}}\n"""
+
+    def sized(text):
+        text = text.replace(
+            "alloc_tile : {acc}", "alloc_tile valid_row = %c32 valid_col = %c32 : {acc}"
+        )
+        text = text.replace("pto.tpush", resize(*pushed) + "pto.tpush")
+        text = text.replace("pto.tpop", sizing + "pto.tpop").replace("{acc}", acc)
+        return re.sub(r"split = \d", f"split = {split}", text).replace("{entry}", entry)
+
+    text = mixed_kernel(queue, lambda text: sized(text).replace("(<entry>)", f"(%entry : {entry})"))
+    text = text.replace(f"%acc : {TYPES['acc']}", f"%acc : {acc}")
+    wanted = result_of(text, 3)
+    assert_array_equal(wanted[: first[0], : first[1]], SQUARES[: first[0], : first[1]])
+    assert_array_equal(result_of(as_vpto(text), 3, races=True), wanted)

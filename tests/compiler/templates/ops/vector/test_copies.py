@@ -31,3 +31,7 @@ def test_concatenating_writes_only_the_valid_rows():
 def test_single_elements():
     op = "%x = pto.tgetval ins(a, #5) outs : f32\npto.tsetval ins (#9, %x : index, f32) outs(dst)"
     check(op, a="2x8xf32", dst="2x8xf32")
+
+
+def test_a_move_from_a_column_to_a_row_takes_the_one_element_that_they_share():
+    check("pto.tmov ins(a) outs(dst)", a="16x1xf32, blayout=col_major", dst="1x16xf32")
