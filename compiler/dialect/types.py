@@ -562,3 +562,9 @@ def known_space_of(type: Type) -> Space:
     space = space_of(type)
     assert space, f"{type} names no memory"
     return space
+
+
+def is_passable(type: Type) -> bool:
+    """Whether a launch can pass a value of this type: a number, or global memory."""
+    is_global = space_of(type) is Space.GM or (isinstance(type, MemRefType) and not type.memory)
+    return is_global or isinstance(type, Scalar)

@@ -6,4 +6,5 @@ Each folder builds on those before it:
     machine/    memories, cores and their scheduling, and the interpreter
     handles/    the values that name memory: tiles and views
     ops/        a decoder for each op, by level
+    debugging/  breakpoints, stepping, and what a stopped core shows
 """

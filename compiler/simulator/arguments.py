@@ -5,12 +5,11 @@ from numbers import Integral, Real
 
 import numpy as np
 
-from compiler.chip import Space
 from compiler.diagnostics import CompileError
 from compiler.dialect.attributes import StridedLayout
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.tile.runtime import QUERIES_BY_PARAMETER, LaunchQuery
-from compiler.dialect.types import MemRefType, Scalar, ShapedType, Type, space_of
+from compiler.dialect.types import MemRefType, Scalar, ShapedType, Type, is_passable
 from compiler.simulator.faults import Fault, Unsuitable
 from compiler.simulator.handles.views import View
 from compiler.simulator.machine.cores import Core, Launch
@@ -95,8 +94,7 @@ def bind_arguments(
 
 
 def check_passable(name: str, type: Type) -> None:
-    is_global = space_of(type) is Space.GM or (isinstance(type, MemRefType) and not type.memory)
-    if not (is_global or isinstance(type, Scalar)):
+    if not is_passable(type):
         raise Unsuitable(f"{name} is {type}, but a launch passes only numbers and global memory")
 
 

@@ -87,7 +87,7 @@ def run_kernel(
 
     with np.errstate(all="ignore"):  # the chip overflows silently
         values_for = bind_arguments(parts, arguments, launch)
-        run_to_end(tasks())
+        run_to_end(settings.stepper.attended(tasks()) if settings.stepper else tasks())
     written = [buffer.name for buffer in launch.buffers if buffer.is_touched]
     findings = list(launch.findings.values())
     findings += settings.observer.findings() if settings.observer else ()

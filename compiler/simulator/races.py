@@ -1,7 +1,7 @@
 """Orders pipes and cores only by the flags, locks, barriers and signals that really ran."""
 
-from collections import defaultdict, deque
-from collections.abc import Hashable
+from collections import Counter, defaultdict, deque
+from collections.abc import Hashable, Iterator, Mapping
 from functools import cache
 from math import prod
 
@@ -69,6 +69,13 @@ def _used_part(core: Core, load: Access, way: WayToStore) -> Access:
     )
 
 
+def _findings_of(order: PipeOrder) -> Iterator[Diagnostic]:
+    yield from (race.finding() for race in order.races.values())
+    for misuse in order.misuses:
+        hangs = misuse.mistake is Mistake.NEVER_SET
+        yield misuse.finding(Severity.ERROR if hangs else Severity.WARNING)
+
+
 class RaceDetector(Observer):
     def __init__(self, between_pipes: bool = True) -> None:
         """Without `between_pipes`, each core is taken to do one thing after another."""
@@ -80,6 +87,8 @@ class RaceDetector(Observer):
         self._given_up: dict[Pointer, Op] = {}  # the slots that a core has freed, and where
         self._scopes = ScopeWatch(_Bytes.first_shared)
         self._way_from = cache(lambda op: way_from(op) if fills_register(op) else None)
+        self._polls = cache(lambda function: may_poll(function.nested()))
+        self._told: Counter[PipeOrder] = Counter()  # how many findings of each have been news
         self._now: Occurrence | None = None
 
     def access(self, core: Core, access: Access, is_write: bool) -> None:
@@ -155,17 +164,31 @@ class RaceDetector(Observer):
         found = self._scopes.findings()
         for order in self._orders.values() if self._between_pipes else ():
             order.finish()
-            found += (race.finding() for race in order.races.values())
-            for misuse in order.misuses:
-                hangs = misuse.mistake is Mistake.NEVER_SET
-                found.append(misuse.finding(Severity.ERROR if hangs else Severity.WARNING))
-        functions = {core.function for core in self._orders}
-        if not may_poll(op for function in functions for op in function.nested()):
+            found += _findings_of(order)
+        if not self._may_poll():
             found += (clash.finding() for clash in self._global.clashes())
         first: dict[Hashable, Diagnostic] = {}
         for finding in found:
             first.setdefault((finding.span, finding.code), finding)
         return list(first.values())
+
+    def news(self, core: Core, has_returned: bool) -> list[Diagnostic]:
+        found = [clash.finding() for clash in self._global.new_clashes() if not self._may_poll()]
+        found += self._scopes.news(core)
+        if self._between_pipes and (order := self._orders.get(core.identity)):
+            if has_returned:
+                order.finish()
+            if (count := len(order.races) + len(order.misuses)) > self._told[order]:
+                self._told[order] = count
+                found += _findings_of(order)
+        return found
+
+    def held(self, core: Core) -> Mapping[Flag | Lock, Op]:
+        order = self._orders.get(core.identity)
+        return order.held if order else {}
+
+    def _may_poll(self) -> bool:
+        return any(map(self._polls, {core.function for core in self._orders}))
 
     def _order(self, core: Core) -> PipeOrder:
         key = core.identity  # SIMT threads share their core's pipes

@@ -33,6 +33,11 @@ class ScopeWatch(Generic[Bytes]):
         orders = self._orders.values()
         return [hazard.finding() for order in orders for hazard in order.hazards.values()]
 
+    def news(self, core: Core) -> list[Diagnostic]:
+        """The core's hazards, if its current op can have added one."""
+        hazards = self._order(core).hazards.values() if access_class(core.op) else ()
+        return [hazard.finding() for hazard in hazards]
+
     def _shared(self, first: tuple[Memory, Bytes], second: tuple[Memory, Bytes]) -> str | None:
         return self._first_shared(first[1], second[1]) if first[0] is second[0] else None
 

@@ -10,7 +10,8 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 BUNDLE = HERE / "dist" / "server"
-NOT_FOR_THE_SERVER = ("numpy", "ml_dtypes", "tqdm")
+# These are built for one platform. Only the simulator needs them, and takes the user's.
+NOT_PORTABLE = ("numpy", "ml_dtypes")
 # Most of the files in xDSL's wheel. The compiler uses only its IR classes.
 UNUSED = (
     *"bin benchmarks docs scripts tests typings".split(),
@@ -33,7 +34,7 @@ for module in list(sys.modules.values()):
 
 def install_dependencies() -> None:
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    wanted = [name for name in project["dependencies"] if not name.startswith(NOT_FOR_THE_SERVER)]
+    wanted = [name for name in project["dependencies"] if not name.startswith(NOT_PORTABLE)]
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-compile", *PURE_PYTHON]
     subprocess.run([*pip, "--target", BUNDLE, *wanted], check=True)
     for folder in UNUSED:
@@ -41,7 +42,7 @@ def install_dependencies() -> None:
 
 
 def copy_sources() -> None:
-    unwanted = shutil.ignore_patterns("__pycache__", "simulator")
+    unwanted = shutil.ignore_patterns("__pycache__")
     for package in ("compiler", "pto_ls"):
         shutil.copytree(ROOT / package, BUNDLE / package, ignore=unwanted)
     # Python runs a folder by its `__main__.py`, and puts that folder on the path even with `-I`.

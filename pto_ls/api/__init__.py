@@ -2,6 +2,7 @@
 
 from pto_ls.api.building import Function, Module, Value
 from pto_ls.api.calls import check, compile, launch, parse, run, transform
+from pto_ls.api.debugging import debug
 from pto_ls.api.findings import CompileError, Finding, Findings
 from pto_ls.api.program import Program
 
@@ -15,6 +16,7 @@ __all__ = [
     "Value",
     "check",
     "compile",
+    "debug",
     "launch",
     "parse",
     "run",

@@ -5,22 +5,29 @@ import sys
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from math import prod
 from pathlib import Path
 
 from tqdm import tqdm
 
 from compiler.diagnostics import CompileError
+from compiler.rounding import ceil_div
 from compiler.simulator.machine import STEP_LIMIT, Settings
+from compiler.simulator.numerics.elements import dtype_of
+from compiler.simulator.tensors import Tensor
 from compiler.targets import ARCH_NAMES
+from compiler.wording import counted, one_of
 from pto_ls import flags
 from pto_ls.analysis.checks.reading import read
 from pto_ls.api.arguments import Arguments, choose_arguments
+from pto_ls.api.findings import Findings
 from pto_ls.api.program import Kernel, Program
 from pto_ls.cli.formats.text import inert
 from pto_ls.configuration import Configurations, Layer
 from pto_ls.flags import FLAGS, PTOAS_VERSION, check_version
 
 _ORDERINGS = ("enable-insert-sync", "enable-inject-barrier-all-sync")
+_MOST_PRINTED = 1 << 20  # elements, of which NumPy shows the corners
 ARGUMENTS_HELP = """\
 An ARG is for the next parameter, or for any as NAME=ARG. Those that are left out are chosen.
   x.npy, x.bin             a NumPy array, or raw bytes
@@ -144,3 +151,23 @@ def launch_settings(arguments: Arguments, options: Namespace) -> Iterator[Settin
             progress=lambda steps: bar.update(steps - bar.n),
             backend=options.pto_backend,
         )
+
+
+def shown(name: str, tensor: Tensor) -> str:
+    """All of a tensor; of a large one, rows from the first that was written."""
+    if prod(tensor.shape) <= _MOST_PRINTED:
+        return f"{name} =\n{tensor.numbers()}"
+    row = tensor.shape[1:] if prod(tensor.shape[1:]) <= _MOST_PRINTED else ()
+    length = prod(row)
+    size = length * dtype_of(tensor.element).itemsize
+    first = tensor.stored.start // size
+    end = min(ceil_div(tensor.stored.stop, size), first + _MOST_PRINTED // length)
+    numbers = tensor.numbers(range(first * length, end * length))
+    name += "" if len(row) + 1 == len(tensor.shape) else ".flat"
+    rows = numbers.reshape(end - first, *row[:-1], -1) if row else numbers
+    return f"{name}[{first}:{end}] =\n{rows}"
+
+
+def summary(findings: Findings) -> str:
+    written = one_of(findings.written, "and") if findings.written else "no buffer"
+    return f"ran {counted(findings.counts.total(), 'op')}, which wrote {written}"

@@ -18,6 +18,7 @@ from pto_ls.version import VERSION
 _COMMANDS = {
     "compile": "compile a kernel to C++, VPTO or LLVM IR, with the flags of ptoas",
     "run": "run a kernel in the simulator",
+    "dap": "debug a kernel, for an editor that speaks the Debug Adapter Protocol",
     "show": "show the output beside the source, a memory map, totals, or the inserted flags",
     "fmt": "format files",
     "explain": "explain a diagnostic code",

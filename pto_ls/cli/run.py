@@ -5,16 +5,13 @@ import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Iterable
 from dataclasses import replace
-from math import prod
 from pathlib import Path
 
 from compiler.diagnostics import CompileError, Diagnostic
-from compiler.rounding import ceil_div
 from compiler.simulator.array_files import check_comparable, content, difference
 from compiler.simulator.choosing.launches import Recipe
-from compiler.simulator.numerics.elements import dtype_of
 from compiler.simulator.tensors import Tensor
-from compiler.wording import closest, counted, did_you_mean, one_of
+from compiler.wording import closest, did_you_mean, one_of
 from pto_ls import api, files
 from pto_ls.api.arguments import Arguments, using
 from pto_ls.api.array_files import split_entry
@@ -28,7 +25,6 @@ from pto_ls.flags import UsageError
 
 _STATUS = """\
 The exit status is 0 after a good run, 1 after an error or a wrong result, and 2 for bad usage."""
-_MOST_PRINTED = 1 << 20  # elements, of which NumPy shows the corners
 
 
 def _parser() -> ArgumentParser:
@@ -128,7 +124,7 @@ def _run(program: api.Program, options: Namespace, report: _Report) -> int:
         _save(written, arguments, options)
     elif report.is_text and not expectations:
         for name, tensor in written.items():
-            print(_shown(name, tensor))
+            print(launching.shown(name, tensor))
 
     has_failed = options.strict and bool(findings)
     verdicts = []
@@ -139,24 +135,8 @@ def _run(program: api.Program, options: Namespace, report: _Report) -> int:
         has_failed |= bool(wrong)
     report.fields["expectations"] = verdicts
     if report.is_text:
-        summary = f"ran {counted(findings.counts.total(), 'op')}, which wrote"
-        print(summary, one_of(written, "and") if written else "no buffer", file=sys.stderr)
+        print(launching.summary(findings), file=sys.stderr)
     return int(has_failed)
-
-
-def _shown(name: str, tensor: Tensor) -> str:
-    """All of a tensor; of a large one, rows from the first that was written."""
-    if prod(tensor.shape) <= _MOST_PRINTED:
-        return f"{name} =\n{tensor.numbers()}"
-    row = tensor.shape[1:] if prod(tensor.shape[1:]) <= _MOST_PRINTED else ()
-    length = prod(row)
-    size = length * dtype_of(tensor.element).itemsize
-    first = tensor.stored.start // size
-    end = min(ceil_div(tensor.stored.stop, size), first + _MOST_PRINTED // length)
-    numbers = tensor.numbers(range(first * length, end * length))
-    name += "" if len(row) + 1 == len(tensor.shape) else ".flat"
-    rows = numbers.reshape(end - first, *row[:-1], -1) if row else numbers
-    return f"{name}[{first}:{end}] =\n{rows}"
 
 
 def _tensor_named(key: str, option: str, arguments: Arguments) -> str:

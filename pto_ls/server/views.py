@@ -6,6 +6,7 @@ from lsprotocol import types as lsp
 
 from pto_ls.analysis.background import tasks
 from pto_ls.analysis.background.supervisor import WorkerError
+from pto_ls.analysis.kernels import launchable
 from pto_ls.analysis.views.compiled import CompiledView, pass_names
 from pto_ls.analysis.views.insights import Totals
 from pto_ls.server.routes import given, handles
@@ -27,6 +28,16 @@ async def compiled(ls: Session, params: object) -> dict[str, object]:
 def passes(ls: Session, params: object) -> dict[str, list[str]]:
     """`{uri}` gives `{passes}`; each can follow `after:` as an output."""
     return {"passes": pass_names(ls.opened(given(params, "uri", str)).buffer.reading)}
+
+
+@handles("pto/kernels")
+def kernels(ls: Session, params: object) -> dict[str, list[dict[str, object]]]:
+    """`{uri}` gives `{kernels: [{name, line}]}`: the functions that can be run."""
+    file = ls.opened(given(params, "uri", str))
+    found = launchable(file.buffer.reading.document)
+    return {
+        "kernels": [{"name": f.symbol, "line": file.position(f.span.start).line} for f in found]
+    }
 
 
 @handles("pto/memoryMap")

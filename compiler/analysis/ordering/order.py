@@ -81,6 +81,12 @@ class PipeOrder:
     def misuses(self) -> list[Misuse]:
         return list(self._misuses.values())
 
+    @property
+    def held(self) -> dict[Flag | Lock, Op]:
+        """The flags that are set and the locks that are taken, with the op that did it."""
+        flags = [(flag, at.op) for flag, (at, _) in self._raised.items()]
+        return dict([*flags, *((lock, at.op) for lock, at in self._held.items())])
+
     def signal(self, pipe: Pipe) -> Clock:
         """What has finished once a pipe has done all its work so far."""
         clock: Clock = {}

@@ -4,15 +4,16 @@ Every memory access and every wait passes through a `Core`, which knows the curr
 """
 
 from collections import Counter
-from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
 from compiler.analysis import launches
-from compiler.chip import REGISTER_BYTES, Arch, CoreKind, Pipe, Space
+from compiler.analysis.ordering.faults import Lock
+from compiler.chip import REGISTER_BYTES, Arch, CoreKind, Flag, Pipe, Space
 from compiler.diagnostics import Diagnostic, Severity
 from compiler.dialect.ir import Op, Value
 from compiler.simulator.faults import Fault
@@ -42,6 +43,7 @@ class Wait(NamedTuple):
 
 
 Task = Generator[Wait, None, Any]
+Step = Callable[[Slots], Task | None]  # a step that returns a task is over when that is
 
 
 class Observer:
@@ -87,6 +89,24 @@ class Observer:
         """What it has to report, once the launch is over."""
         return []
 
+    def news(self, core: "Core", has_returned: bool) -> list[Diagnostic]:
+        """The findings that the core's last op has made certain. Earlier ones may come again."""
+        return []
+
+    def held(self, core: "Core") -> Mapping[Flag | Lock, Op]:
+        """The core's flags that are set and its locks that are taken, with the op that did it."""
+        return {}
+
+
+class Stepper(Protocol):
+    """Stands between the interpreter and what it runs, as a debugger must."""
+
+    def attended(self, tasks: Iterable[tuple["Core", Task]]) -> Iterable[tuple["Core", Task]]:
+        """What to run in place of the tasks of the cores."""
+
+    def watched(self, op: Op, step: Step) -> Step:
+        """What to run in place of an op's step. A terminator has one that does nothing."""
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -97,6 +117,7 @@ class Settings:
     progress: Callable[[int], object] = lambda steps: None  # is told the ops executed so far
     observer: Observer | None = None
     backend: str | None = None  # "emitc" or "vpto", in place of the one that the file is for
+    stepper: Stepper | None = None
 
 
 class Stateful:
@@ -111,6 +132,9 @@ class Stateful:
             self._states[kind] = kind()
         found: T = self._states[kind]
         return found
+
+    def has_state(self, kind: Callable[[], object]) -> bool:
+        return kind in self._states
 
 
 class Launch(Stateful):

@@ -34,13 +34,13 @@ from compiler.dialect.interfaces.encoding import encodings_of
 from compiler.dialect.ir import Op
 from compiler.dialect.types import ConvTileType
 from compiler.simulator.machine.cores import Slots, Task
+from compiler.simulator.machine.cores import Step as Step
 from compiler.simulator.machine.encodings import check_fields
 
 if TYPE_CHECKING:
     from compiler.simulator.machine.interpreter import Function
 
 Action = Callable[..., Any]
-Step = Callable[[Slots], Task | None]  # a step that returns a task is over when that is
 Control = Callable[[Op, "Function"], Step]
 _Source = int | list[int] | dict[str, int]  # the slots that fill one parameter of an action
 Decoder = TypeVar("Decoder", bound=Callable[[Op], Action])

@@ -149,6 +149,9 @@ class Body:
         for core.op in self.ops:  # so that a fault in decoding is reported on its op
             if core.op is not self.terminator:
                 steps.append((core.op, decode(core.op, self.function)))
+        if stepper := self.function.code.settings.stepper:
+            steps += [(self.terminator, lambda slots: None)] if self.terminator else []
+            steps = [(op, stepper.watched(op, step)) for op, step in steps]
         if names := self.function.code.settings.traced:
             return with_traces(self.block, steps, names, self.function.numbering)
         return steps

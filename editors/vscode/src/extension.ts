@@ -2,7 +2,9 @@
 
 import * as vscode from "vscode";
 import { CompiledViews } from "./compiled";
+import { offerDebugging } from "./debugging";
 import { dimTypes } from "./dimming";
+import { showHeatMaps } from "./heat-map";
 import { markMatchingLines } from "./matching";
 import { showMemoryMaps } from "./memory";
 import { Server } from "./server";
@@ -35,6 +37,8 @@ export function activate(context: vscode.ExtensionContext): void {
     ...showFileOptions(server),
     ...checkOnRequest(server),
     ...dimTypes(),
+    ...offerDebugging(context, server),
+    ...showHeatMaps(),
     ...views.register(),
     ...markMatchingLines(views),
     ...showMemoryMaps(server),

@@ -1,15 +1,51 @@
-/** Chooses the program that runs as the server. */
+/** Chooses the programs that run as the server and as the debugger. */
 
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import * as vscode from "vscode";
-import type { Executable } from "vscode-languageclient/node";
 
 const PYTHONS = ["python3", "python", "python3.14", "python3.13", "python3.12", "python3.11", "py"];
 const IS_RECENT = "import sys; sys.exit(sys.version_info < (3, 11))";
 
+/** What one use of the bundled pto-ls asks of Python. */
+interface Needs {
+  flags: string[];
+  probe: string[];
+  description: string;
+  cure: string;
+}
+
+export interface Command {
+  command: string;
+  args: string[];
+  options: { cwd: string };
+}
+
+export function serverCommand(context: vscode.ExtensionContext): Promise<Command> {
+  return commandFor(context, "--stdio", {
+    flags: ["-I"],
+    probe: ["-S", "-c", IS_RECENT],
+    description: "PTO needs Python 3.11 or later",
+    cure: "Install one",
+  });
+}
+
+/** NumPy cannot be bundled, as it is built for one platform. It may be among the user's packages. */
+export function debuggerCommand(context: vscode.ExtensionContext): Promise<Command> {
+  return commandFor(context, "dap", {
+    flags: ["-E", "-P"],
+    probe: ["-c", `import numpy, ml_dtypes; ${IS_RECENT}`],
+    description: "To run a kernel, PTO needs Python 3.11 or later with NumPy and ml_dtypes",
+    cure: 'Run "python3 -m pip install numpy ml_dtypes"',
+  });
+}
+
 /** Throws an error that says what to do. */
-export async function serverCommand(context: vscode.ExtensionContext): Promise<Executable> {
+async function commandFor(
+  context: vscode.ExtensionContext,
+  argument: string,
+  { flags, probe, description, cure }: Needs,
+): Promise<Command> {
   // Until the workspace is trusted, VS Code hides its values of these: see package.json.
   const settings = vscode.workspace.getConfiguration("pto.server");
   // Not in the workspace, whose files could choose the program: pyenv reads `.python-version`.
@@ -22,7 +58,7 @@ export async function serverCommand(context: vscode.ExtensionContext): Promise<E
 
   const server = settings.get<string>("path");
   if (server) {
-    if (await succeeds(server, "--version")) return { command: server, args: ["--stdio"], options };
+    if (await succeeds(server, "--version")) return { command: server, args: [argument], options };
     throw new Error(
       `"${server}" does not run. Set pto.server.path to the absolute path of a pto-ls, ` +
         "or clear it to use the bundled one.",
@@ -30,15 +66,14 @@ export async function serverCommand(context: vscode.ExtensionContext): Promise<E
   }
 
   const chosen = settings.get<string>("python");
+  const args = [...flags, context.asAbsolutePath("dist/server"), argument];
   for (const command of chosen ? [chosen] : PYTHONS) {
-    if (await succeeds(command, "-I", "-S", "-c", IS_RECENT)) {
-      return { command, args: ["-I", context.asAbsolutePath("dist/server"), "--stdio"], options };
-    }
+    if (await succeeds(command, ...flags, ...probe)) return { command, args, options };
   }
   const found = chosen ? `"${chosen}" is not one` : "none is on the PATH";
   const where = vscode.env.remoteName ? " on the remote machine" : "";
   throw new Error(
-    `PTO needs Python 3.11 or later, and ${found}. ` +
-      `Install one${where}, or set pto.server.python to its absolute path.`,
+    `${description}, and ${found}. ` +
+      `${cure}${where}, or set pto.server.python to the absolute path of one.`,
   );
 }

@@ -28,6 +28,10 @@ export interface Compiled {
 
 export const compiled = request<{ uri: string; output: string }, Compiled>("compiled");
 
+export const kernels = request<{ uri: string }, { kernels: { name: string; line: number }[] }>(
+  "kernels",
+);
+
 export const passes = request<{ uri: string }, { passes: string[] }>("passes");
 
 export const memoryMap = request<

@@ -39,10 +39,10 @@ export class Workbench {
   readonly folder = join(this.home, "kernels");
   private readonly cleanups: (() => Promise<void>)[] = [];
 
-  /** Opens a folder with these files, which the user has not trusted. */
-  async start(files: Record<string, string>): Promise<void> {
+  /** Opens a folder with these files, which the user has not trusted unless `settings` say so. */
+  async start(files: Record<string, string>, settings: object = {}): Promise<void> {
     for (const [name, text] of Object.entries(files)) write(join(this.folder, name), text);
-    write(join(this.home, "data/User/settings.json"), JSON.stringify(SETTINGS));
+    write(join(this.home, "data/User/settings.json"), JSON.stringify({ ...SETTINGS, ...settings }));
     this.configure({});
     const { host, password, stop } = await startCodeServer(this.home);
     this.cleanups.push(stop);

@@ -18,6 +18,17 @@ async def flag_hints(client):
     return [hint for hint in found if hint.tooltip]
 
 
+async def test_only_functions_that_a_launch_can_start_are_kernels(client):
+    editor = await Editor(client).start(
+        "func.func private @declared()\n"
+        "func.func private @helper() { return }\n"
+        "func.func @on_tiles(%t: !pto.tile_buf<vec, 8x8xf32>) { return }\n"
+        "func.func @kernel(%x: !pto.ptr<f32>, %n: index) { return }\n"
+    )
+    found = (await editor.ask("pto/kernels", {"uri": URI})).kernels
+    assert [(kernel.name, kernel.line) for kernel in found] == [("kernel", 3)]
+
+
 async def test_output_passes_and_memory_map(client):
     editor = await Editor(client).start(example("add"))
     view = await editor.ask("pto/compiled", {"uri": URI, "output": "cpp"})

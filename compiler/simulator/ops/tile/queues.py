@@ -6,8 +6,9 @@ reads itself.
 """
 
 from collections import Counter, deque
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -258,6 +259,7 @@ def _push(op: Op) -> Action:
             parcel = _Parcel(data, use.part_of(tile), shape, use.split, factors)
         for peer in use.peers:
             use.parcels(peer).append(parcel)
+        use.count("push")
         use.signal("an entry")
 
     return push
@@ -361,3 +363,27 @@ def _set_scale(op: Op) -> Action:
                 end.scale = scale
 
     return set_scale
+
+
+class Backlog(NamedTuple):
+    """The entries that wait in one direction of a queue, to or from one vector core."""
+
+    name: str
+    slots: int
+    entries: dict[int, Data | None]  # by slot, oldest first; None for one that is a view
+
+
+def backlogs(core: Core) -> Iterator[Backlog]:
+    peers = range(core.launch.kinds.count(VECTOR)) if core.kind == CUBE else [core.subblock]
+    for position, end in enumerate(core.state(_Ends).values()):
+        number, mask = end.setup.attr("id"), end.setup.attr("dir_mask")
+        for direction, peer in product((Direction.C2V, Direction.V2C), peers):
+            if not mask & direction:
+                continue
+            parcels = core.block.state(_Parcels).get((end.channel(core, direction), peer), ())
+            produces = (direction is Direction.C2V) == (core.kind == CUBE)
+            pushed, popped = (end.done[f"{what} {direction}"] for what in ("push", "pop"))
+            numbered = enumerate(parcels, start=pushed - len(parcels) if produces else popped)
+            entries = {n % end.slots: parcel.data if parcel else None for n, parcel in numbered}
+            name = f"queue {position if number is None else number} {direction.label}"
+            yield Backlog(f"{name}, core {peer}" if len(peers) > 1 else name, end.slots, entries)

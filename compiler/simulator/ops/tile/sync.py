@@ -146,3 +146,14 @@ def _syncall(op: Op) -> Action:
             yield from _collect(core, "the barrier", group)
 
     return meet
+
+
+def flags_sent_to(core: Core) -> dict[str, int]:
+    """How often each flag from another core has been set for this one, and not yet waited for."""
+    pending, own = {}, _member(core)
+    for key, count in core.launch.signals.items():
+        match key:
+            case (flag, _Member(block, kind, subblock), receiver) if count and receiver == own:
+                sender = "the cube core" if kind == CUBE else f"vector core {subblock}"
+                pending[f"{flag} from {sender} of block {block}"] = count
+    return pending
