@@ -11,7 +11,7 @@ from enum import StrEnum
 from itertools import islice
 from queue import SimpleQueue
 from threading import Semaphore, Thread
-from typing import Generic, NamedTuple, Self, TypeVar, cast
+from typing import Generic, NamedTuple, Self, TypeVar
 
 from compiler.diagnostics import CompileError, Diagnostic, Severity, Span
 from compiler.dialect.ir import Op, function_around

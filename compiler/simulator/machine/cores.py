@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 import numpy as np
 
@@ -30,7 +30,7 @@ BYTES_PER_SCALE_BYTE = 16
 _GLOBAL_SPACING, _LOCAL_SPACING = 1 << 40, 1 << 20
 
 T = TypeVar("T")
-Slots = list[Any]
+Slots = list[Any]  # what each holds follows from the type of its value, which is verified
 
 
 class Wait(NamedTuple):
@@ -39,10 +39,11 @@ class Wait(NamedTuple):
     is_over: Callable[[], object]
     core: "Core"
     reason: str  # completes "waits for ..."
-    others: tuple[Any, ...] = ()  # the waits of the cores that are stuck with it
+    others: tuple["Wait", ...] = ()  # the waits of the cores that are stuck with it
 
 
-Task = Generator[Wait, None, Any]
+Waiting = Generator[Wait, None, T]  # work that may have to wait, and ends with a T
+Task = Waiting[None]
 Step = Callable[[Slots], Task | None]  # a step that returns a task is over when that is
 
 
@@ -124,14 +125,13 @@ class Stateful:
     """Holds state that only some ops know of, such as control registers or queues."""
 
     def __init__(self) -> None:
-        self._states: dict[Callable[[], Any], Any] = {}
+        self._states: dict[Callable[[], object], object] = {}
 
     def state(self, kind: Callable[[], T]) -> T:
         """The one instance of that class here, made on first use."""
         if kind not in self._states:
             self._states[kind] = kind()
-        found: T = self._states[kind]
-        return found
+        return cast(T, self._states[kind])
 
     def has_state(self, kind: Callable[[], object]) -> bool:
         return kind in self._states
@@ -219,7 +219,7 @@ class Core(Stateful):
     subblock: int
     op: Op  # the one that is executing
     frames: list[Frame] = field(default_factory=list)
-    thread: Any = None  # in SIMT code: which thread this is; its text goes into messages
+    thread: object = None  # in SIMT code: which thread this is; its text goes into messages
 
     def __post_init__(self) -> None:
         super().__init__()
@@ -235,7 +235,7 @@ class Core(Stateful):
     def pipe(self) -> Pipe | None:
         return self.op.pipe(self.arch)
 
-    def fork(self, thread: Any) -> "Core":
+    def fork(self, thread: object) -> "Core":
         """A SIMT thread. It shares this core's memories and state."""
         forked = copy(self)
         forked.frames, forked.thread = list(self.frames), thread

@@ -27,20 +27,20 @@ from importlib import import_module
 from inspect import CO_GENERATOR, CO_VARARGS
 from operator import itemgetter
 from pkgutil import iter_modules
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from compiler.analysis.fp4_units import mixes_units
 from compiler.dialect.interfaces.encoding import encodings_of
 from compiler.dialect.ir import Op
 from compiler.dialect.types import ConvTileType
-from compiler.simulator.machine.cores import Slots, Task
+from compiler.simulator.machine.cores import Slots, Task, Waiting
 from compiler.simulator.machine.cores import Step as Step
 from compiler.simulator.machine.encodings import check_fields
 
 if TYPE_CHECKING:
     from compiler.simulator.machine.interpreter import Function
 
-Action = Callable[..., Any]
+Action = Callable[..., object]
 Control = Callable[[Op, "Function"], Step]
 _Source = int | list[int] | dict[str, int]  # the slots that fill one parameter of an action
 Decoder = TypeVar("Decoder", bound=Callable[[Op], Action])
@@ -111,7 +111,7 @@ def _after(check: Callable[[Slots], None], step: Step) -> Step:
     return run
 
 
-def assign(slots: Slots, targets: Sequence[int], values: Sequence[Any]) -> None:
+def assign(slots: Slots, targets: Sequence[int], values: Sequence[object]) -> None:
     for slot, value in zip(targets, values, strict=True):
         slots[slot] = value
 
@@ -120,9 +120,11 @@ def bind(op: Op, function: "Function", action: Action) -> Step:
     """The step that calls an action with the op's operands, and keeps its results."""
     fetch, results = _fetcher(_sources(op, function, action)), function.slots(op.results)
     first = results[0] if results else NOTHING
+    waiting = cast(Callable[..., Waiting[object]], action)
+    giving_several = cast(Callable[..., Sequence[object]], action)
 
     def may_wait(slots: Slots) -> Task:
-        value = yield from action(*fetch(slots))
+        value = yield from waiting(*fetch(slots))
         if results:
             slots[first] = value
 
@@ -133,7 +135,7 @@ def bind(op: Op, function: "Function", action: Action) -> Step:
         slots[first] = action(*fetch(slots))
 
     def several_results(slots: Slots) -> None:
-        assign(slots, results, action(*fetch(slots)))
+        assign(slots, results, giving_several(*fetch(slots)))
 
     if action.__code__.co_flags & CO_GENERATOR:
         return may_wait
@@ -162,7 +164,7 @@ def _sources(op: Op, function: "Function", action: Action) -> list[_Source]:
     return sources
 
 
-def _fetch(slots: Slots, source: _Source) -> Any:
+def _fetch(slots: Slots, source: _Source) -> object:
     if isinstance(source, int):
         return slots[source]
     if isinstance(source, list):
@@ -170,7 +172,7 @@ def _fetch(slots: Slots, source: _Source) -> Any:
     return {name: slots[at] for name, at in source.items()}
 
 
-def _fetcher(sources: list[_Source]) -> Callable[[Slots], Sequence[Any]]:
+def _fetcher(sources: list[_Source]) -> Callable[[Slots], Sequence[object]]:
     singles = [at for at in sources if isinstance(at, int)]
     if len(singles) < len(sources):
         return lambda slots: [_fetch(slots, source) for source in sources]

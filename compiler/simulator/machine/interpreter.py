@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any
 
 from xdsl.ir import Block, Region
 
@@ -11,7 +10,7 @@ from compiler.dialect.ir import Op, Value, arguments_of, functions, ops_in
 from compiler.dialect.vpto.barriers import access_class
 from compiler.pipeline.vpto.infer_scopes import scope_starts
 from compiler.simulator.faults import Fault
-from compiler.simulator.machine.cores import Core, Frame, Settings, Slots, Task
+from compiler.simulator.machine.cores import Core, Frame, Settings, Slots, Waiting
 from compiler.simulator.machine.decoding import CORE, NOTHING, Step, decode
 from compiler.simulator.machine.tracing import block_arguments, with_traces
 
@@ -92,7 +91,7 @@ class Function:
             self.bodies[block] = Body(block, self)
         return self.bodies[block]
 
-    def call(self, core: Core, arguments: Sequence[Any]) -> Task:
+    def call(self, core: Core, arguments: Sequence[object]) -> Waiting[Sequence[object]]:
         """Ends with the list of the function's results."""
         if len(core.frames) >= _MOST_CALLS:
             raise Fault("step-limit", f"calls nest more than {_MOST_CALLS} deep")
@@ -104,7 +103,9 @@ class Function:
         core.op = caller
         return results
 
-    def run_region(self, region: Region, slots: Slots, arguments: Sequence[Any] = ()) -> Task:
+    def run_region(
+        self, region: Region, slots: Slots, arguments: Sequence[object] = ()
+    ) -> Waiting[Sequence[object]]:
         """Follows branches from block to block, and ends with the last terminator's operands."""
         block = region.first_block
         while block:
@@ -127,7 +128,7 @@ class Body:
         self.results = function.slots(self.terminator.operands) if self.terminator else []
         self._steps: list[tuple[Op, Step]] | None = None
 
-    def run(self, slots: Slots, arguments: Sequence[Any] = ()) -> Task:
+    def run(self, slots: Slots, arguments: Sequence[object] = ()) -> Waiting[Slots]:
         """Ends with the list of the terminator's operands."""
         core, code = slots[CORE], self.function.code
         for slot, value in zip(self.arguments, arguments, strict=True):
@@ -156,7 +157,7 @@ class Body:
             return with_traces(self.block, steps, names, self.function.numbering)
         return steps
 
-    def branch(self, operands: Sequence[Any]) -> tuple[Block | None, Sequence[Any]]:
+    def branch(self, operands: Sequence[object]) -> tuple[Block | None, Sequence[object]]:
         """The block that the terminator goes to, if any, and the values that it passes."""
         op = self.terminator
         if op is None or not op.successors:

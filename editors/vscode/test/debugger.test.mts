@@ -3,6 +3,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
+import { onPath } from "./code-server.mts";
 import { Workbench } from "./workbench.mts";
 
 const LENS = ".codelens-decoration a";
@@ -44,6 +45,7 @@ before(() =>
       "broken.pto": "func.func @f() {\n  pto.tadd_typo\n  return\n}\n",
     },
     {
+      "pto.server.python": onPath("python3"), // one that has NumPy
       "security.workspace.trust.enabled": false,
       "debug.openDebug": "openOnDebugBreak",
       "debug.internalConsoleOptions": "neverOpen",

@@ -1,5 +1,6 @@
 """Loops, branches and calls."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from xdsl.ir import Region
@@ -76,7 +77,7 @@ def _while(op: Op, function: Function) -> Step:
     before, after = op.regions
 
     def run(slots: Slots) -> Task:
-        carried = [slots[at] for at in operands]
+        carried: Sequence[object] = [slots[at] for at in operands]
         while True:
             goes_on, *passed = yield from function.run_region(before, slots, carried)
             if not goes_on:

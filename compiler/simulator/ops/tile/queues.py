@@ -39,7 +39,7 @@ from compiler.dialect.types import TileType, Type, scalar
 from compiler.simulator.faults import Fault
 from compiler.simulator.handles.tiles import Pair, Tile, footprint, valid_shape
 from compiler.simulator.handles.views import View
-from compiler.simulator.machine.cores import CUBE, VECTOR, Core, Task
+from compiler.simulator.machine.cores import CUBE, VECTOR, Core, Task, Waiting
 from compiler.simulator.machine.decoding import Action, executes
 from compiler.simulator.machine.memory import Access, Memory, Pointer
 from compiler.simulator.numerics.cube import quantised, rectified
@@ -172,7 +172,7 @@ class _Use:
         for peer in self.peers:
             yield from self.core.receive((self.channel, peer, what), reason)
 
-    def claim(self) -> Task:
+    def claim(self) -> Waiting[int]:
         """Gives the number of the entry, once its slot is free."""
         number, slots = self.count("claim"), self.end.slots
         if number >= slots and number % slots_per_credit(slots) == 0:
@@ -229,7 +229,9 @@ def _entry(core: Core, type: Type, rows: int | None = None, cols: int | None = N
 
 @executes("pto.talloc", "pto.talloc_to_aiv", "pto.talloc_to_aic")
 def _allocate(op: Op) -> Action:
-    def allocate(core: Core, entry: View | None = None, pipe_handle: _End | None = None) -> Task:
+    def allocate(
+        core: Core, entry: View | None = None, pipe_handle: _End | None = None
+    ) -> Waiting[View]:
         use = _Use(core, op, pipe_handle, produces=True)
         view = entry or _entry(core, op.result.type)
         assert isinstance(view, View)
@@ -312,7 +314,7 @@ def _pop(op: Op) -> Action:
         aiv_subblockid: int | None = None,
         valid_row: int | None = None,
         valid_col: int | None = None,
-    ) -> Task:
+    ) -> Waiting[Tile | View]:
         use = _Use(core, op, pipe_handle, aiv_subblockid, produces=False)
         entry = tile or _entry(core, op.result.type, valid_row, valid_col)
         yield from use.wait("an entry")

@@ -12,7 +12,7 @@ from compiler.chip import MOST_THREADS, WARP_LANES
 from compiler.dialect.ir import Op
 from compiler.dialect.types import I32
 from compiler.simulator.faults import Fault
-from compiler.simulator.machine.cores import VECTOR, Core, Slots, Task
+from compiler.simulator.machine.cores import VECTOR, Core, Slots, Task, Waiting
 from compiler.simulator.machine.decoding import CORE, Action, Step, action, bind, controls, executes
 from compiler.simulator.machine.interpreter import Function
 from compiler.simulator.machine.scheduling import interleave
@@ -78,7 +78,7 @@ class _Launches:
     kept: dict[tuple[int, int], Any] = field(default_factory=dict)  # by thread and slot
 
 
-def _launch(core: Core, extents: Sequence[int], work: Callable[[Core], Task]) -> Task:
+def _launch(core: Core, extents: Sequence[int], work: Callable[[Core], Waiting[object]]) -> Task:
     count = prod(extents)
     if min(extents) < 0 or count > MOST_THREADS:
         shape = " x ".join(map(str, extents))
@@ -89,7 +89,7 @@ def _launch(core: Core, extents: Sequence[int], work: Callable[[Core], Task]) ->
     def run(thread: Core) -> Task:
         yield from work(thread)
         team.alive -= 1
-        thread.thread.warp.leave()
+        _thread(thread).warp.leave()
         team.settle()
 
     threads = []
@@ -124,7 +124,7 @@ def _section(op: Op, function: Function) -> Step:
     extents = [op.attr(f"dim{axis}") for axis in "XYZ"]
 
     def run(slots: Slots) -> Task:
-        def work(thread: Core) -> Task:
+        def work(thread: Core) -> Waiting[object]:
             own = list(slots)
             own[CORE], thread.frames[-1] = thread, thread.frames[-1]._replace(slots=own)
             return function.run_region(op.regions[0], own)
@@ -222,7 +222,7 @@ def _collective(op: Op, function: Function, result: Callable[..., Any]) -> Step:
     """`result` takes the first operands by lane, this lane's number, and its other operands."""
     place = function.slot(op.result)  # slots are numbered in program order
 
-    def meet(core: Core, *operands: Any) -> Task:
+    def meet(core: Core, *operands: Any) -> Waiting[object]:
         warp, lane = _thread(core).warp, _thread(core).lane
         warp.waiting[lane] = place, operands[0]
         warp.settle()

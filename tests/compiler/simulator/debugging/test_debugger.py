@@ -1,4 +1,6 @@
+import re
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -239,3 +241,11 @@ def test_a_kernel_that_never_ends_is_paused_and_closed():
         assert session.wait().reason == "pause"
         session.start(Motion.CONTINUE)
     assert threading.active_count() == before
+
+
+def test_the_example_in_the_manual(monkeypatch):
+    monkeypatch.chdir(KERNELS.parents[3])
+    (block,) = re.findall(
+        r"```python\n(.*?)```", Path("docs/debugging.md").read_text("utf-8"), re.S
+    )
+    exec(block, {})
