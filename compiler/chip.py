@@ -87,6 +87,44 @@ class Flag(NamedTuple):
         return f"flag {self.event} from {self.source} to {self.target}"
 
 
+class Link(NamedTuple):
+    """A path between two memories, as one core sees it."""
+
+    bytes_per_cycle: float
+    latency: int  # cycles, which the next transfer hides unless it must wait
+    is_guess: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class RegisterUnit:
+    """A vector unit that runs instructions on registers, out of order. Times are in cycles."""
+
+    scope_cycles: int  # to enter and leave a vector scope
+    dispatch_width: int  # instructions in one cycle, all of one trip of a loop
+    window: int  # an instruction is dispatched once the one so far before it is done
+    outer_trip_cycles: int  # lost on each trip of a loop that holds another
+    forwarding: int  # a result can be used so long before its instruction is done
+
+
+@dataclass(frozen=True, kw_only=True)
+class Timing:
+    """How fast a chip is, for the profiler. Times are in cycles."""
+
+    hertz: float
+    blocks: int  # that run at once, each with one cube core and two vector cores
+    links: Mapping[tuple[Space, Space], Link]  # by source and target
+    other_link: Link
+    shared_bytes_per_cycle: float  # that global memory gives all cores together
+    least_burst_bytes: int  # a shorter burst from or to global memory takes as long as this
+    cube_steps: Mapping[int, float]  # for 16 x 16 results over 32 bytes of K, by an element's bytes
+    cube_latency: int
+    is_cube_guess: bool
+    scalar_cycles: int  # for the scalar unit to read or write one element
+    signal_cycles: int  # from one core to another
+    partial_repeat_cycles: int  # once for an instruction that does not fill the repeats of a row
+    register_unit: RegisterUnit | None
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Arch:
     """The description of one target. No field has a default, so none is inherited by accident.
@@ -114,6 +152,8 @@ class Arch:
     queues_deliver_on_chip: bool  # else entries pass through GM, and each pop loads its tile
     unsplit_queues_reach_one_core: bool  # the first vector core; else they reach both
     left_is_column_major: bool  # the order of the fractals in L0A
+
+    timing: Timing
 
     llvm_processor: str
     llvm_features: str

@@ -28,6 +28,7 @@ with `dated`, an optional operand or an attribute with `.during`, more types for
 `.or_during`, and a rule with `changed_in`.
 """
 
+from compiler.dialect.interfaces.costs import Cost
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Flag, auto
@@ -146,6 +147,7 @@ class Parts(TypedDict, total=False):
     reaches: ByForm[Mapping[str, Reach]]
     indexing: Varying[Indexing | None]
     sync: Synchronisation
+    cost: Varying[Cost | None]
     traits: Trait
     implicit_terminator: str
     rules: Sequence["Rule"]
@@ -185,6 +187,7 @@ class OpSpec:
     reaches: ByForm[Mapping[str, Reach]] = field(default_factory=dict)
     indexing: Varying[Indexing | None] = None
     sync: Synchronisation | None = None
+    cost: Varying[Cost | None] = None
     traits: Trait = Trait.NONE
     implicit_terminator: str | None = None  # added to a block that ends without one
     rules: Sequence["Rule"] = ()  # run in order, up to the first that finds a fault

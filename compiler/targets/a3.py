@@ -1,6 +1,36 @@
 """A2 and A3 (Ascend 910B and 910C), which a compiler need not tell apart."""
 
-from compiler.chip import KIB, Arch, Memory, Pipe, Space
+from compiler.chip import KIB, Arch, Link, Memory, Pipe, Space, Timing
+
+# The bandwidths and the cube's steps are those of pto-isa's cost model. docs/profiler.md says
+# which of the other figures were fitted, and to what.
+_TIMING = Timing(
+    hertz=1.85e9,
+    blocks=24,
+    links={
+        (Space.GM, Space.VEC): Link(58.6, 40),
+        (Space.GM, Space.MAT): Link(78.4, 40),
+        (Space.VEC, Space.GM): Link(109.4, 40),
+        (Space.MAT, Space.GM): Link(18.6, 40),
+        (Space.ACC, Space.GM): Link(40.6, 40),
+        (Space.ACC, Space.MAT): Link(74.3, 10),
+        (Space.MAT, Space.LEFT): Link(256, 10),
+        (Space.MAT, Space.RIGHT): Link(128, 10),
+        (Space.MAT, Space.BIAS): Link(18.6, 10),
+        (Space.MAT, Space.SCALING): Link(18.6, 10),
+        (Space.VEC, Space.VEC): Link(256, 24),
+    },
+    other_link=Link(18.6, 40, is_guess=True),
+    shared_bytes_per_cycle=1920,
+    least_burst_bytes=64,
+    cube_steps={1: 1, 2: 1, 4: 2},
+    cube_latency=6,
+    is_cube_guess=False,
+    scalar_cycles=10,
+    signal_cycles=100,
+    partial_repeat_cycles=16,
+    register_unit=None,
+)
 
 A3 = Arch(
     name="a3",
@@ -29,6 +59,7 @@ A3 = Arch(
     queues_deliver_on_chip=False,
     unsplit_queues_reach_one_core=False,
     left_is_column_major=False,
+    timing=_TIMING,
     llvm_processor="dav-c220",
     # ptoas too writes a blank after `AtomicForB8`.
     llvm_features="+ASAN,+ATOMIC,+AtomicForB64,+AtomicForB8 ,+FFTSBlk,+MOVX8,+MSTX,+MathOp,"

@@ -1,6 +1,32 @@
 """A5 (Ascend 950)."""
 
-from compiler.chip import KIB, Arch, Memory, Pipe, Space
+from compiler.chip import KIB, Arch, Link, Memory, Pipe, RegisterUnit, Space, Timing
+
+# Only the vector unit has published timings. The rest is guessed from A3.
+_TIMING = Timing(
+    hertz=1.65e9,
+    blocks=32,
+    links={
+        (Space.GM, Space.VEC): Link(64, 40, is_guess=True),
+        (Space.GM, Space.MAT): Link(96, 40, is_guess=True),
+        (Space.VEC, Space.GM): Link(110, 40, is_guess=True),
+        (Space.ACC, Space.GM): Link(64, 40, is_guess=True),
+        (Space.MAT, Space.LEFT): Link(256, 10, is_guess=True),
+        (Space.MAT, Space.RIGHT): Link(256, 10, is_guess=True),
+    },
+    other_link=Link(128, 20, is_guess=True),
+    shared_bytes_per_cycle=3072,
+    least_burst_bytes=64,
+    cube_steps={1: 1, 2: 1, 4: 8},
+    cube_latency=6,
+    is_cube_guess=True,
+    scalar_cycles=10,
+    signal_cycles=20,
+    partial_repeat_cycles=0,
+    register_unit=RegisterUnit(
+        scope_cycles=37, dispatch_width=5, window=50, outer_trip_cycles=5, forwarding=4
+    ),
+)
 
 A5 = Arch(
     name="a5",
@@ -29,6 +55,7 @@ A5 = Arch(
     queues_deliver_on_chip=True,
     unsplit_queues_reach_one_core=True,
     left_is_column_major=True,
+    timing=_TIMING,
     llvm_processor="dav-c310",
     llvm_features="+ATOMIC,+ArchV130,+AregRedefinable,+ArithmeticBf16,+AtomicForB8 ,+F8e4m3,"
     "+F8e5m2,+F8e8m0,+FFTSBlk,+Fp4e1m2x2,+Fp4e2m1x2,+LDExtRefine,+MOVX8,+SPR7bits,+SyncV",

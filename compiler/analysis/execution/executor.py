@@ -334,7 +334,7 @@ class Run(State):
         (test, body), outer = op.regions, self._point
         carried = list(map(self.get, op.operands))
         decisions: list[int] = []
-        for _ in range(min(_FIRST_TRIPS_WITH_TURNS, self._repeats)):
+        for _ in range(self._while_trips()):
             self._put(arguments_of(test.block), carried)
             _, *carried = self._region(test)
             if not (numbers := self._decide(op, yielded(test.block)[:1])):
@@ -350,6 +350,9 @@ class Run(State):
             carried = self._region(body)
         self._point = outer
         self.skip(op)
+
+    def _while_trips(self) -> int:
+        return min(_FIRST_TRIPS_WITH_TURNS, self._repeats)
 
     def _region(self, region: Region) -> list[Known]:
         """Gives what the last terminator yields."""

@@ -76,6 +76,10 @@ class State:
                 root = shared if space is Space.GM else argument
                 self._values[argument] = replace(own_buffer(argument), root=root)
 
+    @property
+    def point(self) -> ProgramPoint:
+        return self._point
+
     def get(self, value: Value) -> Known:
         found = self._values.get(value)
         if found is None:

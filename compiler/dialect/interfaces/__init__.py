@@ -9,6 +9,7 @@ An op answers in its declaration, so an analysis is written once, and names no o
     reaches   `reaches`    which bytes behind an operand it touches
     indexing  `indexing`   which elements of its tiles it goes through, and at what pitch
     sync      `signals`    how it orders pipes or cores
+    cost      `costs`      how long the vector unit takes for it
 
 What it does to those bytes, and on which pipe, is in `kinds` and `routines`.
 """
