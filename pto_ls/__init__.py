@@ -15,6 +15,7 @@ __all__ = [
     "compile",
     "debug",
     "parse",
+    "profile",
     "run",
     "transform",
 ]
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
         compile,
         debug,
         parse,
+        profile,
         run,
         transform,
     )

@@ -28,7 +28,6 @@ with `dated`, an optional operand or an attribute with `.during`, more types for
 `.or_during`, and a rule with `changed_in`.
 """
 
-from compiler.dialect.interfaces.costs import Cost
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Flag, auto
@@ -36,6 +35,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, TypeVar, Unpack
 
 from compiler.chip import CoreKind, Pipe
+from compiler.dialect.interfaces.costs import Cost
 from compiler.dialect.interfaces.flow import Call, Flow, InThreads, Once
 from compiler.dialect.interfaces.indexing import Indexing
 from compiler.dialect.interfaces.integers import IntegerSemantics

@@ -1,14 +1,13 @@
 """Profiles one launch of a kernel that the shared passes have placed and synchronised."""
 
-from compiler.diagnostics import CompileError, errors
-from compiler.pipeline.vpto import TO_REGISTERS
 from collections.abc import Iterator, Sequence
 
 from compiler.analysis.calls import CallGraph
-from compiler.analysis.execution.concrete import Inputs, RecordingExecutor
+from compiler.analysis.execution.concrete import Inputs, Reader, RecordingExecutor
 from compiler.analysis.execution.traces import spelled
 from compiler.analysis.launches import Kernel, given_parameters, kernel_of, queries_of
 from compiler.chip import Arch, CoreKind
+from compiler.diagnostics import CompileError, errors
 from compiler.dialect.attributes import wrapped
 from compiler.dialect.fields import scalar_type
 from compiler.dialect.interfaces.integers import is_integer
@@ -17,6 +16,7 @@ from compiler.dialect.tile.runtime import LaunchQuery
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.options import Backend, Options
 from compiler.pipeline.shared.queues.ends import Reservations, queues_of
+from compiler.pipeline.vpto import TO_REGISTERS
 from compiler.profiler.pricing import Pricer
 from compiler.profiler.results import Caveat, Profile
 from compiler.profiler.schedule import Schedule
@@ -24,8 +24,8 @@ from compiler.profiler.summary import critical_path, pipe_use, statement_costs
 from compiler.profiler.tracing import BlockTrace, Detail, Tracer
 from compiler.rounding import ceil_div
 
-# A number, the bytes behind a pointer, or None for what is not known.
-Argument = int | float | memoryview | None
+# An integer, what lies behind a pointer, or None for what is not known.
+Argument = int | Reader | None
 
 
 def profile_kernel(
@@ -88,15 +88,15 @@ def _on_registers(parts: Sequence[Op], arch: Arch) -> Sequence[Op]:
 def _inputs(kernel: Kernel, arguments: Sequence[Argument], blocks: int) -> Inputs:
     """With arguments to spare, the parameters that a runtime would fill in take them too."""
     numbers: dict[Value, int] = {}
-    contents: dict[Value, memoryview] = {}
+    contents: dict[Value, Reader] = {}
     takes_all = len(arguments) > len(kernel.parameters)
     for function in kernel.functions:
         parameters = arguments_of(function.body) if takes_all else given_parameters(function)
         for parameter, argument in zip(parameters, arguments, strict=False):
-            if isinstance(argument, memoryview):
+            if callable(argument):
                 contents[parameter] = argument
             elif argument is not None and is_integer(parameter.type):
-                numbers[parameter] = wrapped(int(argument), scalar_type(parameter))
+                numbers[parameter] = wrapped(argument, scalar_type(parameter))
     return Inputs(numbers, contents, blocks)
 
 
@@ -104,10 +104,14 @@ def _caveats(trace: BlockTrace, schedule: Schedule) -> Iterator[Caveat]:
     if not trace.is_finished:
         yield Caveat("the kernel could not be followed to its end, so this is only its beginning")
     elif trace.detail is Detail.FIRST_TRIPS:
-        yield Caveat("the loops nest too deeply to sample, so each trip is taken to be as the first")
+        yield Caveat(
+            "the loops nest too deeply to sample, so each trip is taken to be as the first"
+        )
     for run in trace.runs:
         for value, number in run.trace.steering.items():
-            message = f"{spelled(value)} steers the kernel but is not known; it is taken to be {number}"
+            message = (
+                f"{spelled(value)} steers the kernel but is not known; it is taken to be {number}"
+            )
             yield Caveat(message, owner(value))
     for op in schedule.untimed:
         yield Caveat(f"the time of `{op.name}` is not known, and is left out", op)

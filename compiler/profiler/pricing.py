@@ -1,18 +1,17 @@
 """What one execution of an op costs, from its declaration, its operands and the chip's timing."""
 
-from compiler.dialect.fields import types_of
-from compiler.dialect.types import space_of
 from collections.abc import Hashable, Sequence
 from math import prod
 from typing import NamedTuple
 
 from compiler.analysis.execution.traces import Instance, Use
 from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, REGISTER_BYTES, Arch, Pipe, Space
+from compiler.dialect.fields import types_of
 from compiler.dialect.interfaces.costs import LibraryLoop, Repeats, Walk
 from compiler.dialect.interfaces.indexing import line_axis
 from compiler.dialect.kinds import Effect
 from compiler.dialect.routines import resolve
-from compiler.dialect.types import TileType, element_of
+from compiler.dialect.types import TileType, element_of, space_of
 from compiler.pipeline.options import Backend
 from compiler.profiler.registers import RegisterTimer
 from compiler.profiler.results import Price
@@ -74,7 +73,11 @@ class Pricer:
             return Price(Pipe.S, cycles, is_guess=True, is_scalar_path=count > 1)
         moves = pipe is not Pipe.V or instance.op.spec.sync
         price = self._transfer(instance, pipe) if moves else self._vector(instance, extents)
-        if is_library and not instance.op.spec.sync and any(f.source is Pipe.S for f in routine.flags):
+        if (
+            is_library
+            and not instance.op.spec.sync
+            and any(f.source is Pipe.S for f in routine.flags)
+        ):
             rows = max(extent.lines for extent in extents)
             busy = price.busy + rows * self._timing.scalar_cycles
             return price._replace(busy=busy, is_guess=True, is_scalar_path=True)
@@ -91,10 +94,15 @@ class Pricer:
         if not left or not all(sizes):
             return Price(Pipe.M, 1, timing.cube_latency, is_guess=True)
         m, k, n = map(int, sizes)
-        step, depth = timing.cube_steps.get(left.element_bytes, 1), BLOCK_BYTES // left.element_bytes
+        step, depth = (
+            timing.cube_steps.get(left.element_bytes, 1),
+            BLOCK_BYTES // left.element_bytes,
+        )
         steps = ceil_div(m, FRACTAL_ROWS) * ceil_div(n, FRACTAL_ROWS) * ceil_div(k, depth)
         least = step * m * n * k / (FRACTAL_ROWS * FRACTAL_ROWS * depth)
-        return Price(Pipe.M, step * steps, timing.cube_latency, least, is_guess=timing.is_cube_guess)
+        return Price(
+            Pipe.M, step * steps, timing.cube_latency, least, is_guess=timing.is_cube_guess
+        )
 
     def _transfer(self, instance: Instance, pipe: Pipe) -> Price:
         timing, uses = self._timing, [u for u in instance.uses if Effect.SCRATCH not in u.effect]
@@ -201,5 +209,9 @@ def _bytes_of(use: Use) -> int | None:
         return ceil_div(prod(valid_shape(tile, use.buffer)) * tile.bytes, prod(tile.shape))
     if use.buffer and use.buffer.shape:
         shape = [int(extent) for extent in use.buffer.shape if extent is not None]
-        return prod(shape) * use.buffer.element_bytes if len(shape) == len(use.buffer.shape) else None
-    return int(use.region.run * prod(axis.times for axis in use.region.axes)) if use.region else None
+        return (
+            prod(shape) * use.buffer.element_bytes if len(shape) == len(use.buffer.shape) else None
+        )
+    return (
+        int(use.region.run * prod(axis.times for axis in use.region.axes)) if use.region else None
+    )

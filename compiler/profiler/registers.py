@@ -4,8 +4,6 @@ Instructions are dispatched in order, a few in each cycle. Each then starts as s
 are there and its unit has a port free, which may be before earlier ones.
 """
 
-from compiler.dialect.vpto.vector.costs import LOAD_REGISTER, STORE_REGISTER
-from compiler.dialect.types import Scalar, space_of
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from math import ceil
@@ -17,6 +15,8 @@ from compiler.chip import Arch, Pipe, RegisterUnit
 from compiler.dialect.interfaces.costs import Fence, Issue, Unit
 from compiler.dialect.ir import Op, Value, producer
 from compiler.dialect.routines import resolve
+from compiler.dialect.types import Scalar, space_of
+from compiler.dialect.vpto.vector.costs import LOAD_REGISTER, STORE_REGISTER
 from compiler.profiler.results import Price
 
 _PORTS = 2  # of each unit. Time is cut into slots, so that a cycle has one for each port.
@@ -93,7 +93,9 @@ class RegisterTimer:
                 made[op] = number, ready
                 continue
             if step.point.iterations is not trips:
-                cycle += 1 + unit.outer_trip_cycles * _leaves_inner_loop(trips, step.point.iterations)
+                cycle += 1 + unit.outer_trip_cycles * _leaves_inner_loop(
+                    trips, step.point.iterations
+                )
                 trips, dispatched = step.point.iterations, 0
                 is_nested = self._is_nested(trips)
             elif dispatched == unit.dispatch_width:

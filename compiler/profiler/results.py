@@ -93,7 +93,7 @@ class Stall:
 
 @dataclass(eq=False)
 class PipeUse:
-    """All that one pipe does. The totals count the trips that were left out, and the lists do not."""
+    """All that one pipe does. The totals count the trips that were left out; the lists do not."""
 
     lane: Lane
     spans: Sequence[TimedSpan]

@@ -81,7 +81,9 @@ class _CoreTimer:
         self._released: dict[int, _Mark] = {}
         self._keys: dict[tuple[Op, int | None], Sequence[Flag | Lock]] = {}
         self._on_registers: dict[Op, bool] = {}
-        self._scope: list[tuple[Step, float]] = []  # its instructions so far, after the scope itself
+        self._scope: list[
+            tuple[Step, float]
+        ] = []  # its instructions so far, after the scope itself
 
     def follow(self) -> Iterator[Route]:
         """Stops at each route on which the core has to wait."""

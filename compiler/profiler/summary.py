@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from compiler.analysis.launches import Core
 from compiler.diagnostics import Span

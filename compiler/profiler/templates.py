@@ -1,10 +1,5 @@
 """Times a tile op on a chip with vector registers, by the instructions of its template."""
 
-from compiler.analysis.execution.traces import Known
-from compiler.dialect.ir import arguments_of
-from compiler.chip import REGISTER_BYTES
-from compiler.rounding import round_up
-from collections.abc import Iterator
 from dataclasses import replace
 
 from xdsl.ir import Region
@@ -12,17 +7,19 @@ from xdsl.ir import Region
 from compiler.analysis.buffers import Buffer
 from compiler.analysis.calls import CallGraph
 from compiler.analysis.execution.concrete import Inputs, RecordingExecutor
-from compiler.analysis.execution.traces import Instance, Step
+from compiler.analysis.execution.traces import Instance, Known, Step
 from compiler.analysis.launches import kernel_of
-from compiler.chip import Arch
+from compiler.chip import REGISTER_BYTES, Arch
 from compiler.diagnostics import CompileError
+from compiler.dialect.attributes import StringAttr
 from compiler.dialect.builder import Builder, create
-from compiler.dialect.ir import Op, Value, constant_op, new_block
+from compiler.dialect.ir import Op, Value, arguments_of, constant_op, new_block
 from compiler.dialect.types import I64, FunctionType, Scalar, TileType
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.options import Options
 from compiler.profiler.registers import runs_on_registers
 from compiler.profiler.tracing import Tracer, weighted
+from compiler.rounding import round_up
 
 _PASSES = (
     "pto-expand-tile-op",
@@ -38,7 +35,7 @@ def instructions_of(instance: Instance, arch: Arch) -> list[tuple[Step, float]] 
     if not (alone := _alone(instance)):
         return None
     module, function = alone
-    module.set_attr("pto.target_arch", arch.name)
+    module.attributes["pto.target_arch"] = StringAttr(arch.name)
     try:
         Compilation(Options(arch.name, "level3", "vpto"), arch).run(_PASSES, module)
     except CompileError:

@@ -5,9 +5,7 @@ are irregular: their counters decide a branch or another loop's bounds. A kernel
 is then run with a sample of each loop's trips, spread more widely in the irregular ones.
 """
 
-from collections.abc import Iterator
-from compiler.analysis.execution.traces import Event
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from enum import Enum, auto
 from typing import NamedTuple
@@ -15,6 +13,7 @@ from typing import NamedTuple
 from compiler.analysis.execution.concrete import ConcreteRun, Inputs, RecordingExecutor
 from compiler.analysis.execution.executor import OutOfStepsError, Run
 from compiler.analysis.execution.sampling import Sampling
+from compiler.analysis.execution.traces import Event
 from compiler.analysis.launches import Core, Kernel
 from compiler.dialect.ir import Op, Value
 from compiler.profiler.registers import is_register_loop
@@ -112,7 +111,9 @@ class Tracer:
     def decided(self, op: Op, deciders: Sequence[Value], run: Run) -> None:
         if op not in self._decided:
             self._decided.add(op)
-            self._irregular |= run.point._replace(assumptions=()).assuming(*deciders).doubtful_loops()
+            self._irregular |= (
+                run.point._replace(assumptions=()).assuming(*deciders).doubtful_loops()
+            )
 
 
 def weighted(run: ConcreteRun) -> Iterator[tuple[Event, float]]:

@@ -19,6 +19,7 @@ _COMMANDS = {
     "compile": "compile a kernel to C++, VPTO or LLVM IR, with the flags of ptoas",
     "run": "run a kernel in the simulator",
     "dap": "debug a kernel, for an editor that speaks the Debug Adapter Protocol",
+    "profile": "estimate where a kernel's cycles go, or how two versions differ in that",
     "show": "show the output beside the source, a memory map, totals, or the inserted flags",
     "fmt": "format files",
     "explain": "explain a diagnostic code",

@@ -16,7 +16,7 @@ from compiler.analysis.launches import Core
 from compiler.chip import CoreKind, Space
 from compiler.dialect.attributes import wrapped
 from compiler.dialect.fields import scalar_type
-from compiler.dialect.interfaces.reaches import Element, MarksPrefix
+from compiler.dialect.interfaces.reaches import MarksPrefix
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.kinds import Effect
 from compiler.dialect.routines import Transfers
@@ -24,6 +24,8 @@ from compiler.dialect.tile.runtime import LaunchQuery
 
 # For a loop and its number of trips: those to run, each with the number that it stands for.
 Sampler = Callable[[Op, int], Mapping[int, float]]
+# Gives so many bytes of a buffer from an offset on, or fewer where it ends.
+Reader = Callable[[int, int], bytes]
 _MOST_WHILE_TRIPS = 10_000
 _LOOK_BACK = 256  # events, for the load that filled a tile
 
@@ -33,7 +35,7 @@ class Inputs:
     """What a launch gives to the parameters of its functions."""
 
     numbers: Mapping[Value, int] = field(default_factory=dict)
-    contents: Mapping[Value, memoryview] = field(default_factory=dict)  # the bytes behind pointers
+    contents: Mapping[Value, Reader] = field(default_factory=dict)  # of pointers
     blocks: int = 1
 
 
@@ -84,7 +86,7 @@ class ConcreteRun(Run):
         match input.key:
             case (root, int(start)) if root in self._inputs.contents and start >= 0:
                 type = scalar_type(value)
-                if data := self._inputs.contents[root][start : start + max(type.bytes, 1)]:
+                if data := self._inputs.contents[root](int(start), max(type.bytes, 1)):
                     return wrapped(int.from_bytes(data, "little"), type)
         return super()._input(value, input, usual)
 
@@ -130,7 +132,9 @@ class ConcreteRun(Run):
     ) -> list[Known]:
         """A carried value that does not move steadily is taken to come round again."""
         advanced = self._advanced(loop, before, carried, trips.stop - trips.start)
-        return [now if later is None else later for now, later in zip(carried, advanced, strict=True)]
+        return [
+            now if later is None else later for now, later in zip(carried, advanced, strict=True)
+        ]
 
 
 def _place_in_window(load: Instance, address: int) -> Input | None:
@@ -141,7 +145,10 @@ def _place_in_window(load: Instance, address: int) -> Input | None:
     if not tile or not tile.frame or not window or tile.start is None or window.start is None:
         return None
     index = (address - tile.start) // tile.element_bytes
-    place = [index // step % size for step, size in zip(tile.frame.strides, tile.frame.shape, strict=True)]
+    place = [
+        index // step % size
+        for step, size in zip(tile.frame.strides, tile.frame.shape, strict=True)
+    ]
     steps = (0, 0, *window.strides)[-2:]
     if None in steps or any(size != 1 for size in window.shape[:-2]):
         return None

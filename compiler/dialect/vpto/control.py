@@ -2,6 +2,7 @@
 
 from compiler.chip import Pipe, Space
 from compiler.dialect.enums import DCCI_CACHE_LINE, DCCI_DST, DSB_MEM, MEMBAR
+from compiler.dialect.interfaces.costs import Fence
 from compiler.dialect.interfaces.flow import Once
 from compiler.dialect.kinds import I64, POINTER
 from compiler.dialect.properties import INT64, enum
@@ -80,6 +81,7 @@ BARRIER.op(
     attributes={"kind": enum(MEMBAR)},
     syntax="$kind:string {attrs}",
     facts=[RunsInScope(), FencesMemory()],
+    cost=Fence(),
 )
 BARRIER.op(
     "dsb",

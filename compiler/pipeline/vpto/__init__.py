@@ -31,6 +31,12 @@ PASSES = {
 }
 _ADDRESSES = ("pto-canonicalize-integer-address", "pto-absorb-addptr", "vpto-soft-postupdate")
 _TIDY = ("canonicalize", "cse")
+TO_REGISTERS = (
+    "vmi-lower-unified-to-legacy",
+    "vmi-mask-granularity-assignment",
+    "vmi-layout-assignment",
+    "vmi-to-vpto",
+)
 
 
 def passes(options: Options) -> list[str]:
@@ -44,10 +50,7 @@ def passes(options: Options) -> list[str]:
         "pto-fold-tile-buf-intrinsics",
         # Logical vectors become registers.
         *_TIDY,
-        "vmi-lower-unified-to-legacy",
-        "vmi-mask-granularity-assignment",
-        "vmi-layout-assignment",
-        "vmi-to-vpto",
+        *TO_REGISTERS,
         # Instructions take the form that the hardware has.
         "pto-unroll-simt-for",
         "pto-materialize-simt-persistent-fragment",

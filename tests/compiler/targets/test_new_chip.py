@@ -15,6 +15,7 @@ from tests.support import kernel
 ROOT = Path(__file__).parents[3]
 DESCRIPTION = """
 from compiler.chip import KIB, ON_CHIP_SPACES, Arch, Memory, Pipe
+from compiler.targets.a3 import A3
 
 TOY = Arch(
     name="toy",
@@ -35,6 +36,7 @@ TOY = Arch(
     queues_deliver_on_chip=False,
     unsplit_queues_reach_one_core=False,
     left_is_column_major=False,
+    timing=A3.timing,
     llvm_processor="toy",
     llvm_features="+ATOMIC",
 )

@@ -63,6 +63,7 @@ from compiler.dialect.tile.rules import (
     static_valid_shape,
 )
 from compiler.dialect.tile.signatures import ANY_TILE
+from compiler.dialect.tile.vector import costs
 from compiler.dialect.types import TileType, scalar
 
 VEC, MAT, ACC = Space.VEC, Space.MAT, Space.ACC
@@ -178,6 +179,7 @@ MOVE.op(
     library=library.MOVE,
     indexing=indexing.MOVE,
     rules=[_PACK_EXPONENTS, _COPY],
+    cost=(costs.FILL,),
 )
 
 # Parts of tiles
@@ -278,6 +280,7 @@ WINDOW.op(
             ),
         ),
     ],
+    cost=(costs.FILL,),
 )
 
 _A5_INSERTED = element_types("src", "f16 bf16 f32 int8 int32 fp8 hif8 fp4")
@@ -325,4 +328,5 @@ WINDOW.op(
             ),
         ),
     ],
+    cost=(costs.FILL,),
 )

@@ -67,6 +67,7 @@ from compiler.dialect.tile.signatures import (
     precision,
     targets_a3_itself,
 )
+from compiler.dialect.tile.vector import costs
 from compiler.dialect.tile.vector.library import (
     SIGNED_NUMBERS,
     SIGNED_ON_A3,
@@ -166,6 +167,7 @@ for _name, _doc, _on_a5 in (
         in_place=ELEMENTWISE,
         library=[SIGNED_ON_A3],
         rules=[elements_by_isa("dst", a2a3=WIDE_NUMBERS, a5=_on_a5)],
+        cost=(costs.TWO_SOURCES,),
     )
 
 _BINARY.op(
@@ -174,6 +176,7 @@ _BINARY.op(
     in_place=ELEMENTWISE,
     attributes=precision("div"),
     rules=[elements_by_isa("dst", a2a3=FLOATS, a5=WIDE_NUMBERS)],
+    cost=costs.division(costs.DIVIDE),
 )
 _BINARY.op(
     "tfmod",
@@ -200,6 +203,7 @@ _BINARY.op(
     "taddrelu",
     "Adds two tiles, and replaces each negative sum with zero.",
     rules=[A2A3_ONLY, element_types("dst", "f16 f32 int16")],
+    cost=(costs.TWO_SOURCES,),
 )
 _TWO_TILES.op(
     "tpow",
@@ -253,8 +257,12 @@ _TWO_TILES.family(**_WITH_TMP).op(
 )
 
 _BITWISE = _BINARY.family(rules=[element_types("dst", INTEGERS)])
-_BITWISE.op("tand", "Takes the bitwise AND of two tiles.", in_place=ELEMENTWISE)
-_BITWISE.op("tor", "Takes the bitwise OR of two tiles.", in_place=ELEMENTWISE)
+_BITWISE.op(
+    "tand", "Takes the bitwise AND of two tiles.", in_place=ELEMENTWISE, cost=(costs.TWO_SOURCES,)
+)
+_BITWISE.op(
+    "tor", "Takes the bitwise OR of two tiles.", in_place=ELEMENTWISE, cost=(costs.TWO_SOURCES,)
+)
 _BITWISE.family(**_WITH_TMP).op(
     "txor",
     "Takes the bitwise exclusive OR of two tiles.",

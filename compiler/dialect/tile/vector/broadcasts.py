@@ -64,6 +64,7 @@ from compiler.dialect.tile.signatures import (
     ins_tmp_outs,
     precision,
 )
+from compiler.dialect.tile.vector import costs
 from compiler.dialect.tile.vector.library import (
     ONE_REPEAT_PER_ROW,
     SIGNED_ON_A3,
@@ -94,6 +95,7 @@ _COPY.family("Column broadcasts").op(
     "Copies the first row of `src` into every row of `dst`.",
     indexing=indexed("src:1C dst:RC", sized_by="dst"),
     rules=[nd_vec("src"), equal(DST.v_col, SRC.v_col)],
+    cost=(costs.FILL,),
 )
 
 _BY_COLUMN = VECTOR_OP.family(
@@ -116,6 +118,7 @@ _BY_COLUMN = VECTOR_OP.family(
 _COLUMN_ARITHMETIC = _BY_COLUMN.family(
     library=[SIGNED_ON_A3],
     rules=[elements_by_isa("src0 src1 dst", a2a3=WIDE_NUMBERS, a5=NUMBERS_BUT_BF16)],
+    cost=(costs.TWO_SOURCES,),
 )
 _COLUMN_ARITHMETIC.op(
     "tcolexpandadd", "Adds the row `src1` to every row of `src0`.", in_place=_ELEMENTWISE
@@ -138,11 +141,13 @@ _BY_COLUMN.op(
     in_place=_ELEMENTWISE,
     attributes=precision("div"),
     rules=[elements_by_isa("src0 src1 dst", a2a3=FLOATS, a5=NUMBERS_BUT_BF16)],
+    cost=costs.division(costs.DIVIDE),
 )
 _BY_COLUMN.op(
     "tcolexpandexpdif",
     "Computes `exp(x - c)` for each element, where `c` is its column's value in the row `src1`.",
     rules=[element_types("src0 src1 dst", FLOATS)],
+    cost=(costs.TWO_SOURCES, costs.TRANSCENDENTAL),
 )
 
 # Rows
@@ -167,6 +172,7 @@ _COPY.family("Row broadcasts").op(
         unboxed("src"),
         when(has_work, equal(DST.v_row, SRC.v_row), not_empty(SRC), not_empty(DST)),
     ],
+    cost=(costs.SPREAD_ROWS, costs.FILL),
 )
 
 
@@ -296,7 +302,9 @@ _BY_ROW = VECTOR_OP.family(
     rules=[full_precision("src0 src1 tmp dst"), same_element("src0 src1 dst"), row_major("dst")],
 )
 _ROW_ARITHMETIC = _BY_ROW.family(
-    library=[SIGNED_ON_A3], rules=[elements_by_isa("dst", a2a3=WIDE_NUMBERS, a5=NUMBERS_BUT_BF16)]
+    library=[SIGNED_ON_A3],
+    rules=[elements_by_isa("dst", a2a3=WIDE_NUMBERS, a5=NUMBERS_BUT_BF16)],
+    cost=(costs.SPREAD_ROWS, costs.TWO_SOURCES),
 )
 _ROW_ARITHMETIC.op(
     "trowexpandadd",
@@ -327,6 +335,7 @@ _BY_ROW.op(
         high_precision(needs("tmp", "for high precision")),
         _BLOCK_SCRATCH,
     ],
+    cost=costs.division(costs.SPREAD_ROWS, costs.DIVIDE),
 )
 _ROW_BOUND = _ROW_ARITHMETIC.family(rules=[_EITHER_ORDER, when(has_work, _BLOCK_SCRATCH)])
 _ROW_BOUND.op("trowexpandmax", "Takes the larger of each element and its row's value in `src1`.")
@@ -335,4 +344,5 @@ _BY_ROW.op(
     "trowexpandexpdif",
     "Computes `exp(x - r)` for each element, where `r` is its row's value in `src1`.",
     rules=[element_types("dst", FLOATS), _EITHER_ORDER],
+    cost=(costs.SPREAD_ROWS, costs.TWO_SOURCES, costs.TRANSCENDENTAL),
 )

@@ -62,6 +62,7 @@ from compiler.dialect.tile.rules import (
 from compiler.dialect.tile.scratch import most_valid, only_on_a2a3, scratch_tile
 from compiler.dialect.tile.signatures import SCRATCH, ins_outs
 from compiler.dialect.tile.storage.buffers import VIEW_SEMANTICS
+from compiler.dialect.tile.vector import costs
 from compiler.dialect.tile.vector.library import block_of, scalar_unit_on_a3
 from compiler.dialect.types import (
     COL_MAJOR,
@@ -251,6 +252,7 @@ CONVERSION.op(
             )
         ),
     ],
+    cost=costs.CONVERT,
 )
 
 # To and from int8

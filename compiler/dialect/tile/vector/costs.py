@@ -6,6 +6,7 @@ On a chip with vector registers an op is timed through its template, unless it h
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from compiler.dialect.enums import is_refined
 from compiler.dialect.interfaces.costs import Cost, LibraryLoop, Repeats, Walk
 from compiler.dialect.routines import Varying, by_isa
 

@@ -48,6 +48,7 @@ from compiler.dialect.tile.signatures import (
     ins_outs,
     ins_tmp_outs,
 )
+from compiler.dialect.tile.vector import costs
 from compiler.dialect.tile.vector.library import lanes_of
 from compiler.dialect.types import F32, TensorType, TileType, space_of
 
@@ -75,6 +76,7 @@ _GENERATOR.family(**ins_outs(scalar=SCALAR.or_during(UNSIGNED_SCALARS, SIGNED)))
         elements_by_isa("dst", a2a3=f"bf16 {WIDE_NUMBERS}", a5=NUMBERS),
         on_a2a3(when(lambda op: op.tile("dst").space is Space.VEC, row_major("dst"))),
     ],
+    cost=(costs.FILL,),
 )
 
 _SCRATCH_FOR_16_BITS, _SCRATCH_FOR_32_BITS, _SCRATCH_FOR_LONG_32_BITS = 1792, 768, 2560

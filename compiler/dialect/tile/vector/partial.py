@@ -27,6 +27,7 @@ from compiler.dialect.tile.signatures import (
     WIDE_NUMBERS,
     ins_outs_syntax,
 )
+from compiler.dialect.tile.vector import costs
 from compiler.dialect.tile.vector.library import SIGNED_ON_A3
 from compiler.dialect.types import spell_shape
 
@@ -66,7 +67,8 @@ _PARTIAL = VECTOR_OP.family(
     ],
 )
 _OF_VALUES = _PARTIAL.family(
-    library=[SIGNED_ON_A3, compiles_only(on_a2a3(row_major("src0 src1 dst")))]
+    library=[SIGNED_ON_A3, compiles_only(on_a2a3(row_major("src0 src1 dst")))],
+    cost=(costs.TWO_SOURCES,),
 )
 _OF_VALUES.op("tpartadd", "Adds two tiles where both are valid, and copies where only one is.")
 _OF_VALUES.op(

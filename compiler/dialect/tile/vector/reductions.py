@@ -49,6 +49,7 @@ from compiler.dialect.tile.signatures import (
     ins_outs_syntax,
     ins_tmp_outs,
 )
+from compiler.dialect.tile.vector import costs
 from compiler.dialect.tile.vector.library import (
     SIGNED_NUMBERS,
     SIGNED_ON_A3,
@@ -128,14 +129,19 @@ _ROW_VALUE = _ROW_REDUCTION.family(
     rules=[same_element("src dst"), when(has_work, _ONE_PER_ROW)],
 )
 _ROW_VALUE.op(
-    "trowsum", "Adds up each row, giving one column.", scratch=_partial_results(in_pairs=True)
+    "trowsum",
+    "Adds up each row, giving one column.",
+    scratch=_partial_results(in_pairs=True),
+    cost=(costs.FOLD_ROWS, costs.REDUCE_ROWS),
 )
 _ROW_VALUE.op(
     "trowprod",
     "Multiplies the elements of each row, giving one column.",
     routine=scalar_unit_on_a3(),
 )
-_ROW_BOUND = _ROW_VALUE.family(scratch=_partial_results(in_pairs=False))
+_ROW_BOUND = _ROW_VALUE.family(
+    scratch=_partial_results(in_pairs=False), cost=(costs.FOLD_ROWS, costs.REDUCE_ROWS)
+)
 _ROW_BOUND.op("trowmax", "Takes the largest element of each row, giving one column.")
 _ROW_BOUND.op("trowmin", "Takes the smallest element of each row, giving one column.")
 
@@ -185,7 +191,7 @@ _COLUMN_REDUCTION = VECTOR_OP.family(
     ],
 )
 _COLUMN_VALUE = _COLUMN_REDUCTION.family(
-    library=[SIGNED_ON_A3], rules=[same_element("src tmp dst")]
+    library=[SIGNED_ON_A3], rules=[same_element("src tmp dst")], cost=(costs.FOLD_COLUMNS,)
 )
 _COLUMN_VALUE.op(
     "tcolprod",

@@ -51,6 +51,7 @@ from compiler.dialect.tile.signatures import (
     WIDE_NUMBERS,
     ins_tmp_outs,
 )
+from compiler.dialect.tile.vector import costs
 from compiler.dialect.tile.vector.library import covers, library_elements
 from compiler.dialect.types import I32, element_of
 from compiler.rounding import ceil_div
@@ -106,6 +107,7 @@ _SELECTION.op(
         ),
         on_a5(same_shape("src0 src1 dst")),
     ],
+    cost=(costs.COMPARE,),
 )
 _SELECTION.op(
     "tcmps",
@@ -135,6 +137,7 @@ _SELECTION.op(
         elements_by_isa("src", a2a3=WIDE_NUMBERS, a5=NUMBERS_BUT_BF16),
         equal(DST.v_row, SRC.v_row),
     ],
+    cost=(costs.COMPARE,),
 )
 _SELECTION.family(**ins_tmp_outs(mask=TILE_LIKE.read, src0=TILE.read, src1=TILE.read)).op(
     "tsel",
@@ -149,6 +152,7 @@ _SELECTION.family(**ins_tmp_outs(mask=TILE_LIKE.read, src0=TILE.read, src1=TILE.
         elements_by_isa("dst", a2a3=f"bf16 {WIDE_NUMBERS}", a5=NUMBERS),
         on_a2a3(changed_in("0.58", new=[_SCRATCH_OF_WORDS]), scratch_bytes(_MASK_BYTES)),
     ],
+    cost=(costs.SELECT,),
 )
 _SELECTION.op(
     "tsels",
@@ -182,4 +186,5 @@ _SELECTION.op(
         ),
         on_a5(row_major("mask")),
     ],
+    cost=(costs.SELECT,),
 )

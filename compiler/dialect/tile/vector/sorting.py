@@ -46,6 +46,7 @@ from compiler.dialect.tile.rules import (
 )
 from compiler.dialect.tile.scratch import most_valid, scratch_tile
 from compiler.dialect.tile.signatures import FLOATS, SCRATCH, VECTOR_OP, ins_outs
+from compiler.dialect.tile.vector import costs
 from compiler.dialect.types import (
     COL_MAJOR,
     Dim,
@@ -97,6 +98,7 @@ _SORTING.family(**ins_outs(src=TILE.read, idx=TILE.read, tmp=SCRATCH)).op(
         element_types("idx", "int32"),
         on_a2a3(scratch_bytes(SRC.bytes)),
     ],
+    cost=(costs.SORT,),
 )
 
 _EXHAUSTED = "[={exhausted = $exhausted} | =]"  # always printed, but need not be written
@@ -179,6 +181,7 @@ _SORTING.op(
             ],
         ),
     ],
+    cost=(costs.MERGE,),
 )
 
 _BINS = 256

@@ -44,6 +44,7 @@ from compiler.dialect.tile.signatures import (
     precision,
     targets_a3_itself,
 )
+from compiler.dialect.tile.vector import costs
 from compiler.dialect.tile.vector.library import PRODUCT_ELEMENTS
 
 _ONE_TILE = VECTOR_OP.family(
@@ -66,6 +67,7 @@ _ONE_TILE.op(
         on_a2a3(same_valid_shape("src dst"), element_types("dst", WIDE_NUMBERS)),
         on_a5(equal(DST.v_col, SRC.v_col), element_types("dst", NUMBERS)),
     ],
+    cost=(costs.ONE_SOURCE,),
 )
 
 _UNARY = _ONE_TILE.family(rules=[row_major("src dst"), same_valid_shape("src dst")])
@@ -74,6 +76,7 @@ _UNARY.op(
     "Inverts every bit of each element.",
     in_place=ELEMENTWISE,
     rules=[elements_by_isa("dst", a2a3="int16", a5=INTEGERS)],
+    cost=(costs.ONE_SOURCE,),
 )
 _UNARY.op(
     "trelu",
@@ -81,27 +84,36 @@ _UNARY.op(
     library=[compiles_only(element_types("dst", "f16 f32 sint32"))],
     in_place=ELEMENTWISE,
     rules=[element_types("dst", "f16 f32 int32")],
+    cost=(costs.ONE_SOURCE,),
 )
 
 _OF_FLOATS = _UNARY.family(rules=[element_types("dst", FLOATS)])
-_OF_FLOATS.op("tabs", "Takes the absolute value of each element.", in_place=ELEMENTWISE)
+_OF_FLOATS.op(
+    "tabs",
+    "Takes the absolute value of each element.",
+    in_place=ELEMENTWISE,
+    cost=(costs.ONE_SOURCE,),
+)
 _OF_FLOATS.op(
     "texp",
     "Raises e to the power of each element.",
     in_place=ELEMENTWISE,
     attributes=precision("exp"),
+    cost=(costs.TRANSCENDENTAL,),
 )
 _OF_FLOATS.op(
     "tlog",
     "Takes the natural logarithm of each element.",
     in_place=ELEMENTWISE,
     attributes=precision("log"),
+    cost=(costs.TRANSCENDENTAL,),
 )
 _OF_FLOATS.op(
     "tsqrt",
     "Takes the square root of each element.",
     in_place=ELEMENTWISE,
     attributes=precision("sqrt"),
+    cost=(costs.TRANSCENDENTAL,),
 )
 _OF_FLOATS.op(
     "trecip",
@@ -109,6 +121,7 @@ _OF_FLOATS.op(
     in_place=by_isa(a2a3=READS_AGAIN, a5=UNTRIED),
     attributes=precision("recip"),
     rules=[when(targets_a3_itself, distinct("src dst"))],
+    cost=costs.division(costs.FILL, costs.DIVIDE),
 )
 _OF_FLOATS.op(
     "trsqrt",
@@ -123,4 +136,5 @@ _OF_FLOATS.op(
         row_major_vec("tmp"),
         scratch_bytes(BLOCK_BYTES),
     ],
+    cost=(costs.ONE_SOURCE,),
 )

@@ -61,6 +61,7 @@ from compiler.dialect.tile.signatures import (
     ins_tmp_outs,
     precision,
 )
+from compiler.dialect.tile.vector import costs
 from compiler.dialect.tile.vector.binary import (
     HAS_STEPS_ON_A3,
     POWER_IN_PLACE,
@@ -112,6 +113,7 @@ for _name, _source, _doc in (
         library=[PRODUCT_ELEMENTS if _name == "tmuls" else SIGNED_ON_A3],
         in_place=ELEMENTWISE,
         rules=[_maps_to_dst(_source), elements_by_isa("dst", a2a3=WIDE_NUMBERS, a5=NUMBERS)],
+        cost=(costs.ONE_SOURCE,),
     )
 
 
@@ -149,6 +151,7 @@ _WITH_SCALAR.family(**ins_outs(src=(TILE | NUMBER).read, scalar=(TILE | NUMBER).
         unless(_divides_tile, of_kind("scalar", TILE), _maps_to_dst("scalar")),
         elements_by_isa("dst", a2a3=WIDE_NUMBERS, a5=NUMBERS_BUT_BF16),
     ],
+    cost=costs.division(costs.ONE_SOURCE),
 )
 _WITH_SCALAR.family(**ins_outs(src=TILE.read, slope=F32)).op(
     "tlrelu",
@@ -156,6 +159,7 @@ _WITH_SCALAR.family(**ins_outs(src=TILE.read, slope=F32)).op(
     facts=[IgnoresExtents("src")],
     in_place=ELEMENTWISE,
     rules=[_maps_to_dst("src"), element_types("dst", FLOATS)],
+    cost=(costs.ONE_SOURCE,),
 )
 _WITH_SCALAR.op(
     "taxpy",
@@ -174,6 +178,7 @@ _WITH_SCALAR.op(
         ),
         elements_by_isa("dst", a2a3=FLOATS, a5="f16 bf16 f32"),
     ],
+    cost=(costs.TWO_SOURCES,),
 )
 
 _SAME_TYPED = _WITH_SCALAR.family(rules=[alike("src dst"), is_element_of("scalar", "src")])
@@ -251,6 +256,7 @@ _SHIFT.op(
         integer_elements("src"),
         constant_in("scalar", NON_NEGATIVE),
     ],
+    cost=(costs.ONE_SOURCE,),
 )
 _SHIFT.op(
     "tshrs",
@@ -261,4 +267,5 @@ _SHIFT.op(
         row_major("src dst"),
         elements_by_isa("dst", a2a3="int16 int32", a5=INTEGERS),
     ],
+    cost=(costs.ONE_SOURCE,),
 )

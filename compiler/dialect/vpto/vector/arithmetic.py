@@ -17,24 +17,46 @@ from compiler.dialect.spec import Counterpart
 from compiler.dialect.types import F16
 from compiler.dialect.vpto.instructions import MaskedLanes
 from compiler.dialect.vpto.signatures import DIVISION_PRECISION, without_precision
+from compiler.dialect.vpto.vector import costs
 from compiler.dialect.vpto.vector.rules import ONE_REGISTER, REGISTER_OP, mask_fits, scalar_fits
 
 UNARY = ONE_REGISTER.family("Register arithmetic, one input", rules=[same_type("input result")])
-UNARY.op("vabs", "Takes the absolute value of each active lane.", facts=[MaskedLanes("input")])
+UNARY.op(
+    "vabs",
+    "Takes the absolute value of each active lane.",
+    facts=[MaskedLanes("input")],
+    cost=costs.ABSOLUTE,
+)
 UNARY.op(
     "vrelu",
     "Replaces each negative active lane with zero.",
     rules=[element_types("input", "f16 f32 i32 si32")],
     facts=[MaskedLanes("input")],
+    cost=costs.SIMPLE,
 )
 UNARY_MATH = UNARY.family(rules=[full_precision("input")])
-UNARY_MATH.op("vexp", "Raises e to the power of each active lane.", facts=[MaskedLanes("input")])
 UNARY_MATH.op(
-    "vln", "Takes the natural logarithm of each active lane.", facts=[MaskedLanes("input")]
+    "vexp",
+    "Raises e to the power of each active lane.",
+    facts=[MaskedLanes("input")],
+    cost=costs.special(16),
 )
-UNARY_MATH.op("vsqrt", "Takes the square root of each active lane.", facts=[MaskedLanes("input")])
-UNARY_MATH.op("vneg", "Negates each active lane.")
-UNARY_MATH.op("vnot", "Inverts the bits of each active lane.", facts=[MaskedLanes("input")])
+UNARY_MATH.op(
+    "vln",
+    "Takes the natural logarithm of each active lane.",
+    facts=[MaskedLanes("input")],
+    cost=costs.special(17),
+)
+UNARY_MATH.op(
+    "vsqrt",
+    "Takes the square root of each active lane.",
+    facts=[MaskedLanes("input")],
+    cost=costs.special(17),
+)
+UNARY_MATH.op("vneg", "Negates each active lane.", cost=costs.MULTIPLY)
+UNARY_MATH.op(
+    "vnot", "Inverts the bits of each active lane.", facts=[MaskedLanes("input")], cost=costs.SIMPLE
+)
 
 TWO_REGISTERS = REGISTER_OP.family(
     "Register arithmetic, two inputs",
@@ -43,10 +65,16 @@ TWO_REGISTERS = REGISTER_OP.family(
 )
 BINARY = TWO_REGISTERS.family(rules=[same_type("lhs rhs result")])
 BINARY.op(
-    "vmax", "Takes the larger of two registers in each active lane.", facts=[MaskedLanes("lhs")]
+    "vmax",
+    "Takes the larger of two registers in each active lane.",
+    facts=[MaskedLanes("lhs")],
+    cost=costs.SIMPLE,
 )
 BINARY.op(
-    "vmin", "Takes the smaller of two registers in each active lane.", facts=[MaskedLanes("lhs")]
+    "vmin",
+    "Takes the smaller of two registers in each active lane.",
+    facts=[MaskedLanes("lhs")],
+    cost=costs.SIMPLE,
 )
 BINARY.op(
     "vprelu",
@@ -54,14 +82,15 @@ BINARY.op(
     rules=[element_types("lhs", "f16 f32")],
 )
 BINARY_MATH = BINARY.family(rules=[full_precision("lhs")], facts=[MaskedLanes("lhs")])
-BINARY_MATH.op("vadd", "Adds two registers in each active lane.")
-BINARY_MATH.op("vsub", "Subtracts `rhs` from `lhs` in each active lane.")
-BINARY_MATH.op("vmul", "Multiplies two registers in each active lane.")
+BINARY_MATH.op("vadd", "Adds two registers in each active lane.", cost=costs.ADD)
+BINARY_MATH.op("vsub", "Subtracts `rhs` from `lhs` in each active lane.", cost=costs.ADD)
+BINARY_MATH.op("vmul", "Multiplies two registers in each active lane.", cost=costs.MULTIPLY)
 BINARY_MATH.op(
     "vdiv",
     "Divides `lhs` by `rhs` in each active lane, as exactly as `precisionType` asks.",
     attributes=DIVISION_PRECISION,
     counterpart=without_precision,
+    cost=costs.special(17),
 )
 
 BITWISE = BINARY.family(
@@ -73,6 +102,7 @@ BITWISE = BINARY.family(
         )
     ],
     facts=[MaskedLanes("lhs")],
+    cost=costs.SIMPLE,
 )
 BITWISE.op("vand", "Takes the bitwise AND of two registers in each active lane.")
 BITWISE.op("vor", "Takes the bitwise OR of two registers in each active lane.")
@@ -86,6 +116,7 @@ SHIFT = TWO_REGISTERS.family(
         elements_where("rhs", "signed shift counts, such as si32", lambda count: count.is_signed),
     ],
     facts=[MaskedLanes("lhs")],
+    cost=costs.SIMPLE,
 )
 SHIFT.op("vshl", "Shifts each active lane of `lhs` left by the same lane of `rhs`.")
 SHIFT.op("vshr", "Shifts each active lane of `lhs` right by the same lane of `rhs`.")
@@ -97,15 +128,16 @@ WITH_SCALAR = REGISTER_OP.family(
     rules=[same_type("input result")],
 )
 SCALAR_MATH = WITH_SCALAR.family(rules=[scalar_fits("scalar", "input"), full_precision("input")])
-SCALAR_MATH.op("vadds", "Adds a scalar to each active lane.")
-SCALAR_MATH.op("vmuls", "Multiplies each active lane by a scalar.")
-SCALAR_MATH.op("vmaxs", "Takes the larger of each active lane and a scalar.")
-SCALAR_MATH.op("vmins", "Takes the smaller of each active lane and a scalar.")
+SCALAR_MATH.op("vadds", "Adds a scalar to each active lane.", cost=costs.ADD)
+SCALAR_MATH.op("vmuls", "Multiplies each active lane by a scalar.", cost=costs.MULTIPLY)
+SCALAR_MATH.op("vmaxs", "Takes the larger of each active lane and a scalar.", cost=costs.SIMPLE)
+SCALAR_MATH.op("vmins", "Takes the smaller of each active lane and a scalar.", cost=costs.SIMPLE)
 SCALAR_MATH.op("vlrelu", "Multiplies each negative active lane by a scalar, and keeps the rest.")
 
 SCALAR_SHIFT = WITH_SCALAR.family(
     operands={"input": REGISTER, "scalar": I16, "mask": MASK},
     rules=[integer_elements("input")],
+    cost=costs.SIMPLE,
 )
 SCALAR_SHIFT.op("vshls", "Shifts each active lane left by a scalar number of bits.")
 SCALAR_SHIFT.op("vshrs", "Shifts each active lane right by a scalar number of bits.")
@@ -165,6 +197,7 @@ FUSED.op(
     counterpart=lambda op: (
         None if op.has("part") else Counterpart("pto.vexpdif", {}, {"part": WHOLE_REGISTER})
     ),
+    cost=costs.special(16),
 )
 MULTIPLY_ADD = FUSED.family(
     operands={"acc": REGISTER, "lhs": REGISTER, "rhs": REGISTER, "mask": MASK},
@@ -184,6 +217,7 @@ COMPARISON = REGISTER_OP.family(
     "Register comparisons",
     results={"result": MASK},
     attributes={"cmp_mode": choice("eq ne lt le gt ge")},
+    cost=costs.SIMPLE,
 )
 COMPARISON.op(
     "vcmp",

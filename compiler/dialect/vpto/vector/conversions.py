@@ -9,6 +9,7 @@ from compiler.dialect.properties import Property, choice
 from compiler.dialect.rules import FP4, element_types, elements_where, same_type
 from compiler.dialect.site import Fault, Faults, Site
 from compiler.dialect.types import Scalar
+from compiler.dialect.vpto.vector import costs
 from compiler.dialect.vpto.vector.rules import ONE_REGISTER, mask_fits, mask_of
 from compiler.wording import one_of
 
@@ -132,6 +133,7 @@ CONVERSION.op(
         mask_of(lambda op: min(op.element("input").bits, 32)),
         _controls_fit,
     ],
+    cost=costs.CONVERT,
 )
 CONVERSION.op(
     "vtrc",
@@ -145,6 +147,7 @@ CONVERSION.op(
     "Reads a register's bits as another element type.",
     operands={"input": REGISTER},
     syntax="$input {attrs} : !* -> !result",
+    cost=costs.RENAME,
 )
 CONVERSION.op(
     "vmulscvt",

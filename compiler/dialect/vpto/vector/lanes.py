@@ -15,6 +15,7 @@ from compiler.dialect.rules import (
 from compiler.dialect.site import Fault, Faults, Site
 from compiler.dialect.types import scalar
 from compiler.dialect.vpto.instructions import MaskedLanes
+from compiler.dialect.vpto.vector import costs
 from compiler.dialect.vpto.vector.rules import (
     HALF,
     ONE_REGISTER,
@@ -33,6 +34,7 @@ FILL.op(
     operands={"value": ANY},
     syntax="$value {attrs} : !* -> !result",
     rules=[scalar_fits("value", "result")],
+    cost=costs.SIMPLE,
 )
 FILL.op(
     "vdup",
@@ -49,6 +51,7 @@ FILL.op(
             otherwise=[forbids("position", "with a scalar input"), scalar_fits("input", "result")],
         ),
     ],
+    cost=costs.SIMPLE,
 )
 FILL.op(
     "vci",
@@ -68,6 +71,7 @@ MOVE.op(
     syntax="$src0, $src1, $mask {attrs} : !* -> !result",
     rules=[full_precision("src0"), same_type("src0 src1 result")],
     facts=[MaskedLanes("src0")],
+    cost=costs.SIMPLE,
 )
 ONE_REGISTER.family("Moving lanes").op(
     "vsqz",

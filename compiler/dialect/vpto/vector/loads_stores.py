@@ -19,7 +19,7 @@ from compiler.dialect.site import Fault, Faults, Site
 from compiler.dialect.types import space_of
 from compiler.dialect.vpto.instructions import MaskedLanes, RunsInScope, Unaligned
 from compiler.dialect.vpto.signatures import with_offset_type
-from compiler.dialect.vpto.vector import spans
+from compiler.dialect.vpto.vector import costs, spans
 from compiler.dialect.vpto.vector.addressing import ANY_CONSTANT, Addressing, OffsetUnit
 from compiler.dialect.vpto.vector.rules import (
     VECTOR_UNIT,
@@ -55,6 +55,7 @@ LOAD = ACCESS.family(
     "Register loads",
     operands={"source": BUFFER.read, "offset": INDEX},
     results={"result": REGISTER, "updated_base": BUFFER.optional},
+    cost=costs.LOAD_REGISTER,
 )
 LOAD.op(
     "vlds",
@@ -109,7 +110,9 @@ _STORE_MASK_BITS = {
     **dict.fromkeys(["PK_B32", "PK_B64", "PK4_B32", "MRG2CHN_B16", "MRG4CHN_B8"], 32),
 }
 
-STORE = ACCESS.family("Register stores", results={"updated_base": BUFFER.optional})
+STORE = ACCESS.family(
+    "Register stores", results={"updated_base": BUFFER.optional}, cost=costs.STORE_REGISTER
+)
 STORE.op(
     "vsts",
     "Stores the active lanes to UB; `dist` can pack or merge them, or keep only the first.",
@@ -197,6 +200,7 @@ GATHER = ACCESS.family(
     results={"result": REGISTER},
     syntax="$source, $offsets, $mask {attrs} : !* -> !result",
     facts=[Addressing("source")],
+    cost=costs.GATHER_LANES,
 )
 GATHER.op(
     "vgather2",
@@ -238,6 +242,7 @@ ACCESS.family("Register gathers and scatters").op(
         same_element("value destination"),
     ],
     facts=[Unaligned(), Addressing("destination")],
+    cost=costs.SCATTER_LANES,
 )
 
 MASK_LOAD = LOAD.family(
@@ -283,6 +288,7 @@ SPECIAL.op(
     "Clears AR, the register that counts the bytes that `pto.vstur` has stored.",
     syntax="$spr {attrs}",
     facts=[RunsInScope()],
+    cost=costs.UNPUBLISHED,
 )
 SPECIAL_STORE = SPECIAL.family(
     reaches=spans.of_size(4),
@@ -294,6 +300,7 @@ SPECIAL_STORE = SPECIAL.family(
         element_types("destination", "i32 ui32"),
         _address_is_legal,
     ],
+    cost=costs.STORE_REGISTER,
 )
 SPECIAL_STORE.op(
     "sprsts", "Stores AR at a byte offset.", facts=[_TO_DESTINATION._replace(unit=OffsetUnit.BYTE)]

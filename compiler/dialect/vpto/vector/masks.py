@@ -11,6 +11,7 @@ from compiler.dialect.rules import describe
 from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.dialect.types import MaskType
 from compiler.dialect.vpto.instructions import MaskedLanes
+from compiler.dialect.vpto.vector import costs
 from compiler.dialect.vpto.vector.rules import HALF, REGISTER_OP
 from compiler.wording import one_of
 
@@ -20,8 +21,8 @@ PATTERN = choice(
     "PAT_VL1 PAT_VL2 PAT_VL3 PAT_VL4 PAT_VL8 PAT_VL16 PAT_VL32 PAT_VL64 PAT_VL128"
 )
 
-MAKE = REGISTER_OP.family("Making masks")
-COMBINE = REGISTER_OP.family("Combining masks", results={"result": MASK})
+MAKE = REGISTER_OP.family("Making masks", cost=costs.MASK_LOGIC)
+COMBINE = REGISTER_OP.family("Combining masks", results={"result": MASK}, cost=costs.MASK_LOGIC)
 
 
 def _lanes(op: OpLike, mask: str) -> int:
@@ -107,6 +108,7 @@ COMBINE.op(
     "Reads a mask's bits at another granularity.",
     operands={"input": MASK},
     syntax="$input {attrs} : !* -> !result",
+    cost=costs.RENAME,
 )
 
 

@@ -8,7 +8,7 @@ from compiler.dialect.rules import changed_in, element_types, in_space, same_ele
 from compiler.dialect.site import Site
 from compiler.dialect.types import Scalar
 from compiler.dialect.vpto.instructions import MaskedLanes
-from compiler.dialect.vpto.vector import spans
+from compiler.dialect.vpto.vector import costs, spans
 from compiler.dialect.vpto.vector.rules import (
     ONE_REGISTER,
     VECTOR_UNIT,
@@ -33,10 +33,11 @@ REDUCTION.op(
     "Sums the active lanes into lane 0. Sums of 8- and 16-bit integers are twice as wide.",
     rules=[_NUMBERS, result_element(_sum_element, "for a sum of this input"), _NO_BYTES],
     facts=[MaskedLanes("input")],
+    cost=costs.SUM,
 )
 
 SAME_TYPE = REDUCTION.family(rules=[same_type("input result")])
-EXTREMUM = SAME_TYPE.family(rules=[_NO_BYTES], facts=[MaskedLanes("input")])
+EXTREMUM = SAME_TYPE.family(rules=[_NO_BYTES], facts=[MaskedLanes("input")], cost=costs.SEARCH)
 EXTREMUM.op("vcmax", "Puts the largest active lane in lane 0, and its index in lane 1.")
 EXTREMUM.op("vcmin", "Puts the smallest active lane in lane 0, and its index in lane 1.")
 SAME_TYPE.op(
@@ -45,7 +46,7 @@ SAME_TYPE.op(
     rules=[element_types("input", "f16 f32")],
 )
 
-BY_BLOCK = SAME_TYPE.family(rules=[_NUMBERS])
+BY_BLOCK = SAME_TYPE.family(rules=[_NUMBERS], cost=costs.REDUCE_BLOCKS)
 BY_BLOCK.op("vcgadd", "Puts the sum of each 32-byte block's active lanes in lanes 0 to 7.")
 BY_BLOCK.op("vcgmax", "Puts the largest active lane of each 32-byte block in lanes 0 to 7.")
 BY_BLOCK.op("vcgmin", "Puts the smallest active lane of each 32-byte block in lanes 0 to 7.")
@@ -54,6 +55,7 @@ MARKING = REDUCTION.family(
     results={"value": REGISTER, "predicate": MASK},
     syntax="$input, $mask {attrs} : !* -> !value, !predicate",
     rules=[same_type("input value"), same_type("mask predicate"), _NUMBERS],
+    cost=costs.SEARCH,
 )
 MARKING.op("vcbmax", "Puts the largest active lane in lane 0, and marks the lanes that equal it.")
 MARKING.op("vcbmin", "Puts the smallest active lane in lane 0, and marks the lanes that equal it.")

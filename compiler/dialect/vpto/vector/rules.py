@@ -10,10 +10,13 @@ from compiler.dialect.rules import describe, is_element_of
 from compiler.dialect.site import Fault, Faults, Rule, Site
 from compiler.dialect.spec import VPTO_LEVEL, Trait
 from compiler.dialect.types import MaskType, RegisterType, Scalar, scalar
+from compiler.dialect.vpto.vector import costs
 
 VECTOR_UNIT = VPTO_LEVEL.family(pipe=Pipe.V)
 # An op that only computes registers from registers.
-REGISTER_OP = VECTOR_UNIT.family(results={"result": REGISTER}, traits=Trait.PURE)
+REGISTER_OP = VECTOR_UNIT.family(
+    results={"result": REGISTER}, traits=Trait.PURE, cost=costs.UNPUBLISHED
+)
 ONE_REGISTER = REGISTER_OP.family(
     operands={"input": REGISTER, "mask": MASK},
     syntax="$input, $mask {attrs} : !* -> !result",

@@ -7,7 +7,7 @@ from compiler.dialect.properties import choice
 from compiler.dialect.rules import element_types, together, when
 from compiler.dialect.types import MaskType
 from compiler.dialect.vpto.instructions import Unaligned
-from compiler.dialect.vpto.vector import spans
+from compiler.dialect.vpto.vector import costs, spans
 from compiler.dialect.vpto.vector.addressing import Addressing
 from compiler.dialect.vpto.vector.loads_stores import ACCESS
 from compiler.dialect.vpto.vector.rules import VECTOR_UNIT, mask_of
@@ -26,6 +26,7 @@ STREAM.op(
     results={"result": ALIGN},
     syntax="$source {attrs} : !* -> !result",
     facts=[Unaligned(), Addressing("source"), StreamRole(_LOADS, gives="result")],
+    cost=costs.LOAD_REGISTER,
 )
 STREAM.op(
     "vldus",
@@ -41,6 +42,7 @@ STREAM.op(
         Addressing("source", "increment", updated_base="updated_base", only_advances=True),
         StreamRole(_LOADS, "align", "updated_align"),
     ],
+    cost=costs.LOAD_REGISTER,
 )
 
 VECTOR_UNIT.family(_TITLE).op(
@@ -50,6 +52,7 @@ VECTOR_UNIT.family(_TITLE).op(
     syntax="{attrs} : !result",
     place_rules=[keeps_to_its_stream],
     facts=[StreamRole(_STORES, gives="result")],
+    cost=costs.RENAME,
 )
 _APPENDS, _ENDS = StreamRole(_STORES, "align_in", "align_out"), StreamRole(_STORES, "value")
 STREAM.op(
@@ -65,6 +68,7 @@ STREAM.op(
         Encodes(spans.appends_one_register),
         _APPENDS,
     ],
+    cost=costs.STORE_REGISTER,
 )
 STREAM.op(
     "vstur",
@@ -74,6 +78,7 @@ STREAM.op(
     attributes={"mode": choice("POST_UPDATE NO_POST_UPDATE")},
     syntax="$align_in, $value, $base, $mode {attrs} : !* -> !align_out",
     facts=[Addressing("base"), _APPENDS],
+    cost=costs.STORE_REGISTER,
 )
 STREAM.op(
     "pstu",
@@ -90,6 +95,7 @@ STREAM.op(
         ),
     ],
     facts=[Addressing("base", updated_base="base_out"), _APPENDS],
+    cost=costs.STORE_REGISTER,
 )
 STREAM.op(
     "vstas",
@@ -98,6 +104,7 @@ STREAM.op(
     results={"updated_base": BUFFER.optional},
     syntax="$value, $destination, $offset {attrs} : !* [?-> !updated_base?]",
     facts=[Unaligned(), Addressing("destination", "offset", updated_base="updated_base"), _ENDS],
+    cost=costs.STORE_REGISTER,
 )
 STREAM.op(
     "vstar",
@@ -105,4 +112,5 @@ STREAM.op(
     operands={"value": ALIGN, "destination": BUFFER.write},
     syntax="$value, $destination {attrs} : !*",
     facts=[Addressing("destination"), _ENDS],
+    cost=costs.STORE_REGISTER,
 )

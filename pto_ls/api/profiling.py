@@ -1,0 +1,85 @@
+"""The call `profile`: an estimate of where the cycles of a launch go."""
+
+from functools import partial
+from numbers import Integral
+from typing import TYPE_CHECKING
+
+from compiler import diagnostics
+from compiler.pipeline.options import Backend, Sync
+from compiler.rounding import ceil_div
+from pto_ls.api.calls import Source, parse
+from pto_ls.api.findings import refusal
+from pto_ls.api.program import Kernel, Program
+
+if TYPE_CHECKING:
+    from compiler.profiler.launch import Argument
+    from compiler.simulator.tensors import Tensor
+    from pto_ls.analysis.profile.report import Report
+    from pto_ls.api.arguments import Arguments, Given
+
+
+def profile(
+    program: Source,
+    kernel: str | None = None,
+    *arguments: "Given",
+    blocks: int | None = None,
+    seed: int = 0,
+    sync: Sync | None = None,
+    backend: Backend | None = None,
+    **named: "Given",
+) -> "Report":
+    """What `pto-ls profile` finds. Arguments are as for `run`, and those left out are chosen.
+
+    Without `sync`, a kernel that has no flags or locks gets those that the compiler would insert.
+    """
+    from pto_ls.api.arguments import choose_arguments
+
+    parsed = parse(program)
+    chosen = parsed.kernel(kernel)
+    launch = choose_arguments(chosen, arguments, named, seed=seed, blocks=blocks)
+    return profile_launch(parsed, chosen, launch, sync, backend)
+
+
+def profile_launch(
+    program: Program,
+    kernel: Kernel,
+    arguments: "Arguments",
+    sync: Sync | None = None,
+    backend: Backend | None = None,
+) -> "Report":
+    from compiler.pipeline.backends import backend_of
+    from compiler.pipeline.manager import Compilation
+    from compiler.pipeline.options import Options
+    from compiler.profiler.launch import profile_kernel
+    from compiler.simulator.launch import has_flags_or_locks
+    from pto_ls.analysis.profile.report import Report
+
+    if not kernel.is_compiled:
+        sync = sync or ("manual" if has_flags_or_locks(kernel.parts) else "insert")
+        kernel = program.synchronised(kernel, sync, backend)
+    try:
+        backend = backend_of(kernel.parts[0], Compilation(Options(backend=backend), kernel.arch))
+        given = integers_and_contents(arguments)
+        found = profile_kernel(kernel.parts, kernel.arch, given, arguments.blocks, backend)
+    except diagnostics.CompileError as error:
+        raise refusal(program.document, error.diagnostics) from None
+    return Report(found, program.document.text)
+
+
+def integers_and_contents(arguments: "Arguments") -> "list[Argument]":
+    """The arguments as `compiler.profiler` takes them. It has no use for floats."""
+    tensors = arguments.tensors
+    return [
+        partial(_bytes_of, tensors[name]) if name in tensors else _integer(value)
+        for name, value in arguments.values.items()
+    ]
+
+
+def _integer(value: object) -> int | None:
+    return int(value) if isinstance(value, Integral) else None
+
+
+def _bytes_of(tensor: "Tensor", start: int, size: int) -> bytes:
+    width = max(tensor.element.bytes, 1)
+    elements = tensor.elements(range(start // width, ceil_div(start + size, width)))
+    return elements.tobytes()[start % width :][:size]
