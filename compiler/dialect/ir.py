@@ -51,6 +51,7 @@ class Origin(Attr):
 
     span: Span
     source: Location | None = None
+    elsewhere: str = ""  # its own file and line, if `span` only declares the function around it
 
     def spell(self) -> str:
         return f'loc("offsets {self.span.start} to {self.span.end}")'

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from xdsl.ir import Block as IrBlock
 from xdsl.ir import Region
 
+from compiler.diagnostics import Span
 from compiler.dialect.builder import create
 from compiler.dialect.fields import types_of
 from compiler.dialect.ir import Op, Origin, Value, arguments_of, named, new_block
+from compiler.dialect.types import Type
 from compiler.frontend.document import Program
 from compiler.frontend.tree import Block, Definition, Node
 
@@ -18,6 +20,24 @@ def build_module(program: Program, only: set[Node] | None = None) -> Op:
     if len(ops) == 1 and ops[0].spec.is_module:
         return ops[0]
     return create("builtin.module", Origin(program.span), regions=[Region(IrBlock(ops))])
+
+
+def name_numbered_values(module: Op, program: Program) -> None:
+    """Lets `%12` be called so. Only for a module that is run: a printer numbers values anew."""
+    written: dict[tuple[Span, int, Type], str] = {}
+    for node in program.top.walk():
+        arguments = (value for region in node.regions for b in region for value in b.arguments)
+        for position, definition in enumerate((*node.results, *arguments)):
+            written[node.head_span, position, definition.fact.type] = definition.name
+    for op in reversed(module.nested()):  # of the ops for one statement, the last has its result
+        values = (
+            value for region in op.regions for b in region.blocks for value in arguments_of(b)
+        )
+        for position, value in enumerate((*op.results, *values)):
+            name = written.pop((op.origin.span, position, value.type), "%")[1:]
+            # To a launch, a parameter's number is its position.
+            if name and not value.name_hint and (not op.spec.is_function or name == str(position)):
+                value._name = name.replace("#", "_")
 
 
 class _Translation:

@@ -7,4 +7,6 @@ Each folder builds on those before it:
     handles/    the values that name memory: tiles and views
     ops/        a decoder for each op, by level
     debugging/  breakpoints, stepping, and what a stopped core shows
+    choosing/   the arguments that a launch is not given
+    provenance/ where a number came from
 """

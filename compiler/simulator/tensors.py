@@ -62,6 +62,7 @@ class Tensor:
         self.has_non_finite = False  # a kernel stored a NaN or an infinity
         # Whoever puts a list here gets each store, with its marks of never-written memory.
         self.log: list[tuple[Access, Array | None]] | None = None
+        self.stands_for: Array | None = None  # the caller's wider floats, which it was rounded from
         self.held = array  # as its file has it; a pattern's untouched pages are still zero
 
     @staticmethod
@@ -130,6 +131,12 @@ class Tensor:
         if indices is None:
             found = found.reshape(self.shape or (1,) * is_pair(self.element))
         return numbers(found, self.element) if found.dtype == dtype_of(self.element) else found
+
+    def write_back(self) -> None:
+        """Puts what a kernel changed into the array that this stands for."""
+        if self.stands_for is not None and self.stored:
+            now = self.numbers()
+            np.copyto(self.stands_for, now, where=now != self.fresh().numbers())
 
     def prepare(self, access: Access) -> None:
         pass

@@ -26,8 +26,9 @@ from compiler.simulator.array_files import needs_rounding, rounded
 from compiler.simulator.choosing.launches import ChosenLaunch, Recipe, Wish, choose_launch
 from compiler.simulator.faults import Fault, Unsuitable
 from compiler.simulator.launch import with_partner
+from compiler.simulator.numerics.data import Array
 from compiler.simulator.tensors import Tensor
-from compiler.wording import closest
+from compiler.wording import closest, did_you_mean, one_of
 from pto_ls.api.program import Kernel
 from pto_ls.api.words import buffer_from, number_from
 from pto_ls.flags import UsageError
@@ -64,9 +65,19 @@ class Arguments:
         again = {name: tensor.fresh() for name, tensor in self.tensors.items()}
         return replace(self, values=self.values | again)
 
-    def name_of(self, key: str) -> str:
-        """The `%name` of a parameter that is given by its name or its position."""
-        return _name_of(key, list(self.values))
+    def __getitem__(self, key: str | int) -> Number | Array:
+        """The number or the array of a parameter, by its name or its position."""
+        found = self.values[_name_of(str(key), list(self.values))]
+        return found.array if isinstance(found, Tensor) else found
+
+    def buffer_named(self, key: str, asker: str) -> str:
+        """The `%name` of a buffer that an option gives by its name or its position."""
+        name, tensors = _name_of(key, list(self.values)), self.tensors
+        if name not in tensors:
+            has = f"; it has {one_of(tensors, 'and')}" if tensors else ""
+            hint = did_you_mean(closest(name, tensors)) or has
+            raise UsageError(f"`{asker}` names {name}, which is no buffer of the kernel{hint}")
+        return name
 
 
 def choose_arguments(
@@ -188,14 +199,12 @@ def _wish(value: Given, name: str, parameter: Value) -> Wish:
     if isinstance(value, Tensor):
         check_array(name, type, value.unfilled)
         return value
-    if isinstance(value, np.ndarray) and takes_rounded(value, element):
-        value = rounded(value, element)
+    # From Python, f32 stands in only for the floats that NumPy has no type for.
+    is_missing = element.bits <= 16 and element.text != "f16"
+    if isinstance(value, np.ndarray) and is_missing and needs_rounding(value, element):
+        tensor = Tensor.loaded(rounded(np.ascontiguousarray(value), element).copy, element)
+        tensor.stands_for, tensor.held.flags.writeable = value, value.flags.writeable
+        return tensor
     check_array(name, type, value)
     assert isinstance(value, np.ndarray)
     return Tensor.sharing(value, element)
-
-
-def takes_rounded(array: object, element: Scalar) -> bool:
-    """From Python, f32 stands in only for the floats that NumPy has no type for."""
-    is_missing = element.bits <= 16 and element.text != "f16"
-    return isinstance(array, np.ndarray) and is_missing and needs_rounding(array, element)

@@ -1,10 +1,10 @@
 """The calls: `parse`, `check`, `transform`, `compile` and `run`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, cast, get_args
+from typing import TYPE_CHECKING, Literal, cast, get_args
 
 from compiler import diagnostics
 from compiler.dialect.ir import Op
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from compiler.pipeline.driver import Compiled
     from compiler.simulator.arguments import Argument
     from compiler.simulator.machine import Settings
-    from pto_ls.api.arguments import Arguments
+    from pto_ls.api.arguments import Arguments, Given
 
 # A `str` is always text. Bytes are the content of a file: text or bytecode.
 Source = str | bytes | PathLike[str] | Module | Program
@@ -45,7 +45,8 @@ def parse(source: Source, arch: str | None = None, *, ptoas_version: str | None 
     document = Document(_text_of(source), options.chip, version=options.version)
     if document.obstacles:
         raise refusal(document, document.obstacles)
-    return Program(document, options.arch)
+    path = source.path if isinstance(source, Program) else source
+    return Program(document, options.arch, Path(path) if isinstance(path, PathLike) else None)
 
 
 def check(
@@ -140,9 +141,11 @@ def _joined(document: Document, outputs: "list[Compiled]") -> str:
 
 def run(
     program: Source,
-    kernel: str,
-    *arguments: Any,
-    blocks: int = 1,
+    kernel: str | None = None,
+    *arguments: "Given",
+    named: "Mapping[str, Given] | None" = None,
+    seed: int = 0,
+    blocks: int | None = None,
     step_limit: int | None = None,
     trace: Iterable[str] = (),
     races: bool | None = None,
@@ -152,22 +155,39 @@ def run(
     """Simulate a launch, and return its warnings. A fault raises `CompileError`.
 
     A pointer takes a contiguous NumPy array, which is changed in place: of the pointer's element
-    type, or of uint8 for raw bytes. A scalar takes a Python number. The values that `trace` names
-    are printed each time they are written. Races and deadlocks are looked for if the kernel has
-    flags or locks, unless `races` says otherwise. With a `sync` other than "manual", the compiler
-    first places the tiles and orders the pipes.
+    type, or of uint8 for raw bytes. A scalar takes a Python number. Both also take the words of
+    `pto-ls run`, and may be `named`. What is left out is chosen, with data from `seed`. The values
+    that `trace` names are printed each time they are written. Races and deadlocks are looked for if
+    the kernel has flags or locks, unless `races` says otherwise. With a `sync` other than "manual",
+    the compiler first places the tiles and orders the pipes.
     """
     from compiler.simulator.machine import STEP_LIMIT, Settings
+    from pto_ls.api.arguments import choose_arguments
 
-    checked_settings(program, None, arch=None, sync=sync, backend=backend)
-    limit = STEP_LIMIT if step_limit is None else step_limit
-    traced = frozenset(name.removeprefix("%") for name in trace)
-    settings = Settings(blocks, limit, traced, lambda text: print(text, end=""), backend=backend)
+    _settings(program, None, arch=None, sync=sync, backend=backend)
     parsed = parse(program)
     chosen = parsed.kernel(kernel)
+    try:
+        complete = choose_arguments(chosen, arguments, named, seed=seed, blocks=blocks)
+    except diagnostics.CompileError as error:
+        raise refusal(parsed.document, error.diagnostics) from None
+    except UsageError as error:
+        raise ValueError(str(error)) from None
     if sync != "manual":
         chosen = parsed.synchronised(chosen, sync, backend)
-    return launch(parsed, chosen, arguments, settings, races)
+    settings = Settings(
+        complete.blocks,
+        STEP_LIMIT if step_limit is None else step_limit,
+        traced_names(trace),
+        lambda text: print(text, end=""),
+        backend=backend,
+    )
+    return launch(parsed, chosen, complete, settings, races)
+
+
+def traced_names(words: Iterable[str]) -> frozenset[str]:
+    """The names in the IR of values that are written as `%tile`, `12` or `%pair#1`."""
+    return frozenset(word.removeprefix("%").replace("#", "_") for word in words)
 
 
 def launch(
@@ -180,6 +200,7 @@ def launch(
     from compiler.simulator.launch import has_flags_or_locks, run_kernel
     from compiler.simulator.races import RaceDetector
     from pto_ls.api.arguments import Arguments
+    from pto_ls.api.provenance import Rerun
 
     values = list(arguments.values.values() if isinstance(arguments, Arguments) else arguments)
     if races is not False:
@@ -189,7 +210,15 @@ def launch(
         outcome = run_kernel(kernel.parts, kernel.arch, values, settings)
     except diagnostics.CompileError as error:
         raise refusal(program.document, error.diagnostics) from None
-    findings = Findings(presented(program.document, outcome.findings))
+    findings = Findings()
+    if isinstance(arguments, Arguments):
+        findings.arguments = arguments
+        findings.rerun = Rerun(program, kernel, arguments, settings)
+        for tensor in arguments.tensors.values():
+            tensor.write_back()
+        if any(tensor.has_non_finite for tensor in arguments.tensors.values()):
+            outcome.findings.extend(filter(None, [findings.rerun.non_finite()]))
+    findings += presented(program.document, outcome.findings)
     findings.counts, findings.results = outcome.counts, outcome.results
     findings.written = outcome.written
     return findings

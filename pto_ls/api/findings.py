@@ -3,13 +3,18 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import TYPE_CHECKING
 
 from compiler import diagnostics
 from compiler.diagnostics import Diagnostic, Span
 from compiler.frontend.document import Document
 from pto_ls.analysis.checks import checking
 from pto_ls.analysis.text.lines import Lines
+from pto_ls.flags import UsageError
+
+if TYPE_CHECKING:
+    from pto_ls.api.arguments import Arguments
+    from pto_ls.api.provenance import Rerun, Why
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,8 +45,20 @@ class Findings(list[Finding]):
     """The warnings of a run, and what else it gave."""
 
     counts: Counter[str]  # how often each op was executed, by name
-    results: list[Any]  # what the function returned
+    results: list[object]  # what the function returned
     written: list[str]  # the parameters whose buffers were written, as `%name`
+    arguments: "Arguments"  # those given and those chosen, as the run left them
+    rerun: "Rerun"
+
+    def why(self, element: str) -> "Why":
+        """The ops and values behind an element such as `out[3,17]`. The kernel runs again."""
+        from pto_ls.api.provenance import element_named
+
+        try:
+            name, index = element_named(element, "why", self.arguments)
+        except UsageError as error:
+            raise ValueError(str(error)) from None
+        return self.rerun.why(name, index)
 
 
 def placed(text: str, found: Iterable[Diagnostic]) -> list[Finding]:

@@ -1,9 +1,12 @@
 """A verified text, and the kernels that can be launched from it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
+from compiler import diagnostics
 from compiler.analysis.fp4_units import resolve_tile_units
 from compiler.chip import Arch
 from compiler.diagnostics import Diagnostic, Span, errors
@@ -11,7 +14,7 @@ from compiler.dialect.ir import Op, functions
 from compiler.dialect.standard.func import SIMT_ENTRY
 from compiler.frontend.document import PROGRAM_DIVIDER, Document
 from compiler.frontend.document import Program as Part
-from compiler.frontend.translation import build_module
+from compiler.frontend.translation import build_module, name_numbered_values
 from compiler.pipeline.options import Backend, Sync
 from compiler.syntax.printer import print_op
 from compiler.wording import closest, did_you_mean, one_of
@@ -32,8 +35,11 @@ class Kernel(NamedTuple):
 class Program:
     """A text that is free of errors. `diagnostics` holds its warnings."""
 
-    def __init__(self, document: Document, arch: str | None = None) -> None:
-        self.document, self.arch = document, arch
+    def __init__(
+        self, document: Document, arch: str | None = None, path: Path | None = None
+    ) -> None:
+        """With a `path`, a kernel may call functions of the files beside it."""
+        self.document, self.arch, self.path = document, arch, path
         self.diagnostics = presented(document, document.diagnostics)
 
     def __str__(self) -> str:
@@ -59,7 +65,7 @@ class Program:
         found = self._named(self._only_kernel() if name is None else name)
         if found.arch.has_fp4:
             resolve_tile_units(found.module, self.document.version)
-        return found
+        return self._completed(found, lambda sibling, name: sibling.kernel(name))
 
     def synchronised(self, kernel: Kernel, sync: Sync, backend: Backend | None = None) -> Kernel:
         """The kernel after the passes that both back ends share. Its ops keep their lines."""
@@ -80,7 +86,24 @@ class Program:
         parts = [f for name in names for f in functions(module) if f.attr("sym_name") == name]
         if not parts:
             raise self._no_kernel("the compiler inlines this function; run one that calls it")
-        return kernel._replace(module=module, parts=parts, is_compiled=True)
+        return self._completed(
+            kernel._replace(module=module, parts=parts, is_compiled=True),
+            lambda sibling, name: sibling.synchronised(sibling.kernel(name), sync, backend),
+        )
+
+    def _completed(self, kernel: Kernel, helper: "Callable[[Program, str], Kernel]") -> Kernel:
+        """With the names and the functions that a run needs, and the IR alone does not have."""
+        from compiler.pipeline.shared.scalars import lower_scalar_ops
+        from pto_ls.api.siblings import link_siblings
+
+        lower_scalar_ops(kernel.module)
+        name_numbered_values(kernel.module, kernel.part)
+        if self.path:
+            try:
+                link_siblings(kernel, self.path, self.document.version, helper)
+            except diagnostics.CompileError as error:
+                raise refusal(self.document, error.diagnostics) from None
+        return kernel
 
     def _named(self, name: str) -> Kernel:
         if name in self.kernels:

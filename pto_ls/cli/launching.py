@@ -104,7 +104,7 @@ def program_from(path: str, text: str, options: Namespace) -> Program:
     document = read(text, [Layer("the command line", stated), *configured]).document
     if document.obstacles:
         raise CompileError(document.obstacles)
-    return Program(document)
+    return Program(document, path=None if path == "-" else Path(path))
 
 
 def kernel_and_arguments(program: Program, options: Namespace) -> tuple[Kernel, Arguments]:

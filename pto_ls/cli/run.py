@@ -11,16 +11,17 @@ from compiler.diagnostics import CompileError, Diagnostic
 from compiler.simulator.array_files import check_comparable, content, difference
 from compiler.simulator.choosing.launches import Recipe
 from compiler.simulator.tensors import Tensor
-from compiler.wording import closest, did_you_mean, one_of
 from pto_ls import api, files
 from pto_ls.api.arguments import Arguments, using
 from pto_ls.api.array_files import split_entry
+from pto_ls.api.calls import traced_names
+from pto_ls.api.provenance import element_named
 from pto_ls.api.words import buffer_from
 from pto_ls.cli import launching
 from pto_ls.cli.arguments import parse_own
 from pto_ls.cli.formats.findings import findings_of
 from pto_ls.cli.formats.machine import as_records
-from pto_ls.cli.formats.text import print_diagnostics
+from pto_ls.cli.formats.text import inert, print_diagnostics
 from pto_ls.flags import UsageError
 
 _STATUS = """\
@@ -55,6 +56,13 @@ def _parser() -> ArgumentParser:
         default=[],
         metavar="VALUE",
         help="print this value or tile each time it is written",
+    )
+    add(
+        "--why",
+        action="append",
+        default=[],
+        metavar="NAME[I,J]",
+        help="print the store that wrote this element, and the ops and values behind it",
     )
     add("--counts", action="store_true", help="print how often each op was executed")
     add("--strict", action="store_true", help="fail on warnings too")
@@ -102,15 +110,14 @@ def _run(program: api.Program, options: Namespace, report: _Report) -> int:
     if report.is_text:
         launching.announce(start, arguments, options)
     expectations = [_expectation(word, arguments) for word in options.expect]
+    questions = [element_named(word, "--why", arguments) for word in options.why]
     if options.out:
         with using(str(options.out), "--out"):
             options.out.mkdir(parents=True, exist_ok=True)
 
     with launching.launch_settings(arguments, options) as settings:
-        traced = frozenset(name.removeprefix("%") for name in options.trace)
-        findings = api.launch(
-            program, kernel, arguments, replace(settings, traced=traced), options.races
-        )
+        settings = replace(settings, traced=traced_names(options.trace))
+        findings = api.launch(program, kernel, arguments, settings, options.races)
     report.findings(findings)
     report.fields |= {"written": findings.written, "results": list(map(str, findings.results))}
     if options.counts:
@@ -122,7 +129,7 @@ def _run(program: api.Program, options: Namespace, report: _Report) -> int:
     written = {name: arguments.tensors[name] for name in findings.written}
     if options.out:
         _save(written, arguments, options)
-    elif report.is_text and not expectations:
+    elif report.is_text and not (expectations or questions):
         for name, tensor in written.items():
             print(launching.shown(name, tensor))
 
@@ -133,25 +140,27 @@ def _run(program: api.Program, options: Namespace, report: _Report) -> int:
         report.say(f"{name} is wrong: {wrong.description}" if wrong else f"{name} is as expected")
         verdicts.append({"name": name, "difference": wrong and wrong.description})
         has_failed |= bool(wrong)
+        questions += [(name, wrong.first)] if wrong else []
+    with launching.launch_settings(arguments, options) as settings:
+        rerun = replace(findings.rerun, settings=settings)
+        answers = [rerun.why(*question) for question in dict.fromkeys(questions)]
+    for answer in answers:
+        report.say("\n".join(map(inert, str(answer).split("\n"))))
     report.fields["expectations"] = verdicts
+    report.fields["why"] = [
+        {"element": answer.element, "causes": [cause._asdict() for cause in answer.causes]}
+        for answer in answers
+    ]
     if report.is_text:
         print(launching.summary(findings), file=sys.stderr)
     return int(has_failed)
-
-
-def _tensor_named(key: str, option: str, arguments: Arguments) -> str:
-    name, tensors = arguments.name_of(key), arguments.tensors
-    if name not in tensors:
-        hint = did_you_mean(closest(name, tensors)) or f"; it has {one_of(tensors, 'and')}"
-        raise UsageError(f"`{option}` names {name}, which is no buffer of the kernel{hint}")
-    return name
 
 
 def _expectation(word: str, arguments: Arguments) -> tuple[str, Tensor]:
     key, _, path = word.partition("=")
     if not path:
         raise UsageError(f"`--expect {word}` must have the form NAME=FILE")
-    name = _tensor_named(key, "--expect", arguments)
+    name = arguments.buffer_named(key, "--expect")
     got = arguments.tensors[name]
     with using(path, name):
         wanted = buffer_from(path, name, got.element, rounds=False)

@@ -36,7 +36,7 @@ BLOCKS, IN_TILES = LaunchQuery.BLOCK_COUNT, "integers in tiles"
 _REPEATS, _MOST_STEPS = 81, 40_000
 _CHEAP = 3_000  # ops that touch memory, in a whole launch
 _MOST_COMPARED = 200  # accesses of one block to one buffer
-_CURES = (0, 1, 2, 16, 128)  # what is tried for a number that leads out of bounds
+_CURES = (128, 16, 2, 1, 0)  # what is tried for a number that leads out of bounds
 
 
 def only(number: int) -> range:
@@ -121,6 +121,7 @@ class Survey:
         self._moves: dict[Hashable, list[Move]] = defaultdict(list)  # by breach or by goal
         self._goals: set[Hashable] = set()
         self._trips: dict[Op, int] = {}
+        self._bounds: dict[Op, Sequence[int]] = {}  # of each loop
         self._runs: dict[Op, int] = {}  # about how often each op touches memory, in one block
         self._unavoidable: set[Op] = set()  # they leave their tensor whatever is chosen
         self._block, self._is_actual = 0, True
@@ -157,6 +158,7 @@ class Survey:
         if not self._is_actual:
             return
         if is_loop := len(numbers) > 1:
+            self._bounds[op] = numbers
             self._trips[op] = max(self._trips.get(op, 0), trip_count(*map(int, numbers)))
         self._goals.update(_goals_of(op, numbers))
         if op in self._moves:
@@ -198,9 +200,9 @@ class Survey:
         op, instance = step.op, step.instance
         if isinstance(made := instance.result, Buffer):
             if made.frame:
-                self._check_valid_shape(op, made)
+                self._check_valid_shape(step, made)
             elif isinstance(op.spec.view, Shapes) and made.space is Space.GM:
-                self._note_view(op, made)
+                self._note_view(step, made)
         if not op.spec.view:  # a queue or a function with no body is handed the whole buffer
             used = [use.buffer for use in instance.uses]
             for each in instance.operands:
@@ -214,14 +216,19 @@ class Survey:
             self._runs[op] = max(self._runs.get(op, 0), runs)
         for use, buffer in buffers:
             if buffer.space is Space.GM:
-                self._note_access(instance, use, buffer)
+                self._note_access(step, use, buffer)
+            elif buffer.frame and isinstance(reach := op.reaches().get(use.role), Element):
+                index = instance.number(reach.offset)
+                if index is not None and not 0 <= index < prod(buffer.frame.shape):
+                    self._breach(step, [index])
 
-    def _check_valid_shape(self, op: Op, tile: Buffer[int]) -> None:
+    def _check_valid_shape(self, step: Step, tile: Buffer[int]) -> None:
+        op = step.op
         for axis, (extent, limit) in enumerate(zip(tile.shape, tile.tile.shape, strict=True)):
             if not isinstance(extent, Chosen):
                 continue
             if not 0 <= extent <= limit:
-                self._breach(op, [extent])
+                self._breach(step, [extent])
             elif extent == limit:
                 self._goals.add((op, "full", axis))
             elif (op, "full", axis) not in self._moves:
@@ -231,7 +238,7 @@ class Survey:
                     for number in (limit, self._scaled(knob, limit, extent))
                 ]
 
-    def _note_view(self, op: Op, view: Buffer[int]) -> None:
+    def _note_view(self, step: Step, view: Buffer[int]) -> None:
         footprint = self.footprints[view.root]
         if footprint.view is None or view_end(view) > view_end(footprint.view):
             footprint.view = view
@@ -239,14 +246,14 @@ class Survey:
         for axis, (extent, stride) in enumerate(axes):
             inner = [n * s for n, s in axes[axis + 1 :] if s < int(extent) * int(stride)]
             if isinstance(stride, Chosen) and extent > 1 and stride < max(inner, default=0):
-                self._breach(op, [])  # its rows overlap
+                self.breaches.add(step.op)  # its rows overlap
                 self._grow([stride], max(inner), stride)
 
-    def _note_access(self, instance: Instance, use: Use, buffer: Buffer[int]) -> None:
-        op, footprint = instance.op, self.footprints[buffer.root]
+    def _note_access(self, step: Step, use: Use, buffer: Buffer[int]) -> None:
+        op, footprint = step.op, self.footprints[buffer.root]
         footprint.effect |= use.effect
         reach = op.reaches().get(use.role)
-        bursts = _bursts(instance, use, buffer)
+        bursts = _bursts(step.instance, use, buffer)
         if isinstance(reach, Computed) and not reach.is_complete:
             footprint.is_open = True
         if bursts is None or buffer.start is None:
@@ -264,20 +271,20 @@ class Survey:
         if self._is_actual and len(accesses) < _MOST_COMPARED:
             accesses.append((region, use.effect is Effect.WRITE))
         if region.start < 0 or region.end > self._given_bytes(buffer.root, region.end):
-            self._breach(op, numbers)
+            self._breach(step, numbers)
         if buffer.offsets:
-            self._check_window(op, buffer)
+            self._check_window(step, buffer)
         elif (view := footprint.view) and region.end > view_end(view):
-            self._breach(op, numbers, view.shape)
+            self._breach(step, numbers, view.shape)
             self._grow(view.shape, region.end, view_end(view), numbers)
 
-    def _check_window(self, op: Op, window: Buffer[int]) -> None:
+    def _check_window(self, step: Step, window: Buffer[int]) -> None:
         while (whole := window.parent) and window.offsets:
             for offset, size, limit in zip(window.offsets, window.shape, whole.shape, strict=False):
                 if offset is None or size is None or limit is None:
                     continue
                 if offset < 0 or (needed := int(offset) + int(size)) > limit:
-                    self._breach(op, [offset, size], [limit])
+                    self._breach(step, [offset, size], [limit])
                     if offset >= 0:
                         self._grow([limit], needed, limit, [offset])
             window = whole
@@ -308,10 +315,12 @@ class Survey:
         return prod(self._problem.shapes[root]) * max(element_of(root.type).bytes, 1)
 
     def _breach(
-        self, op: Op, culprits: Sequence[int | None], limits: Sequence[int | None] = ()
+        self, step: Step, culprits: Sequence[int | None], limits: Sequence[int | None] = ()
     ) -> None:
-        """`culprits` lead out of bounds, which `limits` set."""
-        if not inputs_behind([*culprits, *limits]) and culprits:
+        """`culprits` lead out of bounds, which `limits` set. So may the bounds of any loop."""
+        op, loops = step.op, (each.loop for each in step.point.iterations)
+        culprits = [*culprits, *(n for loop in loops for n in self._bounds.get(loop, ()))]
+        if not inputs_behind([*culprits, *limits]):
             if self._block == 0:
                 self._unavoidable.add(op)
             if op in self._unavoidable:

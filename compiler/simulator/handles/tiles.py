@@ -151,6 +151,11 @@ class Tile:
         rows, cols = self.axes
         return self.start.moved(int(rows.offset(row) + cols.offset(col)))
 
+    def coordinates(self, byte: int) -> Pair | None:
+        """The row and column of the element that starts at a byte of its memory."""
+        found = np.argwhere(self._offsets(self.type.shape, (0, 0)) == byte - self.start.offset)
+        return (int(found[0, 0]), int(found[0, 1])) if found.size else None
+
     def read(self, core: Core, shape: Pair | None = None, origin: Pair = (0, 0)) -> Data:
         """A rectangle of elements; the valid part unless told."""
         shape = shape or self.valid

@@ -357,7 +357,7 @@ class Core(Stateful):
 
     def whereabouts(self) -> str:
         """Which core this is, where there are several, and the indices of the loops it is in."""
-        parts = []
+        parts = [self.op.origin.elsewhere] if self.op.origin.elsewhere else []
         if self.launch.settings.blocks > 1:
             parts.append(f"block {self.block.index}")
         if len(self.launch.kinds) > 1:
