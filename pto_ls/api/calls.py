@@ -164,7 +164,7 @@ def run(
     from compiler.simulator.machine import STEP_LIMIT, Settings
     from pto_ls.api.arguments import choose_arguments
 
-    _settings(program, None, arch=None, sync=sync, backend=backend)
+    checked_settings(program, None, arch=None, sync=sync, backend=backend)
     parsed = parse(program)
     chosen = parsed.kernel(kernel)
     try:

@@ -12,7 +12,6 @@ from compiler.simulator.launch import run_kernel
 from compiler.simulator.machine import Settings
 from compiler.simulator.numerics.elements import dtype_of
 from compiler.simulator.provenance.history import history_of, non_finite_finding
-from compiler.wording import counted
 from pto_ls.analysis.text.lines import Lines
 from pto_ls.api.arguments import Arguments
 from pto_ls.api.program import Kernel, Program
@@ -68,7 +67,7 @@ def _linear(indices: Sequence[int], name: str, shape: tuple[int, ...]) -> int:
     extents = shape if len(indices) > 1 else (int(np.prod(shape)),)
     size = "x".join(map(str, shape))
     if len(indices) != len(extents):
-        raise UsageError(f"{name} is {size}, so it takes {counted(len(shape), 'index', 'indices')}")
+        raise UsageError(f"{name} is {size}, so it does not take {len(indices)} indices")
     if not all(-n <= index < n for index, n in zip(indices, extents, strict=True)):
         raise UsageError(f"{name} is {size}, and has no element {list(indices)}")
     return int(np.ravel_multi_index(tuple(indices), extents, mode="wrap"))

@@ -39,7 +39,7 @@ def name_of(value: Value) -> str:
 
 
 def place(execution: Execution, port: Port, first: int, last: int | None = None) -> str:
-    """As `%tile[3, 17]`; with `last`, the box from one element to the other, as `%tile[3, 0:64]`."""
+    """As `%tile[3, 17]`; with `last`, the box between two elements, as `%tile[3, 0:64]`."""
     name, start = _coordinates(execution, port, first)
     _, end = _coordinates(execution, port, first if last is None else last)
     axes = (
@@ -57,9 +57,9 @@ def _coordinates(execution: Execution, port: Port, position: int) -> tuple[str, 
     if isinstance(tensor := memory.backing, Tensor):
         index = min(byte // dtype_of(tensor.element).itemsize, prod(tensor.shape) - 1)
         return memory.name, _unravelled(index, tensor.shape)
-    if port.value and isinstance(tile := execution.held[port.value], Tile):
-        if spot := tile.coordinates(byte):
-            return name_of(port.value), list(spot)
+    tile = execution.held[port.value] if port.value else None
+    if port.value and isinstance(tile, Tile) and (spot := tile.coordinates(byte)):
+        return name_of(port.value), list(spot)
     return f"{memory.name} bytes", [byte]
 
 
