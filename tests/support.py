@@ -136,7 +136,8 @@ def run_instructions(body, *buffers, after="", arch="a5", kind="vector", lowered
     text = kernel(expanded(body), arguments, attributes) + after
     if lowered:
         text = compiled(text, arch, backend="vpto", output="vpto")
-    return [found.code for found in pto_ls.run(pto_ls.parse(text, arch=arch), "kernel", *buffers)]
+    findings = pto_ls.run(pto_ls.parse(text, arch=arch), "kernel", *buffers)
+    return [found.code for found in findings if found.code != "non-finite"]  # tests use any bits
 
 
 def run_on_ub(body, source, result, **options):

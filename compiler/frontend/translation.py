@@ -22,13 +22,19 @@ def build_module(program: Program, only: set[Node] | None = None) -> Op:
     return create("builtin.module", Origin(program.span), regions=[Region(IrBlock(ops))])
 
 
-def name_numbered_values(module: Op, program: Program) -> None:
-    """Lets `%12` be called so. Only for a module that is run: a printer numbers values anew."""
-    written: dict[tuple[Span, int, Type], str] = {}
+def written_names(program: Program) -> dict[tuple[Span, int, Type], str]:
+    """By statement, position and type: a pass may give an op of its own the same origin."""
+    names = {}
     for node in program.top.walk():
         arguments = (value for region in node.regions for b in region for value in b.arguments)
         for position, definition in enumerate((*node.results, *arguments)):
-            written[node.head_span, position, definition.fact.type] = definition.name
+            names[node.head_span, position, definition.fact.type] = definition.name
+    return names
+
+
+def name_numbered_values(module: Op, program: Program) -> None:
+    """Lets `%12` be called so. Only for a module that is run: a printer numbers values anew."""
+    written = written_names(program)
     for op in reversed(module.nested()):  # of the ops for one statement, the last has its result
         values = (
             value for region in op.regions for b in region.blocks for value in arguments_of(b)

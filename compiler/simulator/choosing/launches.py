@@ -1,6 +1,7 @@
 """Completes the arguments of a launch: sizes its buffers, and picks data that stays finite."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from enum import Enum, auto
 from functools import partial
 from math import prod
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from compiler.dialect.kinds import Effect
 from compiler.dialect.types import Scalar, ShapedType, element_of
 from compiler.rounding import ceil_div
 from compiler.simulator.arguments import Number
-from compiler.simulator.choosing.search import best_survey
+from compiler.simulator.choosing.search import best_surveys
 from compiler.simulator.choosing.survey import (
     BLOCKS,
     IN_TILES,
@@ -32,10 +33,16 @@ from compiler.simulator.tensors import Tensor
 _FLOAT = 0.5  # a factor or an addend of 1 or 0 would hide its op
 _OPEN_ELEMENTS = 1 << 20  # for each block, of a buffer whose accesses cannot be followed
 _OPEN_EXTENT = 64
-_TRIAL_STEPS = 6_000
+_TRIAL_STEPS, _MOST_PLANS = 6_000, 6
 # For floats that make a NaN or an infinity: roots and logarithms need the first, and
 # exponentials of long sums the others.
 _TAMER_RANGES = ((0.25, 1), (-0.0625, 0.0625), (0.001, 0.02))
+
+
+class _Trial(Enum):
+    GOOD = auto()
+    NON_FINITE = auto()
+    FAULT = auto()
 
 
 class Recipe(NamedTuple):
@@ -81,16 +88,23 @@ def choose_launch(
                 contents[parameter] = _reader(wish, parameter, position, seed)
         elif isinstance(wish, int):
             fixed[parameter] = only(wish)
-    survey = best_survey(Problem(Executor(calls, arch), kernel, fixed, contents, shapes))
-    wishes = {p: _completed(given.get(p), p, survey) for p in kernel.parameters}
-    first = ChosenLaunch(wishes, survey.plan[BLOCKS][0])
-    random = [
-        parameter
-        for parameter, wish in wishes.items()
-        if parameter not in given and isinstance(wish, Recipe) and wish.pattern.fill is Fill.RANDOM
+    surveys = best_surveys(Problem(Executor(calls, arch), kernel, fixed, contents, shapes))
+    launches = [
+        ChosenLaunch(
+            {p: _completed(given.get(p), p, survey) for p in kernel.parameters},
+            survey.plan[BLOCKS][0],
+        )
+        for survey in surveys
     ]
-    candidates = _candidates(first, random) if random else ()
-    return next(filter(partial(_runs_well, parts, arch, seed), candidates), first)
+    trial = partial(_trial, parts, arch, seed)
+    # A survey samples loops and sees no data, so a launch may yet fail, and a more modest one not.
+    for launch in launches[:_MOST_PLANS]:
+        if (outcome := trial(launch)) is _Trial.GOOD:
+            return launch
+        tamer = (each for each in _tamer(launch, given, outcome) if trial(each) is _Trial.GOOD)
+        if found := next(tamer, launch if outcome is _Trial.NON_FINITE else None):
+            return found
+    return launches[0]
 
 
 def _reader(
@@ -157,32 +171,36 @@ def _is_dense(axes: Sequence[tuple[int, int]]) -> bool:
     return all(n == 1 or stride == prod(extents[at + 1 :]) for at, (stride, n) in enumerate(axes))
 
 
-def _candidates(first: ChosenLaunch, random: Sequence[Value]) -> Iterator[ChosenLaunch]:
-    """The launch, and then the same with ever tamer random data."""
+def _tamer(
+    launch: ChosenLaunch, given: Mapping[Value, Wish], outcome: _Trial
+) -> Iterator[ChosenLaunch]:
+    """The launch with other ranges for the random data that is ours to choose."""
+    random = {
+        parameter: wish
+        for parameter, wish in launch.wishes.items()
+        if parameter not in given and isinstance(wish, Recipe) and wish.pattern.fill is Fill.RANDOM
+    }
 
-    def with_ranges(ranges: Mapping[Value, tuple[float, float]]) -> ChosenLaunch:
-        wishes = dict(first.wishes)
-        for parameter, bounds in ranges.items():
-            if isinstance(recipe := wishes[parameter], Recipe):
-                wishes[parameter] = recipe._replace(pattern=Pattern(Fill.RANDOM, *bounds))
-        return first._replace(wishes=wishes)
+    def within(bounds: tuple[float, float], parameters: Sequence[Value]) -> dict[Value, Wish]:
+        return {p: random[p]._replace(pattern=Pattern(Fill.RANDOM, *bounds)) for p in parameters}
 
-    yield first
     integers = [parameter for parameter in random if is_whole(element_of(parameter.type))]
     floats = [parameter for parameter in random if parameter not in integers]
-    for bounds in _TAMER_RANGES if floats else ():
-        yield with_ranges(dict.fromkeys(floats, bounds))
-    for bounds in ((0, 1), (1, 1)) if integers else ():
-        yield with_ranges(dict.fromkeys(floats, _TAMER_RANGES[0]) | dict.fromkeys(integers, bounds))
+    for bounds in _TAMER_RANGES if floats and outcome is _Trial.NON_FINITE else ():
+        yield launch._replace(wishes=launch.wishes | within(bounds, floats))
+    for bounds in ((0, 0), (1, 1)) if integers else ():
+        changes = within(_TAMER_RANGES[0], floats) | within(bounds, integers)
+        yield launch._replace(wishes=launch.wishes | changes)
 
 
-def _runs_well(parts: Sequence[Op], arch: Arch, seed: int, launch: ChosenLaunch) -> bool:
-    """Whether the start of a trial run has no fault, and stores only finite numbers."""
+def _trial(parts: Sequence[Op], arch: Arch, seed: int, launch: ChosenLaunch) -> _Trial:
+    """How the start of a run goes."""
     copies = {p: w.fresh() if isinstance(w, Tensor) else w for p, w in launch.wishes.items()}
     arguments = launch._replace(wishes=copies).arguments(seed)
     try:
         run_kernel(parts, arch, arguments, Settings(launch.blocks, _TRIAL_STEPS))
     except CompileError as error:
         if error.diagnostics[0].code != "step-limit":
-            return False
-    return not any(isinstance(each, Tensor) and each.has_non_finite for each in arguments)
+            return _Trial.FAULT
+    is_finite = not any(isinstance(each, Tensor) and each.has_non_finite for each in arguments)
+    return _Trial.GOOD if is_finite else _Trial.NON_FINITE

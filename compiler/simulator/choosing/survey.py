@@ -30,12 +30,14 @@ from compiler.rounding import ceil_div
 # gives a scalar one number, and a table of indices the numbers that it counts through.
 Knob = Hashable
 Plan = Mapping[Knob, range]
-Move = tuple[Knob, int]
+Move = tuple[tuple[Knob, ...], int]  # gives all these knobs one number
 BLOCKS, IN_TILES = LaunchQuery.BLOCK_COUNT, "integers in tiles"
 
+MOST_BLOCKS = 8  # that are chosen, and that are looked at
 _REPEATS, _MOST_STEPS = 81, 40_000
 _CHEAP = 3_000  # ops that touch memory, in a whole launch
 _MOST_COMPARED = 200  # accesses of one block to one buffer
+_LARGE = (128, 1024, 8192)  # what is tried where no single small change helps
 _CURES = (128, 16, 2, 1, 0)  # what is tried for a number that leads out of bounds
 
 
@@ -107,7 +109,7 @@ class Footprint:
 
 
 class Survey:
-    """Runs the first two blocks and the last, and guides the executor through them."""
+    """Guides the executor through the blocks of a launch, and gathers what it finds."""
 
     def __init__(self, problem: Problem, plan: Plan) -> None:
         self.plan, self.steps = plan, 0
@@ -143,7 +145,7 @@ class Survey:
         """Changes that may cure a breach, and then those that may make more of the kernel run."""
         aims = sorted(self._moves, key=lambda aim: aim not in self.breaches)
         found = (move for aim in aims if aim not in self._goals for move in self._moves[aim])
-        return [(knob, n) for knob, n in dict.fromkeys(found) if self.plan.get(knob) != only(n)]
+        return list(dict.fromkeys(found))
 
     def spend(self, steps: int) -> None:
         self.steps += steps
@@ -171,17 +173,21 @@ class Survey:
             for goal in _goals_of(op, results)[-1:]:
                 if move and goal not in self._goals and (goal, move[0]) not in tried:
                     tried.add((goal, move[0]))
-                    self._moves[goal].insert(0 if is_loop else len(self._moves[goal]), move)
+                    self._moves[goal].append(move)
+        together = tuple(knob for knob in self._knobs(numbers) if knob not in (BLOCKS, IN_TILES))
+        if together and not outcome_of(numbers):  # as where the least of several decides
+            goal = _goals_of(op, [0, 1, 1] if is_loop else [1])[0]
+            self._moves[goal] += [(together, number) for number in _LARGE]
 
     def _move(self, key: Hashable, number: int) -> Move | None:
         if key is LaunchQuery.BLOCK_INDEX:
             key, number = BLOCKS, number + 1
         knob = self._problem.knob(key)
-        return (knob, number) if self._problem.is_free(knob) and knob is not IN_TILES else None
+        return ((knob,), number) if self._problem.is_free(knob) and knob is not IN_TILES else None
 
     def _run(self, plan: Plan) -> None:
         problem, last = self._problem, plan[BLOCKS][0] - 1
-        for self._block in sorted({0, min(1, last), last}):
+        for self._block in [*range(min(last, MOST_BLOCKS - 1)), last]:
             for core in problem.kernel.cores:
                 inputs = _Inputs(problem, plan)
                 run = Run(problem.executor, replace(core, block=self._block), inputs, self)
@@ -233,7 +239,7 @@ class Survey:
                 self._goals.add((op, "full", axis))
             elif (op, "full", axis) not in self._moves:
                 self._moves[op, "full", axis] = [
-                    (knob, number)
+                    ((knob,), number)
                     for knob in self._knobs([extent])
                     for number in (limit, self._scaled(knob, limit, extent))
                 ]
@@ -260,6 +266,10 @@ class Survey:
             footprint.is_open = True
             if buffer.start is None:  # as after a division by zero
                 self.breaches.add(op)
+                knobs = [
+                    k for k in self.plan if isinstance(k, SSAValue) and self._problem.is_free(k)
+                ]
+                self._moves[op] += [((knob,), n) for n in _LARGE[:2] for knob in knobs]
             return
         start = buffer.start + bursts.offset
         numbers = [start, bursts.run, *(n for repeat in bursts.repeats for n in repeat)]
@@ -326,7 +336,7 @@ class Survey:
             if op in self._unavoidable:
                 return
         self.breaches.add(op)
-        self._moves[op] += [(knob, n) for n in _CURES for knob in self._knobs(culprits)]
+        self._moves[op] += [((knob,), n) for n in _CURES for knob in self._knobs(culprits)]
 
     def _grow(
         self, sizes: Sequence[int | None], needed: int, size: int, others: Sequence[int] = ()

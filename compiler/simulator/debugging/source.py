@@ -6,8 +6,8 @@ from typing import cast
 
 from compiler.diagnostics import Span
 from compiler.dialect.ir import Op, Value, owner
-from compiler.dialect.types import Type
 from compiler.frontend.document import Program
+from compiler.frontend.translation import written_names
 from compiler.simulator.machine.tracing import block_arguments
 
 
@@ -22,13 +22,7 @@ class SourceMap:
         """`line_at` gives the line of an offset in the text."""
         self.line_at = line_at
         self._functions = [node for node in program.top.walk() if node.is_function]
-        # By statement, position and type: a pass may give an op of its own the same origin.
-        self._names: dict[tuple[Span, int, Type], str] = {}
-        for node in program.top.walk():
-            blocks = (block for region in node.regions for block in region)
-            defined = *node.results, *(value for block in blocks for value in block.arguments)
-            for position, value in enumerate(defined):
-                self._names[node.head_span, position, value.fact.type] = value.name
+        self._names = written_names(program)
 
     def name_of(self, value: Value) -> str | None:
         """With its `%`. Unlike the IR, this also knows the values that have only a number."""

@@ -38,7 +38,7 @@ class Source(NamedTuple):
     port: Port
     first: int
     last: int
-    chief: int  # the one to follow: a NaN, else an infinity, else the largest
+    chief: int  # the one to follow: a NaN, else one that was passed on, else the largest
     is_exact: bool = True  # else it depends on some of them, and which is not known
 
     @property
@@ -103,15 +103,18 @@ def _arrives(element: Element, port: Port, marked: Array) -> bool:
     return junk is not None and bool(junk.flat[position])
 
 
-def _by_interest(port: Port) -> Array:
-    """All its indices: of NaNs first, and then by falling magnitude."""
-    magnitudes = np.abs(numbers_of(port).astype(np.float64))
-    return np.lexsort((-np.nan_to_num(magnitudes, posinf=np.inf), ~np.isnan(magnitudes)))
+def _by_interest(port: Port, element: Element) -> Array:
+    """All its indices: of NaNs, of what equals the element, and then by falling magnitude."""
+    numbers, result = numbers_of(port), numbers_of(element.port)[element.position]
+    magnitudes = np.nan_to_num(np.abs(numbers.astype(np.float64)), posinf=np.inf)
+    return np.lexsort((-magnitudes, numbers != result, ~np.isnan(numbers)))
 
 
-def _whole(execution: Execution, port: Port) -> Source:
+def _whole(execution: Execution, port: Port, element: Element) -> Source:
     size = port.data.values.size
-    return Source(execution, port, 0, size - 1, int(_by_interest(port)[0]), is_exact=size == 1)
+    return Source(
+        execution, port, 0, size - 1, int(_by_interest(port, element)[0]), is_exact=size == 1
+    )
 
 
 def _traced(element: Element, port: Port) -> Source | None:
@@ -127,7 +130,7 @@ def _traced(element: Element, port: Port) -> Source | None:
     if same < every.size and not arrives(np.delete(every, same)):
         return Source(element.execution, port, same, same, same)
     first, last = first_of(every), first_of(every[::-1])
-    chief = first if first == last else first_of(_by_interest(port))
+    chief = first if first == last else first_of(_by_interest(port, element))
     return Source(element.execution, port, first, last, chief)
 
 
@@ -161,7 +164,7 @@ def _from_queue(element: Element) -> Iterator[Source]:
             if at is not None and np.array_equal(numbers_of(port)[at], wanted, equal_nan=True):
                 yield Source(sender, port, at, at, at)
                 return
-    yield from (_whole(sender, port) for sender, port in pushes)
+    yield from (_whole(sender, port, element) for sender, port in pushes)
 
 
 def sources_of(element: Element) -> list[Source]:
@@ -170,8 +173,8 @@ def sources_of(element: Element) -> list[Source]:
         return list(_from_queue(element))
     arrays = [port for port in execution.inputs if not port.is_scalar]
     scalars = [port for port in execution.inputs if port.is_scalar and _is_data(port, element)]
-    found = [_whole(execution, port) for port in arrays]
+    found = [_whole(execution, port, element) for port in arrays]
     if output.access or isinstance(output.value and execution.held[output.value], Data):
         with suppress(_DivergedError, Fault):
             found = [source for port in arrays if (source := _traced(element, port))]
-    return found + [_whole(execution, port) for port in scalars]
+    return found + [_whole(execution, port, element) for port in scalars]

@@ -97,7 +97,7 @@ def _described(source: Source, remark: str) -> str:
     if first == last:
         return one
     many = ("" if is_exact else "some of ") + place(execution, port, first, last)
-    return f"{many} ({'largest' if np.isfinite(source.number) else 'with'}: {one})"
+    return f"{many} (such as {one})"
 
 
 def _is_launch_constant(element: Element) -> bool:

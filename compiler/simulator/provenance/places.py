@@ -60,7 +60,7 @@ def _coordinates(execution: Execution, port: Port, position: int) -> tuple[str, 
     tile = execution.held[port.value] if port.value else None
     if port.value and isinstance(tile, Tile) and (spot := tile.coordinates(byte)):
         return name_of(port.value), list(spot)
-    return f"{memory.name} bytes", [byte]
+    return f"{memory.name}.bytes", [byte]
 
 
 def _unravelled(index: int, shape: tuple[int, ...]) -> list[int]:

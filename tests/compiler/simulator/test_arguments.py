@@ -2,12 +2,7 @@ import numpy as np
 import pytest
 
 import pto_ls
-from tests.compiler.simulator.tile_kernels import (
-    DOUBLING,
-    fault_of,
-    result_of,
-    zeros,
-)
+from tests.compiler.simulator.tile_kernels import DOUBLING, fault_of, result_of, zeros
 from tests.support import kernel
 
 PROGRAM = pto_ls.parse(DOUBLING, "a5")
@@ -16,7 +11,7 @@ PROGRAM = pto_ls.parse(DOUBLING, "a5")
 @pytest.mark.parametrize(
     ("arguments", "problem"),
     [
-        ([zeros(1, 8)], "the kernel takes 2 arguments, but is given 1"),
+        ([zeros(1, 8), 1, 2], "the kernel takes 2 arguments, but is given 3"),
         ([3, 1], "%x needs an array, not 3"),
         ([zeros(1, 8, np.float64), 1], "%x needs an array of float32 or of uint8, not of float64"),
         ([zeros(8, 8)[:, ::2], 1], "%x needs a contiguous array, which it can change in place"),

@@ -1,7 +1,12 @@
+import json
+import shlex
+
 import ml_dtypes
 import numpy as np
 import pytest
+from safetensors.numpy import save_file
 
+import pto_ls
 from pto_ls.cli.run import main
 from pto_ls.flags import UsageError
 from tests.support import example
@@ -48,6 +53,7 @@ def test_expectations_decide_the_status(capsys):
     assert capsys.readouterr().out.splitlines() == [
         "%y is as expected",
         "%y is wrong: 1 of 4 elements differ; the first, [3], is 0.0 but should be -6.0",
+        "nothing stored %y[3]: it is as it was before the launch",
     ]
 
 
@@ -82,6 +88,11 @@ def test_too_many_arguments_show_the_signature(capsys):
         ("x.txt zeros:4 1 4", "a buffer is zeros, ones, full, random or arange, or a .npy"),
         ("x.npy zeros:99999999999x99999999999 1 4", "do not fit in memory"),
         ("x.npy zeros:2 1 2 --expect y=want.npy", "it has 4 elements, but the buffer has 2"),
+        ("x=random:4:3..1", "a range goes from"),
+        ("x=full", "write the value as in"),
+        ("x=objects.npy", "cannot be read as a .npy file"),
+        ("--why y", "NAME.INDEX."),
+        ("--why y[1,1]", "does not take 2 indices"),
         ("objects.npy zeros:4 1 4", "cannot be read as a .npy file"),
         ("x.npy zeros:4 1 4 --out x.bin", "cannot use `x.bin` for --out"),
     ],
@@ -138,3 +149,76 @@ def test_numbers_out_of_range_are_bad_usage(option, capsys):
     with pytest.raises(SystemExit, match="2"):
         run(f"x.npy zeros:4 1 4 {option}")
     assert "is not a" in capsys.readouterr().err
+
+
+def test_the_choice_is_printed_as_a_command_that_repeats_it(capsys):
+    assert run("k=-1e-2 --seed 3") == 0
+    first = capsys.readouterr()
+    command = first.err.splitlines()[0]
+    assert command == "pto-ls run scale.pto x=random:2 y=zeros:2 k=-1e-2 n=2 --blocks=1 --seed=3"
+    assert main(shlex.split(command)[2:]) == 0
+    assert capsys.readouterr().out == first.out
+
+
+@pytest.mark.parametrize(
+    ("line", "problem"), [("z=ones", "no parameter %z"), ("ones x=ones", "%x is given twice")]
+)
+def test_a_wrong_name_is_refused(line, problem, capsys):
+    assert run(line) == 2
+    assert problem in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "word", ["wide.npy", "w.npz", "w.npz:x", "w.safetensors", "w.safetensors:wide", "arange:4"]
+)
+def test_entries_are_read_and_f32_is_rounded(word):
+    wide = np.float32([0, 1.001, 2, 3])
+    np.save("wide.npy", wide)
+    np.savez("w.npz", other=wide * 2, x=wide)
+    save_file({"x": X, "wide": wide}, "w.safetensors")
+    assert run(f"x={word} k=-2 n=4 --expect y=want.npy --rtol=0") == 0
+
+
+def test_an_fp8_entry_is_read(tmp_path):
+    (tmp_path / "scale.pto").write_text("func.func @k(%x: !pto.ptr<f8E4M3FN>) { return }")
+    save_file({"w": np.float32([0, -2, -4, -6]).astype(ml_dtypes.float8_e4m3fn)}, "w.safetensors")
+    assert run("w.safetensors --expect x=want.npy") == 0
+
+
+@pytest.mark.parametrize("suffix", ["npz", "safetensors", "pt"])
+def test_a_broken_archive_is_bad_usage(suffix, tmp_path):
+    (tmp_path / f"w.{suffix}").write_bytes(b"nothing of the kind")
+    with pytest.raises(UsageError, match=f"cannot use `w.{suffix}` for %x"):
+        run(f"w.{suffix}")
+
+
+def test_a_missing_entry_lists_the_others():
+    np.savez("w.npz", first=X, second=X)
+    with pytest.raises(UsageError, match="it has `first` and `second`"):
+        run("w.npz")
+
+
+def test_f32_arrays_from_python_are_rounded_and_get_the_results():
+    y = np.float32([9, 9, 1.001])
+    pto_ls.run(SCALE, "scale", np.float32([1.001, 2]), y, 2.0, 2)
+    assert list(y) == [2, 4, np.float32(1.001)]
+
+
+def test_a_failed_expectation_explains_its_first_wrong_element(capsys):
+    assert run("x.npy zeros:4 2 4 --expect y=want.npy") == 1
+    assert [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()[1:]] == [
+        "%y[1] comes from:",
+        "(%i = 1)",
+        "line 7 pto.store_scalar %y[1] = 2.0 <- %w = 2.0",
+        "line 6 arith.mulf %w = 2.0 <- %v = 1.0, %k = 2.0",
+        "line 5 pto.load_scalar %v = 1.0 <- %x[1] = 1.0",
+    ]
+
+
+def test_json_has_what_was_written_and_found(capsys):
+    assert run("k=inf --format=json --trace w") == 0
+    report = json.loads(capsys.readouterr().out)
+    assert (report["written"], report["findings"][0]["code"]) == (["%y"], "non-finite")
+    assert run("x.npy zeros:2 1 4 --format=json") == 1
+    report = json.loads(capsys.readouterr().out)
+    assert (report["written"], report["findings"][0]["line"]) == ([], 7)

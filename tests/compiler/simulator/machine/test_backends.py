@@ -17,8 +17,8 @@ def run(attributes, op, *arrays, **tiles):
 @pytest.mark.parametrize(
     ("attributes", "wanted", "warnings"),
     [
-        ("", -np.inf, []),
-        (f'{KIND}, pto.backend = "emitc"', -np.inf, []),
+        ("", -np.inf, ["non-finite"]),
+        (f'{KIND}, pto.backend = "emitc"', -np.inf, ["non-finite"]),
         ('pto.backend = "vpto"', FINITE, []),
         (KIND, FINITE, ["backend-dependent"]),
     ],
