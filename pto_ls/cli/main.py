@@ -20,6 +20,7 @@ _COMMANDS = {
     "run": "run a kernel in the simulator",
     "dap": "debug a kernel, for an editor that speaks the Debug Adapter Protocol",
     "profile": "estimate where a kernel's cycles go, or how two versions differ in that",
+    "diff": "run two versions of a kernel, and name the first statement that differs",
     "show": "show the output beside the source, a memory map, totals, or the inserted flags",
     "fmt": "format files",
     "explain": "explain a diagnostic code",

@@ -12,6 +12,7 @@ from pto_ls.server.session import Session
 _HANDLERS = (
     "lifecycle",
     "assistance",
+    "comparing",
     "file_options",
     "navigation",
     "presentation",

@@ -15,6 +15,7 @@ from compiler.pipeline import backends, sync, vpto
 from compiler.pipeline.driver import compile_program
 from compiler.pipeline.manager import SEAM, Compilation, Observer
 from compiler.pipeline.options import Options
+from compiler.simulator.comparison.divergence import find_divergence
 from compiler.simulator.comparison.versions import (
     Judgement,
     Run,
@@ -124,7 +125,8 @@ class Validator:
         culprit = f"`{name}`" + (f" (or {unseen}, whose IR cannot be run)" if unseen else "")
         summary = f"the pass {culprit} changes the results: {judgement.summary}"
         fault = run and (run.fault or _race(run))
-        span = fault.span if fault else expected.version.parts[0].origin.span
+        place = fault or (run and find_divergence(expected, run, judgement)[1])
+        span = place.span if place else expected.version.parts[0].origin.span
         return Validated(Verdict.DIFFERENT, summary, name, Diagnostic("miscompiled", summary, span))
 
     def _trials(self, expected: Run) -> Iterator[tuple[str, Run | None, Judgement]]:

@@ -93,6 +93,15 @@ def run_version(version: Version, values: Values, settings: Settings) -> Run:
     return Run(version, values, settings, outcome.findings, outcome.results, written)
 
 
+def run_pair(
+    first: Version, second: Version, values: Values, settings: Settings
+) -> tuple[Run, Run]:
+    """Tile ops that are compared with instructions follow the VPTO back end, unless told."""
+    if first.has_instructions or second.has_instructions:
+        settings = replace(settings, backend=settings.backend or "vpto")
+    return run_version(first, values, settings), run_version(second, values, settings)
+
+
 def judge(first: Run, second: Run, tolerance: Tolerance | None = None) -> Judgement:
     """Unless a `tolerance` is given, tile ops must give the same bits.
 

@@ -134,7 +134,7 @@ def _traced(element: Element, port: Port) -> Source | None:
     return Source(element.execution, port, first, last, chief)
 
 
-def _is_data(scalar: Port, element: Element) -> bool:
+def is_data(scalar: Port, element: Element) -> bool:
     """Whether a scalar operand goes into the result, and is no address or size."""
     execution, output, _ = element
     assert scalar.value
@@ -172,7 +172,7 @@ def sources_of(element: Element) -> list[Source]:
     if isinstance(execution.op.spec.sync, QueueUse):
         return list(_from_queue(element))
     arrays = [port for port in execution.inputs if not port.is_scalar]
-    scalars = [port for port in execution.inputs if port.is_scalar and _is_data(port, element)]
+    scalars = [port for port in execution.inputs if port.is_scalar and is_data(port, element)]
     found = [_whole(execution, port, element) for port in arrays]
     if output.access or isinstance(output.value and execution.held[output.value], Data):
         with suppress(_DivergedError, Fault):

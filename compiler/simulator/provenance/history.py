@@ -100,6 +100,15 @@ def _described(source: Source, remark: str) -> str:
     return f"{many} (such as {one})"
 
 
+def in_words(element: Element) -> str:
+    """An element with its number, and those that went into it."""
+    sources: list[Source] = []
+    with suppress(ForgottenError):
+        sources = sources_of(element)
+    causes = " and ".join(dict.fromkeys(_described(source, "") for source in sources))
+    return f"{_stated(element)}{causes and f', from {causes}'}{element.execution.whereabouts}"
+
+
 def _is_launch_constant(element: Element) -> bool:
     """A literal, or a mask that no data went into: its value says all."""
     execution, port, _ = element

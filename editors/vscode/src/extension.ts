@@ -1,6 +1,7 @@
 /** Starts the server, and connects each feature to it. */
 
 import * as vscode from "vscode";
+import { compareOnRequest } from "./comparing";
 import { CompiledViews } from "./compiled";
 import { offerDebugging } from "./debugging";
 import { dimTypes } from "./dimming";
@@ -36,6 +37,7 @@ export function activate(context: vscode.ExtensionContext): void {
     }),
     ...showFileOptions(server),
     ...checkOnRequest(server),
+    ...compareOnRequest(server),
     ...dimTypes(),
     ...offerDebugging(context, server),
     ...showHeatMaps(),

@@ -1,6 +1,6 @@
 /** The requests that pto-ls adds to LSP. docs/editors.md and docs/views.md describe them. */
 
-import { type Diagnostic, RequestType } from "vscode-languageclient/node";
+import { type Diagnostic, type Range, RequestType } from "vscode-languageclient/node";
 
 export type OptionName = "arch" | "level" | "backend" | "sync";
 export type FileOptions = Record<OptionName, { value: string; origin: string }>;
@@ -38,3 +38,8 @@ export const memoryMap = request<
   { uri: string; line: number },
   { svg: string | null; error: string | null }
 >("memoryMap");
+
+export const compare = request<
+  { uri: string; line: number; text: string; name: string },
+  { same: boolean; message: string; range: Range | null }
+>("compare");

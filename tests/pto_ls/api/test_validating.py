@@ -44,6 +44,7 @@ def test_the_first_pass_that_changes_the_numbers_is_named(spoil, culprit):
     (found,) = validate(ADD, sync="insert", backend="vpto")
     assert (found.verdict, found.culprit) == ("different", culprit)
     assert "%sum[0, 0] is " in found.message
+    assert "pto.tadd" in ADD.splitlines()[found.finding.line - 1]
 
 
 def test_a_missing_flag_counts_though_the_numbers_agree(spoil):
