@@ -45,6 +45,19 @@ class Related(NamedTuple):
     message: str
 
 
+class SourcePlace(NamedTuple):
+    """What a statement's `loc(...)` names: its place in the program that generated the kernel."""
+
+    file: str
+    line: int
+    column: int
+
+    @property
+    def remark(self) -> str:
+        """The words that end the message of a finding from this place."""
+        return f" (from {self.file}:{self.line}:{self.column})"
+
+
 @dataclass(frozen=True, slots=True)
 class Diagnostic:
     code: str
@@ -53,6 +66,7 @@ class Diagnostic:
     severity: Severity = Severity.ERROR
     related: tuple[Related, ...] = ()
     fixes: tuple[Fix, ...] = ()
+    origin: SourcePlace | None = None
 
     def shifted(self, distance: int) -> "Diagnostic":
         """The same finding after the text that it speaks of has moved."""

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, cast
 
+from compiler.diagnostics import Diagnostic, Span
 from compiler.wording import closest, did_you_mean, one_of
 from pto_ls.flags import CHOICES, PTOAS_VERSION, Settings, UsageError, check_version
 
@@ -17,6 +18,23 @@ class Layer(NamedTuple):
 
     origin: str
     settings: Settings
+
+
+def settings_of(layers: Sequence[Layer]) -> Settings:
+    """The settings that win."""
+    winners = {key: value for layer in reversed(layers) for key, value in layer.settings.items()}
+    return cast(Settings, winners)
+
+
+class ConfigurationFault(NamedTuple):
+    """Why a configuration file cannot be used, as a finding in its text."""
+
+    path: Path
+    text: str
+    finding: Diagnostic
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.finding.message}"
 
 
 class Override(Settings):
@@ -50,7 +68,10 @@ class Configuration(NamedTuple):
 class Configurations:
     """Reads each folder's configuration once. Make a new one when such a file changes."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, is_tolerant: bool = False) -> None:
+        """A broken file raises `UsageError`, or if tolerated sets nothing and joins `faults`."""
+        self.faults: list[ConfigurationFault] = []
+        self._is_tolerant = is_tolerant
         self._nearest: dict[Path, Configuration | None] = {}
 
     def _for_file(self, file: Path) -> Configuration | None:
@@ -66,17 +87,27 @@ class Configurations:
 
     def _in_or_above(self, folder: Path) -> Configuration | None:
         if folder not in self._nearest:
-            found = next(filter(None, (_read(folder / name) for name in FILE_NAMES)), None)
+            found = next(filter(None, (self._load(folder / name) for name in FILE_NAMES)), None)
             is_root = folder.parent == folder
             self._nearest[folder] = found or (None if is_root else self._in_or_above(folder.parent))
         return self._nearest[folder]
 
+    def _load(self, path: Path) -> Configuration | None:
+        found = _read(path)
+        if not isinstance(found, ConfigurationFault):
+            return found
+        if not self._is_tolerant:
+            raise UsageError(str(found))
+        self.faults.append(found)
+        return Configuration(path, {}, ())
 
-def _read(path: Path) -> Configuration | None:
+
+def _read(path: Path) -> Configuration | ConfigurationFault | None:
     if not path.is_file():
         return None
     import tomllib
 
+    text = ""
     try:
         text = path.read_text("utf-8-sig")
         if path.name == "pyproject.toml" and "pto-ls" not in text:
@@ -95,8 +126,28 @@ def _read(path: Path) -> Configuration | None:
         for override in overrides:
             check_settings(override, "paths")
     except (OSError, ValueError, UsageError) as error:
-        raise UsageError(f"{path}: {error}") from None
+        finding = Diagnostic("invalid-configuration", str(error), _blamed(text, str(error)))
+        return ConfigurationFault(path, text, finding)
     return Configuration(path, cast(Settings, table), overrides)
+
+
+def _blamed(text: str, message: str) -> Span:
+    """The line that a message numbers, or else the first word of it that the settings hold.
+
+    `tomllib` keeps no positions, and gives that of a syntax error only in its message.
+    """
+    if numbered := re.search(r"\(at line (\d+), column \d+\)$", message):
+        lines = list(re.finditer(r"^.*", text, re.MULTILINE))
+        return Span(*lines[int(numbered[1]) - 1].span())
+    if message.endswith("(at end of document)"):
+        return Span(text.rstrip().rfind("\n") + 1, len(text.rstrip()))
+    start = max(text.find("[tool.pto-ls"), 0)
+    values, names = (re.findall(f"{mark}([^{mark}]+){mark}", message) for mark in "'`")
+    for word in (*values, *names):
+        outside_comments = re.compile(rf"^[^#\n]*?(?<![\w-])({re.escape(word)})(?![\w-])", re.M)
+        if found := outside_comments.search(text, start):
+            return Span(*found.span(1))
+    return Span(start, start)
 
 
 def check_settings(settings: Mapping[str, object], *other_lists: str) -> None:

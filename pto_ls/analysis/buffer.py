@@ -25,6 +25,7 @@ class TextBuffer:
         self._read_at = -1
         self._early: list[Diagnostic] = []
         self._late: list[Diagnostic] = []
+        self._linked: list[Diagnostic] = []  # what other files show to be wrong
 
     @property
     def text(self) -> str:
@@ -48,13 +49,14 @@ class TextBuffer:
     @property
     def diagnostics(self) -> list[Diagnostic]:
         is_kernel = not is_hugin_project(self.reading.document.text)
-        return capped([*self._early, *self._late]) if is_kernel else self._early
+        return capped([*self._early, *self._late, *self._linked]) if is_kernel else self._early
 
     def edit(self, edit: Edit) -> None:
         """The pipeline's findings move along with the text until new ones arrive."""
         edit = smallest_edit(self.text[slice(*edit.span)], edit.text, edit.span.start)
         self.lines.apply(edit)
         self._late = list(_moved(self._late, edit))
+        self._linked = list(_moved(self._linked, edit))
         self.insights.follow(edit)
         self._changed()
 
@@ -67,6 +69,11 @@ class TextBuffer:
         is_same = _without_fixes(findings) == _without_fixes(self._late)
         self._late, self.is_settled = findings, True
         return not is_same
+
+    def link(self, findings: list[Diagnostic]) -> bool:
+        """Take the findings across files for this revision. Says whether they are news."""
+        old, self._linked = self._linked, findings
+        return old != findings
 
     def learn(self, insights: Insights) -> bool:
         """Take the pipeline's insights for this revision. Says whether they are news."""

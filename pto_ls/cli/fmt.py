@@ -23,8 +23,9 @@ def main(words: list[str]) -> int:
     add("paths", nargs="*", metavar="PATH", help="`-` is standard input; the default is `.`")
     add("--check", action="store_true", help="only name the files that would change")
     add("--diff", action="store_true", help="only show what would change")
+    add("--force-exclude", action="store_true", help="apply `exclude` to named files too")
     own = arguments.parse_own(parser, words)
-    paths = expand(own.paths, Configurations())
+    paths = expand(own.paths, Configurations(), force_exclude=own.force_exclude)
     outcomes = []
     for path in paths:
         try:

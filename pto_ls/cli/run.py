@@ -12,6 +12,7 @@ from compiler.simulator.array_files import check_comparable, content, difference
 from compiler.simulator.choosing.launches import Recipe
 from compiler.simulator.tensors import Tensor
 from pto_ls import api, files
+from pto_ls.analysis.workspace.records import findings_of
 from pto_ls.api.arguments import Arguments, using
 from pto_ls.api.array_files import split_entry
 from pto_ls.api.calls import traced_names
@@ -19,7 +20,6 @@ from pto_ls.api.provenance import element_named
 from pto_ls.api.words import buffer_from
 from pto_ls.cli import launching
 from pto_ls.cli.arguments import parse_own
-from pto_ls.cli.formats.findings import findings_of
 from pto_ls.cli.formats.machine import as_records
 from pto_ls.cli.formats.text import inert, print_diagnostics
 from pto_ls.flags import UsageError

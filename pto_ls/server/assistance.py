@@ -30,9 +30,7 @@ def show_hover(ls: Session, params: lsp.HoverParams) -> lsp.Hover | None:
     found = hover(file.buffer.document, file.offset(params.position), file.buffer.insights)
     if found is None:
         return None
-    return lsp.Hover(
-        lsp.MarkupContent(lsp.MarkupKind.Markdown, found.markdown), file.range(found.span)
-    )
+    return lsp.Hover(ls.markup(found.markdown), file.range(found.span))
 
 
 @handles(lsp.TEXT_DOCUMENT_COMPLETION, lsp.CompletionOptions(trigger_characters=list("%@^!#.:<=")))
@@ -41,12 +39,15 @@ def show_completions(ls: Session, params: lsp.CompletionParams) -> lsp.Completio
     span, items, is_complete = complete(file.buffer.document, file.offset(params.position))
     replaced = file.range(span)
     snippets = ls.can("text_document.completion.completion_item.snippet_support")
+    kinds = _KINDS
+    if not ls.knows("text_document.completion.completion_item_kind.value_set", kinds["case"]):
+        kinds = kinds | {"case": lsp.CompletionItemKind.Value}  # one that every client knows
 
     def translated(rank: int, item: Item) -> lsp.CompletionItem:
         is_snippet = item.is_snippet and snippets
         return lsp.CompletionItem(
             item.label,
-            kind=_KINDS[item.category],
+            kind=kinds[item.category],
             detail=item.detail or None,
             documentation=item.doc or None,
             sort_text=f"{rank:04}",
@@ -69,14 +70,19 @@ def show_signature(ls: Session, params: lsp.SignatureHelpParams) -> lsp.Signatur
     found = signature_help(file.buffer.document, file.offset(params.position))
     if found is None:
         return None
+    about_labels = "text_document.signature_help.signature_information.parameter_information"
+    takes_offsets = ls.can(f"{about_labels}.label_offset_support")
+
+    def part(label: str, start: int, end: int) -> str | tuple[int, int]:
+        width = file.lines.width
+        return (width(label[:start]), width(label[:end])) if takes_offsets else label[start:end]
+
     signatures = [
         lsp.SignatureInformation(
             label,
             doc or None,
             [
-                lsp.ParameterInformation(
-                    (file.lines.width(label[:start]), file.lines.width(label[:end])), about or None
-                )
+                lsp.ParameterInformation(part(label, start, end), about or None)
                 for (start, end), about in parameters
             ],
         )

@@ -1,7 +1,7 @@
 """An open file, and the translation of its offsets and findings into LSP's terms."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from lsprotocol import types as lsp
@@ -10,8 +10,9 @@ from pygls.uris import to_fs_path
 from compiler.diagnostics import Diagnostic, Edit, Severity, Span
 from pto_ls.analysis.buffer import TextBuffer
 from pto_ls.analysis.text.lines import Lines
+from pto_ls.analysis.workspace.records import FunctionRecord
 
-_SEVERITIES = {severity: number for number, severity in enumerate(Severity, 1)}
+SEVERITIES: dict[str, int] = {severity: number for number, severity in enumerate(Severity, 1)}
 
 
 def path_of(uri: str) -> Path | None:
@@ -54,7 +55,7 @@ class Translator:
         ]
         return {
             "range": self._plain_range(found.span),
-            "severity": _SEVERITIES[found.severity],
+            "severity": SEVERITIES[found.severity],
             "code": found.code,
             "source": "pto-ls",
             "message": found.message,
@@ -70,7 +71,9 @@ class Translator:
 class OpenFile(Translator):
     def __init__(self, uri: str, version: int, buffer: TextBuffer) -> None:
         super().__init__(uri, buffer.lines)
+        self.path = path_of(uri)
         self.version = version
         self.buffer = buffer
+        self.functions: Sequence[FunctionRecord] | None = None  # as the slow tier last saw them
         self.checking: asyncio.Task[None] | None = None  # the slow tier, for this revision
         self.is_awaited = asyncio.Event()  # a request needs the slow tier, so it must not dawdle

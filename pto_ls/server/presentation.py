@@ -51,13 +51,13 @@ async def hints(ls: Session, params: lsp.InlayHintParams) -> list[lsp.InlayHint]
     document, span = file.buffer.document, file.span(params.range)
     flags = flag_hints(document, span, file.buffer.insights, file.lines) if shows_flags else ()
     found = *inlay_hints(document, span), *flags
-    return [_hint(file, hint) for hint in found if ls.settings.shows_hints(file.uri, hint.kind)]
+    return [_hint(ls, file, hint) for hint in found if ls.settings.shows_hints(file.uri, hint.kind)]
 
 
-def _hint(file: OpenFile, hint: Hint) -> lsp.InlayHint:
+def _hint(ls: Session, file: OpenFile, hint: Hint) -> lsp.InlayHint:
     found = lsp.InlayHint(file.position(hint.offset), hint.label)
     if hint.kind == "flags":
-        found.tooltip = lsp.MarkupContent(lsp.MarkupKind.Markdown, hint.tooltip)
+        found.tooltip = ls.markup(hint.tooltip)
         found.padding_left, found.padding_right = not hint.is_leading, hint.is_leading
     return found
 

@@ -4,14 +4,36 @@ import json
 from typing import Any
 
 from lsprotocol import types as lsp
-from pygls.exceptions import JsonRpcException, JsonRpcInternalError
+from pygls.exceptions import JsonRpcException, JsonRpcInternalError, JsonRpcInvalidRequest
 from pygls.protocol import LanguageServerProtocol
-from pygls.protocol.json_rpc import MsgId
+from pygls.protocol.json_rpc import MsgId, RPCMessage, RPCRequest
 
 _TEXT_SYNC = (lsp.TEXT_DOCUMENT_DID_OPEN, lsp.TEXT_DOCUMENT_DID_CHANGE, lsp.TEXT_DOCUMENT_DID_CLOSE)
 
 
 class Protocol(LanguageServerProtocol):
+    _is_ending = False  # pygls notes `shutdown` only once it has answered
+
+    def _refusal(self, method: str) -> JsonRpcException | None:
+        """Why a message comes at the wrong time. pygls would fail on it, or leave it unanswered."""
+        if self._is_ending:
+            return JsonRpcInvalidRequest("the server has been shut down")
+        if method == lsp.INITIALIZE:
+            return JsonRpcInvalidRequest("`initialize` came twice") if self._workspace else None
+        if self._workspace is None:
+            code = lsp.ErrorCodes.ServerNotInitialized
+            return JsonRpcException("`initialize` must come first", code)
+        return None
+
+    def handle_message(self, message: RPCMessage) -> None:
+        method = getattr(message, "method", None)
+        if method and method != lsp.EXIT and (refusal := self._refusal(method)):
+            if isinstance(message, RPCRequest):
+                self._send_response(message.id, error=refusal.to_response_error())
+            return
+        self._is_ending |= method == lsp.SHUTDOWN
+        super().handle_message(message)
+
     def _register_builtin_features(self) -> None:
         super()._register_builtin_features()  # type: ignore[no-untyped-call]
         # Its documents split lines at form feeds too, and split the whole text for each position.
@@ -23,7 +45,8 @@ class Protocol(LanguageServerProtocol):
             return super().structure_message(data)
         except JsonRpcException as error:
             if "id" in data and "method" in data:
-                self._send_response(data["id"], error=error.to_response_error())
+                reason = self._refusal(data["method"]) or error
+                self._send_response(data["id"], error=reason.to_response_error())
             raise
 
     def _send_response(

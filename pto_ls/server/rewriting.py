@@ -11,6 +11,7 @@ from pto_ls.analysis.background.tasks import every_safe_fix, written_flags
 from pto_ls.analysis.formatting import formatting_edits
 from pto_ls.analysis.references import RenameError, defined_target, rename
 from pto_ls.analysis.views import write_flags
+from pto_ls.server.commands import for_client
 from pto_ls.server.open_file import OpenFile
 from pto_ls.server.routes import handles
 from pto_ls.server.session import PATIENCE_SECONDS, Session
@@ -39,7 +40,7 @@ async def code_actions(ls: Session, params: lsp.CodeActionParams) -> list[dict[s
     actions = [_action(file, kind, fix, found) for kind, fix, found in offers if is_wanted(kind)]
     if is_invoked and is_wanted(_WRITE_FLAGS):  # it compiles the file twice
         actions += await _write_flags(ls, file, file.offset(params.range.start))
-    return actions
+    return for_client(ls, file, actions)
 
 
 def _action(file: OpenFile, kind: str, fix: Fix, cured: Diagnostic | None) -> dict[str, object]:

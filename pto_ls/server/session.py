@@ -5,21 +5,27 @@ import logging
 import typing
 from collections.abc import Callable, Coroutine, Hashable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TypeVar, cast
+from uuid import uuid4
 
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 from pygls.lsp._capabilities import get_capability
 from pygls.lsp.server import LanguageServer
 
-from compiler.diagnostics import Diagnostic, Span, errors
+from compiler.diagnostics import CompileError, errors
+from pto_ls import files
 from pto_ls.analysis.background.supervisor import Supervisor, WorkerError
 from pto_ls.analysis.background.tasks import Work, late_results
 from pto_ls.analysis.text.lines import Encoding
+from pto_ls.analysis.text.markdown import without_markup
 from pto_ls.configuration import Layer
 from pto_ls.flags import UsageError
+from pto_ls.server.live import LiveWorkspace
 from pto_ls.server.open_file import OpenFile, path_of
+from pto_ls.server.problems import Diagnostics, Problems
 from pto_ls.server.protocol import Protocol
 from pto_ls.server.settings import EditorSettings
 from pto_ls.version import VERSION
@@ -60,7 +66,10 @@ class Session(LanguageServer):
         self.files: dict[str, OpenFile] = {}
         self.settings = EditorSettings()
         self.supervisor = Supervisor()
+        self.problems = Problems(self)
+        self.live = LiveWorkspace(self)
         self.pulls_diagnostics = False
+        self.root_uri: str | None = None  # of a client that names no workspace folders
         self._tasks: set[asyncio.Task[object]] = set()
         self._shown: set[str] = set()
 
@@ -72,10 +81,36 @@ class Session(LanguageServer):
         kind = self.workspace.position_encoding or "utf-16"
         return cast(Encoding, getattr(kind, "value", kind))
 
+    def knows(self, capability: str, kind: str | int) -> bool:
+        """Whether a capability that is a list holds this."""
+        return kind in (get_capability(self.client_capabilities, capability, None) or ())
+
+    def markup(self, markdown: str) -> lsp.MarkupContent:
+        if self.knows("text_document.hover.content_format", lsp.MarkupKind.Markdown):
+            return lsp.MarkupContent(lsp.MarkupKind.Markdown, markdown)
+        return lsp.MarkupContent(lsp.MarkupKind.PlainText, without_markup(markdown))
+
+    @property
+    def folder_uris(self) -> list[str]:
+        """As the client spells them. The keys of `workspace.folders` are unquoted."""
+        return [folder.uri for folder in self.workspace.folders.values()]
+
     @property
     def folders(self) -> list[Path]:
-        uris = list(self.workspace.folders) or [self.workspace.root_uri or ""]
+        uris = self.folder_uris or [self.root_uri or ""]
         return [path for uri in uris if (path := path_of(uri))]
+
+    def open_at(self, path: Path) -> OpenFile | None:
+        return next((file for file in self.files.values() if file.path == path), None)
+
+    def text_at(self, path: Path) -> tuple[str, str]:
+        """A kernel's URI, and its text as the user would see it; no text if it cannot be shown."""
+        if file := self.open_at(path):
+            return file.uri, file.buffer.text
+        with suppress(UsageError, CompileError):
+            source = files.read(str(path))
+            return path.as_uri(), "" if source.is_bytecode else source.text
+        return path.as_uri(), ""
 
     def file(self, params: AboutDocument) -> OpenFile:
         """The file that a request is about."""
@@ -99,21 +134,34 @@ class Session(LanguageServer):
         if error and getattr(error, "code", None) != lsp.LSPErrorCodes.ContentModified:
             logging.getLogger(__name__).error("a background task failed", exc_info=error)
 
-    def layers(self, uri: str) -> Sequence[Layer]:
+    def editor_layers(self, uri: str) -> list[Layer]:
+        layers = self.settings.editor_layers(uri)
         try:
-            return self.settings.layers(uri)
+            return [*layers, self.settings.version_layer(uri)]
         except UsageError as error:
             if str(error) not in self._shown:
                 self._shown.add(str(error))
                 self.window_show_message(lsp.ShowMessageParams(lsp.MessageType.Error, str(error)))
-            return self.settings.editor_layers(uri)
+            return layers
 
-    def reconfigure(self) -> None:
+    def layers(self, uri: str) -> Sequence[Layer]:
+        path = path_of(uri)
+        configured = self.settings.configurations.layers_for(path) if path else ()
+        return [*self.editor_layers(uri), *configured]
+
+    def reread_configurations(self) -> None:
+        """Reads anew each open file whose options have changed."""
+        self.settings.forget_configurations()
         for file in self.files.values():
             if (layers := self.layers(file.uri)) != file.buffer.layers:
                 file.buffer.configure(layers)
                 self.changed(file)
-        self.refresh("diagnostics")
+                self.refresh("diagnostics")
+                self.refresh("inlay_hint")
+
+    def reconfigure(self) -> None:
+        """Follows a change of the editor's settings, which also say what hints are shown."""
+        self.reread_configurations()
         self.refresh("inlay_hint")
 
     def changed(self, file: OpenFile) -> None:
@@ -123,14 +171,14 @@ class Session(LanguageServer):
             file.checking.cancel()
         file.checking = self.spawn(self._check_later(file))
 
-    def publish(self, file: OpenFile, diagnostics: Sequence[Diagnostic] | None = None) -> None:
+    def publish(self, file: OpenFile) -> None:
         if not self.pulls_diagnostics:
-            found = file.buffer.diagnostics if diagnostics is None else diagnostics
-            params = {
-                "uri": file.uri,
-                "version": file.version,
-                "diagnostics": list(map(file.diagnostic, found)),
-            }
+            found = list(map(file.diagnostic, file.buffer.diagnostics))
+            self.send_diagnostics(file.uri, found, version=file.version)
+
+    def send_diagnostics(self, uri: str, diagnostics: Diagnostics, **version: int) -> None:
+        if not self.pulls_diagnostics:
+            params = {"uri": uri, **version, "diagnostics": diagnostics}
             self.protocol.send(method=lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params=params)
 
     def refresh(self, feature: str) -> None:
@@ -148,15 +196,19 @@ class Session(LanguageServer):
             await asyncio.wait_for(file.is_awaited.wait(), pause)
         file.is_awaited.clear()
         try:
-            found, insights = await self.in_worker(file, "findings", late_results)
+            task = partial(late_results, encoding=self.encoding)
+            found, insights, file.functions = await self.in_worker(file, "findings", task)
         except WorkerError as error:
-            found, insights = [Diagnostic("internal-error", error.apology, Span(0, 0))], []
+            found, insights, file.functions = [error.finding], [], []
         if buffer.learn(insights):
             self.refresh("inlay_hint")
             self.refresh("code_lens")
         if buffer.settle(found):
             self.publish(file)
             self.refresh("diagnostics")
+        if file.path:
+            self.problems.kernel_changed(file.path)
+            await self.problems.publish()
 
     async def in_worker(self, file: OpenFile, purpose: Hashable, task: Callable[[Work], T]) -> T:
         """The task's result for the present text; it must not be None."""
@@ -165,6 +217,10 @@ class Session(LanguageServer):
         if result is None or buffer.revision != revision:
             raise outdated()
         return result
+
+    async def on_text(self, uri: str, text: str, task: Callable[[Work], T]) -> T:
+        """The task's result for any kernel's text. The worker goes on remembering the open ones."""
+        return cast(T, await self.supervisor.run("", uuid4(), text, self.layers(uri), task))
 
     async def settled_unless_refreshed(self, file: OpenFile, feature: str) -> None:
         """A client that cannot be told to ask again has to get the slow tier's part now."""

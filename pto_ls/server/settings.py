@@ -1,7 +1,9 @@
 """The editor's settings (section `pto`), for each workspace folder, and choices for one file."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import cast
+from urllib.parse import unquote
 
 from pto_ls.configuration import Configurations, Layer
 from pto_ls.flags import CHOICES, PTOAS_VERSION, Settings, check_version
@@ -23,18 +25,28 @@ def _version(values: Mapping[str, object]) -> Settings:
     return {PTOAS_VERSION: str(version)}
 
 
+@lru_cache(maxsize=256)
+def _prefix(uri: str) -> str:
+    """One spelling for all that clients have: with `%` escapes or without, with `C:` or `c%3A`."""
+    path = path_of(uri)
+    return uri and (path.as_posix() if path else unquote(uri)).rstrip("/") + "/"
+
+
 class EditorSettings:
     def __init__(self) -> None:
         self.by_folder: dict[str, Mapping[str, object]] = {"": {}}  # "" is for every other file
         self.by_file: dict[str, dict[str, object]] = {}
-        self.configurations = Configurations()
+        self.forget_configurations()
+
+    def forget_configurations(self) -> None:
+        self.configurations = Configurations(is_tolerant=True)
 
     def take(self, values: object, folder: str = "") -> None:
         if isinstance(values, Mapping):
-            self.by_folder[folder and folder.rstrip("/") + "/"] = values
+            self.by_folder[_prefix(folder)] = values
 
     def of(self, uri: str) -> Mapping[str, object]:
-        return self.by_folder[max((f for f in self.by_folder if uri.startswith(f)), key=len)]
+        return self.by_folder[max(filter(_prefix(uri).startswith, self.by_folder), key=len)]
 
     def editor_layers(self, uri: str) -> list[Layer]:
         return [
@@ -42,14 +54,9 @@ class EditorSettings:
             Layer("the editor's settings", _chosen(self.of(uri))),
         ]
 
-    def layers(self, uri: str) -> list[Layer]:
-        """Raises `UsageError` for a broken configuration file, or a version that is none."""
-        path = path_of(uri)
-        return [
-            *self.editor_layers(uri),
-            Layer("the editor's settings", _version(self.of(uri))),
-            *(self.configurations.layers_for(path) if path else ()),
-        ]
+    def version_layer(self, uri: str) -> Layer:
+        """Raises `UsageError` for a version that is none."""
+        return Layer("the editor's settings", _version(self.of(uri)))
 
     def shows_hints(self, uri: str, kind: str) -> bool:
         hints = self.of(uri).get("inlayHints")

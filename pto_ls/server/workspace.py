@@ -1,39 +1,46 @@
 """Requests about all the files of the workspace."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, suppress
-from uuid import uuid4
+import os
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
 
 from lsprotocol import types as lsp
 
-from compiler.diagnostics import CompileError
-from pto_ls import files
-from pto_ls.analysis.background.supervisor import WorkerError
-from pto_ls.analysis.background.tasks import all_findings
+from pto_ls.analysis.background import tasks
+from pto_ls.analysis.links import files_cited
 from pto_ls.analysis.symbols import function_names
 from pto_ls.analysis.text.lines import Lines
+from pto_ls.analysis.workspace.origins import SourceFiles
+from pto_ls.configuration import Configurations
 from pto_ls.discovery import kernels_in
 from pto_ls.flags import UsageError
 from pto_ls.server.open_file import Translator, path_of
-from pto_ls.server.routes import handles
+from pto_ls.server.routes import given, handles
 from pto_ls.server.session import Session
 
 _MOST_SYMBOLS = 500
 
 
-def _closed_files(ls: Session) -> Iterator[str]:
-    seen = {path_of(uri) for uri in ls.files}
-    for folder in ls.folders:
-        with suppress(UsageError):  # a folder that cannot be read has nothing to show
-            for path in kernels_in(folder, ls.settings.configurations):
-                if path not in seen:
-                    seen.add(path)
-                    yield path.as_uri()
+async def _texts(ls: Session) -> AsyncIterator[tuple[str, str]]:
+    """The URI and the text of each kernel, the open ones first. It waits for no check."""
+    opened, folders = list(ls.files.values()), ls.folders
 
+    def closed_kernels() -> list[Path]:
+        configurations, found = Configurations(is_tolerant=True), list[Path]()
+        for folder in folders:
+            with suppress(UsageError):  # a folder that cannot be read has nothing to show
+                found += kernels_in(folder, configurations, failures=[])
+        shown = {file.path for file in opened}
+        return [path for path in dict.fromkeys(found) if path not in shown]
 
-def _text_of(uri: str) -> str:
-    return files.read(str(path_of(uri))).text
+    for file in opened:
+        yield file.uri, file.buffer.text
+    for path in await asyncio.to_thread(closed_kernels):
+        await asyncio.sleep(0)
+        yield ls.text_at(path)
 
 
 @handles(lsp.WORKSPACE_SYMBOL)
@@ -41,19 +48,14 @@ async def workspace_symbols(
     ls: Session, params: lsp.WorkspaceSymbolParams
 ) -> list[lsp.SymbolInformation]:
     found: list[lsp.SymbolInformation] = []
-    for uri in [*ls.files, *await asyncio.to_thread(lambda: list(_closed_files(ls)))]:
-        await asyncio.sleep(0)
-        with suppress(UsageError, CompileError):
-            text = ls.files[uri].buffer.text if uri in ls.files else _text_of(uri)
-            names = [
-                (name, at) for name, at in function_names(text) if _matches(params.query, name)
-            ]
-            if names:
-                file = Translator(uri, Lines(text, ls.encoding))
-                found += (
-                    lsp.SymbolInformation(file.location(span), name, lsp.SymbolKind.Function)
-                    for name, span in names
-                )
+    async for uri, text in _texts(ls):
+        names = [(name, at) for name, at in function_names(text) if _matches(params.query, name)]
+        if names:
+            file = Translator(uri, Lines(text, ls.encoding))
+            found += (
+                lsp.SymbolInformation(file.location(span), name, lsp.SymbolKind.Function)
+                for name, span in names
+            )
         if len(found) >= _MOST_SYMBOLS:
             break
     return found[:_MOST_SYMBOLS]
@@ -64,49 +66,28 @@ def _matches(query: str, name: str) -> bool:
     return all(letter in letters for letter in query.lower().lstrip("@"))
 
 
-@asynccontextmanager
-async def _progress(ls: Session, title: str) -> AsyncIterator[str | None]:
-    token = str(uuid4()) if ls.can("window.work_done_progress") else None
-    if token:
-        await ls.work_done_progress.create_async(token)
-        ls.work_done_progress.begin(
-            token, lsp.WorkDoneProgressBegin(title, cancellable=True, percentage=0)
-        )
-    try:
-        yield token
-    finally:
-        if token:
-            ls.work_done_progress.end(token, lsp.WorkDoneProgressEnd())
-
-
 @handles("pto/checkWorkspace")
 async def check_workspace(ls: Session, params: object) -> dict[str, object]:
-    """The findings of the files that are not open; the open ones have theirs already."""
-    uris = await asyncio.to_thread(lambda: list(_closed_files(ls)))
-    checked = []
-    async with _progress(ls, "Checking .pto files") as token:
-        for number, uri in enumerate(uris):
-            if token and ls.work_done_progress.tokens[token].cancelled():
-                break
-            if token:
-                report = lsp.WorkDoneProgressReport(
-                    message=f"{number} of {len(uris)}", percentage=100 * number // len(uris)
-                )
-                ls.work_done_progress.report(token, report)
-            checked.append({"uri": uri, "diagnostics": await _findings(ls, uri)})
-    return {"files": checked}
+    """Looks at the disk now, and answers when all is checked, with the files that are not open."""
+    ls.live.look_again()
+    await ls.live.settled()
+    if checks := [file.checking for file in ls.files.values() if file.checking]:
+        await asyncio.wait(checks)
+    closed = (path for path in sorted(ls.problems.saved) if not ls.open_at(path))
+    return {"files": [{"uri": p.as_uri(), "diagnostics": ls.problems.of_closed(p)} for p in closed]}
 
 
-async def _findings(ls: Session, uri: str) -> list[dict[str, object]]:
-    text = ""
-    try:
-        text = _text_of(uri)
-        found = (
-            await ls.supervisor.run("(workspace)", uri, text, ls.layers(uri), all_findings) or []
-        )
-    except CompileError as error:
-        found = error.diagnostics
-    except (UsageError, WorkerError) as error:
-        ls.window_log_message(lsp.LogMessageParams(lsp.MessageType.Error, f"{uri}: {error}"))
-        found = []
-    return list(map(Translator(uri, Lines(text, ls.encoding)).diagnostic, found))
+@handles("pto/generatedStatements")
+async def generated_statements(ls: Session, params: object) -> dict[str, list[lsp.Location]]:
+    """`{uri, line}` of a Python file gives the `{locations}` of the statements that it became."""
+    source, line = path_of(given(params, "uri", str)), given(params, "line", int) + 1
+    if source is None:
+        return {"locations": []}
+    wanted, source_files = os.path.realpath(source), SourceFiles(ls.folders)
+    locations: list[lsp.Location] = []
+    async for uri, text in _texts(ls):
+        cited = {name: source_files.named(name, path_of(uri)) for name in files_cited(text, line)}
+        if names := [n for n, path in cited.items() if path and os.path.realpath(path) == wanted]:
+            spans = await ls.on_text(uri, text, partial(tasks.generated_statements, names, line))
+            locations += map(Translator(uri, Lines(text, ls.encoding)).location, spans)
+    return {"locations": locations}

@@ -1,6 +1,10 @@
+import json
+import re
+from pathlib import Path
+
 import pytest
 
-from tests.pto_ls.cli.samples import ONLY_A5, save
+from tests.pto_ls.cli.samples import BROKEN, FIXABLE, ONLY_A5, UNTIDY, reported, save
 from tests.support import statement
 
 
@@ -31,3 +35,31 @@ def test_a_release_that_is_none_is_bad_usage(pto_ls, value, why):
     save({"a.pto": UNTIL_0_64, "pto-ls.toml": f"ptoas-version = {value}"})
     done = pto_ls("--check")
     assert (done.status, why in done.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "line"),
+    [
+        ("pto-ls.toml", '# arch\narch = "a9"', 2),
+        ("pto-ls.toml", 'arch = "a5"\nlevel level\nsync = "insert"', 2),
+        ("pto-ls.toml", 'arch = "a5"\nignore = [\n', 2),
+        ("pto-ls.toml", 'arch = "a5"\n[[overrides]]\npaths = ["x"]\narch = "a9"', 4),
+        ("pyproject.toml", "[tool.other]\narc = 1\n[tool.pto-ls]\narc = 1", 4),
+    ],
+)
+def test_a_broken_configuration_is_a_finding_that_hides_no_other(pto_ls, name, text, line):
+    save({name: text, "a.pto": BROKEN, "b.pto": FIXABLE})
+    done = pto_ls("--check", "--format=json", "a.pto")
+    assert reported(done) == [(name, "invalid-configuration"), ("a.pto", "unknown-op")]
+    assert (done.status, json.loads(done.out)[0]["line"]) == (2, line)
+    assert (pto_ls("--check", "--fix").status, Path("b.pto").read_text()) == (2, FIXABLE)
+
+
+def test_the_pre_commit_hooks_leave_out_what_is_excluded(pto_ls):
+    hooks = (Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text()
+    check, fmt = (entry.split() for entry in re.findall("entry: pto-ls (.*)", hooks))
+    save({"pto-ls.toml": 'exclude = ["old/"]', "old/a.pto": BROKEN, "old/b.pto": UNTIDY})
+    save({"a.pto": BROKEN})
+    assert [pto_ls(*check, name).status for name in ("old/a.pto", "a.pto")] == [0, 1]
+    assert pto_ls("--check", "old/a.pto").status == 1
+    assert (pto_ls(*fmt, "old/b.pto").status, Path("old/b.pto").read_text()) == (0, UNTIDY)

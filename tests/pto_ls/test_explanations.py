@@ -33,6 +33,7 @@ WITHOUT_EXAMPLE = {
     "internal-error",
     "invalid-bytecode",
     "miscompiled",
+    "invalid-configuration",
     "not-utf-8",
     "not-validated",
     "pass-failed",

@@ -6,18 +6,20 @@ import pickle
 import sys
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import count
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
+from compiler.diagnostics import Diagnostic, Span
 from pto_ls.analysis.background.messages import LENGTH_BYTES, Job, Reply, frame
-from pto_ls.analysis.background.tasks import Work
+from pto_ls.analysis.background.tasks import Work, called
 from pto_ls.configuration import Layer
 
 T = TypeVar("T")
 # `-I` and our own path: the worker is this very pto-ls, and imports nothing from the workspace.
 _START = (
     "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
-    "from pto_ls.analysis.background.worker import main; main()"
+    "from pto_ls.analysis.background.worker import main; main(int(sys.argv[2]))"
 )
 
 
@@ -28,10 +30,15 @@ class WorkerError(Exception):
     def apology(self) -> str:
         return f"the pipeline could not be run, which is a bug in pto-ls: {self}"
 
+    @property
+    def finding(self) -> Diagnostic:
+        return Diagnostic("internal-error", self.apology, Span(0, 0))
+
 
 class Supervisor:
-    def __init__(self, patience: float = 60) -> None:
+    def __init__(self, patience: float = 60, niceness: int = 5) -> None:
         """`patience` is how many seconds a worker may stay silent while it has a job."""
+        self._niceness = niceness
         self._patience = patience
         self._numbers = count()
         self._open: dict[int, tuple[Job, asyncio.Future[Any]]] = {}
@@ -56,6 +63,10 @@ class Supervisor:
             self._process.stdin.write(frame(job))
         return await answer
 
+    async def call(self, function: Callable[[], T]) -> T:
+        """The result of a function that needs no text. No other job takes its place."""
+        return cast(T, await self.run("", next(self._numbers), "", (), partial(called, function)))
+
     async def close(self) -> None:
         if self._task:
             self._task.cancel()
@@ -66,9 +77,8 @@ class Supervisor:
         while self._open:
             pipe, path = asyncio.subprocess.PIPE, json.dumps([entry for entry in sys.path if entry])
             try:
-                process = await asyncio.create_subprocess_exec(
-                    sys.executable, "-I", "-c", _START, path, stdin=pipe, stdout=pipe
-                )
+                command = sys.executable, "-I", "-c", _START, path, str(self._niceness)
+                process = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe)
             except OSError as error:
                 self._answer(
                     Reply(next(iter(self._open)), "failed", f"no worker could be started: {error}")

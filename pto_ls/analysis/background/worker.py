@@ -86,12 +86,13 @@ class _Worker(Observer):
                 os._exit(0)  # the server is gone
 
 
-def main() -> None:
+def main(niceness: int = 0) -> None:
     collect_garbage_rarely()
+    if sys.platform != "win32":
+        os.nice(niceness)
     if sys.platform == "linux":
         import resource
 
-        os.nice(5)
         soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
         if soft == resource.RLIM_INFINITY:
             resource.setrlimit(resource.RLIMIT_DATA, (_MOST_MEMORY, hard))

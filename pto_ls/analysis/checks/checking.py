@@ -9,9 +9,10 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import Literal
 
-from compiler.diagnostics import Diagnostic, Severity, Span
-from compiler.frontend.document import Document, capped
+from compiler.diagnostics import Diagnostic, Severity, SourcePlace, Span
+from compiler.frontend.document import Document, Program, capped
 from compiler.frontend.other_languages import HUGIN_PROJECT, is_hugin_project
+from compiler.frontend.tree import Node
 from compiler.pipeline.options import Options
 from pto_ls.analysis.fixes import fixers_for
 from pto_ls.analysis.text.places import node_at, owner_of_chunk
@@ -85,11 +86,16 @@ def amended(document: Document, found: Diagnostic) -> Diagnostic:
         return found
     for fixer in fixers_for(found.code):
         found = fixer(document, node, found)
-    source = program.location(node)
-    if source and source.file is not None:
-        where = f"{source.file}:{source.line}:{source.column}"
-        found = replace(found, message=f"{found.message} (from {where})")
+    if origin := origin_of(program, node):
+        found = replace(found, message=found.message + origin.remark, origin=origin)
     return found
+
+
+def origin_of(program: Program, node: Node) -> SourcePlace | None:
+    source = program.location(node)
+    if source is None or source.file is None:
+        return None
+    return SourcePlace(source.file, source.line, source.column)
 
 
 class _Silenced:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
 from itertools import zip_longest
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from compiler.chip import Arch
 from compiler.frontend.document import Document, Program
@@ -11,7 +11,7 @@ from compiler.pipeline.options import Options
 from compiler.targets import DEFAULT_ARCH
 from compiler.versions import parse_version
 from pto_ls.analysis.checks.inference import from_content, from_run_line, module_attributes
-from pto_ls.configuration import Layer
+from pto_ls.configuration import Layer, settings_of
 from pto_ls.flags import PTOAS_VERSION, Settings
 
 _OPTION_NAMES = [field.name for field in fields(Options)]
@@ -52,9 +52,8 @@ def read(
 
 
 def _choice(layers: Sequence[Layer]) -> ProgramSettings:
-    settings = {key: value for layer in reversed(layers) for key, value in layer.settings.items()}
     origins = {key: layer.origin for layer in reversed(layers) for key in layer.settings}
-    return ProgramSettings(cast(Settings, settings), origins)
+    return ProgramSettings(settings_of(layers), origins)
 
 
 def inferred_settings(text: str, program: Program) -> Settings:

@@ -45,6 +45,11 @@ class Lines:
             line=line + 1, column=column + 1, end_line=end_line + 1, end_column=end_column + 1
         )
 
+    def span_of(self, where: Range) -> Span:
+        """The reverse of `range_of`."""
+        start = self.offset(where["line"] - 1, where["column"] - 1)
+        return Span(start, self.offset(where["end_line"] - 1, where["end_column"] - 1))
+
     def offset(self, line: int, column: int) -> int:
         """A position past the end of a line, or of the text, means that end."""
         if line >= len(self.starts):

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 
-from pto_ls.cli.check import cache
+from pto_ls.analysis.workspace import cache
 from pto_ls.cli.check.one_file import FileJob, Outcome, cached_outcome, check_file, saved
 
 _FILES_PER_PROCESS = 2  # at least; starting one costs about as much as checking a few

@@ -3,15 +3,13 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from compiler.diagnostics import CompileError
 from pto_ls import files
-from pto_ls.cli.check.cache import Entry
+from pto_ls.analysis.workspace.cache import Entry
+from pto_ls.analysis.workspace.records import FunctionRecord, ReportedFinding
 from pto_ls.cli.formats.diff import unified_diff
-from pto_ls.cli.formats.findings import ReportedFinding, findings_of
 from pto_ls.configuration import Layer
 from pto_ls.flags import UsageError
 
@@ -39,6 +37,7 @@ class Rewrite(NamedTuple):
 
 class Outcome(NamedTuple):
     findings: list[ReportedFinding]
+    functions: Sequence[FunctionRecord] = ()
     fixes: int = 0
     output: str = ""  # a diff, or the fixed text of standard input
     failure: str | None = None  # why the file could not be read or written
@@ -50,24 +49,24 @@ def cached_outcome(job: FileJob) -> Outcome | None:
     if _is_cacheable(job):
         with suppress(UsageError):  # `check_file` reports it
             found = _entry(job, files.read_bytes(job.path)).load()
-    return None if found is None else Outcome(found)
+    return None if found is None else Outcome(**found)
 
 
 def check_file(job: FileJob) -> Outcome:
     # Imported late, here and below: a run that the cache answers needs none of the compiler.
-    from pto_ls.analysis.checks.checking import internal_error
+    from pto_ls.analysis.workspace.reports import report_of_failure
 
     try:
         content = files.read_bytes(job.path) if job.content is None else job.content
         outcome = _check(job, files.decode(content))
     except UsageError as error:
         return Outcome([], failure=str(error))
-    except CompileError as error:
-        return Outcome(findings_of(job.path, "", error.diagnostics))
     except Exception as error:
-        return Outcome(findings_of(job.path, "", [internal_error(error)]))
-    if _is_cacheable(job) and all(found["code"] != "internal-error" for found in outcome.findings):
-        _entry(job, content).store(outcome.findings)
+        return Outcome(**report_of_failure(job.path, error))
+    if _is_cacheable(job):
+        _entry(job, content).store(
+            {"findings": outcome.findings, "functions": [*outcome.functions]}
+        )
     return outcome
 
 
@@ -87,13 +86,12 @@ def _is_cacheable(job: FileJob) -> bool:
 
 
 def _entry(job: FileJob, content: bytes) -> Entry:
-    return Entry(job.path, content, (job.layers, job.stage))
+    return Entry(job.path, content, job.layers, job.stage)
 
 
 def _check(job: FileJob, source: files.Source) -> Outcome:
-    from pto_ls.analysis.checks.checking import check
     from pto_ls.analysis.checks.fixing import findings_in, fix_all
-    from pto_ls.analysis.checks.reading import read
+    from pto_ls.analysis.workspace.reports import report_on
 
     checker = partial(findings_in, layers=job.layers, infer=not job.isolated, stage=job.stage)
     shown = files.shown_name(job.path)
@@ -111,8 +109,6 @@ def _check(job: FileJob, source: files.Source) -> Outcome:
                 output = mark + text
             elif count:
                 rewrite = Rewrite(source.encoded(), source._replace(text=text).encoded())
-    document, options, settings, _ = read(text, job.layers, infer=not job.isolated)
-    found = check(document, options, job.stage, settings)
-    if source.is_bytecode:  # no tool could apply edits to it
-        found = [replace(finding, fixes=()) for finding in found]
-    return Outcome(findings_of(job.path, text, found), count, output, rewrite=rewrite)
+    final = source._replace(text=text)
+    report = report_on(job.path, final, job.layers, job.stage, infer=not job.isolated)
+    return Outcome(**report, fixes=count, output=output, rewrite=rewrite)

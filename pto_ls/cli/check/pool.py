@@ -13,8 +13,8 @@ from multiprocessing.connection import Connection, wait
 from threading import Thread
 
 from compiler.diagnostics import Diagnostic, Span
+from pto_ls.analysis.workspace.records import findings_of
 from pto_ls.cli.check.one_file import FileJob, Outcome, check_file
-from pto_ls.cli.formats.findings import findings_of
 from pto_ls.process import collect_garbage_rarely
 
 

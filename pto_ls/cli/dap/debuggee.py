@@ -12,10 +12,10 @@ from compiler.diagnostics import CompileError, Diagnostic
 from compiler.simulator.machine import Settings
 from pto_ls import files
 from pto_ls.analysis.text.lines import Lines
+from pto_ls.analysis.workspace.records import findings_of
 from pto_ls.api.debugging import debug_launch
 from pto_ls.cli import launching
 from pto_ls.cli.dap.wire import Arguments, RequestError
-from pto_ls.cli.formats.findings import findings_of
 from pto_ls.cli.formats.text import inert, render
 from pto_ls.flags import UsageError
 

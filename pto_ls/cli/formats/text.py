@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import TextIO
 
 from compiler.diagnostics import Diagnostic
-from pto_ls.cli.formats.findings import Note, ReportedFinding, findings_of
+from pto_ls.analysis.workspace.records import Note, ReportedFinding, findings_of
 from pto_ls.files import legible
 
 _COLOURS = {"error": "1;31", "warning": "1;33", "information": "1;36", "hint": "1;32", "note": "34"}

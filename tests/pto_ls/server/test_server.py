@@ -17,7 +17,11 @@ from tests.support import example, kernel
 URI = "untitled:kernel"
 DOCUMENT = lsp.TextDocumentIdentifier(URI)
 _NUMBERS = itertools.count()
-PULLING = {"textDocument": {"diagnostic": {}}}
+RICH = {
+    "hover": {"contentFormat": ["markdown"]},
+    "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}},
+}
+PULLING = {"textDocument": {**RICH, "diagnostic": {}}}
 
 
 @pytest_lsp.fixture(config=ClientServerConfig(server_command=[sys.executable, "-m", "pto_ls"]))
@@ -31,13 +35,17 @@ class Editor:
         self.client = client
         self.version = 0
 
-    async def start(self, text, capabilities=None, encoding="utf-16", uri=URI, folders=()):
-        raw = {"general": {"positionEncodings": [encoding]}, **(capabilities or {})}
+    async def initialize(self, capabilities=None, encoding="utf-16", folders=()):
+        raw = {"general": {"positionEncodings": [encoding]}, "textDocument": RICH}
+        raw |= capabilities or {}
         abilities = self.client.protocol._converter.structure(raw, lsp.ClientCapabilities)
         roots = [lsp.WorkspaceFolder(folder.as_uri(), folder.name) for folder in folders]
-        await self.client.initialize_session(
+        self.offered = await self.client.initialize_session(
             lsp.InitializeParams(abilities, workspace_folders=roots)
         )
+
+    async def start(self, text, capabilities=None, encoding="utf-16", uri=URI, folders=()):
+        await self.initialize(capabilities, encoding, folders)
         self.lines, self.uri = Lines(text, encoding), uri
         self.client.text_document_did_open(
             lsp.DidOpenTextDocumentParams(lsp.TextDocumentItem(uri, "pto", 0, text))

@@ -1,4 +1,4 @@
-"""Remembers each file's findings, by its content, its options and the version of pto-ls.
+"""Remembers each file's report, by its content, its options and the version of pto-ls.
 
 There is one entry for each path, so the cache does not grow as files change. It may be deleted at
 any time, and a cache that cannot be read or written only costs time. Findings quote the source,
@@ -10,14 +10,15 @@ import json
 import os
 import re
 import stat
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 
 import compiler
 import pto_ls
-from pto_ls.cli.formats.findings import ReportedFinding
-from pto_ls.version import VERSION
+from pto_ls.analysis.workspace.records import FileReport
+from pto_ls.configuration import Layer, settings_of
 
 _ENTRY_NAME = re.compile("[0-9a-f]{64}")
 _OPEN_TO_OTHERS = stat.S_IRWXG | stat.S_IRWXO
@@ -47,37 +48,47 @@ def make_private() -> None:
 
 
 @cache
-def _build() -> str:
-    """A checkout changes without a new version number."""
-    newest = max(
-        (
-            os.stat(os.path.join(folder, name)).st_mtime_ns
-            for package in (compiler, pto_ls)
-            for folder, _, names in os.walk(package.__path__[0])
-            for name in names
-            if name.endswith(".py")
-        ),
-        default=0,
-    )
-    return f"{VERSION} {newest}"
+def _build() -> bytes:
+    """A digest of pto-ls's own source.
+
+    A checkout changes with no new version number, and the copy in an editor's extension must share
+    entries with the one on the `PATH`.
+    """
+    digest = hashlib.sha256()
+    for package in (compiler, pto_ls):
+        for folder, folders, names in os.walk(package.__path__[0]):
+            folders[:] = sorted(set(folders) - {"__pycache__"})
+            for name in sorted(name for name in names if name.endswith(".py")):
+                with open(os.path.join(folder, name), "rb", buffering=0) as file:
+                    digest.update(file.read())
+    return digest.digest()
 
 
 class Entry:
-    def __init__(self, path: str, content: bytes, options: object) -> None:
-        self._file = _folder() / hashlib.sha256(os.fsencode(os.path.abspath(path))).hexdigest()
-        self._key = hashlib.sha256(ascii((_build(), path, options)).encode() + content).hexdigest()
+    """Whoever names the file, in whatever way, finds the entry if the settings come to the same."""
 
-    def load(self) -> list[ReportedFinding] | None:
+    def __init__(self, path: str, content: bytes, layers: Sequence[Layer], stage: str) -> None:
+        options = ascii((sorted(settings_of(layers).items()), stage)).encode()
+        self._path = path
+        self._file = _folder() / hashlib.sha256(os.fsencode(os.path.abspath(path))).hexdigest()
+        self._key = hashlib.sha256(_build() + options + content).hexdigest()
+
+    def load(self) -> FileReport | None:
         with suppress(OSError, ValueError):
             key, _, body = self._file.read_text("ascii").partition("\n")
             if key == self._key:
-                findings: list[ReportedFinding] = json.loads(body)
-                return findings
+                report: FileReport = json.loads(body)
+                for finding in report["findings"]:
+                    finding["path"] = self._path
+                return report
         return None
 
-    def store(self, findings: list[ReportedFinding]) -> None:
+    def store(self, report: FileReport) -> None:
+        """A failure of pto-ls is not kept, since it may have been for want of memory."""
+        if any(finding["code"] == "internal-error" for finding in report["findings"]):
+            return
         with suppress(OSError):
             self._file.parent.mkdir(0o700, parents=True, exist_ok=True)
             self._file.unlink(missing_ok=True)  # only a new file takes the mode
             with open(self._file, "xb", opener=partial(os.open, mode=0o600)) as file:
-                file.write(f"{self._key}\n{json.dumps(findings)}".encode())
+                file.write(f"{self._key}\n{json.dumps(report)}".encode())
