@@ -6,7 +6,7 @@ from typing import Any
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException, JsonRpcInternalError, JsonRpcInvalidRequest
 from pygls.protocol import LanguageServerProtocol
-from pygls.protocol.json_rpc import MsgId, RPCMessage, RPCRequest
+from pygls.protocol.json_rpc import MsgId, RPCMessage
 
 _TEXT_SYNC = (lsp.TEXT_DOCUMENT_DID_OPEN, lsp.TEXT_DOCUMENT_DID_CHANGE, lsp.TEXT_DOCUMENT_DID_CLOSE)
 
@@ -25,14 +25,10 @@ class Protocol(LanguageServerProtocol):
             return JsonRpcException("`initialize` must come first", code)
         return None
 
-    def handle_message(self, message: RPCMessage) -> None:
-        method = getattr(message, "method", None)
-        if method and method != lsp.EXIT and (refusal := self._refusal(method)):
-            if isinstance(message, RPCRequest):
-                self._send_response(message.id, error=refusal.to_response_error())
-            return
-        self._is_ending |= method == lsp.SHUTDOWN
-        super().handle_message(message)
+    def handle_message(self, message: RPCMessage | None) -> None:
+        if message is not None:
+            self._is_ending |= getattr(message, "method", None) == lsp.SHUTDOWN
+            super().handle_message(message)
 
     def _register_builtin_features(self) -> None:
         super()._register_builtin_features()  # type: ignore[no-untyped-call]
@@ -41,12 +37,17 @@ class Protocol(LanguageServerProtocol):
             del self.fm.builtin_features[method]
 
     def structure_message(self, data: dict[str, Any]) -> Any:
+        """None for a message that comes at the wrong time; a request is then told why."""
+        method = data.get("method") if "jsonrpc" in data else None
+        if method and method != lsp.EXIT and (refusal := self._refusal(method)):
+            if "id" in data:
+                self._send_response(data["id"], error=refusal.to_response_error())
+            return None
         try:
             return super().structure_message(data)
         except JsonRpcException as error:
             if "id" in data and "method" in data:
-                reason = self._refusal(data["method"]) or error
-                self._send_response(data["id"], error=reason.to_response_error())
+                self._send_response(data["id"], error=error.to_response_error())
             raise
 
     def _send_response(
