@@ -10,7 +10,7 @@ import { markMatchingLines } from "./matching";
 import { showMemoryMaps } from "./memory";
 import { Server } from "./server";
 import { showFileOptions } from "./status";
-import { checkOnRequest } from "./workspace";
+import { workspaceCommands } from "./workspace";
 
 let running: Server | undefined;
 
@@ -36,8 +36,8 @@ export function activate(context: vscode.ExtensionContext): void {
       }
     }),
     ...showFileOptions(server),
-    ...checkOnRequest(server),
     ...compareOnRequest(server),
+    ...workspaceCommands(server),
     ...dimTypes(),
     ...offerDebugging(context, server),
     ...showHeatMaps(),

@@ -1,6 +1,6 @@
 /** The requests that pto-ls adds to LSP. docs/editors.md and docs/views.md describe them. */
 
-import { type Diagnostic, type Range, RequestType } from "vscode-languageclient/node";
+import { type Location, type Range, RequestType } from "vscode-languageclient/node";
 
 export type OptionName = "arch" | "level" | "backend" | "sync";
 export type FileOptions = Record<OptionName, { value: string; origin: string }>;
@@ -14,10 +14,12 @@ export const setFileOption = request<{ uri: string; name: OptionName; value: str
   "setFileOption",
 );
 
-export const checkWorkspace = request<
-  object,
-  { files: { uri: string; diagnostics: Diagnostic[] }[] }
->("checkWorkspace");
+export const checkWorkspace = request<object, unknown>("checkWorkspace");
+
+export const generatedStatements = request<
+  { uri: string; line: number },
+  { locations: Location[] }
+>("generatedStatements");
 
 export interface Compiled {
   text: string | null;

@@ -1,31 +1,35 @@
-/** "Check the Workspace": lists the problems of the files that are not open. */
+/** The commands about all kernels. The server itself keeps the Problems panel current. */
 
+import { basename } from "node:path";
 import * as vscode from "vscode";
-import { checkWorkspace } from "./protocol";
+import { checkWorkspace, generatedStatements } from "./protocol";
 import type { Server } from "./server";
 
-export function checkOnRequest(server: Server): vscode.Disposable[] {
-  const problems = vscode.languages.createDiagnosticCollection("pto-workspace");
-  const watcher = vscode.workspace.createFileSystemWatcher("**/*.pto");
-  const forget = (uri: vscode.Uri) => problems.delete(uri);
-
+export function workspaceCommands(server: Server): vscode.Disposable[] {
   async function check(): Promise<void> {
-    const { files } = await server.ask(checkWorkspace, {});
-    const convert = (await server.client()).protocol2CodeConverter;
-    problems.clear();
-    for (const { uri, diagnostics } of files) {
-      problems.set(convert.asUri(uri), await convert.asDiagnostics(diagnostics));
-    }
-    for (const { uri } of vscode.workspace.textDocuments) forget(uri); // opened meanwhile
     await vscode.commands.executeCommand("workbench.panel.markers.view.focus");
+    await server.ask(checkWorkspace, {});
+  }
+
+  async function goToGenerated(): Promise<void> {
+    const editor = vscode.window.activeTextEditor;
+    if (!editor) return;
+    const { uri } = editor.document;
+    const cursor = editor.selection.active;
+    const found = await server.ask(generatedStatements, { uri: `${uri}`, line: cursor.line });
+    const convert = (await server.client()).protocol2CodeConverter;
+    await vscode.commands.executeCommand(
+      "editor.action.goToLocations",
+      uri,
+      cursor,
+      found.locations.map((location) => convert.asLocation(location)),
+      "peek",
+      `No kernel of this workspace comes from line ${cursor.line + 1} of ${basename(uri.fsPath)}`,
+    );
   }
 
   return [
-    problems,
-    watcher,
-    watcher.onDidChange(forget),
-    watcher.onDidDelete(forget),
-    vscode.workspace.onDidOpenTextDocument(({ uri }) => forget(uri)),
     vscode.commands.registerCommand("pto.checkWorkspace", check),
+    vscode.commands.registerCommand("pto.goToGenerated", goToGenerated),
   ];
 }
