@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from compiler.diagnostics import CompileError, Diagnostic
 from pto_ls import files
 from pto_ls.analysis.text.lines import Lines
+from pto_ls.analysis.workspace.records import findings_of
 from pto_ls.api.arguments import choose_arguments
 from pto_ls.api.comparing import (
     Comparison,
@@ -21,7 +22,6 @@ from pto_ls.api.comparing import (
 from pto_ls.api.program import Program
 from pto_ls.cli import launching
 from pto_ls.cli.arguments import parse_own
-from pto_ls.cli.formats.findings import findings_of
 from pto_ls.cli.formats.machine import as_records
 from pto_ls.cli.formats.text import inert, print_diagnostics
 
