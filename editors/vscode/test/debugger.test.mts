@@ -45,12 +45,12 @@ before(() =>
       "broken.pto": "func.func @f() {\n  pto.tadd_typo\n  return\n}\n",
     },
     {
-      "pto.server.python": onPath("python3"), // one that has NumPy
       "security.workspace.trust.enabled": false,
       "debug.openDebug": "openOnDebugBreak",
       "debug.internalConsoleOptions": "neverOpen",
       "window.dialogStyle": "custom",
     },
+    { "pto.server.python": onPath("python3") }, // one that has NumPy
   ),
 );
 after(() => code.stop());

@@ -40,10 +40,10 @@ export class Workbench {
   private readonly cleanups: (() => Promise<void>)[] = [];
 
   /** Opens a folder with these files, which the user has not trusted unless `settings` say so. */
-  async start(files: Record<string, string>, settings: object = {}): Promise<void> {
+  async start(files: Record<string, string>, settings = {}, machineSettings = {}): Promise<void> {
     for (const [name, text] of Object.entries(files)) write(join(this.folder, name), text);
     write(join(this.home, "data/User/settings.json"), JSON.stringify({ ...SETTINGS, ...settings }));
-    this.configure({});
+    this.configure(machineSettings);
     const { host, password, stop } = await startCodeServer(this.home);
     this.cleanups.push(stop);
     const browser = await chromium.launch({
