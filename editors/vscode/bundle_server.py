@@ -11,7 +11,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 BUNDLE = HERE / "dist" / "server"
 # These are built for one platform. Only the simulator needs them, and takes the user's.
-NOT_PORTABLE = ("numpy", "ml_dtypes")
+NOT_PORTABLE = ("numpy", "ml_dtypes", "safetensors")
 # Most of the files in xDSL's wheel. The compiler uses only its IR classes.
 UNUSED = (
     *"bin benchmarks docs scripts tests typings".split(),

@@ -1,6 +1,6 @@
 """The calls: `parse`, `check`, `transform`, `compile` and `run`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -161,6 +161,24 @@ def run(
     the kernel has flags or locks, unless `races` says otherwise. With a `sync` other than "manual",
     the compiler first places the tiles and orders the pipes.
     """
+    parsed, chosen, complete, settings = prepared_launch(
+        program, kernel, arguments, named, seed, blocks, step_limit, sync, backend
+    )
+    return launch(parsed, chosen, complete, replace(settings, traced=traced_names(trace)), races)
+
+
+def prepared_launch(
+    program: Source,
+    kernel: str | None,
+    arguments: "Sequence[Given]",
+    named: "Mapping[str, Given] | None",
+    seed: int,
+    blocks: int | None,
+    step_limit: int | None,
+    sync: Sync,
+    backend: Backend | None,
+) -> "tuple[Program, Kernel, Arguments, Settings]":
+    """What `launch` takes, from what `run` and `debug` are given."""
     from compiler.simulator.machine import STEP_LIMIT, Settings
     from pto_ls.api.arguments import choose_arguments
 
@@ -178,11 +196,10 @@ def run(
     settings = Settings(
         complete.blocks,
         STEP_LIMIT if step_limit is None else step_limit,
-        traced_names(trace),
-        lambda text: print(text, end=""),
+        output=lambda text: print(text, end=""),
         backend=backend,
     )
-    return launch(parsed, chosen, complete, settings, races)
+    return parsed, chosen, complete, settings
 
 
 def traced_names(words: Iterable[str]) -> frozenset[str]:

@@ -2,15 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING
 
-from compiler.diagnostics import CompileError
 from compiler.pipeline.options import Backend, Sync
 from pto_ls.analysis.text.lines import Lines
-from pto_ls.api.calls import Source, launch, parse
-from pto_ls.api.findings import Findings, refusal
+from pto_ls.api.calls import Source, launch, prepared_launch
+from pto_ls.api.findings import Findings
 from pto_ls.api.program import Kernel, Program
-from pto_ls.flags import UsageError
 
 if TYPE_CHECKING:
     from compiler.simulator.debugging.debugger import Debugger
@@ -34,24 +33,10 @@ def debug(
 
     The arguments that are left out are chosen, as `pto-ls run` does. The rest is as for `run`.
     """
-    from compiler.simulator.machine import STEP_LIMIT, Settings
-    from pto_ls.api.arguments import choose_arguments
-
-    parsed = parse(program)
-    chosen = parsed.kernel(kernel)
-    try:
-        given = choose_arguments(chosen, arguments, named, seed=seed, blocks=blocks)
-    except UsageError as error:
-        raise ValueError(str(error)) from None
-    except CompileError as error:
-        raise refusal(parsed.document, error.diagnostics) from None
-    if sync != "manual":
-        chosen = parsed.synchronised(chosen, sync, backend)
-    limit = STEP_LIMIT if step_limit is None else step_limit
-    settings = Settings(
-        given.blocks, limit, output=lambda text: print(text, end=""), backend=backend
+    parsed, chosen, complete, settings = prepared_launch(
+        program, kernel, arguments, named, seed, blocks, step_limit, sync, backend
     )
-    return debug_launch(parsed, chosen, given, settings, races)
+    return debug_launch(parsed, chosen, complete, settings, races)
 
 
 def debug_launch(
@@ -63,11 +48,14 @@ def debug_launch(
 ) -> "Debugger[Findings]":
     from compiler.simulator.debugging.debugger import Debugger
     from compiler.simulator.debugging.source import SourceMap
+    from pto_ls.api.provenance import Rerun
 
-    lines = Lines(program.document.text)
+    lines, tensors = Lines(program.document.text), arguments.tensors.values()
+    non_finite = cache(Rerun(program, kernel, arguments, settings).non_finite)
     return Debugger(
         SourceMap(kernel.part, lambda offset: lines.position(offset)[0] + 1),
         lambda stepper: launch(
             program, kernel, arguments, replace(settings, stepper=stepper), races
         ),
+        lambda: non_finite() if any(tensor.has_non_finite for tensor in tensors) else None,
     )

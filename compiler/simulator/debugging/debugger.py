@@ -109,8 +109,17 @@ class _Abandoned(BaseException):
 class Debugger(Generic[Result]):
     """A launch that is held before its first op. `stop` says where it is, or is None meanwhile."""
 
-    def __init__(self, source: SourceMap, launch: Callable[[Stepper], Result]) -> None:
-        """Raises what `launch` raises before any op has run."""
+    def __init__(
+        self,
+        source: SourceMap,
+        launch: Callable[[Stepper], Result],
+        first_non_finite: Callable[[], Diagnostic | None],
+    ) -> None:
+        """Raises what `launch` raises before any op has run.
+
+        `first_non_finite` gives the warning about a NaN or an infinity, once one has been stored.
+        """
+        self._first_non_finite = first_non_finite
         self.source = source
         self.stops_at = set(Hazard)
         self.breakpoints: dict[Span, Breakpoint] = {}
@@ -325,6 +334,8 @@ class Debugger(Generic[Result]):
         if len(warnings) > self._warnings_seen:
             found = [*islice(warnings.values(), self._warnings_seen, None), *found]
             self._warnings_seen = len(warnings)
+        if Hazard.NAN in self.stops_at and (non_finite := self._first_non_finite()):
+            found = [*found, non_finite]
         for finding in found:
             is_error = finding.severity is Severity.ERROR
             if (key := (finding.span, finding.code)) not in self._told:
@@ -339,6 +350,8 @@ class Debugger(Generic[Result]):
         thread = self._running
         op = self._place[0] if self._place else (thread.wait or thread).core.op
         line = self.source.line_at(op.origin.span.start)
+        if finding and (blamed := self.source.line_at(finding.span.start)) != line:
+            message = f"line {blamed}: {message}"
         self._stops.put(Stop(reason, thread, line, message, finding))
         self._go.acquire()
         self._place = None

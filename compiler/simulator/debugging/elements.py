@@ -92,8 +92,10 @@ class Elements(NamedTuple):
             "never written": standings == Standing.UNWRITTEN,
             "out of bounds": standings == Standing.OUTSIDE,
         }
-        counts = (f"{np.count_nonzero(each)} {what}" for what, each in marks.items() if each.any())
-        return [" to ".join(ends), *counts] if ends else list(counts)
+        amiss = [f"{np.count_nonzero(each)} {what}" for what, each in marks.items() if each.any()]
+        if len(ends) == 1 and not amiss:
+            return [f"all {end}" for end in ends]
+        return [" to ".join(ends), *amiss] if ends else amiss
 
     def grid(self, row: int = 0, column: int = 0) -> Grid:
         """The last axis gives the columns, and all others together the rows."""

@@ -44,6 +44,7 @@ class StackFrame:
         indices = (self._source.name_of(arguments_of(loop.body)[0]) for loop in loops)
         parts = [f"{name} = {self.lookup(name).text}" for name in indices if name][::-1]
         parts += [str(self._core.thread)] if self._core.thread else []
+        parts += filter(None, [self._op.origin.elsewhere])
         return f"@{self.function} ({', '.join(parts)})" if parts else f"@{self.function}"
 
     def scopes(self) -> list[Scope]:

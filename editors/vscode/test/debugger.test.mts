@@ -39,6 +39,7 @@ before(() =>
   code.start(
     {
       "add.pto": read("../../../examples/add.pto"),
+      "nan.pto": read("kernels/nan.pto"),
       "padded.pto": read("kernels/padded.pto"),
       "deadlock.pto": read("kernels/deadlock.pto"),
       "endless.pto": read("kernels/endless.pto"),
@@ -116,6 +117,15 @@ step("a deadlock shows where every core waits", async () => {
   await code.see(STACK, "cube core waits for flag 1");
   await code.see(STACK, "vector core 1 waits for flag 0");
   await code.screenshot("deadlock");
+});
+
+step("a NaN stops the run where it is stored", async () => {
+  await code.open("nan.pto");
+  await code.see(LENS, "Debug");
+  await code.press("F5");
+  await code.see(".exception-widget", "line 14: this makes");
+  await stoppedAt(15);
+  await code.screenshot("nan");
 });
 
 step("a kernel that never ends is paused, and stopped", async () => {

@@ -238,7 +238,7 @@ class Adapter:
             raise RequestError("the kernel has not stopped at a fault or a warning")
         line_at = self._debuggee.session.source.line_at
         notes = (f"line {line_at(span.start)}: {note}" for span, note in finding.related)
-        description = "\n".join([finding.message, *notes])
+        description = "\n".join([self._stop.message, *notes])
         return {"exceptionId": finding.code, "description": description, "breakMode": "always"}
 
 

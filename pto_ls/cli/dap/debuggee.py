@@ -57,6 +57,8 @@ class Debuggee:
             self._launch(options)
         except UsageError as error:
             raise RequestError(str(error)) from None
+        except ModuleNotFoundError as missing:  # the extension cannot carry every package
+            raise RequestError(f"this launch needs `pip install {missing.name}`") from None
         except CompileError as error:
             raise self._refusal(error) from None
 

@@ -249,3 +249,29 @@ def test_the_example_in_the_manual(monkeypatch):
         r"```python\n(.*?)```", Path("docs/debugging.md").read_text("utf-8"), re.S
     )
     exec(block, {})
+
+
+def test_a_nan_stops_where_it_is_stored_and_names_the_op_that_made_it():
+    text = DOUBLING.replace("pto.tadd", "pto.tdiv")
+    x = np.ones((3, 8), np.float32)
+    x[1, 5] = 0
+    with pto_ls.debug(text, "kernel", x, 3) as session:
+        stop = session.resume()
+        assert (stop.finding.code, stop.line) == ("non-finite", line_of(text, "pto.tstore"))
+        assert stop.message.startswith(f"line {line_of(text, 'pto.tdiv')}: this makes a NaN")
+        assert session.evaluate("%row == 1 && isnan(%tile[0, 5])").number
+        assert session.resume().reason == "end"
+        assert [found.code for found in session.result()] == ["non-finite"]
+
+
+def test_a_function_of_another_file_is_one_step(tmp_path):
+    square, rest = CALLS.split("func.func @sum")
+    (tmp_path / "square.pto").write_text(square.replace("private ", ""))
+    (path := tmp_path / "sum.pto").write_text(
+        f"func.func private @square(index) -> index\n\n\n\nfunc.func @sum{rest}"
+    )
+    with pto_ls.debug(path, "sum", 3) as session:
+        session.break_at(10, "%i == 2")
+        session.resume()
+        assert session.step_into().line == 11
+        assert session.evaluate("%7").number == 4

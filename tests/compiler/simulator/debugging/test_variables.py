@@ -108,6 +108,6 @@ def test_registers_and_masks_show_in_a_lowered_kernel():
         session.break_at(line_of(text, "pto.vsts"))
         session.resume()
         texts = [each.text for each in scope(session, "Values").values()]
-        assert "[64] 3" in texts
+        assert "[64] all 3" in texts
         assert any(text.endswith(" set") for text in texts)
         assert scope(session, "Registers")["ctrl"].text.startswith("0x")
