@@ -25,6 +25,7 @@ class Options:
     output: Output = "default"
     keep_names: bool = False  # in VPTO output, whose values are otherwise numbered as by ptoas
     infer_layout: bool = True
+    checks_library: bool = True  # C++ is refused for what pto-isa cannot do
     soft_post_update: bool = False
     memory_barriers: bool | None = None  # inside vector scopes; None leaves it to the version
     fence_all: bool = False  # a barrier between any two accesses there, whether they meet or not

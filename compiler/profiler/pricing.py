@@ -154,7 +154,8 @@ class Pricer:
             count, repeats = _repeats(each.walk, extent)
             is_partial = each.walk is Walk.ROWS and extent.line_bytes % REGISTER_BYTES != 0
             cycles += count * (repeats * each.cycles + each.latency)
-            cycles += is_partial * self._timing.partial_repeat_cycles
+            counted = extent.lines if each.walk is Walk.ROW_BY_ROW else is_partial
+            cycles += counted * self._timing.partial_repeat_cycles
             full = extent.lines * extent.line_bytes / REGISTER_BYTES
             least += min(count * repeats, full) * each.cycles
         latency = min(instructions[-1].latency, cycles)
@@ -176,6 +177,8 @@ def _repeats(walk: Walk, extent: _Extent) -> tuple[int, int]:
             return 1, extent.lines
         case Walk.ELEMENTS | Walk.ROWS:
             return 1, extent.registers
+        case Walk.ROW_BY_ROW:
+            return 1, extent.lines * extent.per_line
         case Walk.ONE_PER_ROW:
             return 1, extent.lines
         case Walk.ONE_PER_EIGHT_ROWS:

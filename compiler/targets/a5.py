@@ -7,10 +7,10 @@ _TIMING = Timing(
     hertz=1.65e9,
     blocks=32,
     links={
-        (Space.GM, Space.VEC): Link(64, 40, is_guess=True),
-        (Space.GM, Space.MAT): Link(96, 40, is_guess=True),
-        (Space.VEC, Space.GM): Link(110, 40, is_guess=True),
-        (Space.ACC, Space.GM): Link(64, 40, is_guess=True),
+        (Space.GM, Space.VEC): Link(64, 30, is_guess=True),
+        (Space.GM, Space.MAT): Link(96, 30, is_guess=True),
+        (Space.VEC, Space.GM): Link(110, 30, is_guess=True),
+        (Space.ACC, Space.GM): Link(64, 30, is_guess=True),
         (Space.MAT, Space.LEFT): Link(256, 10, is_guess=True),
         (Space.MAT, Space.RIGHT): Link(256, 10, is_guess=True),
     },
@@ -24,7 +24,7 @@ _TIMING = Timing(
     signal_cycles=20,
     partial_repeat_cycles=0,
     register_unit=RegisterUnit(
-        scope_cycles=37, dispatch_width=5, window=50, outer_trip_cycles=5, forwarding=4
+        scope_cycles=37, dispatch_width=5, window=76, outer_trip_cycles=5, forwarding=4
     ),
 )
 

@@ -56,7 +56,7 @@ def profile_launch(
 
     if not kernel.is_compiled:
         sync = sync or ("manual" if has_flags_or_locks(kernel.parts) else "insert")
-        kernel = program.synchronised(kernel, sync, backend)
+        kernel = program.synchronised(kernel, sync, backend, checks_library=False)
     try:
         backend = backend_of(kernel.parts[0], Compilation(Options(backend=backend), kernel.arch))
         given = integers_and_contents(arguments)

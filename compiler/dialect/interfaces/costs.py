@@ -13,6 +13,7 @@ class Walk(Enum):
 
     ELEMENTS = auto()  # one repeat for each 256 bytes, across rows where these follow each other
     ROWS = auto()  # the same, but a short row takes a repeat of its own
+    ROW_BY_ROW = auto()  # one instruction for each row, which counts its elements
     ONE_PER_ROW = auto()
     ONE_PER_EIGHT_ROWS = auto()
     FOLDING_ROWS = auto()  # one instruction after another, until each row fits one repeat
@@ -59,7 +60,7 @@ class Fence:
 class LibraryLoop:
     """The library's loop over registers, where that is much slower than the op's template."""
 
-    cycles: float  # for each register of the source
+    cycles: float  # for each register of its largest tile
     nested_cycles: float | None = None  # the same where rows have gaps, if that differs
     row_cycles: float = 0  # for each such row
 

@@ -66,7 +66,7 @@ def passes(options: Options, backend: Backend) -> list[str]:
         options.sync == "insert" and "pto-insert-sync",
         options.sync == "barriers" and "pto-inject-barrier-all-sync",
         "pto-resolve-buffer-select",
-        is_cpp and "pto-check-library",
+        is_cpp and options.checks_library and "pto-check-library",
         "cse",
     ]
     return [step for step in steps if isinstance(step, str)]

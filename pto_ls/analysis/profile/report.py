@@ -154,11 +154,11 @@ class Report:
 
         return trace(self)
 
-    def picture(self) -> str:
-        """The timeline as SVG."""
+    def picture(self, zoom: int = 1) -> str:
+        """The timeline as SVG. `zoom` stretches the axis of time."""
         from pto_ls.analysis.profile.timeline import picture
 
-        return picture(self)
+        return picture(self, zoom)
 
 
 def roughly(number: float) -> str:

@@ -118,7 +118,7 @@ _BY_COLUMN = VECTOR_OP.family(
 _COLUMN_ARITHMETIC = _BY_COLUMN.family(
     library=[SIGNED_ON_A3],
     rules=[elements_by_isa("src0 src1 dst", a2a3=WIDE_NUMBERS, a5=NUMBERS_BUT_BF16)],
-    cost=(costs.TWO_SOURCES,),
+    cost=costs.with_one_row(costs.TWO_SOURCES),
 )
 _COLUMN_ARITHMETIC.op(
     "tcolexpandadd", "Adds the row `src1` to every row of `src0`.", in_place=_ELEMENTWISE
@@ -147,7 +147,7 @@ _BY_COLUMN.op(
     "tcolexpandexpdif",
     "Computes `exp(x - c)` for each element, where `c` is its column's value in the row `src1`.",
     rules=[element_types("src0 src1 dst", FLOATS)],
-    cost=(costs.TWO_SOURCES, costs.TRANSCENDENTAL),
+    cost=costs.with_one_row(costs.TWO_SOURCES, costs.TRANSCENDENTAL),
 )
 
 # Rows

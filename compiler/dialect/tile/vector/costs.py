@@ -3,6 +3,8 @@
 On a chip with vector registers an op is timed through its template, unless it has a `LibraryLoop`.
 """
 
+from compiler.dialect.types import scalar
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -27,10 +29,24 @@ FOLD_ROWS = replace(TWO_SOURCES, walk=Walk.FOLDING_ROWS)
 FOLD_COLUMNS = replace(TWO_SOURCES, walk=Walk.FOLDING_COLUMNS)
 REDUCE_ROWS = Repeats(7, 46, Walk.ONE_PER_ROW)
 
+_FP4 = scalar("!pto.f4E1M2x2"), scalar("!pto.f4E2M1x2")
 _EXACT_DIVISION = {4: LibraryLoop(346), 2: LibraryLoop(168)}  # by the bytes of an element
 # These routines put a fence before each store.
 _TO_ONE_BYTE = LibraryLoop(12, nested_cycles=40, row_cycles=40)
 _TO_HALF_A_BYTE = LibraryLoop(12, nested_cycles=80, row_cycles=40)
+# These spread their lanes with further instructions.
+_FROM_ONE_BYTE, _FROM_HALF_A_BYTE = LibraryLoop(5.5), LibraryLoop(2)
+
+
+def with_one_row(first: Repeats, *others: Repeats) -> Callable[["OpLike"], Cost]:
+    """The cost of an op that applies one row to every row. The type of `dst` picks the routine."""
+
+    def cost(op: "OpLike") -> Cost:
+        tile = op.tile("dst")
+        is_whole = tile.valid[1] == tile.cols or tile.rows == 1
+        return (first if is_whole else replace(first, walk=Walk.ROW_BY_ROW), *others)
+
+    return cost
 
 
 def division(*instructions: Repeats) -> Varying[Cost | None]:
@@ -45,9 +61,13 @@ def _exact_division(op: "OpLike") -> Cost | None:
 
 def _conversion_loop(op: "OpLike") -> Cost | None:
     source, target = op.element("src"), op.element("dst")
-    if "f4E" in target.spelling:
+    if target in _FP4:
         return _TO_HALF_A_BYTE
-    return _TO_ONE_BYTE if (source.bytes, target.bytes) == (4, 1) else None
+    if source in _FP4:
+        return _FROM_HALF_A_BYTE
+    if source.is_integer or target.is_integer:
+        return None
+    return {(4, 1): _TO_ONE_BYTE, (1, 4): _FROM_ONE_BYTE}.get((source.bytes, target.bytes))
 
 
 CONVERT: Varying[Cost | None] = by_isa(a2a3=(Repeats(1, 27),), a5=_conversion_loop)
