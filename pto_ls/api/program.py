@@ -67,7 +67,14 @@ class Program:
             resolve_tile_units(found.module, self.document.version)
         return self._completed(found, lambda sibling, name: sibling.kernel(name))
 
-    def synchronised(self, kernel: Kernel, sync: Sync, backend: Backend | None = None, *, checks_library: bool = True) -> Kernel:
+    def synchronised(
+        self,
+        kernel: Kernel,
+        sync: Sync,
+        backend: Backend | None = None,
+        *,
+        checks_library: bool = True,
+    ) -> Kernel:
         """The kernel after the passes that both back ends share. Its ops keep their lines."""
         from compiler.pipeline.driver import seam_of
 

@@ -4,7 +4,6 @@ Each bar has a `data-line` and a `<title>`, so that an editor can go to its stat
 it is. Bars that are narrower than a pixel are joined, which bounds the size of the picture.
 """
 
-from compiler.wording import counted
 from collections.abc import Iterable, Iterator
 from math import floor, log10
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from xml.etree.ElementTree import Element, tostring
 
 from compiler.chip import Pipe
 from compiler.profiler.results import PipeUse, TimedSpan
+from compiler.wording import counted
 from pto_ls.analysis.profile.report import Report, remarks
 from pto_ls.analysis.views.svg import add, fitted
 

@@ -3,7 +3,6 @@
 On a chip with vector registers an op is timed through its template, unless it has a `LibraryLoop`.
 """
 
-from compiler.dialect.types import scalar
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING
 from compiler.dialect.enums import is_refined
 from compiler.dialect.interfaces.costs import Cost, LibraryLoop, Repeats, Walk
 from compiler.dialect.routines import Varying, by_isa
+from compiler.dialect.types import scalar
 
 if TYPE_CHECKING:
     from compiler.dialect.fields import OpLike
