@@ -37,6 +37,7 @@ _TRIAL_STEPS, _MOST_PLANS = 6_000, 6
 # For floats that make a NaN or an infinity: roots and logarithms need the first, and
 # exponentials of long sums the others.
 _TAMER_RANGES = ((0.25, 1), (-0.0625, 0.0625), (0.001, 0.02))
+_SPARSE = Pattern.counting(range(-7, 1))  # a table in which negative entries are not there
 
 
 class _Trial(Enum):
@@ -174,7 +175,7 @@ def _is_dense(axes: Sequence[tuple[int, int]]) -> bool:
 def _tamer(
     launch: ChosenLaunch, given: Mapping[Value, Wish], outcome: _Trial
 ) -> Iterator[ChosenLaunch]:
-    """The launch with other ranges for the random data that is ours to choose."""
+    """The launch with other ranges for the data that is ours to choose."""
     random = {
         parameter: wish
         for parameter, wish in launch.wishes.items()
@@ -191,6 +192,10 @@ def _tamer(
     for bounds in ((0, 0), (1, 1)) if integers else ():
         changes = within(_TAMER_RANGES[0], floats) | within(bounds, integers)
         yield launch._replace(wishes=launch.wishes | changes)
+    for parameter, wish in launch.wishes.items() if outcome is _Trial.FAULT else ():
+        is_ours = parameter not in given and parameter not in random
+        if is_ours and isinstance(wish, Recipe) and is_whole(element_of(parameter.type)):
+            yield launch._replace(wishes={**launch.wishes, parameter: Recipe(_SPARSE, wish.shape)})
 
 
 def _trial(parts: Sequence[Op], arch: Arch, seed: int, launch: ChosenLaunch) -> _Trial:

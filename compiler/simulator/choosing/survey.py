@@ -91,6 +91,7 @@ class Score(NamedTuple):
     """Higher is better, and earlier fields weigh more."""
 
     writes: bool
+    known_addresses: int
     safety: int
     ops: int
     cheapness: int
@@ -121,6 +122,7 @@ class Survey:
         self.is_complete = True
         self._problem = problem
         self._moves: dict[Hashable, list[Move]] = defaultdict(list)  # by breach or by goal
+        self._lost: set[Op] = set()  # their addresses cannot be computed
         self._goals: set[Hashable] = set()
         self._trips: dict[Op, int] = {}
         self._bounds: dict[Op, Sequence[int]] = {}  # of each loop
@@ -139,11 +141,20 @@ class Survey:
         writes = any(Effect.WRITE in each.effect for each in self.footprints.values())
         cost = sum(self._runs.values()) * self.plan[BLOCKS][0]
         cheapness = -(cost // _CHEAP).bit_length()
-        return Score(writes, -len(self.breaches), len(self._runs), cheapness, len(self._goals))
+        return Score(
+            writes,
+            -len(self._lost),
+            -len(self.breaches),
+            len(self._runs),
+            cheapness,
+            len(self._goals),
+        )
 
     def moves(self) -> list[Move]:
         """Changes that may cure a breach, and then those that may make more of the kernel run."""
-        aims = sorted(self._moves, key=lambda aim: aim not in self.breaches)
+        aims = sorted(
+            self._moves, key=lambda aim: (aim not in self._lost, aim not in self.breaches)
+        )
         found = (move for aim in aims if aim not in self._goals for move in self._moves[aim])
         return list(dict.fromkeys(found))
 
@@ -156,7 +167,7 @@ class Survey:
         return False
 
     def decided(self, op: Op, deciders: Sequence[Value], run: Run) -> None:
-        numbers = [run.number(value) or 0 for value in deciders]
+        numbers = [number for number in map(run.number, deciders) if number is not None]
         if not self._is_actual:
             return
         if is_loop := len(numbers) > 1:
@@ -265,7 +276,7 @@ class Survey:
         if bursts is None or buffer.start is None:
             footprint.is_open = True
             if buffer.start is None:  # as after a division by zero
-                self.breaches.add(op)
+                self._lost.add(op)
                 knobs = [
                     k for k in self.plan if isinstance(k, SSAValue) and self._problem.is_free(k)
                 ]

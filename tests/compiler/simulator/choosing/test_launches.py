@@ -91,3 +91,23 @@ def test_blocks_that_would_collide_are_not_launched(place, blocks):
 def test_a_huge_tensor_is_not_filled():
     found = pto_ls.run(SOFTMAX, None, "random:1000000000x64", "zeros:1000000000x64", 8)
     assert np.isclose(found.arguments.tensors["%out"].numbers(range(64)).sum(), 1)
+
+
+def test_two_lengths_of_which_the_least_counts_grow_together():
+    text = scalar_kernel(
+        "%out: !pto.ptr<i32>, %a: index, %b: index, %v: i32",
+        "%least = arith.minsi %a, %b : index",
+        "%trips = arith.divsi %least, %c100 : index",
+        "scf.for %i = %c0 to %trips step %c1 { pto.store_scalar %v, %out[%i] : !pto.ptr<i32>, i32 }",
+    )
+    assert pto_ls.run(text).written == ["%out"]
+
+
+def test_nothing_is_divided_by_zero():
+    text = scalar_kernel(
+        "%out: !pto.ptr<i32>, %n: index, %v: i32",
+        "%parts = arith.divsi %n, %c100 : index",
+        "%at = arith.divsi %c8, %parts : index",
+        "pto.store_scalar %v, %out[%at] : !pto.ptr<i32>, i32",
+    )
+    assert pto_ls.run(text).written == ["%out"]
