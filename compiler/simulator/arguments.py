@@ -9,7 +9,8 @@ from compiler.diagnostics import CompileError
 from compiler.dialect.attributes import StridedLayout
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.tile.runtime import QUERIES_BY_PARAMETER, LaunchQuery
-from compiler.dialect.types import MemRefType, Scalar, ShapedType, Type, is_passable
+from compiler.dialect.types import MemRefType, Scalar, ShapedType, Type, element_of, is_passable
+from compiler.simulator.array_files import needs_rounding, rounded
 from compiler.simulator.faults import Fault, Unsuitable
 from compiler.simulator.handles.views import View
 from compiler.simulator.machine.cores import Core, Launch
@@ -102,15 +103,29 @@ def _bind(name: str, type: Type, argument: Argument, launch: Launch) -> Bound:
     check_passable(name, type)
     if isinstance(type, Scalar):
         return scalar_argument(name, type, argument)
-    array = argument.unfilled if isinstance(argument, Tensor) else argument
-    check_array(name, type, array)
-    assert isinstance(array, np.ndarray)
+    array = _check_array(
+        name, type, argument.unfilled if isinstance(argument, Tensor) else argument
+    )
     pointer = launch.add_buffer(name, np.asarray(array).reshape(-1).view(BYTE))
     pointer.memory.backing = argument if isinstance(argument, Tensor) else None
     return _view(name, type, pointer, array) if isinstance(type, ShapedType) else pointer
 
 
-def check_array(name: str, type: Type, argument: object) -> None:
+def tensor_argument(name: str, type: Type, argument: object) -> Tensor:
+    """An array of f32 may stand for one of the floats that NumPy has no type for."""
+    if isinstance(argument, Tensor):
+        _check_array(name, type, argument.unfilled)
+        return argument
+    element = element_of(type)
+    is_missing = element.bits <= 16 and element.text != "f16"
+    if isinstance(argument, np.ndarray) and is_missing and needs_rounding(argument, element):
+        tensor = Tensor.loaded(rounded(np.ascontiguousarray(argument), element).copy, element)
+        tensor.stands_for, tensor.held.flags.writeable = argument, argument.flags.writeable
+        return tensor
+    return Tensor.sharing(_check_array(name, type, argument), element)
+
+
+def _check_array(name: str, type: Type, argument: object) -> Array:
     if not isinstance(argument, np.ndarray):
         raise Unsuitable(f"{name} needs an array, not {_describe(argument)}")
     given, wanted = argument.dtype, dtype_of(type)
@@ -118,6 +133,7 @@ def check_array(name: str, type: Type, argument: object) -> None:
         raise Unsuitable(f"{name} needs an array of {wanted} or of uint8, not of {given}")
     if not argument.flags.c_contiguous:
         raise Unsuitable(f"{name} needs a contiguous array, which it can change in place")
+    return argument
 
 
 def _view(name: str, type: ShapedType, start: Pointer, array: Array) -> View:

@@ -6,23 +6,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from numbers import Integral
 
-import numpy as np
-
 from compiler.dialect.ir import Op, Value
 from compiler.dialect.tile.runtime import QUERIES_BY_PARAMETER
 from compiler.dialect.types import Scalar, element_of
 from compiler.simulator.arguments import (
     Argument,
     Number,
-    check_array,
     check_count,
     check_passable,
     given_parameters,
     launch_error,
     parameter_name,
     scalar_argument,
+    tensor_argument,
 )
-from compiler.simulator.array_files import needs_rounding, rounded
 from compiler.simulator.choosing.launches import ChosenLaunch, Recipe, Wish, choose_launch
 from compiler.simulator.faults import Fault, Unsuitable
 from compiler.simulator.launch import with_partner
@@ -196,15 +193,4 @@ def _wish(value: Given, name: str, parameter: Value) -> Wish:
                 value = buffer
     if isinstance(type, Scalar):
         return scalar_argument(name, type, value)
-    if isinstance(value, Tensor):
-        check_array(name, type, value.unfilled)
-        return value
-    # From Python, f32 stands in only for the floats that NumPy has no type for.
-    is_missing = element.bits <= 16 and element.text != "f16"
-    if isinstance(value, np.ndarray) and is_missing and needs_rounding(value, element):
-        tensor = Tensor.loaded(rounded(np.ascontiguousarray(value), element).copy, element)
-        tensor.stands_for, tensor.held.flags.writeable = value, value.flags.writeable
-        return tensor
-    check_array(name, type, value)
-    assert isinstance(value, np.ndarray)
-    return Tensor.sharing(value, element)
+    return tensor_argument(name, type, value)

@@ -44,6 +44,8 @@ def _npz(path: Path, pick: Pick) -> Array:
 
 
 def _safetensors(path: Path, pick: Pick) -> Array:
+    if not find_spec("safetensors"):  # the VS Code extension cannot bring it along
+        raise Unsuitable("to read it, `pip install safetensors`")
     from safetensors import SafetensorError, deserialize, safe_open
 
     try:
@@ -51,7 +53,8 @@ def _safetensors(path: Path, pick: Pick) -> Array:
             name = pick(file.keys())
             if not (fp8 := _FP8.get(file.get_slice(name).get_dtype())):
                 return np.asarray(file.get_tensor(name))
-        entry = dict(deserialize(path.read_bytes()))[name]  # its NumPy side has no 8-bit floats
+        # Its NumPy side has no 8-bit floats.
+        entry = dict(deserialize(path.read_bytes()))[name]  # type: ignore[no-untyped-call]
     except (SafetensorError, AttributeError) as error:
         raise ValueError(error) from None
     return np.frombuffer(entry["data"], fp8).reshape(entry["shape"])

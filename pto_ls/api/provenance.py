@@ -3,15 +3,15 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import prod
 from typing import NamedTuple
-
-import numpy as np
 
 from compiler.diagnostics import Diagnostic
 from compiler.simulator.launch import run_kernel
 from compiler.simulator.machine import Settings
 from compiler.simulator.numerics.elements import dtype_of
 from compiler.simulator.provenance.history import history_of, non_finite_finding
+from compiler.simulator.provenance.places import unravelled
 from pto_ls.analysis.text.lines import Lines
 from pto_ls.api.arguments import Arguments
 from pto_ls.api.program import Kernel, Program
@@ -64,13 +64,13 @@ def element_named(word: str, option: str, arguments: Arguments) -> tuple[str, in
 
 
 def _linear(indices: Sequence[int], name: str, shape: tuple[int, ...]) -> int:
-    extents = shape if len(indices) > 1 else (int(np.prod(shape)),)
+    extents = shape if len(indices) > 1 else (prod(shape),)
     size = "x".join(map(str, shape))
     if len(indices) != len(extents):
         raise UsageError(f"{name} is {size}, so it does not take {len(indices)} indices")
     if not all(-n <= index < n for index, n in zip(indices, extents, strict=True)):
         raise UsageError(f"{name} is {size}, and has no element {list(indices)}")
-    return int(np.ravel_multi_index(tuple(indices), extents, mode="wrap"))
+    return sum(at % extents[axis] * prod(extents[axis + 1 :]) for axis, at in enumerate(indices))
 
 
 @dataclass(frozen=True)
@@ -97,5 +97,5 @@ class Rerun:
             Cause(lines.range_of(op.origin.span)["line"], op.name, result, sources, where[2:-1])
             for op, where, result, sources in history.links
         ]
-        indices = [int(each) for each in np.unravel_index(index, tensor.shape or (1,))]
+        indices = unravelled(index, tensor.shape)
         return Why(f"{name}{indices}", causes, history.has_gaps)

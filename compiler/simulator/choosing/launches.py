@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from functools import partial
+from itertools import islice
 from math import prod
 from typing import NamedTuple
 
@@ -90,16 +91,11 @@ def choose_launch(
         elif isinstance(wish, int):
             fixed[parameter] = only(wish)
     surveys = best_surveys(Problem(Executor(calls, arch), kernel, fixed, contents, shapes))
-    launches = [
-        ChosenLaunch(
-            {p: _completed(given.get(p), p, survey) for p in kernel.parameters},
-            survey.plan[BLOCKS][0],
-        )
-        for survey in surveys
-    ]
-    trial = partial(_trial, parts, arch, seed)
+    trial, launches = partial(_trial, parts, arch, seed), []
     # A survey samples loops and sees no data, so a launch may yet fail, and a more modest one not.
-    for launch in launches[:_MOST_PLANS]:
+    for survey in islice(surveys, _MOST_PLANS):
+        wishes = {p: _completed(given.get(p), p, survey) for p in kernel.parameters}
+        launches.append(launch := ChosenLaunch(wishes, survey.plan[BLOCKS][0]))
         if (outcome := trial(launch)) is _Trial.GOOD:
             return launch
         tamer = (each for each in _tamer(launch, given, outcome) if trial(each) is _Trial.GOOD)

@@ -4,7 +4,7 @@ Every integer starts as 1. A survey suggests moves; one is kept if the score ris
 of the tensors have grown to suit it. Then tables get distinct indices, and a second block is tried.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from xdsl.ir import SSAValue
 
@@ -26,7 +26,7 @@ from compiler.simulator.patterns import SMALL_INDEX
 
 _MOST_STEPS, _STEPS_PER_SURVEY = 60_000, 200  # of the executor, in one search
 _MOST_GROWTHS = 5
-_LARGEST = 1 << 24
+_LARGEST, _ROOM = 1 << 24, 1024
 _TABLE_LENGTHS = (16, 4, 2)
 
 
@@ -101,10 +101,14 @@ def _fits(knob: Knob, numbers: range) -> bool:
     return -is_signed <= numbers[0] and numbers[-1] < min(1 << element.bits - is_signed, _LARGEST)
 
 
-def best_surveys(problem: Problem) -> list[Survey]:
-    """The best first, and then those on the way to it that also write something."""
+def best_surveys(problem: Problem) -> Iterator[Survey]:
+    """The best; then the same with room to spare, and those on the way that write something."""
     search = _Search(problem)
     search.climb()
     search.spread_tables()
     search.add_block()
-    return [search.best, *(each for each in search.adopted[-2::-1] if each.score.writes)]
+    yield (best := search.best)
+    roomy = {knob: only(best.plan[knob][-1] + _ROOM) for knob in best.sizing}
+    if roomy and all(_fits(knob, numbers) for knob, numbers in roomy.items()):
+        yield Survey(problem, {**best.plan, **roomy})
+    yield from (each for each in search.adopted[-2::-1] if each.score.writes)

@@ -118,6 +118,7 @@ class Survey:
         self.breaches: set[Hashable] = set()  # where the plan leaves a tensor or a tile
         self.growth: dict[Knob, int] = {}  # the sizes that would cure breaches
         self.addressing: set[Knob] = set()  # the knobs from which addresses follow
+        self.deciding: set[Knob] = set()  # those from which branches and loops follow
         self.tables: set[Knob] = set()  # the buffers from which single integers are loaded
         self.is_complete = True
         self._problem = problem
@@ -150,6 +151,13 @@ class Survey:
             len(self._goals),
         )
 
+    @property
+    def sizing(self) -> list[Knob]:
+        """The knobs that decide the sizes of tensors, and neither a path nor an address."""
+        views = (each.view for each in self.footprints.values() if each.view)
+        found = self._knobs(extent for view in views for extent in view.shape)
+        return [knob for knob in found if knob not in self.deciding | self.addressing]
+
     def moves(self) -> list[Move]:
         """Changes that may cure a breach, and then those that may make more of the kernel run."""
         aims = sorted(
@@ -168,6 +176,7 @@ class Survey:
 
     def decided(self, op: Op, deciders: Sequence[Value], run: Run) -> None:
         numbers = [number for number in map(run.number, deciders) if number is not None]
+        self.deciding.update(self._knobs(numbers))
         if not self._is_actual:
             return
         if is_loop := len(numbers) > 1:

@@ -116,7 +116,8 @@ class Access(NamedTuple):
             return np.arange(low // PAGE_BYTES, (high - 1) // PAGE_BYTES + 1)
         firsts = self.offsets if self.offsets is not None else self._offsets_by_page()
         firsts = firsts.ravel() + self.start.offset
-        return np.concatenate([firsts, firsts + self.dtype.itemsize - 1]) // PAGE_BYTES
+        ends: Array = np.concatenate([firsts, firsts + self.dtype.itemsize - 1])
+        return ends // PAGE_BYTES
 
     def _offsets_by_page(self) -> Array:
         """Along the densest axis, one element of each page stands for all."""

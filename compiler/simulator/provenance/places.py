@@ -52,16 +52,16 @@ def place(execution: Execution, port: Port, first: int, last: int | None = None)
 def _coordinates(execution: Execution, port: Port, position: int) -> tuple[str, list[int]]:
     if not port.access:
         assert port.value
-        return name_of(port.value), _unravelled(position, port.data.values.shape)
+        return name_of(port.value), unravelled(position, port.data.values.shape)
     memory, byte = port.access.start.memory, byte_of(port, position)
     if isinstance(tensor := memory.backing, Tensor):
         index = min(byte // dtype_of(tensor.element).itemsize, prod(tensor.shape) - 1)
-        return memory.name, _unravelled(index, tensor.shape)
+        return memory.name, unravelled(index, tensor.shape)
     tile = execution.held[port.value] if port.value else None
     if port.value and isinstance(tile, Tile) and (spot := tile.coordinates(byte)):
         return name_of(port.value), list(spot)
     return f"{memory.name}.bytes", [byte]
 
 
-def _unravelled(index: int, shape: tuple[int, ...]) -> list[int]:
+def unravelled(index: int, shape: tuple[int, ...]) -> list[int]:
     return [int(each) for each in np.unravel_index(index, shape)] if shape else []

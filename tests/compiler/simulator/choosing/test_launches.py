@@ -111,3 +111,16 @@ def test_nothing_is_divided_by_zero():
         "pto.store_scalar %v, %out[%at] : !pto.ptr<i32>, i32",
     )
     assert pto_ls.run(text).written == ["%out"]
+
+
+def test_a_tensor_holds_what_only_the_middle_trips_reach():
+    text = scalar_kernel(
+        "%out: !pto.ptr<i32>, %n: index, %v: i32",
+        "%view = pto.make_tensor_view %out, shape = [%n], strides = [%c1]",
+        "  : !pto.tensor_view<?xi32>",
+        "scf.for %i = %c0 to %c100 step %c1 {",
+        "%is_early = arith.cmpi slt, %i, %c8 : index",
+        "scf.if %is_early { pto.store_scalar %v, %out[%i] : !pto.ptr<i32>, i32 }",
+        "}",
+    )
+    assert pto_ls.run(text).arguments["out"].sum() == 8
