@@ -284,7 +284,7 @@ class Survey:
             footprint.is_open = True
         if bursts is None or buffer.start is None:
             footprint.is_open = True
-            if buffer.start is None:  # as after a division by zero
+            if buffer.start is None or isinstance(reach, Element):  # as after a division by zero
                 self._lost.add(op)
                 knobs = [
                     k for k in self.plan if isinstance(k, SSAValue) and self._problem.is_free(k)
