@@ -26,6 +26,7 @@ class Outcome(NamedTuple):
     counts: Counter[str]  # of the executed ops, by name
     results: list[object]  # what the first core's function returned
     written: list[str]  # the parameters whose buffers were written
+    skipped: list[Op]  # the ops that touch memory and never ran, in the functions that did
 
 
 def with_partner(parts: Sequence[Op]) -> list[Op]:
@@ -93,4 +94,4 @@ def run_kernel(
     findings += settings.observer.findings() if settings.observer else ()
     if errors(findings):
         raise CompileError(findings)
-    return Outcome(findings, code.counts(), results, written)
+    return Outcome(findings, code.counts(), results, written, code.skipped())

@@ -141,8 +141,8 @@ def _record(
         "line": comparison and comparison.line,
         "verdict": comparison.verdict if comparison else "undecided",
         "message": comparison.message if comparison else findings[0]["message"],
-        "a": statement(comparison and comparison.in_a),
-        "b": statement(comparison and comparison.in_b),
+        "a": statement(comparison.in_a) if comparison else None,
+        "b": statement(comparison.in_b) if comparison else None,
         "command": command,
         "findings": as_records(findings),
     }

@@ -115,7 +115,8 @@ def find_divergence(
     old, new = _Trail(a, b, a.last_store(*wrong)), _Trail(b, a, b.last_store(*wrong))
     if old.store and new.store and (culprit := new.first_to_differ(old)):
         counterpart = old.counterpart(culprit, new)
-        return counterpart and old.remark(counterpart, culprit), new.remark(culprit, counterpart)
+        in_first = old.remark(counterpart, culprit) if counterpart else None
+        return in_first, new.remark(culprit, counterpart)
     return _store(old, first), _store(new, second)
 
 

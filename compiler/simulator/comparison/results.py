@@ -55,7 +55,7 @@ def _union(*indices: Array) -> Array:
     # Stores come as ascending runs, which a stable sort merges in about linear time.
     joined = np.concatenate([np.zeros(0, np.int64), *(each.ravel() for each in indices)])
     joined.sort(kind="stable")
-    return joined[np.diff(joined, prepend=-1) != 0]
+    return np.asarray(joined[np.diff(joined, prepend=-1) != 0])
 
 
 class Written(NamedTuple):

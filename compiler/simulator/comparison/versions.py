@@ -50,6 +50,7 @@ class Run:
     findings: list[Diagnostic]
     returned: list[object]
     written: dict[str, Written]
+    skipped: Sequence[Op] = ()  # the ops that touch memory and never ran
 
     @property
     def fault(self) -> Diagnostic | None:
@@ -90,7 +91,9 @@ def run_version(version: Version, values: Values, settings: Settings) -> Run:
             raise
         return Run(version, values, settings, error.diagnostics, [], {})
     written = {name: written_part(tensor) for name, tensor in tensors.items()}
-    return Run(version, values, settings, outcome.findings, outcome.results, written)
+    return Run(
+        version, values, settings, outcome.findings, outcome.results, written, outcome.skipped
+    )
 
 
 def run_pair(
@@ -137,7 +140,7 @@ def judge(first: Run, second: Run, tolerance: Tolerance | None = None) -> Judgem
             for run, values in ((first, old), (second, new))
         )
         return Judgement(Verdict.DIFFERENT, ", but ".join(said), tallies)
-    return _agreement(tallies, old)
+    return _agreement(tallies, old, second)
 
 
 def _shown(returned: object) -> str:
@@ -157,7 +160,7 @@ def _both_values(first: Run, second: Run, wrong: WrongElement) -> str:
     return f"{wrong.buffer}{index} is {old}, but {new}"
 
 
-def _agreement(tallies: Mapping[str, Tally], returned: Sequence[str]) -> Judgement:
+def _agreement(tallies: Mapping[str, Tally], returned: Sequence[str], second: Run) -> Judgement:
     """The judgement of two runs that differ in nothing."""
     has_number = any(value.lstrip("-") not in ("nan", "inf") for value in returned)
     if not has_number and not any(each.telling for each in tallies.values()):
@@ -177,4 +180,7 @@ def _agreement(tallies: Mapping[str, Tally], returned: Sequence[str]) -> Judgeme
         notes.append(f"{non_finite:,} are NaN or infinite in both")
     if undefined := sum(each.undefined for each in tallies.values()):
         notes.append(f"left out {undefined:,} computed from never-written memory")
+    if second.skipped:
+        skipped = counted(len(second.skipped), "statement")
+        notes.append(f"these arguments leave {skipped} of {second.version.name} unrun")
     return Judgement(Verdict.SAME, "; ".join(notes), tallies)

@@ -61,6 +61,15 @@ class Code:
                     counts[op.name] += body.runs
         return +counts  # without the zeros
 
+    def skipped(self) -> list[Op]:
+        """The ops that touch memory, in blocks that have not run of functions that have."""
+        skipped = []
+        for function in self._functions.values():
+            ran = {block for block, body in function.bodies.items() if body.runs}
+            unreached = (op for op in function.op.nested() if ran and op.parent not in ran)
+            skipped += [op for op in unreached if any(op.effects())]
+        return skipped
+
 
 class Function:
     """Numbers the values of a function, in program order. Each call has a list of that length."""

@@ -145,6 +145,24 @@ def test_a_run_that_faults_or_hangs_is_never_the_same():
     assert diff(example("add"), example("add"), step_limit=3).verdict == "undecided"
 
 
+def test_statements_that_never_ran_are_counted():
+    store = "pto.store_scalar %x, %out[%i] : !pto.ptr<i32>, i32"
+    text = kernel(
+        f"%i = arith.constant 0 : index\n{store}\nscf.if %c {{\n{store}\n}}",
+        "%out: !pto.ptr<i32>, %x: i32, %c: i1",
+    )
+    assert diff(text, text, "zeros:1", 7, 0).message.endswith("leave 1 statement of B unrun")
+    assert "unrun" not in diff(text, text, "zeros:1", 7, 1).message
+
+
+def test_returned_values_are_compared():
+    def returning(number):
+        return f"func.func @f() -> i32 {{\n%x = arith.constant {number} : i32\nreturn %x : i32\n}}"
+
+    assert diff(returning(1), returning(1)).same
+    assert diff(returning(1), returning(2)).message == "A returns 1, but B returns 2"
+
+
 def test_the_command(pto_ls):
     b = tiles("tmul x y u").replace("@k", "@renamed")
     Path("a.pto").write_text(tiles("tadd x y u"))
