@@ -1,6 +1,7 @@
 """A run as a graph: each executed statement, fingerprints of its data, and whose data it read."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from types import EllipsisType
@@ -8,6 +9,7 @@ from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 
+from compiler.diagnostics import CompileError
 from compiler.dialect.interfaces.signals import QueueUse
 from compiler.dialect.ir import Op
 from compiler.simulator.comparison.versions import Run, fresh
@@ -52,7 +54,14 @@ class Dataflow(Recorder):
         self._shadows: dict[Memory, Array] = {}  # for each byte, 1 + the serial of its last writer
         self._values = fresh(run.values)
         quiet = replace(run.settings, output=lambda text: None, observer=self, stepper=self)
-        run_kernel(run.version.parts, run.version.arch, list(self._values.values()), quiet)
+        with suppress(CompileError):  # the fault that the run has already
+            run_kernel(run.version.parts, run.version.arch, list(self._values.values()), quiet)
+        self.failed: Node | None = None  # the statement of that fault, with what it had read
+        for execution in self._running.values():
+            if run.fault and execution.op.origin.span == run.fault.span:
+                execution.serial, execution.outputs = len(self.nodes), []
+                self.ended(execution)
+                self.failed = self.nodes[-1]
         self.outputs = Counter(node.output for node in self.nodes)
         self.transfers = Counter(node.transfer for node in self.nodes)
         self.sizes = {node.size for node in self.nodes}
@@ -124,8 +133,10 @@ class Dataflow(Recorder):
 
 
 def _goes_into_result(port: Port, execution: Execution) -> bool:
-    outputs = (Element(execution, output, 0) for output in execution.outputs)
-    return not port.is_scalar or port.access is not None or any(is_data(port, e) for e in outputs)
+    """Of a statement with no result, as one that failed, every input counts."""
+    if not port.is_scalar or port.access or not execution.outputs:
+        return True
+    return any(is_data(port, Element(execution, output, 0)) for output in execution.outputs)
 
 
 def _buffer_of(port: Port) -> int | None:

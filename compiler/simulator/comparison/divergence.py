@@ -106,7 +106,9 @@ def find_divergence(
 ) -> tuple[Remark | None, Remark | None]:
     """Where each run parts from the other, or ends in a fault."""
     if first.fault or second.fault:
-        return _fault(first), _fault(second)
+        is_only_second = judgement.verdict is Verdict.DIFFERENT and not first.fault
+        cause = _cause_of_fault(first, second) if is_only_second else None
+        return cause or (_fault(first), _fault(second))
     if judgement.verdict is not Verdict.DIFFERENT:
         return None, None
     if not (wrong := judgement.wrong):
@@ -118,6 +120,17 @@ def find_divergence(
         in_first = old.remark(counterpart, culprit) if counterpart else None
         return in_first, new.remark(culprit, counterpart)
     return _store(old, first), _store(new, second)
+
+
+def _cause_of_fault(first: Run, second: Run) -> tuple[Remark | None, Remark] | None:
+    """A wrong index, say, is made earlier than the access that fails on it."""
+    a, b = Dataflow(first), Dataflow(second)
+    old, new = _Trail(a, b, None), _Trail(b, a, b.failed)
+    culprit = new.first_to_differ(old)
+    if culprit is None or culprit is b.failed:
+        return None
+    alike = next((node for node in a.nodes if node.inputs == culprit.inputs), None)
+    return old.remark(alike, culprit) if alike else None, new.remark(culprit, alike)
 
 
 def _fault(run: Run) -> Remark | None:

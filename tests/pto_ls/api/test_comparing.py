@@ -145,6 +145,23 @@ def test_a_run_that_faults_or_hangs_is_never_the_same():
     assert diff(example("add"), example("add"), step_limit=3).verdict == "undecided"
 
 
+def test_a_fault_is_followed_back_to_the_wrong_index():
+    a = kernel(
+        """
+        %c0 = arith.constant 0 : index
+        %c4 = arith.constant 4 : index
+        %i = arith.subi %n, %c4 : index
+        %x = pto.load_scalar %out[%i] : !pto.ptr<f32> -> f32
+        pto.store_scalar %x, %out[%c0] : !pto.ptr<f32>, f32
+        """,
+        "%out: !pto.ptr<f32>, %n: index",
+    )
+    b = a.replace("subi", "addi")
+    found = diff(a, b, "ones:2", 5)
+    assert "arith.addi" in blamed(b, found.in_b) and "arith.subi" in blamed(a, found.in_a)
+    assert found.findings_b[0].code == "out-of-bounds"
+
+
 def test_statements_that_never_ran_are_counted():
     store = "pto.store_scalar %x, %out[%i] : !pto.ptr<i32>, i32"
     text = kernel(
