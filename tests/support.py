@@ -168,3 +168,10 @@ def at_cursor(text, arch=None):
     """The document without its `$0`, and where that stood."""
     text = dedent(text)
     return Document(text.replace("$0", ""), Options(arch=arch).chip), text.index("$0")
+
+
+def bracket_slips(text):
+    """The text with each bracket in turn left out, and then doubled."""
+    for bracket in re.finditer(r"[(\[{<)\]}]|(?<!-)>", text):
+        for times in (0, 2):
+            yield text[: bracket.start()] + bracket[0] * times + text[bracket.end() :]

@@ -462,7 +462,7 @@ def one_per_dimension(names: str, shaped: str) -> Rule:
 
 def function_has(op: Site, attribute: str) -> bool:
     function = op.context.inside("func.func")
-    return function is not None and attribute in function.attributes
+    return function is not None and function.has(attribute)
 
 
 def in_function(op: Site) -> Faults:

@@ -77,7 +77,7 @@ class Fact:
 class Context:
     """An op whose region holds the one being checked: its name and attributes."""
 
-    __slots__ = ("arch", "attributes", "name", "outer", "version")
+    __slots__ = ("arch", "attributes", "is_broken", "name", "outer", "version")
 
     def __init__(
         self,
@@ -86,7 +86,9 @@ class Context:
         name: str,
         attributes: Mapping[str, Attr],
         outer: "Context | None",
+        is_broken: bool = False,
     ) -> None:
+        self.is_broken = is_broken  # the op could not be read, so its attributes are unknown
         self.arch = arch
         self.version = version  # of ptoas, where the user has named one
         self.name = name
@@ -116,13 +118,17 @@ class Context:
         """The nearest enclosing op with one of these names."""
         return next((context for context in self.chain() if context.name in names), None)
 
+    def has(self, name: str) -> bool:
+        if self.is_broken:
+            raise UnknownError
+        return name in self.attributes
+
     def attr(self, name: str) -> Any:
-        found = self.attributes.get(name)
-        return None if found is None else found.plain
+        return self.attributes[name].plain if self.has(name) else None
 
     def inherited(self, name: str) -> Any:
         """The attribute of the nearest enclosing op that has it."""
-        return next((c.attr(name) for c in self.chain() if name in c.attributes), None)
+        return next((c.attr(name) for c in self.chain() if c.has(name)), None)
 
 
 class Site(Fields[Fact]):

@@ -10,9 +10,10 @@ from typing import NamedTuple
 from compiler.chip import Arch
 from compiler.diagnostics import Diagnostic, Severity, Span, errors
 from compiler.dialect.attributes import Location
-from compiler.dialect.types import Attr
 from compiler.frontend import limits
+from compiler.frontend.aliases import extended
 from compiler.frontend.functions import Functions
+from compiler.frontend.mending import mended
 from compiler.frontend.nesting import Nesting
 from compiler.frontend.other_languages import other_language
 from compiler.frontend.reporting import at
@@ -32,6 +33,9 @@ PROGRAM_DIVIDER = "\n// -----\n"
 _ARCH = re.compile(r'pto\.target_arch"?\s*=\s*"(\w+)"')
 _LONGEST_COMMENT = 1000  # that is looked for; a whole file may stand on one line
 _LOCATION_ALIAS = re.compile(r"#[\w$.]+\s*=\s*loc\b")
+
+# For each run of alias definitions and what precedes it: what follows it, and its statements.
+_AliasRuns = dict[tuple[Vocabulary, tuple[Chunk, ...]], tuple[Vocabulary, list[Statement]]]
 
 
 class Program(NamedTuple):
@@ -82,10 +86,14 @@ class Document:
         self.version = version
         self.programs: list[Program] = []
         self.refusal = limits.too_large() if len(text) > limits.MOST_BYTES else other_language(text)
-        self.chunks: Chunks = Chunks(
-            "" if self.refusal else text, previous.chunks if previous else None
-        )
-        self.nesting = Nesting(self.chunks.items)
+        self._cut: Chunks = Chunks("" if self.refusal else text, previous and previous._cut)
+        self.chunks, self.nesting = self._cut, Nesting(self._cut.items)
+        self.is_balanced = self.nesting.is_balanced  # otherwise its regions are partly a guess
+        if not self.is_balanced:
+            self.chunks = self._cut.regrouped(mended(self._cut.items, self.nesting.programs))
+            self.nesting = Nesting(self.chunks.items)
+        self._alias_runs: _AliasRuns = {}
+        self._earlier_alias_runs: _AliasRuns = previous._alias_runs if previous else {}
         self._functions: Functions = Functions(
             self.chunks, self.nesting, previous._functions if previous else None
         )
@@ -98,6 +106,7 @@ class Document:
             arches = repeat(arch) if isinstance(arch, Arch) else chain(arch or (), repeat(None))
             self.programs = list(map(self._program, self.nesting.programs, arches))
         self._functions.release_outdated()
+        self._earlier_alias_runs = {}
         for program in previous.programs if previous else ():
             program.units[0].release()
 
@@ -171,9 +180,9 @@ class Document:
         meaningful = [i for i in run if not _LOCATION_ALIAS.match(chunks[i].text, chunks[i].lead)]
         read: dict[int, Statement] = {}
         if meaningful:
-            walker.vocabulary, statements = _with_aliases(
-                walker.vocabulary, *(chunks[i] for i in meaningful)
-            )
+            key = walker.vocabulary, tuple(chunks[i] for i in meaningful)
+            self._alias_runs[key] = self._earlier_alias_runs.get(key) or _with_aliases(*key)
+            walker.vocabulary, statements = self._alias_runs[key]
             read = dict(zip(meaningful, statements, strict=True))
         for index in run:
             statement = read.get(index) or read_statement(_no_aliases(program.arch), chunks[index])
@@ -211,11 +220,11 @@ def _no_aliases(arch: Arch, *sections: Chunk) -> Vocabulary:
 
 
 @lru_cache(maxsize=64)
-def _with_aliases(outer: Vocabulary, *chunks: Chunk) -> tuple[Vocabulary, list[Statement]]:
-    aliases: dict[str, Attr | None] = dict(outer.aliases)
-    statements = []
+def _with_aliases(outer: Vocabulary, chunks: Sequence[Chunk]) -> tuple[Vocabulary, list[Statement]]:
+    vocabulary, statements = outer, []
     for chunk in chunks:
-        # Each sees only those before it, so no two may share a vocabulary and its cache.
-        statements.append(read_statement(Vocabulary(outer.arch, aliases, outer.resources), chunk))
-        aliases[statements[-1].name] = statements[-1].attributes.get("value")
-    return Vocabulary(outer.arch, aliases, outer.resources), statements
+        statement = read_statement(vocabulary, chunk)
+        aliases = extended(vocabulary.aliases, statement.name, statement.attributes.get("value"))
+        vocabulary = Vocabulary(outer.arch, aliases, outer.resources)
+        statements.append(statement)
+    return vocabulary, statements

@@ -16,7 +16,7 @@ class Functions:
         """`previous` is used up."""
         self._chunks = chunks
         self._nesting = nesting
-        # By their header, their surroundings and the outline of their bodies; in written order.
+        # By their header, their surroundings and any repairs of their braces; in written order.
         self._known: dict[Hashable, deque[Node]] = defaultdict(deque)
         self._reusable = previous._known if previous else {}
 
@@ -24,7 +24,8 @@ class Functions:
         """The function that starts at the chunk `first`, and stands in `block`."""
         end = self._nesting.after(first)
         chunks = self._chunks.items[first:end]
-        key = (chunks[0], len(chunks), block.context, vocabulary, self._nesting.repairs(first, end))
+        repairs = self._nesting.repairs(first, end)
+        key = (chunks[0], block.context, vocabulary, repairs and (repairs, len(chunks)))
         node = similar.popleft() if (similar := self._reusable.get(key)) else None
         if node and node.unit.chunks != chunks and not patch(node.unit, chunks, vocabulary):
             node.unit.release()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from compiler.syntax.chunks import Chunk, Role
+from compiler.syntax.chunks import Chunk, Role, brace_excess
 
 _MODULES = ("module", "builtin.module")
 
@@ -32,10 +32,14 @@ class Nesting:
             else:
                 marks.append(index)
 
+    @property
+    def is_balanced(self) -> bool:
+        return not (self.unclosed or self.stray)
+
     def _pair(self, marks: list[int], end: int) -> None:
         chunks = self.chunks
         # Only as many repairs as the count calls for: odd indentation alone is no error.
-        excess = sum(chunks[index].opens - (chunks[index].role is Role.CLOSE) for index in marks)
+        excess = brace_excess(map(chunks.__getitem__, marks))
         stack: list[int] = []
         for index in marks:
             chunk = chunks[index]
@@ -81,7 +85,7 @@ class Nesting:
 
     def repairs(self, start: int, end: int) -> tuple[tuple[int, int], ...]:
         """How the chunks in this range were paired against their look, counted from `start`."""
-        if not (self.unclosed or self.stray):
+        if self.is_balanced:
             return ()
         repaired = (i for i in range(start, end) if i in self.unclosed or i in self.stray)
         return tuple((i - start, self.ends.get(i, i) - start) for i in repaired)

@@ -7,6 +7,7 @@ functions. A function that only moved keeps its tree, and gets a new `offset`.
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from heapq import merge
+from itertools import chain
 
 from compiler.diagnostics import Diagnostic, Span
 from compiler.dialect.interfaces.flow import Flow
@@ -44,6 +45,18 @@ class Unit:
         for derived in ("location_aliases", "ops_by_spec", "uses"):
             vars(self).pop(derived, None)
 
+    def shift_chunks(self, replaced: range, growth: int) -> None:
+        """Renumber what follows some chunks of one block, which are now so many more."""
+        start, stop = replaced.start, replaced.stop
+        for node in self.nodes:
+            if node.parts[-1] >= stop:
+                node.parts = [part + growth if part >= stop else part for part in node.parts]
+                for block in chain.from_iterable(node.regions) if node.regions else ():
+                    if (own := block.chunks).stop >= stop:
+                        first = own.start + growth if own.start > start else own.start
+                        block.chunks = range(first, own.stop + growth)
+        vars(self).pop("by_chunk", None)
+
     def release(self) -> None:
         """Break the tree's cycles, so that it is freed now and not in a pause of the collector."""
         for node in self.nodes:
@@ -65,7 +78,7 @@ class Unit:
     @cached_property
     def value_names(self) -> frozenset[str]:
         """The names of all the unit's values, visible or not."""
-        return frozenset(value.name for node in self.nodes for value in node.defined())
+        return frozenset(value.name for node in self.nodes for value in node.defined()) - {""}
 
     @cached_property
     def by_chunk(self) -> dict[int, "Node"]:

@@ -29,8 +29,9 @@ def _context(
     name: str,
     attributes: tuple[tuple[str, Attr], ...],
     outer: Context | None,
+    is_broken: bool = False,
 ) -> Context:
-    return Context(arch, version, name, dict(attributes), outer)
+    return Context(arch, version, name, dict(attributes), outer, is_broken)
 
 
 def top_context(arch: Arch, version: Version | None) -> Context:
@@ -42,7 +43,9 @@ def context_inside(statement: Statement, outer: Context) -> Context:
     name = statement.spec.name if statement.spec else "?"
     attributes = statement.attributes
     arch = outer.arch_inside(name, attributes)
-    return _context(arch, outer.version, name, tuple(attributes.items()), outer)
+    return _context(
+        arch, outer.version, name, tuple(attributes.items()), outer, statement.is_broken
+    )
 
 
 @lru_cache(maxsize=1 << 14)

@@ -7,7 +7,8 @@ chunk to the next, so after an edit only the chunks around it are cut again.
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from enum import Enum, auto
 from functools import lru_cache
 from itertools import accumulate
@@ -67,10 +68,26 @@ _ROLES = {
 }
 
 
-class Chunk:
-    __slots__ = ("head", "is_plain_op", "lead", "length", "opens", "role", "shapes_tree", "text")
+def op_name_in(statement: str) -> str:
+    head = _HEAD.match(statement)
+    return head[1] if head else ""
 
-    def __init__(self, text: str, role: Role, lead: int, opens: bool) -> None:
+
+class Chunk:
+    __slots__ = (
+        "flaw",
+        "head",
+        "is_plain_op",
+        "lead",
+        "length",
+        "opens",
+        "role",
+        "shapes_tree",
+        "text",
+    )
+
+    def __init__(self, text: str, role: Role, lead: int, opens: bool, flaw: str = "") -> None:
+        self.flaw = flaw  # what is wrong with its braces, if it was cut in spite of them
         self.text = text
         self.length = len(text)
         self.role = role
@@ -78,8 +95,7 @@ class Chunk:
         self.opens = opens  # it ends with the `{` of a region
         self.is_plain_op = role is Role.OP and not opens
         self.shapes_tree = opens or role not in (Role.OP, Role.LABEL, Role.ALIAS)
-        head = _HEAD.match(text) if opens and role is Role.OP else None
-        self.head = head[1] if head else ""  # the name of an op that has regions
+        self.head = op_name_in(text) if opens and role is Role.OP else ""  # of an op with regions
 
     @property
     def is_dump_heading(self) -> bool:
@@ -93,7 +109,7 @@ class Chunk:
 
 
 # Equal text gives the same object, which makes chunks cheap keys for the caches further on.
-_chunk = lru_cache(maxsize=1 << 15)(Chunk)
+chunk_of = lru_cache(maxsize=1 << 15)(Chunk)
 
 
 def _next_token(text: str, at: int) -> re.Match[str]:
@@ -123,7 +139,7 @@ def _cut_one(text: str, start: int) -> Chunk:
     kind = token.lastgroup or ""
     role, lead = _ROLES.get(kind, Role.OP), token.start(kind) - start
     if role in (Role.RESOURCES, Role.SEPARATOR, Role.END):
-        return _chunk(token[0], role, lead, False)
+        return chunk_of(token[0], role, lead, False)
     brackets, braces, before = int(kind == "open"), int(kind == "brace"), token
     while True:
         token = _next_token(text, before.end())
@@ -137,12 +153,12 @@ def _cut_one(text: str, start: int) -> Chunk:
         elif kind == "brace":
             is_dictionary = braces or before["word"] == "attributes" or before["open"] == "<"
             if not is_dictionary and _opens_region(text, start, before, token.end()):
-                return _chunk(text[start : token.end()], role, lead, True)
+                return chunk_of(text[start : token.end()], role, lead, True)
             braces += 1
         elif kind == "unbrace" and braces:
             braces -= 1
         elif kind != "other" and (end := _statement_start(text, token, before, brackets, braces)):
-            return _chunk(text[start:end], role, lead, False)
+            return chunk_of(text[start:end], role, lead, False)
         before = token
 
 
@@ -191,6 +207,12 @@ class Chunks:
         self.items: Sequence[Chunk] = earlier._recut(text) if earlier else list(_cut_from(text, 0))
         self.starts = starts_of(self.items)
 
+    def regrouped(self, items: Sequence[Chunk]) -> "Chunks":
+        """The same text as other chunks. The result cannot be the `earlier` of an edit."""
+        other = copy(self)
+        other.items, other.starts = items, starts_of(items)
+        return other
+
     def index_at(self, offset: int) -> int:
         return min(bisect_right(self.starts, offset), len(self.items)) - 1
 
@@ -208,6 +230,11 @@ class Chunks:
                 if self.starts[old] == at - growth:
                     return [*items, *self.items[old:]]
         return items
+
+
+def brace_excess(chunks: Iterable[Chunk]) -> int:
+    """How many more regions are opened than closed."""
+    return sum(chunk.opens - (chunk.role is Role.CLOSE) for chunk in chunks)
 
 
 def starts_of(chunks: Sequence[Chunk]) -> list[int]:

@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 
 from lark import Token
 
-from compiler.diagnostics import Span
+from compiler.diagnostics import Diagnostic, Span, errors
 from compiler.dialect.attributes import StringAttr
 from compiler.dialect.registry import lookup
 from compiler.dialect.spec import OpSpec
@@ -32,7 +32,8 @@ def read_statement(vocabulary: Vocabulary, *chunks: Chunk) -> Statement:
     """Reads a statement from its own chunks: up to its first region, and after each region."""
     text = "".join(chunk.text for chunk in chunks)
     statement = Statement(text, Span(chunks[0].lead, len(text)))
-    region_starts = set(accumulate(len(chunk.text) for chunk in chunks if chunk.opens))
+    ends = list(zip(accumulate(chunk.length for chunk in chunks), chunks, strict=True))
+    region_starts = {end for end, chunk in ends if chunk.opens}
     cursor = None
     try:
         tree = _parse_head(statement)
@@ -46,6 +47,9 @@ def read_statement(vocabulary: Vocabulary, *chunks: Chunk) -> Statement:
         elif cursor and isinstance(error, MismatchError):
             statement.diagnostics = statement.diagnostics or [cursor.error()]
         _salvage(statement, cursor.tokens if cursor else (), chunks[0].role)
+    for end, chunk in ends:
+        if chunk.flaw and not errors(statement.diagnostics):
+            statement.diagnostics = [Diagnostic("syntax", chunk.flaw, Span(end - 1, end))]
     statement.terms = list(cursor.terms.items()) if cursor else ()
     statement.operand_names = [mention.name for mention in statement.operands]
     return statement
@@ -80,11 +84,19 @@ def _tokens(text: str, tree: ParseTree, region_starts: set[int]) -> list[Token]:
         tokens += grammar.words(text, span_of(tokens.pop()).start)
     if not region_starts:
         return tokens
-    return [
-        token.update("REGION", "{}") if token.end_pos in region_starts else token
-        for before, token in pairwise([END, *tokens])
-        if before.end_pos not in region_starts  # the region's `}`
-    ]
+    # A region becomes one token: its `{`, or its `}` where the `{` is missing.
+    kept = []
+    for before, token in pairwise([END, *tokens]):
+        is_closer = before.end_pos in region_starts
+        if (
+            (before.value != "{")
+            if is_closer
+            else (token.value == "{" and token.end_pos in region_starts)
+        ):
+            kept.append(token.update("REGION", "{}"))
+        elif not is_closer:
+            kept.append(token)
+    return kept
 
 
 def _read_label(statement: Statement, cursor: Cursor) -> None:

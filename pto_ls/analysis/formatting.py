@@ -25,7 +25,7 @@ _TOKEN = re.compile(
 
 def can_format(document: Document) -> bool:
     """Where braces do not balance, the indentation is all that tells what was meant."""
-    return not (document.refusal or document.nesting.unclosed or document.nesting.stray)
+    return document.is_balanced and not document.refusal
 
 
 def formatting_edits(document: Document, within: Span | None = None) -> list[Edit]:

@@ -47,6 +47,8 @@ def _can_inline(helper: Node, call: Node) -> bool:
         return False
     if unit.is_broken or unit.diagnostics or unit.place_diagnostics or not all(call.operands):
         return False
+    if any(context.is_broken for context in call.op.context.chain()):
+        return False
     for mark in _WHERE_IT_RUNS:
         if helper.op.attr(mark) not in (None, call.op.context.inherited(mark)):
             return False

@@ -136,7 +136,7 @@ def test_an_edit_rebuilds_only_its_own_function():
     before = Document(text)
     first, second = before.programs[0].top.ops
     untouched = second.regions[0][0].ops[0].site
-    after = Document(text.replace("%b = ", "%c = "), previous=before).programs[0].top.ops
+    after = Document(text.replace("%b = ", "%a = "), previous=before).programs[0].top.ops
     assert after[0] is first
     assert after[1] is not second
     assert after[1].regions[0][0].ops[0].site is untouched
@@ -162,3 +162,19 @@ def test_a_nested_module_sees_nothing_from_outside_and_settles_nothing_there():
 def test_an_invisible_character_is_named(hidden, shown):
     (found,) = findings(kernel(f"pto.barrier {hidden}<PIPE_ALL>"))
     assert f"found `{shown}`" in found.message
+
+
+def test_aliases_between_functions_are_seen_only_after_their_definition():
+    def function(number, type):
+        return f"func.func private @f{number}({type})\n"
+
+    pairs = "".join(
+        f"!t{n} = i32\n{kernel('', f'%a: !t{n}')}".replace("@kernel", f"@k{n}") for n in range(100)
+    )
+    before = Document(function(0, "!t0") + pairs + function(1, "!t0"))
+    assert [found.span.start for found in before.diagnostics] == [before.text.index("!t0")]
+    functions = [unit.nodes[0] for unit in before.programs[0].units[1:]]
+    after = Document(before.text.replace("!t99 = i32", "!t99 = i64"), previous=before)
+    *kept, last = (unit.nodes[0] for unit in after.programs[0].units[1:])
+    assert kept == functions[:-1]
+    assert list(map(str, last.regions[0][0].argument_types)) == ["i64"]

@@ -53,6 +53,8 @@ def described(document):
         (
             node.span,
             node.statement.text,
+            list(node.parts),
+            [(b.chunks, [op.span for op in b.ops]) for blocks in node.regions for b in blocks],
             node.site and [(fact.name, fact.broken) for fact in node.site.operands],
             [value(operand) for operand in node.operands],
             [(value(result), [use.span for use, _ in result.uses]) for result in node.results],
@@ -60,7 +62,7 @@ def described(document):
         for node in document.nodes()
     ]
     units = [unit for program in document.programs for unit in program.units]
-    return document.diagnostics, nodes, [unit.is_broken for unit in units]
+    return document.diagnostics, nodes, [(unit.is_broken, unit.value_names) for unit in units]
 
 
 def revisions(document):
@@ -76,9 +78,15 @@ def revisions(document):
         ("%b, %n", "%b %n", ["syntax"]),
         ("arith.addi", "arith.add", ["unknown-op"]),
         ("%b = ", "\n// a comment\n%b = ", []),
+        ("%b = ", "pto.barrier <PIPE_ALL>\n%b = ", []),
+        ("%d = ", "%new = arith.addi %a, %b : i32\n%d = ", []),
+        ("%d = ", "%e = ", []),
+        ("  scf.if", "pto.b\n  scf.if", ["unknown-op"]),
+        ("\n  }", "\n pto.barrier <PIPE_ALL>\n\n  }", []),
+        ("%b = arith.addi %a, %a : i32", "", ["undefined-value"]),
     ],
 )
-def test_an_edit_inside_a_statement_is_patched_and_so_is_its_undoing(old, new, codes):
+def test_an_edit_of_plain_statements_is_patched_and_so_is_its_undoing(old, new, codes):
     edited = Document(SUM.replace(old, new), previous=Document(SUM))
     assert revisions(edited) == [1]
     assert [found.code for found in edited.diagnostics] == codes
@@ -118,6 +126,25 @@ def test_after_any_small_edits_the_tree_is_a_fresh_one(start):
         word, other = choose.choices(list(re.finditer(pattern, text)), k=2)
         new = choose.choice([other[0], other[0], word[0] + "z", ""])
         document = Document(text[: word.start()] + new + text[word.end() :], previous=document)
+        patches += any(revisions(document))
+        assert described(document) == described(Document(document.text))
+    assert patches > 10
+
+
+@pytest.mark.parametrize(
+    "start", [BRANCHES, SUM, example("matmul")], ids=["branches", "sum", "matmul"]
+)
+def test_after_any_lines_come_or_go_the_tree_is_a_fresh_one(start):
+    choose, patches = random.Random(0), 0
+    document, stock = Document(start), [*start.splitlines(keepends=True), *["\n", " "] * 3]
+    for step in range(300):
+        lines = document.text.splitlines(keepends=True)
+        new = choose.choices(stock, k=choose.choice([0, 1, 1, 2]))
+        if choose.random() < 0.5:
+            new = [re.sub(r"%\w+ =", f"%new{choose.randrange(3)} =", line) for line in new]
+        at = choose.randrange(len(lines))
+        lines[at : at + choose.choice([0, 0, 1, 2])] = new
+        document = Document("".join(lines) if step % 3 else start, previous=document)
         patches += any(revisions(document))
         assert described(document) == described(Document(document.text))
     assert patches > 10
