@@ -93,11 +93,38 @@ def rename(document: Document, target: Target, wanted: str) -> list[Edit]:
         raise RenameError(f"`{wanted}` is no valid name: {rule}")
     if _unquoted(name) != _unquoted(target.name) and _unquoted(name) in _taken(document, target):
         raise RenameError(f"`{name}` is already in use")
+    _require_all_uses_known(document, target)
     # In generic form, a function's name is a string.
     return [
         Edit(span, quoted(symbol_name(name)) if document.text[span.start] == '"' else name)
         for span, _ in occurrences(document, target)
     ]
+
+
+def _require_all_uses_known(document: Document, target: Target) -> None:
+    """Refuses where an error may hide a use, since a partial rename would go unnoticed."""
+    if not document.is_balanced:
+        broken = (found.span for found in document.diagnostics if found.code == "syntax")
+        line = _line_of(document, next(broken, target.span))
+        raise RenameError(f"the braces do not balance: first fix the error on line {line}")
+    program, unit = document.program_at(target.span.start), target.node.unit
+    assert program
+    is_local = target.sigil in "%^" and unit is not program.units[0]
+    area = Span(unit.offset, unit.offset + unit.starts[-1]) if is_local else program.span
+    for found in names_in(document.text, area):
+        if _unquoted(found["name"]) == _unquoted(target.name):
+            other = target_of(document, found)
+            # A function of that name may well be one of another file.
+            is_foreign = other and other.sigil == "@" and not other.node.statement.is_broken
+            if not (other and (other.meaning or is_foreign)):
+                line = _line_of(document, Span(*found.span()))
+                raise RenameError(
+                    f"`{target.name}` on line {line} may be the same: first fix the error there"
+                )
+
+
+def _line_of(document: Document, span: Span) -> int:
+    return document.text.count("\n", 0, span.start) + 1
 
 
 def _taken(document: Document, target: Target) -> Collection[str]:

@@ -4,7 +4,7 @@ from compiler.diagnostics import apply_edits
 from compiler.frontend.document import Document
 from pto_ls.analysis.references import RenameError, defined_target, rename
 from tests.pto_ls.analysis.cursors import marked
-from tests.support import at_cursor, kernel
+from tests.support import at_cursor, bracket_slips, kernel
 
 TEXT = """\
 !word = i32
@@ -77,3 +77,36 @@ def test_a_quoted_symbol_is_renamed_in_every_spelling():
     for wanted, written in (("plain", "@plain("), ('"c-d"', '@"c-d"(')):
         renamed = apply_edits(document.text, rename(document, target, wanted))
         assert renamed.count(written) == 2
+
+
+NESTED = """\
+!word = i32
+func.func private @use(!word)
+func.func @main(%x: !word, %c: i1) attributes {pto.kernel} {
+  %sum = arith.addi %x, %x {note = [1]} : !word
+  scf.if %c {
+    func.call @use(%sum) : (!word) -> ()
+  } else {
+    func.call @use(%x) : (!word) -> ()
+  }
+  cf.br ^end(%sum : !word)
+^end(%last: !word):
+  return
+}
+"""
+
+
+@pytest.mark.parametrize("name", ["%x", "%sum", "@use", "!word", "^end"])
+def test_with_any_bracket_wrong_a_rename_is_whole_or_refused(name):
+    whole = 0
+    for text in bracket_slips(NESTED):
+        document = Document(text)
+        if target := defined_target(document, text.index(name) + 1):
+            try:
+                edits = rename(document, target, "new")
+            except RenameError as error:
+                assert "line" in str(error)
+            else:
+                assert apply_edits(text, edits) == text.replace(name, f"{name[0]}new")
+                whole += 1
+    assert whole > 10
