@@ -2,6 +2,7 @@
 
 from compiler.chip import Pipe, Space
 from compiler.dialect.enums import DCCI_CACHE_LINE, DCCI_DST, DSB_MEM, MEMBAR
+from compiler.dialect.interfaces.back_ends import EitherBackEnd
 from compiler.dialect.interfaces.costs import Fence
 from compiler.dialect.interfaces.flow import Once
 from compiler.dialect.kinds import I64, POINTER
@@ -86,6 +87,7 @@ BARRIER.op(
 BARRIER.op(
     "dsb",
     "Waits until the scalar unit's earlier accesses to the named memory are done.",
+    facts=[EitherBackEnd()],
     attributes={"mem": enum(DSB_MEM)},
     syntax="$mem:string {attrs}",
     pipe=Pipe.S,
@@ -93,6 +95,7 @@ BARRIER.op(
 BARRIER.op(
     "dcci",
     "Writes back and invalidates the data cache: the line that holds `ptr`, or all of it.",
+    facts=[EitherBackEnd()],
     operands={"ptr": POINTER},
     attributes={"cache": enum(DCCI_CACHE_LINE), "dst": enum(DCCI_DST).optional},
     syntax="$ptr $cache:string[?, $dst:string?] {attrs} : !*",

@@ -5,6 +5,7 @@ strides step within a repeat and repeat strides between them; both count blocks.
 """
 
 from compiler.chip import BLOCK_BYTES, Pipe, Space
+from compiler.dialect.interfaces.back_ends import ForChipsWithoutRegisters
 from compiler.dialect.interfaces.encoding import widths
 from compiler.dialect.interfaces.reaches import first_byte
 from compiler.dialect.kinds import POINTER
@@ -12,7 +13,7 @@ from compiler.dialect.rules import in_space
 from compiler.dialect.spec import VPTO_LEVEL, Family
 from compiler.dialect.vpto.signatures import controls, in_order
 
-UB = VPTO_LEVEL.family("Vector instructions on UB", pipe=Pipe.V)
+UB = VPTO_LEVEL.family("Vector instructions on UB", pipe=Pipe.V, facts=[ForChipsWithoutRegisters()])
 UB.op(
     "ub.set_mask",
     "Sets which lanes later UB instructions work on, or in count mode how many elements.",

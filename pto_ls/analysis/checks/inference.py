@@ -2,22 +2,21 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 
+from compiler.chip import Pipe
+from compiler.dialect.interfaces.back_ends import EitherBackEnd, ForChipsWithoutRegisters, VptoOnly
 from compiler.dialect.interfaces.signals import BufferLock, PipeFlag
 from compiler.dialect.interfaces.views import Rebinds
 from compiler.dialect.spec import OpSpec
-from compiler.dialect.types import Attr
+from compiler.dialect.types import Attr, TileType
 from compiler.frontend.document import Program, stated_arch
-from compiler.frontend.tree import Unit
+from compiler.frontend.tree import Node, Unit
 from compiler.targets import VPTO_ARCH
 from pto_ls.configuration import Layer
 from pto_ls.flags import Settings, UsageError, parse_flags
 
 _RUN_LINE = re.compile(r"// RUN:(?:(?!// RUN:).)*?\bptoas\b((?:\\\r?\n\s*// RUN:|[^\n|])*)")
-# VPTO ops that the C++ back end takes too.
-_EITHER_BACK_END = ("pto.dcci", "pto.dsb")
-_TILE_INSTRUCTIONS = ("pto.t", "pto.m")  # unlike scalar accesses, which have a pipe too
 
 
 def from_run_line(text: str) -> Iterator[Layer]:
@@ -36,7 +35,10 @@ def _run_settings(command: str) -> Settings:
 def from_content(text: str, program: Program) -> Iterator[Layer]:
     """What one program of the text asks for."""
     units = program.units
-    specs: set[OpSpec] = set().union(*(unit.ops_by_spec for unit in units))
+    by_spec = (pair for unit in units for pair in unit.ops_by_spec.items())
+    specs = {
+        spec: node for spec, nodes in by_spec if (node := next(filter(_is_meant, nodes), None))
+    }
     if "pto.backend" in module_attributes(program):
         yield Layer("pto.backend", {"backend": None})
     if any(map(_needs_vpto, specs)):
@@ -44,8 +46,14 @@ def from_content(text: str, program: Program) -> Iterator[Layer]:
         yield Layer("its VPTO or VMI ops", {"backend": "vpto", **arch})
     if places_tiles(units):
         yield Layer("its tiles' addresses", {"level": "level3"})
-    if any(map(_is_tile_instruction, specs)) and not has_own_flags(specs):
+    if any(map(_is_tile_instruction, specs, specs.values())) and not has_own_flags(specs):
         yield Layer("the absence of flags", {"sync": "insert"})
+
+
+def _is_meant(node: Node) -> bool:
+    """Whether a statement is surely its op: a misspelt or half-typed name is only a guess."""
+    statement = node.statement
+    return not statement.is_broken or (statement.name == node.name and bool(statement.operands))
 
 
 def places_tiles(units: Iterable[Unit]) -> bool:
@@ -75,15 +83,19 @@ def module_attributes(program: Program) -> dict[str, Attr]:
 
 def _vpto_arch(specs: Collection[OpSpec]) -> Settings:
     """VPTO is for A5, but for the `pto.ub` ops of A2/A3."""
-    is_older = any(spec.name.startswith("pto.ub.") for spec in specs)
+    is_older = any(spec.has_fact(ForChipsWithoutRegisters) for spec in specs)
     return {} if is_older else {"arch": VPTO_ARCH.name}
 
 
+@cache
 def _needs_vpto(spec: OpSpec) -> bool:
     if spec.level == "tile":
-        return spec.name == "pto.tdump"
-    return spec.level in ("vpto", "vmi") and spec.name not in _EITHER_BACK_END
+        return spec.has_fact(VptoOnly)
+    return spec.level in ("vpto", "vmi") and not spec.has_fact(EitherBackEnd)
 
 
-def _is_tile_instruction(spec: OpSpec) -> bool:
-    return spec.level == "tile" and bool(spec.pipe) and spec.name.startswith(_TILE_INSTRUCTIONS)
+def _is_tile_instruction(spec: OpSpec, node: Node) -> bool:
+    """Scalar accesses and signals have a pipe too, but touch no tile."""
+    if spec.level != "tile" or spec.pipe is not Pipe.S:
+        return spec.level == "tile" and bool(spec.pipe)
+    return any(value and isinstance(value.fact.type, TileType) for value in node.operands)

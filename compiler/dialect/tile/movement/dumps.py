@@ -1,6 +1,7 @@
 """Writing a tile to global memory for the host to inspect."""
 
 from compiler.chip import Pipe
+from compiler.dialect.interfaces.back_ends import VptoOnly
 from compiler.dialect.kinds import PARTITION_VIEW, TILE
 from compiler.dialect.rules import same_element_size
 from compiler.dialect.spec import TILE_LEVEL
@@ -14,6 +15,7 @@ TILE_LEVEL.family("Debugging").op(
     operands={"src": TILE.read, "dst": PARTITION_VIEW.write},
     syntax="ins($src : !src) outs($dst : !dst) {attrs}",
     pipe=Pipe.MTE3,
+    facts=[VptoOnly()],
     lifetime=added_in("0.70"),
     rules=[same_element_size("src dst"), identical_valid_shape("src dst")],
 )

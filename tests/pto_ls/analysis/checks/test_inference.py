@@ -1,4 +1,5 @@
 import pto_ls
+from compiler.dialect.registry import all_ops
 from compiler.frontend.document import PROGRAM_DIVIDER
 from pto_ls.analysis.checks.reading import effective_choices, read
 from pto_ls.analysis.views.compiled import compiled_view
@@ -57,3 +58,29 @@ def test_views_compile_each_program_with_its_own_options():
     for function in functions_of(reading.document):
         assert not isinstance(memory_map(reading, function), str)
     assert {edit.span.start > len(example("add")) for edit in flag_edits(reading)} == {True, False}
+
+
+def test_an_op_that_is_being_typed_changes_no_option():
+    wanted = read(kernel(""), []).options
+    names = [name for name, spec in all_ops().items() if spec.level == "tile"]
+    prefixes = {name[:length] for name in names for length in range(3, len(name))}
+    # Guessing a name is slow, so only the prefixes that start another level's op are tried.
+    others = [name for name, spec in all_ops().items() if spec.level in ("vpto", "vmi")]
+    for typed in (p for p in sorted(prefixes) if any(name.startswith(p) for name in others)):
+        if typed not in names:
+            assert read(kernel(typed), []).options == wanted, typed
+
+
+def test_a_mistake_in_the_only_vpto_op_keeps_the_back_end():
+    (options,) = read(kernel("%x = pto.vadd %a, %b"), []).options
+    assert options.backend == "vpto"
+
+
+def test_ops_declare_the_back_end_and_the_chip_that_they_need():
+    def chosen(line):
+        choices = effective_choices(read(kernel(line), []))
+        return choices["arch"][1], choices["backend"][0]
+
+    assert chosen('pto.dsb "ALL"') == ("the default", "emitc")
+    assert chosen("pto.ub.set_mask_norm") == ("the default", "vpto")
+    assert chosen("pto.tdump ins(%t") == ("its VPTO or VMI ops", "vpto")
