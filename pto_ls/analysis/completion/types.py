@@ -11,6 +11,7 @@ from compiler.dialect.types import FunctionType, Type
 from compiler.dialect.verifier import UNKNOWN_TYPE
 from compiler.frontend.tree import Definition
 from pto_ls.analysis.completion.items import Item
+from pto_ls.analysis.completion.results import is_decided
 from pto_ls.analysis.text.places import nodes_in, visible_values
 from pto_ls.analysis.text.probing import Expected, Typing
 
@@ -126,17 +127,21 @@ def _listed_types(typing: Typing, spec: OpSpec) -> str:
         return next((f for f in typing.expected(f" {text}") if _fits(spec, f, values)), None)
 
     filled = joiner = ""
+    certain: str | None = None  # what precedes the first type that is only likely
     for _ in range(_MOST_FILLED):
         form = form_after(filled + joiner)
         type = _type_for(spec, form, values) if form and form.types_for else ""
         is_cast = (typing.prefix + filled + joiner).rstrip().endswith(" to")
         if not type or is_cast:  # what a cast gives is the one thing that its operand does not say
             break
+        result = spec.results.get(form.types_for[0].role) if form else None
+        if certain is None and result and not result.only:
+            certain = filled
         filled += joiner + type
         joiner = _joiner(form_after(filled))
         if not joiner or following.startswith(joiner.strip()):
             break
-    return filled
+    return filled if certain is None or is_decided(typing, filled) else certain
 
 
 def _joiner(form: Expected | None) -> str:
