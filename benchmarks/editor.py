@@ -59,6 +59,10 @@ class Client:
         self.send(method="textDocument/didChange", params=params)
         self.wait(lambda message: message.get("params", {}).get("version") == self.version)
 
+    def processor_seconds(self) -> float:
+        """What the server's main thread has used. Other load on the machine hardly changes it."""
+        return int(Path(f"/proc/{self.server.pid}/schedstat").read_text().split()[0]) / 1e9
+
     def megabytes(self) -> list[int]:
         """Resident memory of the server, and of its worker."""
         own = self.server.pid
@@ -94,17 +98,24 @@ def _responsiveness(client: Client) -> Iterator[tuple[str, str, str]]:
         keys.append(_milliseconds(client.edit, line, column, column + 1, ""))
         hovers.append(_milliseconds(client.ask, "textDocument/hover", position=at))
         time.sleep(_PAUSE_SECONDS)
+    began = client.processor_seconds()
     for line, _ in random.Random(0).choices(client.operands, k=_TRIALS // 2):
         for end, text in ((0, _STATEMENT), (len(_STATEMENT), "")):
             insertions.append(_milliseconds(client.edit, line, 0, end, text))
             time.sleep(_PAUSE_SECONDS)
+    per_insertion = (client.processor_seconds() - began) * 1000 / len(insertions)
     for line, column in client.operands[:5]:
         client.settle()
         late.append(
             _milliseconds(client.edit, line, column, column, " ") + _milliseconds(client.settle)
         )
     yield "keystroke to diagnostics", _summary(keys), "16 ms, p95 50 ms"
-    yield "a statement added or deleted, to diagnostics", _summary(insertions), "p95 50 ms"
+    yield "a statement added or deleted, to diagnostics", _summary(insertions), "16 ms, p95 50 ms"
+    yield (
+        "the same, the server's processor time with all that follows",
+        f"{per_insertion:.0f} ms",
+        "",
+    )
     yield "hover", _summary(hovers), "p95 30 ms"
     yield "completion", _summary(completions), "p95 30 ms"
     yield "keystroke to the pipeline's findings", f"{statistics.median(late):.0f} ms", ""

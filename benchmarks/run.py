@@ -9,6 +9,7 @@ from pathlib import Path
 
 import commands
 import editor
+import growth
 import kernels
 import mutants
 import scaling
@@ -16,6 +17,7 @@ import scaling
 GROUPS = {
     "commands": commands.measure,
     "editor": editor.measure,
+    "growth": lambda _: growth.measure(),
     "kernels": kernels.measure,
     "mutants": mutants.measure,
     "scaling": lambda _: scaling.measure(),
@@ -24,6 +26,6 @@ GROUPS = {
 if __name__ == "__main__":
     corpus = Path(sys.argv[1]).resolve() if sys.argv[1:] else None
     print("| What | Measured | Target |\n|---|---|---|")
-    for group in sys.argv[2:] or (GROUPS if corpus else ["scaling"]):
+    for group in sys.argv[2:] or (GROUPS if corpus else ["growth", "scaling"]):
         for row in GROUPS[group](corpus):
             print(f"| {' | '.join(row)} |", flush=True)

@@ -29,3 +29,12 @@ def cost_of(*arguments: object, runs: int = 5) -> Cost:
         if status:
             raise SystemExit(f"pto-ls {' '.join(map(str, arguments[:6]))} failed")
     return Cost(statistics.median(times), peak / 1024)
+
+
+def processor_seconds(*arguments: object) -> float:
+    """What `pto-ls ARGUMENTS` uses, start-up included. It may find something to change."""
+    process = subprocess.Popen(["pto-ls", *map(str, arguments)], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if os.waitstatus_to_exitcode(status) not in (0, 1):
+        raise SystemExit(f"pto-ls {' '.join(map(str, arguments[:6]))} failed")
+    return usage.ru_utime + usage.ru_stime
