@@ -25,3 +25,8 @@ def given(params: object, name: str, kind: type[T]) -> T:
     if not isinstance(value := getattr(params, name, None), kind):
         raise JsonRpcInvalidParams(f"`{name}` must be given, as {kind.__name__}")
     return value
+
+
+def optional(params: object, name: str, kind: type[T]) -> T | None:
+    """A parameter that may be left out."""
+    return None if getattr(params, name, None) is None else given(params, name, kind)

@@ -9,7 +9,7 @@ from pto_ls.analysis.background.supervisor import WorkerError
 from pto_ls.analysis.kernels import launchable
 from pto_ls.analysis.views.compiled import CompiledView, pass_names
 from pto_ls.analysis.views.insights import Totals
-from pto_ls.server.routes import given, handles
+from pto_ls.server.routes import given, handles, optional
 from pto_ls.server.session import Session
 
 
@@ -41,14 +41,15 @@ def kernels(ls: Session, params: object) -> dict[str, list[dict[str, object]]]:
 
 
 @handles("pto/memoryMap")
-async def memory_map(ls: Session, params: object) -> dict[str, str | None]:
-    """`{uri, line}` gives `{svg, error}`."""
+async def memory_map(ls: Session, params: object) -> dict[str, object]:
+    """`{uri, line, function?, zoom?}` gives `{svg, error, function, line}`."""
     file, line = ls.opened(given(params, "uri", str)), given(params, "line", int)
+    wanted = line, optional(params, "function", str), optional(params, "zoom", int) or 1
     try:
-        svg, why = await ls.in_worker(file, ("map", line), partial(tasks.memory_picture, line))
+        view = await ls.in_worker(file, ("map", wanted), partial(tasks.memory_picture, *wanted))
     except WorkerError as error:
-        svg, why = None, error.apology
-    return {"svg": svg, "error": why}
+        view = tasks.MapView(error=error.apology)
+    return view._asdict()
 
 
 @handles(lsp.TEXT_DOCUMENT_CODE_LENS, lsp.CodeLensOptions())

@@ -5,6 +5,7 @@ import * as vscode from "vscode";
 import { activeKernel } from "./kernels";
 import { type Compiled, compiled, passes } from "./protocol";
 import type { Server } from "./server";
+import { afterPause, Source } from "./source";
 
 const SCHEME = "pto-compiled";
 const OUTPUTS = [
@@ -12,7 +13,6 @@ const OUTPUTS = [
   { output: "vpto", label: "VPTO", suffix: "vpto.pto" },
   { output: "llvm", label: "LLVM IR", suffix: "ll" },
 ];
-const PAUSE_MS = 150;
 
 /** `text` is the last that compiled. While there is an `error`, no line has a source. */
 export interface View extends Compiled {
@@ -26,7 +26,13 @@ export class CompiledViews implements vscode.TextDocumentContentProvider {
   readonly onDidCompile = this.answered.event;
   private readonly views = new Map<string, View>();
   private readonly server: Server;
-  private pause: NodeJS.Timeout | undefined;
+  private readonly sources = new Map<string, Source>();
+  /** A hidden view waits until it is shown. */
+  private readonly refresh = afterPause(() => {
+    for (const { document } of vscode.window.visibleTextEditors) {
+      if (document.uri.scheme === SCHEME) this.outdated.fire(document.uri);
+    }
+  });
 
   constructor(server: Server) {
     this.server = server;
@@ -36,9 +42,8 @@ export class CompiledViews implements vscode.TextDocumentContentProvider {
     return [
       vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
       vscode.commands.registerCommand("pto.showCompiledOutput", () => this.choose()),
-      vscode.workspace.onDidCloseTextDocument(({ uri }) => this.views.delete(uri.toString())),
+      vscode.workspace.onDidCloseTextDocument(({ uri }) => this.forget(uri.toString())),
       vscode.window.onDidChangeVisibleTextEditors(() => this.refresh()),
-      this.server.onDidRead((source) => this.refresh(source)),
     ];
   }
 
@@ -47,37 +52,28 @@ export class CompiledViews implements vscode.TextDocumentContentProvider {
   }
 
   async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
-    const { query: source, fragment: output } = uri;
+    const { query, fragment: output } = uri;
+    const source = this.sources.get(`${uri}`) ?? new Source(query, this.server, this.refresh);
+    this.sources.set(`${uri}`, source);
     const answer = await this.compile(source, output).catch((error: Error) => ({
       text: null,
       sources: [],
       error: error.message,
     }));
     const text = answer.text ?? this.views.get(uri.toString())?.text ?? null;
-    this.views.set(uri.toString(), { ...answer, text, source });
+    this.views.set(uri.toString(), { ...answer, text, source: source.uri });
     this.answered.fire();
     return text ?? `${output === "llvm" ? ";" : "//"} ${answer.error}\n`;
   }
 
-  private async compile(uri: string, output: string): Promise<Compiled> {
-    // A view can outlive its source's editor, and the server reads only open documents.
-    if (!vscode.workspace.textDocuments.some((document) => `${document.uri}` === uri)) {
-      await vscode.workspace.openTextDocument(vscode.Uri.parse(uri));
-    }
-    return this.server.ask(compiled, { uri, output });
+  private async compile(source: Source, output: string): Promise<Compiled> {
+    return this.server.ask(compiled, { uri: await source.open(), output });
   }
 
-  /** A hidden view waits until it is shown. */
-  private refresh(source?: string): void {
-    const shown = () =>
-      vscode.window.visibleTextEditors
-        .map(({ document }) => document.uri)
-        .filter(({ scheme }) => scheme === SCHEME);
-    if (source && !shown().some(({ query }) => query === source)) return;
-    clearTimeout(this.pause);
-    this.pause = setTimeout(() => {
-      for (const uri of shown()) this.outdated.fire(uri);
-    }, PAUSE_MS);
+  private forget(view: string): void {
+    this.sources.get(view)?.dispose();
+    this.sources.delete(view);
+    this.views.delete(view);
   }
 
   private async choose(): Promise<void> {

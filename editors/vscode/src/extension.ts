@@ -35,7 +35,7 @@ export function activate(context: vscode.ExtensionContext): void {
         setTimeout(() => server.restart());
       }
     }),
-    ...showFileOptions(server),
+    ...showFileOptions(server, context.workspaceState),
     ...compareOnRequest(server),
     ...workspaceCommands(server),
     ...dimTypes(),

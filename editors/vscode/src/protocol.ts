@@ -8,7 +8,7 @@ export type FileOptions = Record<OptionName, { value: string; origin: string }>;
 const request = <Params, Result>(name: string) =>
   new RequestType<Params, Result, void>(`pto/${name}`);
 
-export const fileOptions = request<{ uri: string }, FileOptions>("fileOptions");
+export const fileOptions = request<{ uri: string; line: number }, FileOptions>("fileOptions");
 
 export const setFileOption = request<{ uri: string; name: OptionName; value: string }, FileOptions>(
   "setFileOption",
@@ -36,9 +36,17 @@ export const kernels = request<{ uri: string }, { kernels: { name: string; line:
 
 export const passes = request<{ uri: string }, { passes: string[] }>("passes");
 
+export interface MemoryMap {
+  svg: string | null;
+  error: string | null;
+  /** The function that was found, and the line on which it starts. */
+  function: string | null;
+  line: number | null;
+}
+
 export const memoryMap = request<
-  { uri: string; line: number },
-  { svg: string | null; error: string | null }
+  { uri: string; line: number; function: string | null; zoom: number },
+  MemoryMap
 >("memoryMap");
 
 export const compare = request<

@@ -2,9 +2,11 @@
 
 import * as vscode from "vscode";
 import { contributes } from "../package.json";
+import { Choices } from "./choices";
 import { activeKernel } from "./kernels";
-import { type FileOptions, fileOptions, type OptionName, setFileOption } from "./protocol";
+import { type FileOptions, fileOptions, type OptionName } from "./protocol";
 import type { Server } from "./server";
+import { afterPause } from "./source";
 
 const LABELS: Record<OptionName, string> = {
   arch: "Arch",
@@ -13,7 +15,8 @@ const LABELS: Record<OptionName, string> = {
   sync: "Synchronisation",
 };
 
-export function showFileOptions(server: Server): vscode.Disposable[] {
+export function showFileOptions(server: Server, storage: vscode.Memento): vscode.Disposable[] {
+  const choices = new Choices(server, storage);
   const item = vscode.window.createStatusBarItem("options", vscode.StatusBarAlignment.Right, 100);
   item.name = "PTO Options";
 
@@ -22,7 +25,9 @@ export function showFileOptions(server: Server): vscode.Disposable[] {
     if (!uri) return item.hide();
     const isRunning = await server.isRunning();
     // A file that the server has not been sent yet gets its turn with its first diagnostics.
-    const options = await server.ask(fileOptions, { uri }).catch(() => undefined);
+    const options = await server
+      .ask(fileOptions, { uri, line: cursorLine() })
+      .catch(() => undefined);
     if (uri !== activeKernel()) return;
     if (options) {
       item.text = `$(chip) ${options.arch.value} · ${options.level.value} · ${options.backend.value}`;
@@ -41,7 +46,7 @@ export function showFileOptions(server: Server): vscode.Disposable[] {
   async function choose(): Promise<void> {
     const uri = activeKernel();
     if (!uri) return;
-    const options = await server.ask(fileOptions, { uri });
+    const options = await server.ask(fileOptions, { uri, line: cursorLine() });
     const row = await vscode.window.showQuickPick(rows(options), { title: "This file's options" });
     if (!row) return;
     const setting = contributes.configuration.properties[`pto.${row.name}`];
@@ -54,18 +59,23 @@ export function showFileOptions(server: Server): vscode.Disposable[] {
       { title: `${LABELS[row.name]}, until this file is closed` },
     );
     if (!value) return;
-    await server.ask(setFileOption, { uri, name: row.name, value: value.label });
+    await choices.set(uri, row.name, value.label);
     await update();
   }
 
   return [
     item,
+    ...choices.register(),
+    vscode.window.onDidChangeTextEditorSelection(afterPause(update)),
     vscode.commands.registerCommand("pto.chooseFileOptions", choose),
     vscode.window.onDidChangeActiveTextEditor(update),
     server.onDidChange(update),
     server.onDidRead((uri) => uri === activeKernel() && update()),
   ];
 }
+
+/** A file may hold several programs, each with its own options. */
+const cursorLine = () => vscode.window.activeTextEditor?.selection.active.line ?? 0;
 
 function rows(options: FileOptions) {
   return (Object.keys(LABELS) as OptionName[]).map((name) => ({

@@ -1,7 +1,7 @@
 /** The installed extension, used as a user would. */
 
 import assert from "node:assert/strict";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { onPath } from "./code-server.mts";
@@ -38,6 +38,8 @@ before(() =>
   code.start({
     "add.pto": example("add.pto"),
     "named.pto": example("add.pto").replace("@add", '@"<b>&amp;"'),
+    "moving.pto": example("add.pto"),
+    "programs.pto": `${example("add.pto")}// -----\n${example("softmax.pto")}`,
     "widening.pto": example("mistakes/widening.pto"),
     "never-opened.pto": "func.func @f() {\n  pto.tadd_typo\n  return\n}\n",
     // Each of these leaves the marker, if it is ever run.
@@ -120,6 +122,49 @@ step("the status bar shows and changes a file's options", async () => {
   await code.see(STATUS, "emitc");
 });
 
+step("the status bar follows the cursor, and keeps a choice through a restart", async () => {
+  await code.open("programs.pto");
+  await code.see(STATUS, "a5 · level2 · emitc");
+  await code.press("Control+End");
+  await code.find(STATUS, "a2a3 · level3 · emitc").click();
+  await code.pick("Back end: emitc");
+  await code.pick("vpto");
+  await code.see(STATUS, "level3 · vpto");
+  await code.run("PTO: Restart the Server");
+  await code.goTo(1, 1);
+  await code.see(STATUS, "a5 · level2 · vpto");
+});
+
+step("the views stay with a file that is rewritten, and say when it is gone", async () => {
+  const path = join(code.folder, "moving.pto");
+  const other = example("matmul.pto").replace("module", "module @other");
+  const map = code.page.frameLocator("iframe.webview").frameLocator("#active-frame");
+  await code.open("moving.pto");
+  await code.goTo(17, 7);
+  await code.run("PTO: Show Memory Map");
+  await map.locator("a", { hasText: "2×" }).click();
+  await map.locator("nav b", { hasText: "2×" }).waitFor();
+  writeFileSync(path, `${other}// -----\n${example("add.pto").replaceAll("%right", "%second")}`);
+  await map.locator("svg text", { hasText: "%second" }).first().waitFor();
+  await code.find(".tab", "moving.pto").click({ button: "middle" });
+  await code.seeNo(".tab", "moving.pto");
+  writeFileSync(path, example("add.pto").replaceAll("%right", "%third"));
+  await map.locator("svg text", { hasText: "%third" }).first().waitFor();
+  renameSync(path, `${path}.old`);
+  await map.locator("[role=alert]", { hasText: "moving.pto no longer exists" }).waitFor();
+  renameSync(`${path}.old`, path);
+  await map.locator("[role=alert]").waitFor({ state: "detached" });
+  await code.find(".tab", "Memory Map").click({ button: "middle" });
+
+  await code.open("moving.pto");
+  await code.run("PTO: Show Compiled Output");
+  await code.pick("C++");
+  await code.see(".tab", "moving.cpp");
+  await code.find(".tab", "moving.pto").click({ button: "middle" });
+  renameSync(path, `${path}.old`);
+  await code.see(STATUS, "Output is out of date");
+});
+
 step("types are dimmed, and all is fixed at once", async () => {
   await code.open("widening.pto");
   await code.see(ERROR);
@@ -168,7 +213,7 @@ step("a code lens leads to the memory map, where names stay text", async () => {
   await code.find(".codelens-decoration a", "UB 32 of 248 KiB").click();
   const map = code.page.frameLocator("iframe.webview").frameLocator("#active-frame");
   await map.locator("svg text", { hasText: "<b>&amp;" }).waitFor();
-  await map.locator("svg text", { hasText: "%right" }).waitFor();
+  await map.locator("svg text", { hasText: "%right" }).first().waitFor();
   await code.screenshots("memory-map", (kind) => map.locator(`body.vscode-${kind}`).waitFor());
   await code
     .find(LINE, "%right")
@@ -179,7 +224,7 @@ step("a code lens leads to the memory map, where names stay text", async () => {
   await code.press("F2");
   await code.find(".rename-box input").fill("addend");
   await code.press("Enter");
-  await map.locator("svg text", { hasText: "%addend" }).waitFor();
+  await map.locator("svg text", { hasText: "%addend" }).first().waitFor();
 });
 
 step("the inserted flags are hinted, and written into the source", async () => {

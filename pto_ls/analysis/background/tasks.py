@@ -19,7 +19,7 @@ from pto_ls.analysis.text.lines import Encoding, Lines
 from pto_ls.analysis.text.targets import Target
 from pto_ls.analysis.views.compiled import CompiledView, compiled_view
 from pto_ls.analysis.views.insights import Insights
-from pto_ls.analysis.views.memory_map import function_at_line, memory_map
+from pto_ls.analysis.views.memory_map import function_near, memory_map
 from pto_ls.analysis.views.memory_picture import picture
 from pto_ls.analysis.views.write_flags import flag_edits
 from pto_ls.analysis.workspace.records import FunctionRecord
@@ -81,10 +81,23 @@ def compiled(output: str, work: Work) -> CompiledView:
     return compiled_view(work.reading, output, work.watcher)
 
 
-def memory_picture(line: int, work: Work) -> tuple[str | None, str | None]:
-    """The SVG, or why there is none."""
-    function = function_at_line(work.reading.document, line)
+class MapView(NamedTuple):
+    """A memory map, or why there is none, and the function that it is of."""
+
+    svg: str | None = None
+    error: str | None = None
+    function: str | None = None
+    line: int | None = None  # on which that function starts
+
+
+def memory_picture(line: int, name: str | None, zoom: int, work: Work) -> MapView:
+    document = work.reading.document
+    function = function_near(document, line, name)
     if function is None:
-        return None, f"line {line + 1} is in no function"
+        why = f"line {line + 1} is in no function" if name is None else f"the file has no `@{name}`"
+        return MapView(error=why)
+    start, _ = Lines(document.text).position(function.span.start)
     plan = memory_map(work.reading, function, work.watcher)
-    return (None, plan) if isinstance(plan, str) else (picture(plan), None)
+    if isinstance(plan, str):
+        return MapView(None, plan, function.symbol, start)
+    return MapView(picture(plan, zoom), None, function.symbol, start)

@@ -1,11 +1,13 @@
 """A function's memory map: in each space, which bytes hold which tile, and when."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
+from compiler.analysis.calls import CallGraph
+from compiler.analysis.footprints import Footprints, footprints_by_function
 from compiler.analysis.liveness import Lifetime, Liveness
 from compiler.chip import Arch, Space
 from compiler.diagnostics import CompileError, Diagnostic, errors
@@ -22,6 +24,7 @@ from pto_ls.analysis.checks.reading import Reading
 from pto_ls.analysis.text.lines import Lines
 from pto_ls.analysis.text.places import node_at
 from pto_ls.analysis.views.compiled import why_not
+from pto_ls.analysis.views.needed_bytes import NeededBytes
 from pto_ls.analysis.views.occupancy import (
     PLANNED,
     Extent,
@@ -85,13 +88,18 @@ def functions_of(document: Document) -> Iterator[Node]:
     return (node for node in firsts if any(node.regions))
 
 
-def function_at_line(document: Document, line: int) -> Node | None:
+def function_near(document: Document, line: int, name: str | None) -> Node | None:
+    """The function that holds the line; or, with a name, the nearest one that has it."""
     lines = Lines(document.text)
-    for function in functions_of(document):
+
+    def distance(function: Node) -> int:
         first, last = (lines.position(end)[0] for end in function.span)
-        if first <= line <= last:
-            return function
-    return None
+        return max(first - line, line - last, 0)
+
+    if name is None:
+        return next((node for node in functions_of(document) if not distance(node)), None)
+    named = (node for node in functions_of(document) if node.symbol == name)
+    return min(named, key=distance, default=None)
 
 
 def memory_map(reading: Reading, function: Node, *observers: Observer) -> MemoryMap | str:
@@ -109,7 +117,8 @@ def memory_map(reading: Reading, function: Node, *observers: Observer) -> Memory
     own = [op for op in functions(last.module) if op.origin.span == function.head_span]
     if not own:
         return f"`@{function.symbol}` is inlined, so its tiles are in the maps of its callers"
-    return _map_of(own[0], last.arch, document, is_refused=bool(found))
+    footprints = dict(footprints_by_function(CallGraph(last.module), last.arch)).get(own[0])
+    return _map_of(own[0], footprints, last.arch, document, is_refused=bool(found))
 
 
 def _faults(program: Program, function: Node) -> list[Diagnostic]:
@@ -117,13 +126,18 @@ def _faults(program: Program, function: Node) -> list[Diagnostic]:
     return errors(own) or list(program.diagnostics)
 
 
-def _map_of(function: Op, arch: Arch, document: Document, is_refused: bool) -> MemoryMap:
+def _map_of(
+    function: Op, footprints: Footprints | None, arch: Arch, document: Document, is_refused: bool
+) -> MemoryMap:
     liveness, spaces, is_sketch = Liveness(function, arch), [], False
+    accesses = {op: footprints.within(op) for op in liveness.ops if footprints and not op.regions}
     for space, extents in by_space(extents_in(function, arch)).items():
         if is_refused and not all(extent.addresses for extent in extents):
             extents, is_sketch = _packed(extents, space, arch, liveness), True
         blocks = list(_blocks(extents, liveness, document))
         placed = _without_aliases([block for block in blocks if block.addresses])
+        needed = NeededBytes(liveness, accesses, space, (block.addresses for block in placed))
+        placed = _without_aliases(_stretched(placed, needed))
         unplaced = [block.name for block in blocks if not block.addresses]
         spaces.append(SpaceMap(space, capacity(space, arch), placed, unplaced))
     lines = _source_lines(liveness.ops, Lines(document.text))
@@ -139,15 +153,38 @@ def _blocks(extents: list[Extent], liveness: Liveness, document: Document) -> It
             yield MapEntry(label, slot.addresses, lifetime, slot.is_exact)
 
 
+def _stretched(blocks: list[MapEntry], needed: NeededBytes) -> list[MapEntry]:
+    """Lets the smallest tile that can do so live on while its data waits for another name."""
+    undrawn = list(needed.at)
+
+    def draw(block: MapEntry, positions: Iterable[int]) -> None:
+        others = ~needed.set_of(block.addresses)
+        for position in positions:
+            undrawn[position] &= others
+
+    for block in blocks:
+        draw(block, range(block.lifetime.first, block.lifetime.last + 1))
+    stretched = []
+    for block in sorted(blocks, key=lambda block: (len(block.addresses), block.lifetime)):
+        own, (first, last) = needed.set_of(block.addresses), block.lifetime
+        while last + 1 < len(undrawn) and undrawn[last + 1] & own:
+            last += 1
+        while first and undrawn[first - 1] & own:
+            first -= 1
+        draw(block, range(first, last + 1))
+        stretched.append(block._replace(lifetime=Lifetime(first, last)))
+    return stretched
+
+
 def _without_aliases(blocks: list[MapEntry]) -> list[MapEntry]:
     """A tile that has another's very bytes, and only while that one lives, is just its alias."""
     hosts: dict[range, list[tuple[MapEntry, list[str]]]] = defaultdict(list)
     for block in sorted(blocks, key=lambda block: (block.lifetime.first, -block.lifetime.last)):
         same = hosts[block.addresses]
         if same and block.is_exact and block.lifetime.last <= same[-1][0].lifetime.last:
-            same[-1][1].append(block.name)
+            same[-1][1].extend((block.name, *block.aliases))
         else:
-            same.append((block, []))
+            same.append((block, [*block.aliases]))
     kept = (
         host for _, same in sorted(hosts.items(), key=lambda item: item[0].start) for host in same
     )

@@ -77,3 +77,14 @@ async def test_flags_appear_on_refresh_and_can_be_written(client):
     (lens,) = await client.text_document_code_lens_async(lsp.CodeLensParams(DOCUMENT))
     assert lens.command.title.endswith("4 flags, 1 barrier")
     assert await flag_hints(client) == []
+
+
+async def test_a_map_follows_its_function_and_the_options_follow_the_line(client):
+    editor = await Editor(client).start(f"{example('softmax')}// -----\n{example('add')}")
+    line = editor.at("func.func @add").line
+    found = await editor.ask("pto/memoryMap", {"uri": URI, "line": 0, "function": "add"})
+    assert (found.function, found.line, "%right" in found.svg) == ("add", line, True)
+    gone = await editor.ask("pto/memoryMap", {"uri": URI, "line": line, "function": "gone"})
+    assert (gone.svg, gone.error) == (None, "the file has no `@gone`")
+    for place, level in (({}, "level3"), ({"line": line}, "level2")):
+        assert (await editor.ask("pto/fileOptions", {"uri": URI, **place})).level.value == level

@@ -1,7 +1,7 @@
 from xml.etree import ElementTree
 
 from pto_ls.analysis.views.memory_picture import picture
-from tests.pto_ls.analysis.views.kernels import ADD, TILE, TOO_BIG, absolute, map_of
+from tests.pto_ls.analysis.views.kernels import ADD, TILE, TOO_BIG, absolute, map_of, tiles_at
 from tests.support import kernel
 
 
@@ -22,3 +22,15 @@ def test_a_name_stays_text_in_the_picture():
     svg = picture(map_of(ADD.replace("@add", r'@"<script>&\01"')))
     texts = [element.text for element in ElementTree.fromstring(svg).iter()]
     assert "@<script>&\ufffd on A5" in texts
+
+
+def test_a_dense_map_lists_every_tile_and_names_more_of_them_with_zoom():
+    names = [f"a_tile_with_a_long_name_{number}" for number in range(20)]
+    uses = "".join(absolute(name, name) for name in names)
+    plan = map_of(kernel(tiles_at(**dict.fromkeys(names, 0)) + uses))
+
+    def mentions(zoom):
+        texts = [element.text for element in ElementTree.fromstring(picture(plan, zoom)).iter()]
+        return {texts.count(f"%{name}") for name in names}
+
+    assert (mentions(1), mentions(16)) == ({1}, {2})
