@@ -30,7 +30,7 @@ before(() =>
     "model.py": "def negate(n):\n    return -n\n",
     "my kernels/negate.pto": kernel(
       '%zero = arith.constant 0 : i32 loc("model.py":2:12)',
-      '%minus = arith.subf %zero, %n : i32 loc("model.py":2:12)',
+      '%minus = arith.negf %zero : i32 loc("model.py":2:12)',
     ),
     "my kernels/typo.pto": kernel("pto.first_typo"),
     "sound.pto": kernel(),
@@ -49,6 +49,7 @@ step("the panel follows tabs, files, folders and the configuration", async () =>
   await code.run("View: Revert and Close Editor");
   await code.see(ROW, "pto.first_typo");
 
+  await code.run("View: Toggle Maximized Panel"); // a row that is out of sight does not exist
   writeFileSync(path("sound.pto"), kernel("pto.second_typo"));
   await code.see(ROW, "pto.second_typo");
   renameSync(path("my kernels"), path("moved"));
@@ -57,9 +58,7 @@ step("the panel follows tabs, files, folders and the configuration", async () =>
 
   writeFileSync(path("pto-ls.toml"), 'arch = "a9"\n');
   await code.see(ROW, "invalid-configuration");
-  await code.run("View: Toggle Maximized Panel");
   await code.screenshot("problems");
-  await code.run("View: Toggle Maximized Panel");
   writeFileSync(path("pto-ls.toml"), 'ignore = ["unknown-op"]\n');
   await code.seeNo(ROW, "invalid-configuration");
   await code.seeNo(ROW, "_typo");
@@ -67,6 +66,7 @@ step("the panel follows tabs, files, folders and the configuration", async () =>
   await code.see(ROW, "pto.second_typo");
   writeFileSync(path("sound.pto"), kernel());
   await code.seeNo(ROW, "pto.second_typo");
+  await code.run("View: Toggle Maximized Panel");
 });
 
 step("a Python line shows its findings, and leads to its statements", async () => {
