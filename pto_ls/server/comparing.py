@@ -7,7 +7,7 @@ from compiler.diagnostics import CompileError, Span
 from pto_ls.analysis.background.supervisor import WorkerError
 from pto_ls.analysis.background.tasks import Work
 from pto_ls.analysis.checks.reading import read
-from pto_ls.analysis.views.memory_map import function_at_line
+from pto_ls.analysis.views.memory_map import function_near
 from pto_ls.configuration import Layer
 from pto_ls.flags import UsageError
 from pto_ls.server.routes import given, handles
@@ -48,7 +48,7 @@ def _compare(text: str, name: str, line: int, work: Work) -> _Answer:
         if version.obstacles:
             return _Answer(False, f"{called} has an error: {version.obstacles[0].message}")
     old, new = Program(earlier), Program(document)
-    function = function_at_line(document, line)
+    function = function_near(document, line)
     kernel = function.symbol if function and len(new.entries) != 1 else None
     if kernel is None and len(new.entries) > 1:
         return _Answer(False, "Put the cursor in the kernel to compare.")

@@ -88,7 +88,7 @@ def functions_of(document: Document) -> Iterator[Node]:
     return (node for node in firsts if any(node.regions))
 
 
-def function_near(document: Document, line: int, name: str | None) -> Node | None:
+def function_near(document: Document, line: int, name: str | None = None) -> Node | None:
     """The function that holds the line; or, with a name, the nearest one that has it."""
     lines = Lines(document.text)
 
