@@ -13,6 +13,7 @@ from compiler.simulator.machine.interpreter import Function
 from compiler.simulator.machine.memory import Pointer
 from compiler.simulator.numerics.data import Array, Data
 from compiler.simulator.numerics.elements import dtype_of
+from compiler.wording import counted
 
 Number = int | float
 _REMARKS = {
@@ -106,6 +107,9 @@ def _described(name: str, content: object, type: Type | None) -> Variable:
         case list():  # the slots of a multi-buffer
             slots = [variable(f"slot {number}", each) for number, each in enumerate(content)]
             return Variable(name, f"{len(slots)} slots", members=slots)
+        case dict():  # a struct or a local array holds only the fields that were set
+            fields = [variable(str(list(path)), content[path]) for path in sorted(content)]
+            return Variable(name, f"{counted(len(fields), 'field')} set", members=fields)
         case Function():
             return Variable(name, f"@{content.op.attr('sym_name')}")
     return Variable(name, str(type))

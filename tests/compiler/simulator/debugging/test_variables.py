@@ -111,3 +111,9 @@ def test_registers_and_masks_show_in_a_lowered_kernel():
         assert "[64] all 3" in texts
         assert any(text.endswith(" set") for text in texts)
         assert scope(session, "Registers")["ctrl"].text.startswith("0x")
+
+
+def test_a_struct_or_a_local_array_shows_the_fields_that_were_set():
+    shown = variable("%pair", {(1,): np.float32(0.5), (0,): 7})
+    assert shown.text == "2 fields set"
+    assert [(each.name, each.number) for each in shown.members] == [("[0]", 7), ("[1]", 0.5)]
