@@ -45,6 +45,13 @@ class Settings(_Release, total=False):
     seam_file: str
     generic: bool
     timing: bool
+    # What Bisheng is told.
+    bisheng_words: Sequence[str]
+    llvm_words: Sequence[str]
+    vector_scheduling: str
+    vector_auto_sync: str
+    simt_fastmath: bool
+    fix_simt_size: str
 
 
 def check_version(name: str, value: object) -> None:
@@ -157,14 +164,23 @@ FLAGS = {
     "vpto-lowering-strategy": _tuning(
         "choose loop forms", "post-update|no-post-update", "post-update"
     ),
-    "vpto-fix-vfsimt-size": _tuning("patch device objects", "auto|off|verify", "auto"),
-    "enable-bisheng-vec-misched": _tuning("schedule device objects"),
-    "bisheng-vec-misched": _tuning("schedule device objects", "auto|on|off", "auto"),
-    **dict.fromkeys(
-        ["bisheng-arg", "Xbisheng", "mllvm"], _tuning("pass a word to Bisheng", "WORD")
+    "vpto-fix-vfsimt-size": Flag(
+        "`off` accepts SIMT code as Bisheng writes it", "fix_simt_size", takes="auto|off|verify"
     ),
-    "bisheng-vf-auto-sync": _tuning("synchronise device objects", "off|fused|global"),
-    "simt-fastmath": _tuning("contract floats in device objects"),
+    "enable-bisheng-vec-misched": Flag(
+        "let Bisheng reorder vector code", "vector_scheduling", "on"
+    ),
+    "bisheng-vec-misched": Flag(
+        "the same; `auto` is off", "vector_scheduling", takes="auto|on|off"
+    ),
+    **dict.fromkeys(
+        ["bisheng-arg", "Xbisheng"], Flag("pass a word to Bisheng", "bisheng_words", takes="WORD")
+    ),
+    "mllvm": Flag("pass a word to Bisheng's LLVM", "llvm_words", takes="WORD"),
+    "bisheng-vf-auto-sync": Flag(
+        "let Bisheng order vector code", "vector_auto_sync", takes="off|fused|global"
+    ),
+    "simt-fastmath": Flag("let Bisheng contract floats in SIMT code", "simt_fastmath"),
     "vmi-prefer-lane-stride-narrowing": _tuning("choose layouts for narrowing", default="true"),
     "vpto-disable-align-chain-verification": _tuning("let any use of `!pto.align` pass"),
     "pto-insert-sync-debug": _tuning("trace the insertion of flags", "N", "0"),
@@ -180,7 +196,8 @@ FLAGS = {
 }
 _BOOLEANS = {"true": "true", "1": "true", "false": "false", "0": "false"}
 _WHEN_OFF = {"sync": "manual", "memory_barriers": False}
-_LISTS = ("print_before", "print_after")
+# The settings that add up, each with what divides a value. No word holds a NUL.
+_LISTS = {"print_before": ",", "print_after": ",", "bisheng_words": "\0", "llvm_words": "\0"}
 
 
 class ParsedFlags(NamedTuple):
@@ -242,7 +259,7 @@ def _value(name: str, attached: str | None, following: Iterator[str]) -> str:
 def _set(settings: dict[str, object], setting: str, value: object) -> None:
     if setting in _LISTS:
         earlier = cast(Sequence[str], settings.get(setting, ()))
-        value = (*earlier, *str(value).split(","))
+        value = (*earlier, *str(value).split(_LISTS[setting]))
     settings[setting] = value
 
 

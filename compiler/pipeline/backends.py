@@ -1,5 +1,7 @@
 """Chooses a module's back end, and runs the shared passes and then that back end."""
 
+from typing import TYPE_CHECKING
+
 from compiler.dialect.builder import Builder
 from compiler.dialect.ir import Op, new_block, ops_in
 from compiler.pipeline import shared, vpto
@@ -7,6 +9,9 @@ from compiler.pipeline.manager import SEAM, SOURCE, Compilation
 from compiler.pipeline.options import Backend
 from compiler.pipeline.shared.scalars import lower_scalar_ops
 from compiler.syntax.printer import print_op, print_with_origins
+
+if TYPE_CHECKING:
+    from compiler.emit.device import Toolchain
 
 
 def backend_of(module: Op, compilation: Compilation) -> Backend:
@@ -31,12 +36,15 @@ def run_shared_passes(module: Op, compilation: Compilation) -> dict[Op, Backend]
     return chosen
 
 
-def compile_module(module: Op, compilation: Compilation) -> str:
+def compile_module(
+    module: Op, compilation: Compilation, toolchain: "Toolchain | None" = None
+) -> str:
+    """An object is no text: the toolchain keeps it."""
     chosen = run_shared_passes(module, compilation)
     if compilation.options.output == "pto-ir":
         return print_op(module, named=True)
     if "emitc" not in chosen.values():
-        return _to_vpto(module, compilation)
+        return _to_vpto(module, compilation, toolchain)
     if "vpto" in chosen.values():
         return _to_both(module, [part for part in chosen if chosen[part] == "vpto"], compilation)
     if compilation.options.output in ("vpto", "llvm", "object"):
@@ -46,7 +54,7 @@ def compile_module(module: Op, compilation: Compilation) -> str:
 
 
 def _to_both(module: Op, for_vpto: list[Op], compilation: Compilation) -> str:
-    """Only a device object holds the output of both back ends, so they run just for findings."""
+    """We do not link the output of both back ends, so they run just for findings."""
     if compilation.options.output != "findings":
         message = (
             "pto-ls does not link modules with different back ends; compile each by itself, or"
@@ -67,15 +75,12 @@ def _to_cpp(module: Op, compilation: Compilation) -> str:
     return compilation.emit(*emit_cpp(module, compilation.arch))
 
 
-def _to_vpto(module: Op, compilation: Compilation) -> str:
+def _to_vpto(module: Op, compilation: Compilation, toolchain: "Toolchain | None" = None) -> str:
     output = compilation.options.output
     compilation.run(vpto.passes(compilation.options), module)
     if output in ("default", "object"):
-        message = (
-            "pto-ls does not write device objects; ask for `--emit-vpto-llvm-ir` and compile that"
-            " with Bisheng, or for `--emit-vpto`"
-        )
-        raise module.error("unsupported", message)
+        _to_object(module, compilation, toolchain)
+        return ""
     if output == "llvm":
         from compiler.emit.llvm.module import emit_llvm
 
@@ -87,3 +92,17 @@ def _to_vpto(module: Op, compilation: Compilation) -> str:
 
     check_llvm(module, compilation.arch, compilation.options.cann_version)
     return ""
+
+
+def _to_object(module: Op, compilation: Compilation, toolchain: "Toolchain | None") -> None:
+    from compiler.emit.device import ToolchainError, device_code
+
+    options = compilation.options
+    if toolchain is None:
+        message = "only `pto-ls compile` writes device objects; ask for VPTO or LLVM IR here"
+        raise module.error("unsupported", message)
+    try:
+        version = options.cann_version or toolchain.cann_version
+        toolchain.build(device_code(module, compilation.arch, version, options.output == "default"))
+    except ToolchainError as error:
+        raise module.error("toolchain", str(error)) from None

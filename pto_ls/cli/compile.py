@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from functools import partial
 
 from compiler.diagnostics import CompileError
 from compiler.frontend.document import Document
@@ -10,6 +11,7 @@ from compiler.pipeline.options import Options
 from compiler.versions import NEWEST, parse_version
 from pto_ls.analysis.lints import Linter
 from pto_ls.cli import arguments
+from pto_ls.cli.bisheng import Bisheng
 from pto_ls.cli.formats.text import inert, print_diagnostics
 from pto_ls.cli.one_input import file_parser, translate
 from pto_ls.flags import PTOAS_VERSION, UsageError
@@ -17,7 +19,7 @@ from pto_ls.version import VERSION
 
 
 def main(words: list[str]) -> int:
-    parser = file_parser("compile", "Compile a kernel to C++, VPTO or LLVM IR.")
+    parser = file_parser("compile", "Compile a kernel to C++, VPTO, LLVM IR or an object.")
     parser.add_argument("--version", "-version", action="store_true", help="print it as ptoas does")
     parser.add_argument(
         "--validate",
@@ -32,15 +34,17 @@ def main(words: list[str]) -> int:
             return 0
         for note in flags.notes:
             print(f"pto-ls: note: {note}", file=sys.stderr)
+        toolchain = Bisheng(flags.settings)
         return translate(
             own.input,
             own.output,
             flags.settings,
-            backends.compile_module,
+            partial(backends.compile_module, toolchain=toolchain),
             Linter(),
             accepts=lambda document, options: (
                 not own.validate or _keeps_results(own.input, document, options)
             ),
+            objects=toolchain.objects,
         )
     except UsageError as error:  # ptoas exits with 1 whatever went wrong
         print(f"pto-ls: error: {error}", file=sys.stderr)

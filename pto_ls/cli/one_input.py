@@ -1,7 +1,8 @@
 """What `compile`, `opt` and `encode` share: one file in, and one out if it has no error."""
 
+import sys
 from argparse import ArgumentParser
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from compiler.diagnostics import CompileError, Diagnostic, Severity, errors
 from compiler.dialect.ir import Op
@@ -48,8 +49,12 @@ def translate(
     work: Callable[[Op, Compilation], str],
     *observers: Observer,
     accepts: Callable[[Document, Options], bool] = lambda document, options: True,
+    objects: Sequence[bytes] = (),
 ) -> int:
-    """Nothing is written unless every program in the file compiles, and `accepts` agrees."""
+    """Nothing is written unless every program in the file compiles, and `accepts` agrees.
+
+    `work` may add to `objects`, in place of giving text.
+    """
     files.protect_inputs([source], [target])
     if seam := settings.get("seam_file"):
         files.protect_inputs([source], [seam])
@@ -70,7 +75,14 @@ def translate(
     texts = [output.text for output in outputs if output.text is not None]
     if len(texts) < len(outputs) or not accepts(document, options):
         return 1
-    files.write_text(target, PROGRAM_DIVIDER.join(texts))
+    if objects and len(outputs) > 1:
+        raise UsageError("an object holds one program, but this file has several; divide it")
+    if objects and target == "-" and sys.stdout.isatty():
+        raise UsageError("an object is not written to a terminal; name a file with `-o`")
+    if objects:
+        files.write(target, objects[0])
+    else:
+        files.write_text(target, PROGRAM_DIVIDER.join(texts))
     return 0
 
 

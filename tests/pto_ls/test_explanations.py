@@ -30,6 +30,7 @@ RUNS = [
 # No text can show these.
 WITHOUT_EXAMPLE = {
     "check-incomplete",
+    "toolchain",
     "internal-error",
     "invalid-bytecode",
     "miscompiled",

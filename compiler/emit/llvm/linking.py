@@ -7,6 +7,8 @@ from compiler.dialect.ir import Op
 from compiler.emit.functions import Symbol, has_body, is_exported, is_kernel, symbol_of
 from compiler.emit.llvm.values import symbol
 
+_CORE_SUFFIXES = ("_mix_aiv", "_mix_aic", ".vector", ".cube")
+
 
 class Linked(NamedTuple):
     names: dict[Op, str]  # the functions to write, in the order of the source
@@ -19,7 +21,8 @@ class Linked(NamedTuple):
         return target
 
 
-def link(functions: Sequence[Op], kernel_suffix: str) -> Linked:
+def link(functions: Sequence[Op], kernel_suffix: str, public_suffix: str = "") -> Linked:
+    """`public_suffix` goes on the other functions that an object exports."""
     owners: dict[str, Op] = {}  # by the name in LLVM
     first_claims: dict[str, Op] = {}  # by the name as written
     targets = {}
@@ -30,7 +33,7 @@ def link(functions: Sequence[Op], kernel_suffix: str) -> Linked:
         first = first_claims.setdefault(written, function)
         target = targets[symbol_of(function)] = function if has_body(function) else first
         if target is function:
-            owners[_free_name(function, kernel_suffix, owners)] = function
+            owners[_free_name(function, kernel_suffix, public_suffix, owners)] = function
     names = {function: symbol(name) for name, function in owners.items()}
     return Linked(
         {function: names[function] for function in functions if function in names}, targets
@@ -42,10 +45,12 @@ def _claim_order(function: Op) -> tuple[bool, bool]:
     return not has_body(function), not is_exported(function)
 
 
-def _free_name(function: Op, kernel_suffix: str, owners: dict[str, Op]) -> str:
+def _free_name(function: Op, kernel_suffix: str, public_suffix: str, owners: dict[str, Op]) -> str:
     name: str = function.string("sym_name")
     if is_kernel(function):
         name = name.removesuffix(kernel_suffix) + kernel_suffix
+    elif is_exported(function) and has_body(function) and not name.endswith(_CORE_SUFFIXES):
+        name += public_suffix
     if name in owners and (is_exported(function) or not has_body(function)):
         message = f"two functions of one core would both be exported as {name!r}"
         raise function.error("redefined-value", message, (owners[name], "this is the other"))

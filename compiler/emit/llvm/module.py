@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from math import inf
 from typing import NamedTuple
 
 from compiler.chip import Arch, ByIsa
@@ -32,8 +33,9 @@ _CHANGED_IN_CANN_9 = ByIsa(a2a3=False, a5=True)  # whether intrinsics got other 
 _ORDINARY_ATTRIBUTES, _SIMT_ATTRIBUTES = "#0", "#1"
 _USUAL_THREADS = 1024
 _REGISTERS_BY_THREADS = {256: 128, 512: 64, 1024: 32, 2048: 16}
-_CANN_9 = (9, 0, 0)
-_VERSION = re.compile(r"(\d{1,9})\.(\d{1,9})\.(\d{1,9})(-beta\.\d+)?")
+_USUAL_CANN = "9.0.0-beta.1"
+_DOTTED_NAMES, _CANN_9 = (9, 0, 0, 2), (9, 0, 0, inf)
+_VERSION = re.compile(r"(\d{1,9})\.(\d{1,9})\.(\d{1,9})(?:-beta\.(\d{1,9}))?")
 
 
 def emit_llvm(module: Op, arch: Arch, cann_version: str = "") -> Emitted:
@@ -48,24 +50,35 @@ def check_llvm(module: Op, arch: Arch, cann_version: str = "") -> None:
             _lower_function(function, unit, DiscardingBuilder)
 
 
-def _units(module: Op, arch: Arch, cann_version: str) -> Iterator[tuple[_Core, LlvmModule]]:
-    is_cann_9 = _is_cann_9(module, cann_version) and _CHANGED_IN_CANN_9[arch.isa]
+def modules_for_objects(module: Op, arch: Arch, cann_version: str) -> dict[str, str]:
+    """The text for each processor. In an object, exported names also tell the kind of core."""
+    return {
+        arch.llvm_processor + core.processor_suffix: Emitted.of(_module_lines(core, unit)).text
+        for core, unit in _units(module, arch, cann_version, is_for_object=True)
+    }
+
+
+def _units(
+    module: Op, arch: Arch, cann_version: str, is_for_object: bool = False
+) -> Iterator[tuple[_Core, LlvmModule]]:
+    is_cann_9 = _release(module, cann_version) >= _CANN_9 and _CHANGED_IN_CANN_9[arch.isa]
     for core in _CORES:
         if parts := [part for part in ops_in(module.body) if part.attr(KERNEL_KIND) == core.kind]:
             functions = [function for part in parts for function in declared_functions(part)]
-            yield core, LlvmModule(arch, is_cann_9, LOWERINGS, link(functions, core.kernel_suffix))
+            has_dots = _release(module, cann_version) >= _DOTTED_NAMES
+            public = f".{core.kind}" if has_dots else core.kernel_suffix
+            linked = link(functions, core.kernel_suffix, public if is_for_object else "")
+            yield core, LlvmModule(arch, is_cann_9, LOWERINGS, linked)
 
 
-def _is_cann_9(module: Op, version: str) -> bool:
-    if not version:
-        return False
-    parsed = _VERSION.fullmatch(version)
+def _release(module: Op, version: str) -> tuple[float, ...]:
+    """A release of CANN, which comes after all its betas."""
+    parsed = _VERSION.fullmatch(version or _USUAL_CANN)
     if parsed is None:
         message = f"the CANN version is {version!r}, but must look like 9.0.0 or 9.0.0-beta.1"
         raise module.error("attribute-value", message)
     *numbers, beta = parsed.groups()
-    release = tuple(map(int, numbers))
-    return release > _CANN_9 or (release == _CANN_9 and not beta)
+    return *map(int, numbers), int(beta) if beta else inf
 
 
 def _module_lines(core: _Core, unit: LlvmModule) -> list[Line]:
