@@ -86,7 +86,9 @@ class Document:
         self.version = version
         self.programs: list[Program] = []
         self.refusal = limits.too_large() if len(text) > limits.MOST_BYTES else other_language(text)
-        self._cut: Chunks = Chunks("" if self.refusal else text, previous and previous._cut)
+        self._cut: Chunks = Chunks(
+            "" if self.refusal else text, previous._cut if previous else None
+        )
         self.chunks, self.nesting = self._cut, Nesting(self._cut.items)
         self.is_balanced = self.nesting.is_balanced  # otherwise its regions are partly a guess
         if not self.is_balanced:

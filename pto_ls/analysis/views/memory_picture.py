@@ -137,8 +137,8 @@ def _table(page: Element, space: SpaceMap, lines: list[int], y: float) -> float:
     """One row for each tile, and one more for each of its aliases. Gives the y of the last."""
 
     def row(cells: Sequence[object], name: str, **paint: object) -> None:
-        for x, cell in zip(_CELL_ENDS, cells, strict=False):
-            _add(page, "text", str(cell), x=x, y=y, text_anchor="end", **paint)
+        for end, cell in zip(_CELL_ENDS, cells, strict=False):
+            _add(page, "text", str(cell), x=end, y=y, text_anchor="end", **paint)
         x = _CELL_ENDS[-1] + 2 * _CHARACTER
         _add(page, "text", _fitted(name, _WIDTH - _MARGIN - x), x=x, y=y, **paint)
 
