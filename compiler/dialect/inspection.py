@@ -1,6 +1,6 @@
 """Sees an xDSL operation as a `Site`, so that the rules of its declaration can verify it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from xdsl.ir import Operation, OpResult, SSAValue
@@ -10,7 +10,7 @@ from xdsl.utils.exceptions import VerifyException
 from compiler.dialect import verifier
 from compiler.dialect.fields import Layout
 from compiler.dialect.ir import Op
-from compiler.dialect.site import Context, Fact, Site, UnknownError
+from compiler.dialect.site import Context, Fact, Fault, Site, UnknownError
 from compiler.dialect.spec import OpSpec
 from compiler.dialect.types import Attr, Type
 from compiler.targets import ARCH_NAMES, DEFAULT_ARCH
@@ -52,15 +52,18 @@ class Inspector:
             *op.get_traits_of_type(IsolatedFromAbove),
         ):
             trait.verify(op)
+        if faults := self.faults(op):
+            raise VerifyException(f"{faults[0].message} [{faults[0].code}]")
+
+    def faults(self, op: Operation) -> Sequence[Fault]:
+        """What the rules of its declaration find wrong with the operation."""
         site = self.site(op)
-        faults = [
+        return [
             *verifier.attribute_faults(site),
             *verifier.region_faults(site, len(op.regions), len(op.successors)),
             *verifier.kind_faults(site, of_results=False),
             *verifier.kind_faults(site, of_results=True),
         ] or verifier.rule_faults(site)
-        if faults:
-            raise VerifyException(f"{faults[0].message} [{faults[0].code}]")
 
     def _context_around(self, op: Operation) -> Context:
         enclosing = []

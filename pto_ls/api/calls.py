@@ -42,7 +42,7 @@ def parse(source: Source, arch: str | None = None, *, ptoas_version: str | None 
     wanted = options.arch, options.version
     if isinstance(source, Program) and (source.arch, source.document.version) == wanted:
         return source
-    document = Document(_text_of(source), options.chip, version=options.version)
+    document = Document(text_of(source), options.chip, version=options.version)
     if document.obstacles:
         raise refusal(document, document.obstacles)
     path = source.path if isinstance(source, Program) else source
@@ -73,7 +73,7 @@ def check(
     path = path or (source if isinstance(source, PathLike) else None)
     try:
         layers += Configurations().layers_for(Path(path)) if path and not isolated else []
-        text = _text_of(source)
+        text = text_of(source)
     except UsageError as error:
         raise ValueError(str(error)) from None
     except CompileError as error:
@@ -259,7 +259,7 @@ def checked_settings(source: Source, version: str | None, **given: str | None) -
     return cast(flags.Settings, settings)
 
 
-def _text_of(source: Source) -> str:
+def text_of(source: Source) -> str:
     if isinstance(source, Program):
         return source.document.text
     if isinstance(source, str | Module):

@@ -6,7 +6,7 @@ import sys
 from importlib import import_module
 
 from pto_ls.process import claim_standard_output
-from pto_ls.server.routes import ROUTES
+from pto_ls.server.routes import COMMANDS, ROUTES
 from pto_ls.server.session import Session
 
 _HANDLERS = (
@@ -16,6 +16,7 @@ _HANDLERS = (
     "file_options",
     "navigation",
     "presentation",
+    "refactoring",
     "rewriting",
     "views",
     "workspace",
@@ -32,6 +33,8 @@ def serve() -> int:
         import_module(f"pto_ls.server.{module}")
     for method, (handler, options) in ROUTES.items():
         session.feature(method, options)(handler)
+    for command, handler in COMMANDS.items():
+        session.command(command)(handler)
     gc.freeze()  # what is loaded by now stays, and need not be scanned while the user types
     session.start_io(sys.stdin.buffer, output)
     return 0 if session.protocol._shutdown else 1

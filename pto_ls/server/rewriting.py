@@ -12,16 +12,17 @@ from pto_ls.analysis.formatting import formatting_edits
 from pto_ls.analysis.references import RenameError, defined_target, rename
 from pto_ls.analysis.views import write_flags
 from pto_ls.server.commands import for_client
+from pto_ls.server import refactoring
 from pto_ls.server.open_file import OpenFile
 from pto_ls.server.routes import handles
 from pto_ls.server.session import PATIENCE_SECONDS, Session
 
 _FIX_ALL = "source.fixAll.pto"
 _WRITE_FLAGS = "refactor.rewrite.flags"
-_KINDS = ["quickfix", "refactor.inline", "refactor.rewrite", _FIX_ALL]
+_KINDS = ["quickfix", "refactor.extract", "refactor.inline", "refactor.rewrite", _FIX_ALL]
 
 
-@handles(lsp.TEXT_DOCUMENT_CODE_ACTION, lsp.CodeActionOptions(_KINDS))
+@handles(lsp.TEXT_DOCUMENT_CODE_ACTION, lsp.CodeActionOptions(_KINDS, resolve_provider=True))
 async def code_actions(ls: Session, params: lsp.CodeActionParams) -> list[dict[str, object]]:
     file, only = ls.file(params), params.context.only
 
@@ -38,6 +39,8 @@ async def code_actions(ls: Session, params: lsp.CodeActionParams) -> list[dict[s
     if is_fix_all and (edits := await ls.in_worker(file, _FIX_ALL, every_safe_fix)):
         offers.append((_FIX_ALL, Fix("Fix all safe problems", tuple(edits)), None))
     actions = [_action(file, kind, fix, found) for kind, fix, found in offers if is_wanted(kind)]
+    lazy = refactoring.offered(ls, file, file.span(params.range))
+    actions += (action for action in lazy if is_wanted(str(action["kind"])))
     if is_invoked and is_wanted(_WRITE_FLAGS):  # it compiles the file twice
         actions += await _write_flags(ls, file, file.offset(params.range.start))
     return for_client(ls, file, actions)

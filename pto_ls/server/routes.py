@@ -8,6 +8,7 @@ from pygls.exceptions import JsonRpcInvalidParams
 H = TypeVar("H", bound=Callable[..., object])
 T = TypeVar("T")
 ROUTES: dict[str, tuple[Callable[..., object], object]] = {}
+COMMANDS: dict[str, Callable[..., object]] = {}
 
 
 def handles(method: str, options: object = None) -> Callable[[H], H]:
@@ -15,6 +16,16 @@ def handles(method: str, options: object = None) -> Callable[[H], H]:
 
     def record(handler: H) -> H:
         ROUTES[method] = handler, options
+        return handler
+
+    return record
+
+
+def executes(command: str) -> Callable[[H], H]:
+    """As `handles`, for a command of `workspace/executeCommand`, which takes its arguments."""
+
+    def record(handler: H) -> H:
+        COMMANDS[command] = handler
         return handler
 
     return record

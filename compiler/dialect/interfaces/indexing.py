@@ -12,6 +12,7 @@ of the other operands are not asked for, which is how a routine comes to read be
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import Literal, NamedTuple
 
 from compiler.chip import FRACTAL_ROWS, Space
 from compiler.dialect.types import COMPACT_MODES, NONE_BOX, ROW_MAJOR, Dim, Shape, TileType
@@ -78,6 +79,15 @@ def indexed(
 
 
 SAME_PLACE = indexed("dst:RC *:RC", sized_by="dst")
+
+
+class Combines(NamedTuple):
+    """For `facts`: each result is the sum, maximum or minimum of the elements behind it."""
+
+    into: Literal["sum", "maximum", "minimum"]
+
+
+SUMS, TAKES_MAXIMUM, TAKES_MINIMUM = Combines("sum"), Combines("maximum"), Combines("minimum")
 
 
 def is_compact(tile: TileType) -> bool:

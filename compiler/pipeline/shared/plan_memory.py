@@ -76,7 +76,7 @@ def _plan_space(
     for limit, severity in limits:
         buffers, free = apart, range(floor, limit)
         if not (addresses := place(list(buffers.values()), free)):
-            buffers = _merged_in_place(apart, liveness, compilation.arch)
+            buffers = merged_in_place(apart, liveness, compilation.arch)
             addresses = place(list(dict.fromkeys(buffers.values())), free)
         if addresses:
             for op, buffer in buffers.items():
@@ -106,7 +106,7 @@ def buffer_of(op: Op, memory: Memory, liveness: Liveness) -> Request:
     )
 
 
-def _merged_in_place(
+def merged_in_place(
     buffers: dict[Op, Request], liveness: Liveness, arch: Arch
 ) -> dict[Op, Request]:
     """Lets an op's result take the place of a source that it is the last to use."""

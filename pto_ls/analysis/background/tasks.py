@@ -14,6 +14,7 @@ from pto_ls.analysis.checks.reading import Reading
 from pto_ls.analysis.checks.unused import unused_values
 from pto_ls.analysis.links import statements_from
 from pto_ls.analysis.references import Occurrence, occurrences, symbol_span
+from pto_ls.analysis.refactorings import RefactoringError
 from pto_ls.analysis.text.editing import smallest_edit
 from pto_ls.analysis.text.lines import Encoding, Lines
 from pto_ls.analysis.text.targets import Target
@@ -101,3 +102,13 @@ def memory_picture(line: int, name: str | None, zoom: int, work: Work) -> MapVie
     if isinstance(plan, str):
         return MapView(None, plan, function.symbol, start)
     return MapView(picture(plan, zoom), None, function.symbol, start)
+
+
+def refactored(name: str, offset: int, wanted: str, work: Work) -> list[Edit] | str:
+    """The edits of a refactoring, or why there are none."""
+    from pto_ls.analysis.refactorings.catalog import Refactorings
+
+    try:
+        return Refactorings(work.reading, work.watcher).at(name, offset, wanted)
+    except RefactoringError as error:
+        return str(error)

@@ -2,7 +2,7 @@
 
 from compiler.chip import BLOCK_BYTES
 from compiler.dialect.fields import OpLike
-from compiler.dialect.interfaces.indexing import SAME_PLACE
+from compiler.dialect.interfaces.indexing import SAME_PLACE, SUMS, TAKES_MAXIMUM, TAKES_MINIMUM
 from compiler.dialect.kinds import TILE, TILE_LIKE, Effect
 from compiler.dialect.routines import (
     ELEMENTWISE,
@@ -154,6 +154,8 @@ _BINARY = _TWO_TILES.family(
 )
 _WITH_TMP = ins_tmp_outs(src0=TILE.read, src1=TILE.read)
 
+_COMBINING = {"tadd": [SUMS], "tmax": [TAKES_MAXIMUM], "tmin": [TAKES_MINIMUM]}
+
 for _name, _doc, _on_a5 in (
     ("tadd", "Adds two tiles element by element.", NUMBERS),
     ("tsub", "Subtracts `src1` from `src0` element by element.", NUMBERS_BUT_BF16),
@@ -166,6 +168,7 @@ for _name, _doc, _on_a5 in (
         _doc,
         in_place=ELEMENTWISE,
         library=[SIGNED_ON_A3],
+        facts=_COMBINING.get(_name, ()),
         rules=[elements_by_isa("dst", a2a3=WIDE_NUMBERS, a5=_on_a5)],
         cost=(costs.TWO_SOURCES,),
     )

@@ -2,7 +2,7 @@
 
 from compiler.chip import BLOCK_BYTES, REGISTER_BYTES
 from compiler.dialect.fields import OpLike
-from compiler.dialect.interfaces.indexing import indexed
+from compiler.dialect.interfaces.indexing import SUMS, TAKES_MAXIMUM, TAKES_MINIMUM, indexed
 from compiler.dialect.kinds import TILE
 from compiler.dialect.properties import BOOL
 from compiler.dialect.routines import Room, Scratch, Varying
@@ -133,6 +133,7 @@ _ROW_VALUE.op(
     "Adds up each row, giving one column.",
     scratch=_partial_results(in_pairs=True),
     cost=(costs.FOLD_ROWS, costs.REDUCE_ROWS),
+    facts=[SUMS],
 )
 _ROW_VALUE.op(
     "trowprod",
@@ -142,8 +143,12 @@ _ROW_VALUE.op(
 _ROW_BOUND = _ROW_VALUE.family(
     scratch=_partial_results(in_pairs=False), cost=(costs.FOLD_ROWS, costs.REDUCE_ROWS)
 )
-_ROW_BOUND.op("trowmax", "Takes the largest element of each row, giving one column.")
-_ROW_BOUND.op("trowmin", "Takes the smallest element of each row, giving one column.")
+_ROW_BOUND.op(
+    "trowmax", "Takes the largest element of each row, giving one column.", facts=[TAKES_MAXIMUM]
+)
+_ROW_BOUND.op(
+    "trowmin", "Takes the smallest element of each row, giving one column.", facts=[TAKES_MINIMUM]
+)
 
 
 # A row that fits one vector step needs room for only a value and its index.
@@ -205,8 +210,12 @@ _OF_NUMBERS = _COLUMN_VALUE.family(
         on_a5(when(has_work, not_empty(SRC))),
     ]
 )
-_OF_NUMBERS.op("tcolmax", "Takes the largest element of each column, giving one row.")
-_OF_NUMBERS.op("tcolmin", "Takes the smallest element of each column, giving one row.")
+_OF_NUMBERS.op(
+    "tcolmax", "Takes the largest element of each column, giving one row.", facts=[TAKES_MAXIMUM]
+)
+_OF_NUMBERS.op(
+    "tcolmin", "Takes the smallest element of each column, giving one row.", facts=[TAKES_MINIMUM]
+)
 
 
 def _half_the_rows(op: OpLike) -> TileType:
@@ -219,6 +228,7 @@ _PAIRWISE_SUMS = Scratch(_half_the_rows, room=lambda _, rows, cols: Room(rows //
 _OF_NUMBERS.op(
     "tcolsum",
     "Adds up each column, giving one row: in order or, with `isBinary`, pairwise in `tmp`.",
+    facts=[SUMS],
     scratch=lambda op: _PAIRWISE_SUMS if op.attr("isBinary") else None,
     operands={"src": TILE.read, "tmp": SCRATCH, "dst": TILE.write},
     attributes={"isBinary": BOOL.optional},
