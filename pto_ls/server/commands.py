@@ -1,5 +1,7 @@
 """Code actions for a client that takes no literals: each is a command that sends its edit."""
 
+from collections.abc import Sequence
+
 from lsprotocol import types as lsp
 
 from pto_ls.server.open_file import OpenFile
@@ -16,16 +18,15 @@ def offer_if_needed(ls: Session) -> None:
         ls.command(_APPLY)(_apply)
 
 
-def for_client(
-    ls: Session, file: OpenFile, actions: list[dict[str, object]]
-) -> list[dict[str, object]]:
+def for_client(ls: Session, file: OpenFile, actions: list[dict[str, object]]) -> Sequence[object]:
     if ls.can(_LITERALS):
         return actions
     state = file.uri, file.buffer.revision
     return [
-        {"title": action["title"], "command": _APPLY, "arguments": [*state, action["edit"]]}
+        action.get("command")
+        or {"title": action["title"], "command": _APPLY, "arguments": [*state, action["edit"]]}
         for action in actions
-        if "edit" in action and ls.can("workspace.apply_edit")
+        if ("edit" in action or "command" in action) and ls.can("workspace.apply_edit")
     ]
 
 

@@ -1,6 +1,6 @@
 """Code actions, rename and formatting."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
@@ -11,8 +11,8 @@ from pto_ls.analysis.background.tasks import every_safe_fix, written_flags
 from pto_ls.analysis.formatting import formatting_edits
 from pto_ls.analysis.references import RenameError, defined_target, rename
 from pto_ls.analysis.views import write_flags
-from pto_ls.server.commands import for_client
 from pto_ls.server import refactoring
+from pto_ls.server.commands import for_client
 from pto_ls.server.open_file import OpenFile
 from pto_ls.server.routes import handles
 from pto_ls.server.session import PATIENCE_SECONDS, Session
@@ -23,7 +23,7 @@ _KINDS = ["quickfix", "refactor.extract", "refactor.inline", "refactor.rewrite",
 
 
 @handles(lsp.TEXT_DOCUMENT_CODE_ACTION, lsp.CodeActionOptions(_KINDS, resolve_provider=True))
-async def code_actions(ls: Session, params: lsp.CodeActionParams) -> list[dict[str, object]]:
+async def code_actions(ls: Session, params: lsp.CodeActionParams) -> Sequence[object]:
     file, only = ls.file(params), params.context.only
 
     def is_wanted(kind: str) -> bool:

@@ -8,6 +8,7 @@ import { dimTypes } from "./dimming";
 import { showHeatMaps } from "./heat-map";
 import { markMatchingLines } from "./matching";
 import { showMemoryMaps } from "./memory";
+import { refactorOnRequest } from "./refactoring";
 import { Server } from "./server";
 import { showFileOptions } from "./status";
 import { workspaceCommands } from "./workspace";
@@ -39,6 +40,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ...compareOnRequest(server),
     ...workspaceCommands(server),
     ...dimTypes(),
+    ...refactorOnRequest(),
     ...offerDebugging(context, server),
     ...showHeatMaps(),
     ...views.register(),

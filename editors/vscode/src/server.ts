@@ -10,6 +10,7 @@ import {
 } from "vscode-languageclient/node";
 import { KERNELS } from "./kernels";
 import { serverCommand } from "./launch";
+import { asksForTiles } from "./refactoring";
 
 export class Server {
   readonly log = vscode.window.createOutputChannel("PTO", { log: true });
@@ -75,6 +76,7 @@ export class Server {
         outputChannel: this.log,
         traceOutputChannel: this.traceChannel(),
       });
+      client.registerFeature(asksForTiles);
       client.onDidChangeState(() => this.changed.fire());
       await client.start();
       return client;

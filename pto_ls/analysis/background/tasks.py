@@ -13,8 +13,8 @@ from pto_ls.analysis.checks.pipeline_stage import PipelineStage
 from pto_ls.analysis.checks.reading import Reading
 from pto_ls.analysis.checks.unused import unused_values
 from pto_ls.analysis.links import statements_from
-from pto_ls.analysis.references import Occurrence, occurrences, symbol_span
 from pto_ls.analysis.refactorings import RefactoringError
+from pto_ls.analysis.references import Occurrence, occurrences, symbol_span
 from pto_ls.analysis.text.editing import smallest_edit
 from pto_ls.analysis.text.lines import Encoding, Lines
 from pto_ls.analysis.text.targets import Target

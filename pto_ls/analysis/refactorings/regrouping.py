@@ -141,8 +141,9 @@ class Regrouping:
         raise self._draft.refusal(reduction, reason)
 
     def _total_of(self, op: Op) -> frozenset[Op]:
-        """The accumulating ops that a result passes through."""
-        return frozenset(post_order(op, self._next_accumulators)).intersection(self._running)
+        """The ops that go on adding to a result in later trips."""
+        found = post_order(op, self._next_accumulators)
+        return frozenset(a for a in found if a in self._running and self._runs(a, is_first=False))
 
     def _next_accumulators(self, op: Op) -> list[Op]:
         return [each.reader for each in self._readers(op) if each.reader in self._running]

@@ -21,6 +21,7 @@ from compiler.dialect.interfaces.views import Slices
 from compiler.dialect.ir import Op, Value, ops_in, owner, resized_by, users
 from compiler.dialect.kinds import Effect
 from compiler.dialect.types import MultiTileType, TileType, space_of
+from compiler.integers.domain import Integer, Range
 from pto_ls.analysis.refactorings.draft import Draft
 
 
@@ -86,6 +87,7 @@ class TileFlow:
             for read in self._touched(reader, Effect.READ)
             if written is not read
         }
+        self._counters: dict[Value, Integer] = {}  # of the loops that are being gone through
         self._neighbours = cache(self._overlapping)
         self._found: dict[Handover, None] = {}
         self.reached: dict[Op, None] = {}  # the ops that may run, in order
@@ -145,20 +147,40 @@ class TileFlow:
             ways = ([inner for block in r.blocks for inner in ops_in(block)] for r in regions)
             return _joined(*(self._run(way, dict(before)) for way in ways))
         body = [inner for region in regions for block in region.blocks for inner in ops_in(block)]
-        after = self._run(body, dict(before))
         if isinstance(flow, Once):
-            return after
-        inside = set(op.nested())
-        carried = {
-            tile: frozenset(w._replace(carried_by=op) if w.op in inside else w for w in writes)
-            for tile, writes in after.items()
-        }
-        self._run(body, carried)
-        if isinstance(flow, CountedLoop):
-            lower, upper, _ = map(self._integers.range, CountedLoop.bounds(op))
-            if lower.high < upper.low:
-                return after
-        return _joined(before, after)
+            return self._run(body, before)
+        return self._run_loop(op, body, before)
+
+    def _run_loop(self, loop: Op, body: list[Op], before: _Visible) -> _Visible:
+        inside, outer, known = set(loop.nested()), self._integers, self._counters
+        trips, least = self._trips(loop)
+        after, ends = before, [before]
+        for counter in trips:
+            self._counters = known | counter
+            self._integers = integers_of_ir(self._counters) if counter else outer
+            carried = {
+                tile: frozenset(w._replace(carried_by=loop) if w.op in inside else w for w in seen)
+                for tile, seen in after.items()
+            }
+            ends.append(after := self._run(body, dict(before) if after is before else carried))
+        self._integers, self._counters = outer, known
+        return _joined(*ends[least:])
+
+    def _trips(self, loop: Op) -> tuple[list[dict[Value, Integer]], int]:
+        """Enough trips to see all that the loop does, with its counter; and how many surely run.
+
+        Where it has branches, the first trip is told from the others, as it often starts a sum.
+        """
+        if not isinstance(loop.spec.flow, CountedLoop):
+            return [{}, {}], 0
+        lower, upper, step = map(self._integers.range, CountedLoop.bounds(loop))
+        least = int(lower.high < upper.low) + (lower.high + step.high < upper.low)
+        has_branch = any(isinstance(op.spec.flow, Branch) for op in loop.nested())
+        if lower.constant is None or step.low <= 0 or not has_branch:
+            return [{}, {}], least
+        counter, second = CountedLoop.counter(loop), lower.low + step.low
+        later = {counter: Integer(Range(second, max(upper.high, second + 1)))}
+        return [{counter: Integer.exactly(lower.low)}, later, later], least
 
     def _write(self, op: Op, role: str, value: Value, visible: _Visible) -> None:
         roots = self._roots(value)
