@@ -5,7 +5,7 @@ that leaves a trip must be a window that is stored, or a term that joins a runni
 minimum. A sum of floats is then added up in another order, and may round differently.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence, Set
 from itertools import combinations
 from operator import add
@@ -19,9 +19,10 @@ from compiler.dialect.interfaces.flow import IfElse
 from compiler.dialect.interfaces.indexing import Combines
 from compiler.dialect.interfaces.integers import is_integer
 from compiler.dialect.interfaces.views import Slices
-from compiler.dialect.ir import Op, Value, owner, position_of, producer
+from compiler.dialect.ir import Op, Value, owner, position_of, producer, resized_by, users
 from compiler.dialect.kinds import Effect
 from compiler.dialect.routines import Copies
+from compiler.dialect.tile.storage.buffers import VALID_OPERANDS
 from compiler.integers.affine import Affine
 from pto_ls.analysis.refactorings.axes import Axes, Axis, Cut
 from pto_ls.analysis.refactorings.draft import Draft
@@ -29,6 +30,8 @@ from pto_ls.analysis.refactorings.parts import Counters, Parts, evaluated
 from pto_ls.analysis.refactorings.sweeps import Sweep
 from pto_ls.analysis.refactorings.tile_flow import Handover, TileFlow, is_tile, roots_of
 from pto_ls.analysis.views.flags import is_flag_or_barrier
+
+_MOST_DEPTH = 5  # of the arithmetic that is compared
 
 
 def written_roles(op: Op) -> set[str]:
@@ -190,7 +193,8 @@ class Regrouping:
             if op in self._starts or self._addend(op):
                 action: Hashable = op.spec.family  # starting a total counts as adding to it
             else:
-                action = op.name, *op.result_types, *(value.type for _, value, _ in op.effects())
+                touched = ((v.type, self._valid_extents(v)) for _, v, _ in op.effects())
+                action = op.name, *op.result_types, *touched
             recipe = action, frozenset(op.attributes.items()), *ingredients
             number = self._numbers.setdefault(recipe, len(self._numbers))
             self._recipes[op] = number, tuple(dict.fromkeys(inputs))
@@ -209,8 +213,8 @@ class Regrouping:
             cut = self._cuts.get(op) or self._parts.cuts.get(op)
             form = self._sweep.form(value)
             if cut and position == cut.position:
-                return Affine(0, form.terms) if op in self._cuts else None
-            return form
+                return self._spelled(Affine(0, form.terms)) if op in self._cuts else None
+            return self._spelled(form)
         maker = owner(value)
         is_made_here = maker in self._ops and not maker.regions and not maker.spec.allocates_tile
         made = recipe_of(maker) if is_made_here else None
@@ -219,6 +223,28 @@ class Regrouping:
         writers = dict.fromkeys(e.write.op for e in self._flow.into[op] if e.role == role)
         in_order = sorted(writers, key=lambda writer: writer.origin.span)
         return value.type, made, tuple(map(recipe_of, in_order)) or value
+
+    def _spelled(self, form: Affine[Value], depth: int = _MOST_DEPTH) -> Hashable:
+        """A key that is equal for integers which are computed alike, as in the copies of a body."""
+
+        def key(atom: Value) -> Hashable:
+            if not (op := producer(atom)) or not op.is_mergeable or not depth:
+                return atom
+            operands = (self._spelled(self._sweep.form(each), depth - 1) for each in op.operands)
+            return (
+                op.name,
+                position_of(atom),
+                atom.type,
+                frozenset(op.attributes.items()),
+                *operands,
+            )
+
+        return form.constant, frozenset(Counter((key(a), n) for a, n in form.terms.items()).items())
+
+    def _valid_extents(self, tile: Value) -> Hashable:
+        sizers = (owner(tile), *filter(resized_by, users(tile)))
+        given = (value for op in sizers for role in VALID_OPERANDS for value in op.all(role))
+        return tuple(self._spelled(self._sweep.form(value)) for value in given)
 
     def _branches_around(self, op: Op) -> Iterator[tuple[Op, Op | None]]:
         """The op and those around it in the loop, each with any counter's test that guards it."""

@@ -6,7 +6,7 @@ from pygls.exceptions import JsonRpcException
 
 import pto_ls
 from tests.pto_ls.analysis.refactorings.kernels import RMS_NORM
-from tests.pto_ls.server.test_server import DOCUMENT, URI, Editor, client
+from tests.pto_ls.server.test_server import URI, Editor, client
 
 __all__ = ["client"]
 
@@ -18,21 +18,27 @@ RESOLVING = {
 }
 
 
-async def actions_at(editor, text):
+async def actions_at(editor, text, kind):
+    """As plain JSON, since lsprotocol takes an action with a `command` for a command."""
     at = editor.at(text, 1)
-    params = lsp.CodeActionParams(DOCUMENT, lsp.Range(at, at), lsp.CodeActionContext([]))
-    return await editor.client.text_document_code_action_async(params)
+    place = {"line": at.line, "character": at.character}
+    params = {"textDocument": {"uri": URI}, "range": {"start": place, "end": place}}
+    context = {"diagnostics": [], "only": [kind]}
+    return await editor.ask("textDocument/codeAction", params | {"context": context})
 
 
 async def test_an_overflow_has_a_fix_that_is_worked_out_when_chosen(client):
     text = RMS_NORM.replace("constant 8320", "constant 196096")
     editor = await Editor(client).start(text, RESOLVING)
-    actions = await actions_at(editor, "%tmp = ")
-    (ask,) = (each.command for each in actions if each.kind == "refactor.rewrite.tile")
-    assert (ask.command, ask.arguments[0]["to"]) == ("pto.askForTile", "16x64xf32")
-    (fix,) = (a for a in actions if a.kind == "quickfix" and a.title == "Place the tiles anew")
-    assert fix.edit is None and fix.diagnostics[0].code == "tile-past-end"
+    (change,) = await actions_at(editor, "%tmp = ", "refactor.rewrite.tile")
+    assert (change.command.command, change.command.arguments[0].to) == (
+        "pto.askForTile",
+        "16x64xf32",
+    )
+    *_, offered = await actions_at(editor, "%tmp = ", "quickfix")
+    assert offered.diagnostics[0].code == "tile-past-end" and not hasattr(offered, "edit")
 
+    fix = lsp.CodeAction(offered.title, data=offered.data._asdict())
     edit = (await client.code_action_resolve_async(fix)).edit
     assert edit.change_annotations["placeTiles"].needs_confirmation
     editor.apply(*edit.document_changes[0].edits)
@@ -69,7 +75,7 @@ async def test_another_editor_sends_a_command(client):
     retiled = pto_ls.change_tile(RMS_NORM, "chunk", "16x32")
     assert editor.lines.text == retiled
 
-    offered = {each.kind: each for each in await actions_at(editor, "%chunk = ")}
-    assert "refactor.rewrite.tile" not in offered
-    assert await run(*offered["refactor.extract.aliases"].command.arguments)
+    assert await actions_at(editor, "%chunk = ", "refactor.rewrite.tile") == []
+    (naming,) = await actions_at(editor, "%chunk = ", "refactor.extract")
+    assert await run(naming.command.arguments[0]._asdict())
     assert editor.lines.text == pto_ls.name_types(retiled)

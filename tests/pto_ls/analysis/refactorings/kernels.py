@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import pto_ls
+from pto_ls.api.comparing import diff
 from tests.support import kernel
 
 RMS_NORM = (Path(__file__).parents[4] / "editors/vscode/test/kernels/rms_norm.pto").read_text()
@@ -76,7 +77,7 @@ def found(text):
 def assert_same(old, new, **options):
     assert new != old
     assert found(new) == []
-    comparison = pto_ls.diff(old, new, **options)
+    comparison = diff(old, new, **options)
     assert comparison.same, comparison.message
 
 

@@ -3,6 +3,7 @@ import re
 import pytest
 
 import pto_ls
+from pto_ls.api.comparing import diff
 from tests.pto_ls.analysis.refactorings.kernels import (
     RMS_NORM,
     apply,
@@ -56,7 +57,7 @@ def test_data_that_waits_for_the_next_trip_is_not_overwritten():
         body += tile(name, 65536, big) + load(name, "%c0", "%c32", big)
         body += apply("tneg", name, name, type=big) + store(name, "%c0", "%c32", big)
     text = written(tile("z", 0, big) + load("z", "%c0", "%c16", big) + loop(body, upper="%c128"))
-    assert pto_ls.diff(text, pto_ls.place_tiles(text)).same
+    assert diff(text, pto_ls.place_tiles(text)).same
 
 
 def test_a_reserved_buffer_stays_free():

@@ -146,6 +146,12 @@ def first_trip_only(statement):
 LOADED, NEGATED = tile("t") + load("t", "%j"), apply("tneg", "t", "t")
 RUNNING = LOADED + apply("tadd", "s", "t", "s") + store("s", "%j")
 SHIFTING = SECOND + tile("t") + load("t", "%j", view="ys") + store("t", "%k")
+UNEVEN = (
+    written(loop(SECOND + copy("t", "%j") + copy("u", "%k"), step="%c128"))
+    .replace("vec, 16x64xf32", "vec, 16x64xf32, valid=?x64")
+    .replace("%t = pto.alloc_tile", "%t = pto.alloc_tile valid_row = %c16")
+    .replace("%u = pto.alloc_tile", "%u = pto.alloc_tile valid_row = %c1")
+)
 REFUSED = {
     "no loop": (written(copy("t", "%c0")), "16x32", "no loop steps over"),
     "a rest": (written(loop(copy("t", "%j"))), "16x96", "would not cover exactly"),
@@ -156,6 +162,7 @@ REFUSED = {
         "16x32",
         "whole axis alike",
     ),
+    "copies with other valid rows": (UNEVEN, "16x32", "whole axis alike"),
     "a special first trip": (
         written(loop(LOADED + first_trip_only(NEGATED) + store("t", "%j"))),
         "16x32",
