@@ -5,7 +5,6 @@ from functools import partial
 from types import SimpleNamespace
 
 from lsprotocol import types as lsp
-from pygls.capabilities import get_capability
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 
 from compiler.diagnostics import Span
@@ -58,10 +57,9 @@ def _action(
 ) -> dict[str, object]:
     request = _request(file, refactoring, offset)
     action: dict[str, object] = {"title": refactoring.title, "kind": refactoring.kind}
-    resolved = get_capability(
-        ls.client_capabilities, "text_document.code_action.resolve_support.properties", ()
-    )
-    if "edit" in resolved:
+    text_document = ls.client_capabilities.text_document
+    abilities = text_document.code_action if text_document else None
+    if abilities and abilities.resolve_support and "edit" in abilities.resolve_support.properties:
         return action | {"data": request}
     return action | {"command": lsp.Command(refactoring.title, _REFACTOR, arguments=[request])}
 

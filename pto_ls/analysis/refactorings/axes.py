@@ -190,9 +190,9 @@ def _matching_axes(first: Value, second: Value) -> Iterator[tuple[Axis, Axis]]:
         yield Axis(first, int(a.rows == 1)), Axis(second, int(b.rows == 1))
         return
     is_turned = line_axis(a) != line_axis(b)
-    order = slice(None, None, -1 if is_turned else 1)
-    if a.shape == b.shape[order] and a.box == b.box[order]:
-        yield from zip(_axes_of(first), _axes_of(second)[order], strict=True)
+    step = -1 if is_turned else 1
+    if a.shape == b.shape[::step] and a.box == b.box[::step]:
+        yield from zip(_axes_of(first), _axes_of(second)[::step], strict=True)
 
 
 def size_operand(axis: Axis) -> int | None:

@@ -54,9 +54,12 @@ class Refactorings:
         draft, flow = self._draft(_function_of(tile.node), before)
         value = draft.values[tile]
         reshape_tile(draft, flow, value, shape or tile_type(value).shape)
+        sizes = {each: size_of(each, draft.arch) for each in flow.bytes}
         retype_tile(draft, flow, value, element or element_of(value.type))
-        grown = [each for each, old in flow.bytes.items() if size_of(each, draft.arch) > len(old)]
-        place_tiles(draft, flow, grown)
+        # A tile of another element size may no longer be converted in place.
+        retyped = [each for each, size in sizes.items() if size_of(each, draft.arch) != size]
+        grown = [each for each, size in sizes.items() if size > len(flow.bytes[each])]
+        place_tiles(draft, flow, [*grown, *retyped])
         return self._checked(draft.edits(), before)
 
     def place_tiles(self, functions: Sequence[Node]) -> list[Edit]:

@@ -32,7 +32,9 @@ def name_types(document: Document, program: Program) -> list[Edit]:
         for name, node in program.aliases.items()
         if node.span.start < first.span.start
     }
-    taken, definitions, edits = set(program.aliases), [], []
+    taken = set(program.aliases)
+    definitions: list[str] = []
+    edits: list[Edit] = []
     for type, spans in places.items():
         if type not in known and len(spans) > 1:
             known[type] = fresh(_name_for(type), taken)

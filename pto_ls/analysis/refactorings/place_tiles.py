@@ -33,7 +33,7 @@ from pto_ls.analysis.refactorings.tile_flow import TileFlow, is_tile, roots_of, 
 def place_tiles(draft: Draft, flow: TileFlow, tiles: Collection[Value]) -> None:
     """Plans anew each memory that holds one of these tiles."""
     liveness = Liveness(draft.function, draft.arch)
-    for space in dict.fromkeys(space_of(tile.type) for tile in tiles):
+    for space in dict.fromkeys(space_of(tile.type) or Space.GM for tile in tiles):
         if space not in draft.arch.memories:
             raise RefactoringError(f"a tile cannot be allocated in {space}")
         _refuse_other_users(draft, flow, space)

@@ -31,14 +31,12 @@ async def test_an_overflow_has_a_fix_that_is_worked_out_when_chosen(client):
     text = RMS_NORM.replace("constant 8320", "constant 196096")
     editor = await Editor(client).start(text, RESOLVING)
     (change,) = await actions_at(editor, "%tmp = ", "refactor.rewrite.tile")
-    assert (change.command.command, change.command.arguments[0].to) == (
-        "pto.askForTile",
-        "16x64xf32",
-    )
+    assert change["command"]["command"] == "pto.askForTile"
+    assert change["command"]["arguments"][0]["to"] == "16x64xf32"
     *_, offered = await actions_at(editor, "%tmp = ", "quickfix")
-    assert offered.diagnostics[0].code == "tile-past-end" and not hasattr(offered, "edit")
+    assert offered["diagnostics"][0]["code"] == "tile-past-end" and "edit" not in offered
 
-    fix = lsp.CodeAction(offered.title, data=offered.data._asdict())
+    fix = lsp.CodeAction(offered["title"], data=offered["data"])
     edit = (await client.code_action_resolve_async(fix)).edit
     assert edit.change_annotations["placeTiles"].needs_confirmation
     editor.apply(*edit.document_changes[0].edits)
@@ -77,5 +75,5 @@ async def test_another_editor_sends_a_command(client):
 
     assert await actions_at(editor, "%chunk = ", "refactor.rewrite.tile") == []
     (naming,) = await actions_at(editor, "%chunk = ", "refactor.extract")
-    assert await run(naming.command.arguments[0]._asdict())
+    assert await run(*naming["command"]["arguments"])
     assert editor.lines.text == pto_ls.name_types(retiled)
