@@ -69,7 +69,7 @@ def _torch(path: Path, pick: Pick) -> Array:
     try:
         found = torch.load(path, map_location="cpu", weights_only=True)
     except UnpicklingError:
-        raise Unsuitable("it holds more than weights, and to load it could run any code") from None
+        raise Unsuitable("it is no file of weights alone; any other could run code") from None
     except RuntimeError as error:
         raise ValueError(error) from None
     if isinstance(found, dict):
