@@ -39,6 +39,7 @@ before(() =>
   code.start(
     {
       "add.pto": read("../../../examples/add.pto"),
+      "long.pto": read("../../../examples/add.pto").replace(/%rows(?!:)/g, "%c256"),
       "nan.pto": read("kernels/nan.pto"),
       "padded.pto": read("kernels/padded.pto"),
       "deadlock.pto": read("kernels/deadlock.pto"),
@@ -96,7 +97,7 @@ step("a tile opens as a heat map, which follows the steps", async () => {
 });
 
 step("a large buffer is drawn a part at a time", async () => {
-  await code.open("add.pto");
+  await code.open("long.pto");
   await code.goTo(19, 37);
   await code.press("F9", "F5");
   await stoppedAt(19);
@@ -132,8 +133,13 @@ step("a kernel that never ends is paused, and stopped", async () => {
   await code.open("endless.pto");
   await code.see(LENS, "Debug");
   await code.press("F5");
-  await code.see(STACK, "vector core 0");
-  await code.find(`${TOOLBAR} .codicon-debug-pause`).click();
+  await code.see(TOOLBAR);
+  // A pause does nothing until VS Code has learnt of the threads, and it shows no lone one.
+  const pause = code.find(`${TOOLBAR} .codicon-debug-pause`);
+  for (let tries = 0; tries < 120 && !(await code.find(STACK, "@endless").count()); tries++) {
+    await pause.click({ timeout: 500 }).catch(() => {});
+    await code.page.waitForTimeout(500);
+  }
   await code.see(STACK, "@endless");
 });
 
