@@ -147,6 +147,7 @@ class Arch:
     has_vector_registers: bool  # else vector instructions work straight on UB
     has_dma_loops: bool  # else a copy is one run of blocks, and software loops over its bursts
     has_fp4: bool
+    has_buffer_locks: bool  # `get_buf` and `rls_buf`
     has_intra_block_flags: bool  # the cube core has a set of flags for each of its vector cores
     signals_need_base_address: bool  # cores signal through the address that `pto.set_ffts` gives
     queues_deliver_on_chip: bool  # else entries pass through GM, and each pop loads its tile

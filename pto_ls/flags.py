@@ -16,7 +16,7 @@ CHOICES = {
     "arch": tuple(ARCH_NAMES),
     "level": ("level1", "level2", "level3"),
     "backend": ("emitc", "vpto"),
-    "sync": ("manual", "insert", "barriers"),
+    "sync": ("manual", "insert", "locks", "barriers"),
 }
 PTOAS_VERSION: Final = "ptoas-version"  # the name of both the flag and the setting
 
@@ -124,7 +124,9 @@ FLAGS = {
     "mlir-disable-threading": Flag("no effect: one file is compiled on one thread"),
     "mlir-print-ir-module-scope": Flag("no effect: dumps always show the module"),
     "enable-graph-sync-solver": _other_solver("another way to insert flags"),
-    "enable-bufid_sync": _other_solver("order the pipes with buffer locks"),
+    "enable-bufid_sync": Flag(
+        "order the pipes with buffer ids, where the chip has them", "sync", "locks"
+    ),
     "enable-unified-sync": _other_solver("a third way to insert flags"),
     "enable-unified-sync-debug": _tuning("trace that solver"),
     **dict.fromkeys(

@@ -1,7 +1,7 @@
 """What each op does to memory: on which pipe, through which operand, and to which bytes."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from typing import NamedTuple
 
 from xdsl.ir import BlockArgument
@@ -75,6 +75,11 @@ class Footprints:
         if not op.regions:
             return self._own(op)
         return [access for inner in (op, *op.nested()) for access in self._own(inner)]
+
+    def leave_out(self, accesses: Set[Access]) -> None:
+        """Forgets these, since they are ordered by other means."""
+        for op in {access.op for access in accesses}:
+            self._known[op] = [access for access in self._own(op) if access not in accesses]
 
     def _own(self, op: Op) -> list[Access]:
         if op not in self._known:

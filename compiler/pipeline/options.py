@@ -11,7 +11,7 @@ _BARRIERS_BY_DEFAULT = added_in("0.70")
 
 Level = Literal["level1", "level2", "level3"]
 Backend = Literal["emitc", "vpto"]
-Sync = Literal["manual", "insert", "barriers"]
+Sync = Literal["manual", "insert", "locks", "barriers"]
 # "default" is C++ or a device object; "findings" runs the back end only for what it reports.
 Output = Literal["default", "pto-ir", "vpto", "llvm", "object", "findings"]
 

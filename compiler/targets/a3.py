@@ -54,6 +54,7 @@ A3 = Arch(
     has_vector_registers=False,
     has_dma_loops=False,
     has_fp4=False,
+    has_buffer_locks=False,
     has_intra_block_flags=False,
     signals_need_base_address=True,
     queues_deliver_on_chip=False,

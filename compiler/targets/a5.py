@@ -50,6 +50,7 @@ A5 = Arch(
     has_vector_registers=True,
     has_dma_loops=True,
     has_fp4=True,
+    has_buffer_locks=True,
     has_intra_block_flags=True,
     signals_need_base_address=False,
     queues_deliver_on_chip=True,

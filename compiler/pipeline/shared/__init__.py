@@ -64,6 +64,7 @@ def passes(options: Options, backend: Backend) -> list[str]:
         "pto-check-overlap",
         "pto-remove-identity-tmov",
         options.sync == "insert" and "pto-insert-sync",
+        options.sync == "locks" and "pto-bufid-sync",
         options.sync == "barriers" and "pto-inject-barrier-all-sync",
         "pto-resolve-buffer-select",
         is_cpp and options.checks_library and "pto-check-library",

@@ -36,9 +36,7 @@ def run(module: Op, compilation: Compilation) -> None:
                 )
                 compilation.report(op.finding("operand-value", message, (reader, "needed here")))
             elif reader:
-                _give_copy(
-                    op, role, is_ordered_later=compilation.options.sync in ("insert", "barriers")
-                )
+                _give_copy(op, role, is_ordered_later=compilation.options.sync != "manual")
 
 
 def _spoiled_by(op: Op, arch: Arch) -> Iterator[str]:

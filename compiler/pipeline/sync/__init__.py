@@ -6,5 +6,6 @@ gives the links their `event_ids`, and writes ops that carry their `reasons`.
 
 PASSES = {
     "pto-insert-sync": "insert_sync",
+    "pto-bufid-sync": "insert_locks",
     "pto-inject-barrier-all-sync": "inject_barriers",
 }

@@ -12,14 +12,18 @@ from compiler.pipeline.sync.outline import is_full_barrier
 from compiler.pipeline.sync.reasons import Inserted
 
 
+def beside(op: Op, is_after: bool) -> Builder:
+    builder = Builder.after(op) if is_after else Builder.before(op)
+    builder.origin = Inserted(op.origin.span, op.origin.source, is_after=is_after)
+    return builder
+
+
 def full_barrier(op: Op, is_after: bool = False) -> Op:
     """The full barrier next to an op, which is added if there is none."""
     neighbour = op.next_op if is_after else op.prev_op
     if is_full_barrier(neighbour):
         return cast(Op, neighbour)
-    builder = Builder.after(op) if is_after else Builder.before(op)
-    builder.origin = Inserted(op.origin.span, op.origin.source, is_after=is_after)
-    return builder.op("pto.barrier", pipe=Pipe.ALL)
+    return beside(op, is_after).op("pto.barrier", pipe=Pipe.ALL)
 
 
 def separate_accesses(parent: Op, footprints: Footprints) -> bool:

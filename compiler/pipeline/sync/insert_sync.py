@@ -36,12 +36,12 @@ def run(module: Op, compilation: Compilation) -> None:
     calls = CallGraph(module)
     borrowed = BorrowedIds(calls, compilation.arch)
     for function, footprints in footprints_by_function(calls, compilation.arch):
-        _synchronise(function, footprints, calls, borrowed, compilation)
+        synchronise(function, footprints, calls, borrowed, compilation)
         if function in calls.called:
             borrowed.record(function)
 
 
-def _synchronise(
+def synchronise(
     function: Op,
     footprints: Footprints,
     calls: CallGraph,

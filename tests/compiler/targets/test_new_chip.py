@@ -30,6 +30,7 @@ TOY = Arch(
     cross_core_flags=4,
     has_vector_registers=False,
     has_dma_loops=False,
+    has_buffer_locks=False,
     has_fp4=False,
     has_intra_block_flags=False,
     signals_need_base_address=True,
