@@ -97,9 +97,14 @@ def _heads_by_indentation(chunks: Sequence[Chunk]) -> Iterator[int]:
         while first.role is not Role.LABEL and heads and heads[-1][0] >= indent:
             head_indent, index = heads.pop()
             is_closed_here = first.role is Role.CLOSE and head_indent == indent
-            may_open = chunks[index].role in (Role.OP, Role.CLOSE) and not chunks[index].opens
-            if is_closed_here and may_open and index + 1 < start:
+            if is_closed_here and index + 1 < start and _may_open(chunks[index]):
                 yield index
         if first.role is not Role.LABEL:
             heads.append((indent, end - 1))
         start = end
+
+
+def _may_open(chunk: Chunk) -> bool:
+    """An op that takes no region is not to blame: the line that opened one is gone."""
+    spec = _spec_of(chunk)
+    return chunk.role is Role.OP and not chunk.opens and (spec is None or bool(spec.regions))

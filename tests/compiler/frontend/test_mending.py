@@ -53,3 +53,8 @@ def test_a_region_that_has_lost_its_opening_brace_is_still_checked():
 def test_a_stray_brace_after_an_op_of_another_dialect_is_an_error():
     (found,) = Document("func.func @f() {\n  vector.print }\n  return\n}").diagnostics
     assert (found.severity, found.message) == ("error", "a `}` here closes nothing")
+
+
+def test_a_lost_line_does_not_put_the_blame_on_the_statement_before_it():
+    text = "func.func @f() {\n  pto.barrier <PIPE_ALL>\n    pto.barrier <PIPE_V>\n  }\n  return\n}"
+    assert [found.message for found in Document(text).diagnostics] == ["this `}` closes nothing"]

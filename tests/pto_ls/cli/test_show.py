@@ -11,7 +11,10 @@ ADD = example("add")
 @pytest.mark.parametrize(
     ("view", "expected"),
     [
-        ("totals", "@add: UB 32 of 248 KiB, 4 flags, 1 barrier\n"),
+        (
+            "totals",
+            "@add: UB 32 of 248 KiB, 4 flags, 1 barrier; proved free of races and deadlocks\n",
+        ),
         ("flags", "after line 26     wait MTE3→MTE2 #0  Write after read: `pto.tload` (line 22,"),
         (
             "cpp",
@@ -31,9 +34,11 @@ def test_each_view(pto_ls, view, expected):
 
 def test_options_are_chosen_as_for_check(pto_ls):
     Path("add.pto").write_text(ADD)
-    assert pto_ls("show", "totals", "add.pto", "--isolated").out == "@add: UB 32 of 248 KiB\n"
+    assert pto_ls("show", "totals", "add.pto", "--isolated").out.startswith(
+        "@add: UB 32 of 248 KiB;"
+    )
     Path("pto-ls.toml").write_text('sync = "barriers"')
-    assert pto_ls("show", "totals", "add.pto").out == "@add: UB 32 of 248 KiB, 5 barriers\n"
+    assert pto_ls("show", "totals", "add.pto").out.startswith("@add: UB 32 of 248 KiB, 5 barriers;")
 
 
 def test_one_of_several_functions_must_be_named(pto_ls):

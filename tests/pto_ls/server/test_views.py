@@ -38,7 +38,7 @@ async def test_output_passes_and_memory_map(client):
     assert "pto-insert-sync" in (await editor.ask("pto/passes", {"uri": URI})).passes
 
     (lens,) = await client.text_document_code_lens_async(lsp.CodeLensParams(DOCUMENT))
-    assert lens.command.title == "UB 32 of 248 KiB, 4 flags, 1 barrier"
+    assert lens.command.title.startswith("UB 32 of 248 KiB, 4 flags, 1 barrier; proved")
     uri, line = lens.command.arguments
     assert (lens.command.command, line) == ("pto.showMemoryMap", editor.at("func.func").line)
     assert "%right" in (await editor.ask("pto/memoryMap", {"uri": uri, "line": line})).svg
@@ -75,7 +75,7 @@ async def test_flags_appear_on_refresh_and_can_be_written(client):
     editor.apply(*action.edit.changes[URI])
     assert editor.lines.text.count("_flag[") == 8
     (lens,) = await client.text_document_code_lens_async(lsp.CodeLensParams(DOCUMENT))
-    assert lens.command.title.endswith("4 flags, 1 barrier")
+    assert "4 flags, 1 barrier; proved" in lens.command.title
     assert await flag_hints(client) == []
 
 
