@@ -154,5 +154,6 @@ step("Run prints the arguments and the results", async () => {
   await code.open("add.pto");
   await code.find(LENS, "Run").click();
   await code.see(CONSOLE, "which wrote %sum");
+  await code.seeNo(TOOLBAR);
   await code.screenshot("run");
 });
