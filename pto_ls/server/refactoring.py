@@ -21,7 +21,10 @@ _REFACTOR = "pto.refactor"
 _ASK_FOR_TILE = "pto.askForTile"  # a client's command, which it lists in `experimental.commands`
 
 
-def offered(ls: Session, file: OpenFile, span: Span) -> Iterator[dict[str, object]]:
+def offered(
+    ls: Session, file: OpenFile, span: Span, is_invoked: bool
+) -> Iterator[dict[str, object]]:
+    """Under the light bulb alone there is only the fix, or nearly every line would have one."""
     document = file.buffer.document
     for found in file.buffer.diagnostics:
         is_here = found.span.start <= span.end and span.start <= found.span.end
@@ -29,7 +32,7 @@ def offered(ls: Session, file: OpenFile, span: Span) -> Iterator[dict[str, objec
             action = _action(ls, file, offers.PLACE_TILES, found.span.start)
             yield action | {"kind": "quickfix", "diagnostics": [file.diagnostic(found)]}
             break
-    for refactoring in offers.refactorings_at(document, span.start):
+    for refactoring in offers.refactorings_at(document, span.start) if is_invoked else ():
         if refactoring is not offers.CHANGE_TILE:
             yield _action(ls, file, refactoring, span.start)
         elif _has_command(ls, _ASK_FOR_TILE) and (tile := offers.tile_at(document, span.start)):

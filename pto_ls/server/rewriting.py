@@ -39,7 +39,7 @@ async def code_actions(ls: Session, params: lsp.CodeActionParams) -> Sequence[ob
     if is_fix_all and (edits := await ls.in_worker(file, _FIX_ALL, every_safe_fix)):
         offers.append((_FIX_ALL, Fix("Fix all safe problems", tuple(edits)), None))
     actions = [_action(file, kind, fix, found) for kind, fix, found in offers if is_wanted(kind)]
-    lazy = refactoring.offered(ls, file, file.span(params.range))
+    lazy = refactoring.offered(ls, file, file.span(params.range), is_invoked)
     actions += (action for action in lazy if is_wanted(str(action["kind"])))
     if is_invoked and is_wanted(_WRITE_FLAGS):  # it compiles the file twice
         actions += await _write_flags(ls, file, file.offset(params.range.start))
