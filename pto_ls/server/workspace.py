@@ -71,8 +71,10 @@ async def check_workspace(ls: Session, params: object) -> dict[str, object]:
     """Looks at the disk now, and answers when all is checked, with the files that are not open."""
     ls.live.look_again()
     await ls.live.settled()
-    if checks := [file.checking for file in ls.files.values() if file.checking]:
-        await asyncio.wait(checks)
+    for file in list(ls.files.values()):
+        if file.checking and not file.checking.done():
+            file.is_awaited.set()
+            await asyncio.wait([file.checking])
     closed = (path for path in sorted(ls.problems.saved) if not ls.open_at(path))
     return {"files": [{"uri": p.as_uri(), "diagnostics": ls.problems.of_closed(p)} for p in closed]}
 

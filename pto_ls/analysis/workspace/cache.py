@@ -19,6 +19,7 @@ import compiler
 import pto_ls
 from pto_ls.analysis.workspace.records import FileReport
 from pto_ls.configuration import Layer, settings_of
+from pto_ls.version import VERSION
 
 _ENTRY_NAME = re.compile("[0-9a-f]{64}")
 _OPEN_TO_OTHERS = stat.S_IRWXG | stat.S_IRWXO
@@ -54,7 +55,7 @@ def _build() -> bytes:
     A checkout changes with no new version number, and the copy in an editor's extension must share
     entries with the one on the `PATH`.
     """
-    digest = hashlib.sha256()
+    digest = hashlib.sha256(VERSION.encode())
     for package in (compiler, pto_ls):
         for folder, folders, names in os.walk(package.__path__[0]):
             folders[:] = sorted(set(folders) - {"__pycache__"})
