@@ -196,6 +196,7 @@ BUFFER_IDS = 32  # the locks of `pto.get_buf`
 CACHE_LINE_BYTES = 64  # a scalar store to GM is written back with all of its line
 BLOCK_BYTES = 32  # the unit of on-chip addressing and of DMA
 RESERVED_ALIGNMENT = 256  # of the buffer that holds a queue's slots
+VECTOR_REGISTERS = 32
 REGISTER_BYTES = 256
 REGISTER_BLOCKS = REGISTER_BYTES // BLOCK_BYTES
 MOST_REPEATS = 255  # of one vector instruction that works in memory

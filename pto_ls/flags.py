@@ -95,6 +95,7 @@ FLAGS = {
         "order the pipes with full barriers", "sync", "barriers"
     ),
     "disable-infer-layout": Flag("do not infer the layout of views", "infer_layout", False),
+    "enable-op-fusion": Flag("in VPTO, let vector ops share loops and registers", "op_fusion"),
     "enable-vpto-soft-postupdate": Flag("use post-update addressing", "soft_post_update"),
     "enable-vecscope-mem-bar": Flag(
         "order the UB accesses of a vector scope that may meet", "memory_barriers"
@@ -150,7 +151,6 @@ FLAGS = {
     "graph-sync-solver-event-id-max": _tuning("limit that solver's event ids", "N", "8"),
     "plan-memory-impl": _tuning("another memory planner", "legacy|modern", "legacy"),
     "plan-memory-order-by-size": _tuning("place large tiles first"),
-    "enable-op-fusion": _tuning("fuse tile ops"),
     "enable-unroll-after-loop-fusion": _tuning("unroll fused loops"),
     "enable-vfsim-costmodel-optimization": _tuning("fuse by a cost model"),
     "dump-vfsim-unroll-test": _tuning("trace that cost model"),

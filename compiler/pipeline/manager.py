@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from compiler.chip import Arch
 from compiler.diagnostics import CompileError, Diagnostic, Span, errors
-from compiler.dialect.ir import Op
+from compiler.dialect.ir import Op, Origin
 from compiler.pipeline.options import Options
 
 if TYPE_CHECKING:
+    from compiler.pipeline.vpto.fusion.outcomes import Outcome
     from compiler.templates.selection import Template
 
 SOURCE = "source"  # before any pass, with the scalar `pto` ops as standard ones
@@ -37,6 +38,9 @@ class Observer:
 
     def selected(self, op: Op, template: "Template") -> None:
         """A tile op is about to be replaced with this template."""
+
+    def fused(self, origin: Origin, outcome: "Outcome") -> None:
+        """Fusion has dealt with the vector op that came from there."""
 
     def emitted(self, text: str, spans: Sequence[Span | None]) -> None:
         """A back end has written its output. Each line came from one statement, or from none."""

@@ -27,6 +27,7 @@ class Options:
     infer_layout: bool = True
     checks_library: bool = True  # C++ is refused for what pto-isa cannot do
     soft_post_update: bool = False
+    op_fusion: bool = False  # in the VPTO back end
     memory_barriers: bool | None = None  # inside vector scopes; None leaves it to the version
     fence_all: bool = False  # a barrier between any two accesses there, whether they meet or not
     cann_version: str = ""

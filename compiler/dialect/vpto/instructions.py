@@ -1,5 +1,6 @@
 """Facts about VPTO instructions that the passes, the templates and the lowering of VMI share."""
 
+from enum import Enum, auto
 from typing import NamedTuple
 
 from compiler.chip import REGISTER_BYTES, Pipe
@@ -38,6 +39,13 @@ class Unaligned:
 
 class RunsInScope:
     """For `facts`: the instruction names no register, but still belongs in a vector scope."""
+
+
+class LaneUse(Enum):
+    """For `facts`: which lanes of its operands a lane of the instruction's result depends on."""
+
+    APART = auto()  # those at the same place in the register, and in the same way at every place
+    REDUCED = auto()  # all that its mask enables, and no other
 
 
 class MaskedLanes(NamedTuple):

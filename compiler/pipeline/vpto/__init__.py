@@ -1,7 +1,8 @@
 """The passes of the VPTO back end. Start at `passes`, which gives their order.
 
 `simt/` turns SIMT sections into functions, `wrappers/` writes control words, and `addresses/` takes
-address arithmetic out of loops. Tile ops are lowered by `compiler.templates`.
+address arithmetic out of loops. Tile ops are lowered by `compiler.templates`, whose loops `fusion/`
+joins.
 """
 
 from compiler.pipeline.options import Options
@@ -12,6 +13,7 @@ PASSES = {
     "vpto-lower-queues": "queues",
     "pto-expand-tile-op": "expand_tile_ops",
     "pto-fold-tile-buf-intrinsics": "fold_buffers",
+    "pto-fuse-tile-ops": "fusion",
     "vpto-ptr-normalize": "normalize_pointers",
     "pto-unroll-simt-for": "simt.unroll_loops",
     "pto-materialize-simt-persistent-fragment": "simt.persistent_fragments",
@@ -30,6 +32,7 @@ PASSES = {
     "pto-validate-vpto-emission-ir": "validate",
 }
 _ADDRESSES = ("pto-canonicalize-integer-address", "pto-absorb-addptr", "vpto-soft-postupdate")
+_EXPANSION = ("pto-expand-tile-op", "pto-fold-tile-buf-intrinsics")  # fusion runs these itself
 _TIDY = ("canonicalize", "cse")
 TO_REGISTERS = (
     "vmi-lower-unified-to-legacy",
@@ -46,8 +49,7 @@ def passes(options: Options) -> list[str]:
         "inline",
         "vpto-ptr-normalize",
         "vpto-lower-queues",
-        "pto-expand-tile-op",
-        "pto-fold-tile-buf-intrinsics",
+        *(["pto-fuse-tile-ops"] if options.op_fusion else _EXPANSION),
         # Logical vectors become registers.
         *_TIDY,
         *TO_REGISTERS,

@@ -67,7 +67,7 @@ def _order(block: Block, dependences: Dependences, *, repeats: bool) -> list[UbA
     for op in ops_in(block):
         accesses = _accesses_of(op, dependences)
         later = {pair: [a for a in accesses if a.of_class is pair[1]] for pair in HAZARDS}
-        for pair in ordered_by(op) or _fence(op, lacking(later, across_trips=False)):
+        for pair in ordered_by(op) or fence(op, lacking(later, across_trips=False)):
             unordered[pair].clear()
             fenced.add(pair)
         for pair in HAZARDS if accesses else ():
@@ -75,7 +75,7 @@ def _order(block: Block, dependences: Dependences, *, repeats: bool) -> list[UbA
             exposed[pair] += () if pair in fenced else later[pair]
         found += accesses
     if repeats:
-        _fence(terminator(block), lacking(exposed, across_trips=True))
+        fence(terminator(block), lacking(exposed, across_trips=True))
     return found
 
 
@@ -91,7 +91,7 @@ def _accesses_of(op: Op, dependences: Dependences) -> list[UbAccess]:
     return [a for block in blocks for a in _order(block, dependences, repeats=op.spec.repeats)]
 
 
-def _fence(anchor: Op, pairs: Iterable[ClassPair]) -> Sequence[ClassPair]:
+def fence(anchor: Op, pairs: Iterable[ClassPair]) -> Sequence[ClassPair]:
     """Inserts one barrier for each pair of units, and gives all that these order."""
     by_family: dict[str, list[ClassPair]] = defaultdict(list)
     for pair in pairs:

@@ -13,7 +13,7 @@ from pto_ls.analysis.hover.words import Row
 from pto_ls.analysis.text.markdown import block, code
 from pto_ls.analysis.text.places import node_at
 from pto_ls.analysis.text.targets import Target, mentions_of, target_at
-from pto_ls.analysis.views.insights import ChosenTemplate, InsightIndex
+from pto_ls.analysis.views.insights import ChosenTemplate, Fusion, InsightIndex
 
 
 class Hover(NamedTuple):
@@ -51,8 +51,10 @@ def _in_statement(document: Document, offset: int, insights: InsightIndex) -> Ho
         return None
     statement = node.statement
     if statement.spec and statement.name_span.touches(at):
-        templates = insights.about(node, ChosenTemplate)
-        markdown = ops.describe(statement.spec, node.block.context.arch, node.site, templates)
+        templates, fusions = insights.about(node, ChosenTemplate), insights.about(node, Fusion)
+        markdown = ops.describe(
+            statement.spec, node.block.context.arch, node.site, templates, fusions
+        )
         return Hover(node.name_span, markdown)
     parts = _parts(node, at, insights)
     innermost = min(parts, key=lambda part: part.span.end - part.span.start, default=None)

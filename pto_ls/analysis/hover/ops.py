@@ -16,7 +16,7 @@ from pto_ls.analysis.hover.words import Row
 from pto_ls.analysis.text.glossary import PIPES
 from pto_ls.analysis.text.markdown import block, code, facts, sections
 from pto_ls.analysis.text.op_syntax import outlines
-from pto_ls.analysis.views.insights import ChosenTemplate
+from pto_ls.analysis.views.insights import ChosenTemplate, Fusion
 
 _MOST_CASES = 8  # a longer list is left to the hover of the attribute itself
 _EFFECTS = {
@@ -32,11 +32,13 @@ def describe(
     arch: Arch | None = None,
     site: Site | None = None,
     templates: Iterable[ChosenTemplate] = (),
+    fusions: Iterable[Fusion] = (),
 ) -> str:
     operands = {name: kind_in_words(kind) for name, kind in spec.operands.items()}
     attributes = {name: _attribute(declared) for name, declared in spec.attributes.items()}
     rows = [
         *(("VPTO template", f"{code(name)}. {doc}".strip()) for name, doc in templates),
+        *(row for fusion in fusions for row in _fusion(fusion)),
         ("In ptoas", str(spec.lifetime)),
         *_execution(spec, arch, site),
         *_limits(spec.rules, ""),
@@ -45,6 +47,16 @@ def describe(
         ("Attributes", _listed(attributes)),
     ]
     return sections(block(_syntax(spec)), spec.doc, facts(rows))
+
+
+def _fusion(fusion: Fusion) -> Iterator[Row]:
+    yield "Fused with", ", ".join(map(code, fusion.loop_mates))
+    yield "Starts a loop" if fusion.loop_mates else "Not fused", fusion.obstacle
+    if not fusion.loop_mates and not fusion.obstacle:
+        yield "Not fused", "no other vector op of its block can join it"
+    if not fusion.is_stored:
+        yield "Result", "never stored, as nothing reads it from memory"
+    yield "In one vector scope with", ", ".join(map(code, fusion.scope_mates))
 
 
 def kind_in_words(kind: Kind) -> str:

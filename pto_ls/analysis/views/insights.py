@@ -54,6 +54,15 @@ class ChosenTemplate(NamedTuple):
     doc: str
 
 
+class Fusion(NamedTuple):
+    """What became of a tile op under `--enable-op-fusion`. Other ops are given by their names."""
+
+    loop_mates: Sequence[str]
+    scope_mates: Sequence[str]
+    is_stored: bool
+    obstacle: str
+
+
 class AssignedLayout(NamedTuple):
     """The layout that was chosen for a logical value that the statement defines."""
 
@@ -63,7 +72,7 @@ class AssignedLayout(NamedTuple):
     registers: int
 
 
-Fact = Totals | InsertedFlag | Placement | ChosenTemplate | AssignedLayout
+Fact = Totals | InsertedFlag | Placement | ChosenTemplate | Fusion | AssignedLayout
 F = TypeVar("F", bound=Fact, covariant=True)
 
 

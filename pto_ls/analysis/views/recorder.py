@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from compiler.dialect.fields import vmi_type
-from compiler.dialect.ir import Op, Value, functions, owner, users
+from compiler.dialect.ir import Op, Origin, Value, functions, owner, users
 from compiler.dialect.vmi.layouts import register_count
 from compiler.pipeline.manager import Compilation, Observer
 from compiler.pipeline.vmi.logical_values import logical_values
@@ -14,6 +14,7 @@ from pto_ls.analysis.views.insights import (
     AssignedLayout,
     ChosenTemplate,
     Fact,
+    Fusion,
     Insight,
     Placement,
     Totals,
@@ -23,6 +24,7 @@ from pto_ls.analysis.views.occupancy import PLANNED, extents_in
 from pto_ls.analysis.views.totals import assurance, summary
 
 if TYPE_CHECKING:
+    from compiler.pipeline.vpto.fusion.outcomes import Outcome
     from compiler.templates.selection import Template
 
 _CONVERSIONS = ("pto.vmi.ensure_layout", "pto.vmi.ensure_mask_layout")
@@ -44,6 +46,9 @@ class Recorder(Observer):
 
     def selected(self, op: Op, template: "Template") -> None:
         self.insights.append(Insight(op.origin.span, ChosenTemplate(template.name, template.doc)))
+
+    def fused(self, origin: Origin, outcome: "Outcome") -> None:
+        self.insights.append(Insight(origin.span, Fusion(**vars(outcome))))
 
     def _plan_of(self, function: Op, shared: ModuleContext, compilation: Compilation) -> None:
         extents = extents_in(function, compilation.arch)

@@ -9,14 +9,14 @@ def test_a_tuning_flag_is_noted_in_one_line(pto_ls):
     done = pto_ls(
         "compile",
         "--enable-insert-sync",
-        "--enable-op-fusion",
+        "--enable-shape-inference",
         "--plan-memory-impl=legacy",
         "-",
         stdin=example("add"),
     )
     assert (done.status, done.err) == (
         0,
-        "pto-ls: note: --enable-op-fusion is not implemented; compiling without it\n",
+        "pto-ls: note: --enable-shape-inference is not implemented; compiling without it\n",
     )
     assert "AICORE void add(" in done.out
 

@@ -15,12 +15,15 @@ from compiler.dialect.rules import (
 )
 from compiler.dialect.spec import Counterpart
 from compiler.dialect.types import F16
-from compiler.dialect.vpto.instructions import MaskedLanes
+from compiler.dialect.vpto.instructions import LaneUse, MaskedLanes
 from compiler.dialect.vpto.signatures import DIVISION_PRECISION, without_precision
 from compiler.dialect.vpto.vector import costs
 from compiler.dialect.vpto.vector.rules import ONE_REGISTER, REGISTER_OP, mask_fits, scalar_fits
 
-UNARY = ONE_REGISTER.family("Register arithmetic, one input", rules=[same_type("input result")])
+LANEWISE = REGISTER_OP.family(facts=[LaneUse.APART])
+UNARY = ONE_REGISTER.family(
+    "Register arithmetic, one input", rules=[same_type("input result")], facts=[LaneUse.APART]
+)
 UNARY.op(
     "vabs",
     "Takes the absolute value of each active lane.",
@@ -58,7 +61,7 @@ UNARY_MATH.op(
     "vnot", "Inverts the bits of each active lane.", facts=[MaskedLanes("input")], cost=costs.SIMPLE
 )
 
-TWO_REGISTERS = REGISTER_OP.family(
+TWO_REGISTERS = LANEWISE.family(
     "Register arithmetic, two inputs",
     operands={"lhs": REGISTER, "rhs": REGISTER, "mask": MASK},
     syntax="$lhs, $rhs, $mask {attrs} : !* -> !result",
@@ -121,7 +124,7 @@ SHIFT = TWO_REGISTERS.family(
 SHIFT.op("vshl", "Shifts each active lane of `lhs` left by the same lane of `rhs`.")
 SHIFT.op("vshr", "Shifts each active lane of `lhs` right by the same lane of `rhs`.")
 
-WITH_SCALAR = REGISTER_OP.family(
+WITH_SCALAR = LANEWISE.family(
     "Register arithmetic with a scalar",
     operands={"input": REGISTER, "scalar": ANY, "mask": MASK},
     syntax="$input, $scalar, $mask {attrs} : !* -> !result",
@@ -167,7 +170,7 @@ CARRY_THROUGH.op("vaddcs", "Adds two registers and an earlier carry, and gives t
 CARRY_THROUGH.op("vsubcs", "Subtracts `rhs` and an earlier borrow, and gives the next carry.")
 
 WHOLE_REGISTER = "ODD"  # the `part` that is written where f32 lanes leave no choice
-FUSED = REGISTER_OP.family("Fused register arithmetic")
+FUSED = LANEWISE.family("Fused register arithmetic")
 FUSED.op(
     "vaxpy",
     "Computes `alpha * src0 + src1` in each active lane.",
@@ -213,7 +216,7 @@ MULTIPLY_ADD.op(
     rules=[element_types("acc", "f16 bf16 f32")],
 )
 
-COMPARISON = REGISTER_OP.family(
+COMPARISON = LANEWISE.family(
     "Register comparisons",
     results={"result": MASK},
     attributes={"cmp_mode": choice("eq ne lt le gt ge")},

@@ -9,6 +9,7 @@ from compiler.dialect.properties import Property, choice
 from compiler.dialect.rules import FP4, element_types, elements_where, same_type
 from compiler.dialect.site import Fault, Faults, Site
 from compiler.dialect.types import Scalar
+from compiler.dialect.vpto.instructions import LaneUse
 from compiler.dialect.vpto.vector import costs
 from compiler.dialect.vpto.vector.rules import ONE_REGISTER, mask_fits, mask_of
 from compiler.wording import one_of
@@ -119,7 +120,7 @@ def _controls_fit(op: Site) -> Faults:
             yield Fault("attribute-value", message, name)
 
 
-CONVERSION = ONE_REGISTER.family("Register conversions")
+CONVERSION = ONE_REGISTER.family("Register conversions", facts=[LaneUse.APART])
 CONVERSION.op(
     "vcvt",
     "Converts the active lanes to another type; `part` says which of the narrower lanes are used.",

@@ -14,7 +14,7 @@ from compiler.dialect.rules import (
 )
 from compiler.dialect.site import Fault, Faults, Site
 from compiler.dialect.types import scalar
-from compiler.dialect.vpto.instructions import MaskedLanes
+from compiler.dialect.vpto.instructions import LaneUse, MaskedLanes
 from compiler.dialect.vpto.vector import costs
 from compiler.dialect.vpto.vector.rules import (
     HALF,
@@ -34,6 +34,7 @@ FILL.op(
     operands={"value": ANY},
     syntax="$value {attrs} : !* -> !result",
     rules=[scalar_fits("value", "result")],
+    facts=[LaneUse.APART],
     cost=costs.SIMPLE,
 )
 FILL.op(
@@ -70,7 +71,7 @@ MOVE.op(
     operands={"src0": REGISTER, "src1": REGISTER, "mask": MASK},
     syntax="$src0, $src1, $mask {attrs} : !* -> !result",
     rules=[full_precision("src0"), same_type("src0 src1 result")],
-    facts=[MaskedLanes("src0")],
+    facts=[MaskedLanes("src0"), LaneUse.APART],
     cost=costs.SIMPLE,
 )
 ONE_REGISTER.family("Moving lanes").op(

@@ -7,7 +7,7 @@ from compiler.dialect.kinds import I16, I32, I64, INDEX, MASK, POINTER, REGISTER
 from compiler.dialect.rules import changed_in, element_types, in_space, same_element, same_type
 from compiler.dialect.site import Site
 from compiler.dialect.types import Scalar
-from compiler.dialect.vpto.instructions import MaskedLanes
+from compiler.dialect.vpto.instructions import LaneUse, MaskedLanes
 from compiler.dialect.vpto.vector import costs, spans
 from compiler.dialect.vpto.vector.rules import (
     ONE_REGISTER,
@@ -32,12 +32,14 @@ REDUCTION.op(
     "vcadd",
     "Sums the active lanes into lane 0. Sums of 8- and 16-bit integers are twice as wide.",
     rules=[_NUMBERS, result_element(_sum_element, "for a sum of this input"), _NO_BYTES],
-    facts=[MaskedLanes("input")],
+    facts=[MaskedLanes("input"), LaneUse.REDUCED],
     cost=costs.SUM,
 )
 
 SAME_TYPE = REDUCTION.family(rules=[same_type("input result")])
-EXTREMUM = SAME_TYPE.family(rules=[_NO_BYTES], facts=[MaskedLanes("input")], cost=costs.SEARCH)
+EXTREMUM = SAME_TYPE.family(
+    rules=[_NO_BYTES], facts=[MaskedLanes("input"), LaneUse.REDUCED], cost=costs.SEARCH
+)
 EXTREMUM.op("vcmax", "Puts the largest active lane in lane 0, and its index in lane 1.")
 EXTREMUM.op("vcmin", "Puts the smallest active lane in lane 0, and its index in lane 1.")
 SAME_TYPE.op(
