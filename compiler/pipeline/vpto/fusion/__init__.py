@@ -149,7 +149,7 @@ class _Fuser:
                 crossing = crossing.with_member(op, sweep.traffic)
                 found.append(_Candidate(sweep, crossing))
             except UnfusableError as error:
-                is_tile_op = not sweep and op.origin in self._names
+                is_tile_op = not (sweep or op.spec.sync) and op.origin in self._names
                 reason = f"`{self._names[op.origin]}` stands between them" if is_tile_op else error
                 if following := next(filter(self._sweeps.__contains__, ops[position:]), None):
                     self._note_obstacle(following, found[-1].sweep.scope, str(reason))

@@ -7,6 +7,7 @@ wait passes a flag that was set before it, no new deadlock can arise.
 
 from dataclasses import dataclass, field, replace
 
+from compiler.analysis.ordering.signals import pipe_named
 from compiler.chip import Arch, Pipe
 from compiler.dialect.interfaces.signals import Barrier, PipeFlag
 from compiler.dialect.ir import Op, Value
@@ -14,7 +15,7 @@ from compiler.pipeline.vpto.fusion.memory import Memory, Traffic
 from compiler.pipeline.vpto.fusion.sweeps import UnfusableError
 
 # The scalar pipe issues the vector pipe's work, so a wait of either holds that work up.
-_ISSUING = (Pipe.V, Pipe.S)
+_ISSUING = (Pipe.V, Pipe.S, Pipe.ALL)
 
 
 @dataclass(frozen=True)
@@ -38,12 +39,12 @@ class Crossing:
         if op.spec.is_pure and not op.regions:
             return self._deferring(op, traffic) if self._needs_late_value(op) else self
         if isinstance(sync, PipeFlag):
-            if not sync.is_first and op.attr(sync.target) in _ISSUING:
+            if not sync.is_first and pipe_named(op, sync.target) in _ISSUING:
                 if self.deferred:
                     raise UnfusableError("a flag is set between them, and then one is awaited")
                 return self
-            follows_group = sync.is_first and op.attr(sync.source) is Pipe.V
-        elif isinstance(sync, Barrier) and sync.pipe and op.attr(sync.pipe) is Pipe.V:
+            follows_group = sync.is_first and pipe_named(op, sync.source) in (Pipe.V, Pipe.ALL)
+        elif isinstance(sync, Barrier) and sync.pipe and pipe_named(op, sync.pipe) is Pipe.V:
             follows_group = True
         elif sync or op.regions or op.pipe(arch) in (None, Pipe.V) or not any(op.effects(arch)):
             raise UnfusableError(f"`{op.name}` stands between them")

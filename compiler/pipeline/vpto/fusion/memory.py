@@ -17,9 +17,11 @@ from compiler.analysis.value_flow import has_jumps
 from compiler.chip import BLOCK_BYTES, Arch, Pipe, Space
 from compiler.dialect.interfaces.flow import CountedLoop, IfElse
 from compiler.dialect.interfaces.reaches import Computed
-from compiler.dialect.ir import Op, Origin, Value, ops_in
+from compiler.dialect.interfaces.views import Reinterprets
+from compiler.dialect.ir import Op, Origin, Value, ops_in, producer
 from compiler.dialect.kinds import Effect
-from compiler.dialect.types import space_of
+from compiler.dialect.types import I64, space_of
+from compiler.integers.affine import Affine
 from compiler.rounding import ceil_div
 
 Blocks = int  # a set of the 32-byte blocks of UB, with one bit for each
@@ -136,8 +138,20 @@ class Memory:
                 self.known[op] = traffic._replace(overwrites=union(filled))
 
 
+def address_of(pointer: Value, integers: Integers[Value]) -> Affine[Value]:
+    """In bytes. It looks through casts, so that all pointers to one address agree."""
+    form = integers.affine(pointer)
+    for atom, factor in form.terms.items():
+        cast = producer(atom) if space_of(atom.type) else None
+        if cast and isinstance(view := cast.spec.view, Reinterprets):
+            source = cast[view.source]
+            if source.type == I64 or space_of(source.type) is space_of(atom.type):
+                form += (address_of(source, integers) - Affine.atom(atom)) * factor
+    return form
+
+
 def _filled(copy: Op, role: str, integers: Integers[Value]) -> Blocks:
-    reach, address = copy.reaches().get(role), integers.affine(copy[role])
+    reach, address = copy.reaches().get(role), address_of(copy[role], integers)
     if not isinstance(reach, Computed) or address.terms:
         return 0
     asked: list[int | None] = []
@@ -146,7 +160,7 @@ def _filled(copy: Op, role: str, integers: Integers[Value]) -> Blocks:
         asked.append(integers.constant(copy.all(name)[position]))
         return asked[-1]
 
-    bursts = (reach.payload or reach.bursts)(copy, number)
+    bursts = reach.bursts(copy, number)
     if not bursts or None in asked or any(count < 1 for count, _ in bursts.repeats):
         return 0
     start = address.constant + bursts.offset

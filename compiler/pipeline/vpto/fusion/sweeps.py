@@ -34,6 +34,7 @@ from compiler.pipeline.vpto.fusion.memory import (
     Blocks,
     Memory,
     Traffic,
+    address_of,
     covered_by,
     touched_by,
     union,
@@ -278,7 +279,7 @@ class SweepReader:
         )
         _require(not terms and pitch >= 0, _IRREGULAR)
         _require(step == (0 if is_single or not self._lane_loop else 1), _IRREGULAR)
-        start = self._integers.affine(pointer) + offset.constant * element.bytes
+        start = address_of(pointer, self._integers) + offset.constant * element.bytes
         place = Place(start, pitch * element.bytes, element.bytes, is_single)
 
         rows, length = grid.rows.constant, 1 if is_single else grid.length.constant

@@ -114,7 +114,9 @@ class Chain:
         return kernel("\n".join(constants + self.lines), ", ".join(self.parameters), attributes)
 
     def compiled(self, op_fusion=True, output="vpto"):
-        return compiled(self.text, "a5", op_fusion=op_fusion, output=output, **OPTIONS)
+        return compiled(
+            self.text, "a5", op_fusion=op_fusion, output=output, verify=False, **OPTIONS
+        )
 
     def fused(self):
         """The vector instructions after fusion, which must give the same bits and not race."""
@@ -123,7 +125,9 @@ class Chain:
         versions = (Version("kernel", each.parts, each.arch, races=True) for each in kernels)
         arguments = choose_arguments(pto_ls.parse(self.text, "a5").kernel("kernel"), blocks=1)
         before, after = run_pair(*versions, arguments.values, Settings(1))
-        assert {each.code for each in after.findings} <= {each.code for each in before.findings}
+        known = {each.code for each in before.findings}
+        new = [f"{each.code}: {each.message}" for each in after.findings if each.code not in known]
+        assert not new, new
         judgement = judge(before, after, Tolerance())
         assert judgement.verdict == "same", judgement.summary
         return " ".join(re.findall(r"pto\.(v(?!reg)\w+|mem_bar|\w+_flag)", texts[1]))

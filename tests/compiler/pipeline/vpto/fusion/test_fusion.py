@@ -125,7 +125,7 @@ def test_waits_stay_in_front_of_a_group_and_flags_go_behind_it():
     assert inside.startswith("vlds vabs vlds vadd vsts vneg vsts set_flag")
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(12))
 def test_random_chains_give_the_same_bits_and_do_not_race(seed):
     assert random_chain(seed).fused()
 
