@@ -29,6 +29,7 @@ from pto_ls.api.arguments import Arguments, choose_arguments
 from pto_ls.api.profiling import integers_and_contents
 from pto_ls.api.program import Kernel
 
+_STEP_LIMIT = 20_000  # a longer run is left undecided
 _PLACED_TILE = re.compile(r"pto\.alloc_tile addr")
 
 
@@ -62,7 +63,10 @@ def modelled(version: Version, arguments: Arguments) -> Cycles:
 
 def compared(plain: Version, fused: Version, arguments: Arguments) -> tuple[Verdict, str]:
     """The same bits, and no race or missing barrier that the unfused kernel does not have."""
-    before, after = run_pair(plain, fused, arguments.values, Settings(arguments.blocks))
+    settings = Settings(arguments.blocks, step_limit=_STEP_LIMIT)
+    before, after = run_pair(plain, fused, arguments.values, settings)
+    if before.fault:
+        return Verdict.UNDECIDED, before.fault.code
     known = {finding.code for finding in before.findings}
     if new := [finding.message for finding in after.findings if finding.code not in known]:
         return Verdict.DIFFERENT, new[0]

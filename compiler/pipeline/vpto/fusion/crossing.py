@@ -7,9 +7,9 @@ wait passes a flag that was set before it, no new deadlock can arise.
 
 from dataclasses import dataclass, field, replace
 
-from compiler.analysis.ordering.signals import pipe_named
+from compiler.analysis.ordering.signals import drained_by, pipe_named
 from compiler.chip import Arch, Pipe
-from compiler.dialect.interfaces.signals import Barrier, PipeFlag
+from compiler.dialect.interfaces.signals import PipeFlag
 from compiler.dialect.ir import Op, Value
 from compiler.pipeline.vpto.fusion.memory import Memory, Traffic
 from compiler.pipeline.vpto.fusion.sweeps import UnfusableError
@@ -44,7 +44,7 @@ class Crossing:
                     raise UnfusableError("a flag is set between them, and then one is awaited")
                 return self
             follows_group = sync.is_first and pipe_named(op, sync.source) in (Pipe.V, Pipe.ALL)
-        elif isinstance(sync, Barrier) and sync.pipe and pipe_named(op, sync.pipe) is Pipe.V:
+        elif drained_by(op) is Pipe.V:
             follows_group = True
         elif sync or op.regions or op.pipe(arch) in (None, Pipe.V) or not any(op.effects(arch)):
             raise UnfusableError(f"`{op.name}` stands between them")
