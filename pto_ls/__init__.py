@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 __all__ = [
+    "Comparison",
     "CompileError",
     "Finding",
     "Findings",
@@ -11,11 +12,13 @@ __all__ = [
     "Module",
     "Program",
     "RefactoringError",
+    "Validation",
     "Value",
     "change_tile",
     "check",
     "compile",
     "debug",
+    "diff",
     "expand_aliases",
     "name_types",
     "parse",
@@ -23,10 +26,12 @@ __all__ = [
     "profile",
     "run",
     "transform",
+    "validate",
 ]
 
 if TYPE_CHECKING:
     from pto_ls.api import (
+        Comparison,
         CompileError,
         Finding,
         Findings,
@@ -34,11 +39,13 @@ if TYPE_CHECKING:
         Module,
         Program,
         RefactoringError,
+        Validation,
         Value,
         change_tile,
         check,
         compile,
         debug,
+        diff,
         expand_aliases,
         name_types,
         parse,
@@ -46,6 +53,7 @@ if TYPE_CHECKING:
         profile,
         run,
         transform,
+        validate,
     )
 else:
 
