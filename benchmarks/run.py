@@ -9,6 +9,7 @@ from pathlib import Path
 
 import commands
 import editor
+import flags
 import growth
 import kernels
 import mutants
@@ -20,6 +21,7 @@ GROUPS = {
     "growth": lambda _: growth.measure(),
     "kernels": kernels.measure,
     "mutants": mutants.measure,
+    "flags": flags.measure,
     "scaling": lambda _: scaling.measure(),
 }
 

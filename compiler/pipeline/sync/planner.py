@@ -103,12 +103,18 @@ class _Planner:
         return Summary({}, {}, dict.fromkeys(drained, drained))
 
     def _loop(self, loop: OutlineStep) -> Summary:
-        body = _Block(self, loop.arms[0])
+        first, body = len(self.links), _Block(self, loop.arms[0])
         count = len(self.links)
         clocks = body.sweep(body.at_end, _Iteration(1, loop))
         if loop.stride and _counter_of(loop) in self._slot_counters:
             body.sweep(clocks, _Iteration(2, loop))  # slots that take turns meet again later
         skipped = body.wrap_round(self.links[count:])
+        if len(loop.arms[0]) == 1 and len(self.links) == count and not self._slot_counters:
+            # Around nothing but another loop, the iterations of that follow each other directly.
+            # So its flags stay in flight, and are not drained each time.
+            for link in self.links[first:]:
+                if link.loop is loop.arms[0][0]:
+                    link.loop = loop
         return _either([body.summary()] + [skipped] * loop.may_skip)
 
 

@@ -1,15 +1,8 @@
 import pytest
 
-from tests.compiler.pipeline.sync.kernels import (
-    load,
-    loop,
-    negate,
-    poke,
-    program,
-    simulated,
-    store,
-)
+from tests.compiler.pipeline.sync.kernels import load, loop, negate, poke, program, simulated, store
 from tests.compiler.pipeline.sync.runs import SYNC_OPS, safe, waits
+from tests.support import compiled, module_of
 
 
 @pytest.mark.parametrize("dropped", range(8))
@@ -47,3 +40,12 @@ def test_flags_inside_a_loop_count_only_if_it_must_run():
         return waits(safe(program(load("%t0"), body, negate("%t0", "%t3")), "a5")).count("MTE2>V")
 
     assert (flags("%n"), flags("%c3")) == (2, 1)
+
+
+def test_the_flags_of_a_perfect_nest_stay_in_flight_between_its_inner_loops():
+    inner = loop(load("%t0"), negate("%t0", "%t1"), store("%t1", row="%i"), upper="%m")
+    module = module_of(compiled(program(loop(inner, counter="%j")), passes=["pto-insert-sync"]))
+    outer, _ = module.nested("scf.for")
+    assert [op.name for op in outer.body.ops] == ["scf.for", "scf.yield"]
+    for n, m in [(0, 2), (2, 0), (3, 1), (2, 3)]:
+        assert simulated(module, "a3", n, m) == []
