@@ -45,8 +45,10 @@ class BorrowedIds:
 
 def _span(link: Link) -> range:
     """The places at which a flag holds its id."""
-    if link.loop:
-        return range(link.loop.start + 1, link.loop.end)
+    if link.around:
+        first, last = link.around
+        is_beyond = first is not link.loop, last is not link.loop
+        return range(first.start + 1 - is_beyond[0], last.end + is_beyond[1])
     return range(link.set_after.end, link.wait_before.start + 1)
 
 

@@ -112,9 +112,9 @@ class _LinkWriter:
             elif (event := self._ids.assigned.get(link)) is not None:
                 self._flag(link, link.set_after, _Side.AFTER, SET, event)
                 self._flag(link, link.wait_before, _Side.BEFORE, WAIT, event)
-                if link.loop:
-                    self._flag(link, link.loop, _Side.ENTERING, SET, event)
-                    self._flag(link, link.loop, _Side.LEAVING, WAIT, event)
+                if link.around:
+                    self._flag(link, link.around[0], _Side.ENTERING, SET, event)
+                    self._flag(link, link.around[1], _Side.LEAVING, WAIT, event)
             else:
                 self._stall(link, link.wait_before, _Side.BEFORE, link.wait_before.start)
                 if link.loop:

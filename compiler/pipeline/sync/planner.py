@@ -36,6 +36,8 @@ class Link:
     set_after: OutlineStep
     wait_before: OutlineStep
     loop: OutlineStep | None  # if the wait is one iteration after the set
+    # Such a flag is also set before the first of these steps, and waited for after the second.
+    around: tuple[OutlineStep, OutlineStep] | None = None
 
     @property
     def pipes(self) -> tuple[Pipe, Pipe]:
@@ -83,6 +85,9 @@ class _Planner:
             | outline.signal_pipes
         )
         self.at_start: Clocks = {pipe: {} for pipe in self.pipes}
+        self._steps = outline.steps
+        loops = [step for step in outline.steps if step.arms]
+        self._main_loop = loops[0] if len(loops) == 1 else None
         slots = (access.slot for access in accesses)
         self._slot_counters = {slot.counter for slot in slots if slot}
 
@@ -108,13 +113,18 @@ class _Planner:
         clocks = body.sweep(body.at_end, _Iteration(1, loop))
         if loop.stride and _counter_of(loop) in self._slot_counters:
             body.sweep(clocks, _Iteration(2, loop))  # slots that take turns meet again later
-        skipped = body.wrap_round(self.links[count:])
-        if len(loop.arms[0]) == 1 and len(self.links) == count and not self._slot_counters:
+        carried = self.links[count:]
+        if loop is self._main_loop:
+            # Set at the very start, its flags hold up nothing in the first iteration.
+            skipped, around = Summary({}, {}, {}), (self._steps[0], self._steps[-1])
+        else:
+            skipped, around = body.wrap_round(carried), (loop, loop)
+        if len(loop.arms[0]) == 1 and not carried and not self._slot_counters:
             # Around nothing but another loop, the iterations of that follow each other directly.
             # So its flags stay in flight, and are not drained each time.
-            for link in self.links[first:]:
-                if link.loop is loop.arms[0][0]:
-                    link.loop = loop
+            carried = [link for link in self.links[first:] if link.loop is loop.arms[0][0]]
+        for link in carried:
+            link.loop, link.around = loop, around
         return _either([body.summary()] + [skipped] * loop.may_skip)
 
 
