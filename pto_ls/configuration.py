@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 
 from compiler.diagnostics import Diagnostic, Span
 from compiler.wording import closest, did_you_mean, one_of
-from pto_ls.flags import CHOICES, PTOAS_VERSION, Settings, UsageError, check_version
+from pto_ls.flags import CHOICES, OP_FUSION, PTOAS_VERSION, Settings, UsageError, check_version
 
 FILE_NAMES = ("pto-ls.toml", "pyproject.toml")
 _LISTS = ("select", "ignore")
@@ -158,8 +158,12 @@ def check_settings(settings: Mapping[str, object], *other_lists: str) -> None:
                 raise UsageError(f"`{key}` is {one_of(CHOICES[key])}, not {value!r}")
         elif key == PTOAS_VERSION:
             check_version(f"`{key}`", value)
+        elif key == OP_FUSION:
+            if not isinstance(value, bool):
+                raise UsageError(f"`{key}` is true or false, not {value!r}")
         elif key not in lists:
-            guess = did_you_mean(closest(key, [*CHOICES, PTOAS_VERSION, *lists, "overrides"]))
+            known = [*CHOICES, PTOAS_VERSION, OP_FUSION, *lists, "overrides"]
+            guess = did_you_mean(closest(key, known))
             raise UsageError(f"unknown setting `{key}`{guess}")
         elif not isinstance(value, list) or not all(isinstance(item, str) for item in value):
             raise UsageError(f"`{key}` is a list of strings, not {value!r}")

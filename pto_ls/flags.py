@@ -19,11 +19,12 @@ CHOICES = {
     "sync": ("manual", "insert", "locks", "barriers"),
 }
 PTOAS_VERSION: Final = "ptoas-version"  # the name of both the flag and the setting
+OP_FUSION: Final = "op-fusion"
 
-_Release = TypedDict("_Release", {"ptoas-version": str}, total=False)
+_Hyphenated = TypedDict("_Hyphenated", {"ptoas-version": str, "op-fusion": bool}, total=False)
 
 
-class Settings(_Release, total=False):
+class Settings(_Hyphenated, total=False):
     """What flags, configuration files and the editor ask for, once its values are checked.
 
     Any other field of `Options` may be here too, under its own name.
@@ -95,7 +96,7 @@ FLAGS = {
         "order the pipes with full barriers", "sync", "barriers"
     ),
     "disable-infer-layout": Flag("do not infer the layout of views", "infer_layout", False),
-    "enable-op-fusion": Flag("in VPTO, let vector ops share loops and registers", "op_fusion"),
+    "enable-op-fusion": Flag("in VPTO, let vector ops share loops and registers", OP_FUSION),
     "enable-vpto-soft-postupdate": Flag("use post-update addressing", "soft_post_update"),
     "enable-vecscope-mem-bar": Flag(
         "order the UB accesses of a vector scope that may meet", "memory_barriers"
@@ -197,7 +198,7 @@ FLAGS = {
     "mlir-pass-pipeline-local-reproducer": _tuning("narrow that down"),
 }
 _BOOLEANS = {"true": "true", "1": "true", "false": "false", "0": "false"}
-_WHEN_OFF = {"sync": "manual", "memory_barriers": False}
+_WHEN_OFF = {"sync": "manual", "memory_barriers": False, OP_FUSION: False}
 # The settings that add up, each with what divides a value. No word holds a NUL.
 _LISTS = {"print_before": ",", "print_after": ",", "bisheng_words": "\0", "llvm_words": "\0"}
 

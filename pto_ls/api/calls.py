@@ -113,6 +113,7 @@ def compile(
     output: Output = "default",
     infer_layout: bool = True,
     soft_post_update: bool = False,
+    op_fusion: bool = False,
     cann_version: str = "",
     ptoas_version: str | None = None,
 ) -> str:
@@ -126,6 +127,7 @@ def compile(
         options_from(given),
         infer_layout=infer_layout,
         soft_post_update=soft_post_update,
+        op_fusion=op_fusion,
         cann_version=cann_version,
     )
     document = parse(source, options.arch, ptoas_version=ptoas_version).document

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from pto_ls.configuration import check_settings
+from pto_ls.flags import UsageError
 from tests.pto_ls.cli.samples import BROKEN, FIXABLE, ONLY_A5, UNTIDY, reported, save
 from tests.support import statement
 
@@ -63,3 +65,9 @@ def test_the_pre_commit_hooks_leave_out_what_is_excluded(pto_ls):
     assert [pto_ls(*check, name).status for name in ("old/a.pto", "a.pto")] == [0, 1]
     assert pto_ls("--check", "old/a.pto").status == 1
     assert (pto_ls(*fmt, "old/b.pto").status, Path("old/b.pto").read_text()) == (0, UNTIDY)
+
+
+def test_op_fusion_is_true_or_false():
+    check_settings({"op-fusion": True})
+    with pytest.raises(UsageError, match="true or false"):
+        check_settings({"op-fusion": "yes"})

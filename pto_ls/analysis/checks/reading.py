@@ -93,6 +93,7 @@ def effective_choices(reading: Reading, index: int = 0) -> dict[str, tuple[str, 
 
 
 def options_from(settings: Settings) -> Options:
-    given: dict[str, Any] = {key: value for key, value in settings.items() if key in _OPTION_NAMES}
+    named = ((key.replace("-", "_"), value) for key, value in settings.items())
+    given: dict[str, Any] = {name: value for name, value in named if name in _OPTION_NAMES}
     version = settings.get(PTOAS_VERSION)
     return Options(**given, version=parse_version(version) if version else None)

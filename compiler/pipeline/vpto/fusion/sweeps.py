@@ -239,9 +239,11 @@ class SweepReader:
     ) -> tuple[Grid, Value | None]:
         """Where there is no loop along the row, the mask of the store or the reduction tells."""
         rows = self._extent(self._row_loop) if self._row_loop else Extent(_ONE)
+        _require(rows.constant is None or rows.constant > 0, _IRREGULAR)
         is_single = _is_single(store)
         if loop := self._lane_loop:
             length, step = self._extent(loop), constant_of(loop["step"]) or 0
+            _require(length.constant is None or length.constant > step, _IRREGULAR)
             if tail:
                 _require(lanes_in(tail) == step, _IRREGULAR)
                 _require(is_single or store["mask"] is tail, _IRREGULAR)

@@ -29,7 +29,7 @@ def test_an_op_says_what_it_was_fused_with_or_why_not():
     x = chain.load(0, (8, 64))
     chain.store(chain.op("tadds", chain.op("tmul", x, x, into=1), 1.0, into=2))
     chain.store(chain.op("tabs", chain.tile(2, (8, 32)), into=3))
-    settings = {"arch": "a5", "op_fusion": True, **OPTIONS}
+    settings = {"arch": "a5", "op-fusion": True, **OPTIONS}
     product = hovered(marked(chain.text, "pto.t$0mul"), **settings)
     assert "**Fused with:** `pto.tadds`" in product
     assert "never stored" in product

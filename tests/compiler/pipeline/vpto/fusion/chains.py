@@ -113,14 +113,13 @@ class Chain:
         attributes = "pto.kernel_kind = #pto.kernel_kind<vector>"
         return kernel("\n".join(constants + self.lines), ", ".join(self.parameters), attributes)
 
-    def compiled(self, op_fusion=True, output="vpto"):
-        return compiled(
-            self.text, "a5", op_fusion=op_fusion, output=output, verify=False, **OPTIONS
-        )
+    def compiled(self, **more):
+        options = {"op_fusion": True, "output": "vpto", "verify": False, **OPTIONS, **more}
+        return compiled(self.text, "a5", **options)
 
-    def fused(self):
+    def fused(self, **more):
         """The vector instructions after fusion, which must give the same bits and not race."""
-        texts = self.compiled(op_fusion=False), self.compiled()
+        texts = self.compiled(op_fusion=False), self.compiled(**more)
         kernels = [pto_ls.parse(text, "a5").kernel("kernel") for text in texts]
         versions = (Version("kernel", each.parts, each.arch, races=True) for each in kernels)
         arguments = choose_arguments(pto_ls.parse(self.text, "a5").kernel("kernel"), blocks=1)

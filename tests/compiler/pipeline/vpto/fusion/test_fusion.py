@@ -134,3 +134,17 @@ def test_a_fused_kernel_is_valid_against_its_source():
     options = Options("a5", output="vpto", op_fusion=True, **OPTIONS)
     (found,) = validate_program(pto_ls.parse(softmax(160).text, "a5"), options)
     assert found.same, found.message
+
+
+def test_later_passes_take_fused_loops_and_the_ir_stays_valid():
+    names = softmax(160).fused(verify=True, soft_post_update=True, memory_barriers=True)
+    assert names.count("vecscope") == 1
+
+
+def test_a_long_chain_is_cut_into_several_loops():
+    chain = Chain()
+    x = chain.load(0, SHAPE)
+    for number in range(30):
+        x = chain.op("tsubs", x, number + 1.5, into=0)
+    chain.store(x)
+    assert work(chain).count("vsts") == 2
