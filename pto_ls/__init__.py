@@ -1,7 +1,6 @@
 """Build, check, compile and run `.pto` kernels from Python."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING
+TYPE_CHECKING = False  # importing `typing` would add a third to the start of the launcher
 
 __all__ = [
     "Comparison",
@@ -61,4 +60,6 @@ else:
         """Every command imports this package, so the compiler is loaded only on first use."""
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module("pto_ls.api"), name)
+        import pto_ls.api
+
+        return getattr(pto_ls.api, name)

@@ -107,7 +107,7 @@ def protect_inputs(inputs: Iterable[str], outputs: Iterable[str]) -> None:
 
 def would_collide(first: str, second: str) -> bool:
     """Whether two outputs are one file, which need not exist yet. A stream can take both."""
-    if first == STANDARD_STREAM or not _is_saved(first):
+    if first == STANDARD_STREAM or not is_saved(first):
         return False
     identity = _identity(first, sys.stdout)
     return os.path.realpath(first) == os.path.realpath(second) or (
@@ -115,7 +115,7 @@ def would_collide(first: str, second: str) -> bool:
     )
 
 
-def _is_saved(path: str) -> bool:
+def is_saved(path: str) -> bool:
     """Whether the path names a regular file, or one that is yet to be made."""
     return os.path.isfile(path) or (bool(os.path.basename(path)) and not os.path.exists(path))
 
@@ -145,7 +145,7 @@ def write(path: str, data: bytes, *, based_on: bytes | None = None) -> None:
         if based_on is None and (descriptor := _descriptor(path)) is not None:
             with open(descriptor, "wb", closefd=False) as stream:
                 stream.write(data)
-        elif _is_saved(path):
+        elif is_saved(path):
             save(Path(path), data, based_on=based_on)
         else:  # a device or a pipe, or a folder, which the system refuses
             with open(path, "wb") as stream:

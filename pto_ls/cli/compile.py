@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from argparse import ArgumentParser
 from functools import partial
 
 from compiler.diagnostics import CompileError
@@ -14,11 +15,11 @@ from pto_ls.cli import arguments
 from pto_ls.cli.bisheng import Bisheng
 from pto_ls.cli.formats.text import inert, print_diagnostics
 from pto_ls.cli.one_input import file_parser, translate
-from pto_ls.flags import PTOAS_VERSION, UsageError
+from pto_ls.flags import PTOAS_VERSION, ParsedFlags, UsageError
 from pto_ls.version import VERSION
 
 
-def main(words: list[str]) -> int:
+def compile_parser() -> ArgumentParser:
     parser = file_parser("compile", "Compile a kernel to C++, VPTO, LLVM IR or an object.")
     parser.add_argument("--version", "-version", action="store_true", help="print it as ptoas does")
     parser.add_argument(
@@ -26,14 +27,22 @@ def main(words: list[str]) -> int:
         action="store_true",
         help="run each kernel before and after the passes, and fail if its results change",
     )
+    return parser
+
+
+def print_notes(flags: ParsedFlags) -> None:
+    for note in flags.notes:
+        print(f"pto-ls: note: {note}", file=sys.stderr)
+
+
+def main(words: list[str]) -> int:
     try:
-        own, flags = arguments.parse(parser, words)
+        own, flags = arguments.parse(compile_parser(), words)
         if own.version:
             version = parse_version(flags.settings.get(PTOAS_VERSION, str(NEWEST)))
             print(f"ptoas {version} (pto-ls {VERSION})")
             return 0
-        for note in flags.notes:
-            print(f"pto-ls: note: {note}", file=sys.stderr)
+        print_notes(flags)
         toolchain = Bisheng(flags.settings)
         return translate(
             own.input,

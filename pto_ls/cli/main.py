@@ -6,6 +6,7 @@ import gc
 import io
 import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from itertools import takewhile
@@ -44,10 +45,15 @@ def main() -> int:
     collect_garbage_rarely()
     atexit.unregister(gc.freeze)
     atexit.register(gc.freeze)  # a last collection would only delay the exit
+    return run_guarded(lambda: _dispatch(sys.argv[1:]))
+
+
+def run_guarded(command: Callable[[], int]) -> int:
+    """Runs a command, and turns whatever goes wrong into a message and an exit status."""
     _prepare_streams()
     try:
         try:
-            return _dispatch(sys.argv[1:])
+            return command()
         finally:
             sys.stdout.flush()
     except KeyboardInterrupt:

@@ -29,8 +29,12 @@ def file_parser(command: str, description: str) -> ArgumentParser:
 
 def load(path: str, settings: Settings) -> Document | None:
     """A file that has no error. Otherwise None, and the errors are printed."""
+    return _document_of(path, files.read_bytes(path), settings)
+
+
+def _document_of(path: str, content: bytes, settings: Settings) -> Document | None:
     try:
-        text = files.read(path).text
+        text = files.decode(content).text
     except CompileError as error:
         print_diagnostics(path, "", error.diagnostics)
         return None
@@ -60,9 +64,32 @@ def translate(
         files.protect_inputs([source], [seam])
         if files.would_collide(seam, target):
             raise UsageError(f"--pto-seam-ir-file and -o are the same file, {seam}")
-    document = load(source, settings)
-    if document is None:
+    text = translated(source, files.read_bytes(source), settings, work, *observers, accepts=accepts)
+    if text is None:
         return 1
+    if objects and PROGRAM_DIVIDER in text:
+        raise UsageError("an object holds one program, but this file has several; divide it")
+    if objects and target == "-" and sys.stdout.isatty():
+        raise UsageError("an object is not written to a terminal; name a file with `-o`")
+    if objects:
+        files.write(target, objects[0])
+    else:
+        files.write_text(target, text)
+    return 0
+
+
+def translated(
+    source: str,
+    content: bytes,
+    settings: Settings,
+    work: Callable[[Op, Compilation], str],
+    *observers: Observer,
+    accepts: Callable[[Document, Options], bool] = lambda document, options: True,
+) -> str | None:
+    """The output for a file's content, or None if it is refused. Its findings are printed."""
+    document = _document_of(source, content, settings)
+    if document is None:
+        return None
     dumps, options = Dumps(settings), options_from(settings)
     outputs = [
         compile_program(each, options, [dumps, *observers], work=work) for each in document.programs
@@ -74,16 +101,8 @@ def translate(
     print_findings(source, document, [*errors(found), *wanted(document, others, {})])
     texts = [output.text for output in outputs if output.text is not None]
     if len(texts) < len(outputs) or not accepts(document, options):
-        return 1
-    if objects and len(outputs) > 1:
-        raise UsageError("an object holds one program, but this file has several; divide it")
-    if objects and target == "-" and sys.stdout.isatty():
-        raise UsageError("an object is not written to a terminal; name a file with `-o`")
-    if objects:
-        files.write(target, objects[0])
-    else:
-        files.write_text(target, PROGRAM_DIVIDER.join(texts))
-    return 0
+        return None
+    return PROGRAM_DIVIDER.join(texts)
 
 
 def print_findings(path: str, document: Document, found: Iterable[Diagnostic]) -> None:

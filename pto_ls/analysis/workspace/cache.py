@@ -19,23 +19,18 @@ import compiler
 import pto_ls
 from pto_ls.analysis.workspace.records import FileReport
 from pto_ls.configuration import Layer, settings_of
+from pto_ls.folders import OPEN_TO_OTHERS, cache_folder
 from pto_ls.version import VERSION
 
 _ENTRY_NAME = re.compile("[0-9a-f]{64}")
-_OPEN_TO_OTHERS = stat.S_IRWXG | stat.S_IRWXO
-
-
-def _folder() -> Path:
-    base = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return Path(os.environ.get("PTO_LS_CACHE") or Path(base, "pto-ls"))
 
 
 def make_private() -> None:
     """Closes a cache that others can read, such as release 0.1.0 left."""
-    folder = _folder()
+    folder = Path(cache_folder())
     with suppress(OSError):
         mode = folder.stat().st_mode
-        if os.name != "posix" or not mode & _OPEN_TO_OTHERS:
+        if os.name != "posix" or not mode & OPEN_TO_OTHERS:
             return
         names = os.listdir(folder)
         entries = [folder / name for name in names if _ENTRY_NAME.fullmatch(name)]
@@ -71,7 +66,9 @@ class Entry:
     def __init__(self, path: str, content: bytes, layers: Sequence[Layer], stage: str) -> None:
         options = ascii((sorted(settings_of(layers).items()), stage)).encode()
         self._path = path
-        self._file = _folder() / hashlib.sha256(os.fsencode(os.path.abspath(path))).hexdigest()
+        self._file = (
+            Path(cache_folder()) / hashlib.sha256(os.fsencode(os.path.abspath(path))).hexdigest()
+        )
         self._key = hashlib.sha256(_build() + options + content).hexdigest()
 
     def load(self) -> FileReport | None:

@@ -19,6 +19,10 @@ def wants_colour(stream: TextIO) -> bool:
     return not os.environ.get("NO_COLOR") and bool(os.environ.get("FORCE_COLOR") or stream.isatty())
 
 
+def terminal_width() -> int:
+    return shutil.get_terminal_size((120, 0)).columns
+
+
 def print_diagnostics(path: str, text: str, diagnostics: Iterable[Diagnostic]) -> None:
     """Prints diagnostics to standard error."""
     for finding in findings_of(path, text, diagnostics):
@@ -73,7 +77,7 @@ def _window(note: Note) -> tuple[str, int, int]:
     """The part of a long line around the span, and the span's column and width on screen."""
     line, room = (
         inert(note["source_line"]),
-        max(shutil.get_terminal_size((120, 0)).columns - 12, 40),
+        max(terminal_width() - 12, 40),
     )
     start = min(note["column"] - 1, len(line))
     end = note["end_column"] - 1 if note["end_line"] == note["line"] else len(line.rstrip())

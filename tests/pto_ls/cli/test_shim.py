@@ -63,3 +63,15 @@ def test_the_shim_takes_what_newer_pypto_passes_for_a_helper(pto_ls):
     )
     output = subprocess.check_output(["./ptoas", *flags.split()], input=example("add"), text=True)
     assert "llvm.hivm.vadd" in output
+
+
+def test_the_windows_launcher_is_a_batch_file_that_runs_cold(monkeypatch):
+    monkeypatch.setattr("sys.executable", r"C:\100% R&D\python.exe")
+    launcher = launcher_for("win32", r"C:\my tools", ["--ptoas-version=0.64"])
+    *_, call, end = launcher.script.splitlines()
+    assert (launcher.name, launcher.advice) == ("ptoas.cmd", r'set "PTOAS_ROOT=C:\my tools"')
+    assert call.startswith(r'"C:\100%% R&D\python.exe" "-P" "-c" ')
+    assert call.endswith('"compile" "--ptoas-version=0.64" %*')
+    assert end == "exit /b %errorlevel%"
+    monkeypatch.setattr("sys.executable", r"C:\用户\python.exe")
+    assert "chcp 65001" in launcher_for("win32", "C:", []).script.partition("用户")[0]

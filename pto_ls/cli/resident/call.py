@@ -1,0 +1,155 @@
+"""One call of the launcher, in a process that was forked for it.
+
+Only a plain compilation of a file is done here. To leave anything else to a cold run, it is enough
+to raise an exception or return before the client has said `WRITE`.
+"""
+
+import io
+import marshal
+import os
+import signal
+import socket
+import sys
+from argparse import Namespace
+from contextlib import redirect_stderr, redirect_stdout, suppress
+from functools import cache, partial
+from typing import NoReturn
+
+from compiler.emit.device import DeviceCode
+from compiler.pipeline import backends
+from pto_ls import files
+from pto_ls.analysis.lints import Linter
+from pto_ls.cli import arguments
+from pto_ls.cli.compile import compile_parser, print_notes
+from pto_ls.cli.formats.text import terminal_width, wants_colour
+from pto_ls.cli.main import run_guarded
+from pto_ls.cli.one_input import translated
+from pto_ls.cli.resident import protocol
+from pto_ls.cli.resident.cache import CachedOutcome, Outcome
+from pto_ls.cli.resident.installation import Installation
+from pto_ls.flags import ParsedFlags
+
+_SECONDS_BETWEEN_BEATS = 0.1
+_parser = cache(compile_parser)
+
+
+def answer(connection: socket.socket, surroundings: bytes, installation: Installation) -> None:
+    protocol.peer_of(connection)
+    _start_heartbeat(connection)
+    words = _take_callers_place(connection, surroundings)
+    own, flags = read_arguments(words)
+    if not _is_plain(own, flags) or not installation.is_current():
+        return
+    files.protect_inputs([own.input], [own.output])
+    content = files.read_bytes(own.input)
+    display = wants_colour(sys.stderr), terminal_width()
+    with CachedOutcome(content, installation.digest, own.input, flags[:2], display) as cached:
+        outcome = cached.load()
+        if outcome is None:
+            outcome = compile_in_memory(own.input, content, flags)
+            if "[internal-error]" in outcome.messages:  # it may be for want of memory
+                return
+            cached.store(outcome)
+    connection.sendall(protocol.READY)
+    if connection.recv(1) != protocol.WRITE:
+        return
+    sys.argv[1:] = ["compile", *words]
+    status = run_guarded(partial(_write, outcome, own.output))
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    os.closerange(0, 3)  # whoever reads these need not wait for our memory to be freed
+    connection.sendall(protocol.DONE + bytes([status]))
+
+
+def _start_heartbeat(connection: socket.socket) -> None:
+    """Shows the client that we are not stuck. Once the client is gone, a beat ends the call."""
+
+    def beat(*_: object) -> None:
+        try:
+            with suppress(BlockingIOError):  # the client is suspended
+                connection.send(protocol.WORKING, socket.MSG_DONTWAIT)
+        except OSError:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            sys.exit()
+
+    beat()
+    signal.signal(signal.SIGALRM, beat)
+    signal.setitimer(signal.ITIMER_REAL, _SECONDS_BETWEEN_BEATS, _SECONDS_BETWEEN_BEATS)
+
+
+def _take_callers_place(connection: socket.socket, surroundings: bytes) -> list[str]:
+    """Adopts the caller's streams, folder, environment and umask, and returns its arguments."""
+    size, descriptors, _, _ = socket.recv_fds(connection, 4, 4)
+    with connection.makefile("rb") as stream:
+        request: protocol.Request = marshal.loads(stream.read(int.from_bytes(size)))
+    callers_surroundings, words, environment, umask = request
+    if callers_surroundings != surroundings:  # the names of two servers have collided
+        sys.exit()
+    *streams, folder = descriptors
+    for number, descriptor in zip(range(3), streams, strict=True):
+        os.dup2(descriptor, number)
+    os.fchdir(folder)
+    for descriptor in descriptors:
+        os.close(descriptor)
+    for name in os.environb.keys() - environment.keys():
+        del os.environb[name]
+    os.environb.update(environment.items() - os.environb.items())
+    os.umask(umask)
+    return list(map(os.fsdecode, words))
+
+
+def read_arguments(words: list[str]) -> tuple[Namespace, ParsedFlags]:
+    with redirect_stdout(io.StringIO()):  # `--help` prints and exits
+        return arguments.parse(_parser(), words)
+
+
+def _is_plain(own: Namespace, flags: ParsedFlags) -> bool:
+    """Whether the call reads one regular file, writes one output, and is the same each time."""
+
+    def is_same_for_caller(path: str) -> bool:
+        return not os.path.realpath(path).startswith("/proc/")  # as `/dev/fd/3` is not
+
+    if own.version or own.validate or {"timing", "seam_file"} & flags.settings.keys():
+        return False
+    return (
+        own.input != files.STANDARD_STREAM
+        and os.path.isfile(own.input)
+        and is_same_for_caller(own.input)
+        and (
+            own.output in (files.STANDARD_STREAM, os.devnull)
+            or (files.is_saved(own.output) and is_same_for_caller(own.output))
+        )
+    )
+
+
+class _NoToolchain:
+    """Ends a call that needs Bisheng, which is then neither run here nor cached."""
+
+    @property
+    def cann_version(self) -> NoReturn:
+        sys.exit()
+
+    def build(self, code: DeviceCode) -> NoReturn:
+        sys.exit()
+
+
+class _RecordedErrors(io.StringIO):
+    """Stands in for standard error, so that messages have the colours that they would have."""
+
+    def isatty(self) -> bool:
+        return os.isatty(2)
+
+
+def compile_in_memory(path: str, content: bytes, flags: ParsedFlags) -> Outcome:
+    work = partial(backends.compile_module, toolchain=_NoToolchain())
+    with redirect_stderr(_RecordedErrors()) as messages:
+        print_notes(flags)
+        output = translated(path, content, flags.settings, work, Linter())
+    return Outcome(messages.getvalue(), output)
+
+
+def _write(outcome: Outcome, target: str) -> int:
+    sys.stderr.write(outcome.messages)
+    if outcome.output is None:
+        return 1
+    files.write_text(target, outcome.output)
+    return 0
