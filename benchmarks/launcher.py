@@ -31,7 +31,12 @@ def measure(folder: Path) -> Iterator[tuple[str, str, str]]:
             ]:
                 median = statistics.median(
                     seconds(
-                        f"{scratch}/ptoas", each, *_AS_PYPTO, "-o", f"{scratch}/k", resident=resident
+                        f"{scratch}/ptoas",
+                        each,
+                        *_AS_PYPTO,
+                        "-o",
+                        f"{scratch}/k",
+                        resident=resident,
                     )
                     for each in kernels
                 )

@@ -12,6 +12,7 @@ import editor
 import flags
 import growth
 import kernels
+import launcher
 import mutants
 import scaling
 
@@ -20,6 +21,7 @@ GROUPS = {
     "editor": editor.measure,
     "growth": lambda _: growth.measure(),
     "kernels": kernels.measure,
+    "launcher": launcher.measure,
     "mutants": mutants.measure,
     "flags": flags.measure,
     "scaling": lambda _: scaling.measure(),

@@ -1,4 +1,5 @@
 import io
+import os
 import sys
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+os.environ["PTO_LS_RESIDENT"] = "0"  # a launcher must leave no process behind
 
 
 class Done(NamedTuple):

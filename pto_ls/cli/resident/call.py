@@ -13,7 +13,7 @@ import sys
 from argparse import Namespace
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from functools import cache, partial
-from typing import NoReturn
+from typing import NoReturn, TextIO
 
 from compiler.emit.device import DeviceCode
 from compiler.pipeline import backends
@@ -87,6 +87,7 @@ def _take_callers_place(connection: socket.socket, surroundings: bytes) -> list[
     *streams, folder = descriptors
     for number, descriptor in zip(range(3), streams, strict=True):
         os.dup2(descriptor, number)
+    sys.stdout, sys.stderr = _reopened(sys.stdout), _reopened(sys.stderr)
     os.fchdir(folder)
     for descriptor in descriptors:
         os.close(descriptor)
@@ -95,6 +96,11 @@ def _take_callers_place(connection: socket.socket, surroundings: bytes) -> list[
     os.environb.update(environment.items() - os.environb.items())
     os.umask(umask)
     return list(map(os.fsdecode, words))
+
+
+def _reopened(stream: TextIO) -> TextIO:
+    """A stream remembers what kind of file it was opened on."""
+    return open(stream.fileno(), "w", encoding=stream.encoding, errors=stream.errors, closefd=False)
 
 
 def read_arguments(words: list[str]) -> tuple[Namespace, ParsedFlags]:
@@ -148,7 +154,7 @@ def compile_in_memory(path: str, content: bytes, flags: ParsedFlags) -> Outcome:
 
 
 def _write(outcome: Outcome, target: str) -> int:
-    sys.stderr.write(outcome.messages)
+    print(outcome.messages, end="", file=sys.stderr, flush=True)
     if outcome.output is None:
         return 1
     files.write_text(target, outcome.output)

@@ -41,16 +41,23 @@ class Installation:
             for name, module in sorted(sys.modules.items())
             if name.partition(".")[0] not in others and (path := getattr(module, "__file__", None))
         ]
-        files = [sys.executable, *own_files(), *libraries]
-        # A folder's stamp shows a new file, such as a pass.
-        self._paths = [*files, *(folder for folder, _ in _own_folders())]
-        self._stamps = stamps(self._paths)
-        self.digest = hashlib.sha256(
-            ascii([*zip(files, self._stamps, strict=False)]).encode()
-        ).hexdigest()
+        self._folders = [folder for folder, _ in _own_folders()]
+        self._folder_stamps = stamps(self._folders)
+        self._own_files = own_files()
+        self._files = [sys.executable, *self._own_files, *libraries]
+        self._stamps = stamps(self._files)
+        self.digest = hashlib.sha256(ascii((self._files, self._stamps)).encode()).hexdigest()
 
     def is_current(self) -> bool:
         try:
-            return stamps(self._paths) == self._stamps
+            return stamps(self._files) == self._stamps and not self._has_new_file()
         except OSError:
             return False
+
+    def _has_new_file(self) -> bool:
+        """A folder's stamp shows a new declaration, but also a new `__pycache__`."""
+        now = stamps(self._folders)
+        if now != self._folder_stamps and own_files() != self._own_files:
+            return True
+        self._folder_stamps = now
+        return False

@@ -27,6 +27,7 @@ _PRELOADED = (
     "compiler.emit",
     "compiler.pipeline",
     "compiler.templates",
+    "pto_ls.analysis.fixes",
     "pto_ls.analysis.lints",
 )
 

@@ -2,6 +2,7 @@ import os
 import subprocess
 from pathlib import Path
 
+from pto_ls.cli.shim import launcher_for
 from tests.pto_ls.cli.samples import in_process_of_its_own
 from tests.support import example, statement
 

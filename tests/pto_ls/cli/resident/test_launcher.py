@@ -164,7 +164,10 @@ def test_what_bisheng_makes_is_not_cached(ptoas):
     from tests.pto_ls.cli.test_bisheng import COMPILE, FUNCTIONS, STAND_IN, VECTOR
 
     tools = ["cann/bin/bisheng", "cann/bin/ld.lld", "cann/tools/bisheng_compiler/bin/bisheng"]
-    save({"a.pto": f"module attributes {{{VECTOR}}} {{\n{FUNCTIONS}}}"} | dict.fromkeys(tools, STAND_IN))
+    save(
+        {"a.pto": f"module attributes {{{VECTOR}}} {{\n{FUNCTIONS}}}"}
+        | dict.fromkeys(tools, STAND_IN)
+    )
     for tool in tools:
         os.chmod(tool, 0o755)
     entries = ptoas.entries()
@@ -175,11 +178,17 @@ def test_what_bisheng_makes_is_not_cached(ptoas):
 
 def busy_call(ptoas):
     """A client, and the process that is compiling for it."""
-    Path("long.pto").write_text("".join(kernel("").replace("@kernel", f"@k{n}") for n in range(1500)))
+    Path("long.pto").write_text(
+        "".join(kernel("").replace("@kernel", f"@k{n}") for n in range(1500))
+    )
     children = Path("/proc/{0}/task/{0}/children".format(ptoas.server()))
 
     def in_our_folder():
-        return [each for each in children.read_text().split() if os.path.exists(f"/proc/{each}/cwd/long.pto")]
+        return [
+            each
+            for each in children.read_text().split()
+            if os.path.exists(f"/proc/{each}/cwd/long.pto")
+        ]
 
     client = ptoas.start("long.pto", "--mlir-print-ir-after=no-such-pass", "-o", "long.cpp")
     return client, int(wait_until(in_our_folder)[0])
