@@ -100,6 +100,7 @@ class RegisterUnit:
     """A vector unit that runs instructions on registers, out of order. Times are in cycles."""
 
     scope_cycles: int  # to enter and leave a vector scope
+    ports: int  # of each of its parts
     dispatch_width: int  # instructions in one cycle, all of one trip of a loop
     window: int  # an instruction is dispatched once the one so far before it is done
     outer_trip_cycles: int  # lost on each trip of a loop that holds another

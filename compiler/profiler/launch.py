@@ -113,6 +113,10 @@ def _caveats(trace: BlockTrace, schedule: Schedule) -> Iterator[Caveat]:
                 f"{spelled(value)} steers the kernel but is not known; it is taken to be {number}"
             )
             yield Caveat(message, owner(value))
+        for loop in run.uneven:
+            yield Caveat(
+                "the trips of this loop differ, so its sample may not stand for them", loop
+            )
     for op in schedule.untimed:
         yield Caveat(f"the time of `{op.name}` is not known, and is left out", op)
     for op in schedule.unanswered:

@@ -1,7 +1,8 @@
 """What one execution of an op costs, from its declaration, its operands and the chip's timing."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from math import prod
+from math import log, prod
 from typing import NamedTuple
 
 from compiler.analysis.execution.traces import Instance, Use
@@ -20,6 +21,7 @@ from compiler.rounding import ceil_div
 
 _UNDECLARED = Repeats(2, 30, Walk.ROWS, is_guess=True)
 _ROWS_PER_BROADCAST = 8
+_MOST_SHAPES_LOWERED, _MOST_SCALING = 4, 2
 
 
 class _Extent(NamedTuple):
@@ -51,7 +53,7 @@ class Pricer:
         self.registers = RegisterTimer(arch, unit) if unit else None
         self._fair_share = arch.timing.shared_bytes_per_cycle / cores
         self._by_instance: dict[Instance, Price | None] = {}
-        self._by_form: dict[Hashable, Price] = {}
+        self._by_form: dict[Hashable, dict[_Extent, Price]] = defaultdict(dict)
 
     def price(self, instance: Instance, pipe: Pipe) -> Price | None:
         """None for an execution that gives its pipe no work."""
@@ -60,11 +62,12 @@ class Pricer:
         return self._by_instance[instance]
 
     def _price(self, instance: Instance, pipe: Pipe) -> Price | None:
-        if any(use.buffer and 0 in use.buffer.shape for use in instance.uses):
+        extents = _extents(instance)
+        if any(not extent.elements for extent in extents):
             return None
         if pipe is Pipe.M:
             return self._product(instance)
-        routine, extents = instance.op.routine(self.arch), _extents(instance)
+        routine = instance.op.routine(self.arch)
         is_library = self._backend == "emitc" and bool(extents)
         is_one_element = bool(instance.op.reaches())
         if pipe is Pipe.S or (is_library and routine.last_pipe is Pipe.S):
@@ -138,15 +141,29 @@ class Pricer:
         if not self.registers:
             return self._in_memory(cost if isinstance(cost, tuple) else [_UNDECLARED], largest)
         if isinstance(cost, LibraryLoop) and self._backend == "emitc":
-            return self._library_loop(cost, largest)
-        form = op.name, *types_of(op.operands), *op.attributes.items(), *extents
-        if form not in self._by_form:
-            if steps := instructions_of(instance, self.arch):
-                self._by_form[form] = self.registers.price(steps)._replace(parts=None)
-            else:
-                guess = self._library_loop(LibraryLoop(_UNDECLARED.cycles), largest)
-                self._by_form[form] = guess._replace(is_guess=True)
-        return self._by_form[form]
+            return _library_loop(cost, largest, self.registers)
+        return self._by_template(instance, largest, self.registers)
+
+    def _by_template(self, instance: Instance, extent: _Extent, timer: RegisterTimer) -> Price:
+        """An op that has many valid shapes is lowered for the first few, and scaled from those."""
+        op = instance.op
+        known = self._by_form[op.name, *types_of(op.operands), *op.attributes.items()]
+        if extent in known:
+            return known[extent]
+        if len(known) >= _MOST_SHAPES_LOWERED:
+            nearest = min(known, key=lambda each: abs(log(each.registers / extent.registers)))
+            price, ratio = known[nearest], extent.registers / nearest.registers
+            if 1 / _MOST_SCALING <= ratio <= _MOST_SCALING:
+                loop = max(price.busy - timer.empty_loop_cycles, 0)
+                return price._replace(
+                    busy=price.busy + loop * (ratio - 1), least=price.least * ratio
+                )
+        if steps := instructions_of(instance, self.arch):
+            known[extent] = timer.price(steps)._replace(parts=None)
+        else:
+            guess = _library_loop(LibraryLoop(_UNDECLARED.cycles), extent, timer)
+            known[extent] = guess._replace(is_guess=True)
+        return known[extent]
 
     def _in_memory(self, instructions: Sequence[Repeats], extent: _Extent) -> Price:
         cycles = least = 0.0
@@ -162,12 +179,12 @@ class Pricer:
         is_guess = any(each.is_guess for each in instructions)
         return Price(Pipe.V, cycles - latency, latency, least, is_guess=is_guess)
 
-    def _library_loop(self, loop: LibraryLoop, extent: _Extent) -> Price:
-        assert self.registers
-        cycles = extent.registers * loop.cycles
-        if extent.has_gaps and loop.nested_cycles:
-            cycles = extent.registers * loop.nested_cycles + extent.lines * loop.row_cycles
-        return Price(Pipe.V, self.registers.empty_loop_cycles + cycles, 0, extent.registers)
+
+def _library_loop(loop: LibraryLoop, extent: _Extent, timer: RegisterTimer) -> Price:
+    cycles = extent.registers * loop.cycles
+    if extent.has_gaps and loop.nested_cycles:
+        cycles = extent.registers * loop.nested_cycles + extent.lines * loop.row_cycles
+    return Price(Pipe.V, timer.empty_loop_cycles + cycles, 0, extent.registers)
 
 
 def _repeats(walk: Walk, extent: _Extent) -> tuple[int, int]:

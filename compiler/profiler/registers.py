@@ -19,7 +19,6 @@ from compiler.dialect.types import Scalar, space_of
 from compiler.dialect.vpto.vector.costs import LOAD_REGISTER, STORE_REGISTER
 from compiler.profiler.results import Price
 
-_PORTS = 2  # of each unit. Time is cut into slots, so that a cycle has one for each port.
 _Trips = tuple[Iteration, ...]
 
 
@@ -39,17 +38,18 @@ class _Instruction(NamedTuple):
 
 
 class _Ports:
-    """The slots of one unit that are taken."""
+    """When a unit's ports are taken. Time is cut into slots, and a cycle has one for each port."""
 
-    def __init__(self) -> None:
+    def __init__(self, count: int) -> None:
+        self._count = count
         self._later: dict[int, int] = {}  # for a slot that is taken, a later one that may be free
 
     def take(self, time: float, slots: int) -> float:
         """Takes the first free slots from that time on, and gives the time of the first."""
-        first = last = self._take_one(ceil(time * _PORTS))
+        first = last = self._take_one(ceil(time * self._count))
         for _ in range(slots - 1):
             last = self._take_one(last + 1)
-        return first / _PORTS
+        return first / self._count
 
     def _take_one(self, wanted: int) -> int:
         later, passed = self._later, [wanted]
@@ -74,7 +74,7 @@ class RegisterTimer:
     def price(self, steps: Sequence[tuple[Step, float]]) -> Price:
         """Of the instructions of one vector scope, each with the executions that it stands for."""
         unit = self._unit
-        ports: dict[Unit, _Ports] = defaultdict(_Ports)
+        ports: dict[Unit, _Ports] = defaultdict(lambda: _Ports(unit.ports))
         made: dict[Op, tuple[int, float]] = {}  # the number of its last execution, and when usable
         in_flight: deque[float] = deque()
         slots_of: dict[Op, float] = defaultdict(float)
@@ -105,14 +105,14 @@ class RegisterTimer:
             dispatched += 1
             # Stores have one port, and so have loads whose address follows from two loops.
             has_one_port = cost.unit is Unit.STORE or (is_nested and cost.unit is Unit.LOAD)
-            slots = cost.interval * (_PORTS if has_one_port else 1)
+            slots = cost.interval * (unit.ports if has_one_port else 1)
             done = ports[cost.unit].take(max(cycle, ready), slots) + cost.latency
             made[op] = number, done - unit.forwarding
             if done > all_done:
                 total, all_done = total + (done - all_done) * weight, done
             in_flight.append(all_done)
             slots_of[op] += slots * weight
-            load[cost.unit] += slots * weight / _PORTS
+            load[cost.unit] += slots * weight / unit.ports
             is_guess |= cost.is_guess
         all_slots = sum(slots_of.values())
         parts = {op: slots / all_slots for op, slots in slots_of.items()}

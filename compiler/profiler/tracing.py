@@ -5,7 +5,7 @@ are irregular: their counters decide a branch or another loop's bounds. A kernel
 is then run with a sample of each loop's trips, spread more widely in the irregular ones.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from enum import Enum, auto
 from typing import NamedTuple
@@ -19,7 +19,7 @@ from compiler.dialect.ir import Op, Value
 from compiler.profiler.registers import is_register_loop
 
 _WHOLE_STEPS = 15_000
-_WHOLE_STEPS_WITH_SIGNALS = 60_000  # cores stay in step only if they leave out the same trips
+_WHOLE_STEPS_IF_HARD = 60_000  # to sample: trips differ, or cores must stay in step
 _MOST_STEPS = 150_000
 _REGULAR, _IRREGULAR = Sampling(2, 4), Sampling(2, 4, windows=4)
 _NESTED_DEEPLY = Sampling(1, 2)
@@ -61,11 +61,17 @@ class Tracer:
         sketch = max(sketches, key=lambda each: each.steps)
         if sketch.detail is Detail.WHOLE:
             return sketch
+        block = sketch.runs[0].trace.core.block
         has_signals = len(self._kernel.cores) > 1 and self._executor.skeleton.holders
-        is_short = sketch.steps <= (_WHOLE_STEPS_WITH_SIGNALS if has_signals else _WHOLE_STEPS)
+        is_short = sketch.steps <= (_WHOLE_STEPS_IF_HARD if has_signals else _WHOLE_STEPS)
         for detail in [Detail.WHOLE] * is_short + [Detail.SAMPLED, Detail.SPARSE]:
-            if (found := self._trace(sketch.runs[0].trace.core.block, detail)).is_finished:
-                return found
+            if not (found := self._trace(block, detail)).is_finished:
+                continue
+            is_uneven = any(run.uneven for run in found.runs)
+            if is_uneven and not is_short and found.steps <= _WHOLE_STEPS_IF_HARD:
+                whole = self._trace(block, Detail.WHOLE)
+                return whole if whole.is_finished else found
+            return found
         return sketch
 
     def _trace(self, block: int, detail: Detail) -> BlockTrace:
@@ -79,7 +85,7 @@ class Tracer:
         self._run.run(1, self._kernel.parameters)
         return self._run
 
-    def _sample(self, loop: Op, total: int) -> Mapping[int, float]:
+    def _sample(self, loop: Op, total: int) -> dict[int, float]:
         if loop not in self._on_registers:
             trips = max(_OPS_TO_SETTLE // len(loop.nested()), 2) if is_register_loop(loop) else 0
             self._on_registers[loop] = Sampling(trips, trips) if trips else None
@@ -91,7 +97,7 @@ class Tracer:
             case Detail.WHOLE:
                 return dict.fromkeys(range(total), 1)
             case Detail.FIRST_TRIPS:
-                weights: Mapping[int, float] = {0: total} if total else {}
+                weights: dict[int, float] = {0: total} if total else {}
             case Detail.SPARSE:
                 weights = _NESTED_DEEPLY.weights(total)
             case Detail.SAMPLED:

@@ -24,7 +24,7 @@ _TIMING = Timing(
     signal_cycles=20,
     partial_repeat_cycles=0,
     register_unit=RegisterUnit(
-        scope_cycles=37, dispatch_width=5, window=76, outer_trip_cycles=5, forwarding=4
+        scope_cycles=37, ports=2, dispatch_width=5, window=76, outer_trip_cycles=5, forwarding=4
     ),
 )
 

@@ -23,7 +23,7 @@ from compiler.dialect.routines import Transfers
 from compiler.dialect.tile.runtime import LaunchQuery
 
 # For a loop and its number of trips: those to run, each with the number that it stands for.
-Sampler = Callable[[Op, int], Mapping[int, float]]
+Sampler = Callable[[Op, int], dict[int, float]]
 # Gives so many bytes of a buffer from an offset on, or fewer where it ends.
 Reader = Callable[[int, int], bytes]
 _MOST_WHILE_TRIPS = 10_000
@@ -64,8 +64,10 @@ class ConcreteRun(Run):
         super().__init__(executor, core, {}, guide)
         self.weights: dict[int, float] = {}
         self.weight: float = 1
+        self.uneven: dict[Op, None] = {}  # shortened loops whose inner trips differ in length
+        self._trip_lengths: dict[Op, int] = {}
         self._inputs, self._sampler = inputs, sampler
-        self._samples: dict[Op, Mapping[int, float]] = {}
+        self._samples: dict[Op, dict[int, float]] = {}
 
     def _take_arguments(self, parameters: Sequence[Value]) -> None:
         super()._take_arguments(parameters)
@@ -108,6 +110,7 @@ class ConcreteRun(Run):
 
     def _sampled_trips(self, loop: Op, total: int) -> Sequence[int]:
         self._samples[loop] = self._sampler(loop, total)
+        self._trip_lengths.pop(loop, None)
         return list(self._samples[loop])
 
     def _while_trips(self) -> int:
@@ -116,10 +119,15 @@ class ConcreteRun(Run):
     def _iterate(
         self, loop: Op, number: int, bounds: Sequence[int], carried: Sequence[Known]
     ) -> list[Known]:
-        outer, events = self.weight, self.trace.events
-        self.weights[len(events)] = self.weight = outer * self._samples[loop][number]
+        outer, events, sample = self.weight, self.trace.events, self._samples[loop]
+        start = len(events)
+        self.weights[start] = self.weight = outer * sample[number]
         following = super()._iterate(loop, number, bounds, carried)
         self.weights[len(events)] = self.weight = outer
+        last, length = next(reversed(sample.keys())), len(events) - start
+        is_inner = len(sample) <= last and 0 < number < last
+        if is_inner and self._trip_lengths.setdefault(loop, length) != length:
+            self.uneven[loop] = None
         return following
 
     def _leave_out(
