@@ -92,7 +92,11 @@ def _costs_around(
     """The entries of the op's statement and of all that enclose or call it, each of them once."""
     ops = (outer for inner in (op, *calls) for outer in (inner, *inner.ancestors()))
     by_place = {each.origin.span: each for each in ops if not each.spec.is_module}
-    return [costs.setdefault(place, StatementCost(each)) for place, each in by_place.items()]
+    for place, each in by_place.items():
+        cost = costs.setdefault(place, StatementCost(each))
+        if each.regions:  # a flag that the compiler put beside it has the same place
+            cost.op = each
+    return [costs[place] for place in by_place]
 
 
 def _add(total: StatementCost, part: StatementCost, is_own: bool) -> None:

@@ -36,7 +36,10 @@ def profile(
 
     parsed = parse(program)
     chosen = parsed.kernel(kernel)
-    launch = choose_arguments(chosen, arguments, named, seed=seed, blocks=blocks)
+    try:
+        launch = choose_arguments(chosen, arguments, named, seed=seed, blocks=blocks)
+    except diagnostics.CompileError as error:
+        raise refusal(parsed.document, error.diagnostics) from None
     return profile_launch(parsed, chosen, launch, sync, backend)
 
 
