@@ -14,6 +14,7 @@ import growth
 import kernels
 import launcher
 import mutants
+import profiler
 import scaling
 
 GROUPS = {
@@ -24,6 +25,7 @@ GROUPS = {
     "launcher": launcher.measure,
     "mutants": mutants.measure,
     "flags": flags.measure,
+    "profiler": profiler.measure,
     "scaling": lambda _: scaling.measure(),
 }
 

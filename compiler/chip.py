@@ -87,7 +87,7 @@ class Flag(NamedTuple):
         return f"flag {self.event} from {self.source} to {self.target}"
 
 
-class Link(NamedTuple):
+class DataPath(NamedTuple):
     """A path between two memories, as one core sees it."""
 
     bytes_per_cycle: float
@@ -113,8 +113,8 @@ class Timing:
 
     hertz: float
     blocks: int  # that run at once, each with one cube core and two vector cores
-    links: Mapping[tuple[Space, Space], Link]  # by source and target
-    other_link: Link
+    links: Mapping[tuple[Space, Space], DataPath]  # by source and target
+    other_link: DataPath
     shared_bytes_per_cycle: float  # that global memory gives all cores together
     least_burst_bytes: int  # a shorter burst from or to global memory takes as long as this
     cube_steps: Mapping[int, float]  # for 16 x 16 results over 32 bytes of K, by an element's bytes

@@ -30,7 +30,7 @@ def critical_path(spans: Iterable[TimedSpan]) -> list[CriticalStep]:
     path, until = [], span.done if span else 0
     while span:
         path.append(CriticalStep(span, (until - span.start) * span.weight))
-        span, until = span.after, span.start
+        until, span = span.start, span.after
     return path[::-1]
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from xdsl.ir import Region
+from xdsl.ir import Region, SSAValue
 
 from compiler.analysis.buffers import Buffer
 from compiler.analysis.calls import CallGraph
@@ -13,7 +13,7 @@ from compiler.chip import REGISTER_BYTES, Arch
 from compiler.diagnostics import CompileError
 from compiler.dialect.attributes import StringAttr
 from compiler.dialect.builder import Builder, create
-from compiler.dialect.ir import Op, Value, arguments_of, constant_op, new_block
+from compiler.dialect.ir import Op, arguments_of, constant_op, new_block
 from compiler.dialect.types import I64, FunctionType, Scalar, TileType
 from compiler.pipeline.manager import Compilation
 from compiler.pipeline.options import Options
@@ -56,7 +56,7 @@ def _alone(instance: Instance) -> tuple[Op, Op] | None:
     types = tuple(value.type for value in unknown)
     body = new_block(types)
     builder = Builder(body, op.origin)
-    copies: dict[Value, Value] = dict(zip(unknown, arguments_of(body), strict=True))
+    copies: dict[SSAValue, SSAValue] = dict(zip(unknown, arguments_of(body), strict=True))
     address = 0
     for value, known in zip(op.operands, instance.operands, strict=False):
         if isinstance(value.type, TileType):
@@ -66,7 +66,7 @@ def _alone(instance: Instance) -> tuple[Op, Op] | None:
             address += round_up(tile.bytes, REGISTER_BYTES)
         elif constant := constant_op(value):
             copies[value] = builder.insert(constant.clone_without_regions()).result
-    builder.insert(op.clone_without_regions(dict(copies)))
+    builder.insert(op.clone_without_regions(copies))
     builder.op("func.return")
     module = create("builtin.module", op.origin, regions=[Region(new_block())])
     function = Builder(module.body, op.origin).op(

@@ -1,6 +1,6 @@
 """A2 and A3 (Ascend 910B and 910C), which a compiler need not tell apart."""
 
-from compiler.chip import KIB, Arch, Link, Memory, Pipe, Space, Timing
+from compiler.chip import KIB, Arch, DataPath, Memory, Pipe, Space, Timing
 
 # The bandwidths and the cube's steps are those of pto-isa's cost model. docs/profiler.md says
 # which of the other figures were fitted, and to what.
@@ -8,19 +8,19 @@ _TIMING = Timing(
     hertz=1.85e9,
     blocks=24,
     links={
-        (Space.GM, Space.VEC): Link(58.6, 30),
-        (Space.GM, Space.MAT): Link(78.4, 30),
-        (Space.VEC, Space.GM): Link(109.4, 30),
-        (Space.MAT, Space.GM): Link(18.6, 30),
-        (Space.ACC, Space.GM): Link(40.6, 30),
-        (Space.ACC, Space.MAT): Link(74.3, 10),
-        (Space.MAT, Space.LEFT): Link(256, 10),
-        (Space.MAT, Space.RIGHT): Link(128, 10),
-        (Space.MAT, Space.BIAS): Link(18.6, 10),
-        (Space.MAT, Space.SCALING): Link(18.6, 10),
-        (Space.VEC, Space.VEC): Link(256, 24),
+        (Space.GM, Space.VEC): DataPath(58.6, 30),
+        (Space.GM, Space.MAT): DataPath(78.4, 30),
+        (Space.VEC, Space.GM): DataPath(109.4, 30),
+        (Space.MAT, Space.GM): DataPath(18.6, 30),
+        (Space.ACC, Space.GM): DataPath(40.6, 30),
+        (Space.ACC, Space.MAT): DataPath(74.3, 10),
+        (Space.MAT, Space.LEFT): DataPath(256, 10),
+        (Space.MAT, Space.RIGHT): DataPath(128, 10),
+        (Space.MAT, Space.BIAS): DataPath(18.6, 10),
+        (Space.MAT, Space.SCALING): DataPath(18.6, 10),
+        (Space.VEC, Space.VEC): DataPath(256, 24),
     },
-    other_link=Link(18.6, 30, is_guess=True),
+    other_link=DataPath(18.6, 30, is_guess=True),
     shared_bytes_per_cycle=1920,
     least_burst_bytes=64,
     cube_steps={1: 1, 2: 1, 4: 2},

@@ -1,20 +1,20 @@
 """A5 (Ascend 950)."""
 
-from compiler.chip import KIB, Arch, Link, Memory, Pipe, RegisterUnit, Space, Timing
+from compiler.chip import KIB, Arch, DataPath, Memory, Pipe, RegisterUnit, Space, Timing
 
 # Only the vector unit has published timings. The rest is guessed from A3.
 _TIMING = Timing(
     hertz=1.65e9,
     blocks=32,
     links={
-        (Space.GM, Space.VEC): Link(64, 30, is_guess=True),
-        (Space.GM, Space.MAT): Link(96, 30, is_guess=True),
-        (Space.VEC, Space.GM): Link(110, 30, is_guess=True),
-        (Space.ACC, Space.GM): Link(64, 30, is_guess=True),
-        (Space.MAT, Space.LEFT): Link(256, 10, is_guess=True),
-        (Space.MAT, Space.RIGHT): Link(256, 10, is_guess=True),
+        (Space.GM, Space.VEC): DataPath(64, 30, is_guess=True),
+        (Space.GM, Space.MAT): DataPath(96, 30, is_guess=True),
+        (Space.VEC, Space.GM): DataPath(110, 30, is_guess=True),
+        (Space.ACC, Space.GM): DataPath(64, 30, is_guess=True),
+        (Space.MAT, Space.LEFT): DataPath(256, 10, is_guess=True),
+        (Space.MAT, Space.RIGHT): DataPath(256, 10, is_guess=True),
     },
-    other_link=Link(128, 20, is_guess=True),
+    other_link=DataPath(128, 20, is_guess=True),
     shared_bytes_per_cycle=3072,
     least_burst_bytes=64,
     cube_steps={1: 1, 2: 1, 4: 8},

@@ -1,5 +1,6 @@
 """The call `profile`: an estimate of where the cycles of a launch go."""
 
+from collections.abc import Mapping
 from functools import partial
 from numbers import Integral
 from typing import TYPE_CHECKING
@@ -26,7 +27,7 @@ def profile(
     seed: int = 0,
     sync: Sync | None = None,
     backend: Backend | None = None,
-    **named: "Given",
+    named: "Mapping[str, Given] | None" = None,
 ) -> "Report":
     """What `pto-ls profile` finds. Arguments are as for `run`, and those left out are chosen.
 

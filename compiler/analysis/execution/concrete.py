@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 
+from xdsl.ir import SSAValue
+
 from compiler.analysis.execution.executor import Action, Executor, Guide, Run
 from compiler.analysis.execution.inputs import USUAL_VALUE, Input
 from compiler.analysis.execution.traces import Instance, Known, Step
@@ -86,7 +88,7 @@ class ConcreteRun(Run):
 
     def _input(self, value: Value, input: Input, usual: int = USUAL_VALUE) -> int:
         match input.key:
-            case (root, int(start)) if root in self._inputs.contents and start >= 0:
+            case (SSAValue() as root, int(start)) if root in self._inputs.contents and start >= 0:
                 type = scalar_type(value)
                 if data := self._inputs.contents[root](int(start), max(type.bytes, 1)):
                     return wrapped(int.from_bytes(data, "little"), type)

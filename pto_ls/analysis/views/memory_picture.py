@@ -8,17 +8,18 @@ A table lists every tile, by the number that stands for it where its name has no
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
-from xml.etree.ElementTree import Element, SubElement, tostring
+from xml.etree.ElementTree import Element, tostring
 
 from compiler.wording import counted, in_bytes, one_of
 from pto_ls.analysis.views.memory_map import MapEntry, MemoryMap, SpaceMap
 from pto_ls.analysis.views.occupancy import occupied
+from pto_ls.analysis.views.svg import CHARACTER, add, fitted
 from pto_ls.analysis.views.totals import in_kib, usage
 
 _WIDTH, _MARGIN = 760, 16
 _LEFT, _RIGHT = 76, 640  # of the charts, without zoom; names may run on to the margin
 _MOST_ZOOM = 16
-_ROW, _CHARACTER = 14, 6.7  # the height of a line of text, and the width of a letter
+_ROW = 14  # the height of a line of text
 _SHARED_HEIGHT = 160  # is dealt out among a chart's rows by their size
 _TICK_DISTANCE = 44
 _SHORTEST_NAME = 10  # letters; a name that is cut shorter than this tells nothing
@@ -38,43 +39,23 @@ _DARK = (
 )
 
 
-def _add(parent: Element, tag: str, text: str | None = None, **attributes: object) -> Element:
-    """`class_` stands for `class`, and `font_size` for `font-size`."""
-    element = SubElement(parent, tag)
-    for name, value in attributes.items():
-        spelled = f"{round(value, 2):g}" if isinstance(value, float) else str(value)
-        element.set(name.strip("_").replace("_", "-"), spelled)
-    # XML cannot hold control characters, even escaped.
-    element.text = text and "".join(c if c.isprintable() else "\ufffd" for c in text)
-    return element
-
-
-def _fitted(text: str, room: float) -> str:
-    most = int(room / _CHARACTER)
-    if len(text) <= most:
-        return text
-    return f"{text[: most - 1]}…" if most > 3 else ""
-
-
 def picture(plan: MemoryMap, zoom: int = 1) -> str:
     """`zoom` stretches the axis of time, and leaves the text as large as it is."""
     right = _LEFT + (_RIGHT - _LEFT) * min(max(zoom, 1), _MOST_ZOOM)
     svg = Element("svg", xmlns="http://www.w3.org/2000/svg")
-    _add(svg, "style", _DARK)
-    page = _add(
-        svg, "g", class_="memory-map", fill="#1f1f1f", font_family="monospace", font_size=11
-    )
-    _add(page, "rect", class_="paper", width="100%", height="100%", fill="#ffffff")
-    title = f"@{_fitted(plan.function, 560)} on {plan.arch.label}"
-    _add(page, "text", title, x=_MARGIN, y=28, font_size=15, font_weight="bold")
+    add(svg, "style", _DARK)
+    page = add(svg, "g", class_="memory-map", fill="#1f1f1f", font_family="monospace", font_size=11)
+    add(page, "rect", class_="paper", width="100%", height="100%", fill="#ffffff")
+    title = f"@{fitted(plan.function, 560)} on {plan.arch.label}"
+    add(page, "text", title, x=_MARGIN, y=28, font_size=15, font_weight="bold")
     y = 40.0
     if plan.is_refused:
         note = "The tiles do not fit. They are packed here as if the memory had no end."
         y += _ROW
-        _add(page, "text", note, x=_MARGIN, y=y, fill=_ALERT)
+        add(page, "text", note, x=_MARGIN, y=y, fill=_ALERT)
     if not plan.spaces:
         y += _ROW
-        _add(page, "text", "This function allocates no tile.", x=_MARGIN, y=y)
+        add(page, "text", "This function allocates no tile.", x=_MARGIN, y=y)
     columns = _columns(plan, right)
     for space in plan.spaces:
         y = _heading(page, space, plan.lines, y + 26)
@@ -84,7 +65,7 @@ def picture(plan: MemoryMap, zoom: int = 1) -> str:
         y += _ROW
         for line in _LEGEND:
             y += _ROW
-            _add(page, "text", line, x=_MARGIN, y=y, opacity=0.75)
+            add(page, "text", line, x=_MARGIN, y=y, opacity=0.75)
     for space in plan.spaces:
         y = _table(page, space, plan.lines, y + 2 * _ROW) if space.blocks else y
     width, height = right + _WIDTH - _RIGHT, round(y + _MARGIN)
@@ -102,18 +83,18 @@ def _columns(plan: MemoryMap, right: int) -> dict[int, float]:
 def _heading(page: Element, space: SpaceMap, lines: list[int], y: float) -> float:
     """The figures, and a gauge of the whole memory. Gives the y of its last line."""
     used, (position, peak) = occupied(block.addresses for block in space.blocks), space.peak()
-    heading = _add(page, "text", x=_MARGIN, y=y)
+    heading = add(page, "text", x=_MARGIN, y=y)
     figures = usage(space.space, used, space.capacity)
-    _add(heading, "tspan", figures, font_size=13, font_weight="bold")
+    add(heading, "tspan", figures, font_size=13, font_weight="bold")
     if peak:
         tiles = counted(len(space.blocks), "buffer")
         about = f"{space.space}, {tiles}; peak {in_kib(peak)} KiB live, at line {lines[position]}"
-        _add(heading, "tspan", about, dx=12)
+        add(heading, "tspan", about, dx=12)
     _gauge(page, space.capacity, used, peak, y)
     if space.unplaced:
-        note = _fitted(f"placed at run time: {', '.join(space.unplaced)}", _WIDTH - 2 * _MARGIN)
+        note = fitted(f"placed at run time: {', '.join(space.unplaced)}", _WIDTH - 2 * _MARGIN)
         y += _ROW + 2
-        _add(page, "text", note, x=_MARGIN, y=y)
+        add(page, "text", note, x=_MARGIN, y=y)
     return y
 
 
@@ -122,7 +103,7 @@ def _gauge(page: Element, capacity: int, used: int, peak: int, y: float) -> None
     colour, left = _ALERT if used > capacity else _FILLS[0], _WIDTH - _MARGIN - _GAUGE
     for size, fill, opacity in ((capacity, _GREY, 0.25), (used, colour, 0.5), (peak, colour, 1)):
         width = _GAUGE * min(size / max(capacity, 1), 1.0)
-        _add(page, "rect", x=left, y=y - 10, width=width, height=11, fill=fill, opacity=opacity)
+        add(page, "rect", x=left, y=y - 10, width=width, height=11, fill=fill, opacity=opacity)
 
 
 def _numbered(space: SpaceMap) -> Iterator[tuple[int, MapEntry]]:
@@ -138,14 +119,14 @@ def _table(page: Element, space: SpaceMap, lines: list[int], y: float) -> float:
 
     def row(cells: Sequence[object], name: str, **paint: object) -> None:
         for end, cell in zip(_CELL_ENDS, cells, strict=False):
-            _add(page, "text", str(cell), x=end, y=y, text_anchor="end", **paint)
-        x = _CELL_ENDS[-1] + 2 * _CHARACTER
-        _add(page, "text", _fitted(name, _WIDTH - _MARGIN - x), x=x, y=y, **paint)
+            add(page, "text", str(cell), x=end, y=y, text_anchor="end", **paint)
+        x = _CELL_ENDS[-1] + 2 * CHARACTER
+        add(page, "text", fitted(name, _WIDTH - _MARGIN - x), x=x, y=y, **paint)
 
     row(("#", "address", "bytes", "lines"), f"tile in {space.space}", font_weight="bold")
     for number, (name, addresses, lifetime, is_exact, aliases) in _numbered(space):
         y += _ROW
-        _add(page, "rect", x=_MARGIN, y=y - 9, width=10, height=10, fill=_fill(number))
+        add(page, "rect", x=_MARGIN, y=y - 9, width=10, height=10, fill=_fill(number))
         size = len(addresses) if is_exact else f"in {len(addresses)}"
         row((number, addresses.start, size, "-".join(str(lines[end]) for end in lifetime)), name)
         for alias in aliases:
@@ -229,31 +210,31 @@ class _Chart:
         where = f"bytes {addresses.start} to {addresses.stop - 1}"
         where = f"{in_bytes(len(addresses))}, {where}" if is_exact else f"somewhere in {where}"
         first, last = (self.lines[end] for end in lifetime)
-        tile = _add(self.page, "rect", None, **shape, **paint, **dashes)
+        tile = add(self.page, "rect", None, **shape, **paint, **dashes)
         also = f"; also named {one_of(aliases, 'and')}" if aliases else ""
-        _add(tile, "title", f"{name}: {where}; live from line {first} to {last}{also}")
+        add(tile, "title", f"{name}: {where}; live from line {first} to {last}{also}")
 
     def _names(self, boxes: list[_Box]) -> None:
         """A name runs on until the next tile, in whichever of its rows has the most room."""
         limits = [float(self.margin)] * len(self.addresses)
         for number, left, _, rows, block in reversed(boxes):
             label = f"{block.name} (+{len(block.aliases)})" if block.aliases else block.name
-            wanted = left + 6 + _CHARACTER * len(label)
+            wanted = left + 6 + CHARACTER * len(label)
             middle = (rows.start + rows.stop - 1) / 2
             row = max(rows, key=lambda row: (min(limits[row], wanted), -abs(row - middle)))
             room, y = limits[row] - left, (self.ys[row] + self.ys[row + 1]) / 2 + 4
             if wanted <= limits[row]:
                 self._text(label, left + 4, y, pointer_events="none")
-            elif room > _CHARACTER * _SHORTEST_NAME:
+            elif room > CHARACTER * _SHORTEST_NAME:
                 self._text(
-                    _fitted(f"{number} {label}", room - 5), left + 4, y, pointer_events="none"
+                    fitted(f"{number} {label}", room - 5), left + 4, y, pointer_events="none"
                 )
-            elif room >= _CHARACTER * len(str(number)):
+            elif room >= CHARACTER * len(str(number)):
                 self._text(str(number), left, y, pointer_events="none")
             limits[rows.start : rows.stop] = [left] * len(rows)
 
     def _line(self, x1: float, y1: float, x2: float, y2: float, **paint: object) -> None:
-        _add(self.page, "line", None, x1=x1, y1=y1, x2=x2, y2=y2, **paint)
+        add(self.page, "line", None, x1=x1, y1=y1, x2=x2, y2=y2, **paint)
 
     def _text(self, text: str, x: float, y: float, **paint: object) -> None:
-        _add(self.page, "text", text, x=x, y=y, **paint)
+        add(self.page, "text", text, x=x, y=y, **paint)

@@ -100,4 +100,4 @@ def test_a_second_file_with_other_parameters_is_refused(capsys):
 
 def test_the_api_refuses_a_bad_launch_with_its_own_error():
     with pytest.raises(pto_ls.CompileError, match="no parameter %m"):
-        pto_ls.profile(SERIAL, m=3)
+        pto_ls.profile(SERIAL, named={"m": 3})
