@@ -5,7 +5,7 @@ BIN := $(abspath $(VENV))/bin
 WITH_EDITORS := PATH="$(BIN):$(abspath build/editors/bin):$$PATH"
 NPM := $(WITH_EDITORS) npm --prefix editors/vscode
 
-.PHONY: demo test lint generated benchmarks vsix test-editors
+.PHONY: demo test lint generated translated benchmarks vsix test-editors
 
 demo: $(VENV)/.installed
 	$(BIN)/pto-ls --check examples
@@ -23,6 +23,9 @@ lint: $(VENV)/.installed
 generated: $(VENV)/.installed
 	$(BIN)/python -m compiler.syntax.parse_tables > compiler/syntax/parse_tables.json
 	$(BIN)/python docs/generate.py
+
+translated: $(VENV)/.installed
+	$(BIN)/python docs/translations.py
 
 benchmarks: $(VENV)/.installed
 	PATH="$(BIN):$$PATH" $(BIN)/python benchmarks/run.py $(CORPUS)

@@ -31,7 +31,8 @@ def pto_ls(monkeypatch, capsys, tmp_path, tmp_path_factory):
     """Runs the command in this process, in an empty folder."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PTO_LS_CACHE", str(tmp_path_factory.mktemp("cache")))
-    monkeypatch.delenv("FORCE_COLOR", raising=False)
+    for name in ("FORCE_COLOR", "LC_ALL", "LC_MESSAGES", "LANG"):
+        monkeypatch.delenv(name, raising=False)
 
     def run(*words, stdin=""):
         monkeypatch.setattr(sys, "argv", ["pto-ls", *map(str, words)])
