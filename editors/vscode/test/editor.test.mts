@@ -41,6 +41,7 @@ before(() =>
     "moving.pto": example("add.pto"),
     "programs.pto": `${example("add.pto")}// -----\n${example("softmax.pto")}`,
     "widening.pto": example("mistakes/widening.pto"),
+    "race.pto": example("mistakes/race.pto"),
     "never-opened.pto": "func.func @f() {\n  pto.tadd_typo\n  return\n}\n",
     // Each of these leaves the marker, if it is ever run.
     ".vscode/settings.json": JSON.stringify({
@@ -71,6 +72,21 @@ step("a widening cast is underlined, explained and fixed", async () => {
   await code.press("Enter");
   await code.seeNo(LINE, "unrealized_conversion_cast");
   await code.seeNo(ERROR);
+});
+
+step("a race is underlined, and its fix makes the kernel proved", async () => {
+  await code.open("race.pto");
+  await code.see(".squiggly-warning");
+  await code.see(".codelens-decoration", "UB");
+  await code.screenshots("race", async () => {
+    await code.goTo(20, 8);
+    await code.run("Show or Focus Hover");
+    await code.see(".monaco-hover", "sync-race");
+  });
+  await code.press("Escape", "Control+.");
+  await code.see(".action-widget .monaco-list-row.focused", "flag");
+  await code.press("Enter");
+  await code.see(".codelens-decoration", /proved\sfree\sof\sraces/);
 });
 
 step("nothing from an untrusted workspace runs", async () => {
