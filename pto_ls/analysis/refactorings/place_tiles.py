@@ -12,6 +12,7 @@ Tiles that hand data to each other through their bytes move together. Reserved b
 another core knows where they are.
 """
 
+from collections.abc import Mapping
 from collections.abc import Collection, Iterator
 from itertools import accumulate
 
@@ -30,17 +31,19 @@ from pto_ls.analysis.refactorings.draft import Draft
 from pto_ls.analysis.refactorings.tile_flow import TileFlow, is_tile, roots_of, size_of
 
 
-def place_tiles(draft: Draft, flow: TileFlow, tiles: Collection[Value]) -> None:
-    """Plans anew each memory that holds one of these tiles."""
+def place_tiles(
+    draft: Draft, flow: TileFlow, tiles: Collection[Value], sizes: Mapping[Value, int] | None = None
+) -> None:
+    """Plans anew each memory that holds one of these tiles. `sizes` gives some more room."""
     liveness = Liveness(draft.function, draft.arch)
     for space in dict.fromkeys(space_of(tile.type) or Space.GM for tile in tiles):
         if space not in draft.arch.memories:
             raise RefactoringError(f"a tile cannot be allocated in {space}")
         _refuse_other_users(draft, flow, space)
-        _place_in(space, draft, flow, liveness)
+        _place_in(space, draft, flow, liveness, sizes or {})
 
 
-def _place_in(space: Space, draft: Draft, flow: TileFlow, liveness: Liveness) -> None:
+def _place_in(space: Space, draft: Draft, flow: TileFlow, liveness: Liveness, sizes: Mapping[Value, int]) -> None:
     arch, memory = draft.arch, draft.arch.memories[space]
     offsets: dict[Value, tuple[Op, int]] = {}  # from the first tile of its group of aliases
     requests: dict[Op, Request] = {}
@@ -54,12 +57,13 @@ def _place_in(space: Space, draft: Draft, flow: TileFlow, liveness: Liveness) ->
         group = post_order(tile, lambda each: list(flow.aliases.get(each, ())))
         start = min(flow.bytes[each].start for each in group)
         offsets |= {each: (owner(tile), flow.bytes[each].start - start) for each in group}
-        size = max(offsets[each][1] + size_of(each, arch) for each in group)
+        size = max(offsets[each][1] + sizes.get(each, size_of(each, arch)) for each in group)
         firsts, lasts = zip(*_stretches(group, flow, liveness), strict=True)
         lifetime = Lifetime(min(firsts), max(lasts))
         requests[owner(tile)] = Request(memory.aligned(size), memory.alignment, lifetime)
     if (addresses := place(list(requests.values()), free)) is None:
-        alone = {op: each for op, each in requests.items() if not flow.aliases.get(op.result)}
+        tied = {*sizes, *(tile for tile, others in flow.aliases.items() if others)}
+        alone = {op: each for op, each in requests.items() if op.result not in tied}
         requests |= merged_in_place(alone, liveness, arch)
         distinct = list(dict.fromkeys(requests.values()))
         if (addresses := place(distinct, free)) is None:
