@@ -19,7 +19,7 @@ from compiler.analysis.integers import Integers, integers_of_ir
 from compiler.analysis.value_flow import enclosing_loops, merged_in, viewed_by
 from compiler.chip import Arch
 from compiler.dialect.interfaces.flow import Call
-from compiler.dialect.interfaces.integers import REMAINDER
+from compiler.dialect.interfaces.integers import DIVIDE, REMAINDER
 from compiler.dialect.interfaces.reaches import Computed, Element
 from compiler.dialect.interfaces.views import Allocates, Rebinds, Reinterprets, Slices
 from compiler.dialect.ir import Op, Value, owner, producer
@@ -32,11 +32,12 @@ Place = Buffer[int | Affine[Hashable]]
 
 
 class Slot(NamedTuple):
-    """Slot `(counter + offset) % count` of a multi-buffer tile."""
+    """Slot `(counter // period + offset) % count` of a multi-buffer tile."""
 
     buffer: Value
     counter: Value
     offset: int
+    period: int = 1
 
 
 class _Unknown(NamedTuple):
@@ -133,7 +134,7 @@ class Regions:
         return None if may_move else self._turn(source, owner(tile)[view.offsets])
 
     def _turn(self, buffer: Value, index: Value) -> Slot | None:
-        """Where the index is `(counter + constant) % count`."""
+        """Where the index is `(counter + constant) % count`, or the counter is divided first."""
         count, (_, semantics, operands, *_) = (
             narrowed(buffer.type, MultiTileType).count,
             self.integers.trace(index),
@@ -147,6 +148,11 @@ class Regions:
         (counter,) = form.terms
         if count.bit_count() > 1 and self.integers.range(counter).low < 0:
             return None  # the turns break where the counter wraps round
+        _, semantics, operands, *_ = self.integers.trace(counter)
+        if semantics and semantics.exact is DIVIDE.exact:
+            period = self.integers.constant(operands[1])
+            if period and period > 0 and self.integers.range(operands[0]).low >= 0:
+                return Slot(buffer, operands[0], form.constant % count, period)
         return Slot(buffer, counter, form.constant % count)
 
     def _places_of(self, value: Value) -> tuple[Place, ...]:

@@ -61,7 +61,9 @@ def compile_program(
     return Compiled(text, list(dict.fromkeys(compilation.diagnostics)))
 
 
-def seam_of(program: Program, options: Options) -> tuple[Op | None, list[Diagnostic]]:
+def seam_of(
+    program: Program, options: Options, observers: Sequence[Observer] = ()
+) -> tuple[Op | None, list[Diagnostic]]:
     """The module after the shared passes, or None if they refuse it, and what they found."""
     reached: list[Op] = []
 
@@ -70,5 +72,5 @@ def seam_of(program: Program, options: Options) -> tuple[Op | None, list[Diagnos
         reached.append(module)
         return ""
 
-    found = compile_program(program, options, work=work).diagnostics
+    found = compile_program(program, options, observers, work=work).diagnostics
     return next(iter(reached), None), found

@@ -1,6 +1,7 @@
 """Profiles one launch of a kernel that the shared passes have placed and synchronised."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from compiler.analysis.calls import CallGraph
 from compiler.analysis.execution.concrete import Inputs, Reader, RecordingExecutor
@@ -19,7 +20,7 @@ from compiler.pipeline.shared.queues.ends import Reservations, queues_of
 from compiler.pipeline.vpto import TO_REGISTERS
 from compiler.profiler.pricing import Pricer
 from compiler.profiler.results import Caveat, Profile
-from compiler.profiler.schedule import Schedule
+from compiler.profiler.schedule import Repricing, Schedule
 from compiler.profiler.summary import critical_path, pipe_use, statement_costs
 from compiler.profiler.tracing import BlockTrace, Detail, Tracer
 from compiler.rounding import ceil_div
@@ -28,12 +29,24 @@ from compiler.rounding import ceil_div
 Argument = int | Reader | None
 
 
+class Launch(NamedTuple):
+    """What `profile_kernel` takes."""
+
+    parts: Sequence[Op]
+    arch: Arch
+    arguments: Sequence[Argument]
+    blocks: int
+    backend: Backend
+
+
 def profile_kernel(
     parts: Sequence[Op],
     arch: Arch,
     arguments: Sequence[Argument] = (),
     blocks: int = 1,
     backend: Backend = "emitc",
+    *,
+    repriced: Repricing | None = None,
 ) -> Profile:
     """`parts` is a function, or one for each kind of core. Their module is not changed.
 
@@ -52,7 +65,7 @@ def profile_kernel(
     at_once = arch.timing.blocks * (2 if is_vector_only else 1)
     pricer = Pricer(arch, backend, cores=min(blocks, at_once))
     queue_ends = {end: ends for ends in queues_of(module, Reservations(module)) for end in ends}
-    schedule = Schedule(trace.runs, pricer, queue_ends)
+    schedule = Schedule(trace.runs, pricer, queue_ends, repriced)
 
     pipes = [pipe_use(lane, spans) for lane, spans in schedule.spans.items()]
     path = critical_path(span for use in pipes for span in use.spans)

@@ -5,7 +5,7 @@ a signal from another core says so. What an op sets or waits for is as in `analy
 """
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from compiler.analysis.execution.concrete import ConcreteRun
@@ -22,6 +22,8 @@ from compiler.profiler.pricing import Pricer
 from compiler.profiler.registers import runs_on_registers
 from compiler.profiler.results import Lane, Price, Stall, TimedSpan
 from compiler.profiler.tracing import weighted
+
+Repricing = Callable[[Op, Price], Price]  # gives the price that an op is to have instead
 
 
 class _Mark(NamedTuple):
@@ -45,9 +47,13 @@ class _Queue:
 
 class Schedule:
     def __init__(
-        self, runs: Sequence[ConcreteRun], pricer: Pricer, queue_ends: Mapping[Op, Sequence[Op]]
+        self,
+        runs: Sequence[ConcreteRun],
+        pricer: Pricer,
+        queue_ends: Mapping[Op, Sequence[Op]],
+        repriced: Repricing | None = None,
     ) -> None:
-        self.pricer = pricer
+        self.pricer, self.repriced = pricer, repriced
         self.untimed: dict[Op, None] = {}  # ops that ran, and of which nothing is known
         self.unanswered: dict[Op, None] = {}  # waits for another core that were given up
         self.signals: dict[Route, deque[_Mark]] = defaultdict(deque)
@@ -180,6 +186,8 @@ class _CoreTimer:
             self._place(first, timer.price([(s, w / weight) for s, w in inside]), weight)
 
     def _place(self, step: Step, price: Price, weight: float) -> TimedSpan:
+        if repriced := self._schedule.repriced:
+            price = repriced(step.op, price)
         queue, issued = self.queues[price.pipe], self.queues[Pipe.S].held
         previous = queue.spans[-1] if queue.spans else None
         free = previous.end if previous else 0

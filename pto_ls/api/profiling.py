@@ -1,6 +1,6 @@
 """The call `profile`: an estimate of where the cycles of a launch go."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from numbers import Integral
 from typing import TYPE_CHECKING
@@ -9,12 +9,15 @@ from compiler import diagnostics
 from compiler.pipeline.options import Backend, Sync
 from compiler.rounding import ceil_div
 from pto_ls.api.calls import Source, parse
-from pto_ls.api.findings import refusal
+from pto_ls.api.findings import CompileError, refusal
 from pto_ls.api.program import Kernel, Program
 
 if TYPE_CHECKING:
+    from compiler.frontend.document import Document
+    from compiler.pipeline.manager import Observer
     from compiler.profiler.launch import Argument
     from compiler.simulator.tensors import Tensor
+    from pto_ls.analysis.profile.advice import Advice
     from pto_ls.analysis.profile.report import Report
     from pto_ls.api.arguments import Arguments, Given
 
@@ -50,24 +53,47 @@ def profile_launch(
     arguments: "Arguments",
     sync: Sync | None = None,
     backend: Backend | None = None,
+    observers: "Sequence[Observer]" = (),
 ) -> "Report":
+    """The report works its advice out when that is first asked for."""
     from compiler.pipeline.backends import backend_of
     from compiler.pipeline.manager import Compilation
     from compiler.pipeline.options import Options
-    from compiler.profiler.launch import profile_kernel
+    from compiler.profiler.launch import Launch, profile_kernel
     from compiler.simulator.launch import has_flags_or_locks
     from pto_ls.analysis.profile.report import Report
 
-    if not kernel.is_compiled:
-        sync = sync or ("manual" if has_flags_or_locks(kernel.parts) else "insert")
-        kernel = program.synchronised(kernel, sync, backend, checks_library=False)
+    mode = sync or ("manual" if has_flags_or_locks(kernel.parts) else "insert")
+    name = "+".join(dict.fromkeys(part.string("sym_name") for part in kernel.parts))
+    given = integers_and_contents(arguments)
+
+    def launch_of(program: Program, kernel: Kernel) -> Launch:
+        if not kernel.is_compiled:
+            kernel = program.synchronised(
+                kernel, mode, backend, checks_library=False, observers=observers
+            )
+        chosen = backend_of(kernel.parts[0], Compilation(Options(backend=backend), kernel.arch))
+        return Launch(kernel.parts, kernel.arch, given, arguments.blocks, chosen)
+
+    def relaunch(document: "Document") -> Launch:
+        changed = Program(document, program.arch, program.path)
+        return launch_of(changed, changed.kernel(name))
+
+    def advise() -> "list[Advice]":
+        from pto_ls.analysis.profile.advice import advice_from
+        from pto_ls.analysis.profile.advice.bench import Bench
+
+        options = program.options_for(kernel, mode, backend)
+        return advice_from(Bench(program.document, options, launch, found, relaunch, observers))
+
     try:
-        backend = backend_of(kernel.parts[0], Compilation(Options(backend=backend), kernel.arch))
-        given = integers_and_contents(arguments)
-        found = profile_kernel(kernel.parts, kernel.arch, given, arguments.blocks, backend)
+        launch = launch_of(program, kernel)
+        found = profile_kernel(*launch)
+    except CompileError:
+        raise
     except diagnostics.CompileError as error:
         raise refusal(program.document, error.diagnostics) from None
-    return Report(found, program.document.text)
+    return Report(found, program.document.text, advise)
 
 
 def integers_and_contents(arguments: "Arguments") -> "list[Argument]":

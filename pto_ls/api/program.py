@@ -1,10 +1,10 @@
 """A verified text, and the kernels that can be launched from it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from compiler import diagnostics
 from compiler.analysis.fp4_units import resolve_tile_units
@@ -15,11 +15,14 @@ from compiler.dialect.standard.func import SIMT_ENTRY
 from compiler.frontend.document import PROGRAM_DIVIDER, Document
 from compiler.frontend.document import Program as Part
 from compiler.frontend.translation import build_module, name_numbered_values
-from compiler.pipeline.options import Backend, Sync
+from compiler.pipeline.options import Backend, Options, Sync
 from compiler.syntax.printer import print_op
 from compiler.wording import closest, did_you_mean, one_of
 from pto_ls.analysis.checks.reading import inferred_settings, options_from
 from pto_ls.api.findings import CompileError, presented, refusal
+
+if TYPE_CHECKING:
+    from compiler.pipeline.manager import Observer
 
 _NAMES_SHOWN = 8
 
@@ -67,6 +70,16 @@ class Program:
             resolve_tile_units(found.module, self.document.version)
         return self._completed(found, lambda sibling, name: sibling.kernel(name))
 
+    def options_for(self, kernel: Kernel, sync: Sync, backend: Backend | None = None) -> Options:
+        inferred = options_from(inferred_settings(self.document.text, kernel.part))
+        return replace(
+            inferred,
+            arch=self.arch or kernel.arch.name,
+            backend=backend or inferred.backend,
+            sync=sync,
+            version=self.document.version,
+        )
+
     def synchronised(
         self,
         kernel: Kernel,
@@ -74,20 +87,13 @@ class Program:
         backend: Backend | None = None,
         *,
         checks_library: bool = True,
+        observers: "Sequence[Observer]" = (),
     ) -> Kernel:
         """The kernel after the passes that both back ends share. Its ops keep their lines."""
         from compiler.pipeline.driver import seam_of
 
-        inferred = options_from(inferred_settings(self.document.text, kernel.part))
-        options = replace(
-            inferred,
-            arch=self.arch or kernel.arch.name,
-            backend=backend or inferred.backend,
-            sync=sync,
-            checks_library=checks_library,
-            version=self.document.version,
-        )
-        module, found = seam_of(kernel.part, options)
+        options = replace(self.options_for(kernel, sync, backend), checks_library=checks_library)
+        module, found = seam_of(kernel.part, options, observers)
         if module is None:
             raise refusal(self.document, errors(found))
         names = dict.fromkeys(part.attr("sym_name") for part in kernel.parts)

@@ -31,6 +31,7 @@ def _parser() -> ArgumentParser:
     launching.add_launch_arguments(parser)
     add("--perfetto", metavar="OUT.json", help="write the timeline as a trace that Perfetto opens")
     add("--picture", metavar="OUT.svg", help="draw the timeline; of two files, the second's")
+    add("--no-advice", action="store_true", help="do not try out changes, which takes longer")
     add("--format", choices=("text", "json"), default="text", help="of the report (default text)")
     return parser
 
@@ -71,6 +72,8 @@ def main(arguments: list[str]) -> int:
 
 
 def _present(reports: list[Report], options: Namespace) -> None:
+    if options.no_advice:
+        reports = [each.without_advice() for each in reports]
     *earlier, report = reports
     if options.perfetto:
         files.write_text(options.perfetto, report.trace())

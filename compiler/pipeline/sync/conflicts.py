@@ -99,6 +99,7 @@ def _are_other_slots(earlier: Slot | None, later: Slot | None, lag: Lag) -> bool
         return False
     if earlier.counter is not later.counter or (behind := lag(later.counter)) is None:
         return False
-    return bool(
-        (later.offset + behind - earlier.offset) % narrowed(later.buffer.type, MultiTileType).count
-    )
+    if earlier.period != later.period or behind % later.period:
+        return False
+    turns = later.offset + behind // later.period - earlier.offset
+    return bool(turns % narrowed(later.buffer.type, MultiTileType).count)

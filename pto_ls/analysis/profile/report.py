@@ -1,13 +1,16 @@
 """A profile with the lines of the text that it is about, and its JSON form."""
 
 from bisect import bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 from compiler.analysis.ordering.signals import keys_of
+from compiler.diagnostics import Span, apply_edits
 from compiler.dialect.interfaces.signals import Barrier, BufferLock, PipeFlag, QueueUse
 from compiler.dialect.ir import Op
 from compiler.profiler.results import PipeUse, Profile, Stall, StatementCost
+from pto_ls.analysis.profile.advice import Advice
 from pto_ls.analysis.text.lines import Lines
 
 
@@ -25,8 +28,18 @@ class SourceLineCost:
 class Report:
     """An estimate of where the cycles of one launch go. `str()` gives it as the command does."""
 
-    def __init__(self, profile: Profile, text: str) -> None:
-        self.profile, self._lines = profile, Lines(text)
+    def __init__(
+        self, profile: Profile, text: str, advise: Callable[[], list[Advice]] = list
+    ) -> None:
+        self.profile, self._lines, self._advise = profile, Lines(text), advise
+
+    @cached_property
+    def advice(self) -> list[Advice]:
+        """This profiles several changed kernels, so it takes longer than the report did."""
+        return self._advise()
+
+    def without_advice(self) -> "Report":
+        return Report(self.profile, self._lines.text)
 
     @property
     def cycles(self) -> int:
@@ -38,7 +51,10 @@ class Report:
 
     def line_of(self, op: Op) -> int:
         """From 1."""
-        return bisect_right(self._lines.starts, op.origin.span.start)
+        return self.line_at(op.origin.span)
+
+    def line_at(self, span: Span) -> int:
+        return bisect_right(self._lines.starts, span.start)
 
     @property
     def headline(self) -> str:
@@ -114,11 +130,30 @@ class Report:
                 }
                 for each in self.source_lines
             ],
+            "advice": list(map(self._advice_record, self.advice)),
             "caveats": [
                 {"line": each.op and self.line_of(each.op), "message": each.message}
                 for each in profile.caveats
             ],
         }
+
+    def _advice_record(self, advice: Advice) -> dict[str, object]:
+        return {
+            "kind": advice.kind,
+            "line": self.line_at(advice.span),
+            "title": advice.title,
+            "reason": advice.reason,
+            "saving": advice.saving.cycles,
+            "at_most": advice.saving.is_bound,
+            "guess": advice.saving.is_guess,
+            "has_fix": advice.fix is not None,
+        }
+
+    def following(self, advice: Advice) -> str:
+        """The text with the advice taken. Only one that has a `fix` can be."""
+        if not advice.fix:
+            raise ValueError(f"advice of the kind `{advice.kind}` has no fix")
+        return apply_edits(self._lines.text, advice.fix.edits)
 
     def _pipe_record(self, use: PipeUse) -> dict[str, object]:
         return {

@@ -13,7 +13,7 @@ Row = Sequence[str]
 
 
 def summary(report: Report) -> str:
-    parts = (_totals, _pipes, _critical_path, _stalls, _source_lines, _caveats)
+    parts = (_totals, _pipes, _critical_path, _stalls, _source_lines, _advice, _caveats)
     return "\n\n".join(filter(None, ("\n".join(part(report)) for part in parts)))
 
 
@@ -125,6 +125,14 @@ def _source_lines(report: Report) -> list[str]:
         for e in largest[:_ROWS_SHOWN]
     ]
     return _table(("source line", "critical", "cycles", ""), rows)
+
+
+def _advice(report: Report) -> Iterator[str]:
+    if report.advice:
+        yield "advice"
+    for advice in report.advice:
+        yield f"  line {report.line_at(advice.span)}: {advice.title}: {advice.saving}"
+        yield f"    {advice.reason}"
 
 
 def _caveats(report: Report) -> list[str]:

@@ -12,8 +12,7 @@ Tiles that hand data to each other through their bytes move together. Reserved b
 another core knows where they are.
 """
 
-from collections.abc import Mapping
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from itertools import accumulate
 
 from compiler.analysis.dominance import post_order
@@ -43,7 +42,9 @@ def place_tiles(
         _place_in(space, draft, flow, liveness, sizes or {})
 
 
-def _place_in(space: Space, draft: Draft, flow: TileFlow, liveness: Liveness, sizes: Mapping[Value, int]) -> None:
+def _place_in(
+    space: Space, draft: Draft, flow: TileFlow, liveness: Liveness, sizes: Mapping[Value, int]
+) -> None:
     arch, memory = draft.arch, draft.arch.memories[space]
     offsets: dict[Value, tuple[Op, int]] = {}  # from the first tile of its group of aliases
     requests: dict[Op, Request] = {}

@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 from compiler.analysis.ordering.signals import drained_by
 from compiler.analysis.proof.launch import left_out
-from compiler.chip import Arch, Pipe
+from compiler.chip import Pipe
 from compiler.diagnostics import CompileError, Edit, Severity, Span, apply_edits
 from compiler.dialect.interfaces.signals import PipeFlag
 from compiler.dialect.ir import Op
 from compiler.frontend.document import Document
 from compiler.frontend.tree import Node
 from compiler.pipeline.manager import Observer
-from compiler.pipeline.options import Backend, Options
-from compiler.profiler.launch import Argument, profile_kernel
+from compiler.pipeline.options import Options
+from compiler.profiler.launch import Launch, profile_kernel
 from compiler.profiler.results import Price, Profile, Stall
 from pto_ls.analysis.checks.pipeline_stage import PipelineStage
 from pto_ls.analysis.checks.reading import Reading
@@ -31,16 +31,6 @@ from pto_ls.analysis.views.write_flags import flag_edits
 
 MOST_TRIALS = 3  # of each kind of advice, since each profiles the kernel again
 LEAST_SHARE = 0.01  # a smaller saving is not worth a change
-
-
-class Launch(NamedTuple):
-    """What `profile_kernel` takes."""
-
-    parts: Sequence[Op]
-    arch: Arch
-    arguments: Sequence[Argument]
-    blocks: int
-    backend: Backend
 
 
 class Change(NamedTuple):
@@ -71,6 +61,10 @@ class Bench:
         """The kernel's, one for each kind of core that it has."""
         kernel = _context_of(self.launch).launch_of(self.launch.parts[0]).kernel
         return [node for part in kernel.functions if (node := self.node_of(part))]
+
+    @cached_property
+    def is_proved(self) -> bool:
+        return is_proved(self.launch)
 
     def node_of(self, op: Op) -> Node | None:
         """The statement that an op was written as; None for one that the compiler made."""
@@ -110,11 +104,10 @@ class Bench:
         try:
             edits = self._with_new_flags(function, edits) if is_manual else edits
             document = self._edited(edits)
-            launch = self._relaunch(document)
-            saving = self.with_launch(launch)
+            saving = self.with_launch(self._relaunch(document))
         except (CompileError, RefactoringError):
             return None
-        if saving.share < LEAST_SHARE or (is_manual and not is_proved(launch)):
+        if saving.share < LEAST_SHARE:
             return None
         return None if self._faults_in(document) - self._faults else Change(tuple(edits), saving)
 
@@ -132,6 +125,8 @@ class Bench:
         return document
 
     def _with_new_flags(self, function: Node, edits: Sequence[Edit]) -> list[Edit]:
+        if not self.is_proved:
+            raise RefactoringError("its flags may order something that the compiler does not see")
         text = self.document.text
         bare = self._edited([*edits, *(delete(text, node) for node in self._own_flags(function))])
         options = [replace(self.options, sync="insert")] * len(bare.programs)

@@ -9,8 +9,9 @@ from compiler.diagnostics import Fix
 from compiler.dialect.interfaces.signals import Barrier, PipeFlag
 from compiler.dialect.ir import Op
 from compiler.pipeline.sync.reasons import Inserted
+from compiler.profiler.launch import Launch
 from pto_ls.analysis.profile.advice import Advice
-from pto_ls.analysis.profile.advice.bench import MOST_TRIALS, Bench, Launch, is_proved
+from pto_ls.analysis.profile.advice.bench import MOST_TRIALS, Bench, is_proved
 from pto_ls.analysis.text.editing import delete
 
 _MOST_PROOFS = 16
@@ -26,7 +27,7 @@ def advise(bench: Bench) -> Iterator[Advice]:
 
     groups = [group for part in bench.launch.parts for group in _groups(part)]
     groups = [group for group in groups if all(_is_written_once(bench, op) for op in group)]
-    if not groups or not is_proved(bench.launch):
+    if not groups or not bench.is_proved:
         return
     removed: list[Op] = []
     given = 0
