@@ -21,6 +21,7 @@ class TextBuffer:
         self.revision = 0  # counts changes of the text and of the options
         self.is_settled = False  # the pipeline's findings are those of this revision
         self.insights = InsightIndex()
+        self.costs = InsightIndex()  # the profiler's insights, which come later
         self._reading: Reading | None = None
         self._read_at = -1
         self._early: list[Diagnostic] = []
@@ -58,6 +59,8 @@ class TextBuffer:
         self._late = list(_moved(self._late, edit))
         self._linked = list(_moved(self._linked, edit))
         self.insights.follow(edit)
+        if not self.costs.is_empty:
+            self.costs.follow(edit)
         self._changed()
 
     def configure(self, layers: Sequence[Layer]) -> None:

@@ -14,13 +14,13 @@ from pto_ls.analysis.text.markdown import block, sections
 from pto_ls.analysis.text.numbers import Number, Numbers, tile_of
 from pto_ls.analysis.text.places import nodes_in
 from pto_ls.analysis.views.flags import explanation
-from pto_ls.analysis.views.insights import InsertedFlag, InsightIndex
+from pto_ls.analysis.views.insights import CostShare, InsertedFlag, InsightIndex
 
 
 class Hint(NamedTuple):
     offset: int
     label: str
-    kind: Literal["extents", "values", "flags"]  # each has a setting of this name
+    kind: Literal["extents", "values", "flags", "costs"]  # each has a setting of this name
     tooltip: str = ""  # Markdown
     is_leading: bool = False  # it belongs to what follows it
 
@@ -48,6 +48,15 @@ def flag_hints(
             if span.touches(offset):
                 tooltip = sections(block(flag.statement), explanation(insight, lines))
                 yield Hint(offset, flag.label, "flags", tooltip, is_leading=not flag.is_after)
+
+
+def cost_hints(document: Document, span: Span, costs: InsightIndex) -> Iterator[Hint]:
+    """A share follows the op's name, since the end of a line is often out of sight."""
+    for node in nodes_in(document, span):
+        offset = (node.head_span if node.regions else node.name_span).end
+        for share in costs.about(node, CostShare)[:1]:
+            if share.label and span.touches(offset):
+                yield Hint(offset, share.label, "costs", share.markdown)
 
 
 def _extents(

@@ -7,7 +7,7 @@ from lsprotocol import types as lsp
 
 from pto_ls.analysis.completion import complete
 from pto_ls.analysis.completion.items import Category, Item
-from pto_ls.analysis.hover import hover
+from pto_ls.analysis.hover import hover, with_cost
 from pto_ls.analysis.signature_help import signature_help
 from pto_ls.server.routes import handles
 from pto_ls.server.session import Session
@@ -30,6 +30,7 @@ def show_hover(ls: Session, params: lsp.HoverParams) -> lsp.Hover | None:
     found = hover(file.buffer.document, file.offset(params.position), file.buffer.insights)
     if found is None:
         return None
+    found = with_cost(found, file.buffer.document, file.buffer.costs)
     return lsp.Hover(ls.markup(found.markdown), file.range(found.span))
 
 

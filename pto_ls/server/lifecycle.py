@@ -71,9 +71,9 @@ def initialized(ls: Session, params: lsp.InitializedParams) -> None:
 @handles(lsp.SHUTDOWN)
 async def shutdown(ls: Session, params: None) -> None:
     for file in ls.files.values():
-        if file.checking:
-            file.checking.cancel()
+        file.stop_work()
     await ls.live.close()
+    await ls.costs.close()
     await ls.supervisor.close()
 
 
@@ -158,8 +158,8 @@ def closed(ls: Session, params: lsp.DidCloseTextDocumentParams) -> None:
 
 def _forget(ls: Session, uri: str) -> OpenFile | None:
     file = ls.files.pop(uri, None)
-    if file and file.checking:
-        file.checking.cancel()
+    if file:
+        file.stop_work()
     return file
 
 

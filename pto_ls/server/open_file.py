@@ -9,6 +9,7 @@ from pygls.uris import to_fs_path
 
 from compiler.diagnostics import Diagnostic, Edit, Severity, Span
 from pto_ls.analysis.buffer import TextBuffer
+from pto_ls.analysis.profile.advice import Advice
 from pto_ls.analysis.text.lines import Lines
 from pto_ls.analysis.workspace.records import FunctionRecord
 
@@ -76,4 +77,11 @@ class OpenFile(Translator):
         self.buffer = buffer
         self.functions: Sequence[FunctionRecord] | None = None  # as the slow tier last saw them
         self.checking: asyncio.Task[None] | None = None  # the slow tier, for this revision
+        self.profiling: asyncio.Task[None] | None = None  # for this revision
+        self.advice: Sequence[Advice] = ()  # for this revision
+        self.had_advice = False  # in the last profile
         self.is_awaited = asyncio.Event()  # a request needs the slow tier, so it must not dawdle
+
+    def stop_work(self) -> None:
+        for task in filter(None, (self.checking, self.profiling)):
+            task.cancel()

@@ -7,7 +7,7 @@ from lsprotocol import types as lsp
 from compiler.diagnostics import Span
 from pto_ls.analysis import highlighting
 from pto_ls.analysis.folding import comment_folds, region_folds
-from pto_ls.analysis.inlay_hints import Hint, flag_hints, inlay_hints
+from pto_ls.analysis.inlay_hints import Hint, cost_hints, flag_hints, inlay_hints
 from pto_ls.analysis.selection import selections
 from pto_ls.server.open_file import OpenFile
 from pto_ls.server.routes import handles
@@ -50,13 +50,13 @@ async def hints(ls: Session, params: lsp.InlayHintParams) -> list[lsp.InlayHint]
         await ls.settled_unless_refreshed(file, "inlay_hint")
     document, span = file.buffer.document, file.span(params.range)
     flags = flag_hints(document, span, file.buffer.insights, file.lines) if shows_flags else ()
-    found = *inlay_hints(document, span), *flags
+    found = *inlay_hints(document, span), *flags, *cost_hints(document, span, file.buffer.costs)
     return [_hint(ls, file, hint) for hint in found if ls.settings.shows_hints(file.uri, hint.kind)]
 
 
 def _hint(ls: Session, file: OpenFile, hint: Hint) -> lsp.InlayHint:
     found = lsp.InlayHint(file.position(hint.offset), hint.label)
-    if hint.kind == "flags":
+    if hint.tooltip:
         found.tooltip = ls.markup(hint.tooltip)
         found.padding_left, found.padding_right = not hint.is_leading, hint.is_leading
     return found

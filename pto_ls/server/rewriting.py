@@ -19,6 +19,7 @@ from pto_ls.server.session import PATIENCE_SECONDS, Session
 
 _FIX_ALL = "source.fixAll.pto"
 _WRITE_FLAGS = "refactor.rewrite.flags"
+_ADVICE = "refactor.rewrite.speed"
 _KINDS = ["quickfix", "refactor.extract", "refactor.inline", "refactor.rewrite", _FIX_ALL]
 
 
@@ -72,6 +73,9 @@ def _offers(
         if found.span.start <= span.end and span.start <= found.span.end:
             fixes = (*found.fixes, suppress.offer(document, found))
             yield from (("quickfix", fix, found) for fix in fixes if fix)
+    for advice in file.advice:
+        if advice.fix and advice.span.start <= span.end and span.start <= advice.span.end:
+            yield _ADVICE, advice.fix._replace(title=f"{advice.title}: {advice.saving}"), None
     for kind, fix in actions_at(document, span.start, is_invoked=is_invoked):
         yield kind, fix, None
 

@@ -23,6 +23,7 @@ from pto_ls.analysis.text.lines import Encoding
 from pto_ls.analysis.text.markdown import without_markup
 from pto_ls.configuration import Layer
 from pto_ls.flags import UsageError
+from pto_ls.server.costs import LiveCosts
 from pto_ls.server.live import LiveWorkspace
 from pto_ls.server.open_file import OpenFile, path_of
 from pto_ls.server.problems import Diagnostics, Problems
@@ -68,6 +69,7 @@ class Session(LanguageServer):
         self.supervisor = Supervisor()
         self.problems = Problems(self)
         self.live = LiveWorkspace(self)
+        self.costs = LiveCosts(self)
         self.pulls_diagnostics = False
         self.root_uri: str | None = None  # of a client that names no workspace folders
         self._tasks: set[asyncio.Task[object]] = set()
@@ -163,6 +165,9 @@ class Session(LanguageServer):
         """Follows a change of the editor's settings, which also say what hints are shown."""
         self.reread_configurations()
         self.refresh("inlay_hint")
+        for file in self.files.values():
+            if bool(file.profiling) != self.settings.profiles(file.uri):
+                self.costs.follow(file)
 
     def changed(self, file: OpenFile) -> None:
         """Tell at once what the verifier finds, and start the slow tier."""
@@ -170,6 +175,7 @@ class Session(LanguageServer):
         if file.checking:
             file.checking.cancel()
         file.checking = self.spawn(self._check_later(file))
+        self.costs.follow(file)
 
     def publish(self, file: OpenFile) -> None:
         if not self.pulls_diagnostics:
@@ -226,6 +232,14 @@ class Session(LanguageServer):
         """A client that cannot be told to ask again has to get the slow tier's part now."""
         if not self.can(f"workspace.{feature}.refresh_support"):
             await self.settled(file, PATIENCE_SECONDS)
+
+    async def profiled(self, file: OpenFile) -> None:
+        """Wait a while for the profile and its advice. Raises if the text changes meanwhile."""
+        revision = file.buffer.revision
+        if file.profiling:
+            await asyncio.wait([file.profiling], timeout=PATIENCE_SECONDS)
+        if file.buffer.revision != revision:
+            raise outdated()
 
     async def settled(self, file: OpenFile, patience: float | None = None) -> None:
         """Wait for the slow tier. Raises if the text changes meanwhile."""

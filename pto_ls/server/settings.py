@@ -61,3 +61,6 @@ class EditorSettings:
     def shows_hints(self, uri: str, kind: str) -> bool:
         hints = self.of(uri).get("inlayHints")
         return not isinstance(hints, Mapping) or hints.get(kind) is not False
+
+    def profiles(self, uri: str) -> bool:
+        return self.of(uri).get("profile") is not False

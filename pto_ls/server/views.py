@@ -4,13 +4,13 @@ from functools import partial
 
 from lsprotocol import types as lsp
 
-from pto_ls.analysis.background import tasks
+from pto_ls.analysis.background import profiling, tasks
 from pto_ls.analysis.background.supervisor import WorkerError
 from pto_ls.analysis.kernels import launchable
 from pto_ls.analysis.views.compiled import CompiledView, pass_names
-from pto_ls.analysis.views.insights import Totals
+from pto_ls.analysis.views.insights import CostLens, Insight, Totals
 from pto_ls.server.routes import given, handles, optional
-from pto_ls.server.session import Session
+from pto_ls.server.session import Session, outdated
 
 
 @handles("pto/compiled")
@@ -52,13 +52,33 @@ async def memory_map(ls: Session, params: object) -> dict[str, object]:
     return view._asdict()
 
 
+@handles("pto/timeline")
+async def timeline(ls: Session, params: object) -> dict[str, object]:
+    """`{uri, line, function?, zoom?}` gives `{svg, error, function, line, remarks}`."""
+    file, line = ls.opened(given(params, "uri", str)), given(params, "line", int)
+    wanted = line, optional(params, "function", str), optional(params, "zoom", int) or 1
+    try:
+        view = await ls.costs.run(file, ("timeline", wanted), partial(profiling.timeline, *wanted))
+    except WorkerError as error:
+        view = profiling.TimelineView(error=error.apology)
+    if view is None:
+        raise outdated()
+    return view._asdict() | {"remarks": [remark._asdict() for remark in view.remarks]}
+
+
 @handles(lsp.TEXT_DOCUMENT_CODE_LENS, lsp.CodeLensOptions())
 async def lenses(ls: Session, params: lsp.CodeLensParams) -> list[lsp.CodeLens]:
     file = ls.file(params)
     await ls.settled_unless_refreshed(file, "code_lens")
-    found = []
-    for span, totals, _ in file.buffer.insights.of_kind(Totals):
-        start = file.position(span.start)
-        command = lsp.Command(totals.summary, "pto.showMemoryMap", arguments=[file.uri, start.line])
-        found.append(lsp.CodeLens(lsp.Range(start, start), command))
-    return found
+    if not ls.can("workspace.code_lens.refresh_support"):
+        await ls.profiled(file)
+
+    def lens(insight: Insight[Totals | CostLens], command: str) -> lsp.CodeLens:
+        start = file.position(insight.span.start)
+        shown = lsp.Command(insight.fact.summary, command, arguments=[file.uri, start.line])
+        return lsp.CodeLens(lsp.Range(start, start), shown)
+
+    return [
+        *(lens(each, "pto.showMemoryMap") for each in file.buffer.insights.of_kind(Totals)),
+        *(lens(each, "pto.showTimeline") for each in file.buffer.costs.of_kind(CostLens)),
+    ]

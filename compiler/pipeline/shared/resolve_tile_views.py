@@ -33,8 +33,10 @@ def run(module: Op, compilation: Compilation) -> None:
         if parts or wholes:
             canonicalize(function)
         for op in wholes:
+            for user in users(op.result):
+                raise user.unsupported("on a whole multi-buffer tile")
             if op.parent:
-                raise users(op.result)[0].unsupported("on a whole multi-buffer tile")
+                op.remove()
 
 
 def _is_part_of_tile(op: Op) -> bool:

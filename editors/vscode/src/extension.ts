@@ -7,7 +7,7 @@ import { offerDebugging } from "./debugging";
 import { dimTypes } from "./dimming";
 import { showHeatMaps } from "./heat-map";
 import { markMatchingLines } from "./matching";
-import { showMemoryMaps } from "./memory";
+import { showPictures } from "./pictures";
 import { refactorOnRequest } from "./refactoring";
 import { Server } from "./server";
 import { showFileOptions } from "./status";
@@ -45,7 +45,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ...showHeatMaps(),
     ...views.register(),
     ...markMatchingLines(views),
-    ...showMemoryMaps(server),
+    ...showPictures(server),
   );
 }
 

@@ -36,18 +36,20 @@ export const kernels = request<{ uri: string }, { kernels: { name: string; line:
 
 export const passes = request<{ uri: string }, { passes: string[] }>("passes");
 
-export interface MemoryMap {
+export interface Picture {
   svg: string | null;
   error: string | null;
   /** The function that was found, and the line on which it starts. */
   function: string | null;
   line: number | null;
+  remarks?: { heading: string; text: string }[];
 }
 
-export const memoryMap = request<
-  { uri: string; line: number; function: string | null; zoom: number },
-  MemoryMap
->("memoryMap");
+type PictureWanted = { uri: string; line: number; function: string | null; zoom: number };
+
+export const memoryMap = request<PictureWanted, Picture>("memoryMap");
+
+export const timeline = request<PictureWanted, Picture>("timeline");
 
 export const compare = request<
   { uri: string; line: number; text: string; name: string },

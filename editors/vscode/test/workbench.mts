@@ -22,6 +22,7 @@ const SETTINGS = {
   "extensions.ignoreRecommendations": true,
   "files.autoSave": "off",
   "git.enabled": false,
+  "pto.profile": false, // its hints arrive at a time of their own, and move the text
   "security.workspace.trust.banner": "never",
   "security.workspace.trust.startupPrompt": "never",
   "workbench.colorTheme": "Dark Modern",

@@ -10,10 +10,10 @@ from compiler.frontend.document import Document
 from compiler.frontend.tree import Definition, Node
 from pto_ls.analysis.hover import attributes, functions, ops, values
 from pto_ls.analysis.hover.words import Row
-from pto_ls.analysis.text.markdown import block, code
+from pto_ls.analysis.text.markdown import block, code, sections
 from pto_ls.analysis.text.places import node_at
 from pto_ls.analysis.text.targets import Target, mentions_of, target_at
-from pto_ls.analysis.views.insights import ChosenTemplate, Fusion, InsightIndex
+from pto_ls.analysis.views.insights import ChosenTemplate, CostShare, Fusion, InsightIndex
 
 
 class Hover(NamedTuple):
@@ -33,6 +33,14 @@ def hover(document: Document, offset: int, insights: InsightIndex) -> Hover | No
     if target and isinstance(meaning, Node):  # an alias or a label
         return Hover(target.span, block(meaning.statement.quote(meaning.statement.span)))
     return None
+
+
+def with_cost(found: Hover, document: Document, costs: InsightIndex) -> Hover:
+    """The hover of an op's name, with what the profiler found about its statement."""
+    node = node_at(document, found.span.start)
+    shares = costs.about(node, CostShare) if node and found.span == node.name_span else []
+    rows = "\n".join(share.markdown for share in shares if share.markdown)
+    return found._replace(markdown=sections(rows, found.markdown))
 
 
 def _role(use: Target) -> Iterator[Row]:

@@ -9,6 +9,7 @@ from compiler.analysis.ordering.signals import keys_of
 from compiler.diagnostics import Span, apply_edits
 from compiler.dialect.interfaces.signals import Barrier, BufferLock, PipeFlag, QueueUse
 from compiler.dialect.ir import Op
+from compiler.pipeline.sync.reasons import Ordering
 from compiler.profiler.results import PipeUse, Profile, Stall, StatementCost
 from pto_ls.analysis.profile.advice import Advice
 from pto_ls.analysis.text.lines import Lines
@@ -104,7 +105,7 @@ class Report:
                 cause = "a signal between cores"
         return (
             f"{self.mention(delayed.op)} waits for {self.mention(awaited.op)} ({awaited.lane}), "
-            f"through {cause} at line {self.line_of(wait)}"
+            f"through {cause} at line {self.line_of(wait)}{_hazard_behind(wait)}"
         )
 
     def as_json(self) -> dict[str, object]:
@@ -194,6 +195,16 @@ class Report:
         from pto_ls.analysis.profile.timeline import picture
 
         return picture(self, zoom)
+
+
+def _hazard_behind(wait: Op) -> str:
+    """Why the compiler inserted a flag or barrier; empty for one that was written by hand."""
+    if not isinstance(order := wait.origin, Ordering):
+        return ""
+    values = (access.value for access in (order.earlier, order.later))
+    names = dict.fromkeys(f"%{value.name_hint}" for value in values if value and value.name_hint)
+    where = f" of {' and '.join(names)}" if names else ""
+    return f", for a {order.hazard}{where}{' on an earlier trip' * order.is_carried}"
 
 
 def roughly(number: float) -> str:

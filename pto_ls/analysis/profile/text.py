@@ -28,12 +28,12 @@ def change(before: Report, after: Report) -> str:
     guessed = {c.op.name for report in (before, after) for c in report.own_costs if c.is_guess}
     pipes = _changes("pipe, busy", _busy_by_pipe(before), _busy_by_pipe(after), set())
     ops = _changes("op, on the critical path", _by_op(before), _by_op(after), guessed)
-    notes = [
+    said = [
         f"{which}: {note}"
         for which, report in (("before", before), ("after", after))
-        for note in _notes(report)
+        for note in notes(report)
     ]
-    return "\n\n".join("\n".join(part) for part in (head, pipes, ops, [*notes, _ESTIMATE]) if part)
+    return "\n\n".join("\n".join(part) for part in (head, pipes, ops, [*said, _ESTIMATE]) if part)
 
 
 def _busy_by_pipe(report: Report) -> dict[str, int]:
@@ -136,10 +136,10 @@ def _advice(report: Report) -> Iterator[str]:
 
 
 def _caveats(report: Report) -> list[str]:
-    return [*_notes(report), _ESTIMATE]
+    return [*notes(report), _ESTIMATE]
 
 
-def _notes(report: Report) -> Iterator[str]:
+def notes(report: Report) -> Iterator[str]:
     profile = report.profile
     for message, op in profile.caveats:
         yield f"note: line {report.line_of(op)}: {message}" if op else f"note: {message}"

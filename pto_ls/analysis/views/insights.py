@@ -72,7 +72,29 @@ class AssignedLayout(NamedTuple):
     registers: int
 
 
-Fact = Totals | InsertedFlag | Placement | ChosenTemplate | Fusion | AssignedLayout
+class CostLens(NamedTuple):
+    """A kernel's estimate, or advice on a statement, in one line."""
+
+    summary: str
+
+
+class CostShare(NamedTuple):
+    """What the profiler found about a statement."""
+
+    label: str  # empty if it adds next to nothing to the time
+    markdown: str
+
+
+Fact = (
+    CostLens
+    | CostShare
+    | Totals
+    | InsertedFlag
+    | Placement
+    | ChosenTemplate
+    | Fusion
+    | AssignedLayout
+)
 F = TypeVar("F", bound=Fact, covariant=True)
 
 
@@ -106,6 +128,10 @@ class InsightIndex:
         for insight in sorted(insights, key=lambda insight: insight.span.start):
             self._by_kind[type(insight.fact)].append(insight)
         self._edits: list[Edit] = []
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(self._by_kind.values())
 
     def follow(self, edit: Edit) -> None:
         self._edits.append(edit)

@@ -1,4 +1,4 @@
-"""Ops that keep a pipe far below its peak rate: on the library's scalar path, or in short bursts."""
+"""Ops that keep a pipe far below its peak rate: on the scalar path, or in short bursts."""
 
 from collections.abc import Iterator
 
