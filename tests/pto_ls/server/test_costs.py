@@ -31,7 +31,7 @@ async def test_costs_and_advice_follow_the_text(client):
     estimate, advice = await lenses(client, 2)
     assert estimate.title.startswith(pto_ls.profile(text).headline)
     assert "% guessed, for %rows = " in estimate.title
-    assert advice.arguments == [URI, editor.at("scf.for").line]
+    assert list(advice.arguments) == [URI, editor.at("scf.for").line]
 
     hints = await client.text_document_inlay_hint_async(lsp.InlayHintParams(DOCUMENT, EVERYTHING))
     (share,) = (hint for hint in hints if hint.position == editor.at("pto.tstore", 10))

@@ -47,3 +47,11 @@ def test_a_pipe_with_too_many_accesses_in_flight_is_waited_for(monkeypatch):
     monkeypatch.setattr("compiler.pipeline.sync.conflicts.MOST_IN_FLIGHT", 2)
     loads = [load(f"%t{n}") for n in range(3)]
     assert waits(safe(program(*loads, negate("%t0", "%t3")), "a5")) == ["MTE2>V", "ALL"]
+
+
+@pytest.mark.parametrize("period", [1, 2, 3, 4])
+def test_slots_that_change_with_a_quotient_of_the_counter(period):
+    """Only a divisor that is the step makes them take turns; any other must be ordered too."""
+    turn = f"%period = arith.constant {period} : index\n%trip = arith.divui %i, %period : index"
+    trips = loop(turn, slot("%x", "%trip", 0), load("%x"), negate("%x", "%t0"), step="%c2")
+    assert simulated(safe(program(ring(16384), trips), "a5"), "a5", n=11) == []
