@@ -34,7 +34,7 @@ async def code_actions(ls: Session, params: lsp.CodeActionParams) -> Sequence[ob
     is_invoked = params.context.trigger_kind != lsp.CodeActionTriggerKind.Automatic
     if params.context.diagnostics or is_invoked:
         await ls.settled(file, PATIENCE_SECONDS)  # the fixes of the slow tier are for one revision
-    wants_offers = any(is_wanted(kind) for kind in _KINDS if kind != _FIX_ALL)
+    wants_offers = any(is_wanted(kind) for kind in (*_KINDS, _ADVICE) if kind != _FIX_ALL)
     offers = list(_offers(file, file.span(params.range), is_invoked)) if wants_offers else []
     is_fix_all = bool(only) and is_wanted(_FIX_ALL)
     if is_fix_all and (edits := await ls.in_worker(file, _FIX_ALL, every_safe_fix)):

@@ -20,6 +20,18 @@ def test_a_constant_slot_is_a_tile_at_its_address():
     assert addresses(placed, level="level3") == [1088]
 
 
+def test_a_buffer_with_an_address_and_a_valid_shape_goes_once_its_slots_are_tiles():
+    tile = "!pto.tile_buf<vec, 8x8xf32, valid=?x?>"
+    multi = f"!pto.multi_tile_buf<{tile}, count=2>"
+    text = sketch(
+        "%at = arith.constant 64 : i64; "
+        f"%m = pto.alloc_multi_tile addr = %at valid_row = %c2 valid_col = %c2 : {multi}; "
+        f"%s = pto.multi_tile_get %m[%c1] : {multi} -> TILE; fill s",
+        tile,
+    )
+    assert addresses(text, level="level3") == [320]
+
+
 def test_a_dynamic_slot_selects_among_the_addresses():
     assert len(ops(slots("%m = pto.alloc_multi_tile", "%n"), "arith.select")) == 2
 

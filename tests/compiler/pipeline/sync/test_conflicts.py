@@ -53,5 +53,5 @@ def test_a_pipe_with_too_many_accesses_in_flight_is_waited_for(monkeypatch):
 def test_slots_that_change_with_a_quotient_of_the_counter(period):
     """Only a divisor that is the step makes them take turns; any other must be ordered too."""
     turn = f"%period = arith.constant {period} : index\n%trip = arith.divui %i, %period : index"
-    trips = loop(turn, slot("%x", "%trip", 0), load("%x"), negate("%x", "%t0"), step="%c2")
+    trips = loop(turn, slot("%part", "%trip", 0), load("%part"), negate("%part", "%t0"), step="%c2")
     assert simulated(safe(program(ring(16384), trips), "a5"), "a5", n=11) == []
