@@ -57,10 +57,14 @@ class Bench:
         return [stall for use in self.profile.pipes for stall in use.stalls]
 
     @cached_property
+    def parts(self) -> Sequence[Op]:
+        """The kernel's functions, one for each kind of core that it has."""
+        return _context_of(self.launch).launch_of(self.launch.parts[0]).kernel.functions
+
+    @cached_property
     def functions(self) -> list[Node]:
-        """The kernel's, one for each kind of core that it has."""
-        kernel = _context_of(self.launch).launch_of(self.launch.parts[0]).kernel
-        return [node for part in kernel.functions if (node := self.node_of(part))]
+        """The same, as they are written."""
+        return [node for part in self.parts if (node := self.node_of(part))]
 
     @cached_property
     def is_proved(self) -> bool:

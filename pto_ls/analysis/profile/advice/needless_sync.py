@@ -25,7 +25,7 @@ def advise(bench: Bench) -> Iterator[Advice]:
     def stalled(group: Sequence[Op]) -> float:
         return sum(cost.stalled for op in group if (cost := bench.profile.cost_of(op)))
 
-    groups = [group for part in bench.launch.parts for group in _groups(part)]
+    groups = [group for part in bench.parts for group in _groups(part)]
     groups = [group for group in groups if all(_is_written_once(bench, op) for op in group)]
     if not groups or not bench.is_proved:
         return

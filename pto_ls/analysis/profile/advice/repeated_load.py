@@ -1,15 +1,16 @@
 """A loop loads the same bytes of global memory on every trip."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import cache, partial
 from itertools import islice, takewhile
 
 from compiler.analysis.calls import CallGraph
-from compiler.analysis.footprints import Footprints
+from compiler.analysis.footprints import Access, Footprints
+from compiler.analysis.launches import given_parameters
 from compiler.analysis.value_flow import enclosing_loops
 from compiler.chip import Pipe, Space
 from compiler.dialect.interfaces.flow import CountedLoop
-from compiler.dialect.interfaces.signals import Barrier, Half
+from compiler.dialect.interfaces.signals import Barrier, Half, Polls
 from compiler.dialect.ir import Op, Value, constant_of, function_around, owner, producer
 from compiler.profiler.results import Price, StatementCost
 from pto_ls.analysis.profile.advice import Advice
@@ -23,6 +24,14 @@ def advise(bench: Bench) -> Iterator[Advice]:
     def footprints(function: Op) -> Footprints:
         return Footprints(function, bench.launch.arch, CallGraph(module), {})
 
+    def is_read_only(load: Op, function: Op) -> bool:
+        """Whether no core of the launch writes to the argument that a load reads."""
+        read = _arguments(footprints(function).within(load), function, writes=False)
+        written = (
+            _arguments(footprints(part).within(part), part, writes=True) for part in bench.parts
+        )
+        return None not in read and not any(each & {None, *read} for each in written)
+
     loads = [
         cost
         for cost in bench.profile.statements.values()
@@ -33,7 +42,7 @@ def advise(bench: Bench) -> Iterator[Advice]:
         (cost, function, loops)
         for cost in loads
         if (function := function_around(cost.op))
-        and (loops := _repeating(cost.op, footprints(function)))
+        and (loops := _repeating(cost.op, footprints(function), is_read_only(cost.op, function)))
     )
     for cost, function, loops in islice(repeated, MOST_TRIALS):
         load, trips = cost.op, _trips(cost, loops)
@@ -47,7 +56,14 @@ def advise(bench: Bench) -> Iterator[Advice]:
             yield Advice("repeated-load", load.origin.span, title, reason, saving)
 
 
-def _repeating(load: Op, footprints: Footprints) -> list[Op]:
+def _arguments(accesses: list[Access], function: Op, writes: bool) -> set[int | None]:
+    """The positions of those that are read, or written; None stands for any of them."""
+    positions: dict[Hashable, int] = {p: at for at, p in enumerate(given_parameters(function))}
+    own = (access for access in accesses if access.writes == writes and not access.is_release)
+    return {positions.get(r.root) for access in own for r in access.regions if r.space is Space.GM}
+
+
+def _repeating(load: Op, footprints: Footprints, is_read_only: bool) -> list[Op]:
     """The loops right around a load, from the innermost, in which it always reads the same."""
     sources = [region for a in footprints.within(load) if not a.writes for region in a.regions]
     if load.spec.sync or not sources or any(region.space is not Space.GM for region in sources):
@@ -56,6 +72,8 @@ def _repeating(load: Op, footprints: Footprints) -> list[Op]:
     def repeats(loop: Op) -> bool:
         if not isinstance(loop.spec.flow, CountedLoop) or not _is_invariant(load, loop):
             return False
+        if is_read_only and not any(isinstance(op.spec.sync, Polls) for op in loop.nested()):
+            return True
         # After a signal from another core, the same bytes may hold new data.
         if any(not isinstance(op.spec.sync, Half | Barrier | None) for op in loop.nested()):
             return False

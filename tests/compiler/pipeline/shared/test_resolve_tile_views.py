@@ -1,10 +1,4 @@
-from tests.compiler.pipeline.shared.sketches import (
-    SMALL,
-    addresses,
-    ops,
-    refusal,
-    sketch,
-)
+from tests.compiler.pipeline.shared.sketches import SMALL, addresses, ops, refusal, sketch
 
 MULTI = "!pto.multi_tile_buf<TILE, count=3>"
 

@@ -1,5 +1,7 @@
 """Advice: when it is given, what it predicts, and that its edits keep the kernel right."""
 
+from pathlib import Path
+
 import pytest
 
 import pto_ls
@@ -193,3 +195,11 @@ def test_the_report_gives_the_advice_in_every_form():
     assert "line 18: Double-buffer this loop: saves about" in str(report)
     assert "for a write after read of %left on an earlier trip" in report.picture()
     assert report.without_advice().as_json()["advice"] == []
+
+
+def test_a_load_in_a_mixed_kernel_repeats_unless_the_other_core_writes_its_tensor():
+    text = (Path(__file__).parents[4] / "editors/vscode/test/kernels/mixed.pto").read_text()
+    (advice,) = advice_on(text, "repeated-load")
+    assert text[slice(*advice.span)].startswith("pto.tload ins(%w_part")
+    half = "%zero = arith.constant 0.0 : f16\n pto.store_scalar %zero, %w[%c0] : !pto.ptr<f16>, f16"
+    assert not advice_on(text.replace("%core =", f"{half}\n%core ="), "repeated-load")
