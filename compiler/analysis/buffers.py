@@ -25,6 +25,7 @@ from compiler.dialect.types import (
     Type,
     ViewType,
     element_of,
+    narrowed,
     shape_of,
     space_of,
 )
@@ -73,9 +74,8 @@ class Buffer(Generic[Address]):
     @property
     def tile(self) -> TileType:
         """Its type, which for a multi-buffer tile is that of one slot."""
-        type = self.type.slot if isinstance(self.type, MultiTileType) else self.type
-        assert isinstance(type, TileType)
-        return type
+        type = self.value.type
+        return type if isinstance(type, TileType) else narrowed(type, MultiTileType).slot
 
     @property
     def element_bytes(self) -> int:

@@ -9,6 +9,7 @@ that are written against xDSL's own dialects.
 from collections.abc import Iterable, Iterator, Mapping, MutableSequence, Sequence
 from dataclasses import dataclass
 from functools import cache
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Self, cast
 
 from xdsl.ir import (
@@ -63,6 +64,8 @@ NOWHERE = Origin(Span(0, 0))
 class _Result(OpResult[Type]):
     # As xDSL's own, but not written in Python: passes do little else than look values up.
     __hash__, __eq__ = object.__hash__, object.__eq__
+    if not TYPE_CHECKING:
+        type = property(attrgetter("_type"))
 
 
 class _Values(SSAValues[Value]):
@@ -316,8 +319,8 @@ def ops_in(block: Block) -> list[Op]:
     op = block.first_op
     while op is not None:
         found.append(op)
-        op = op.next_op
-    return cast(list[Op], found)
+        op = op._next_op
+    return cast("list[Op]", found)
 
 
 def arguments_of(block: Block) -> Sequence[Value]:

@@ -296,10 +296,13 @@ class OpSpec:
         return {p.former_name: name for name, p in self.attributes.items() if p.former_name}
 
     def fact(self, cls: type[F]) -> F | None:
-        return next((fact for fact in self.facts if isinstance(fact, cls)), None)
+        for fact in self.facts:
+            if isinstance(fact, cls):
+                return fact
+        return None
 
     def has_fact(self, cls: type[object]) -> bool:
-        return any(isinstance(fact, cls) for fact in self.facts)
+        return self.fact(cls) is not None
 
     def required_fact(self, cls: type[F]) -> F:
         """As `fact`, for code that is reached only by ops which declare one."""

@@ -548,9 +548,12 @@ def item_type_of(type: Type) -> Type:
     return narrowed(type, ShapedType).element
 
 
+_IN_A_SPACE = (TileType, PointerType, MemRefType)
+
+
 def space_of(type: Type) -> Space | None:
     """The memory that a tile, pointer, memref or view stands in."""
-    if isinstance(type, TileType | PointerType | MemRefType):
+    if isinstance(type, _IN_A_SPACE):
         return type.space
     if isinstance(type, MultiTileType):
         return type.slot.space

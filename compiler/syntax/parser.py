@@ -36,11 +36,11 @@ def read_statement(vocabulary: Vocabulary, *chunks: Chunk) -> Statement:
     region_starts = {end for end, chunk in ends if chunk.opens}
     cursor = None
     try:
-        tree = _parse_head(statement)
-        cursor = Cursor(text, _tokens(text, tree, region_starts), vocabulary)
+        kind, tokens = _read_head(statement)
+        cursor = Cursor(text, _with_regions(tokens, region_starts), vocabulary)
         cursor.restart(UNKNOWN_OP)
         statement.name, statement.name_span = cursor.tokens[0].value, span_of(cursor.tokens[0])
-        _READERS[tree.data](statement, cursor)
+        _READERS[kind](statement, cursor)
     except (SyntaxFaultError, MismatchError, BrokenAliasError) as error:
         if isinstance(error, SyntaxFaultError):
             statement.diagnostics = statement.diagnostics or [error.diagnostic]
@@ -53,6 +53,22 @@ def read_statement(vocabulary: Vocabulary, *chunks: Chunk) -> Statement:
     statement.terms = list(cursor.terms.items()) if cursor else ()
     statement.operand_names = [mention.name for mention in statement.operands]
     return statement
+
+
+def _read_head(statement: Statement) -> tuple[str, list[Token]]:
+    """Names the results. Gives the kind of statement, and its tokens from its name on."""
+    words = grammar.words(statement.text, 0)
+    match [word.type for word in words[:3]]:  # nearly every statement starts in one of two ways
+        case ["NAME", *_]:
+            return "operation", words
+        case ["VALUE", _, "NAME"] if words[1].value == "=":
+            statement.results = _named(words[:1])
+            return "operation", words[2:]
+    tree = _parse_head(statement)
+    tokens = [child for child in tree.children if isinstance(child, Token)]
+    if tokens[-1].type == "REST":
+        tokens += grammar.words(statement.text, span_of(tokens.pop()).start)
+    return tree.data, tokens
 
 
 def _parse_head(statement: Statement) -> ParseTree:
@@ -78,13 +94,10 @@ def _named(result: Sequence[Token | ParseTree]) -> list[Mention]:
     return [Mention(f"{name}#{n}" if n else name, span) for n in range(int(digits))]
 
 
-def _tokens(text: str, tree: ParseTree, region_starts: set[int]) -> list[Token]:
-    tokens = [child for child in tree.children if isinstance(child, Token)]
-    if tokens[-1].type == "REST":
-        tokens += grammar.words(text, span_of(tokens.pop()).start)
+def _with_regions(tokens: list[Token], region_starts: set[int]) -> list[Token]:
+    """A region becomes one token: its `{`, or its `}` where the `{` is missing."""
     if not region_starts:
         return tokens
-    # A region becomes one token: its `{`, or its `}` where the `{` is missing.
     kept = []
     for before, token in pairwise([END, *tokens]):
         is_closer = before.end_pos in region_starts

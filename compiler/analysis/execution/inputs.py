@@ -1,6 +1,7 @@
 """The integers that a kernel is given or loads. The executor chooses a number for each."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from random import Random
 from typing import NamedTuple
 
@@ -21,6 +22,9 @@ class Input(NamedTuple):
     key: Hashable  # a parameter of the launch, a query, a place in global memory, or an op
     serial: int = 0  # tells the executions of an op apart, where each may give another number
     core: Hashable = None  # that alone can know it, as for what is read from a tile
+
+
+_NO_INPUTS = frozenset[Input]()
 
 
 class Chosen(int):
@@ -62,7 +66,16 @@ def drift(number: int) -> int:
 
 
 def inputs_behind(numbers: Iterable[object]) -> frozenset[Input]:
-    return frozenset[Input]().union(*(n.inputs for n in numbers if isinstance(n, Chosen)))
+    found = _NO_INPUTS
+    for number in numbers:
+        if isinstance(number, Chosen):
+            found = found | number.inputs if found else number.inputs
+    return found
+
+
+def identity_of(known: Hashable) -> Hashable:
+    """A key that tells a chosen number from an equal one that follows from other inputs."""
+    return (int(known), known.twin, known.inputs) if isinstance(known, Chosen) else known
 
 
 def depending_on(number: int, others: Sequence[object]) -> int:
@@ -73,6 +86,7 @@ def depending_on(number: int, others: Sequence[object]) -> int:
     return chosen(number, twin_of(number) + hash(drifts) % _TWIN_DISTANCES.stop, inputs)
 
 
+@lru_cache(maxsize=1024)  # seeding a generator is slow
 def twin_distance(serial: int) -> int:
     """For the input that was the `serial`-th to be asked for."""
     return Random(serial).choice(_TWIN_DISTANCES)

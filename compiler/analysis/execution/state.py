@@ -13,6 +13,7 @@ from compiler.analysis.execution.inputs import (
     chosen,
     depending_on,
     drift,
+    identity_of,
     inputs_behind,
     is_input,
     twin_distance,
@@ -45,8 +46,13 @@ class Shared:
 
     arch: Arch
     constants: dict[Value, Known] = field(default_factory=dict)
-    latest: dict[Op, Instance] = field(default_factory=dict)
+    instances: dict[Hashable, Instance] = field(default_factory=dict)  # by op and operands
     twin_distances: dict[Input, int] = field(default_factory=dict)
+    _arguments: dict[tuple[Value, Value], Buffer[int]] = field(default_factory=dict)
+
+    def argument(self, value: Value, root: Value) -> Buffer[int]:
+        """The same buffer on every path, so that the paths share the instances that use it."""
+        return self._arguments.setdefault((value, root), replace(own_buffer(value), root=root))
 
 
 class State:
@@ -74,7 +80,7 @@ class State:
                 self._values[argument] = self._input(argument, Input(shared))
             elif space := space_of(argument.type):
                 root = shared if space is Space.GM else argument
-                self._values[argument] = replace(own_buffer(argument), root=root)
+                self._values[argument] = self._shared.argument(argument, root)
 
     @property
     def point(self) -> ProgramPoint:
@@ -109,7 +115,7 @@ class State:
         numbers = list(map(self.get, operands))
         number = None if None in numbers else fold(*numbers)
         if number is not None and Chosen in map(type, numbers):
-            twin = fold(*(n.twin if type(n) is Chosen else n for n in numbers))
+            twin = fold(*[n.twin if type(n) is Chosen else n for n in numbers])
             number = (
                 depending_on(number, numbers)
                 if twin is None
@@ -123,13 +129,9 @@ class State:
         self, op: Op, operands: Sequence[Value], effects: Sequence[Declared], source: Value | None
     ) -> None:
         given, view = list(map(self.get, operands)), op.spec.view
-        instance = self._shared.latest.get(op)
-        if (
-            not instance
-            or instance.operands != given
-            or Chosen in map(type, (*given, *instance.operands))
-        ):
-            instance = self._shared.latest[op] = Instance(op, given, effects)
+        key = op, *(map(identity_of, given) if Chosen in map(type, given) else given)
+        if not (instance := self._shared.instances.get(key)):
+            instance = self._shared.instances[key] = Instance(op, given, effects)
             if op.results and not isinstance(view, Rebinds):
                 instance.result = self._made(op.result, source)
         if isinstance(view, Rebinds):
@@ -171,7 +173,8 @@ class State:
             return shape[axis] if axis is not None and 0 <= axis < len(shape) else None
         if query := op.spec.fact(LaunchQuery):
             return self._answer(value, query)
-        return self._input(value, self._source_of(instance)) if is_input(value) else None
+        is_given = value in self.keys or is_input(value)
+        return self._input(value, self._source_of(instance)) if is_given else None
 
     def _answer(self, value: Value, query: LaunchQuery) -> int:
         """Each launch has the core that this is, so its number is certain until it is varied."""

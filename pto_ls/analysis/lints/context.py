@@ -1,6 +1,6 @@
 """The function that lints look at, with the analyses that they share."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,7 +9,7 @@ from compiler.analysis.calls import CallGraph
 from compiler.analysis.execution.contents import Contents, PossibleWrites
 from compiler.analysis.execution.executor import Executor
 from compiler.analysis.execution.paths import Path, Paths
-from compiler.analysis.execution.traces import Instance, Step, Trace, Use
+from compiler.analysis.execution.traces import Step, Trace, Use
 from compiler.analysis.integers import Integers
 from compiler.analysis.launches import kernel_of
 from compiler.analysis.ordering.check import LaunchFaults
@@ -128,11 +128,13 @@ class LintContext:
     @cached_property
     def steps(self) -> list[Step]:
         """One for each distinct execution of an op, with only what holds in every launch."""
-        first: dict[Instance, Step] = {}
+        first: dict[Hashable, Step] = {}
         for trace in self.traces:
             for event in trace.events:
                 if isinstance(event, Step):
-                    first.setdefault(event.instance, event)
+                    # A point with fewer assumptions may have a witness where an earlier had none.
+                    instance, point = event
+                    first.setdefault((instance, point.calls, len(point.assumptions)), event)
         return [Step(instance.in_every_launch, point) for instance, point in first.values()]
 
     @cached_property

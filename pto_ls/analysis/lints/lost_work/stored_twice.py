@@ -100,8 +100,10 @@ class _Readers:
         if tells_others or op.has("callee"):
             return {None}
         read = (v for _, v, effect in op.effects(arch) if Effect.READ in effect or op.is_atomic)
+        if not (views := [value for value in read if space_of(value.type) is Space.GM]):
+            return set()
         regions = shared.possible_writes.regions_around(op)
-        roots = {r.root for v in read if space_of(v.type) is Space.GM for r in regions.of(v)}
+        roots = {region.root for view in views for region in regions.of(view)}
         # A helper, or the second function of a kernel, has its own names for the launch's memory.
         parameters = shared.launch_of(self._context.function).kernel.parameters
         return {root if root in parameters else None for root in roots}

@@ -10,7 +10,10 @@ from pto_ls.analysis.lints.reporting import name_of, once_per_statement, warning
 
 @once_per_statement
 def check(context: LintContext) -> Iterator[Diagnostic]:
-    for step in context.steps if context.backend == "emitc" else ():
+    ops = context.shared.calls.ops_run_by(context.function)
+    if context.backend != "emitc" or not any(op.spec.pipe is Pipe.M for op in ops):
+        return
+    for step in context.steps:
         op = step.op
         indexing = op.indexing(context.arch) if op.spec.pipe is Pipe.M else None
         for role in indexing.addends if indexing else ():
