@@ -15,7 +15,6 @@ from compiler.analysis.byte_regions import ByteRegion
 from compiler.analysis.contents.areas import Area, Overlay, grain_of, overlays
 from compiler.analysis.contents.entries import Entry, PushOrPop
 from compiler.analysis.contents.sweeps import Sweep, Sweeps, sweeps_of, valid_shape
-from compiler.analysis.cores import section_core
 from compiler.analysis.execution.contents import PossibleWrites
 from compiler.analysis.execution.traces import Instance, Skipped, Step, Trace, Untaken
 from compiler.analysis.launches import Core
@@ -101,9 +100,7 @@ class _Follower:
     def run(self, popped: dict[tuple[Core, int], tuple[Entry, PushOrPop]]) -> Iterator[bool]:
         """Yields whenever it has to wait for a push."""
         core, possible = self._trace.core, self._shared.possible
-        for section in core.function.nested() if core.is_paired else ():
-            if section_core(section) not in (None, core.kind):
-                self._may_write(possible.of(section))
+        self._may_write(possible.beside(core))
         for time, event in enumerate(self._trace.events, 1):
             self._time = time
             match event:

@@ -9,8 +9,9 @@ from xdsl.ir import Region
 
 from compiler.analysis.buffers import Buffer
 from compiler.analysis.byte_regions import ByteRegion
-from compiler.analysis.cores import section_core
+from compiler.analysis.cores import section_core, sections_in
 from compiler.analysis.execution.traces import Skipped, Step, Trace, Untaken, Use, whole_bytes
+from compiler.analysis.launches import Core
 from compiler.analysis.regions import Regions
 from compiler.chip import ON_CHIP_SPACES, Arch, Space
 from compiler.dialect.interfaces.flow import Call
@@ -42,7 +43,7 @@ class PossibleWrites:
     def __init__(self, arch: Arch) -> None:
         self._arch = arch
         self._regions: dict[Op, Regions] = {}
-        self._known: dict[Op | Region, list[ByteRegion]] = {}
+        self._known: dict[Op | Region | Core, list[ByteRegion]] = {}
 
     def of(self, op: Op) -> list[ByteRegion]:
         if op not in self._known:
@@ -55,6 +56,14 @@ class PossibleWrites:
             ops = (op for block in region.blocks for op in ops_in(block))
             self._known[region] = list(dict.fromkeys(each for op in ops for each in self.of(op)))
         return self._known[region]
+
+    def beside(self, core: Core) -> list[ByteRegion]:
+        """What the sections for the other kind of core may write."""
+        if core not in self._known:
+            sections = sections_in(core.function) if core.is_paired else ()
+            others = (section for section in sections if section_core(section) != core.kind)
+            self._known[core] = [each for section in others for each in self.of(section)]
+        return self._known[core]
 
     def regions_around(self, op: Op) -> Regions:
         function = op.enclosing("func.func") or op
@@ -100,9 +109,7 @@ class Contents:
         self._log: dict[tuple[Space, Hashable], dict[ByteRegion, TileAccess | None]]
         self._log = defaultdict(dict)
         self._born: dict[Op, int] = defaultdict(int)
-        for section in trace.core.function.nested() if trace.core.is_paired else ():
-            if section_core(section) not in (None, trace.core.kind):
-                self._may_write(possible.of(section))
+        self._may_write(possible.beside(trace.core))
         for time, event in enumerate(trace.events):
             match event:
                 case Step(instance, point):

@@ -15,7 +15,7 @@ from xdsl.ir import Block, Region
 from compiler.analysis.buffers import Buffer
 from compiler.analysis.calls import CallGraph
 from compiler.analysis.execution.inputs import Choice, Chosen, depending_on, inputs_behind, is_input
-from compiler.analysis.execution.skeleton import Skeleton, signals_to_cores
+from compiler.analysis.execution.skeleton import OpTest, Skeleton, Slice, signals_to_cores
 from compiler.analysis.execution.state import Shared, State, marked
 from compiler.analysis.execution.traces import (
     Declared,
@@ -155,6 +155,22 @@ class Executor:
                 (i[view.source], view) for i, view in views if isinstance(view, Rebinds)
             ]
         return self._rebinders[op]
+
+
+class SlicingExecutor(Executor):
+    """Runs only what it takes to know when the wanted ops run, and what they are given."""
+
+    def __init__(self, calls: CallGraph, arch: Arch, is_wanted: OpTest) -> None:
+        super().__init__(calls, arch)
+        self._slice = Slice(calls, lambda op: is_wanted(op) or _acts_without_results(op))
+
+    def _decode(self, op: Op) -> Action | None:
+        return super()._decode(op) if op in self._slice.ops else None
+
+
+def _acts_without_results(op: Op) -> bool:
+    """Whether it changes what later ops are given, though they use no result of it."""
+    return isinstance(op.spec.view, Rebinds) or isinstance(op.spec.flow, Jump)
 
 
 def _is_followed(value: Value) -> bool:
@@ -392,8 +408,9 @@ class Run(State):
         inputs = inputs_behind(numbers)
         if inputs and op in self._executor.skeleton.holders:
             self.trace.deciders.setdefault(op, set()).update(input.key for input in inputs)
-        for value in sorted((self._names[input.key] for input in inputs), key=spelled):
-            self._point.steering.setdefault(value, int(self.number(value) or 0))
+        steering = self._point.steering
+        if new := [v for input in inputs if (v := self._names[input.key]) not in steering]:
+            steering.update((v, int(self.number(v) or 0)) for v in sorted(new, key=spelled))
         return numbers
 
 

@@ -14,6 +14,7 @@ from compiler.analysis.execution.executor import Executor, Guide, OutOfStepsErro
 from compiler.analysis.execution.inputs import Choice
 from compiler.analysis.execution.traces import Known, Step, Trace
 from compiler.analysis.launches import Core, Kernel, answered_by, queries_of
+from compiler.analysis.value_flow import counted_loops_in
 from compiler.dialect.interfaces.flow import CountedLoop, Select
 from compiler.dialect.interfaces.integers import is_integer
 from compiler.dialect.ir import Op, Value, producer
@@ -83,14 +84,21 @@ class Paths:
 
     def _is_for_one_block(self, trace: Trace) -> bool:
         """Whether this block leaves a tensor, or a loop deals its trips out among one block."""
-        integers = self._executor.integers
-        for op in trace.core.function.nested():
-            if isinstance(op.spec.flow, CountedLoop):
-                lower, _, step = CountedLoop.bounds(op)
-                if answered_by(lower) is LaunchQuery.BLOCK_INDEX and integers.constant(step) == 1:
-                    return True
+        if trace.core.function in self._dealing_to_one_block:
+            return True
         steps = (event for event in trace.events if isinstance(event, Step) and event.op.spec.view)
         return any(_overhangs(step.instance.in_every_launch.result) for step in steps)
+
+    @cached_property
+    def _dealing_to_one_block(self) -> set[Op]:
+        """The functions with a loop that starts at the block's number, and steps by one."""
+        return {
+            function
+            for function in self.kernel.functions
+            for lower, _, step in map(CountedLoop.bounds, counted_loops_in(function))
+            if answered_by(lower) is LaunchQuery.BLOCK_INDEX
+            and self._executor.integers.constant(step) == 1
+        }
 
     def _traces(self, choice: Choice, block: int = 0) -> Iterator[Trace]:
         """Cores that cannot tell each other apart share their events."""

@@ -1,4 +1,6 @@
-"""The part of a program that decides which signals pass between its cores."""
+"""Slices of a program: the ops that decide when certain others run, and what those are given."""
+
+from collections.abc import Callable, Iterable
 
 from compiler.analysis.calls import CallGraph
 from compiler.analysis.value_flow import merged_in
@@ -12,18 +14,21 @@ def signals_to_cores(op: Op) -> bool:
     return isinstance(op.spec.sync, CoreFlag | QueueUse | Rendezvous)
 
 
-class Skeleton:
-    def __init__(self, calls: CallGraph) -> None:
-        self.holders: set[Op] = (
-            set()
-        )  # the ops around such a signal, and the calls that lead to one
+OpTest = Callable[[Op], bool]
+
+
+class Slice:
+    """All that must run so that the wanted ops run as they do in the whole program."""
+
+    def __init__(self, calls: CallGraph, is_wanted: OpTest) -> None:
+        self.holders: set[Op] = set()  # the wanted ops, those around them, and the calls to them
         self.ops: set[Op] = set()  # the holders, and all that computes what they ask
         self.values: set[Value] = set()
         self._calls = calls
         self._waiting: list[Value] = []
         for function in calls.callees_first():
             for op in function.nested():
-                if signals_to_cores(op) or calls.callee.get(op) in self.holders:
+                if is_wanted(op) or calls.callee.get(op) in self.holders:
                     self._hold(op)
         while self._waiting:
             self._need(self._waiting.pop())
@@ -41,14 +46,12 @@ class Skeleton:
             if each in self.ops:
                 break
             self.ops.add(each)
-            if isinstance(each.spec.flow, CountedLoop):
-                self._waiting += CountedLoop.bounds(each)
-            elif signals_to_cores(each):
-                self._waiting += (value for value in each.operands if is_integer(value.type))
-            else:
-                self._waiting += each.operands
+            self._waiting += self._asked_by(each)
             if each.spec.repeats and not isinstance(each.spec.flow, CountedLoop):
                 self._waiting += yielded(each.body)
+
+    def _asked_by(self, op: Op) -> Iterable[Value]:
+        return CountedLoop.bounds(op) if isinstance(op.spec.flow, CountedLoop) else op.operands
 
     def _need(self, value: Value) -> None:
         if value in self.values:
@@ -62,3 +65,15 @@ class Skeleton:
             and (callee := self._calls.callee.get(op))
         ):
             self._waiting += (v for block in callee.regions[0].blocks for v in yielded(block))
+
+
+class Skeleton(Slice):
+    """The slice that decides which signals pass between the cores."""
+
+    def __init__(self, calls: CallGraph) -> None:
+        super().__init__(calls, signals_to_cores)
+
+    def _asked_by(self, op: Op) -> Iterable[Value]:
+        if signals_to_cores(op):
+            return (value for value in op.operands if is_integer(value.type))
+        return super()._asked_by(op)

@@ -37,6 +37,7 @@ class LaunchFaults:
         self._races: dict[object, tuple[Op, Race]] = {}  # each with the function of its core
         self._misuses: dict[object, tuple[Op, Misuse]] = {}
         self._between_cores: dict[object, Diagnostic] = {}
+        self._polls: dict[Op, bool] = {}
         self.has_all_signals = True  # each one was followed to a core that we see
         self._executor, self._gaps, self._queue_ends = executor, gaps, queue_ends
         for path in paths:
@@ -75,13 +76,17 @@ class LaunchFaults:
                 )
         found = list(_uneven_queues(followers)) or hang or list(_unanswered(exchange))
         found += (stale for follower in followers for stale in follower.stale_uses)
-        ops = (op for core in cores for op in self._executor.calls.ops_run_by(core.function))
-        if len(cores) > 1 and not may_poll(ops):
+        if len(cores) > 1 and not any(self._may_poll(core.function) for core in cores):
             found += (
                 clash.finding() for each in exchange.accesses.values() for clash in _clashes(each)
             )
         for finding in found:
             self._between_cores.setdefault((finding.span, finding.code), finding)
+
+    def _may_poll(self, function: Op) -> bool:
+        if function not in self._polls:
+            self._polls[function] = may_poll(self._executor.calls.ops_run_by(function))
+        return self._polls[function]
 
 
 def _distinct(traces: Sequence[Trace]) -> list[Trace]:

@@ -1,14 +1,15 @@
 """The function that lints look at, with the analyses that they share."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from compiler.analysis.buffers import Buffer
 from compiler.analysis.calls import CallGraph
 from compiler.analysis.execution.contents import Contents, PossibleWrites
-from compiler.analysis.execution.executor import Executor
+from compiler.analysis.execution.executor import Executor, SlicingExecutor
 from compiler.analysis.execution.paths import Path, Paths
+from compiler.analysis.execution.skeleton import OpTest
 from compiler.analysis.execution.traces import Step, Trace, Use
 from compiler.analysis.integers import Integers
 from compiler.analysis.launches import kernel_of
@@ -31,6 +32,7 @@ class ModuleContext:
     module: Op
     arch: Arch
     _paths: dict[Op, Paths] = field(default_factory=dict)
+    _slicers: dict[OpTest, Executor] = field(default_factory=dict)
     _faults: dict[Paths, LaunchFaults] = field(default_factory=dict)
 
     @cached_property
@@ -65,6 +67,13 @@ class ModuleContext:
 
     def paths_of(self, function: Op) -> list[Path]:
         return self.launch_of(function).of_one_block
+
+    def sliced_paths_of(self, function: Op, is_wanted: OpTest) -> list[Path]:
+        """Paths with the steps of the wanted ops, and of few others."""
+        if is_wanted not in self._slicers:
+            self._slicers[is_wanted] = SlicingExecutor(self.calls, self.arch, is_wanted)
+        kernel = kernel_of([function], self.calls, self.arch)
+        return Paths(self._slicers[is_wanted], kernel).of_one_block
 
     def faults_of(self, function: Op, has_signals: bool = True) -> LaunchFaults:
         if (paths := self.launch_of(function)) not in self._faults:
@@ -121,21 +130,26 @@ class LintContext:
     @cached_property
     def traces(self) -> list[Trace]:
         """Of the cores that run the function, on all paths. No two have the same events."""
-        traces = (trace for path in self.shared.paths_of(self.function) for trace in path.traces)
+        return self._own_traces(self.shared.paths_of(self.function))
+
+    def _own_traces(self, paths: Iterable[Path]) -> list[Trace]:
+        traces = (trace for path in paths for trace in path.traces)
         own = (trace for trace in traces if trace.core.function is self.function)
         return list({id(trace.events): trace for trace in own}.values())
 
     @cached_property
     def steps(self) -> list[Step]:
         """One for each distinct execution of an op, with only what holds in every launch."""
-        first: dict[Hashable, Step] = {}
-        for trace in self.traces:
-            for event in trace.events:
-                if isinstance(event, Step):
-                    # A point with fewer assumptions may have a witness where an earlier had none.
-                    instance, point = event
-                    first.setdefault((instance, point.calls, len(point.assumptions)), event)
-        return [Step(instance.in_every_launch, point) for instance, point in first.values()]
+        return _distinct_steps(self.traces)
+
+    def steps_of(self, is_wanted: OpTest) -> list[Step]:
+        """The steps of some ops. After the passes, this spares most kernels a second whole run."""
+        if not any(map(is_wanted, self.shared.calls.ops_run_by(self.function))):
+            return []
+        if self.has_own_signals:  # judging those takes a whole run anyway
+            return _distinct_steps(self.traces, is_wanted)
+        paths = self.shared.sliced_paths_of(self.function, is_wanted)
+        return _distinct_steps(self._own_traces(paths), is_wanted)
 
     @cached_property
     def tile_uses(self) -> list[tuple[Step, Use, Buffer[int]]]:
@@ -150,3 +164,14 @@ class LintContext:
         if not self.has_own_signals:
             return []
         return self.shared.faults_of(self.function).races_in(self.function)
+
+
+def _distinct_steps(traces: Iterable[Trace], is_wanted: OpTest = lambda _: True) -> list[Step]:
+    first: dict[Hashable, Step] = {}
+    for trace in traces:
+        for event in trace.events:
+            if isinstance(event, Step):
+                # A point with fewer assumptions may have a witness where an earlier one had none.
+                instance, point = event
+                first.setdefault((instance, point.calls, len(point.assumptions)), event)
+    return [Step(each.in_every_launch, at) for each, at in first.values() if is_wanted(each.op)]

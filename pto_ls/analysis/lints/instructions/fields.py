@@ -30,9 +30,7 @@ class _Known(NamedTuple):
 
 @once_per_statement
 def check(context: LintContext) -> Iterator[Diagnostic]:
-    if not any(encodings_of(op.spec) for op in context.shared.calls.ops_run_by(context.function)):
-        return
-    for instance, point in context.steps:
+    for instance, point in context.steps_of(_has_fields):
         op = instance.op
         for encoding in encodings_of(op.spec):
             if encoding.by_library and context.backend != "emitc":
@@ -42,6 +40,10 @@ def check(context: LintContext) -> Iterator[Diagnostic]:
                 if (when := point.witness(*values)) is not None and not _is_reported(op, context):
                     source = owner(values[0]), "it comes from here"
                     yield warning(op, misfit.code, misfit.message(when), source)
+
+
+def _has_fields(op: Op) -> bool:
+    return bool(encodings_of(op.spec))
 
 
 def _behind(instance: Instance, role: str) -> Sequence[Value]:

@@ -4,18 +4,16 @@ from collections.abc import Iterator
 
 from compiler.chip import Pipe
 from compiler.diagnostics import Diagnostic
+from compiler.dialect.ir import Op
 from pto_ls.analysis.lints.context import LintContext
 from pto_ls.analysis.lints.reporting import name_of, once_per_statement, warning
 
 
 @once_per_statement
 def check(context: LintContext) -> Iterator[Diagnostic]:
-    ops = context.shared.calls.ops_run_by(context.function)
-    if context.backend != "emitc" or not any(op.spec.pipe is Pipe.M for op in ops):
-        return
-    for step in context.steps:
+    for step in context.steps_of(_is_product) if context.backend == "emitc" else ():
         op = step.op
-        indexing = op.indexing(context.arch) if op.spec.pipe is Pipe.M else None
+        indexing = op.indexing(context.arch)
         for role in indexing.addends if indexing else ():
             addend, result = step.instance.tile(role), step.instance.tile("dst")
             if not addend or not result or addend.root is not None or result.root is not None:
@@ -30,3 +28,7 @@ def check(context: LintContext) -> Iterator[Diagnostic]:
                 )
                 note = addend.maker, "the addend lies here"
                 yield warning(op, "other-accumulator", message, note)
+
+
+def _is_product(op: Op) -> bool:
+    return op.spec.pipe is Pipe.M
