@@ -27,6 +27,7 @@ from pto_ls.cli.one_input import translated
 from pto_ls.cli.resident import protocol
 from pto_ls.cli.resident.cache import CachedOutcome, Outcome
 from pto_ls.cli.resident.installation import Installation
+from pto_ls.cli.resident.linting import ForkingLinter, has_idle_core
 from pto_ls.flags import ParsedFlags
 
 _SECONDS_BETWEEN_BEATS = 0.1
@@ -46,7 +47,7 @@ def answer(connection: socket.socket, surroundings: bytes, installation: Install
     with CachedOutcome(content, installation.digest, own.input, flags[:2], display) as cached:
         outcome = cached.load()
         if outcome is None:
-            outcome = compile_in_memory(own.input, content, flags)
+            outcome = compile_in_memory(own.input, content, flags, may_fork=has_idle_core())
             if "[internal-error]" in outcome.messages:  # it may be for want of memory
                 return
             cached.store(outcome)
@@ -58,6 +59,8 @@ def answer(connection: socket.socket, surroundings: bytes, installation: Install
     signal.setitimer(signal.ITIMER_REAL, 0)
     os.closerange(0, 3)  # whoever reads these need not wait for our memory to be freed
     connection.sendall(protocol.DONE + bytes([status]))
+    with suppress(ChildProcessError):  # in a container, nobody may reap an orphan
+        os.wait()
 
 
 def _start_heartbeat(connection: socket.socket) -> None:
@@ -145,11 +148,22 @@ class _RecordedErrors(io.StringIO):
         return os.isatty(2)
 
 
-def compile_in_memory(path: str, content: bytes, flags: ParsedFlags) -> Outcome:
+def compile_in_memory(
+    path: str, content: bytes, flags: ParsedFlags, *, may_fork: bool = False
+) -> Outcome:
+    if may_fork:
+        linter = ForkingLinter()
+        outcome = _outcome(path, content, flags, linter)
+        if linter.has_missed_nothing():
+            return outcome
+    return _outcome(path, content, flags, Linter())
+
+
+def _outcome(path: str, content: bytes, flags: ParsedFlags, linter: Linter) -> Outcome:
     work = partial(backends.compile_module, toolchain=_NoToolchain())
     with redirect_stderr(_RecordedErrors()) as messages:
         print_notes(flags)
-        output = translated(path, content, flags.settings, work, Linter())
+        output = translated(path, content, flags.settings, work, linter)
     return Outcome(messages.getvalue(), output)
 
 
