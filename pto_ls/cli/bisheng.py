@@ -1,11 +1,9 @@
 """Makes objects with Huawei's Bisheng compiler, from the CANN toolkit, as ptoas does."""
 
 import os
-import platform
 import re
 import shutil
 import signal
-import subprocess
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -101,6 +99,8 @@ class Bisheng:
         return _run(linker, [*words, *map(str, parts)], target)
 
     def _embed(self, target: Path, device_object: Path, code: DeviceCode) -> Path:
+        import platform
+
         compiler, machine = self._home / "tools/bisheng_compiler", platform.machine()
         resources = max(compiler.glob("lib/clang/*"), default=compiler / "lib/clang")
         stub = target.with_name("stub.cpp")
@@ -118,6 +118,8 @@ class Bisheng:
 
 
 def _run(program: Path, words: list[str], target: Path, text: str = "") -> Path:
+    import subprocess  # every `compile` loads this module, and few run a program
+
     seconds = _timeout()
     try:
         # In a session of its own, it can be stopped together with the programs that it starts.

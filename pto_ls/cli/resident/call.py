@@ -44,7 +44,8 @@ def answer(connection: socket.socket, surroundings: bytes, installation: Install
     files.protect_inputs([own.input], [own.output])
     content = files.read_bytes(own.input)
     display = wants_colour(sys.stderr), terminal_width()
-    with CachedOutcome(content, installation.digest, own.input, flags[:2], display) as cached:
+    program = installation.digest, protocol.interpreter_variables()
+    with CachedOutcome(content, program, own.input, flags.settings, flags.notes, display) as cached:
         outcome = cached.load()
         if outcome is None:
             outcome = compile_in_memory(own.input, content, flags, may_fork=has_idle_core())

@@ -11,7 +11,6 @@ from pto_ls.cli.resident import protocol
 from pto_ls.folders import open_private_folder
 from pto_ls.version import VERSION
 
-_READ_AT_START = (b"PYTHON", b"LANG", b"LC_", b"LD_", b"HOME")
 _PRIVILEGES = (b"Uid", b"Gid", b"Groups", b"CapEff", b"NoNewPrivs", b"Seccomp", b"Cpus_allowed")
 _INTERRUPTED = 130
 
@@ -48,7 +47,7 @@ def _surroundings(root: str) -> bytes:
 
     facts = (
         (VERSION, sys.executable, root, os.uname().nodename, os.stat("/").st_ino, os.nice(0)),
-        sorted(each for each in os.environb.items() if each[0].startswith(_READ_AT_START)),
+        protocol.interpreter_variables(),
         [os.readlink(f"/proc/self/ns/{kind}") for kind in ("mnt", "user")],
         [line for line in about_process("status") if line.startswith(_PRIVILEGES)],
         about_process("limits"),

@@ -30,6 +30,12 @@ def python_command(root: str, module: str, *flags: str) -> list[str]:
     return [sys.executable, "-P", *flags, "-c", start, root]
 
 
+def interpreter_variables() -> list[tuple[bytes, bytes]]:
+    """The part of the environment that Python reads as it starts."""
+    prefixes = b"PYTHON", b"LANG", b"LC_", b"LD_", b"HOME"
+    return sorted(each for each in os.environb.items() if each[0].startswith(prefixes))
+
+
 def address(folder: int, name: str) -> str:
     """A socket's path may have only 107 bytes, so it goes through the folder's descriptor."""
     return f"/proc/self/fd/{folder}/{name}.socket"
