@@ -51,12 +51,16 @@ def main() -> None:
 
 
 def _load_compiler() -> None:
-    """A sample kernel fills the caches of patterns and formats, which importing does not."""
+    """Imports all that `compile` can need, and then fills the caches of formats and patterns."""
+    from compiler.dialect.registry import all_ops
+    from compiler.syntax.formats import forms_of
     from pto_ls.cli.resident.call import compile_in_memory, read_arguments
 
     for name in _PRELOADED:
         for module in walk_packages(import_module(name).__path__, f"{name}."):
             import_module(module.name)
+    for spec in all_ops().values():
+        forms_of(spec)
     sample = get_data("pto_ls.cli.resident", "warm_up.pto") or b""
     flags = read_arguments(["--pto-level=level3", "--enable-insert-sync"])[1]
     for _ in range(_WARM_UP_ROUNDS):
