@@ -24,7 +24,10 @@ export function compareOnRequest(server: Server): vscode.Disposable[] {
     const { name, text } = await earlierVersion(document);
     const line = editor.selection.active.line;
     const { same, message, range } = await vscode.window.withProgress(
-      { location: vscode.ProgressLocation.Window, title: `Comparing with ${name}` },
+      {
+        location: vscode.ProgressLocation.Window,
+        title: vscode.l10n.t("Comparing with {0}", name),
+      },
       () => server.ask(compare, { uri, line, text, name }),
     );
     if (!range) {
@@ -55,16 +58,20 @@ export function compareOnRequest(server: Server): vscode.Disposable[] {
 
 /** The saved version while there are unsaved edits, and otherwise the committed one. */
 async function earlierVersion(file: vscode.TextDocument): Promise<{ name: string; text: string }> {
-  if (file.isUntitled) throw new Error("This file was never saved, so it has no earlier version.");
+  if (file.isUntitled)
+    throw new Error(vscode.l10n.t("This file was never saved, so it has no earlier version."));
   if (file.isDirty) {
     const bytes = await vscode.workspace.fs.readFile(file.uri);
     return { name: "the saved version", text: new TextDecoder().decode(bytes) };
   }
   const git = await vscode.extensions.getExtension<Git>("vscode.git")?.activate();
   const repository = git?.getAPI(1).getRepository(file.uri);
-  if (!repository) throw new Error("This file has no unsaved edits, and is in no Git repository.");
+  if (!repository)
+    throw new Error(vscode.l10n.t("This file has no unsaved edits, and is in no Git repository."));
   const text = await repository.show("HEAD", file.uri.fsPath).catch((failure: Error) => {
-    throw new Error(`Git has no committed version of this file: ${failure.message}`);
+    throw new Error(
+      vscode.l10n.t("Git has no committed version of this file: {0}", failure.message),
+    );
   });
   return { name: "the committed version", text };
 }

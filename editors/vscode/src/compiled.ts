@@ -85,11 +85,11 @@ export class CompiledViews implements vscode.TextDocumentContentProvider {
         ...OUTPUTS,
         ...names.map((name) => ({
           output: `after:${name}`,
-          label: `IR after ${name}`,
+          label: vscode.l10n.t("IR after {0}", name),
           suffix: `after-${name}.pto`,
         })),
       ],
-      { title: "Show beside the source" },
+      { title: vscode.l10n.t("Show beside the source") },
     );
     if (!choice) return;
     const path = `${parse(vscode.Uri.parse(source).path).name}.${choice.suffix}`;

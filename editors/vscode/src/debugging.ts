@@ -8,6 +8,7 @@ import type { Server } from "./server";
 
 export const DEBUG_TYPE = "pto";
 const SAVED_KERNELS = { language: "pto", scheme: "file" };
+const LENSES = { "pto.run": vscode.l10n.t("Run"), "pto.debug": vscode.l10n.t("Debug") };
 const FLAGS = { arch: "--pto-arch", backend: "--pto-backend", ptoasVersion: "--ptoas-version" };
 const VALUE = /%[\w$.-]+(#\d+)?/;
 
@@ -27,7 +28,7 @@ export function offerDebugging(context: vscode.ExtensionContext, server: Server)
     if (given.type) return given;
     const editor = vscode.window.activeTextEditor;
     if (!editor || !vscode.languages.match(SAVED_KERNELS, editor.document)) {
-      void vscode.window.showErrorMessage("Open a saved .pto file to run it.");
+      void vscode.window.showErrorMessage(vscode.l10n.t("Open a saved .pto file to run it."));
       return undefined;
     }
     return { ...given, ...configuration(editor.document.uri, await kernelAtCursor(editor)) };
@@ -66,8 +67,8 @@ export function offerDebugging(context: vscode.ExtensionContext, server: Server)
 
   async function provideCodeLenses({ uri }: vscode.TextDocument): Promise<vscode.CodeLens[]> {
     return (await kernelsOf(uri).catch(() => [])).flatMap(({ name, line }) =>
-      Object.entries({ Run: "pto.run", Debug: "pto.debug" }).map(
-        ([title, command]) =>
+      Object.entries(LENSES).map(
+        ([command, title]) =>
           new vscode.CodeLens(new vscode.Range(line, 0, line, 0), {
             title,
             command,

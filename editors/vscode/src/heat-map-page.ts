@@ -1,5 +1,7 @@
 /** The page of a heat map. It runs no script and loads nothing. */
 
+import * as vscode from "vscode";
+
 type Pair = [rows: number, columns: number];
 
 /** The answer to `pto/heatMap`, which docs/debugging.md describes. */
@@ -19,12 +21,12 @@ export interface Turn {
 }
 
 const LEGEND = {
-  negative: "below 0",
-  positive: "above 0",
-  wild: "NaN or infinite",
-  padding: "padding",
-  unwritten: "never written",
-  outside: "out of bounds",
+  negative: vscode.l10n.t("below 0"),
+  positive: vscode.l10n.t("above 0"),
+  wild: vscode.l10n.t("NaN or infinite"),
+  padding: vscode.l10n.t("padding"),
+  unwritten: vscode.l10n.t("never written"),
+  outside: vscode.l10n.t("out of bounds"),
 };
 
 // The colours are laid thinly over the editor's own, so that the text is legible in any theme.
@@ -80,10 +82,16 @@ function heading({ name, type, summary }: HeatMap): string {
 function links({ extents, page, corner }: HeatMap, command: string): string {
   const [row, column] = corner;
   const turns: Record<string, Turn | false> = {
-    "Earlier rows": row > 0 && { row: Math.max(row - page[0], 0), column },
-    "Later rows": row + page[0] < extents[0] && { row: row + page[0], column },
-    "Earlier columns": column > 0 && { row, column: Math.max(column - page[1], 0) },
-    "Later columns": column + page[1] < extents[1] && { row, column: column + page[1] },
+    [vscode.l10n.t("Earlier rows")]: row > 0 && { row: Math.max(row - page[0], 0), column },
+    [vscode.l10n.t("Later rows")]: row + page[0] < extents[0] && { row: row + page[0], column },
+    [vscode.l10n.t("Earlier columns")]: column > 0 && {
+      row,
+      column: Math.max(column - page[1], 0),
+    },
+    [vscode.l10n.t("Later columns")]: column + page[1] < extents[1] && {
+      row,
+      column: column + page[1],
+    },
   };
   const found = Object.entries(turns).flatMap(([title, turn]) =>
     turn

@@ -45,7 +45,7 @@ export function showHeatMaps(): vscode.Disposable[] {
     } else {
       panel = vscode.window.createWebviewPanel(
         "pto.heatMap",
-        "Heat Map",
+        vscode.l10n.t("Heat Map"),
         { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true },
         { enableCommandUris: [TURN], localResourceRoots: [], enableFindWidget: true },
       );
@@ -65,7 +65,7 @@ export function showHeatMaps(): vscode.Disposable[] {
     }),
     vscode.debug.onDidChangeActiveStackItem(draw),
     vscode.debug.onDidTerminateDebugSession(({ type }) => {
-      if (type === DEBUG_TYPE) paint("The run has ended.");
+      if (type === DEBUG_TYPE) paint(vscode.l10n.t("The run has ended."));
     }),
   ];
 }
@@ -80,6 +80,9 @@ async function subjectOf(clicked?: Clicked): Promise<Subject | undefined> {
   const range = editor && valueAt(editor.document, editor.selection.active);
   const expression = range
     ? editor.document.getText(range)
-    : await vscode.window.showInputBox({ prompt: "The value to draw", placeHolder: "%tile" });
+    : await vscode.window.showInputBox({
+        prompt: vscode.l10n.t("The value to draw"),
+        placeHolder: "%tile",
+      });
   return expression ? { expression } : undefined;
 }

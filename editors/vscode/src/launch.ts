@@ -25,8 +25,8 @@ export function serverCommand(context: vscode.ExtensionContext): Promise<Command
   return commandFor(context, "--stdio", {
     flags: ["-I"],
     probe: ["-S", "-c", IS_RECENT],
-    description: "PTO needs Python 3.11 or later",
-    cure: "Install one",
+    description: vscode.l10n.t("PTO needs Python 3.11 or later"),
+    cure: vscode.l10n.t("Install one"),
   });
 }
 
@@ -35,8 +35,10 @@ export function debuggerCommand(context: vscode.ExtensionContext): Promise<Comma
   return commandFor(context, "dap", {
     flags: ["-E", "-P"],
     probe: ["-c", `import numpy, ml_dtypes; ${IS_RECENT}`],
-    description: "To run a kernel, PTO needs Python 3.11 or later with NumPy and ml_dtypes",
-    cure: 'Run "python3 -m pip install numpy ml_dtypes"',
+    description: vscode.l10n.t(
+      "To run a kernel, PTO needs Python 3.11 or later with NumPy and ml_dtypes",
+    ),
+    cure: vscode.l10n.t('Run "python3 -m pip install numpy ml_dtypes"'),
   });
 }
 
@@ -60,8 +62,10 @@ async function commandFor(
   if (server) {
     if (await succeeds(server, "--version")) return { command: server, args: [argument], options };
     throw new Error(
-      `"${server}" does not run. Set pto.server.path to the absolute path of a pto-ls, ` +
-        "or clear it to use the bundled one.",
+      vscode.l10n.t(
+        '"{0}" does not run. Set pto.server.path to the absolute path of a pto-ls, or clear it to use the bundled one.',
+        server,
+      ),
     );
   }
 
@@ -70,10 +74,17 @@ async function commandFor(
   for (const command of chosen ? [chosen] : PYTHONS) {
     if (await succeeds(command, ...flags, ...probe)) return { command, args, options };
   }
-  const found = chosen ? `"${chosen}" is not one` : "none is on the PATH";
-  const where = vscode.env.remoteName ? " on the remote machine" : "";
+  const found = chosen
+    ? vscode.l10n.t('"{0}" is not one', chosen)
+    : vscode.l10n.t("none is on the PATH");
+  const where = vscode.env.remoteName ? vscode.l10n.t(" on the remote machine") : "";
   throw new Error(
-    `${description}, and ${found}. ` +
-      `${cure}${where}, or set pto.server.python to the absolute path of one.`,
+    vscode.l10n.t(
+      "{0}, and {1}. {2}{3}, or set pto.server.python to the absolute path of one.",
+      description,
+      found,
+      cure,
+      where,
+    ),
   );
 }

@@ -12,8 +12,8 @@ export function markMatchingLines(views: CompiledViews): vscode.Disposable[] {
   });
   const faded = vscode.window.createTextEditorDecorationType({ opacity: "0.5" });
   const warning = vscode.window.createStatusBarItem("stale", vscode.StatusBarAlignment.Right, 101);
-  warning.name = "PTO Compiled Output";
-  warning.text = "$(warning) Output is out of date";
+  warning.name = vscode.l10n.t("PTO Compiled Output");
+  warning.text = `$(warning) ${vscode.l10n.t("Output is out of date")}`;
   warning.backgroundColor = new vscode.ThemeColor("statusBarItem.warningBackground");
 
   function linesToMark(editor: vscode.TextEditor, active: vscode.TextEditor): vscode.Range[] {

@@ -23,8 +23,8 @@ export const asksForTiles: StaticFeature = {
 
 async function askForTile(request: { tile: string; to: string }): Promise<void> {
   const to = await vscode.window.showInputBox({
-    title: `Change ${request.tile} and all that is tied to it`,
-    prompt: "A shape, an element type or both, as in 32x64xf16.",
+    title: vscode.l10n.t("Change {0} and all that is tied to it", request.tile),
+    prompt: vscode.l10n.t("A shape, an element type or both, as in 32x64xf16."),
     value: request.to,
     ignoreFocusOut: true,
   });

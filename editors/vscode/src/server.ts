@@ -94,9 +94,10 @@ export class Server {
 
   private async explain(failure: string): Promise<void> {
     this.log.error(failure);
-    const choice = await vscode.window.showErrorMessage(failure, "Open Settings", "Try Again");
-    if (choice === "Try Again") this.restart();
-    if (choice === "Open Settings") {
+    const [openSettings, tryAgain] = [vscode.l10n.t("Open Settings"), vscode.l10n.t("Try Again")];
+    const choice = await vscode.window.showErrorMessage(failure, openSettings, tryAgain);
+    if (choice === tryAgain) this.restart();
+    if (choice === openSettings) {
       await vscode.commands.executeCommand("workbench.action.openSettings", "pto.server");
     }
   }

@@ -40,7 +40,7 @@ export class Source implements vscode.Disposable {
     const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
     // VS Code holds on to the text of a closed file for minutes, even once the file is gone.
     if (!tabs.some((tab) => shownIn(tab) === this.uri) && !(await this.isOnDisk())) {
-      throw new Error(`${basename(this.location.path)} no longer exists`);
+      throw new Error(vscode.l10n.t("{0} no longer exists", basename(this.location.path)));
     }
     await vscode.workspace.openTextDocument(this.location);
     return this.uri;

@@ -9,16 +9,16 @@ import type { Server } from "./server";
 import { afterPause } from "./source";
 
 const LABELS: Record<OptionName, string> = {
-  arch: "Arch",
-  level: "Level",
-  backend: "Back end",
-  sync: "Synchronisation",
+  arch: vscode.l10n.t("Arch"),
+  level: vscode.l10n.t("Level"),
+  backend: vscode.l10n.t("Back end"),
+  sync: vscode.l10n.t("Synchronisation"),
 };
 
 export function showFileOptions(server: Server, storage: vscode.Memento): vscode.Disposable[] {
   const choices = new Choices(server, storage);
   const item = vscode.window.createStatusBarItem("options", vscode.StatusBarAlignment.Right, 100);
-  item.name = "PTO Options";
+  item.name = vscode.l10n.t("PTO Options");
 
   async function update(): Promise<void> {
     const uri = activeKernel();
@@ -37,7 +37,9 @@ export function showFileOptions(server: Server, storage: vscode.Memento): vscode
       item.command = "pto.chooseFileOptions";
     } else {
       item.text = isRunning ? "$(loading~spin) PTO" : "$(error) PTO";
-      item.tooltip = isRunning ? "Reading this file" : "The server is not running";
+      item.tooltip = isRunning
+        ? vscode.l10n.t("Reading this file")
+        : vscode.l10n.t("The server is not running");
       item.command = "pto.showServerLog";
     }
     item.show();
@@ -47,16 +49,20 @@ export function showFileOptions(server: Server, storage: vscode.Memento): vscode
     const uri = activeKernel();
     if (!uri) return;
     const options = await server.ask(fileOptions, { uri, line: cursorLine() });
-    const row = await vscode.window.showQuickPick(rows(options), { title: "This file's options" });
+    const row = await vscode.window.showQuickPick(rows(options), {
+      title: vscode.l10n.t("This file's options"),
+    });
     if (!row) return;
     const setting = contributes.configuration.properties[`pto.${row.name}`];
     const value = await vscode.window.showQuickPick(
       setting.enum.map((label, index) => ({
         label,
         description:
-          label === "auto" ? "Undo your choice" : setting.markdownEnumDescriptions[index],
+          label === "auto"
+            ? vscode.l10n.t("Undo your choice")
+            : setting.markdownEnumDescriptions[index],
       })),
-      { title: `${LABELS[row.name]}, until this file is closed` },
+      { title: vscode.l10n.t("{0}, until this file is closed", LABELS[row.name]) },
     );
     if (!value) return;
     await choices.set(uri, row.name, value.label);
@@ -81,6 +87,6 @@ function rows(options: FileOptions) {
   return (Object.keys(LABELS) as OptionName[]).map((name) => ({
     name,
     label: `${LABELS[name]}: ${options[name].value}`,
-    description: `from ${options[name].origin}`,
+    description: vscode.l10n.t("from {0}", options[name].origin),
   }));
 }

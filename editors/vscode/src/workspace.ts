@@ -24,7 +24,11 @@ export function workspaceCommands(server: Server): vscode.Disposable[] {
       cursor,
       found.locations.map((location) => convert.asLocation(location)),
       "peek",
-      `No kernel of this workspace comes from line ${cursor.line + 1} of ${basename(uri.fsPath)}`,
+      vscode.l10n.t(
+        "No kernel of this workspace comes from line {0} of {1}",
+        cursor.line + 1,
+        basename(uri.fsPath),
+      ),
     );
   }
 
