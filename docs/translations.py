@@ -12,7 +12,11 @@ from pathlib import Path
 from pto_ls.explanations import EXAMPLE, EXAMPLE_MARK, codes, page
 
 ROOT = Path(__file__).resolve().parent.parent
-_PAGES = {}
+_PAGES = {
+    "README.md": "README.zh-CN.md",
+    "docs/tutorial.md": "docs/tutorial.zh-CN.md",
+    "editors/vscode/package.nls.json": "editors/vscode/package.nls.zh-cn.json",
+}
 _DIGEST = re.compile(r"(?<=digest: )\w+")
 
 

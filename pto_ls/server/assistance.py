@@ -8,6 +8,7 @@ from lsprotocol import types as lsp
 from pto_ls.analysis.completion import complete
 from pto_ls.analysis.completion.items import Category, Item
 from pto_ls.analysis.hover import hover, with_cost
+from pto_ls.analysis.hover.findings import with_explanations
 from pto_ls.analysis.signature_help import signature_help
 from pto_ls.server.routes import handles
 from pto_ls.server.session import Session
@@ -27,10 +28,12 @@ _KINDS: dict[Category, lsp.CompletionItemKind] = {
 @handles(lsp.TEXT_DOCUMENT_HOVER)
 def show_hover(ls: Session, params: lsp.HoverParams) -> lsp.Hover | None:
     file = ls.file(params)
-    found = hover(file.buffer.document, file.offset(params.position), file.buffer.insights)
+    buffer, offset = file.buffer, file.offset(params.position)
+    if found := hover(buffer.document, offset, buffer.insights):
+        found = with_cost(found, buffer.document, buffer.costs)
+    found = with_explanations(found, buffer.diagnostics, offset, ls.locale)
     if found is None:
         return None
-    found = with_cost(found, file.buffer.document, file.buffer.costs)
     return lsp.Hover(ls.markup(found.markdown), file.range(found.span))
 
 

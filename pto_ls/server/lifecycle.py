@@ -25,6 +25,7 @@ _CLIENT_POLL_SECONDS = 1
 @handles(lsp.INITIALIZE)
 def initialize(ls: Session, params: lsp.InitializeParams) -> None:
     ls.settings.take(params.initialization_options)
+    ls.locale = params.locale or ""
     ls.root_uri = None if params.workspace_folders else ls.workspace.root_uri
     # A client pulls only for the files that it shows, so we push wherever we may.
     can_push = ls.can("text_document.publish_diagnostics")

@@ -71,6 +71,7 @@ class Session(LanguageServer):
         self.live = LiveWorkspace(self)
         self.costs = LiveCosts(self)
         self.pulls_diagnostics = False
+        self.locale = ""  # of the editor's user interface
         self.root_uri: str | None = None  # of a client that names no workspace folders
         self._tasks: set[asyncio.Task[object]] = set()
         self._shown: set[str] = set()

@@ -36,7 +36,7 @@ export function activate(context: vscode.ExtensionContext): void {
         setTimeout(() => server.restart());
       }
     }),
-    ...showFileOptions(server, context.workspaceState),
+    ...showFileOptions(context, server),
     ...compareOnRequest(server),
     ...workspaceCommands(server),
     ...dimTypes(),

@@ -15,8 +15,13 @@ interface Kind {
 }
 
 const KINDS: Kind[] = [
-  { name: "MemoryMap", title: "Memory Map", request: memoryMap, zooms: [1, 2, 4, 8] },
-  { name: "Timeline", title: "Timeline", request: timeline, zooms: [1, 4, 16, 64] },
+  {
+    name: "MemoryMap",
+    title: vscode.l10n.t("Memory Map"),
+    request: memoryMap,
+    zooms: [1, 2, 4, 8],
+  },
+  { name: "Timeline", title: vscode.l10n.t("Timeline"), request: timeline, zooms: [1, 4, 16, 64] },
 ];
 
 interface Shown {
@@ -157,7 +162,7 @@ function escaped(text: string): string {
 /** The picture is inline so that its tooltips work; the server has escaped the names in it. */
 function page(kind: Kind, { svg, remarks, zoom }: Shown, error: string | null): string {
   const links = kind.zooms.map((factor) => {
-    const label = factor === 1 ? "Fit" : `${factor}×`;
+    const label = factor === 1 ? vscode.l10n.t("Fit") : `${factor}×`;
     return factor === zoom ? `<b>${label}</b>` : link(`pto.zoom${kind.name}`, factor, label);
   });
   const linked = svg.replace(/<g [^>]*data-line="(\d+)"[^>]*>.*?<\/g>/gs, (group, line) =>
@@ -187,7 +192,7 @@ function page(kind: Kind, { svg, remarks, zoom }: Shown, error: string | null): 
   p + svg { opacity: 0.5 }
 </style>
 </head>
-<body>${svg && `<nav>Zoom${links.join("")}</nav>`}
+<body>${svg && `<nav>${vscode.l10n.t("Zoom")}${links.join("")}</nav>`}
 ${message ? `<p role="alert">${message}</p>` : ""}${linked}${below.join("")}</body>
 </html>`;
 }

@@ -1,7 +1,7 @@
 /** The status bar item: the active file's options, where each came from, and a way to change them. */
 
 import * as vscode from "vscode";
-import { contributes } from "../package.json";
+import type manifest from "../package.json";
 import { Choices } from "./choices";
 import { activeKernel } from "./kernels";
 import { type FileOptions, fileOptions, type OptionName } from "./protocol";
@@ -15,8 +15,13 @@ const LABELS: Record<OptionName, string> = {
   sync: vscode.l10n.t("Synchronisation"),
 };
 
-export function showFileOptions(server: Server, storage: vscode.Memento): vscode.Disposable[] {
-  const choices = new Choices(server, storage);
+export function showFileOptions(
+  context: vscode.ExtensionContext,
+  server: Server,
+): vscode.Disposable[] {
+  const choices = new Choices(server, context.workspaceState);
+  // Unlike the file, this copy has its texts in the user's language.
+  const { contributes }: typeof manifest = context.extension.packageJSON;
   const item = vscode.window.createStatusBarItem("options", vscode.StatusBarAlignment.Right, 100);
   item.name = vscode.l10n.t("PTO Options");
 

@@ -6,6 +6,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import manifest from "../package.json" with { type: "json" };
+import english from "../package.nls.json" with { type: "json" };
 import snippets from "../snippets.json" with { type: "json" };
 
 const BUNDLE = join(import.meta.dirname, "../dist/server");
@@ -30,9 +31,14 @@ test("the settings offer the server's choices", () => {
 
 test("every command is in the bundle and in the README", () => {
   const read = (name: string) => readFileSync(join(import.meta.dirname, "..", name), "utf8");
-  for (const { command, title } of manifest.contributes.commands) {
+  const texts: Record<string, string> = english;
+  for (const { command, title: key } of manifest.contributes.commands) {
+    const title = texts[key.replaceAll("%", "")];
     assert.ok(read("dist/extension.js").includes(`registerCommand("${command}"`), command);
-    assert.ok(read("README.md").includes(`| ${title} | \`${command.replace("pto.", "")}\``), title);
+    assert.ok(
+      read("README.md").includes(`| ${title} | \`${command.replace("pto.", "")}\``),
+      command,
+    );
   }
 });
 
