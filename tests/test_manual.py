@@ -12,6 +12,8 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+ENGLISH = [page for page in PAGES if len(page.suffixes) == 1]
+WITH_COMMANDS = [page for page in ENGLISH if "```console" in page.read_text("utf-8")]
 
 
 def blocks(page):
@@ -43,17 +45,16 @@ def test_only_dots_stand_for_what_is_left_out():
     assert not is_shown_by("a\nb\n", "...\nb\na\n...\n")
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/tutorial.md", "docs/wrong-numbers.md"])
-def test_a_page_shows_what_its_commands_print(name, tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", WITH_COMMANDS, ids=lambda page: page.name)
+def test_a_page_shows_what_its_commands_print(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PTO_LS_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     monkeypatch.delenv("FORCE_COLOR", raising=False)
     this_pto_ls = f"{shlex.quote(sys.executable)} -m pto_ls"
-    assert "console" in dict(blocks(ROOT / name))
 
-    for language, text in blocks(ROOT / name):
+    for language, text in blocks(page):
         if language == "python":
             exec(text, {})
         for step in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
@@ -70,7 +71,8 @@ def test_a_page_shows_what_its_commands_print(name, tmp_path, monkeypatch):
                 check=False,
             )
             assert is_shown_by(done.stdout, shown), f"$ {command}\n{done.stdout}"
-            assert done.returncode == (1 if " is wrong: " in shown else 0), command
+            shows_a_failure = re.search(" is wrong: |: error: |^different: ", shown, re.MULTILINE)
+            assert done.returncode == (1 if shows_a_failure else 0), command
 
 
 def test_the_make_targets_of_the_manual_exist():
@@ -98,5 +100,5 @@ def test_links_lead_to_files_and_headings(page):
 
 def test_the_readme_lists_every_english_page():
     table = prose(ROOT / "README.md").partition("## Manual")[2]
-    english = [page.name for page in ROOT.glob("docs/*.md") if len(page.suffixes) == 1]
+    english = [page.name for page in ENGLISH if page.parent.name == "docs"]
     assert [name for name in english if f"(docs/{name})" not in table] == []
