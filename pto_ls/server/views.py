@@ -78,7 +78,8 @@ async def lenses(ls: Session, params: lsp.CodeLensParams) -> list[lsp.CodeLens]:
         shown = lsp.Command(insight.fact.summary, command, arguments=[file.uri, start.line])
         return lsp.CodeLens(lsp.Range(start, start), shown)
 
+    # The totals come last, as they can be longer than the window is wide.
     return [
-        *(lens(each, "pto.showMemoryMap") for each in file.buffer.insights.of_kind(Totals)),
         *(lens(each, "pto.showTimeline") for each in file.buffer.costs.of_kind(CostLens)),
+        *(lens(each, "pto.showMemoryMap") for each in file.buffer.insights.of_kind(Totals)),
     ]

@@ -5,7 +5,7 @@ from contextlib import suppress
 from numbers import Integral
 from typing import TYPE_CHECKING, NamedTuple
 
-from compiler.diagnostics import CompileError
+from compiler.diagnostics import CompileError, Span
 from compiler.frontend.tree import Node
 from compiler.wording import counted
 from pto_ls.analysis.background.tasks import Work
@@ -50,7 +50,7 @@ def costs(with_advice: bool, work: Work) -> Costs | None:
     document, found = work.reading.document, Costs([], [])
     if document.obstacles:
         return None
-    covered = set()
+    covered: set[Span] = set()
     for function in list(launchable(document))[:_MOST_KERNELS]:
         with suppress(CompileError, UsageError):
             if function.head_span not in covered:  # as the other half of a mixed kernel

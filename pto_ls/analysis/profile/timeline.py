@@ -106,7 +106,8 @@ class _Timeline:
             self._rectangle(start, end, y - 3, _ROW, fill=_GREY, opacity=0.2)
         for stall in use.stalls:
             if stall.cycles * self._scale >= _LEAST_WIDTH:
-                why = f"{stall.cycles:,.0f} cycles idle: {report.explain(stall)}"
+                guess = f" ({remarks(True)})" if stall.awaited.price.is_guess else ""
+                why = f"{stall.cycles:,.0f} cycles idle{guess}: {report.explain(stall)}"
                 line = report.line_of(stall.wait)
                 group = add(page, "g", class_="stall", data_line=line)
                 add(group, "title", why)

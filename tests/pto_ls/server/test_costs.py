@@ -50,7 +50,7 @@ async def test_costs_and_advice_follow_the_text(client):
     )
     assert action.title == advice.title
     editor.apply(*action.edit.changes[URI])
-    assert pto_ls.diff(text, editor.lines.text, races=True).same
+    assert pto_ls.diff(text, editor.lines.text).same
     async with asyncio.timeout(120):
         while (await lenses(client, 1))[0].title == estimate.title:
             await asyncio.sleep(0.05)

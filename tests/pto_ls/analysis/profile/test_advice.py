@@ -88,7 +88,9 @@ def followed(text, kind):
     advice = next(advice for advice in report.advice if advice.kind == kind)
     changed = report.following(advice)
     assert report.cycles - pto_ls.profile(changed).cycles == advice.saving.cycles > 0
-    assert pto_ls.diff(text, changed, races=True).same
+    assert pto_ls.diff(text, changed).same
+    sync = "manual" if "set_flag" in changed else "insert"
+    assert pto_ls.run(changed, sync=sync, races=True) == []
     assert [f.code for f in pto_ls.check(changed) if f.code != "unused-value"] == []
     return advice, changed
 
