@@ -32,6 +32,9 @@ def loads_behind(store: Op, *, on_every_path: bool) -> Set[Op]:
         op, sources = producer(value), list[Value]()
         if op and access_class(op):
             loads.add(op)
+            # An unaligned load also takes bytes that the op before it in its stream has read.
+            earlier = (producer(each) for each in op.operands if each.type is ALIGN)
+            loads.update(filter(None, earlier))
         elif op and op.spec.is_pure and not op.regions:
             sources += op.operands
         elif not on_every_path:

@@ -26,7 +26,7 @@ def addresses(access: Access) -> Array:
 class GlobalLog:
     def __init__(self) -> None:
         self._logs: dict[Memory, list[_Logged]] = defaultdict(list)
-        self._replays: dict[Memory, _Replay] = {}
+        self._replays: dict[Memory, _Shadows] = {}
 
     def add(self, access: Access, made: GlobalAccess) -> None:
         self._logs[access.start.memory].append((access, made))
@@ -48,13 +48,13 @@ class GlobalLog:
                 yield from replay.shared_lines()
                 del self._replays[memory]  # its shadows are twelve times as large as the buffer
 
-    def _replay(self, memory: Memory, log: Sequence[_Logged]) -> "_Replay":
+    def _replay(self, memory: Memory, log: Sequence[_Logged]) -> "_Shadows":
         if memory not in self._replays:
-            self._replays[memory] = _Replay(memory, log)
+            self._replays[memory] = _Shadows(memory, log)
         return self._replays[memory]
 
 
-class _Replay:
+class _Shadows:
     def __init__(self, memory: Memory, log: Sequence[_Logged]) -> None:
         self._memory, self._log = memory, log
         self._done = 0

@@ -13,7 +13,7 @@ PIPES: tuple[Pipe, ...] = tuple(pipe for pipe in Pipe if pipe is not Pipe.ALL)
 LOOK_BACK = 1024  # the unfinished accesses of a pipe that a new one is compared with
 
 
-class Bytes(Protocol):
+class Touched(Protocol):
     """What an access touches. It must be hashable."""
 
     @property
@@ -32,7 +32,7 @@ class _Lane:
 
 
 Clock = dict[_Lane, int]
-_Log = dict[tuple[Bytes, bool], tuple[int, Touch]]  # oldest first
+_Log = dict[tuple[Touched, bool], tuple[int, Touch]]  # oldest first
 
 
 class Stamp(NamedTuple):
@@ -66,7 +66,7 @@ class PipeOrder:
         self._in_order = in_order_pipes(arch)
         self._lanes = {pipe: _Lane() for pipe in PIPES}
         self._logs: dict[Hashable, dict[Pipe, _Log]] = defaultdict(dict)
-        self._last_global_writes: dict[Pipe, tuple[int, Touch, Bytes]] = {}
+        self._last_global_writes: dict[Pipe, tuple[int, Touch, Touched]] = {}
         self._raised: dict[Flag, tuple[Occurrence, Clock]] = {}
         # A pipe may reach a wait whose set comes later in the program.
         self._stalled: dict[Flag, deque[int]] = defaultdict(deque)
@@ -133,7 +133,7 @@ class PipeOrder:
             self.order(flag.source, flag.target)
 
     def access(
-        self, touch: Touch, last_pipe: Pipe, memory: Hashable, touched: Bytes, by_itself: bool
+        self, touch: Touch, last_pipe: Pipe, memory: Hashable, touched: Touched, by_itself: bool
     ) -> None:
         """`by_itself` says whether the op can also race with earlier ones on its own pipe."""
         lane, logs = self._lanes[touch.pipe], self._logs[memory]

@@ -10,6 +10,7 @@ from compiler.analysis.regions import Regions
 from compiler.chip import Arch, Space
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.ir import Op, functions
+from compiler.dialect.kinds import Effect
 from compiler.dialect.routines import PLAIN
 from compiler.dialect.tile.queues.links import RESERVE
 from compiler.pipeline.manager import Compilation
@@ -58,6 +59,15 @@ def _tiles_in_hidden_scratch(
         buffer: liveness.always if buffer.name == RESERVE else liveness.of(buffer)
         for buffer, _ in high
     }
+    for buffer, place in high:
+        first_use = liveness.ops[lives[buffer].first]
+        if any(
+            Effect.READ in effect and regions.may_overlap(v, buffer.result)
+            for _, v, effect in first_use.effects(arch)
+        ):
+            # It holds what was written under another name.
+            filled = min(lives[other].first for other, shared in high if shared.overlaps(place))
+            lives[buffer] = lives[buffer]._replace(first=filled)
     for op, parts in hidden.items():
         for part in parts:
             scratch = ByteRegion.strided(Space.VEC, None, part.start, len(part))

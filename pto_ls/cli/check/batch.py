@@ -6,13 +6,15 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 
 from pto_ls.analysis.workspace import cache
-from pto_ls.cli.check.one_file import FileJob, Outcome, cached_outcome, check_file, saved
+from pto_ls.cli.check.one_file import CheckedFile, FileJob, cached_outcome, check_file, saved
 
 _FILES_PER_PROCESS = 2  # at least; starting one costs about as much as checking a few
 _MOST_PROCESSES_ON_WINDOWS = 61  # it cannot wait for more at once
 
 
-def outcomes(jobs: Sequence[FileJob], most_processes: int | None) -> Generator[Outcome, None, None]:
+def outcomes(
+    jobs: Sequence[FileJob], most_processes: int | None
+) -> Generator[CheckedFile, None, None]:
     """Runs the jobs, and gives their outcomes in the same order."""
     if any(job.is_cached for job in jobs):
         cache.make_private()
@@ -33,7 +35,7 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def _checked(jobs: Sequence[FileJob], processes: int) -> Generator[Outcome, None, None]:
+def _checked(jobs: Sequence[FileJob], processes: int) -> Generator[CheckedFile, None, None]:
     if processes < 2:
         return (check_file(job) for job in jobs)
     from pto_ls.cli.check.pool import in_parallel
@@ -41,7 +43,7 @@ def _checked(jobs: Sequence[FileJob], processes: int) -> Generator[Outcome, None
     return in_parallel(jobs, processes)
 
 
-def _with_progress(coming: Iterator[Outcome], total: int) -> Iterator[Outcome]:
+def _with_progress(coming: Iterator[CheckedFile], total: int) -> Iterator[CheckedFile]:
     if total < 2 or not sys.stderr.isatty():
         yield from coming
         return

@@ -35,7 +35,7 @@ class Rewrite(NamedTuple):
     after: bytes
 
 
-class Outcome(NamedTuple):
+class CheckedFile(NamedTuple):
     findings: list[ReportedFinding]
     functions: Sequence[FunctionRecord] = ()
     fixes: int = 0
@@ -44,15 +44,15 @@ class Outcome(NamedTuple):
     rewrite: Rewrite | None = None  # what `saved` has yet to write
 
 
-def cached_outcome(job: FileJob) -> Outcome | None:
+def cached_outcome(job: FileJob) -> CheckedFile | None:
     found = None
     if _is_cacheable(job):
         with suppress(UsageError):  # `check_file` reports it
             found = _entry(job, files.read_bytes(job.path)).load()
-    return None if found is None else Outcome(**found)
+    return None if found is None else CheckedFile(**found)
 
 
-def check_file(job: FileJob) -> Outcome:
+def check_file(job: FileJob) -> CheckedFile:
     # Imported late, here and below: a run that the cache answers needs none of the compiler.
     from pto_ls.analysis.workspace.reports import report_of_failure
 
@@ -60,9 +60,9 @@ def check_file(job: FileJob) -> Outcome:
         content = files.read_bytes(job.path) if job.content is None else job.content
         outcome = _check(job, files.decode(content))
     except UsageError as error:
-        return Outcome([], failure=str(error))
+        return CheckedFile([], failure=str(error))
     except Exception as error:
-        return Outcome(**report_of_failure(job.path, error))
+        return CheckedFile(**report_of_failure(job.path, error))
     if _is_cacheable(job):
         _entry(job, content).store(
             {"findings": outcome.findings, "functions": [*outcome.functions]}
@@ -70,13 +70,13 @@ def check_file(job: FileJob) -> Outcome:
     return outcome
 
 
-def saved(job: FileJob, outcome: Outcome) -> Outcome:
+def saved(job: FileJob, outcome: CheckedFile) -> CheckedFile:
     """Writes the fixed file. The main process does this, since a worker may be killed mid-way."""
     if outcome.rewrite:
         try:
             files.write(job.path, outcome.rewrite.after, based_on=outcome.rewrite.before)
         except UsageError as error:
-            return Outcome([], failure=str(error))
+            return CheckedFile([], failure=str(error))
     return outcome
 
 
@@ -89,7 +89,7 @@ def _entry(job: FileJob, content: bytes) -> Entry:
     return Entry(job.path, content, job.layers, job.stage)
 
 
-def _check(job: FileJob, source: files.Source) -> Outcome:
+def _check(job: FileJob, source: files.Source) -> CheckedFile:
     from pto_ls.analysis.checks.fixing import findings_in, fix_all
     from pto_ls.analysis.workspace.reports import report_on
 
@@ -111,4 +111,4 @@ def _check(job: FileJob, source: files.Source) -> Outcome:
                 rewrite = Rewrite(source.encoded(), source._replace(text=text).encoded())
     final = source._replace(text=text)
     report = report_on(job.path, final, job.layers, job.stage, infer=not job.isolated)
-    return Outcome(**report, fixes=count, output=output, rewrite=rewrite)
+    return CheckedFile(**report, fixes=count, output=output, rewrite=rewrite)

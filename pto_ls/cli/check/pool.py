@@ -14,16 +14,16 @@ from threading import Thread
 
 from compiler.diagnostics import Diagnostic, Span
 from pto_ls.analysis.workspace.records import findings_of
-from pto_ls.cli.check.one_file import FileJob, Outcome, check_file
+from pto_ls.cli.check.one_file import CheckedFile, FileJob, check_file
 from pto_ls.process import collect_garbage_rarely
 
 
-def in_parallel(jobs: Sequence[FileJob], processes: int) -> Generator[Outcome, None, None]:
+def in_parallel(jobs: Sequence[FileJob], processes: int) -> Generator[CheckedFile, None, None]:
     """The outcomes, in the order of the jobs."""
     waiting = enumerate(jobs)
     workers = [_CheckProcess() for _ in range(processes)]
     busy: dict[object, tuple[_CheckProcess, int]] = {}  # by connection, with the number of the job
-    done: dict[int, Outcome] = {}
+    done: dict[int, CheckedFile] = {}
 
     def employ(worker: _CheckProcess) -> None:
         if following := next(waiting, None):
@@ -65,9 +65,9 @@ class _CheckProcess:
             self.connection.send(job)
         return self.connection
 
-    def outcome(self, job: FileJob) -> Outcome:
+    def outcome(self, job: FileJob) -> CheckedFile:
         try:
-            outcome: Outcome = self.connection.recv()
+            outcome: CheckedFile = self.connection.recv()
         except (EOFError, OSError):
             return _death(job, self.stop())
         return outcome
@@ -83,13 +83,15 @@ class _CheckProcess:
         return process.exitcode or 0
 
 
-def _death(job: FileJob, exit_code: int) -> Outcome:
+def _death(job: FileJob, exit_code: int) -> CheckedFile:
     how = f"by signal {-exit_code}" if exit_code < 0 else f"with status {exit_code}"
     message = (
         f"the process that was checking this file ended {how}; the system may have run out of "
         "memory, or this is a bug in pto-ls"
     )
-    return Outcome(findings_of(job.path, "", [Diagnostic("internal-error", message, Span(0, 0))]))
+    return CheckedFile(
+        findings_of(job.path, "", [Diagnostic("internal-error", message, Span(0, 0))])
+    )
 
 
 def _serve(connection: Connection) -> None:

@@ -80,7 +80,9 @@ def test_bytes_may_be_bytecode():
 
 
 def test_wrong_arguments_are_named():
-    with pytest.raises(ValueError, match="sync is 'auto', but must be manual, insert or barriers"):
+    with pytest.raises(
+        ValueError, match="sync is 'auto', but must be manual, insert, locks or barriers"
+    ):
         api.compile("", sync="auto")
     with pytest.raises(TypeError, match="expected text"):
         api.check(None)

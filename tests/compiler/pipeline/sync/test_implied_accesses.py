@@ -34,7 +34,13 @@ def test_hidden_scratch_waits_for_a_tile_in_its_place(arch, address, expected):
 def test_a_live_tile_under_hidden_scratch_is_reported(address, is_lost):
     text = spreading(address, load("%t1"), SPREAD, store("%t1"))
     found = codes(text, "a3", "pipeline", level="level3", sync="insert")
-    assert bool(set(found) - {"unwritten-tile"}) == is_lost, found
+    assert ("scratch-operand" in found) == is_lost, found
+
+
+def test_data_under_hidden_scratch_may_be_read_under_another_name():
+    alias = f"%alias = pto.alloc_tile addr = %a1 : {TILE}"
+    text = spreading(LIBRARY_SCRATCH.start, load("%t1"), SPREAD, alias, store("%alias"))
+    assert "scratch-operand" in codes(text, "a3", "pipeline", level="level3", sync="insert")
 
 
 def test_a_planned_kernel_gives_the_routine_scratch_of_its_own():

@@ -28,10 +28,10 @@ def test_each_core_gets_its_sections_and_the_code_around_them():
     assert compiled(text, "a5", output="vpto") == text
 
 
-def test_a_device_object_is_unsupported_but_checking_says_nothing():
+def test_a_device_object_needs_a_toolchain_but_checking_says_nothing():
     code, message = fault_of(compiled, BOTH_CORES, "a5", backend="vpto")
     assert code == "unsupported"
-    assert "--emit-vpto-llvm-ir" in message
+    assert "`pto-ls compile`" in message
     assert codes(BOTH_CORES, "a5", "pipeline", backend="vpto") == []
 
 

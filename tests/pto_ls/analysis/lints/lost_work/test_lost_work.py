@@ -1,6 +1,6 @@
 import pytest
 
-from tests.pto_ls.analysis.lints.marks import TENSOR, check
+from tests.pto_ls.analysis.lints.marks import TENSOR, check, lint, source
 
 START = f"""{TENSOR}
     %a = at 0 : !t
@@ -41,6 +41,7 @@ def test_results_that_reach_nobody(lines):
     check(START + "\n".join(lines))
 
 
-@pytest.mark.parametrize(("stride", "mark"), [(64, ""), (63, "// <- overlapping-rows")])
-def test_the_rows_of_a_stored_window_keep_apart(stride, mark):
-    check(START.replace("[#64, #1]", f"[#{stride}, #1]") + f"{store('%a')} {mark}")
+@pytest.mark.parametrize("stride", [64, 63])
+def test_the_rows_of_a_stored_window_keep_apart(stride):
+    found = lint(source(START.replace("[#64, #1]", f"[#{stride}, #1]") + store("%a")))
+    assert ("overlapping-rows" in [each.code for each in found]) == (stride < 64)
