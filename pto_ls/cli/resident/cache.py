@@ -18,14 +18,14 @@ SHELF_BYTES = 512 * 1024
 _BLOCK_BYTES = 4096  # what a file takes beyond its size, at most
 
 
-class Outcome(NamedTuple):
+class CallResult(NamedTuple):
     messages: str  # for standard error
     output: str | None  # None if the kernel was refused
 
 
-class CachedOutcome:
+class CachedResult:
     def __init__(self, content: bytes, *circumstances: object) -> None:
-        """`circumstances` is all that the outcome depends on besides the file's content."""
+        """`circumstances` is all that the result depends on besides the file's content."""
         self._key = hashlib.sha256(f"{circumstances!a}\n".encode() + content).hexdigest()
         self._shelf = self._key[:2]
         self._path = f"{self._shelf}/{self._key}"
@@ -34,23 +34,23 @@ class CachedOutcome:
             self._folder = open_private_folder("compiled")
         self._opener = partial(os.open, mode=0o600, dir_fd=self._folder)
 
-    def __enter__(self) -> "CachedOutcome":
+    def __enter__(self) -> "CachedResult":
         return self
 
     def __exit__(self, *_: object) -> None:
         if self._folder is not None:
             os.close(self._folder)
 
-    def load(self) -> Outcome | None:
+    def load(self) -> CallResult | None:
         """An entry that is damaged, or half written, fails zlib's checksum."""
         if self._folder is not None:
             with suppress(OSError, zlib.error), open(self._path, "rb", opener=self._opener) as file:
                 os.utime(file.fileno())
-                return Outcome(*json.loads(zlib.decompress(file.read())))
+                return CallResult(*json.loads(zlib.decompress(file.read())))
         return None
 
-    def store(self, outcome: Outcome) -> None:
-        data = zlib.compress(json.dumps(outcome).encode(), 1)
+    def store(self, result: CallResult) -> None:
+        data = zlib.compress(json.dumps(result).encode(), 1)
         room = SHELF_BYTES - len(data) - _BLOCK_BYTES
         if self._folder is None or room < 0:
             return

@@ -25,7 +25,7 @@ from pto_ls.cli.formats.text import terminal_width, wants_colour
 from pto_ls.cli.main import run_guarded
 from pto_ls.cli.one_input import translated
 from pto_ls.cli.resident import protocol
-from pto_ls.cli.resident.cache import CachedOutcome, Outcome
+from pto_ls.cli.resident.cache import CachedResult, CallResult
 from pto_ls.cli.resident.installation import Installation
 from pto_ls.cli.resident.linting import ForkingLinter, has_idle_core
 from pto_ls.flags import ParsedFlags
@@ -45,18 +45,18 @@ def answer(connection: socket.socket, surroundings: bytes, installation: Install
     content = files.read_bytes(own.input)
     display = wants_colour(sys.stderr), terminal_width()
     program = installation.digest, protocol.interpreter_variables()
-    with CachedOutcome(content, program, own.input, flags.settings, flags.notes, display) as cached:
-        outcome = cached.load()
-        if outcome is None:
-            outcome = compile_in_memory(own.input, content, flags, may_fork=has_idle_core())
-            if "[internal-error]" in outcome.messages:  # it may be for want of memory
+    with CachedResult(content, program, own.input, flags.settings, flags.notes, display) as cached:
+        result = cached.load()
+        if result is None:
+            result = compile_in_memory(own.input, content, flags, may_fork=has_idle_core())
+            if "[internal-error]" in result.messages:  # it may be for want of memory
                 return
-            cached.store(outcome)
+            cached.store(result)
     connection.sendall(protocol.READY)
     if connection.recv(1) != protocol.WRITE:
         return
     sys.argv[1:] = ["compile", *words]
-    status = run_guarded(partial(_write, outcome, own.output))
+    status = run_guarded(partial(_write, result, own.output))
     signal.setitimer(signal.ITIMER_REAL, 0)
     os.closerange(0, 3)  # whoever reads these need not wait for our memory to be freed
     connection.sendall(protocol.DONE + bytes([status]))
@@ -151,26 +151,26 @@ class _RecordedErrors(io.StringIO):
 
 def compile_in_memory(
     path: str, content: bytes, flags: ParsedFlags, *, may_fork: bool = False
-) -> Outcome:
+) -> CallResult:
     if may_fork:
         linter = ForkingLinter()
-        outcome = _outcome(path, content, flags, linter)
+        result = _recorded(path, content, flags, linter)
         if linter.has_missed_nothing():
-            return outcome
-    return _outcome(path, content, flags, Linter())
+            return result
+    return _recorded(path, content, flags, Linter())
 
 
-def _outcome(path: str, content: bytes, flags: ParsedFlags, linter: Linter) -> Outcome:
+def _recorded(path: str, content: bytes, flags: ParsedFlags, linter: Linter) -> CallResult:
     work = partial(backends.compile_module, toolchain=_NoToolchain())
     with redirect_stderr(_RecordedErrors()) as messages:
         print_notes(flags)
         output = translated(path, content, flags.settings, work, linter)
-    return Outcome(messages.getvalue(), output)
+    return CallResult(messages.getvalue(), output)
 
 
-def _write(outcome: Outcome, target: str) -> int:
-    print(outcome.messages, end="", file=sys.stderr, flush=True)
-    if outcome.output is None:
+def _write(result: CallResult, target: str) -> int:
+    print(result.messages, end="", file=sys.stderr, flush=True)
+    if result.output is None:
         return 1
-    files.write_text(target, outcome.output)
+    files.write_text(target, result.output)
     return 0

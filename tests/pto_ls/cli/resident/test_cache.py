@@ -3,10 +3,10 @@ import os
 import pytest
 
 from pto_ls.cli.resident import cache
-from pto_ls.cli.resident.cache import CachedOutcome, Outcome
+from pto_ls.cli.resident.cache import CachedResult, CallResult
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs owners and modes")
-OUTCOME = Outcome("caf\udce9: a warning\n", "void k() {}")
+RESULT = CallResult("caf\udce9: a warning\n", "void k() {}")
 
 
 @pytest.fixture(autouse=True)
@@ -16,18 +16,18 @@ def folder(tmp_path, monkeypatch):
 
 
 def store(*key):
-    with CachedOutcome(*key) as cached:
-        cached.store(OUTCOME)
+    with CachedResult(*key) as cached:
+        cached.store(RESULT)
 
 
 def load(*key):
-    with CachedOutcome(*key) as cached:
+    with CachedResult(*key) as cached:
         return cached.load()
 
 
-def test_an_outcome_is_found_by_its_content_and_circumstances():
+def test_a_result_is_found_by_its_content_and_circumstances():
     store(b"text", "a5")
-    assert [load(b"text", "a5"), load(b"text", "a3"), load(b"next", "a5")] == [OUTCOME, None, None]
+    assert [load(b"text", "a5"), load(b"text", "a3"), load(b"next", "a5")] == [RESULT, None, None]
 
 
 def test_a_damaged_entry_is_a_miss(folder):
@@ -49,4 +49,4 @@ def test_a_full_shelf_makes_room(folder, monkeypatch):
     for number in range(600):
         store(b"text", number)
     assert max(len(os.listdir(shelf)) for shelf in folder.iterdir()) == 2
-    assert load(b"text", 599) == OUTCOME
+    assert load(b"text", 599) == RESULT
