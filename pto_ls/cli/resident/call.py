@@ -11,6 +11,7 @@ import signal
 import socket
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from functools import cache, partial
 from typing import NoReturn, TextIO
@@ -26,7 +27,6 @@ from pto_ls.cli.main import run_guarded
 from pto_ls.cli.one_input import translated
 from pto_ls.cli.resident import protocol
 from pto_ls.cli.resident.cache import CachedResult, CallResult
-from pto_ls.cli.resident.installation import Installation
 from pto_ls.cli.resident.linting import ForkingLinter, has_idle_core
 from pto_ls.flags import ParsedFlags
 
@@ -34,23 +34,25 @@ _SECONDS_BETWEEN_BEATS = 0.1
 _parser = cache(compile_parser)
 
 
-def answer(connection: socket.socket, surroundings: bytes, installation: Installation) -> None:
+def answer(connection: socket.socket, digest: str, is_current: Callable[[], bool]) -> None:
+    """`digest` stands for the loaded code, and `is_current` says whether that is still on disk."""
     protocol.peer_of(connection)
     _start_heartbeat(connection)
-    words = _take_callers_place(connection, surroundings)
+    words = _take_callers_place(connection)
     own, flags = read_arguments(words)
-    if not _is_plain(own, flags) or not installation.is_current():
+    if not _is_plain(own, flags):
         return
     files.protect_inputs([own.input], [own.output])
     content = files.read_bytes(own.input)
     display = wants_colour(sys.stderr), terminal_width()
-    program = installation.digest, protocol.interpreter_variables()
+    program = digest, protocol.interpreter_variables()
     with CachedResult(content, program, own.input, flags.settings, flags.notes, display) as cached:
-        result = cached.load()
-        if result is None:
-            result = compile_in_memory(own.input, content, flags, may_fork=has_idle_core())
-            if "[internal-error]" in result.messages:  # it may be for want of memory
-                return
+        known = cached.load()
+        result = known or compile_in_memory(own.input, content, flags, may_fork=has_idle_core())
+        # An internal error may be for want of memory.
+        if not is_current() or "[internal-error]" in result.messages:
+            return
+        if not known:
             cached.store(result)
     connection.sendall(protocol.READY)
     if connection.recv(1) != protocol.WRITE:
@@ -80,14 +82,14 @@ def _start_heartbeat(connection: socket.socket) -> None:
     signal.setitimer(signal.ITIMER_REAL, _SECONDS_BETWEEN_BEATS, _SECONDS_BETWEEN_BEATS)
 
 
-def _take_callers_place(connection: socket.socket, surroundings: bytes) -> list[str]:
+def _take_callers_place(connection: socket.socket) -> list[str]:
     """Adopts the caller's streams, folder, environment and umask, and returns its arguments."""
     size, descriptors, _, _ = socket.recv_fds(connection, 4, 4)
     with connection.makefile("rb") as stream:
         request: protocol.Request = marshal.loads(stream.read(int.from_bytes(size)))
-    callers_surroundings, words, environment, umask = request
-    if callers_surroundings != surroundings:  # the names of two servers have collided
-        sys.exit()
+    surroundings, words, environment, umask = request
+    if surroundings.decode() != os.environ[protocol.SURROUNDINGS]:
+        sys.exit()  # the names of two servers have collided
     *streams, folder = descriptors
     for number, descriptor in zip(range(3), streams, strict=True):
         os.dup2(descriptor, number)

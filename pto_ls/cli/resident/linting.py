@@ -14,9 +14,10 @@ _QUIET = b"q"
 
 
 def has_idle_core() -> bool:
+    """The server does not count: it is running now, but only for a moment."""
     with open("/proc/loadavg", "rb") as file:
         running = int(file.read().split()[3].partition(b"/")[0])
-    return len(os.sched_getaffinity(0)) > 1 and running < (os.cpu_count() or 1)
+    return len(os.sched_getaffinity(0)) > 1 and running - 1 < (os.cpu_count() or 1)
 
 
 class ForkingLinter(Linter):

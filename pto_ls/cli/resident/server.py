@@ -5,6 +5,7 @@ It compiles no user's file itself, so no call can leave anything behind for the 
 
 import gc
 import os
+import select
 import signal
 import socket
 import sys
@@ -12,6 +13,7 @@ import time
 from contextlib import suppress
 from importlib import import_module
 from pkgutil import get_data, walk_packages
+from typing import NoReturn
 
 from pto_ls.cli.resident import protocol
 from pto_ls.cli.resident.control import remove_files
@@ -82,26 +84,38 @@ class ResidentServer:
         return os.path.samestat(named, os.fstat(self._lock))
 
     def serve(self, installation: Installation) -> None:
-        from pto_ls.cli.resident.call import answer
-
-        surroundings = os.environ[protocol.SURROUNDINGS].encode()
         listener = self._listen()
-        last_call = last_check = time.monotonic()
+        last_call = time.monotonic()
         while time.monotonic() - last_call < IDLE_SECONDS:
+            reader, writer = os.pipe()
             with suppress(TimeoutError), listener.accept()[0] as connection:
                 last_call = time.monotonic()
                 if os.fork() == 0:
-                    try:
-                        listener.close()
-                        os.close(self._folder)
-                        os.close(self._lock)
-                        answer(connection, surroundings, installation)
-                    finally:  # after any failure the client runs cold, and so meets it itself
-                        os._exit(0)
-            if time.monotonic() - last_check >= _SECONDS_BETWEEN_CHECKS:
-                if not (self.is_wanted() and installation.is_current()):
-                    return
-                last_check = time.monotonic()
+                    self._become_call(connection, installation.digest, reader, listener, writer)
+            # A call waits for this verdict only when it has its result, so the two overlap.
+            if not (self.is_wanted() and installation.is_current()):
+                return
+            os.write(writer, b"y")
+            os.close(reader)
+            os.close(writer)
+
+    def _become_call(
+        self,
+        connection: socket.socket,
+        digest: str,
+        verdict: int,
+        listener: socket.socket,
+        writer: int,
+    ) -> NoReturn:
+        try:
+            from pto_ls.cli.resident.call import answer
+
+            listener.close()
+            for descriptor in (self._folder, self._lock, writer):
+                os.close(descriptor)
+            answer(connection, digest, lambda: _is_confirmed(verdict))
+        finally:  # after any failure the client runs cold, and so meets it itself
+            os._exit(0)
 
     def _listen(self) -> socket.socket:
         address = protocol.address(self._folder, self._name)
@@ -113,3 +127,9 @@ class ResidentServer:
         listener.listen(socket.SOMAXCONN)
         listener.settimeout(_SECONDS_BETWEEN_CHECKS)
         return listener
+
+
+def _is_confirmed(verdict: int) -> bool:
+    """A server that is outdated, killed or stuck writes nothing."""
+    has_answered = select.select([verdict], [], [], protocol.PATIENCE)[0]
+    return bool(has_answered and os.read(verdict, 1))

@@ -261,10 +261,18 @@ def test_an_idle_server_ends(tmp_path, monkeypatch):
 
     monkeypatch.setattr(server, "IDLE_SECONDS", 0.01)
     monkeypatch.setattr(server, "_SECONDS_BETWEEN_CHECKS", 0.02)
-    monkeypatch.setenv(protocol.SURROUNDINGS, "")
     folder = os.open(tmp_path, os.O_RDONLY)
     with open("one.lock", "w") as lock:
         idle = server.ResidentServer(folder, lock.fileno(), "one")
         idle.serve(server.Installation())
         assert idle.is_wanted()
     os.close(folder)
+
+
+def test_a_terminal_gets_colours(ptoas):
+    assert b"\x1b[" not in ptoas.served("broken.pto")[1]
+    screen, terminal = os.openpty()
+    ptoas.served("broken.pto", stderr=terminal)
+    assert b"\x1b[1;31m" in os.read(screen, 4096)
+    os.close(screen)
+    os.close(terminal)
