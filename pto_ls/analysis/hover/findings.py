@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from compiler.diagnostics import Diagnostic, Severity
+from compiler.diagnostics import Diagnostic
 from pto_ls.analysis.hover import Hover
 from pto_ls.analysis.text.markdown import sections
 from pto_ls.explanations import explanation
@@ -12,10 +12,11 @@ def with_explanations(
     found: Hover | None, diagnostics: Iterable[Diagnostic], offset: int, locale: str
 ) -> Hover | None:
     """The hover, followed by the page of each code that is underlined at the offset."""
+    # Each value is unused just after it is written, which needs no explaining.
     spans = {
         finding.code: finding.span
         for finding in diagnostics
-        if finding.severity != Severity.HINT and finding.span.touches(offset)
+        if finding.span.touches(offset) and finding.code != "unused-value"
     }
     if not spans:
         return found

@@ -41,7 +41,7 @@ async def test_the_hover_explains_what_is_underlined(client, locale, summary):
     assert "view-widening" not in await hover("pto.make_tensor_view")
 
 
-def test_each_code_is_explained_once_and_a_hint_not_at_all():
+def test_each_code_is_explained_once_and_an_unused_value_not_at_all():
     error = Diagnostic("syntax", "", Span(0, 4))
     hint = Diagnostic("unused-value", "", Span(0, 9), Severity.HINT)
     found = with_explanations(None, [error, error, hint], 2, "")
