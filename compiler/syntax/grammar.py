@@ -43,17 +43,24 @@ def _word_pattern() -> re.Pattern[str]:
         return f"(?P<{name}>{_parser().get_terminal(name).pattern.to_regexp()})"
 
     kinds = (rule.expansion[0].name for rule in _parser().rules if rule.origin.name == "word")
-    ranked = sorted(["GAP", *kinds], key=lambda name: -_parser().get_terminal(name).priority)
-    return re.compile("|".join(map(group, ranked)))
+    ranked = sorted(kinds, key=lambda name: -_parser().get_terminal(name).priority)
+    gap = _parser().get_terminal("GAP").pattern.to_regexp()
+    return re.compile(rf"(?:{gap})?+(?:{'|'.join(map(group, ranked))}|\Z)")
+
+
+def _word(match: re.Match[str], kind: str) -> Token:
+    """Lark's constructor sorts out deprecated arguments, which takes longer than the match."""
+    word = str.__new__(Token, text := match[kind])
+    word.type, word.value = kind, text
+    word.start_pos, word.end_pos = match.span(kind)
+    word.line = word.column = word.end_line = word.end_column = None
+    return word
 
 
 def words(text: str, start: int) -> list[Token]:
     """The text from `start` on, as the alternatives of the rule `word`."""
-    return [
-        Token(kind, word[0], word.start(), end_pos=word.end())
-        for word in _word_pattern().finditer(text, start)
-        if (kind := word.lastgroup) and kind != "GAP"
-    ]
+    matches = _word_pattern().finditer(text, start)
+    return [_word(match, kind) for match in matches if (kind := match.lastgroup)]
 
 
 _DESCRIPTIONS = {

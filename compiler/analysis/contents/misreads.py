@@ -26,7 +26,6 @@ from compiler.dialect.ir import Op
 from compiler.dialect.kinds import Effect
 from compiler.dialect.routines import Transfers
 from compiler.dialect.tile.queues.slots import delivered_part
-from compiler.dialect.types import space_of
 
 _LOOK_BACK = 64  # of the writes before a read; what is older is taken to be sound
 _MOST_AREAS = 8  # that are followed in one tile
@@ -121,7 +120,7 @@ class _Follower:
         if isinstance(op.spec.view, Allocates):
             self._born[op] = self._time
             return
-        uses = [use for use in step.instance.uses if space_of(use.value.type) is not Space.GM]
+        uses = step.instance.on_chip_uses
         if not uses:
             is_idle = op.regions or isinstance(op.spec.view, Rebinds)
             self._may_write(() if is_idle else shared.possible.of(op))

@@ -120,7 +120,7 @@ class Contents:
                     self._may_write(each for region in regions for each in possible.within(region))
 
     def _follow(self, time: int, step: Step) -> None:
-        uses = [use for use in step.instance.uses if space_of(use.value.type) is not Space.GM]
+        uses = step.instance.on_chip_uses
         if isinstance(step.op.spec.view, Allocates):
             self._born[step.op] = time
         elif not uses and not step.op.regions:

@@ -18,7 +18,7 @@ from compiler.dialect.interfaces.flow import CountedLoop
 from compiler.dialect.interfaces.reaches import Computed, Element, Window
 from compiler.dialect.ir import Op, Value, owner, position_of, producer
 from compiler.dialect.kinds import Effect
-from compiler.dialect.types import TileType
+from compiler.dialect.types import TileType, space_of
 from compiler.wording import one_of
 
 Known = int | Buffer[int] | None  # what a value holds; None for data, and for what was lost
@@ -191,6 +191,10 @@ class Instance:
                 Use(role, value, effect, buffer, self._reach(role, buffer) if buffer else None)
             )
         return found
+
+    @cached_property
+    def on_chip_uses(self) -> list[Use]:
+        return [use for use in self.uses if space_of(use.value.type) is not Space.GM]
 
     def _reach(self, role: str, buffer: Buffer[int]) -> ByteRegion | None:
         match self.op.reaches().get(role):

@@ -1,7 +1,7 @@
 import pytest
 
 from compiler.analysis.calls import CallGraph
-from compiler.analysis.execution.executor import Executor
+from compiler.analysis.execution.executor import Executor, SlicingExecutor
 from compiler.analysis.execution.inputs import USUAL_VALUE, drift
 from compiler.analysis.execution.paths import Paths
 from compiler.analysis.execution.traces import Skimmed, Skipped, Step
@@ -53,6 +53,32 @@ def test_each_path_is_one_that_the_simulator_takes_too(seed):
             assert (numbers, accesses) == (seen.numbers, seen.accesses)
         assert occur_in_order([each for each in numbers if each[1] is not None], seen.numbers)
         assert occur_in_order(accesses, seen.accesses)
+
+
+def usual_trace_of_slice(function, name):
+    calls = CallGraph(function.parent_op())
+    executor = SlicingExecutor(calls, A3, lambda op: op.name == name)
+    return Paths(executor, kernel_of([function], calls, A3)).of_one_block[0].traces[0]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_slice_gives_its_ops_what_the_whole_run_does(seed):
+    def loads(trace):
+        return [(e.op, [use.region for use in e.uses]) for e in steps(trace, "pto.tload")]
+
+    function = random_kernel(seed)
+    sliced = usual_trace_of_slice(function, "pto.tload")
+    assert loads(sliced) == loads(paths_of(function)[0].traces[0])
+    assert not steps(sliced, "pto.print")
+
+
+def test_executions_share_an_instance_only_if_their_numbers_have_the_same_source():
+    body = "func.call @show({}) : (index) -> ()"
+    callee = f"func.func private @show(%x: index) {{\n{SHOW.format('%x')}\nreturn\n}}"
+    calls = "\n".join(map(body.format, ["%m", "%n", f"#{USUAL_VALUE}:index", "%m"]))
+    module = module_of(kernel(expanded(calls), "%m: index, %n: index") + callee, "a3")
+    m, n, constant, again = steps(paths_of(functions(module)[0])[0].traces[0], "pto.set_flag_dyn")
+    assert m is again and len({m, n, constant}) == 3
 
 
 def test_of_a_long_loop_the_first_trips_and_the_last_are_run():
