@@ -52,7 +52,9 @@ class Shared:
 
     def argument(self, value: Value, root: Value) -> Buffer[int]:
         """The same buffer on every path, so that the paths share the instances that use it."""
-        return self._arguments.setdefault((value, root), replace(own_buffer(value), root=root))
+        if (value, root) not in self._arguments:
+            self._arguments[value, root] = replace(own_buffer(value), root=root)
+        return self._arguments[value, root]
 
 
 class State:
