@@ -251,6 +251,14 @@ async def test_every_feature_answers_after_every_key(client):
         "rangeFormatting",
         "semanticTokens/range",
     ]
+
+    async def ask(name, params):
+        try:
+            return await editor.ask(f"textDocument/{name}", params)
+        except JsonRpcException as error:
+            # An error in the text may hide a use, and then a rename is refused.
+            assert (name, error.code) == ("rename", lsp.LSPErrorCodes.RequestFailed)
+
     answered = set()
     for key in TYPED:
         editor.type(lsp.Position(*editor.lines.position(len(editor.lines.text))), key)
@@ -270,8 +278,6 @@ async def test_every_feature_answers_after_every_key(client):
             "options": {"tabSize": 2, "insertSpaces": True},
             "newName": "renamed",
         }
-        results = await asyncio.gather(
-            *(editor.ask(f"textDocument/{name}", params) for name in whole + here)
-        )
+        results = await asyncio.gather(*(ask(name, params) for name in whole + here))
         answered |= {name for name, result in zip(whole + here, results, strict=True) if result}
     assert answered >= set(whole + here) - {"inlayHint", "formatting", "rangeFormatting"}

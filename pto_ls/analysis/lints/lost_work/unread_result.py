@@ -102,6 +102,8 @@ class _Results:
         for use in uses:
             if Effect.WRITE not in use.effect or Effect.SCRATCH in use.effect:
                 continue
+            if use.tile and 0 in use.tile.shape:
+                continue  # An idle core runs its peer's ops on empty tiles.
             if (
                 is_only_for_tiles
                 and use.tile

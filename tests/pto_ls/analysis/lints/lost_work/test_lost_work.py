@@ -19,6 +19,14 @@ def window(row):
     return f"%v = pto.partition_view %all, offsets = [{row}, #0], sizes = [#16, #64] : !tensor -> !window"
 
 
+def leaves_rows(rows, mark=""):
+    return [
+        f"%part = pto.alloc_tile addr = #0:i64 valid_row = #{rows} : !ragged",
+        f"%out = pto.alloc_tile addr = #8192:i64 valid_row = #{rows} : !ragged",
+        f"pto.texp ins(%part : !ragged) outs(%out : !ragged) {mark}",
+    ]
+
+
 @pytest.mark.parametrize(
     "lines",
     [
@@ -28,6 +36,8 @@ def window(row):
         [EXP, "scf.if %maybe {", store("%b"), "}"],
         ["fill %b : !t", store("%a")],
         [EXP, "%other = at 4096 : !t", store("%other")],
+        [*leaves_rows(0), store("%a")],
+        [*leaves_rows(1, "// <- unread-result"), store("%a")],
         [EXP],  # a kernel that is still being written
         [store("%a"), EXP, f"{store('%b')} // <- stored-twice"],
         [store("%a"), EXP, "scf.if %maybe {", store("%b"), "}"],
