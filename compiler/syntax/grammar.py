@@ -45,7 +45,7 @@ def _word_pattern() -> re.Pattern[str]:
     kinds = (rule.expansion[0].name for rule in _parser().rules if rule.origin.name == "word")
     ranked = sorted(kinds, key=lambda name: -_parser().get_terminal(name).priority)
     gap = _parser().get_terminal("GAP").pattern.to_regexp()
-    return re.compile(rf"(?:{gap})?+(?:{'|'.join(map(group, ranked))}|\Z)")
+    return re.compile(rf"(?>(?:{gap})?)(?:{'|'.join(map(group, ranked))}|\Z)")
 
 
 def _word(match: re.Match[str], kind: str) -> Token:
