@@ -27,7 +27,6 @@ from pto_ls.cli.main import run_guarded
 from pto_ls.cli.one_input import translated
 from pto_ls.cli.resident import protocol
 from pto_ls.cli.resident.cache import CachedResult, CallResult
-from pto_ls.cli.resident.linting import ForkingLinter, has_idle_core
 from pto_ls.flags import ParsedFlags
 
 _SECONDS_BETWEEN_BEATS = 0.1
@@ -48,7 +47,7 @@ def answer(connection: socket.socket, digest: str, is_current: Callable[[], bool
     program = digest, protocol.interpreter_variables()
     with CachedResult(content, program, own.input, flags.settings, flags.notes, display) as cached:
         known = cached.load()
-        result = known or compile_in_memory(own.input, content, flags, may_fork=has_idle_core())
+        result = known or compile_in_memory(own.input, content, flags)
         # An internal error may be for want of memory.
         if not is_current() or "[internal-error]" in result.messages:
             return
@@ -62,8 +61,6 @@ def answer(connection: socket.socket, digest: str, is_current: Callable[[], bool
     signal.setitimer(signal.ITIMER_REAL, 0)
     os.closerange(0, 3)  # whoever reads these need not wait for our memory to be freed
     connection.sendall(protocol.DONE + bytes([status]))
-    with suppress(ChildProcessError):  # in a container, nobody may reap an orphan
-        os.wait()
 
 
 def _start_heartbeat(connection: socket.socket) -> None:
@@ -151,22 +148,11 @@ class _RecordedErrors(io.StringIO):
         return os.isatty(2)
 
 
-def compile_in_memory(
-    path: str, content: bytes, flags: ParsedFlags, *, may_fork: bool = False
-) -> CallResult:
-    if may_fork:
-        linter = ForkingLinter()
-        result = _recorded(path, content, flags, linter)
-        if linter.has_missed_nothing():
-            return result
-    return _recorded(path, content, flags, Linter())
-
-
-def _recorded(path: str, content: bytes, flags: ParsedFlags, linter: Linter) -> CallResult:
+def compile_in_memory(path: str, content: bytes, flags: ParsedFlags) -> CallResult:
     work = partial(backends.compile_module, toolchain=_NoToolchain())
     with redirect_stderr(_RecordedErrors()) as messages:
         print_notes(flags)
-        output = translated(path, content, flags.settings, work, linter)
+        output = translated(path, content, flags.settings, work, Linter())
     return CallResult(messages.getvalue(), output)
 
 
