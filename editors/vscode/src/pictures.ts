@@ -7,7 +7,8 @@ import type { Server } from "./server";
 import { afterPause, Source } from "./source";
 
 interface Kind {
-  /** The commands are `pto.showNAME`, `pto.zoomNAME` and `pto.leaveNAME`. */
+  command: string;
+  /** Links in the picture run `pto.zoomNAME` and `pto.leaveNAME`. */
   name: string;
   title: string;
   request: typeof memoryMap;
@@ -16,12 +17,19 @@ interface Kind {
 
 const KINDS: Kind[] = [
   {
+    command: "pto.showMemoryMap",
     name: "MemoryMap",
     title: vscode.l10n.t("Memory Map"),
     request: memoryMap,
     zooms: [1, 2, 4, 8],
   },
-  { name: "Timeline", title: vscode.l10n.t("Timeline"), request: timeline, zooms: [1, 4, 16, 64] },
+  {
+    command: "pto.showTimeline",
+    name: "Timeline",
+    title: vscode.l10n.t("Timeline"),
+    request: timeline,
+    zooms: [1, 4, 16, 64],
+  },
 ];
 
 interface Shown {
@@ -138,7 +146,7 @@ function showPicturesOf(kind: Kind, server: Server): vscode.Disposable[] {
 
   return [
     { dispose: () => panel?.dispose() },
-    vscode.commands.registerCommand(`pto.show${kind.name}`, show),
+    vscode.commands.registerCommand(kind.command, show),
     vscode.commands.registerCommand(`pto.zoom${kind.name}`, zoom),
     vscode.commands.registerCommand(`pto.leave${kind.name}`, leave),
     vscode.workspace.onDidChangeTextDocument(follow),
