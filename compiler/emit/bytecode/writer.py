@@ -21,7 +21,7 @@ from compiler.emit.bytecode import opcodes, wire
 from compiler.emit.bytecode.opcodes import Immediate, Record
 from compiler.emit.bytecode.reader import decode_module
 from compiler.emit.bytecode.wire import Constant, Section, signed, sized, unsigned
-from compiler.integers.machine import as_signed
+from compiler.integers.machine import as_signed, as_unsigned
 from compiler.rounding import ceil_div
 
 _LAST_SHORT_PREDICATE = 5  # `sge`; the unsigned comparisons have no short record
@@ -189,7 +189,7 @@ class _Encoder:
         if isinstance(value, FloatAttr):
             tag, bits = Constant.FLOAT_BITS, value.bits
         elif width > _WIDEST_NUMBER:
-            tag, bits = Constant.INTEGER_BITS, value.value % (1 << width)
+            tag, bits = Constant.INTEGER_BITS, as_unsigned(value.value, width)
         else:
             return bytes([Constant.INTEGER]) + type + signed(as_signed(value.value, width))
         return bytes([tag]) + type + sized(bits.to_bytes(ceil_div(width, 8), "little"))
