@@ -2,7 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, before, test } from "node:test";
+import { after, afterEach, before } from "node:test";
 import { onPath } from "./code-server.mts";
 import { Workbench } from "./workbench.mts";
 
@@ -16,24 +16,6 @@ const code = new Workbench();
 const read = (path: string) => readFileSync(join(import.meta.dirname, path), "utf8");
 const stoppedAt = (line: number) => code.see(`${STACK} .line-number`, new RegExp(`^${line}:`));
 const heatMap = () => code.page.frameLocator("iframe.webview").frameLocator("#active-frame");
-
-function step(name: string, body: () => Promise<void>): void {
-  test(name, async () => {
-    try {
-      await body();
-    } catch (error) {
-      await code.screenshot(`failed-${name.replace(/\W+/g, "-")}`);
-      throw error;
-    } finally {
-      await code.press("Escape");
-      if (await code.find(TOOLBAR).count())
-        await code.find(`${TOOLBAR} .codicon-debug-stop`).click();
-      await code.seeNo(TOOLBAR);
-      await code.run("Remove All Breakpoints");
-      await code.reset();
-    }
-  });
-}
 
 before(() =>
   code.start(
@@ -55,9 +37,10 @@ before(() =>
     { "pto.server.python": onPath("python3") }, // one that has NumPy
   ),
 );
+afterEach(() => code.run("Remove All Breakpoints"));
 after(() => code.stop());
 
-step("F5 needs no launch.json, and stops at a breakpoint", async () => {
+code.test("F5 needs no launch.json, and stops at a breakpoint", async () => {
   await code.open("add.pto");
   await code.see(LENS, "Debug");
   await code.goTo(24, 21);
@@ -77,7 +60,7 @@ step("F5 needs no launch.json, and stops at a breakpoint", async () => {
   await code.see(STACK, "@add (%row = 16)");
 });
 
-step("a tile opens as a heat map, which follows the steps", async () => {
+code.test("a tile opens as a heat map, which follows the steps", async () => {
   await code.open("padded.pto");
   await code.goTo(20, 5);
   await code.press("F9");
@@ -96,7 +79,7 @@ step("a tile opens as a heat map, which follows the steps", async () => {
   await code.screenshot("heat-map-nan");
 });
 
-step("a large buffer is drawn a part at a time", async () => {
+code.test("a large buffer is drawn a part at a time", async () => {
   await code.open("long.pto");
   await code.goTo(19, 37);
   await code.press("F9", "F5");
@@ -110,7 +93,7 @@ step("a large buffer is drawn a part at a time", async () => {
     .waitFor();
 });
 
-step("a deadlock shows where every core waits", async () => {
+code.test("a deadlock shows where every core waits", async () => {
   await code.open("deadlock.pto");
   await code.see(LENS, "Debug");
   await code.press("F5");
@@ -120,7 +103,7 @@ step("a deadlock shows where every core waits", async () => {
   await code.screenshot("deadlock");
 });
 
-step("a NaN stops the run where it is stored", async () => {
+code.test("a NaN stops the run where it is stored", async () => {
   await code.open("nan.pto");
   await code.see(LENS, "Debug");
   await code.press("F5");
@@ -129,28 +112,23 @@ step("a NaN stops the run where it is stored", async () => {
   await code.screenshot("nan");
 });
 
-step("a kernel that never ends is paused, and stopped", async () => {
+code.test("a kernel that never ends is paused, and stopped", async () => {
   await code.open("endless.pto");
   await code.see(LENS, "Debug");
   await code.press("F5");
   await code.see(TOOLBAR);
   // A pause does nothing until VS Code has learnt of the threads, and it shows no lone one.
-  const pause = code.find(`${TOOLBAR} .codicon-debug-pause`);
-  for (let tries = 0; tries < 120 && !(await code.find(STACK, "@endless").count()); tries++) {
-    await pause.click({ timeout: 500 }).catch(() => {});
-    await code.page.waitForTimeout(500);
-  }
-  await code.see(STACK, "@endless");
+  await code.clickUntil(`${TOOLBAR} .codicon-debug-pause`, code.see(STACK, "@endless"));
 });
 
-step("a bad launch says why", async () => {
+code.test("a bad launch says why", async () => {
   await code.open("broken.pto");
   await code.press("F5");
   await code.see(".monaco-dialog-box", /broken\.pto:2:3.*pto\.tadd_typo/);
   await code.screenshot("bad-launch");
 });
 
-step("Run prints the arguments and the results", async () => {
+code.test("Run prints the arguments and the results", async () => {
   await code.open("add.pto");
   await code.find(LENS, "Run").click();
   await code.see(CONSOLE, "which wrote %sum");

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, before, test } from "node:test";
+import { after, before } from "node:test";
 import { onPath } from "./code-server.mts";
 import { Workbench } from "./workbench.mts";
 
@@ -16,23 +16,6 @@ const marker = join(code.folder, "ran");
 
 const example = (name: string) =>
   readFileSync(join(import.meta.dirname, "../../../examples", name), "utf8");
-
-function step(name: string, body: () => Promise<void>): void {
-  test(name, async () => {
-    try {
-      await body();
-      assert.deepEqual(
-        await code.find(".notification-toast:has(.codicon-error)").allInnerTexts(),
-        [],
-      );
-    } catch (error) {
-      await code.screenshot(`failed-${name.replace(/\W+/g, "-")}`);
-      throw error;
-    } finally {
-      await code.reset();
-    }
-  });
-}
 
 before(() =>
   code.start({
@@ -54,7 +37,7 @@ before(() =>
 );
 after(() => code.stop());
 
-step("a widening cast is underlined, explained and fixed", async () => {
+code.test("a widening cast is underlined, explained and fixed", async () => {
   await code.open("widening.pto");
   await code.see(ERROR);
   await code.screenshots("hover", async () => {
@@ -74,7 +57,7 @@ step("a widening cast is underlined, explained and fixed", async () => {
   await code.seeNo(ERROR);
 });
 
-step("a race is underlined, and its fix makes the kernel proved", async () => {
+code.test("a race is underlined, and its fix makes the kernel proved", async () => {
   await code.open("race.pto");
   await code.see(".squiggly-warning");
   await code.see(".codelens-decoration", "UB");
@@ -89,12 +72,12 @@ step("a race is underlined, and its fix makes the kernel proved", async () => {
   await code.see(".codelens-decoration", /proved\sfree\sof\sraces/);
 });
 
-step("nothing from an untrusted workspace runs", async () => {
+code.test("nothing from an untrusted workspace runs", async () => {
   await code.see(STATUS, "Restricted Mode");
   assert.equal(existsSync(marker), false);
 });
 
-step("an op is completed, and then its operand and its type", async () => {
+code.test("an op is completed, and then its operand and its type", async () => {
   await code.open("add.pto");
   await code.goTo(24, 1);
   await code.press("Control+Enter");
@@ -113,7 +96,7 @@ step("an op is completed, and then its operand and its type", async () => {
   await code.see(LINE, /tsqrt\sins\(%left\s:\s!tile\)/);
 });
 
-step("a value is renamed", async () => {
+code.test("a value is renamed", async () => {
   await code.open("add.pto");
   await code.goTo(17, 7);
   await code.press("F2");
@@ -123,7 +106,7 @@ step("a value is renamed", async () => {
   await code.seeNo(LINE, "%right");
 });
 
-step("the status bar shows and changes a file's options", async () => {
+code.test("the status bar shows and changes a file's options", async () => {
   await code.open("add.pto");
   await code.find(STATUS, "a5 · level2 · emitc").click();
   await code.see(".quick-input-list-entry", /Arch: a5.*from pto\.target_arch/);
@@ -138,7 +121,7 @@ step("the status bar shows and changes a file's options", async () => {
   await code.see(STATUS, "emitc");
 });
 
-step("the status bar follows the cursor, and keeps a choice through a restart", async () => {
+code.test("the status bar follows the cursor, and keeps a choice through a restart", async () => {
   await code.open("programs.pto");
   await code.see(STATUS, "a5 · level2 · emitc");
   await code.press("Control+End");
@@ -151,7 +134,7 @@ step("the status bar follows the cursor, and keeps a choice through a restart", 
   await code.see(STATUS, "a5 · level2 · vpto");
 });
 
-step("the views stay with a file that is rewritten, and say when it is gone", async () => {
+code.test("the views stay with a file that is rewritten, and say when it is gone", async () => {
   const path = join(code.folder, "moving.pto");
   const other = example("matmul.pto").replace("module", "module @other");
   const map = code.page.frameLocator("iframe.webview").frameLocator("#active-frame");
@@ -181,7 +164,7 @@ step("the views stay with a file that is rewritten, and say when it is gone", as
   await code.see(STATUS, "Output is out of date");
 });
 
-step("types are dimmed, and all is fixed at once", async () => {
+code.test("types are dimmed, and all is fixed at once", async () => {
   await code.open("widening.pto");
   await code.see(ERROR);
   await code.run("PTO: Fix All Safe Problems");
@@ -195,7 +178,7 @@ step("types are dimmed, and all is fixed at once", async () => {
   await code.seeNo(dimmed);
 });
 
-step("the compiled output follows the cursor and the text", async () => {
+code.test("the compiled output follows the cursor and the text", async () => {
   await code.open("add.pto");
   await code.run("PTO: Show Compiled Output");
   await code.pick("C++");
@@ -214,7 +197,7 @@ step("the compiled output follows the cursor and the text", async () => {
   await code.seeMarked(0, "pto.tstore");
 });
 
-step("the IR after a pass is shown", async () => {
+code.test("the IR after a pass is shown", async () => {
   await code.open("add.pto");
   await code.run("PTO: Show Compiled Output");
   await code.find(".quick-input-box input").fill("memory");
@@ -224,7 +207,7 @@ step("the IR after a pass is shown", async () => {
   await code.screenshot("after-pass");
 });
 
-step("a code lens leads to the memory map, where names stay text", async () => {
+code.test("a code lens leads to the memory map, where names stay text", async () => {
   await code.open("named.pto");
   await code.find(".codelens-decoration a", "UB 32 of 248 KiB").click();
   const map = code.page.frameLocator("iframe.webview").frameLocator("#active-frame");
@@ -243,7 +226,7 @@ step("a code lens leads to the memory map, where names stay text", async () => {
   await map.locator("svg text", { hasText: "%addend" }).first().waitFor();
 });
 
-step("the inserted flags are hinted, and written into the source", async () => {
+code.test("the inserted flags are hinted, and written into the source", async () => {
   const hint = `${LINE} [class*=dyn-rule]`;
   await code.open("add.pto");
   await code.see(hint, "MTE2");
@@ -254,13 +237,13 @@ step("the inserted flags are hinted, and written into the source", async () => {
   await code.see(LINE, "pto.set_flag");
 });
 
-step("checking the workspace finds problems in closed files", async () => {
+code.test("checking the workspace finds problems in closed files", async () => {
   await code.run("PTO: Check the Workspace");
   await code.see(".markers-panel .monaco-list-row", "pto.tadd_typo");
   await code.press("Control+j");
 });
 
-step("without Python it says what to do, and recovers", async () => {
+code.test("without Python it says what to do, and recovers", async () => {
   await code.open("widening.pto");
   code.configure({ "pto.server.python": join(code.folder, "missing") });
   await code.see(".notification-toast", "needs Python 3.11 or later");

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, before, test } from "node:test";
+import { after, before } from "node:test";
 import { onPath } from "./code-server.mts";
 import { Workbench } from "./workbench.mts";
 
@@ -29,24 +29,19 @@ async function changeChunk(to: string): Promise<void> {
   await code.press("Enter");
 }
 
-test("a kernel is retiled after a preview, or the reason is given", async () => {
-  try {
-    await code.open("rms_norm.pto");
-    await code.see(".codelens-decoration a");
-    await changeChunk("16x96");
-    await code.see(".notification-toast", "trips of 96 would not cover");
-    await code.run("Notifications: Clear All Notifications");
+code.test("a kernel is retiled after a preview, or the reason is given", async () => {
+  await code.open("rms_norm.pto");
+  await code.see(".codelens-decoration a");
+  await changeChunk("16x96");
+  await code.see(".notification-toast", "trips of 96 would not cover");
+  await code.run("Notifications: Clear All Notifications");
 
-    await changeChunk("16x128");
-    await code.find(`${PREVIEW} input[type=checkbox]`).first().check();
-    await code.screenshot("retiling-preview");
-    await code.find(`${PREVIEW} .monaco-button`, "Apply").click();
-    await code.see(".view-line", /scf.for.%i.=.%c0_index.to.%c4_index/);
-    await code.see(".view-line", /arith.muli.%i,.%c128_index/);
-    await code.see(".view-line", /%chunk.=.*valid_col.=.%c128_index/);
-    await code.seeNo(".squiggly-error, .squiggly-warning");
-  } catch (error) {
-    await code.screenshot("failed-retiling");
-    throw error;
-  }
+  await changeChunk("16x128");
+  await code.find(`${PREVIEW} input[type=checkbox]`).first().check();
+  await code.screenshot("retiling-preview");
+  await code.find(`${PREVIEW} .monaco-button`, "Apply").click();
+  await code.see(".view-line", /scf.for.%i.=.%c0_index.to.%c4_index/);
+  await code.see(".view-line", /arith.muli.%i,.%c128_index/);
+  await code.see(".view-line", /%chunk.=.*valid_col.=.%c128_index/);
+  await code.seeNo(".squiggly-error, .squiggly-warning");
 });

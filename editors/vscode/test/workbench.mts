@@ -1,12 +1,17 @@
 /** VS Code in headless Chromium, worked by keys and mouse. Each step waits for what it needs. */
 
+import assert from "node:assert/strict";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { test } from "node:test";
+import { setTimeout } from "node:timers/promises";
 import { chromium, type Locator, type Page } from "playwright-core";
 import { onPath, startCodeServer } from "./code-server.mts";
 
 const PATIENCE_MS = 60_000;
+const RETRY_MS = 500;
+const ERROR_MESSAGE = ".notification-toast:has(.codicon-error)";
 const SCREENSHOTS = join(import.meta.dirname, "../screenshots");
 const THEMES = { light: ".monaco-workbench.vs", dark: ".monaco-workbench.vs-dark" };
 const SETTINGS = {
@@ -71,6 +76,21 @@ export class Workbench {
     rmSync(this.home, { recursive: true, force: true, maxRetries: 5 });
   }
 
+  /** Declares a test that fails on an error message, and that leaves a bare window behind. */
+  test(name: string, body: () => Promise<void>): void {
+    test(name, async () => {
+      try {
+        await body();
+        assert.deepEqual(await this.find(ERROR_MESSAGE).allInnerTexts(), []);
+      } catch (error) {
+        await this.screenshot(`failed-${name.replace(/\W+/g, "-")}`);
+        throw error;
+      } finally {
+        await this.reset();
+      }
+    });
+  }
+
   /** Replaces the user's settings for this machine. VS Code notices them a little later. */
   configure(settings: object): void {
     write(join(this.home, "data/Machine/settings.json"), JSON.stringify(settings));
@@ -90,6 +110,17 @@ export class Workbench {
 
   async press(...keys: string[]): Promise<void> {
     for (const key of keys) await this.page.keyboard.press(key);
+  }
+
+  /** Clicks a button whenever it is there, until `outcome` has come or has timed out. */
+  async clickUntil(selector: string, outcome: Promise<void>): Promise<void> {
+    const hasCome = outcome.then(() => true);
+    const hasComeSoon = () => Promise.race([hasCome, setTimeout(RETRY_MS, false)]);
+    while (!(await hasComeSoon())) {
+      await this.find(selector)
+        .click({ timeout: RETRY_MS })
+        .catch(() => {});
+    }
   }
 
   /** Waits until only a few lines of the editor in this group are marked, one with this text. */
@@ -129,6 +160,8 @@ export class Workbench {
   /** Drops what was typed, and closes all but the bare window. */
   async reset(): Promise<void> {
     await this.press("Escape", "Escape");
+    // A session may be ending by itself, and then its toolbar goes before it can be clicked.
+    await this.clickUntil(".debug-toolbar .codicon-debug-stop", this.seeNo(".debug-toolbar"));
     // The views go first. A webview that became active would take the keys, at a time of its own.
     await this.run("View: Focus First Editor Group");
     await this.run("View: Close Editors in Other Groups");

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, before, test } from "node:test";
+import { after, before } from "node:test";
 import { Workbench } from "./workbench.mts";
 
 const ROW = ".markers-panel .monaco-list-row";
@@ -11,19 +11,6 @@ const code = new Workbench();
 const path = (name: string) => join(code.folder, name);
 const kernel = (...statements: string[]) =>
   `func.func @f(%n: i32) {\n${statements.map((text) => `  ${text}\n`).join("")}  return\n}\n`;
-
-function step(name: string, body: () => Promise<void>): void {
-  test(name, async () => {
-    try {
-      await body();
-    } catch (error) {
-      await code.screenshot(`failed-${name.replace(/\W+/g, "-")}`);
-      throw error;
-    } finally {
-      await code.reset();
-    }
-  });
-}
 
 before(() =>
   code.start({
@@ -38,7 +25,7 @@ before(() =>
 );
 after(() => code.stop());
 
-step("the panel follows tabs, files, folders and the configuration", async () => {
+code.test("the panel follows tabs, files, folders and the configuration", async () => {
   await code.run("View: Focus Problems");
   await code.see(ROW, "pto.first_typo"); // with no file open, and no command
 
@@ -69,7 +56,7 @@ step("the panel follows tabs, files, folders and the configuration", async () =>
   await code.run("View: Toggle Maximized Panel");
 });
 
-step("a Python line shows its findings, and leads to its statements", async () => {
+code.test("a Python line shows its findings, and leads to its statements", async () => {
   await code.open("model.py");
   await code.see(".squiggly-error");
   await code.goTo(2, 13);
