@@ -4,9 +4,11 @@ The static analysis and the executor share this. They differ only in what they k
 the executor has numbers, and the static analysis affine forms of bounded unknowns.
 """
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import lru_cache
 from math import prod
+from operator import attrgetter
 from typing import Generic, Protocol, TypeVar, cast
 
 from compiler.analysis.byte_regions import ByteRegion
@@ -49,7 +51,7 @@ class Operands(Protocol[Address]):
     def stride(self, value: Value) -> Dim: ...
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Buffer(Generic[Address]):
     """A tile, view or pointer. It is never changed: an op that rebinds one makes another."""
 
@@ -66,6 +68,10 @@ class Buffer(Generic[Address]):
     allocation: Op | None = None
     sized_by: Op | None = None  # what last gave it its shape
 
+    def copy(self) -> "Buffer[Address]":
+        """To make another from. `dataclasses.replace` takes five times as long."""
+        return Buffer(*_fields_of(self))
+
     @property
     def type(self) -> Type:
         type: Type = self.value.type
@@ -79,7 +85,7 @@ class Buffer(Generic[Address]):
 
     @property
     def element_bytes(self) -> int:
-        return max(element_of(self.type).bytes, 1)  # an `i1` takes a byte
+        return element_of(self.value.type).bytes or 1  # an `i1` takes a byte
 
     @property
     def sizing(self) -> Sequence[Value]:
@@ -106,6 +112,18 @@ class Buffer(Generic[Address]):
 
     def anywhere(self) -> ByteRegion:
         return ByteRegion(self.space, self.root)
+
+
+_fields_of = attrgetter(*(field.name for field in fields(Buffer)))
+
+
+@lru_cache(maxsize=1024)
+def tile_part(frame: TileType, limits: tuple[int, int], *extents: int) -> ByteRegion | None:
+    """The bytes of a box at address 0. Most tiles of a kernel have one of a few shapes."""
+    if min(extents, default=0) <= 0:
+        return None
+    within = [min(int(extent), limit) for extent, limit in zip(extents, limits, strict=True)]
+    return ByteRegion.strided(frame.space, None, 0, *tile_lines(frame, within))
 
 
 def tile_lines(frame: TileType, shape: Sequence[int]) -> tuple[int, list[tuple[int, int]]]:
@@ -172,12 +190,11 @@ def buffer_of(
         case Slices() if source:
             return _sliced(op, view, source, known, arch)
         case Shapes() if source:
-            shape = _extents(shape_of(value.type), op.all(view.shape), known)
-            strides = tuple(map(known.stride, op.all(view.strides)))
-            layout = op.attr("layout")
-            return replace(
-                source, value=value, shape=shape, strides=strides, layout=layout, offsets=()
-            )
+            tensor = source.copy()
+            tensor.value, tensor.layout, tensor.offsets = value, op.attr("layout"), ()
+            tensor.shape = _extents(shape_of(value.type), op.all(view.shape), known)
+            tensor.strides = tuple(map(known.stride, op.all(view.strides)))
+            return tensor
         case Rebinds() if source:
             return rebound(op, source, known)
         case None if source and (address := op.spec.fact(Addressing)) and address.offset:
@@ -207,13 +224,13 @@ def rebound(op: Op, buffer: Buffer[Address], known: Operands[Address]) -> Buffer
     return replace(buffer, shape=_valid_shape(op, (None, None), known), sized_by=op)
 
 
-def _extents(stated: Shape, given: Sequence[Value | None], known: Operands[Address]) -> Shape:
+def _extents(stated: Shape, given: Iterable[Value | None], known: Operands[Address]) -> Shape:
     pairs = zip(stated, given, strict=True)
-    return tuple(known.extent(value) if n is None and value else n for n, value in pairs)
+    return tuple([known.extent(value) if n is None and value else n for n, value in pairs])
 
 
 def _valid_shape(op: Op, stated: Shape, known: Operands[Address]) -> Shape:
-    return _extents(stated, [op.get(name) for name in VALID_OPERANDS], known)
+    return _extents(stated, map(op.get, VALID_OPERANDS), known) if None in stated else stated
 
 
 def _allocated(op: Op, known: Operands[Address]) -> Buffer[Address]:
@@ -232,7 +249,8 @@ def _sliced(
     op: Op, view: Slices, source: Buffer[Address], known: Operands[Address], arch: Arch
 ) -> Buffer[Address]:
     given, size = op.all(view.offsets), source.element_bytes
-    part = replace(source, value=op.result, parent=source, sized_by=op)
+    part = source.copy()
+    part.value, part.parent, part.sized_by = op.result, source, op
     limits: Sequence[Dim] = [None] * len(given)
     steps: Sequence[Dim]
     if isinstance(slots := source.type, MultiTileType):
@@ -248,7 +266,7 @@ def _sliced(
         part.shape = tuple(map(known.extent, op.all(view.sizes)))
     else:  # a chain of pointers has one parent
         steps, part.parent = [size], source.parent
-    offsets = [known.offset(value, most) for value, most in zip(given, limits, strict=True)]
+    offsets = list(map(known.offset, given, limits))
     part.start = moved(source.start, offsets, steps)
     part.offsets = offsets if part.parent is source and not isinstance(slots, MultiTileType) else ()
     return part

@@ -47,7 +47,7 @@ class ByteRegion(NamedTuple):
         """`repeats` are counts and pitches, in any order. They may overlap, or go backwards."""
         axes: list[Axis] = []
         span = run
-        for pitch, count in sorted((abs(pitch), count) for count, pitch in repeats if count > 1):
+        for pitch, count in sorted([(abs(pitch), count) for count, pitch in repeats if count > 1]):
             while axes and (pitch < span or pitch == axes[-1].times * axes[-1].pitch):
                 inner = axes.pop()
                 step = gcd(pitch, inner.pitch)
@@ -69,7 +69,11 @@ class ByteRegion(NamedTuple):
 
     @property
     def somewhere_inside(self) -> "ByteRegion":
-        return self._replace(is_exact=False)
+        return ByteRegion(*self[:-1], is_exact=False)
+
+    def placed(self, space: Space, root: Hashable, start: int) -> "ByteRegion":
+        """The same pattern of bytes, which starts at 0, from this address on."""
+        return ByteRegion(space, root, start, start + self.end, self.run, self.axes, self.is_exact)
 
     def moved(self, distance: int) -> "ByteRegion":
         return self._replace(start=self.start + distance, end=self.end + distance)
@@ -80,6 +84,8 @@ class ByteRegion(NamedTuple):
             return False
         if self.root != other.root:
             return self.space is Space.GM and (self.root is None or other.root is None)
+        if self.start >= other.end or other.start >= self.end:
+            return False
         try:
             return _shared_byte(self, other) is not None
         except _UndecidedError:
@@ -124,6 +130,10 @@ def _shared_byte(first: ByteRegion, second: ByteRegion) -> int | None:
         return None
     if not first.axes and not second.axes:
         return max(first.start, second.start)
+    return _shared_byte_of_lines(first, second)
+
+
+def _shared_byte_of_lines(first: ByteRegion, second: ByteRegion) -> int | None:
     budget = iter(range(_MOST_COMPARISONS))
 
     def meet(

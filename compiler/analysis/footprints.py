@@ -36,7 +36,7 @@ class Access(NamedTuple):
 
     @property
     def writes(self) -> bool:
-        return Effect.WRITE in self.effect
+        return self.effect.writes
 
 
 def _access(

@@ -7,6 +7,7 @@ and through another `Tracer` in a program as it is being typed.
 from collections import defaultdict, deque
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
+from itertools import repeat
 from typing import Generic, NamedTuple, TypeVar
 
 from compiler.analysis.value_flow import is_carried, loop_counted_by, merged_in
@@ -39,6 +40,13 @@ class Derivation(NamedTuple, Generic[V]):
     condition: V | None = None  # if true, it is the first alternative, and else the second
     is_carried: bool = False  # round a loop, so that its range has no bound
 
+    @property
+    def inputs(self) -> Sequence[V]:
+        if not self.alternatives:
+            return self.operands
+        deciders = [] if self.condition is None else [self.condition]
+        return [*self.operands, *self.alternatives, *deciders]
+
 
 Tracer = Callable[[V], Derivation[V]]
 
@@ -54,18 +62,19 @@ COUNTER = IntegerSemantics(
 
 
 def trace_ir(value: Value) -> Derivation[Value]:
-    if loop := loop_counted_by(value):
-        return Derivation(value.type, COUNTER, CountedLoop.bounds(loop))
-    op, maker, type = owner(value), producer(value), value.type
-    semantics = maker.integer() if maker and len(maker.results) == 1 else None
-    found = Derivation[Value](type)
-    if maker and semantics:
+    maker, type = producer(value), value.type
+    if not maker and (loop := loop_counted_by(value)):
+        return Derivation(type, COUNTER, CountedLoop.bounds(loop))
+    found: Derivation[Value]
+    if maker and len(maker.results) == 1 and (semantics := maker.integer()):
         roles = semantics.operands
         operands = maker.operands if roles is None else [v for r in roles for v in maker.all(r)]
         found = Derivation(type, semantics, operands)
-    elif op and (alternatives := merged_in(value)):
+    elif (op := owner(value)) and (alternatives := merged_in(value)):
         condition = op.operands[0] if isinstance(op.spec.flow, Select) else None
         found = Derivation(type, None, (), alternatives, condition, is_carried(value))
+    else:
+        found = Derivation(type)
     if isinstance(type, TileType):
         found = _with_moves(value, found)
     return found
@@ -107,13 +116,12 @@ class Integers(Generic[V]):
 
     def of(self, value: V) -> Integer:
         if value not in self._known:
-            self._solve(*self._unknown_behind(value))
+            self._solve(self._unknown_behind(value))
         return self._known[value]
 
-    def _unknown_behind(self, value: V) -> tuple[dict[V, Derivation[V]], dict[V, list[V]]]:
-        """The values to work out, each after its inputs but for cycles, and who depends on each."""
+    def _unknown_behind(self, value: V) -> dict[V, Derivation[V]]:
+        """The values to work out, each after its inputs but for cycles."""
         ordered: dict[V, Derivation[V]] = {}
-        dependents: dict[V, list[V]] = defaultdict(list)
         seen: set[V] = set()
         waiting: list[tuple[V, Derivation[V] | None]] = [(value, None)]  # chains can be very long
         while waiting:
@@ -123,17 +131,28 @@ class Integers(Generic[V]):
             elif current not in seen and current not in self._known:
                 seen.add(current)
                 derivation = self.trace(current)
+                self._types[current] = derivation.type
                 waiting.append((current, derivation))
-                inputs = [*derivation.operands, *derivation.alternatives]
-                if derivation.condition is not None:
-                    inputs.append(derivation.condition)
-                for source in inputs:
-                    dependents[source].append(current)
-                    waiting.append((source, None))
-        return ordered, dependents
+                waiting += zip(derivation.inputs, repeat(None))
+        return ordered
 
-    def _solve(self, derivations: dict[V, Derivation[V]], dependents: dict[V, list[V]]) -> None:
+    def _solve(self, derivations: dict[V, Derivation[V]]) -> None:
+        """One visit settles each value up to the first cycle, which most programs do not have."""
+        known = self._known
+        for value, derivation in derivations.items():
+            if not all(map(known.__contains__, derivation.inputs)):
+                break
+            known[value] = self._derived(derivation) or anything_in(limits_of(derivation.type))
+        else:
+            return
+        self._iterate({value: each for value, each in derivations.items() if value not in known})
+
+    def _iterate(self, derivations: dict[V, Derivation[V]]) -> None:
         """What a loop carries starts with its first value, and only loses precision from there."""
+        dependents: dict[V, list[V]] = defaultdict(list)
+        for value, derivation in derivations.items():
+            for source in derivation.inputs:
+                dependents[source].append(value)
         known, waiting, queued = self._known, deque(derivations), set(derivations)
         while waiting:
             queued.remove(current := waiting.popleft())
@@ -152,22 +171,22 @@ class Integers(Generic[V]):
     def _derived(self, derivation: Derivation[V]) -> Integer | None:
         """None while nothing is known of an input yet."""
         type, semantics, operands, alternatives, condition, is_carried = derivation
-        known, limits = self._known, limits_of(type)
+        known = self._known
         if not semantics and not alternatives:
-            return anything_in(limits)
+            return anything_in(limits_of(type))
         if condition is not None and condition not in known:
             return None
         if condition is not None and (holds := known[condition].constant) is not None:
             alternatives = [alternatives[0 if holds else 1]]
         found = [known[value] for value in alternatives if value in known]
-        if semantics and all(operand in known for operand in operands):
+        if semantics and all(map(known.__contains__, operands)):
             source = self._type_of(operands[0]) if operands else type
             found.append(semantics.infer([known[operand] for operand in operands], source, type))
         if not found:
             return None
         joined = reduce(Integer.join, found)
         if is_carried or not is_integer(type):
-            return anything_in(limits, joined.congruence)
+            return anything_in(limits_of(type), joined.congruence)
         return joined
 
     def _type_of(self, value: V) -> Type:

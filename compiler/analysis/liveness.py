@@ -9,7 +9,6 @@ from compiler.chip import Arch
 from compiler.dialect.fields import tile_type
 from compiler.dialect.interfaces.views import Reinterprets
 from compiler.dialect.ir import Op, Value, ops_in, users
-from compiler.dialect.kinds import Effect
 from compiler.dialect.types import (
     ASYNC_EVENT,
     ASYNC_SESSION,
@@ -97,7 +96,7 @@ def _overwrites(op: Op, tile: Value, arch: Arch) -> bool:
     effects = [effect for _, value, effect in op.effects(arch) if value is tile]
     return (
         bool(effects)
-        and not any(Effect.READ in effect for effect in effects)
+        and not any(effect.reads for effect in effects)
         and op.fills_result(arch)
         and None not in tile_type(tile).valid
     )

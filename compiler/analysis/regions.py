@@ -13,6 +13,7 @@ from compiler.analysis.buffers import (
     rebound,
     slot_stride,
     somewhere_in,
+    tile_part,
 )
 from compiler.analysis.byte_regions import FAR, ByteRegion, hulls
 from compiler.analysis.integers import Integers, integers_of_ir
@@ -21,7 +22,7 @@ from compiler.chip import Arch
 from compiler.dialect.interfaces.flow import Call
 from compiler.dialect.interfaces.integers import DIVIDE, REMAINDER
 from compiler.dialect.interfaces.reaches import Computed, Element
-from compiler.dialect.interfaces.views import Allocates, Rebinds, Reinterprets, Slices
+from compiler.dialect.interfaces.views import Allocates, Rebinds, Reinterprets, Shapes, Slices
 from compiler.dialect.ir import Op, Value, owner, producer
 from compiler.dialect.types import Dim, MultiTileType, TileType, ViewType, narrowed, space_of
 from compiler.integers.affine import Affine
@@ -55,12 +56,11 @@ class _Bounds:
 
     def offset(self, value: Value, most: Dim = None) -> int | Affine[Hashable]:
         found = self._integers.of(value)
-        if found.constant is None and most is not None:
+        if most is not None and found.constant is None:
             low, high = (min(max(end, 0), most) for end in found.range)
             found = Integer.within(Range(low, high), found.congruence)
-        if found.constant is not None:
-            return found.constant
-        return Affine.atom(_Unknown(value, found.members))
+        number = found.constant
+        return Affine.atom(_Unknown(value, found.members)) if number is None else number
 
     def extent(self, value: Value) -> Dim:
         return self._integers.range(value).high
@@ -96,17 +96,25 @@ class Regions:
     def of(self, value: Value) -> tuple[ByteRegion, ...]:
         """One region for each place that the value may be in; none if it is not in memory."""
         if value not in self._regions:
-            places = self._places_of(value)
-            regions = tuple(dict.fromkeys(r for place in places for r in self._slots(place)))
+            found = [region for place in self._places_of(value) for region in self._slots(place)]
+            regions = tuple(dict.fromkeys(found) if len(found) > 1 else found)
             self._regions[value] = regions if len(regions) <= _MOST_PLACES else hulls(regions)
         return self._regions[value]
+
+    def roots(self, value: Value) -> set[Hashable]:
+        """Those of its regions. A view has the roots of what it shows, so no address is needed."""
+        while (source := viewed_by(value)) and isinstance(owner(value).spec.view, Slices | Shapes):
+            value = source
+        return {place.root for place in self._places_of(value)}
 
     def may_overlap(self, first: Value, second: Value) -> bool:
         return any(a.overlaps(b) for a in self.of(first) for b in self.of(second))
 
     def reached(self, op: Op, role: str, value: Value) -> tuple[ByteRegion, ...]:
         """What an op may touch through an operand. Routines pad, so that is all of a tile."""
-        reach, places = op.reaches().get(role), self._places_of(value)
+        if (reach := op.reaches().get(role)) is None:
+            return self.of(value)
+        places = self._places_of(value)
         if isinstance(reach, Computed) and isinstance(value.type, ViewType):
             return tuple(place.anywhere() for place in places)
         if not isinstance(reach, Element) or any(place.shape or place.parent for place in places):
@@ -189,7 +197,7 @@ class Regions:
             return tuple(replace(somewhere_in(value, None), root=root) for root in roots)
         view = op.spec.view if op else None
         own: Place = buffer_of(value, None, self._bounds, self._arch) if view else own_buffer(value)
-        moves = self._after_moves(value, own)
+        moves = self._after_moves(value, own) if value in self._movers else ()
         is_declared = isinstance(view, Allocates) and view.is_declared
         return moves if moves and is_declared else (own, *moves)
 
@@ -250,14 +258,19 @@ def _region(place: Place) -> ByteRegion:
 
 
 def _own_region(place: Place) -> ByteRegion | None:
-    shape = place.tile.shape if place.frame else tuple(FAR if n is None else n for n in place.shape)
-    if place.start is None or not (lines := place.lines(shape)):
+    shape = place.tile.shape if place.frame else [FAR if n is None else n for n in place.shape]
+    part = tile_part(place.frame, place.tile.shape, *shape) if place.frame else None
+    if part and isinstance(place.start, int):
+        region = part.placed(place.space, place.root, place.start)
+    elif place.start is None or not (lines := place.lines(shape)):
         return None
-    region = _region_from(place, place.start, *lines)
+    else:
+        region = _region_from(place, place.start, *lines)
     if not place.frame:
         return region.somewhere_inside
-    outer = place.parent if isinstance(owner(place.value).spec.view, Reinterprets) else None
-    if outer and outer.frame and outer.frame != outer.tile:
+    outer = place.parent
+    is_in_subview = outer and outer.frame and outer.frame != outer.tile
+    if outer and is_in_subview and isinstance(owner(place.value).spec.view, Reinterprets):
         # Whether a reinterpreted subview keeps the strides of the whole is up to the back end.
         return hulls([region, _region(outer)])[0]
     return region
@@ -269,9 +282,10 @@ def _region_from(
     """Each unknown in an address repeats the region along one more axis."""
     if start is None:
         return place.anywhere()
-    form = Affine[Hashable](start) if isinstance(start, int) else start
-    first, spread = form.constant, []
-    for atom, factor in form.terms.items():
+    if isinstance(start, int):
+        return ByteRegion.strided(place.space, place.root, start, run, repeats)
+    first, spread = start.constant, []
+    for atom, factor in start.terms.items():
         assert isinstance(atom, _Unknown)
         members = atom.members
         first += factor * members.start

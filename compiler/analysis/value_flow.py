@@ -47,6 +47,8 @@ def tensor_of(view: Value) -> Op | None:
 
 def merged_in(value: Value) -> list[Value]:
     """The values that control flow may make this one."""
+    if (op := producer(value)) and not op.spec.flow:
+        return []
     position = position_of(value)
     found = []
     for sources, targets in _edges_into(value):

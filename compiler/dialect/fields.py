@@ -1,15 +1,16 @@
 """Access to an op's parts by their declared names, shared by checked statements and the IR."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from typing import Any, Generic, Protocol, TypeVar
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 from compiler.chip import Arch, Pipe
 from compiler.dialect.interfaces.indexing import Indexing
 from compiler.dialect.interfaces.integers import IntegerSemantics
 from compiler.dialect.interfaces.reaches import Element, Reach
 from compiler.dialect.kinds import Effect, Kind
-from compiler.dialect.routines import InPlace, Routine, Scratch, ScratchUse, resolve
+from compiler.dialect.routines import PLAIN, InPlace, Routine, Scratch, ScratchUse, resolve
 from compiler.dialect.spec import Counterpart, OpSpec, Trait
 from compiler.dialect.types import (
     Attr,
@@ -38,11 +39,13 @@ V = TypeVar("V", bound=Typed, covariant=True)
 A = TypeVar("A", bound=Attr)
 # For each operand or result name: whether it is a result, and its slice of those.
 Layout = Mapping[str, tuple[bool, int, int]]
+_ABSENT = False, 0, 0
+_type_of = attrgetter("type")
 _TILES = (TileType, MultiTileType)
 
 
 def types_of(values: Iterable[Typed]) -> tuple[Type, ...]:
-    return tuple(value.type for value in values)
+    return tuple(map(_type_of, values))
 
 
 # A value's type, as the class that the declarations of its op and its users promise.
@@ -104,27 +107,32 @@ class Fields(Generic[V]):
     layout: Layout
     attributes: Mapping[str, Attr]  # by name: both the declared ones and any others
 
-    def _values(self, results: bool) -> Sequence[V]:
-        raise NotImplementedError
+    if TYPE_CHECKING:
+
+        @property
+        def operands(self) -> Sequence[V]: ...
+        @property
+        def results(self) -> Sequence[V]: ...
 
     def all(self, name: str) -> Sequence[V]:
         """The operands or results of that name; none if the op has no such name."""
-        is_result, start, end = self.layout.get(name, (False, 0, 0))
-        return self._values(is_result)[start:end]
+        is_result, start, end = self.layout.get(name, _ABSENT)
+        return (self.results if is_result else self.operands)[start:end]
 
     def get(self, name: str) -> V | None:
-        is_result, start, end = self.layout.get(name, (False, 0, 0))
-        return self._values(is_result)[start] if start < end else None
+        is_result, start, end = self.layout.get(name, _ABSENT)
+        return (self.results if is_result else self.operands)[start] if start < end else None
 
     def __getitem__(self, name: str) -> V:
-        value = self.get(name)
-        if value is None:
+        is_result, start, end = self.layout.get(name, _ABSENT)
+        if start == end:
             raise KeyError(f"{self.spec.name} has no {name}")
-        return value
+        return (self.results if is_result else self.operands)[start]
 
     def has(self, name: str) -> bool:
         """Whether an operand, result or attribute of that name is there."""
-        return self.get(name) is not None or name in self.attributes
+        _, start, end = self.layout.get(name, _ABSENT)
+        return start < end or name in self.attributes
 
     def attr(self, name: str) -> Any:
         """An attribute's plain Python value, else its declared default, else None."""
@@ -229,10 +237,11 @@ class Fields(Generic[V]):
     @property
     def is_plain_load(self) -> bool:
         """Whether the op does nothing but read memory into its results."""
-        only_reads = {effect for _, _, effect in self.effects()} == {Effect.READ}
         # A tile op that only reads, such as a test of a signal, may wait or talk to other cores.
         is_plain = self.spec.level != "tile" or self.is_scalar_access
-        return only_reads and is_plain and bool(self._values(results=True))
+        return (
+            is_plain and bool(self.results) and {e for _, _, e in self.effects()} == {Effect.READ}
+        )
 
     @property
     def is_mergeable(self) -> bool:
@@ -240,8 +249,7 @@ class Fields(Generic[V]):
         spec = self.spec
         if not spec.is_pure or spec.regions or spec.is_terminator or Trait.PINNED in spec.traits:
             return False
-        values = (*self._values(results=False), *self._values(results=True))
-        return not any(isinstance(value.type, _TILES) for value in values)
+        return not any(isinstance(value.type, _TILES) for value in (*self.operands, *self.results))
 
     @property
     def is_atomic(self) -> bool:
@@ -252,20 +260,23 @@ class Fields(Generic[V]):
         declared = self.spec.counterpart
         return declared(self) if callable(declared) else declared
 
-    def effects(self, arch: Arch | None = None) -> Iterator[tuple[str, V, Effect]]:
+    def effects(self, arch: Arch | None = None) -> Sequence[tuple[str, V, Effect]]:
         """Each operand whose memory the op touches, with its name and what is done to it.
 
         With an `arch`, this is what the library does there; without, what the op means.
         """
-        special = self.spec.effects(self) if self.spec.effects else {}
-        if arch:
-            special = {**special, **self.routine(arch).effects}
-            if self.has("tmp") and not self._touches_scratch(arch):
-                special["tmp"] = Effect.NONE
-        for name, kind in self.spec.operands.items():
-            if effect := special.get(name, kind.effect):
-                for value in self.all(name):
-                    yield name, value, effect
+        spec = self.spec
+        by_role = spec.operand_effects
+        if spec.effects:
+            by_role = {**by_role, **spec.effects(self)}
+        if arch and spec.routine is not PLAIN:
+            by_role = {**by_role, **self.routine(arch).effects}
+        if not by_role:
+            return ()
+        if arch and self.has("tmp") and not self._touches_scratch(arch):
+            by_role = by_role | {"tmp": Effect.NONE}
+        touched = [name for name in spec.operands if by_role.get(name)]
+        return [(name, value, by_role[name]) for name in touched for value in self.all(name)]
 
     def _touches_scratch(self, arch: Arch) -> bool:
         scratch = self.scratch(arch)

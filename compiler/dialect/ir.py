@@ -17,6 +17,7 @@ from xdsl.ir import (
     Block,
     BlockArgument,
     Operation,
+    OpOperands,
     OpResult,
     OpTraits,
     Region,
@@ -62,6 +63,7 @@ NOWHERE = Origin(Span(0, 0))
 
 
 class _Result(OpResult[Type]):
+    op: "Op"
     # As xDSL's own, but not written in Python: passes do little else than look values up.
     __hash__, __eq__ = object.__hash__, object.__eq__
     if not TYPE_CHECKING:
@@ -70,6 +72,19 @@ class _Result(OpResult[Type]):
 
 class _Values(SSAValues[Value]):
     __getitem__ = tuple.__getitem__  # type: ignore[assignment]
+
+
+_NO_VALUES = _Values()
+
+
+class _Operands(_Values):
+    """A tuple, which is quick to read. To assign to an item gives its op another such tuple."""
+
+    op: "Op"
+
+    def __setitem__(self, index: int, value: Value) -> None:
+        OpOperands(self.op)[index] = value
+        self.op._wrap_operands()
 
 
 class Op(Operation, Fields[Value]):
@@ -88,9 +103,18 @@ class Op(Operation, Fields[Value]):
         results: Sequence[Value]  # type: ignore[assignment]
 
         _operands: Sequence[Value]  # type: ignore[assignment]
+        _next_op: "Op | None"
 
         def detach(self) -> None: ...
         def clone(self, value_mapper: dict[Value, Value] | None = None) -> Self: ...  # type: ignore[override]
+
+    else:
+        operands = property(attrgetter("_operands"))
+
+        @operands.setter
+        def operands(self, new):
+            Operation.operands.fset(self, new)
+            self._wrap_operands()
 
     def __init__(
         self,
@@ -106,16 +130,23 @@ class Op(Operation, Fields[Value]):
         self.spec = spec
         self.name = spec.name  # type: ignore[misc]
         self.origin = origin
-        super().__init__(
-            operands=operands,
-            attributes=attributes,
-            location=cast("LocationAttr", origin),
-            regions=regions,
-            successors=successors,
-        )
-        self._lay_out(operand_sizes, len(result_types))
-        self._operands = _Values(self._operands)
+        # Most ops have no regions or successors. xDSL's constructor takes as long for those.
+        self.location = cast("LocationAttr", origin)
+        self.attributes = dict(attributes)
+        if operands:
+            self.operands = operands
+        else:
+            self._operands = _NO_VALUES
+        if successors:
+            self.successors = successors
+        for region in regions:
+            self.add_region(region)
         self.results = _Values([_Result(type, self, n) for n, type in enumerate(result_types)])
+        self._lay_out(operand_sizes, len(result_types))
+
+    def _wrap_operands(self) -> None:
+        self._operands = operands = _Operands(self._operands)
+        operands.op = self
 
     def _lay_out(self, operand_sizes: tuple[int, ...], result_count: int) -> None:
         self.operand_sizes = operand_sizes
@@ -146,9 +177,6 @@ class Op(Operation, Fields[Value]):
         from compiler.dialect.inspection import Inspector
 
         Inspector().verify(self)
-
-    def _values(self, results: bool) -> Sequence[Value]:
-        return self.results if results else self._operands
 
     @property
     def result(self) -> Value:
@@ -205,10 +233,9 @@ class Op(Operation, Fields[Value]):
         return self.results[-1]
 
     def ancestors(self) -> Iterator["Op"]:
-        op = self.parent_op()
-        while op:
-            yield cast(Op, op)
-            op = op.parent_op()
+        op = self
+        while (block := op.parent) and (region := block.parent) and region.parent:
+            yield (op := cast(Op, region.parent))
 
     def enclosing(self, *names: str) -> "Op | None":
         return next((op for op in self.ancestors() if op.name in names), None)
@@ -306,10 +333,12 @@ def _collect(op: Op, found: list[Op]) -> None:
     for region in op.regions:
         block = region.first_block
         while block:
-            for inner in ops_in(block):
+            inner = cast("Op | None", block.first_op)
+            while inner is not None:
                 found.append(inner)
                 if inner.regions:
                     _collect(inner, found)
+                inner = inner._next_op
             block = block.next_block
 
 
@@ -347,13 +376,13 @@ def new_block(argument_types: Iterable[Type] = ()) -> "TypedBlock":
 def producer(value: Value, *names: str) -> Op | None:
     """The op that defines `value`, if there is one and it has one of these names, or any."""
     if type(value) is _Result and (not names or value.op.name in names):
-        return cast(Op, value.op)
+        return value.op
     return None
 
 
 def owner(value: Value) -> Op:
     """The op that defines `value`, or whose region has it as an argument."""
-    return cast(Op, producer(value) or value.owner.parent_op())
+    return value.op if type(value) is _Result else cast(Op, value.owner.parent_op())
 
 
 def block_of(value: Value) -> Block | None:
@@ -374,14 +403,12 @@ def position_of(value: Value) -> int:
 
 def allocation_of(tile: Value) -> Op | None:
     """The op that allocates a tile, where `tile` is its very result."""
-    op = producer(tile)
-    return op if op and op.spec.allocates_tile else None
+    return tile.op if type(tile) is _Result and tile.op.spec.allocates_tile else None
 
 
 def constant_op(value: Value) -> Op | None:
     """The op that defines `value`, where that is a constant of any type."""
-    op = producer(value)
-    return op if op and op.spec.is_constant else None
+    return value.op if type(value) is _Result and value.op.spec.is_constant else None
 
 
 def constant_of(value: Value | None) -> int | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from enum import Flag, auto
+from functools import cached_property
 from typing import NamedTuple
 
 from compiler.dialect import types
@@ -17,6 +18,19 @@ class Effect(Flag):
     READ = auto()
     WRITE = auto()
     SCRATCH = auto()  # set with WRITE: what is written means nothing afterwards
+
+    # A test of flags is slow, and these are asked at each step of a run.
+    @cached_property
+    def reads(self) -> bool:
+        return Effect.READ in self
+
+    @cached_property
+    def writes(self) -> bool:
+        return Effect.WRITE in self
+
+    @cached_property
+    def is_scratch(self) -> bool:
+        return Effect.SCRATCH in self
 
 
 class Kind(NamedTuple):

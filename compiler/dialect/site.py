@@ -142,6 +142,8 @@ class Site(Fields[Fact]):
         "spec",
         "warnings",
     )
+    operands: Sequence[Fact]
+    results: Sequence[Fact]
 
     def __init__(
         self,
@@ -156,12 +158,9 @@ class Site(Fields[Fact]):
         self.operands = operands
         self.attributes = attributes
         self.context = context
-        self.results: Sequence[Fact] = ()
+        self.results = ()
         self.faults: Sequence[Fault] = ()
         self.warnings: Sequence[Fault] = ()
-
-    def _values(self, results: bool) -> Sequence[Fact]:
-        return self.results if results else self.operands
 
     def constants(self, name: str) -> list[int | None]:
         return [value.constant for value in self.all(name)]

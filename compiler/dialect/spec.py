@@ -287,6 +287,10 @@ class OpSpec:
         return self.flow is not None and self.flow.repeats
 
     @cached_property
+    def operand_effects(self) -> dict[str, Effect]:
+        return {name: kind.effect for name, kind in self.operands.items() if kind.effect}
+
+    @cached_property
     def stored_defaults(self) -> dict[str, Attr]:
         declared = self.attributes.items()
         return {name: p.default for name, p in declared if p.default and not p.implied}
@@ -302,7 +306,7 @@ class OpSpec:
         return None
 
     def has_fact(self, cls: type[object]) -> bool:
-        return self.fact(cls) is not None
+        return bool(self.facts) and self.fact(cls) is not None
 
     def required_fact(self, cls: type[F]) -> F:
         """As `fact`, for code that is reached only by ops which declare one."""

@@ -41,7 +41,7 @@ class Attr(BuiltinAttribute, metaclass=_Plain):
     def text(self) -> str:
         return self.spell()
 
-    @property
+    @cached_property
     def plain(self) -> object:
         """The Python value that this stands for, where it has one."""
         return getattr(self, "value", self)
@@ -59,7 +59,20 @@ class Attr(BuiltinAttribute, metaclass=_Plain):
 
 
 class Type(Attr, TypeAttribute):
-    pass
+    @cached_property
+    def _element(self) -> "Scalar":
+        inner = getattr(self, "element", None) or getattr(self, "slot", None)
+        if inner is None or (isinstance(self, TileType) and not isinstance(inner, Scalar)):
+            return Scalar(f"({self})", 0)
+        return element_of(inner)
+
+    @cached_property
+    def _space(self) -> Space | None:
+        if isinstance(self, TileType | PointerType | MemRefType):
+            return self.space
+        if isinstance(self, MultiTileType):
+            return self.slot.space
+        return Space.GM if isinstance(self, ViewType) else None
 
 
 A = TypeVar("A", bound=Attr)
@@ -83,16 +96,20 @@ class Scalar(Type):
     def spell(self) -> str:
         return self.spelling
 
-    @property
+    @cached_property
+    def _element(self) -> "Scalar":
+        return self
+
+    @cached_property
     def bytes(self) -> int:
         return self.bits // 8
 
-    @property
+    @cached_property
     def is_integer(self) -> bool:
         """Whether the type is `iN`, `siN` or `uiN`. `index` is none of these."""
         return self.spelling[0] in "isu" and self.spelling != "index"
 
-    @property
+    @cached_property
     def is_signless(self) -> bool:
         return self.is_integer and self.spelling[0] == "i"
 
@@ -100,11 +117,11 @@ class Scalar(Type):
     def is_signed(self) -> bool:
         return self.spelling[0] == "s"
 
-    @property
+    @cached_property
     def is_unsigned(self) -> bool:
         return self.spelling[0] == "u"
 
-    @property
+    @cached_property
     def is_float(self) -> bool:
         """Whether the type is a float of MLIR; the `!pto.` ones are only low-precision."""
         return self.spelling[0] in "fbt"
@@ -509,12 +526,7 @@ def element_of(type: Type) -> Scalar:
 
     A type with no such element gives one of zero bits, which no rule accepts.
     """
-    while not isinstance(type, Scalar):
-        inner = getattr(type, "element", None) or getattr(type, "slot", None)
-        if inner is None or (isinstance(type, TileType) and not isinstance(inner, Scalar)):
-            return Scalar(f"({type})", 0)
-        type = inner
-    return type
+    return type._element
 
 
 def narrowed(found: Attr, cls: type[A]) -> A:
@@ -548,16 +560,9 @@ def item_type_of(type: Type) -> Type:
     return narrowed(type, ShapedType).element
 
 
-_IN_A_SPACE = (TileType, PointerType, MemRefType)
-
-
 def space_of(type: Type) -> Space | None:
     """The memory that a tile, pointer, memref or view stands in."""
-    if isinstance(type, _IN_A_SPACE):
-        return type.space
-    if isinstance(type, MultiTileType):
-        return type.slot.space
-    return Space.GM if isinstance(type, ViewType) else None
+    return type._space
 
 
 def known_space_of(type: Type) -> Space:

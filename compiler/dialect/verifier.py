@@ -1,10 +1,11 @@
 """Checks a site against its op's declaration. The front end and `Op.verify` share these checks."""
 
-from collections.abc import Sequence
+from functools import cache
 
 from compiler.chip import ByIsa, MissingFactError
-from compiler.dialect.rules import describe
+from compiler.dialect.rules import describe, first_faults
 from compiler.dialect.site import Fault, Faults, Site, UnknownError
+from compiler.dialect.spec import OpSpec
 from compiler.dialect.types import Handle
 from compiler.wording import closest, counted, did_you_mean
 
@@ -40,31 +41,33 @@ def region_faults(site: Site, regions: int, successors: int) -> Faults:
 
 
 def kind_faults(site: Site, *, of_results: bool) -> Faults:
+    values = site.results if of_results else site.operands
     for name, kind in (site.spec.results if of_results else site.spec.operands).items():
-        values = site.all(name)
-        if len(values) < kind.least:
+        _, start, end = site.layout[name]
+        if end - start < kind.least:
             yield Fault("operand-count", f"`{site.name}` needs `{name}`, {kind.description}")
-        for index, value in enumerate(values):
+        for position in range(start, end):
+            value = values[position]
             if value.type is not UNKNOWN_TYPE and not kind.accepts(value.type):
                 message = f"{describe(name, value)} is {value.type}, but `{site.name}` needs"
-                yield Fault("operand-type", f"{message} {kind.description}", name, index)
+                yield Fault("operand-type", f"{message} {kind.description}", name, position - start)
 
 
 def rule_faults(site: Site) -> list[Fault]:
     """The faults of the first rule that has any. A rule that meets a broken op ends the check."""
-    rules = (*site.spec.rules, _is_described)
     try:
-        return next(filter(None, (list(rule(site)) for rule in rules)), [])
+        faults = first_faults(site.spec.rules, site)
+        if not faults and not _is_described(site.spec, site.arch.isa):
+            raise MissingFactError(site.arch.isa)
+        return faults
     except UnknownError:
         return []
     except MissingFactError as missing:
         return [Fault("unsupported", missing.about(f"`{site.name}`"))]
 
 
-def _is_described(site: Site) -> Sequence[Fault]:
-    """Looks up what the op does on this chip, so that nothing later finds an entry missing."""
-    spec = site.spec
-    for part in (spec.pipe, spec.routine, spec.scratch, spec.in_place, spec.fills_result):
-        if isinstance(part, ByIsa) and site.arch.isa not in part:
-            raise MissingFactError(site.arch.isa)
-    return ()
+@cache
+def _is_described(spec: OpSpec, isa: str) -> bool:
+    """Whether the op says what it does on this chip, so that nothing later finds a gap."""
+    parts = spec.pipe, spec.routine, spec.scratch, spec.in_place, spec.fills_result
+    return all(isa in part for part in parts if isinstance(part, ByIsa))

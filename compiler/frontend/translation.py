@@ -58,8 +58,8 @@ class _Translation:
         return [self._op(node) for node in block.ops if self._is_wanted(node)]
 
     def _is_wanted(self, node: Node) -> bool:
-        is_definition = node.is_function and any(node.regions)
-        return self.only is None or node in self.only or not is_definition
+        is_definition = any(node.regions) and node.is_function
+        return not is_definition or self.only is None or node in self.only
 
     def _op(self, node: Node) -> Op:
         site, statement = node.op, node.statement
@@ -69,11 +69,11 @@ class _Translation:
             site.spec,
             origin,
             [self.values.get(value) or self._stand_in(value) for value in node.operands],
-            tuple(end - start for is_result, start, end in site.layout.values() if not is_result),
+            tuple([end - start for is_result, start, end in site.layout.values() if not is_result]),
             types_of(site.results),
             site.attributes,
-            [self._region(blocks, node, origin) for blocks in node.regions],
-            [self.blocks[block] for block in node.successors],
+            [self._region(blocks, node, origin) for blocks in node.regions] if node.regions else (),
+            list(map(self.blocks.__getitem__, node.successors)),
         )
         self._define(node.results, op.results)
         return op

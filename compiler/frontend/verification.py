@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import cast
 
 from compiler.chip import Arch
 from compiler.dialect.fields import types_of
@@ -61,11 +62,14 @@ def unknown_fact(name: str, type: Type | None = None) -> Fact:
 @lru_cache(maxsize=1 << 15)
 def site_of(statement: Statement, context: Context, *given: Fact) -> Site:
     assert statement.spec
-    pairs = list(zip(statement.operands, given, strict=True))
-    operands = [_as_written(mention, fact, statement) for mention, fact in pairs]
+    operands: Sequence[Fact] = given
+    is_checkable = all(fact.type is not UNKNOWN_TYPE for fact in given)
+    if not is_checkable:
+        operands = list(map(partial(_as_written, statement), statement.operands, given))
+        is_checkable = all(fact.type is not UNKNOWN_TYPE for fact in operands)
     site = Site(statement.spec, statement.layout, operands, statement.attributes, context)
-    site.faults = list(_mismatches(statement, pairs)) or list(_declared(statement, site))
-    is_checkable = not site.faults and all(fact.type is not UNKNOWN_TYPE for fact in operands)
+    site.faults = list(_mismatches(statement, given)) or _declared(statement, site)
+    is_checkable = is_checkable and not site.faults
     types = _result_types(statement, site, is_checkable)
     site.results = [
         Fact(mention.name, type, site, index)
@@ -83,7 +87,7 @@ def site_of(statement: Statement, context: Context, *given: Fact) -> Site:
     return site
 
 
-def _as_written(mention: Mention, fact: Fact, statement: Statement) -> Fact:
+def _as_written(statement: Statement, mention: Mention, fact: Fact) -> Fact:
     """A value from a broken statement is taken to have the type that is written for it."""
     if fact.type is not UNKNOWN_TYPE:
         return fact
@@ -91,28 +95,31 @@ def _as_written(mention: Mention, fact: Fact, statement: Statement) -> Fact:
     return unknown_fact(fact.name, mention.type or statement.spec.operands[mention.role].only)
 
 
-def _mismatches(statement: Statement, pairs: Sequence[tuple[Mention, Fact]]) -> Faults:
-    for position, (mention, fact) in enumerate(pairs):
-        if mention.type and fact.type is not UNKNOWN_TYPE and mention.type != fact.type:
+def _mismatches(statement: Statement, given: Sequence[Fact]) -> Faults:
+    for position, mention in enumerate(statement.operands):
+        written, found = mention.type, given[position].type
+        if written and written is not found and found is not UNKNOWN_TYPE and written != found:
             index = position - statement.layout[mention.role][1]
             yield Fault("type-mismatch", "", mention.role, index)  # worded where it is placed
 
 
-def _declared(statement: Statement, site: Site) -> Faults:
-    yield from attribute_faults(site)
+def _declared(statement: Statement, site: Site) -> list[Fault]:
+    faults = list(attribute_faults(site)) if site.spec.attributes else []
     if statement.is_generic:
-        yield from region_faults(site, len(statement.regions), len(statement.successors))
-    yield from kind_faults(site, of_results=False)
+        faults += region_faults(site, len(statement.regions), len(statement.successors))
+    return [*faults, *kind_faults(site, of_results=False)]
 
 
 def _result_types(statement: Statement, site: Site, can_infer: bool) -> list[Type]:
     spec = site.spec
     types = [mention.type or spec.results[mention.role].only for mention in statement.results]
-    if spec.infer and can_infer and not all(types):
+    if all(types):
+        return cast("list[Type]", types)
+    if spec.infer and can_infer:
         operands = {name: types_of(site.all(name)) for name in spec.operands}
         inferred = spec.infer(operands, site.attributes)
         types = [type or other for type, other in zip(types, inferred, strict=True)]
-    elif can_infer and not all(types) and (implied := spec.fact(ImpliedResult)):
+    elif can_infer and (implied := spec.fact(ImpliedResult)):
         with suppress(UnknownError):
             types = [implied.type_for(site)]
     return [type or UNKNOWN_TYPE for type in types]

@@ -10,7 +10,6 @@ from compiler.chip import BLOCK_BYTES, FRACTAL_ROWS, REGISTER_BYTES, Arch, Pipe,
 from compiler.dialect.fields import types_of
 from compiler.dialect.interfaces.costs import LibraryLoop, Repeats, Walk
 from compiler.dialect.interfaces.indexing import line_axis
-from compiler.dialect.kinds import Effect
 from compiler.dialect.routines import resolve
 from compiler.dialect.types import TileType, element_of, space_of
 from compiler.pipeline.options import Backend
@@ -108,8 +107,8 @@ class Pricer:
         )
 
     def _transfer(self, instance: Instance, pipe: Pipe) -> Price:
-        timing, uses = self._timing, [u for u in instance.uses if Effect.SCRATCH not in u.effect]
-        target = next((use for use in uses if Effect.WRITE in use.effect), None)
+        timing, uses = self._timing, [u for u in instance.uses if not u.effect.is_scratch]
+        target = next((use for use in uses if use.effect.writes), None)
         source = next((use for use in uses if use is not target), None)
         ends = [use for use in (source, target) if use]
         # The other end of a queue op is a slot, which on some chips lies in global memory.
@@ -209,7 +208,7 @@ def _repeats(walk: Walk, extent: _Extent) -> tuple[int, int]:
 def _extents(instance: Instance) -> list[_Extent]:
     found = []
     for use in instance.uses:
-        if isinstance(tile := use.value.type, TileType) and Effect.SCRATCH not in use.effect:
+        if isinstance(tile := use.value.type, TileType) and not use.effect.is_scratch:
             shape, axis = valid_shape(tile, use.buffer), line_axis(tile)
             frame = (use.buffer and use.buffer.frame) or tile
             lines, length = shape[1 - axis], shape[axis]

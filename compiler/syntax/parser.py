@@ -18,6 +18,7 @@ from compiler.syntax.grammar import ParseTree, SyntaxFaultError, fault, span_of
 from compiler.syntax.operations import expect_end, read_operation
 from compiler.syntax.parameters import children
 from compiler.syntax.statement import Mention, Statement, WrittenRegion
+from compiler.syntax.stencils import BLANK, Stencil, split_at_names
 from compiler.syntax.terms import BrokenAliasError, Vocabulary, symbol_name
 
 _MOST_RESULTS = 4096
@@ -30,6 +31,20 @@ UNKNOWN_OP = OpSpec("?", "")
 @lru_cache(maxsize=1 << 15)
 def read_statement(vocabulary: Vocabulary, *chunks: Chunk) -> Statement:
     """Reads a statement from its own chunks: up to its first region, and after each region."""
+    if len(chunks) == 1 and (chunk := chunks[0]).is_plain_op and not chunk.flaw:
+        pieces, names = split_at_names(chunk.text)
+        if stencil := _stencil(vocabulary, pieces, chunk.lead):
+            return stencil.filled(chunk.text, names)
+    return _parse(vocabulary, chunks)
+
+
+@lru_cache(maxsize=1 << 12)
+def _stencil(vocabulary: Vocabulary, pieces: Sequence[str], lead: int) -> Stencil | None:
+    model = Chunk(BLANK.join(pieces), Role.OP, lead, opens=False)
+    return Stencil.of(_parse(vocabulary, [model]), pieces)
+
+
+def _parse(vocabulary: Vocabulary, chunks: Sequence[Chunk]) -> Statement:
     text = "".join(chunk.text for chunk in chunks)
     statement = Statement(text, Span(chunks[0].lead, len(text)))
     ends = list(zip(accumulate(chunk.length for chunk in chunks), chunks, strict=True))

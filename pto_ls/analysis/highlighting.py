@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from compiler.diagnostics import Span
 from compiler.dialect.attributes import EnumAttr, SymbolAttr
-from compiler.dialect.kinds import Effect
 from compiler.dialect.site import CONSTANTS
 from compiler.dialect.types import FunctionType, Type
 from compiler.frontend.document import Document
@@ -108,7 +107,7 @@ def _tokens(statement: Statement, values: _Values) -> Iterator[Token]:
 def _value_tokens(statement: Statement, values: _Values) -> Iterator[Token]:
     operands = statement.spec.operands if statement.spec else {}
     for mention, is_definition, is_argument, is_constant in values:
-        is_written = mention.role in operands and Effect.WRITE in operands[mention.role].effect
+        is_written = mention.role in operands and operands[mention.role].effect.writes
         holds = zip(MODIFIERS, (is_definition, is_constant, is_written), strict=True)
         modifiers = tuple(name for name, applies in holds if applies)
         yield Token(mention.span, "parameter" if is_argument else "variable", modifiers)

@@ -1,6 +1,6 @@
 """Rectangles of a tile's elements, and where those of one tile lie in another."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -21,14 +21,16 @@ class Area(NamedTuple):
         return Area(range(row, row + rows), range(col, col + cols)) if min(shape) > 0 else None
 
     def __and__(self, other: "Area | None") -> "Area | None":
-        if other is None:
-            return None
+        if other is None or other == self:
+            return other
         rows, cols = _common(self.rows, other.rows), _common(self.cols, other.cols)
         return Area(rows, cols) if rows and cols else None
 
     def without(self, other: "Area | None") -> list["Area"]:
         if not (cut := self & other):
             return [self]
+        if cut == self:
+            return []
         parts = (
             Area(range(self.rows.start, cut.rows.start), self.cols),
             Area(range(cut.rows.stop, self.rows.stop), self.cols),
@@ -81,22 +83,32 @@ class Overlay(NamedTuple):
     cols: int
 
     def of(self, area: Area) -> Area:
+        if self is _IN_PLACE:
+            return area
         return (Area(area.cols, area.rows) if self.is_turned else area).moved(self.rows, self.cols)
 
 
-def overlays(source: Buffer[int], target: Buffer[int]) -> Iterator[Overlay]:
+_IN_PLACE = Overlay(False, 0, 0)
+
+
+def overlays(source: Buffer[int], target: Buffer[int]) -> list[Overlay]:
     """There is none where the rectangles of one are no rectangles in the other.
 
     There are two where lines of `source` run over the end of those of `target`.
     """
     assert source.frame and target.frame and source.start is not None and target.start is not None
+    if source.frame is target.frame and source.start == target.start:
+        return [_IN_PLACE]
     if (grain := grain_of(target.frame)) != grain_of(source.frame):
-        return
+        return []
     across = grain.depth * grain.element_bytes
     lines, rest = divmod(source.start - target.start, grain.length * across)
     if rest % (across * grain.step):
-        return
+        return []
     axis = line_axis(target.frame)
-    for carry in range(2 if rest else 1):
-        corner = (lines + carry) * grain.depth, rest // across - carry * grain.length
-        yield Overlay(axis != line_axis(source.frame), *(corner if axis else corner[::-1]))
+    corners = [
+        ((lines + carry) * grain.depth, rest // across - carry * grain.length)
+        for carry in range(2 if rest else 1)
+    ]
+    is_turned = axis != line_axis(source.frame)
+    return [Overlay(is_turned, *(corner if axis else corner[::-1])) for corner in corners]

@@ -23,7 +23,6 @@ from compiler.dialect.interfaces.indexing import Padding, line_axis
 from compiler.dialect.interfaces.signals import QueueUse
 from compiler.dialect.interfaces.views import Allocates, Rebinds
 from compiler.dialect.ir import Op
-from compiler.dialect.kinds import Effect
 from compiler.dialect.routines import Transfers
 from compiler.dialect.tile.queues.slots import delivered_part
 
@@ -48,7 +47,7 @@ class Flaw(NamedTuple):
     cause: Misread | None  # None for padding that was copied along, and that nobody has read yet
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class _Write:
     time: int
     bytes: ByteRegion
@@ -71,9 +70,9 @@ class Misreads:
     _sweeps: dict[Instance, Sweeps] = field(default_factory=dict)
 
     def sweeps(self, instance: Instance) -> Sweeps:
-        if instance not in self._sweeps:
-            self._sweeps[instance] = sweeps_of(instance, self.arch)
-        return self._sweeps[instance]
+        if not (found := self._sweeps.get(instance)):
+            found = self._sweeps[instance] = sweeps_of(instance, self.arch)
+        return found
 
     def follow(self, traces: Sequence[Trace], entries: Sequence[Entry]) -> None:
         """The cores take turns, since a pop needs the flaws of its push. A deadlock ends it."""
@@ -103,7 +102,7 @@ class _Follower:
         for time, event in enumerate(self._trace.events, 1):
             self._time = time
             match event:
-                case Step() if arrival := popped.get((core, time - 1)):
+                case Step() if popped and (arrival := popped.get((core, time - 1))):
                     pushes = arrival[0].pushes
                     while any((end.core, end.time) not in self._shared.sent for end in pushes):
                         yield True
@@ -116,20 +115,19 @@ class _Follower:
                     self._may_write(each for region in regions for each in possible.within(region))
 
     def _step(self, step: Step) -> None:
-        op, shared = step.op, self._shared
+        instance, op, shared = step.instance, step.instance.op, self._shared
         if isinstance(op.spec.view, Allocates):
             self._born[op] = self._time
             return
-        uses = step.instance.on_chip_uses
-        if not uses:
+        if not (uses := instance.effects and instance.on_chip_uses):
             is_idle = op.regions or isinstance(op.spec.view, Rebinds)
             self._may_write(() if is_idle else shared.possible.of(op))
             return
-        reads, writes, padding = shared.sweeps(step.instance)
+        reads, writes, padding = shared.sweeps(instance)
         flaws = [(read, flaw) for read in reads for flaw in self._read(step, read)]
         if op.spec.sync is QueueUse.PUSH:
             shared.sent[self._trace.core, self._time - 1] = [flaw for _, flaw in flaws]
-        elif op.spec.fact(Transfers):
+        elif flaws and op.spec.has_fact(Transfers):
             shared.used += [(c, step) for _, (_, c) in flaws if c and self._is_sure(c, step)]
         for write in writes:
             passed = [
@@ -140,8 +138,9 @@ class _Follower:
             if padding is Padding.COPIED and reads:
                 passed += self._copied_padding(step, reads[0], write)
             self._record(step, write, passed)
+        swept = [write.use.value for write in writes]
         for use in uses:
-            if Effect.WRITE in use.effect and not any(w.use.value is use.value for w in writes):
+            if use.effect.writes and use.value not in swept:
                 known = [use.buffer.anywhere()] if use.buffer and step.point.calls else []
                 self._may_write([*known, *shared.possible.regions_around(op).of(use.value)])
 
@@ -170,15 +169,17 @@ class _Follower:
         unwritten: list[Area] = []
         nearest: tuple[Step, Area | None] | None = None
         this_read = self._time, read.tile.allocation
+        start, end = read.bytes.start, read.bytes.end
         for write in islice(reversed(log.values()), _LOOK_BACK):
-            if not write.bytes.overlaps(read.bytes):
+            other = write.bytes
+            if other.end <= start or end <= other.start or not other.overlaps(read.bytes):
                 continue
             if nearest and self._is_leftover(write, read):
                 valid = _valid_area(read)
                 unwritten += [part for area in pending for part in area.without(valid)]
                 pending = [part for area in pending if (part := area & valid)]
             sweep = write.sweep
-            placed = list(overlays(sweep.tile, read.tile)) if sweep and sweep.indices else []
+            placed = overlays(sweep.tile, read.tile) if sweep and sweep.indices else []
             if not (placed and sweep and sweep.most and write.step and read.indices):
                 write.first_read, pending = write.first_read or this_read, []
                 break
@@ -206,9 +207,9 @@ class _Follower:
             if not pending or len(pending) > _MOST_AREAS:
                 pending = []
                 break
-        if len(log) <= _LOOK_BACK and not self._may_be_given(read):
+        if pending and len(log) <= _LOOK_BACK and not self._may_be_given(read):
             unwritten += pending
-        if nearest:  # a tile that nothing has written has a warning of its own
+        if nearest and unwritten:  # a tile that nothing has written has a warning of its own
             flaws += [
                 Flaw(area, Misread(self._trace.core, step, read, area, *nearest))
                 for area in unwritten
@@ -260,10 +261,9 @@ class _Follower:
         """An op that fills its tile anew leaves nothing of what it wrote on an earlier trip."""
         if sweep.indices and not sweep.most:
             return
-        is_update = any(
-            read.bytes == sweep.bytes for read in self._shared.sweeps(step.instance).reads
-        )
-        part = sweep.most and (sweep.most if is_update else tuple(s.start for s in sweep.most))
+        is_update = sweep.bytes in [read.bytes for read in self._shared.sweeps(step.instance).reads]
+        most = sweep.most
+        part = most if is_update or not most else (most.rows.start, most.cols.start)
         write = _Write(self._time, sweep.bytes, step, sweep, flaws[:_MOST_AREAS])
         self._append((step.op, sweep.bytes, part), write)
 

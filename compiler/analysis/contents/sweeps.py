@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from compiler.analysis.buffers import Buffer
 from compiler.analysis.byte_regions import ByteRegion
 from compiler.analysis.contents.areas import Area
-from compiler.analysis.execution.traces import Instance, Use, whole_bytes
+from compiler.analysis.execution.traces import Instance, Use
 from compiler.chip import BLOCK_BYTES, Arch
 from compiler.dialect.interfaces.indexing import (
     FIRST,
@@ -19,7 +19,6 @@ from compiler.dialect.interfaces.indexing import (
     line_length,
 )
 from compiler.dialect.interfaces.reaches import Window
-from compiler.dialect.kinds import Effect
 from compiler.dialect.rules import Elements
 from compiler.dialect.tile.storage.buffers import VALID_OPERANDS
 from compiler.dialect.types import NONE_BOX, Dim, Shape, TileType, element_of
@@ -84,15 +83,16 @@ def sweeps_of(instance: Instance, arch: Arch) -> Sweeps:
     reads: list[Sweep] = []
     writes: list[Sweep] = []
     for use in general.uses:
-        if not (tile := use.tile) or not (whole := whole_bytes(tile)):
+        if not use.tile or not use.whole:
             continue
-        sweep = Sweep(use, tile, whole)
-        if indexing and Effect.SCRATCH not in use.effect:
-            sweep = _indexed(sweep, general, indexing, extents)
-            if use.role in indexing.pitches:
-                sweep = sweep._replace(pitch=_pitch(instance, use.role, indexing))
-        reads += [sweep] if Effect.READ in use.effect else []
-        writes += [sweep] if Effect.WRITE in use.effect else []
+        if indexing and not use.effect.is_scratch:
+            areas = _areas(use, general, indexing, extents)
+            pitch = _pitch(instance, use.role, indexing) if use.role in indexing.pitches else None
+            sweep = Sweep(use, use.tile, use.whole, *areas, pitch)
+        else:
+            sweep = Sweep(use, use.tile, use.whole)
+        reads += [sweep] if use.effect.reads else []
+        writes += [sweep] if use.effect.writes else []
     return Sweeps(reads, writes, indexing.padding if indexing else Padding.KEPT)
 
 
@@ -120,26 +120,33 @@ def _bound(instance: Instance, role: str) -> Shape | None:
     return None if 1 in matrix and any(v == matrix[::-1] or None in v for v in tiles) else matrix
 
 
-def _indexed(
-    sweep: Sweep, instance: Instance, indexing: Indexing, extents: dict[str, Dim]
-) -> Sweep:
-    role, tile = sweep.use.role, sweep.tile
-    corner: list[int] = [0, 0]
-    if isinstance(window := instance.op.reaches().get(role), Window):
+def _areas(
+    use: Use, instance: Instance, indexing: Indexing, extents: dict[str, Dim]
+) -> tuple[str, Area | None, Area | None]:
+    """The `indices` of a sweep, its `least` and its `most`."""
+    assert use.tile
+    corner: Sequence[int] = 0, 0
+    if isinstance(window := instance.op.reaches().get(use.role), Window):
         corner = [n for n in map(instance.number, window.corner) if n is not None]
-    if not (indices := indexing.indices(role)) or len(corner) < 2:
-        return sweep
-    shape, whole = [extents.get(index) for index in indices], tile.tile.shape
+    if not (indices := indexing.indices(use.role)) or len(corner) < 2:
+        return "", None, None
+    padding = indexing.padding if use.effect.writes else Padding.KEPT
+    return indices, *_bounds(use.tile.tile, tuple(map(extents.get, indices)), padding, *corner)
+
+
+@lru_cache(maxsize=1024)
+def _bounds(
+    tile: TileType, shape: Shape, padding: Padding, *corner: int
+) -> tuple[Area | None, Area | None]:
     least = [1 if extent is None else extent for extent in shape]
-    most = [own if extent is None else extent for extent, own in zip(shape, whole, strict=True)]
-    if Effect.WRITE in sweep.use.effect and min(most) > 0:
-        if indexing.padding is Padding.BLOCK_FILLED:
-            axis = tile.tile.packed_axis
-            most[axis] = round_up(most[axis], BLOCK_BYTES // tile.element_bytes)
-        elif indexing.padding is Padding.FRACTAL_FILLED:
-            most = list(map(round_up, most, fractal_of(tile.tile)))
-        elif indexing.padding is not Padding.KEPT:
-            most = list(whole)
-    inside = Area.of(whole)
-    sure, possible = (inside and inside & Area.of(each, corner) for each in (least, most))
-    return sweep._replace(indices=indices, least=sure, most=possible)
+    most = [own if n is None else n for n, own in zip(shape, tile.shape, strict=True)]
+    if padding is not Padding.KEPT and min(most) > 0:
+        if padding is Padding.BLOCK_FILLED:
+            axis, element_bytes = tile.packed_axis, element_of(tile).bytes or 1
+            most[axis] = round_up(most[axis], BLOCK_BYTES // element_bytes)
+        elif padding is Padding.FRACTAL_FILLED:
+            most = list(map(round_up, most, fractal_of(tile)))
+        else:
+            most = list(tile.shape)
+    inside = Area.of(tile.shape)
+    return inside and inside & Area.of(least, corner), inside and inside & Area.of(most, corner)

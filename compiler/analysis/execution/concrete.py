@@ -20,7 +20,6 @@ from compiler.dialect.attributes import wrapped
 from compiler.dialect.fields import scalar_type
 from compiler.dialect.interfaces.reaches import MarksPrefix
 from compiler.dialect.ir import Op, Value
-from compiler.dialect.kinds import Effect
 from compiler.dialect.routines import Transfers
 from compiler.dialect.tile.runtime import LaunchQuery
 
@@ -104,7 +103,7 @@ class ConcreteRun(Run):
             return None
         for event in islice(reversed(self.trace.events), _LOOK_BACK):
             for use in event.instance.uses if isinstance(event, Step) else ():
-                is_written = Effect.WRITE in use.effect and use.region
+                is_written = use.effect.writes and use.region
                 if is_written and use.region and use.region.shared_byte(read.region) is not None:
                     assert isinstance(event, Step)
                     return _place_in_window(event.instance, read.region.start)

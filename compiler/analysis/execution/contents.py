@@ -1,11 +1,11 @@
 """Which write each read of a tile sees, in the trace of one core."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
-from itertools import islice
+from collections.abc import Hashable, Iterable
+from itertools import chain, islice
 from typing import NamedTuple
 
-from xdsl.ir import Region
+from xdsl.ir import Block, Region
 
 from compiler.analysis.buffers import Buffer
 from compiler.analysis.byte_regions import ByteRegion
@@ -14,12 +14,10 @@ from compiler.analysis.execution.traces import Skipped, Step, Trace, Untaken, Us
 from compiler.analysis.launches import Core
 from compiler.analysis.regions import Regions
 from compiler.chip import ON_CHIP_SPACES, Arch, Space
-from compiler.dialect.interfaces.flow import Call
 from compiler.dialect.interfaces.reaches import Window
 from compiler.dialect.interfaces.signals import CoreFlag, Rendezvous
 from compiler.dialect.interfaces.views import Allocates, Reinterprets
-from compiler.dialect.ir import Op, ops_in
-from compiler.dialect.kinds import Effect
+from compiler.dialect.ir import Op, Value, function_around, ops_in
 from compiler.dialect.routines import Copies
 from compiler.dialect.types import TileType, space_of
 
@@ -42,14 +40,16 @@ class PossibleWrites:
 
     def __init__(self, arch: Arch) -> None:
         self._arch = arch
-        self._regions: dict[Op, Regions] = {}
+        self._regions: dict[Op | Block | None, Regions] = {}  # of a function, and of its blocks
         self._known: dict[Op | Region | Core, list[ByteRegion]] = {}
 
     def of(self, op: Op) -> list[ByteRegion]:
-        if op not in self._known:
-            inside = (written for region in op.regions for written in self.within(region))
-            self._known[op] = list(dict.fromkeys([*self._own(op), *inside]))
-        return self._known[op]
+        if (found := self._known.get(op)) is None:
+            found = self._own(op)
+            if op.regions:
+                found = list(dict.fromkeys(chain(found, *map(self.within, op.regions))))
+            self._known[op] = found
+        return found
 
     def within(self, region: Region) -> list[ByteRegion]:
         if region not in self._known:
@@ -66,23 +66,26 @@ class PossibleWrites:
         return self._known[core]
 
     def regions_around(self, op: Op) -> Regions:
-        function = op.enclosing("func.func") or op
-        if function not in self._regions:
-            self._regions[function] = Regions(function, self._arch)
-        return self._regions[function]
+        if not (regions := self._regions.get(op.parent)):
+            function = function_around(op) or op
+            regions = self._regions.get(function) or Regions(function, self._arch)
+            self._regions[function] = self._regions[op.parent] = regions
+        return regions
 
-    def _own(self, op: Op) -> Iterator[ByteRegion]:
-        if _opens_memory(op):
-            yield from _EVERYWHERE
+    def _own(self, op: Op) -> list[ByteRegion]:
+        everywhere = _EVERYWHERE if _opens_memory(op) else []
         if op.regions or op.spec.is_terminator or op.spec.is_pure:
-            return
-        effects = list(op.effects(self._arch))
-        written = [value for _, value, effect in effects if Effect.WRITE in effect]
-        is_followed = effects or op.spec.view
-        escaping = [] if is_followed else [v for v in op.operands if isinstance(v.type, TileType)]
-        for value in (*written, *escaping):
-            if space_of(value.type) in ON_CHIP_SPACES:
-                yield from self.regions_around(op).of(value)
+            return everywhere
+        if (effects := op.effects(self._arch)) or op.spec.view:
+            written = [value for _, value, effect in effects if effect.writes]
+        else:  # its tiles escape
+            written = [value for value in op.operands if isinstance(value.type, TileType)]
+        return [*everywhere, *self.on_chip(op, written)]
+
+    def on_chip(self, op: Op, values: Iterable[Value]) -> list[ByteRegion]:
+        """All the on-chip bytes that some operands of an op may stand for."""
+        local = [value for value in values if space_of(value.type) in ON_CHIP_SPACES]
+        return [region for value in local for region in self.regions_around(op).of(value)]
 
 
 def _opens_memory(op: Op) -> bool:
@@ -94,7 +97,7 @@ def _opens_memory(op: Op) -> bool:
             space_of(end) in ON_CHIP_SPACES and not isinstance(end, TileType) for end in ends
         )
     is_wait = isinstance(sync, Rendezvous) or (isinstance(sync, CoreFlag) and not sync.sets)
-    return is_wait or isinstance(op.spec.flow, Call)
+    return is_wait or op.spec.is_call
 
 
 class Contents:
@@ -112,25 +115,27 @@ class Contents:
         self._may_write(possible.beside(trace.core))
         for time, event in enumerate(trace.events):
             match event:
-                case Step(instance, point):
-                    self._follow(time, Step(instance.in_every_launch, point))
+                case Step():
+                    self._follow(time, event)
                 case Skipped(op):
                     self._may_write(possible.of(op))
                 case Untaken(regions):
                     self._may_write(each for region in regions for each in possible.within(region))
 
     def _follow(self, time: int, step: Step) -> None:
-        uses = step.instance.on_chip_uses
-        if isinstance(step.op.spec.view, Allocates):
-            self._born[step.op] = time
-        elif not uses and not step.op.regions:
-            self._may_write(self._possible.of(step.op))
-        for use in uses:
-            if Effect.READ in use.effect and (read := self._access(time, step, use)):
-                self._read(read)
-        for use in uses:
-            if Effect.WRITE in use.effect:
-                self._write(time, step, use)
+        instance, op = step.instance, step.instance.op
+        if isinstance(op.spec.view, Allocates):
+            self._born[op] = time
+        elif not (uses := instance.effects and instance.in_every_launch.on_chip_uses):
+            self._may_write(() if op.regions else self._possible.of(op))
+        else:
+            step = Step(instance.in_every_launch, step.point)
+            for use in uses:
+                if use.effect.reads and (read := self._access(time, step, use)):
+                    self._read(read)
+            for use in uses:
+                if use.effect.writes:
+                    self._write(time, step, use)
 
     def _access(self, time: int, step: Step, use: Use) -> TileAccess | None:
         if not (tile := use.tile) or not tile.allocation or not use.region:
@@ -158,7 +163,7 @@ class Contents:
         return len(log) > LOOK_BACK or any(map(whole.overlaps, log))
 
     def _write(self, time: int, step: Step, use: Use) -> None:
-        if not use.tile or not (whole := whole_bytes(use.tile)):
+        if not (whole := use.whole):
             known = [use.buffer.anywhere()] if use.buffer and step.point.calls else []
             self._may_write([*known, *self._possible.regions_around(step.op).of(use.value)])
             return
@@ -177,7 +182,7 @@ class Contents:
         """Where a tile is updated in place, the write that first put its data there."""
         for read, write in self.sources[-len(update.step.instance.uses) :]:
             is_own = write.allocation is update.allocation and write.time > update.born
-            if read.time == update.time and is_own and write.region == update.region:
+            if is_own and read.time == update.time and write.region == update.region:
                 return write
         return None
 

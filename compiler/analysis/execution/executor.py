@@ -7,7 +7,6 @@ skimmed: only what decides the signals to other cores is run, so that none of th
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from typing import Protocol
 
 from xdsl.ir import Block, Region
@@ -46,7 +45,7 @@ from compiler.dialect.interfaces.flow import (
     WhileLoop,
     yielded,
 )
-from compiler.dialect.interfaces.integers import is_integer
+from compiler.dialect.interfaces.integers import IntegerSemantics, is_integer
 from compiler.dialect.interfaces.reaches import MarksPrefix
 from compiler.dialect.interfaces.views import Rebinds
 from compiler.dialect.ir import Op, Value, arguments_of, block_of, ops_in, producer
@@ -92,45 +91,60 @@ class Executor:
         self._rebinders: dict[Op, list[tuple[Value, Rebinds]]] = {}
 
     def actions(self, block: Block, is_skimming: bool) -> list[Action]:
-        if (block, is_skimming) not in self._actions:
+        if (actions := self._actions.get((block, is_skimming))) is None:
             decode = self._decode_for_skimming if is_skimming else self._decode
-            self._actions[block, is_skimming] = list(filter(None, map(decode, ops_in(block))))
-        return self._actions[block, is_skimming]
+            actions = self._actions[block, is_skimming] = [
+                *filter(None, map(decode, ops_in(block)))
+            ]
+        return actions
 
     def _decode_for_skimming(self, op: Op) -> Action | None:
         if signals_to_cores(op):
-            return partial(Run.skim, op=op, operands=tuple(op.operands))
+            return lambda run: run.skim(op)
         return self._decode(op) if op in self.skeleton.ops else None
 
     def _decode(self, op: Op) -> Action | None:
-        if op.spec.is_terminator:
+        spec = op.spec
+        if spec.is_terminator:
             return None
-        if op.regions or op.spec.flow:
-            method = next((m for kind, m in _BY_FLOW if isinstance(op.spec.flow, kind)), Run.skip)
-            return partial(method, op=op)
-        results, operands = op.results, tuple(op.operands)
-        semantics = op.integer() if len(results) == 1 and not is_input(results[0]) else None
-        if semantics and all(is_integer(value.type) for value in (*results, *operands)):
-            first, *_ = operands or results
-            fold = self._folders[op] = semantics.folder(first.type, op.result.type)
-            if operands:
-                return partial(Run.calculate, fold=fold, operands=operands, result=op.result)
-            self.shared.constants[op.result] = fold()
+        if op.regions or spec.flow:
+            method = next((m for kind, m in _BY_FLOW if isinstance(spec.flow, kind)), Run.skip)
+            return lambda run: method(run, op)
+        if semantics := _arithmetic_of(op):
+            return self._decode_arithmetic(op, semantics)
+        if prefix := spec.fact(MarksPrefix):
+            return lambda run: run.count_lanes(op, prefix)
+        if spec.is_pure and not spec.view and not any(map(_is_followed, op.results)):
             return None
-        if prefix := op.spec.fact(MarksPrefix):
-            return partial(Run.count_lanes, op=op, prefix=prefix)
-        if op.spec.is_pure and not op.spec.view and not any(map(_is_followed, results)):
+        return self._decode_step(op)
+
+    def _decode_arithmetic(self, op: Op, semantics: IntegerSemantics) -> Action | None:
+        """What follows from constants alone is computed here, once for all runs."""
+        operands, result, constants = op.operands, op.result, self.shared.constants
+        source = operands[0] if operands else result
+        fold = self._folders[op] = semantics.folder(source.type, result.type)
+        numbers = list(map(constants.get, operands))
+        number = None if None in numbers else fold(*numbers)
+        if number is not None or not operands:
+            constants[result] = number
             return None
-        source = viewed_by(results[0]) if results else None
-        only_describes = (op.spec.view and not op.spec.sync) or op.spec.has_fact(TakesAddress)
-        named = () if only_describes else touched_operands(op, self.arch)
-        touched = [each for each in named if space_of(each[1].type)]
-        operands += tuple(value for _, value, _ in touched if value not in operands)
+        return lambda run: run.calculate(fold, operands, result)
+
+    def _decode_step(self, op: Op) -> Action:
+        spec, operands = op.spec, list(op.operands)
+        source = viewed_by(op.result) if op.results else None
+        only_describes = (spec.view and not spec.sync) or spec.has_fact(TakesAddress)
+        effects = []
+        for role, value, effect in () if only_describes else touched_operands(op, self.arch):
+            if space_of(value.type):
+                operands += [] if value in operands else [value]
+                effects.append(Declared(role, value, effect, operands.index(value)))
         if fills_register(op) and (masks := way_from(op).masks):
             self.shared.constants.update((mask, constant_lanes(mask)) for mask in masks)
-            operands += tuple(masks)
-        effects = [Declared(*each, operands.index(each[1])) for each in touched]
-        return partial(Run.perform, op=op, operands=operands, effects=effects, source=source)
+            operands += masks
+        if isinstance(view := spec.view, Rebinds):
+            return lambda run: run.rebind(op, operands, effects, view)
+        return lambda run: run.perform(op, operands, effects, source)
 
     def evaluate(self, op: Op, numbers: Sequence[int | None]) -> int | None:
         """The result of an op that computes or selects an integer."""
@@ -173,6 +187,14 @@ def _acts_without_results(op: Op) -> bool:
     return isinstance(op.spec.view, Rebinds) or isinstance(op.spec.flow, Jump)
 
 
+def _arithmetic_of(op: Op) -> IntegerSemantics | None:
+    """What the op computes, if it makes one integer of nothing but other integers."""
+    if len(op.results) != 1 or not is_integer(op.result.type) or not (semantics := op.integer()):
+        return None
+    takes_integers = all(is_integer(value.type) for value in op.operands)
+    return semantics if takes_integers and not is_input(op.result) else None
+
+
 def _is_followed(value: Value) -> bool:
     return is_input(value) or space_of(value.type) is not None
 
@@ -197,7 +219,7 @@ class Run(State):
 
     def call(self, op: Op) -> None:
         callee, outer = self._executor.calls.callee.get(op), self._point
-        given = list(map(self.get, op.operands))
+        given = self._all(op.operands)
         if not callee or op in outer.calls or len(outer.calls) >= _DEEPEST_CALLS:
             self.trace.events.append(Step(Instance(op, given), outer))
             self._put(op.results)
@@ -221,7 +243,7 @@ class Run(State):
         flow = op.spec.flow
         assert isinstance(flow, Once)
         if flow.core in (None, self._core.kind) and op.regions[0].first_block:
-            self._put(op.body.args, list(map(self.get, op.operands)))
+            self._put(op.body.args, self._all(op.operands))
             if flow.is_sealed:
                 self.trace.events.append(Step(Instance(op, ()), self._point))
             self._put(op.results, self._region(op.regions[0]))
@@ -247,7 +269,7 @@ class Run(State):
             return
         total, is_chosen = trip_count(*map(int, bounds)), Chosen in map(type, bounds)
         inside = outer.assuming(*CountedLoop.bounds(op)) if is_chosen else outer
-        trips, carried = self._sampled_trips(op, total), list(map(self.get, CountedLoop.inits(op)))
+        trips, carried = self._sampled_trips(op, total), self._all(CountedLoop.inits(op))
         self._repeats = max(repeats // max(len(trips), 1), 1)
         done, before = 0, carried
         for number in (*trips, total):
@@ -271,7 +293,7 @@ class Run(State):
         (lower, _, step), outer = bounds, self._point
         total = None if Chosen in map(type, bounds) else trip_count(*bounds)
         iteration = Iteration(loop, number, total, lower + number * step)
-        self._point = outer._replace(iterations=(*outer.iterations, iteration))
+        self._point = outer.inside(iteration)
         self._put(loop.body.args, [iteration.counter, *carried])
         following, self._point = self._region(loop.regions[0]), outer
         return following
@@ -348,7 +370,7 @@ class Run(State):
 
     def while_loop(self, op: Op) -> None:
         (test, body), outer = op.regions, self._point
-        carried = list(map(self.get, op.operands))
+        carried = self._all(op.operands)
         decisions: list[int] = []
         for _ in range(self._while_trips()):
             self._put(arguments_of(test.block), carried)
@@ -379,11 +401,11 @@ class Run(State):
             for action in actions:
                 action(self)
             end = block.last_op
-            if not isinstance(end, Op) or not end.spec.is_terminator:
+            if type(end) is not Op or not end.spec.is_terminator:
                 break
             if not isinstance(jump := end.spec.flow, Jump):
                 self._point = outer
-                return list(map(self.get, end.operands))
+                return self._all(end.operands)
             block = self._jump(end, jump)
         return []
 
@@ -397,7 +419,7 @@ class Run(State):
                 self.trace.events.append(Untaken([region]))
         target = jump.target(op, selector[0])
         sources, targets = list(jump.edges(op))[target]
-        self._put(targets, marked(list(map(self.get, sources)), selector))
+        self._put(targets, marked(self._all(sources), selector))
         return op.successors[target]
 
     def _decide(self, op: Op, deciders: Sequence[Value]) -> list[int] | None:

@@ -68,7 +68,7 @@ def drift(number: int) -> int:
 def inputs_behind(numbers: Iterable[object]) -> frozenset[Input]:
     found = _NO_INPUTS
     for number in numbers:
-        if isinstance(number, Chosen):
+        if type(number) is Chosen:
             found = found | number.inputs if found else number.inputs
     return found
 
@@ -99,12 +99,12 @@ def certain(number: int | None) -> int | None:
 
 def is_input(value: Value) -> bool:
     """Whether an integer is an argument, is loaded, is asked of the runtime, or comes of floats."""
-    op = producer(value)
-    if not is_integer(value.type) or (op and isinstance(op.spec.view, Measures)):
+    if not is_integer(value.type):
         return False
-    if op is None:
+    if (op := producer(value)) is None:
         return owner(value).spec.is_isolated and not owner(value).spec.flow
-    if op.spec.flow:
+    if op.spec.flow or isinstance(op.spec.view, Measures):
         return False
-    is_of_floats = any(isinstance(v.type, Scalar) and v.type.is_float for v in op.operands)
-    return bool(op.spec.fact(LaunchQuery)) or is_of_floats or any(op.effects())
+    if op.spec.has_fact(LaunchQuery) or op.effects():
+        return True
+    return any(isinstance(each.type, Scalar) and each.type.is_float for each in op.operands)

@@ -86,8 +86,9 @@ class Paths:
         """Whether this block leaves a tensor, or a loop deals its trips out among one block."""
         if trace.core.function in self._dealing_to_one_block:
             return True
-        steps = (event for event in trace.events if isinstance(event, Step) and event.op.spec.view)
-        return any(_overhangs(step.instance.in_every_launch.result) for step in steps)
+        instances = {event.instance for event in trace.events if isinstance(event, Step)}
+        suspects = (instance for instance in instances if _overhangs(instance.result))
+        return any(_overhangs(instance.in_every_launch.result) for instance in suspects)
 
     @cached_property
     def _dealing_to_one_block(self) -> set[Op]:

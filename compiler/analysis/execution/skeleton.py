@@ -1,6 +1,7 @@
 """Slices of a program: the ops that decide when certain others run, and what those are given."""
 
 from collections.abc import Callable, Iterable
+from itertools import chain
 
 from compiler.analysis.calls import CallGraph
 from compiler.analysis.value_flow import merged_in
@@ -9,9 +10,11 @@ from compiler.dialect.interfaces.integers import is_integer
 from compiler.dialect.interfaces.signals import CoreFlag, QueueUse, Rendezvous
 from compiler.dialect.ir import Op, Value, owner, producer
 
+_BETWEEN_CORES = CoreFlag, QueueUse, Rendezvous
+
 
 def signals_to_cores(op: Op) -> bool:
-    return isinstance(op.spec.sync, CoreFlag | QueueUse | Rendezvous)
+    return isinstance(op.spec.sync, _BETWEEN_CORES)
 
 
 OpTest = Callable[[Op], bool]
@@ -34,7 +37,7 @@ class Slice:
             self._need(self._waiting.pop())
 
     def _hold(self, op: Op) -> None:
-        for holder in (op, *op.ancestors()):
+        for holder in chain([op], op.ancestors()):
             if holder in self.holders:
                 break
             self.holders.add(holder)
@@ -42,7 +45,7 @@ class Slice:
 
     def _run(self, op: Op) -> None:
         """The op must be run, and so must those around it."""
-        for each in (op, *op.ancestors()):
+        for each in chain([op], op.ancestors()):
             if each in self.ops:
                 break
             self.ops.add(each)

@@ -1,7 +1,7 @@
 """What the values of a running core hold, and the ops with no regions, which change that."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import count
 
 from compiler.analysis.buffers import Buffer, buffer_of, own_buffer, rebound
@@ -52,9 +52,10 @@ class Shared:
 
     def argument(self, value: Value, root: Value) -> Buffer[int]:
         """The same buffer on every path, so that the paths share the instances that use it."""
-        if (value, root) not in self._arguments:
-            self._arguments[value, root] = replace(own_buffer(value), root=root)
-        return self._arguments[value, root]
+        if not (buffer := self._arguments.get((value, root))):
+            buffer = self._arguments[value, root] = own_buffer(value)
+            buffer.root = root
+        return buffer
 
 
 class State:
@@ -89,10 +90,14 @@ class State:
         return self._point
 
     def get(self, value: Value) -> Known:
-        found = self._values.get(value)
-        if found is None:
-            return self._shared.constants.get(value)
+        found = self._values.get(value, self._shared.constants.get(value))
         return self._rebound.get(found.value, found) if type(found) is Buffer else found
+
+    def _all(self, values: Sequence[Value]) -> list[Known]:
+        """As `get` for each. Every op asks this, so it makes no call in Python where it can."""
+        if self._rebound:
+            return list(map(self.get, values))
+        return list(map(self._values.get, values, map(self._shared.constants.get, values)))
 
     def number(self, value: Value, most: Dim = None) -> int | None:
         found = self.get(value)
@@ -114,34 +119,45 @@ class State:
     def calculate(
         self, fold: Callable[..., int | None], operands: Sequence[Value], result: Value
     ) -> None:
-        numbers = list(map(self.get, operands))
-        number = None if None in numbers else fold(*numbers)
-        if number is not None and Chosen in map(type, numbers):
-            twin = fold(*[n.twin if type(n) is Chosen else n for n in numbers])
-            number = (
-                depending_on(number, numbers)
-                if twin is None
-                else chosen(number, twin, inputs_behind(numbers))
-            )
-        elif number is None and None not in numbers:
+        numbers = [*map(self._values.get, operands, map(self._shared.constants.get, operands))]
+        if None in numbers:
+            number = None
+        elif (number := fold(*numbers)) is None:
             self.trace.events.append(Undefined(Instance(owner(result), numbers), self._point))
+        elif inputs := inputs_behind(numbers):
+            twin = fold(*[n.twin if type(n) is Chosen else n for n in numbers])
+            number = depending_on(number, numbers) if twin is None else chosen(number, twin, inputs)
         self._values[result] = number
 
     def perform(
         self, op: Op, operands: Sequence[Value], effects: Sequence[Declared], source: Value | None
     ) -> None:
-        given, view = list(map(self.get, operands)), op.spec.view
+        given = self._all(operands)
         key = op, *(map(identity_of, given) if Chosen in map(type, given) else given)
         if not (instance := self._shared.instances.get(key)):
-            instance = self._shared.instances[key] = Instance(op, given, effects)
-            if op.results and not isinstance(view, Rebinds):
-                instance.result = self._made(op.result, source)
-        if isinstance(view, Rebinds):
-            instance = self._rebind(instance, view)
+            made = self._made(op.result, source) if op.results else None
+            instance = self._shared.instances[key] = Instance(op, given, effects, made)
         for result in op.results:
             self._values[result] = self._result(result, instance)
-        if not op.spec.is_pure or view:
+            if self._rebound:
+                self._rebound.pop(result, None)  # it is a new tile
+        if op.spec.view or not op.spec.is_pure:
             self.trace.events.append(Step(instance, self._point))
+
+    def rebind(
+        self, op: Op, operands: Sequence[Value], effects: Sequence[Declared], view: Rebinds
+    ) -> None:
+        instance = Instance(op, self._all(operands), effects)
+        if buffer := instance.buffer(view.source):
+            changed = rebound(op, buffer, self)
+            if view.queue:  # each entry has a slot of its own, which the queue guards
+                changed.root = changed.root, next(self._serials)
+            self._rebound[buffer.value] = changed
+            given = [changed if known is buffer else known for known in instance.operands]
+            instance = Instance(op, given, effects, changed)
+        for result in op.results:
+            self._values[result] = self._result(result, instance)
+        self.trace.events.append(Step(instance, self._point))
 
     def _made(self, value: Value, source: Value | None) -> Buffer[int] | None:
         viewed = self.get(source) if source else None
@@ -150,23 +166,12 @@ class State:
         assert not isinstance(viewed, int)
         return buffer_of(value, viewed, self, self._shared.arch)
 
-    def _rebind(self, instance: Instance, view: Rebinds) -> Instance:
-        if not (buffer := instance.buffer(view.source)):
-            return instance
-        changed = rebound(instance.op, buffer, self)
-        if view.queue:  # each entry has a slot of its own, which the queue guards
-            changed.root = changed.root, next(self._serials)
-        self._rebound[buffer.value] = changed
-        operands = [changed if known is buffer else known for known in instance.operands]
-        return Instance(instance.op, operands, instance.effects, changed)
-
     def _result(self, value: Value, instance: Instance) -> Known:
         op = instance.op
         if space_of(value.type):
-            made = instance.result if value is op.result else self._made(value, viewed_by(value))
-            if not isinstance(op.spec.view, Rebinds):
-                self._rebound.pop(value, None)  # it is a new tile
-            return made
+            return (
+                instance.result if value is op.results[0] else self._made(value, viewed_by(value))
+            )
         if isinstance(view := op.spec.view, Measures):
             buffer = instance.buffer(view.source)
             axes = [instance.number(view.axes)] if isinstance(view.axes, str) else view.axes
@@ -204,9 +209,9 @@ class State:
         serial = next(self._serials) if self._point.iterations or self._point.calls else 0
         return Input((op.name, *op.operands, *op.attributes.values()), serial, self._core)
 
-    def skim(self, op: Op, operands: Sequence[Value]) -> None:
+    def skim(self, op: Op) -> None:
         """Of an op that signals to other cores, only that is recorded."""
-        instance = Instance(op, list(map(self.get, operands)))
+        instance = Instance(op, self._all(op.operands))
         self.trace.events.append(Skimmed(instance, self._point))
 
     def count_lanes(self, op: Op, prefix: MarksPrefix) -> None:
@@ -216,7 +221,7 @@ class State:
         self._put(op.results, marked(results or (), given))
 
     def select(self, op: Op) -> None:
-        condition, *choices = map(self.get, op.operands)
+        condition, *choices = self._all(op.operands)
         picked = None if condition is None else choices[0 if condition else 1]
         self._put(op.results, marked([picked], [condition]))
 

@@ -1,13 +1,14 @@
 """What one core did on one path: its steps, and for each the point in the program's run."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field
+from functools import cached_property
+from operator import is_
 from typing import NamedTuple
 
 from xdsl.ir import Region
 
-from compiler.analysis.buffers import Buffer, tile_lines
+from compiler.analysis.buffers import Buffer, tile_part
 from compiler.analysis.byte_regions import ByteRegion
 from compiler.analysis.execution.inputs import Chosen, certain
 from compiler.analysis.lanes import used_part
@@ -15,7 +16,7 @@ from compiler.analysis.launches import Core
 from compiler.analysis.value_flow import loop_counted_by
 from compiler.chip import Space
 from compiler.dialect.interfaces.flow import CountedLoop
-from compiler.dialect.interfaces.reaches import Computed, Element, Window
+from compiler.dialect.interfaces.reaches import Computed, Element, Reach, Window
 from compiler.dialect.ir import Op, Value, owner, position_of, producer
 from compiler.dialect.kinds import Effect
 from compiler.dialect.types import TileType, space_of
@@ -66,7 +67,12 @@ class ProgramPoint(NamedTuple):
     core: str = ""  # which one, where another that runs the same code would not get here
 
     def assuming(self, *deciders: Value) -> "ProgramPoint":
-        return self._replace(assumptions=(*self.assumptions, Assumption(deciders)))
+        assumptions = *self.assumptions, Assumption(deciders)
+        return ProgramPoint(self.steering, self.iterations, assumptions, self.calls, self.core)
+
+    def inside(self, iteration: Iteration) -> "ProgramPoint":
+        iterations = *self.iterations, iteration
+        return ProgramPoint(self.steering, iterations, self.assumptions, self.calls, self.core)
 
     def shares_a_run_with(self, other: "ProgramPoint") -> bool:
         """Whether every launch that reaches the less certain of the two also reaches the other."""
@@ -142,10 +148,8 @@ class Use(NamedTuple):
     effect: Effect
     buffer: Buffer[int] | None
     region: ByteRegion | None  # the bytes that it surely touches; an unknown extent counts as 1
-
-    @property
-    def tile(self) -> Buffer[int] | None:
-        return self.buffer if isinstance(self.value.type, TileType) else None
+    tile: Buffer[int] | None  # the buffer, if it is one
+    whole: ByteRegion | None  # all the bytes of that tile, if its place is known
 
 
 @dataclass(eq=False)
@@ -162,74 +166,77 @@ class Instance:
         return [self.result][start:end] if is_result else self.operands[start:end]
 
     def number(self, name: str, position: int = 0) -> int | None:
-        found = self.all(name)[position : position + 1]
-        return found[0] if found and isinstance(found[0], int) else None
+        found = self._one(name, position)
+        return found if isinstance(found, int) else None
 
     def buffer(self, name: str, position: int = 0) -> Buffer[int] | None:
-        found = self.all(name)[position : position + 1]
-        return found[0] if found and isinstance(found[0], Buffer) else None
+        found = self._one(name, position)
+        return found if isinstance(found, Buffer) else None
+
+    def _one(self, name: str, position: int) -> Known:
+        found = self.all(name)
+        return found[position] if position < len(found) else None
 
     def tile(self, name: str) -> Buffer[int] | None:
         found = self.buffer(name)
-        return found if found and isinstance(found.type, TileType) else None
+        return found if found and isinstance(found.value.type, TileType) else None
 
     @cached_property
     def in_every_launch(self) -> "Instance":
         """The same, with None for each number that follows from the chosen inputs."""
         operands, result = list(map(_without_choices, self.operands)), _without_choices(self.result)
-        is_same = result is self.result and all(
-            a is b for a, b in zip(operands, self.operands, strict=True)
-        )
+        is_same = result is self.result and all(map(is_, operands, self.operands))
         return self if is_same else Instance(self.op, operands, self.effects, result)
 
     @cached_property
     def uses(self) -> list[Use]:
-        found = []
+        found, reaches = [], self.op.reaches()
         for role, value, effect, position in self.effects:
-            buffer = known if isinstance(known := self.operands[position], Buffer) else None
-            found.append(
-                Use(role, value, effect, buffer, self._reach(role, buffer) if buffer else None)
-            )
+            buffer = self.operands[position]
+            if not isinstance(buffer, Buffer):
+                found.append(Use(role, value, effect, None, None, None, None))
+                continue
+            tile = buffer if isinstance(value.type, TileType) else None
+            whole = whole_bytes(tile) if tile else None
+            if (reach := reaches.get(role)) is not None:
+                region = self._reached(reach, buffer)
+            else:
+                region = whole if tile and tile.shape == tile.tile.shape else valid_bytes(buffer)
+            found.append(Use(role, value, effect, buffer, region, tile, whole))
         return found
 
     @cached_property
     def on_chip_uses(self) -> list[Use]:
         return [use for use in self.uses if space_of(use.value.type) is not Space.GM]
 
-    def _reach(self, role: str, buffer: Buffer[int]) -> ByteRegion | None:
-        match self.op.reaches().get(role):
+    def _reached(self, reach: Reach, buffer: Buffer[int]) -> ByteRegion | None:
+        match reach:
             case Element(offset) if (index := self.number(offset)) is not None:
                 return _bytes_from(buffer, index * buffer.element_bytes, buffer.element_bytes)
             case Window(corner, like) if (part := self.buffer(like)) and buffer.frame:
                 return _window_of(buffer, [self.number(name) for name in corner], part.shape)
-            case Computed(bursts) as reach if found := bursts(self.op, self.number):
+            case Computed(bursts) if found := bursts(self.op, self.number):
                 if reach.fills_register:  # the masks of its users follow its own operands
                     found = used_part(self.op, found, self.operands[len(self.op.operands) :])
                 return _bytes_from(buffer, *found)
-            case None:
-                return valid_bytes(buffer)
         return None
 
 
 def _without_choices(known: Known) -> Known:
-    if not isinstance(known, Buffer):
-        return certain(known)
-    parent = known.parent and _without_choices(known.parent)
-    assert not isinstance(parent, int)
-    numbers = known.start, *known.shape, *known.strides, *known.offsets
-    if parent is known.parent and Chosen not in map(type, numbers):
-        return known
-    shape, strides, offsets = (
-        tuple(map(certain, each)) for each in (known.shape, known.strides, known.offsets)
-    )
-    return replace(
-        known,
-        start=certain(known.start),
-        shape=shape,
-        strides=strides,
-        offsets=offsets,
-        parent=parent,
-    )
+    return _certain_part(known) if isinstance(known, Buffer) else certain(known)
+
+
+def _certain_part(buffer: Buffer[int]) -> Buffer[int]:
+    parent = buffer.parent and _certain_part(buffer.parent)
+    numbers = buffer.start, *buffer.shape, *buffer.strides, *buffer.offsets
+    if parent is buffer.parent and Chosen not in map(type, numbers):
+        return buffer
+    part = buffer.copy()
+    part.start, part.parent = certain(buffer.start), parent
+    part.shape = tuple(map(certain, buffer.shape))
+    part.strides = tuple(map(certain, buffer.strides))
+    part.offsets = tuple(map(certain, buffer.offsets))
+    return part
 
 
 def _bytes_from(
@@ -249,27 +256,16 @@ def part_of(buffer: Buffer[int], shape: Sequence[int | None], offset: int = 0) -
     """The bytes of a box at the buffer's start; None if it is empty, or in an unknown place."""
     extents = [1 if extent is None else extent for extent in shape]
     if buffer.frame:
-        part = _part_of_tile(buffer.frame, buffer.tile.shape, *extents)
-        if not part or buffer.start is None:
-            return None
-        start = buffer.start + offset
-        return ByteRegion(
-            buffer.space, buffer.root, start, start + part.end, part.run, part.axes, True
-        )
+        return _placed(tile_part(buffer.frame, buffer.tile.shape, *extents), buffer, offset)
     if not extents or min(extents) <= 0:
         return None
     return _bytes_from(buffer, offset, *(buffer.lines(extents) or (buffer.element_bytes, ())))
 
 
-@lru_cache(maxsize=1024)
-def _part_of_tile(frame: TileType, limits: tuple[int, int], *extents: int) -> ByteRegion | None:
-    """At address 0. Most tiles of a kernel have one of a few shapes."""
-    if min(extents, default=0) <= 0:
+def _placed(part: ByteRegion | None, tile: Buffer[int], offset: int = 0) -> ByteRegion | None:
+    if not part or tile.start is None:
         return None
-    lines = tile_lines(
-        frame, [min(int(n), limit) for n, limit in zip(extents, limits, strict=True)]
-    )
-    return ByteRegion.strided(frame.space, None, 0, *lines)
+    return part.placed(tile.space, tile.root, tile.start + offset if offset else tile.start)
 
 
 def valid_bytes(buffer: Buffer[int]) -> ByteRegion | None:
@@ -277,7 +273,9 @@ def valid_bytes(buffer: Buffer[int]) -> ByteRegion | None:
 
 
 def whole_bytes(tile: Buffer[int]) -> ByteRegion | None:
-    return part_of(tile, tile.tile.shape)
+    assert tile.frame
+    shape = tile.tile.shape
+    return _placed(tile_part(tile.frame, shape, *shape), tile)
 
 
 def _window_of(

@@ -9,7 +9,7 @@ from xdsl.ir import SSAValue
 
 from compiler.analysis.byte_regions import ByteRegion
 from compiler.analysis.execution.inputs import drift
-from compiler.analysis.execution.skeleton import Skeleton
+from compiler.analysis.execution.skeleton import Skeleton, signals_to_cores
 from compiler.analysis.execution.traces import Declared, Skimmed, Skipped, Step, Trace, Use, spelled
 from compiler.analysis.ordering.faults import Occurrence, Touch
 from compiler.analysis.ordering.gaps import Gaps
@@ -21,7 +21,6 @@ from compiler.analysis.ordering.signals import keys_of
 from compiler.chip import Flag, Pipe, Space
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.interfaces.signals import Barrier, CoreFlag, Half, QueueUse, Rendezvous
-from compiler.dialect.kinds import Effect
 from compiler.dialect.types import space_of
 
 
@@ -75,9 +74,9 @@ class Follower:
         for event in self.trace.events:
             if isinstance(event, Skipped):
                 self._skip(event)
-            elif not isinstance(event, Step | Skimmed):
+            elif not isinstance(event, (Step, Skimmed)):
                 continue
-            elif isinstance(event.instance.op.spec.sync, CoreFlag | Rendezvous | QueueUse):
+            elif signals_to_cores(event.instance.op):
                 yield from self._between_cores(event)
             elif isinstance(event, Step):
                 self._step(event)
@@ -94,11 +93,9 @@ class Follower:
                 for use in _touching(event):
                     if use.region and use.region.space is Space.GM:
                         pipe = event.op.pipe(self._arch) or Pipe.S
-                        touch = Touch(
-                            Occurrence(event.op, event.point), pipe, Effect.WRITE in use.effect
-                        )
+                        touch = Touch(Occurrence(event.op, event.point), pipe, use.effect.writes)
                         self._share(use.region, touch, stamp)
-            elif isinstance(event, Step | Skipped) and event.op.spec.is_call:
+            elif isinstance(event, (Step, Skipped)) and event.op.spec.is_call:
                 return  # the callee may wait for the other blocks
 
     def _share(self, region: ByteRegion, touch: Touch, stamp: Stamp) -> None:
@@ -114,7 +111,7 @@ class Follower:
             self._half(step, sync)
         elif isinstance(sync, Barrier) or op.spec.is_call:
             self._skip(Skipped(op, step.point))
-        elif pipes := op.pipes(self._arch):
+        elif (step.instance.effects or not op.spec.view) and (pipes := op.pipes(self._arch)):
             self._access(step, *pipes)
 
     def _skip(self, skipped: Skipped) -> None:
@@ -146,10 +143,10 @@ class Follower:
         for use in _touching(step):
             if not (region := use.region):
                 continue
-            if Effect.SCRATCH in use.effect:  # how much of it is used is up to the library
+            if use.effect.is_scratch:  # how much of it is used is up to the library
                 region = ByteRegion.strided(region.space, region.root, region.start, 1)
             memory = region.space, region.root, drift(region.start)
-            touch = Touch(at, first, Effect.WRITE in use.effect, routine.only_waits)
+            touch = Touch(at, first, use.effect.writes, routine.only_waits)
             # Below the tile level, a pipe's own accesses are ordered by other means.
             by_itself = op.spec.level == "tile"
             order.access(touch, last, memory, Bytes(region), by_itself)

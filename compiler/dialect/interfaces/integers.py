@@ -27,6 +27,7 @@ from compiler.rounding import ceil_div
 
 ADDRESS_BITS = 64
 T = TypeVar("T")
+_WITH_LANES = VectorType, TensorType
 
 
 def is_integer(type: Type) -> bool:
@@ -61,14 +62,16 @@ class IntegerSemantics:
     is_cast: bool = False  # it gives its operand, as far as the result's type can hold it
     operands: Sequence[str] | None = None  # the ones that it takes, if not all
 
+    @lru_cache(maxsize=1 << 11)  # noqa: B019 - nearly all of them are constants of this module
     def folder(self, source: Type, result: Type) -> Callable[..., int | None]:
         """The function from constant operands of type `source` to the result."""
         exact, (first, last) = self.exact, range_of_width(width_of(source), self.is_unsigned)
         low, high = limits_of(result)
 
         def fold(*operands: int) -> int | None:
-            if operands and not first <= min(operands) <= max(operands) <= last:
-                operands = tuple((n - first) % (last - first + 1) + first for n in operands)
+            for operand in operands:
+                if not first <= operand <= last:
+                    return fold(*((n - first) % (last - first + 1) + first for n in operands))
             number = exact(*operands)
             if number is None or low <= number <= high:
                 return number
@@ -81,7 +84,7 @@ class IntegerSemantics:
 
     def infer(self, operands: Sequence[Integer], source: Type, result: Type) -> Integer:
         """All that the result can be, where `source` is the type of the first operand."""
-        if isinstance(result, VectorType | TensorType):  # its lanes are not followed
+        if isinstance(result, _WITH_LANES):  # its lanes are not followed
             return anything_in(limits_of(result))
         limits, reading = limits_of(result), range_of_width(width_of(source), self.is_unsigned)
         operands = [operand.wrapped_into(reading) for operand in operands]

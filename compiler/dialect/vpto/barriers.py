@@ -5,7 +5,6 @@ from enum import StrEnum
 
 from compiler.chip import Space
 from compiler.dialect.fields import OpLike
-from compiler.dialect.kinds import Effect
 from compiler.dialect.types import space_of
 from compiler.dialect.vpto.vector.addressing import Addressing
 
@@ -68,5 +67,5 @@ def access_class(op: OpLike) -> AccessClass | None:
     if not is_vector and not (op.is_scalar_access and space_of(op["ptr"].type) is Space.VEC):
         return None
     for _, _, effect in op.effects():
-        return AccessClass("V" * is_vector + ("ST" if Effect.WRITE in effect else "LD"))
+        return AccessClass("V" * is_vector + ("ST" if effect.writes else "LD"))
     return None

@@ -10,7 +10,6 @@ from compiler.analysis.regions import Regions
 from compiler.chip import Arch, Space
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.ir import Op, functions
-from compiler.dialect.kinds import Effect
 from compiler.dialect.routines import PLAIN
 from compiler.dialect.tile.queues.links import RESERVE
 from compiler.pipeline.manager import Compilation
@@ -62,7 +61,7 @@ def _tiles_in_hidden_scratch(
     for buffer, place in high:
         first_use = liveness.ops[lives[buffer].first]
         if any(
-            Effect.READ in effect and regions.may_overlap(v, buffer.result)
+            effect.reads and regions.may_overlap(v, buffer.result)
             for _, v, effect in first_use.effects(arch)
         ):
             # It holds what was written under another name.

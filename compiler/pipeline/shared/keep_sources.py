@@ -43,7 +43,7 @@ def _spoiled_by(op: Op, arch: Arch) -> Iterator[str]:
     """The vec tiles that the op is meant only to read, and that its routine writes."""
     if op.spec.pipe and (actual := op.routine(arch).effects):
         for role, value, meant in op.effects():
-            is_written = meant is Effect.READ and Effect.WRITE in actual.get(role, meant)
+            is_written = meant is Effect.READ and actual.get(role, meant).writes
             if is_written and isinstance(value.type, TileType) and value.type.space is Space.VEC:
                 yield role
 
@@ -102,7 +102,7 @@ class _Search:
         if self._root in op.results and op.spec.allocates_tile and not op.has("addr"):
             rewritten.add(self._root)  # each iteration of a loop gets a new tile
         for _, value, effect in op.effects():
-            if Effect.WRITE not in effect:
+            if not effect.writes:
                 continue
             if (root := _names_of(value)[-1]) is not self._root:
                 self._reused.add(root)
@@ -129,7 +129,7 @@ def _read_by(op: Op) -> Iterable[Value]:
     if op.spec.is_call or op.spec.is_return:
         return list(op.operands)
     effects = op.effects()
-    return (v for _, v, effect in effects if Effect.READ in effect and Effect.SCRATCH not in effect)
+    return (v for _, v, effect in effects if effect.reads and not effect.is_scratch)
 
 
 def _give_copy(op: Op, role: str, *, is_ordered_later: bool) -> None:

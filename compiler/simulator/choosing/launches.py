@@ -11,7 +11,6 @@ from compiler.analysis.execution.executor import Executor
 from compiler.chip import Arch
 from compiler.diagnostics import CompileError
 from compiler.dialect.ir import Op, Value
-from compiler.dialect.kinds import Effect
 from compiler.dialect.types import Scalar, ShapedType, element_of
 from compiler.rounding import ceil_div
 from compiler.simulator.arguments import Number
@@ -130,7 +129,7 @@ def _pattern(parameter: Value, survey: Survey) -> Pattern:
     if parameter in survey.tables and parameter in survey.plan:
         return Pattern.counting(survey.plan[parameter])
     is_followed = survey.is_complete and (footprint.effect or not footprint.is_open)
-    if is_followed and footprint.effect and Effect.READ not in footprint.effect:
+    if is_followed and footprint.effect and not footprint.effect.reads:
         return ZEROS  # so that what the kernel leaves out can be seen
     usual = Pattern.random(element)
     if is_whole(element) and usual.low == 0:

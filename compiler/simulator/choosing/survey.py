@@ -139,7 +139,7 @@ class Survey:
 
     @property
     def score(self) -> Score:
-        writes = any(Effect.WRITE in each.effect for each in self.footprints.values())
+        writes = any(each.effect.writes for each in self.footprints.values())
         cost = sum(self._runs.values()) * self.plan[BLOCKS][0]
         cheapness = -(cost // _CHEAP).bit_length()
         return Score(

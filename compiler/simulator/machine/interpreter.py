@@ -67,7 +67,7 @@ class Code:
         for function in self._functions.values():
             ran = {block for block, body in function.bodies.items() if body.runs}
             unreached = (op for op in function.op.nested() if ran and op.parent not in ran)
-            skipped += [op for op in unreached if any(op.effects())]
+            skipped += [op for op in unreached if op.effects()]
         return skipped
 
 

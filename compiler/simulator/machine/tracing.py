@@ -10,7 +10,6 @@ from xdsl.ir import Block
 from compiler.analysis.value_flow import viewed_by
 from compiler.dialect.interfaces.views import Allocates
 from compiler.dialect.ir import Op, Value, arguments_of, block_of, owner, users
-from compiler.dialect.kinds import Effect
 from compiler.dialect.types import TileType, Type, ViewType, element_of, space_of
 from compiler.simulator.faults import Fault
 from compiler.simulator.machine.cores import Core, Observer, Slots
@@ -77,7 +76,7 @@ def check_names(names: frozenset[str], kernel: Op) -> None:
 
 
 def _written_by(op: Op) -> list[Value]:
-    return [value for _, value, effect in op.effects() if Effect.WRITE in effect]
+    return [value for _, value, effect in op.effects() if effect.writes]
 
 
 def _made_by(op: Op) -> list[Value]:

@@ -99,7 +99,7 @@ def _routine(op: Site, arch: Arch) -> Iterator[Row]:
         ending = "several pipes" if last is Pipe.ALL else _pipe_in_words(last)
         yield "Pipe", _pipe_in_words(first) + ("" if first is last else f"; it ends on {ending}")
     routine, scratch = op.routine(arch), op.scratch(arch)
-    clobbered = [code(role) for role, effect in routine.effects.items() if Effect.WRITE in effect]
+    clobbered = [code(role) for role, effect in routine.effects.items() if effect.writes]
     yield "Also writes", ", ".join(clobbered)
     yield "Hidden scratch", ", ".join(f"UB from byte {part.start}" for part in routine.hidden)
     yield "Uses", ", ".join(map(str, routine.flags))

@@ -142,6 +142,11 @@ class LintContext:
         """One for each distinct execution of an op, with only what holds in every launch."""
         return _distinct_steps(self.traces)
 
+    @cached_property
+    def accesses(self) -> list[Step]:
+        """The steps that read or write memory."""
+        return [step for step in self.steps if step.instance.effects]
+
     def steps_of(self, is_wanted: OpTest) -> list[Step]:
         """The steps of some ops. After the passes, this spares most kernels a second whole run."""
         if not any(map(is_wanted, self.shared.calls.ops_run_by(self.function))):
@@ -153,7 +158,7 @@ class LintContext:
 
     @cached_property
     def tile_uses(self) -> list[tuple[Step, Use, Buffer[int]]]:
-        return [(step, u, u.tile) for step in self.steps for u in step.instance.uses if u.tile]
+        return [(step, u, u.tile) for step in self.accesses for u in step.instance.uses if u.tile]
 
     @cached_property
     def contents(self) -> list[Contents]:

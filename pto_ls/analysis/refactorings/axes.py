@@ -12,7 +12,6 @@ from compiler.dialect.interfaces.indexing import FIRST, Indexing, line_axis
 from compiler.dialect.interfaces.reaches import Window
 from compiler.dialect.interfaces.views import Allocates, Reinterprets, Slices
 from compiler.dialect.ir import Op, Value, arguments_of, constant_of, owner, resized_by
-from compiler.dialect.kinds import Effect
 from compiler.dialect.types import NONE_BOX, MultiTileType, Shape, TileType, ViewType, element_of
 from pto_ls.analysis.refactorings.draft import Draft
 from pto_ls.analysis.refactorings.tile_flow import TileFlow, is_slot, is_tile
@@ -137,7 +136,7 @@ class Axes:
         by_index: dict[str, list[tuple[str, Axis]]] = defaultdict(list)
         for role, value, effect in op.effects():
             indices, reach = indexing.indices(role), op.reaches().get(role)
-            if Effect.SCRATCH in effect:
+            if effect.is_scratch:
                 continue
             if not indices or not (axes := self._rows_and_columns(value)):
                 self._fix(op, [value], "does not say which elements of {} it takes")

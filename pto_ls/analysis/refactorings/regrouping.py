@@ -35,7 +35,7 @@ _MOST_DEPTH = 5  # of the arithmetic that is compared
 
 
 def written_roles(op: Op) -> set[str]:
-    return {role for role, _, effect in op.effects() if Effect.WRITE in effect}
+    return {role for role, _, effect in op.effects() if effect.writes}
 
 
 def swept_roles(op: Op, axes: Axes, swept: Set[Axis]) -> set[str]:
@@ -181,7 +181,7 @@ class Regrouping:
         if op not in self._recipes:
             self._recipes[op] = -len(self._recipes) - 1, ()  # it stays unique if it is in a cycle
             inputs = [_Input(self._cuts[op], Affine())] if op in self._cuts else []
-            unread = {r for r, value, e in op.effects() if is_tile(value) and Effect.READ not in e}
+            unread = {r for r, value, e in op.effects() if is_tile(value) and not e.reads}
             ingredients = [
                 self._ingredient(op, role, position, inputs)
                 for role in op.spec.operands
@@ -324,9 +324,7 @@ class Regrouping:
                     accesses[root].append((op, value, effect))
         for found in accesses.values():
             for (_, first, one), (op, second, other) in combinations(found, 2):
-                if Effect.WRITE in one | other and not self._keep_their_order(
-                    first, second, places
-                ):
+                if (one | other).writes and not self._keep_their_order(first, second, places):
                     raise self._draft.refusal(
                         op, "may touch global memory that another trip writes"
                     )

@@ -129,13 +129,13 @@ class TileFlow:
             if op.regions:
                 visible = self._run_regions(op, visible)
                 continue
-            effects = [found for found in self._effects(op) if Effect.SCRATCH not in found[2]]
+            effects = [found for found in self._effects(op) if not found[2].is_scratch]
             for role, value, effect in effects:
-                for tile in self._roots(value) if Effect.READ in effect else ():
+                for tile in self._roots(value) if effect.reads else ():
                     seen = visible.get(tile, ())
                     self._found.update((Handover(write, op, role, tile), None) for write in seen)
             for role, value, effect in effects:
-                if Effect.WRITE in effect:
+                if effect.writes:
                     self._write(op, role, value, visible)
         return visible
 

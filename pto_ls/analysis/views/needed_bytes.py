@@ -13,7 +13,6 @@ from compiler.analysis.liveness import Liveness
 from compiler.chip import Space
 from compiler.dialect.interfaces.flow import Branch
 from compiler.dialect.ir import Op, ops_in
-from compiler.dialect.kinds import Effect
 
 ByteSet = int  # one bit for each run of bytes in which no tile or access starts or ends
 
@@ -45,10 +44,10 @@ class NeededBytes:
         for position, access, region in places:
             touched = self.set_of(range(region.start, region.end))
             is_whole = region.is_exact and not region.axes and len(access.regions) == 1
-            if Effect.SCRATCH in access.effect:
+            if access.effect.is_scratch:
                 scratch[position] |= touched
                 continue
-            self._reads[position] |= touched if Effect.READ in access.effect else 0
+            self._reads[position] |= touched if access.effect.reads else 0
             writes[position] |= touched if access.writes else 0
             self._kills[position] |= touched if access.writes and is_whole else 0
         # A tile that is filled bit by bit does not keep alive what was read there before.

@@ -46,7 +46,7 @@ class Crossing:
             follows_group = sync.is_first and pipe_named(op, sync.source) in (Pipe.V, Pipe.ALL)
         elif drained_by(op) is Pipe.V:
             follows_group = True
-        elif sync or op.regions or op.pipe(arch) in (None, Pipe.V) or not any(op.effects(arch)):
+        elif sync or op.regions or op.pipe(arch) in (None, Pipe.V) or not op.effects(arch):
             raise UnfusableError(f"`{op.name}` stands between them")
         else:
             follows_group = traffic.conflicts_with(self.members)

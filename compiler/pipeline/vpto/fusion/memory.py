@@ -111,8 +111,8 @@ class Memory:
         reads = writes = 0
         for value, effect in effects.items():
             blocks = union(map(touched_by, regions.of(value))) or EVERYWHERE
-            reads |= blocks if Effect.READ in effect or not effect else 0
-            writes |= blocks if Effect.WRITE in effect or not effect else 0
+            reads |= blocks if effect.reads or not effect else 0
+            writes |= blocks if effect.writes or not effect else 0
         return Traffic(reads, writes)
 
     def of(self, op: Op) -> Traffic:

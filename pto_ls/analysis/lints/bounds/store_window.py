@@ -13,7 +13,7 @@ from pto_ls.analysis.lints.reporting import name_of, once_per_statement, warning
 
 @once_per_statement
 def check(context: LintContext) -> Iterator[Diagnostic]:
-    for step in context.steps:
+    for step in context.accesses:
         op = step.op
         if op.name != "pto.tstore" or not (tile := step.instance.tile("src")):
             continue

@@ -25,7 +25,7 @@ class _Window(NamedTuple):
 
 @once_per_statement
 def check(context: LintContext) -> Iterator[Diagnostic]:
-    for step in context.steps:
+    for step in context.accesses:
         for maker, parent, offsets, sizes, limits, deciders in _windows(step):
             for axis, (offset, size, extent) in enumerate(
                 zip(offsets, sizes, limits, strict=False)
@@ -55,7 +55,7 @@ def _fault(offset: int, size: int | None, extent: int | None) -> str | None:
 def _windows(step: Step) -> Iterator[_Window]:
     op, instance = step.op, step.instance
     tiles = [use.tile for use in instance.uses if use.tile]
-    for role, value, _, buffer, _ in instance.uses:
+    for role, value, _, buffer, *_ in instance.uses:
         if not buffer:
             continue
         reach = op.reaches().get(role)

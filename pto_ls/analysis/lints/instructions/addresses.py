@@ -10,7 +10,6 @@ from compiler.analysis.execution.traces import Step, Use, spelled
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.interfaces.reaches import Bursts, Computed, Element
 from compiler.dialect.ir import owner
-from compiler.dialect.kinds import Effect
 from compiler.dialect.types import TileType
 from compiler.wording import in_bytes
 from pto_ls.analysis.lints.context import LintContext
@@ -19,7 +18,7 @@ from pto_ls.analysis.lints.reporting import name_of, once_per_statement, spell_b
 
 @once_per_statement
 def check(context: LintContext) -> Iterator[Diagnostic]:
-    for step in context.steps:
+    for step in context.accesses:
         for use in step.instance.uses:
             pointer = use.buffer
             if not pointer or use.tile or pointer.space not in context.arch.memories:
@@ -53,7 +52,7 @@ def _faults(
         return
     root, start = pointer.root, pointer.start + bursts.offset
     memory = spelled(root) if isinstance(root, SSAValue) else pointer.space.hardware_name.upper()
-    verb = "writes" if Effect.WRITE in use.effect else "reads"
+    verb = "writes" if use.effect.writes else "reads"
     if excess := start % alignment:
         wanted = f"`{step.op.name}` needs a multiple of {alignment}"
         nearest = f"{start - excess} or {start - excess + alignment}"

@@ -10,7 +10,6 @@ from compiler.chip import BLOCK_BYTES, REGISTER_BYTES, Pipe, Space
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.interfaces.reaches import Computed
 from compiler.dialect.ir import Op
-from compiler.dialect.kinds import Effect
 from compiler.dialect.types import space_of
 from pto_ls.analysis.lints.context import LintContext
 from pto_ls.analysis.lints.reporting import once_per_statement, spell_bytes, warning
@@ -52,12 +51,12 @@ def _losses(trace: Trace, context: LintContext) -> Iterator[Diagnostic]:
         for use in step.instance.uses:
             if space_of(use.value.type) is not Space.VEC:
                 continue
-            if Effect.READ in use.effect and use.region:
+            if use.effect.reads and use.region:
                 yield from filter(None, (_finding(loss, step, use.region) for loss in lost))
             spoiled = list(_spoiled(step, use, unread))
             possible = _at_most(step, use, context)
             unread = deque((w for w in unread if not w.region.overlaps(possible)), _LOOK_BACK)
-            if Effect.WRITE in use.effect:
+            if use.effect.writes:
                 lost = deque(
                     (each for each in lost if not each.region.overlaps(possible)), _LOOK_BACK
                 )

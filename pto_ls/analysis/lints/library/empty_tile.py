@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.ir import owner, producer
-from compiler.dialect.kinds import Effect
 from compiler.dialect.routines import IgnoresExtents, resolve
 from compiler.dialect.types import TileType, spell_shape
 from pto_ls.analysis.lints.context import LintContext
@@ -25,7 +24,7 @@ def check(context: LintContext) -> Iterator[Diagnostic]:
             if role in ignored:
                 continue
             tile = value.type
-            if isinstance(tile, TileType) and 0 in tile.valid and Effect.SCRATCH not in effect:
+            if isinstance(tile, TileType) and 0 in tile.valid and not effect.is_scratch:
                 message = (
                     f"the C++ will not compile: the type of {name_of(value)} fixes its valid shape "
                     f"at {spell_shape(tile.valid)}, but the library takes 0 only at run time; "

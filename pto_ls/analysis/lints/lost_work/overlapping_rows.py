@@ -5,7 +5,6 @@ from math import prod
 
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.ir import owner
-from compiler.dialect.kinds import Effect
 from compiler.dialect.routines import Transfers
 from compiler.dialect.types import spell_shape
 from pto_ls.analysis.lints.context import LintContext
@@ -14,11 +13,11 @@ from pto_ls.analysis.lints.reporting import once_per_statement, warning
 
 @once_per_statement
 def check(context: LintContext) -> Iterator[Diagnostic]:
-    for step in context.steps:
+    for step in context.accesses:
         op, uses = step.op, step.instance.uses
         if not op.spec.has_fact(Transfers) or op.is_atomic:
             continue
-        window = next((u.buffer for u in uses if Effect.WRITE in u.effect and not u.tile), None)
+        window = next((u.buffer for u in uses if u.effect.writes and not u.tile), None)
         tile = next((use.tile for use in uses if use.tile), None)
         if not window or not tile or None in (*window.shape, *tile.shape):
             continue

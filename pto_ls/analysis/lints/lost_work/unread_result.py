@@ -3,26 +3,21 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 
+from xdsl.ir import Region
+
 from compiler.analysis.byte_regions import ByteRegion
 from compiler.analysis.execution.contents import LOOK_BACK
-from compiler.analysis.execution.traces import (
-    ProgramPoint,
-    Skipped,
-    Step,
-    Trace,
-    Untaken,
-    Use,
-    whole_bytes,
-)
+from compiler.analysis.execution.traces import ProgramPoint, Skipped, Step, Trace, Untaken, Use
 from compiler.chip import ON_CHIP_SPACES, Space
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.interfaces.flow import CountedLoop
 from compiler.dialect.interfaces.signals import CoreFlag, QueueUse, Rendezvous
 from compiler.dialect.ir import Op, ops_in
-from compiler.dialect.kinds import Effect
 from compiler.dialect.types import MemRefType, PointerType, space_of
 from pto_ls.analysis.lints.context import LintContext
 from pto_ls.analysis.lints.reporting import name_of, once_per_statement, warning
+
+_RAW_MEMORY = PointerType, MemRefType
 
 
 @once_per_statement
@@ -50,13 +45,11 @@ def _is_whole_kernel(context: LintContext) -> bool:
     """Whether it delivers something, and all that it does with its tiles can be followed."""
     ops = context.shared.calls.ops_run_by(context.function)
     types = (result.type for op in ops for result in op.results)
-    if any(
-        isinstance(t, PointerType | MemRefType) and space_of(t) in ON_CHIP_SPACES for t in types
-    ):
+    if any(space_of(t) in ON_CHIP_SPACES and isinstance(t, _RAW_MEMORY) for t in types):
         return False
     delivers = any(
-        Effect.WRITE in use.effect and space_of(use.value.type) is Space.GM and not use.tile
-        for step in context.steps
+        use.effect.writes and space_of(use.value.type) is Space.GM and not use.tile
+        for step in context.accesses
         for use in step.instance.uses
     ) or any(op.spec.sync is QueueUse.PUSH for op in ops)
     return delivers and all(trace.is_finished for trace in context.traces)
@@ -72,7 +65,7 @@ class _Results:
         self._pending: dict[tuple[Space, Hashable], dict[ByteRegion, dict[Op, ProgramPoint]]] = (
             defaultdict(dict)
         )
-        self._possible: dict[tuple[Op, bool], list[ByteRegion]] = {}
+        self._possible: dict[tuple[Op | Region, bool], list[ByteRegion]] = {}
 
     def follow(self, trace: Trace) -> None:
         self._pending.clear()
@@ -83,34 +76,31 @@ class _Results:
                 case Skipped(op, _, trips):
                     self._may_read(self._possible_reads(op, was_sampled=trips is not None))
                 case Untaken(regions):
-                    for op in (op for each in regions for b in each.blocks for op in ops_in(b)):
-                        self._may_read(self._possible_reads(op, was_sampled=False))
+                    for region in regions:
+                        self._may_read(self._reads_within(region, was_sampled=False))
 
     def _step(self, step: Step) -> None:
-        op, uses = step.op, step.instance.in_every_launch.uses
+        instance, op = step.instance, step.instance.op
+        if not instance.effects:
+            if not op.regions and not op.spec.view:
+                self._may_read(self._possible_reads(op, was_sampled=False))
+            return
+        uses = instance.in_every_launch.uses
         sources: set[Op | None] = set()
         for use in uses:
-            if Effect.READ in use.effect and (space := space_of(use.value.type)):
-                whole = whole_bytes(use.tile) if use.tile else None
-                anywhere = use.buffer.anywhere() if use.buffer else ByteRegion(space)
-                sources.update(self._may_read([whole or anywhere]) or [None])
-        if not uses and not op.regions:
-            self._may_read(self._possible_reads(op, was_sampled=False))
+            if use.effect.reads and (space := space_of(use.value.type)):
+                region = use.whole or (use.buffer.anywhere() if use.buffer else ByteRegion(space))
+                sources.update(self._may_read([region]) or [None])
         if sources <= self.fills:
             self.fills.add(op)
         is_only_for_tiles = not op.results and not op.spec.sync and not step.point.calls
         for use in uses:
-            if Effect.WRITE not in use.effect or Effect.SCRATCH in use.effect:
+            if not use.effect.writes or use.effect.is_scratch:
                 continue
             if use.tile and 0 in use.tile.shape:
                 continue  # An idle core runs its peer's ops on empty tiles.
-            if (
-                is_only_for_tiles
-                and use.tile
-                and use.tile.allocation
-                and (whole := whole_bytes(use.tile))
-            ):
-                self._write(step, use, whole)
+            if is_only_for_tiles and use.tile and use.tile.allocation and use.whole:
+                self._write(step, use, use.whole)
             else:
                 self.read.add(op)
 
@@ -130,9 +120,10 @@ class _Results:
         """Gives the ops whose results are read for the first time."""
         found: set[Op] = set()
         for region in regions:
-            memories = [(region.space, region.root)]
             if region.root is None and not region.is_exact:  # it may be behind any root
                 memories = [memory for memory in self._pending if memory[0] is region.space]
+            else:
+                memories = [(region.space, region.root)]
             for pending in filter(None, map(self._pending.get, memories)):
                 for written in [w for w in pending if w.root != region.root or w.overlaps(region)]:
                     found.update(pending.pop(written))
@@ -141,22 +132,26 @@ class _Results:
 
     def _possible_reads(self, op: Op, was_sampled: bool) -> list[ByteRegion]:
         """Of a loop that `was_sampled`, without those that each of its trips makes."""
-        if (op, was_sampled) not in self._possible:
-            is_regular = was_sampled and isinstance(op.spec.flow, CountedLoop)
-            inner = (each for region in op.regions for b in region.blocks for each in ops_in(b))
-            found = [r for each in inner for r in self._possible_reads(each, is_regular)]
-            found += (r for r in self._own_reads(op) if not (was_sampled and r.is_exact))
-            self._possible[op, was_sampled] = list(dict.fromkeys(found))
-        return self._possible[op, was_sampled]
+        if (found := self._possible.get((op, was_sampled))) is None:
+            found = [r for r in self._own_reads(op) if not (was_sampled and r.is_exact)]
+            for region in op.regions:
+                is_regular = was_sampled and isinstance(op.spec.flow, CountedLoop)
+                found += self._reads_within(region, is_regular)
+            self._possible[op, was_sampled] = found
+        return found
+
+    def _reads_within(self, region: Region, was_sampled: bool) -> list[ByteRegion]:
+        if (region, was_sampled) not in self._possible:
+            ops = (op for block in region.blocks for op in ops_in(block) if not op.spec.view)
+            reads = (each for op in ops for each in self._possible_reads(op, was_sampled))
+            self._possible[region, was_sampled] = list(dict.fromkeys(reads))
+        return self._possible[region, was_sampled]
 
     def _own_reads(self, op: Op) -> list[ByteRegion]:
-        if op.spec.is_call or isinstance(op.spec.sync, CoreFlag | Rendezvous):
+        if op.spec.is_call or isinstance(op.spec.sync, (CoreFlag, Rendezvous)):
             return [ByteRegion(space) for space in ON_CHIP_SPACES]  # another core may be shown it
         if op.spec.view or op.spec.flow or op.spec.is_terminator:
             return []
-        effects = list(op.effects(self._context.arch))
-        read = [v for _, v, effect in effects if Effect.READ in effect] if effects else op.operands
-        regions = self._context.shared.possible_writes.regions_around(op)
-        return [
-            region for v in read if space_of(v.type) in ON_CHIP_SPACES for region in regions.of(v)
-        ]
+        effects = op.effects(self._context.arch)
+        read = [value for _, value, effect in effects if effect.reads] if effects else op.operands
+        return self._context.shared.possible_writes.on_chip(op, read)

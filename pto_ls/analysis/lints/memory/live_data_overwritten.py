@@ -15,7 +15,6 @@ from compiler.analysis.execution.contents import LOOK_BACK, Contents, TileAccess
 from compiler.analysis.execution.traces import whole_bytes
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.ir import Op
-from compiler.dialect.kinds import Effect
 from pto_ls.analysis.lints.context import LintContext
 from pto_ls.analysis.lints.reporting import name_of, once_per_statement, spell_bytes, warning
 
@@ -67,7 +66,7 @@ def _last_fill(writes: list[TileAccess], read: TileAccess, before: int) -> TileA
 
 def _is_deliberate(write: TileAccess, read: TileAccess, own_reads: Set[int]) -> bool:
     """`own_reads` are the times at which the written tile is read."""
-    if Effect.SCRATCH in write.use.effect:
+    if write.use.effect.is_scratch:
         return False
     mine, theirs = _allocated_bytes(write.tile), _allocated_bytes(read.tile)
     if not mine or not theirs or mine.start < theirs.start or theirs.end < mine.end:
@@ -89,7 +88,7 @@ def _allocated_bytes(tile: Buffer[int]) -> ByteRegion | None:
 
 def _updates(write: TileAccess) -> bool:
     """Whether it computes the new contents of its bytes from the old."""
-    sources = (use.tile for use in write.step.instance.uses if Effect.READ in use.effect)
+    sources = (use.tile for use in write.step.instance.uses if use.effect.reads)
     return any(tile and whole_bytes(tile) == whole_bytes(write.tile) for tile in sources)
 
 

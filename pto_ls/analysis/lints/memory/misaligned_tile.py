@@ -20,7 +20,7 @@ def check(context: LintContext) -> Iterator[Diagnostic]:
 
 def _extractions(context: LintContext) -> Iterator[Diagnostic]:
     """The cube's loads address whole boxes. A single row is fetched in another way."""
-    for step in context.steps:
+    for step in context.accesses:
         op = step.op
         if op.name != "pto.textract" or op.tile("dst").space not in (Space.LEFT, Space.RIGHT):
             continue

@@ -16,7 +16,7 @@ from pto_ls.analysis.lints.reporting import name_of, once_per_statement, spell_b
 @once_per_statement
 def check(context: LintContext) -> Iterator[Diagnostic]:
     for step, written, target in context.tile_uses:
-        if Effect.WRITE not in written.effect or target.space is not Space.VEC:
+        if not written.effect.writes or target.space is not Space.VEC:
             continue
         for read in step.instance.uses:
             source = read.tile
@@ -46,7 +46,7 @@ def _harm(
     in_place = step.op.in_place(arch)
     if in_place.harm:
         return in_place.harm
-    if Effect.SCRATCH in written.effect:
+    if written.effect.is_scratch:
         return "it fills its scratch before it has read all of its source"
     if lead > 0:
         return f"it writes {lead} bytes ahead of where it reads"

@@ -20,7 +20,7 @@ _ROOMS_HOLD = ByIsa(a2a3=True, a5=False)  # the declared ones were read from one
 
 @once_per_statement
 def check(context: LintContext) -> Iterator[Diagnostic]:
-    for step in context.steps:
+    for step in context.accesses:
         op, tmp = step.op, step.instance.tile("tmp")
         scratch = op.scratch(context.arch) if tmp else None
         if not (tmp and scratch and scratch.room) or not (

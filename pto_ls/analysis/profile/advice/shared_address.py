@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from compiler.diagnostics import Fix
 from compiler.dialect.ir import Op, Value
-from compiler.dialect.kinds import Effect
 from compiler.dialect.types import space_of
 from compiler.frontend.tree import Node
 from pto_ls.analysis.profile.advice import Advice
@@ -72,4 +71,4 @@ def _clash(flow: TileFlow, awaited: Op, delayed: Op) -> _Clash | None:
 
 def _tiles_of(op: Op) -> list[tuple[Value, bool]]:
     touched = ((value, effect) for _, value, effect in op.effects() if is_tile(value))
-    return [(root, Effect.WRITE in effect) for value, effect in touched for root in roots_of(value)]
+    return [(root, effect.writes) for value, effect in touched for root in roots_of(value)]
