@@ -9,9 +9,12 @@ from contextlib import contextmanager
 from typing import BinaryIO
 
 
-def collect_garbage_rarely() -> None:
-    """Nearly all that we allocate is either kept or freed at once; the default scans it in vain."""
-    gc.set_threshold(50_000, 10, 10)
+def collect_garbage_rarely(allocations: int = 500_000) -> None:
+    """Nearly all that we allocate is either kept or freed at once; the default scans it in vain.
+
+    A pause grows with the `allocations` between two collections.
+    """
+    gc.set_threshold(allocations, 10, 10)
 
 
 @contextmanager

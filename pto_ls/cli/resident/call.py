@@ -1,4 +1,4 @@
-"""One call of the launcher, in a process that was forked for it.
+"""One call of the launcher, in a worker that takes the caller's place for so long.
 
 Only a plain compilation of a file is done here. To leave anything else to a cold run, it is enough
 to raise an exception or return before the client has said `WRITE`.
@@ -11,10 +11,10 @@ import signal
 import socket
 import sys
 from argparse import Namespace
-from collections.abc import Callable
-from contextlib import redirect_stderr, redirect_stdout, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from functools import cache, partial
-from typing import NoReturn, TextIO
+from typing import NamedTuple, NoReturn, TextIO
 
 from compiler.emit.device import DeviceCode
 from compiler.pipeline import backends
@@ -33,14 +33,29 @@ _SECONDS_BETWEEN_BEATS = 0.1
 _parser = cache(compile_parser)
 
 
-def answer(connection: socket.socket, digest: str, is_current: Callable[[], bool]) -> None:
-    """`digest` stands for the loaded code, and `is_current` says whether that is still on disk."""
+class Host(NamedTuple):
+    """The server that a call has come to."""
+
+    surroundings: str  # of the callers that it serves
+    digest: str  # of the code that it has loaded
+
+
+def answer(connection: socket.socket, host: Host, is_current: Callable[[], bool]) -> None:
+    """`is_current` says whether the loaded code is still that on disk."""
     protocol.peer_of(connection)
-    _start_heartbeat(connection)
-    words = _take_callers_place(connection)
+    with _heartbeat(connection), _in_callers_place(connection, host.surroundings) as words:
+        status = _compile(connection, words, host.digest, is_current)
+    if status is not None:
+        connection.sendall(protocol.DONE + bytes([status]))
+
+
+def _compile(
+    connection: socket.socket, words: list[str], digest: str, is_current: Callable[[], bool]
+) -> int | None:
+    """Gives the exit status, or None if nothing was written."""
     own, flags = read_arguments(words)
     if not _is_plain(own, flags):
-        return
+        return None
     files.protect_inputs([own.input], [own.output])
     content = files.read_bytes(own.input)
     display = wants_colour(sys.stderr), terminal_width()
@@ -50,21 +65,19 @@ def answer(connection: socket.socket, digest: str, is_current: Callable[[], bool
         result = known or compile_in_memory(own.input, content, flags)
         # An internal error may be for want of memory.
         if not is_current() or "[internal-error]" in result.messages:
-            return
+            return None
         if not known:
             cached.store(result)
     connection.sendall(protocol.READY)
     if connection.recv(1) != protocol.WRITE:
-        return
+        return None
     sys.argv[1:] = ["compile", *words]
-    status = run_guarded(partial(_write, result, own.output))
-    signal.setitimer(signal.ITIMER_REAL, 0)
-    os.closerange(0, 3)  # whoever reads these need not wait for our memory to be freed
-    connection.sendall(protocol.DONE + bytes([status]))
+    return run_guarded(partial(_write, result, own.output))
 
 
-def _start_heartbeat(connection: socket.socket) -> None:
-    """Shows the client that we are not stuck. Once the client is gone, a beat ends the call."""
+@contextmanager
+def _heartbeat(connection: socket.socket) -> Iterator[None]:
+    """Shows the client that we are not stuck. Once the client is gone, a beat ends the worker."""
 
     def beat(*_: object) -> None:
         try:
@@ -77,15 +90,18 @@ def _start_heartbeat(connection: socket.socket) -> None:
     beat()
     signal.signal(signal.SIGALRM, beat)
     signal.setitimer(signal.ITIMER_REAL, _SECONDS_BETWEEN_BEATS, _SECONDS_BETWEEN_BEATS)
+    yield
+    signal.setitimer(signal.ITIMER_REAL, 0)
 
 
-def _take_callers_place(connection: socket.socket) -> list[str]:
-    """Adopts the caller's streams, folder, environment and umask, and returns its arguments."""
+@contextmanager
+def _in_callers_place(connection: socket.socket, served: str) -> Iterator[list[str]]:
+    """Adopts the caller's streams, folder, environment and umask, and gives its arguments."""
     size, descriptors, _, _ = socket.recv_fds(connection, 4, 4)
     with connection.makefile("rb") as stream:
         request: protocol.Request = marshal.loads(stream.read(int.from_bytes(size)))
     surroundings, words, environment, umask = request
-    if surroundings.decode() != os.environ[protocol.SURROUNDINGS]:
+    if surroundings.decode() != served:
         sys.exit()  # the names of two servers have collided
     *streams, folder = descriptors
     for number, descriptor in zip(range(3), streams, strict=True):
@@ -98,7 +114,14 @@ def _take_callers_place(connection: socket.socket) -> list[str]:
         del os.environb[name]
     os.environb.update(environment.items() - os.environb.items())
     os.umask(umask)
-    return list(map(os.fsdecode, words))
+    yield list(map(os.fsdecode, words))
+    # Whoever reads the caller's streams waits until we have closed them too.
+    with open(os.devnull, "r+b") as nothing:
+        for number in range(3):
+            os.dup2(nothing.fileno(), number)
+    sys.stdout.flush()  # what could not be written must not reach the next caller
+    sys.stderr.flush()
+    os.chdir("/")
 
 
 def _reopened(stream: TextIO) -> TextIO:

@@ -31,7 +31,7 @@ def start(root: str, folder: int, name: str, surroundings: bytes) -> None:
 
 
 def kill(server: int) -> None:
-    """Calls that are under way are processes of their own; they finish, or run cold."""
+    """Its idle workers end with it. Calls that are under way finish, or run cold."""
     if server:
         os.kill(server, signal.SIGKILL)
 

@@ -1,11 +1,10 @@
-"""The resident process: it loads the compiler once, and forks for each call.
+"""The resident process: it loads the compiler once, and hands each call to one of its workers.
 
-It compiles no user's file itself, so no call can leave anything behind for the next.
+It compiles no user's file itself, so no call can crash or block it.
 """
 
 import gc
 import os
-import select
 import signal
 import socket
 import sys
@@ -13,7 +12,6 @@ import time
 from contextlib import suppress
 from importlib import import_module
 from pkgutil import get_data, walk_packages
-from typing import NoReturn
 
 from pto_ls.cli.resident import protocol
 from pto_ls.cli.resident.control import remove_files
@@ -31,15 +29,16 @@ _PRELOADED = (
     "compiler.templates",
     "pto_ls.analysis.fixes",
     "pto_ls.analysis.lints",
+    "pto_ls.cli.resident",
 )
 
 
 def main() -> None:
     folder, lock, name = int(sys.argv[1]), int(sys.argv[2]), sys.argv[3]
     signal.pthread_sigmask(signal.SIG_SETMASK, [])
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # the system then reaps the calls
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # the system then reaps the workers
     collect_garbage_rarely()
-    server = ResidentServer(folder, lock, name)
+    server = ResidentServer(folder, lock, name, os.environ[protocol.SURROUNDINGS])
     try:
         before = stamps(own_files())
         _load_compiler()
@@ -68,12 +67,13 @@ def _load_compiler() -> None:
     for _ in range(_WARM_UP_ROUNDS):
         compile_in_memory("warm_up.pto", sample, flags)
     gc.collect()
-    gc.freeze()  # a collection in a call would copy every page that it visits
+    gc.freeze()  # a collection in a worker would copy every page that it visits
 
 
 class ResidentServer:
-    def __init__(self, folder: int, lock: int, name: str) -> None:
+    def __init__(self, folder: int, lock: int, name: str, surroundings: str) -> None:
         self._folder, self._lock, self._name = folder, lock, name
+        self._surroundings = surroundings
 
     def is_wanted(self) -> bool:
         """Whether our lock file is still in place. Deleting it, or the cache, stops the server."""
@@ -84,38 +84,32 @@ class ResidentServer:
         return os.path.samestat(named, os.fstat(self._lock))
 
     def serve(self, installation: Installation) -> None:
+        from pto_ls.cli.resident.call import Host
+        from pto_ls.cli.resident.workers import Workers
+
         listener = self._listen()
+
+        def close_own_files() -> None:
+            listener.close()
+            os.close(self._folder)
+            os.close(self._lock)
+
+        def is_current() -> bool:
+            return self.is_wanted() and installation.is_current()
+
+        workers = Workers(Host(self._surroundings, installation.digest), close_own_files)
         last_call = time.monotonic()
         while time.monotonic() - last_call < IDLE_SECONDS:
-            reader, writer = os.pipe()
-            with suppress(TimeoutError), listener.accept()[0] as connection:
+            try:
+                connection, _ = listener.accept()
+            except TimeoutError:
+                if not is_current():
+                    return
+                continue
+            with connection:
                 last_call = time.monotonic()
-                if os.fork() == 0:
-                    self._become_call(connection, installation.digest, reader, listener, writer)
-            # A call waits for this verdict only when it has its result, so the two overlap.
-            if not (self.is_wanted() and installation.is_current()):
-                return
-            os.write(writer, b"y")
-            os.close(reader)
-            os.close(writer)
-
-    def _become_call(
-        self,
-        connection: socket.socket,
-        digest: str,
-        verdict: int,
-        listener: socket.socket,
-        writer: int,
-    ) -> NoReturn:
-        try:
-            from pto_ls.cli.resident.call import answer
-
-            listener.close()
-            for descriptor in (self._folder, self._lock, writer):
-                os.close(descriptor)
-            answer(connection, digest, lambda: _is_confirmed(verdict))
-        finally:  # after any failure the client runs cold, and so meets it itself
-            os._exit(0)
+                if not workers.hand_over(connection, is_current):
+                    return
 
     def _listen(self) -> socket.socket:
         address = protocol.address(self._folder, self._name)
@@ -127,9 +121,3 @@ class ResidentServer:
         listener.listen(socket.SOMAXCONN)
         listener.settimeout(_SECONDS_BETWEEN_CHECKS)
         return listener
-
-
-def _is_confirmed(verdict: int) -> bool:
-    """A server that is outdated, killed or stuck writes nothing."""
-    has_answered = select.select([verdict], [], [], protocol.PATIENCE)[0]
-    return bool(has_answered and os.read(verdict, 1))

@@ -81,6 +81,9 @@ class Installed:
         self.run("--version")
         return wait_until(self.server)
 
+    def workers(self, server):
+        return Path(f"/proc/{server}/task/{server}/children").read_text().split()
+
     def entries(self):
         return set(self.cache.glob("compiled/*/*"))
 
@@ -160,6 +163,19 @@ def test_parallel_calls_each_have_their_folder_and_umask(ptoas):
         assert Path(name, "k.cpp").stat().st_mode & 0o777 == 0o666 & ~mask
 
 
+def test_a_worker_keeps_nothing_of_its_last_caller_and_ends_with_its_server(fresh):
+    server = fresh.warm()
+    assert b"\x1b[" in fresh.served("broken.pto", variables={"FORCE_COLOR": "1"})[1]
+    (worker,) = fresh.workers(server)
+    assert os.readlink(f"/proc/{worker}/cwd") == "/"
+    with open("/dev/full", "wb") as full:
+        assert fresh.served("add.pto", stdout=full)[2] == 1
+    assert fresh.served("broken.pto") == fresh.cold("broken.pto")
+    assert worker in fresh.workers(server)
+    fresh.stop()
+    wait_until(lambda: has_ended(worker))
+
+
 def test_what_bisheng_makes_is_not_cached(ptoas):
     from tests.pto_ls.cli.test_bisheng import COMPILE, FUNCTIONS, STAND_IN, VECTOR
 
@@ -181,14 +197,11 @@ def busy_call(ptoas):
     Path("long.pto").write_text(
         "".join(kernel("").replace("@kernel", f"@k{n}") for n in range(1500))
     )
-    children = Path("/proc/{0}/task/{0}/children".format(ptoas.server()))
+    server = ptoas.server()
 
     def in_our_folder():
-        return [
-            each
-            for each in children.read_text().split()
-            if os.path.exists(f"/proc/{each}/cwd/long.pto")
-        ]
+        workers = ptoas.workers(server)
+        return [each for each in workers if os.path.exists(f"/proc/{each}/cwd/long.pto")]
 
     client = ptoas.start("long.pto", "--mlir-print-ir-after=no-such-pass", "-o", "long.cpp")
     return client, int(wait_until(in_our_folder)[0])
@@ -263,7 +276,7 @@ def test_an_idle_server_ends(tmp_path, monkeypatch):
     monkeypatch.setattr(server, "_SECONDS_BETWEEN_CHECKS", 0.02)
     folder = os.open(tmp_path, os.O_RDONLY)
     with open("one.lock", "w") as lock:
-        idle = server.ResidentServer(folder, lock.fileno(), "one")
+        idle = server.ResidentServer(folder, lock.fileno(), "one", "")
         idle.serve(server.Installation())
         assert idle.is_wanted()
     os.close(folder)
