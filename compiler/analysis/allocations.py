@@ -1,9 +1,17 @@
 """What a tile's allocation says of it, where no later op can change that."""
 
+from functools import cache
+
 from compiler.dialect.fields import tile_type
 from compiler.dialect.interfaces.views import Rebinds, Relocates
 from compiler.dialect.ir import Op, Value, allocation_of, resized_by, valid_shape_from
+from compiler.dialect.spec import OpSpec
 from compiler.dialect.types import Shape
+
+
+@cache
+def _may_change_tile(spec: OpSpec) -> bool:
+    return isinstance(spec.view, Rebinds) or spec.has_fact(Relocates)
 
 
 def _moved_by(op: Op) -> Value | None:
@@ -18,7 +26,7 @@ class Allocations:
     """The tiles of one function or module."""
 
     def __init__(self, root: Op) -> None:
-        ops = root.nested()
+        ops = [op for op in root.nested() if _may_change_tile(op.spec)]
         self._moved = set(map(_moved_by, ops))
         self._resized = set(map(resized_by, ops))
 

@@ -2,7 +2,7 @@
 
 from compiler.analysis.dominance import post_order
 from compiler.chip import Pipe
-from compiler.dialect.ir import Op, calls_in, function_around, functions, ops_in, symbols
+from compiler.dialect.ir import Op, function_around, functions, ops_in, symbols
 from compiler.dialect.standard.func import helper_pipe
 
 
@@ -12,7 +12,8 @@ class CallGraph:
     def __init__(self, module: Op) -> None:
         self.functions = functions(module)
         self.callee: dict[Op, Op] = {}  # of each call
-        self.calls = {function: calls_in(function) for function in self.functions}
+        self.ops = {function: function.nested() for function in self.functions}  # as they are now
+        self.calls = {f: [op for op in ops if op.spec.is_call] for f, ops in self.ops.items()}
         self._declaration: dict[Op, Op] = {}  # of each call whose callee has no body
         self._module = module
         self._run_by: dict[Op, list[Op]] = {}
@@ -43,7 +44,7 @@ class CallGraph:
         """The function, those that it calls directly or not, and all their ops."""
         if function not in self._run_by:
             reached = reversed(post_order(function, self.callees_of))
-            self._run_by[function] = [op for each in reached for op in (each, *each.nested())]
+            self._run_by[function] = [op for each in reached for op in (each, *self.ops[each])]
         return self._run_by[function]
 
     def callees_first(self) -> list[Op]:

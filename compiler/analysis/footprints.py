@@ -15,6 +15,7 @@ from compiler.dialect.fields import tile_type
 from compiler.dialect.interfaces.signals import QueueUse
 from compiler.dialect.ir import Op, Value, owner, position_of
 from compiler.dialect.kinds import Effect
+from compiler.dialect.routines import PLAIN
 from compiler.dialect.standard.func import SIMT_ENTRY
 from compiler.dialect.types import space_of
 
@@ -45,13 +46,14 @@ def _access(
     role: str,
     value: Value | None,
     effect: Effect,
-    *regions: ByteRegion,
+    regions: tuple[ByteRegion, ...],
+    only_waits: bool = False,
+    slot: Slot | None = None,
 ) -> Access:
     first, last = pipes
     spreads = last is Pipe.ALL
-    return Access(
-        op, first, first if spreads else last, role, value, effect, regions, spreads=spreads
-    )
+    last = first if spreads else last
+    return Access(op, first, last, role, value, effect, regions, False, spreads, only_waits, slot)
 
 
 class Footprints:
@@ -91,6 +93,8 @@ class Footprints:
             return list(self._of_call(op))
         if op.has("callee"):
             return list(self._of_opaque_call(op))
+        if not op.spec.pipe and op.spec.routine is PLAIN and op not in self._on_threads:
+            return []
         pipes = (V, V) if op in self._on_threads else op.pipes(self._arch)
         return [*self._of_operands(op, pipes), *self._implied(op, pipes)] if pipes else []
 
@@ -98,17 +102,19 @@ class Footprints:
         only_waits = op.routine(self._arch).only_waits
         for role, value, effect in touched_operands(op, self._arch):
             if regions := self.regions.reached(op, role, value):
-                access = _access(op, pipes, role, value, effect, *regions)
-                yield access._replace(only_waits=only_waits, slot=self.regions.slot(value))
+                slot = self.regions.slot(value)
+                yield _access(op, pipes, role, value, effect, regions, only_waits, slot)
 
     def _implied(self, op: Op, pipes: tuple[Pipe, Pipe]) -> Iterator[Access]:
         """What the op does to memory that none of its operands names."""
         routine = op.routine(self._arch)
         for part in routine.hidden:
             hidden = ByteRegion.strided(Space.VEC, None, part.start, len(part), is_exact=False)
-            yield _access(op, pipes, "hidden scratch", None, Effect.WRITE | Effect.SCRATCH, hidden)
+            yield _access(
+                op, pipes, "hidden scratch", None, Effect.WRITE | Effect.SCRATCH, (hidden,)
+            )
         if routine.publishes:
-            published = _access(op, pipes, "signal", None, Effect.WRITE, ByteRegion(Space.GM, None))
+            published = _access(op, pipes, "signal", None, Effect.WRITE, (ByteRegion(Space.GM),))
             yield published._replace(is_release=True)
         for tile in self._freed.get(op, ()):
             pipe, regions = FREEING_PIPES[tile_type(tile).space], self.regions.of(tile)
@@ -134,7 +140,7 @@ class Footprints:
         for passed in call.operands:
             if space_of(passed.type):
                 places = self._somewhere_in(passed)
-                yield _access(call, pipes, "operands", passed, Effect.READ | Effect.WRITE, *places)
+                yield _access(call, pipes, "operands", passed, Effect.READ | Effect.WRITE, places)
 
     def _somewhere_in(self, passed: Value) -> tuple[ByteRegion, ...]:
         return tuple(place.somewhere_inside for place in self.regions.of(passed))
@@ -159,7 +165,7 @@ def _freed_tiles(function: Op) -> dict[Op, list[Value]]:
     popped: dict[Value, list[Value]] = defaultdict(list)
     freed = {}
     for op in function.nested():
-        if not (queue := op.get("pipe_handle")):
+        if not op.spec.sync or not (queue := op.get("pipe_handle")):
             continue
         if op.spec.sync is QueueUse.FREE:
             slots = owner(queue).attr("slot_num") or 1

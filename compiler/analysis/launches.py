@@ -17,6 +17,7 @@ from compiler.dialect.tile.queues.links import HANDLE_MAKERS, IMPORT, PEER, RESE
 from compiler.dialect.tile.runtime import QUERIES_BY_PARAMETER, LaunchQuery
 
 _VECTOR_CORES = 2  # of one block
+_LINKING = {RESERVE, IMPORT, *HANDLE_MAKERS}
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def kinds_of(function: Op, calls: CallGraph) -> set[CoreKind]:
 
 def partner_of(function: Op, calls: CallGraph) -> Op | None:
     """The function for the other kind of core that this one shares a queue with."""
-    if not (function.has(PEER) or function.nested(RESERVE, IMPORT, *HANDLE_MAKERS)):
+    if not (function.has(PEER) or any(op.name in _LINKING for op in calls.ops[function])):
         return None
     linked = (f for f in calls.functions if _names(f, function) or _names(function, f))
     return next((f for f in linked if not kinds_of(f, calls) & kinds_of(function, calls)), None)

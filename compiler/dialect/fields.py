@@ -39,7 +39,7 @@ V = TypeVar("V", bound=Typed, covariant=True)
 A = TypeVar("A", bound=Attr)
 # For each operand or result name: whether it is a result, and its slice of those.
 Layout = Mapping[str, tuple[bool, int, int]]
-_ABSENT = False, 0, 0
+_ABSENT, _UNTOUCHED = (False, 0, 0), Effect.NONE
 _type_of = attrgetter("type")
 _TILES = (TileType, MultiTileType)
 
@@ -275,8 +275,12 @@ class Fields(Generic[V]):
             return ()
         if arch and self.has("tmp") and not self._touches_scratch(arch):
             by_role = by_role | {"tmp": Effect.NONE}
-        touched = [name for name in spec.operands if by_role.get(name)]
-        return [(name, value, by_role[name]) for name in touched for value in self.all(name)]
+        found = []
+        for name in spec.operands:
+            if (effect := by_role.get(name, _UNTOUCHED)) is not _UNTOUCHED:
+                for value in self.all(name):
+                    found.append((name, value, effect))
+        return found
 
     def _touches_scratch(self, arch: Arch) -> bool:
         scratch = self.scratch(arch)

@@ -63,11 +63,22 @@ NOWHERE = Origin(Span(0, 0))
 
 
 class _Result(OpResult[Type]):
-    op: "Op"
-    # As xDSL's own, but not written in Python: passes do little else than look values up.
+    """xDSL's result, but quicker to hash and to read: passes do little else than look values up."""
+
+    __slots__ = ("type",)
     __hash__, __eq__ = object.__hash__, object.__eq__
+    op: "Op"
+
     if not TYPE_CHECKING:
-        type = property(attrgetter("_type"))
+        _type = property(attrgetter("type"), lambda self, type: setattr(self, "type", type))
+
+    def __init__(self, type: Type, op: "Op", index: int) -> None:
+        self.type, self.op, self.index = type, op, index  # type: ignore[misc]
+        self.first_use = self._name = None
+
+
+class _Argument(BlockArgument[Type]):
+    __hash__, __eq__ = object.__hash__, object.__eq__
 
 
 class _Values(SSAValues[Value]):
@@ -90,6 +101,8 @@ class _Operands(_Values):
 class Op(Operation, Fields[Value]):
     """An op of any name, as a `Builder` makes it. `attributes` has the undeclared ones too."""
 
+    # Python reads a slot four times as fast as an attribute that has a default in its class.
+    __slots__ = ("_next_op", "_operands", "parent", "regions", "results")
     attributes: dict[str, Attr]  # type: ignore[assignment]
     __hash__, __eq__ = object.__hash__, object.__eq__
 
@@ -133,10 +146,10 @@ class Op(Operation, Fields[Value]):
         # Most ops have no regions or successors. xDSL's constructor takes as long for those.
         self.location = cast("LocationAttr", origin)
         self.attributes = dict(attributes)
+        self.parent = self._next_op = None
+        self.regions, self._operands = (), _NO_VALUES
         if operands:
             self.operands = operands
-        else:
-            self._operands = _NO_VALUES
         if successors:
             self.successors = successors
         for region in regions:
@@ -363,7 +376,9 @@ def terminator(block: Block) -> Op:
 
 def insert_argument(block: Block, index: int, type: Type, origin: Origin = NOWHERE) -> Value:
     # xDSL's default location would import its builtin dialect.
-    return cast(Value, block.insert_arg(type, index, cast("LocationAttr", origin)))
+    argument = block.insert_arg(type, index, cast("LocationAttr", origin))
+    argument.__class__ = _Argument  # a block cannot be told which class to make
+    return cast(Value, argument)
 
 
 def new_block(argument_types: Iterable[Type] = ()) -> "TypedBlock":

@@ -244,10 +244,9 @@ class Node:
     @property
     def head_span(self) -> Span:
         """The statement from its first word up to its first region."""
-        first = self.parts[0]
-        length = self.unit.starts[first + 1] - self.unit.starts[first]
-        start, end = self.statement.span
-        return self.locate(Span(start, min(end, length)))
+        starts, first, (start, end) = self.unit.starts, self.parts[0], self.statement.span
+        length, offset = starts[first + 1] - starts[first], starts[first] + self.unit.offset
+        return Span(offset + start, offset + min(end, length))
 
     @property
     def name_span(self) -> Span:

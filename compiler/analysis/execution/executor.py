@@ -7,6 +7,8 @@ skimmed: only what decides the signals to other cores is run, so that none of th
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
+from itertools import chain
 from typing import Protocol
 
 from xdsl.ir import Block, Region
@@ -14,7 +16,12 @@ from xdsl.ir import Block, Region
 from compiler.analysis.buffers import Buffer
 from compiler.analysis.calls import CallGraph
 from compiler.analysis.execution.inputs import Choice, Chosen, depending_on, inputs_behind, is_input
-from compiler.analysis.execution.skeleton import OpTest, Skeleton, Slice, signals_to_cores
+from compiler.analysis.execution.skeleton import (
+    OpTest,
+    Skeleton,
+    SliceWithoutWindows,
+    signals_to_cores,
+)
 from compiler.analysis.execution.state import Shared, State, marked
 from compiler.analysis.execution.traces import (
     Declared,
@@ -50,7 +57,7 @@ from compiler.dialect.interfaces.reaches import MarksPrefix
 from compiler.dialect.interfaces.views import Rebinds
 from compiler.dialect.ir import Op, Value, arguments_of, block_of, ops_in, producer
 from compiler.dialect.routines import TakesAddress
-from compiler.dialect.types import space_of
+from compiler.dialect.types import TileType, space_of
 from compiler.dialect.vpto.vector.addressing import Addressing
 from compiler.integers.affine import Affine
 from compiler.integers.machine import trip_count
@@ -87,6 +94,7 @@ class Executor:
         self.skeleton = Skeleton(calls)
         self._actions: dict[tuple[Block, bool], list[Action]] = {}
         self._folders: dict[Op, Callable[..., int | None]] = {}
+        self._fixed: set[Value] = set()  # the tiles that are the same in every run
         self._first_trips: dict[Op, int] = {}
         self._rebinders: dict[Op, list[tuple[Value, Rebinds]]] = {}
 
@@ -144,7 +152,22 @@ class Executor:
             operands += masks
         if isinstance(view := spec.view, Rebinds):
             return lambda run: run.rebind(op, operands, effects, view)
-        return lambda run: run.perform(op, operands, effects, source)
+        if not self._is_fixed(op, operands):
+            return lambda run: run.perform(op, operands, effects, source)
+        self._fixed.update(op.results)
+        return lambda run: run.repeat(op, operands, effects, source)
+
+    def _is_fixed(self, op: Op, operands: Sequence[Value]) -> bool:
+        """Whether the op is given the same each time it runs, and makes at most a tile of that."""
+        if op.results and not (op.spec.view and isinstance(op.result.type, TileType)):
+            return False
+        constants = self.shared.constants
+        is_given_the_same = all(value in constants or value in self._fixed for value in operands)
+        return is_given_the_same and len(op.results) < 2 and not self._rebinds_tiles
+
+    @cached_property
+    def _rebinds_tiles(self) -> bool:
+        return any(isinstance(op.spec.view, Rebinds) for op in chain(*self.calls.ops.values()))
 
     def evaluate(self, op: Op, numbers: Sequence[int | None]) -> int | None:
         """The result of an op that computes or selects an integer."""
@@ -172,14 +195,25 @@ class Executor:
 
 
 class SlicingExecutor(Executor):
-    """Runs only what it takes to know when the wanted ops run, and what they are given."""
+    """Runs only what it takes to know when the wanted ops run, and what they are given.
+
+    Of a window on global memory it knows the shape and the strides, but not the place.
+    """
 
     def __init__(self, calls: CallGraph, arch: Arch, is_wanted: OpTest) -> None:
         super().__init__(calls, arch)
-        self._slice = Slice(calls, lambda op: is_wanted(op) or _acts_without_results(op))
+        self._slice = SliceWithoutWindows(
+            calls, lambda op: is_wanted(op) or _acts_without_results(op)
+        )
 
     def _decode(self, op: Op) -> Action | None:
         return super()._decode(op) if op in self._slice.ops else None
+
+    def first_trips(self, loop: Op) -> int:
+        """One trip stands for all, where the slice cannot tell them apart."""
+        varying = *loop.body.args, *loop.results
+        differ = not self._slice.values.isdisjoint(varying) or self.rebinders(loop)
+        return super().first_trips(loop) if differ else 0
 
 
 def _acts_without_results(op: Op) -> bool:

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable
 from itertools import chain
 
 from compiler.analysis.calls import CallGraph
-from compiler.analysis.value_flow import merged_in
+from compiler.analysis.value_flow import merged_in, window_of
 from compiler.dialect.interfaces.flow import Call, CountedLoop, yielded
 from compiler.dialect.interfaces.integers import is_integer
 from compiler.dialect.interfaces.signals import CoreFlag, QueueUse, Rendezvous
+from compiler.dialect.interfaces.views import Slices
 from compiler.dialect.ir import Op, Value, owner, producer
 
 _BETWEEN_CORES = CoreFlag, QueueUse, Rendezvous
@@ -30,7 +31,7 @@ class Slice:
         self._calls = calls
         self._waiting: list[Value] = []
         for function in calls.callees_first():
-            for op in function.nested():
+            for op in calls.ops[function]:
                 if is_wanted(op) or calls.callee.get(op) in self.holders:
                     self._hold(op)
         while self._waiting:
@@ -79,4 +80,14 @@ class Skeleton(Slice):
     def _asked_by(self, op: Op) -> Iterable[Value]:
         if signals_to_cores(op):
             return (value for value in op.operands if is_integer(value.type))
+        return super()._asked_by(op)
+
+
+class SliceWithoutWindows(Slice):
+    """Leaves out where in global memory a window lies, which is most of the arithmetic."""
+
+    def _asked_by(self, op: Op) -> Iterable[Value]:
+        view = op.spec.view
+        if isinstance(view, Slices) and view.sizes and window_of(op.result):
+            return op[view.source], *op.all(view.sizes)
         return super()._asked_by(op)

@@ -144,6 +144,17 @@ class State:
         if op.spec.view or not op.spec.is_pure:
             self.trace.events.append(Step(instance, self._point))
 
+    def repeat(
+        self, op: Op, operands: Sequence[Value], effects: Sequence[Declared], source: Value | None
+    ) -> None:
+        """As `perform`, for an op that is given the same each time, as most tile ops are."""
+        if not (instance := self._shared.instances.get(op)):
+            made = self._made(op.result, source) if op.results else None
+            instance = self._shared.instances[op] = Instance(op, self._all(operands), effects, made)
+        for result in op.results:
+            self._values[result] = instance.result
+        self.trace.events.append(Step(instance, self._point))
+
     def rebind(
         self, op: Op, operands: Sequence[Value], effects: Sequence[Declared], view: Rebinds
     ) -> None:

@@ -209,6 +209,10 @@ class Instance:
     def on_chip_uses(self) -> list[Use]:
         return [use for use in self.uses if space_of(use.value.type) is not Space.GM]
 
+    @property
+    def touches_global_memory(self) -> bool:
+        return bool(self.effects) and len(self.on_chip_uses) < len(self.effects)
+
     def _reached(self, reach: Reach, buffer: Buffer[int]) -> ByteRegion | None:
         match reach:
             case Element(offset) if (index := self.number(offset)) is not None:

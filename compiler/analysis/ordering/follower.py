@@ -10,7 +10,7 @@ from xdsl.ir import SSAValue
 from compiler.analysis.byte_regions import ByteRegion
 from compiler.analysis.execution.inputs import drift
 from compiler.analysis.execution.skeleton import Skeleton, signals_to_cores
-from compiler.analysis.execution.traces import Declared, Skimmed, Skipped, Step, Trace, Use, spelled
+from compiler.analysis.execution.traces import Skimmed, Skipped, Step, Trace, Use, spelled
 from compiler.analysis.ordering.faults import Occurrence, Touch
 from compiler.analysis.ordering.gaps import Gaps
 from compiler.analysis.ordering.global_memory import GlobalAccess
@@ -21,7 +21,6 @@ from compiler.analysis.ordering.signals import keys_of
 from compiler.chip import Flag, Pipe, Space
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.interfaces.signals import Barrier, CoreFlag, Half, QueueUse, Rendezvous
-from compiler.dialect.types import space_of
 
 
 class Bytes(NamedTuple):
@@ -89,7 +88,7 @@ class Follower:
         """For a core that has no signals, and whose pipes the compiler will order."""
         stamp = self.order.stamp(Pipe.S, Pipe.S)._replace(time=1)
         for event in self.trace.events:
-            if isinstance(event, Step) and any(map(_is_global, event.instance.effects)):
+            if isinstance(event, Step) and event.instance.touches_global_memory:
                 for use in _touching(event):
                     if use.region and use.region.space is Space.GM:
                         pipe = event.op.pipe(self._arch) or Pipe.S
@@ -206,7 +205,3 @@ def _touching(step: Step) -> Sequence[Use]:
     """With one empty operand, an op may do nothing at all."""
     uses = step.instance.uses
     return () if any(use.buffer and 0 in use.buffer.shape for use in uses) else uses
-
-
-def _is_global(declared: Declared) -> bool:
-    return space_of(declared.value.type) is Space.GM

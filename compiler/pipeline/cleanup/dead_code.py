@@ -22,7 +22,10 @@ def _is_yield(op: Op) -> bool:
 
 
 def is_dead(op: Op) -> bool:
-    return all(result.first_use is None for result in op.results) and is_removable(op)
+    for result in op.results:
+        if result.first_use:
+            return False
+    return is_removable(op)
 
 
 def remove_dead_code(root: Op) -> None:

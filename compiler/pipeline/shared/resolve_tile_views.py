@@ -24,14 +24,15 @@ def run(module: Op, compilation: Compilation) -> None:
         parts = [op for op in ops if _is_part_of_tile(op)]
         tiles = (op for op in ops if op.spec.allocates_tile)
         wholes = [op for op in tiles if isinstance(op.result.type, MultiTileType)]
+        if not parts and not wholes:
+            continue
         allocations = Allocations(function)
         for op in parts:
             if isinstance(op["source"].type, MultiTileType):
                 _resolve_slot(op, compilation.arch, allocations)
             else:
                 _resolve_subview(op, allocations)
-        if parts or wholes:
-            canonicalize(function)
+        canonicalize(function)
         for op in wholes:
             for user in users(op.result):
                 raise user.unsupported("on a whole multi-buffer tile")

@@ -73,10 +73,11 @@ class Backlog:
 
     def _memories(self, region: ByteRegion) -> Iterable[dict[AccessKind, _Log]]:
         by_root = self._logs[region.space]
-        if region.space is Space.GM and region.root is None:
+        if region.space is not Space.GM:
+            return [by_root.get(region.root, {})]
+        if region.root is None:
             return by_root.values()
-        roots = (region.root, None) if region.space is Space.GM else (region.root,)
-        return [by_root[root] for root in roots if root in by_root]
+        return by_root.get(region.root, {}), by_root.get(None, {})
 
 
 def _latest(

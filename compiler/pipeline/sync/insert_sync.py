@@ -72,7 +72,8 @@ def synchronise(
 def _drain_what_spreads(function: Op, footprints: Footprints) -> None:
     """No flag tells when an op is done that may have left work on any pipe."""
     for op in function.nested():
-        if not op.regions and any(access.spreads for access in footprints.within(op)):
+        accesses = () if op.regions else footprints.within(op)
+        if accesses and any(access.spreads for access in accesses):
             full_barrier(op, is_after=True)
 
 

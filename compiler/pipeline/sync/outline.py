@@ -82,7 +82,7 @@ class Outline:
 
     def _step(self, op: Op) -> OutlineStep:
         flow = op.spec.flow
-        if _barrier_pipe(op) in tuple(Pipe):
+        if (pipe := _barrier_pipe(op)) and pipe in tuple(Pipe):
             return OutlineStep(op, StepKind.BARRIER)
         if signal := signal_of(op):
             self.signal_pipes.add(signal.pipe)

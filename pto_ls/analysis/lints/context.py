@@ -12,7 +12,7 @@ from compiler.analysis.execution.paths import Path, Paths
 from compiler.analysis.execution.skeleton import OpTest
 from compiler.analysis.execution.traces import Step, Trace, Use
 from compiler.analysis.integers import Integers
-from compiler.analysis.launches import kernel_of
+from compiler.analysis.launches import Kernel, kernel_of
 from compiler.analysis.ordering.check import LaunchFaults
 from compiler.analysis.ordering.faults import Race
 from compiler.analysis.ordering.gaps import Gaps
@@ -31,6 +31,7 @@ class ModuleContext:
 
     module: Op
     arch: Arch
+    _kernels: dict[Op, Kernel] = field(default_factory=dict)
     _paths: dict[Op, Paths] = field(default_factory=dict)
     _slicers: dict[OpTest, Executor] = field(default_factory=dict)
     _faults: dict[Paths, LaunchFaults] = field(default_factory=dict)
@@ -57,10 +58,15 @@ class ModuleContext:
         queues = queues_of(self.module, Reservations(self.module))
         return {end: ends for ends in queues for end in ends}
 
+    def kernel_of(self, function: Op) -> Kernel:
+        if function not in self._kernels:
+            self._kernels[function] = kernel_of([function], self.calls, self.arch)
+        return self._kernels[function]
+
     def launch_of(self, function: Op) -> Paths:
         """The launch of the kernel that the function is, or is one half of."""
         if function not in self._paths:
-            kernel = kernel_of([function], self.calls, self.arch)
+            kernel = self.kernel_of(function)
             paths = Paths(self.executor, kernel)
             self._paths.update((part, paths) for part in kernel.functions)
         return self._paths[function]
@@ -72,8 +78,7 @@ class ModuleContext:
         """Paths with the steps of the wanted ops, and of few others."""
         if is_wanted not in self._slicers:
             self._slicers[is_wanted] = SlicingExecutor(self.calls, self.arch, is_wanted)
-        kernel = kernel_of([function], self.calls, self.arch)
-        return Paths(self._slicers[is_wanted], kernel).of_one_block
+        return Paths(self._slicers[is_wanted], self.kernel_of(function)).of_one_block
 
     def faults_of(self, function: Op, has_signals: bool = True) -> LaunchFaults:
         if (paths := self.launch_of(function)) not in self._faults:
@@ -103,9 +108,9 @@ class LintContext:
     def is_called(self) -> bool:
         return self.function in self.shared.calls.called
 
-    @cached_property
+    @property
     def ops(self) -> list[Op]:
-        return self.function.nested()
+        return self.shared.calls.ops[self.function]
 
     @cached_property
     def flags_and_locks(self) -> list[Op]:
@@ -118,8 +123,7 @@ class LintContext:
     @cached_property
     def has_own_signals(self) -> bool:
         """Whether anything but the compiler's own flags is left to order its pipes or cores."""
-        calls = self.shared.calls
-        kernel = kernel_of([self.function], calls, self.arch)
+        calls, kernel = self.shared.calls, self.shared.kernel_of(self.function)
         signals = (op for part in kernel.functions for op in calls.ops_run_by(part) if op.spec.sync)
         return (
             self.options.sync == "manual"

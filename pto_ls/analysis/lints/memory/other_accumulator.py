@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 
-from compiler.chip import Pipe
+from compiler.chip import Pipe, Space
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.ir import Op
+from compiler.dialect.types import space_of
 from pto_ls.analysis.lints.context import LintContext
 from pto_ls.analysis.lints.reporting import name_of, once_per_statement, warning
 
 
 @once_per_statement
 def check(context: LintContext) -> Iterator[Diagnostic]:
-    for step in context.steps_of(_is_product) if context.backend == "emitc" else ():
+    for step in context.steps_of(_may_add_to_another) if context.backend == "emitc" else ():
         op = step.op
         indexing = op.indexing(context.arch)
         for role in indexing.addends if indexing else ():
@@ -30,5 +31,8 @@ def check(context: LintContext) -> Iterator[Diagnostic]:
                 yield warning(op, "other-accumulator", message, note)
 
 
-def _is_product(op: Op) -> bool:
-    return op.spec.pipe is Pipe.M
+def _may_add_to_another(op: Op) -> bool:
+    """Whether it is a product that takes an accumulator other than its result."""
+    if op.spec.pipe is not Pipe.M:
+        return False
+    return len({tile for tile in op.operands if space_of(tile.type) is Space.ACC}) > 1

@@ -64,11 +64,15 @@ def usual_trace_of_slice(function, name):
 @pytest.mark.parametrize("seed", range(20))
 def test_a_slice_gives_its_ops_what_the_whole_run_does(seed):
     def loads(trace):
-        return [(e.op, [use.region for use in e.uses]) for e in steps(trace, "pto.tload")]
+        """Each distinct load, with all that it is given but the place of its window."""
+        return {
+            (e.op, e.uses[1].region, e.buffer("src").shape, e.buffer("src").strides)
+            for e in steps(trace, "pto.tload")
+        }
 
     function = random_kernel(seed)
     sliced = usual_trace_of_slice(function, "pto.tload")
-    assert loads(sliced) == loads(paths_of(function)[0].traces[0])
+    assert loads(sliced) and loads(sliced) == loads(paths_of(function)[0].traces[0])
     assert not steps(sliced, "pto.print")
 
 
