@@ -22,6 +22,7 @@ lint: $(VENV)/.installed
 
 generated: $(VENV)/.installed
 	$(BIN)/python -m compiler.syntax.parse_tables > compiler/syntax/parse_tables.json
+	$(BIN)/python -m compiler.dialect.op_modules > compiler/dialect/op_modules.json
 	$(BIN)/python docs/generate.py
 
 translated: $(VENV)/.installed

@@ -68,7 +68,9 @@ class Footprints:
         self._calls = calls
         self._called = called
         self._known: dict[Op, list[Access]] = {}
-        holders = [op for op in (function, *function.nested()) if runs_in_threads(op)]
+        holders = [
+            op for op in (function, *function.nested()) if op.regions and runs_in_threads(op)
+        ]
         self._on_threads = {op for holder in holders for op in holder.nested()}
         self._freed = _freed_tiles(function) if arch.queues_deliver_on_chip else {}
 

@@ -346,7 +346,7 @@ def _collect(op: Op, found: list[Op]) -> None:
     for region in op.regions:
         block = region.first_block
         while block:
-            inner = cast("Op | None", block.first_op)
+            inner: Op | None = block.first_op  # type: ignore[assignment]
             while inner is not None:
                 found.append(inner)
                 if inner.regions:

@@ -1,36 +1,35 @@
-"""Finds an op's declaration, loading only as many packages of them as that takes."""
+"""Finds an op's declaration, and loads only the module that holds it.
 
+`op_modules.json` lists the ops of each module; `op_modules.py` writes it.
+"""
+
+import json
 from functools import cache
 from importlib import import_module
-from pkgutil import iter_modules
+from pkgutil import get_data, walk_packages
 
 from compiler.dialect.spec import DECLARED, OpSpec
 
-_TILE = ("tile.storage", "tile.movement", "tile.vector", "tile", "tile.queues")
-_VPTO = ("vpto.vector", "vpto", "vpto.cube", "vpto.simt")
-# By how an op's name starts, the packages that may declare it: the most used come first.
-_PACKAGES = {"pto.vmi.": ("vmi",), "pto.": (*_TILE, "scalar", *_VPTO), "": ("standard",)}
-
-
-@cache
-def _load(name: str) -> None:
-    package = import_module(f"compiler.dialect.{name}")
-    for module in iter_modules(package.__path__):
-        import_module(f"{package.__name__}.{module.name}")
+_PACKAGE = "compiler.dialect"
+_LEVELS = ("standard", "scalar", "tile", "vpto", "vmi")
 
 
 def lookup(name: str) -> OpSpec | None:
-    if name not in DECLARED:
-        prefix = next(filter(name.startswith, _PACKAGES))
-        for package in _PACKAGES[prefix]:
-            _load(package)
-            if name in DECLARED:
-                break
+    if name not in DECLARED and (module := _module_by_op().get(name)):
+        import_module(f"{_PACKAGE}.{module}")
     return DECLARED.get(name)
 
 
+@cache
 def all_ops() -> dict[str, OpSpec]:
-    for packages in _PACKAGES.values():
-        for package in packages:
-            _load(package)
+    for level in _LEVELS:
+        package = import_module(f"{_PACKAGE}.{level}")
+        for module in walk_packages(package.__path__, f"{package.__name__}."):
+            import_module(module.name)
     return DECLARED
+
+
+@cache
+def _module_by_op() -> dict[str, str]:
+    listed: dict[str, str] = json.loads(get_data(_PACKAGE, "op_modules.json") or b"")
+    return {name: module for module, names in listed.items() for name in names.split()}

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
+from itertools import repeat
+from operator import is_
 from typing import cast
 
 from compiler.chip import Arch
@@ -63,10 +65,10 @@ def unknown_fact(name: str, type: Type | None = None) -> Fact:
 def site_of(statement: Statement, context: Context, *given: Fact) -> Site:
     assert statement.spec
     operands: Sequence[Fact] = given
-    is_checkable = all(fact.type is not UNKNOWN_TYPE for fact in given)
+    is_checkable = _are_known(types_of(given))
     if not is_checkable:
         operands = list(map(partial(_as_written, statement), statement.operands, given))
-        is_checkable = all(fact.type is not UNKNOWN_TYPE for fact in operands)
+        is_checkable = _are_known(types_of(operands))
     site = Site(statement.spec, statement.layout, operands, statement.attributes, context)
     site.faults = list(_mismatches(statement, given)) or _declared(statement, site)
     is_checkable = is_checkable and not site.faults
@@ -75,7 +77,7 @@ def site_of(statement: Statement, context: Context, *given: Fact) -> Site:
         Fact(mention.name, type, site, index)
         for index, (mention, type) in enumerate(zip(statement.results, types, strict=True))
     ]
-    is_checkable = is_checkable and UNKNOWN_TYPE not in types
+    is_checkable = is_checkable and _are_known(types)
     if is_checkable:
         site.faults = list(kind_faults(site, of_results=True)) or rule_faults(site)
     if is_checkable and context.version and not site.faults:
@@ -85,6 +87,10 @@ def site_of(statement: Statement, context: Context, *given: Fact) -> Site:
     for result in site.results:
         result.broken = bool(site.faults) or not is_checkable
     return site
+
+
+def _are_known(types: Sequence[Type]) -> bool:
+    return not any(map(is_, types, repeat(UNKNOWN_TYPE)))
 
 
 def _as_written(statement: Statement, mention: Mention, fact: Fact) -> Fact:

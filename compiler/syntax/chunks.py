@@ -135,16 +135,17 @@ def _opens_region(text: str, start: int, before: re.Match[str], after_brace: int
 
 
 def _cut_one(text: str, start: int) -> Chunk:
-    token = _next_token(text, start)
+    tokens = _TOKEN.finditer(text, start)  # it skips nothing: there is a case for any character
+    token = next(tokens)
     kind = token.lastgroup or ""
     role, lead = _ROLES.get(kind, Role.OP), token.start(kind) - start
     if role in (Role.RESOURCES, Role.SEPARATOR, Role.END):
         return chunk_of(token[0], role, lead, False)
     brackets, braces, before = int(kind == "open"), int(kind == "brace"), token
     while True:
-        token = _next_token(text, before.end())
+        token = next(tokens)
         kind = token.lastgroup or ""
-        if kind == "plain" or kind == "word":
+        if kind == "plain" or kind == "word" or (kind == "values" and not token["equals"]):
             pass
         elif kind == "open":
             brackets += 1
@@ -169,8 +170,6 @@ def _statement_start(
     kind = token.lastgroup or ""
     if kind in ("unbrace", "resources", "separator", "end"):
         return token.start()
-    if kind == "values" and not token["equals"]:
-        return None
     # A start at the beginning of a line ends any open bracket: the statement before it is broken.
     begins_line = "\n" in text[token.start() : token.start(kind)]
     results = text[token.start(kind) : token.start("equals")] if kind == "values" else ""

@@ -19,12 +19,10 @@ from compiler.dialect.interfaces.indexing import (
     line_length,
 )
 from compiler.dialect.interfaces.reaches import Window
-from compiler.dialect.rules import Elements
+from compiler.dialect.rules import FP4
 from compiler.dialect.tile.storage.buffers import VALID_OPERANDS
 from compiler.dialect.types import NONE_BOX, Dim, Shape, TileType, element_of
 from compiler.rounding import round_up
-
-_FP4 = Elements("fp4")
 
 
 class Sweep(NamedTuple):
@@ -77,7 +75,7 @@ def valid_shape(tile: Buffer[int]) -> Shape:
 def sweeps_of(instance: Instance, arch: Arch) -> Sweeps:
     """Areas hold for every launch. Pitches are those of this one: they must agree in each."""
     general, indexing = instance.in_every_launch, instance.op.indexing(arch)
-    if any(use.tile and element_of(use.tile.tile) in _FP4 for use in general.uses):
+    if any(use.tile and element_of(use.value.type) in FP4 for use in general.uses):
         indexing = None  # their extents count pairs in some ops, and values in others
     extents = indexing.extents(partial(_bound, general)) if indexing else {}
     reads: list[Sweep] = []

@@ -7,7 +7,7 @@ skimmed: only what decides the signals to other cores is run, so that none of th
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain
 from typing import Protocol
 
@@ -41,7 +41,7 @@ from compiler.analysis.launches import Core
 from compiler.analysis.value_flow import viewed_by
 from compiler.chip import Arch
 from compiler.dialect.attributes import wrapped
-from compiler.dialect.fields import scalar_type
+from compiler.dialect.fields import scalar_type, types_of
 from compiler.dialect.interfaces.flow import (
     Branch,
     Call,
@@ -57,6 +57,7 @@ from compiler.dialect.interfaces.reaches import MarksPrefix
 from compiler.dialect.interfaces.views import Rebinds
 from compiler.dialect.ir import Op, Value, arguments_of, block_of, ops_in, producer
 from compiler.dialect.routines import TakesAddress
+from compiler.dialect.spec import OpSpec
 from compiler.dialect.types import TileType, space_of
 from compiler.dialect.vpto.vector.addressing import Addressing
 from compiler.integers.affine import Affine
@@ -178,14 +179,15 @@ class Executor:
 
     def first_trips(self, loop: Op) -> int:
         if loop not in self._first_trips:
-            names = ("addr", "event_id", "buf_id", "slot")
-            picks = (op.get(name) for op in loop.nested() for name in names if name in op.layout)
+            picks = (op.get(name) for op in loop.nested() for name in _picking_operands(op.spec))
             has_turns = loop.results or any(v and self.integers.constant(v) is None for v in picks)
             self._first_trips[loop] = _FIRST_TRIPS_WITH_TURNS if has_turns else _FIRST_TRIPS
         return self._first_trips[loop]
 
     def rebinders(self, op: Op) -> list[tuple[Value, Rebinds]]:
         """The tiles that the ops inside `op` change, and how."""
+        if not self._rebinds_tiles:
+            return []
         if op not in self._rebinders:
             views = ((inner, inner.spec.view) for inner in op.nested())
             self._rebinders[op] = [
@@ -221,11 +223,17 @@ def _acts_without_results(op: Op) -> bool:
     return isinstance(op.spec.view, Rebinds) or isinstance(op.spec.flow, Jump)
 
 
+@cache
+def _picking_operands(spec: OpSpec) -> list[str]:
+    """The operands by which an op picks one of several tiles, slots or ids."""
+    return [name for name in ("addr", "event_id", "buf_id", "slot") if name in spec.operands]
+
+
 def _arithmetic_of(op: Op) -> IntegerSemantics | None:
     """What the op computes, if it makes one integer of nothing but other integers."""
     if len(op.results) != 1 or not is_integer(op.result.type) or not (semantics := op.integer()):
         return None
-    takes_integers = all(is_integer(value.type) for value in op.operands)
+    takes_integers = all(map(is_integer, types_of(op.operands)))
     return semantics if takes_integers and not is_input(op.result) else None
 
 
@@ -457,12 +465,13 @@ class Run(State):
         return op.successors[target]
 
     def _decide(self, op: Op, deciders: Sequence[Value]) -> list[int] | None:
-        numbers = [n for n in map(self.number, deciders) if n is not None]
+        numbers = [n for n in self._all(deciders) if isinstance(n, int)]
         if len(numbers) < len(deciders):
             return None
         self._guide.decided(op, deciders, self)
-        inputs = inputs_behind(numbers)
-        if inputs and op in self._executor.skeleton.holders:
+        if not (inputs := inputs_behind(numbers)):
+            return numbers
+        if op in self._executor.skeleton.holders:
             self.trace.deciders.setdefault(op, set()).update(input.key for input in inputs)
         steering = self._point.steering
         if new := [v for input in inputs if (v := self._names[input.key]) not in steering]:

@@ -75,7 +75,7 @@ def inputs_behind(numbers: Iterable[object]) -> frozenset[Input]:
 
 def identity_of(known: Hashable) -> Hashable:
     """A key that tells a chosen number from an equal one that follows from other inputs."""
-    return (int(known), known.twin, known.inputs) if isinstance(known, Chosen) else known
+    return (int(known), known.twin, known.inputs) if type(known) is Chosen else known
 
 
 def depending_on(number: int, others: Sequence[object]) -> int:
@@ -94,7 +94,7 @@ def twin_distance(serial: int) -> int:
 
 def certain(number: int | None) -> int | None:
     """The number, if it is the same in every launch."""
-    return None if isinstance(number, Chosen) else number
+    return None if type(number) is Chosen else number
 
 
 def is_input(value: Value) -> bool:

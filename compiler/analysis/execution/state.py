@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import chain, count, repeat
 
 from compiler.analysis.buffers import Buffer, buffer_of, own_buffer, rebound
 from compiler.analysis.execution.inputs import (
@@ -100,14 +100,13 @@ class State:
         return list(map(self._values.get, values, map(self._shared.constants.get, values)))
 
     def number(self, value: Value, most: Dim = None) -> int | None:
-        found = self.get(value)
+        found = self._values.get(value, self._shared.constants.get(value))
         return found if isinstance(found, int) else None
 
     offset = extent = stride = number  # as `buffers.Operands` asks
 
     def _put(self, values: Sequence[Value], contents: Sequence[Known] = ()) -> None:
-        for index, value in enumerate(values):
-            self._values[value] = contents[index] if index < len(contents) else None
+        self._values.update(zip(values, chain(contents, repeat(None)), strict=False))
 
     def _input(self, value: Value, input: Input, usual: int = USUAL_VALUE) -> int:
         self.keys[value], self._names[input.key] = input.key, value
@@ -138,7 +137,8 @@ class State:
             made = self._made(op.result, source) if op.results else None
             instance = self._shared.instances[key] = Instance(op, given, effects, made)
         for result in op.results:
-            self._values[result] = self._result(result, instance)
+            is_made = instance.result is not None and result is op.results[0]
+            self._values[result] = instance.result if is_made else self._result(result, instance)
             if self._rebound:
                 self._rebound.pop(result, None)  # it is a new tile
         if op.spec.view or not op.spec.is_pure:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Container
+from functools import lru_cache
 
 _KEYWORDS = frozenset(
     """alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t
@@ -37,6 +38,12 @@ def _is_taken(name: str) -> bool:
     return name in _KEYWORDS or _LIBRARY_NAME.fullmatch(name) is not None
 
 
+@lru_cache(maxsize=1 << 12)
+def _stem_of(hint: str) -> str:
+    stem = _FOREIGN_CHARACTER.sub("_", hint)
+    return stem if _ORDINARY.fullmatch(stem) and not _is_taken(stem) else f"v_{stem.lstrip('_')}"
+
+
 def can_name_function(name: str) -> bool:
     """Whether a symbol can keep its name, by which other files link to it."""
     return name.isascii() and name.isidentifier() and not _is_taken(name)
@@ -51,9 +58,7 @@ class Names:
         self._repeats: Counter[str] = Counter()
 
     def fresh(self, hint: str | None) -> str:
-        stem = _FOREIGN_CHARACTER.sub("_", hint or "v")
-        if _is_taken(stem) or not _ORDINARY.fullmatch(stem):
-            stem = f"v_{stem.lstrip('_')}"
+        stem = _stem_of(hint or "v")
         name, separator = stem, "_" if hint else ""
         while name in self._given or name in self._outer:
             self._repeats[stem] += 1

@@ -20,6 +20,7 @@ from compiler.analysis.ordering.signals import drained_by, is_half
 from compiler.chip import Arch
 from compiler.diagnostics import Diagnostic
 from compiler.dialect.ir import Op, Value
+from compiler.dialect.types import ViewType
 from compiler.pipeline.options import Backend, Options
 from compiler.pipeline.shared.queues.ends import Reservations, queues_of
 from compiler.pipeline.sync.reasons import Inserted
@@ -144,7 +145,7 @@ class LintContext:
     @cached_property
     def steps(self) -> list[Step]:
         """One for each distinct execution of an op, with only what holds in every launch."""
-        return _distinct_steps(self.traces)
+        return _distinct_steps(self.traces, _does_more_than_describe)
 
     @cached_property
     def accesses(self) -> list[Step]:
@@ -175,7 +176,7 @@ class LintContext:
         return self.shared.faults_of(self.function).races_in(self.function)
 
 
-def _distinct_steps(traces: Iterable[Trace], is_wanted: OpTest = lambda _: True) -> list[Step]:
+def _distinct_steps(traces: Iterable[Trace], is_wanted: OpTest) -> list[Step]:
     first: dict[Hashable, Step] = {}
     for trace in traces:
         for event in trace.events:
@@ -184,3 +185,8 @@ def _distinct_steps(traces: Iterable[Trace], is_wanted: OpTest = lambda _: True)
                 instance, point = event
                 first.setdefault((instance, point.calls, len(point.assumptions)), event)
     return [Step(each.in_every_launch, at) for each, at in first.values() if is_wanted(each.op)]
+
+
+def _does_more_than_describe(op: Op) -> bool:
+    """A view of global memory is judged where it is used, with the step that uses it."""
+    return not (op.spec.is_pure and op.results and isinstance(op.result.type, ViewType))

@@ -24,9 +24,10 @@ def check(context: LintContext) -> Iterator[Diagnostic]:
             name, last = name_of(value, f"`{role}`"), choices[-1]
             message = f"{name} is {number}{when}, but {what} 0 to {last}"
             yield warning(step.op, code, message)
-        yield from _misplaced(step)
-    for event in (event for trace in context.traces for event in trace.events):
-        if isinstance(event, Undefined):
+        if step.instance.effects:
+            yield from _misplaced(step)
+    for trace in context.traces:
+        for event in [event for event in trace.events if type(event) is Undefined]:
             yield from _undefined(event)
 
 
@@ -41,8 +42,9 @@ def _limits(step: Step, arch: Arch) -> Iterator[tuple[str, str, range, str]]:
         slots := op[view.source].type, MultiTileType
     ):
         yield "out-of-bounds", view.offsets, range(slots.count), "the buffer has slots"
-    for use in step.instance.uses:
-        if isinstance(reach := op.reaches().get(use.role), Element) and use.tile and use.tile.frame:
+    reaches = op.reaches()
+    for use in step.instance.uses if reaches else ():
+        if isinstance(reach := reaches.get(use.role), Element) and use.tile and use.tile.frame:
             rows, cols = use.tile.frame.shape
             yield "out-of-bounds", reach.offset, range(rows * cols), "the tile has elements"
 
