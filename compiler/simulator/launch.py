@@ -86,12 +86,18 @@ def run_kernel(
                 core = Core(block, each.kind, each.subblock, each.function)
                 yield core, task(core, is_first=index == position == 0)
 
+    def findings_so_far(*, has_ended: bool) -> list[Diagnostic]:
+        observed = settings.observer.findings(has_ended) if settings.observer else []
+        return [*launch.findings.values(), *observed]
+
     with np.errstate(all="ignore"):  # the chip overflows silently
         values_for = bind_arguments(parts, arguments, launch)
-        run_to_end(settings.stepper.attended(tasks()) if settings.stepper else tasks())
+        try:
+            run_to_end(settings.stepper.attended(tasks()) if settings.stepper else tasks())
+        except CompileError as fault:  # what went wrong before it is often its cause
+            raise CompileError([*fault.diagnostics, *findings_so_far(has_ended=False)]) from None
     written = [buffer.name for buffer in launch.buffers if buffer.is_touched]
-    findings = list(launch.findings.values())
-    findings += settings.observer.findings() if settings.observer else ()
+    findings = findings_so_far(has_ended=True)
     if errors(findings):
         raise CompileError(findings)
     return Outcome(findings, code.counts(), results, written, code.skipped())

@@ -159,11 +159,12 @@ class RaceDetector(Observer):
     def receive(self, core: Core, key: Hashable) -> None:
         self._order(core).receive(Pipe.ALL, self._sent[key].popleft())
 
-    def findings(self) -> list[Diagnostic]:
+    def findings(self, has_ended: bool) -> list[Diagnostic]:
         """One for each op and code, however many cores ran into it. A deadlock is an error."""
         found = self._scopes.findings()
         for order in self._orders.values() if self._between_pipes else ():
-            order.finish()
+            if has_ended:  # or else a flag that is still set may yet be waited for
+                order.finish()
             found += _findings_of(order)
         if not self._may_poll():
             found += (clash.finding() for clash in self._global.clashes())

@@ -86,8 +86,8 @@ class Observer:
     def give_up_slot(self, core: "Core", start: Pointer) -> None:
         pass
 
-    def findings(self) -> list[Diagnostic]:
-        """What it has to report, once the launch is over."""
+    def findings(self, has_ended: bool) -> list[Diagnostic]:
+        """What it has to report, once the launch has ended or a fault has stopped it."""
         return []
 
     def news(self, core: "Core", has_returned: bool) -> list[Diagnostic]:

@@ -2,11 +2,7 @@ import numpy as np
 import pytest
 
 import pto_ls
-from tests.compiler.simulator.tile_kernels import (
-    DOUBLING,
-    fault_of,
-    zeros,
-)
+from tests.compiler.simulator.tile_kernels import DOUBLING, fault_of, zeros
 from tests.support import kernel
 
 PROGRAM = pto_ls.parse(DOUBLING, "a5")
@@ -37,3 +33,19 @@ def test_two_functions_for_one_kind_of_core_are_refused():
     program = pto_ls.parse(kernel("") + kernel("").replace("@kernel", "@other"))
     found = fault_of(pto_ls.run, program, "kernel+other")
     assert found[1].startswith("`kernel` and `other` are both for the vector core")
+
+
+def test_a_fault_keeps_the_warnings_before_it_but_blames_no_flag_that_is_still_set():
+    tile = "!pto.tile_buf<vec, 1x8xf32>"
+    body = f"""
+        %c0 = arith.constant 0 : index
+        %t = pto.alloc_tile : {tile}
+        %one = arith.constant 1.0 : f32
+        pto.texpands ins(%one : f32) outs(%t : {tile})
+        pto.set_flag[<PIPE_V>, <PIPE_S>, <EVENT_ID0>]
+        %x = pto.tgetval ins(%t, %c0 : {tile}, index) outs : f32
+        pto.trap
+        pto.wait_flag[<PIPE_V>, <PIPE_S>, <EVENT_ID0>]"""
+    with pytest.raises(pto_ls.CompileError) as fault:
+        pto_ls.run(pto_ls.parse(kernel(body), "a5"), "kernel")
+    assert [found.code for found in fault.value.diagnostics] == ["kernel-trap", "sync-race"]

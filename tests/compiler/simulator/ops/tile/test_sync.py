@@ -1,7 +1,8 @@
 import numpy as np
+import pytest
 
 import pto_ls
-from tests.compiler.simulator.tile_kernels import expand, fault_of
+from tests.compiler.simulator.tile_kernels import expand
 from tests.support import kernel
 
 
@@ -44,4 +45,8 @@ def relayed(flag):
 def test_the_cube_core_waits_for_both_vector_cores():
     assert relayed(3) == [2, 2, 4]
     message = "this waits for ever for flag 4 from the vector core (cube core)"
-    assert fault_of(relayed, 4) == ("sync-deadlock", message)
+    with pytest.raises(pto_ls.CompileError) as fault:
+        relayed(4)
+    deadlock, earlier = fault.value.diagnostics
+    assert (deadlock.code, deadlock.message) == ("sync-deadlock", message)
+    assert earlier.code == "shared-cache-line"
