@@ -25,14 +25,7 @@ from pto_ls.analysis.text.lines import Lines
 from pto_ls.analysis.text.places import node_at
 from pto_ls.analysis.views.compiled import why_not
 from pto_ls.analysis.views.needed_bytes import NeededBytes
-from pto_ls.analysis.views.occupancy import (
-    PLANNED,
-    Extent,
-    by_space,
-    capacity,
-    extents_in,
-    occupied,
-)
+from pto_ls.analysis.views.occupancy import PLANNED, Extent, Occupancy, by_space, capacity, occupied
 
 _ENDLESS = range(1 << 62)
 
@@ -72,12 +65,13 @@ class MemoryMap(NamedTuple):
     is_refused: bool  # the planner found no room, so the addresses only show how much is missing
 
 
-class _Last(Observer):
+class _Last(Occupancy):
     """Holds on to the module, and ends the compilation once its memory is planned."""
 
     module: Op | None = None
 
     def before(self, name: str, module: Op, compilation: Compilation) -> None:
+        super().before(name, module, compilation)
         self.module, self.arch = module, compilation.arch
         if name == PLANNED:
             raise CompileError([])
@@ -118,7 +112,8 @@ def memory_map(reading: Reading, function: Node, *observers: Observer) -> Memory
     if not own:
         return f"`@{function.symbol}` is inlined, so its tiles are in the maps of its callers"
     footprints = dict(footprints_by_function(CallGraph(last.module), last.arch)).get(own[0])
-    return _map_of(own[0], footprints, last.arch, document, is_refused=bool(found))
+    buffers = last.extents_in(own[0], last.arch)
+    return _map_of(own[0], buffers, footprints, last.arch, document, is_refused=bool(found))
 
 
 def _faults(program: Program, function: Node) -> list[Diagnostic]:
@@ -127,11 +122,16 @@ def _faults(program: Program, function: Node) -> list[Diagnostic]:
 
 
 def _map_of(
-    function: Op, footprints: Footprints | None, arch: Arch, document: Document, is_refused: bool
+    function: Op,
+    buffers: list[Extent],
+    footprints: Footprints | None,
+    arch: Arch,
+    document: Document,
+    is_refused: bool,
 ) -> MemoryMap:
     liveness, spaces, is_sketch = Liveness(function, arch), [], False
     accesses = {op: footprints.within(op) for op in liveness.ops if footprints and not op.regions}
-    for space, extents in by_space(extents_in(function, arch)).items():
+    for space, extents in by_space(buffers).items():
         if is_refused and not all(extent.addresses for extent in extents):
             extents, is_sketch = _packed(extents, space, arch, liveness), True
         blocks = list(_blocks(extents, liveness, document))

@@ -7,12 +7,14 @@ from compiler.analysis.byte_regions import ByteRegion
 from compiler.analysis.regions import Regions
 from compiler.chip import ON_CHIP_SPACES, Arch, Space
 from compiler.dialect.interfaces.views import Allocates
-from compiler.dialect.ir import Op
+from compiler.dialect.ir import Op, functions
 from compiler.dialect.tile.queues.links import RESERVE
+from compiler.pipeline.manager import Compilation, Observer
 from compiler.pipeline.shared.plan_memory import is_never_touched
 
 # Before this pass, addresses and flags are final, and views have not yet become tiles of their own.
 PLANNED = "pto-resolve-buffer-select"
+_RESOLVES_RESERVATIONS = "pto-resolve-reserved-buffers"
 
 
 class Extent(NamedTuple):
@@ -24,15 +26,26 @@ class Extent(NamedTuple):
     is_exact: bool  # otherwise it lies somewhere among these
 
 
-def extents_in(function: Op, arch: Arch) -> list[Extent]:
-    regions = Regions(function, arch)
-    return [
-        extent
-        for op in function.nested()
-        if isinstance(op.spec.view, Allocates) or op.name == RESERVE
-        for extent in _extents_of(op, regions, arch)
-        if extent.space in ON_CHIP_SPACES
-    ]
+class Occupancy(Observer):
+    """Notes the buffers of queues, of which a pass leaves nothing but their addresses."""
+
+    def __init__(self) -> None:
+        self._reserved: dict[Op, list[Op]] = {}  # by function
+
+    def before(self, name: str, module: Op, compilation: Compilation) -> None:
+        if name == _RESOLVES_RESERVATIONS:
+            self._reserved = {function: function.nested(RESERVE) for function in functions(module)}
+
+    def extents_in(self, function: Op, arch: Arch) -> list[Extent]:
+        regions = Regions(function, arch)
+        buffers = dict.fromkeys([*self._reserved.get(function, ()), *function.nested()])
+        return [
+            extent
+            for op in buffers
+            if isinstance(op.spec.view, Allocates) or op.name == RESERVE
+            for extent in _extents_of(op, regions, arch)
+            if extent.space in ON_CHIP_SPACES
+        ]
 
 
 def _extents_of(op: Op, regions: Regions, arch: Arch) -> Iterator[Extent]:

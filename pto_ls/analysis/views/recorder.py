@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from compiler.dialect.fields import vmi_type
 from compiler.dialect.ir import Op, Origin, Value, functions, owner, users
 from compiler.dialect.vmi.layouts import register_count
-from compiler.pipeline.manager import Compilation, Observer
+from compiler.pipeline.manager import Compilation
 from compiler.pipeline.vmi.logical_values import logical_values
 from pto_ls.analysis.lints.context import ModuleContext
 from pto_ls.analysis.views.flags import inserted_flags
@@ -20,7 +20,7 @@ from pto_ls.analysis.views.insights import (
     Totals,
     logical_shape,
 )
-from pto_ls.analysis.views.occupancy import PLANNED, extents_in
+from pto_ls.analysis.views.occupancy import PLANNED, Occupancy
 from pto_ls.analysis.views.totals import assurance, summary
 
 if TYPE_CHECKING:
@@ -30,11 +30,13 @@ if TYPE_CHECKING:
 _CONVERSIONS = ("pto.vmi.ensure_layout", "pto.vmi.ensure_mask_layout")
 
 
-class Recorder(Observer):
+class Recorder(Occupancy):
     def __init__(self) -> None:
+        super().__init__()
         self.insights: list[Insight[Fact]] = []
 
     def before(self, name: str, module: Op, compilation: Compilation) -> None:
+        super().before(name, module, compilation)
         if name == PLANNED:
             shared = ModuleContext(module, compilation.arch)
             for function in functions(module):
@@ -51,7 +53,7 @@ class Recorder(Observer):
         self.insights.append(Insight(origin.span, Fusion(**vars(outcome))))
 
     def _plan_of(self, function: Op, shared: ModuleContext, compilation: Compilation) -> None:
-        extents = extents_in(function, compilation.arch)
+        extents = self.extents_in(function, compilation.arch)
         parts = summary(function, extents, compilation.arch), assurance(function, shared)
         if totals := "; ".join(filter(None, parts)):
             self.insights.append(Insight(function.origin.span, Totals(totals)))

@@ -1,7 +1,9 @@
 import pytest
 
+from pto_ls.analysis.views.memory_map import function_near, memory_map
+from tests.pto_ls.analysis.cursors import reading
 from tests.pto_ls.analysis.views.kernels import TILE, absolute, map_of, tiles_at
-from tests.support import kernel
+from tests.support import example, kernel
 
 
 def test_a_map_has_addresses_lifetimes_aliases_and_the_peak():
@@ -26,6 +28,16 @@ def test_a_function_with_an_error_has_no_map_but_its_neighbour_has():
     broken = kernel("pto.tabs ins(%x : i32)").replace("@kernel", "@broken")
     assert map_of(broken).startswith("line 2: ")
     assert map_of(kernel(tiles_at(a=0) + absolute("a", "a")) + broken).function == "kernel"
+
+
+def test_the_buffer_of_a_queue_is_drawn_and_always_live():
+    found = reading(example("matmul_relu"))
+    (space,) = memory_map(found, function_near(found.document, 0, "activate")).spaces
+    assert [(block.name, len(block.addresses)) for block in space.blocks] == [
+        ("%slots", 32768),
+        ("%activated", 8192),
+    ]
+    assert space.peak()[1] == 40960
 
 
 KIB = 1024
