@@ -22,7 +22,8 @@ def timed(folder: Path, pattern: str = "*") -> Iterator[Timed]:
     for reference in sorted(references.glob(f"samples/*A3/**/{pattern}.pto.gz")):
         name = reference.relative_to(references).with_suffix("")
         theirs = gzip.decompress(reference.read_bytes()).decode()
-        source = (folder / "corpus" / name).read_text()
+        # ptoas drops the names that mark the block's number, and both must get the same launch.
+        source = (folder / "corpus" / name).read_text().replace("%__pypto_spmd_", "%spmd_")
         ours = pto_ls.compile(source, level="level3", sync="insert", output="pto-ir")
         cycles = [pto_ls.profile(text, sync="manual").profile.cycles for text in (ours, theirs)]
         ratio = cycles[0] / cycles[1] if cycles[1] else 1
