@@ -135,3 +135,16 @@ code.test("Run prints the arguments and the results", async () => {
   await code.seeNo(TOOLBAR);
   await code.screenshot("run");
 });
+
+code.test("an edit that changes the numbers is found by comparing with the saved file", async () => {
+  await code.open("add.pto");
+  await code.goTo(24, 12);
+  await code.press("Delete", "Delete", "Delete");
+  await code.page.keyboard.insertText("sub");
+  await code.see(".view-line", "pto.tsub");
+  await code.goTo(1, 1);
+  await code.run("PTO: Compare with the Saved or Committed Version");
+  await code.see(".monaco-hover", "The results differ");
+  await code.see(".statusbar-item", "Ln 24,");
+  await code.screenshot("comparison");
+});
