@@ -239,9 +239,9 @@ class Fields(Generic[V]):
         """Whether the op does nothing but read memory into its results."""
         # A tile op that only reads, such as a test of a signal, may wait or talk to other cores.
         is_plain = self.spec.level != "tile" or self.is_scalar_access
-        return (
-            is_plain and bool(self.results) and {e for _, _, e in self.effects()} == {Effect.READ}
-        )
+        if not is_plain or not self.results:
+            return False
+        return {effect for _, _, effect in self.effects()} == {Effect.READ}
 
     @property
     def is_mergeable(self) -> bool:

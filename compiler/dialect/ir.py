@@ -143,7 +143,7 @@ class Op(Operation, Fields[Value]):
         self.spec = spec
         self.name = spec.name  # type: ignore[misc]
         self.origin = origin
-        # Most ops have no regions or successors. xDSL's constructor takes as long for those.
+        # xDSL's constructor also sets up the successors and regions that most ops do not have.
         self.location = cast("LocationAttr", origin)
         self.attributes = dict(attributes)
         self.parent = self._next_op = None

@@ -100,11 +100,10 @@ class Executor:
         self._rebinders: dict[Op, list[tuple[Value, Rebinds]]] = {}
 
     def actions(self, block: Block, is_skimming: bool) -> list[Action]:
-        if (actions := self._actions.get((block, is_skimming))) is None:
+        key = block, is_skimming
+        if (actions := self._actions.get(key)) is None:
             decode = self._decode_for_skimming if is_skimming else self._decode
-            actions = self._actions[block, is_skimming] = [
-                *filter(None, map(decode, ops_in(block)))
-            ]
+            actions = self._actions[key] = list(filter(None, map(decode, ops_in(block))))
         return actions
 
     def _decode_for_skimming(self, op: Op) -> Action | None:

@@ -94,9 +94,10 @@ class State:
         return self._rebound.get(found.value, found) if type(found) is Buffer else found
 
     def _all(self, values: Sequence[Value]) -> list[Known]:
-        """As `get` for each. Every op asks this, so it makes no call in Python where it can."""
-        if self._rebound:
-            return list(map(self.get, values))
+        return list(map(self.get, values)) if self._rebound else self._as_made(values)
+
+    def _as_made(self, values: Sequence[Value]) -> list[Known]:
+        """What they held before any was rebound. Every op asks, so this calls no Python."""
         return list(map(self._values.get, values, map(self._shared.constants.get, values)))
 
     def number(self, value: Value, most: Dim = None) -> int | None:
@@ -118,7 +119,7 @@ class State:
     def calculate(
         self, fold: Callable[..., int | None], operands: Sequence[Value], result: Value
     ) -> None:
-        numbers = [*map(self._values.get, operands, map(self._shared.constants.get, operands))]
+        numbers = self._as_made(operands)
         if None in numbers:
             number = None
         elif (number := fold(*numbers)) is None:
@@ -137,8 +138,7 @@ class State:
             made = self._made(op.result, source) if op.results else None
             instance = self._shared.instances[key] = Instance(op, given, effects, made)
         for result in op.results:
-            is_made = instance.result is not None and result is op.results[0]
-            self._values[result] = instance.result if is_made else self._result(result, instance)
+            self._values[result] = self._result(result, instance)
             if self._rebound:
                 self._rebound.pop(result, None)  # it is a new tile
         if op.spec.view or not op.spec.is_pure:
@@ -180,9 +180,8 @@ class State:
     def _result(self, value: Value, instance: Instance) -> Known:
         op = instance.op
         if space_of(value.type):
-            return (
-                instance.result if value is op.results[0] else self._made(value, viewed_by(value))
-            )
+            is_first = value is op.results[0]
+            return instance.result if is_first else self._made(value, viewed_by(value))
         if isinstance(view := op.spec.view, Measures):
             buffer = instance.buffer(view.source)
             axes = [instance.number(view.axes)] if isinstance(view.axes, str) else view.axes

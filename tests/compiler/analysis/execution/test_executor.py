@@ -76,6 +76,14 @@ def test_a_slice_gives_its_ops_what_the_whole_run_does(seed):
     assert not steps(sliced, "pto.print")
 
 
+@pytest.mark.parametrize(("event", "expected"), [("%i", [0, 1, 2, 3]), ("#5:index", [5])])
+def test_a_slice_runs_one_trip_of_a_loop_unless_it_depends_on_the_counter(event, expected):
+    loop = f"scf.for %i = #0:index to #4:index step #1:index {{\n{SHOW.format(event)}\n}}"
+    function = functions(module_of(kernel(expanded(loop)), "a3"))[0]
+    trace = usual_trace_of_slice(function, "pto.set_flag_dyn")
+    assert [each.operands[0] for each in steps(trace, "pto.set_flag_dyn")] == expected
+
+
 def test_executions_share_an_instance_only_if_their_numbers_have_the_same_source():
     body = "func.call @show({}) : (index) -> ()"
     callee = f"func.func private @show(%x: index) {{\n{SHOW.format('%x')}\nreturn\n}}"
