@@ -29,9 +29,9 @@ def measure(folder: Path) -> Iterator[tuple[str, str, str]]:
         for what, target, runs, arguments in [
             ("`--check --stage=verify`, 101 lines", 0.6, 5, [*_VERIFY, folder / TYPICAL]),
             (f"`--check --stage=verify`, {all_models}", 15, 1, [*_VERIFY, *models]),
-            (f"`--check`, {all_models}", 30, 1, ["--check", *models]),
+            (f"`--check`, {all_models}", 11, 1, ["--check", *models]),
             ("the same, with nothing changed", 2, 3, ["--check", *models]),
-            ("`compile` to C++, 101 lines", 0.7, 5, [*_AS_PYPTO, folder / TYPICAL]),
+            ("`compile` to C++, 101 lines", 0.3, 5, [*_AS_PYPTO, folder / TYPICAL]),
             ("`compile` to C++, 1,602 lines", 3, 3, [*_AS_PYPTO, folder / LONGEST_FUNCTION]),
             ("`compile` to VPTO, Qwen3 softmax", 1, 5, [*_TO_VPTO, *_AS_PYPTO[1:], softmax]),
             ("`compile` to VPTO, 251 conversions", 12, 1, [*_TO_VPTO, folder / MOST_FUNCTIONS]),

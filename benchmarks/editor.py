@@ -118,7 +118,7 @@ def _responsiveness(client: Client) -> Iterator[tuple[str, str, str]]:
     )
     yield "hover", _summary(hovers), "p95 30 ms"
     yield "completion", _summary(completions), "p95 30 ms"
-    yield "keystroke to the pipeline's findings", f"{statistics.median(late):.0f} ms", ""
+    yield "keystroke to the pipeline's findings", f"{statistics.median(late):.0f} ms", "300 ms"
 
 
 def _memory(client: Client) -> tuple[str, str, str]:

@@ -52,18 +52,22 @@ class Paths:
         self._plans: dict[Goal, Choice] = {}
 
     @cached_property
+    def usual(self) -> Path:
+        return Path({}, list(self._traces({})))
+
+    @cached_property
     def of_one_block(self) -> list[Path]:
         return list(self._explore())
 
     def _explore(self) -> Iterator[Path]:
-        choice: Choice = {}
-        for _ in range(_MOST_PATHS):
-            yield Path(choice, list(self._traces(choice)))
+        yield self.usual
+        for _ in range(_MOST_PATHS - 1):
             goals = [goal for goal in self._plans if goal not in self._seen]
             if not goals or self._steps < 0:
                 return
             # Of equally promising paths, the deepest comes first.
             choice = self._plans.pop(max(reversed(goals), key=_promise))
+            yield Path(choice, list(self._traces(choice)))
 
     @cached_property
     def of_two_blocks(self) -> list[Path]:

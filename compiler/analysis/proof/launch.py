@@ -66,11 +66,7 @@ def _prove_signals(paths: Paths, faults: Callable[[], LaunchFaults], executor: E
                 raise UnprovedError(f"what `{op.name}` waits for comes from outside", op)
     if not (holder := next((f for f in kernel.functions if f in skeleton.holders), None)):
         return
-    if faults().between_cores:
-        raise UnprovedError("a fault was found between its cores", holder)
-    if not faults().has_all_signals:
-        raise UnprovedError("not all signals between cores could be followed", holder)
-    for trace in paths.of_one_block[0].traces:
+    for trace in paths.usual.traces:
         for op in trace.deciders:
             raise UnprovedError("the signals between cores were followed only for some inputs", op)
     for value in skeleton.values:
@@ -80,6 +76,11 @@ def _prove_signals(paths: Paths, faults: Callable[[], LaunchFaults], executor: E
             raise UnprovedError(
                 "the signals between cores were followed only for two blocks", holder
             )
+    # This comes last, since it takes all paths of two blocks.
+    if faults().between_cores:
+        raise UnprovedError("a fault was found between its cores", holder)
+    if not faults().has_all_signals:
+        raise UnprovedError("not all signals between cores could be followed", holder)
 
 
 def _global_accesses(

@@ -10,8 +10,7 @@ from pto_ls.analysis.lints.context import LintContext
 
 def check(context: LintContext) -> Iterator[Diagnostic]:
     function = context.function
-    first, *_ = context.shared.paths_of(function)
-    for trace in first.traces:
+    for trace in context.shared.launch_of(function).usual.traces:
         if trace.core.function is function and not trace.is_finished:
             steps = (event.op for event in reversed(trace.events) if isinstance(event, Step))
             notes = [(op, "it got as far as this") for op in islice(steps, 1)]
