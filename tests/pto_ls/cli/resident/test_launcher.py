@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -194,16 +195,17 @@ def test_what_bisheng_makes_is_not_cached(ptoas):
 
 def busy_call(ptoas):
     """A client, and the process that is compiling for it."""
-    Path("long.pto").write_text(
-        "".join(kernel("").replace("@kernel", f"@k{n}") for n in range(1500))
-    )
+    functions = "".join(kernel("").replace("@kernel", f"@k{n}") for n in range(1500))
+    Path("long.pto").write_text(f"// not in the cache: {Path.cwd()}\n{functions}")
     server = ptoas.server()
 
     def in_our_folder():
         workers = ptoas.workers(server)
         return [each for each in workers if os.path.exists(f"/proc/{each}/cwd/long.pto")]
 
-    client = ptoas.start("long.pto", "--mlir-print-ir-after=no-such-pass", "-o", "long.cpp")
+    words = "long.pto", "--mlir-print-ir-after=no-such-pass", "-o", "long.cpp"
+    # A shell starts its background jobs, and so perhaps these tests, with SIGINT ignored.
+    client = ptoas.start(*words, preexec_fn=partial(signal.signal, signal.SIGINT, signal.SIG_DFL))
     return client, int(wait_until(in_our_folder)[0])
 
 
