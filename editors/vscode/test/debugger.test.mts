@@ -136,7 +136,7 @@ code.test("Run prints the arguments and the results", async () => {
   await code.screenshot("run");
 });
 
-code.test("an edit that changes the numbers is found by comparing with the saved file", async () => {
+code.test("comparing with the saved file finds the edit that changes numbers", async () => {
   await code.open("add.pto");
   await code.goTo(24, 12);
   await code.press("Delete", "Delete", "Delete");
@@ -144,7 +144,8 @@ code.test("an edit that changes the numbers is found by comparing with the saved
   await code.see(".view-line", "pto.tsub");
   await code.goTo(1, 1);
   await code.run("PTO: Compare with the Saved or Committed Version");
-  await code.see(".monaco-hover", "The results differ");
   await code.see(".statusbar-item", "Ln 24,");
   await code.screenshot("comparison");
+  await code.run("View: Focus Problems");
+  await code.see(".markers-panel .monaco-list-row", "The results differ");
 });
