@@ -106,8 +106,9 @@ def _arrives(element: Element, port: Port, marked: Array) -> bool:
 def _by_interest(port: Port, element: Element) -> Array:
     """All its indices: of NaNs, of what equals the element, and then by falling magnitude."""
     numbers, result = numbers_of(port), numbers_of(element.port)[element.position]
-    magnitudes = np.nan_to_num(np.abs(numbers.astype(np.float64)), posinf=np.inf)
-    return np.lexsort((-magnitudes, numbers != result, ~np.isnan(numbers)))
+    with np.errstate(invalid="ignore"):  # junk may be a signalling NaN
+        magnitudes = np.nan_to_num(np.abs(numbers.astype(np.float64)), posinf=np.inf)
+        return np.lexsort((-magnitudes, numbers != result, ~np.isnan(numbers)))
 
 
 def _whole(execution: Execution, port: Port, element: Element) -> Source:
