@@ -49,10 +49,9 @@ class Stencil(NamedTuple):
             return Span(start + start_by, end + end_by) if start_by or end_by else span
 
         def renamed(old: Mention) -> Mention:
-            name, type_span = old.name and names[bisect_right(ends, old.span.start)], old.type_span
-            return Mention(
-                name, moved(old.span), old.role, old.type, type_span and moved(type_span)
-            )
+            name = old.name and names[bisect_right(ends, old.span.start)]
+            type_span = old.type_span and moved(old.type_span)
+            return Mention(name, moved(old.span), old.role, old.type, type_span)
 
         new = Statement(text, moved(model.span), model.name, moved(model.name_span), model.spec)
         new.layout, new.form, new.is_generic = model.layout, model.form, model.is_generic

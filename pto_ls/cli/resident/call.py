@@ -63,8 +63,9 @@ def _compile(
     with CachedResult(content, program, own.input, flags.settings, flags.notes, display) as cached:
         known = cached.load()
         result = known or compile_in_memory(own.input, content, flags)
-        # An internal error may be for want of memory.
-        if not is_current() or "[internal-error]" in result.messages:
+        if "[internal-error]" in result.messages:
+            sys.exit()  # it may be for want of memory, and may have left this worker unsound
+        if not is_current():
             return None
         if not known:
             cached.store(result)

@@ -167,6 +167,7 @@ def test_parallel_calls_each_have_their_folder_and_umask(ptoas):
 def test_a_worker_keeps_nothing_of_its_last_caller_and_ends_with_its_server(fresh):
     server = fresh.warm()
     assert b"\x1b[" in fresh.served("broken.pto", variables={"FORCE_COLOR": "1"})[1]
+    wait_until(lambda: len(fresh.workers(server)) == 1)  # a probe's worker may still be ending
     (worker,) = fresh.workers(server)
     assert os.readlink(f"/proc/{worker}/cwd") == "/"
     with open("/dev/full", "wb") as full:
