@@ -19,6 +19,10 @@ class Span(NamedTuple):
         """Whether a cursor at `offset` is inside the span or at one of its ends."""
         return self.start <= offset <= self.end
 
+    def meets(self, other: "Span") -> bool:
+        """Whether the two overlap, or one ends where the other starts."""
+        return self.start <= other.end and other.start <= self.end
+
 
 class Severity(StrEnum):
     ERROR = "error"  # the compiler refuses the file

@@ -84,12 +84,8 @@ class ByteRegion(NamedTuple):
             return False
         if self.root != other.root:
             return self.space is Space.GM and (self.root is None or other.root is None)
-        if self.start >= other.end or other.start >= self.end:
-            return False
-        if not self.axes and not other.axes:
-            return True
         try:
-            return _shared_byte_of_lines(self, other) is not None
+            return _shared_byte(self, other) is not None
         except _UndecidedError:
             return True
 

@@ -370,6 +370,12 @@ def arguments_of(block: Block) -> Sequence[Value]:
     return cast(Sequence[Value], block.args)
 
 
+def values_defined_by(op: Op) -> list[Value]:
+    """Its results, and then the arguments of its blocks."""
+    blocks = (block for region in op.regions for block in region.blocks)
+    return [*op.results, *(value for block in blocks for value in arguments_of(block))]
+
+
 def terminator(block: Block) -> Op:
     return cast(Op, block.last_op)
 

@@ -8,7 +8,7 @@ from xdsl.ir import Region
 from compiler.diagnostics import Span
 from compiler.dialect.builder import create
 from compiler.dialect.fields import types_of
-from compiler.dialect.ir import Op, Origin, Value, arguments_of, named, new_block
+from compiler.dialect.ir import Op, Origin, Value, arguments_of, named, new_block, values_defined_by
 from compiler.dialect.types import Type
 from compiler.frontend.document import Program
 from compiler.frontend.tree import Block, Definition, Node
@@ -36,10 +36,7 @@ def name_numbered_values(module: Op, program: Program) -> None:
     """Lets `%12` be called so. Only for a module that is run: a printer numbers values anew."""
     written = written_names(program)
     for op in reversed(module.nested()):  # of the ops for one statement, the last has its result
-        values = (
-            value for region in op.regions for b in region.blocks for value in arguments_of(b)
-        )
-        for position, value in enumerate((*op.results, *values)):
+        for position, value in enumerate(values_defined_by(op)):
             name = written.pop((op.origin.span, position, value.type), "%")[1:]
             # To a launch, a parameter's number is its position.
             if name and not value.name_hint and (not op.spec.is_function or name == str(position)):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from compiler.analysis.launches import Core
@@ -171,7 +172,7 @@ class Profile:
     def roofline_cycles(self) -> int:
         return round(self.roof.least * self.waves) if self.roof else 0
 
-    @property
+    @cached_property
     def guessed_share(self) -> float:
         """The part of the critical path whose cost is a guess."""
         return self.share(sum(s.cycles for s in self.critical_path if s.span.price.is_guess))

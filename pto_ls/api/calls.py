@@ -17,7 +17,15 @@ from pto_ls import files, flags
 from pto_ls.analysis.checks import checking
 from pto_ls.analysis.checks.reading import options_from, read
 from pto_ls.api.building import Module
-from pto_ls.api.findings import CompileError, Finding, Findings, placed, presented, refusal
+from pto_ls.api.findings import (
+    CompileError,
+    Finding,
+    Findings,
+    placed,
+    presented,
+    refusal,
+    refusing,
+)
 from pto_ls.api.program import Kernel, Program
 from pto_ls.configuration import Configurations, Layer
 from pto_ls.flags import CHOICES, PTOAS_VERSION, UsageError, check_version
@@ -225,10 +233,8 @@ def launch(
     if races is not False:
         between_pipes = races or kernel.is_compiled or has_flags_or_locks(kernel.parts)
         settings = replace(settings, observer=RaceDetector(between_pipes))
-    try:
+    with refusing(program.document):
         outcome = run_kernel(kernel.parts, kernel.arch, values, settings)
-    except diagnostics.CompileError as error:
-        raise refusal(program.document, error.diagnostics) from None
     findings = Findings()
     if isinstance(arguments, Arguments):
         findings.arguments = arguments

@@ -9,7 +9,7 @@ from compiler.diagnostics import Span
 from compiler.pipeline.options import Backend
 from pto_ls.analysis.text.lines import Lines
 from pto_ls.api.calls import Source, checked_settings, parse
-from pto_ls.api.findings import Finding, presented, refusal
+from pto_ls.api.findings import Finding, presented, refusal, refusing
 from pto_ls.api.program import Kernel, Program
 
 if TYPE_CHECKING:
@@ -81,10 +81,8 @@ def diff(
     old, new = parse(a, arch), parse(b, arch)
     first = Side("A", old, kernel_like(old, kernel, new))
     second = Side("B", new, kernel_like(new, kernel, old))
-    try:
+    with refusing(old.document):
         chosen = choose_arguments(first.kernel, arguments, named, seed=seed, blocks=blocks)
-    except diagnostics.CompileError as error:
-        raise refusal(old.document, error.diagnostics) from None
     limit = STEP_LIMIT if step_limit is None else step_limit
     settings = Settings(chosen.blocks, limit, backend=backend)
     return compare_sides(first, second, chosen, settings, tolerance_of(rtol, atol), races)

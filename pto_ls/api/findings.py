@@ -1,7 +1,8 @@
 """Diagnostics as the Python API gives them: with lines and columns."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING
 
@@ -76,3 +77,12 @@ def presented(document: Document, found: Iterable[Diagnostic]) -> list[Finding]:
 
 def refusal(document: Document, found: Iterable[Diagnostic]) -> CompileError:
     return CompileError(presented(document, found))
+
+
+@contextmanager
+def refusing(document: Document) -> Iterator[None]:
+    """Gives the compiler's errors the lines and columns that they have in this document."""
+    try:
+        yield
+    except diagnostics.CompileError as error:
+        raise refusal(document, error.diagnostics) from None

@@ -9,7 +9,7 @@ from compiler import diagnostics
 from compiler.pipeline.options import Backend, Sync
 from compiler.rounding import ceil_div
 from pto_ls.api.calls import Source, parse
-from pto_ls.api.findings import CompileError, refusal
+from pto_ls.api.findings import CompileError, refusal, refusing
 from pto_ls.api.program import Kernel, Program
 
 if TYPE_CHECKING:
@@ -40,10 +40,8 @@ def profile(
 
     parsed = parse(program)
     chosen = parsed.kernel(kernel)
-    try:
+    with refusing(parsed.document):
         launch = choose_arguments(chosen, arguments, named, seed=seed, blocks=blocks)
-    except diagnostics.CompileError as error:
-        raise refusal(parsed.document, error.diagnostics) from None
     return profile_launch(parsed, chosen, launch, sync, backend)
 
 

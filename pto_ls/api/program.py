@@ -6,7 +6,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from compiler import diagnostics
 from compiler.analysis.fp4_units import resolve_tile_units
 from compiler.chip import Arch
 from compiler.diagnostics import Diagnostic, Span, errors
@@ -19,7 +18,7 @@ from compiler.pipeline.options import Backend, Options, Sync
 from compiler.syntax.printer import print_op
 from compiler.wording import closest, did_you_mean, one_of
 from pto_ls.analysis.checks.reading import inferred_settings, options_from
-from pto_ls.api.findings import CompileError, presented, refusal
+from pto_ls.api.findings import CompileError, presented, refusal, refusing
 
 if TYPE_CHECKING:
     from compiler.pipeline.manager import Observer
@@ -113,10 +112,8 @@ class Program:
         lower_scalar_ops(kernel.module)
         name_numbered_values(kernel.module, kernel.part)
         if self.path:
-            try:
+            with refusing(self.document):
                 link_siblings(kernel, self.path, self.document.version, helper)
-            except diagnostics.CompileError as error:
-                raise refusal(self.document, error.diagnostics) from None
         return kernel
 
     def _named(self, name: str) -> Kernel:

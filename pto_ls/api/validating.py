@@ -4,12 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from compiler import diagnostics
 from compiler.dialect.ir import Op
 from compiler.pipeline.options import Backend, Level, Options, Sync
 from pto_ls.analysis.checks.reading import options_from
 from pto_ls.api.calls import Source, checked_settings, parse
-from pto_ls.api.findings import Finding, presented, refusal
+from pto_ls.api.findings import Finding, presented, refusing
 from pto_ls.api.program import Program
 
 if TYPE_CHECKING:
@@ -75,7 +74,7 @@ def validate_program(
 
     validators: dict[Op, Validator] = {}
     validations = []
-    try:
+    with refusing(program.document):
         # Asking for the only kernel is what explains that there is none.
         for name in [kernel] if kernel or not program.entries else program.entries:
             found = program.kernel(name)
@@ -91,6 +90,4 @@ def validate_program(
             validations.append(
                 Validation(str(name), verdict.value, message, culprit, placed, arguments.words)
             )
-    except diagnostics.CompileError as error:
-        raise refusal(program.document, error.diagnostics) from None
     return validations

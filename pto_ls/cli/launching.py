@@ -22,7 +22,7 @@ from pto_ls.analysis.checks.reading import read
 from pto_ls.api.arguments import Arguments, choose_arguments
 from pto_ls.api.findings import Findings
 from pto_ls.api.program import Kernel, Program
-from pto_ls.cli.formats.text import inert
+from pto_ls.cli.formats.text import inert, inert_lines
 from pto_ls.configuration import Configurations, Layer
 from pto_ls.flags import FLAGS, PTOAS_VERSION, check_version
 
@@ -147,7 +147,7 @@ def launch_settings(arguments: Arguments, options: Namespace) -> Iterator[Settin
         yield Settings(
             arguments.blocks,
             options.step_limit,
-            output=lambda text: bar.write("\n".join(map(inert, text.split("\n"))), stream, end=""),
+            output=lambda text: bar.write(inert_lines(text), stream, end=""),
             progress=lambda steps: bar.update(steps - bar.n),
             backend=options.pto_backend,
         )

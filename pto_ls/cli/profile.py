@@ -11,7 +11,7 @@ from pto_ls.api.arguments import Arguments, choose_arguments
 from pto_ls.api.profiling import profile_launch
 from pto_ls.cli import launching
 from pto_ls.cli.arguments import parse_own
-from pto_ls.cli.formats.text import inert, print_diagnostics
+from pto_ls.cli.formats.text import inert_lines, print_diagnostics
 from pto_ls.flags import UsageError
 
 _KERNEL_SUFFIXES = (".pto", ".ptobc", ".mlir")
@@ -84,4 +84,4 @@ def _present(reports: list[Report], options: Namespace) -> None:
         print(json.dumps(report.as_json() | before, indent=2))
     else:
         text = change(*reports) if earlier else str(report)
-        print("\n".join(map(inert, text.split("\n"))))
+        print(inert_lines(text))

@@ -21,7 +21,7 @@ from pto_ls.api.words import buffer_from
 from pto_ls.cli import launching
 from pto_ls.cli.arguments import parse_own
 from pto_ls.cli.formats.machine import as_records
-from pto_ls.cli.formats.text import inert, print_diagnostics
+from pto_ls.cli.formats.text import inert_lines, print_diagnostics
 from pto_ls.flags import UsageError
 
 _STATUS = """\
@@ -145,7 +145,7 @@ def _run(program: api.Program, options: Namespace, report: _Report) -> int:
         rerun = replace(findings.rerun, settings=settings)
         answers = [rerun.why(*question) for question in dict.fromkeys(questions)]
     for answer in answers:
-        report.say("\n".join(map(inert, str(answer).split("\n"))))
+        report.say(inert_lines(str(answer)))
     report.fields["expectations"] = verdicts
     report.fields["why"] = [
         {"element": answer.element, "causes": [cause._asdict() for cause in answer.causes]}

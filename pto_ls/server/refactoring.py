@@ -27,7 +27,7 @@ def offered(
     """Under the light bulb alone there is only the fix, or nearly every line would have one."""
     document = file.buffer.document
     for found in file.buffer.diagnostics:
-        is_here = found.span.start <= span.end and span.start <= found.span.end
+        is_here = found.span.meets(span)
         if is_here and found.code in offers.CURED_BY_PLACING:
             action = _action(ls, file, offers.PLACE_TILES, found.span.start)
             yield action | {"kind": "quickfix", "diagnostics": [file.diagnostic(found)]}

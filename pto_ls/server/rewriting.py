@@ -70,11 +70,11 @@ def _offers(
 ) -> Iterator[tuple[str, Fix, Diagnostic | None]]:
     document = file.buffer.document
     for found in file.buffer.diagnostics:
-        if found.span.start <= span.end and span.start <= found.span.end:
+        if found.span.meets(span):
             fixes = (*found.fixes, suppress.offer(document, found))
             yield from (("quickfix", fix, found) for fix in fixes if fix)
     for advice in file.advice:
-        if advice.fix and advice.span.start <= span.end and span.start <= advice.span.end:
+        if advice.fix and advice.span.meets(span):
             yield _ADVICE, advice.fix._replace(title=f"{advice.title}: {advice.saving}"), None
     for kind, fix in actions_at(document, span.start, is_invoked=is_invoked):
         yield kind, fix, None

@@ -23,7 +23,7 @@ class Area(NamedTuple):
     def __and__(self, other: "Area | None") -> "Area | None":
         if other is None or other == self:
             return other
-        rows, cols = _common(self.rows, other.rows), _common(self.cols, other.cols)
+        rows, cols = common_part(self.rows, other.rows), common_part(self.cols, other.cols)
         return Area(rows, cols) if rows and cols else None
 
     def without(self, other: "Area | None") -> list["Area"]:
@@ -49,7 +49,7 @@ class Area(NamedTuple):
         return f"{_spelled(self.rows, 'row')}, {_spelled(self.cols, 'column')}"
 
 
-def _common(first: range, second: range) -> range:
+def common_part(first: range, second: range) -> range:
     return range(max(first.start, second.start), min(first.stop, second.stop))
 
 

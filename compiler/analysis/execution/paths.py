@@ -41,7 +41,7 @@ class Paths:
     """The paths of a launch. The first is the one with the usual inputs."""
 
     def __init__(self, executor: Executor, kernel: Kernel) -> None:
-        self._executor, self.kernel, self._parameters = executor, kernel, kernel.parameters
+        self._executor, self.kernel = executor, kernel
         self._queries = {f: queries_of(f, executor.calls) for f in kernel.functions}
         size = max(len(executor.calls.ops_run_by(function)) for function in kernel.functions)
         self._repeats = min(max(_LEAST_STEPS // size, _LEAST_REPEATS), _MOST_REPEATS)
@@ -113,7 +113,7 @@ class Paths:
             subblock = core.subblock * (LaunchQuery.SUBBLOCK_INDEX in asked)
             if (model := replace(core, block=block, subblock=subblock)) not in alike:
                 run = Run(self._executor, model, choice, self)
-                alike[model] = run.run(self._repeats, self._parameters)
+                alike[model] = run.run(self._repeats, self.kernel.parameters)
             yield replace(alike[model], core=replace(core, block=block))
 
     def spend(self, steps: int) -> None:

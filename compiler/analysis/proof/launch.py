@@ -61,7 +61,7 @@ def _prove_signals(paths: Paths, faults: Callable[[], LaunchFaults], executor: E
     """Where no input decides them, the path that was followed has the signals of every launch."""
     kernel, skeleton = paths.kernel, executor.skeleton
     for function in kernel.functions:
-        for op in function.nested():
+        for op in executor.calls.ops[function]:
             if isinstance(op.spec.sync, Polls):
                 raise UnprovedError(f"what `{op.name}` waits for comes from outside", op)
     if not (holder := next((f for f in kernel.functions if f in skeleton.holders), None)):

@@ -2,7 +2,6 @@
 
 import operator
 from collections.abc import Callable
-from fractions import Fraction
 from functools import cache
 from math import fmod
 from typing import cast
@@ -10,6 +9,7 @@ from typing import cast
 import numpy as np
 from lark import Lark, Token, Tree, UnexpectedInput
 
+from compiler.integers.machine import truncated
 from compiler.simulator.debugging.variables import InspectionError, Number, Variable
 from compiler.simulator.numerics.data import Array
 from compiler.wording import one_of
@@ -42,7 +42,7 @@ Lookup = Callable[[str], Variable]
 def _divided(left: Number, right: Number) -> Number:
     """Integers divide towards zero, as in `arith.divsi`."""
     if isinstance(left, int) and isinstance(right, int):
-        return int(Fraction(left, right))
+        return truncated(left, right)
     return left / right
 
 

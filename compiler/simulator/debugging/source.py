@@ -5,10 +5,9 @@ from collections.abc import Callable
 from typing import cast
 
 from compiler.diagnostics import Span
-from compiler.dialect.ir import Op, Value, owner
+from compiler.dialect.ir import Op, Value, owner, values_defined_by
 from compiler.frontend.document import Program
 from compiler.frontend.translation import written_names
-from compiler.simulator.machine.tracing import block_arguments
 
 
 def begins_statement(op: Op) -> bool:
@@ -27,7 +26,7 @@ class SourceMap:
     def name_of(self, value: Value) -> str | None:
         """With its `%`. Unlike the IR, this also knows the values that have only a number."""
         op = owner(value)
-        position = [*op.results, *block_arguments(op)].index(value)
+        position = values_defined_by(op).index(value)
         written = self._names.get((op.origin.span, position, value.type))
         return written or (f"%{value.name_hint}" if value.name_hint else None)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from compiler.dialect.types import Scalar, Type
+from compiler.dialect.types import Scalar, Type, spell_shape
 from compiler.simulator.debugging.elements import Elements, Standing, of_data, of_tile, of_view
 from compiler.simulator.handles.tiles import Tile
 from compiler.simulator.handles.views import View
@@ -63,7 +63,7 @@ def holding(name: str, elements: Elements, *remarks: str, **members: object) -> 
         parse = float if cells.numbers.dtype.kind == "f" else int
         number = parse(text) if cells.is_known[0] else None
         return Variable(name, text + _REMARKS.get(cells.standings[0], ""), number=number)
-    text = ", ".join([f"[{_extents(elements.shape)}]", *remarks, *elements.summary()])
+    text = ", ".join([f"[{spell_shape(elements.shape)}]", *remarks, *elements.summary()])
     parts = [Variable(key, str(value)) for key, value in members.items()]
     return Variable(name, text.replace("], ", "] ", 1), elements=elements, members=parts)
 
@@ -81,7 +81,7 @@ def _described(name: str, content: object, type: Type | None) -> Variable:
         case Tile(place=None):
             return Variable(name, "has no address yet")
         case Tile():
-            valid = _extents(content.valid)
+            valid = spell_shape(content.valid)
             remarks = [f"valid {valid}"] if content.valid != content.type.shape else []
             return holding(name, of_tile(content), *remarks, start=content.start, valid=valid)
         case View() if element:
@@ -95,7 +95,7 @@ def _described(name: str, content: object, type: Type | None) -> Variable:
         case Pointer():
             return Variable(name, str(content))
         case Data(values=bits) if bits.dtype == bool:
-            text = f"[{_extents(bits.shape)}] {np.count_nonzero(bits)} set"
+            text = f"[{spell_shape(bits.shape)}] {np.count_nonzero(bits)} set"
             return Variable(name, text, elements=of_data(content, None))
         case Data():
             return holding(name, of_data(content, element))
@@ -113,7 +113,3 @@ def _described(name: str, content: object, type: Type | None) -> Variable:
         case Function():
             return Variable(name, f"@{content.op.attr('sym_name')}")
     return Variable(name, str(type))
-
-
-def _extents(shape: Sequence[int]) -> str:
-    return "x".join(map(str, shape))

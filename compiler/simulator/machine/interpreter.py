@@ -6,13 +6,13 @@ from functools import cached_property
 
 from xdsl.ir import Block, Region
 
-from compiler.dialect.ir import Op, Value, arguments_of, functions, ops_in
+from compiler.dialect.ir import Op, Value, arguments_of, functions, ops_in, values_defined_by
 from compiler.dialect.vpto.barriers import access_class
 from compiler.pipeline.vpto.infer_scopes import scope_starts
 from compiler.simulator.faults import Fault
 from compiler.simulator.machine.cores import Core, Frame, Settings, Slots, Waiting
 from compiler.simulator.machine.decoding import CORE, NOTHING, Step, decode
-from compiler.simulator.machine.tracing import block_arguments, with_traces
+from compiler.simulator.machine.tracing import with_traces
 
 _PROGRESS_STEPS = 4096
 _MOST_CALLS = 64
@@ -80,7 +80,7 @@ class Function:
         self.bodies: dict[Block, Body] = {}
         self.numbering: dict[Value, int] = {}
         for inner in (op, *op.nested()):
-            for value in (*inner.results, *block_arguments(inner)):
+            for value in values_defined_by(inner):
                 self.numbering[value] = len(self.numbering) + CORE + 1
 
     @cached_property

@@ -9,7 +9,7 @@ from xdsl.ir import Block
 
 from compiler.analysis.value_flow import viewed_by
 from compiler.dialect.interfaces.views import Allocates
-from compiler.dialect.ir import Op, Value, arguments_of, block_of, owner, users
+from compiler.dialect.ir import Op, Value, arguments_of, block_of, owner, users, values_defined_by
 from compiler.dialect.types import TileType, Type, ViewType, element_of, space_of
 from compiler.simulator.faults import Fault
 from compiler.simulator.machine.cores import Core, Observer, Slots
@@ -56,12 +56,8 @@ def show(core: Core, value: object, type: Type) -> str:
     return str(values if junk is None else np.ma.array(values, mask=junk))
 
 
-def block_arguments(op: Op) -> list[Value]:
-    return [value for region in op.regions for block in region.blocks for value in block.args]
-
-
 def _values_in(root: Op) -> Iterator[Value]:
-    return (value for op in (root, *root.nested()) for value in (*op.results, *block_arguments(op)))
+    return (value for op in (root, *root.nested()) for value in values_defined_by(op))
 
 
 def check_names(names: frozenset[str], kernel: Op) -> None:

@@ -174,8 +174,10 @@ def sources_of(element: Element) -> list[Source]:
         return list(_from_queue(element))
     arrays = [port for port in execution.inputs if not port.is_scalar]
     scalars = [port for port in execution.inputs if port.is_scalar and is_data(port, element)]
-    found = [_whole(execution, port, element) for port in arrays]
+    found: list[Source] | None = None
     if output.access or isinstance(output.value and execution.held[output.value], Data):
         with suppress(_DivergedError, Fault):
             found = [source for port in arrays if (source := _traced(element, port))]
+    if found is None:
+        found = [_whole(execution, port, element) for port in arrays]
     return found + [_whole(execution, port, element) for port in scalars]

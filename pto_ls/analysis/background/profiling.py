@@ -13,7 +13,7 @@ from pto_ls.analysis.kernels import launchable
 from pto_ls.analysis.profile.advice import Advice
 from pto_ls.analysis.text.lines import Lines
 from pto_ls.analysis.views.insights import Fact, Insight
-from pto_ls.analysis.views.memory_map import function_near
+from pto_ls.analysis.views.memory_map import function_near, why_no_function
 from pto_ls.flags import UsageError
 
 if TYPE_CHECKING:
@@ -69,8 +69,7 @@ def timeline(line: int, name: str | None, zoom: int, work: Work) -> TimelineView
 
     document = work.reading.document
     if not (function := function_near(document, line, name)):
-        why = f"line {line + 1} is in no function" if name is None else f"the file has no `@{name}`"
-        return TimelineView(error=why)
+        return TimelineView(error=why_no_function(line, name))
     start, _ = Lines(document.text).position(function.span.start)
     view = TimelineView(function=function.symbol, line=start)
     if document.obstacles:

@@ -20,7 +20,7 @@ from pto_ls.analysis.text.lines import Encoding, Lines
 from pto_ls.analysis.text.targets import Target
 from pto_ls.analysis.views.compiled import CompiledView, compiled_view
 from pto_ls.analysis.views.insights import Insights
-from pto_ls.analysis.views.memory_map import function_near, memory_map
+from pto_ls.analysis.views.memory_map import function_near, memory_map, why_no_function
 from pto_ls.analysis.views.memory_picture import picture
 from pto_ls.analysis.views.write_flags import flag_edits
 from pto_ls.analysis.workspace.records import FunctionRecord
@@ -95,8 +95,7 @@ def memory_picture(line: int, name: str | None, zoom: int, work: Work) -> MapVie
     document = work.reading.document
     function = function_near(document, line, name)
     if function is None:
-        why = f"line {line + 1} is in no function" if name is None else f"the file has no `@{name}`"
-        return MapView(error=why)
+        return MapView(error=why_no_function(line, name))
     start, _ = Lines(document.text).position(function.span.start)
     plan = memory_map(work.reading, function, work.watcher)
     if isinstance(plan, str):

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from compiler.analysis.allocations import Allocations
 from compiler.analysis.buffers import slot_stride, tile_bytes
+from compiler.analysis.contents.areas import common_part
 from compiler.analysis.dominance import post_order
 from compiler.analysis.integers import integers_of_ir
 from compiler.analysis.value_flow import has_jumps, merged_in, viewed_by
@@ -119,7 +120,7 @@ class TileFlow:
         return [
             other
             for other, theirs in self.bytes.items()
-            if _common(own, theirs) and other is not tile and space_of(other.type) is space
+            if common_part(own, theirs) and other is not tile and space_of(other.type) is space
             if frozenset((tile, other)) not in self._apart
         ]
 
@@ -210,8 +211,8 @@ class TileFlow:
 
     def _is_covered(self, earlier: Value, reader: Value, later: Value) -> bool:
         """Whether `later` holds all the bytes that the other two tiles share."""
-        shared = _common(self.bytes[earlier], self.bytes[reader])
-        return _common(shared, self.bytes[later]) == shared
+        shared = common_part(self.bytes[earlier], self.bytes[reader])
+        return common_part(shared, self.bytes[later]) == shared
 
 
 def is_slot(value: Value) -> bool:
@@ -227,10 +228,6 @@ def _is_only_slot(value: Value) -> bool:
     others = (op for op in users(buffer) if op is not own)
     pairs = (pair for op in others for pair in ((own.parent, op), (op.parent, own)))
     return not any(block and block.is_ancestor(op) for block, op in pairs)
-
-
-def _common(first: range, second: range) -> range:
-    return range(max(first.start, second.start), min(first.stop, second.stop))
 
 
 def _joined(first: _Visible, *others: _Visible) -> _Visible:

@@ -96,6 +96,11 @@ def function_near(document: Document, line: int, name: str | None = None) -> Nod
     return min(named, key=distance, default=None)
 
 
+def why_no_function(line: int, name: str | None) -> str:
+    """What to say where `function_near` finds none."""
+    return f"line {line + 1} is in no function" if name is None else f"the file has no `@{name}`"
+
+
 def memory_map(reading: Reading, function: Node, *observers: Observer) -> MemoryMap | str:
     """The map, or why there is none."""
     document, last = reading.document, _Last()

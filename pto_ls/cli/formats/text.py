@@ -60,6 +60,11 @@ def render(finding: ReportedFinding, colour: bool) -> str:
     return "\n".join(lines) + "\n"
 
 
+def inert_lines(text: str) -> str:
+    """As `inert`, for a text whose line breaks are our own."""
+    return "\n".join(map(inert, text.split("\n")))
+
+
 def inert(text: str) -> str:
     """Control characters in a user's file must not drive the terminal."""
     return (

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from compiler.dialect.enums import is_refined
 from compiler.dialect.interfaces.costs import Cost, LibraryLoop, Repeats, Walk
 from compiler.dialect.routines import Varying, by_isa
-from compiler.dialect.types import scalar
+from compiler.dialect.rules import FP4
 
 if TYPE_CHECKING:
     from compiler.dialect.fields import OpLike
@@ -29,7 +29,6 @@ FOLD_ROWS = replace(TWO_SOURCES, walk=Walk.FOLDING_ROWS)
 FOLD_COLUMNS = replace(TWO_SOURCES, walk=Walk.FOLDING_COLUMNS)
 REDUCE_ROWS = Repeats(7, 46, Walk.ONE_PER_ROW)
 
-_FP4 = scalar("!pto.f4E1M2x2"), scalar("!pto.f4E2M1x2")
 _EXACT_DIVISION = {4: LibraryLoop(346), 2: LibraryLoop(168)}  # by the bytes of an element
 # These routines put a fence before each store.
 _TO_ONE_BYTE = LibraryLoop(12, nested_cycles=40, row_cycles=40)
@@ -61,9 +60,9 @@ def _exact_division(op: "OpLike") -> Cost | None:
 
 def _conversion_loop(op: "OpLike") -> Cost | None:
     source, target = op.element("src"), op.element("dst")
-    if target in _FP4:
+    if target in FP4:
         return _TO_HALF_A_BYTE
-    if source in _FP4:
+    if source in FP4:
         return _FROM_HALF_A_BYTE
     if source.is_integer or target.is_integer:
         return None

@@ -88,8 +88,8 @@ def _allocated_bytes(tile: Buffer[int]) -> ByteRegion | None:
 
 def _updates(write: TileAccess) -> bool:
     """Whether it computes the new contents of its bytes from the old."""
-    sources = (use.tile for use in write.step.instance.uses if use.effect.reads)
-    return any(tile and whole_bytes(tile) == whole_bytes(write.tile) for tile in sources)
+    sources = (use for use in write.step.instance.uses if use.tile and use.effect.reads)
+    return any(use.whole == write.use.whole for use in sources)
 
 
 def _hands_over(write: TileAccess, read: TileAccess) -> bool:

@@ -57,9 +57,13 @@ class Bench:
         return [stall for use in self.profile.pipes for stall in use.stalls]
 
     @cached_property
+    def context(self) -> ModuleContext:
+        return _context_of(self.launch)
+
+    @cached_property
     def parts(self) -> Sequence[Op]:
         """The kernel's functions, one for each kind of core that it has."""
-        return _context_of(self.launch).launch_of(self.launch.parts[0]).kernel.functions
+        return self.context.kernel_of(self.launch.parts[0]).functions
 
     @cached_property
     def functions(self) -> list[Node]:

@@ -4,7 +4,6 @@ from collections.abc import Hashable, Iterator
 from functools import cache, partial
 from itertools import islice, takewhile
 
-from compiler.analysis.calls import CallGraph
 from compiler.analysis.footprints import Access, Footprints
 from compiler.analysis.launches import given_parameters
 from compiler.analysis.value_flow import enclosing_loops
@@ -18,11 +17,9 @@ from pto_ls.analysis.profile.advice.bench import LEAST_SHARE, MOST_TRIALS, Bench
 
 
 def advise(bench: Bench) -> Iterator[Advice]:
-    *_, module = bench.launch.parts[0].ancestors()
-
     @cache
     def footprints(function: Op) -> Footprints:
-        return Footprints(function, bench.launch.arch, CallGraph(module), {})
+        return Footprints(function, bench.launch.arch, bench.context.calls, {})
 
     def is_read_only(load: Op, function: Op) -> bool:
         """Whether no core of the launch writes to the argument that a load reads."""
